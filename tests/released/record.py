@@ -1,13 +1,14 @@
 """Records what a release promises to keep: `python -m tests.released.record`.
 
 It adds a folder for a new pair of schema revision and model format, and never changes an old one.
-It rewrites the OpenAPI document unless that would hide a breaking change.
+It rewrites the OpenAPI document and the surface, unless that would hide a breaking change.
 """
 
 import gzip
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import text, update
@@ -20,11 +21,13 @@ from app.models.file import FORMAT_VERSION
 from app.settings import Settings
 from app.storage.backup import copy_sqlite
 from tests.released.breaking import breaking_changes
+from tests.released.surface import broken, current_surface
 from tests.support.api import ok, serve
 from tests.support.tickets import THEMES, TICKETS, VOUCHER_TICKETS
 
 HERE = Path(__file__).parent
 OPENAPI = HERE / "openapi.json"
+SURFACE = HERE / "surface.json"
 KEY = "slda_fixture"
 
 _SIGNATURE = "\n\nThis message is confidential and meant only for the person named above it."
@@ -111,13 +114,18 @@ def _record_formats():
         (folder / "answers.json").write_text(f"[\n{lines}\n]\n")
 
 
-def _record_openapi():
-    document = current_openapi()
-    if OPENAPI.exists() and (broken := breaking_changes(json.loads(OPENAPI.read_text()), document)):
-        sys.exit("\n".join(["These changes would break released programs:", *broken]))
-    OPENAPI.write_text(json.dumps(document, indent=1) + "\n")
+def _record(file, current, breaks, spell):
+    if file.exists() and (found := breaks(json.loads(file.read_text()), current)):
+        sys.exit("\n".join(["These changes would break released programs:", *found]))
+    file.write_text(spell(current) + "\n")
+
+
+def _a_name_a_line(surface):
+    lines = (f"{json.dumps(name)}: {json.dumps(terms)}" for name, terms in surface.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
 if __name__ == "__main__":
     _record_formats()
-    _record_openapi()
+    _record(OPENAPI, current_openapi(), breaking_changes, partial(json.dumps, indent=1))
+    _record(SURFACE, current_surface(), broken, _a_name_a_line)
