@@ -1,8 +1,8 @@
-"""Alembic's entry point. `app.storage.schema` supplies the connection and its transaction."""
+"""Alembic's entry point. `app.server.schema` supplies the connection and its transaction."""
 
 from alembic import context
 
-from app.storage.schema import METADATA
+from app.server.schema import METADATA
 
 context.configure(
     connection=context.config.attributes["connection"],

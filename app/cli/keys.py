@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from app.keys.scopes import KeyScope
+from app.server.keys.scopes import KeyScope
 
 if TYPE_CHECKING:
     from app.context import Context
-    from app.keys.tables import ApiKey
+    from app.server.keys.tables import ApiKey
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 
@@ -32,8 +32,8 @@ def create_key(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it. It is stored hashed, so it cannot be shown again."""
-    from app.keys import service
-    from app.serving.startup import describe_database
+    from app.server.keys import service
+    from app.server.startup import describe_database
 
     if not (name.strip() and name.isprintable() and len(name) <= 200):
         raise typer.BadParameter("give 1 to 200 printable characters.", param_hint="--name")
@@ -50,7 +50,7 @@ def create_key(
 @commands.command("list")
 def list_keys(as_json: AsJson = False) -> None:
     """List all keys, revoked ones too."""
-    from app.keys import service
+    from app.server.keys import service
 
     with _context() as context:
         keys = [_fields(key) for key in service.list_keys(context.db)]
@@ -68,7 +68,7 @@ def list_keys(as_json: AsJson = False) -> None:
 @commands.command("revoke")
 def revoke_key(key: Annotated[str, Argument(help="Its id, its name or the key itself.")]) -> None:
     """Revoke a key. Once this returns, no replica accepts it."""
-    from app.keys import service
+    from app.server.keys import service
 
     with _context() as context:
         revoked = service.revoke_key(context.db, key)
@@ -78,7 +78,7 @@ def revoke_key(key: Annotated[str, Argument(help="Its id, its name or the key it
 
 @contextmanager
 def _context() -> Iterator["Context"]:
-    from app.serving.startup import load_settings, open_database
+    from app.server.startup import load_settings, open_database
 
     with open_database(load_settings()) as context:
         yield context

@@ -34,7 +34,7 @@ def serve(
 ) -> None:
     """Migrate, then run the API and a training worker."""
     with lasting_imports():
-        from app.serving import running, startup
+        from app.server import running, startup
 
     settings = startup.load_settings(host=host, port=port, workers=workers, root_path=root_path)
     running.serve(settings, with_worker=not no_worker, with_demo=demo)
@@ -44,7 +44,7 @@ def serve(
 def worker() -> None:
     """Run one more worker, which takes one job at a time."""
     with lasting_imports():
-        from app.serving import running, startup
+        from app.server import running, startup
 
     running.work(startup.load_settings())
 
@@ -52,7 +52,7 @@ def worker() -> None:
 @commands.command()
 def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
-    from app.serving import startup
+    from app.server import startup
 
     settings = startup.load_settings()
     with startup.open_database(settings):

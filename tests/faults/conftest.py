@@ -1,6 +1,6 @@
 import pytest
 
-from app.demo import docstrings
+from app.server.demo import docstrings
 from tests.support.api import serve
 from tests.support.databases import empty_database
 from tests.support.jobs import LONG_TRAINING

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import func, select, update
 
 from app.corpora.tables import Corpus, DocumentRow
-from app.jobs.sweep import ORPHAN_SECONDS, sweep
 from app.jobs.tables import Job
+from app.server.worker.sweep import ORPHAN_SECONDS, sweep
 from app.storage.blobs import BlobChunk
 from tests.support.api import ok, problem
 from tests.support.crashes import crashes, delete_newest, run_jobs, send

@@ -5,7 +5,7 @@ import asyncio
 import httpx
 import pytest
 
-from app.main import create_app
+from app.server.main import create_app
 from app.settings import Settings
 from tests.support.api import ok, problem
 from tests.support.operating import key_header

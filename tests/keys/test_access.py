@@ -7,10 +7,10 @@ import pytest
 from fastapi import APIRouter
 from sqlalchemy import select
 
-from app import main
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key, revoke_key
-from app.keys.tables import ApiKey
+from app.server import main
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key, revoke_key
+from app.server.keys.tables import ApiKey
 from tests.support.api import ok, problem, serve
 from tests.support.databases import KINDS, empty_database
 from tests.support.operating import bearer, key_header, raw_request

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from app.errors import Problem
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key, list_keys, revoke_key
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key, list_keys, revoke_key
 from tests.support.api import ok, problem, serve
 from tests.support.operating import bearer, slda
 

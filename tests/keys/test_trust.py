@@ -1,8 +1,8 @@
 import asyncio
 
-from app.keys import trust
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key, find_active_key, revoke_key
+from app.server.keys import trust
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key, find_active_key, revoke_key
 
 
 def test_requests_share_a_lookup_and_a_key_in_use_is_looked_up_ahead(db, monkeypatch):

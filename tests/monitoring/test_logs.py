@@ -20,7 +20,7 @@ FAULTY_SERVICE = """
     from fastapi import APIRouter
     from fastapi.responses import StreamingResponse
     from app.cli import main
-    from app.routers import ROUTERS
+    from app.server.routers import ROUTERS
 
     router = APIRouter()
 

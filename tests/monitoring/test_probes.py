@@ -3,7 +3,7 @@ import threading
 
 from sqlalchemy import event
 
-from app.monitoring import readiness
+from app.server.monitoring import readiness
 from slda_engine import inference
 from tests.support.api import ok, problem, serve
 from tests.support.operating import key_header, scrape

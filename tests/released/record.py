@@ -13,11 +13,11 @@ from pathlib import Path
 
 from sqlalchemy import text, update
 
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key, digest
-from app.keys.tables import ApiKey
-from app.main import create_app
 from app.models.file import FORMAT_VERSION
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key, digest
+from app.server.keys.tables import ApiKey
+from app.server.main import create_app
 from app.settings import Settings
 from app.storage.backup import copy_sqlite
 from tests.released.breaking import breaking_changes

@@ -9,9 +9,9 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, create_engine, select
 
+from app.server.schema import alembic_config
 from app.settings import Settings
 from app.storage.database import Database
-from app.storage.schema import alembic_config
 from tests.released.record import HERE, KEY, ask, format_folder
 from tests.support.api import ok
 

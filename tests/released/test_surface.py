@@ -79,7 +79,7 @@ def test_a_removal_is_caught(name):
         (f"{FIT} counts", "position", None),
         ("slda_engine.SparseLDA.__init__ seed", "default", 1),
         ("slda_client.WaitTimeout", "bases", ["WaitTimeout", "SldaError"]),
-        ("script:slda", "target", "app.main:main"),
+        ("script:slda", "target", "app.server.main:main"),
     ],
 )
 def test_a_narrowing_is_caught(name, term, value):

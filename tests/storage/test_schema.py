@@ -7,9 +7,9 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from app.errors import Problem
+from app.server.schema import METADATA, migrate
 from app.settings import Settings
 from app.storage.database import Database
-from app.storage.schema import METADATA, migrate
 
 
 def test_migrations_build_the_declared_schema(db):

@@ -14,9 +14,9 @@ import uvicorn
 from app.errors import Problem
 from app.jobs import queue
 from app.jobs.attempt import Attempt
-from app.main import create_app
+from app.server.main import create_app
+from app.server.schema import migrate
 from app.settings import Settings
-from app.storage.schema import migrate
 from tests.support.databases import KINDS, empty_database
 
 

@@ -10,8 +10,8 @@ import pytest
 from sqlalchemy import make_url
 
 from app.context import Context
+from app.server.schema import migrate
 from app.settings import Settings
-from app.storage.schema import migrate
 
 KINDS = ["sqlite", "postgres"]
 

@@ -41,7 +41,7 @@ def job_process(parent):
 
     def find():
         for child in parent.children():
-            if not is_gone(child) and "app.jobs.child" in child.cmdline():
+            if not is_gone(child) and "app.server.worker.child" in child.cmdline():
                 return child
         return None
 

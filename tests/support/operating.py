@@ -9,8 +9,8 @@ from http.client import HTTPResponse
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key
 from tests.support.processes import SLDA, environment
 
 

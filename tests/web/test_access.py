@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.keys.scopes import KeyScope
-from app.keys.service import create_key
+from app.server.keys.scopes import KeyScope
+from app.server.keys.service import create_key
 from tests.support.api import serve
 from tests.web.pages import Pages, dated_tickets
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from app.web.routes import STATIC
+from app.server.web.routes import STATIC
 from tests.support.api import ok, problem
 
 

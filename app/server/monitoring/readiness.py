@@ -9,8 +9,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.context import Context
 from app.errors import Problem
-from app.gateway.failures import outage_for_strangers
 from app.jobs.tables import Job
+from app.server.gateway.failures import outage_for_strangers
 from app.text import pipeline
 from slda_engine import inference
 

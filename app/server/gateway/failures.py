@@ -4,8 +4,8 @@ import structlog
 from starlette.types import Message, Receive, Scope, Send
 
 from app.errors import Problem
-from app.gateway.layer import HttpLayer
 from app.http.problems import problem_response
+from app.server.gateway.layer import HttpLayer
 from app.storage.faults import storage_problem
 
 log = structlog.get_logger()

@@ -1,4 +1,4 @@
-"""The process that runs one attempt: `python -m app.jobs.child`.
+"""The process that runs one attempt: `python -m app.server.worker.child`.
 
 Its orders come as one line of JSON on standard input, which the worker then holds open. It
 answers with lines of JSON on standard output: a pulse with its progress, and any error.
@@ -20,7 +20,7 @@ from app.imports import lasting_imports
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
-from app.monitoring.logs import configure_logs
+from app.server.monitoring.logs import configure_logs
 from app.settings import Settings
 from app.storage.database import find
 from app.storage.faults import storage_problem

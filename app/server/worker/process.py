@@ -29,7 +29,7 @@ class JobProcess:
         self._oom_kills = _count_oom_kills()
         # -P keeps the working directory off the path, where an app.py would shadow this package.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "app.jobs.child"],
+            [sys.executable, "-P", "-m", "app.server.worker.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

@@ -10,10 +10,10 @@ import structlog
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.gateway.calls import Call, RouteTable
-from app.gateway.layer import HttpLayer
-from app.keys.scopes import PROBES, STATIC_FILES
-from app.monitoring.metrics import Metrics
+from app.server.gateway.calls import Call, RouteTable
+from app.server.gateway.layer import HttpLayer
+from app.server.keys.scopes import PROBES, STATIC_FILES
+from app.server.monitoring.metrics import Metrics
 
 log = structlog.get_logger()
 

@@ -12,21 +12,21 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from app.context import Context
-from app.gateway.admission import Admission, Lanes
-from app.gateway.failures import Failures
-from app.gateway.guard import Guard
 from app.http.openapi import DESCRIPTION, describe_problems
 from app.http.problems import add_problem_handlers
-from app.inference.shortcut import InferShortcut
-from app.keys.openapi import describe_keys
-from app.monitoring.logs import configure_logs
-from app.monitoring.metrics import Metrics
-from app.monitoring.readiness import Readiness
-from app.monitoring.requests import Observer
-from app.monitoring.routes import router as monitoring
-from app.routers import ROUTERS
+from app.server.gateway.admission import Admission, Lanes
+from app.server.gateway.failures import Failures
+from app.server.gateway.guard import Guard
+from app.server.keys.openapi import describe_keys
+from app.server.monitoring.logs import configure_logs
+from app.server.monitoring.metrics import Metrics
+from app.server.monitoring.readiness import Readiness
+from app.server.monitoring.requests import Observer
+from app.server.monitoring.routes import router as monitoring
+from app.server.routers import ROUTERS
+from app.server.shortcut import InferShortcut
+from app.server.web.routes import add_pages
 from app.settings import Settings
-from app.web.routes import add_pages
 
 _EXPOSED_HEADERS = [
     "Content-Disposition",

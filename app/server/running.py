@@ -9,10 +9,10 @@ from contextlib import contextmanager
 
 import structlog
 
-from app.gateway.hosts import is_private
-from app.jobs.worker import Worker
-from app.serving.api import listen, run_api
-from app.serving.startup import describe_database, make_temporary_folder, open_database
+from app.server.api import listen, run_api
+from app.server.gateway.hosts import is_private
+from app.server.startup import describe_database, make_temporary_folder, open_database
+from app.server.worker.loop import Worker
 from app.settings import Settings
 
 log = structlog.get_logger()
@@ -24,7 +24,7 @@ def serve(settings: Settings, *, with_worker: bool, with_demo: bool) -> None:
     make_temporary_folder()
     with listen(settings) as listener, open_database(settings) as context:
         if with_demo:
-            from app.demo import add_demo
+            from app.server.demo import add_demo
 
             if add_demo(context):
                 log.info("training the example corpus", alias="demo")

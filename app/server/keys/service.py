@@ -6,8 +6,8 @@ import secrets
 from sqlalchemy import or_, select
 
 from app.errors import Problem
-from app.keys.scopes import KeyScope
-from app.keys.tables import ApiKey
+from app.server.keys.scopes import KeyScope
+from app.server.keys.tables import ApiKey
 from app.storage.columns import new_id, now
 from app.storage.database import Database
 

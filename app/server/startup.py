@@ -14,10 +14,10 @@ from sqlalchemy.exc import DBAPIError
 
 from app.context import Context
 from app.errors import Problem
-from app.monitoring.logs import configure_logs
+from app.server.monitoring.logs import configure_logs
+from app.server.schema import migrate
 from app.settings import Settings
 from app.storage.database import database_url
-from app.storage.schema import migrate
 
 log = structlog.get_logger()
 

@@ -18,8 +18,8 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from app.imports import lasting_imports
-from app.monitoring.logs import configure_logs
-from app.serving.startup import fail
+from app.server.monitoring.logs import configure_logs
+from app.server.startup import fail
 from app.settings import Settings
 
 log = structlog.get_logger()
@@ -105,7 +105,7 @@ def _load_app(settings: Settings) -> ASGIApp:
         configure_logs(settings)
     try:
         with lasting_imports():
-            from app.main import create_app  # a supervisor has no use for it
+            from app.server.main import create_app  # a supervisor has no use for it
 
             return create_app(settings)
     except Exception:

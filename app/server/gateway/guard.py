@@ -5,13 +5,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.context import Context
 from app.errors import Problem
-from app.gateway.calls import Call, call_of
-from app.gateway.failures import outage_for_strangers
-from app.gateway.hosts import HostCheck, is_loopback, is_private
-from app.gateway.layer import HttpLayer
-from app.keys.scopes import PROBES, KeyScope, needed_scope
-from app.keys.service import digest
-from app.keys.trust import TrustedKeys
+from app.server.gateway.calls import Call, call_of
+from app.server.gateway.failures import outage_for_strangers
+from app.server.gateway.hosts import HostCheck, is_loopback, is_private
+from app.server.gateway.layer import HttpLayer
+from app.server.keys.scopes import PROBES, KeyScope, needed_scope
+from app.server.keys.service import digest
+from app.server.keys.trust import TrustedKeys
 
 _FORWARDING_HEADERS = (
     b"forwarded",

@@ -16,8 +16,8 @@ from prometheus_client import (
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from app.context import Context
-from app.gateway.admission import Lanes
-from app.monitoring.job_metrics import JobMetrics
+from app.server.gateway.admission import Lanes
+from app.server.monitoring.job_metrics import JobMetrics
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 _SAMPLE_SECONDS = 1.0

@@ -9,10 +9,10 @@ import structlog
 from app.context import Context
 from app.errors import Problem
 from app.jobs import queue
-from app.jobs.process import JobProcess
 from app.jobs.queue import Lease, LeaseLost
-from app.jobs.sweep import sweep
 from app.jobs.tables import Job
+from app.server.worker.process import JobProcess
+from app.server.worker.sweep import sweep
 from app.storage.faults import storage_problem
 
 log = structlog.get_logger()

@@ -13,9 +13,9 @@ import app.batches.tables
 import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
-import app.keys.tables
 import app.models.tables
 import app.searches.tables
+import app.server.keys.tables
 import app.storage.blobs
 from app.errors import Problem
 from app.storage.columns import Base

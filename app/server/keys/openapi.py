@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.keys.scopes import needed_scope
+from app.server.keys.scopes import needed_scope
 
 _SCHEME = {
     "type": "http",
