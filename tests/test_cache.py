@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from app.cache import Cache
+from app.core.cache import Cache
 from tests.support.processes import wait_until
 
 

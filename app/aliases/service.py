@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from app.aliases.schemas import AliasReply, AliasRequest
 from app.aliases.tables import Alias
-from app.context import Context
-from app.errors import Problem, quoted
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.storage.database import find, lock_name
 from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
 from app.models.store import changing_what_is_served, find_ready_model
 from app.models.tables import MODEL_ID_PREFIX
-from app.storage.database import find, lock_name
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 

@@ -9,12 +9,12 @@ from sqlalchemy import select
 
 from app.assignments.table import Assignments, load_assignments
 from app.batches.tables import Batch
-from app.context import Context
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.database import find
 from app.corpora.tables import Corpus, DocumentRow
-from app.errors import Problem
 from app.jobs.queue import require_success
 from app.models.store import Served, find_model, serve
-from app.storage.database import find
 
 
 @dataclass(frozen=True)

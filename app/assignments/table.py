@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from app.context import Context
-from app.storage.blobs import read_arrays, write_arrays
-from app.storage.database import Write
+from app.core.context import Context
+from app.core.storage.blobs import read_arrays, write_arrays
+from app.core.storage.database import Write
 
 BLOB = "assignments"
 MIN_PROBABILITY = 0.01

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from app.assignments.table import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
-from app.context import Context
+from app.core.context import Context
+from app.core.documents import Document, digest
 from app.corpora.rows import in_version, read_batches
-from app.documents import Document, digest
 from app.inference.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
 from app.jobs.attempt import Report
 

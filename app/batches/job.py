@@ -3,9 +3,9 @@
 from app.assignments.table import save_assignments
 from app.assignments.tagging import tag_corpus
 from app.batches.tables import Batch
+from app.core.storage.database import find
 from app.jobs.attempt import Attempt
 from app.models.store import serve
-from app.storage.database import find
 
 
 def run(attempt: Attempt) -> None:

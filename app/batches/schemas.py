@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import ConfigDict, Field
 
-from app.errors import ProblemDetails
+from app.core.errors import ProblemDetails
 from app.http.schemas import Reply, RequestBody
 from app.jobs.tables import Status
 

@@ -4,16 +4,16 @@ from sqlalchemy import delete, select
 
 from app.batches.schemas import BatchReply, BatchRequest
 from app.batches.tables import Batch
-from app.context import Context
+from app.core.context import Context
+from app.core.storage.blobs import delete_blobs
+from app.core.storage.columns import new_id
+from app.core.storage.database import find
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.models.service import lock_usable_corpus
 from app.models.store import find_model, find_ready_model
-from app.storage.blobs import delete_blobs
-from app.storage.columns import new_id
-from app.storage.database import find
 
 
 def create_batch(

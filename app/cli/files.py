@@ -12,9 +12,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.cli.terminal import fail, warn
-from app.documents import Document
+from app.core.documents import Document
+from app.core.limits import Limits
 from app.http.problems import validation_problem
-from app.limits import Limits
 from app.readers.context import ReadContext
 from app.readers.options import ReadOptions
 from app.readers.reading import Reading

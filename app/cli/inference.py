@@ -11,7 +11,7 @@ from typer import Option
 from app.cli import options
 from app.cli.display import print_labelled, print_result
 from app.cli.terminal import connect, out, progress_bar
-from app.documents import Document
+from app.core.documents import Document
 from slda_client.replies import Inference, Labels
 
 Reply = TypeVar("Reply", Inference, Labels)

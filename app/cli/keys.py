@@ -14,7 +14,7 @@ from typer import Argument, Option
 from app.server.keys.scopes import KeyScope
 
 if TYPE_CHECKING:
-    from app.context import Context
+    from app.core.context import Context
     from app.server.keys.tables import ApiKey
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from app.cli import keys
-from app.imports import lasting_imports
+from app.core.imports import lasting_imports
 
 commands = typer.Typer()
 commands.add_typer(keys.commands, name="keys")

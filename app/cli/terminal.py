@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from app.errors import Problem
+from app.core.errors import Problem
 from slda_client import ApiError, Client, ConnectionFailed, JobFailed, SldaError
 
 FAILED, UNREACHABLE, INTERRUPTED = 1, 3, 130

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from app.core.storage.database import Database
 from app.corpora.rows import in_version
 from app.corpora.tables import Corpus, DocumentRow
-from app.storage.database import Database
 
 _IDS_PER_QUERY = 1_000
 

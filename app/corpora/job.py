@@ -3,12 +3,12 @@
 import math
 import tempfile
 
+from app.core.storage.blobs import read_chunks
 from app.corpora.receiving import Manifest, Upload
 from app.corpora.service import SPOOL_BLOB
 from app.corpora.uploading import Intake
 from app.corpora.writer import Writer
 from app.jobs.attempt import Attempt
-from app.storage.blobs import read_chunks
 
 
 def run(attempt: Attempt) -> None:

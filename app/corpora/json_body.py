@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from app.core.documents import Document
+from app.core.errors import Problem, quoted
+from app.core.limits import Limits
 from app.corpora.schemas import JsonFields, UploadFields
-from app.documents import Document
-from app.errors import Problem, quoted
 from app.http.problems import validation_problem
 from app.http.schemas import DocumentObject, invalid
-from app.limits import Limits
 from app.readers.context import Notes, ReadContext
 from app.readers.dates import parse_date
 from app.readers.json_files import flatten

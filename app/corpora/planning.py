@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from app.core.documents import Document
+from app.core.errors import Problem, quoted
 from app.corpora.ids import Ids, Slot
 from app.corpora.schemas import OnDuplicate
-from app.documents import Document
-from app.errors import Problem, quoted
 from app.readers.context import ReadContext
 from app.readers.passages import split
 from app.readers.records import Found

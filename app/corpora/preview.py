@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict, Field
 
+from app.core.limits import Limits
 from app.http.schemas import DocumentsBody, Reply
-from app.limits import Limits
 from app.text.learning import preview_tokens
 from app.text.options import Preprocessing
 

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
+from app.core.errors import Problem, quoted
+from app.core.limits import Limits
 from app.corpora.json_body import read_json_fields
 from app.corpora.schemas import UploadFields
-from app.errors import Problem, quoted
 from app.http.problems import validation_problem
 from app.http.routing import with_size_limit
 from app.http.schemas import invalid
-from app.limits import Limits
 from app.readers.source import Source
 
 _STEP_BYTES = 2**20

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Header, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.context import Context
+from app.core.context import Context
 from app.corpora import service
 from app.corpora.bodies import upload_bodies
 from app.corpora.preview import PreviewReply, PreviewRequest, preview

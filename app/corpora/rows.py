@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, and_, or_, select
 from sqlalchemy.orm import Session
 
+from app.core.documents import Document
+from app.core.errors import Problem, quoted
+from app.core.storage.database import Database
 from app.corpora.tables import Corpus, DocumentRow
-from app.documents import Document
-from app.errors import Problem, quoted
-from app.storage.database import Database
 
 # Rows are read in batches of about this much text, whatever the length of a document.
 _BATCH_CHARS = 2_000_000

@@ -3,8 +3,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from app.documents import Document
-from app.errors import ProblemDetails
+from app.core.documents import Document
+from app.core.errors import ProblemDetails
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
 from app.readers.options import DateOrder, ReadAs, ReadOptions

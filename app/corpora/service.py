@@ -6,23 +6,23 @@ from typing import Any
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from app.context import Context
+from app.core.context import Context
+from app.core.documents import Document
+from app.core.errors import Problem, quoted
+from app.core.storage.blobs import write_blob
+from app.core.storage.columns import new_id
 from app.corpora.receiving import Upload
 from app.corpora.rows import find_corpus, in_version, read_serials, to_document
 from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.uploading import Intake, ReadyMade, default_name
 from app.corpora.writer import Writer
-from app.documents import Document
-from app.errors import Problem, quoted
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.readers.context import ReadContext
 from app.readers.options import ReadOptions
-from app.storage.blobs import write_blob
-from app.storage.columns import new_id
 
 SPOOL_BLOB = "upload"
 _WAIT_FOR_TURN_SECONDS = 60

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
+from app.core.errors import Problem
+from app.core.storage.columns import DatabaseClock
+from app.core.storage.database import Database
 from app.corpora.tables import Corpus
 from app.corpora.writer import Writer
-from app.errors import Problem
-from app.storage.columns import DatabaseClock
-from app.storage.database import Database
 
 _LEASE_SECONDS = 15
 

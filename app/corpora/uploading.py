@@ -6,7 +6,9 @@ from typing import Protocol
 
 from sqlalchemy.orm import Session
 
-from app.context import Context
+from app.core.context import Context
+from app.core.documents import Document
+from app.core.errors import Problem
 from app.corpora.ids import Ids
 from app.corpora.json_body import JsonReading, with_cells
 from app.corpora.planning import Batch, Plan
@@ -14,8 +16,6 @@ from app.corpora.receiving import Upload
 from app.corpora.schemas import DocumentReply, DryRunReply, DryRunRow, UploadFields, UploadReply
 from app.corpora.tables import Corpus
 from app.corpora.writer import Writer, next_serial
-from app.documents import Document
-from app.errors import Problem
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs
 from app.readers.reading import Reading

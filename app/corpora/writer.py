@@ -13,13 +13,13 @@ from sqlalchemy import ColumnElement, delete, func, insert, or_, select, text, u
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from app.core.errors import Problem
+from app.core.storage.columns import DatabaseClock, new_id
+from app.core.storage.database import Database, Write
 from app.corpora.planning import Batch
 from app.corpora.rows import find_corpus, row_values
 from app.corpora.tables import Corpus, DocumentRow
-from app.errors import Problem
 from app.jobs.queue import LeaseLost
-from app.storage.columns import DatabaseClock, new_id
-from app.storage.database import Database, Write
 
 _ROWS_PER_STEP = 1_000
 _POLL_SECONDS = 0.05

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sqlalchemy import Text, cast, func, select, type_coerce
 
 from app.assignments.source import Source
+from app.core.errors import Problem, quoted
+from app.core.storage.columns import JsonObject
 from app.corpora.tables import DocumentRow
-from app.errors import Problem, quoted
 from app.readers.roles import as_text
-from app.storage.columns import JsonObject
 
 _BATCH_ROWS = 2_000
 _BATCH_CHARS = 2_000_000

@@ -9,10 +9,11 @@ from sqlalchemy import func, select
 
 from app.assignments.source import Source
 from app.assignments.table import MIN_PROBABILITY, Assignments
+from app.core.documents import Content, digest
+from app.core.errors import Problem, quoted
+from app.core.storage.columns import AnyText
 from app.corpora.rows import in_version, to_document
 from app.corpora.tables import DocumentRow
-from app.documents import Content, digest
-from app.errors import Problem, quoted
 from app.exploring.schemas import (
     RankedDocument,
     RankedReply,
@@ -23,7 +24,6 @@ from app.exploring.schemas import (
 from app.http.pagination import PageRequest
 from app.http.schemas import check_length
 from app.inference.analyzer import OK, STATUSES
-from app.storage.columns import AnyText
 
 # `AnyText` stores a character that a database would refuse as up to this many.
 _STORED_CHARS = 5

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.assignments.source import Source
-from app.errors import Problem
+from app.core.errors import Problem
 from app.exploring import periods
 from app.exploring.columns import load_column
 from app.exploring.schemas import TrendQuery

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.http.schemas import invalid
 
 Unit = Literal["day", "week", "month", "quarter", "year", "decade"]

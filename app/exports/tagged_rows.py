@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from app.assignments.source import Source
+from app.core.documents import Document
 from app.corpora.rows import read_batches
-from app.documents import Document
 from app.inference.analyzer import STATUSES
 
 _ADDED = tuple(

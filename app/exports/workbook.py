@@ -10,7 +10,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.exports.download import CHUNK_BYTES, Chunks
 from app.exports.excel_cells import CUT_MARK, MAX_CELL_UNITS, Cell, cut_to_fit, to_cell
 

@@ -9,9 +9,9 @@ from fastapi import Depends, Header, Request
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from app.errors import Problem
-from app.storage.columns import Base, now
-from app.storage.database import Database, lock_name
+from app.core.errors import Problem
+from app.core.storage.columns import Base, now
+from app.core.storage.database import Database, lock_name
 
 KEPT_FOR = timedelta(hours=24)
 

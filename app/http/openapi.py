@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.errors import ProblemDetails
+from app.core.errors import ProblemDetails
 from app.http.problems import MEDIA_TYPE
 
 DESCRIPTION = """\

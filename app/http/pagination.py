@@ -10,7 +10,7 @@ from pydantic import Field
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.http.schemas import Reply, invalid
 
 Item = TypeVar("Item")

@@ -9,9 +9,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.errors import Code, Problem, quoted
-from app.storage.blobs import MissingBlob
-from app.storage.faults import storage_problem
+from app.core.errors import Code, Problem, quoted
+from app.core.storage.blobs import MissingBlob
+from app.core.storage.faults import storage_problem
 
 MEDIA_TYPE = "application/problem+json"
 

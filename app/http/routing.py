@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
-from app.context import Context
-from app.errors import Problem, quoted
-from app.limits import Limits
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.limits import Limits
 
 
 def api_router(tag: str) -> APIRouter:

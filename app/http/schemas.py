@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from app.documents import MAX_ID_CHARS, Content, n_chars
-from app.errors import Problem
-from app.limits import Limits
+from app.core.documents import MAX_ID_CHARS, Content, n_chars
+from app.core.errors import Problem
+from app.core.limits import Limits
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 

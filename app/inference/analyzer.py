@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from app.documents import Content
+from app.core.documents import Content
 from app.inference.fit import FitCalibration
 from app.text.pipeline import Counted, TextPipeline
 from slda_engine.inference import Posterior, Predictor

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from app.context import Context
-from app.documents import Content, n_chars
+from app.core.context import Context
+from app.core.documents import Content, n_chars
 from app.http.schemas import invalid
 from app.inference.analyzer import SLAB_THRESHOLD, STATUSES
 from app.inference.schemas import LabelsRequest, OffsetUnit

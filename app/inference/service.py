@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from app.context import Context
-from app.documents import Content
+from app.core.context import Context
+from app.core.documents import Content
+from app.core.limits import Limits
 from app.http.schemas import DocumentsBody
 from app.inference.analyzer import OK, STATUSES
 from app.inference.fit import LOW_FIT
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
-from app.limits import Limits
 from app.models.store import Served, serve
 from slda_engine import metrics
 

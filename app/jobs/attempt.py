@@ -7,7 +7,7 @@ from types import ModuleType
 
 from sqlalchemy.orm import Session
 
-from app.context import Context
+from app.core.context import Context
 from app.jobs.queue import Lease, success
 from app.jobs.tables import Job, Kind
 

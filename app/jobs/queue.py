@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, case, func, literal, or_, select, update
 from sqlalchemy.orm import Session
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
+from app.core.settings import Settings
+from app.core.storage.columns import DatabaseClock, JsonObject, UtcTime, new_id, now
+from app.core.storage.database import Database
 from app.jobs.tables import UNFINISHED, Job, Kind, MadeByJob
-from app.settings import Settings
-from app.storage.columns import DatabaseClock, JsonObject, UtcTime, new_id, now
-from app.storage.database import Database
 
 
 class LeaseLost(Exception):

@@ -1,12 +1,12 @@
 from sqlalchemy import select
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.database import find
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.schemas import JobReply
 from app.jobs.tables import Job, Kind, Status
-from app.storage.database import find
 
 
 def list_jobs(

@@ -4,7 +4,7 @@ from typing import Literal
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, declared_attr, mapped_column, relationship
 
-from app.storage.columns import Base, JsonObject, now
+from app.core.storage.columns import Base, JsonObject, now
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
 Kind = Literal["upload", "train", "batch", "search"]

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 from scipy.sparse import csr_array
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
-from app.limits import Limits
 from app.models.trained import Facts, TopicLabel, Trained
 from app.text.pipeline import TextPipeline
 from slda_engine.parameters import Parameters

@@ -4,7 +4,7 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, set_location, with_size_limit

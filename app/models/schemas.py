@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from app.errors import ProblemDetails
+from app.core.errors import ProblemDetails
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
 from app.text.options import Preprocessing

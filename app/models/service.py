@@ -5,21 +5,21 @@ from sqlalchemy.orm import Session
 
 from app.aliases.tables import Alias
 from app.batches.tables import Batch
-from app.context import Context
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.limits import Limits
+from app.core.storage.blobs import delete_blobs
+from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus
 from app.corpora.tables import Corpus
-from app.errors import Problem, quoted
 from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
 from app.jobs import queue
 from app.jobs.tables import Job
-from app.limits import Limits
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest, ModelSettings
 from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
-from app.storage.blobs import delete_blobs
-from app.storage.columns import new_id
 from app.text.options import Preprocessing
 
 _INHERITED = ("n_topics", "method", "spike_share", "seed_words")

@@ -3,8 +3,8 @@ from datetime import datetime
 from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.core.storage.columns import Base, JsonObject, now
 from app.jobs.tables import MadeByJob
-from app.storage.columns import Base, JsonObject, now
 
 MODEL_ID_PREFIX = "mod"
 

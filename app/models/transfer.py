@@ -3,14 +3,14 @@
 import hashlib
 from typing import IO
 
-from app.context import Context
+from app.core.context import Context
+from app.core.storage.blobs import delete_blobs, read_blob
+from app.core.storage.columns import new_id
 from app.http.idempotency import IdempotencyKey
 from app.models import file, store
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
 from app.models.tables import MODEL_ID_PREFIX, Model
-from app.storage.blobs import delete_blobs, read_blob
-from app.storage.columns import new_id
 
 
 def export_model(context: Context, reference: str) -> tuple[str, bytes]:

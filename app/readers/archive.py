@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any, cast
 
-from app.errors import quoted
-from app.limits import Limits
+from app.core.errors import quoted
+from app.core.limits import Limits
 from app.readers.context import ReadContext, unreadable
 from app.readers.source import Source
 

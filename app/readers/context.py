@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from app.errors import Problem
-from app.limits import Limits
+from app.core.errors import Problem
+from app.core.limits import Limits
 from app.readers.options import ReadAs, ReadOptions
 
 MAX_WARNINGS = 50

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import groupby, islice, pairwise
 from operator import itemgetter
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.readers.context import ReadContext
 from app.readers.dates import needs_order, parse_date
 from app.readers.options import DateOrder

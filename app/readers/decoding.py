@@ -9,7 +9,7 @@ from itertools import count
 
 import chardet
 
-from app.limits import Limits
+from app.core.limits import Limits
 from app.readers.context import ReadContext, unreadable
 from app.readers.source import Source
 

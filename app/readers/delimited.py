@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.readers import names
 from app.readers.context import ReadContext, Table, unreadable
 from app.readers.decoding import Text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, repeat
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.header import GridRow, guess_header, has_known_name, n_filled, sample_of
 from app.readers.options import ReadAs

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.readers import names
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from app.errors import Code, Problem, quoted
-from app.limits import Limits
+from app.core.errors import Code, Problem, quoted
+from app.core.limits import Limits
 
 _READ_CHARS = 2**18
 # A value that ends, or fails, this near the end of the buffer may merely be cut off there.

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from app.errors import quoted
+from app.core.errors import quoted
 
 Format = Literal[
     "csv",

@@ -5,8 +5,8 @@ from array import array
 from collections.abc import Iterator
 from itertools import pairwise
 
-from app.documents import MAX_ID_CHARS, Document
-from app.errors import Problem, quoted
+from app.core.documents import MAX_ID_CHARS, Document
+from app.core.errors import Problem, quoted
 
 # Scripts without spaces: Thai, Lao, kana and Han. A couple of their characters make a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.readers import counts
 from app.readers.archive import members, open_zip
 from app.readers.context import Notes, ReadContext, Table, unreadable

@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from app.documents import MAX_ID_CHARS, Document
-from app.errors import Problem, quoted
+from app.core.documents import MAX_ID_CHARS, Document
+from app.core.errors import Problem, quoted
 from app.readers.context import Notes, Row, unreadable
 from app.readers.dates import parse_date
 from app.readers.options import ReadAs

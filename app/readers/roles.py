@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.readers import names
 from app.readers.context import Notes, ReadContext, Table
 from app.readers.date_order import find_date_order

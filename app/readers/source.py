@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any, Self, cast
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.readers.context import ReadContext, unreadable
 
 CHUNK_BYTES = 2**18

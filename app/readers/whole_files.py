@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, unreadable
 from app.readers.decoding import decode

@@ -14,7 +14,7 @@ from functools import partial
 from typing import IO
 from zipfile import ZipFile
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import ReadContext, Table, unreadable
 from app.readers.grid import grid_table

@@ -5,8 +5,8 @@ from typing import NoReturn
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from app.errors import quoted
-from app.limits import Limits
+from app.core.errors import quoted
+from app.core.limits import Limits
 from app.readers.context import unreadable
 
 # A tag's local name with its attributes as it opens, or with the text before it as it closes.

@@ -3,12 +3,12 @@
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from app.core.storage.database import find
 from app.jobs.attempt import Attempt
 from app.searches.points import measure_point
 from app.searches.recommendation import recommend
 from app.searches.schemas import SearchResult, SearchSettings
 from app.searches.tables import Search
-from app.storage.database import find
 from app.training.dataset import prepare
 
 # Lower than for a model: a search keeps no topics, and has little to go by without perplexity.

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
+from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
 from app.searches.schemas import Measures, Point, SearchSettings, SearchTopic
-from app.settings import Settings
 from app.topics.words import WordRanker, default_names
 from app.training.dataset import Dataset
 from app.training.fitting import fit

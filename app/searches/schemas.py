@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, field_validator
 
-from app.errors import ProblemDetails
+from app.core.errors import ProblemDetails
 from app.http.schemas import Reply
 from app.jobs.tables import Status
 from app.models.schemas import Method, TrainingOptions

@@ -2,7 +2,9 @@
 
 from sqlalchemy import delete, select
 
-from app.context import Context
+from app.core.context import Context
+from app.core.storage.columns import new_id
+from app.core.storage.database import find
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
@@ -10,8 +12,6 @@ from app.jobs.tables import Job
 from app.models.service import check_size, lock_usable_corpus
 from app.searches.schemas import SearchReply, SearchRequest
 from app.searches.tables import Search
-from app.storage.columns import new_id
-from app.storage.database import find
 
 _OWN = ("id", "status", "job_id", "error", "corpus_id", "corpus_version", "created_at")
 

@@ -17,10 +17,10 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from app.imports import lasting_imports
+from app.core.imports import lasting_imports
+from app.core.settings import Settings
 from app.server.monitoring.logs import configure_logs
 from app.server.startup import fail
-from app.settings import Settings
 
 log = structlog.get_logger()
 

@@ -11,7 +11,8 @@ from fastapi.middleware import Middleware
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app.context import Context
+from app.core.context import Context
+from app.core.settings import Settings
 from app.http.openapi import DESCRIPTION, describe_problems
 from app.http.problems import add_problem_handlers
 from app.server.gateway.admission import Admission, Lanes
@@ -26,7 +27,6 @@ from app.server.monitoring.routes import router as monitoring
 from app.server.routers import ROUTERS
 from app.server.shortcut import InferShortcut
 from app.server.web.routes import add_pages
-from app.settings import Settings
 
 _EXPOSED_HEADERS = [
     "Content-Disposition",

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import structlog
 
+from app.core.settings import Settings
 from app.server.api import listen, run_api
 from app.server.gateway.hosts import is_private
 from app.server.startup import describe_database, make_temporary_folder, open_database
 from app.server.worker.loop import Worker
-from app.settings import Settings
 
 log = structlog.get_logger()
 

@@ -10,16 +10,16 @@ from sqlalchemy import Connection
 
 import app.aliases.tables
 import app.batches.tables
+import app.core.storage.blobs
 import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
 import app.models.tables
 import app.searches.tables
 import app.server.keys.tables
-import app.storage.blobs
-from app.errors import Problem
-from app.storage.columns import Base
-from app.storage.database import Database, lock_name
+from app.core.errors import Problem
+from app.core.storage.columns import Base
+from app.core.storage.database import Database, lock_name
 
 METADATA = Base.metadata
 

@@ -14,15 +14,15 @@ from pydantic import ValidationError
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.blobs import MissingBlob
 from app.http.routing import json_reply, parse_json
 from app.inference.schemas import InferRequest
 from app.inference.service import infer_with
 from app.models import store
 from app.server.gateway.calls import call_of
 from app.server.gateway.layer import HttpLayer
-from app.storage.blobs import MissingBlob
 
 _ROUTE = "/v1/models/{model_id}/infer"
 # Work within these bounds holds up the loop for a few milliseconds at most.

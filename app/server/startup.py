@@ -12,12 +12,12 @@ import structlog
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.settings import Settings
+from app.core.storage.database import database_url
 from app.server.monitoring.logs import configure_logs
 from app.server.schema import migrate
-from app.settings import Settings
-from app.storage.database import database_url
 
 log = structlog.get_logger()
 

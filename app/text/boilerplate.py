@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.documents import Content
+from app.core.documents import Content
 from app.text.excerpts import Example, readable_texts
 from app.text.matching import MIN_FREE_WORDS, WINDOW
 from app.text.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.documents import Content
+from app.core.documents import Content
 from app.text.cache import ChunkCache
 from app.text.splitting import Kind, split_chunk, without_markup
 

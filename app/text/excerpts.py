@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from app.documents import Content
+from app.core.documents import Content
 from app.text.forms import Speller, storable
 from app.text.splitting import Kind, split_chunk, without_markup
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from app.documents import Content
-from app.errors import Problem, quoted
+from app.core.documents import Content
+from app.core.errors import Problem, quoted
 from app.text import matching
 from app.text.boilerplate import find_boilerplate
 from app.text.encoding import N_MARKS, Encoded, encode

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.text.languages import NAMES, language_code
 
 StopWord = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from app.documents import Content
+from app.core.documents import Content
 from app.text import matching
 from app.text.cache import ChunkCache
 from app.text.lexicon import CodedSpan, Lexicon

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from app.context import Context
+from app.core.context import Context
 from app.models.store import Served, serve
 from app.topic_map.layout import nearest, place
 from app.topic_map.schemas import MapPoint, MapReply, Neighbor

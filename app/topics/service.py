@@ -2,8 +2,8 @@ import math
 
 import numpy as np
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
 from app.models.store import Served, changing_what_is_served, find_model, serve
 from app.topics.schemas import (
     BackgroundReply,

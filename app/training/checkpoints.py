@@ -2,8 +2,8 @@
 
 import time
 
+from app.core.storage.blobs import delete_blobs, read_arrays, write_arrays
 from app.jobs.attempt import Attempt
-from app.storage.blobs import delete_blobs, read_arrays, write_arrays
 from slda_engine.checkpoints import State
 
 # However slow the database, saving takes at most about this share of the time.

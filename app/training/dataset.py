@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from app.context import Context
+from app.core.context import Context
+from app.core.documents import Content, digest
 from app.corpora.rows import read_batches
-from app.documents import Content, digest
 from app.jobs.attempt import Report
 from app.text.learning import learn_pipeline
 from app.text.options import Preprocessing

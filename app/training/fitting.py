@@ -4,10 +4,10 @@ from typing import Any
 
 from scipy.sparse import csr_array
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
-from app.settings import Settings
 from slda_engine import SparseLDA
 
 

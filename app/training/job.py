@@ -7,6 +7,7 @@ from sqlalchemy import update
 
 from app.assignments.table import save_assignments
 from app.assignments.tagging import tag_corpus
+from app.core.storage.database import find
 from app.inference.analyzer import Analyzer
 from app.inference.fit import FitCalibration
 from app.jobs.attempt import Attempt
@@ -14,7 +15,6 @@ from app.models import store
 from app.models.schemas import ModelSettings, ModelSummary
 from app.models.tables import Model
 from app.models.trained import Facts, Trained
-from app.storage.database import find
 from app.topics.words import WordRanker, default_names
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare

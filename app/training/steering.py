@@ -1,6 +1,6 @@
 """Seed words and base models: from names and words to what the engine and the topics need."""
 
-from app.errors import quoted
+from app.core.errors import quoted
 from app.models.schemas import SeedTopic
 from app.models.store import Served
 from app.models.trained import TopicLabel

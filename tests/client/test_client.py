@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from app.core.settings import Settings
 from app.server.main import create_app
-from app.settings import Settings
 from slda_client import ApiError, Client, JobFailed, SldaError, WaitTimeout, replies
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 

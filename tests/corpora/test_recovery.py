@@ -5,13 +5,13 @@ import time
 import pytest
 from sqlalchemy import update
 
+from app.core.documents import Document
+from app.core.errors import Problem
 from app.corpora.ids import Slot
 from app.corpora.planning import Batch
 from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.corpora.writer import Writer
-from app.documents import Document
-from app.errors import Problem
 from tests.corpora.support import ASYNC, append, many_rows, path_of, send, stored, texts_of
 from tests.support.api import ok, problem
 

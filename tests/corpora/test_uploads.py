@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from app.core.documents import Document
 from app.corpora.service import create_corpus
-from app.documents import Document
 from tests.corpora.support import documents_of, many_rows, path_of, send, stored, texts_of
 from tests.readers.support import as_xlsx
 from tests.support.api import ok, problem

@@ -12,7 +12,7 @@ import yaml
 from typer.main import get_command
 
 from app.cli import cli
-from app.settings import Settings
+from app.core.settings import Settings
 from tests.deployment.image import ROOT, UNPRIVILEGED, Image, stages, variables
 from tests.support.api import ok, problem
 from tests.support.models import labels, top_topic, topics, words_of

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.exploring import periods
 
 

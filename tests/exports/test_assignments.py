@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from app.assignments.source import model_source
-from app.errors import Problem
+from app.core.errors import Problem
 from app.exports.tagged_rows import TaggedRows
 from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, mixes, tagged_rows

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.exports.delimited import csv_chunks, inert
 from app.exports.excel_cells import CUT_MARK, cut_to_fit, to_cell
 from app.exports.json_lines import json_lines_chunks

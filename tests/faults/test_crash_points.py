@@ -3,10 +3,10 @@
 import pytest
 from sqlalchemy import func, select, update
 
+from app.core.storage.blobs import BlobChunk
 from app.corpora.tables import Corpus, DocumentRow
 from app.jobs.tables import Job
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep
-from app.storage.blobs import BlobChunk
 from tests.support.api import ok, problem
 from tests.support.crashes import crashes, delete_newest, run_jobs, send
 from tests.support.jobs import Training

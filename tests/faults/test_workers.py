@@ -4,8 +4,8 @@ import signal
 
 from sqlalchemy import select
 
+from app.core.storage.blobs import BlobChunk
 from app.jobs.tables import Job
-from app.storage.blobs import BlobChunk
 from tests.support.api import ok
 from tests.support.jobs import (
     ENDLESS_TRAINING,

@@ -5,8 +5,8 @@ import asyncio
 import httpx
 import pytest
 
+from app.core.settings import Settings
 from app.server.main import create_app
-from app.settings import Settings
 from tests.support.api import ok, problem
 from tests.support.operating import key_header
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from sqlalchemy import select, update
 
+from app.core.storage.blobs import BlobChunk, write_blob
 from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep
-from app.storage.blobs import BlobChunk, write_blob
 from app.training.checkpoints import JobCheckpoints
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import Problem
-from app.limits import Limits
+from app.core.errors import Problem
+from app.core.limits import Limits
 from app.models.file import decode_upload
 from tests.support.api import ok, problem
 from tests.support.models import infer, labels, topics

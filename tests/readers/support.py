@@ -8,8 +8,8 @@ from typing import NamedTuple
 import openpyxl
 import pytest
 
-from app.errors import Problem
-from app.limits import Limits
+from app.core.errors import Problem
+from app.core.limits import Limits
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs, ReadOptions
 from app.readers.reading import Reading

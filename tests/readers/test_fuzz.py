@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.readers.dates import parse_date
 from tests.readers.support import as_pdf, as_xlsx, as_zip, read, unzipped
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.limits import Limits
+from app.core.limits import Limits
 from app.readers import json_stream
 from tests.readers.support import read, refusal
 

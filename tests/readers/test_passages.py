@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.documents import Document
+from app.core.documents import Document
 from app.readers.passages import split
 
 

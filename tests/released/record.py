@@ -13,13 +13,13 @@ from pathlib import Path
 
 from sqlalchemy import text, update
 
+from app.core.settings import Settings
+from app.core.storage.backup import copy_sqlite
 from app.models.file import FORMAT_VERSION
 from app.server.keys.scopes import KeyScope
 from app.server.keys.service import create_key, digest
 from app.server.keys.tables import ApiKey
 from app.server.main import create_app
-from app.settings import Settings
-from app.storage.backup import copy_sqlite
 from tests.released.breaking import breaking_changes
 from tests.released.surface import broken, current_surface
 from tests.support.api import ok, serve

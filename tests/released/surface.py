@@ -18,7 +18,7 @@ from pydantic import BaseModel
 import slda_client
 import slda_engine
 from app.cli import cli
-from app.settings import Settings
+from app.core.settings import Settings
 from slda_client import replies
 
 ROOT = Path(__file__).parents[2]

@@ -9,9 +9,9 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, create_engine, select
 
+from app.core.settings import Settings
+from app.core.storage.database import Database
 from app.server.schema import alembic_config
-from app.settings import Settings
-from app.storage.database import Database
 from tests.released.record import HERE, KEY, ask, format_folder
 from tests.support.api import ok
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from app.limits import Limits
-from app.settings import Settings
+from app.core.limits import Limits
+from app.core.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 OF_THE_CLIENT = {"SLDA_URL", "SLDA_API_KEY"}

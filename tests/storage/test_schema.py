@@ -6,10 +6,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.settings import Settings
+from app.core.storage.database import Database
 from app.server.schema import METADATA, migrate
-from app.settings import Settings
-from app.storage.database import Database
 
 
 def test_migrations_build_the_declared_schema(db):

@@ -6,11 +6,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
+from app.core.storage import blobs
+from app.core.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_blob, write_blob
+from app.core.storage.columns import now
 from app.jobs import queue
 from app.jobs.tables import Job
-from app.storage import blobs
-from app.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_blob, write_blob
-from app.storage.columns import now
 
 AWKWARD = st.text(st.sampled_from("\x00\x01\ud800\udfff01af%_'\"\\é😀\n"))
 

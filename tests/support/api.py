@@ -11,12 +11,12 @@ import httpx
 import pytest
 import uvicorn
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.settings import Settings
 from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.server.main import create_app
 from app.server.schema import migrate
-from app.settings import Settings
 from tests.support.databases import KINDS, empty_database
 
 

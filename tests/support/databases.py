@@ -9,9 +9,9 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from app.context import Context
+from app.core.context import Context
+from app.core.settings import Settings
 from app.server.schema import migrate
-from app.settings import Settings
 
 KINDS = ["sqlite", "postgres"]
 

@@ -2,7 +2,7 @@
 
 import tempfile
 
-from app.imports import lasting_imports
+from app.core.imports import lasting_imports
 from tests.support.api import serve
 from tests.support.processes import wait_until
 from tests.support.tickets import TICKETS

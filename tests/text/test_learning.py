@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from app.errors import Problem
+from app.core.errors import Problem
 from app.text.learning import learn_pipeline, preview_tokens
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline

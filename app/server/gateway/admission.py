@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.settings import Settings
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.layer import HttpLayer
 from app.server.keys.scopes import PROBES, STATIC_FILES
-from app.settings import Settings
 
 _INFERENCE = [f"/v1/models/{{model_id}}/{action}" for action in ("infer", "labels", "evaluate")]
 _UPLOADS = ["/v1/corpora", "/v1/corpora/{corpus_id}/documents", "/v1/models/import"]

@@ -3,10 +3,10 @@
 import structlog
 from starlette.types import Message, Receive, Scope, Send
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.storage.faults import storage_problem
 from app.http.problems import problem_response
 from app.server.gateway.layer import HttpLayer
-from app.storage.faults import storage_problem
 
 log = structlog.get_logger()
 

@@ -3,8 +3,8 @@
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.failures import outage_for_strangers
 from app.server.gateway.hosts import HostCheck, is_loopback, is_private

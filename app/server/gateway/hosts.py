@@ -8,8 +8,8 @@ import ipaddress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from app.errors import Problem, quoted
-from app.settings import Settings
+from app.core.errors import Problem, quoted
+from app.core.settings import Settings
 
 
 @lru_cache(maxsize=256)

@@ -5,11 +5,11 @@ import secrets
 
 from sqlalchemy import or_, select
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.storage.columns import new_id, now
+from app.core.storage.database import Database
 from app.server.keys.scopes import KeyScope
 from app.server.keys.tables import ApiKey
-from app.storage.columns import new_id, now
-from app.storage.database import Database
 
 # How long a replica goes on trusting a key that it has looked up.
 TRUST_SECONDS = 1.0

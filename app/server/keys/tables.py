@@ -2,7 +2,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.storage.columns import Base, now
+from app.core.storage.columns import Base, now
 
 
 class ApiKey(Base):

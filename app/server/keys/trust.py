@@ -7,9 +7,9 @@ from typing import NamedTuple
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.core.storage.database import Database
 from app.server.keys.service import TRUST_SECONDS, find_active_key
 from app.server.keys.tables import ApiKey
-from app.storage.database import Database
 
 Answer = ApiKey | SQLAlchemyError | None
 

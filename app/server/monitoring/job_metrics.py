@@ -9,9 +9,9 @@ from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.core.storage.columns import now
+from app.core.storage.database import Database
 from app.jobs.tables import Job, Kind, Status
-from app.storage.columns import now
-from app.storage.database import Database
 
 _COUNTS = select(Job.kind, Job.status, func.count()).group_by(Job.kind, Job.status)
 _OLDEST_QUEUED = select(func.min(Job.created_at)).where(Job.status == "queued")

@@ -14,7 +14,7 @@ import orjson
 import structlog
 from structlog.typing import EventDict, Processor
 
-from app.settings import Settings
+from app.core.settings import Settings
 
 log = structlog.get_logger()
 

@@ -15,7 +15,7 @@ from prometheus_client import (
 )
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
-from app.context import Context
+from app.core.context import Context
 from app.server.gateway.admission import Lanes
 from app.server.monitoring.job_metrics import JobMetrics
 

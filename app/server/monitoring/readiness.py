@@ -7,8 +7,8 @@ import time
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
 from app.jobs.tables import Job
 from app.server.gateway.failures import outage_for_strangers
 from app.text import pipeline

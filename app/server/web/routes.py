@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 
-from app.errors import Problem, quoted
+from app.core.errors import Problem, quoted
 
 STATIC = Path(__file__).with_name("static")
 

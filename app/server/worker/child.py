@@ -14,16 +14,16 @@ from typing import TextIO
 
 import structlog
 
-from app.context import Context
-from app.errors import Problem
-from app.imports import lasting_imports
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.imports import lasting_imports
+from app.core.settings import Settings
+from app.core.storage.database import find
+from app.core.storage.faults import storage_problem
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
 from app.server.monitoring.logs import configure_logs
-from app.settings import Settings
-from app.storage.database import find
-from app.storage.faults import storage_problem
 
 _PULSE_SECONDS = 0.25
 _NICENESS = 10

@@ -6,14 +6,14 @@ from typing import Any
 
 import structlog
 
-from app.context import Context
-from app.errors import Problem
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.faults import storage_problem
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.process import JobProcess
 from app.server.worker.sweep import sweep
-from app.storage.faults import storage_problem
 
 log = structlog.get_logger()
 

@@ -12,9 +12,9 @@ from typing import IO
 
 import psutil
 
-from app.errors import Problem
+from app.core.errors import Problem
+from app.core.settings import Settings
 from app.jobs.queue import Lease
-from app.settings import Settings
 
 # The kernel's count of processes killed for memory: this cgroup's if we can see it, else all.
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/proc/vmstat")

@@ -4,13 +4,13 @@ from sqlalchemy import func, select, union
 from sqlalchemy.orm import Session
 
 from app.batches.tables import Batch
+from app.core.storage.blobs import BlobChunk, delete_blobs
+from app.core.storage.columns import DatabaseClock
+from app.core.storage.database import Database
 from app.corpora.sweep import sweep_corpora
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
-from app.storage.blobs import BlobChunk, delete_blobs
-from app.storage.columns import DatabaseClock
-from app.storage.database import Database
 
 # An import or an upload writes blobs before their owner exists.
 ORPHAN_SECONDS = 600

@@ -1,8 +1,8 @@
 """What every service function needs, in the API and in a job alike."""
 
-from app.cache import Cache
-from app.settings import Settings
-from app.storage.database import Database
+from app.core.cache import Cache
+from app.core.settings import Settings
+from app.core.storage.database import Database
 
 
 class Context:

@@ -5,7 +5,7 @@ import sqlite3
 
 from sqlalchemy import exc
 
-from app.errors import Problem
+from app.core.errors import Problem
 
 _SQLITE_OUTAGES = {
     sqlite3.SQLITE_BUSY,

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, PositiveInt
 
-from app.errors import Problem
+from app.core.errors import Problem
 
 
 class Limits(BaseModel):

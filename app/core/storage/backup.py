@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from app.errors import Problem
+from app.core.errors import Problem
 
 
 def copy_sqlite(url: URL, target: Path) -> None:

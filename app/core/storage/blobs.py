@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.storage.columns import Base, DatabaseClock
-from app.storage.database import Database, Write
+from app.core.storage.columns import Base, DatabaseClock
+from app.core.storage.database import Database, Write
 
 CHUNK_BYTES = 4 * 2**20
 

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from app.limits import Limits
+from app.core.limits import Limits
 
 _SCHEMES = ("sqlite", "postgres", "postgresql", "postgresql+psycopg")
 _DEFAULT_PORT = 8000

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.orm import Session, sessionmaker
 
-from app.errors import Problem, quoted
-from app.settings import Settings
-from app.storage.columns import Base
+from app.core.errors import Problem, quoted
+from app.core.settings import Settings
+from app.core.storage.columns import Base
 
 # Opens a write transaction: `Database.write`, or a job's `Attempt.write`, which is fenced.
 Write = Callable[[], AbstractContextManager[Session]]
