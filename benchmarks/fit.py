@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
-from app.inference.fit import LOW_FIT, FitCalibration
+from app.models.fit import LOW_FIT, FitCalibration
 from app.text.learning import learn_pipeline
 from app.text.options import Preprocessing
 from benchmarks.context import Context

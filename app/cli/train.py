@@ -86,7 +86,7 @@ def train(
     )
     with connect(url, api_key) as client:
         if alias is not None:
-            from app.aliases.service import check_alias_name  # slow to import
+            from app.models.aliases.service import check_alias_name  # slow to import
 
             check_alias_name(alias)
         corpus = _upload(client, files, reading)

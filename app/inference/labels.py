@@ -6,9 +6,9 @@ from typing import Any
 from app.core.context import Context
 from app.core.documents import Content, n_chars
 from app.http.schemas import invalid
-from app.inference.analyzer import SLAB_THRESHOLD, STATUSES
 from app.inference.schemas import LabelsRequest, OffsetUnit
 from app.inference.service import bounded
+from app.models.analyzer import SLAB_THRESHOLD, STATUSES
 from app.models.store import serve
 from app.text.pipeline import Token
 

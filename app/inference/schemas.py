@@ -3,7 +3,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from app.http.schemas import DocumentsBody, Reply
-from app.inference.analyzer import DocumentStatus
+from app.models.analyzer import DocumentStatus
 
 OffsetUnit = Literal["codepoint", "utf16", "utf8"]
 Label = Literal["slab", "spike", "stop", "unknown", "ignored"]

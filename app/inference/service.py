@@ -8,9 +8,9 @@ from app.core.context import Context
 from app.core.documents import Content
 from app.core.limits import Limits
 from app.http.schemas import DocumentsBody
-from app.inference.analyzer import OK, STATUSES
-from app.inference.fit import LOW_FIT
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
+from app.models.analyzer import OK, STATUSES
+from app.models.fit import LOW_FIT
 from app.models.store import Served, serve
 from slda_engine import metrics
 

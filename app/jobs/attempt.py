@@ -18,8 +18,8 @@ Report = Callable[[float], None]
 _HANDLERS: dict[Kind, str] = {
     "upload": "app.corpora.job",
     "train": "app.training.job",
-    "batch": "app.batches.job",
-    "search": "app.searches.job",
+    "batch": "app.tagging.batches.job",
+    "search": "app.training.searches.job",
 }
 
 

@@ -3,8 +3,6 @@
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.aliases.tables import Alias
-from app.batches.tables import Batch
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.limits import Limits
@@ -17,9 +15,11 @@ from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
 from app.jobs import queue
 from app.jobs.tables import Job
+from app.models.aliases.tables import Alias
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest, ModelSettings
 from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
+from app.tagging.batches.tables import Batch
 from app.text.options import Preprocessing
 
 _INHERITED = ("n_topics", "method", "spike_share", "seed_words")

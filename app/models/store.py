@@ -11,16 +11,16 @@ from typing import Any
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
-from app.aliases.tables import Alias
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import read_blob, write_blob
 from app.core.storage.columns import AnyText
 from app.core.storage.database import Write
-from app.inference.analyzer import Analyzer
 from app.jobs.queue import require_success
 from app.jobs.tables import Job
 from app.models import file
+from app.models.aliases.tables import Alias
+from app.models.analyzer import Analyzer
 from app.models.tables import Model
 from app.models.trained import TopicLabel, Trained
 

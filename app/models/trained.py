@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.inference.fit import FitCalibration
+from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
 from app.text.pipeline import TextPipeline
 from slda_engine.parameters import Parameters

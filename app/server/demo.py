@@ -8,11 +8,11 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from app.aliases.tables import Alias
 from app.core.context import Context
 from app.core.documents import Document
 from app.corpora.service import create_corpus
 from app.corpora.tables import Corpus
+from app.models.aliases.tables import Alias
 from app.models.schemas import ModelRequest
 from app.models.service import create_model
 from app.models.tables import Model

@@ -8,15 +8,15 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-import app.aliases.tables
-import app.batches.tables
 import app.core.storage.blobs
 import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
+import app.models.aliases.tables
 import app.models.tables
-import app.searches.tables
 import app.server.keys.tables
+import app.tagging.batches.tables
+import app.training.searches.tables
 from app.core.errors import Problem
 from app.core.storage.columns import Base
 from app.core.storage.database import Database, lock_name

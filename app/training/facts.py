@@ -5,10 +5,10 @@ from statistics import fmean
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.assignments.tagging import Tagged
-from app.inference.analyzer import Analyzer
+from app.models.analyzer import Analyzer
 from app.models.schemas import Metrics
 from app.models.trained import TopicFacts
+from app.tagging.assignments.tagging import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset
 from slda_engine import SparseLDA, metrics
 

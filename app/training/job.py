@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import update
 
-from app.assignments.table import save_assignments
-from app.assignments.tagging import tag_corpus
 from app.core.storage.database import find
-from app.inference.analyzer import Analyzer
-from app.inference.fit import FitCalibration
 from app.jobs.attempt import Attempt
 from app.models import store
+from app.models.analyzer import Analyzer
+from app.models.fit import FitCalibration
 from app.models.schemas import ModelSettings, ModelSummary
 from app.models.tables import Model
+from app.models.topics.words import WordRanker, default_names
 from app.models.trained import Facts, Trained
-from app.topics.words import WordRanker, default_names
+from app.tagging.assignments.table import save_assignments
+from app.tagging.assignments.tagging import tag_corpus
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts

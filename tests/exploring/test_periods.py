@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from app.core.errors import Problem
-from app.exploring import periods
+from app.tagging.exploring import periods
 
 
 def period_of(day, unit):

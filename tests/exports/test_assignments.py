@@ -6,9 +6,9 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from app.assignments.source import model_source
 from app.core.errors import Problem
-from app.exports.tagged_rows import TaggedRows
+from app.tagging.assignments.source import model_source
+from app.tagging.exports.tagged_rows import TaggedRows
 from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, mixes, tagged_rows
 from tests.support.tickets import TICKETS

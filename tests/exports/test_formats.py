@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from app.core.errors import Problem
-from app.exports.delimited import csv_chunks, inert
-from app.exports.excel_cells import CUT_MARK, cut_to_fit, to_cell
-from app.exports.json_lines import json_lines_chunks
-from app.exports.workbook import build_workbook
+from app.tagging.exports.delimited import csv_chunks, inert
+from app.tagging.exports.excel_cells import CUT_MARK, cut_to_fit, to_cell
+from app.tagging.exports.json_lines import json_lines_chunks
+from app.tagging.exports.workbook import build_workbook
 
 
 def opened(chunks):

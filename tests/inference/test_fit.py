@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import mannwhitneyu
 
-from app.inference.fit import LOW_FIT, MIN_DOCUMENTS, FitCalibration
+from app.models.fit import LOW_FIT, MIN_DOCUMENTS, FitCalibration
 from app.text.learning import learn_pipeline
 from app.text.options import Preprocessing
 from app.text.pipeline import Counted

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from app.assignments.table import load_assignments
 from app.core.storage.blobs import BlobChunk
 from app.models import store
+from app.tagging.assignments.table import load_assignments
 from tests.support.api import ok, problem
 from tests.support.models import infer, top_topic, topics
 from tests.support.processes import wait_until

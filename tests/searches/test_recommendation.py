@@ -1,7 +1,7 @@
 import pytest
 
-from app.searches.recommendation import recommend
-from app.searches.schemas import Point
+from app.training.searches.recommendation import recommend
+from app.training.searches.schemas import Point
 
 
 def points(*rows):

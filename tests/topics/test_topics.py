@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from app.topics.words import WordRanker, default_names
+from app.models.topics.words import WordRanker, default_names
 from tests.support.api import ok, problem
 from tests.support.models import infer, top_topic, topics, words_of
 

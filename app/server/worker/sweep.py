@@ -3,7 +3,6 @@
 from sqlalchemy import func, select, union
 from sqlalchemy.orm import Session
 
-from app.batches.tables import Batch
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
@@ -11,6 +10,7 @@ from app.corpora.sweep import sweep_corpora
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
+from app.tagging.batches.tables import Batch
 
 # An import or an upload writes blobs before their owner exists.
 ORPHAN_SECONDS = 600

@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+
+from app.core.context import Context
+from app.models.map.layout import nearest, place
+from app.models.map.schemas import MapPoint, MapReply, Neighbor
+from app.models.store import Served, serve
+from slda_engine.metrics import topic_similarity
+
+_NEIGHBORS = 5
+
+
+@dataclass(frozen=True)
+class _Map:
+    points: list[MapPoint]
+
+    @property
+    def nbytes(self) -> int:
+        return 3000 * len(self.points)
+
+
+def get_map(context: Context, reference: str) -> MapReply:
+    model = serve(context, reference)
+    drawn = context.cache.get(("map", model.id), lambda: _draw(model))
+    return MapReply(model_id=model.id, topics=drawn.points)
+
+
+def _draw(model: Served) -> _Map:
+    beta = model.trained.parameters.beta
+    similarity = topic_similarity(beta, beta)
+    neighbors = [
+        [Neighbor(topic=other, similarity=row[other]) for other in closest if row[other] > 0]
+        for row, closest in zip(similarity, nearest(similarity, _NEIGHBORS).tolist(), strict=True)
+    ]
+    return _Map(
+        [
+            MapPoint(topic=topic, x=x, y=y, neighbors=neighbors[topic])
+            for topic, (x, y) in enumerate(place(similarity).tolist())
+        ]
+    )

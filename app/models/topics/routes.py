@@ -1,0 +1,54 @@
+from typing import Annotated
+
+from fastapi import Path, Query
+
+from app.http.routing import Ctx, api_router
+from app.models.routes import ModelReference
+from app.models.topics import service
+from app.models.topics.schemas import (
+    BackgroundReply,
+    TopicChange,
+    TopicReply,
+    TopicsReply,
+    WordChoice,
+)
+
+router = api_router("Topics")
+
+TopicNumber = Annotated[int, Path(description="From 0.", openapi_examples={"first": {"value": 0}})]
+
+
+@router.get("/models/{model_id}/topics")
+def list_topics(
+    context: Ctx, model_id: ModelReference, choice: Annotated[WordChoice, Query()]
+) -> TopicsReply:
+    """All topics, hidden ones too, in one page and in the order of their numbers."""
+    return service.list_topics(context, model_id, choice)
+
+
+@router.get("/models/{model_id}/topics/{topic}")
+def get_topic(
+    context: Ctx,
+    model_id: ModelReference,
+    topic: TopicNumber,
+    choice: Annotated[WordChoice, Query()],
+) -> TopicReply:
+    return service.get_topic(context, model_id, topic, choice)
+
+
+@router.patch("/models/{model_id}/topics/{topic}")
+def change_topic(
+    context: Ctx, model_id: ModelReference, topic: TopicNumber, body: TopicChange
+) -> TopicReply:
+    """Names, themes and hidden flags survive export and retraining."""
+    return service.change_topic(context, model_id, topic, body)
+
+
+@router.get("/models/{model_id}/background")
+def get_background(
+    context: Ctx,
+    model_id: ModelReference,
+    top_n: Annotated[int, Query(ge=0, le=10**6, description="0 means all.")] = 50,
+) -> BackgroundReply:
+    """The most likely spike words. Plain LDA (`spike_share` 0) has none."""
+    return service.get_background(context, model_id, top_n)

@@ -1,0 +1,69 @@
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.http.pagination import Page
+from app.http.schemas import Name, Reply, RequestBody
+from app.models.topics.words import RELEVANCE_WEIGHT
+
+
+class WordChoice(BaseModel):
+    top_n: int = Field(20, ge=0, le=10**6, description="Words per topic; 0 means all.")
+    rank: Literal["probability", "relevance"] = Field(
+        "probability", description="`relevance` favours words that are rare outside the topic."
+    )
+    relevance_weight: float = Field(
+        RELEVANCE_WEIGHT,
+        ge=0,
+        le=1,
+        description="For `rank=relevance`: 1 ranks by probability alone, 0 by lift alone.",
+    )
+
+
+class Word(Reply):
+    word: str
+    probability: float
+
+
+class TopicWord(Word):
+    log_probability: float
+    lift: float = Field(description="Its probability in the topic over its share of the corpus.")
+
+
+class Topic(Reply):
+    topic: int
+    name: str
+    theme: str | None
+    hidden: bool
+    empty: bool = Field(description="True for a topic with no words.")
+    n_words: int = Field(description="Words with a probability above zero.")
+    document_share: float = Field(description="Of documents with a topic, those whose top it is.")
+    mean_probability: float
+    coherence: float | None = Field(description="NPMI; null for a topic of under two words.")
+    similarity_to_base: float | None = Field(
+        description="From 0 to 1: how like its namesake in the base model it is. Null if new."
+    )
+    words: list[TopicWord]
+
+
+class TopicReply(Topic):
+    model_id: str
+
+
+class TopicsReply(Page[Topic]):
+    model_id: str
+
+
+class BackgroundReply(Reply):
+    model_id: str
+    words: list[Word]
+
+
+class TopicChange(RequestBody):
+    """Fields that are left out stay as they are."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"theme": "Numerics"}]})
+
+    name: Name | None = Field(None, description="Null restores the default name.")
+    theme: Name | None = Field(None, description="Topics with one theme form a group.")
+    hidden: bool = Field(False, description="A hint for displays; no number changes.")

@@ -1,0 +1,89 @@
+import math
+
+import numpy as np
+
+from app.core.context import Context
+from app.core.errors import Problem
+from app.models.store import Served, changing_what_is_served, find_model, serve
+from app.models.topics.schemas import (
+    BackgroundReply,
+    Topic,
+    TopicChange,
+    TopicReply,
+    TopicsReply,
+    TopicWord,
+    Word,
+    WordChoice,
+)
+from app.models.topics.words import WordRanker
+
+_MAX_WORDS_IN_REPLY = 500_000
+
+
+def list_topics(context: Context, reference: str, choice: WordChoice) -> TopicsReply:
+    model = serve(context, reference)
+    sizes = np.diff(model.trained.parameters.beta.indptr)
+    if sizes.clip(max=choice.top_n or None).sum() > _MAX_WORDS_IN_REPLY:
+        raise Problem(
+            "limit_exceeded",
+            f"The reply would list over {_MAX_WORDS_IN_REPLY:,} words. "
+            "Lower `top_n`, or ask for one topic at a time.",
+            field="top_n",
+        )
+    ranker = _ranker(model)
+    topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.labels))]
+    return TopicsReply(model_id=model.id, items=topics)
+
+
+def get_topic(context: Context, reference: str, topic: int, choice: WordChoice) -> TopicReply:
+    model = serve(context, reference)
+    model.check_topic(topic)
+    return TopicReply(model_id=model.id, **dict(_topic(model, _ranker(model), topic, choice)))
+
+
+def change_topic(context: Context, reference: str, topic: int, change: TopicChange) -> TopicReply:
+    served = serve(context, reference)
+    served.check_topic(topic)
+    changes = change.model_dump(exclude_unset=True)
+    if changes.get("name", "") is None:
+        changes["name"] = served.trained.facts.topics[topic].default_name
+    with changing_what_is_served(context) as session:
+        model = find_model(session, served.id, lock=True)
+        labels = list(model.topic_labels)
+        labels[topic] = labels[topic] | changes
+        model.topic_labels = labels
+        model.revision += 1
+    return get_topic(context, served.id, topic, WordChoice())
+
+
+def get_background(context: Context, reference: str, top_n: int) -> BackgroundReply:
+    model = serve(context, reference)
+    background, words = model.trained.parameters.background, model.trained.pipeline.words
+    has_spike = model.trained.parameters.pi[0] > 0
+    top = np.argsort(-background, kind="stable")[: (top_n or None) if has_spike else 0]
+    return BackgroundReply(
+        model_id=model.id,
+        words=[Word(word=words[word], probability=background[word]) for word in top],
+    )
+
+
+def _ranker(model: Served) -> WordRanker:
+    return WordRanker(model.trained.parameters.beta, model.trained.word_counts)
+
+
+def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) -> Topic:
+    weight = choice.relevance_weight if choice.rank == "relevance" else 1.0
+    ranked = ranker.rank(topic, None, weight)
+    shown = (column[: choice.top_n or None].tolist() for column in ranked)
+    words = model.trained.pipeline.words
+    return Topic(
+        topic=topic,
+        empty=not len(ranked.ids),
+        n_words=len(ranked.ids),
+        words=[
+            TopicWord(word=words[word], probability=p, log_probability=math.log(p), lift=lift)
+            for word, p, lift in zip(*shown, strict=True)
+        ],
+        **model.labels[topic].model_dump(),
+        **model.trained.facts.topics[topic].model_dump(exclude={"default_name"}),
+    )

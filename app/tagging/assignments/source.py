@@ -1,0 +1,99 @@
+"""A corpus as it is now, with the topics that a model or one of its batches gave its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.database import find
+from app.corpora.tables import Corpus, DocumentRow
+from app.jobs.queue import require_success
+from app.models.store import Served, find_model, serve
+from app.tagging.assignments.table import Assignments, load_assignments
+from app.tagging.batches.tables import Batch
+
+
+@dataclass(frozen=True)
+class Source:
+    context: Context
+    id: str  # of the model or the batch
+    model: Served
+    corpus: Corpus
+    tagged_version: int
+    assignments: Assignments
+
+    @cached_property
+    def current(self) -> NDArray[np.bool_]:
+        """For each tagged row, whether it is still in the corpus: an upload may replace it."""
+        if self.corpus.version == self.tagged_version:
+            return np.ones(len(self.assignments.serials), np.bool_)
+        return self.context.cache.get(("current", self.id, self.corpus.version), self._find_current)
+
+    @cached_property
+    def has_topics(self) -> NDArray[np.bool_]:
+        return self.current & (self.assignments.sizes > 0)
+
+    @property
+    def n_not_assigned(self) -> int:
+        return self.corpus.n_documents - int(self.current.sum())
+
+    def warnings(self) -> list[str]:
+        if not self.n_not_assigned:
+            return []
+        return [
+            f"Rows added or replaced since the corpus was tagged have no topics here: "
+            f"{self.n_not_assigned:,}. Tag them with a batch, or retrain."
+        ]
+
+    def check_still_there(self) -> None:
+        """Call after reading rows: had the corpus been deleted meanwhile, some would be missing."""
+        _live_corpus(self.context, self.corpus.id)
+
+    def _find_current(self) -> NDArray[np.bool_]:
+        replaced = select(DocumentRow.serial).where(
+            DocumentRow.corpus_id == self.corpus.id, DocumentRow.removed_in <= self.corpus.version
+        )
+        with self.context.db.read() as session:
+            return ~np.isin(self.assignments.serials, session.scalars(replaced).all())
+
+
+def model_source(context: Context, reference: str) -> Source:
+    served = serve(context, reference)
+    with context.db.read() as session:
+        model = find_model(session, served.id)
+    if model.corpus_id is None or model.corpus_version is None:
+        raise Problem(
+            "corpus_deleted",
+            "This model was imported, and a model's file holds no documents. "
+            f"Tag a corpus with POST /v1/models/{model.id}/batches.",
+        )
+    return _source(context, model.id, served, model.corpus_id, model.corpus_version)
+
+
+def batch_source(context: Context, batch_id: str) -> Source:
+    with context.db.read() as session:
+        batch = find(session, Batch, batch_id)
+    require_success(batch, "batch", batch.id)
+    served = serve(context, batch.model_id)
+    return _source(context, batch.id, served, batch.corpus_id, batch.corpus_version)
+
+
+def _source(context: Context, owner_id: str, model: Served, corpus_id: str, version: int) -> Source:
+    corpus = _live_corpus(context, corpus_id)
+    return Source(context, owner_id, model, corpus, version, load_assignments(context, owner_id))
+
+
+def _live_corpus(context: Context, corpus_id: str) -> Corpus:
+    with context.db.read() as session:
+        corpus = session.get(Corpus, corpus_id)
+    if corpus is None or corpus.hidden:
+        raise Problem(
+            "corpus_deleted",
+            f"The corpus {corpus_id} has been deleted, and its documents with it. "
+            "The model still infers, and can tag another corpus as a batch.",
+        )
+    return corpus

@@ -1,0 +1,81 @@
+"""One metadata column of a tagged corpus, as a code for each row."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from sqlalchemy import Text, cast, func, select, type_coerce
+
+from app.core.errors import Problem, quoted
+from app.core.storage.columns import JsonObject
+from app.corpora.tables import DocumentRow
+from app.readers.roles import as_text
+from app.tagging.assignments.source import Source
+
+_BATCH_ROWS = 2_000
+_BATCH_CHARS = 2_000_000
+_MAX_VALUE_CHARS = 500
+_CHOICES_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Column:
+    values: list[str]  # the first is "", for rows where it is blank or missing
+    codes: NDArray[np.int64]  # D: positions in `values`
+
+    @cached_property
+    def nbytes(self) -> int:
+        return self.codes.nbytes + sum(map(sys.getsizeof, self.values))
+
+
+def load_column(source: Source, name: str) -> Column:
+    """As in an upload's fields, the name's case matters only where two columns differ by it."""
+    columns = source.corpus.columns
+    if name not in columns:
+        name = next((column for column in columns if column.casefold() == name.casefold()), name)
+    return source.context.cache.get(("column", source.id, name), lambda: _read(source, name))
+
+
+def _read(source: Source, name: str) -> Column:
+    serials = source.assignments.serials
+    by_serial = np.zeros(serials.max() + 1, np.int64)
+    codes, names = {"": 0}, dict[str, None]()
+    for batch_serials, rows in _read_metadata(source, len(by_serial)):
+        if name not in names:
+            names |= dict.fromkeys(chain.from_iterable(rows))
+        values = [as_text(row.get(name)) for row in rows]
+        code_of = {
+            value: codes.setdefault(value.strip()[:_MAX_VALUE_CHARS], len(codes))
+            for value in dict.fromkeys(values)
+        }
+        by_serial[batch_serials] = [code_of[value] for value in values]
+    source.check_still_there()
+    if name not in names:
+        raise _unknown(name, list(names)[:_CHOICES_LISTED])
+    return Column(list(codes), by_serial[serials])
+
+
+def _read_metadata(source: Source, n_serials: int) -> Iterator[tuple[list[int], list[JsonObject]]]:
+    """Many rows as one JSON text: fetching and parsing them singly takes several times as long."""
+    row = DocumentRow
+    pair = cast(row.serial, Text) + "," + type_coerce(row.meta, Text)
+    query = select(func.aggregate_strings(pair, ",")).where(row.corpus_id == source.corpus.id)
+    start, size = 0, 8
+    while start < n_serials:
+        last = min(start + size, n_serials) - 1
+        with source.context.db.read() as session:
+            text = f"[{session.scalar(query.where(row.serial.between(start, last))) or ''}]"
+        parsed = orjson.loads(text)
+        yield parsed[::2], parsed[1::2]
+        start, size = last + 1, max(1, min(4 * size, _BATCH_ROWS, size * _BATCH_CHARS // len(text)))
+
+
+def _unknown(name: str, choices: list[str]) -> Problem:
+    known = f"They have {', '.join(map(quoted, choices))}." if choices else "They have none."
+    detail = f"column: the tagged rows have no metadata column {quoted(name)}. {known}"
+    return Problem("invalid_request", detail, field="column", choices=choices)

@@ -1,0 +1,71 @@
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from app.http.pagination import Paging
+from app.http.routing import Ctx, api_router, json_reply
+from app.models.routes import ModelReference
+from app.models.topics.routes import TopicNumber
+from app.tagging.assignments.source import Source, batch_source, model_source
+from app.tagging.exploring import documents
+from app.tagging.exploring.schemas import (
+    EXCERPT_CHARS,
+    ExcerptChars,
+    RankedReply,
+    SimilarReply,
+    SimilarRequest,
+    TrendQuery,
+    TrendsReply,
+)
+from app.tagging.exploring.trends import trend_rows, trends
+from app.tagging.exports.delimited import csv_chunks
+from app.tagging.exports.download import Download, documented
+
+router = api_router("Exploring")
+
+_TRENDS: dict[str, Any] = {"response_model": TrendsReply, "responses": documented("csv")}
+
+
+@router.get("/models/{model_id}/topics/{topic}/documents")
+def list_topic_documents(
+    context: Ctx,
+    model_id: ModelReference,
+    topic: TopicNumber,
+    paging: Paging,
+    max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
+) -> RankedReply:
+    """The corpus's documents, by their probability of this topic. Identical texts come once."""
+    return documents.rank_documents(model_source(context, model_id), topic, paging, max_chars)
+
+
+@router.post("/models/{model_id}/similar")
+def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
+    """The corpus's documents nearest in topics and words. A document is not its own match."""
+    return documents.find_similar(model_source(context, model_id), body)
+
+
+@router.get("/models/{model_id}/trends", **_TRENDS)
+def get_trends(
+    context: Ctx, model_id: ModelReference, query: Annotated[TrendQuery, Query()]
+) -> Response:
+    """Topics over calendar periods, empty ones included, or by the values of a metadata column.
+
+    The demo's documents have no dates: set `column` to `module`.
+    """
+    return _trends_response(model_source(context, model_id), query)
+
+
+@router.get("/batches/{batch_id}/trends", **_TRENDS)
+def get_batch_trends(
+    context: Ctx, batch_id: str, query: Annotated[TrendQuery, Query()]
+) -> Response:
+    """As a model's trends, for the corpus that the batch tagged."""
+    return _trends_response(batch_source(context, batch_id), query)
+
+
+def _trends_response(source: Source, query: TrendQuery) -> Response:
+    reply = trends(source, query)
+    if query.format == "json":
+        return json_reply(reply)
+    chunks = csv_chunks(trend_rows(source, reply), query.delimiter)
+    return Download(chunks, f"{source.id}-trends", "csv", source.model.id, reply["warnings"])

@@ -1,0 +1,110 @@
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from app.http.pagination import Page
+from app.http.schemas import Reply, RequestBody
+from app.models.analyzer import DocumentStatus
+from app.tagging.exploring.periods import Unit
+from app.tagging.exports.delimited import DelimiterName
+
+EXCERPT_CHARS = 1_000
+ExcerptChars = Annotated[
+    int, Field(ge=0, le=10_000, description="Longer texts are cut, and marked `truncated`.")
+]
+
+_DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
+
+
+class Excerpt(Reply):
+    id: str
+    text: str
+    truncated: bool = Field(description="The whole text is among the corpus's documents.")
+    date: str | None
+    metadata: dict[str, Any]
+    top_topic: int
+    n_copies: int = Field(description="The rows that have this text. This is the first of them.")
+
+
+class RankedDocument(Excerpt):
+    probability: float = Field(description="Of the topic that was asked for.")
+
+
+class SimilarDocument(Excerpt):
+    similarity: float = Field(description="From 0 to 1, mostly by topics and partly by words.")
+
+
+class FromCorpus(Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+
+
+class RankedReply(Page[RankedDocument], FromCorpus):
+    topic: int
+    n_documents: int = Field(description="On all pages: distinct texts with 1% of it or more.")
+
+
+class SimilarRequest(RequestBody):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "Solve a sparse linear system.", "top_n": 5}]}
+    )
+
+    text: str | None = None
+    tokens: list[str] | None = Field(None, description="In place of `text`: skips text processing.")
+    document_id: str | int | None = Field(None, description="In the model's corpus.")
+    top_n: int = Field(10, ge=1, le=1000)
+    max_chars: ExcerptChars = EXCERPT_CHARS
+
+    @model_validator(mode="after")
+    def _one_query(self) -> Self:
+        if [self.text, self.tokens, self.document_id].count(None) != 2:
+            raise ValueError("give exactly one of `text`, `tokens` and `document_id`")
+        return self
+
+
+class SimilarReply(Page[SimilarDocument], FromCorpus):
+    status: DocumentStatus = Field(description="Of the query. Unless `ok`, there are no items.")
+
+
+class TrendQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    by: Unit | Literal["auto"] | None = Field(
+        None, description="`month` by default. `auto` is the finest unit with at most 60 periods."
+    )
+    column: str | None = Field(None, description="Group by this metadata column, not by date.")
+    first: str | None = Field(None, alias="from", description=_DAY)
+    last: str | None = Field(None, alias="to", description=_DAY)
+    level: Literal["topic", "theme"] = "topic"
+    topic: list[int] = Field([], description="List only these topics, or their themes.")
+    format: Literal["json", "csv"] = "json"
+    delimiter: DelimiterName = Field("comma", description="For CSV.")
+
+
+class TrendShare(Reply):
+    topic: int | None = Field(description="Null for `level=theme`.")
+    theme: str | None = Field(description="For `level=theme`, null gathers topics without one.")
+    count: int = Field(description="Documents whose top topic it is, or is in this theme.")
+    document_share: float | None = Field(description="`count` over the group's `n_documents`.")
+    mean_probability: float | None = Field(
+        description="A document's topics under 1% are not stored, so their part is an estimate."
+    )
+
+
+class TrendGroup(Reply):
+    group: str | None = Field(description="A period, or a column's value; null for a blank one.")
+    start: date | None = Field(description="A period's first day.")
+    n_documents: int = Field(description="Those that have topics.")
+    n_without_topic: int = Field(description="Those that are empty or have no known word.")
+    topics: list[TrendShare]
+
+
+class TrendsReply(Page[TrendGroup], FromCorpus):
+    by: Unit | None
+    column: str | None
+    level: Literal["topic", "theme"]
+    n_undated: int = Field(description="Documents left out for want of a date.")
+    n_not_assigned: int = Field(description="Rows added or replaced since the corpus was tagged.")
+    n_omitted: int = Field(description="Documents left out because their column's value is rare.")

@@ -1,0 +1,52 @@
+"""The files that a model or a batch gives back."""
+
+from itertools import chain
+
+from app.corpora.tables import Corpus
+from app.models.store import Served
+from app.readers.options import ReadAs
+from app.tagging.assignments.source import Source
+from app.tagging.exports import comprehend
+from app.tagging.exports.delimited import csv_chunks
+from app.tagging.exports.download import Download
+from app.tagging.exports.json_lines import json_lines_chunks
+from app.tagging.exports.schemas import AssignmentsQuery
+from app.tagging.exports.tagged_rows import TaggedRows
+from app.tagging.exports.workbook import build_workbook
+
+
+def assignments(source: Source, query: AssignmentsQuery) -> Download:
+    rows = TaggedRows(source, with_id=query.with_id)
+    warnings = rows.warnings()
+    if query.format == "csv":
+        chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter)
+    elif query.format == "jsonl":
+        chunks = json_lines_chunks(rows.records())
+    else:
+        dates, numbers = _typed_columns(source.corpus, rows.uploaded_header)
+        chunks, warnings = build_workbook(
+            rows.header, rows.cells(), warnings, date_columns=dates, number_columns=numbers
+        )
+    return Download(chunks, f"{source.id}-assignments", query.format, source.model.id, warnings)
+
+
+def topic_terms(model: Served, top_n: int) -> Download:
+    chunks = csv_chunks(comprehend.topic_terms(model, top_n), bom=False)
+    return Download(chunks, "topic-terms", "csv", model.id)
+
+
+def doc_topics(source: Source) -> Download:
+    chunks = csv_chunks(comprehend.doc_topics(source), bom=False)
+    return Download(chunks, "doc-topics", "csv", source.model.id, source.warnings())
+
+
+def _typed_columns(corpus: Corpus, uploaded: list[str]) -> tuple[set[str], set[str]]:
+    """Those whose text may go into Excel as dates, and as numbers.
+
+    A workbook's cells were read as text, and get their types back. Ids and texts never do.
+    """
+    read_as = ReadAs.model_validate(corpus.read_as)
+    if read_as.format != "xlsx":
+        return {name for name in uploaded if name == read_as.date_column}, set()
+    typed = set(uploaded) - {read_as.id_column, *read_as.text_columns}
+    return typed, typed

@@ -1,0 +1,54 @@
+"""The search job: several K on one split of a corpus, and the one to choose."""
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from app.core.storage.database import find
+from app.jobs.attempt import Attempt
+from app.training.dataset import prepare
+from app.training.searches.points import measure_point
+from app.training.searches.recommendation import recommend
+from app.training.searches.schemas import SearchResult, SearchSettings
+from app.training.searches.tables import Search
+
+# Lower than for a model: a search keeps no topics, and has little to go by without perplexity.
+_MIN_DOCUMENTS_TO_HOLD_OUT = 30
+_READING = 0.1  # of the progress
+
+
+def run(attempt: Attempt) -> None:
+    context = attempt.context
+    with context.db.read() as session:
+        search = find(session, Search, attempt.job.resource_id)
+    settings = SearchSettings.model_validate(search.settings)
+    dataset = prepare(
+        context,
+        search.corpus_id,
+        search.corpus_version,
+        settings.preprocessing,
+        attempt.stage("reading", 0.02, _READING),
+        min_to_hold_out=_MIN_DOCUMENTS_TO_HOLD_OUT,
+    )
+    # The split follows from the texts alone, so an earlier attempt's points still hold.
+    result = SearchResult.model_validate(search.result)
+    result.n_training_documents = dataset.counts.shape[0]
+    result.n_held_out_documents = dataset.held_out.bags.n_documents
+    result.warnings = dataset.warnings
+
+    step = (1 - _READING) / len(settings.n_topics)
+    for index in range(len(result.points), len(settings.n_topics)):
+        n_topics, start = settings.n_topics[index], _READING + index * step
+        report = attempt.stage(f"training with K={n_topics}", start, start + step)
+        result.points.append(measure_point(context.settings, dataset, n_topics, settings, report))
+        with attempt.write() as session:
+            _save(session, search.id, result)
+
+    result.recommended_n_topics, result.reason = recommend(
+        result.points, int(dataset.held_out.n_known.sum())
+    )
+    with attempt.succeed() as session:
+        _save(session, search.id, result)
+
+
+def _save(session: Session, search_id: str, result: SearchResult) -> None:
+    session.execute(update(Search).filter_by(id=search_id).values(result=result.model_dump()))

@@ -1,0 +1,119 @@
+"""Training at one K with several seeds, and measuring the outcome."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+
+from app.core.settings import Settings
+from app.jobs.attempt import Report
+from app.models.schemas import TrainingOptions
+from app.models.topics.words import WordRanker, default_names
+from app.training.dataset import Dataset
+from app.training.fitting import fit
+from app.training.searches.schemas import Measures, Point, SearchSettings, SearchTopic
+from slda_engine import metrics
+from slda_engine.inference import Predictor
+
+_WORDS_SHOWN = 10
+_WHY_NULL = {
+    "perplexity": "too few documents, or too short ones, could be held out",
+    "coherence": "no topic has two words",
+    "diversity": "no topic has a word",
+    "stability": "it takes two seeds or more",
+}
+
+
+class _Run(NamedTuple):
+    seed: int
+    beta: csr_array
+    measures: Measures
+    coherences: list[float | None]
+    warnings: list[str]
+
+
+def measure_point(
+    settings: Settings, dataset: Dataset, n_topics: int, search: SearchSettings, report: Report
+) -> Point:
+    changes: list[dict[str, float]] = [
+        {"seed": (search.seed + offset) % 2**32} for offset in range(search.n_seeds)
+    ]
+    changes += [{"spike_share": 0.0}] * search.compare_lda
+    runs = [
+        _run(settings, dataset, n_topics, search.model_copy(update=change), part)
+        for change, part in zip(changes, _parts(report, len(changes)), strict=True)
+    ]
+    lda = runs.pop().measures if search.compare_lda else None
+
+    runs.sort(key=lambda run: run.measures.perplexity or 0)
+    # The pairs that hold the best run come first.
+    matches = [_best_matches(one.beta, other.beta) for one, other in combinations(runs, 2)]
+    figures = {
+        name: _mean(getattr(run.measures, name) for run in runs) for name in Measures.model_fields
+    }
+    figures["stability"] = _mean(match.mean() for match in matches)
+    nulls = [f"{name} is null: {why}." for name, why in _WHY_NULL.items() if figures[name] is None]
+    return Point(
+        n_topics=n_topics,
+        best_seed=runs[0].seed,
+        best_perplexity=runs[0].measures.perplexity,
+        n_empty_topics=int((runs[0].beta.count_nonzero(axis=1) == 0).sum()),
+        lda=lda,
+        topics=_topics(dataset, runs[0], matches[: len(runs) - 1]),
+        warnings=[*runs[0].warnings, *nulls],
+        **figures,
+    )
+
+
+def _parts(report: Report, n_parts: int) -> Iterator[Report]:
+    def part(index: int) -> Report:
+        return lambda fraction: report((index + fraction) / n_parts)
+
+    return map(part, range(n_parts))
+
+
+def _run(
+    settings: Settings, dataset: Dataset, n_topics: int, options: TrainingOptions, report: Report
+) -> _Run:
+    estimator = fit(settings, dataset.counts, n_topics, options, report)
+    beta, predictor = estimator.parameters_.beta, Predictor(estimator.parameters_, settings.backend)
+    coherences = metrics.coherence(beta, dataset.counts)
+    measures = Measures(
+        perplexity=metrics.perplexity(predictor, dataset.held_out.bags, settings.job_threads).value,
+        coherence=_mean(coherences),
+        diversity=metrics.diversity(beta),
+        sparsity=metrics.sparsity(beta),
+        memory_cost_reduction=metrics.memory_cost_reduction(beta),
+    )
+    return _Run(options.seed, beta, measures, coherences, estimator.warnings_)
+
+
+def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:
+    """Each topic's similarity to its partner, when the two models' topics are paired one to one."""
+    similarity = metrics.topic_similarity(beta, other)
+    return np.asarray(similarity[linear_sum_assignment(similarity, maximize=True)])
+
+
+def _topics(dataset: Dataset, run: _Run, matches: list[NDArray[np.float64]]) -> list[SearchTopic]:
+    words = dataset.pipeline.words
+    ranker = WordRanker(run.beta, np.asarray(dataset.counts.sum(axis=0, dtype=np.float64)))
+    return [
+        SearchTopic(
+            topic=topic,
+            name=name,
+            words=[words[word] for word in ranker.rank(topic, _WORDS_SHOWN).ids],
+            coherence=run.coherences[topic],
+            stability=_mean(match[topic] for match in matches),
+        )
+        for topic, name in enumerate(default_names(ranker, words, len(run.coherences)))
+    ]
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return fmean(defined) if defined else None

@@ -1,0 +1,62 @@
+"""Asking for a search for K, and listing and deleting searches."""
+
+from sqlalchemy import delete, select
+
+from app.core.context import Context
+from app.core.storage.columns import new_id
+from app.core.storage.database import find
+from app.http.idempotency import IdempotencyKey
+from app.http.pagination import Page, PageRequest, paginate
+from app.jobs import queue
+from app.jobs.tables import Job
+from app.models.service import check_size, lock_usable_corpus
+from app.training.searches.schemas import SearchReply, SearchRequest
+from app.training.searches.tables import Search
+
+_OWN = ("id", "status", "job_id", "error", "corpus_id", "corpus_version", "created_at")
+
+
+def create_search(context: Context, request: SearchRequest, key: IdempotencyKey) -> SearchReply:
+    check_size(context.settings, max(request.n_topics), request.preprocessing)
+    content = request.model_dump_json()
+    with context.db.write() as session:
+        if earlier := key.earlier(session, content):
+            return _reply(find(session, Search, earlier))
+        corpus = lock_usable_corpus(session, request.corpus_id)
+        search_id = new_id("sea")
+        search = Search(
+            id=search_id,
+            job=queue.enqueue(session, "search", search_id, corpus_id=corpus.id),
+            corpus_id=corpus.id,
+            corpus_version=corpus.version,
+            settings=request.model_dump(mode="json", exclude={"corpus_id"}),
+        )
+        session.add(search)
+        key.record(session, content, search_id)
+        session.flush()
+        return _reply(search)
+
+
+def list_searches(
+    context: Context, paging: PageRequest, corpus_id: str | None
+) -> Page[SearchReply]:
+    query = select(Search) if corpus_id is None else select(Search).filter_by(corpus_id=corpus_id)
+    with context.db.read() as session:
+        return paginate(session, query, Search.id, paging, _reply)
+
+
+def get_search(context: Context, search_id: str) -> SearchReply:
+    with context.db.read() as session:
+        return _reply(find(session, Search, search_id))
+
+
+def delete_search(context: Context, search_id: str) -> None:
+    with context.db.write() as session:
+        # The job's row first, as the job itself locks them, or the two could deadlock.
+        queue.cancel(session, Job.id == find(session, Search, search_id).job_id)
+        session.execute(delete(Search).filter_by(id=search_id))
+
+
+def _reply(search: Search) -> SearchReply:
+    values = {name: getattr(search, name) for name in _OWN}
+    return SearchReply.model_validate({**search.settings, **search.result, **values})
