@@ -14,12 +14,12 @@ from app.corpora.schemas import JsonFields, UploadFields
 from app.http.problems import validation_problem
 from app.http.schemas import DocumentObject, invalid
 from app.readers.context import Notes, ReadContext
-from app.readers.dates import parse_date
-from app.readers.json_files import flatten
-from app.readers.json_stream import JsonStream
+from app.readers.dates.spellings import parse_date
 from app.readers.options import DateOrder, ReadAs
-from app.readers.records import Found, storable
 from app.readers.source import Source
+from app.readers.tables.json_files import flatten
+from app.readers.tables.json_stream import JsonStream
+from app.readers.tables.records import Found, storable
 
 
 def read_json_fields(body: Source, limits: Limits) -> UploadFields:

@@ -13,8 +13,8 @@ from app.core.errors import Problem, quoted
 from app.corpora.ids import Ids, Slot
 from app.corpora.schemas import OnDuplicate
 from app.readers.context import ReadContext
-from app.readers.passages import split
-from app.readers.records import Found
+from app.readers.documents.passages import split
+from app.readers.tables.records import Found
 
 _BATCH_ROWS = 1_000
 _BATCH_CHARS = 2_000_000

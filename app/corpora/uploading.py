@@ -19,7 +19,7 @@ from app.corpora.writer import Writer, next_serial
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs
 from app.readers.reading import Reading
-from app.readers.records import Found
+from app.readers.tables.records import Found
 
 _DRY_RUN_ROWS = 20
 _DRY_RUN_CHARS = 2_000_000

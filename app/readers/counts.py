@@ -11,7 +11,7 @@ from app.core.errors import Problem, quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs
-from app.readers.records import storable
+from app.readers.tables.records import storable
 
 Bag = list[tuple[int, int]]  # a word, from 0, and its count
 Entry = tuple[int, int, int]  # a document and a word, both from 0, and the count

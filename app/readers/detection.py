@@ -6,10 +6,10 @@ from app.readers.archive import ZIP_MAGICS, open_zip
 from app.readers.context import ReadContext, unreadable
 from app.readers.counts import MATRIX_MARKET_BANNER, is_ldac, is_uci
 from app.readers.decoding import Text
-from app.readers.delimited import is_table
-from app.readers.lines import is_mallet
+from app.readers.documents.lines import is_mallet
 from app.readers.source import Source, extension_of
-from app.readers.xlsx import WORKBOOK_PART
+from app.readers.tables.delimited import is_table
+from app.readers.tables.xlsx import WORKBOOK_PART
 
 EXTENSIONS = {
     "csv": "csv",

@@ -10,17 +10,17 @@ from app.readers import counts
 from app.readers.archive import members, open_zip
 from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode, is_binary
-from app.readers.delimited import read_delimited
 from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
-from app.readers.json_files import read_json
-from app.readers.lines import read_lines, read_mallet
+from app.readers.documents.lines import read_lines, read_mallet
+from app.readers.documents.whole_files import EXTRACTORS, read_whole_file
 from app.readers.options import FileRead, ReadAs
-from app.readers.parquet import read_parquet
-from app.readers.records import Found, storable, to_document
-from app.readers.roles import assign_roles
 from app.readers.source import Source, without_gzip
-from app.readers.whole_files import EXTRACTORS, read_whole_file
-from app.readers.xlsx import read_xlsx
+from app.readers.tables.delimited import read_delimited
+from app.readers.tables.json_files import read_json
+from app.readers.tables.parquet import read_parquet
+from app.readers.tables.records import Found, storable, to_document
+from app.readers.tables.roles import assign_roles
+from app.readers.tables.xlsx import read_xlsx
 
 MAX_FILES_LISTED = 100
 _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from app.core.errors import Problem
-from app.readers.dates import parse_date
+from app.readers.dates.spellings import parse_date
 from tests.readers.support import as_pdf, as_xlsx, as_zip, read, unzipped
 
 ROUNDS = int(os.environ.get("SLDA_TEST_FUZZ_ROUNDS", 150))

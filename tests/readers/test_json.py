@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.limits import Limits
-from app.readers import json_stream
+from app.readers.tables import json_stream
 from tests.readers.support import read, refusal
 
 RECORDS = [{"id": "007", "text": "late", "n": 1.5}, {"id": 7, "text": "NA", "tags": ["a"]}]

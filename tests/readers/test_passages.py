@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.documents import Document
-from app.readers.passages import split
+from app.readers.documents.passages import split
 
 
 def passages(text, n_words, **fields):

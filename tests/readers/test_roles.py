@@ -1,6 +1,6 @@
 import pytest
 
-from app.readers.dates import parse_date
+from app.readers.dates.spellings import parse_date
 from tests.readers.support import as_csv, read, refusal
 
 LONG = "the parcel has still not arrived at my address"

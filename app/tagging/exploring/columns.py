@@ -14,7 +14,7 @@ from sqlalchemy import Text, cast, func, select, type_coerce
 from app.core.errors import Problem, quoted
 from app.core.storage.columns import JsonObject
 from app.corpora.tables import DocumentRow
-from app.readers.roles import as_text
+from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 
 _BATCH_ROWS = 2_000

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from app.readers import names
 from app.readers.context import ReadContext
-from app.readers.dates import parse_date
+from app.readers.dates.spellings import parse_date
 from app.readers.options import ReadAs
+from app.readers.tables import names
 
 # A row's number in the file, from 1, and its cells. A blank line has none.
 GridRow = tuple[int, list[str]]

@@ -11,7 +11,7 @@ from app.core.errors import Problem
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, unreadable
 from app.readers.decoding import decode
-from app.readers.markup import declared_encoding, page_text
+from app.readers.documents.markup import declared_encoding, page_text
 from app.readers.options import ReadAs
 from app.readers.source import Source
 

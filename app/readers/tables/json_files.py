@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.core.errors import Problem, quoted
-from app.readers import names
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
-from app.readers.json_stream import JsonStream
 from app.readers.options import ReadAs
+from app.readers.tables import names
+from app.readers.tables.json_stream import JsonStream
 
 
 def read_json(text: Text, context: ReadContext) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs
-from app.readers.roles import has_distinct_values
+from app.readers.tables.roles import has_distinct_values
 
 _MALLET_NAME = re.compile(r"(?=.*\d)\w(?:\S*\w)?")
 

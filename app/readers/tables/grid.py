@@ -5,8 +5,8 @@ from itertools import chain, repeat
 
 from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
-from app.readers.header import GridRow, guess_header, has_known_name, n_filled, sample_of
 from app.readers.options import ReadAs
+from app.readers.tables.header import GridRow, guess_header, has_known_name, n_filled, sample_of
 
 _MAX_BLANK_ROWS = 2**20  # a spreadsheet may save every row that it has
 

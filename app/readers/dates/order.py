@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from app.core.errors import Problem, quoted
 from app.readers.context import ReadContext
-from app.readers.dates import needs_order, parse_date
+from app.readers.dates.spellings import needs_order, parse_date
 from app.readers.options import DateOrder
 
 _ENOUGH_DATES = 1000  # unless all of them are in doubt

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, unreadable
-from app.readers.json_files import flatten
 from app.readers.options import ReadAs
 from app.readers.source import Source
+from app.readers.tables.json_files import flatten
 
 _BATCH_BYTES = 2**22
 _WORST_BATCH_BYTES = 2**27

@@ -10,12 +10,12 @@ from functools import partial
 from itertools import islice
 
 from app.core.errors import Problem
-from app.readers import names
 from app.readers.context import ReadContext, Table, unreadable
 from app.readers.decoding import Text
-from app.readers.grid import grid_table
-from app.readers.header import GridRow, find_header, has_known_name, sample_of
 from app.readers.options import ReadAs
+from app.readers.tables import names
+from app.readers.tables.grid import grid_table
+from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
 
 DELIMITERS = "\t;|,"  # rarest in prose first, which settles ties
 _SNIFF_CHARS = 2**18

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import Any
 
 from app.core.errors import Problem, quoted
-from app.readers import names
 from app.readers.context import Notes, ReadContext, Table
-from app.readers.date_order import find_date_order
-from app.readers.dates import parse_date
+from app.readers.dates.order import find_date_order
+from app.readers.dates.spellings import parse_date
 from app.readers.options import NO_COLUMN
+from app.readers.tables import names
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2**22

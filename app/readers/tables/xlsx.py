@@ -17,12 +17,12 @@ from zipfile import ZipFile
 from app.core.errors import Problem, quoted
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import ReadContext, Table, unreadable
-from app.readers.grid import grid_table
-from app.readers.header import GridRow, find_header, has_known_name, sample_of
 from app.readers.options import ReadAs
 from app.readers.source import Source
-from app.readers.xlsx_numbers import BUILT_IN_FORMATS, shown
-from app.readers.xml_stream import Event, xml_events
+from app.readers.tables.grid import grid_table
+from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
+from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
+from app.readers.tables.xml_stream import Event, xml_events
 
 WORKBOOK_PART = "xl/workbook.xml"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from app.core.documents import MAX_ID_CHARS, Document
 from app.core.errors import Problem, quoted
 from app.readers.context import Notes, Row, unreadable
-from app.readers.dates import parse_date
+from app.readers.dates.spellings import parse_date
 from app.readers.options import ReadAs
-from app.readers.roles import as_text
+from app.readers.tables.roles import as_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINER = "\n\n"

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from app.readers.dates import SPREADSHEET_EPOCH
+from app.readers.dates.spellings import SPREADSHEET_EPOCH
 
 BUILT_IN_FORMATS = {
     "1": "0",
