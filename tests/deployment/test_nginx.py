@@ -11,13 +11,13 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.web.conftest import browser as browser
+from tests.server.web.pages import Pages
 from tests.support.api import ok, problem
 from tests.support.models import infer
 from tests.support.operating import bearer, events, raw_request, slda
 from tests.support.processes import finished, free_port, server, wait_until
 from tests.support.tickets import TICKETS
-from tests.web.conftest import browser as browser
-from tests.web.pages import Pages
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

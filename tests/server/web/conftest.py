@@ -5,9 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.server.web.pages import Pages, dated_tickets
 from tests.support.api import ok
 from tests.support.tickets import THEMES
-from tests.web.pages import Pages, dated_tickets
 
 FLAGS = [
     "--disable-background-networking",

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from app.server.keys.scopes import KeyScope
 from app.server.keys.service import create_key
+from tests.server.web.pages import Pages, dated_tickets
 from tests.support.api import serve
-from tests.web.pages import Pages, dated_tickets
 
 
 @pytest.fixture(scope="module")

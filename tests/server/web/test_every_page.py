@@ -5,8 +5,8 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.web.pages import PHONE, dated_tickets, file
 from tests.support.api import ok
-from tests.web.pages import PHONE, dated_tickets, file
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 AWKWARD = MARKUP + "W" * 100

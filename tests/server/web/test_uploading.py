@@ -5,8 +5,8 @@ import io
 
 from playwright.sync_api import expect
 
+from tests.server.web.pages import file
 from tests.support.tickets import TICKETS
-from tests.web.pages import file
 
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
