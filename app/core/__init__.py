@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, settings, the document type, the cache and storage."""

@@ -102,7 +102,7 @@ class Settings(BaseSettings, Limits):
 
     @property
     def job_threads(self) -> int:
-        from slda_engine.threads import available_cores  # the engine is slow to import
+        from slda_engine.service import available_cores  # the engine is slow to import
 
         return self.training_threads or available_cores()
 

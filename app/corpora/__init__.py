@@ -1,0 +1,1 @@
+"""Uploaded documents: receiving, storing, appending to and deleting a corpus."""

@@ -1,0 +1,1 @@
+"""What all routes share: problem replies, pagination, idempotency and request parsing."""

@@ -12,7 +12,7 @@ from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES
 from app.models.fit import LOW_FIT
 from app.models.store import Served, serve
-from slda_engine import metrics
+from slda_engine.service import metrics
 
 
 def infer(context: Context, reference: str, request: InferRequest) -> dict[str, Any]:

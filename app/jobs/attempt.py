@@ -2,25 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
 
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.jobs.queue import Lease, success
-from app.jobs.tables import Job, Kind
+from app.jobs.tables import Job
 
 Report = Callable[[float], None]
-
-# Each has `run(attempt)`, which ends in `attempt.succeed()` or raises a `Problem`. It may find the
-# remains of an earlier attempt. They are imported on demand, to keep the worker itself small.
-_HANDLERS: dict[Kind, str] = {
-    "upload": "app.corpora.job",
-    "train": "app.training.job",
-    "batch": "app.tagging.batches.job",
-    "search": "app.training.searches.job",
-}
 
 
 class Attempt:
@@ -30,12 +19,6 @@ class Attempt:
         self.lease = Lease(job.id, job.attempt)
         self.progress = 0.0
         self.stage_name = "starting"
-
-    def load_handler(self) -> ModuleType:
-        return import_module(_HANDLERS[self.job.kind])
-
-    def run(self) -> None:
-        self.load_handler().run(self)
 
     def stage(self, name: str, start: float, end: float) -> Report:
         """Enter a stage. The result takes the stage's own progress, from 0 to 1."""

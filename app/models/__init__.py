@@ -1,0 +1,1 @@
+"""A trained model: its file, its row, its routes, and the analyzer that reads text with it."""

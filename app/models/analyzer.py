@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from app.core.documents import Content
 from app.models.fit import FitCalibration
 from app.text.pipeline import Counted, TextPipeline
-from slda_engine.inference import Posterior, Predictor
-from slda_engine.parameters import Backend, Parameters
+from slda_engine.service import Backend, Parameters, Posterior, Predictor
 
 DocumentStatus = Literal["ok", "empty", "no_known_words"]
 

@@ -16,7 +16,7 @@ from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.trained import Facts, TopicLabel, Trained
 from app.text.pipeline import TextPipeline
-from slda_engine.parameters import Parameters
+from slda_engine.service import Parameters
 
 FORMAT = "slda-model"
 FORMAT_VERSION = 1

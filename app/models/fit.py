@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.text.pipeline import Counted
-from slda_engine.inference import Posterior, Predictor
+from slda_engine.service import Posterior, Predictor
 
 Floats = NDArray[np.float64]
 

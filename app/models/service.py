@@ -19,7 +19,6 @@ from app.models.aliases.tables import Alias
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest, ModelSettings
 from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
-from app.tagging.batches.tables import Batch
 from app.text.options import Preprocessing
 
 _INHERITED = ("n_topics", "method", "spike_share", "seed_words")
@@ -127,7 +126,8 @@ def delete_model(context: Context, reference: str) -> None:
             raise Problem("in_use", detail)
         queue.refuse_if_in_use(session, "model", Job.model_id == model.id)
         queue.cancel(session, Job.id == model.job_id)
-        batches = session.scalars(select(Batch.id).filter_by(model_id=model.id)).all()
+        its_batches = select(Job.resource_id).filter_by(kind="batch", model_id=model.id)
+        batches = session.scalars(its_batches).all()
         session.execute(delete(Model).filter_by(id=model.id))
     # After a crash here the blobs have no owner, and the sweep removes them.
     for owner_id in (model.id, *batches):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
 from app.text.pipeline import TextPipeline
-from slda_engine.parameters import Parameters
+from slda_engine.service import Parameters
 
 Share = Annotated[float, Field(ge=0, le=1.000001)]
 

@@ -1,1 +1,1 @@
-"""Bytes to documents. `Reading` is the way in; each format has a file of its own."""
+"""Bytes to documents. `reading.Reading` is the way in; each format has a file of its own."""

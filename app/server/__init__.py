@@ -1,0 +1,1 @@
+"""Assembles and runs the service: the application, its middleware, the pages and the worker."""

@@ -1,0 +1,1 @@
+"""Only the health check, which deployments run by this released module path."""

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.text.stored import STOP, UNKNOWN, Passage
-from slda_engine.bags import Bags
-from slda_engine.jit import kernel
+from slda_engine.service import Bags, kernel
 
 # Outcomes besides a word's id, STOP and UNKNOWN.
 IGNORED = -3

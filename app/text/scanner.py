@@ -14,7 +14,7 @@ from app.text.cache import ChunkCache
 from app.text.lexicon import Lexicon
 from app.text.matching import IGNORED_SLOT
 from app.text.splitting import MIN_ENCODED_CHARS, is_plain_word, without_markup
-from slda_engine.jit import kernel
+from slda_engine.service import kernel
 
 Bytes = NDArray[np.uint8]
 Longs = NDArray[np.int64]

@@ -1,0 +1,1 @@
+"""The job that turns a corpus into a model."""

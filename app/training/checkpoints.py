@@ -4,7 +4,7 @@ import time
 
 from app.core.storage.blobs import delete_blobs, read_arrays, write_arrays
 from app.jobs.attempt import Attempt
-from slda_engine.checkpoints import State
+from slda_engine.service import State
 
 # However slow the database, saving takes at most about this share of the time.
 _MAX_OVERHEAD = 0.1

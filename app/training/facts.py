@@ -10,7 +10,8 @@ from app.models.schemas import Metrics
 from app.models.trained import TopicFacts
 from app.tagging.assignments.tagging import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset
-from slda_engine import SparseLDA, metrics
+from slda_engine import SparseLDA
+from slda_engine.service import metrics
 
 
 def topic_facts(

@@ -17,6 +17,7 @@ from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.server.main import create_app
 from app.server.schema import migrate
+from app.server.worker.handlers import load_handler
 from tests.support.databases import KINDS, empty_database
 
 
@@ -46,7 +47,7 @@ class Api(httpx.Client):
         while job := queue.claim(self.context.db, self.context.settings):
             attempt = Attempt(self.context, job)
             try:
-                attempt.run()
+                load_handler(job.kind)(attempt)
             except Problem as error:
                 with self.context.db.write() as session:
                     attempt.lease.update(session, **queue.failure(error))

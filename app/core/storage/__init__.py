@@ -1,0 +1,1 @@
+"""The database connection, its column types, blobs, backups and its faults."""

@@ -1,0 +1,1 @@
+"""Names that can move from one model to another."""

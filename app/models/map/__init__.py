@@ -1,0 +1,1 @@
+"""The topics on a plane, with like ones near each other."""

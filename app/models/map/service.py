@@ -4,7 +4,7 @@ from app.core.context import Context
 from app.models.map.layout import nearest, place
 from app.models.map.schemas import MapPoint, MapReply, Neighbor
 from app.models.store import Served, serve
-from slda_engine.metrics import topic_similarity
+from slda_engine.service import metrics
 
 _NEIGHBORS = 5
 
@@ -26,7 +26,7 @@ def get_map(context: Context, reference: str) -> MapReply:
 
 def _draw(model: Served) -> _Map:
     beta = model.trained.parameters.beta
-    similarity = topic_similarity(beta, beta)
+    similarity = metrics.topic_similarity(beta, beta)
     neighbors = [
         [Neighbor(topic=other, similarity=row[other]) for other in closest if row[other] > 0]
         for row, closest in zip(similarity, nearest(similarity, _NEIGHBORS).tolist(), strict=True)

@@ -1,0 +1,1 @@
+"""Dates as people spell them, and whether a column puts the day or the month first."""

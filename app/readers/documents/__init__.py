@@ -1,0 +1,1 @@
+"""Formats of running text, and how long ones are cut into passages."""

@@ -1,0 +1,1 @@
+"""Middleware that decides whether a request gets in: hosts, keys and load."""

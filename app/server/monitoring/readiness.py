@@ -12,7 +12,7 @@ from app.core.errors import Problem
 from app.jobs.tables import Job
 from app.server.gateway.failures import outage_for_strangers
 from app.text import pipeline
-from slda_engine import inference
+from slda_engine import service as engine
 
 _DATABASE_SECONDS = 3.0
 _GIVE_UP_SECONDS = 30.0
@@ -46,7 +46,7 @@ class Readiness:
     def _compile(self) -> None:
         pipeline.warm_up()
         if self._backend == "numba":
-            inference.warm_up()
+            engine.warm_up()
         self.has_kernels = True
 
     def _database_error(self) -> SQLAlchemyError | None:

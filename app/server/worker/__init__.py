@@ -1,0 +1,1 @@
+"""The loop that takes jobs, and the child process that runs each."""

@@ -24,6 +24,7 @@ from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
 from app.server.monitoring.logs import configure_logs
+from app.server.worker.handlers import load_handler
 
 _PULSE_SECONDS = 0.25
 _NICENESS = 10
@@ -53,8 +54,8 @@ def main() -> None:
             attempt = Attempt(context, job)
             threading.Thread(target=_pulse, args=(attempt, channel), daemon=True).start()
             with lasting_imports():
-                attempt.load_handler()
-            attempt.run()
+                run = load_handler(job.kind)
+            run(attempt)
     except LeaseLost:
         pass
     except Exception as error:

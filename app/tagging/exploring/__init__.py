@@ -1,0 +1,1 @@
+"""Questions about tagged rows: a topic's documents, similar ones, and trends."""

@@ -1,0 +1,1 @@
+"""Tagged rows as files to download."""

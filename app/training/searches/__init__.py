@@ -1,0 +1,1 @@
+"""The job that trains at several K and recommends one."""

@@ -17,8 +17,7 @@ from app.models.topics.words import WordRanker, default_names
 from app.training.dataset import Dataset
 from app.training.fitting import fit
 from app.training.searches.schemas import Measures, Point, SearchSettings, SearchTopic
-from slda_engine import metrics
-from slda_engine.inference import Predictor
+from slda_engine.service import Predictor, metrics
 
 _WORDS_SHOWN = 10
 _WHY_NULL = {

@@ -4,6 +4,7 @@ import pytest
 from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
+from app.training.searches.job import run
 from tests.support.api import ok, problem
 from tests.support.models import topics, words_of
 from tests.support.planted import plant
@@ -96,12 +97,12 @@ def test_a_retried_job_keeps_the_points_that_it_had_finished(api, tickets_corpus
     first = next_attempt()
     first.last = "training with K=4"
     with pytest.raises(LeaseLost):
-        first.run()
+        run(first)
     partial = ok(api.get(path))
     assert (partial["points"], partial["reason"]) == (undisturbed["points"][:2], None)
 
     second = next_attempt()
-    second.run()
+    run(second)
     assert second.stages == ("reading", "training with K=4")
     resumed = ok(api.get(path))
     assert (resumed["points"], resumed["reason"]) == (undisturbed["points"], undisturbed["reason"])

@@ -1,0 +1,1 @@
+"""Stored documents with their topics: giving them, exploring them and exporting them."""
