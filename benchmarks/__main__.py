@@ -85,20 +85,25 @@ def publish(output: Path) -> str:
     """Rewrite the page from every part's stored figures, and return the table of targets."""
     page = output / "benchmarks.md"
     targets: list[Target] = []
+    parts_by_hardware: dict[str, list[str]] = {}
     for name in PARTS:
         if not _stored(output, name).exists():
             continue
         stored = json.loads(_stored(output, name).read_text())
         report = _part(name).report(stored["figures"])
         targets += report.targets
-        source = f"Part `{name}`, on {stored['hardware']}."
-        own_page = output / getattr(_part(name), "PAGE", page.name)
-        write_section(own_page, name, f"{report.markdown}\n\n{source}")
+        if own_page := getattr(_part(name), "PAGE", None):
+            source = f"Part `{name}`, on {stored['hardware']}."
+            write_section(output / own_page, name, f"{report.markdown}\n\n{source}")
+        else:
+            write_section(page, name, report.markdown)
+            parts_by_hardware.setdefault(stored["hardware"], []).append(f"`{name}`")
         if hasattr(_part(name), "draw"):
             _part(name).draw(stored["figures"], output / "figures")
     rows = [(t.name, t.wanted, t.measured, "met" if t.met else "**missed**") for t in targets]
     summary = table(["", "target", "measured", ""], rows)
-    write_section(page, "targets", summary)
+    sources = [f"On {machine}: {', '.join(parts)}." for machine, parts in parts_by_hardware.items()]
+    write_section(page, "targets", "\n\n".join([summary, *sources]))
     return summary
 
 

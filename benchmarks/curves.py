@@ -1,6 +1,7 @@
 """Perplexity against training time for every system. Each point is a run of its own."""
 
 import logging
+import math
 from pathlib import Path
 
 from benchmarks import ours
@@ -8,7 +9,7 @@ from benchmarks.context import Context, Entry
 from benchmarks.evaluate import as_parameters, perplexity
 from benchmarks.peers import Job, Topics
 from benchmarks.plots import panels, styles
-from benchmarks.report import Figures, Report
+from benchmarks.report import Figures, Report, everywhere, span
 from benchmarks.systems import GENSIM, MALLET, SKLEARN, TOMOTOPY, TUNED_LONG
 from slda_engine.inference import Predictor
 
@@ -53,7 +54,40 @@ def peer_point(job: Job, iterations: int, topics: Topics) -> Figures:
 
 
 def report(figures: Figures) -> Report:
-    return Report(f"![Perplexity against seconds on {' and '.join(figures)}](figures/{FILE})")
+    """The targets of `speed` again, since the two parts may run on different processors."""
+    of_default = {entry: _share_of_default(curves) for entry, curves in figures.items()}
+    of_tuned = {entry: _share_of_tuned(curves) for entry, curves in figures.items()}
+    contests = [
+        ("a tenth of default tomotopy's", of_default, 0.1),
+        ("tuned tomotopy's 200-iteration perplexity in a fifth of its time", of_tuned, 0.2),
+    ]
+    targets = [
+        everywhere(
+            "time in `curves`",
+            wanted,
+            span(shares.values(), ".2f"),
+            {entry: share <= most for entry, share in shares.items()},
+        )
+        for wanted, shares, most in contests
+    ]
+    plot = f"![Perplexity against seconds on {' and '.join(figures)}](figures/{FILE})"
+    return Report(plot, targets)
+
+
+def _at(curve: list[Figures], setting: int) -> Figures:
+    return next(point for point in curve if point["setting"] == setting)
+
+
+def _share_of_default(curves: Figures) -> float:
+    return float(
+        _at(curves[ours.NAME], 1)["seconds"] / _at(curves[TOMOTOPY.family], 1000)["seconds"]
+    )
+
+
+def _share_of_tuned(curves: Figures) -> float:
+    tuned = _at(curves[TUNED_LONG.family], 200)
+    matches = (p["seconds"] for p in curves[ours.NAME] if p["perplexity"] <= tuned["perplexity"])
+    return float(next(matches, math.inf) / tuned["seconds"])
 
 
 def draw(figures: Figures, folder: Path) -> None:

@@ -41,18 +41,12 @@ def report(figures: Figures) -> Report:
     versions = {f"{s.split(',')[0].split()[-1]} {v}": None for s, v in results.versions.items()}
     sections = [
         "Held-out perplexity (lower is better; the best is bold, † marks one seed and ‡ two):",
-        _comparison(results, "perplexity", ",.0f", lowest=True),
-        "sLDA rescales its alpha for inference. If each peer's is rescaled too, by whichever"
-        " factor from 0.5 to 2.8 suits the held-out documents best:",
-        _rescaled_table(results),
-        "Coherence (NPMI):",
-        _comparison(results, "npmi", ".3f", with_mean=True),
-        "Diversity:",
-        _comparison(results, "diversity", ".3f", with_mean=True),
-        "Agreement of a document's top topic with its label (NMI):",
-        _comparison(results, "nmi", ".3f"),
-        "sLDA's sparsity, and the share of held-out tokens that it labels spike:",
-        _sparsity_table(results),
+        _perplexity_table(results),
+        "sLDA rescales its alpha for inference. If each peer's is rescaled too, by the best factor"
+        " from 0.5 to 2.8, sLDA's perplexity differs by"
+        f" {_rescaled_gaps(results, results.default_peers)} from the best default peer's, and by"
+        f" {_rescaled_gaps(results, [TUNED_LONG.name])} from that of {TUNED_LONG.name}.",
+        _means_table(results),
         f"Versions: {', '.join(versions)}.",
     ]
     targets = [
@@ -64,44 +58,36 @@ def report(figures: Figures) -> Report:
     return Report("\n\n".join(sections), targets)
 
 
-def _comparison(
-    results: Results, measure: str, style: str, lowest: bool = False, with_mean: bool = False
-) -> str:
-    def cells(values: list[float]) -> list[str]:
-        best = shown(min(values) if lowest else max(values), style)
-        return [f"**{best}**" if shown(v, style) == best else shown(v, style) for v in values]
+def _cells(values: list[float], best: float, style: str) -> list[str]:
+    texts = [shown(value, style) for value in values]
+    return [f"**{text}**" if text == shown(best, style) else text for text in texts]
 
+
+def _perplexity_table(results: Results) -> str:
     rows = []
-    for entry in results.of(ours.NAME, measure):
-        scores = [results.entries[entry][system] for system in results.systems]
-        marks = [{1: "†", 2: "‡"}.get(score["seeds"], "") for score in scores]
-        values = cells([score[measure] for score in scores])
-        rows.append([entry, *map("".join, zip(values, marks, strict=True))])
-    if with_mean:
-        rows.append(["mean", *cells([results.mean(s, measure) for s in results.systems])])
-    return table(["", *results.systems], rows) if rows else "No corpus has labels."
+    for entry, found in results.entries.items():
+        values = [found[system]["perplexity"] for system in results.systems]
+        marks = [{1: "†", 2: "‡"}.get(found[system]["seeds"], "") for system in results.systems]
+        cells = _cells(values, min(values), ",.0f")
+        rows.append([entry, *map("".join, zip(cells, marks, strict=True))])
+    return table(["", *results.systems], rows)
 
 
-def _rescaled_table(results: Results) -> str:
-    def best(entry: str, peers: list[str]) -> str:
-        return f"{min(results.of(peer, 'rescaled_perplexity')[entry] for peer in peers):,.0f}"
-
-    rivals = [results.default_peers, [TUNED_SHORT.name], [TUNED_LONG.name]]
-    rows = [
-        [entry, f"{value:,.0f}", *(best(entry, peers) for peers in rivals)]
+def _rescaled_gaps(results: Results, peers: list[str]) -> str:
+    gaps = [
+        value / min(results.of(peer, "rescaled_perplexity")[entry] for peer in peers) - 1
         for entry, value in results.of(ours.NAME, "perplexity").items()
     ]
-    header = ["", ours.NAME, "best peer at its defaults", TUNED_SHORT.name, TUNED_LONG.name]
-    return table(header, rows)
+    return span(gaps, "+.1%")
 
 
-def _sparsity_table(results: Results) -> str:
-    styles = {"sparsity": ".1%", "memory_cost": ".2f", "spike_share": ".1%"}
-    rows = [
-        [entry, *(shown(systems[ours.NAME][measure], style) for measure, style in styles.items())]
-        for entry, systems in results.entries.items()
-    ]
-    return table(["", "sparsity (Eq 18)", "memory cost (Eq 19)", "spike tokens"], rows)
+def _means_table(results: Results) -> str:
+    rows = []
+    for name in ("NPMI", "diversity", "NMI"):
+        if results.of(ours.NAME, name.lower()):  # NMI needs a corpus with labels
+            means = [results.mean(system, name.lower()) for system in results.systems]
+            rows.append([name, *_cells(means, max(means), ".3f")])
+    return table(["mean", *results.systems], rows)
 
 
 def _perplexity_targets(results: Results) -> Iterator[Target]:

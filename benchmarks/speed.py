@@ -61,36 +61,30 @@ def report(figures: Figures) -> Report:
         entry: row["matched"]["seconds"] / row["tuned"]["seconds"] if row["matched"] else None
         for entry, row in figures.items()
     }
-    default_rows = [
-        [entry, f"{row['ours']:.2f}", f"{row['tomotopy']:.1f}", f"{of_default[entry]:.3f}"]
-        for entry, row in figures.items()
-    ]
-    tuned_header = ["seconds", TUNED_SHORT.name, "sLDA, to match it", "ratio", "ratio at effort 1"]
-    tuned_header += [ours.RAISED_NAME, "tuned tomotopy's iterations by then"]
-    sections = [
-        table(["seconds", ours.NAME, TOMOTOPY.name, "ratio"], default_rows),
-        table(tuned_header, [_tuned_row(e, row, of_tuned[e]) for e, row in figures.items()]),
-    ]
+    header = ["seconds", ours.NAME, TOMOTOPY.name, TUNED_SHORT.name, "sLDA, to match it"]
+    rows = [_row(entry, row) for entry, row in figures.items()]
     mean, worst = geometric_mean(of_default.values()), max(of_default.values())
     against_default = Target(
-        f"training time, {span((row['threads'] for row in figures.values()), 'd')} threads",
+        f"time in `speed`, {span((row['threads'] for row in figures.values()), 'd')} threads",
         "a tenth of default tomotopy's (geometric mean), nowhere over a quarter",
         f"{mean:.3f}, at worst {worst:.3f}",
         mean <= 0.1 and worst <= 0.25,
     )
-    return Report("\n\n".join(sections), [against_default, *_tuned_targets(figures, of_tuned)])
+    return Report(
+        table([*header, ours.RAISED_NAME], rows),
+        [against_default, *_tuned_targets(figures, of_tuned)],
+    )
 
 
-def _tuned_row(entry: str, row: Figures, ratio: float | None) -> list[str]:
-    matched, tuned = row["matched"], row["tuned"]["seconds"]
+def _row(entry: str, row: Figures) -> list[str]:
+    matched = row["matched"]
     return [
         entry,
-        f"{tuned:.1f}",
+        f"{row['ours']:.2f}",
+        f"{row['tomotopy']:.1f}",
+        f"{row['tuned']['seconds']:.1f}",
         f"{matched['seconds']:.2f} (effort {matched['setting']:g})" if matched else "not reached",
-        f"{ratio:.2f}" if ratio else "",
-        f"{row['ours'] / tuned:.2f}",
         f"{row['raised']:.1f}",
-        f"under {row['overtaken']:,}" if row["overtaken"] else "all 1,000",
     ]
 
 
@@ -100,14 +94,14 @@ def _tuned_targets(figures: Figures, ratios: dict[str, float | None]) -> list[Ta
     in_time = all(overtaken.values())
     return [
         everywhere(
-            "tuned tomotopy",
-            "its 200-iteration perplexity in a fifth of its time, with `effort` lowered to suit",
+            "time in `speed`",
+            "tuned tomotopy's 200-iteration perplexity in a fifth of its time",
             span(reached, ".2f") if reached else "not reached",
             {entry: ratio is not None and ratio <= 0.2 for entry, ratio in ratios.items()},
         ),
         everywhere(
-            "tuned tomotopy",
-            f"effort {ours.RAISED_EFFORT} ends before its 1,000 iterations",
+            "time in `speed`",
+            f"effort {ours.RAISED_EFFORT} ends before tuned tomotopy's 1,000 iterations",
             f"before iteration {max(overtaken.values()):,}" if in_time else "not always",
             {entry: iteration is not None for entry, iteration in overtaken.items()},
         ),

@@ -21,11 +21,6 @@ def sections(whole: Grid, third: Grid, dataset: Dataset) -> dict[str, str]:
             f" Seed 0, on {hardware()}."
         ),
         "claims": tables.claims(whole, third),
-        "perplexity": tables.by_topic_count(whole, tables.PERPLEXITY, ",.0f"),
-        "perplexity_of_a_third": tables.by_topic_count(third, tables.PERPLEXITY, ",.0f"),
-        "sparsity": tables.by_topic_count(whole, tables.SPARSITY, ".1%"),
-        "memory": tables.by_topic_count(whole, tables.MEMORY, ".2f"),
-        "mixtures": tables.by_topic_count(whole, tables.PEAK, ".1%"),
         "topics": tables.topic_words(whole, dataset),
     }
 

@@ -17,21 +17,11 @@ PERPLEXITY = {
 }
 SPARSITY = {"slda_sparsity": "sLDA", "lda_sparsity": "LDA", "cut_lda_sparsity": _CUT}
 MEMORY = {"slda_memory": "sLDA", "lda_memory": "LDA", "cut_lda_memory": _CUT}
-PEAK = {"slda_peak": "sLDA", "lda_peak": "LDA"}
 
 TABLE_TOPICS = 6
-TABLE_WORDS = 20
+TABLE_WORDS = 10
 
 Pairs = Mapping[int, Pair]
-
-
-def by_topic_count(grid: Grid, lines: Mapping[str, str], style: str) -> str:
-    rows = [
-        [f"`{method}`", label, *(format(pair.measures[key], style) for pair in pairs.values())]
-        for method, pairs in grid.items()
-        for key, label in lines.items()
-    ]
-    return table(["method", "model", *(f"K={k}" for k in grid[METHODS[0]])], rows)
 
 
 def topic_words(grid: Grid, dataset: Dataset) -> str:
@@ -39,12 +29,8 @@ def topic_words(grid: Grid, dataset: Dataset) -> str:
     pairs = grid[METHODS[0]]
     beta = pairs[max(pairs)].slda.beta
     topics = np.sort(np.random.default_rng(0).permutation(beta.shape[0])[:TABLE_TOPICS])
-    columns = [dataset.words[words].tolist() for words in top_words(beta[topics], TABLE_WORDS)]
-    rows = [
-        [column[rank] if rank < len(column) else "" for column in columns]
-        for rank in range(TABLE_WORDS)
-    ]
-    return table([f"topic {topic}" for topic in topics], rows)
+    words = top_words(beta[topics], TABLE_WORDS)
+    return "\n".join(f"- {', '.join(dataset.words[of_topic])}" for of_topic in words)
 
 
 def _values(pairs: Pairs, key: str) -> np.ndarray:
