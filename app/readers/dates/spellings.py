@@ -1,40 +1,32 @@
 """Dates as people and programs spell them, to `2024-03-31` or RFC 3339 in UTC."""
 
 import re
+from collections import Counter
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from itertools import product
+from zoneinfo import ZoneInfo
+
+from babel.core import Locale, get_global
+from babel.dates import get_timezone_name
 
 from app.readers.options import DateOrder
 
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
-_MONTHS = (
-    "january januar jänner janvier enero gennaio janeiro januari января январь",
-    "february februar février febrero febbraio fevereiro februari февраля февраль",
-    "march märz mrz mars marzo março maart mrt марта",
-    "april avril abril aprile апреля апрель",
-    "may mai mayo maggio maio mei мая май",
-    "june juni juin junio giugno junho июня июнь",
-    "july juli juillet julio luglio julho июля июль",
-    "august août agosto augustus августа",
-    "september septembre septiembre settembre setembro сентября сентябрь",
-    "october oktober octobre octubre ottobre outubro октября октябрь",
-    "november novembre noviembre novembro ноября ноябрь",
-    "december dezember décembre diciembre dicembre dezembro декабря декабрь",
-)
-_PREFIXES = [
-    (name[:length], month)
-    for month, spellings in enumerate(_MONTHS, 1)
-    for name in spellings.split()
-    for length in range(3, len(name) + 1)
-]
-_MONTH_NUMBERS = {prefix: month for prefix, month in _PREFIXES if prefix != "jui"}
-_ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
-_ZONE_HOURS |= {"pdt": -7, "cet": 1, "cest": 2}
-
+# Where two languages spell different months alike, the first one wins.
+_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "ru", "sv", "da", "pl", "tr")
+_ZONE_REGIONS = ("US", "GB", "DE", "FI", "IN", "AU", "NZ")
+_ZONE_OFFSETS = {
+    get_timezone_name(moment, "short", locale=f"en_{region}").lower(): moment.utcoffset()
+    for region in _ZONE_REGIONS
+    for zone in get_global("territory_zones")[region]
+    for moment in (datetime(2024, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+}
+_ZONES = "|".join(filter(str.isalpha, _ZONE_OFFSETS))
 _TIME = re.compile(
     r"(?:t|\bat |\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?:z\b|utc|gmt|uhr|(?P<zone>[ecmp][sd]t|ces?t))?"
+    rf"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?:z\b|utc|uhr|(?P<zone>{_ZONES}))?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\s*\([a-z ]+\))?"
 )
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -115,7 +107,7 @@ def _day(text: str, order: DateOrder | None) -> date | None:
 def _day_with_month_name(text: str) -> date | None:
     words = [word for word in re.findall(r"[^\W\d]+", text) if word not in _FILLERS]
     numbers = re.findall(r"\d+", text)
-    if len(words) != 1 or (month := _MONTH_NUMBERS.get(words[0])) is None:
+    if len(words) != 1 or (month := _month_numbers().get(words[0])) is None:
         return None
     if len(numbers) == 1 and len(numbers[0]) == 4:
         return date(int(numbers[0]), month, 1)
@@ -123,6 +115,23 @@ def _day_with_month_name(text: str) -> date | None:
         return None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
     return date(_year(year), month, int(day))
+
+
+@cache
+def _month_numbers() -> dict[str, int]:
+    """Each name, and each start of one that fits a single month, as `Sept` does."""
+    numbers = {"mrz": 3}  # as German Excel writes it
+    for language in reversed(_LANGUAGES):
+        months = Locale.parse(language).months
+        starts = {
+            (name.lower()[:length], month)
+            for use, width in product(("format", "stand-alone"), ("wide", "abbreviated"))
+            for month, name in months[use][width].items()
+            for length in range(3, len(name) + 1)
+        }
+        n_months = Counter(start for start, _ in starts)
+        numbers |= {start: month for start, month in starts if n_months[start] == 1}
+    return numbers
 
 
 def _year(digits: str) -> int:
@@ -139,7 +148,7 @@ def _at_time(day: date, clock: re.Match[str]) -> str:
         hour = hour % 12 + 12 * (clock["half"] == "p")
     offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
     offset = -offset if clock["sign"] == "-" else offset
-    offset += timedelta(hours=_ZONE_HOURS.get(clock["zone"], 0))
+    offset += _ZONE_OFFSETS.get(clock["zone"]) or timedelta()
     if not (hour or minute or second or offset):  # how many tools write a plain day
         return day.isoformat()
     moment = datetime(day.year, day.month, day.day, hour, minute, second, tzinfo=UTC)

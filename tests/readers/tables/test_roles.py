@@ -76,6 +76,7 @@ def test_spellings_of_one_day(written):
         *("2024-03-31T14:05:00Z", "2024-03-31T16:05:00.123+02:00", "3/31/2024 2:05 PM"),
         *("Sun, 31 Mar 2024 09:05:00 -0500", "Sun Mar 31 14:05:00 +0000 2024"),
         *("1711893900", "1711893900000", "Mar 31, 2024 at 10:05am EDT"),
+        *("31 Mar 2024 15:05 BST", "1 kwietnia 2024 01:05 AEDT"),
     ],
 )
 def test_spellings_of_one_moment(written):
