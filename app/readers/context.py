@@ -30,10 +30,6 @@ class Notes:
             self._counts[kind] = self._counts.get(kind, 0) + 1
             self._first_places.setdefault(kind, place)
 
-    def extend(self, other: "Notes") -> None:
-        for kind, place in other._first_places.items():
-            self.count(kind, place)
-
     def sentences(self) -> list[str]:
         told = [self._sentence(kind, n) for kind, n in self._counts.items()]
         return told + ([f"{self._n_untold:,} more warnings are left out."] * bool(self._n_untold))

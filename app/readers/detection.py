@@ -5,7 +5,7 @@ import re
 from app.readers.archive import ZIP_MAGICS, open_zip
 from app.readers.context import ReadContext, unreadable
 from app.readers.counts import MATRIX_MARKET_BANNER, is_ldac, is_uci
-from app.readers.decoding import Text
+from app.readers.decoding import Text, guess_encoding
 from app.readers.documents.lines import is_mallet
 from app.readers.source import Source, extension_of
 from app.readers.tables.delimited import is_table
@@ -66,6 +66,13 @@ def binary_format(source: Source, context: ReadContext) -> str | None:
         if re.match(magic, head, re.DOTALL):
             raise unreadable(f"{source.label} is {what}.", field="file")
     return None
+
+
+def is_binary(source: Source) -> bool:
+    """A text may hold a few control characters, and UTF-16 is full of them."""
+    head = source.head(4096)
+    n_controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", head))
+    return b"\0" in head and n_controls > 4 + len(head) // 50 and guess_encoding(source) is None
 
 
 def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> str:

@@ -9,10 +9,15 @@ from app.core.errors import Problem
 from app.readers import counts
 from app.readers.archive import members, open_zip
 from app.readers.context import Notes, ReadContext, Table, unreadable
-from app.readers.decoding import Text, decode, is_binary
-from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
+from app.readers.decoding import Text, decode
+from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, is_binary, text_format
 from app.readers.documents.lines import read_lines, read_mallet
-from app.readers.documents.whole_files import EXTRACTORS, read_whole_file
+from app.readers.documents.whole_files import (
+    EXTRACTORS,
+    PLAIN_EXTRACTORS,
+    read_whole_file,
+    read_whole_text,
+)
 from app.readers.options import FileRead, ReadAs
 from app.readers.source import Source, without_gzip
 from app.readers.tables.delimited import read_delimited
@@ -102,7 +107,7 @@ class Reading:
             source = without_gzip(packed, self.context)
             head = source.head(4096)
             may_be_readable = source.extension in (*EXTENSIONS, "txt") or head.startswith(b"%PDF-")
-            if not may_be_readable and (is_binary(head) or head.startswith(rb"{\rtf")):
+            if not may_be_readable and (is_binary(source) or head.startswith(rb"{\rtf")):
                 kind = "Files of a kind that we do not read were skipped"
                 self.context.notes.count(kind, source.label)
             else:
@@ -129,15 +134,18 @@ class Reading:
             return read_xlsx(source, context, resources)
         if name == "parquet":
             return read_parquet(source, context)
-        if (name := name or context.options.format) in EXTRACTORS:
-            return read_whole_file(name, source, context)
-        # The first look is quiet, since a whole file is decoded again by its own rules.
-        quiet = ReadContext(context.options, context.limits, context.earlier, Notes())
-        text = decode(source, quiet)
-        name = name or text_format(text, context, is_one_of_many=is_one_of_many)
         if name in EXTRACTORS:
             return read_whole_file(name, source, context)
-        context.notes.extend(quiet.notes)
+        if not context.options.encoding and is_binary(source):
+            raise unreadable(
+                f"{source.label} is not text, nor any other format that we read. "
+                "Send a table, text, or documents such as PDF and docx.",
+                field="format",
+            )
+        text = decode(source, context)
+        name = context.options.format or text_format(text, context, is_one_of_many=is_one_of_many)
+        if name in PLAIN_EXTRACTORS:
+            return read_whole_text(name, text, context)
         if name in _COUNT_READERS:
             return _COUNT_READERS[name](text, self._read_words(source), context)
         return _TEXT_READERS[name](text, context)

@@ -48,9 +48,9 @@ class Source:
         with self.open() as stream:
             return stream.read(n_bytes)
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         with self.open() as stream:
-            while chunk := stream.read(CHUNK_BYTES):
+            while chunk := stream.read(size):
                 yield chunk
 
     @contextmanager

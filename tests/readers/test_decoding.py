@@ -30,11 +30,15 @@ def test_one_accent_deep_in_the_file_is_seen():
     assert "set `encoding`" in result.warnings
 
 
-def test_stray_bytes_do_not_spoil_a_utf8_file():
-    result = read("a.txt", "Größe für März\n".encode() + b"caf\xe9\n")
-    assert result.each("text") == ["Größe für März", "café"]
-    assert "stray bytes" in result.warnings
-    assert "line 2" in result.warnings
+def test_a_file_of_two_encodings_is_reported():
+    assert "Not UTF-8" in read("a.txt", "Größe für März\n".encode() + b"caf\xe9\n").warnings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_another_script_deep_in_the_file_is_seen(encoding):
+    text = "Посылка не пришла, я хочу вернуть деньги"
+    data = (("plain words " * 50 + "\n") * 1000 + f"{text}\n" * 20).encode(encoding)
+    assert read("a.txt", data).documents[-1].text == text
 
 
 def test_the_callers_encoding_is_obeyed_or_refused_by_line():

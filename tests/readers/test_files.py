@@ -45,7 +45,9 @@ def test_each_file_is_a_document_named_by_its_path(folder, is_zipped):
     }
     formats = [file.format for file in result.read_as.files]
     assert formats == ["text", "markdown", "html", "docx", "pdf", "text"]
-    assert not result.warnings
+    assert result.warnings == (
+        "Not UTF-8, so read as windows-1252 (set `encoding` if wrong): 'page.html'."
+    )
 
 
 def test_one_text_file_is_a_document_a_line_unless_told():

@@ -10,8 +10,8 @@ from typing import Any
 from app.core.errors import Problem
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, unreadable
-from app.readers.decoding import decode
-from app.readers.documents.markup import declared_encoding, page_text
+from app.readers.decoding import Text
+from app.readers.documents.markup import page_text
 from app.readers.options import ReadAs
 from app.readers.source import Source
 
@@ -26,8 +26,16 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 def read_whole_file(name: str, source: Source, context: ReadContext) -> Table:
     _check_size(source.size, source, context)
-    text, encoding = EXTRACTORS[name](source, context)
+    return _one_document(name, source, EXTRACTORS[name](source, context))
 
+
+def read_whole_text(name: str, text: Text, context: ReadContext) -> Table:
+    _check_size(text.source.size, text.source, context)
+    written = re.sub(r"\r\n?", "\n", text.head(-1)).removesuffix("\x1a")
+    return _one_document(name, text.source, PLAIN_EXTRACTORS[name](written), text.encoding)
+
+
+def _one_document(name: str, source: Source, text: str, encoding: str | None = None) -> Table:
     def rows(notes: Notes) -> Iterator[Row]:
         yield Row(source.label, {"file": source.name, "text": text})
 
@@ -35,17 +43,7 @@ def read_whole_file(name: str, source: Source, context: ReadContext) -> Table:
     return Table(read_as, rows, has_fixed_roles=True)
 
 
-def _plain_text(source: Source, context: ReadContext) -> tuple[str, str]:
-    text = decode(source, context)
-    return re.sub(r"\r\n?", "\n", text.head(-1)).removesuffix("\x1a"), text.encoding
-
-
-def _html_text(source: Source, context: ReadContext) -> tuple[str, str]:
-    text = decode(source, context, declared=declared_encoding(source.head(4096)))
-    return page_text(text.head(-1)), text.encoding
-
-
-def _docx_text(source: Source, context: ReadContext) -> tuple[str, None]:
+def _docx_text(source: Source, context: ReadContext) -> str:
     docx = import_extra("docx", "documents", "docx files")
     with open_zip(source, context.limits) as archive:
         size = unpacked_size(archive)
@@ -56,7 +54,7 @@ def _docx_text(source: Source, context: ReadContext) -> tuple[str, None]:
         # A text box is written twice, the second time as a fallback for old readers.
         for fallback in list(body.iter(_FALLBACK)):
             fallback.clear()
-        return "".join(_word_pieces(body)).strip(), None
+        return "".join(_word_pieces(body)).strip()
 
 
 def _word_pieces(body: Any) -> Iterator[str]:
@@ -66,7 +64,7 @@ def _word_pieces(body: Any) -> Iterator[str]:
             yield _WORD_BREAKS.get(element.tag) or element.text or ""
 
 
-def _pdf_text(source: Source, context: ReadContext) -> tuple[str, None]:
+def _pdf_text(source: Source, context: ReadContext) -> str:
     pypdf = import_extra("pypdf", "documents", "PDF files")
     pages, n_chars = [], 0
     with _library_faults(source, "PDF"):
@@ -79,7 +77,7 @@ def _pdf_text(source: Source, context: ReadContext) -> tuple[str, None]:
             if n_chars > context.limits.max_row_chars:
                 raise context.limits.exceeded("max_row_chars", f"The text of {source.label}")
     context.unpack(n_chars, source.label)
-    return "\n\n".join(pages).strip(), None
+    return "\n\n".join(pages).strip()
 
 
 @contextmanager
@@ -101,10 +99,9 @@ def _check_size(n_bytes: int, source: Source, context: ReadContext) -> None:
         raise context.limits.exceeded("max_whole_file_bytes", f"The size of {source.label}")
 
 
-EXTRACTORS: dict[str, Callable[[Source, ReadContext], tuple[str, str | None]]] = {
-    "text": _plain_text,
-    "markdown": _plain_text,
-    "html": _html_text,
-    "docx": _docx_text,
-    "pdf": _pdf_text,
+EXTRACTORS = {"docx": _docx_text, "pdf": _pdf_text}
+PLAIN_EXTRACTORS: dict[str, Callable[[str], str]] = {
+    "text": str,
+    "markdown": str,
+    "html": page_text,
 }

@@ -166,4 +166,6 @@ def test_a_cell_may_be_longer_than_the_csv_modules_default():
 )
 def test_what_a_csv_writer_wrote_comes_back(texts, delimiter):
     rows = [[str(number), text] for number, text in enumerate(texts)]
-    assert rows_of(read("a.csv", as_csv([["id", "text"], *rows], delimiter))) == rows
+    data = as_csv([["id", "text"], *rows], delimiter)
+    # A few letters among NULs could be UTF-16.
+    assert rows_of(read("a.csv", data, encoding="utf-8" if "\0" in data else None)) == rows
