@@ -33,7 +33,8 @@ def test_json_documents_come_back_in_order(api):
 
 
 def test_a_file_is_stored_with_how_it_was_read(api):
-    data = "Problèmes\nKey;Subject;Body;Opened;Team\nT-1;Café;late;31/03/2024;a\n".encode("cp1252")
+    table = "Key;Subject;Body;Opened;Team\nT-1;Café;late;31/03/2024;a\n"
+    data = f"Problèmes reçus à Noël\n{table}".encode("cp1252")
     corpus = ok(
         send(api, data, filename="März.csv", text_columns=["subject", "body"], sheet=""), 201
     )
