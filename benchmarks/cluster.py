@@ -12,7 +12,7 @@ from benchmarks.context import Context
 from benchmarks.local_cluster import local_cluster
 from benchmarks.report import Figures, Report, Target, table
 from slda_engine.bags import Bags
-from slda_engine.cluster import ClusterChain
+from slda_engine.cluster.chain import ClusterChain
 from slda_engine.collapsed.chain import Chain, LocalChain
 from slda_engine.collapsed.plan import make_plan
 from slda_engine.collapsed.shard import Step
@@ -39,8 +39,8 @@ def measure(context: Context) -> Figures:
 def _measure_size(counts: csr_array, scheduler: str) -> Figures:
     bags, n_words = Bags.from_matrix(counts), counts.shape[1]
     plan = make_plan(bags, n_words, N_TOPICS)
-    homes = np.full(bags.n_documents, -1, np.int32)
-    corpus = (bags, homes, csr_array((n_words, N_TOPICS + 1), dtype=np.int32), plan)
+    start_topics = np.full(bags.n_documents, -1, np.int32)
+    corpus = (bags, start_topics, csr_array((n_words, N_TOPICS + 1), dtype=np.int32), plan)
     step = partial(Step, alpha=np.full(N_TOPICS, plan.first_alpha), spike_share=plan.spike_share)
     timed = range(SETTLING_SWEEPS, SETTLING_SWEEPS + TIMED_SWEEPS)
     with LocalChain(*corpus, N_WORKERS) as local, ClusterChain(*corpus, scheduler) as remote:
@@ -61,7 +61,7 @@ def _sweep(chain: Chain, step: Callable[..., Step], sweeps: range) -> NDArray[np
     """The seconds that each took."""
     clock = [time.perf_counter()]
     for sweep in sweeps:
-        chain.sweep(step(sweep, totals=chain.totals()), survey=False, keep=False)
+        chain.sweep(step(sweep, totals=chain.totals()), summarise=False, keep=False)
         clock.append(time.perf_counter())
     return np.diff(clock)
 

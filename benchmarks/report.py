@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
-
-from slda_engine.threads import available_cores
+from joblib import cpu_count
 
 Figures = dict[str, Any]  # as JSON holds them
 
@@ -54,7 +53,7 @@ def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
     return (
-        f"{model[1] if model else platform.machine()}, {available_cores()} cores, "
+        f"{model[1] if model else platform.machine()}, {cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()}, "
         f"Python {platform.python_version()}"
     )

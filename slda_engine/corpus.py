@@ -3,6 +3,7 @@
 import numpy as np
 
 from slda_engine.bags import Bags
+from slda_engine.duplicates import RowIndex, merge_equal_rows
 from slda_engine.parameters import Parameters
 
 # One word 200,000 times would otherwise take over the background.
@@ -14,8 +15,8 @@ _DOCUMENTS_PER_TOPIC = 3
 _TOPICS_NAMED = 10
 
 
-def training_documents(bags: Bags, n_words: int) -> Bags:
-    """Each distinct document that has a word, once, with its counts capped."""
+def training_documents(bags: Bags, n_words: int) -> tuple[Bags, RowIndex]:
+    """Each distinct document that has a word, once, with its counts capped, and its rows."""
     if not len(bags.words):
         raise ValueError(
             f"The counts hold no words: their {bags.n_documents} x {n_words} cells are all zero."
@@ -23,9 +24,10 @@ def training_documents(bags: Bags, n_words: int) -> Bags:
     capped = bags._replace(counts=np.minimum(bags.counts, np.float32(MAX_WORD_COUNT)))
     # Two random projections, as one complex number, tell rows apart.
     projections = capped.to_matrix(n_words) @ np.random.default_rng(0).normal(size=(n_words, 2))
-    _, firsts = np.unique(projections @ np.array([1, 1j]), return_index=True)
-    firsts = np.sort(firsts[np.diff(bags.indptr)[firsts] > 0])
-    return _limit_lengths(capped if len(firsts) == bags.n_documents else capped.take(firsts))
+    index = merge_equal_rows(projections @ np.array([1, 1j]))
+    index = index.select(np.diff(bags.indptr)[index.rows] > 0)
+    distinct = capped if len(index.rows) == bags.n_documents else capped.take(index.rows)
+    return _limit_lengths(distinct), index
 
 
 def _limit_lengths(bags: Bags) -> Bags:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
@@ -15,7 +16,6 @@ from slda_engine.checkpoints import Checkpoints
 from slda_engine.inference import Predictor
 from slda_engine.parameters import Backend, Method, Parameters
 from slda_engine.progress import Callback, Reporter
-from slda_engine.threads import available_cores
 from slda_engine.training import train
 
 
@@ -82,7 +82,7 @@ class SparseLDA:
         if isinstance(base, SparseLDA):
             base = base.parameters_
         bags, n_words = _read(counts)
-        parameters, self.history_, self.warnings_ = train(
+        parameters, self.history_, self.warnings_, self._row_index = train(
             bags,
             n_words,
             settings,
@@ -186,7 +186,7 @@ class SparseLDA:
         return bags
 
     def _threads(self) -> int:
-        return int(self.n_threads or available_cores())
+        return int(self.n_threads or cpu_count())
 
 
 def _read(counts: Any) -> tuple[Bags, int]:

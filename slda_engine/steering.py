@@ -12,7 +12,7 @@ from slda_engine.inference import Predictor
 from slda_engine.parameters import Parameters
 from slda_engine.pruning import normalised
 
-Homes = NDArray[np.int32]
+StartTopics = NDArray[np.int32]
 
 # The least weight of a base topic, in tokens for each of its words, however little it is used.
 _TOKENS_PER_BASE_WORD = 2.0
@@ -29,7 +29,7 @@ class Steering(NamedTuple):
 
     inherited: csr_array  # the base's topics, each weighing as much as it does in this corpus
     anchors: csr_array  # the seed words, which do not count toward a topic's size
-    homes: Homes  # D: the topic that each document starts in, or -1
+    start_topics: StartTopics  # D: the topic that each document starts in, or -1
 
     @property
     def prior(self) -> csr_array:
@@ -50,9 +50,9 @@ def steer(
 ) -> Steering:
     """`shape` is (K, V). `tick` is called now and then during the slow part."""
     inherited = anchors = csr_array(shape)
-    homes = np.full(bags.n_documents, -1, np.int32)
+    start_topics = np.full(bags.n_documents, -1, np.int32)
     if base is not None:
-        homes, sizes = _read_with_base(bags, base, shape, tick)
+        start_topics, sizes = _read_with_base(bags, base, shape, tick)
         floors = _TOKENS_PER_BASE_WORD * _effective_words(base.parameters.beta)
         inherited = csr_array(base.parameters.beta * np.maximum(sizes, floors)[:, None])
         inherited.resize(shape)
@@ -64,8 +64,8 @@ def steer(
         seeded = np.diff(hits.indptr) > 0
         if base is not None:  # the topics that it knows have their documents already
             seeded &= hits.argmax(axis=1) >= base.parameters.n_topics
-        homes[seeded] = hits.argmax(axis=1)[seeded]
-    return Steering(inherited, anchors, homes)
+        start_topics[seeded] = hits.argmax(axis=1)[seeded]
+    return Steering(inherited, anchors, start_topics)
 
 
 def _mark_seeds(seed_words: Sequence[Sequence[int]], shape: tuple[int, int]) -> csr_array:
@@ -81,8 +81,8 @@ def _effective_words(beta: csr_array) -> NDArray[np.float64]:
 
 def _read_with_base(
     bags: Bags, base: Predictor, shape: tuple[int, int], tick: Callable[[], None]
-) -> tuple[Homes, NDArray[np.float64]]:
-    """Each document's home, and the slab tokens of each of the base's topics.
+) -> tuple[StartTopics, NDArray[np.float64]]:
+    """Each document's start topic, and the slab tokens of each of the base's topics.
 
     New topics start from the documents that the base explains worst. If none is added,
     documents that are mostly new words start together, or the background would take them.
@@ -91,25 +91,25 @@ def _read_with_base(
     n_old_topics, n_old_words = base.parameters.beta.shape
     lengths = bags.lengths()
     log_share = np.log(np.bincount(bags.words, bags.counts, n_words).clip(1e-9) / lengths.sum())
-    homes, gains = np.empty(bags.n_documents, np.int32), np.empty(bags.n_documents)
+    start_topics, gains = np.empty(bags.n_documents, np.int32), np.empty(bags.n_documents)
     sizes, likeness = np.zeros((2, n_old_topics))
     for rows in _chunks(np.arange(bags.n_documents), tick):
         known = bags.take(rows).to_matrix(n_words)[:, :n_old_words]
         posterior, n_known = base.infer(Bags.from_matrix(known)), known.sum(axis=1)
-        is_strange = 2 * n_known <= lengths[rows]
-        homes[rows] = np.where(is_strange, -1, posterior.theta.argmax(axis=1))
-        likeness += is_strange @ posterior.theta
+        mostly_new = 2 * n_known <= lengths[rows]
+        start_topics[rows] = np.where(mostly_new, -1, posterior.theta.argmax(axis=1))
+        likeness += mostly_new @ posterior.theta
         sizes += n_known @ (posterior.theta * posterior.slab_rate)
         # Against word frequencies alone, with a new word counted as a loss.
         gain = posterior.log_likelihood - known @ log_share[:n_old_words]
         gains[rows] = (gain - 2 * (lengths[rows] - n_known)) / lengths[rows]
     if n_new_topics := n_topics - n_old_topics:
         worst = np.argsort(gains, kind="stable")[: bags.n_documents * n_new_topics // n_topics]
-        worst = np.union1d(worst, np.flatnonzero(homes < 0))
-        homes[worst] = n_old_topics + np.arange(len(worst)) % n_new_topics
+        worst = np.union1d(worst, np.flatnonzero(start_topics < 0))
+        start_topics[worst] = n_old_topics + np.arange(len(worst)) % n_new_topics
     else:
-        homes[homes < 0] = likeness.argmax()
-    return homes, sizes
+        start_topics[start_topics < 0] = likeness.argmax()
+    return start_topics, sizes
 
 
 def carry_over(

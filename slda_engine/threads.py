@@ -3,40 +3,18 @@
 Numba's own `parallel=True` aborts the process under concurrent callers or after a fork.
 """
 
-import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def available_cores() -> int:
-    """The cores that this process may use, given its affinity and its container's quota."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    quota = cgroup_quota(Path("/sys/fs/cgroup"))
-    return cores if quota is None else min(cores, math.ceil(quota))
-
-
-def cgroup_quota(root: Path) -> float | None:
-    """The CPU limit in cores, from the files of cgroup v2 or v1; None if there is no limit."""
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        try:
-            quota, period = " ".join((root / name).read_text() for name in names).split()
-            if int(quota) > 0:
-                return int(quota) / int(period)
-        except (OSError, ValueError):  # absent, or "max"
-            continue
-    return None
 
 
 def split_rows(indptr: NDArray[np.int64], n_chunks: int) -> list[tuple[int, int]]:
@@ -50,7 +28,7 @@ class Pool:
     """Runs a function over items on `n_threads` threads (None: all cores). Use it in `with`."""
 
     def __init__(self, n_threads: int | None = None) -> None:
-        self.n_threads = n_threads or available_cores()
+        self.n_threads = n_threads or cpu_count()  # within affinity and a container's quota
         # The caller is one of the threads, which saves a wake-up in every call.
         self._executor = ThreadPoolExecutor(max(self.n_threads - 1, 1), "slda")
 

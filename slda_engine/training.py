@@ -9,15 +9,16 @@ import numpy as np
 from slda_engine.arguments import Settings, check_base, check_seed_words
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
-from slda_engine.collapsed import train_collapsed
 from slda_engine.collapsed.chain import LocalChain, OpenChain
 from slda_engine.collapsed.plan import make_plan
+from slda_engine.collapsed.training import train_collapsed
 from slda_engine.corpus import training_documents, warnings_about
+from slda_engine.duplicates import RowIndex
 from slda_engine.inference import Predictor
 from slda_engine.parameters import Parameters
 from slda_engine.progress import History, Reporter
-from slda_engine.steering import Steering, carry_over, steer
-from slda_engine.vb import train_vb
+from slda_engine.steering import carry_over, steer
+from slda_engine.vb.training import train_vb
 
 _VB_PI_STRENGTH = 100
 # The Beta prior needs both of its parts to be well above zero, unless there is no spike at all.
@@ -28,6 +29,7 @@ class Trained(NamedTuple):
     parameters: Parameters
     history: History
     warnings: list[str]
+    row_index: RowIndex  # between the rows given and the documents trained on
 
 
 def train(
@@ -46,16 +48,41 @@ def train(
     if base is not None:
         check_base(base, n_topics, n_words)
     report(0.0, "preparing")
-    bags = training_documents(bags, n_words)
+    bags, row_index = training_documents(bags, n_words)
     reader = None if base is None else Predictor(base, settings.backend)
     steering = steer(bags, (n_topics, n_words), seed_words, reader, report.repeat)
+    seed, share = int(settings.seed), settings.spike_share
+    share = float(np.clip(share, *_SPIKE_SHARE_RANGE)) if share else 0.0
     if settings.method == "vb":
-        parameters, history = _by_vb(bags, settings, steering, report, checkpoints)
-    else:
-        open_chain = _chain_opener(settings, dask_scheduler, report)
-        parameters, history = _by_sampling(
-            bags, settings, steering, report, checkpoints, open_chain
+        parameters, history = train_vb(
+            bags,
+            n_words,
+            n_topics,
+            pi=_VB_PI_STRENGTH * np.array([share, 1 - share]),
+            report=report,
+            seed=seed,
+            n_threads=settings.n_threads,
+            effort=settings.effort,
+            learn_pi=settings.learn_pi,
+            backend=settings.backend,
+            start=steering.prior,
+            checkpoints=checkpoints,
         )
+    else:
+        plan = make_plan(
+            bags,
+            n_words,
+            n_topics,
+            seed=seed,
+            backend=settings.backend,
+            spike_share=share,
+            learn_pi=bool(settings.learn_pi),
+            effort=settings.effort,
+            n_pinned=steering.n_seeded,
+            has_base=steering.inherited.nnz > 0,
+        )
+        open_chain = _chain_opener(settings, dask_scheduler, report)
+        parameters, history = train_collapsed(bags, plan, steering, open_chain, report, checkpoints)
     if base is not None:
         trained = Predictor(parameters, settings.backend)
         parameters = carry_over(base, trained, bags, steering, report.repeat)
@@ -63,67 +90,14 @@ def train(
     if dask_scheduler is not None and settings.method == "vb":
         warnings.append("Only the collapsed method runs on Dask, so vb trained on one machine.")
     report(1.0, "done")
-    return Trained(parameters, history, warnings)
-
-
-def _by_vb(
-    bags: Bags,
-    settings: Settings,
-    steering: Steering,
-    report: Reporter,
-    checkpoints: Checkpoints | None,
-) -> tuple[Parameters, History]:
-    prior, share = steering.prior, _spike_share(settings)
-    return train_vb(
-        bags,
-        prior.shape[1],
-        prior.shape[0],
-        pi=_VB_PI_STRENGTH * np.array([share, 1 - share]),
-        report=report,
-        seed=int(settings.seed),
-        n_threads=settings.n_threads,
-        effort=settings.effort,
-        learn_pi=settings.learn_pi,
-        backend=settings.backend,
-        start=prior,
-        checkpoints=checkpoints,
-    )
-
-
-def _by_sampling(
-    bags: Bags,
-    settings: Settings,
-    steering: Steering,
-    report: Reporter,
-    checkpoints: Checkpoints | None,
-    open_chain: OpenChain,
-) -> tuple[Parameters, History]:
-    prior = steering.prior
-    plan = make_plan(
-        bags,
-        int(prior.shape[1]),
-        int(prior.shape[0]),
-        seed=int(settings.seed),
-        backend=settings.backend,
-        spike_share=_spike_share(settings),
-        learn_pi=bool(settings.learn_pi),
-        effort=settings.effort,
-        n_pinned=steering.n_seeded,
-        has_base=steering.inherited.nnz > 0,
-    )
-    return train_collapsed(bags, plan, steering, open_chain, report, checkpoints)
-
-
-def _spike_share(settings: Settings) -> float:
-    share = settings.spike_share
-    return float(np.clip(share, *_SPIKE_SHARE_RANGE)) if share else 0.0
+    return Trained(parameters, history, warnings, row_index)
 
 
 def _chain_opener(settings: Settings, dask_scheduler: str | None, report: Reporter) -> OpenChain:
     if dask_scheduler is None:
         return partial(LocalChain, n_threads=settings.n_threads)
     try:
-        from slda_engine.cluster import ClusterChain
+        from slda_engine.cluster.chain import ClusterChain
     except ImportError as error:
         raise ImportError(
             'dask_scheduler needs Dask: in a checkout, pip install ".[dask]".'

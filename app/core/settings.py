@@ -102,9 +102,9 @@ class Settings(BaseSettings, Limits):
 
     @property
     def job_threads(self) -> int:
-        from slda_engine.service import available_cores  # the engine is slow to import
+        from joblib import cpu_count  # it imports NumPy, which most commands do not need
 
-        return self.training_threads or available_cores()
+        return self.training_threads or int(cpu_count())
 
 
 def _parses(url: str) -> bool:

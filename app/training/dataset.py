@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.core.context import Context
@@ -14,6 +13,7 @@ from app.jobs.attempt import Report
 from app.text.learning import learn_pipeline
 from app.text.options import Preprocessing
 from app.text.pipeline import Counted, TextPipeline
+from slda_engine.service import RowIndex, merge_equal_rows
 
 # A smaller corpus needs every document for its topics.
 MIN_DOCUMENTS_TO_HOLD_OUT = 200
@@ -24,8 +24,14 @@ class Dataset:
     pipeline: TextPipeline
     counts: csr_array  # training documents x words
     held_out: Counted  # these shaped neither the vocabulary nor the topics
-    n_documents: int
+    # Between the corpus's rows, numbered in read order, and the documents of each part above.
+    training_index: RowIndex
+    held_out_index: RowIndex
     warnings: list[str]
+
+    @property
+    def n_documents(self) -> int:
+        return len(self.training_index.documents)
 
 
 def prepare(
@@ -43,15 +49,17 @@ def prepare(
         for documents in read_batches(context.db, corpus_id, version):
             yield from (document.content for document in documents.values())
 
-    def chosen(rows: NDArray[np.intp]) -> Iterator[Content]:
-        wanted = set(rows.tolist())
+    def chosen(index: RowIndex) -> Iterator[Content]:
+        wanted = set(index.rows.tolist())
         return (content for row, content in enumerate(contents()) if row in wanted)
 
     digests = np.fromiter(map(digest, contents()), np.uint64)
-    _, by_digest = np.unique(digests, return_index=True)
+    distinct = merge_equal_rows(digests)
+    n_distinct = len(distinct.rows)
+    n_held_out = _held_out_size(n_distinct) if n_distinct >= min_to_hold_out else 0
     # The lowest digests, so that the choice follows from the texts and not from their order.
-    n_held_out = _held_out_size(len(by_digest)) if len(by_digest) >= min_to_hold_out else 0
-    held_out, training = by_digest[:n_held_out], by_digest[n_held_out:]
+    is_held_out = digests[distinct.rows].argsort().argsort() < n_held_out
+    training, held_out = distinct.select(~is_held_out), distinct.select(is_held_out)
     pipeline, counts, warnings = learn_pipeline(
         lambda: chosen(training), options, base=base, keep_words=keep_words, report=report
     )
@@ -61,7 +69,7 @@ def prepare(
             "max_vocabulary", what, field="preprocessing.max_vocabulary"
         )
     held_out_counts = pipeline.count(list(chosen(held_out)) if n_held_out else [])
-    return Dataset(pipeline, counts, held_out_counts, len(digests), warnings)
+    return Dataset(pipeline, counts, held_out_counts, training, held_out, warnings)
 
 
 def _held_out_size(n_distinct: int) -> int:

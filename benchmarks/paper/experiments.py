@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -15,7 +16,6 @@ from slda_engine.bags import Bags
 from slda_engine.inference import Predictor
 from slda_engine.metrics import memory_cost_reduction, sparsity
 from slda_engine.parameters import Parameters
-from slda_engine.threads import available_cores
 
 TOPIC_COUNTS = (10, 20, 40, 60, 80, 100)
 METHODS = ("collapsed", "vb")
@@ -49,7 +49,7 @@ def train_grid(dataset: Dataset, topic_counts: tuple[int, ...] = TOPIC_COUNTS) -
 
 def train_pair(dataset: Dataset, n_topics: int, method: str) -> Pair:
     log.info("%s, K=%d, %d documents", method, n_topics, dataset.train.shape[0])
-    job = Job(dataset, n_topics, 0, available_cores())
+    job = Job(dataset, n_topics, 0, cpu_count())
     slda = ours.train(job, method=method).model.parameters_
     lda = ours.train(job, method=method, spike_share=0).model.parameters_
     sizes = dataset.train.sum(axis=1) @ mixtures(lda, dataset.train)
@@ -76,7 +76,7 @@ def train_pair(dataset: Dataset, n_topics: int, method: str) -> Pair:
 
 
 def mixtures(parameters: Parameters, counts: csr_array) -> NDArray[np.float64]:
-    return Predictor(parameters).infer(Bags.from_matrix(counts), available_cores()).theta
+    return Predictor(parameters).infer(Bags.from_matrix(counts), cpu_count()).theta
 
 
 def _normalised(weights: NDArray[np.float64]) -> csr_array:

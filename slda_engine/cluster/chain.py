@@ -17,7 +17,7 @@ from slda_engine.bags import Bags
 from slda_engine.cluster.connection import Connection, WorkerLost
 from slda_engine.cluster.placement import Placement
 from slda_engine.collapsed.plan import Plan
-from slda_engine.collapsed.shard import Census, Step
+from slda_engine.collapsed.shard import Step, Summary
 
 Result = TypeVar("Result")
 
@@ -33,7 +33,7 @@ class ClusterChain:
     def __init__(
         self,
         bags: Bags,
-        homes: NDArray[np.int32],
+        start_topics: NDArray[np.int32],
         prior: csr_array,
         plan: Plan,
         scheduler: str,
@@ -42,7 +42,7 @@ class ClusterChain:
         self._prior, self._tick = prior, tick
         self._sums = np.zeros((plan.n_words, plan.n_topics + 1), np.float32)
         self._connection = Connection(scheduler, tick)
-        self._place = partial(Placement, self._connection, bags, homes, plan)
+        self._place = partial(Placement, self._connection, bags, start_topics, plan)
         self._placement: Placement | None = None
         self._counts = csr_array(self._sums.shape, dtype=np.int32)
         self._collected: NDArray[np.uint16] | None = None  # None: as the chain first starts
@@ -60,25 +60,25 @@ class ClusterChain:
         return self._placement.bytes_exchanged if self._placement else 0
 
     def totals(self) -> NDArray[np.int64]:
-        return self._persevere(lambda _: np.asarray(self._counts.sum(axis=0, dtype=np.int64)))
+        return self._retrying(lambda _: np.asarray(self._counts.sum(axis=0, dtype=np.int64)))
 
-    def sweep(self, step: Step, *, survey: bool, keep: bool) -> Census | None:
+    def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
         if len(self._steps_since) >= MAX_REPLAY:
             self.topics()
-        self._counts, census = self._persevere(
-            lambda placement: placement.sweep(self._counts + self._prior, step, survey)
+        self._counts, summary = self._retrying(
+            lambda placement: placement.sweep(self._counts + self._prior, step, summarise)
         )
         self._steps_since.append(step)
         if keep:
             cells = self._counts.tocoo()
             self._sums[cells.coords] += cells.data.astype(np.float32)
-        return census
+        return summary
 
     def sums(self) -> NDArray[np.float32]:
         return self._sums
 
     def topics(self) -> NDArray[np.uint16]:
-        topics = self._persevere(Placement.topics)
+        topics = self._retrying(Placement.topics)
         self._collected, self._steps_since = topics, []
         return topics
 
@@ -86,7 +86,7 @@ class ClusterChain:
         self._collected, self._steps_since, self._placement = topics, [], None
         self._sums[:] = sums
 
-    def _persevere(self, action: Callable[[Placement], Result]) -> Result:
+    def _retrying(self, action: Callable[[Placement], Result]) -> Result:
         for _ in range(_ATTEMPTS):
             try:
                 self._placement = self._placement or self._rebuild()
@@ -105,5 +105,5 @@ class ClusterChain:
         self._counts = placement.start(self._collected)
         for step in self._steps_since:
             self._tick()
-            self._counts, _ = placement.sweep(self._counts + self._prior, step, survey=False)
+            self._counts, _ = placement.sweep(self._counts + self._prior, step, summarise=False)
         return placement

@@ -10,57 +10,61 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.cluster.connection import Connection
-from slda_engine.cluster.resident import Consignment, Packed, Resident
+from slda_engine.cluster.worker_shard import Packed, ShardInput, WorkerShard
 from slda_engine.collapsed.entries import block_edges
 from slda_engine.collapsed.plan import Plan
-from slda_engine.collapsed.shard import Census, Step, add_censuses
+from slda_engine.collapsed.shard import Step, Summary, add_summaries
 
 
 class Placement:
     """Any method may raise `WorkerLost`, after which the whole placement is of no use."""
 
     def __init__(
-        self, connection: Connection, bags: Bags, homes: NDArray[np.int32], plan: Plan
+        self, connection: Connection, bags: Bags, start_topics: NDArray[np.int32], plan: Plan
     ) -> None:
         self._connection = connection
         self.bytes_exchanged = 0  # in the latest sweep
         threads = connection.wait_for_workers()
-        self._residents = {}
-        for worker, (first, stop) in zip(threads, _shares(bags, threads.values()), strict=True):
+        self._shards = {}
+        shares = _shares(bags, threads.values())
+        for (worker, n_threads), (first, stop) in zip(threads.items(), shares, strict=True):
             if first < stop:
                 documents = bags.take(np.arange(first, stop))
-                given = Consignment(documents, homes[first:stop], first, plan, threads[worker])
+                given = ShardInput(documents, start_topics[first:stop], first, plan, n_threads)
                 sent = connection.send(given, worker)
-                self._residents[worker] = connection.start(worker, Resident, sent)
-        self._sizes = self._ask_all(Resident.n_entries)
+                self._shards[worker] = connection.start(worker, WorkerShard, sent)
+        self._sizes = self._ask_all(WorkerShard.n_entries)
 
     def start(self, topics: NDArray[np.uint16] | None) -> csr_array:
         """Set every entry's topic, or keep the first ones. Returns the corpus's counts."""
         if topics is None:
-            return _add(self._ask_all(Resident.start, None))
+            return _add(self._ask_all(WorkerShard.start, None))
         send, start = self._connection.send, self._connection.start
         parts = np.split(topics, np.cumsum(self._sizes)[:-1])
         tasks = {
-            worker: start(worker, Resident.start, resident, send(part, worker))
-            for (worker, resident), part in zip(self._residents.items(), parts, strict=True)
+            worker: start(worker, WorkerShard.start, shard, send(part, worker))
+            for (worker, shard), part in zip(self._shards.items(), parts, strict=True)
         }
         return _add(self._connection.results(tasks))
 
-    def sweep(self, counts: csr_array, step: Step, survey: bool) -> tuple[csr_array, Census | None]:
+    def sweep(
+        self, counts: csr_array, step: Step, summarise: bool
+    ) -> tuple[csr_array, Summary | None]:
         """Draw every entry against `counts`. Returns the corpus's new counts."""
         packed = Packed.of(counts)
-        sent = self._connection.send(packed, next(iter(self._residents)))  # the rest fetch it
-        parts, censuses = zip(*self._ask_all(Resident.sweep, sent, step, survey), strict=True)
+        sent = self._connection.send(packed, next(iter(self._shards)))  # the rest fetch it
+        answers = self._ask_all(WorkerShard.sweep, sent, step, summarise)
+        parts, summaries = zip(*answers, strict=True)
         self.bytes_exchanged = sum(packed.nbytes + part.nbytes for part in parts)
-        return _add(parts), add_censuses(list(censuses)) if survey else None
+        return _add(parts), add_summaries(list(summaries)) if summarise else None
 
     def topics(self) -> NDArray[np.uint16]:
-        return np.concatenate(self._ask_all(Resident.topics))
+        return np.concatenate(self._ask_all(WorkerShard.topics))
 
     def _ask_all(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
         tasks = {
-            worker: self._connection.start(worker, method, resident, *arguments)
-            for worker, resident in self._residents.items()
+            worker: self._connection.start(worker, method, shard, *arguments)
+            for worker, shard in self._shards.items()
         }
         return self._connection.results(tasks)
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.collapsed.plan import Plan
-from slda_engine.collapsed.shard import Census, Shard, Step
+from slda_engine.collapsed.shard import Shard, Step, Summary
 from slda_engine.threads import Pool
 
 
@@ -20,8 +20,8 @@ class Chain(Protocol):
     def totals(self) -> NDArray[np.int64]:
         """K + 1: the entries' weight in each topic and the spike."""
 
-    def sweep(self, step: Step, *, survey: bool, keep: bool) -> Census | None:
-        """Take a census if `survey`, draw every entry, and if `keep` add the counts to the sums."""
+    def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
+        """Summarise if asked, draw every entry, and if `keep` add the counts to the sums."""
 
     def sums(self) -> NDArray[np.float32]:
         """The counts, added up over the sweeps that were kept."""
@@ -33,7 +33,7 @@ class Chain(Protocol):
         """Carry on from what `topics` and `sums` once returned."""
 
 
-# From the documents, their home topics, the prior counts and the plan.
+# From the documents, their start topics, the prior counts and the plan.
 OpenChain = Callable[[Bags, NDArray[np.int32], csr_array, Plan], AbstractContextManager[Chain]]
 
 
@@ -43,14 +43,14 @@ class LocalChain:
     def __init__(
         self,
         bags: Bags,
-        homes: NDArray[np.int32],
+        start_topics: NDArray[np.int32],
         prior: csr_array,
         plan: Plan,
         n_threads: int | None = None,
     ) -> None:
         self._pool = Pool(n_threads)
-        self._shard = Shard(bags, homes, plan, self._pool)
-        self._shard.set_outside(prior)
+        self._shard = Shard(bags, start_topics, plan, self._pool)
+        self._shard.set_extra_counts(prior)
         self._totals = self._shard.count()
 
     def __enter__(self) -> Self:
@@ -62,11 +62,11 @@ class LocalChain:
     def totals(self) -> NDArray[np.int64]:
         return self._totals
 
-    def sweep(self, step: Step, *, survey: bool, keep: bool) -> Census | None:
-        census = self._shard.census() if survey else None
+    def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
+        summary = self._shard.summarise() if summarise else None
         self._shard.sample(step)
         self._totals = self._shard.count(keep)
-        return census
+        return summary
 
     def sums(self) -> NDArray[np.float32]:
         return self._shard.sums

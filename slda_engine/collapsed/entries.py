@@ -22,7 +22,7 @@ _BLOCK_WORDS = 8192
 _DAMPING = 0.7
 _ENTRY_TOKENS = 3
 _BATCHES_PER_BLOCK = 8
-_HOME_SHARE = 0.8
+_START_SHARE = 0.8
 
 
 class Entries(NamedTuple):
@@ -58,20 +58,25 @@ def block_edges(bags: Bags) -> NDArray[np.int64]:
 
 
 def lay_out(
-    bags: Bags, homes: NDArray[np.int32], n_topics: int, seed: int, first_document: int, pool: Pool
+    bags: Bags,
+    start_topics: NDArray[np.int32],
+    n_topics: int,
+    seed: int,
+    first_document: int,
+    pool: Pool,
 ) -> Entries:
     """Every document must have a word.
 
-    Entries start in random topics, or mostly in their document's home topic if it is not -1.
+    Entries start in random topics, or mostly in their document's start topic if it is not -1.
     """
 
     def build(edges: tuple[int, int]) -> tuple[NDArray[np.integer], ...]:
         documents, words, weights = _block_entries(bags, *edges)
         random = np.random.default_rng([seed, first_document + edges[0]])
         topics = random.integers(n_topics, size=len(words), dtype=np.uint16)
-        home = homes[edges[0] : edges[1]][documents]
-        at_home = (home >= 0) & (random.random(len(words)) < _HOME_SHARE)
-        topics[at_home] = home[at_home]
+        start = start_topics[edges[0] : edges[1]][documents]
+        placed = (start >= 0) & (random.random(len(words)) < _START_SHARE)
+        topics[placed] = start[placed]
         return documents, words, weights, topics
 
     edges = block_edges(bags)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from slda_engine.collapsed.entries import BLOCK_DOCUMENTS, MAX_BATCH, Entries
 from slda_engine.collapsed.logs import IGNORED_BITS, Logs, log_of_bits
 from slda_engine.collapsed.simd import LANES, best_column, float_bits
-from slda_engine.collapsed.tables import BIN_SHIFT, Bands, Outside, Weights, WordTable
+from slda_engine.collapsed.tables import BIN_SHIFT, Bands, ExtraCounts, Weights, WordTable
 from slda_engine.jit import kernel
 
 Counts = NDArray[np.int32]
 
-# How many entries ahead a word's row is fetched.
+# How many entries ahead a word's row is fetched: enough draws to cover a wait for memory, and few
+# enough that the row is still in cache when its turn comes.
 _LOOKAHEAD = 24
 
 # A helper allocates nothing, so it need not count references, which threads would contend over.
@@ -47,7 +48,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
         _count_mixes(entries, block, mixes)
         first_document = entries.first_documents[block]
         for d in range(entries.first_documents[block + 1] - first_document):
-            pull = weights.spike_pull * weights.other_weights[first_document + d]
+            pull = weights.fixed_spike_share * weights.other_weights[first_document + d]
             mixes[d, weights.spike_column] += int(pull)
             for k in range(width):
                 mix_logs[d, k] = (
@@ -135,7 +136,7 @@ def count(
     entries: Entries,
     table: WordTable,
     bands: Bands,
-    outside: Outside,
+    extra: ExtraCounts,
     keep: bool,
     first: int,
     stop: int,
@@ -157,8 +158,8 @@ def count(
             if keep:
                 for k in range(width):
                     table.sums[word, k] += np.float32(counts[row, k])
-            for j in range(outside.starts[word], outside.starts[word + np.uint64(1)]):
-                counts[row, outside.topics[j]] += outside.counts[j]
+            for j in range(extra.starts[word], extra.starts[word + np.uint64(1)]):
+                counts[row, extra.topics[j]] += extra.counts[j]
             for k in range(width):
                 table.logs[word, k] = _log(np.float32(counts[row, k]) + table.smoothing[k])
                 counts[row, k] = 0
@@ -166,7 +167,7 @@ def count(
 
 
 @kernel
-def survey(
+def summarise(
     entries: Entries, table: WordTable, histogram: NDArray[np.int64], first: int, stop: int
 ) -> int:
     n_topics, fit = len(histogram) - 1, 0

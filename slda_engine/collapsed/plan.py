@@ -11,7 +11,7 @@ from slda_engine.parameters import Backend
 
 # How firmly a document's spike share is held at the prior's. At 1 the spike is like any topic.
 SPIKE_STIFFNESS = 8.0
-_MAX_SURVEYS = 200
+_MAX_SUMMARIES = 200
 # Of the stage with spare topics: its share of the sweeps, and how many it keeps to merge by.
 _WIDE_SHARE = 0.25
 _WIDE_KEPT = 3
@@ -64,8 +64,8 @@ class Plan:
         later, skipped = divmod(self.last_sweep - sweep, self.keep_every)
         return later < self.n_kept and not skipped
 
-    def surveys(self, sweep: int) -> bool:
-        every = max(min(10, self.n_sweeps // 10), math.ceil(self.n_sweeps / _MAX_SURVEYS))
+    def summarises(self, sweep: int) -> bool:
+        every = max(min(10, self.n_sweeps // 10), math.ceil(self.n_sweeps / _MAX_SUMMARIES))
         return (self.n_sweeps - 1 - sweep) % every == 0
 
     def fits_priors(self, sweep: int) -> bool:

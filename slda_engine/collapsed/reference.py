@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from slda_engine.collapsed.entries import Entries
 from slda_engine.collapsed.logs import log
-from slda_engine.collapsed.tables import BIN_SHIFT, Bands, Outside, Weights, WordTable
+from slda_engine.collapsed.tables import BIN_SHIFT, Bands, ExtraCounts, Weights, WordTable
 
 
 def sample(entries: Entries, table: WordTable, weights: Weights, first: int, stop: int) -> None:
@@ -19,7 +19,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
     for block in range(first, stop):
         mixes = _count_mixes(entries, block, len(weights.alpha))
         documents = slice(*entries.first_documents[block : block + 2])
-        pulls = weights.spike_pull * weights.other_weights[documents]
+        pulls = weights.fixed_spike_share * weights.other_weights[documents]
         mixes[:, weights.spike_column] += pulls.astype(np.int32)
         span, size = entries.block(block), entries.batch_sizes[block]
         for start in range(span.start, span.stop, size):
@@ -45,7 +45,7 @@ def count(
     entries: Entries,
     table: WordTable,
     bands: Bands,
-    outside: Outside,
+    extra: ExtraCounts,
     keep: bool,
     first: int,
     stop: int,
@@ -58,14 +58,14 @@ def count(
     totals: NDArray[np.int64] = counts.sum(axis=0, dtype=np.int64)
     if keep:
         table.sums[low:high] += counts.astype(np.float32)
-    rows = np.repeat(np.arange(high - low), np.diff(outside.starts[low : high + 1]))
-    span = slice(outside.starts[low], outside.starts[high])
-    np.add.at(counts, (rows, outside.topics[span]), outside.counts[span])
+    rows = np.repeat(np.arange(high - low), np.diff(extra.starts[low : high + 1]))
+    span = slice(extra.starts[low], extra.starts[high])
+    np.add.at(counts, (rows, extra.topics[span]), extra.counts[span])
     table.logs[low:high] = log(counts.astype(np.float32) + table.smoothing)
     return totals
 
 
-def survey(
+def summarise(
     entries: Entries, table: WordTable, histogram: NDArray[np.int64], first: int, stop: int
 ) -> int:
     """Bin the documents of the blocks `first:stop` by their count in each of the K topics.

@@ -21,7 +21,7 @@ class Run:
     alpha: NDArray[np.float64]
     spike_share: float
     sweep: int = 0  # how many are done
-    surveys: list[tuple[float, ...]] = field(default_factory=list)
+    history: list[tuple[float, ...]] = field(default_factory=list)
 
 
 class Samples(NamedTuple):
@@ -38,7 +38,7 @@ class Saver:
         self._checkpoints, self._plan = checkpoints, plan
         # The back end is left out, since both give the same chain.
         settings = repr({**vars(plan), "backend": None}).encode()
-        arrays = () if checkpoints is None else (*bags, steering.homes, steering.prior.data)
+        arrays = () if checkpoints is None else (*bags, steering.start_topics, steering.prior.data)
         self._fingerprint = np.array([zlib.crc32(settings), *(zlib.crc32(a.data) for a in arrays)])
 
     def load(self) -> tuple[Run, Samples | None]:
@@ -54,8 +54,8 @@ class Saver:
             raise ValueError("The checkpoint is damaged: it names topics that do not exist.")
         sums = np.zeros((plan.n_words, len(alpha) + 1), np.float32)
         sums.flat[state["sum_cells"]] = state["sum_values"]
-        surveys = [tuple(row) for row in state["surveys"].tolist()]
-        run = Run(alpha, state["spike_share"].item(), state["sweep"].item(), surveys)
+        history = [tuple(row) for row in state["surveys"].tolist()]
+        run = Run(alpha, state["spike_share"].item(), state["sweep"].item(), history)
         return run, Samples(topics, sums)
 
     def save_if_due(self, run: Run, chain: Chain) -> None:
@@ -68,7 +68,7 @@ class Saver:
             "sweep": np.array(run.sweep),
             "alpha": run.alpha,
             "spike_share": np.array(run.spike_share),
-            "surveys": np.array(run.surveys),
+            "surveys": np.array(run.history),
             "topics": chain.topics().copy(),
             "sum_cells": cells,
             "sum_values": sums.flat[cells],

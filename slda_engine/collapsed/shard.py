@@ -14,7 +14,7 @@ from slda_engine.collapsed.plan import SPIKE_STIFFNESS, Plan
 from slda_engine.collapsed.tables import (
     N_BINS,
     Bands,
-    Outside,
+    ExtraCounts,
     Weights,
     WordTable,
     aligned_zeros,
@@ -37,7 +37,7 @@ class Step(NamedTuple):
     totals: NDArray[np.int64]  # K + 1: the weight in each topic and the spike, over all shards
 
 
-class Census(NamedTuple):
+class Summary(NamedTuple):
     """A summary of the documents before a sweep. Those of several shards add up, field by field."""
 
     histogram: NDArray[np.int64]  # (K + 1) x N_BINS: documents, by count in a topic and in all
@@ -48,12 +48,17 @@ class Shard:
     """`count` and `sample` alternate. Counts are V x (K + 1), in sixteenths of a token."""
 
     def __init__(
-        self, bags: Bags, homes: NDArray[np.int32], plan: Plan, pool: Pool, first_document: int = 0
+        self,
+        bags: Bags,
+        start_topics: NDArray[np.int32],
+        plan: Plan,
+        pool: Pool,
+        first_document: int = 0,
     ) -> None:
         self._plan, self._pool = plan, pool
         self._backend = {"numba": kernels, "numpy": reference}[plan.backend]
         entries = self._entries = lay_out(
-            bags, homes, plan.n_topics, plan.seed, first_document, pool
+            bags, start_topics, plan.n_topics, plan.seed, first_document, pool
         )
         self._first_documents = first_document + entries.first_documents[:-1]
         self._other_weights = np.maximum(entries.document_weights() - TOKEN, 0)
@@ -64,7 +69,7 @@ class Shard:
         n_tasks = min(pool.n_threads, 1 + len(entries.words) // _ENTRIES_PER_THREAD)
         self._block_tasks = _tapered(entries.starts, n_tasks)
         self._bands, self._band_tasks = _divide_words(entries, plan.n_words, width, n_tasks)
-        self.set_outside(csr_array((plan.n_words, plan.n_topics + 1), dtype=np.int32))
+        self.set_extra_counts(csr_array((plan.n_words, plan.n_topics + 1), dtype=np.int32))
 
     @property
     def topics(self) -> NDArray[np.uint16]:
@@ -83,14 +88,14 @@ class Shard:
         # A dense detour is quicker than sorting, unless most of it would stay empty.
         return csr_array(counts.toarray() if 4 * counts.nnz > shape[0] * shape[1] else counts)
 
-    def set_outside(self, counts: csr_array) -> None:
+    def set_extra_counts(self, counts: csr_array) -> None:
         """Counts that each later `count` adds to the entries' own: a prior, or other shards'."""
         starts, topics = counts.indptr.astype(np.int64), counts.indices.astype(np.int32)
-        self._outside = Outside(starts, topics, counts.data.astype(np.int32))
+        self._extra = ExtraCounts(starts, topics, counts.data.astype(np.int32))
 
     def count(self, keep: bool = False) -> NDArray[np.int64]:
         """Rebuild the word table. Returns the entries' weight in each topic and the spike."""
-        arguments = (self._entries, self._table, self._bands, self._outside, keep)
+        arguments = (self._entries, self._table, self._bands, self._extra, keep)
         parts = self._pool.map(
             lambda task: self._backend.count(*arguments, *task), self._band_tasks
         )
@@ -102,14 +107,13 @@ class Shard:
         arguments = (self._entries, self._table, self._weights(step))
         self._pool.map(lambda task: self._backend.sample(*arguments, *task), self._block_tasks)
 
-    def census(self) -> Census:
-        def survey(task: tuple[int, int]) -> Census:
+    def summarise(self) -> Summary:
+        def of_blocks(task: tuple[int, int]) -> Summary:
             histogram = np.zeros((self._plan.n_topics + 1, N_BINS), np.int64)
-            return Census(
-                histogram, self._backend.survey(self._entries, self._table, histogram, *task)
-            )
+            fit = self._backend.summarise(self._entries, self._table, histogram, *task)
+            return Summary(histogram, fit)
 
-        return add_censuses(self._pool.map(survey, self._block_tasks))
+        return add_summaries(self._pool.map(of_blocks, self._block_tasks))
 
     def _weights(self, step: Step) -> Weights:
         """The spike is drawn as one more topic, whose count in a document is mostly made up.
@@ -132,9 +136,9 @@ class Shard:
         return Weights(alpha, scales, spike, pull, self._other_weights, self._noise, offsets)
 
 
-def add_censuses(parts: list[Census]) -> Census:
+def add_summaries(parts: list[Summary]) -> Summary:
     histograms, fits = zip(*parts, strict=True)
-    return Census(np.sum(histograms, axis=0), sum(fits))
+    return Summary(np.sum(histograms, axis=0), sum(fits))
 
 
 def _empty_table(plan: Plan) -> WordTable:

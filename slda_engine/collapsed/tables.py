@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from slda_engine.collapsed.logs import EXP, LOG, Logs
 from slda_engine.collapsed.simd import LANES
 
-# A count's bin in a census is its log, rounded to an eighth of a doubling.
+# A count's bin in a summary is its log, rounded to an eighth of a doubling.
 BIN_SHIFT = 5
 N_BINS = 352
 _CACHE_LINE = 64
@@ -29,7 +29,7 @@ class Bands(NamedTuple):
     cuts: NDArray[np.int64]  # (bands + 1) x blocks: where a band's entries start in each block
 
 
-class Outside(NamedTuple):
+class ExtraCounts(NamedTuple):
     """Counts that are not from these entries, by word: a prior, or other shards'."""
 
     starts: NDArray[np.int64]  # V + 1
@@ -43,7 +43,7 @@ class Weights(NamedTuple):
     alpha: NDArray[np.float32]  # W
     scales: Logs  # W: minus the log of each topic's smoothed total; NEVER for an unused column
     spike_column: int
-    spike_pull: float  # the spike's head start in a document, as a share of its `other_weights`
+    fixed_spike_share: float  # of `other_weights`: added to the spike's count in a document
     other_weights: NDArray[np.float64]  # D: a document's weight, less one token
     noise: Logs
     noise_offsets: NDArray[np.int64]  # blocks

@@ -13,7 +13,7 @@ from slda_engine.collapsed.entries import TOKEN
 from slda_engine.collapsed.merging import merge_topics
 from slda_engine.collapsed.plan import Plan
 from slda_engine.collapsed.saving import Run, Samples, Saver
-from slda_engine.collapsed.shard import Census, Step
+from slda_engine.collapsed.shard import Step, Summary
 from slda_engine.parameters import Parameters
 from slda_engine.progress import History, Report
 from slda_engine.pruning import prune
@@ -49,7 +49,7 @@ def train_collapsed(
             run.alpha, samples = _merge(run.alpha, samples, stage)
         prior = _prior_counts(steering.prior, stage)
         inherited = _prior_counts(steering.inherited, stage).sum(axis=0, dtype=np.int64)
-        with open_chain(bags, steering.homes, prior, stage) as chain:
+        with open_chain(bags, steering.start_topics, prior, stage) as chain:
             if samples is not None:
                 chain.restore(*samples)
             while run.sweep <= stage.last_sweep:
@@ -61,7 +61,7 @@ def train_collapsed(
     report(run.sweep / (plan.n_sweeps + 1), "pruning")
     history: History = [
         {"sweep": int(sweep), "word_log_likelihood": fit, "spike_share": share}
-        for sweep, fit, share in run.surveys
+        for sweep, fit, share in run.history
     ]
     return _model(samples.sums, run.alpha, bags, plan), history
 
@@ -85,26 +85,26 @@ def _advance(run: Run, chain: Chain, plan: Plan, inherited: NDArray[np.int64]) -
     totals = chain.totals()
     alpha = run.alpha * min(_ALPHA_IN_SAMPLER, plan.max_alpha_sum / run.alpha.sum())
     step = Step(run.sweep, alpha, run.spike_share, totals + inherited)
-    census = chain.sweep(step, survey=plan.surveys(run.sweep), keep=plan.keeps(run.sweep))
+    summary = chain.sweep(step, summarise=plan.summarises(run.sweep), keep=plan.keeps(run.sweep))
     run.sweep += 1
-    if census is None:
+    if summary is None:
         return
     share = float(totals[-1] / totals.sum())
-    run.surveys.append((run.sweep, _word_log_likelihood(census, totals, step, plan), share))
+    run.history.append((run.sweep, _word_log_likelihood(summary, totals, step, plan), share))
     if plan.fits_priors(step.sweep):
-        run.alpha = fit_alpha(run.alpha, census.histogram, plan.first_alpha, _ALPHA_TRUST)
+        run.alpha = fit_alpha(run.alpha, summary.histogram, plan.first_alpha, _ALPHA_TRUST)
         if plan.learn_pi and run.spike_share:
             run.spike_share = float(np.clip(share, *_LEARNED_SHARE_RANGE))
 
 
 def _word_log_likelihood(
-    census: Census, totals: NDArray[np.int64], step: Step, plan: Plan
+    summary: Summary, totals: NDArray[np.int64], step: Step, plan: Plan
 ) -> float:
     """The mean over tokens of log p(word | its sampled topic)."""
     smoothing = np.append(np.full(plan.n_topics, plan.smoothing), plan.spike_smoothing)
     sizes = step.totals + TOKEN * plan.n_words * smoothing
     mean_log_size = np.average(np.log(sizes), weights=totals)
-    return float(logs.in_nats(census.word_fit / totals.sum()) - mean_log_size)
+    return float(logs.in_nats(summary.word_fit / totals.sum()) - mean_log_size)
 
 
 def _model(sums: NDArray[np.float32], alpha: Floats, bags: Bags, plan: Plan) -> Parameters:

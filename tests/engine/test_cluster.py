@@ -12,7 +12,7 @@ from benchmarks.local_cluster import local_cluster
 from slda_engine import SparseLDA, TrainingCanceled
 from slda_engine.bags import Bags
 from slda_engine.cluster import chain, connection
-from slda_engine.cluster.resident import Packed
+from slda_engine.cluster.worker_shard import Packed
 from slda_engine.collapsed.entries import block_edges
 from tests.support.checkpoints import MemoryCheckpoints
 from tests.support.planted import plant

@@ -50,10 +50,10 @@ def test_kernels_match_the_numpy_oracle_exactly(seed, n_topics, n_documents, spi
     outcomes = []
     for backend in ("numba", "numpy"):
         shard = shard_of(counts * scale, n_topics, backend=backend, seed=seed)
-        shard.set_outside(prior)
+        shard.set_extra_counts(prior)
         for sweep in range(3):
             shard.sample(Step(sweep, alpha, spike_share, shard.count(keep=True)))
-        outcomes.append((shard.count(), shard.topics, shard.sums, *shard.census()))
+        outcomes.append((shard.count(), shard.topics, shard.sums, *shard.summarise()))
     for compiled, plain in zip(*outcomes, strict=True):
         np.testing.assert_array_equal(compiled, plain)
     assert shard.topics.max() < n_topics + (spike_share > 0)
@@ -65,7 +65,7 @@ def test_draws_follow_the_conditional_distribution(temperature):
     n, alpha, in_word = 30_000, np.array([0.5, 0.1, 2.0, 1.0]), np.array([3, 40, 0, 1])
     words = csr_array((np.ones(n), np.arange(n), np.arange(n + 1)))
     shard = shard_of(words, 4, smoothing=0.25, temperature=temperature)
-    shard.set_outside(csr_array(np.tile([*(TOKEN * in_word), 0], (n, 1))))
+    shard.set_extra_counts(csr_array(np.tile([*(TOKEN * in_word), 0], (n, 1))))
     shard.count()
     sizes = np.array([1, 4, 2, 1]) * 10**6
     shard.sample(Step(0, alpha, 0.0, TOKEN * np.append(sizes, 0)))
@@ -76,16 +76,17 @@ def test_draws_follow_the_conditional_distribution(temperature):
 def test_shards_that_exchange_counts_follow_the_same_chain_as_one():
     counts = plant(700, 4, 100, 20).counts
     bags = Bags.from_matrix(counts)
-    plan, homes, cut = make_plan(bags, 100, 4), np.full(700, -1, np.int32), block_edges(bags)[1]
+    plan, cut = make_plan(bags, 100, 4), block_edges(bags)[1]
+    start_topics = np.full(700, -1, np.int32)
     whole, *parts = (
-        Shard(bags.take(rows), homes[rows], plan, Pool(1), rows[0])
+        Shard(bags.take(rows), start_topics[rows], plan, Pool(1), rows[0])
         for rows in (np.arange(700), np.arange(cut), np.arange(cut, 700))
     )
     for sweep in range(5):
         step = Step(sweep, np.full(4, 0.1), 0.2, whole.count())
         whole.sample(step)
         for part, others in zip(parts, [p.own_counts() for p in parts[::-1]], strict=True):
-            part.set_outside(others)
+            part.set_extra_counts(others)
             part.count()
             part.sample(step)
     np.testing.assert_array_equal(whole.topics, np.concatenate([part.topics for part in parts]))

@@ -1,3 +1,4 @@
+import os
 import threading
 
 import numpy as np
@@ -6,24 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slda_engine.jit import kernel
-from slda_engine.threads import Pool, cgroup_quota, split_rows
+from slda_engine.threads import Pool, split_rows
 
 
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({}, None),
-        ({"cpu.max": "max 100000\n"}, None),
-        ({"cpu.max": "150000 100000\n"}, 1.5),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
-        ({"cpu/cpu.cfs_quota_us": "400000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 4),
-    ],
-)
-def test_a_containers_quota_is_read(tmp_path, files, cores):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert cgroup_quota(tmp_path) == cores
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_a_pool_uses_only_the_cores_that_the_process_may():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert Pool().n_threads == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 @given(st.lists(st.integers(0, 1000), max_size=30), st.integers(1, 40))

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.collapsed.plan import Plan
-from slda_engine.collapsed.shard import Census, Shard, Step
+from slda_engine.collapsed.shard import Shard, Step, Summary
 from slda_engine.threads import Pool
 
 
@@ -39,22 +39,22 @@ class Packed:
 
 
 @dataclass(frozen=True)
-class Consignment:
+class ShardInput:
     """A worker's documents."""
 
     bags: Bags
-    homes: NDArray[np.int32]
+    start_topics: NDArray[np.int32]
     first_document: int
     plan: Plan
     n_threads: int
 
 
-class Resident:
+class WorkerShard:
     """Lives as the result of a Dask task, so it is freed when its client leaves or dies."""
 
-    def __init__(self, given: Consignment) -> None:
+    def __init__(self, given: ShardInput) -> None:
         pool = Pool(given.n_threads)  # its threads end when it is collected
-        self._shard = Shard(given.bags, given.homes, given.plan, pool, given.first_document)
+        self._shard = Shard(given.bags, given.start_topics, given.plan, pool, given.first_document)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A shard changes in place, so Dask must not copy or spill it.")
@@ -71,13 +71,13 @@ class Resident:
             self._shard.topics[:] = topics
         return self._recount()
 
-    def sweep(self, everyone: Packed, step: Step, survey: bool) -> tuple[Packed, Census | None]:
+    def sweep(self, everyone: Packed, step: Step, summarise: bool) -> tuple[Packed, Summary | None]:
         """Draw every entry against the counts of all shards, which include this one's."""
-        self._shard.set_outside(everyone.matrix() - self._own)
+        self._shard.set_extra_counts(everyone.matrix() - self._own)
         self._shard.count()
-        census = self._shard.census() if survey else None
+        summary = self._shard.summarise() if summarise else None
         self._shard.sample(step)
-        return self._recount(), census
+        return self._recount(), summary
 
     def _recount(self) -> Packed:
         self._own = self._shard.own_counts()
