@@ -26,7 +26,14 @@ _COLLECTIONS: dict[type[BaseModel], str] = {
 
 
 class Client:
-    """`url` and `api_key` default to SLDA_URL and SLDA_API_KEY. Threads may share a client."""
+    """`url` and `api_key` default to SLDA_URL and SLDA_API_KEY. Threads may share a client.
+
+    >>> with Client() as client:
+    ...     corpus = client.corpora.upload("docs/examples/tickets.csv")
+    ...     model = client.wait(client.models.create(corpus.id, n_topics=3))
+    ...     client.infer(model.id, ["I was charged twice"]).results[0].status
+    'ok'
+    """
 
     def __init__(
         self,

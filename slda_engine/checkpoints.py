@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 State = dict[str, NDArray[Any]]
@@ -18,3 +19,10 @@ class Checkpoints(Protocol):
 
     def load(self) -> State | None:
         """The arrays last saved, if any."""
+
+
+def load_matching(checkpoints: Checkpoints | None, fingerprint: NDArray[Any]) -> State | None:
+    state = None if checkpoints is None else checkpoints.load()
+    if state is not None and not np.array_equal(state.get("fingerprint", ()), fingerprint):
+        raise ValueError("The checkpoint is from a training on other counts or settings.")
+    return state

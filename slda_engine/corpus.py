@@ -8,11 +8,11 @@ from slda_engine.parameters import Parameters
 
 # One word 200,000 times would otherwise take over the background.
 MAX_WORD_COUNT = 1000
-# A document may weigh as much as this many of median length, or this share of the documents.
-_MAX_DOCUMENTS_WORTH = 5
-_MAX_SHARE_WORTH = 0.05
-_DOCUMENTS_PER_TOPIC = 3
-_TOPICS_NAMED = 10
+# The most that a document weighs, in median documents: the larger of these two.
+_MAX_DOCUMENTS_WORTH = 5  # leaves the usual spread of lengths alone
+_MAX_SHARE_WORTH = 0.05  # of the corpus, so that a large one keeps its long documents whole
+_DOCUMENTS_PER_TOPIC = 3  # with fewer, a topic describes a document, not a theme
+_TOPICS_NAMED = 10  # keeps the warning to a line
 
 
 def training_documents(bags: Bags, n_words: int) -> tuple[Bags, RowIndex]:

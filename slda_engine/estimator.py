@@ -35,6 +35,13 @@ class SparseLDA:
         spike_share: The prior share of tokens that are drawn from the background. 0 is plain LDA.
         learn_pi: Let training refit that share.
         backend: "numba" (compiled), or "numpy" (readable, and much slower).
+
+    The methods' examples carry on from this one, in which words 0-1 and 2-3 are two themes.
+
+    >>> counts = [[9, 7, 0, 0], [6, 8, 0, 0], [8, 8, 0, 0], [0, 0, 9, 7], [0, 0, 6, 8]]
+    >>> model = SparseLDA(n_topics=2).fit(counts)
+    >>> sorted((model.beta_.toarray() > 0.1).tolist())
+    [[False, False, True, True], [True, True, False, False]]
     """
 
     def __init__(
@@ -77,6 +84,9 @@ class SparseLDA:
             base: A model whose topics keep their numbers. Its words are the first columns.
             checkpoints: Where to save the training's state, and to resume it from.
             dask_scheduler: The address of a Dask cluster to sample on.
+
+        >>> model.fit(counts, seed_words=[[0], [2]]).beta_[1].toarray().round(1)
+        array([0. , 0. , 0.5, 0.5], dtype=float32)
         """
         settings = Settings(**self.get_params())
         if isinstance(base, SparseLDA):
@@ -97,26 +107,47 @@ class SparseLDA:
         return self
 
     def transform(self, counts: Any) -> NDArray[np.float64]:
-        """Each document's topic mix: documents x topics, with rows that sum to 1."""
+        """Each document's topic mix: documents x topics, with rows that sum to 1.
+
+        >>> model.transform([[5, 4, 0, 0]]).round(1).max().item()
+        1.0
+        """
         return self._fitted().infer(self._bags(counts), self._threads()).theta
 
     def fit_transform(self, counts: Any, y: Any = None, **options: Any) -> NDArray[np.float64]:
+        """`fit`, with any of its options, and then `transform`.
+
+        >>> model.fit_transform(counts, seed_words=[[0], [2]]).argmax(axis=1)
+        array([0, 0, 0, 1, 1])
+        """
         return self.fit(counts, y, **options).transform(counts)
 
     def predict_words(self, counts: Any) -> NDArray[np.float64]:
-        """p(next word | document): documents x words, with rows that sum to 1."""
+        """p(next word | document): documents x words, with rows that sum to 1.
+
+        >>> model.predict_words([[3, 0, 0, 0]]) > 0.25
+        array([[ True,  True, False, False]])
+        """
         predictor = self._fitted()
         return predictor.predict_words(predictor.infer(self._bags(counts), self._threads()))
 
     def perplexity(self, counts: Any) -> float:
-        """Infer from half of each document and score the other half. Pass held-out documents."""
+        """Infer from half of each document and score the other half. Pass held-out documents.
+
+        >>> model.perplexity([[5, 4, 0, 0]]) < model.perplexity([[3, 2, 2, 2]])
+        True
+        """
         value = metrics.perplexity(self._fitted(), self._bags(counts), self._threads()).value
         if value is None:
             raise ValueError("Perplexity needs a document with at least two tokens.")
         return value
 
     def score(self, counts: Any, y: Any = None) -> float:
-        """Minus the log of `perplexity`, so that more is better."""
+        """Minus the log of `perplexity`, so that more is better.
+
+        >>> model.score([[5, 4, 0, 0]]) > model.score([[3, 2, 2, 2]])
+        True
+        """
         return -float(np.log(self.perplexity(counts)))
 
     @property
@@ -144,9 +175,19 @@ class SparseLDA:
         return self.parameters_.pi
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, by name.
+
+        >>> SparseLDA(5).get_params()["n_topics"]
+        5
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **settings: Any) -> Self:
+        """Change settings for the next `fit`.
+
+        >>> SparseLDA(5).set_params(effort=2)
+        SparseLDA(n_topics=5, effort=2)
+        """
         known = self.get_params()
         if unknown := sorted(settings.keys() - known.keys()):
             raise ValueError(f"Invalid parameter {unknown[0]!r}: use {', '.join(known)}.")

@@ -11,7 +11,7 @@ from slda_engine.bags import Bags
 from slda_engine.holdout import split_halves
 from slda_engine.inference import Predictor
 
-COHERENCE_WORDS = 10
+COHERENCE_WORDS = 10  # these two are the customary numbers, so that figures compare with others'
 DIVERSITY_WORDS = 25
 # Documents handled at a time, so that memory does not grow with the corpus.
 _BLOCK = 4096

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+Floats = NDArray[np.float64]
 Backend = Literal["numba", "numpy"]
 Method = Literal["collapsed", "vb"]
 
-_SUM_TOLERANCE = 1e-3
+_SUM_TOLERANCE = 1e-3  # well above float32's rounding, and well below a real fault
+_MAX_SUM = 1 + _SUM_TOLERANCE
 # Inside these limits no product or quotient in inference overflows.
 PRIOR_RANGE = (1e-10, 1e10)
 _MIN_BACKGROUND = 1e-30
@@ -21,9 +23,9 @@ class Parameters:
     """K topics over V words, the background, and the priors."""
 
     beta: csr_array  # K x V float32; a row sums to 1, or is all zero for a topic with no words
-    background: NDArray[np.float64]  # V: eps, which spike words are drawn from
-    alpha: NDArray[np.float64]  # K: the Dirichlet prior of a document's topic mix
-    pi: NDArray[np.float64]  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
+    background: Floats  # V: eps, which spike words are drawn from
+    alpha: Floats  # K: the Dirichlet prior of a document's topic mix
+    pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
 
     @property
     def n_topics(self) -> int:
@@ -41,7 +43,7 @@ class Parameters:
         _check_vector("alpha", self.alpha, self.n_topics)
         _check_vector("pi", self.pi, 2)
         low, high = PRIOR_RANGE
-        _require(_within(self.background, _MIN_BACKGROUND, 1.001), "background must be positive")
+        _require(_within(self.background, _MIN_BACKGROUND, _MAX_SUM), "background must be positive")
         _require(abs(self.background.sum() - 1) <= _SUM_TOLERANCE, "background must sum to 1")
         _require(_within(self.alpha, low, high), f"alpha must be between {low:g} and {high:g}")
         _require(
@@ -71,13 +73,13 @@ def _check_structure(beta: csr_array) -> None:
 
 def _check_topics(beta: csr_array) -> None:
     _require(beta.dtype == np.float32, f"beta must be float32, not {beta.dtype}")
-    _require(_within(beta.data, 0, 1 + _SUM_TOLERANCE), "beta must hold probabilities")
+    _require(_within(beta.data, 0, _MAX_SUM), "beta must hold probabilities")
     sums = beta @ np.ones(beta.shape[1])
     wrong = np.flatnonzero((sums != 0) & (abs(sums - 1) > _SUM_TOLERANCE))
     _require(not wrong.size, f"beta's topics must each sum to 1, unlike {wrong[:5].tolist()}")
 
 
-def _check_vector(name: str, vector: NDArray[np.float64], size: int) -> None:
+def _check_vector(name: str, vector: Floats, size: int) -> None:
     _require(
         isinstance(vector, np.ndarray) and vector.dtype == np.float64 and vector.shape == (size,),
         f"{name} must be {size} float64 numbers",

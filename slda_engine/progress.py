@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a training has come: `fraction` never falls, and ends at 1."""
+    """How far a training has come: `fraction` never falls, and ends at 1.
+
+    >>> seen = []
+    >>> model = SparseLDA(2).fit([[3, 0], [0, 2]], callback=seen.append)
+    >>> seen[-1]
+    Progress(fraction=1.0, stage='done')
+    """
 
     fraction: float
     stage: str
@@ -18,7 +24,12 @@ History = list[dict[str, float | int | str]]
 
 
 class TrainingCanceled(Exception):
-    """The callback returned False."""
+    """The callback returned False.
+
+    >>> SparseLDA(2).fit([[3, 0], [0, 2]], callback=lambda progress: False)
+    Traceback (most recent call last):
+    slda_engine.progress.TrainingCanceled: Training was canceled at 0%.
+    """
 
 
 class Reporter:

@@ -4,21 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from slda_engine.parameters import Parameters
+from slda_engine.parameters import Floats, Parameters
 
-Floats = NDArray[np.float64]
-
-BACKGROUND_SMOOTHING = 0.3
-LDA_SMOOTHING = 0.01
-# The share of every word's frequency that all topics give up to the background.
+BACKGROUND_SMOOTHING = 0.3  # in tokens: no word is impossible, yet one real token counts for more
+LDA_SMOOTHING = 0.01  # the customary prior on LDA's topics
+# The share of every word's frequency that all topics give up to the background. Raising this or
+# _MIN_GAIN makes topics sparser and more distinct, and costs perplexity.
 _COMMON_SHARE = 0.18
 # In nats: what an entry of beta must add to the likelihood, in a topic of average size.
 _MIN_GAIN = 0.48
 # Around this many tokens and below, both are eased, or little would be left of the topics.
 _SMALL_CORPUS = 10_000
-_MIN_COUNT = 0.05
-_MAX_MOVED = 0.99
-_ROUNDS = 2
+_MIN_COUNT = 0.05  # in tokens: less is not tested, which keeps the work sparse
+_MAX_MOVED = 0.99  # of pi's slab part, which must stay positive
+_ROUNDS = 2  # what one round drops strengthens the background that the next tests against
 
 
 def prune(
@@ -61,9 +60,9 @@ def _worth_keeping(
     counts = np.maximum(counts - common_share * (in_slab + spike)[words] * shares, 0)
     threshold = _MIN_GAIN * total / (total + _SMALL_CORPUS) * np.sqrt(shares * len(slab))
     keep = np.ones(len(counts), bool)
-    for _ in range(_ROUNDS):  # what is dropped strengthens the background
+    for _ in range(_ROUNDS):
         background = spike + np.maximum(in_slab - np.bincount(words, counts * keep, len(spike)), 0)
-        expected = (background[words] + 0.1) * shares
+        expected = (background[words] + 0.1) * shares  # or a word with no background always stays
         keep = (counts + expected) * np.log1p(counts / expected) - counts > threshold
     return csr_array((counts[keep], (topics[keep], words[keep])), slab.shape)
 

@@ -15,13 +15,14 @@ from slda_engine.pruning import normalised
 StartTopics = NDArray[np.int32]
 
 # The least weight of a base topic, in tokens for each of its words, however little it is used.
+# More keeps a little-used topic as it was; less lets a few stray tokens rewrite it.
 _TOKENS_PER_BASE_WORD = 2.0
 # In tokens. Without this, every retraining would add to the entries of beta and drop none.
 _MIN_CARRIED_COUNT = 0.1
-# A seed's pseudo-count against its count in the corpus.
+# A seed's pseudo-count over its count in the corpus. Well above 1, so it outweighs any other topic.
 _SEED_WEIGHT = 5.0
-_CHUNK = 1000
-_SAMPLE = 5000
+_CHUNK = 1000  # documents read at a time: bounds memory, and the wait for a cancel
+_SAMPLE = 5000  # documents: topic sizes only weigh a blend, so a sample is exact enough
 
 
 class Steering(NamedTuple):
@@ -100,7 +101,8 @@ def _read_with_base(
         start_topics[rows] = np.where(mostly_new, -1, posterior.theta.argmax(axis=1))
         likeness += mostly_new @ posterior.theta
         sizes += n_known @ (posterior.theta * posterior.slab_rate)
-        # Against word frequencies alone, with a new word counted as a loss.
+        # Against word frequencies alone, with a new word as a loss of 2 nats, so that documents
+        # which the base cannot read rank among those that it reads badly.
         gain = posterior.log_likelihood - known @ log_share[:n_old_words]
         gains[rows] = (gain - 2 * (lengths[rows] - n_known)) / lengths[rows]
     if n_new_topics := n_topics - n_old_topics:

@@ -20,7 +20,7 @@ from slda_engine.progress import History, Reporter
 from slda_engine.steering import carry_over, steer
 from slda_engine.vb.training import train_vb
 
-_VB_PI_STRENGTH = 100
+_VB_PI_STRENGTH = 100  # in tokens: enough that a document's lambda stays near `spike_share`
 # The Beta prior needs both of its parts to be well above zero, unless there is no spike at all.
 _SPIKE_SHARE_RANGE = (1e-4, 0.999)
 

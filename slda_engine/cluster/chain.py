@@ -21,8 +21,8 @@ from slda_engine.collapsed.shard import Step, Summary
 
 Result = TypeVar("Result")
 
-MAX_REPLAY = 25
-_ATTEMPTS = 5
+MAX_REPLAY = 25  # sweeps between collecting the topics: fewer cost traffic, more a longer replay
+_ATTEMPTS = 5  # so many losses in one sweep are no accident
 
 _log = logging.getLogger(__name__)
 

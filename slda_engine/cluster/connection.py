@@ -11,9 +11,9 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
 
-CONNECT_SECONDS = 10.0
-WORKER_SECONDS = 120.0
-_POLL_SECONDS = 0.5
+CONNECT_SECONDS = 10.0  # ample on a private network, and a wrong address still fails soon
+WORKER_SECONDS = 120.0  # time for a worker to be restarted
+_POLL_SECONDS = 0.5  # how soon a cancel or a lost worker is noticed
 
 
 class WorkerLost(Exception):
@@ -51,6 +51,7 @@ class Connection:
     def send(self, value: object, worker: str) -> Future[Any]:
         """Put a value on a worker. As a task's argument it would stay in the scheduler."""
         with self._sorting_failures([worker]):
+            # The timeout is how long Dask waits for a worker that has just left.
             sent: list[Future[Any]] = self._client.scatter([value], [worker], hash=False, timeout=2)
         return sent[0]
 

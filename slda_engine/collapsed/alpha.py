@@ -7,11 +7,10 @@ from scipy.special import digamma
 from slda_engine.collapsed.entries import TOKEN
 from slda_engine.collapsed.logs import EXP
 from slda_engine.collapsed.tables import BIN_SHIFT
+from slda_engine.parameters import Floats
 
-Floats = NDArray[np.float64]
-
-_ROUNDS = 3
-_RANGE = (1e-4, 50.0)
+_ROUNDS = 3  # few, since each fit carries on from the last
+_RANGE = (1e-4, 50.0)  # an unused topic can come back, and no topic drowns a document's own counts
 
 
 def fit_alpha(alpha: Floats, histogram: NDArray[np.int64], centre: float, trust: float) -> Floats:

@@ -14,15 +14,16 @@ from slda_engine.bags import Bags
 from slda_engine.collapsed.logs import NOISE_OFFSETS
 from slda_engine.threads import Pool
 
-TOKEN = 16  # every count in the sampler is a whole number of sixteenths of a token
-MAX_BATCH = 256
-BLOCK_DOCUMENTS = 256
-_BLOCK_WORDS = 8192
+TOKEN = 16  # counts are whole sixteenths of a token: fine enough for damping, and a byte an entry
+MAX_BATCH = 256  # entries drawn from the same counts: more overlap better, but see staler counts
+BLOCK_DOCUMENTS = 256  # a block's document-topic counts must fit the cache
+_BLOCK_WORDS = 8192  # so must its entries; this also gives threads many blocks of long documents
 # Words come in bursts, so a word's c tokens in one document are worth only c ** _DAMPING.
+# At 1 a repeated word drags its document along; at 0 repeats would say nothing.
 _DAMPING = 0.7
-_ENTRY_TOKENS = 3
-_BATCHES_PER_BLOCK = 8
-_START_SHARE = 0.8
+_ENTRY_TOKENS = 3  # the most that move as one: more is less work, but a word splits less finely
+_BATCHES_PER_BLOCK = 8  # at least, so that a small block's counts are refreshed within a sweep too
+_START_SHARE = 0.8  # the rest start at random, so a wrongly placed document can leave
 
 
 class Entries(NamedTuple):

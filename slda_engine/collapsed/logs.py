@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 Logs = NDArray[np.int16]
 
-STEPS = 256  # in a doubling
-NOISE_OFFSETS = 2**18
+STEPS = 256  # in a doubling: steps of 0.3%, and a draw's terms still add up within 16 bits
+NOISE_OFFSETS = 2**18  # blocks seldom read the same noise, and its half a megabyte stays in cache
 # Far enough below any sum of real terms never to win, and far enough above int16's end.
 NEVER = -24_000
 IGNORED_BITS = 15  # of a float32's 23 bits of fraction, which leaves one value for each step
-_SMALLEST_EXPONENT = -12
+_SMALLEST_EXPONENT = -12  # leaves room below a count of 1 for small priors
 
 
 def log_of_bits(bits: Any) -> Any:
     """STEPS x log2(x / 2**-12), to within 1%, from the bits of a float32 x (or an array of them).
 
     Those bits, read as an integer, are the logarithm drawn with straight lines between the
-    powers of two. A parabola supplies the missing curve.
+    powers of two. A parabola supplies the missing curve: 11 / 32 f (1 - f), rounded.
     """
     line = (bits >> IGNORED_BITS) - (127 + _SMALLEST_EXPONENT) * STEPS
     fraction = line & (STEPS - 1)

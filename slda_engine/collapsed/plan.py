@@ -9,19 +9,23 @@ from slda_engine.bags import Bags
 from slda_engine.collapsed.tables import padded_width
 from slda_engine.parameters import Backend
 
-# How firmly a document's spike share is held at the prior's. At 1 the spike is like any topic.
+# How firmly a document's spike share is held at the prior's. At 1 the spike is like any topic and
+# may take whole documents; far higher, a document could not have more filler than another.
 SPIKE_STIFFNESS = 8.0
-_MAX_SUMMARIES = 200
-# Of the stage with spare topics: its share of the sweeps, and how many it keeps to merge by.
-_WIDE_SHARE = 0.25
-_WIDE_KEPT = 3
-_WIDE_SMOOTHING = 0.7
-_MIN_SWEEPS_TO_WIDEN = 20
+_MAX_SUMMARIES = 200  # bounds the history, whatever the effort
+# The "wide" stage is the first one, which has spare topics.
+_WIDE_SHARE = 0.25  # of the sweeps: they cost the most, and need only find the themes
+_WIDE_KEPT = 3  # sweeps averaged to merge by: likeness needs less exact counts than a model does
+_WIDE_SMOOTHING = 0.7  # of the later smoothing, since each topic has fewer tokens
+_MIN_SWEEPS_TO_WIDEN = 20  # with fewer, the merge would join topics that are still noise
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Amounts are in tokens. Sweeps are numbered from 0, through all stages."""
+    """Amounts are in tokens. Sweeps are numbered from 0, through all stages.
+
+    Stored checkpoints hold a hash of these fields' names and values, and load only if it matches.
+    """
 
     n_words: int
     n_topics: int
@@ -65,6 +69,7 @@ class Plan:
         return later < self.n_kept and not skipped
 
     def summarises(self, sweep: int) -> bool:
+        """Every tenth sweep, as each is a pass over the corpus; more often in a short run."""
         every = max(min(10, self.n_sweeps // 10), math.ceil(self.n_sweeps / _MAX_SUMMARIES))
         return (self.n_sweeps - 1 - sweep) % every == 0
 
@@ -94,8 +99,8 @@ def make_plan(
     per_cell = per_topic / n_words
     # Heat evens out the mixes, which raises the fitted alpha, which evens them out more. On short
     # texts that would run away and melt the topics, so they get less heat, and alpha has a cap.
-    heat = 0.15 * per_document / (per_document + 1)
-    max_alpha_sum = 0.1 * per_document
+    heat = 0.15 * per_document / (per_document + 1)  # more leaves poor optima sooner, but blurs
+    max_alpha_sum = 0.1 * per_document  # a document's own words outweigh the prior ten to one
     return Plan(
         n_words,
         n_topics,
@@ -103,22 +108,25 @@ def make_plan(
         backend,
         spike_share,
         learn_pi,
+        # A sweep of a large corpus says more about each topic, and takes longer.
         n_sweeps=math.ceil(effort * np.clip(300 * (300_000 / size) ** 0.1, 200, 450)),
         n_spare=0 if has_base else _spare_topics(n_topics),
         n_pinned=n_pinned,
-        first_alpha=min(0.1, max_alpha_sum / n_topics),
+        first_alpha=min(0.1, max_alpha_sum / n_topics),  # small, so that documents take sides
         max_alpha_sum=max_alpha_sum,
+        # Rare words must be able to move, without the prior drowning a small topic.
         smoothing=float(np.clip(0.085 * math.sqrt(per_cell), 0.005, 0.1)),
         spike_smoothing=0.3 + 200 / n_words,  # or in a tiny corpus the spike may take a whole theme
-        # Heat smooths thin counts. Where they are ample it only blurs slab into spike.
+        # Heat smooths thin counts. From about 2 tokens a cell it only blurs slab into spike.
         temperature=1 + heat / (1 + (per_cell / 1.8) ** 3),
         wide_temperature=1 + heat,
         # Topics of a few tokens soon swap their themes, and a long average would blur them.
+        # Otherwise the last 60%, which leaves the merged topics time to settle first.
         kept_share=max(0.6 * (per_topic / (per_topic + 100)) ** 2, 0.02),
         keep_every=1 + n_topics // 128,  # adding up a wide table costs half a sweep
     )
 
 
 def _spare_topics(n_topics: int) -> int:
-    """Twice as many again, up to about 100. Those that fill the last vector cost nothing."""
+    """Twice as many again, up to about 100 to bound the time. Filling the last vector is free."""
     return 0 if n_topics == 1 else min(2 * n_topics, padded_width(n_topics + 100) - 1 - n_topics)

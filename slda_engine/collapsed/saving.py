@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_engine.bags import Bags
-from slda_engine.checkpoints import Checkpoints
+from slda_engine.checkpoints import Checkpoints, load_matching
 from slda_engine.collapsed.chain import Chain
 from slda_engine.collapsed.plan import Plan
 from slda_engine.steering import Steering
@@ -44,11 +44,9 @@ class Saver:
     def load(self) -> tuple[Run, Samples | None]:
         """The last checkpoint, or else the start."""
         plan = self._plan
-        state = None if self._checkpoints is None else self._checkpoints.load()
+        state = load_matching(self._checkpoints, self._fingerprint)
         if state is None:
             return Run(np.full(plan.stages()[0].n_topics, plan.first_alpha), plan.spike_share), None
-        if not np.array_equal(state.get("fingerprint", ()), self._fingerprint):
-            raise ValueError("The checkpoint is from a training on other counts or settings.")
         alpha, topics = state["alpha"], state["topics"]
         if topics.dtype != np.uint16 or topics.max() > len(alpha):  # kernels index with these
             raise ValueError("The checkpoint is damaged: it names topics that do not exist.")

@@ -22,8 +22,8 @@ from slda_engine.collapsed.tables import (
 )
 from slda_engine.threads import Pool, split_rows
 
-_TAPER = (0.7, 0.17, 0.08, 0.05)
-_BAND_CELLS = 32_768
+_TAPER = (0.7, 0.17, 0.08, 0.05)  # shares of a thread's work: few hand-overs, and a short last wait
+_BAND_CELLS = 32_768  # 128 KB of counts, which stay in a core's own cache
 # Less work than this is done sooner than a thread wakes.
 _ENTRIES_PER_THREAD = 10_000
 
@@ -116,7 +116,7 @@ class Shard:
         return add_summaries(self._pool.map(of_blocks, self._block_tasks))
 
     def _weights(self, step: Step) -> Weights:
-        """The spike is drawn as one more topic, whose count in a document is mostly made up.
+        """The spike is drawn as one more topic, whose count in a document is mostly fixed.
 
         Were its share fixed at s, it would weigh s (length - 1) + s / (1 - s) sum(alpha) there.
         The real count supplies one part in SPIKE_STIFFNESS of the first term.
@@ -125,6 +125,7 @@ class Shard:
         spike, share = plan.n_topics, step.spike_share
         alpha = np.ones(len(smoothing), np.float32)
         alpha[:spike] = TOKEN * step.alpha
+        # The floor only keeps the logarithm in range when there is no spike.
         alpha[spike] = max(SPIKE_STIFFNESS * share / (1 - share) * alpha[:spike].sum(), 1e-3)
         totals = step.totals + plan.n_words * smoothing[: spike + 1]
         totals[spike] *= SPIKE_STIFFNESS
@@ -165,7 +166,7 @@ def _divide_words(
 ) -> tuple[Bands, list[tuple[int, int]]]:
     """The bands, and runs of them that are about equal work to count."""
     blocks = entries.blocks()
-    work = np.full(n_words, width // 8)
+    work = np.full(n_words, width // 8)  # in entries: a row's cells go about 8 to an instruction
     for span in blocks:
         np.add.at(work, entries.words[span], 1)
     shares = np.array(split_rows(np.cumulative_sum(work, include_initial=True), n_tasks))

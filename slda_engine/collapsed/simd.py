@@ -13,7 +13,7 @@ from numba.core import cgutils
 # A call leaves out the first argument of the definition, which is numba's typing context.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
-LANES = 32
+LANES = 32  # 16-bit scores in the widest vector, of 512 bits
 _SHORT, _INT = ir.IntType(16), ir.IntType(32)
 _SHORTS, _INTS = ir.VectorType(_SHORT, LANES), ir.VectorType(_INT, LANES)
 

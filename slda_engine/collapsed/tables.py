@@ -10,7 +10,7 @@ from slda_engine.collapsed.simd import LANES
 
 # A count's bin in a summary is its log, rounded to an eighth of a doubling.
 BIN_SHIFT = 5
-N_BINS = 352
+N_BINS = 352  # 8 for each of the 44 doublings from 2**-12 to 2**32
 _CACHE_LINE = 64
 
 

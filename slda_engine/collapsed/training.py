@@ -14,20 +14,18 @@ from slda_engine.collapsed.merging import merge_topics
 from slda_engine.collapsed.plan import Plan
 from slda_engine.collapsed.saving import Run, Samples, Saver
 from slda_engine.collapsed.shard import Step, Summary
-from slda_engine.parameters import Parameters
+from slda_engine.parameters import Floats, Parameters
 from slda_engine.progress import History, Report
 from slda_engine.pruning import prune
 from slda_engine.steering import Steering
 
-Floats = NDArray[np.float64]
-
-_LEARNED_SHARE_RANGE = (0.01, 0.95)
-_MAX_PRIOR_COUNT = 2**30
-_ALPHA_TRUST = 30.0
+_LEARNED_SHARE_RANGE = (0.01, 0.95)  # a spike or slab that vanished could never return
+_MAX_PRIOR_COUNT = 2**30  # leaves half of an int32 for the real counts
+_ALPHA_TRUST = 30.0  # in documents: steadies alpha on dozens of them, and fades on thousands
 # Heated samples make documents look more mixed than they are, so the fitted alpha is too large.
-_ALPHA_IN_SAMPLER = 0.9
-_ALPHA_IN_MODEL = 0.6
-_PI_STRENGTH = 8.0
+_ALPHA_IN_SAMPLER = 0.9  # only a little less, since the next fit starts from its samples
+_ALPHA_IN_MODEL = 0.6  # inference has no heat at all
+_PI_STRENGTH = 8.0  # in tokens: weak, so that a text's own words soon set its lambda
 # Leaving bursty words a little damped makes the topics' top words more distinct, at no cost.
 _MAX_DAMPING_LEFT = 1.25
 
@@ -116,6 +114,6 @@ def _model(sums: NDArray[np.float32], alpha: Floats, bags: Bags, plan: Plan) -> 
     scale = damping / np.sqrt(damping).clip(1, _MAX_DAMPING_LEFT)
     slab, spike = mean[:, :-1].T, mean[:, -1].astype(np.float64)
     share = np.average(spike, weights=scale) / np.average(sampled, weights=scale)
-    share = np.clip(share, 1e-3, 0.99) if plan.spike_share else 0.0
+    share = np.clip(share, 1e-3, 0.99) if plan.spike_share else 0.0  # pi's parts must be positive
     pi = _PI_STRENGTH * np.array([share, 1 - share])
     return prune(slab, spike, _ALPHA_IN_MODEL * alpha, pi, word_scale=scale)

@@ -6,9 +6,7 @@ from numpy.typing import NDArray
 from slda_engine.bags import Bags
 from slda_engine.inference.tables import MOMENTUM_TOKENS, Posterior, Tables, count_passes
 from slda_engine.jit import kernel
-
-Floats = NDArray[np.float64]
-
+from slda_engine.parameters import Floats
 
 _count_passes = kernel(count_passes)
 

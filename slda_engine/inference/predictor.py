@@ -9,10 +9,9 @@ from scipy.sparse import csr_array
 from slda_engine.bags import Bags
 from slda_engine.inference import kernels, reference
 from slda_engine.inference.tables import Posterior, Tables
-from slda_engine.parameters import Backend, Parameters
+from slda_engine.parameters import Backend, Floats, Parameters
 from slda_engine.threads import Pool, split_rows
 
-Floats = NDArray[np.float64]
 Topics = NDArray[np.int32]
 
 # Less work than this is done sooner than a thread starts.
@@ -50,7 +49,9 @@ class Predictor:
         out = Posterior(
             np.empty(shape), np.empty(shape), np.empty(n_documents), np.empty(n_documents)
         )
-        n_chunks = min(len(bags.words) // _WORDS_PER_CHUNK, 4 * n_threads)
+        n_chunks = min(
+            len(bags.words) // _WORDS_PER_CHUNK, 4 * n_threads
+        )  # so threads end together
         if n_threads == 1 or n_chunks < 2:
             self._infer(self._tables, bags, 0, n_documents, out)
             return out

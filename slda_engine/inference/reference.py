@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from slda_engine.bags import Bags
 from slda_engine.inference.tables import MOMENTUM_TOKENS, Posterior, Tables, count_passes
-
-Floats = NDArray[np.float64]
+from slda_engine.parameters import Floats
 
 
 def infer(tables: Tables, bags: Bags, start: int, stop: int, out: Posterior) -> None:

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.parameters import Backend
+from slda_engine.parameters import Backend, Floats
 from slda_engine.threads import Pool, split_rows
 from slda_engine.vb import kernels, posterior
-from slda_engine.vb.posterior import Estimate, Expectations, Floats
+from slda_engine.vb.posterior import Estimate, Expectations
 
-_RESTART_PASSES = 30
-_RESUME_PASSES = 5
+_RESTART_PASSES = 30  # an even mix has far to go, but each pass costs time
+_RESUME_PASSES = 5  # the last iteration's state is nearly settled already
 # A chunk has about this many (word, topic) pairs: a small part of a second on either back end.
 _CHUNK_CELLS = {"numba": 500_000, "numpy": 100_000}
-_CHUNKS_PER_THREAD = 4
+_CHUNKS_PER_THREAD = 4  # between reports: fewer leave threads idle, more delay a cancel
 
 
 class Statistics(NamedTuple):
@@ -45,7 +45,8 @@ class Documents:
     def __init__(self, bags: Bags, n_topics: int, backend: Backend) -> None:
         self._bags = bags
         self._settle = {"numba": kernels.settle, "numpy": posterior.settle}[backend]
-        # Chunks ignore the thread count, so sums over them do too.
+        # Chunks ignore the thread count, so sums over them do too. The 50 and the 20 stand for
+        # the fixed cost of a document, in words, and of a word, in topics.
         cells = (len(bags.words) + 50 * bags.n_documents) * max(n_topics, 20)
         self._chunks = split_rows(bags.indptr, 1 + cells // _CHUNK_CELLS[backend])
         self.counts = np.zeros((2, bags.n_documents, n_topics), np.float32)  # slab, spike

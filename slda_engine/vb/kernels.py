@@ -6,7 +6,8 @@ import numpy as np
 
 from slda_engine.bags import Bags
 from slda_engine.jit import kernel
-from slda_engine.vb.posterior import TINY, TOLERANCE, Estimate, Floats
+from slda_engine.parameters import Floats
+from slda_engine.vb.posterior import TINY, TOLERANCE, Estimate
 
 
 @kernel(fastmath=True)

@@ -3,16 +3,14 @@
 `mean_log` is the mean of E log x over the draws x from the prior.
 """
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.special import digamma, gammaln, polygamma
 
-Floats = NDArray[np.float64]
+from slda_engine.parameters import Floats
 
 # Below this exp(E log x) underflows; above it the prior has long since drowned any document.
 SMALLEST, LARGEST = 2e-3, 1e4
-_STEPS = 10
-_HALVINGS = 30
+_STEPS = 10  # Newton's method needs few, and the next iteration carries on
+_HALVINGS = 30  # a step cut to a billionth that still gains nothing is at the optimum
 
 
 def objective(prior: Floats, mean_log: Floats) -> float:

@@ -6,16 +6,13 @@ The posterior follows from `slab` and `spike`, the expected counts of each kind 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 
 from slda_engine.bags import Bags
+from slda_engine.parameters import Floats
 
-Floats = NDArray[np.float64]
-
-# A document has settled when no topic's count moves by this many tokens in a pass.
-TOLERANCE = 0.01
-TINY = 1e-280
+TOLERANCE = 0.01  # in tokens: a count that moves by less in a pass has settled, for any purpose
+TINY = 1e-280  # keeps Z positive, and a count over Z finite
 
 
 class Estimate(NamedTuple):

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from slda_engine.bags import Bags
-from slda_engine.vb.posterior import Floats
+from slda_engine.parameters import Floats
 
-_SAMPLE = 10_000
-_CANDIDATES = 8
-_ROUNDS = 5
-_CENTRES_TRIED = 80
-_CLUSTER_SHARE = 0.5
+_SAMPLE = 10_000  # documents: enough for rough clusters, and bounds the time on a large corpus
+_CANDIDATES = 8  # for each centre: with one, an outlier is often chosen; each costs a pass
+_ROUNDS = 5  # of k-means: the clusters need only be rough, since EM refines them
+_CENTRES_TRIED = 80  # over up to 8 tries: few topics are cheap to retry, and one bad centre hurts
+_CLUSTER_SHARE = 0.5  # against noise of weight 1, so that EM can still leave a wrong cluster
 
 
 def first_topics(bags: Bags, prior: csr_array, seed: int, tick: Callable[[], None]) -> Floats:
@@ -23,7 +23,7 @@ def first_topics(bags: Bags, prior: csr_array, seed: int, tick: Callable[[], Non
     random = np.random.default_rng(seed)
     n_topics, n_words = prior.shape
     sample = bags.take(random.permutation(bags.n_documents)[:_SAMPLE]).to_matrix(n_words)
-    rarity = np.log((sample.shape[0] + 1) / (sample.count_nonzero(axis=0) + 0.5))
+    rarity = np.log((sample.shape[0] + 1) / (sample.count_nonzero(axis=0) + 0.5))  # smoothed IDF
     points = _unit_rows(sample.sqrt() * rarity)
     anchors = _unit_rows(prior.sqrt() * rarity)
     n_tries = min(max(_CENTRES_TRIED // n_topics, 1), 8)

@@ -6,23 +6,22 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.checkpoints import Checkpoints, State
-from slda_engine.parameters import Backend, Parameters
+from slda_engine.checkpoints import Checkpoints, load_matching
+from slda_engine.parameters import Backend, Floats, Parameters
 from slda_engine.progress import History, Report
 from slda_engine.pruning import BACKGROUND_SMOOTHING, LDA_SMOOTHING, prune
 from slda_engine.threads import Pool
 from slda_engine.vb import newton
 from slda_engine.vb.expectation import Documents, Statistics
-from slda_engine.vb.posterior import Estimate, Floats
+from slda_engine.vb.posterior import Estimate
 from slda_engine.vb.start import first_topics
 
 _STAGE = "variational EM"
-_ITERATIONS = 40
-_TOLERANCE = 1e-5
+_ITERATIONS = 40  # as many with the priors free as with them fixed
+_TOLERANCE = 1e-5  # of the bound: about 0.01% of perplexity, which is not worth an iteration
 # Eq 15 makes alpha small, and then tokens no longer move between topics. So the priors wait.
 _FIXED_PRIOR_ITERATIONS = 20
 # Keeps products out of the slow subnormal range. It is far too small to move the bound.
@@ -53,8 +52,9 @@ def train_vb(
     inputs = (settings, *bags, prior.data)
     fingerprint = np.array([zlib.crc32(np.ascontiguousarray(part).data) for part in inputs])
     documents = Documents(bags, n_topics, backend)
-    if checkpoints is not None and (state := checkpoints.load()) is not None:
-        model, bounds = _restore(state, fingerprint, documents)
+    if (state := load_matching(checkpoints, fingerprint)) is not None:
+        documents.counts[:], bounds = state["counts"], state["bounds"].tolist()
+        model = Estimate(*(np.array(state[name]) for name in Estimate._fields))
     else:
         topics = first_topics(bags, csr_array(prior.T), seed, partial(report, 0.0, _STAGE))
         model, bounds = _first_estimate(bags, topics, pi), []
@@ -73,9 +73,8 @@ def train_vb(
             if len(bounds) >= min(_FIXED_PRIOR_ITERATIONS, n_iterations // 2):
                 model = _maximise_priors(model, statistics, learn_pi)
             if checkpoints is not None and checkpoints.due():
-                checkpoints.save(
-                    {"fingerprint": fingerprint, **_snapshot(model, documents, bounds)}
-                )
+                saved = {"counts": documents.counts.copy(), "bounds": np.array(bounds)}
+                checkpoints.save({"fingerprint": fingerprint, **model._asdict(), **saved})
     history: History = [{"iteration": i, "bound": bound} for i, bound in enumerate(bounds, 1)]
     return prune(statistics.slab.T, statistics.spike, model.alpha, model.pi), history
 
@@ -122,16 +121,3 @@ def _has_settled(bounds: Sequence[float], tolerance: float) -> bool:
 
 def _normalised(counts: Floats) -> Floats:
     return np.ascontiguousarray(counts / counts.sum(axis=0))
-
-
-def _snapshot(model: Estimate, documents: Documents, bounds: Sequence[float]) -> State:
-    return {**model._asdict(), "counts": documents.counts.copy(), "bounds": np.array(bounds)}
-
-
-def _restore(
-    state: State, fingerprint: NDArray[np.int64], documents: Documents
-) -> tuple[Estimate, list[float]]:
-    if not np.array_equal(state.get("fingerprint", ()), fingerprint):
-        raise ValueError("The checkpoint is from a training on other counts or settings.")
-    documents.counts[:] = state["counts"]
-    return Estimate(*(np.array(state[name]) for name in Estimate._fields)), state["bounds"].tolist()
