@@ -119,12 +119,12 @@ def _with_members(start: bytes, members: dict[str, bytes]) -> bytes:
 
 def _read_model(archive: zipfile.ZipFile) -> Trained:
     header = _Header.model_validate_json(_read(archive, "format.json"))
-    if header.format != FORMAT:
+    if header.format != FORMAT or header.format_version < 1:
         raise ValueError("It was written by another program.")
-    if header.format_version != FORMAT_VERSION:
+    if header.format_version > FORMAT_VERSION:
         raise ValueError(
-            f"Its format version is {header.format_version}, and this service reads version "
-            f"{FORMAT_VERSION}: upgrade the service."
+            f"Its format version is {header.format_version}, and this service reads up to "
+            f"version {FORMAT_VERSION}: upgrade the service."
         )
     arrays = {name: _read_array(archive, name, kind) for name, kind in _ARRAYS.items()}
     beta = csr_array(
