@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from app.server.keys.scopes import KeyScope
+from app.http.access import KeyScope
 
 if TYPE_CHECKING:
     from app.core.context import Context

@@ -18,6 +18,7 @@ from app.corpora.schemas import (
     UploadFields,
     UploadReply,
 )
+from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, json_reply, set_location
@@ -57,6 +58,7 @@ class UploadRequest:
     responses=_UPLOAD_REPLIES,
     openapi_extra=upload_bodies("tickets"),
 )
+@UPLOAD
 async def create_corpus(context: Ctx, asked: Annotated[UploadRequest, Depends()]) -> Response:
     """Upload documents as JSON, or files as a form. All of them are stored, or none."""
     return await _upload(context, asked, None)
@@ -92,6 +94,7 @@ def list_documents(context: Ctx, corpus_id: CorpusId, paging: Paging) -> Respons
     responses=_UPLOAD_REPLIES,
     openapi_extra=upload_bodies(),
 )
+@UPLOAD
 async def append_documents(
     context: Ctx, corpus_id: CorpusId, asked: Annotated[UploadRequest, Depends()]
 ) -> Response:
@@ -107,6 +110,7 @@ def get_document(context: Ctx, corpus_id: CorpusId, document_id: str) -> Respons
 
 
 @router.post("/preview")
+@Access(KeyScope.READ)
 def preview_text(context: Ctx, body: PreviewRequest) -> PreviewReply:
     """The tokens that training on these documents would see. Nothing is stored."""
     return preview(body, context.settings)

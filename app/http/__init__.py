@@ -1,1 +1,1 @@
-"""What all routes share: problem replies, pagination, idempotency and request parsing."""
+"""What all routes share: access, problem replies, pagination, idempotency and request parsing."""

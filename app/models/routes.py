@@ -5,6 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from app.core.errors import quoted
+from app.http.access import UPLOAD
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, set_location, with_size_limit
@@ -54,6 +55,7 @@ def list_models(context: Ctx, paging: Paging, corpus_id: str | None = None) -> P
         }
     },
 )
+@UPLOAD
 async def import_model(
     context: Ctx, key: Idempotent, request: Request, response: Response
 ) -> ModelReply:

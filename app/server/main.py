@@ -10,12 +10,14 @@ from fastapi import FastAPI
 from fastapi.middleware import Middleware
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from starlette.routing import Mount, Route
 
 from app.core.context import Context
 from app.core.settings import Settings
+from app.http.access import STATIC_FILES, Access
 from app.http.openapi import DESCRIPTION, describe_problems
 from app.http.problems import add_problem_handlers
-from app.server.gateway.admission import Admission, Lanes
+from app.server.gateway.admission import Admission, Lane, make_lanes
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
 from app.server.keys.openapi import describe_keys
@@ -54,7 +56,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redirect_slashes=False,
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call swagger.io
     )
-    lanes = Lanes(context.settings)
+    for route in app.routes:  # so far only FastAPI's own: /docs and what it loads
+        if isinstance(route, Route):
+            Access(None)(route.endpoint)
+        elif isinstance(route, Mount):
+            STATIC_FILES(route.app)
+    lanes = make_lanes(context.settings)
     app.state.context = context
     app.state.readiness = Readiness(context)
     app.state.metrics = Metrics(context, lanes)
@@ -67,13 +74,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     default_document = app.openapi
 
     def document() -> dict[str, Any]:
-        return describe_keys(describe_problems(default_document()))
+        return describe_keys(describe_problems(default_document()), app.routes)
 
     app.openapi = document  # type: ignore[method-assign]
     return app
 
 
-def _middleware(app: FastAPI, context: Context, lanes: Lanes) -> list[Middleware]:
+def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[Middleware]:
     """Outermost first."""
     settings = context.settings
     cors = Middleware(

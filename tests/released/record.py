@@ -15,8 +15,8 @@ from sqlalchemy import text, update
 
 from app.core.settings import Settings
 from app.core.storage.backup import copy_sqlite
+from app.http.access import KeyScope
 from app.models.file import FORMAT_VERSION
-from app.server.keys.scopes import KeyScope
 from app.server.keys.service import create_key, digest
 from app.server.keys.tables import ApiKey
 from app.server.main import create_app

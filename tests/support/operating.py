@@ -9,7 +9,7 @@ from http.client import HTTPResponse
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.server.keys.scopes import KeyScope
+from app.http.access import KeyScope
 from app.server.keys.service import create_key
 from tests.support.processes import SLDA, environment
 

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import Path, Query
 
+from app.http.access import Access, KeyScope
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.topics import service
@@ -19,6 +20,7 @@ TopicNumber = Annotated[int, Path(description="From 0.", openapi_examples={"firs
 
 
 @router.get("/models/{model_id}/topics")
+@Access(KeyScope.INFER)
 def list_topics(
     context: Ctx, model_id: ModelReference, choice: Annotated[WordChoice, Query()]
 ) -> TopicsReply:
@@ -27,6 +29,7 @@ def list_topics(
 
 
 @router.get("/models/{model_id}/topics/{topic}")
+@Access(KeyScope.INFER)
 def get_topic(
     context: Ctx,
     model_id: ModelReference,
@@ -45,6 +48,7 @@ def change_topic(
 
 
 @router.get("/models/{model_id}/background")
+@Access(KeyScope.INFER)
 def get_background(
     context: Ctx,
     model_id: ModelReference,

@@ -14,52 +14,42 @@ from app.core.errors import Problem
 from app.core.settings import Settings
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.layer import HttpLayer
-from app.server.keys.scopes import PROBES, STATIC_FILES
 
-_INFERENCE = [f"/v1/models/{{model_id}}/{action}" for action in ("infer", "labels", "evaluate")]
-_UPLOADS = ["/v1/corpora", "/v1/corpora/{corpus_id}/documents", "/v1/models/import"]
-_NEVER_SHED = PROBES | STATIC_FILES | {"/", "/metrics"}
-
-# Together they stay under the 40 threads of AnyIO's pool.
-_INFERENCE_TURNS, _UPLOAD_TURNS, _OTHER_TURNS = 12, 4, 16
+# The setting for each lane's places, and its turns, which together stay under AnyIO's 40 threads.
+_LANES = {
+    "inference": ("max_open_requests", 12),
+    "upload": ("max_open_uploads", 4),
+    "other": ("max_open_requests", 16),
+}
 
 
 @dataclass
 class Lane:
-    name: str
     setting: str
     places: int
     turns: asyncio.Semaphore
     n_open: int = 0
 
 
-class Lanes:
-    def __init__(self, settings: Settings) -> None:
-        def lane(name: str, setting: str, turns: int) -> Lane:
-            return Lane(name, setting, getattr(settings, setting), asyncio.Semaphore(turns))
-
-        inference = lane("inference", "max_open_requests", _INFERENCE_TURNS)
-        uploads = lane("upload", "max_open_uploads", _UPLOAD_TURNS)
-        self._other = lane("other", "max_open_requests", _OTHER_TURNS)
-        self._posts = dict.fromkeys(_INFERENCE, inference) | dict.fromkeys(_UPLOADS, uploads)
-        self.all = [inference, uploads, self._other]
-
-    def choose(self, method: str, route: str) -> Lane:
-        return self._posts.get(route, self._other) if method == "POST" else self._other
+def make_lanes(settings: Settings) -> dict[str, Lane]:
+    return {
+        name: Lane(setting, getattr(settings, setting), asyncio.Semaphore(turns))
+        for name, (setting, turns) in _LANES.items()
+    }
 
 
 class Admission(HttpLayer):
-    def __init__(self, app: ASGIApp, lanes: Lanes, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, lanes: dict[str, Lane], settings: Settings) -> None:
         super().__init__(app)
         self._lanes = lanes
         self._body_timeout = settings.body_timeout_seconds
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
-        if call.route in _NEVER_SHED:
+        if call.access.lane is None:
             await self.app(scope, receive, send)
             return
-        lane = self._lanes.choose(scope["method"], call.route)
+        lane = self._lanes[call.access.lane]
         if lane.n_open >= lane.places:
             raise Problem(
                 "overloaded",

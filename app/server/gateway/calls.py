@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.routing import BaseRoute
 from starlette.types import Scope
 
-UNMATCHED = "unmatched"
+from app.http.access import Access, access_of
 
 _CALL = "slda.call"
 
@@ -17,6 +17,7 @@ _CALL = "slda.call"
 @dataclass(slots=True)
 class Call:
     route: str  # as declared, so it holds nothing that the caller wrote
+    access: Access
     headers: dict[bytes, bytes]
     key_id: str | None = None
 
@@ -28,21 +29,22 @@ class RouteTable:
     """The application's own patterns in its own order, so it picks the route that FastAPI will."""
 
     def __init__(self, routes: Sequence[BaseRoute]) -> None:
-        self._by_method: dict[str, list[tuple[re.Pattern[str], str]]] = defaultdict(list)
+        self._by_method: dict[str, list[tuple[re.Pattern[str], str, Access]]] = defaultdict(list)
         for route in iter_route_contexts(routes):
             for method in route.methods or ("GET", "HEAD"):  # a mount declares none
-                self._by_method[method].append((route.path_regex, route.path_format or UNMATCHED))
+                access = access_of(route.endpoint or route.app, method)
+                self._by_method[method].append((route.path_regex, str(route.path_format), access))
 
     def begin_call(self, scope: Scope) -> Call:
-        call = scope[_CALL] = Call(self._route(scope), dict(scope["headers"]))
+        call = scope[_CALL] = Call(*self._match(scope), dict(scope["headers"]))
         return call
 
-    def _route(self, scope: Scope) -> str:
+    def _match(self, scope: Scope) -> tuple[str, Access]:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        for pattern, declared in self._by_method.get(scope["method"], ()):
+        for pattern, declared, access in self._by_method.get(scope["method"], ()):
             if pattern.match(path):
-                return declared
-        return UNMATCHED
+                return declared, access
+        return "unmatched", access_of(None, scope["method"])
 
 
 def call_of(scope: Scope) -> Call:

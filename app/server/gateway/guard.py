@@ -5,11 +5,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.context import Context
 from app.core.errors import Problem
+from app.http.access import KeyScope
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.failures import outage_for_strangers
 from app.server.gateway.hosts import HostCheck, is_loopback, is_private
 from app.server.gateway.layer import HttpLayer
-from app.server.keys.scopes import PROBES, KeyScope, needed_scope
 from app.server.keys.service import digest
 from app.server.keys.trust import TrustedKeys
 
@@ -38,9 +38,9 @@ class Guard(HttpLayer):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
         if self._needs_key(scope, call):
-            if needed := needed_scope(scope["method"], call.route):
+            if needed := call.access.scope:
                 await self._check_key(call, needed)
-        elif call.route not in PROBES:
+        elif call.access.checks_host:
             self._hosts.check(call.header(b"host"), call.header(b"origin"))
         await self.app(scope, receive, send)
 

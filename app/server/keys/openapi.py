@@ -1,8 +1,12 @@
 """Shows the key scheme and each route's scope in the OpenAPI document."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from app.server.keys.scopes import needed_scope
+from fastapi.routing import iter_route_contexts
+from starlette.routing import BaseRoute
+
+from app.http.access import access_of
 
 _SCHEME = {
     "type": "http",
@@ -12,13 +16,14 @@ _SCHEME = {
 }
 
 
-def describe_keys(document: dict[str, Any]) -> dict[str, Any]:
+def describe_keys(document: dict[str, Any], routes: Sequence[BaseRoute]) -> dict[str, Any]:
     document["components"]["securitySchemes"] = {"ApiKey": _SCHEME}
-    for route, operations in document["paths"].items():
-        for method, operation in operations.items():
-            if "security" in operation:  # FastAPI keeps the document between calls
+    for route in iter_route_contexts(routes):
+        for method, operation in document["paths"].get(route.path_format, {}).items():
+            # FastAPI keeps the document between calls.
+            if "security" in operation or method.upper() not in (route.methods or ()):
                 continue
-            scope = needed_scope(method.upper(), route)
+            scope = access_of(route.endpoint, method.upper()).scope
             operation["security"] = [{"ApiKey": [scope.value]}] if scope else []
             note = f"Key scope: `{scope}`." if scope else "Needs no key."
             operation["description"] = f"{operation.get('description', '')}\n\n{note}".lstrip()

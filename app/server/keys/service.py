@@ -8,7 +8,7 @@ from sqlalchemy import or_, select
 from app.core.errors import Problem
 from app.core.storage.columns import new_id, now
 from app.core.storage.database import Database
-from app.server.keys.scopes import KeyScope
+from app.http.access import KeyScope
 from app.server.keys.tables import ApiKey
 
 # How long a replica goes on trusting a key that it has looked up.

@@ -16,7 +16,7 @@ from prometheus_client import (
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from app.core.context import Context
-from app.server.gateway.admission import Lanes
+from app.server.gateway.admission import Lane
 from app.server.monitoring.job_metrics import JobMetrics
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
@@ -26,7 +26,7 @@ disable_created_metrics()  # several processes have none, and the series should 
 
 
 class Metrics:
-    def __init__(self, context: Context, lanes: Lanes) -> None:
+    def __init__(self, context: Context, lanes: dict[str, Lane]) -> None:
         self._cache, self._lanes = context.cache, lanes
         self._jobs = JobMetrics(context.db)
         self._own = registry = CollectorRegistry()
@@ -78,8 +78,8 @@ class Metrics:
         return Gauge(name, meaning, labels, registry=self._own, multiprocess_mode="livesum")
 
     def _sample(self) -> None:
-        for lane in self._lanes.all:
-            self._open.labels(lane.name).set(lane.n_open)
+        for name, lane in self._lanes.items():
+            self._open.labels(name).set(lane.n_open)
         self._cache_bytes.set(self._cache.nbytes)
         self._cache_entries.set(len(self._cache))
         self._memory.set(psutil.Process().memory_info().rss)

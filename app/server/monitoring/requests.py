@@ -12,14 +12,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.server.gateway.calls import Call, RouteTable
 from app.server.gateway.layer import HttpLayer
-from app.server.keys.scopes import PROBES, STATIC_FILES
 from app.server.monitoring.metrics import Metrics
 
 log = structlog.get_logger()
 
 _PLAIN_ID = re.compile(rb"[\w.:=/+-]{1,128}")
 _METHODS = frozenset(HTTPMethod)
-_ROUTINE = PROBES | STATIC_FILES | {"/metrics"}
 _NO_REPLY = 499  # as nginx logs it
 
 
@@ -55,7 +53,7 @@ class Observer(HttpLayer):
         if status >= 500:
             write = log.warning
         else:
-            write = log.debug if status < 400 and call.route in _ROUTINE else log.info
+            write = log.debug if status < 400 and call.access.is_routine else log.info
         # The route stands in for the path and the query, which can hold users' text.
         fields = {"method": method, "route": call.route, "status": status}
         if call.key_id:

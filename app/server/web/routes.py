@@ -6,6 +6,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 
 from app.core.errors import Problem, quoted
+from app.http.access import STATIC_FILES, Access
 
 STATIC = Path(__file__).with_name("static")
 
@@ -37,9 +38,11 @@ def add_pages(app: FastAPI) -> None:
     }
     shell = files.pop("index.html")
 
+    @Access(None, lane=None)
     def page(request: Request) -> Response:
         return _file_reply(request, shell)
 
+    @STATIC_FILES
     def static_file(request: Request, name: str) -> Response:
         if name not in files:
             raise Problem("not_found", f"The pages have no file {quoted(name)}.")

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
+from app.http.access import Access, KeyScope
 from app.http.pagination import Paging
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
@@ -39,6 +40,7 @@ def list_topic_documents(
 
 
 @router.post("/models/{model_id}/similar")
+@Access(KeyScope.READ)
 def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
     """The corpus's documents nearest in topics and words. A document is not its own match."""
     return documents.find_similar(model_source(context, model_id), body)

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
+from app.http.access import Access, KeyScope
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
@@ -37,6 +38,7 @@ def export_batch_assignments(
 
 
 @router.get("/models/{model_id}/topic-terms", **_CSV)
+@Access(KeyScope.INFER)
 def export_topic_terms(
     context: Ctx,
     model_id: ModelReference,

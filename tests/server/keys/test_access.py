@@ -7,8 +7,8 @@ import pytest
 from fastapi import APIRouter
 from sqlalchemy import select
 
+from app.http.access import KeyScope
 from app.server import main
-from app.server.keys.scopes import KeyScope
 from app.server.keys.service import create_key, revoke_key
 from app.server.keys.tables import ApiKey
 from tests.support.api import ok, problem, serve

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from app.core.errors import Problem
-from app.server.keys.scopes import KeyScope
+from app.http.access import KeyScope
 from app.server.keys.service import create_key, list_keys, revoke_key
 from tests.support.api import ok, problem, serve
 from tests.support.operating import bearer, slda

@@ -1,7 +1,7 @@
 import asyncio
 
+from app.http.access import KeyScope
 from app.server.keys import trust
-from app.server.keys.scopes import KeyScope
 from app.server.keys.service import create_key, find_active_key, revoke_key
 
 

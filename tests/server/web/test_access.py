@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.server.keys.scopes import KeyScope
+from app.http.access import KeyScope
 from app.server.keys.service import create_key
 from tests.server.web.pages import Pages, dated_tickets
 from tests.support.api import serve
