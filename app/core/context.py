@@ -1,8 +1,16 @@
 """What every service function needs, in the API and in a job alike."""
 
+from asyncio import Task
+from typing import Any
+
+from cachetools import TTLCache
+
 from app.core.cache import Cache
 from app.core.settings import Settings
 from app.core.storage.database import Database
+
+# How long /infer may answer from a model without asking the database about it again.
+TRUST_SECONDS = 0.05
 
 
 class Context:
@@ -10,3 +18,5 @@ class Context:
         self.settings = settings
         self.db = Database(settings)
         self.cache = Cache(settings.cache_bytes)
+        self.lookups = TTLCache[str, Task[Any]](1000, TRUST_SECONDS)  # for the event loop alone
+        self.has_kernels = False

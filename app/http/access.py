@@ -31,6 +31,7 @@ class Access:
     lane: Literal["inference", "upload", "other"] | None = "other"  # None: it is never shed
     is_routine: bool = False  # its successes are logged at the debug level
     checks_host: bool = True
+    is_direct: bool = False  # see app/server/gateway/direct.py
 
     def __call__(self, endpoint: Endpoint) -> Endpoint:
         vars(endpoint)["access"] = self

@@ -27,11 +27,11 @@ def problem_response(problem: Problem) -> Response:
 def add_problem_handlers(app: FastAPI) -> None:
     expected = (Problem, RequestValidationError, HTTPException, ClientDisconnect, MissingBlob)
     for kind in (*expected, SQLAlchemyError, OSError):
-        app.add_exception_handler(kind, _handle)
+        app.add_exception_handler(kind, reply_to_error)
     app.add_exception_handler(Exception, _handle_bug)
 
 
-async def _handle(request: Request, error: Exception) -> Response:
+async def reply_to_error(request: Request, error: Exception) -> Response:
     problem = _as_problem(request, error)
     if problem is None:
         raise error

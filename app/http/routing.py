@@ -78,16 +78,19 @@ class _JsonRoute(APIRoute):
             return handle
 
         async def handle_json(request: Request) -> Response:
-            limits = context_of(request).settings
-            raw = await with_size_limit(request, limits, "max_request_bytes").body()
-            content_type = request.headers.get("content-type", "")
-            parsed = parse_json(raw, content_type, limits) if raw else None
-            return await handle(_ParsedRequest(request, raw, parsed))
+            return await handle(_ParsedRequest(request, *await read_json(request)))
 
         return handle_json
 
 
-def parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
+async def read_json(request: Request) -> tuple[bytes, Any]:
+    """The body and what it holds, within the limits."""
+    limits = context_of(request).settings
+    raw = await with_size_limit(request, limits, "max_request_bytes").body()
+    return raw, _parse_json(raw, request.headers.get("content-type", ""), limits) if raw else None
+
+
+def _parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type != "application/json" and not media_type.endswith("+json"):
         raise Problem(

@@ -15,25 +15,23 @@ from app.models.routes import ModelReference
 
 router = api_router("Inference")
 
-_INFERENCE = Access(KeyScope.INFER, "inference")
-
 
 @router.post("/models/{model_id}/infer", response_model=InferReply)
-@_INFERENCE
-def infer(context: Ctx, model_id: ModelReference, body: InferRequest) -> Response:
+@Access(KeyScope.INFER, "inference", is_direct=True)
+async def infer(context: Ctx, model_id: ModelReference, body: InferRequest) -> Response:
     """Each document's topics, in input order. An answer does not depend on the rest of a batch."""
-    return json_reply(service.infer(context, model_id, body))
+    return await service.infer(context, model_id, body)
 
 
 @router.post("/models/{model_id}/labels", response_model=LabelsReply)
-@_INFERENCE
+@Access(KeyScope.INFER, "inference")
 def label_words(context: Ctx, model_id: ModelReference, body: LabelsRequest) -> Response:
     """Every word, with offsets such that `text[start:end]` is the word as written."""
     return json_reply(labels.label(context, model_id, body))
 
 
 @router.post("/models/{model_id}/evaluate")
-@_INFERENCE
+@Access(KeyScope.INFER, "inference")
 def evaluate(context: Ctx, model_id: ModelReference, body: EvaluateRequest) -> EvaluateReply:
     """Perplexity and vocabulary coverage on held-out text of your own."""
     return service.evaluate(context, model_id, body)

@@ -1,26 +1,51 @@
 """/infer and /evaluate. Inference replies are plain dicts: models would double their cost."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
 
 from app.core.context import Context
-from app.core.documents import Content
+from app.core.documents import Content, n_chars
 from app.core.limits import Limits
+from app.http.routing import json_reply
 from app.http.schemas import DocumentsBody
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES
 from app.models.fit import LOW_FIT
-from app.models.store import Served, serve
+from app.models.store import Served, serve, serve_recent
 from slda_engine.service import metrics
 
+# Work within these bounds takes a few milliseconds at most.
+_LOOP_CHARS = 16_000
+_LOOP_PROBABILITIES = 2_000
 
-def infer(context: Context, reference: str, request: InferRequest) -> dict[str, Any]:
-    return infer_with(serve(context, reference), request, context.settings)
+
+async def infer(context: Context, reference: str, request: InferRequest) -> Response:
+    await asyncio.sleep(0)  # lets waiting requests be counted, so that overload is still shed
+    model = await serve_recent(context, reference)
+    contents = bounded(model, request, context.settings)
+
+    def answer() -> Response:
+        return json_reply(_results(model, request, contents))
+
+    return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
 
 
-def infer_with(model: Served, request: InferRequest, limits: Limits) -> dict[str, Any]:
-    counted, posterior, statuses, fit = model.analyzer.analyze(bounded(model, request, limits))
+def _suits_loop(context: Context, model: Served, contents: list[Content]) -> bool:
+    """Whether the work is small enough to do on the event loop, which saves a hop to a thread."""
+    return (
+        context.settings.backend == "numba"
+        and context.has_kernels
+        and len(contents) * len(model.labels) <= _LOOP_PROBABILITIES
+        and sum(map(n_chars, contents)) <= _LOOP_CHARS
+    )
+
+
+def _results(model: Served, request: InferRequest, contents: list[Content]) -> dict[str, Any]:
+    counted, posterior, statuses, fit = model.analyzer.analyze(contents)
     theta, labels = posterior.theta, model.labels
     shown = min(request.top_n or len(labels), len(labels))
     order = np.argsort(-theta, axis=1, kind="stable")[:, :shown]

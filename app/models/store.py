@@ -1,5 +1,6 @@
 """Saving a model in the database, and getting it back ready to serve."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +9,13 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any
 
+from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
-from app.core.storage.blobs import read_blob, write_blob
+from app.core.storage.blobs import MissingBlob, read_blob, write_blob
 from app.core.storage.columns import AnyText
 from app.core.storage.database import Write
 from app.jobs.queue import require_success
@@ -25,8 +27,6 @@ from app.models.tables import Model
 from app.models.trained import TopicLabel, Trained
 
 BLOB = "model"
-# How long a replica may answer from a model without asking the database about it again.
-TRUST_SECONDS = 0.05
 
 _REFERENCE = bindparam("reference", type_=AnyText)
 _MODEL_ID = func.coalesce(
@@ -108,12 +108,32 @@ def serve(context: Context, reference: str) -> Served:
     return Served(model_id, loaded.trained, loaded.analyzer, labels.topics)
 
 
+async def serve_recent(context: Context, reference: str) -> Served:
+    """As `serve`, but requests share one look-up for as long as `changing_what_is_served` waits.
+
+    A query for each request would take longer than a short document's inference.
+    """
+
+    def look_up() -> Served:
+        model = serve(context, reference)
+        model.analyzer.pipeline.count([""])  # a model's first use is too slow for the loop
+        return model
+
+    lookup: asyncio.Task[Served] | None = context.lookups.get(reference)
+    if lookup is None:
+        lookup = context.lookups[reference] = asyncio.create_task(run_in_threadpool(look_up))
+    try:
+        return await asyncio.shield(lookup)
+    except (Problem, MissingBlob):  # a refusal is not shared: the model may be just ready
+        return await run_in_threadpool(look_up)
+
+
 @contextmanager
 def changing_what_is_served(context: Context) -> Iterator[Session]:
     """A transaction that returns only once no replica can still answer from the old state."""
     with context.db.write() as session:
         yield session
-    time.sleep(TRUST_SECONDS)
+    time.sleep(context.lookups.ttl)
 
 
 def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from app.http.access import STATIC_FILES, Access
 from app.http.openapi import DESCRIPTION, describe_problems
 from app.http.problems import add_problem_handlers
 from app.server.gateway.admission import Admission, Lane, make_lanes
+from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
 from app.server.keys.openapi import describe_keys
@@ -27,7 +28,6 @@ from app.server.monitoring.readiness import Readiness
 from app.server.monitoring.requests import Observer
 from app.server.monitoring.routes import router as monitoring
 from app.server.routers import ROUTERS
-from app.server.shortcut import InferShortcut
 from app.server.web.routes import add_pages
 
 _EXPOSED_HEADERS = [
@@ -96,7 +96,7 @@ def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[
         Middleware(Failures),
         Middleware(Admission, lanes, settings),
         Middleware(Guard, context),
-        Middleware(InferShortcut, context, lambda: app.state.readiness.has_kernels),
+        Middleware(Direct),
     ]
 
 

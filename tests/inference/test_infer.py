@@ -1,8 +1,9 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.models import store
+from app.models.analyzer import Analyzer
 from tests.support.api import ok, problem
 from tests.support.models import infer, labels, top_topic, topics, words_of
 from tests.support.processes import wait_until
@@ -62,18 +63,43 @@ def test_an_answer_does_not_depend_on_the_batch_or_on_other_callers(api, tickets
     assert all(result == alone for result in [batch[0], batch[-1], *at_once])
 
 
-def test_the_shortcut_answers_as_the_ordinary_route_does(start_api, monkeypatch):
+def test_only_small_requests_run_on_the_event_loop(api, tickets_model, monkeypatch):
+    wait_until(lambda: api.get("/readyz").is_success)
+    on_loop, analyze = [], Analyzer.analyze
+
+    def note_thread(*given):
+        on_loop.append(not threading.current_thread().name.startswith("AnyIO"))
+        return analyze(*given)
+
+    monkeypatch.setattr(Analyzer, "analyze", note_thread)
+    small = infer(api, tickets_model, TEXT, "")
+    assert infer(api, tickets_model, TEXT, " " * 20_000) == small
+    assert infer(api, tickets_model, TEXT, *[""] * 999)[:2] == small
+    assert infer(api, tickets_model, TEXT, {"tokens": [""] * 20_000})[0] == small[0]
+    assert on_loop == [True, False, False, False]
+
+
+def test_requests_share_a_look_up_but_not_a_refusal(start_api, monkeypatch):
+    monkeypatch.setattr("app.core.context.TRUST_SECONDS", 600)
     api = start_api()
     model_id = api.train(api.upload(TICKETS), 3)
-    wait_until(lambda: api.get("/readyz").is_success)
-    monkeypatch.setattr(store, "TRUST_SECONDS", 600)
-    too_large = infer(api, model_id, TEXT, " " * 20_000)
-    assert infer(api, model_id, TEXT, "") == too_large
-    lookups = api.context.cache.hits
-    assert infer(api, model_id, TEXT, "") == too_large
+    first, lookups = infer(api, model_id, TEXT), api.context.cache.hits
+    assert infer(api, model_id, TEXT) == first
     assert api.context.cache.hits == lookups
-    refusal = problem(api.post(f"/v1/models/{model_id}/infer", json={"documents": [1]}), 422)
-    assert refusal["field"] == "documents[0]"
+    queued = ok(api.post("/v1/models", json={"corpus_id": api.upload(TICKETS), "n_topics": 2}), 202)
+    problem(api.post(f"/v1/models/{queued['id']}/infer", json={"documents": [TEXT]}), 409)
+    api.run_jobs()
+    assert infer(api, queued["id"], TEXT)[0]["status"] == "ok"
+
+
+@pytest.mark.parametrize("body", ["", "null", "[]", "{", "{}", '{"documents": [1]}', '"text"'])
+def test_a_bad_body_is_refused_in_the_words_of_any_other_route(api, tickets_model, body):
+    headers = {"Content-Type": "application/json"}
+    direct, routed = (
+        problem(api.post(f"/v1/models/{tickets_model}/{name}", content=body, headers=headers), 422)
+        for name in ("infer", "evaluate")
+    )
+    assert direct == routed
 
 
 def test_ready_made_tokens_skip_text_processing(api):

@@ -4,7 +4,6 @@ import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
-from app.models import store
 from app.tagging.assignments.table import load_assignments
 from tests.support.api import ok, problem
 from tests.support.models import infer, top_topic, topics
@@ -159,7 +158,7 @@ def test_a_topic_that_takes_in_a_new_subject_is_seen_to_drift(api, tickets_model
 
 
 def test_a_rename_a_moved_alias_and_a_delete_reach_every_replica_at_once(start_api, monkeypatch):
-    monkeypatch.setattr(store, "TRUST_SECONDS", 0.5)  # so that a missing wait would show
+    monkeypatch.setattr("app.core.context.TRUST_SECONDS", 0.5)  # so that a missing wait would show
     first, second = start_api(), start_api()
     model_id = first.train(first.upload(TICKETS), 3)
     path = f"/v1/models/{model_id}"

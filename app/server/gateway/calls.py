@@ -13,6 +13,8 @@ from app.http.access import Access, access_of
 
 _CALL = "slda.call"
 
+_Entry = tuple[re.Pattern[str], str, Access, BaseRoute]
+
 
 @dataclass(slots=True)
 class Call:
@@ -29,11 +31,12 @@ class RouteTable:
     """The application's own patterns in its own order, so it picks the route that FastAPI will."""
 
     def __init__(self, routes: Sequence[BaseRoute]) -> None:
-        self._by_method: dict[str, list[tuple[re.Pattern[str], str, Access]]] = defaultdict(list)
+        self._by_method: dict[str, list[_Entry]] = defaultdict(list)
         for route in iter_route_contexts(routes):
             for method in route.methods or ("GET", "HEAD"):  # a mount declares none
                 access = access_of(route.endpoint or route.app, method)
-                self._by_method[method].append((route.path_regex, str(route.path_format), access))
+                entry = route.path_regex, str(route.path_format), access, route.original_route
+                self._by_method[method].append(entry)
 
     def begin_call(self, scope: Scope) -> Call:
         call = scope[_CALL] = Call(*self._match(scope), dict(scope["headers"]))
@@ -41,8 +44,10 @@ class RouteTable:
 
     def _match(self, scope: Scope) -> tuple[str, Access]:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        for pattern, declared, access in self._by_method.get(scope["method"], ()):
-            if pattern.match(path):
+        for pattern, declared, access, route in self._by_method.get(scope["method"], ()):
+            if match := pattern.match(path):
+                if access.is_direct:
+                    scope.update(route=route, path_params=match.groupdict())
                 return declared, access
         return "unmatched", access_of(None, scope["method"])
 

@@ -20,9 +20,7 @@ _GIVE_UP_SECONDS = 30.0
 
 class Readiness:
     def __init__(self, context: Context) -> None:
-        self._db = context.db
-        self._backend = context.settings.backend
-        self.has_kernels = False
+        self._context, self._db = context, context.db
         self._asking: asyncio.Task[SQLAlchemyError | None] | None = None
         self._give_up_at = 0.0
 
@@ -40,14 +38,14 @@ class Readiness:
             raise Problem("database_unavailable", "The database is slow to answer.")
         if error := answered.pop().result():
             raise outage_for_strangers(error)
-        if not self.has_kernels:
+        if not self._context.has_kernels:
             raise Problem("starting", "The kernels are still being compiled. Try again shortly.")
 
     def _compile(self) -> None:
         pipeline.warm_up()
-        if self._backend == "numba":
+        if self._context.settings.backend == "numba":
             engine.warm_up()
-        self.has_kernels = True
+        self._context.has_kernels = True
 
     def _database_error(self) -> SQLAlchemyError | None:
         try:
