@@ -1,10 +1,10 @@
 """A cache for immutable values that are costly to load, bounded by their size in memory."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
-from typing import Any, Protocol, TypeVar, cast
+from threading import Condition
+from typing import NamedTuple, Protocol, TypeVar, cast
+
+from cachetools import LRUCache, cached
 
 
 class Sized(Protocol):
@@ -15,46 +15,39 @@ class Sized(Protocol):
 Value = TypeVar("Value", bound=Sized)
 
 
+class Usage(NamedTuple):
+    hits: int
+    misses: int
+    evictions: int
+    entries: int
+    nbytes: int
+
+
+class _Entries(LRUCache[Hashable, Sized]):
+    evictions = newest_bytes = 0
+
+    def getsizeof(self, value: Sized) -> float:  # type: ignore[override]
+        self.newest_bytes = value.nbytes
+        return min(self.newest_bytes, self.maxsize)  # so that a larger value is kept, alone
+
+    def popitem(self) -> tuple[Hashable, Sized]:
+        self.evictions += 1
+        return super().popitem()
+
+
 class Cache:
     """Drops the least recently used, but always keeps the newest, however large it is."""
 
     def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
-        self.nbytes = self.hits = self.misses = self.evictions = 0
-        self._entries: OrderedDict[Hashable, tuple[Sized, int]] = OrderedDict()
-        self._loading: dict[Hashable, Future[Any]] = {}
-        self._lock = threading.Lock()
-
-    def __len__(self) -> int:
-        return len(self._entries)
+        self._entries = _Entries(max_bytes)
+        keep = cached(self._entries, lambda key, _: key, condition=Condition(), info=True)
+        self._get = keep(lambda _, load: load())
 
     def get(self, key: Hashable, load: Callable[[], Value]) -> Value:
         """The value for `key`. Callers that miss together share one call of `load`."""
-        with self._lock:
-            if key in self._entries:
-                self.hits += 1
-                self._entries.move_to_end(key)
-                return cast(Value, self._entries[key][0])
-            self.misses += 1
-            is_loader = key not in self._loading
-            loading: Future[Value] = self._loading.setdefault(key, Future())
-        if is_loader:
-            try:
-                loading.set_result(self._keep(key, load()))
-            except BaseException as error:
-                loading.set_exception(error)
-            finally:
-                with self._lock:
-                    del self._loading[key]
-        return loading.result()
+        return cast(Value, self._get(key, load))
 
-    def _keep(self, key: Hashable, value: Value) -> Value:
-        size = value.nbytes
-        with self._lock:
-            self._entries[key] = value, size
-            self.nbytes += size
-            while self.nbytes > self.max_bytes and len(self._entries) > 1:
-                _, (_, dropped) = self._entries.popitem(last=False)
-                self.nbytes -= dropped
-                self.evictions += 1
-        return value
+    def usage(self) -> Usage:
+        info, entries = self._get.cache_info(), self._entries
+        nbytes = max(info.currsize, entries.newest_bytes)
+        return Usage(info.hits, info.misses, entries.evictions, len(entries), nbytes)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from app.core.cache import Cache
+from app.core.cache import Cache, Usage
 from tests.support.processes import wait_until
 
 
@@ -17,7 +17,7 @@ def test_the_least_recently_used_goes_first():
     a, b = cache.get("a", block(100)), cache.get("b", block(100))
     cache.get("a", block(100))
     cache.get("c", block(100))
-    assert (len(cache), cache.nbytes, cache.evictions) == (2, 200, 1)
+    assert cache.usage() == Usage(hits=1, misses=3, evictions=1, entries=2, nbytes=200)
     assert cache.get("a", block(100)) is a
     assert cache.get("b", block(100)) is not b
 
@@ -27,7 +27,9 @@ def test_a_value_over_the_limit_is_kept_alone():
     cache.get("small", block(10))
     large = cache.get("large", block(100))
     assert cache.get("large", block(100)) is large
-    assert len(cache) == 1
+    assert (cache.usage().entries, cache.usage().nbytes) == (1, 100)
+    cache.get("small", block(10))
+    assert (cache.usage().entries, cache.usage().nbytes) == (1, 10)
 
 
 def test_callers_that_miss_together_share_one_load():
@@ -39,7 +41,8 @@ def test_callers_that_miss_together_share_one_load():
 
     with ThreadPoolExecutor(4) as pool:
         futures = [pool.submit(cache.get, "key", load) for _ in range(4)]
-        wait_until(lambda: cache.misses == 4)
+        wait_until(lambda: all(future.running() for future in futures))
+        assert cache.get("other", block(3)).nbytes == 3  # a load holds up only its own key
         release.set()
     assert loads == [True]
     assert len({id(future.result()) for future in futures}) == 1

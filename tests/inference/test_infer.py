@@ -83,9 +83,9 @@ def test_requests_share_a_look_up_but_not_a_refusal(start_api, monkeypatch):
     monkeypatch.setattr("app.core.context.TRUST_SECONDS", 600)
     api = start_api()
     model_id = api.train(api.upload(TICKETS), 3)
-    first, lookups = infer(api, model_id, TEXT), api.context.cache.hits
+    first, lookups = infer(api, model_id, TEXT), api.context.cache.usage().hits
     assert infer(api, model_id, TEXT) == first
-    assert api.context.cache.hits == lookups
+    assert api.context.cache.usage().hits == lookups
     queued = ok(api.post("/v1/models", json={"corpus_id": api.upload(TICKETS), "n_topics": 2}), 202)
     problem(api.post(f"/v1/models/{queued['id']}/infer", json={"documents": [TEXT]}), 409)
     api.run_jobs()

@@ -190,4 +190,4 @@ def test_answers_stay_the_same_through_a_cache_too_small_to_keep_a_model(start_a
     models = [api.train(corpus_id, n_topics) for n_topics in (2, 3)]
     first, second = ([infer(api, model, "refund") for model in models] for _ in range(2))
     assert first == second
-    assert len(api.context.cache) == 1
+    assert api.context.cache.usage().entries == 1

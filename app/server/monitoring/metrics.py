@@ -80,11 +80,12 @@ class Metrics:
     def _sample(self) -> None:
         for name, lane in self._lanes.items():
             self._open.labels(name).set(lane.n_open)
-        self._cache_bytes.set(self._cache.nbytes)
-        self._cache_entries.set(len(self._cache))
+        usage = self._cache.usage()
+        self._cache_bytes.set(usage.nbytes)
+        self._cache_entries.set(usage.entries)
         self._memory.set(psutil.Process().memory_info().rss)
         for name, counter in self._cache_counters.items():
-            total = getattr(self._cache, name)
+            total = getattr(usage, name)
             counter.inc(total - self._cache_counted[name])
             self._cache_counted[name] = total
 

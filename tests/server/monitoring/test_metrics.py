@@ -23,9 +23,9 @@ def test_requests_the_cache_and_jobs_are_counted(start_api):
     assert value("slda_http_requests_total", **INFER, status="404") == 1
     assert value("slda_http_request_duration_seconds_bucket", **INFER, le="+Inf") == 4
     assert value("slda_http_request_duration_seconds_sum", **INFER) > 0
-    assert value("slda_cache_hits_total") == api.context.cache.hits > 0
-    assert value("slda_cache_misses_total") == api.context.cache.misses > 0
-    assert value("slda_cache_bytes") == api.context.cache.nbytes
+    assert value("slda_cache_hits_total") == api.context.cache.usage().hits > 0
+    assert value("slda_cache_misses_total") == api.context.cache.usage().misses > 0
+    assert value("slda_cache_bytes") == api.context.cache.usage().nbytes
     assert value("slda_job_queue_depth") == 2
     assert value("slda_job_queue_age_seconds") > 0
     assert value("slda_jobs", kind="train", status="succeeded") == 1
