@@ -49,5 +49,5 @@ class Cache:
 
     def usage(self) -> Usage:
         info, entries = self._get.cache_info(), self._entries
-        nbytes = max(info.currsize, entries.newest_bytes)
+        nbytes = max(int(info.currsize), entries.newest_bytes)
         return Usage(info.hits, info.misses, entries.evictions, len(entries), nbytes)

@@ -18,5 +18,6 @@ class Context:
         self.settings = settings
         self.db = Database(settings)
         self.cache = Cache(settings.cache_bytes)
-        self.lookups = TTLCache[str, Task[Any]](1000, TRUST_SECONDS)  # for the event loop alone
+        # Used on the event loop alone, so it needs no lock.
+        self.lookups: TTLCache[str, Task[Any]] = TTLCache(1000, TRUST_SECONDS)
         self.has_kernels = False
