@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
-from starlette.types import Message
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
@@ -41,6 +42,10 @@ def json_reply(content: object) -> Response:
 
 def with_size_limit(request: Request, limits: Limits, limit: str) -> Request:
     """The same request, with a body that is refused as soon as it passes the named limit."""
+    return Request(request.scope, _limited_receive(request, limits, limit))
+
+
+def _limited_receive(request: Request, limits: Limits, limit: str) -> Receive:
     most, received = getattr(limits, limit), 0
     declared = request.headers.get("content-length", "")
 
@@ -54,7 +59,7 @@ def with_size_limit(request: Request, limits: Limits, limit: str) -> Request:
 
     if declared.isdecimal() and int(declared) > most:
         raise limits.exceeded(limit, f"The body's size, {int(declared):,} bytes,")
-    return Request(request.scope, receive)
+    return receive
 
 
 class _ParsedRequest(Request):
@@ -86,7 +91,14 @@ class _JsonRoute(APIRoute):
 async def read_json(request: Request) -> tuple[bytes, Any]:
     """The body and what it holds, within the limits."""
     limits = context_of(request).settings
-    raw = await with_size_limit(request, limits, "max_request_bytes").body()
+    receive, chunks, has_more = _limited_receive(request, limits, "max_request_bytes"), [], True
+    while has_more:  # `Request.body` would slow a short inference measurably
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        has_more = message.get("more_body", False)
+    raw = b"".join(chunks)
     return raw, _parse_json(raw, request.headers.get("content-type", ""), limits) if raw else None
 
 

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.core.context import Context
-from app.core.documents import Content, n_chars
+from app.core.documents import Content
 from app.core.limits import Limits
 from app.http.routing import json_reply
 from app.http.schemas import DocumentsBody
@@ -40,7 +40,7 @@ def _suits_loop(context: Context, model: Served, contents: list[Content]) -> boo
         context.settings.backend == "numba"
         and context.has_kernels
         and len(contents) * len(model.labels) <= _LOOP_PROBABILITIES
-        and sum(map(n_chars, contents)) <= _LOOP_CHARS
+        and sum(len(c if isinstance(c, str) else " ".join(c)) for c in contents) <= _LOOP_CHARS
     )
 
 

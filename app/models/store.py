@@ -119,8 +119,9 @@ async def serve_recent(context: Context, reference: str) -> Served:
         model.analyzer.pipeline.count([""])  # a model's first use is too slow for the loop
         return model
 
-    lookup: asyncio.Task[Served] | None = context.lookups.get(reference)
-    if lookup is None:
+    try:
+        lookup: asyncio.Task[Served] = context.lookups[reference]
+    except KeyError:
         lookup = context.lookups[reference] = asyncio.create_task(run_in_threadpool(look_up))
     try:
         return await asyncio.shield(lookup)

@@ -30,8 +30,8 @@ class Direct(HttpLayer):
 
 async def _call_endpoint(request: Request) -> Response:
     route, parameters = request.scope["route"], request.path_params
-    _, parsed = await read_json(request)
-    if parsed is None:
+    raw, parsed = await read_json(request)
+    if not raw:
         raise invalid("body", "Field required.")
     body, errors = route.body_field.validate(parsed, loc=("body",))
     if errors:
