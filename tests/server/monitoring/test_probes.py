@@ -4,7 +4,6 @@ import threading
 from sqlalchemy import event
 
 from app.server.monitoring import readiness
-from slda_engine import inference
 from tests.support.api import ok, problem, serve
 from tests.support.operating import key_header, scrape
 from tests.support.postgres import own_postgres
@@ -13,7 +12,7 @@ from tests.support.processes import wait_until
 
 def test_readiness_waits_for_the_kernels_of_its_back_end(tmp_path, monkeypatch):
     url, compiled = f"sqlite:///{tmp_path}/slda.db", threading.Event()
-    monkeypatch.setattr(inference, "warm_up", compiled.wait)
+    monkeypatch.setattr(readiness.engine, "warm_up", compiled.wait)
     with serve(url) as api, serve(url, backend="numpy") as plain:
         wait_until(lambda: plain.get("/readyz").is_success)
         ok(api.get("/healthz"))
