@@ -1,6 +1,5 @@
 """`slda keys`. These commands open the database themselves, so the first key needs no key."""
 
-import json
 import sys
 import time
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from app.cli.options import AsJson
+from app.cli.terminal import print_json
 from app.http.access import KeyScope
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from app.server.keys.tables import ApiKey
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
-
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 @commands.command("create")
@@ -40,7 +39,7 @@ def create_key(
     with _context() as context:
         key, secret = service.create_key(context.db, name, scope)
     if as_json:
-        print(json.dumps(_fields(key) | {"key": secret}))
+        print_json(_fields(key) | {"key": secret})
         return
     where = describe_database(context.settings)
     print(f"Made {key.id} with the scope {scope} in {where}. It is shown once:", file=sys.stderr)
@@ -55,7 +54,7 @@ def list_keys(as_json: AsJson = False) -> None:
     with _context() as context:
         keys = [_fields(key) for key in service.list_keys(context.db)]
     if as_json:
-        print(json.dumps({"items": keys}))
+        print_json({"items": keys})
     elif not keys:
         print("There are no keys. Make one with `slda keys create`.")
     else:

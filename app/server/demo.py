@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
 
 from sqlalchemy import select
@@ -65,9 +65,7 @@ def docstrings() -> Iterator[Document]:
 
 def _source_files() -> Iterator[tuple[str, Path]]:
     for package in ("scipy", "numpy"):
-        spec = find_spec(package)
-        assert spec is not None and spec.origin is not None
-        root = Path(spec.origin).parent
+        root = Path(str(files(package)))
         for path in sorted(root.glob("*/**/*.py")):
             parts = path.relative_to(root).parts
             if not {"tests", "testing", "distutils", "f2py", "_lib", "_external"} & set(parts):

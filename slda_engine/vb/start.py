@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
+from scipy.sparse.linalg import norm
 
 from slda_engine.bags import Bags
 from slda_engine.parameters import Floats
@@ -28,7 +29,7 @@ def first_topics(bags: Bags, prior: csr_array, seed: int, tick: Callable[[], Non
     anchors = _unit_rows(prior.sqrt() * rarity)
     n_tries = min(max(_CENTRES_TRIED // n_topics, 1), 8)
     tries = [_cluster(points, anchors, random, tick) for _ in range(n_tries)]
-    members = max(tries, key=lambda members: _norms(members @ points).sum())  # the tightest
+    members = max(tries, key=lambda members: norm(members @ points, axis=1).sum())  # the tightest
     frequencies = np.bincount(bags.words, bags.counts, n_words) + 1
     weights = random.exponential(size=prior.shape) * (frequencies / frequencies.sum())
     clusters = (members @ sample).toarray()
@@ -75,10 +76,5 @@ def _nearest(points: csr_array, centres: csr_array, random: np.random.Generator)
     return csr_array((np.ones(len(clusters)), (clusters, documents)), similarity.shape[::-1])
 
 
-def _norms(matrix: csr_array) -> Floats:
-    norms: Floats = np.sqrt(matrix.power(2).sum(axis=1))
-    return norms
-
-
 def _unit_rows(matrix: csr_array) -> csr_array:
-    return csr_array(matrix * (1 / np.maximum(_norms(matrix), 1e-30))[:, None])
+    return csr_array(matrix * (1 / np.maximum(norm(matrix, axis=1), 1e-30))[:, None])

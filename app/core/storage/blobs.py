@@ -5,6 +5,7 @@ A blob is not written atomically. Its owner stays hidden until the blob is whole
 
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import count
 from typing import IO, Any
 
 import numpy as np
@@ -56,8 +57,7 @@ def write_blob(write: Write, owner_id: str, name: str, source: IO[bytes]) -> Non
 
 
 def read_chunks(db: Database, owner_id: str, name: str) -> Iterator[bytes]:
-    number = 0
-    while True:
+    for number in count():
         with db.read() as session:
             chunk = session.get(BlobChunk, (owner_id, name, number))
         if chunk is None:
@@ -65,7 +65,6 @@ def read_chunks(db: Database, owner_id: str, name: str) -> Iterator[bytes]:
         yield chunk.data
         if chunk.is_last:
             return
-        number += 1
 
 
 def read_blob(db: Database, owner_id: str, name: str) -> bytes:

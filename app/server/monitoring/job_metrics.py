@@ -1,6 +1,6 @@
 """Metrics of the job queue, read from the database so that they cover every worker."""
 
-from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import get_args
 
@@ -21,24 +21,21 @@ class JobMetrics(Collector):
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def collect(self) -> Iterator[Metric]:
+    def collect(self) -> list[Metric]:
+        up = partial(GaugeMetricFamily, "slda_database_up", "1 if it answers.")
         try:
-            families = self._read()
+            with self._db.read() as session:
+                counts = {(kind, status): n for kind, status, n in session.execute(_COUNTS)}
+                oldest = session.scalar(_OLDEST_QUEUED)
         except SQLAlchemyError:
-            families = []
-        yield GaugeMetricFamily("slda_database_up", "1 if it answers.", float(bool(families)))
-        yield from families
-
-    def _read(self) -> list[Metric]:
-        with self._db.read() as session:
-            counts = {(kind, status): n for kind, status, n in session.execute(_COUNTS)}
-            oldest = session.scalar(_OLDEST_QUEUED)
+            return [up(0)]
         jobs = GaugeMetricFamily("slda_jobs", "Jobs on record.", labels=["kind", "status"])
         for labels in product(get_args(Kind), get_args(Status)):
             jobs.add_metric(labels, counts.get(labels, 0))
         depth = sum(n for (_, status), n in counts.items() if status == "queued")
         age = (now() - oldest).total_seconds() if oldest else 0.0
         return [
+            up(1),
             jobs,
             GaugeMetricFamily("slda_job_queue_depth", "Jobs that wait for a worker.", depth),
             GaugeMetricFamily("slda_job_queue_age_seconds", "The oldest waiting job's age.", age),

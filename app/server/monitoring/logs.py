@@ -8,6 +8,7 @@ import logging
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from typing import Any, TextIO
 
 import orjson
@@ -83,11 +84,9 @@ class _Lines:
         self._stream = stream
 
     def _write(self, line: str) -> None:
-        try:
+        with suppress(OSError):
             self._stream.write(line + "\n")
             self._stream.flush()
-        except OSError:
-            pass
 
     debug = info = warning = error = critical = exception = _write
 
