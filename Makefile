@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
-	--constraints constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+export UV_COMPILE_BYTECODE ?= 1
+unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 
 .PHONY: run test lint bench paper constraints
 
 run: .venv/.run
 	$(BIN)/slda serve --demo $(ARGS)
 
-test: .venv/.dev
+test: .venv/.kernels
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev
@@ -37,6 +38,10 @@ $(BIN)/uv:
 
 .venv/.dev: .venv/.run
 	$(INSTALL) --editable ".[dask]" --group dev
+	touch $@
+
+.venv/.kernels: .venv/.dev
+	$(BIN)/python -m tests.support.warmed >/dev/null
 	touch $@
 
 .venv/.bench: .venv/.run

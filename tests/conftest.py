@@ -7,6 +7,11 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
+from app.core.imports import lasting_imports
+
+# At its default of 700 objects, the collector takes a large share of the tests' time.
+gc.set_threshold(50_000)
+
 pytest_plugins = [
     "tests.support.corpora",
     "tests.support.databases",
@@ -14,6 +19,10 @@ pytest_plugins = [
     "tests.support.models",
     "tests.support.processes",
 ]
+
+SLOW_FOLDERS = tuple(
+    f"tests/{name}/" for name in ("acceptance", "cli", "deployment", "faults", "server/web")
+)
 
 settings.register_profile(
     "seeded",
@@ -36,8 +45,16 @@ structlog.configure(
 )
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or the collector searches every imported library, again and again
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with lasting_imports():
+        return (yield)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A slow file that came last would leave the other test processes idle."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW_FOLDERS))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -6,12 +6,12 @@ import pytest
 
 from tests.support.api import ok
 from tests.support.models import topics, words_of
-from tests.support.processes import finished, server
+from tests.support.processes import SLDA, finished, server
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    with server(tmp_path_factory.mktemp("demo"), "--demo") as process:
+    with server(tmp_path_factory.mktemp("demo"), "--demo", program=SLDA) as process:
         assert finished(process.client, "/v1/models/demo")["status"] == "succeeded"
         yield process.client
 

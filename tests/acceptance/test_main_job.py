@@ -1,10 +1,12 @@
 """Upload, train, infer and label, against real server processes."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.api import ok
 from tests.support.models import infer, labels, top_topic, topics, words_of
-from tests.support.processes import finished, server
+from tests.support.processes import SLDA, finished, server, wait_until
 from tests.support.tickets import TICKETS
 
 STORY = (
@@ -65,21 +67,34 @@ def test_other_threads_and_hash_seeds_give_the_same_model(tmp_path, monkeypatch)
     files = []
     for n in (1, 2):
         monkeypatch.setenv("PYTHONHASHSEED", str(n))
-        with server(tmp_path, data_dir=tmp_path / str(n), training_threads=n) as process:
+        with server(
+            tmp_path, data_dir=tmp_path / str(n), training_threads=n, program=SLDA
+        ) as process:
             model_id = train(process.client, upload_tickets(process.client), 3)
             files.append(process.client.get(f"/v1/models/{model_id}/export").content)
     assert files[0] == files[1]
 
 
+@pytest.fixture(scope="module")
+def numpy_service(tmp_path_factory):
+    """Its client, and the folder of the kernels that it has compiled."""
+    folder = tmp_path_factory.mktemp("numpy")
+    with ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("NUMBA_CACHE_DIR", str(folder / "kernels"))
+            client = stack.enter_context(server(folder, backend="numpy", program=SLDA)).client
+        # Or the first job would compile the same kernels again.
+        wait_until(lambda: client.get("/readyz").is_success, pause=0.3)
+        yield client, folder / "kernels"
+
+
 @pytest.mark.parametrize("method", ["collapsed", "vb"])
-def test_the_numpy_back_end_trains_and_serves(tmp_path, monkeypatch, method):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
-    with server(tmp_path, backend="numpy") as process:
-        client = process.client
-        model_id = train(client, upload_tickets(client), 3, method=method)
-        login = topics(client, model_id)[top_topic(client, model_id, "password")]
-        assert "login" in words_of(login)
-        assert labels(client, model_id, "password")[0]["slab_words"] == ["password"]
+def test_the_numpy_back_end_trains_and_serves(numpy_service, method):
+    client, kernels = numpy_service
+    model_id = train(client, upload_tickets(client), 3, method=method)
+    login = topics(client, model_id)[top_topic(client, model_id, "password")]
+    assert "login" in words_of(login)
+    assert labels(client, model_id, "password")[0]["slab_words"] == ["password"]
     # The setting chooses the model's code. Text is split by kernels under either back end.
-    compiled = {path.parent.name.rpartition("_")[0] for path in tmp_path.glob("kernels/**/*.nbi")}
+    compiled = {path.parent.name.rpartition("_")[0] for path in kernels.glob("**/*.nbi")}
     assert compiled == {"text"}

@@ -13,7 +13,7 @@ import openpyxl
 import pytest
 
 from tests.support.api import ok
-from tests.support.processes import SLDA, environment, free_port, server, wait_until
+from tests.support.processes import SLDA, environment, free_port, run, server, wait_until
 from tests.support.tickets import TICKETS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -28,19 +28,13 @@ def service(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def slda(service, tmp_path_factory):
-    def run(*arguments, stdin="", exit_code=0, **variables):
-        done = subprocess.run(
-            [SLDA, *map(str, arguments)],
-            env=environment(url=service.url) | variables,
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
+    def checked(*arguments, stdin="", exit_code=0, **variables):
+        done = run(arguments, environment(url=service.url) | variables, stdin=stdin)
         assert done.returncode == exit_code, done.stderr
         assert "Traceback" not in done.stderr
         return done
 
-    return run
+    return checked
 
 
 @pytest.fixture(scope="module")

@@ -6,14 +6,14 @@ from tests.support.api import ok, serve
 from tests.support.databases import empty_database
 from tests.support.jobs import Training
 from tests.support.models import infer
+from tests.support.operating import slda
 from tests.support.postgres import postgres_program
-from tests.support.processes import SLDA, environment
+from tests.support.processes import SLDA
 from tests.support.tickets import TICKETS
 
 
-def backup(database_url, file):
-    variables = environment(database_url=database_url)
-    return subprocess.run([SLDA, "backup", file], env=variables, capture_output=True, text=True)
+def backup(database_url, file, **options):
+    return slda(file.parent, "backup", file, database_url=database_url, **options)
 
 
 def test_a_restored_backup_gives_the_same_answers_and_goes_on(start_api, database_url, tmp_path):
@@ -28,7 +28,7 @@ def test_a_restored_backup_gives_the_same_answers_and_goes_on(start_api, databas
     kind = "sqlite" if database_url.startswith("sqlite") else "postgres"
     with empty_database(kind, folder) as restored_url:
         if kind == "sqlite":
-            assert backup(database_url, folder / "slda.db").returncode == 0
+            assert backup(database_url, folder / "slda.db", program=SLDA).returncode == 0
             assert "exists" in backup(database_url, folder / "slda.db").stderr
         else:
             assert "pg_dump" in backup(database_url, folder / "slda.db").stderr

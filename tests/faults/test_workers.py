@@ -15,7 +15,7 @@ from tests.support.jobs import (
     is_gone,
     job_process,
 )
-from tests.support.processes import wait_until
+from tests.support.processes import SLDA, wait_until
 from tests.support.tickets import TICKETS
 
 
@@ -114,6 +114,6 @@ def test_a_job_that_runs_out_of_memory_says_so(start_api, start_worker, articles
 
 def test_a_childs_problem_reaches_the_job(start_api, start_worker):
     training = Training(start_api(), ["the", "and"], {"n_topics": 2})
-    start_worker()
+    start_worker(program=SLDA)
     job = training.ended()
     assert (job["error"]["code"], job["attempt"]) == ("unusable_corpus", 1)

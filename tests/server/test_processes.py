@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+from functools import partial
 
 import httpx
 import psutil
@@ -12,12 +13,14 @@ import pytest
 from tests.support.api import ok, serve
 from tests.support.jobs import Training, is_gone, job_process
 from tests.support.operating import events, raw_request, scrape
-from tests.support.processes import server, wait_until
+from tests.support.processes import SLDA, server, wait_until
 from tests.support.tickets import TICKETS
 
 # Enough to outlast the test by far.
 ENDLESS = {"n_topics": 40, "effort": 100, "method": "vb"}
 DOCUMENTS = [f"{a['text']} {b['text']}" for a in TICKETS for b in TICKETS[::2]]
+
+fresh_server = partial(server, program=SLDA)
 
 
 @pytest.fixture
@@ -42,7 +45,9 @@ def test_a_stop_drains_requests_and_hands_the_job_back(tmp_path, api, stop, n_wo
     body = json.dumps({"documents": ["late, but not lost"]}).encode()
     training = Training(api, DOCUMENTS, ENDLESS)
     with (
-        server(tmp_path, "--workers", n_workers, backend="numpy", drain_seconds=180) as process,
+        fresh_server(
+            tmp_path, "--workers", n_workers, backend="numpy", drain_seconds=180
+        ) as process,
         raw_request(process.url, "POST", "/v1/corpora", len(body)) as upload,
     ):
         upload.send(body[:5])
@@ -88,7 +93,7 @@ def test_several_workers_share_their_metrics_and_die_with_their_parent(tmp_path,
     for name in ("app.py", "random.py"):
         (tmp_path / name).write_text("raise SystemExit('the working directory is on the path')")
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    with server(tmp_path, "--workers", 2, backend="numpy") as process:
+    with fresh_server(tmp_path, "--workers", 2, backend="numpy") as process:
         first, second = api_processes(process)
         for resting in (first, second):  # so that each answers some
             resting.suspend()

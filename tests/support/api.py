@@ -37,10 +37,17 @@ def problem(response, status, code=None):
     return body
 
 
-class Api(httpx.Client):
-    def __init__(self, url, context):
-        super().__init__(base_url=url, timeout=120, trust_env=False)
+class LocalClient(httpx.Client):
+    """For plain HTTP on loopback. Loading the certificates would take longer than most tests."""
+
+    def __init__(self, url, **options):
+        super().__init__(base_url=url, timeout=120, trust_env=False, verify=False, **options)
         self.url = url
+
+
+class Api(LocalClient):
+    def __init__(self, url, context):
+        super().__init__(url)
         self.context = context
 
     def run_jobs(self):

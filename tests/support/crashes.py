@@ -4,22 +4,19 @@ Only commits change what other processes see, so trying every N tries every poin
 """
 
 import itertools
-import multiprocessing
 import os
 import signal
 
 from sqlalchemy import event
 
 from tests.support.api import serve
-
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "psycopg", "tests.support.warmed"])
+from tests.support.forks import FORKS
 
 
 def crashes(database_url, operation, *arguments):
     """Runs `operation(api, *arguments)` until it survives, and yields after each crash."""
     for commit in itertools.count(1):
-        process = _FORKS.Process(target=_run, args=(database_url, commit, operation, arguments))
+        process = FORKS.Process(target=_run, args=(database_url, commit, operation, arguments))
         process.start()
         process.join()
         if process.exitcode == 0:

@@ -2,7 +2,6 @@
 
 import json
 import socket
-import subprocess
 from contextlib import contextmanager
 from http.client import HTTPResponse
 
@@ -11,19 +10,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app.http.access import KeyScope
 from app.server.keys.service import create_key
-from tests.support.processes import SLDA, environment
+from tests.support.processes import environment, run
 
 
-def slda(folder, *arguments, **settings):
+def slda(folder, *arguments, program=None, **settings):
     """Runs a command to its end."""
-    return subprocess.run(
-        [SLDA, *map(str, arguments)],
-        env=environment(**settings),
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        timeout=180,
-    )
+    return run(arguments, environment(**settings), folder, program=program)
 
 
 def bearer(secret):

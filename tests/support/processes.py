@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.api import ok
+from tests.support.api import LocalClient, ok
+from tests.support.forks import ForkedCommand
 
 SLDA = str(Path(sys.executable).with_name("slda"))
 
@@ -49,23 +51,48 @@ def environment(**settings):
     return inherited | {f"SLDA_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-class Process(subprocess.Popen):
-    """`slda ARGUMENTS`, with settings as keywords and its output in `log`."""
+def launch(arguments, variables, folder, streams, program=None):
+    """A fork of `slda`, or else `program`, such as `SLDA` for a fresh interpreter."""
+    arguments = [*map(str, arguments)]
+    if program is None:
+        return ForkedCommand(arguments, variables, folder, streams)
+    with streams[0].open() as stdin, streams[1].open("a") as out, streams[2].open("a") as err:
+        command = [program, *arguments]
+        return subprocess.Popen(
+            command, env=variables, cwd=folder, stdin=stdin, stdout=out, stderr=err
+        )
 
-    def __init__(self, folder, *arguments, program=SLDA, **settings):
+
+def run(arguments, variables, folder=".", stdin="", program=None):
+    """Runs a command to its end, as `subprocess.run` does."""
+    with tempfile.TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("stdin", "stdout", "stderr")]
+        streams[0].write_text(stdin)
+        process = launch(arguments, variables, folder, streams, program)
+        try:
+            code = process.wait(180)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, code, *map(Path.read_text, streams[1:]))
+
+
+class Process:
+    """`slda ARGUMENTS`, with settings as keywords, its output in `log`, and `Popen`'s controls."""
+
+    def __init__(self, folder, *arguments, program=None, **settings):
         self.log = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
-        with self.log.open("w") as output:
-            super().__init__(
-                [program, *map(str, arguments)],
-                env=environment(**settings),
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
+        self.log.touch()
+        streams = [Path(os.devnull), self.log, self.log]
+        self._process = launch(arguments, environment(**settings), folder, streams, program)
+
+    def __getattr__(self, name):
+        return getattr(self._process, name)
 
     def children(self):
         return psutil.Process(self.pid).children(recursive=True)
+
+    def __enter__(self):
+        return self
 
     def __exit__(self, *_):
         if self.poll() is None:
@@ -84,7 +111,7 @@ def server(folder, *arguments, **settings):
     url = f"http://127.0.0.1:{port}"
     with (
         Process(folder, "serve", "--port", port, *arguments, **settings) as process,
-        httpx.Client(base_url=url, timeout=120, trust_env=False) as client,
+        LocalClient(url) as client,
     ):
 
         def answers():

@@ -7,9 +7,9 @@ import textwrap
 import httpx
 import pytest
 
-from tests.support.api import ok, problem
+from tests.support.api import LocalClient, ok, problem
 from tests.support.operating import bearer, events, slda
-from tests.support.processes import Process, finished, free_port, wait_until
+from tests.support.processes import SLDA, Process, finished, free_port, wait_until
 from tests.support.tickets import TICKETS
 
 PRIVATE = "Quillfeather"
@@ -54,7 +54,7 @@ def service(tmp_path_factory):
     url, headers = f"http://127.0.0.1:{port}", bearer(key["key"])
     with (
         Process(folder, "faulty.py", "serve", program=sys.executable, port=port, **settings) as it,
-        httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120) as it.client,
+        LocalClient(url, headers=headers) as it.client,
     ):
         wait_until(lambda: '"serving"' in it.log.read_text() or it.poll())
         it.key = key
@@ -124,6 +124,6 @@ def test_the_main_job_and_its_mistakes_leave_no_key_and_no_text(service):
 
 
 def test_logs_are_text_when_asked(tmp_path):
-    [line] = slda(tmp_path, "migrate", log_format="text").stderr.splitlines()
+    [line] = slda(tmp_path, "migrate", program=SLDA, log_format="text").stderr.splitlines()
     assert "migrated" in line
     assert f"database={tmp_path}" in line

@@ -9,6 +9,8 @@ from tests.server.web.pages import Pages, dated_tickets
 from tests.support.api import ok
 from tests.support.tickets import THEMES
 
+# The shell draws no window around the page, which saves much of the time.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -23,7 +25,7 @@ PATIENCE_MS = 60_000  # only catches a hang
 # Not for the session: Playwright's event loop would stay in the way of other folders' tests.
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not program:
         pytest.skip("chromium is not on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
