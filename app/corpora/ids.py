@@ -11,6 +11,7 @@ from app.core.storage.database import Database
 from app.corpora.rows import in_version
 from app.corpora.tables import Corpus, DocumentRow
 
+GENERATED_PREFIX = "doc-"
 _IDS_PER_QUERY = 1_000
 
 
@@ -18,6 +19,7 @@ class Slot(NamedTuple):
     id: str
     serial: int
     position: int
+    date: str | None
     place: str | None  # in this upload; None for a row that the corpus already had
     is_generated: bool = False
 
@@ -30,7 +32,7 @@ class Ids:
         self._corpus = corpus if corpus is not None and corpus.version else None
         self._scratch = sqlite3.connect("")
         self._scratch.execute(
-            "CREATE TABLE slots (id TEXT PRIMARY KEY, serial, position, place, is_generated)"
+            "CREATE TABLE slots (id TEXT PRIMARY KEY, serial, position, date, place, is_generated)"
             " WITHOUT ROWID"
         )
 
@@ -38,13 +40,14 @@ class Ids:
         """Makes `get` aware of those among `ids` that the corpus holds."""
         if self._corpus is None:
             return
-        columns = DocumentRow.document_id, DocumentRow.serial, DocumentRow.position
+        row = DocumentRow
+        columns = row.document_id, row.serial, row.position, row.date
         query = select(*columns).where(in_version(self._corpus.id, self._corpus.version))
         remaining = iter(ids)
         while some := list(islice(remaining, _IDS_PER_QUERY)):
             with self._db.read() as session:
-                rows = session.execute(query.where(DocumentRow.document_id.in_(some))).all()
-            insert = "INSERT OR IGNORE INTO slots VALUES (?, ?, ?, NULL, 0)"
+                rows = session.execute(query.where(row.document_id.in_(some))).all()
+            insert = "INSERT OR IGNORE INTO slots VALUES (?, ?, ?, ?, NULL, 0)"
             self._scratch.executemany(insert, map(tuple, rows))
 
     def get(self, document_id: str) -> Slot | None:
@@ -53,7 +56,7 @@ class Ids:
         return Slot(*row) if row else None
 
     def put(self, slot: Slot) -> None:
-        self._scratch.execute("INSERT OR REPLACE INTO slots VALUES (?, ?, ?, ?, ?)", slot)
+        self._scratch.execute("INSERT OR REPLACE INTO slots VALUES (?, ?, ?, ?, ?, ?)", slot)
 
     def free(self, document_id: str) -> None:
         # The entry stays, or `fetch` would bring back the corpus's row.

@@ -10,7 +10,8 @@ from itertools import count
 
 from app.core.documents import Document
 from app.core.errors import Problem, quoted
-from app.corpora.ids import Ids, Slot
+from app.corpora.ids import GENERATED_PREFIX, Ids, Slot
+from app.corpora.repeats import Repeats
 from app.corpora.schemas import OnDuplicate
 from app.readers.context import ReadContext
 from app.readers.documents.passages import split
@@ -39,25 +40,34 @@ class Plan:
     """The counts and `columns` are complete once `batches` has run out."""
 
     def __init__(
-        self, ids: Ids, first_serial: int, on_duplicate: OnDuplicate, context: ReadContext
+        self,
+        ids: Ids,
+        repeats: Repeats,
+        first_serial: int,
+        on_duplicate: OnDuplicate,
+        context: ReadContext,
     ) -> None:
         self._ids, self._on_duplicate, self._context = ids, on_duplicate, context
+        self._repeats = repeats
         self._first_serial = self._serial = first_serial
         self._batch = Batch()
-        self._n_chars = 0
+        self._n_chars = self._n_numbered = 0
         inherited = context.earlier.split_words if context.earlier else None
         self.split_words = context.options.split_words or inherited
         self.columns: dict[str, None] = {}
         self.n_read = self.n_added = self.n_replaced = self.n_skipped = self.n_removed = 0
+        self.n_redated = 0
 
     def batches(self, documents: Iterable[Found]) -> Iterator[Batch]:
-        for group in _groups(documents):
+        for read in _groups(documents):
+            self.n_read += len(read)
+            group = self._repeats.sift(read, self.split_words)
             wanted = [
-                found.document.id or f"doc-{number}"
-                for number, found in enumerate(group, self._first_serial + self.n_read + 1)
+                found.document.id or f"{GENERATED_PREFIX}{number}"
+                for number, found in enumerate(group, self._first_serial + self._n_numbered + 1)
             ]
             self._fetch(wanted)
-            self.n_read += len(group)
+            self._n_numbered += len(group)
             for found, document_id in zip(group, wanted, strict=True):
                 yield from self._place(found, document_id)
         yield self._batch
@@ -72,11 +82,15 @@ class Plan:
         if taken and not self._replaces(found, taken):
             return
         positions = deque(slot.position for slot in taken)
+        is_redated = bool(taken) and self._redates(found, taken[0])
         for document in self._passages(found):
             self.n_replaced += bool(positions)
+            self.n_redated += bool(positions) and is_redated
             self.n_added += not positions
             position = positions.popleft() if positions else self._serial
-            slot = Slot(document.id or "", self._serial, position, found.place, is_generated)
+            slot = Slot(
+                document.id or "", self._serial, position, document.date, found.place, is_generated
+            )
             self._add(slot, document)
             if self._batch.is_full:
                 yield self._batch
@@ -96,6 +110,13 @@ class Plan:
         for slot in taken:
             self._ids.free(slot.id)
             self._batch.removed.append(slot.serial)
+        return True
+
+    def _redates(self, found: Found, old: Slot) -> bool:
+        if (date := found.document.date) == old.date:
+            return False
+        change = f"{quoted(found.document.id)} from {old.date or 'none'} to {date or 'none'}"
+        self._context.notes.count("Replacements changed a document's date", change)
         return True
 
     def _passages(self, found: Found) -> Iterator[Document]:

@@ -11,10 +11,12 @@ from app.corpora.bodies import upload_bodies
 from app.corpora.preview import PreviewReply, PreviewRequest, preview
 from app.corpora.receiving import receive
 from app.corpora.schemas import (
+    ColumnsReply,
     CorpusReply,
     DocumentReply,
     DryRunReply,
     OnDuplicate,
+    OnRepeat,
     UploadFields,
     UploadReply,
 )
@@ -38,6 +40,7 @@ _UPLOAD_REPLIES: dict[int | str, dict[str, Any]] = {
 class UploadQuery:
     dry_run: Annotated[bool | None, Query(description="As the body's field.")] = None
     on_duplicate_id: Annotated[OnDuplicate | None, Query(description="As the body's field.")] = None
+    on_repeated_row: Annotated[OnRepeat | None, Query(description="As the body's field.")] = None
 
 
 @dataclass
@@ -81,6 +84,12 @@ def delete_corpus(context: Ctx, corpus_id: str) -> None:
     service.delete_corpus(context, corpus_id)
 
 
+@router.get("/corpora/{corpus_id}/columns")
+def list_columns(context: Ctx, corpus_id: CorpusId) -> ColumnsReply:
+    """Each column's role, and whether it suits grouping a trend."""
+    return service.list_columns(context, corpus_id)
+
+
 @router.get("/corpora/{corpus_id}/documents", response_model=Page[DocumentReply])
 def list_documents(context: Ctx, corpus_id: CorpusId, paging: Paging) -> Response:
     """In the order of upload. A page of very long documents may hold fewer than `limit`."""
@@ -106,6 +115,14 @@ async def append_documents(
 @router.get("/corpora/{corpus_id}/documents/{document_id:path}", response_model=DocumentReply)
 def get_document(context: Ctx, corpus_id: CorpusId, document_id: str) -> Response:
     """The id may hold slashes. Percent-encode `#`, `?` and `%`."""
+    return json_reply(service.get_document(context, corpus_id, document_id))
+
+
+@router.get("/corpora/{corpus_id}/document", response_model=DocumentReply)
+def find_document(
+    context: Ctx, corpus_id: CorpusId, document_id: Annotated[str, Query(alias="id")]
+) -> Response:
+    """One document, by any id. Browsers and proxies rewrite a path that holds `.` or `..`."""
     return json_reply(service.get_document(context, corpus_id, document_id))
 
 

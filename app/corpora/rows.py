@@ -1,6 +1,6 @@
 """Documents to rows and back, and reading a corpus as it stood at one version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, Select, and_, or_, select
@@ -14,6 +14,7 @@ from app.corpora.tables import Corpus, DocumentRow
 # Rows are read in batches of about this much text, whatever the length of a document.
 _BATCH_CHARS = 2_000_000
 _BATCH_ROWS = 2_000
+_FIRST_ROWS = 8
 _MAX_PARAMETERS = 10_000
 
 
@@ -56,16 +57,14 @@ def in_version(corpus_id: str, version: int) -> ColumnElement[bool]:
 def read_batches(db: Database, corpus_id: str, version: int) -> Iterator[dict[int, Document]]:
     """The documents of one version in corpus order, by serial, holding no connection between."""
     query = _rows().where(in_version(corpus_id, version)).order_by(DocumentRow.position)
-    after, size = -1, 8
+    after, size = -1, _FIRST_ROWS
     while True:
         with db.read() as session:
             rows = session.execute(query.where(DocumentRow.position > after).limit(size)).all()
         if not rows:
             return
         yield {row.serial: to_document(row) for row in rows}
-        after = rows[-1].position
-        chars = sum(len(row.text) + 8 * len(row.tokens or ()) + 1 for row in rows)
-        size = max(1, min(_BATCH_ROWS, 4 * size, len(rows) * _BATCH_CHARS // chars))
+        after, size = rows[-1].position, _next_size(len(rows), rows)
 
 
 def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[int, Document]:
@@ -77,6 +76,24 @@ def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[i
             some = query.where(DocumentRow.serial.in_(wanted[start : start + _MAX_PARAMETERS]))
             found.update({row.serial: to_document(row) for row in session.execute(some)})
     return found
+
+
+def read_in_steps(
+    db: Database, query: Select[*tuple[Any, ...]], serials: list[int]
+) -> Iterator[Any]:
+    """The rows of `query` among `serials`, a batch at a time: all at once could be gigabytes."""
+    start, size = 0, _FIRST_ROWS
+    while some := serials[start : start + size]:
+        with db.read() as session:
+            rows = session.execute(query.where(DocumentRow.serial.in_(some))).all()
+        yield from rows
+        start, size = start + size, _next_size(size, rows)
+
+
+def _next_size(size: int, rows: Sequence[Iterable[Any]]) -> int:
+    """Every cell counts: a row may be large beside its text, or very wide."""
+    n_chars = sum(len(str(value)) for row in rows for value in row)
+    return max(1, min(_BATCH_ROWS, 4 * size, size * _BATCH_CHARS // (n_chars + 1)))
 
 
 def _rows() -> Select[Any]:

@@ -5,13 +5,19 @@ from pydantic import ConfigDict, Field
 
 from app.core.documents import Document
 from app.core.errors import ProblemDetails
+from app.http.pagination import Page
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
 from app.readers.options import DateOrder, ReadAs, ReadOptions
 
 OnDuplicate = Literal["error", "skip", "replace"]
+OnRepeat = Literal["add", "skip", "error"]
 
 _ON_DUPLICATE = "What to do with an id that the upload or the corpus already has."
+_ON_REPEAT = "What an append does with a row that the corpus already has, where no id says so."
+_REPEATED = "Rows that the corpus already had, by their cells. They were added or skipped."
+_REDATED = "Replacements whose date differs from the old row's."
+_SKIPPED = "For a repeated id or a repeated row."
 _DRY_RUN = "Read everything and report `read_as` and the first rows, but store nothing."
 
 
@@ -21,7 +27,11 @@ class UploadFields(ReadOptions):
     model_config = ConfigDict(extra="forbid")
 
     name: Name | None = Field(None, description="By default, the first file's.")
+    read_like: str | None = Field(
+        None, description="A corpus's id. Its columns and settings are used where they fit."
+    )
     on_duplicate_id: OnDuplicate = Field("error", description=_ON_DUPLICATE)
+    on_repeated_row: OnRepeat = Field("add", description=_ON_REPEAT)
     dry_run: bool = Field(False, description=_DRY_RUN)
 
 
@@ -32,6 +42,7 @@ class JsonFields(RequestBody):
     date_order: DateOrder | None = ReadOptions.model_fields["date_order"]  # type: ignore[assignment]
     split_words: int | None = ReadOptions.model_fields["split_words"]  # type: ignore[assignment]
     on_duplicate_id: OnDuplicate = Field("error", description=_ON_DUPLICATE)
+    on_repeated_row: OnRepeat = Field("add", description=_ON_REPEAT)
     dry_run: bool = Field(False, description=_DRY_RUN)
 
 
@@ -49,12 +60,28 @@ class CorpusReply(Reply):
     created_at: datetime
 
 
-class UploadReply(CorpusReply):
+class Counts(Reply):
+    n_added: int | None = Field(None, description="Null, as are the other counts, for a job.")
+    n_replaced: int | None = None
+    n_skipped: int | None = Field(None, description=_SKIPPED)
+    n_repeated: int | None = Field(None, description=_REPEATED)
+    n_redated: int | None = Field(None, description=_REDATED)
+
+
+class UploadReply(Counts, CorpusReply):
     """The corpus, with the `status`, `job_id`, `read_as` and `warnings` of this one upload."""
 
-    n_added: int | None = Field(None, description="Null for a queued or repeated request.")
-    n_replaced: int | None = None
-    n_skipped: int | None = None
+
+class ColumnReply(Reply):
+    name: str
+    role: str = Field(description="`text`, `id`, `date` or `metadata`.")
+    n_values: int | None = Field(description="Distinct metadata values in a sample of the rows.")
+    can_group: bool = Field(description="It has 2 to 100 values that recur: it suits a trend.")
+
+
+class ColumnsReply(Page[ColumnReply]):
+    corpus_id: str
+    n_dated: int = Field(description="Documents with a date. Without any, trends need a column.")
 
 
 class DocumentReply(Reply):
@@ -84,7 +111,9 @@ class DryRunReply(Reply):
     name: str | None
     n_documents: int = Field(description="How many the upload would add.")
     n_replaced: int
-    n_skipped: int
+    n_skipped: int = Field(description=_SKIPPED)
+    n_repeated: int = Field(description=_REPEATED)
+    n_redated: int = Field(description=_REDATED)
     read_as: ReadAs
     warnings: list[str]
     rows: list[DryRunRow] = Field(description="The first 20, or fewer if they are very long.")

@@ -1,5 +1,6 @@
 """Making, growing, reading and deleting corpora."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,9 +12,10 @@ from app.core.documents import Document
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import write_blob
 from app.core.storage.columns import new_id
+from app.corpora.columns import describe_columns
 from app.corpora.receiving import Upload
 from app.corpora.rows import find_corpus, in_version, read_serials, to_document
-from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadReply
+from app.corpora.schemas import ColumnsReply, CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.uploading import Intake, ReadyMade, default_name
 from app.corpora.writer import Writer
@@ -77,7 +79,8 @@ def store_upload(
             with context.db.write() as session:
                 if key.earlier(session, upload.fingerprint):
                     raise _Repeated
-                key.record(session, upload.fingerprint, writer.corpus_id)
+                outcome = f"{writer.corpus_id} {intake.counts.model_dump_json()}"
+                key.record(session, upload.fingerprint, outcome)
                 return intake.publish(writer, session)
     except (_Repeated, Problem):
         # A retry that waited behind the first try finds that one's ids in its way.
@@ -118,6 +121,10 @@ def find_ready_corpus(context: Context, corpus_id: str) -> Corpus:
 def get_corpus(context: Context, corpus_id: str) -> CorpusReply:
     with context.db.read() as session:
         return CorpusReply.model_validate(find_corpus(session, corpus_id))
+
+
+def list_columns(context: Context, corpus_id: str) -> ColumnsReply:
+    return describe_columns(context, find_ready_corpus(context, corpus_id))
 
 
 def list_corpora(context: Context, paging: PageRequest) -> Page[CorpusReply]:
@@ -186,11 +193,12 @@ def _earlier_reply(context: Context, upload: Upload, key: IdempotencyKey) -> Upl
         return _reply_for(session, earlier) if earlier else None
 
 
-def _reply_for(session: Session, resource_id: str) -> UploadReply:
-    """`resource_id` names a corpus, or the job of an asynchronous upload."""
+def _reply_for(session: Session, outcome: str) -> UploadReply:
+    """`outcome` is a corpus's id and the upload's counts, or the id of an upload's job."""
+    resource_id, _, counts = outcome.partition(" ")
     job = session.get(Job, resource_id)
     corpus = CorpusReply.model_validate(
         find_corpus(session, job.resource_id if job else resource_id)
     )
     of_job = {"job_id": job.id, "status": job.status, "error": job.error} if job else {}
-    return UploadReply(**corpus.model_dump() | of_job)
+    return UploadReply(**corpus.model_dump() | of_job | json.loads(counts or "{}"))

@@ -1,5 +1,6 @@
 """Reading an upload into a corpus, or only as far as a report."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Protocol
@@ -9,11 +10,22 @@ from sqlalchemy.orm import Session
 from app.core.context import Context
 from app.core.documents import Document
 from app.core.errors import Problem
+from app.corpora.far_dates import usual_years
+from app.corpora.headers import Headers
 from app.corpora.ids import Ids
 from app.corpora.json_body import JsonReading, with_cells
 from app.corpora.planning import Batch, Plan
 from app.corpora.receiving import Upload
-from app.corpora.schemas import DocumentReply, DryRunReply, DryRunRow, UploadFields, UploadReply
+from app.corpora.repeats import Repeats
+from app.corpora.rows import find_corpus
+from app.corpora.schemas import (
+    Counts,
+    DocumentReply,
+    DryRunReply,
+    DryRunRow,
+    UploadFields,
+    UploadReply,
+)
 from app.corpora.tables import Corpus
 from app.corpora.writer import Writer, next_serial
 from app.readers.context import ReadContext
@@ -26,6 +38,7 @@ _DRY_RUN_CHARS = 2_000_000
 _MANY_ROWS = 2_000
 _WARNINGS_KEPT = 100
 _MAX_NAME_CHARS = 200
+_ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
 class Documents(Protocol):
@@ -54,11 +67,14 @@ class Intake:
         self._context, self._corpus = context, corpus
         self.name: str | None = None
         if isinstance(given, Upload):
-            earlier = ReadAs(**corpus.read_as) if corpus and corpus.read_as else None
             self._fields, self.name = given.manifest.fields, default_name(given)
+            earlier = _example(context, corpus, self._fields.read_like)
             self._reading = _reading(given, ReadContext(self._fields, context.settings, earlier))
         else:
             self._fields, self._reading = UploadFields(), given
+        self._headers = Headers(corpus.columns if corpus else (), self._reading.context.notes)
+        self._years: Counter[int] = Counter()
+        self._warnings: list[str] = []
 
     def dry_run(self) -> DryRunReply:
         rows: list[DryRunRow] = []
@@ -73,10 +89,9 @@ class Intake:
         return DryRunReply(
             name=self._corpus.name if self._corpus else self.name,
             n_documents=self._plan.n_added,
-            n_replaced=self._plan.n_replaced,
-            n_skipped=self._plan.n_skipped,
+            **self.counts.model_dump(exclude={"n_added"}),
             read_as=self._read_as(),
-            warnings=self._reading.context.notes.sentences(),
+            warnings=self._warnings,
             rows=rows,
         )
 
@@ -91,11 +106,13 @@ class Intake:
 
     def publish(self, writer: Writer, session: Session) -> UploadReply:
         corpus, plan = writer.release(session), self._plan
-        read_as, warnings = self._read_as(), self._reading.context.notes.sentences()
+        read_as, warnings = self._read_as(), self._warnings
         if corpus.version == 0:
             corpus.name, corpus.read_as, corpus.hidden = self.name, read_as.model_dump(), False
         elif self._fields.name is not None:
             corpus.name = self._fields.name
+        if corpus.read_as and not corpus.read_as.get("date_order"):  # the first to need one sets it
+            corpus.read_as = corpus.read_as | {"date_order": read_as.date_order}
         corpus.version += bool(plan.n_added or plan.n_replaced)
         corpus.n_documents += plan.n_added - plan.n_removed
         corpus.columns = list(dict.fromkeys([*corpus.columns, *plan.columns]))
@@ -103,27 +120,63 @@ class Intake:
         limits = self._context.settings
         if len(corpus.columns) > limits.max_columns:
             raise limits.exceeded("max_columns", "The corpus's number of columns")
-        reply = UploadReply.model_validate(corpus)
-        reply.read_as, reply.warnings = read_as, warnings
-        reply.n_added, reply.n_replaced = plan.n_added, plan.n_replaced
-        reply.n_skipped = plan.n_skipped
-        return reply
+        own = {"read_as": read_as, "warnings": warnings, **self.counts.model_dump()}
+        return UploadReply.model_validate(corpus).model_copy(update=own)
+
+    @property
+    def counts(self) -> Counts:
+        plan, repeats = self._plan, self._repeats
+        return Counts(
+            n_added=plan.n_added,
+            n_replaced=plan.n_replaced,
+            n_skipped=plan.n_skipped + repeats.n_skipped,
+            n_repeated=repeats.n_repeated,
+            n_redated=plan.n_redated,
+        )
 
     @contextmanager
     def _batches(self) -> Iterator[Iterator[Batch]]:
         db, corpus, reading = self._context.db, self._corpus, self._reading
         with db.read() as session:
             first_serial = next_serial(session, corpus.id) if corpus else 0
-        with closing(Ids(db, corpus)) as ids, closing(reading.documents()) as documents:
-            self._plan = Plan(ids, first_serial, self._fields.on_duplicate_id, reading.context)
-            yield self._plan.batches(documents)
+        fields, notes = self._fields, reading.context.notes
+        with (
+            closing(Ids(db, corpus)) as ids,
+            closing(Repeats(self._context, corpus, fields.on_repeated_row, notes)) as self._repeats,
+            closing(reading.documents()) as documents,
+        ):
+            self._plan = Plan(
+                ids, self._repeats, first_serial, fields.on_duplicate_id, reading.context
+            )
+            yield self._plan.batches(map(self._admit, documents))
         if self._plan.n_read == 0:
-            told = " ".join(reading.context.notes.sentences()[:3])
+            told = " ".join(notes.sentences()[:3])
             raise Problem("unreadable_file", f"The upload holds no documents. {told}", field="file")
+        self._warnings = [*self._repeats.finish(), *self._date_warnings(), *notes.sentences()]
+
+    def _admit(self, found: Found) -> Found:
+        if found.document.date:
+            self._years[int(found.document.date[:4])] += 1
+        return self._headers.unify(found)
+
+    def _date_warnings(self) -> Iterator[str]:
+        earlier, order = self._reading.context.earlier, self._reading.read_as.date_order
+        usual_order = earlier.date_order if earlier and not self._fields.date_order else None
+        if order and usual_order and order != usual_order:
+            yield (
+                f"These dates were read {_ORDERS[order]} first, unlike the corpus's, which are "
+                f"{_ORDERS[usual_order]} first. Set `date_order` to change that."
+            )
+        usual = usual_years(self._years)
+        if far := {year: n for year, n in self._years.items() if year not in usual}:
+            yield (
+                f"Dates far from the others, such as in the year {max(far, key=far.__getitem__)}, "
+                f"were kept, but trends leave them out: {sum(far.values()):,}."
+            )
 
     def _read_as(self) -> ReadAs:
         columns, split_words = list(self._plan.columns), self._plan.split_words
-        return self._reading.read_as.model_copy(
+        return self._headers.respelled(self._reading.read_as).model_copy(
             update={"columns": columns, "split_words": split_words}
         )
 
@@ -134,6 +187,14 @@ def default_name(upload: Upload) -> str | None:
         return manifest.fields.name
     others = f" and {len(manifest.files) - 1:,} more" * (len(manifest.files) > 1)
     return manifest.files[0].name[: _MAX_NAME_CHARS - len(others)] + others
+
+
+def _example(context: Context, corpus: Corpus | None, read_like: str | None) -> ReadAs | None:
+    """The reading to follow where it fits: that of the corpus named, else of the one added to."""
+    if read_like is not None:
+        with context.db.read() as session:
+            corpus = find_corpus(session, read_like)
+    return ReadAs(**corpus.read_as) if corpus and corpus.read_as else None
 
 
 def _reading(upload: Upload, context: ReadContext) -> Documents:

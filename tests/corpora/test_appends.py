@@ -107,3 +107,30 @@ def test_a_repeated_append_adds_once(api):
     with ThreadPoolExecutor(3) as pool:
         replies = pool.map(lambda _: ok(send(api, many_rows(5), corpus_id, headers=key)), range(3))
         assert {reply["n_documents"] for reply in replies} == {6}
+
+
+def test_a_repeat_gets_the_counts_of_the_first_try(api):
+    corpus_id, key = api.upload(["a"]), {"Idempotency-Key": "counts"}
+    first, second = (
+        ok(append(api, corpus_id, ["a", "b", "c"], on_repeated_row="skip", headers=key))
+        for _ in range(2)
+    )
+    assert second == first
+    assert (second["n_added"], second["n_repeated"], second["n_documents"]) == (2, 1, 3)
+
+
+def test_a_dry_run_counts_the_dates_that_replacements_would_change(api):
+    header = "id,text,date\n"
+    corpus_id = ok(send(api, header + "1,a,2024-01-01\n2,b,2024-01-02\n3,c,2024-01-03\n"))["id"]
+    later = header + "1,a,2024-01-01\n2,b,2024-02-01\n3,c,\n4,d,2024-01-04\n"
+    for dry_run in (True, False):
+        reply = ok(send(api, later, corpus_id, on_duplicate_id="replace", dry_run=dry_run))
+        assert (reply["n_replaced"], reply["n_redated"]) == (3, 2)
+        assert "'2' from 2024-01-02 to 2024-02-01 and 1 more" in reply["warnings"][-1]
+
+
+def test_the_first_upload_that_needs_a_date_order_sets_the_corpuss(api):
+    corpus_id = ok(send(api, "text,date\na,2024-04-30\n"))["id"]
+    for row in ("b,13/05/2024", "c,01/06/2024"):
+        ok(send(api, f"text,date\n{row}\n", corpus_id))
+    assert documents_of(api, corpus_id)[-1]["date"] == "2024-06-01"
