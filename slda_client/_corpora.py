@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from slda_client._requests import Document, DocumentOptions, FileOptions, FilePath
 from slda_client._transport import Resource, given, route
-from slda_client.replies import Corpus, DryRun, Preview, StoredDocument, Upload
+from slda_client.replies import Columns, Corpus, DryRun, Preview, StoredDocument, Upload
 
 
 class Corpora(Resource):
@@ -48,6 +48,9 @@ class Corpora(Resource):
     def get(self, corpus_id: str) -> Corpus:
         return self._transport.get(Corpus, route("corpora", corpus_id))
 
+    def columns(self, corpus_id: str) -> Columns:
+        return self._transport.get(Columns, route("corpora", corpus_id, "columns"))
+
     def list(self) -> Iterator[Corpus]:
         return self._transport.pages(Corpus, route("corpora"))
 
@@ -58,8 +61,8 @@ class Corpora(Resource):
         return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000)
 
     def document(self, corpus_id: str, document_id: str) -> StoredDocument:
-        path = route("corpora", corpus_id, "documents", document_id)
-        return self._transport.get(StoredDocument, path)
+        path = route("corpora", corpus_id, "document")
+        return self._transport.get(StoredDocument, path, id=document_id)
 
 
 def as_list(documents: Iterable[Document]) -> list[Document]:

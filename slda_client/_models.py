@@ -54,10 +54,12 @@ class Models(Tagged):
         return self._transport.get(replies.TopicMap, route("models", model, "map"))
 
     def topic_documents(
-        self, model: str, topic: int, *, max_chars: int | None = None
+        self, model: str, topic: int, *, max_chars: int | None = None, latest: bool | None = None
     ) -> Iterator[replies.RankedDocument]:
         path = route("models", model, "topics", topic, "documents")
-        return self._transport.pages(replies.RankedDocument, path, max_chars=max_chars)
+        return self._transport.pages(
+            replies.RankedDocument, path, max_chars=max_chars, latest=latest
+        )
 
     def similar(
         self,
@@ -67,8 +69,11 @@ class Models(Tagged):
         document_id: str | None = None,
         top_n: int | None = None,
         max_chars: int | None = None,
+        latest: bool | None = None,
     ) -> replies.Similar:
-        body = given(text=text, document_id=document_id, top_n=top_n, max_chars=max_chars)
+        body = given(
+            text=text, document_id=document_id, top_n=top_n, max_chars=max_chars, latest=latest
+        )
         return self._transport.compute(replies.Similar, route("models", model, "similar"), body)
 
     def download_topic_terms(

@@ -14,6 +14,7 @@ class DocumentOptions(TypedDict, total=False):
     date_order: str
     split_words: int
     on_duplicate_id: str
+    on_repeated_row: str
 
 
 class FileOptions(DocumentOptions, total=False):
@@ -26,6 +27,7 @@ class FileOptions(DocumentOptions, total=False):
     id_column: str
     date_column: str
     vocabulary: FilePath
+    read_like: str
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -64,14 +66,18 @@ class TrendOptions(TypedDict, total=False):
     column: str
     from_: str
     to: str
+    time_zone: str
     level: str
     topic: Sequence[int]
+    latest: bool  # of a model only
 
 
 class AssignmentOptions(TypedDict, total=False):
     format: str
     delimiter: str
+    decimal: str
     with_id: bool
+    latest: bool  # of a model only
 
 
 class AliasCondition(TypedDict, total=False):

@@ -26,9 +26,11 @@ class Tagged(Resource):
         path = route(self._collection, resource_id, "assignments")
         return self._transport.download(path, destination, **options)
 
-    def download_doc_topics(self, resource_id: str, /, destination: FilePath) -> list[str]:
+    def download_doc_topics(
+        self, resource_id: str, /, destination: FilePath, *, latest: bool | None = None
+    ) -> list[str]:
         path = route(self._collection, resource_id, "doc-topics")
-        return self._transport.download(path, destination)
+        return self._transport.download(path, destination, latest=latest)
 
     def delete(self, resource_id: str, /) -> None:
         self._transport.delete(route(self._collection, resource_id))

@@ -59,6 +59,21 @@ class Upload(Corpus):
     n_added: int | None
     n_replaced: int | None
     n_skipped: int | None
+    n_repeated: int | None = None
+    n_redated: int | None = None
+
+
+class Column(_Reply):
+    name: str
+    role: str
+    n_values: int | None
+    can_group: bool
+
+
+class Columns(_Reply):
+    corpus_id: str
+    n_dated: int
+    items: list[Column]
 
 
 class StoredDocument(_Reply):
@@ -79,6 +94,8 @@ class DryRun(_Reply):
     n_documents: int
     n_replaced: int
     n_skipped: int
+    n_repeated: int = 0
+    n_redated: int = 0
     read_as: dict[str, Any]
     warnings: list[str]
     rows: list[DryRunRow]
@@ -294,7 +311,9 @@ class Trends(_FromCorpus):
     by: str | None
     column: str | None
     level: str
+    time_zone: str = "UTC"
     n_undated: int
+    n_far_off: int = 0
     n_not_assigned: int
     n_omitted: int
     items: list[TrendGroup]

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from sqlalchemy import select
 
 from app.core.context import Context
@@ -16,22 +18,31 @@ from app.models.store import Served, find_model, serve
 from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.batches.tables import Batch
 
+Latest = Annotated[
+    bool,
+    Field(description="Include the rows that a batch of this model has tagged since its training."),
+]
+
 
 @dataclass(frozen=True)
 class Source:
     context: Context
-    id: str  # of the model or the batch
+    id: str  # of the model or the batch that was asked for
+    tagging_id: str  # of the one whose assignments these are
     model: Served
     corpus: Corpus
     tagged_version: int
     assignments: Assignments
+    has_later_batch: bool = False
 
     @cached_property
     def current(self) -> NDArray[np.bool_]:
         """For each tagged row, whether it is still in the corpus: an upload may replace it."""
         if self.corpus.version == self.tagged_version:
             return np.ones(len(self.assignments.serials), np.bool_)
-        return self.context.cache.get(("current", self.id, self.corpus.version), self._find_current)
+        return self.context.cache.get(
+            ("current", self.tagging_id, self.corpus.version), self._find_current
+        )
 
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:
@@ -44,9 +55,12 @@ class Source:
     def warnings(self) -> list[str]:
         if not self.n_not_assigned:
             return []
+        remedy = "Tag them with a batch, or retrain."
+        if self.has_later_batch:
+            remedy = "A later batch has tagged the corpus: set `latest` to true."
         return [
             f"Rows added or replaced since the corpus was tagged have no topics here: "
-            f"{self.n_not_assigned:,}. Tag them with a batch, or retrain."
+            f"{self.n_not_assigned:,}. {remedy}"
         ]
 
     def check_still_there(self) -> None:
@@ -61,7 +75,8 @@ class Source:
             return ~np.isin(self.assignments.serials, session.scalars(replaced).all())
 
 
-def model_source(context: Context, reference: str) -> Source:
+def model_source(context: Context, reference: str, *, latest: bool = False) -> Source:
+    """With `latest`, the topics come from the batch that has seen the most of its own corpus."""
     served = serve(context, reference)
     with context.db.read() as session:
         model = find_model(session, served.id)
@@ -71,7 +86,15 @@ def model_source(context: Context, reference: str) -> Source:
             "This model was imported, and a model's file holds no documents. "
             f"Tag a corpus with POST /v1/models/{model.id}/batches.",
         )
-    return _source(context, model.id, served, model.corpus_id, model.corpus_version)
+    corpus = _live_corpus(context, model.corpus_id)
+    later = _later_batch(context, model.id, corpus, model.corpus_version)
+    owner_id, version = model.id, model.corpus_version
+    if later and latest:
+        owner_id, version = later.id, later.corpus_version
+    table = load_assignments(context, owner_id)
+    return Source(
+        context, model.id, owner_id, served, corpus, version, table, bool(later) and not latest
+    )
 
 
 def batch_source(context: Context, batch_id: str) -> Source:
@@ -79,12 +102,22 @@ def batch_source(context: Context, batch_id: str) -> Source:
         batch = find(session, Batch, batch_id)
     require_success(batch, "batch", batch.id)
     served = serve(context, batch.model_id)
-    return _source(context, batch.id, served, batch.corpus_id, batch.corpus_version)
+    corpus, table = _live_corpus(context, batch.corpus_id), load_assignments(context, batch.id)
+    return Source(context, batch.id, batch.id, served, corpus, batch.corpus_version, table)
 
 
-def _source(context: Context, owner_id: str, model: Served, corpus_id: str, version: int) -> Source:
-    corpus = _live_corpus(context, corpus_id)
-    return Source(context, owner_id, model, corpus, version, load_assignments(context, owner_id))
+def _later_batch(context: Context, model_id: str, corpus: Corpus, version: int) -> Batch | None:
+    if corpus.version == version:
+        return None
+    query = (
+        select(Batch)
+        .filter_by(model_id=model_id, corpus_id=corpus.id)
+        .where(Batch.corpus_version.between(version + 1, corpus.version))
+        .where(Batch.job.has(status="succeeded"))
+        .order_by(Batch.corpus_version.desc(), Batch.id)
+    )
+    with context.db.read() as session:
+        return session.scalar(query.limit(1))
 
 
 def _live_corpus(context: Context, corpus_id: str) -> Corpus:

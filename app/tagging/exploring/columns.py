@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from sqlalchemy import Text, cast, func, select, type_coerce
+from sqlalchemy import ColumnElement, Text, cast, func, select, type_coerce
 
 from app.core.errors import Problem, quoted
-from app.core.storage.columns import JsonObject
+from app.corpora.headers import folded
 from app.corpora.tables import DocumentRow
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
@@ -34,18 +35,19 @@ class Column:
 
 
 def load_column(source: Source, name: str) -> Column:
-    """As in an upload's fields, the name's case matters only where two columns differ by it."""
+    """As in an upload's fields, case and spacing matter only where two columns differ by them."""
     columns = source.corpus.columns
     if name not in columns:
-        name = next((column for column in columns if column.casefold() == name.casefold()), name)
-    return source.context.cache.get(("column", source.id, name), lambda: _read(source, name))
+        name = next((column for column in columns if folded(column) == folded(name)), name)
+    key = ("column", source.tagging_id, name)
+    return source.context.cache.get(key, lambda: _read(source, name))
 
 
 def _read(source: Source, name: str) -> Column:
     serials = source.assignments.serials
     by_serial = np.zeros(serials.max() + 1, np.int64)
     codes, names = {"": 0}, dict[str, None]()
-    for batch_serials, rows in _read_metadata(source, len(by_serial)):
+    for batch_serials, rows in read_as_json(source, type_coerce(DocumentRow.meta, Text)):
         if name not in names:
             names |= dict.fromkeys(chain.from_iterable(rows))
         values = [as_text(row.get(name)) for row in rows]
@@ -54,25 +56,31 @@ def _read(source: Source, name: str) -> Column:
             for value in dict.fromkeys(values)
         }
         by_serial[batch_serials] = [code_of[value] for value in values]
-    source.check_still_there()
-    if name not in names:
+    # A column that only later rows have is blank in these.
+    if name not in names and not (source.n_not_assigned and name in source.corpus.columns):
         raise _unknown(name, list(names)[:_CHOICES_LISTED])
     return Column(list(codes), by_serial[serials])
 
 
-def _read_metadata(source: Source, n_serials: int) -> Iterator[tuple[list[int], list[JsonObject]]]:
-    """Many rows as one JSON text: fetching and parsing them singly takes several times as long."""
-    row = DocumentRow
-    pair = cast(row.serial, Text) + "," + type_coerce(row.meta, Text)
-    query = select(func.aggregate_strings(pair, ",")).where(row.corpus_id == source.corpus.id)
+def read_as_json(source: Source, *columns: ColumnElement[str]) -> Iterator[list[list[Any]]]:
+    """Batches of the tagged rows: a list of serials, then a list for each of the JSON `columns`.
+
+    A batch comes as one JSON text: fetching and parsing rows singly takes several times as long.
+    """
+    row, n_serials, width = DocumentRow, int(source.assignments.serials.max()) + 1, len(columns) + 1
+    joined: ColumnElement[str] = cast(row.serial, Text)
+    for column in columns:
+        joined += "," + column
+    query = select(func.aggregate_strings(joined, ",")).where(row.corpus_id == source.corpus.id)
     start, size = 0, 8
     while start < n_serials:
         last = min(start + size, n_serials) - 1
         with source.context.db.read() as session:
             text = f"[{session.scalar(query.where(row.serial.between(start, last))) or ''}]"
         parsed = orjson.loads(text)
-        yield parsed[::2], parsed[1::2]
+        yield [parsed[place::width] for place in range(width)]
         start, size = last + 1, max(1, min(4 * size, _BATCH_ROWS, size * _BATCH_CHARS // len(text)))
+    source.check_still_there()
 
 
 def _unknown(name: str, choices: list[str]) -> Problem:

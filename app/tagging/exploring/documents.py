@@ -44,11 +44,15 @@ def rank_documents(source: Source, topic: int, paging: PageRequest, max_chars: i
     start = paging.number() or 0
     end = start + paging.limit
     hits, total = _best(source, scores, slice(start, end))
+    tops = source.assignments.top_topics()[source.has_topics]
+    count = int((tops == topic).sum())
     return RankedReply(
         model_id=source.model.id,
         corpus_id=source.corpus.id,
         topic=topic,
         n_documents=total,
+        count=count,
+        document_share=count / len(tops) if len(tops) else None,
         items=[
             RankedDocument(probability=score, **fields)
             for score, fields in _excerpts(source, hits, max_chars)

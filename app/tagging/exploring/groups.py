@@ -1,18 +1,21 @@
 """Sorting a tagged corpus's rows into periods, or by the values of a column."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.core.errors import Problem
+from app.corpora.far_dates import usual_years
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
 from app.tagging.exploring import periods
 from app.tagging.exploring.columns import load_column
 from app.tagging.exploring.schemas import TrendQuery
+from app.tagging.exploring.zones import find_zone, local_days
 
 _MAX_COLUMN_VALUES = 1_000
 
@@ -22,38 +25,64 @@ class Groups:
     numbers: NDArray[np.int64]  # D: each row's position in `labels`, or -1 if it is left out
     labels: list[str | None]
     starts: list[date] | None = None
-    unit: periods.Unit | None = None
+    unit: periods.Unit | Literal["all"] | None = None
     n_undated: int = 0
+    n_far_off: int = 0
     n_omitted: int = 0
 
 
 def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
     if query.column is not None and query.by is not None:
         raise invalid("by", "group either `by` a period or by a `column`.")
-    first = periods.parse_period(query.first, "from")[0] if query.first else None
-    last = periods.parse_period(query.last, "to")[1] if query.last else None
+    zone = find_zone(query.time_zone)
+    first = periods.parse_period(query.first, "from", zone)[0] if query.first else None
+    last = periods.parse_period(query.last, "to", zone)[1] if query.last else None
     if first and last and first > last:
         raise invalid("from", f"{first} is after `to`, {last}.")
 
-    days = source.assignments.days
     chosen, n_undated = source.current, 0
-    if query.column is None or first or last:
+    if (query.column is None and query.by != "all") or first or last:
+        days = local_days(source, zone)
         n_undated = int((chosen & np.isnat(days)).sum())
         earliest, latest = np.datetime64(first or date.min), np.datetime64(last or date.max)
         chosen = chosen & (days >= earliest) & (days <= latest)
     if query.column is not None:
-        return _by_column(source, query.column, chosen, max_groups, n_undated)
+        groups = _by_column(source, query.column, chosen, max_groups)
+    elif query.by == "all":
+        groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
+    else:
+        groups = _by_period(days, chosen, query.by or "month", (first, last), max_groups)
+    return replace(groups, n_undated=n_undated)
 
-    numbers = np.full(len(days), -1, np.int64)
-    if not chosen.any() and not (first and last):
-        unit = "month" if query.by is None or query.by == "auto" else query.by
-        return Groups(numbers, [], [], unit, n_undated)
-    span = np.array([first or days[chosen].min(), last or days[chosen].max()], "M8[D]")
-    unit = periods.fitting_unit(span) if query.by == "auto" else query.by or "month"
+
+def _by_period(
+    days: NDArray[np.datetime64],
+    asked: NDArray[np.bool_],
+    by: periods.Unit | Literal["auto"],
+    bounds: tuple[date | None, date | None],
+    max_groups: int,
+) -> Groups:
+    first, last = bounds
+    chosen = asked.copy()
+    chosen[asked] = _is_near(days[asked], first is not None, last is not None)
+    n_far_off = int(asked.sum() - chosen.sum())
+    numbers, dated = np.full(len(days), -1, np.int64), days[chosen]
+    if not len(dated) and not (first and last):
+        return Groups(numbers, [], [], "month" if by == "auto" else by, n_far_off=n_far_off)
+    span = np.array([first or dated.min(), last or dated.max()], "M8[D]")
+    unit = periods.fitting_unit(span, dated) if by == "auto" else by
     wanted = _period_range(span, unit, max_groups)
-    numbers[chosen] = periods.period_numbers(days[chosen], unit) - wanted.start
+    numbers[chosen] = periods.period_numbers(dated, unit) - wanted.start
     starts = [periods.first_day(number, unit) for number in wanted]
-    return Groups(numbers, [periods.label(day, unit) for day in starts], starts, unit, n_undated)
+    labels: list[str | None] = [periods.label(day, unit) for day in starts]
+    return Groups(numbers, labels, starts, unit, n_far_off=n_far_off)
+
+
+def _is_near(days: NDArray[np.datetime64], has_start: bool, has_end: bool) -> NDArray[np.bool_]:
+    """False for far-off dates, unless the caller has said where that end of the range lies."""
+    years = days.astype("M8[Y]").astype(np.int64) + 1970
+    usual = usual_years({year: n for year, n in enumerate(np.bincount(years).tolist()) if n})
+    return np.asarray((has_start | (years >= usual.start)) & (has_end | (years < usual.stop)))
 
 
 def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: int) -> range:
@@ -70,9 +99,7 @@ def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: 
     return wanted
 
 
-def _by_column(
-    source: Source, name: str, chosen: NDArray[np.bool_], max_groups: int, n_undated: int
-) -> Groups:
+def _by_column(source: Source, name: str, chosen: NDArray[np.bool_], max_groups: int) -> Groups:
     """The commonest values, in the order of the values themselves."""
     column = load_column(source, name)
     sizes = np.bincount(column.codes[chosen], minlength=len(column.values))
@@ -84,7 +111,6 @@ def _by_column(
     return Groups(
         numbers=np.where(chosen, number_of[column.codes], -1),
         labels=[column.values[code] or None for code in kept],
-        n_undated=n_undated,
         n_omitted=int(sizes.sum() - sizes[kept].sum()),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from typing import Literal, get_args
 
 import numpy as np
@@ -18,6 +18,8 @@ _EPOCH = date(1970, 1, 1).toordinal()  # NumPy's day 0
 _MONDAY = -3
 _LABEL = re.compile(r"(\d{4})(?:(s)|-(\d\d)|-Q([1-4])|-W(\d\d))?", re.ASCII)
 _AUTO_PERIODS = 60
+# The least days between dates that come once a period, such as each month's last working day.
+_SPACINGS: dict[Unit, int] = {"day": 0, "week": 7, "month": 25, "quarter": 85, "year": 360}
 
 
 def period_numbers(days: NDArray[np.datetime64], unit: Unit) -> NDArray[np.int64]:
@@ -42,27 +44,33 @@ def label(start: date, unit: Unit) -> str:
     }[unit]
 
 
-def fitting_unit(span: NDArray[np.datetime64]) -> Unit:
-    """The finest unit that cuts `span`, a first and a last day, into few enough periods to read."""
-    units: tuple[Unit, ...] = get_args(Unit)
+def fitting_unit(span: NDArray[np.datetime64], days: NDArray[np.datetime64]) -> Unit:
+    """The finest unit that cuts `span`, a first and a last day, into few enough periods to read.
+
+    It is never finer than `days` are spaced: by week, monthly dates would be loose dots.
+    """
+    gaps = np.diff(np.unique(days).astype(np.int64))
+    spacing = gaps.min() if len(gaps) else 0
+    finest = sum(spacing >= least for least in _SPACINGS.values()) - 1
+    units: tuple[Unit, ...] = get_args(Unit)[finest:]
     fitting = (unit for unit in units if np.ptp(period_numbers(span, unit)) < _AUTO_PERIODS)
     return next(fitting, "decade")
 
 
-def parse_period(text: str, field: str) -> tuple[date, date]:
+def parse_period(text: str, field: str, zone: tzinfo | None = UTC) -> tuple[date, date]:
     """The first and last day of a day, an RFC 3339 time's day, or a period as `label` writes it."""
     with suppress(ValueError, OverflowError):
-        day, unit = _day_and_unit(text)
+        day, unit = _day_and_unit(text, zone)
         number = int(period_numbers(np.array([day], "M8[D]"), unit)[0])
         return first_day(number, unit), _as_date(_start(number + 1, unit) - 1)
     raise invalid(field, f"{quoted(text)} is not a date. Write 2024-03-31, 2024-03 or 2024.")
 
 
-def _day_and_unit(text: str) -> tuple[date, Unit]:
+def _day_and_unit(text: str, zone: tzinfo | None) -> tuple[date, Unit]:
     match = _LABEL.fullmatch(text)
     if match is None:
         moment = datetime.fromisoformat(text)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment).date(), "day"
+        return (moment.astimezone(zone) if moment.tzinfo and zone else moment).date(), "day"
     year, decade, month, quarter, week = match.groups()
     if week:
         return date.fromisocalendar(int(year), int(week), 1), "week"

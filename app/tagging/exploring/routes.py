@@ -7,11 +7,12 @@ from app.http.pagination import Paging
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
 from app.models.topics.routes import TopicNumber
-from app.tagging.assignments.source import Source, batch_source, model_source
+from app.tagging.assignments.source import Latest, Source, batch_source, model_source
 from app.tagging.exploring import documents
 from app.tagging.exploring.schemas import (
     EXCERPT_CHARS,
     ExcerptChars,
+    ModelTrendQuery,
     RankedReply,
     SimilarReply,
     SimilarRequest,
@@ -34,27 +35,29 @@ def list_topic_documents(
     topic: TopicNumber,
     paging: Paging,
     max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
+    latest: Annotated[Latest, Query()] = False,
 ) -> RankedReply:
     """The corpus's documents, by their probability of this topic. Identical texts come once."""
-    return documents.rank_documents(model_source(context, model_id), topic, paging, max_chars)
+    source = model_source(context, model_id, latest=latest)
+    return documents.rank_documents(source, topic, paging, max_chars)
 
 
 @router.post("/models/{model_id}/similar")
 @Access(KeyScope.READ)
 def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
     """The corpus's documents nearest in topics and words. A document is not its own match."""
-    return documents.find_similar(model_source(context, model_id), body)
+    return documents.find_similar(model_source(context, model_id, latest=body.latest), body)
 
 
 @router.get("/models/{model_id}/trends", **_TRENDS)
 def get_trends(
-    context: Ctx, model_id: ModelReference, query: Annotated[TrendQuery, Query()]
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelTrendQuery, Query()]
 ) -> Response:
     """Topics over calendar periods, empty ones included, or by the values of a metadata column.
 
     The demo's documents have no dates: set `column` to `module`.
     """
-    return _trends_response(model_source(context, model_id), query)
+    return _trends_response(model_source(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/trends", **_TRENDS)
@@ -69,5 +72,5 @@ def _trends_response(source: Source, query: TrendQuery) -> Response:
     reply = trends(source, query)
     if query.format == "json":
         return json_reply(reply)
-    chunks = csv_chunks(trend_rows(source, reply), query.delimiter)
+    chunks = csv_chunks(trend_rows(source, reply), query.delimiter, query.decimal)
     return Download(chunks, f"{source.id}-trends", "csv", source.model.id, reply["warnings"])

@@ -6,8 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.http.pagination import Page
 from app.http.schemas import Reply, RequestBody
 from app.models.analyzer import DocumentStatus
+from app.tagging.assignments.source import Latest
 from app.tagging.exploring.periods import Unit
-from app.tagging.exports.delimited import DelimiterName
+from app.tagging.exports.delimited import DecimalMark, DelimiterName
 
 EXCERPT_CHARS = 1_000
 ExcerptChars = Annotated[
@@ -44,6 +45,8 @@ class FromCorpus(Reply):
 class RankedReply(Page[RankedDocument], FromCorpus):
     topic: int
     n_documents: int = Field(description="On all pages: distinct texts with 1% of it or more.")
+    count: int = Field(description="Documents whose top topic it is, as in trends.")
+    document_share: float | None = Field(description="`count` over all documents with topics.")
 
 
 class SimilarRequest(RequestBody):
@@ -56,6 +59,7 @@ class SimilarRequest(RequestBody):
     document_id: str | int | None = Field(None, description="In the model's corpus.")
     top_n: int = Field(10, ge=1, le=1000)
     max_chars: ExcerptChars = EXCERPT_CHARS
+    latest: Latest = False
 
     @model_validator(mode="after")
     def _one_query(self) -> Self:
@@ -71,16 +75,28 @@ class SimilarReply(Page[SimilarDocument], FromCorpus):
 class TrendQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    by: Unit | Literal["auto"] | None = Field(
-        None, description="`month` by default. `auto` is the finest unit with at most 60 periods."
+    by: Unit | Literal["auto", "all"] | None = Field(
+        None,
+        description="`month` by default. `auto` is the finest unit that the dates fill with at "
+        "most 60 periods. `all` is one group of all documents, dated or not.",
     )
     column: str | None = Field(None, description="Group by this metadata column, not by date.")
     first: str | None = Field(None, alias="from", description=_DAY)
     last: str | None = Field(None, alias="to", description=_DAY)
+    time_zone: str = Field(
+        "UTC",
+        description="Whose calendar to follow: a name such as `Europe/Berlin`, or `as_written` "
+        "for each date's own UTC offset. A time without a zone is never moved.",
+    )
     level: Literal["topic", "theme"] = "topic"
     topic: list[int] = Field([], description="List only these topics, or their themes.")
     format: Literal["json", "csv"] = "json"
     delimiter: DelimiterName = Field("comma", description="For CSV.")
+    decimal: DecimalMark = None
+
+
+class ModelTrendQuery(TrendQuery):
+    latest: Latest = False
 
 
 class TrendShare(Reply):
@@ -102,9 +118,11 @@ class TrendGroup(Reply):
 
 
 class TrendsReply(Page[TrendGroup], FromCorpus):
-    by: Unit | None
+    by: Unit | Literal["all"] | None
+    time_zone: str
     column: str | None
     level: Literal["topic", "theme"]
     n_undated: int = Field(description="Documents left out for want of a date.")
+    n_far_off: int = Field(description="Documents left out for a date far from all the others.")
     n_not_assigned: int = Field(description="Rows added or replaced since the corpus was tagged.")
     n_omitted: int = Field(description="Documents left out because their column's value is rare.")

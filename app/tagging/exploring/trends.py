@@ -32,11 +32,13 @@ def trends(source: Source, query: TrendQuery) -> dict[str, Any]:
         "model_id": source.model.id,
         "corpus_id": source.corpus.id,
         "by": groups.unit,
+        "time_zone": query.time_zone,
         "column": query.column,
         "level": query.level,
         "items": items,
         "next_cursor": None,
         "n_undated": groups.n_undated,
+        "n_far_off": groups.n_far_off,
         "n_not_assigned": source.n_not_assigned,
         "n_omitted": groups.n_omitted,
         "warnings": [*source.warnings(), *_warnings(groups, items)],
@@ -130,6 +132,11 @@ def _warnings(groups: Groups, items: list[dict[str, Any]]) -> Iterator[str]:
     if groups.n_undated:
         remedy = "" if items else " Upload with a `date_column`, or group by a metadata `column`."
         yield f"Documents without a date are left out: {groups.n_undated:,}.{remedy}"
+    if groups.n_far_off:
+        yield (
+            f"Documents dated far from the others are left out: {groups.n_far_off:,}. "
+            "Set `from` and `to` to include them."
+        )
     if groups.n_omitted:
         yield (
             f"Only the column's {len(items):,} commonest values are listed. "

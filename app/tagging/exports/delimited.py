@@ -5,11 +5,17 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from app.tagging.exports.download import CHUNK_BYTES, Chunks
 
 DelimiterName = Literal["comma", "semicolon", "tab"]
+DecimalMark = Annotated[
+    Literal["point", "comma"] | None,
+    Field(description="For CSV. By default a comma if the delimiter is `semicolon`."),
+]
 
 _DELIMITERS: dict[DelimiterName, str] = {"comma": ",", "semicolon": ";", "tab": "\t"}
 # Spreadsheets skip leading blanks, and in East Asian locales also accept the full-width signs.
@@ -18,14 +24,20 @@ _PLAIN_NUMBER = re.compile(r" *+[+-][.,]?\d[\d.,]*+([eE][+-]?\d++)?%? *+", re.AS
 
 
 def csv_chunks(
-    rows: Iterable[Sequence[Any]], delimiter: DelimiterName = "comma", *, bom: bool = True
+    rows: Iterable[Sequence[Any]],
+    delimiter: DelimiterName = "comma",
+    decimal: DecimalMark = None,
+    *,
+    bom: bool = True,
 ) -> Chunks:
     """Without the byte order mark, Excel takes UTF-8 for its local code page."""
     buffer = io.StringIO()
     buffer.write("\ufeff" * bom)
     writer = csv.writer(buffer, delimiter=_DELIMITERS[delimiter])
+    has_comma = decimal == "comma" if decimal else delimiter == "semicolon"
+    spell = _with_decimal_comma if has_comma else cell_text
     for row in rows:
-        writer.writerow([inert(cell_text(cell)) for cell in row])
+        writer.writerow([inert(spell(cell)) for cell in row])
         if buffer.tell() >= CHUNK_BYTES:
             yield buffer.getvalue().encode()
             buffer.seek(0)
@@ -39,6 +51,10 @@ def cell_text(cell: Any) -> str:
     if type(cell) in (int, float):
         return repr(cell)
     return "" if cell is None else json.dumps(cell, ensure_ascii=False)
+
+
+def _with_decimal_comma(cell: Any) -> str:
+    return repr(cell).replace(".", ",") if isinstance(cell, float) else cell_text(cell)
 
 
 def inert(text: str) -> str:

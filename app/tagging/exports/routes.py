@@ -6,10 +6,10 @@ from app.http.access import Access, KeyScope
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
-from app.tagging.assignments.source import batch_source, model_source
+from app.tagging.assignments.source import Latest, batch_source, model_source
 from app.tagging.exports import service
 from app.tagging.exports.download import documented
-from app.tagging.exports.schemas import AssignmentsQuery
+from app.tagging.exports.schemas import AssignmentsQuery, ModelAssignmentsQuery
 
 router = api_router("Exports")
 
@@ -19,14 +19,14 @@ _CSV: dict[str, Any] = {"response_class": Response, "responses": documented("csv
 
 @router.get("/models/{model_id}/assignments", **_ANY)
 def export_assignments(
-    context: Ctx, model_id: ModelReference, query: Annotated[AssignmentsQuery, Query()]
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelAssignmentsQuery, Query()]
 ) -> Response:
     """Every row and column that was uploaded, in order, and then the row's top topic.
 
     The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
     `slda_evidence`, `slda_fit` and `slda_status`, which is `not_assigned` for later rows.
     """
-    return service.assignments(model_source(context, model_id), query)
+    return service.assignments(model_source(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/assignments", **_ANY)
@@ -49,12 +49,14 @@ def export_topic_terms(
 
 
 @router.get("/models/{model_id}/doc-topics", **_CSV)
-def export_doc_topics(context: Ctx, model_id: ModelReference) -> Response:
+def export_doc_topics(
+    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = False
+) -> Response:
     """`docname,topic,proportion`, the columns of Amazon Comprehend's `doc-topics.csv`.
 
     A document has a row for its top topic and for each other one of 1% or more.
     """
-    return service.doc_topics(model_source(context, model_id))
+    return service.doc_topics(model_source(context, model_id, latest=latest))
 
 
 @router.get("/batches/{batch_id}/doc-topics", **_CSV)

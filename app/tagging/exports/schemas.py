@@ -1,6 +1,7 @@
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.tagging.exports.delimited import DelimiterName
+from app.tagging.assignments.source import Latest
+from app.tagging.exports.delimited import DecimalMark, DelimiterName
 from app.tagging.exports.download import Format
 
 
@@ -11,4 +12,9 @@ class AssignmentsQuery(BaseModel):
     delimiter: DelimiterName = Field(
         "comma", description="For CSV. Where decimals have a comma, Excel expects `semicolon`."
     )
+    decimal: DecimalMark = None
     with_id: bool = Field(False, description="Adds `slda_id`, for rows whose id was generated.")
+
+
+class ModelAssignmentsQuery(AssignmentsQuery):
+    latest: Latest = False

@@ -19,7 +19,7 @@ def assignments(source: Source, query: AssignmentsQuery) -> Download:
     rows = TaggedRows(source, with_id=query.with_id)
     warnings = rows.warnings()
     if query.format == "csv":
-        chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter)
+        chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter, query.decimal)
     elif query.format == "jsonl":
         chunks = json_lines_chunks(rows.records())
     else:

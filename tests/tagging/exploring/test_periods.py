@@ -53,3 +53,21 @@ def test_a_time_counts_by_its_day_in_utc():
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(Problem, match="is not a date"):
         periods.parse_period(text, "from")
+
+
+@pytest.mark.parametrize(
+    ("days", "unit"),
+    [
+        ("2024-01-01 2024-02-01 2024-03-01", "month"),
+        ("2023-01-31 2023-02-28 2023-03-31", "month"),
+        ("2024-01-01 2024-04-01 2024-10-01", "quarter"),
+        ("2022-01-01 2023-01-01", "year"),
+        ("2024-01-01 2024-01-08 2024-01-22", "week"),
+        ("2024-01-01 2024-01-02 2024-02-01", "day"),
+        ("2010-01-01 2010-02-01 2020-01-01", "quarter"),
+        ("2024-01-01", "day"),
+    ],
+)
+def test_auto_is_no_finer_than_the_dates(days, unit):
+    days = np.array(days.split(), "M8[D]")
+    assert periods.fitting_unit(days[[0, -1]], days) == unit

@@ -163,3 +163,25 @@ def test_means_stay_true_when_most_topics_are_too_small_to_store(sqlite_api, cor
         error, error_alone = (np.abs(m - theta.mean(axis=0)) for m in (means, stored_alone))
         assert error.max() < 1e-3
         assert error.sum() < error_alone.sum() / 2
+
+
+def test_a_topic_has_one_count_and_one_share_on_every_route(api, model):
+    [everything] = trends(api, model, by="all")["items"]
+    assert (everything["n_documents"], everything["n_without_topic"]) == (61, 1)
+    topics = ok(api.get(f"/v1/models/{model}/topics"))["items"]
+    for topic, share in zip(topics, everything["topics"], strict=True):
+        ranked = ok(api.get(f"/v1/models/{model}/topics/{topic['topic']}/documents"))
+        assert ranked["count"] == share["count"]
+        assert ranked["document_share"] == share["document_share"] == topic["document_share"]
+    assert sizes(trends(api, model, by="all", to="2024-02")) == [("all", 40)]
+
+
+def test_a_far_off_date_is_left_out_unless_the_range_asks_for_it(api):
+    dated = [{**ticket, "date": f"2024-0{n % 3 + 1}-01"} for n, ticket in enumerate(TICKETS)]
+    model = api.train(api.upload([*dated, {"text": "refund", "date": "9999-12-31"}]), 3)
+    for query in ({}, {"by": "auto"}, {"by": "auto", "from": "2024"}):
+        reply = trends(api, model, **query)
+        assert sizes(reply) == [("2024-01", 20), ("2024-02", 20), ("2024-03", 20)]
+        assert reply["n_far_off"] == 1
+        assert "far from the others" in reply["warnings"][0]
+    assert sizes(trends(api, model, by="decade", to="9999"))[-1] == ("9990s", 1)

@@ -1,0 +1,104 @@
+"""The day of each tagged row in a time zone.
+
+Dates are stored in UTC. Whether one was written with a zone, and with which, is known only from
+its cell. One without is a clock's time in some unknown place, so it stays on its day.
+"""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timezone, tzinfo
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Text, case, func, type_coerce
+
+from app.core.errors import quoted
+from app.corpora.tables import DocumentRow
+from app.http.schemas import invalid
+from app.readers.dates.spellings import parse_date
+from app.readers.tables.roles import as_text
+from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import read_as_json
+
+_AS_WRITTEN = "as_written"
+_AFTER_THE_CLOCK = re.compile(
+    r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\b\.?)?\s*([a-z]{0,5}\s*(?:[+-][\d:]{1,5})?)"
+)
+_SAYS_UTC = re.compile(r"^(?:z$|utc|gmt)|[+-]")
+_UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
+_NOON = datetime(2000, 1, 2, 12, tzinfo=UTC)
+_DAY_CHARS = len("2024-03-31")
+
+
+def find_zone(name: str) -> tzinfo | None:
+    """None stands for each date's own."""
+    if name in ("UTC", _AS_WRITTEN):
+        return UTC if name == "UTC" else None
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(name)
+    examples = f"UTC, America/New_York or {_AS_WRITTEN}"
+    raise invalid("time_zone", f"{quoted(name)} is no time zone. Write one such as {examples}.")
+
+
+def local_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
+    """D: NaT for no date."""
+    if zone is UTC:
+        return source.assignments.days
+    key = ("days", source.tagging_id, str(zone))
+    return source.context.cache.get(key, lambda: _read_days(source, zone))
+
+
+def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
+    table, row = source.assignments, DocumentRow
+    by_serial = np.full(table.serials.max() + 1, "NaT", "M8[D]")
+    by_serial[table.serials] = table.days
+    has_time = func.length(row.date) > _DAY_CHARS
+    stored = case((has_time, '"' + type_coerce(row.date, Text) + '"'), else_="null")
+    cells = case((has_time, type_coerce(row.cells, Text)), else_="null")
+    date_columns = [(source.corpus.read_as or {}).get("date_column")]
+    for batch in read_as_json(source, stored, cells):
+        moved = {
+            serial: _day(moment, zone or written)
+            for serial, moment, own in zip(*batch, strict=True)
+            if moment and (written := _written_zone(_date_cell(own, moment, date_columns)))
+        }
+        by_serial[list(moved)] = np.array(list(moved.values()), "M8[D]")
+    return by_serial[table.serials]
+
+
+def _day(moment: str, zone: tzinfo) -> str:
+    with suppress(OverflowError):  # past the end of the year 9999
+        moment = datetime.fromisoformat(moment).astimezone(zone).date().isoformat()
+    return moment[:_DAY_CHARS]
+
+
+def _date_cell(cells: dict[str, Any], moment: str, date_columns: list[str | None]) -> str:
+    """An append may have its dates in another column, which then joins `date_columns`."""
+    for name in date_columns:
+        if name in cells and (text := as_text(cells[name]).strip()):
+            return text
+    for name, cell in cells.items():
+        text = as_text(cell).strip()
+        if any(parse_date(text, order) == moment for order in ("dmy", "mdy", "ymd")):
+            date_columns.append(name)
+            return text
+    return ""
+
+
+def _written_zone(cell: str) -> tzinfo | None:
+    if found := _AFTER_THE_CLOCK.search(cell.lower()):
+        return _named_zone(found[1].strip())
+    return UTC if _UNIX_TIME.fullmatch(cell) else None
+
+
+@lru_cache(maxsize=256)
+def _named_zone(spelling: str) -> tzinfo | None:
+    """The readers know the spellings of zones, and show an offset by how they move a known time."""
+    moment = parse_date(f"{_NOON:%Y-%m-%d %H:%M} {spelling}")
+    with suppress(ValueError):  # an offset of a day or more
+        if moment and (offset := _NOON - datetime.fromisoformat(moment)):
+            return timezone(offset)
+    return UTC if _SAYS_UTC.search(spelling) else None
