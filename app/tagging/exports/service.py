@@ -1,6 +1,6 @@
 """The files that a model or a batch gives back."""
 
-from itertools import chain
+from itertools import chain, islice
 
 from app.corpora.tables import Corpus
 from app.models.store import Served
@@ -9,10 +9,14 @@ from app.tagging.assignments.source import Source
 from app.tagging.exports import comprehend
 from app.tagging.exports.delimited import csv_chunks
 from app.tagging.exports.download import Download
+from app.tagging.exports.excel_cells import is_code
 from app.tagging.exports.json_lines import json_lines_chunks
 from app.tagging.exports.schemas import AssignmentsQuery
 from app.tagging.exports.tagged_rows import TaggedRows
 from app.tagging.exports.workbook import build_workbook
+
+_WORKBOOKS = ("xlsx", "xls", "ods")
+_SAMPLE_ROWS = 10_000
 
 
 def assignments(source: Source, query: AssignmentsQuery) -> Download:
@@ -23,7 +27,7 @@ def assignments(source: Source, query: AssignmentsQuery) -> Download:
     elif query.format == "jsonl":
         chunks = json_lines_chunks(rows.records())
     else:
-        dates, numbers = _typed_columns(source.corpus, rows.uploaded_header)
+        dates, numbers = _typed_columns(source.corpus, rows)
         chunks, warnings = build_workbook(
             rows.header, rows.cells(), warnings, date_columns=dates, number_columns=numbers
         )
@@ -40,13 +44,15 @@ def doc_topics(source: Source) -> Download:
     return Download(chunks, "doc-topics", "csv", source.model.id, source.warnings())
 
 
-def _typed_columns(corpus: Corpus, uploaded: list[str]) -> tuple[set[str], set[str]]:
+def _typed_columns(corpus: Corpus, rows: TaggedRows) -> tuple[set[str], set[str]]:
     """Those whose text may go into Excel as dates, and as numbers.
 
-    A workbook's cells were read as text, and get their types back. Ids and texts never do.
+    A workbook's cells were read as text, and get their types back. Ids and texts never do, nor
+    does a column of codes: beside 01234, the postcode 12345 is no number either.
     """
     read_as = ReadAs.model_validate(corpus.read_as)
-    if read_as.format != "xlsx":
-        return {name for name in uploaded if name == read_as.date_column}, set()
-    typed = set(uploaded) - {read_as.id_column, *read_as.text_columns}
-    return typed, typed
+    others = set(rows.uploaded_header) - {read_as.id_column, *read_as.text_columns}
+    if read_as.format not in _WORKBOOKS:
+        return others if read_as.format == "parquet" else others & {read_as.date_column}, set()
+    sample = islice(rows.records(), _SAMPLE_ROWS)
+    return others, others - {name for row in sample for name, cell in row.items() if is_code(cell)}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
+from functools import cache
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
@@ -12,7 +13,14 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from app.core.errors import Problem
 from app.tagging.exports.download import CHUNK_BYTES, Chunks
-from app.tagging.exports.excel_cells import CUT_MARK, MAX_CELL_UNITS, Cell, cut_to_fit, to_cell
+from app.tagging.exports.excel_cells import (
+    CUT_MARK,
+    MAX_CELL_UNITS,
+    Cell,
+    Formatted,
+    cut_to_fit,
+    to_cell,
+)
 
 MAX_SHEET_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384
@@ -63,8 +71,7 @@ class _Writer:
     ) -> None:
         self._book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         self._bold = self._book.add_format({"bold": True})
-        self._day = self._book.add_format({"num_format": "yyyy-mm-dd"})
-        self._moment = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        self._style = cache(lambda pattern: self._book.add_format({"num_format": pattern}))
         self._header, self._sheet_rows = header, sheet_rows
         self._n_sheets = self._n_cuts = 0
         self._first_cuts: list[str] = []
@@ -81,8 +88,10 @@ class _Writer:
             elif isinstance(cell, bool):
                 sheet.write_boolean(row, column, cell)
             elif isinstance(cell, date):
-                style = self._moment if isinstance(cell, datetime) else self._day
-                sheet.write_datetime(row, column, cell, style)
+                pattern = "yyyy-mm-dd hh:mm:ss" if isinstance(cell, datetime) else "yyyy-mm-dd"
+                sheet.write_datetime(row, column, cell, self._style(pattern))
+            elif isinstance(cell, Formatted):
+                sheet.write_number(row, column, cell.number, self._style(cell.pattern))
             elif cell is not None:
                 sheet.write_number(row, column, cell)
 

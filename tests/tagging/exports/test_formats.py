@@ -12,7 +12,7 @@ from openpyxl.utils.escape import unescape
 
 from app.core.errors import Problem
 from app.tagging.exports.delimited import csv_chunks, inert
-from app.tagging.exports.excel_cells import CUT_MARK, cut_to_fit, to_cell
+from app.tagging.exports.excel_cells import CUT_MARK, Formatted, cut_to_fit, to_cell
 from app.tagging.exports.json_lines import json_lines_chunks
 from app.tagging.exports.workbook import build_workbook
 
@@ -40,11 +40,29 @@ def test_csv_reads_back(rows):
 
 
 @pytest.mark.parametrize(
+    ("options", "line"),
+    [
+        (["semicolon"], "-0,25;0.25;3"),
+        (["semicolon", "point"], "-0.25;0.25;3"),
+        (["tab"], "-0.25\t0.25\t3"),
+        (["comma", "comma"], '"-0,25",0.25,3'),
+    ],
+)
+def test_numbers_take_the_decimal_mark_and_text_keeps_its_own(options, line):
+    assert b"".join(csv_chunks([[-0.25, "0.25", 3]], *options, bom=False)) == f"{line}\r\n".encode()
+
+
+@pytest.mark.parametrize(
     ("value", "cell"),
     [
         ("-12.5", -12.5),
         ("007", "007"),
-        ("1.50", "1.50"),
+        ("1.50", Formatted(1.5, "0.00")),
+        ("7%", Formatted(0.07, "0%")),
+        ("36:00:00", Formatted(1.5, "[h]:mm:ss")),
+        ("1.5e-07", 1.5e-07),
+        ("1e+999", "1e+999"),
+        ("0.1234567890123456", "0.1234567890123456"),
         ("1234567890123456", "1234567890123456"),
         (10**15 + 1, "1000000000000001"),
         ("2024-03-31", date(2024, 3, 31)),
