@@ -61,8 +61,11 @@ class Corpora(Resource):
         return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000)
 
     def document(self, corpus_id: str, document_id: str) -> StoredDocument:
-        path = route("corpora", corpus_id, "document")
-        return self._transport.get(StoredDocument, path, id=document_id)
+        if {".", ".."} & set(str(document_id).split("/")):  # a proxy would rewrite the path
+            path = route("corpora", corpus_id, "document")
+            return self._transport.get(StoredDocument, path, id=document_id)
+        path = route("corpora", corpus_id, "documents", document_id)
+        return self._transport.get(StoredDocument, path)
 
 
 def as_list(documents: Iterable[Document]) -> list[Document]:

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import backup, inference, models, operations, train
+from app.cli import append, backup, inference, models, operations, train
 
 cli = typer.Typer(
     help="Train sparse topic models, serve them, and label words as slab or spike.",
@@ -14,6 +14,7 @@ cli.add_typer(operations.commands)
 cli.command()(backup.backup)
 for command in (
     train.train,
+    append.append,
     models.topics,
     inference.infer,
     inference.labels,

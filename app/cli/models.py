@@ -75,6 +75,9 @@ def download(
         Path, Argument(help="Tagged rows as .csv, .xlsx or .jsonl; the model as .slda.")
     ],
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    delimiter: Annotated[
+        str, Option(help="For .csv: comma, tab, or semicolon, which has decimal commas.")
+    ] = "comma",
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
@@ -89,5 +92,5 @@ def download(
         if file.suffix.lower() == ".slda":
             client.models.export_file(model, file)
         else:
-            warn(client.models.download_assignments(model, file))
+            warn(client.models.download_assignments(model, file, delimiter=delimiter, latest=True))
         err.print(one_line(f"Saved {file}."))

@@ -31,6 +31,11 @@ TextColumns = Annotated[
     Option("--text-column", help="Repeat it to join several.", rich_help_panel=READING),
 ]
 IdColumn = Annotated[str | None, Option(help="A name, or none.", rich_help_panel=READING)]
+DateColumn = Annotated[str | None, Option(help="A name, or none.", rich_help_panel=READING)]
+DateOrder = Annotated[str | None, Option(help="dmy, mdy or ymd.", rich_help_panel=READING)]
+OnDuplicateId = Annotated[
+    str | None, Option(help="error, skip or replace.", rich_help_panel=READING)
+]
 Vocabulary = Annotated[
     Path | None, Option(help="The words of a file of counts.", rich_help_panel=READING)
 ]

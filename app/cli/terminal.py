@@ -32,6 +32,7 @@ _FLAGS = {
         for field in (
             *("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "date_column"),
             *("date_order", "vocabulary", "split_words", "on_duplicate_id", "seed_words"),
+            "on_repeated_row",
         )
     },
 }

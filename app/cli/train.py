@@ -9,12 +9,11 @@ from typer import Argument, BadParameter, Option
 from app.cli import options
 from app.cli.display import print_topics
 from app.cli.options import READING, TRAINING
-from app.cli.terminal import connect, err, one_line, print_json, progress_bar, warn
+from app.cli.terminal import connect, err, one_line, print_json, warn
+from app.cli.uploading import follow, given, send_files
 from slda_client import Client, SldaError
-from slda_client.replies import Corpus, Job
+from slda_client.replies import Corpus
 
-# A gateway would give up on one request that reads more than this, so a job reads it.
-_BACKGROUND_BYTES = 10 * 2**20
 _TABLE_WORDS = 10
 
 
@@ -45,22 +44,22 @@ def train(
     file_format: options.Format = None,
     text_columns: options.TextColumns = None,
     id_column: options.IdColumn = None,
-    date_column: Annotated[str | None, _reading("A name, or none.")] = None,
-    date_order: Annotated[str | None, _reading("dmy, mdy or ymd.")] = None,
+    date_column: options.DateColumn = None,
+    date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
     vocabulary: options.Vocabulary = None,
     split_words: Annotated[int | None, _reading("Cut texts into passages this long.")] = None,
-    on_duplicate_id: Annotated[str | None, _reading("error, skip or replace.")] = None,
+    on_duplicate_id: options.OnDuplicateId = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Upload files, train a model on them and print its topics."""
     if topics is None and base is None:
         raise BadParameter("say how many; 10 to 50 suit most corpora.", param_hint="--topics")
-    reading = _given(
+    reading = given(
         name=name,
         format=file_format,
         text_columns=text_columns,
@@ -75,14 +74,14 @@ def train(
         split_words=split_words,
         on_duplicate_id=on_duplicate_id,
     )
-    training = _given(
+    training = given(
         seed=seed,
         effort=effort,
         method=method,
         spike_share=spike_share,
         base_model_id=base,
         seed_words=seed_words and [_seed_topic(text) for text in seed_words],
-        preprocessing=_given(language=language, extra_stop_words=stop_words),
+        preprocessing=given(language=language, extra_stop_words=stop_words),
     )
     with connect(url, api_key) as client:
         if alias is not None:
@@ -91,12 +90,12 @@ def train(
             check_alias_name(alias)
         corpus = _upload(client, files, reading)
         try:
-            model = client.models.create(corpus.id, topics, **_given(name=corpus.name), **training)
+            model = client.models.create(corpus.id, topics, **given(name=corpus.name), **training)
         except SldaError:
             with suppress(SldaError):  # a refused command leaves nothing behind
                 client.corpora.delete(corpus.id)
             raise
-        _follow(client, model.job_id)
+        follow(client, model.job_id)
         model = client.models.get(model.id)
         table = client.models.topics(model.id, top_n=_TABLE_WORDS).items
         warn(model.warnings)
@@ -112,19 +111,7 @@ def train(
 
 
 def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpus:
-    from app.cli.files import as_files  # the readers are slow to import
-
-    with as_files(paths) as files, progress_bar() as bar:
-        size = sum(file.stat().st_size for file in files)
-        task = bar.add_task("uploading", total=size)
-        upload = client.corpora.upload(
-            *files,
-            background=size > _BACKGROUND_BYTES,
-            on_sent=lambda n_bytes: bar.advance(task, n_bytes),
-            **reading,
-        )
-    _follow(client, upload.job_id)
-    corpus = client.corpora.get(upload.id)
+    corpus = client.corpora.get(send_files(client, paths, reading).id)
     read_as = corpus.read_as or {}
     columns = ", ".join(read_as.get("text_columns", []))
     formats = ", ".join(dict.fromkeys(file["format"] for file in read_as.get("files", [])))
@@ -134,30 +121,9 @@ def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpu
     return corpus
 
 
-def _follow(client: Client, job_id: str | None) -> None:
-    """Show the job's progress until it succeeds. Ctrl-C cancels it."""
-    if job_id is None:
-        return
-    with progress_bar() as bar:
-        task = bar.add_task("queued", total=1)
-
-        def show(job: Job) -> None:
-            bar.update(task, completed=job.progress, description=job.stage or job.status)
-
-        try:
-            client.jobs.wait(job_id, on_progress=show)
-        except KeyboardInterrupt:
-            client.jobs.cancel(job_id)
-            raise
-
-
 def _seed_topic(text: str) -> dict[str, Any]:
     name, _, listed = text.partition("=")
     words = [word.strip() for word in listed.split(",") if word.strip()]
     if not (name.strip() and words):
         raise BadParameter("write it as Billing=refund,invoice.", param_hint="--seed-words")
     return {"name": name.strip(), "words": words}
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}

@@ -130,3 +130,19 @@ def test_the_tutorials_commands_run(service, tmp_path):
     assert len(rows) == 60
     assert list(rows[0])[:5] == ["Ticket ID", "Date", "Channel", "Message", "slda_topic"]
     assert {row["slda_name"] for row in rows if "password" in row["Message"]} == {"Signing in"}
+
+
+def test_append_asks_about_repeats_and_the_download_has_the_new_rows(slda, tmp_path):
+    lines = "".join(f"{ticket['text']}\n" for ticket in TICKETS)
+    slda("train", "-", "--topics", 3, "--alias", "growing", stdin=lines)
+    append = partial(slda, "append", "growing", "-", stdin=lines + "Refund my invoice\n")
+    refusal = append(exit_code=1).stderr
+    assert "60 rows are already here" in refusal
+    assert "--on-repeated-row" in refusal
+    assert "add 1, skip 60" in append("--on-repeated-row", "skip", "--dry-run").stdout
+    assert "before: 60. Now, all tagged: 61" in append("--on-repeated-row", "skip").stdout
+
+    slda("download", "growing", tmp_path / "rows.csv", "--delimiter", "semicolon")
+    saved = (tmp_path / "rows.csv").read_text("utf-8-sig").splitlines()
+    *_, last = csv.DictReader(saved, delimiter=";")
+    assert (last["slda_status"], last["slda_probability"][:2]) == ("ok", "0,")

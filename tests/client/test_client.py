@@ -62,6 +62,9 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     assert done(client.corpora.upload(file, append_to=corpus.id, background=True)).n_documents == 61
     assert [d.id for d in client.corpora.documents(corpus.id)][-1] == "x-1"
     assert client.corpora.document(corpus.id, "x-1").date == "2024-03-31"
+    dotted = client.corpora.create([{"id": ".", "text": "late"}])
+    assert client.corpora.document(dotted.id, ".").text == "late"
+    assert [c.name for c in client.corpora.columns(corpus.id).items if c.can_group] == ["theme"]
     assert corpus.id in [listed.id for listed in client.corpora.list()]
 
     model = done(client.models.create(corpus.id, 3, seed=1)).id
