@@ -24,7 +24,7 @@ def half_written(api, corpus_id):
     """A writer that has replaced the first row, and has not published."""
     writer = Writer(api.context.db, corpus_id, 60)
     writer.take_turn(0)
-    writer.apply(Batch([(Slot("doc-1", 1, 0, None), Document("doc-1", "half"))], [0]), 2)
+    writer.apply(Batch([(Slot("doc-1", 1, 0, None, None), Document("doc-1", "half"))], [0]), 2)
     return writer
 
 

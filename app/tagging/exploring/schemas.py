@@ -75,7 +75,7 @@ class SimilarReply(Page[SimilarDocument], FromCorpus):
 class TrendQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    by: Unit | Literal["auto", "all"] | None = Field(
+    by: Unit | Literal["auto"] | Literal["all"] | None = Field(
         None,
         description="`month` by default. `auto` is the finest unit that the dates fill with at "
         "most 60 periods. `all` is one group of all documents, dated or not.",
