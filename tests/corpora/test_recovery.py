@@ -79,7 +79,7 @@ def test_the_sweep_takes_only_what_has_lapsed(api):
     half_written(api, corpus_id)
     unborn = Writer(db, "cor_unborn", 60)
     unborn.create()
-    unborn.apply(Batch([(Slot("a", 0, 0, None), Document("a", "half"))]), 1)
+    unborn.apply(Batch([(Slot("a", 0, 0, None, None), Document("a", "half"))]), 1)
     assert "cor_unborn" not in listed(api)
     sweep_corpora(db)
     assert stored(db) == [clean[0] + 1, clean[1] + 2]
