@@ -1,6 +1,7 @@
 """/labels: every word of a text, with its place and whether it is slab or spike."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from app.core.context import Context
@@ -57,7 +58,8 @@ def _label_tokens(
         kind: str = token.kind
         probability = topic = None
         if kind == "known":
-            probability, best = verdicts[token.word]
+            # A phrase is slab if it or one of its words is.
+            probability, best = max(map(verdicts.__getitem__, token.words), key=itemgetter(0))
             kind = "slab" if probability >= SLAB_THRESHOLD else "spike"
             topic = best if asked is None and kind == "slab" else asked
             first_forms[kind].setdefault(token.word, token.text)

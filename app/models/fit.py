@@ -38,6 +38,7 @@ class FitCalibration(BaseModel):
     @classmethod
     def learn(cls, predictor: Predictor, held_out: Counted) -> Self | None:
         """None for too few documents. They must have shaped neither topics nor vocabulary."""
+        held_out = _by_bag(held_out)
         usable = np.flatnonzero(held_out.n_known)
         if len(usable) < MIN_DOCUMENTS:
             return None
@@ -51,6 +52,7 @@ class FitCalibration(BaseModel):
 
     def scores(self, predictor: Predictor, counted: Counted, posterior: Posterior) -> Floats:
         """From 0 to 1 for each text: the share of held-out texts of its length that fit worse."""
+        counted = _by_bag(counted)
         step = np.minimum(np.log2(np.maximum(counted.n_tokens, 1)), len(self.samples) - 1)
         toward_next, step = np.modf(step)
         position = _familiarity(predictor, counted, posterior) + _SPACING * step
@@ -65,6 +67,12 @@ class FitCalibration(BaseModel):
         shifted = [curve + _SPACING * step for step, curve in enumerate(values)]
         points, heights = np.concatenate(shifted), np.concatenate(ranks)
         return lambda position: np.interp(position, points, heights)
+
+
+def _by_bag(counted: Counted) -> Counted:
+    """Lengths as the likelihood has them: with the words that count beside a phrase."""
+    n_known = counted.bags.lengths().astype(np.int64)
+    return Counted(counted.bags, counted.n_tokens - counted.n_known + n_known, n_known)
 
 
 def _rank_curve(sample: tuple[float, ...]) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from app.text.excerpts import Example, readable_texts
 from app.text.matching import MIN_FREE_WORDS, WINDOW
 from app.text.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread
 from app.text.stored import Passage
-from app.text.terms import N_FIXED, Terms
+from app.text.terms import Terms
 
 _MAX_PASSAGES = 2_000
 _CARRIERS = 40  # documents looked at for each passage
@@ -62,6 +62,7 @@ class _Judge:
     def __init__(self, stream: WordStream, repeats: list[Repeat]) -> None:
         self._stream = stream
         self._repeats = repeats
+        self._is_content = stream.terms.are_content()
         self._n_documents = len(stream.doc_starts) - 1
 
     def is_boilerplate(self, repeat: Repeat) -> bool:
@@ -148,7 +149,7 @@ class _Judge:
 
     def _terms(self, ids: NDArray[np.int32]) -> TermSet:
         slots = self._stream.terms.slots[ids]
-        return np.unique(slots[slots >= N_FIXED])
+        return np.unique(slots[self._is_content[slots]])
 
 
 def _stands_apart(place: _Placement, length: int) -> bool:

@@ -8,16 +8,16 @@ from scipy.sparse import csr_array, vstack
 
 from app.core.documents import Content
 from app.core.errors import Problem, quoted
-from app.text import matching
 from app.text.boilerplate import find_boilerplate
 from app.text.encoding import N_MARKS, Encoded, encode
+from app.text.function_words import particles
 from app.text.matching import IGNORED_SLOT, passage_keys
 from app.text.options import Preprocessing
-from app.text.phrases import TermSequence, find_phrases
+from app.text.phrases import PhraseFinder, TermSequence
 from app.text.pipeline import TextPipeline
-from app.text.settings import min_documents, resolve_settings
+from app.text.settings import Style, choose_style, min_documents, resolve_settings
 from app.text.stored import MAX_PHRASE_WORDS, Passage, StoredPipeline
-from app.text.terms import N_FIXED, Terms, resolved_blocks
+from app.text.terms import N_FIXED, Terms
 from app.text.vocabulary import Vocabulary, Wishes
 
 _READING_SHARE = 0.6  # of the whole time
@@ -78,7 +78,7 @@ def preview_tokens(
     options = options.model_copy(update=unlimited)
     pipeline, _ = _learn(corpus, lambda: contents, options, None, (), lambda: None)
     return [
-        [pipeline.words[token.word] for token in pipeline.tokens(content) if token.kind == "known"]
+        [pipeline.words[word] for token in pipeline.tokens(content) for word in token.words]
         for content in contents
     ], pipeline.settings
 
@@ -98,17 +98,18 @@ def _learn(
     stopped = {text: terms.of_text(text) for text in settings.extra_stop_words or ()}
     wishes = Wishes([terms.of_text(text) for text in keep_words], list(stopped.values()))
     warnings += [
-        f"The extra stop phrase {quoted(text)} has no effect, since it is too long or holds a "
-        "stop word. List its words one by one."
+        f"The extra stop phrase {quoted(text)} has no effect, since it has more than "
+        f"{MAX_PHRASE_WORDS} words. List its words one by one."
         for text, phrase in stopped.items()
-        if len(phrase) > 1 and max(phrase) >= N_FIXED and not _can_match(phrase)
+        if len(phrase) > MAX_PHRASE_WORDS
     ]
     passages: list[Passage] = []
     if settings.strip_boilerplate:
         passages += base.boilerplate if base else []
         passages += find_boilerplate(terms, passage_keys(passages), read)
-    phrases = _phrases(terms, settings, base, passages, wishes)
-    vocabulary = Vocabulary(terms, phrases, passages, wishes)
+    style = choose_style(terms, settings, passage_keys(passages), base)
+    phrases = _phrases(terms, settings, base, passages, wishes, style)
+    vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
     pipeline = TextPipeline(vocabulary.build(settings, base))
     if vocabulary.n_over_limit and options.max_vocabulary is None:
         warnings.append(
@@ -119,7 +120,7 @@ def _learn(
 
 
 def _can_match(phrase: TermSequence) -> bool:
-    return 2 <= len(phrase) <= MAX_PHRASE_WORDS and min(phrase) >= N_FIXED
+    return 2 <= len(phrase) <= MAX_PHRASE_WORDS
 
 
 def _phrases(
@@ -128,6 +129,7 @@ def _phrases(
     base: StoredPipeline | None,
     passages: list[Passage],
     wishes: Wishes,
+    style: Style,
 ) -> list[TermSequence]:
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
     phrases = list(dict.fromkeys([*inherited, *filter(_can_match, wishes.stopped)]))
@@ -136,13 +138,22 @@ def _phrases(
     # Without a new term in it, a new phrase would take text from the base model's words.
     first_new = N_FIXED + len(base.stems) if base else 0
     stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
-    return find_phrases(
-        terms,
-        phrases,
-        passage_keys(passages),
-        min_documents(settings, terms.corpus.n_documents),
-        lambda phrase: max(phrase) >= first_new and stopped.isdisjoint(phrase),
-    )
+    stopped = {term for term in stopped if not terms.is_stop(term)}
+    # "not" belongs to a negation, which has many ways to be written.
+    for form, role in style.negators.items():
+        stopped.update(terms.find(form) if role != "determiner" else ())
+
+    def is_allowed(phrase: TermSequence) -> bool:
+        is_new = any(term >= first_new and not terms.is_stop(term) for term in phrase)
+        return is_new and stopped.isdisjoint(phrase)
+
+    needed = min_documents(settings, terms.corpus.n_documents)
+    finder = PhraseFinder(terms, passage_keys(passages), needed, is_allowed)
+    if not style.short_texts:
+        return finder.adjacent(phrases)
+    assert settings.language
+    endings = [term for word in particles(settings.language) for term in terms.find(word)]
+    return finder.linked(finder.adjacent(finder.with_particles(phrases, endings)))
 
 
 def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> csr_array:
@@ -155,10 +166,10 @@ def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
         )
         if n % 20_000 == 0:
             tick()
-    blocks = [
-        matching.count(outcomes, starts).bags.to_matrix(len(pipeline.words))
-        for _, starts, outcomes in resolved_blocks(corpus, codes, lexicon.rules, tick)
-    ]
+    blocks = []
+    for ids, starts in corpus.blocks():
+        blocks.append(lexicon.count(codes[ids], starts).bags.to_matrix(len(pipeline.words)))
+        tick()
     return vstack(blocks, format="csr") if blocks else csr_array((0, len(pipeline.words)))
 
 

@@ -3,6 +3,10 @@
 import string
 import struct
 
+import numpy as np
+from numpy.typing import NDArray
+
+from app.text import counting
 from app.text.forms import Speller, is_fragment, storable
 from app.text.matching import (
     FIXED_OUTCOMES,
@@ -12,9 +16,11 @@ from app.text.matching import (
     build_rules,
     form_key,
     passage_keys,
+    resolve,
 )
+from app.text.negation import Negator
 from app.text.splitting import MAX_WORD_CHARS, Kind, is_plain_word, split_chunk
-from app.text.stored import StoredPipeline
+from app.text.stored import STOP_MARK, StoredPipeline
 
 _pack = struct.Struct("q").pack
 
@@ -34,7 +40,8 @@ class Lexicon:
         self._word_slots = {word: n for n, word in enumerate(stored.words, len(FIXED_OUTCOMES))}
         self._stem_slots = {stem: n for n, stem in enumerate(stored.stems, len(outcomes))}
         self._form_slots = {form: self._stem_slots[stem] for form, stem in stored.forms.items()}
-        self._form_slots.update(dict.fromkeys(self._stop_forms, STOP_SLOT))
+        for form in self._stop_forms:
+            self._form_slots[form] = self._stem_slots.get(STOP_MARK + form, STOP_SLOT)
         self.forms = self._form_slots.keys()
         # ASCII capitals that do not simply stand for their small letters.
         turkish = "I" if settings.language == "tr" else ""
@@ -47,6 +54,25 @@ class Lexicon:
             },
             passage_keys(stored.boilerplate),
         )
+        self.parts = stored.parts_beside()
+        self._parts_table = counting.parts_table(len(stored.words), self.parts)
+        negated = {negation.of: negation.word for negation in stored.negations}
+        self._negator = (
+            Negator(stored.negators, len(stored.words), negated, self.parts) if negated else None
+        )
+
+    def read(
+        self, codes: NDArray[np.int64], starts: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The outcome of each code, and its negated word or -1, if the model has any."""
+        outcomes = resolve(codes, starts, self.rules)
+        if self._negator is None:
+            return outcomes, outcomes[:0]
+        return outcomes, self._negator.find(codes, outcomes, starts).words
+
+    def count(self, codes: NDArray[np.int64], starts: NDArray[np.int64]) -> counting.Counted:
+        outcomes, negations = self.read(codes, starts)
+        return counting.count(outcomes, starts, self._parts_table, negations)
 
     def word_code(self, written: str) -> int:
         form = self._speller.form(written)

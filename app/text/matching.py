@@ -1,4 +1,4 @@
-"""Streams of codes to words: boilerplate and phrases are matched, and documents are counted.
+"""Streams of codes to words: boilerplate and phrases are matched.
 
 A code stands for one span. Its high half is the key of the word's form, which boilerplate is
 matched on (0 for anything but a word of running text). Its low half is a slot: an index into
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.text.stored import STOP, UNKNOWN, Passage
-from slda_engine.service import Bags, kernel
+from slda_engine.service import kernel
 
 # Outcomes besides a word's id, STOP and UNKNOWN.
 IGNORED = -3
@@ -36,12 +36,6 @@ class Rules(NamedTuple):
     phrase_outcomes: NDArray[np.int32]  # CONTINUED for a mere prefix
     passage_hashes: NDArray[np.int64]  # ascending, of windows and of shorter passages
     opens_passage: NDArray[np.bool_]  # a filter on the hash of the first two words
-
-
-class Counted(NamedTuple):
-    bags: Bags
-    n_tokens: NDArray[np.int64]  # known and unknown words; not stop words or ignored spans
-    n_known: NDArray[np.int64]
 
 
 def form_key(form: str) -> int:
@@ -88,18 +82,6 @@ def resolve(codes: NDArray[np.int64], starts: NDArray[np.int64], rules: Rules) -
     return slots
 
 
-def count(outcomes: NDArray[np.int32], starts: NDArray[np.int64]) -> Counted:
-    n_documents = len(starts) - 1
-    n_tokens, n_known = np.zeros(n_documents, np.int64), np.zeros(n_documents, np.int64)
-    pairs = np.empty(len(outcomes), np.int64)
-    pairs = pairs[: _pair_with_documents(outcomes, starts, pairs, n_tokens, n_known)]
-    pairs.sort()
-    indptr = np.zeros(n_documents + 1, np.int64)
-    words, counts = np.empty(len(pairs), np.int32), np.zeros(len(pairs), np.float32)
-    size = _count_runs(pairs, n_known, indptr, words, counts)
-    return Counted(Bags(indptr, words[:size], counts[:size]), n_tokens, n_known)
-
-
 def _hash(values: Sequence[int]) -> int:
     """As the kernels compute it, in wrapping 64-bit arithmetic."""
     total = 0
@@ -109,7 +91,7 @@ def _hash(values: Sequence[int]) -> int:
 
 
 @kernel
-def _find(ascending: NDArray[np.int64], value: int) -> int:
+def find(ascending: NDArray[np.int64], value: int) -> int:
     low, high = 0, len(ascending)
     while low < high:
         middle = (low + high) >> 1
@@ -161,7 +143,7 @@ def _ignore_passages_from(
     for last in range(first + 1, min(first + WINDOW, n_words)):
         total = total * _HASH_BASE + (codes[places[last]] >> 32)
         at_edge = opens_at_edge or last + 1 == n_words or slots[places[last + 1]] == IGNORED_SLOT
-        if (at_edge or last - first + 1 >= MIN_FREE_WORDS) and _find(hashes, total) >= 0:
+        if (at_edge or last - first + 1 >= MIN_FREE_WORDS) and find(hashes, total) >= 0:
             for word in range(first, last + 1):
                 slots[places[word]] = IGNORED_SLOT
 
@@ -184,7 +166,7 @@ def _slots_to_outcomes(
                 total = np.int64(slots[first])
                 for i in range(first + 1, end):
                     total = total * _HASH_BASE + slots[i]
-                    found = _find(phrase_hashes, total)
+                    found = find(phrase_hashes, total)
                     if found < 0:
                         break
                     if phrase_outcomes[found] != CONTINUED:
@@ -193,42 +175,3 @@ def _slots_to_outcomes(
             for i in range(first + 1, last + 1):
                 slots[i] = CONTINUED
             first = last + 1
-
-
-@kernel
-def _pair_with_documents(
-    outcomes: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    pairs: NDArray[np.int64],
-    n_tokens: NDArray[np.int64],
-    n_known: NDArray[np.int64],
-) -> int:
-    size = 0
-    for document in range(len(starts) - 1):
-        first, n_unknown = size, 0
-        for i in range(starts[document], starts[document + 1]):
-            pairs[size] = document << 32 | outcomes[i]
-            size += outcomes[i] >= 0
-            n_unknown += outcomes[i] == UNKNOWN
-        n_known[document] = size - first
-        n_tokens[document] = size - first + n_unknown
-    return size
-
-
-@kernel
-def _count_runs(
-    pairs: NDArray[np.int64],
-    n_known: NDArray[np.int64],
-    indptr: NDArray[np.int64],
-    words: NDArray[np.int32],
-    counts: NDArray[np.float32],
-) -> int:
-    size, first = 0, 0
-    for document in range(len(n_known)):
-        for i in range(first, first + n_known[document]):
-            size += i == first or pairs[i] != pairs[i - 1]
-            words[size - 1] = pairs[i] & SLOT_MASK
-            counts[size - 1] += 1
-        first += n_known[document]
-        indptr[document + 1] = size
-    return size

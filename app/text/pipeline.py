@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
-from app.text import matching
 from app.text.cache import ChunkCache
+from app.text.counting import Counted
 from app.text.lexicon import CodedSpan, Lexicon
-from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT, Counted
+from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT
 from app.text.options import Preprocessing
 from app.text.scanner import Scanner
 from app.text.splitting import Kind, prose_and_tags
-from app.text.stored import STOP, UNKNOWN, StoredPipeline
+from app.text.stored import STOP, UNKNOWN, Negation, StoredPipeline
 
-__all__ = ["Counted", "TextPipeline", "Token", "warm_up"]
+__all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]
 
 TokenKind = Literal["known", "stop", "unknown", "ignored"]
 _KINDS: dict[int, TokenKind] = {STOP: "stop", UNKNOWN: "unknown", IGNORED: "ignored"}
@@ -32,6 +32,19 @@ class Token(NamedTuple):
     end: int
     kind: TokenKind
     word: int  # -1 unless known
+    beside: tuple[int, ...] = ()  # also counted for it: a phrase's words, then a negation
+
+    @property
+    def words(self) -> tuple[int, ...]:
+        """Every word of the vocabulary that it is counted as."""
+        return (self.word, *self.beside) if self.word >= 0 else ()
+
+
+class Compound(NamedTuple):
+    """A word of the vocabulary that is made from others."""
+
+    kind: Literal["phrase", "negation"]
+    parts: tuple[int, ...]  # those that are in the vocabulary, in order
 
 
 class TextPipeline:
@@ -56,9 +69,16 @@ class TextPipeline:
         """Built on first use: it is much of a model's load, and many requests read no text."""
         return Scanner(self.lexicon, self._capacity)
 
+    @cached_property
+    def compounds(self) -> dict[int, Compound]:
+        """The phrases and negations among `words`, by id."""
+        phrases, negations = self.stored.phrase_parts(), self.stored.negations
+        return {word: Compound("phrase", parts) for word, parts in phrases.items()} | {
+            negation.word: Compound("negation", (negation.of,)) for negation in negations
+        }
+
     def count(self, contents: Sequence[Content]) -> Counted:
-        codes, starts = self._codes(contents)
-        return matching.count(matching.resolve(codes, starts, self.lexicon.rules), starts)
+        return self.lexicon.count(*self._codes(contents))
 
     def tokens(self, content: Content) -> list[Token]:
         """Every word in order, a phrase as one. Ready-made tokens stand as if joined by spaces."""
@@ -68,13 +88,19 @@ class TextPipeline:
         )
         codes = np.array([span[-1] for span in spans], np.int64)
         starts = np.array([0, len(codes)], np.int64)
-        outcomes = matching.resolve(codes, starts, self.lexicon.rules).tolist()
+        outcomes, negations = (column.tolist() for column in self.lexicon.read(codes, starts))
+        negations = negations or [-1] * len(outcomes)
         tokens: list[Token] = []
-        for (start, end, kind, _), outcome in zip(spans, outcomes, strict=True):
+        for (start, end, kind, _), outcome, negation in zip(
+            spans, outcomes, negations, strict=True
+        ):
             if outcome == CONTINUED:
                 tokens[-1] = tokens[-1]._replace(text=text[tokens[-1].start : end], end=end)
             elif outcome >= 0:
-                tokens.append(Token(text[start:end], start, end, "known", outcome))
+                beside = self.lexicon.parts.get(outcome, ())
+                if negation >= 0:
+                    beside += (negation,)
+                tokens.append(Token(text[start:end], start, end, "known", outcome, beside))
             elif kind <= Kind.IGNORED:
                 tokens.append(Token(text[start:end], start, end, _KINDS[outcome], -1))
         return tokens
@@ -84,10 +110,15 @@ class TextPipeline:
         tokens = self.tokens([text])
         if not any(token.kind == "known" for token in tokens):
             tokens = self.tokens(text)
-        return list(dict.fromkeys(token.word for token in tokens if token.kind == "known"))
+        ids: list[int] = []
+        for token in tokens:
+            # "not working" must not draw in "working", nor "credit card" every card.
+            negations = [word for word in token.beside if self._is_negation(word)]
+            ids += negations or token.words[:1]
+        return list(dict.fromkeys(ids))
 
     def to_json(self) -> bytes:
-        return self.stored.model_dump_json().encode()
+        return self.stored.model_dump_json(exclude_defaults=True).encode()
 
     @classmethod
     def from_json(cls, data: bytes) -> "TextPipeline":
@@ -101,6 +132,9 @@ class TextPipeline:
             raise ValueError(
                 f"The text processing is invalid at {place}: {fault['msg']}."
             ) from None
+
+    def _is_negation(self, word: int) -> bool:
+        return word in self.compounds and self.compounds[word].kind == "negation"
 
     def _codes(self, contents: Sequence[Content]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         texts = [content for content in contents if isinstance(content, str)]
@@ -148,13 +182,14 @@ def warm_up() -> None:
         max_vocabulary=1,
     )
     empty = StoredPipeline(
-        version=1,
+        version=2,
         settings=settings,
         verbatim=False,
-        words=[],
+        words=["work", "not work"],
         stems={},
         forms={},
         phrases=[],
         boilerplate=[],
+        negations=[Negation(of=0, word=1)],
     )
     TextPipeline(empty).count(["unknown"])

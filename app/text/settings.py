@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.text.detection import Mixture, detect, stop_forms
 from app.text.encoding import Encoded
 from app.text.forms import Speller, has_stemmer
+from app.text.function_words import negators
 from app.text.languages import NAMES, UNDETERMINED
+from app.text.matching import IGNORED
 from app.text.options import Preprocessing
 from app.text.splitting import MAX_WORD_CHARS, words_of
 from app.text.stop_words import stop_list
+from app.text.stored import Role, StoredPipeline
+from app.text.terms import Terms
 
 DEFAULT_MAX_VOCABULARY = 50_000
 _MAX_TOKEN_VOCABULARY = 500_000
@@ -22,6 +26,15 @@ _MAX_DF_IF_LONG = 0.8
 _LONG_DOCUMENT_SPANS = 2_000
 _MIN_DOCUMENTS_FOR_MAX_DF = 100
 _FIXED_BY_BASE = ("language", "stem")
+_SHORT_TEXT_WORDS = 60  # in the median document: a news summary has 40, a post or review over 80
+
+
+class Style(NamedTuple):
+    """How phrases and negations are counted. The fields are those of `StoredPipeline`."""
+
+    short_texts: bool
+    phrases_beside: bool
+    negators: dict[str, Role]
 
 
 def resolve_settings(
@@ -53,6 +66,33 @@ def resolve_settings(
     kept = {speller.form(word) for text in keep_words for word in _kept_words(text)}
     values["stop_words"] = sorted(_stop_forms(values["stop_words"], mixture, speller) - kept)
     return Preprocessing(**values), warnings
+
+
+def choose_style(
+    terms: Terms,
+    settings: Preprocessing,
+    passages: Sequence[Sequence[int]],
+    base: StoredPipeline | None,
+) -> Style:
+    """A short text needs all its evidence. An article has plenty, and is counted only once."""
+    if base is not None:
+        return Style(base.short_texts, base.phrases_beside, base.negators)
+    if not terms.keys.any() or _median_words(terms, passages) > _SHORT_TEXT_WORDS:
+        return Style(False, False, {})
+    assert settings.language
+    roles = {terms.speller.form(word): role for word, role in negators(settings.language).items()}
+    # Most Vietnamese phrases are single words, whose syllables mean something else.
+    return Style(True, settings.language != "vi", roles)
+
+
+def _median_words(terms: Terms, passages: Sequence[Sequence[int]]) -> float:
+    lengths = np.concatenate(
+        [
+            np.diff(np.searchsorted(np.flatnonzero(units != IGNORED), starts))
+            for _, starts, units in terms.resolved_blocks([], passages)
+        ]
+    )
+    return float(np.median(lengths[lengths > 0])) if lengths.any() else 0.0
 
 
 def min_documents(settings: Preprocessing, n_documents: int) -> int:

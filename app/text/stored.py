@@ -11,9 +11,13 @@ STOP = -1
 UNKNOWN = -2
 
 MAX_PHRASE_WORDS = 8
+STOP_MARK = " "  # a stop word's stem, which only phrases need, is this and its form
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]
+WordId = Annotated[int, Field(ge=0)]
+# Which word a negator denies. A determiner after one puts a subject in between.
+Role = Literal["next", "next_or_previous", "previous_or_next", "determiner"]
 
 
 class _Record(BaseModel):
@@ -25,6 +29,11 @@ class Phrase(_Record):
     word: Outcome
 
 
+class Negation(_Record):
+    of: WordId
+    word: WordId
+
+
 class Passage(_Record):
     text: Text  # for people
     forms: list[Text] = Field(min_length=2)  # for matching
@@ -33,7 +42,7 @@ class Passage(_Record):
 class StoredPipeline(_Record):
     # Names the rules in code too: how text is split, folded and matched. A change to those that
     # moves an answer needs a new version, and the old rules kept for the old one.
-    version: Literal[1]
+    version: Literal[1, 2]
     settings: Preprocessing  # `stop_words` is the list of forms in force
     verbatim: bool  # learned from ready-made tokens alone: each word is its own stem, case and all
     words: list[Text]
@@ -41,6 +50,24 @@ class StoredPipeline(_Record):
     forms: dict[Text, Text]  # every form seen in training, of those stems
     phrases: list[Phrase]
     boilerplate: list[Passage]
+    # From version 2. The defaults are what version 1 does.
+    short_texts: bool = False  # then phrases with stop words, and negations, are learned
+    phrases_beside: bool = False  # a phrase counts beside its words, not in their place
+    negators: dict[Text, Role] = {}  # by form
+    negations: list[Negation] = []
+
+    def phrase_parts(self) -> dict[int, tuple[int, ...]]:
+        """Each phrase of the vocabulary, with those of its words that are in it too."""
+        phrases = {phrase.word: phrase.stems for phrase in self.phrases if phrase.word >= 0}
+        return {
+            word: tuple(n for stem in stems if (n := self.stems[stem]) >= 0 and n not in phrases)
+            for word, stems in phrases.items()
+        }
+
+    def parts_beside(self) -> dict[int, tuple[int, ...]]:
+        """The phrases that other words are counted with."""
+        parts = self.phrase_parts() if self.phrases_beside else {}
+        return {phrase: words for phrase, words in parts.items() if words}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -51,8 +78,9 @@ class StoredPipeline(_Record):
         if len(set(self.words)) < len(self.words):
             raise ValueError("a word is listed twice")
         outcomes = [*self.stems.values(), *(phrase.word for phrase in self.phrases)]
+        outcomes += [max(negation.of, negation.word) for negation in self.negations]
         if max(outcomes, default=STOP) >= len(self.words):
-            raise ValueError("a stem or phrase points past the last word")
+            raise ValueError("a stem, phrase or negation points past the last word")
         used = {*self.forms.values(), *(stem for phrase in self.phrases for stem in phrase.stems)}
         if not used <= self.stems.keys():
             raise ValueError("a form or phrase has a stem that is not listed")

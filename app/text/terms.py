@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from app.text import matching
 from app.text.encoding import N_MARKS, Encoded
 from app.text.forms import Speller, storable
-from app.text.matching import FIXED_OUTCOMES, IGNORED_SLOT, STOP_SLOT, Rules, form_key
+from app.text.matching import FIXED_OUTCOMES, IGNORED_SLOT, form_key
 from app.text.options import Preprocessing
 from app.text.splitting import MAX_WORD_CHARS, words_of
-from app.text.stored import StoredPipeline
+from app.text.stored import STOP_MARK, StoredPipeline
 
 N_FIXED = len(FIXED_OUTCOMES)
 _WORDS_PER_TICK = 20_000
+
+Block = tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]  # ids, starts, outcomes
 
 
 class Terms:
@@ -58,10 +60,26 @@ class Terms:
         return self.numbers[stem]
 
     def of_text(self, text: str) -> tuple[int, ...]:
-        """The terms of a caller's word or phrase, with STOP_SLOT for a stop word."""
+        """The terms of a caller's word or phrase."""
         if self.verbatim and text in self.numbers:
             return (self.numbers[text],)
         return tuple(self._form_term(self.speller.form(word)) for word in words_of(text))
+
+    def find(self, form: str) -> list[int]:
+        """The term of a form, if the corpus has it."""
+        stem = STOP_MARK + form if form in self.stop_forms else self.form_stems.get(form, "")
+        return [self.numbers[stem]] if stem in self.numbers else []
+
+    def is_stop(self, term: int) -> bool:
+        stem = self.stems[term]
+        return stem.startswith(STOP_MARK) and (not self.verbatim or stem[1:] in self.stop_forms)
+
+    def is_stop_word(self, written_id: int) -> bool:
+        return self.forms[written_id] in self.stop_forms
+
+    def are_content(self) -> NDArray[np.bool_]:
+        """By term: whether it is a word, and no stop word."""
+        return np.array([n >= N_FIXED and not self.is_stop(n) for n in range(len(self))])
 
     def spelling(self, written_id: int) -> str:
         written = self.corpus.written[written_id]
@@ -71,14 +89,17 @@ class Terms:
 
     def resolved_blocks(
         self, phrases: Sequence[tuple[int, ...]], passages: Sequence[Sequence[int]]
-    ) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]]:
+    ) -> Iterator[Block]:
         """Each block's ids, starts and units: a term, or `len(self)` plus a phrase's place."""
         rules = matching.build_rules(
             [*FIXED_OUTCOMES, *range(N_FIXED, len(self))],
             {phrase: n for n, phrase in enumerate(phrases, len(self))},
             passages,
         )
-        return resolved_blocks(self.corpus, self.codes(), rules, self.tick)
+        codes = self.codes()
+        for ids, starts in self.corpus.blocks():
+            yield ids, starts, matching.resolve(codes[ids], starts, rules)
+            self.tick()
 
     def codes(self) -> NDArray[np.int64]:
         return self.keys.astype(np.int64) << 32 | self.slots
@@ -94,16 +115,7 @@ class Terms:
 
     def _form_term(self, form: str) -> int:
         if form in self.stop_forms:
-            return STOP_SLOT
+            return self.number(STOP_MARK + form)
         if form not in self.form_stems:
             self.form_stems[form] = self.speller.stem(form)
         return self.number(self.form_stems[form])
-
-
-def resolved_blocks(
-    corpus: Encoded, codes: NDArray[np.int64], rules: Rules, tick: Callable[[], None]
-) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]]:
-    """Each block's ids, starts and outcomes, given the code of each id."""
-    for ids, starts in corpus.blocks():
-        yield ids, starts, matching.resolve(codes[ids], starts, rules)
-        tick()

@@ -1,20 +1,21 @@
 """Which stems and phrases become words, and how each is shown."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.text import matching
+from app.text import counting, matching
 from app.text.encoding import N_MARKS
 from app.text.forms import is_fragment, is_ideograph
+from app.text.negated_words import with_negations
 from app.text.options import Preprocessing
 from app.text.phrases import TermSequence, spell_phrase
-from app.text.settings import max_documents, min_documents
+from app.text.settings import Style, max_documents, min_documents
 from app.text.stored import STOP, UNKNOWN, Passage, Phrase, StoredPipeline
-from app.text.terms import N_FIXED, Terms
+from app.text.terms import N_FIXED, Block, Terms
 
 _LARGE_CORPUS = 200
 
@@ -30,13 +31,21 @@ class Vocabulary:
     """A unit is a term, or the number of terms plus a phrase's place in `phrases`."""
 
     def __init__(
-        self, terms: Terms, phrases: list[TermSequence], passages: list[Passage], wishes: Wishes
+        self,
+        terms: Terms,
+        phrases: list[TermSequence],
+        passages: list[Passage],
+        wishes: Wishes,
+        style: Style,
     ) -> None:
         self._terms = terms
         self._phrases = phrases
         self._passages = passages
+        self._style = style
+        self._is_content = np.append(terms.are_content(), np.ones(len(phrases), np.bool_))
         self._units = {phrase: n for n, phrase in enumerate(phrases, len(terms))}
         self._kept = self._mask([*wishes.kept, *((t,) for kept in wishes.kept for t in kept)])
+        self._kept &= self._is_content
         self._stopped = self._mask(wishes.stopped)
         self.frequencies = np.zeros(len(terms) + len(phrases), np.int64)  # in documents
         self._written_counts = np.zeros(len(terms.slots), np.int64)
@@ -55,7 +64,19 @@ class Vocabulary:
         for unit in sorted(self._choose(settings, outcomes, len(words)), key=shown.__getitem__):
             outcomes[unit] = words.setdefault(shown[unit], len(words))
         self._lend_phrases(outcomes)
-        return self._stored(settings, list(words), outcomes.tolist())
+        stored = self._stored(settings, list(words), outcomes.tolist(), base)
+        if not stored.negators or not settings.phrases:
+            return stored
+        needed = min_documents(settings, self._terms.corpus.n_documents)
+        return with_negations(stored, self._terms, self._outcome_blocks(outcomes), needed)
+
+    def _unit_blocks(self) -> Iterator[Block]:
+        return self._terms.resolved_blocks(self._phrases, matching.passage_keys(self._passages))
+
+    def _outcome_blocks(self, outcomes: NDArray[np.int64]) -> Iterator[Block]:
+        for ids, starts, units in self._unit_blocks():
+            units[units >= 0] = outcomes[units[units >= 0]]
+            yield ids, starts, units
 
     def _mask(self, sequences: Sequence[TermSequence]) -> NDArray[np.bool_]:
         mask = np.zeros(len(self._terms) + len(self._phrases), np.bool_)
@@ -64,9 +85,12 @@ class Vocabulary:
         return mask
 
     def _tally(self) -> None:
-        keys = matching.passage_keys(self._passages)
-        for ids, starts, units in self._terms.resolved_blocks(self._phrases, keys):
-            present = matching.count(units, starts).bags.words
+        beside = self._style.phrases_beside
+        parts = {u: p for p, u in self._units.items() if beside and not self._stopped[u]}
+        table = counting.parts_table(len(self.frequencies), parts)
+        for ids, starts, units in self._unit_blocks():
+            units[(units >= 0) & ~self._is_content[units.clip(0)]] = STOP
+            present = counting.count(units, starts, table).bags.words
             self.frequencies += np.bincount(present, minlength=len(self.frequencies))
             alone = ids[(units >= 0) & (units < len(self._terms))]
             self._written_counts += np.bincount(alone, minlength=len(self._written_counts))
@@ -74,10 +98,13 @@ class Vocabulary:
                 unit = int(units[first])
                 end = first + len(self._phrases[unit - len(self._terms)])
                 self._spelled_phrases[unit][tuple(ids[first:end].tolist())] += 1
+        for unit in parts:
+            for run, count in self._spelled_phrases[unit].items():
+                self._written_counts[list(run)] += count
 
     def _stop_units(self, settings: Preprocessing) -> NDArray[np.bool_]:
         allowed = max_documents(settings, self._terms.corpus.n_documents)
-        is_stop = self._stopped | (self.frequencies > allowed)
+        is_stop = self._stopped | ~self._is_content | (self.frequencies > allowed)
         if settings.stop_words and not self._terms.verbatim:
             is_stop[self._fragments(settings)] = True
         return is_stop & ~self._kept
@@ -135,7 +162,11 @@ class Vocabulary:
                     outcomes[term] = outcomes[unit]
 
     def _stored(
-        self, settings: Preprocessing, words: list[str], outcomes: list[int]
+        self,
+        settings: Preprocessing,
+        words: list[str],
+        outcomes: list[int],
+        base: StoredPipeline | None,
     ) -> StoredPipeline:
         names = self._terms.stems
         phrases = {p: outcomes[u] for p, u in self._units.items() if outcomes[u] != UNKNOWN}
@@ -143,10 +174,10 @@ class Vocabulary:
         stems = {
             names[term]: outcomes[term]
             for term in range(N_FIXED, len(names))
-            if outcomes[term] != UNKNOWN or term in in_phrases
+            if (outcomes[term] != UNKNOWN and self._is_content[term]) or term in in_phrases
         }
         return StoredPipeline(
-            version=1,
+            version=2,
             settings=settings,
             verbatim=self._terms.verbatim,
             words=words,
@@ -154,6 +185,8 @@ class Vocabulary:
             forms={form: stem for form, stem in self._terms.form_stems.items() if stem in stems},
             phrases=[Phrase(stems=[names[t] for t in p], word=w) for p, w in phrases.items()],
             boilerplate=self._passages,
+            negations=base.negations if base else [],
+            **self._style._asdict(),
         )
 
 

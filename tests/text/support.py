@@ -30,6 +30,10 @@ def known(pipeline, content):
     return [pipeline.words[t.word] for t in pipeline.tokens(content) if t.kind == "known"]
 
 
+def counted(pipeline, content):
+    return [pipeline.words[word] for token in pipeline.tokens(content) for word in token.words]
+
+
 def signed(texts, separator="\n\n"):
     """Every second text ends in one of the signatures."""
     return [

@@ -88,8 +88,8 @@ def test_the_default_max_df_suits_the_corpus(n_words, language, max_df):
 
 
 def test_a_stop_phrase_that_cannot_match_is_reported():
-    (warning,) = learn(TEXTS, extra_stop_words=["terms of service"]).warnings
-    assert "'terms of service' has no effect" in warning
+    (warning,) = learn(TEXTS, extra_stop_words=["a b c d e f g h i"]).warnings
+    assert "'a b c d e f g h i' has no effect" in warning
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,8 @@ class TestPhrases:
         assert pipeline.count(["credit", "card"]).n_tokens.tolist() == [1, 1]
 
     def test_a_word_seen_only_in_a_phrase_is_still_known(self):
-        assert known(learn(self.CORPUS).pipeline, "York, card") == [
+        articles = map(" ".join, zip(self.CORPUS, invented(80, 60), strict=True))
+        assert known(learn(list(articles)).pipeline, "York, card") == [
             "New York Stock Exchange",
             "card",
         ]

@@ -10,7 +10,9 @@ from app.text.cache import ChunkCache
 from app.text.pipeline import warm_up
 from tests.text.support import TEXTS, invented, kinds, known, learn, signed
 
-WORDS = "refund Refunds CARD credit card the I ı İ x 7 1st mp3 zzz www com é e\u0301 ß 包裹 😀 𝒜"
+WORDS = (
+    "refund Refunds CARD credit card the not my I ı İ x 7 1st mp3 zzz www com é e\u0301 ß 包裹 😀 𝒜"
+)
 MARKUP = "<b> </b> &amp; &eacute; &#39; quot http:// mailto:"
 HOSTILE = "x < <a <!-- <script> &lt;a & a. a@ a- é 包 \u0301 \0 \ud800 www. 1, _ - a.a-"
 PIECES = [
@@ -51,9 +53,9 @@ def test_counts_agree_with_tokens_and_offsets_slice_the_text(any_pipeline, conte
         assert all(text[token.start : token.end] == token.text != "" for token in tokens)
         bounds = [bound for token in tokens for bound in (token.start, token.end)]
         assert bounds == sorted(bounds)
-        expected = Counter(token.word for token in tokens if token.kind == "known")
+        expected = Counter(word for token in tokens for word in token.words)
         assert list(zip(*counted.bags.document(n), strict=True)) == sorted(expected.items())
-        assert counted.n_known[n] == expected.total()
+        assert counted.n_known[n] == sum(token.kind == "known" for token in tokens)
         assert counted.n_tokens[n] == sum(token.kind in ("known", "unknown") for token in tokens)
 
 

@@ -49,6 +49,12 @@ def test_version_1():
     assert json.loads(load().to_json()) == VERSION_1
 
 
+def test_retraining_from_version_1_keeps_its_words_and_their_ids():
+    pipeline = learn(["credit card working", "my mice, the card"], base=load()).pipeline
+    assert pipeline.words == [*VERSION_1["words"], "working"]
+    assert [token.words for token in pipeline.tokens("credit cards, mice")] == [(1,), (2,)]
+
+
 def test_round_trip():
     pipeline = learn(signed(TEXTS)).pipeline
     loaded = TextPipeline.from_json(pipeline.to_json())
@@ -59,7 +65,7 @@ def test_round_trip():
 @pytest.mark.parametrize(
     ("changes", "fault"),
     [
-        ({"version": 2}, "unknown version"),
+        ({"version": 99}, "unknown version"),
         ({"words": ["card", "card", "mice"]}, "twice"),
         ({"words": ["card", "a\0", "mice"]}, "words.1"),
         ({"words": ["card"]}, "past the last word"),
@@ -69,6 +75,7 @@ def test_round_trip():
         ({"boilerplate": [{"text": "x", "forms": []}]}, "boilerplate.0.forms"),
         ({"settings": {"language": "en"}}, "settings lack stem"),
         ({"settings": VERSION_1["settings"] | {"stop_words": True}}, "not a list"),
+        ({"negations": [{"of": 0, "word": 3}]}, "past the last word"),
         ({"more": 1}, "more"),
     ],
 )
