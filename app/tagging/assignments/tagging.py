@@ -41,7 +41,7 @@ def tag_corpus(
         probability_sums += theta.sum(axis=0)
         slab_probability = analyzer.predictor.label(bags, analysis.posterior).slab_probability
         n_spike += int(bags.counts[slab_probability < SLAB_THRESHOLD].sum(dtype=np.float64))
-        n_known += int(analysis.counted.n_known.sum())
+        n_known += int(bags.counts.sum(dtype=np.float64))
         done += len(documents)
         report(done / total)
     spike_share = n_spike / n_known if n_known else None
