@@ -22,7 +22,7 @@ from app.readers.source import Source
 from app.readers.tables.grid import grid_table
 from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
 from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
-from app.readers.tables.xml_stream import Event, xml_events
+from app.readers.xml_stream import Event, xml_events
 
 WORKBOOK_PART = "xl/workbook.xml"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

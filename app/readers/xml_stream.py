@@ -1,4 +1,4 @@
-"""The XML parts of a workbook as a stream of events, in bounded memory."""
+"""The XML parts of an Office file as a stream of events, in bounded memory."""
 
 from collections.abc import Iterator
 from typing import NoReturn
