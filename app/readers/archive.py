@@ -1,4 +1,4 @@
-"""Zip files, which xlsx and docx also are, opened within the limits."""
+"""Zip files, which Office files also are, opened within the limits."""
 
 import zipfile
 import zlib
@@ -24,18 +24,22 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Unicod
 @contextmanager
 def open_zip(source: Source, limits: Limits) -> Iterator[zipfile.ZipFile]:
     """Damage that is found while the block reads members is refused too."""
-    with source.seekable() as stream:
+    with source.seekable() as stream, refusing_damage(source):
         guard = _DirectoryGuard(stream, source, limits)
-        try:
-            with zipfile.ZipFile(cast(IO[bytes], guard)) as archive:
-                guard.is_armed = False
-                _check_members(archive, source)
-                yield archive
-        except _DAMAGE as error:
-            raise unreadable(
-                f"{source.label} is truncated or damaged ({error or 'it ends early'}). "
-                "Save it and send it again."
-            ) from None
+        with _CheckedZipFile(cast(IO[bytes], guard)) as archive:
+            guard.is_armed, archive.label = False, source.label
+            yield archive
+
+
+@contextmanager
+def refusing_damage(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise unreadable(
+            f"{source.label} is truncated or damaged ({error or 'it ends early'}). "
+            "Save it and send it again."
+        ) from None
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:
@@ -52,6 +56,12 @@ def members(archive: zipfile.ZipFile, source: Source, context: ReadContext) -> l
     ]
 
 
+def check_members(archive: zipfile.ZipFile) -> None:
+    """For a zip that a library is about to open by itself."""
+    for member in archive.infolist():
+        archive.open(member).close()
+
+
 def _name(member: zipfile.ZipInfo) -> str:
     name = member.filename.replace("\\", "/")
     if member.flag_bits & _UTF8_NAME:
@@ -62,13 +72,19 @@ def _name(member: zipfile.ZipInfo) -> str:
         return name
 
 
-def _check_members(archive: zipfile.ZipFile, source: Source) -> None:
-    for member in archive.infolist():
-        what = f"{quoted(member.filename)} in {source.label}"
+class _CheckedZipFile(zipfile.ZipFile):
+    """Refuses a member only when it is opened, so that the others can be read."""
+
+    label = ""
+
+    def open(self, name: str | zipfile.ZipInfo, *args: Any, **kwargs: Any) -> IO[bytes]:
+        member = self.getinfo(name) if isinstance(name, str) else name
+        what = f"{quoted(member.filename)} in {self.label}"
         if member.flag_bits & _ENCRYPTED:
             raise unreadable(f"{what} has a password. Zip the files without one.")
         if member.compress_type not in _SAFE_METHODS:
             raise unreadable(f"{what} is packed by an unusual method. Zip it with Deflate.")
+        return super().open(member, *args, **kwargs)
 
 
 class _DirectoryGuard:

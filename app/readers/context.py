@@ -2,13 +2,14 @@
 
 import importlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from app.core.errors import Problem
 from app.core.limits import Limits
-from app.readers.options import ReadAs, ReadOptions
+from app.readers.options import DateOrder, ReadAs, ReadOptions
 
 MAX_WARNINGS = 50
 
@@ -29,6 +30,15 @@ class Notes:
         if self._has_room_for(kind):
             self._counts[kind] = self._counts.get(kind, 0) + 1
             self._first_places.setdefault(kind, place)
+
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        before = dict(self._counts), dict(self._first_places), self._n_untold
+        try:
+            yield
+        except Problem:
+            self._counts, self._first_places, self._n_untold = before
+            raise
 
     def sentences(self) -> list[str]:
         told = [self._sentence(kind, n) for kind, n in self._counts.items()]
@@ -54,12 +64,18 @@ class ReadContext:
     earlier: ReadAs | None = None  # how the corpus was first read, when this upload appends to it
     notes: Notes = field(default_factory=Notes)
     unpacked_bytes: int = 0
+    date_order: DateOrder | None = None  # of the files that were read so far
 
     def unpack(self, n_bytes: int, what: str) -> None:
         """Charges bytes to the upload, so that many small bombs add up like one large one."""
         self.unpacked_bytes += n_bytes
         if self.unpacked_bytes > self.limits.max_unpacked_bytes:
             raise self.limits.exceeded("max_unpacked_bytes", f"The unpacked size of {what}")
+
+    def check_whole(self, n_bytes: int, what: str) -> None:
+        """For what cannot be read a piece at a time."""
+        if n_bytes > self.limits.max_whole_file_bytes:
+            raise self.limits.exceeded("max_whole_file_bytes", f"The size of {what}")
 
 
 class Row(NamedTuple):
@@ -79,10 +95,25 @@ class Table:
     read_as: ReadAs
     rows: Callable[[Notes], Iterator[Row]]
     has_fixed_roles: bool = False  # the format itself says which column is which
+    aliases: dict[str, str] = field(default_factory=dict)  # such as `Q2`, to its column
 
 
 def unreadable(detail: str, *, field: str | None = None) -> Problem:
     return Problem("unreadable_file", detail[:1].upper() + detail[1:], field=field)
+
+
+@contextmanager
+def library_faults(label: str, kind: str, cause: str = "It may be damaged") -> Iterator[None]:
+    """Libraries meet a damaged file with any exception at all."""
+    try:
+        yield
+    except (Problem, MemoryError):
+        raise
+    except Exception as error:
+        detail = (
+            f"{label} cannot be read as {kind} ({type(error).__name__}). {cause}: save it again."
+        )
+        raise unreadable(detail) from None
 
 
 def import_extra(module: str, extra: str, what: str) -> ModuleType:

@@ -74,7 +74,7 @@ def read_uci(text: Text, words: list[str], context: ReadContext) -> Table:
 def read_matrix_market(text: Text, words: list[str], context: ReadContext) -> Table:
     banner = " ".join(text.head(200).lstrip().partition("\n")[0].lower().split())
     if not re.match(
-        rf"{MATRIX_MARKET_BANNER} matrix coordinate (real|integer|pattern) gen", banner
+        rf"{MATRIX_MARKET_BANNER} matrix coordinate (real|(unsigned-)?integer|pattern) gen", banner
     ):
         raise unreadable(
             f"{text.source.label} must start with "

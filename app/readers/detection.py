@@ -3,12 +3,16 @@
 import re
 
 from app.readers.archive import ZIP_MAGICS, open_zip
-from app.readers.context import ReadContext, unreadable
+from app.readers.context import ReadContext
 from app.readers.counts import MATRIX_MARKET_BANNER, is_ldac, is_uci
-from app.readers.decoding import Text, guess_encoding
+from app.readers.decoding import Text
 from app.readers.documents.lines import is_mallet
+from app.readers.documents.transcripts import transcript_format
+from app.readers.documents.word import body_part
+from app.readers.foreign import OLD_OFFICE_MAGIC, check_magic, check_parts
 from app.readers.source import Source, extension_of
 from app.readers.tables.delimited import is_table
+from app.readers.tables.ods import ODS_TYPE
 from app.readers.tables.xlsx import WORKBOOK_PART
 
 EXTENSIONS = {
@@ -32,23 +36,17 @@ EXTENSIONS = {
     "mtx": "matrix_market",
     "xlsx": "xlsx",
     "xlsm": "xlsx",
+    "ods": "ods",
     "docx": "docx",
+    "docm": "docx",
+    "pptx": "pptx",
+    "vtt": "vtt",
+    "srt": "srt",
     "pdf": "pdf",
     "parquet": "parquet",
     "zip": "zip",
 }
-BINARY_FORMATS = ("xlsx", "docx", "pdf", "parquet", "zip")
-_OLD_OFFICE = "an old or password-protected Office file. Save it as xlsx or docx, with no password"
-_OTHER_ARCHIVE = "an archive of a kind that we do not open. Send a zip or a gzip file"
-_FOREIGN_MAGICS = {
-    rb"\xd0\xcf\x11\xe0": _OLD_OFFICE,
-    rb"\{\\rtf": "an RTF file. Save it as docx or text",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": _OTHER_ARCHIVE,
-}
-_FOREIGN_PARTS = {
-    "META-INF/manifest.xml": "an OpenDocument file. Save it as xlsx or docx",
-    "[Content_Types].xml": "an Office file that we do not read. Save it as xlsx, docx or PDF",
-}
+BINARY_FORMATS = ("xlsx", "xls", "ods", "docx", "pptx", "pdf", "parquet", "zip")
 _HEAD_CHARS = 2**18
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*"|"(?!.{0,40}"\] \w)|\]\s*$))')
 
@@ -62,17 +60,8 @@ def binary_format(source: Source, context: ReadContext) -> str | None:
         return "pdf"
     if head.startswith(ZIP_MAGICS):
         return _zip_format(source, context)
-    for magic, what in _FOREIGN_MAGICS.items():
-        if re.match(magic, head, re.DOTALL):
-            raise unreadable(f"{source.label} is {what}.", field="file")
-    return None
-
-
-def is_binary(source: Source) -> bool:
-    """A text may hold a few control characters, and UTF-16 is full of them."""
-    head = source.head(4096)
-    n_controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", head))
-    return b"\0" in head and n_controls > 4 + len(head) // 50 and guess_encoding(source) is None
+    check_magic(source, head)
+    return "xls" if head.startswith(OLD_OFFICE_MAGIC) else None
 
 
 def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> str:
@@ -87,17 +76,18 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
         return "mallet"
     if named is not None and named not in BINARY_FORMATS:
         return named
-    if found := _count_format(head, lines):
+    if found := _count_format(head, lines) or transcript_format(lines):
         return found
     if re.match(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", head, re.IGNORECASE):
         return "html"
     if is_one_of_many or (context.earlier and context.earlier.id_column == "file"):
-        return "text"
+        return "tsv" if _is_tabbed(lines) else "text"
     if _JSON_START.match(head):
         return "json"
     if _is_mallet(lines, context):
         return "mallet"
-    return "csv" if _speaks_of_columns(context) or is_table(head, context) else "lines"
+    has_columns = _speaks_of_columns(context) or _is_tabbed(lines) or is_table(head, context)
+    return "csv" if has_columns else "lines"
 
 
 def _inherited_format(source: Source, context: ReadContext) -> str | None:
@@ -113,11 +103,15 @@ def _zip_format(source: Source, context: ReadContext) -> str:
         parts = archive.NameToInfo
         if WORKBOOK_PART in parts:
             return "xlsx"
-        if "[Content_Types].xml" in parts and any(part.startswith("word/") for part in parts):
+        if "[Content_Types].xml" in parts and body_part(archive):
             return "docx"
-        for part, what in _FOREIGN_PARTS.items():
-            if part in parts:
-                raise unreadable(f"{source.label} is {what}.", field="file")
+        if "ppt/presentation.xml" in parts:
+            return "pptx"
+        if "mimetype" in parts:
+            with archive.open("mimetype") as stated:
+                if stated.read(len(ODS_TYPE)) == ODS_TYPE:
+                    return "ods"
+        check_parts(source, parts)
     return "zip"
 
 
@@ -127,6 +121,12 @@ def _count_format(head: str, lines: list[str]) -> str | None:
     if is_uci(lines):
         return "uci"
     return "ldac" if is_ldac(lines) else None
+
+
+def _is_tabbed(lines: list[str]) -> bool:
+    """Only tabs are rare enough in notes to tell a table among them."""
+    n_tabs = lines[0].strip().count("\t") if len(lines) > 1 else 0
+    return n_tabs > 2 and all(line.count("\t") >= n_tabs for line in lines)
 
 
 def _is_mallet(lines: list[str], context: ReadContext) -> bool:

@@ -12,6 +12,8 @@ Format = Literal[
     "csv",
     "tsv",
     "xlsx",
+    "xls",
+    "ods",
     "json",
     "jsonl",
     "parquet",
@@ -20,7 +22,10 @@ Format = Literal[
     "markdown",
     "html",
     "docx",
+    "pptx",
     "pdf",
+    "vtt",
+    "srt",
     "mallet",
     "ldac",
     "uci",
@@ -38,6 +43,7 @@ _FORMAT_SPELLINGS = {
     "jsonlines": "jsonl",
     "txt": "text",
     "md": "markdown",
+    "webvtt": "vtt",
     "lda_c": "ldac",
     "mm": "matrix_market",
     "mtx": "matrix_market",
@@ -77,9 +83,16 @@ class ReadOptions(BaseModel):
     header_row: int | None = Field(
         None, ge=0, le=1_000_000, description="The row of column names, from 1. 0 means none."
     )
+    header_rows: int | None = Field(
+        None, ge=1, le=10, description="How many rows the header takes, from `header_row` on."
+    )
     text_columns: list[str] | None = Field(
         None, description="The columns that hold the text. Several are joined in this order."
     )
+    split_answers: bool | None = Field(
+        None, description="Make each text column's cell a document, with its `question`."
+    )
+    strip_html: bool | None = Field(None, description="Take HTML tags out of a table's text.")
     id_column: str | None = Field(None, description="The column of ids, or `none`.")
     date_column: str | None = Field(None, description="The column of dates, or `none`.")
     date_order: DateOrder | None = Field(None, description="How to read a date like 01/02/2024.")
@@ -122,6 +135,14 @@ class FileRead(BaseModel):
     n_documents: int = 0
 
 
+class UnreadFile(BaseModel):
+    name: str
+    status: Literal["empty", "skipped"]
+    reason: str = Field(description="A sentence that names the file, the cause and any remedy.")
+    field: str | None = Field(None, description="The upload field that would settle it.")
+    choices: list[str] | None = Field(None, description="Values that `field` accepts here.")
+
+
 class ReadAs(BaseModel):
     """Every choice and guess that went into reading. Of several files, the first one's."""
 
@@ -132,12 +153,20 @@ class ReadAs(BaseModel):
     sheet: str | None = None
     sheets: list[str] = Field([], description="Every sheet of the workbook.")
     header_row: int | None = Field(None, description="From 1; 0 if the table has no header.")
+    header_rows: int = Field(1, description="How many rows the header takes, if there is one.")
     columns: list[str] = Field([], description="Every column of every file, in order.")
     text_columns: list[str] = []
+    split_answers: bool = False
+    strip_html: bool = False
     id_column: str | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
     split_words: int | None = None
     n_words: int | None = Field(None, description="The size of a count format's vocabulary.")
-    n_files: int = 0
-    files: list[FileRead] = Field([], description="The first 100 files.")
+    n_files: int = Field(0, description="How many files were read.")
+    files: list[FileRead] = Field([], description="The first 100 files that were read.")
+    n_empty_files: int = 0
+    n_skipped_files: int = 0
+    unread_files: list[UnreadFile] = Field(
+        [], description="The first 100 each of the empty, hidden, foreign and faulty files."
+    )

@@ -1,33 +1,37 @@
 """An upload as one stream of documents, with an account of how it was read."""
 
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
+from itertools import islice
 
 from app.core.errors import Problem
 from app.readers import counts
-from app.readers.archive import members, open_zip
+from app.readers.account import Account
+from app.readers.archive import members, open_zip, refusing_damage
 from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode
-from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, is_binary, text_format
+from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
 from app.readers.documents.lines import read_lines, read_mallet
+from app.readers.documents.transcripts import read_transcript
 from app.readers.documents.whole_files import (
     EXTRACTORS,
     PLAIN_EXTRACTORS,
     read_whole_file,
     read_whole_text,
 )
-from app.readers.options import FileRead, ReadAs
+from app.readers.foreign import check_is_text
 from app.readers.source import Source, without_gzip
 from app.readers.tables.delimited import read_delimited
 from app.readers.tables.json_files import read_json
+from app.readers.tables.ods import read_ods
 from app.readers.tables.parquet import read_parquet
-from app.readers.tables.records import Found, storable, to_document
+from app.readers.tables.records import Found, documents_of
 from app.readers.tables.roles import assign_roles
+from app.readers.tables.xls import read_xls
 from app.readers.tables.xlsx import read_xlsx
 
-MAX_FILES_LISTED = 100
 _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "csv": read_delimited,
     "tsv": partial(read_delimited, usual="\t"),
@@ -35,7 +39,10 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "jsonl": read_json,
     "lines": read_lines,
     "mallet": read_mallet,
+    "vtt": partial(read_transcript, "vtt"),
+    "srt": partial(read_transcript, "srt"),
 }
+_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet}
 _COUNT_READERS = {
     "ldac": counts.read_ldac,
     "uci": counts.read_uci,
@@ -51,27 +58,55 @@ class Reading:
         self, files: Sequence[Source], context: ReadContext, vocabulary: Source | None = None
     ) -> None:
         self.context = context
-        self.read_as = ReadAs(format=context.options.format or "text")
+        self._account = Account(context)
+        self.read_as = self._account.read_as
         self._files, self._vocabulary = files, vocabulary
         self._words: list[str] | None = None
+        self._is_lone = len(files) == 1  # and no zip, so that its fault is the upload's
 
     def documents(self) -> Generator[Found, None, None]:
-        context = self.context
         with ExitStack() as archives:
-            files = self._without_vocabulary(list(self._unpacked(archives)))
+            files = self._without_vocabulary(self._unpacked(archives))
             for source in files:
                 is_one_of_many = len(files) > 1 or source.compression == "zip"
                 with ExitStack() as resources:
-                    table = self._table(source, resources, is_one_of_many)
-                    assign_roles(table, source.label, context)
-                    summary = self._record(source, table.read_as)
-                    for row in table.rows(context.notes):
-                        summary.n_documents += 1
-                        document = to_document(row, table.read_as, context.notes)
-                        yield Found(row.place, document, table.read_as.text_columns)
-                if not summary.n_documents:
-                    context.notes.count("Files with no rows added nothing", source.label)
+                    table = None
+                    with self._attempt(source):
+                        table = self._checked_table(source, resources, is_one_of_many)
+                    if table is not None:
+                        yield from self._documents_of(source, table)
+        if not self._is_lone:
+            self._account.close()
         self._note_doubts()
+
+    def _attempt(self, source: Source) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_lone else self._account.skipping_if_odd(source)
+
+    def _checked_table(
+        self, source: Source, resources: ExitStack, is_one_of_many: bool
+    ) -> Table | None:
+        """None if it is empty. One of several is read to its end first, to add all or nothing."""
+        if source.size == 0 and not self._is_lone:
+            self._account.empty(source, "is empty")
+            return None
+        table = self._table(source, resources, is_one_of_many)
+        assign_roles(table, source.label, self.context)
+        found = documents_of(table, Notes())
+        if self._is_lone:
+            has_content = any(True for _ in islice(found, 1))
+        else:
+            has_content = sum(bool(each.tokens or each.text.strip()) for _, each, _ in found) > 0
+        if not has_content:
+            hint = ". A scan needs OCR first" if table.read_as.format == "pdf" else ""
+            self._account.empty(source, f"has no text{hint}")
+        return table if has_content else None
+
+    def _documents_of(self, source: Source, table: Table) -> Iterator[Found]:
+        summary = self._account.read(source, table.read_as)
+        self.context.date_order = table.read_as.date_order or self.context.date_order
+        for found in documents_of(table, self.context.notes):
+            summary.n_documents += 1
+            yield found
 
     def _note_doubts(self) -> None:
         context, read_as = self.context, self.read_as
@@ -83,35 +118,34 @@ class Reading:
                 "The file was read as one document. For one a line, set `format` to `lines`."
             )
 
-    def _unpacked(self, archives: ExitStack) -> Iterator[Source]:
-        context, n_files = self.context, 0
+    def _unpacked(self, archives: ExitStack) -> list[Source]:
+        context, files, n_members = self.context, list[Source](), 0
         for packed in self._files:
-            source = without_gzip(packed, context)
-            if binary_format(source, context) == "zip":
+            with self._attempt(packed):
+                source = without_gzip(packed, context)
+                if _SYSTEM_FILE.search(source.name) or binary_format(source, context) != "zip":
+                    files += [source] if self._is_lone else self._readable(source)
+                    continue
                 archive = archives.enter_context(open_zip(source, context.limits))
-                found = members(archive, source, context)
-                if (n_files := n_files + len(found)) > context.limits.max_archive_files:
+                found, self._is_lone = members(archive, source, context), False
+                if (n_members := n_members + len(found)) > context.limits.max_archive_files:
                     raise context.limits.exceeded("max_archive_files", "The number of files")
-                yield from self._readable(found)
-            elif len(self._files) > 1:
-                yield from self._readable([source])
-            else:
-                yield source
+                if not found:
+                    self._account.empty(source, "holds no files")
+                files += [file for member in found for file in self._readable(member)]
+        return files
 
-    def _readable(self, files: Iterable[Source]) -> Iterator[Source]:
+    def _readable(self, packed: Source) -> list[Source]:
         """A folder comes with its pictures and its system's litter, which hold no documents."""
-        for packed in files:
-            if _SYSTEM_FILE.search(packed.name):
-                self.context.notes.count("Hidden and system files were skipped", packed.label)
-                continue
+        if _SYSTEM_FILE.search(packed.name):
+            self._account.hidden(packed)
+            return []
+        with self._account.skipping_if_odd(packed):
             source = without_gzip(packed, self.context)
-            head = source.head(4096)
-            may_be_readable = source.extension in (*EXTENSIONS, "txt") or head.startswith(b"%PDF-")
-            if not may_be_readable and (is_binary(source) or head.startswith(rb"{\rtf")):
-                kind = "Files of a kind that we do not read were skipped"
-                self.context.notes.count(kind, source.label)
-            else:
-                yield source
+            if binary_format(source, self.context) is None and source.extension not in EXTENSIONS:
+                check_is_text(source, by_name=True)
+            return [source]
+        return []
 
     def _without_vocabulary(self, files: list[Source]) -> list[Source]:
         """Counts and their vocabulary often come together, as two files or in one zip."""
@@ -120,7 +154,7 @@ class Reading:
             return files
         others = [file for file in files if file is not named[0]]
         quiet = ReadContext(self.context.options, self.context.limits)
-        if binary_format(others[0], quiet) is None:
+        with suppress(Problem), refusing_damage(others[0]):  # its own turn will report it
             name = text_format(decode(others[0], quiet), quiet, is_one_of_many=True)
             if (quiet.options.format or name) in _COUNT_READERS:
                 self._vocabulary = named[0]
@@ -132,16 +166,12 @@ class Reading:
         name = self._binary_format(source)
         if name == "xlsx":
             return read_xlsx(source, context, resources)
-        if name == "parquet":
-            return read_parquet(source, context)
+        if name in _BINARY_READERS:
+            return _BINARY_READERS[name](source, context)
         if name in EXTRACTORS:
             return read_whole_file(name, source, context)
-        if not context.options.encoding and is_binary(source):
-            raise unreadable(
-                f"{source.label} is not text, nor any other format that we read. "
-                "Send a table, text, or documents such as PDF and docx.",
-                field="format",
-            )
+        if not context.options.encoding:
+            check_is_text(source, by_name=context.options.format is None)
         text = decode(source, context)
         name = context.options.format or text_format(text, context, is_one_of_many=is_one_of_many)
         if name in PLAIN_EXTRACTORS:
@@ -178,14 +208,3 @@ class Reading:
             text = decode(without_gzip(self._vocabulary, self.context), self.context)
             self._words = counts.read_vocabulary(text, self.context)
         return self._words
-
-    def _record(self, source: Source, read_as: ReadAs) -> FileRead:
-        name = storable(source.name, source.label, Notes())
-        summary = FileRead(name=name, format=read_as.format, encoding=read_as.encoding)
-        if self.read_as.n_files == 0:
-            clean = storable(read_as.model_dump(), source.label, Notes())
-            self.read_as = ReadAs(**clean | {"compression": source.compression})
-        self.read_as.n_files += 1
-        if self.read_as.n_files <= MAX_FILES_LISTED:
-            self.read_as.files.append(summary)
-        return summary

@@ -1,12 +1,14 @@
 """Reading bytes as an upload would, and writing small files of each format."""
 
 import csv
+import datetime
 import io
 import zipfile
 from typing import NamedTuple
 
 import openpyxl
 import pytest
+import xlwt
 
 from app.core.errors import Problem
 from app.core.limits import Limits
@@ -82,6 +84,41 @@ def as_xlsx(**sheets):
     return saved(book)
 
 
+def as_xls(rows, merges=()):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet", cell_overwrite_ok=True)
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            look = "dd/mm/yy" if isinstance(cell, datetime.date) else "General"
+            sheet.write(number, column, cell, xlwt.easyxf(num_format_str=look))
+    for merge in merges:
+        sheet.merge(*merge)
+    return saved(book)
+
+
+def as_ods(rows_xml):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="Sheet">{rows_xml}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return as_zip({"mimetype": kind, "META-INF/manifest.xml": "<a/>", "content.xml": content})
+
+
+def ods_row(*cells, row="", cell=""):
+    written = "".join(
+        f'<table:table-cell office:value-type="string" {cell}><text:p>{text}</text:p>'
+        "</table:table-cell>"
+        for text in cells
+    )
+    return f"<table:table-row {row}>{written}</table:table-row>"
+
+
 def as_pdf(*pages):
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
@@ -90,7 +127,7 @@ def as_pdf(*pages):
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
     ]
     for text in pages:
-        drawing = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
+        drawing = "BT /F1 12 Tf 14 TL 72 720 Td ({}) Tj ET".format(text.replace("\n", ") Tj T* ("))
         objects.append(
             "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F1 3 0 R>>>>"
             f"/Contents {len(objects) + 2} 0 R>>"

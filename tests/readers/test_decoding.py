@@ -57,7 +57,10 @@ def test_only_encodings_of_files_are_accepted(name):
     ("name", "data", "cause"),
     [
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "is not text"),
-        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "Save it as xlsx"),
+        ("a.doc", b"\xd0\xcf\x11\xe0" + bytes(99), "Save it as docx"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "password"),
+        ("a.xls", b"<html><table><td>late</table>", "save it as xlsx"),
+        ("a.tar", bytes(257) + b"ustar\x0000", "Send a zip"),
         ("a.bz2", b"BZh91AY&SY", "Send a zip"),
         ("a.xlsx", b"id,text\n1,late\n", "no xlsx file"),
     ],

@@ -66,6 +66,7 @@ def test_one_text_file_is_a_document_a_line_unless_told():
         ["Great, comment, nice", "The box was late", "All good, thanks"],
         ["Hello, text me back", "No, id rather not", "Thanks, message"],
         ["PAR1 is a receptor", "It is activated by thrombin"],
+        ["a" * 254 + " ajustar el importe", "otra vez"],
         ['["sic"] he said', "and left"],
         ["\tIndented, as in a book", "\tAnd so is this"],
     ],
@@ -117,7 +118,7 @@ def test_a_scan_is_kept_with_a_warning():
         ("a.zip", as_zip({"a.txt": "late"}, zipfile.ZIP_BZIP2), "Deflate"),
         ("a.zip", as_zip({"b.zip": as_zip({"a.txt": "late"})}), "zip inside a zip"),
         ("a.zip", as_zip({"b.pdf": as_pdf("late")[:90]}), "'b.pdf' cannot be read as PDF"),
-        ("a.ods", as_zip({"META-INF/manifest.xml": ""}), "Save it as xlsx"),
+        ("a.odt", as_zip({"META-INF/manifest.xml": ""}), "Save it as docx"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -127,7 +128,6 @@ def test_damage_is_refused_by_its_cause(name, data, cause):
     assert cause in problem.detail
 
 
-@pytest.mark.parametrize(("name", "module"), [("report.docx", "docx"), ("paper.pdf", "pypdf")])
-def test_without_the_extra_the_refusal_says_what_to_install(folder, monkeypatch, name, module):
-    monkeypatch.setitem(sys.modules, module, None)
-    assert ".[documents]" in refusal(name, folder[name]).detail
+def test_without_the_extra_the_refusal_says_what_to_install(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    assert ".[documents]" in refusal("paper.pdf", folder["paper.pdf"]).detail

@@ -9,7 +9,7 @@ import pytest
 
 from app.core.errors import Problem
 from app.readers.dates.spellings import parse_date
-from tests.readers.support import as_pdf, as_xlsx, as_zip, read, unzipped
+from tests.readers.support import as_ods, as_pdf, as_xls, as_xlsx, as_zip, ods_row, read, unzipped
 
 ROUNDS = int(os.environ.get("SLDA_TEST_FUZZ_ROUNDS", 150))
 TABLE = b'Title\nid;text;date\n1;"caf\xc3\xa9 ""a""\nb";31/03/2024\n2;late;Mar 1, 2024 2:05 PM\n'
@@ -30,6 +30,8 @@ SEEDS = {
     "a.pdf": as_pdf("late"),
     "a.zip": as_zip({"a.txt": "late", "b/c.csv": TABLE}),
     "a.xlsx": WORKBOOK,
+    "a.xls": as_xls([["id", "text"], [1.5, "late"]]),
+    "a.ods": as_ods(ods_row("text") + ods_row("late")),
 }
 PIECES = [
     *(bytes([byte]) for byte in b'\0\xff\n\r\t ",;:[]{}<>-09'),

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from tests.readers.support import as_xlsx, as_zip, refusal, unzipped
+from tests.readers.support import as_ods, as_xlsx, as_zip, ods_row, refusal, unzipped
 
 MB = 2**20
 ZEROS = bytes(16 * MB)
@@ -42,6 +42,17 @@ BOMBS = {
         ),
         "max_row_chars",
         MB // 2,
+    ),
+    "a repeated cell": (
+        lambda: as_ods(
+            ods_row(
+                "a",
+                row='table:number-rows-repeated="1000000"',
+                cell='table:number-columns-repeated="999"',
+            )
+        ),
+        "max_whole_file_bytes",
+        128 * MB,
     ),
     "deep json": (lambda: b'[{"a":' + b"[" * 100_000, "max_json_depth", 32),
     "json a level too deep": (lambda: b'[{"text": "a", "b": [[]]}]', "max_json_depth", 3),

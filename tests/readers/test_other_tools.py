@@ -16,6 +16,7 @@ UCI = "3\n4\n3\n1 1 2\n1 2 1\n3 3 1\n"
         (UCI, "uci"),
         (BANNER + "3 4 3\n1 1 2.0\n1 2 1e0\n3 3 1\n", "matrix_market"),
         (BANNER + "3 4 3\n3 3 1\n1 2 1\n1 1 2\n", "matrix_market"),
+        (BANNER.replace("real", "unsigned-integer") + UCI.replace("\n", " ", 2), "matrix_market"),
         (BANNER + "4 3 3\n1 1 2\n2 1 1\n3 3 1\n", "matrix_market"),
     ],
 )

@@ -136,7 +136,9 @@ def _quotes_are_text(text: Text, dialect: _Dialect) -> bool:
     for line in text.lines():
         if line.strip("\r\n"):
             n_lines += 1
-            widths.add(line.count("\t"))
+            widths |= (
+                {line.count("\t")} if n_lines > 1 or '"' in line else set()
+            )  # a header may lack a last tab
             opens_quote = opens_quote or line.startswith('"') or '\t"' in line
             if len(widths) > 1:
                 return False

@@ -7,6 +7,7 @@ from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.options import ReadAs
 from app.readers.tables.header import GridRow, guess_header, has_known_name, n_filled, sample_of
+from app.readers.tables.stacked_header import header_depth, stacked_names
 
 _MAX_BLANK_ROWS = 2**20  # a spreadsheet may save every row that it has
 
@@ -40,31 +41,46 @@ def grid_table(
     if asked is None and is_lone and not has_known_name(sample[0][1], context):
         kind = "One cell was taken for the header (set `header_row` to 0 if it is a document)"
         context.notes.count(kind, place(header_row))
-    layout = _Layout(header_row, sample, context, place, may_shift)
+    header = _header(sample, context) if header_row else []
+    layout = _Layout(header, sample, context, place, may_shift)
+    if len(header) > 1:
+        read_as.header_rows = len(header)
     read_as.header_row = header_row
     read_as.columns = [name for name in layout.columns if name not in layout.unused]
-    return Table(read_as, lambda notes: layout.rows(bounded_grid(), notes))
+    codes = zip(header[0][1], layout.columns, strict=False) if len(header) > 1 else ()
+    aliases = {code.strip(): name for code, name in codes if code.strip()}
+    return Table(read_as, lambda notes: layout.rows(bounded_grid(), notes), aliases=aliases)
+
+
+def _header(sample: list[GridRow], context: ReadContext) -> list[GridRow]:
+    """The rows of the header with which `sample` starts."""
+    rows = [cells for _, cells in sample]
+    return sample[: context.options.header_rows or header_depth(rows, is_header=True)]
 
 
 class _Layout:
     def __init__(
         self,
-        header_row: int,
+        header: list[GridRow],
         sample: list[GridRow],
         context: ReadContext,
         place: Callable[[int], str],
         may_shift: bool,
     ) -> None:
-        self._header_row, self._place, self._may_shift = header_row, place, may_shift
-        self._limits = context.limits
-        self._header = sample[0][1] if header_row else []
-        width = len(self._header) if may_shift and header_row else 0
+        self._place, self._may_shift, self._limits = place, may_shift, context.limits
+        self._header_row = header_row = header[0][0] if header else 0
+        self._last_header_row = header[-1][0] if header else 0
+        self._header = written_names = header[0][1] if header else []
+        if len(header) > 1:
+            kept = set(context.earlier.columns if context.earlier else ())
+            written_names = stacked_names([cells for _, cells in header], kept)
+        width = len(written_names) if may_shift and header_row else 0
         width = width or max((_width(cells) for _, cells in sample), default=0)
-        self.columns = self._widened(self._header[:width], width, header_row or 1)
+        self.columns = self._widened(written_names[:width], width, header_row or 1)
         # A sheet's margin, or a delimiter at the end of every line, does not make a column.
         filled = {index for _, cells in sample for index, cell in enumerate(cells) if cell.strip()}
         self.unused = {name for index, name in enumerate(self.columns) if index not in filled}
-        written = {cell.strip() for cell in self._header}
+        written = {cell.strip() for cell in written_names}
         for name in self.columns if header_row else ():
             if name not in written and name not in self.unused:
                 kind = "Columns with a blank or repeated name were given one"
@@ -74,7 +90,7 @@ class _Layout:
         columns = self.columns
         for number, cells in grid:
             place = self._place(number)
-            if number <= self._header_row:
+            if number <= self._last_header_row:
                 if number < self._header_row and n_filled(cells):
                     notes.count("Rows above the header were skipped", place)
                 continue

@@ -9,17 +9,22 @@ from app.readers.context import ReadContext
 from app.readers.dates.spellings import parse_date
 from app.readers.options import ReadAs
 from app.readers.tables import names
+from app.readers.tables.cells import is_placeholder, is_prose, is_value, value_columns
+from app.readers.tables.stacked_header import header_depth
 
 # A row's number in the file, from 1, and its cells. A blank line has none.
 GridRow = tuple[int, list[str]]
 
 SAMPLE_ROWS = 200
 SAMPLE_CHARS = 2**22
-_MAX_TITLE_ROWS = 25
+_MAX_TITLE_ROWS = 50
 _MAX_NAME_WORDS = 4
 _MAX_NAME_LETTERS = 10  # in Chinese and Japanese, which have no spaces to count words by
 _UNSPACED_LETTER = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_QUESTION_CODE = re.compile(r"[QV]\d[\w.]*")
 _MAX_WIDE_TITLE_ROWS = 4
+_FULL_WIDTH_SCORE = 3  # a name over every column outweighs a familiar word in half a row
+_CONTRAST_SCORE = 1.5  # and so does being unlike the rows below
 
 
 def sample_of(rows: Iterable[GridRow]) -> list[GridRow]:
@@ -42,24 +47,33 @@ def has_known_name(cells: list[str], context: ReadContext) -> bool:
 
 def find_header(sample: list[GridRow], context: ReadContext) -> int:
     """The header's row number, past any title above it, or 0 if the first row is data."""
-    width = _usual_width(sample) if sample else 0
-    unfamiliar = None  # the first row that is wide enough, if it reads as names; else 0
-    wide = [
-        (number, cells)
-        for number, cells in sample[:_MAX_TITLE_ROWS]
+    if not sample:
+        return 0
+    # A long title can outnumber the rows of a short table.
+    width = max(_usual_width(sample), _usual_width(sample[len(sample) // 2 :]))
+    rows = [cells for _, cells in sample]
+    starts = [
+        index
+        for index, cells in enumerate(rows[:_MAX_TITLE_ROWS])
         if n_filled(cells) >= min(width, 2) and not _is_label(cells, width)
     ]
-    for index, (number, cells) in enumerate(wide):
-        if unfamiliar is not None and (index > _MAX_WIDE_TITLE_ROWS or number == sample[-1][0]):
-            break
-        others = [row for other, row in sample if other != number and other >= wide[0][0]]
-        reads_as_names = _reads_as_names(cells, others)
-        is_sure = unfamiliar is None and _is_surely_header(cells)
-        if has_known_name(cells, context) and (reads_as_names or is_sure):
-            return number
-        if unfamiliar is None and 2 * n_filled(cells) > width:
-            unfamiliar = number if reads_as_names and (others or width > 1) else 0
-    return unfamiliar or 0
+    scores, wide_above = {0: 0.0}, list[int]()
+    for index in starts:
+        cells, above, below = rows[index], rows[starts[0] : index], rows[index + 1 :]
+        is_near_top = len(wide_above) <= _MAX_WIDE_TITLE_ROWS
+        if is_near_top and header_depth(rows[index:], is_header=False) > 1:
+            return sample[index][0]
+        n_known = sum(has_known_name([cell], context) for cell in cells)
+        is_in_reach = not wide_above or (below and (is_near_top or n_known > 1))
+        if is_in_reach and _may_be_header(cells, above, below, n_known, width, wide_above):
+            scores[sample[index][0]] = (
+                n_known
+                + _FULL_WIDTH_SCORE * min(n_filled(cells) / width, 1)
+                + _CONTRAST_SCORE * (_tops_values(cells, below) and _tops_prose(cells, below))
+            )
+        if 2 * n_filled(cells) > width:
+            wide_above.append(n_filled(cells))
+    return max(scores, key=scores.__getitem__)
 
 
 def guess_header(sample: list[GridRow], read_as: ReadAs, context: ReadContext) -> int:
@@ -86,6 +100,56 @@ def _is_surely_header(cells: list[str]) -> bool:
     """For headers with years or long questions among their names."""
     return sum(names.plain(cell) in names.KNOWN for cell in cells) > 1 or any(
         names.plain(cell) == "text" for cell in cells
+    )
+
+
+def _may_be_header(
+    cells: list[str],
+    above: list[list[str]],
+    below: list[list[str]],
+    n_known: int,
+    width: int,
+    wide_above: list[int],
+) -> bool:
+    """Under a wide row, which may itself be the header, it takes more: data can be short too."""
+    others, is_first = above + below, not wide_above
+    if is_first and n_known and _is_surely_header(cells):
+        return True
+    tops_values = _tops_values(cells, below)
+    has_questions = (is_first or n_known > 0) and tops_values
+    if not (
+        _reads_as_names(cells, others) or (has_questions and not _repeats_a_cell(cells, others))
+    ):
+        return False
+    stands_out = is_first or tops_values or n_filled(cells) > max(wide_above) + 1
+    return n_known > 0 or (2 * n_filled(cells) > width and stands_out and bool(others or width > 1))
+
+
+def _tops_prose(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether it has a word or two over a column of sentences."""
+    return any(
+        0 < len(cell.split()) < 3
+        and is_prose([row[index] for row in below[:20] if index < len(row)])
+        for index, cell in enumerate(cells)
+    )
+
+
+def _tops_values(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether it has words over each column of numbers, dates or ids that starts under it."""
+    tops = [cells[index].strip() for index in value_columns(below) if index < len(cells)]
+    return any(tops) and not any(
+        is_placeholder(top) or (is_value(top) and not _QUESTION_CODE.fullmatch(top))
+        for top in tops
+        if top
+    )
+
+
+def _repeats_a_cell(cells: list[str], others: list[list[str]]) -> bool:
+    return any(
+        cell.strip() and cell == other
+        for row in others
+        if row != cells
+        for cell, other in zip(cells, row, strict=False)
     )
 
 

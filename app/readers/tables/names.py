@@ -4,6 +4,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from app.core.errors import quoted
+
+_MAX_LISTED = 30
+_QUESTION_WORDS = 5
+
 
 def _names(words: str) -> frozenset[str]:
     return frozenset(word.replace("_", " ") for word in words.split())
@@ -16,13 +21,22 @@ LIKELY_TEXT = TEXT | _names(
     "beschreibung inhalt nachricht kommentar commentaire contenu comentario descripción "
     "mensaje описание сообщение комментарий 内容"
 )
+HEADING = _names(
+    "subject title headline summary short_description ticket_subject email_subject review_title "
+    "article_title betreff titel objet sujet titre asunto título assunto oggetto titolo onderwerp "
+    "тема заголовок 标题 件名"
+)
 ID = _names("id doc_id docid document_id docname")
 LIKELY_ID = ID | _names("key uuid guid identifier number nr no ref reference ticket")
 DATE = _names("date datum fecha дата 日期 datetime timestamp")
 LIKELY_DATE = DATE | _names(
     "created created_at created_on published published_at posted sent opened submitted time day"
 )
-_KINDS_OF_ROW = LIKELY_TEXT | _names("ticket case issue record row complaint")
+YEAR = _names("year publication_year jahr année año")
+# Words that tell when a row came about, and words that tell of some other day.
+_BEGINNING = _names("created creation start started submitted opened received sent posted")
+_OTHER_DAY = _names("due birth updated modified closed resolved solved end expiry last")
+_KINDS_OF_ROW = LIKELY_TEXT | _names("ticket case issue record row complaint respondent submission")
 KNOWN = LIKELY_TEXT | ID | DATE
 
 
@@ -51,3 +65,21 @@ def is_likely_id(name: str, *, is_first: bool) -> bool:
 
 def is_likely_date(name: str) -> bool:
     return plain(name) in LIKELY_DATE or not DATE.isdisjoint(plain(name).split())
+
+
+def is_beginning(name: str) -> bool:
+    return not _BEGINNING.isdisjoint(plain(name).split())
+
+
+def is_other_day(name: str) -> bool:
+    return not _OTHER_DAY.isdisjoint(plain(name).split())
+
+
+def is_question(name: str) -> bool:
+    """Or a request, such as `Please tell us what went wrong.`"""
+    return any(mark in name for mark in "?？؟") or len(name.split()) >= _QUESTION_WORDS
+
+
+def listed(columns: list[str]) -> str:
+    shown = ", ".join(quoted(name) for name in columns[:_MAX_LISTED])
+    return shown + (", …" if len(columns) > _MAX_LISTED else "")

@@ -4,6 +4,7 @@ import base64
 import datetime
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, unreadable
@@ -62,8 +63,11 @@ def _open(source: Source) -> Iterator[Any]:
     parquet = import_extra("pyarrow.parquet", "parquet", "Parquet files")
     with source.seekable() as stream:
         try:
-            # Without a buffer size, a whole row group is read at once.
-            yield parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+            # Without a buffer size, a whole row group is read at once. In nanoseconds,
+            # the old timestamps of Spark and Hive wrap around after the year 2262.
+            yield parquet.ParquetFile(
+                stream, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            )
         except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise unreadable(
                 f"{source.label} cannot be read as Parquet ({type(error).__name__}). "
@@ -74,13 +78,24 @@ def _open(source: Source) -> Iterator[Any]:
 def _records(batch: Any) -> Any:
     """pandas writes times in nanoseconds, which Python's own cannot hold."""
     arrow = import_extra("pyarrow", "parquet", "Parquet files")
-    fields = [
-        field.with_type(arrow.timestamp("us", field.type.tz))
-        if arrow.types.is_timestamp(field.type)
-        else field
-        for field in batch.schema
-    ]
+    fields = [_in_microseconds(field, arrow) for field in batch.schema]
     return batch.cast(arrow.schema(fields), safe=False).to_pylist()
+
+
+def _in_microseconds(field: Any, arrow: Any) -> Any:
+    kind, types = field.type, arrow.types
+    if types.is_struct(kind):
+        kind = arrow.struct([_in_microseconds(inner, arrow) for inner in kind])
+    elif types.is_map(kind):
+        kind = arrow.map_(kind.key_field, _in_microseconds(kind.item_field, arrow))
+    elif types.is_list(kind) or types.is_large_list(kind):
+        kind = arrow.large_list(_in_microseconds(kind.value_field, arrow))
+    elif getattr(kind, "unit", None) == "ns":
+        if types.is_timestamp(kind):
+            kind = arrow.timestamp("us", kind.tz)
+        else:
+            kind = arrow.duration("us") if types.is_duration(kind) else arrow.time64("us")
+    return field.with_type(kind)
 
 
 def _plain(value: Any) -> Any:
@@ -95,6 +110,8 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, bytes):
         try:  # older writers do not mark their strings as text
             return value.decode()

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from app.core.documents import MAX_ID_CHARS, Document
 from app.core.errors import Problem, quoted
-from app.readers.context import Notes, Row, unreadable
+from app.readers.context import Notes, Row, Table, unreadable
 from app.readers.dates.spellings import parse_date
+from app.readers.documents.markup import cell_text
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 
@@ -21,7 +23,32 @@ class Found(NamedTuple):
     text_columns: list[str]
 
 
-def to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:
+def documents_of(table: Table, notes: Notes) -> Iterator[Found]:
+    read_as = table.read_as
+    for row in table.rows(notes):
+        if read_as.split_answers:
+            yield from _answers(row, read_as, notes)
+        else:
+            yield Found(row.place, _to_document(row, read_as, notes), read_as.text_columns)
+
+
+def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[Found]:
+    """A copy of the row for each answer, with the other answers blank."""
+    columns, question = read_as.text_columns, "question"
+    while question in row.cells:
+        question = f"_{question}"
+    answered = [name for name in columns if as_text(row.cells.get(name)).strip()]
+    if not answered:
+        notes.count("Rows with no answer were skipped", row.place)
+    for name in answered:
+        cells = row.cells | dict.fromkeys(columns, "") | {name: row.cells[name], question: name}
+        document = _to_document(Row(row.place, cells), read_as, notes)
+        if document.id is not None:
+            document.id = checked_id(f"{document.id}:{columns.index(name) + 1}", row.place)
+        yield Found(row.place, document, [name])
+
+
+def _to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:
     cells = storable(row.cells, row.place, notes)
     document = Document(cells=cells, tokens=row.tokens)
     used = {*read_as.text_columns}
@@ -84,7 +111,8 @@ def _set_content(document: Document, read_as: ReadAs, place: str, notes: Notes) 
     if columns == ["tokens"] and _is_strings(cells.get("tokens")):
         document.tokens = cells["tokens"]
         return "tokens"
-    parts = [_cell_text(cells.get(name), name, place) for name in columns]
+    parts = [_written(cells.get(name), name, place) for name in columns]
+    parts = list(map(cell_text, parts)) if read_as.strip_html else parts
     text = parts[0] if len(parts) == 1 else _JOINER.join(filter(str.strip, parts))
     # In a table, the line ends inside a cell change with those of the file.
     document.text = re.sub(r"\r\n?", "\n", text) if read_as.header_row is not None else text
@@ -94,7 +122,7 @@ def _set_content(document: Document, read_as: ReadAs, place: str, notes: Notes) 
     return columns[0]
 
 
-def _cell_text(cell: Any, column: str, place: str) -> str:
+def _written(cell: Any, column: str, place: str) -> str:
     if _is_strings(cell):
         return "\n".join(cell)
     if isinstance(cell, dict | list):

@@ -12,13 +12,18 @@ from app.core.errors import Problem, quoted
 from app.readers.context import Notes, ReadContext, Table
 from app.readers.dates.order import find_date_order
 from app.readers.dates.spellings import parse_date
-from app.readers.options import NO_COLUMN
+from app.readers.documents.markup import is_html
+from app.readers.options import NO_COLUMN, ReadAs
 from app.readers.tables import names
+from app.readers.tables.cells import is_prose
+from app.readers.tables.text_columns import TextGuess
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2**22
-_PLAINLY_LONGER = 2
-_MAX_LISTED_COLUMNS = 30
+_HTML_SHARE = 0.1  # with fewer such cells, their writers are more likely quoting HTML
+# Web of Science names its columns by tags, which say nothing to a guess.
+_PAPERS = ReadAs(format="tsv", text_columns=["TI", "AB"], id_column="UT", date_column="PY")
+_PAPER_TAGS = {"TI", "AB", "UT", "PY"}
 
 # Each column's filled cells among the first rows, as text.
 Sample = dict[str, list[str]]
@@ -43,16 +48,21 @@ def assign_roles(table: Table, label: str, context: ReadContext) -> None:
     if not sample:
         return
     if options.id_column is not None:
-        read_as.id_column = _optional(options.id_column, "id_column", sample, label)
+        read_as.id_column = _optional(options.id_column, "id_column", table, label)
     if options.date_column is not None:
-        read_as.date_column = _optional(options.date_column, "date_column", sample, label)
+        read_as.date_column = _optional(options.date_column, "date_column", table, label)
     if not table.has_fixed_roles:
         asked = options.text_columns or []
-        if len(asked) == 1 and not _match(asked[0], sample):  # `subject,body` in one field
+        if len(asked) == 1 and not _match(asked[0], table):  # `subject,body` in one field
             listed = asked[0].split(",")
-            asked = listed if all(_match(name, sample) for name in listed) else asked
-        read_as.text_columns = [_named(name, "text_columns", sample, label) for name in asked]
+            asked = listed if all(_match(name, table) for name in listed) else asked
+        read_as.text_columns = [_named(name, "text_columns", table, label) for name in asked]
+        inherited = bool(context.earlier and context.earlier.split_answers)
+        read_as.split_answers = (
+            inherited if options.split_answers is None else options.split_answers
+        )
         _guess_the_rest(table, sample, label, context)
+        read_as.strip_html = _strips_html(read_as.text_columns, sample, label, context)
     if read_as.date_column is not None:
         cells = _filled_cells(table, read_as.date_column)
         order = options.date_order or find_date_order(read_as.date_column, cells, context)
@@ -74,31 +84,44 @@ def has_distinct_values(table: Table, column: str) -> bool:
 
 
 def _guess_the_rest(table: Table, sample: Sample, label: str, context: ReadContext) -> None:
-    read_as, options, earlier = table.read_as, context.options, context.earlier
-    if earlier and not read_as.text_columns:
-        found = [match for name in earlier.text_columns if (match := _match(name, sample))]
-        read_as.text_columns = found if len(found) == len(earlier.text_columns) else []
+    read_as, options = table.read_as, context.options
+    usual = context.earlier or (_PAPERS if _PAPER_TAGS.issubset(sample) else ReadAs(format=""))
+    if not read_as.text_columns:
+        found = [match for name in usual.text_columns if (match := _match(name, table))]
+        read_as.text_columns = found if len(found) == len(usual.text_columns) else []
     free = {name: cells for name, cells in sample.items() if name not in read_as.text_columns}
+
+    def inherited(name: str | None) -> str | None:
+        return match if name and (match := _match(name, table)) in free else None
+
     if options.id_column is None:
-        read_as.id_column = _inherited("id_column", free, context) or _guess_id(
-            table, _unseen(free, context), context
-        )
+        read_as.id_column = inherited(usual.id_column) or _guess_id(table, _unseen(free, context))
     free.pop(read_as.id_column or "", None)
     if options.date_column is None:
-        read_as.date_column = _inherited("date_column", free, context) or _guess_date(
+        read_as.date_column = inherited(usual.date_column) or _guess_date(
             _unseen(free, context), context
         )
     free.pop(read_as.date_column or "", None)
     if not read_as.text_columns:
-        read_as.text_columns = [_guess_text(free, list(sample), label, context.notes)]
-        if earlier and earlier.text_columns != read_as.text_columns:
-            kind = f"The corpus's text columns are missing, so {_listed(read_as.text_columns)}"
+        guess = TextGuess(free, list(sample), label, context)
+        read_as.text_columns = guess.columns(may_take_several=read_as.split_answers)
+        if context.earlier and context.earlier.text_columns != read_as.text_columns:
+            kind = f"The corpus's text columns are missing, so {names.listed(read_as.text_columns)}"
             context.notes.count(f"{kind} was read as the text", label)
 
 
-def _inherited(role: str, sample: Sample, context: ReadContext) -> str | None:
-    name = getattr(context.earlier, role, None)
-    return name and _match(name, sample)
+def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadContext) -> bool:
+    if context.options.strip_html is not None:
+        return context.options.strip_html
+    if context.earlier and context.earlier.strip_html:
+        return True
+    has_html = any(
+        sum(map(is_html, sample[name])) > _HTML_SHARE * len(sample[name]) for name in columns
+    )
+    if has_html:
+        kind = "HTML tags were taken out of the text"
+        context.notes.count(kind, label)
+    return has_html
 
 
 def _unseen(sample: Sample, context: ReadContext) -> Sample:
@@ -107,9 +130,10 @@ def _unseen(sample: Sample, context: ReadContext) -> Sample:
     return {name: cells for name, cells in sample.items() if name not in seen}
 
 
-def _guess_id(table: Table, sample: Sample, context: ReadContext) -> str | None:
-    for name in sample:
-        if names.plain(name) in names.ID:
+def _guess_id(table: Table, sample: Sample) -> str | None:
+    for name, cells in sample.items():
+        are_lists = 2 * sum("; " in cell for cell in cells) > len(cells)
+        if names.plain(name) in names.ID and not (are_lists or is_prose(cells)):
             return name
     for name, cells in sample.items():
         if names.is_likely_id(name, is_first=name == table.read_as.columns[0]):
@@ -120,7 +144,8 @@ def _guess_id(table: Table, sample: Sample, context: ReadContext) -> str | None:
 
 def _guess_date(sample: Sample, context: ReadContext) -> str | None:
     by_name = sorted(sample, key=lambda name: names.plain(name) not in names.DATE)
-    for name in filter(names.is_likely_date, by_name):
+    likely = [name for name in by_name if names.is_likely_date(name)]
+    for name in (name for name in likely if not names.is_other_day(name)):
         is_plain = names.plain(name) in names.DATE
         # Under `sent` or `time`, short numbers are more likely counts than years.
         numbers_count = is_plain or all(len(cell) > 4 for cell in sample[name])
@@ -132,7 +157,14 @@ def _guess_date(sample: Sample, context: ReadContext) -> str | None:
         if is_plain:
             context.notes.say(f"The column {quoted(name)} holds no dates that we can read.")
     dated = [name for name in sample if _date_share(sample[name], numbers_count=False) == 1]
-    return dated[0] if len(dated) == 1 else None
+    years = [name for name in sample if names.plain(name) in names.YEAR]
+    fallbacks = [
+        *filter(names.is_beginning, dated),
+        *(name for name in likely if _date_share(sample[name], numbers_count=False) >= 0.5),
+        *(dated if len(dated) == 1 else ()),
+        *(name for name in years if _date_share(sample[name], numbers_count=True) == 1),
+    ]
+    return next(iter(fallbacks), None)
 
 
 def _date_share(cells: list[str], *, numbers_count: bool) -> float:
@@ -144,35 +176,6 @@ def _date_share(cells: list[str], *, numbers_count: bool) -> float:
         if numbers_count or not re.fullmatch(r"\d*\.?\d*|\d+\.\d+\.\d\d?", cell.strip())
     )
     return n_dates / max(len(cells), 1)
-
-
-def _guess_text(sample: Sample, columns: list[str], label: str, notes: Notes) -> str:
-    lengths = {
-        name: sum(len(cell) for cell in cells if re.search(r"[^\W\d_]", cell))
-        for name, cells in sample.items()
-    }
-    ranked = sorted(sample, key=lambda name: -lengths[name])
-    named = [name for name in sample if name == "text"]
-    named += [name for name in ranked if names.plain(name) in names.TEXT]
-    named += [name for name in ranked if names.is_likely_text(name) and lengths[name]]
-    if named:
-        if lengths[ranked[0]] > _PLAINLY_LONGER * lengths[named[0]]:
-            notes.say(
-                f"{quoted(named[0])} was read as the text, though {quoted(ranked[0])} is longer. "
-                "Set `text_columns` to change that."
-            )
-        return named[0]
-    rivals = [name for name in ranked if lengths[name] * _PLAINLY_LONGER > lengths[ranked[0]]]
-    if len(rivals) == 1 or len(ranked) == 1:
-        return ranked[0]
-    doubt = f"The text of {label} could be in {_listed(rivals)}" if rivals else None
-    raise Problem(
-        "ambiguous_file",
-        f"{doubt or f'No column of {label} looks like text'}. "
-        f"Set `text_columns` to one or more of {_listed(columns)}.",
-        field="text_columns",
-        choices=columns,
-    )
 
 
 def _filled_cells(table: Table, column: str) -> Iterator[tuple[str, str]]:
@@ -199,31 +202,27 @@ def _sample(table: Table, label: str, context: ReadContext) -> Sample:
     return sample if n_rows else {}
 
 
-def _optional(name: str, field: str, sample: Sample, label: str) -> str | None:
-    if name.lower() == NO_COLUMN and name not in sample:
+def _optional(name: str, field: str, table: Table, label: str) -> str | None:
+    if name.lower() == NO_COLUMN and name not in table.read_as.columns:
         return None
-    return _named(name, field, sample, label)
+    return _named(name, field, table, label)
 
 
-def _named(name: str, field: str, sample: Sample, label: str) -> str:
-    if (match := _match(name, sample)) is not None:
+def _named(name: str, field: str, table: Table, label: str) -> str:
+    if (match := _match(name, table)) is not None:
         return match
     raise Problem(
         "invalid_request",
         f"`{field}` names {quoted(name)}, which is no column of {label}. "
-        f"It has {_listed(list(sample))}.",
+        f"It has {names.listed(table.read_as.columns)}.",
         field=field,
-        choices=list(sample),
+        choices=table.read_as.columns,
     )
 
 
-def _match(name: str, sample: Sample) -> str | None:
-    if name in sample:
-        return name
-    alike = [column for column in sample if names.plain(column) == names.plain(name)]
-    return alike[0] if len(alike) == 1 and names.plain(name) else None
-
-
-def _listed(columns: list[str]) -> str:
-    shown = ", ".join(quoted(name) for name in columns[:_MAX_LISTED_COLUMNS])
-    return shown + (", …" if len(columns) > _MAX_LISTED_COLUMNS else "")
+def _match(name: str, table: Table) -> str | None:
+    columns = table.aliases | {column: column for column in table.read_as.columns}
+    if name in columns:
+        return columns[name]
+    alike = {column for each, column in columns.items() if names.plain(each) == names.plain(name)}
+    return alike.pop() if len(alike) == 1 and names.plain(name) else None

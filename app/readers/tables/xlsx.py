@@ -10,17 +10,15 @@ import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
+from dataclasses import replace
 from typing import IO
 from zipfile import ZipFile
 
-from app.core.errors import Problem, quoted
 from app.readers.archive import open_zip, unpacked_size
-from app.readers.context import ReadContext, Table, unreadable
-from app.readers.options import ReadAs
-from app.readers.source import Source
-from app.readers.tables.grid import grid_table
-from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
+from app.readers.context import Notes, ReadContext, Row, Table, unreadable
+from app.readers.source import CHUNK_BYTES, Source
+from app.readers.tables.header import GridRow
+from app.readers.tables.workbooks import Merge, read_workbook
 from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
 from app.readers.xml_stream import Event, xml_events
 
@@ -28,7 +26,8 @@ WORKBOOK_PART = "xl/workbook.xml"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _COLUMN_LETTERS = re.compile(r"[A-Z]{1,3}")
 _MAX_ENTRIES = 100_000  # of sheets, relations or styles; Excel's own limits are lower
-_MAX_SHEETS_TRIED = 50
+_MAX_MERGES = 2**20  # one for each row that a sheet can have
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _SPAN = struct.Struct("<QQ")
 
 
@@ -37,14 +36,15 @@ def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Tab
     context.unpack(unpacked_size(archive), source.label)
     spools = [resources.enter_context(tempfile.TemporaryFile()) for _ in range(2)]  # noqa: SIM115
     book = _Workbook(archive, source.label, context, _StringStore(*spools))
-    sheet = _asked_sheet(book, context.options.sheet) or _likeliest_sheet(book, context)
-    return grid_table(
-        partial(book.grid, sheet),
-        ReadAs(format="xlsx", sheet=sheet, sheets=list(book.sheets)),
-        context,
-        lambda number: f"row {number} of {source.label}",
-        may_shift=False,
-    )
+    table = read_workbook("xlsx", book, context)
+
+    def rows(notes: Notes) -> Iterator[Row]:
+        yield from table.rows(notes)
+        if number := book.first_unsaved.get(table.read_as.sheet or ""):
+            kind = "Formulas with no saved result are blank (open the file and save it), from"
+            notes.count(kind, f"row {number} of {source.label}")
+
+    return replace(table, rows=rows)
 
 
 class _StringStore:
@@ -76,7 +76,8 @@ class _Workbook:
         self.label, self._archive, self._context, self._strings = label, archive, context, strings
         self.sheets: dict[str, str] = {}  # name to part
         self.hidden: set[str] = set()
-        self._counts_from_1904 = False
+        self.first_unsaved: dict[str, int] = {}  # by sheet: the row of a formula with no result
+        self._counts_from_1904 = self._has_formula = False
         self._formats: list[str] = []  # by style number
         parts = {}
         for _, relation in self._tags("xl/_rels/workbook.xml.rels", "Relationship"):
@@ -92,6 +93,21 @@ class _Workbook:
                 if tag == "si" and attributes is not None:
                     strings.append(self._text_until("si", events))
 
+    def sheet_names(self) -> list[str]:
+        return list(self.sheets)
+
+    def merges(self, sheet: str) -> list[Merge]:
+        """They follow the cells, and searching the bytes is many times faster than parsing."""
+        found, tail = set[Merge](), b""
+        if self.sheets[sheet] not in self._archive.NameToInfo:
+            return []
+        with self._archive.open(self.sheets[sheet]) as stream:
+            while (chunk := stream.read(CHUNK_BYTES)) and len(found) < _MAX_MERGES:
+                for letters, first, last in _MERGE.findall(tail + chunk):
+                    found.add(Merge(int(first), int(last), _column(letters.decode())))
+                tail = chunk[-64:]
+        return [merge for merge in found if merge.last_row > merge.first_row]
+
     def grid(self, sheet: str) -> Iterator[GridRow]:
         limits = self._context.limits
         number = n_chars = n_sheet_chars = column = 0
@@ -106,6 +122,8 @@ class _Workbook:
                         self._check_row(number, column, n_chars)
                         cells += [""] * (column - len(cells))
                         cells[column - 1] = value
+                    elif self._has_formula and attributes.get("t") != "str":
+                        self.first_unsaved.setdefault(sheet, number)
                 elif tag == "row" and attributes is not None:
                     number = int(attributes.get("r", number + 1))
                     cells, column, n_chars = [], 0, 0
@@ -139,9 +157,12 @@ class _Workbook:
     def _text_until(self, closing: str, events: Iterator[Event]) -> str:
         """A cell's or string's text: its runs joined, without its phonetic guide."""
         pieces, n_chars, is_guide = [], 0, False
+        self._has_formula = False
         for tag, attributes, text in events:
             if tag == "rPh":
                 is_guide = attributes is not None
+            elif tag == "f":
+                self._has_formula = True
             elif tag == closing:
                 break
             elif text and tag in ("t", "v") and not is_guide:
@@ -161,8 +182,6 @@ class _Workbook:
                 self.sheets[name] = parts[relation]
                 if attributes.get("state", "visible") != "visible":
                     self.hidden.add(name)
-        if not self.sheets:
-            raise unreadable(f"{self.label} has no sheet of cells.")
 
     def _read_formats(self, part: str) -> None:
         codes, is_in_cell_styles = dict(BUILT_IN_FORMATS), False
@@ -195,37 +214,3 @@ def _column(reference: str) -> int:
     for letter in letters[0] if letters else "":
         number = 26 * number + ord(letter) - ord("A") + 1
     return number
-
-
-def _asked_sheet(book: _Workbook, asked: str | None) -> str | None:
-    if asked is None or asked in book.sheets:
-        return asked
-    by_name = {name.strip().casefold(): name for name in book.sheets}
-    by_number = {str(number): name for number, name in enumerate(book.sheets, 1)}
-    if found := (by_number | by_name).get(asked.strip().casefold()):
-        return found
-    raise Problem(
-        "invalid_request",
-        f"{book.label} has no sheet {quoted(asked)}. It has {', '.join(map(quoted, book.sheets))}.",
-        field="sheet",
-        choices=list(book.sheets),
-    )
-
-
-def _likeliest_sheet(book: _Workbook, context: ReadContext) -> str:
-    """The corpus's sheet, else a visible one with a familiar header, else the fullest."""
-    ranks = {}
-    for name in list(book.sheets)[:_MAX_SHEETS_TRIED] if len(book.sheets) > 1 else ():
-        if sample := sample_of(book.grid(name)):
-            header = dict(sample).get(find_header(sample, context), [])
-            is_named = len(sample) > 1 and has_known_name(header, context)
-            is_inherited = context.earlier is not None and context.earlier.sheet == name
-            n_chars = 0 if is_named else sum(len(cell) for _, row in sample for cell in row)
-            ranks[name] = (is_inherited, name not in book.hidden, is_named, n_chars)
-    best = max(ranks, key=ranks.__getitem__, default=next(iter(book.sheets)))
-    if others := [quoted(name) for name in ranks if name != best]:
-        context.notes.say(
-            f"Of {book.label}, only the sheet {quoted(best)} was read, "
-            f"and not {', '.join(others)}. Set `sheet` to read another."
-        )
-    return best

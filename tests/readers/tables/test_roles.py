@@ -146,3 +146,29 @@ def test_an_append_follows_the_first_upload():
 def test_an_append_without_the_text_column_says_so():
     earlier = read("a.csv", "text\nlate\n").read_as
     assert "'body' was read as the text" in read("b.csv", "body\nlost\n", earlier=earlier).warnings
+
+
+JUNE = [f"0{day}/06/2024" for day in range(1, 7)]
+
+
+def test_a_stray_date_does_not_flip_its_column():
+    data = dated(*JUNE, "06/13/2024")
+    problem = refusal("a.csv", data)
+    assert problem.field == "date_order"
+    assert "looks day-first, but '06/13/2024' at line 8" in problem.detail
+    earlier = read("a.csv", dated("31/05/2024")).read_as
+    result = read("b.csv", data, earlier=earlier)
+    assert result.each("date") == [*(f"2024-06-0{day}" for day in range(1, 7)), None]
+    assert "'06/13/2024' at line 8" in result.warnings
+
+
+@pytest.mark.parametrize("n_doubtful", [0, 1200])
+def test_a_stray_date_is_outvoted(n_doubtful):
+    result = read("a.csv", dated("06/13/2024", *JUNE[:1] * n_doubtful, *["14/06/2024"] * 10))
+    assert (result.read_as.date_order, result.documents[0].date) == ("dmy", None)
+
+
+def test_an_append_that_is_plainly_in_the_other_order_is_read_in_it():
+    earlier = read("a.csv", dated("31/05/2024")).read_as
+    data = dated(*(f"06/{day}/2024" for day in range(1, 14)))
+    assert read("b.csv", data, earlier=earlier).documents[1].date == "2024-06-02"

@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from tests.readers.support import as_xlsx, read, refusal, saved
+from tests.readers.support import as_ods, as_xls, as_xlsx, ods_row, read, refusal, saved
 
 TICKETS = [["id", "text"], [1, "late"], [2, "lost"]]
 
@@ -128,3 +128,61 @@ def test_parquet_without_its_extra_says_what_to_install(monkeypatch):
     data = as_parquet(text=["late"])
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert ".[parquet]" in refusal("a.parquet", data).detail
+
+
+def test_a_warehouses_types_are_read_as_stored():
+    waited = pyarrow.array([2_000], pyarrow.duration("ns"))
+    columns = {
+        "text": ["late"],
+        "until": [datetime.datetime(9999, 12, 31)],
+        "fee": pyarrow.array([decimal.Decimal(0)], pyarrow.decimal128(38, 8)),
+        "waited": waited,
+        "steps": pyarrow.array(
+            [[{"took": 1_500}]], pyarrow.list_(pyarrow.struct({"took": waited.type}))
+        ),
+    }
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(
+        pyarrow.table(columns), out, use_deprecated_int96_timestamps=True, store_schema=True
+    )
+    assert read("a.parquet", out.getvalue()).documents[0].cells == {
+        "text": "late",
+        "until": "9999-12-31T00:00:00",
+        "fee": "0.00000000",
+        "waited": "0:00:00.000002",
+        "steps": [{"took": "0:00:00.000001"}],
+    }
+
+
+TEAMS = [["text", "team"], ["late", "Post"], ["torn"], ["overpaid"]]
+
+
+def merged_xlsx():
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx(Sheet=TEAMS)))
+    book.active.merge_cells("B2:B3")
+    return saved(book)
+
+
+def merged_ods():
+    rows = [ods_row(*row) for row in TEAMS]
+    rows[1] = rows[1].replace("><text:p>Post", 'table:number-rows-spanned="2"><text:p>Post')
+    return as_ods("".join(rows))
+
+
+@pytest.mark.parametrize("make", [merged_xlsx, merged_ods, lambda: as_xls(TEAMS, [(1, 2, 1, 1)])])
+def test_a_merged_cell_fills_its_rows(make):
+    assert [row["team"] for row in read("upload", make()).each("cells")] == ["Post", "Post", ""]
+
+
+def test_a_formula_without_a_saved_result_is_reported():
+    result = read("a.xlsx", as_xlsx(Sheet=[*TICKETS, [3, '="torn"']]))
+    assert "no saved result are blank (open the file and save it), from: row 4" in result.warnings
+
+
+def test_an_old_workbook_reads_as_a_new_one():
+    rows = [
+        ["Tickets"],
+        ["id", "text", "date", "paid"],
+        [7, "late", datetime.date(2024, 3, 31), True],
+    ]
+    assert read("a.xls", as_xls(rows)).documents == read("a.xlsx", as_xlsx(Sheet=rows)).documents

@@ -1,0 +1,58 @@
+"""What a column's cells say about it: that it holds values, labels or prose."""
+
+import re
+from collections.abc import Sequence
+
+# Chinese, Japanese and Thai have no spaces to count words by. A few letters make a word.
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0eff]{1,5}|[^\s\u3040-\u30ff\u3400-\u9fff]+"
+)
+_CODE = re.compile(r"[\d@_=]|://")
+_PLACEHOLDER = re.compile(r"\W*(?:n/?a|nan|null|none|tbd|unknown)?\W*", re.IGNORECASE)
+_CELLS_JUDGED = 200
+_CHARS_JUDGED = 400
+_PROSE_WORDS = 3
+_MAX_VALUE_CHARS = 40
+_MAX_VALUE_WORDS = 5
+
+
+def is_value(cell: str) -> bool:
+    """Such as a number, a date or a ticket's id."""
+    is_short = len(cell) <= _MAX_VALUE_CHARS and len(cell.split()) <= _MAX_VALUE_WORDS
+    return is_short and bool(re.search(r"\d", cell)) and not cell.endswith("?")
+
+
+def is_placeholder(cell: str) -> bool:
+    return len(cell) < 12 and bool(_PLACEHOLDER.fullmatch(cell))
+
+
+def value_columns(rows: Sequence[list[str]]) -> list[int]:
+    """Those that hold values from the first of `rows` on. A header has words above them."""
+
+    def holds_values(index: int) -> bool:
+        column = [row[index].strip() for row in rows[:20] if index < len(row)]
+        filled = [cell for cell in column if not is_placeholder(cell)]
+        return sum(map(is_value, filled)) >= 0.8 * len(filled)
+
+    first = rows[0] if rows else []
+    return [n for n, cell in enumerate(first) if is_value(cell.strip()) and holds_values(n)]
+
+
+def is_prose(cells: list[str]) -> bool:
+    """Several words a cell, and not mostly references, addresses or other codes."""
+    cells = [cell for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
+    words = [word for cell in cells for word in _WORD.findall(cell[:_CHARS_JUDGED])]
+    n_codes = sum(bool(_CODE.search(word)) for word in words)
+    return bool(cells) and len(words) >= _PROSE_WORDS * len(cells) and 4 * n_codes <= len(words)
+
+
+def is_choice(cells: list[str]) -> bool:
+    """Whether the cells were picked from a list, one or several at a time."""
+    picks = [
+        pick.strip()
+        for cell in cells[:_CELLS_JUDGED]
+        for pick in re.split("[;,]", cell[:_CHARS_JUDGED])
+        if not is_placeholder(pick)
+    ]
+    are_sentences = 2 * sum(pick.endswith((".", "!", "?", "。")) for pick in picks) > len(cells)
+    return 2 * len(set(picks)) <= len(picks) and not are_sentences
