@@ -23,7 +23,10 @@ class FileOptions(DocumentOptions, total=False):
     delimiter: str
     sheet: str | int
     header_row: int
+    header_rows: int
     text_columns: Sequence[str]
+    split_answers: bool
+    strip_html: bool
     id_column: str
     date_column: str
     vocabulary: FilePath

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from app.cli import options
-from app.cli.terminal import connect, fail, warn
+from app.cli.terminal import account_for_files, connect, fail, warn
 from app.cli.uploading import follow, given, send_files
 from slda_client import Client
 
@@ -28,6 +28,9 @@ def append(
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
+    header_rows: options.HeaderRows = None,
+    split_answers: options.SplitAnswers = None,
+    strip_html: options.StripHtml = None,
     vocabulary: options.Vocabulary = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
@@ -50,6 +53,9 @@ def append(
             delimiter=delimiter,
             sheet=sheet,
             header_row=header_row,
+            header_rows=header_rows,
+            split_answers=split_answers,
+            strip_html=strip_html,
             vocabulary=vocabulary,
         )
         if dry_run:
@@ -58,6 +64,7 @@ def append(
         before = client.corpora.get(found.corpus_id)
         upload = send_files(client, files, fields)
         after = client.corpora.get(found.corpus_id)
+        account_for_files(upload.read_as or {})
         # A job leaves its warnings only with the corpus.
         of_job = [warning for warning in after.warnings if warning not in before.warnings]
         warn(of_job if upload.n_added is None else upload.warnings)
@@ -70,6 +77,7 @@ def _try(client: Client, paths: list[Path], fields: dict[str, Any]) -> None:
 
     with as_files(paths) as files:
         tried = client.corpora.dry_run(*files, **fields)
+    account_for_files(tried.read_as)
     warn(tried.warnings)
     print(
         f"Would add {tried.n_documents:,}, skip {tried.n_skipped:,} and replace "

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.cli.terminal import fail, warn
+from app.cli.terminal import account_for_files, fail, warn
 from app.core.documents import Document
 from app.core.limits import Limits
 from app.http.problems import validation_problem
@@ -74,6 +74,7 @@ def read_in_batches(
                 yield batch
                 batch, n_chars = [], 0
         yield batch  # even if empty, so that the model is named or found missing
+    account_for_files(reading.read_as.model_dump())
     warn(context.notes.sentences())
 
 

@@ -29,12 +29,20 @@ def infer(
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
+    header_rows: options.HeaderRows = None,
+    split_answers: options.SplitAnswers = None,
+    strip_html: options.StripHtml = None,
     vocabulary: options.Vocabulary = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print the topics of each document in a file."""
     reading = _reading(file_format, text_columns, id_column, encoding, delimiter, sheet, header_row)
+    reading |= {
+        "header_rows": header_rows,
+        "split_answers": split_answers,
+        "strip_html": strip_html,
+    }
     with connect(url, api_key) as client:
         answers = _ask(
             model, file, vocabulary, reading, lambda *call: client.infer(*call, top_n=top_n)
@@ -59,12 +67,20 @@ def labels(
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
+    header_rows: options.HeaderRows = None,
+    split_answers: options.SplitAnswers = None,
+    strip_html: options.StripHtml = None,
     vocabulary: options.Vocabulary = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print a file's text with its slab words in their topics' colours."""
     reading = _reading(file_format, text_columns, id_column, encoding, delimiter, sheet, header_row)
+    reading |= {
+        "header_rows": header_rows,
+        "split_answers": split_answers,
+        "strip_html": strip_html,
+    }
     with connect(url, api_key) as client:
         table = client.models.topics(model, top_n=1)
         answers = _ask(

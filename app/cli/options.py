@@ -26,6 +26,14 @@ Encoding = Annotated[str | None, Option(help="Such as windows-1252.", rich_help_
 Delimiter = Annotated[str | None, Option(help="One character, or tab.", rich_help_panel=READING)]
 Sheet = Annotated[str | None, Option(help="A name, or a number from 1.", rich_help_panel=READING)]
 HeaderRow = Annotated[int | None, Option(help="From 1; 0 for none.", rich_help_panel=READING)]
+HeaderRows = Annotated[int | None, Option(help="Of a stacked header.", rich_help_panel=READING)]
+SplitAnswers = Annotated[
+    bool | None,
+    Option("--split-answers/--join-answers", help="A document for each.", rich_help_panel=READING),
+]
+StripHtml = Annotated[
+    bool | None, Option("--strip-html/--keep-html", help="In cells.", rich_help_panel=READING)
+]
 TextColumns = Annotated[
     list[str] | None,
     Option("--text-column", help="Repeat it to join several.", rich_help_panel=READING),

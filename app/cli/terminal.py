@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 from rich.console import Console
@@ -32,7 +32,7 @@ _FLAGS = {
         for field in (
             *("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "date_column"),
             *("date_order", "vocabulary", "split_words", "on_duplicate_id", "seed_words"),
-            "on_repeated_row",
+            *("on_repeated_row", "header_rows", "split_answers"),
         )
     },
 }
@@ -53,6 +53,20 @@ def print_json(value: object) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         err.print(f"Note: {one_line(warning)}", style="yellow")
+
+
+def account_for_files(read_as: dict[str, Any]) -> None:
+    """Says what became of the files, if there were several."""
+    counts = [read_as.get(f"n_{kind}files", 0) for kind in ("", "empty_", "skipped_")]
+    if sum(counts) < 2:
+        return
+    err.print("Files: {:,} read, {:,} empty, {:,} skipped.".format(*counts))
+    unread = read_as.get("unread_files", [])
+    for file in unread:
+        reason = _with_flag(file["reason"], file["field"])
+        err.print(f"  {file['status']}: {one_line(reason)}", style="yellow")
+    if n_unlisted := sum(counts[1:]) - len(unread):
+        err.print(f"  and {n_unlisted:,} more", style="yellow")
 
 
 def fail(sentence: str, exit_code: int = FAILED) -> NoReturn:

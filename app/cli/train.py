@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option
 from app.cli import options
 from app.cli.display import print_topics
 from app.cli.options import READING, TRAINING
-from app.cli.terminal import connect, err, one_line, print_json, warn
+from app.cli.terminal import account_for_files, connect, err, one_line, print_json, warn
 from app.cli.uploading import follow, given, send_files
 from slda_client import Client, SldaError
 from slda_client.replies import Corpus
@@ -50,6 +50,9 @@ def train(
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
+    header_rows: options.HeaderRows = None,
+    split_answers: options.SplitAnswers = None,
+    strip_html: options.StripHtml = None,
     vocabulary: options.Vocabulary = None,
     split_words: Annotated[int | None, _reading("Cut texts into passages this long.")] = None,
     on_duplicate_id: options.OnDuplicateId = None,
@@ -70,6 +73,9 @@ def train(
         delimiter=delimiter,
         sheet=sheet,
         header_row=header_row,
+        header_rows=header_rows,
+        split_answers=split_answers,
+        strip_html=strip_html,
         vocabulary=vocabulary,
         split_words=split_words,
         on_duplicate_id=on_duplicate_id,
@@ -117,6 +123,7 @@ def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpu
     formats = ", ".join(dict.fromkeys(file["format"] for file in read_as.get("files", [])))
     how = f"as {formats}" + (f", with the text in: {columns}" if columns else "")
     err.print(one_line(f"Read {corpus.n_documents:,} documents {how}."))
+    account_for_files(read_as)
     warn(corpus.warnings)
     return corpus
 

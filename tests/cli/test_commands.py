@@ -64,6 +64,16 @@ def test_infer_gives_every_row_a_line_or_one_json_reply(slda, trained, tmp_path)
     assert lines[0].startswith(f"a\t{top['probability']:.0%} {top['name']} [{top['topic']}]")
 
 
+def test_a_folders_files_are_accounted_for(slda, trained, tmp_path):
+    (tmp_path / "survey.csv").write_text("id,Pros,Cons\n7,The refund came,The parcel is late\n")
+    (tmp_path / "logo.svg").write_text("<svg/>")
+    (tmp_path / "blank.txt").touch()
+    done = slda("infer", "live", tmp_path, "--split-answers")
+    assert [line.split("\t")[0] for line in done.stdout.splitlines()] == ["7:1", "7:2"]
+    assert "Files: 1 read, 1 empty, 1 skipped." in done.stderr
+    assert "skipped: 'logo.svg' is a picture" in done.stderr
+
+
 def test_labels_are_coloured_or_bracketed_and_text_stays_text(slda, trained):
     text = "My password [bold] :smile: \x1b]0;title\x07 is rejected"
     piped = slda("labels", "live", "-", stdin=text).stdout
