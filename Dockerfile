@@ -24,6 +24,7 @@ COPY --from=build /opt/slda /opt/slda
 ENV PATH=/opt/slda/bin:$PATH \
     TMPDIR=/data/tmp \
     NUMBA_CACHE_DIR=/data/kernels \
+    HF_HOME=/data/huggingface \
     SLDA_DATA_DIR=/data \
     SLDA_HOST=0.0.0.0 \
     SLDA_PORT=8000 \

@@ -33,7 +33,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable ".[documents,parquet]"
+	$(INSTALL) --editable ".[documents,parquet,embeddings]"
 	touch $@
 
 .venv/.dev: .venv/.run

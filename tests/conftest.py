@@ -12,10 +12,13 @@ from app.core.imports import lasting_imports
 # At its default of 700 objects, the collector takes a large share of the tests' time.
 gc.set_threshold(50_000)
 
+os.environ["SLDA_EMBEDDINGS"] = "none"  # so that no test downloads an encoder by accident
+
 pytest_plugins = [
     "tests.support.corpora",
     "tests.support.databases",
     "tests.support.api",
+    "tests.support.encoders",
     "tests.support.models",
     "tests.support.processes",
 ]

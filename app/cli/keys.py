@@ -2,20 +2,18 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from app.cli.local import database_context, print_table
 from app.cli.options import AsJson
 from app.cli.terminal import print_json
 from app.http.access import KeyScope
 
 if TYPE_CHECKING:
-    from app.core.context import Context
     from app.server.keys.tables import ApiKey
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
@@ -36,7 +34,7 @@ def create_key(
 
     if not (name.strip() and name.isprintable() and len(name) <= 200):
         raise typer.BadParameter("give 1 to 200 printable characters.", param_hint="--name")
-    with _context() as context:
+    with database_context() as context:
         key, secret = service.create_key(context.db, name, scope)
     if as_json:
         print_json(_fields(key) | {"key": secret})
@@ -51,17 +49,14 @@ def list_keys(as_json: AsJson = False) -> None:
     """List all keys, revoked ones too."""
     from app.server.keys import service
 
-    with _context() as context:
+    with database_context() as context:
         keys = [_fields(key) for key in service.list_keys(context.db)]
     if as_json:
         print_json({"items": keys})
     elif not keys:
         print("There are no keys. Make one with `slda keys create`.")
     else:
-        rows = [list(keys[0]), *([value or "-" for value in key.values()] for key in keys)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print_table(keys)
 
 
 @commands.command("revoke")
@@ -69,18 +64,10 @@ def revoke_key(key: Annotated[str, Argument(help="Its id, its name or the key it
     """Revoke a key. Once this returns, no replica accepts it."""
     from app.server.keys import service
 
-    with _context() as context:
+    with database_context() as context:
         revoked = service.revoke_key(context.db, key)
     time.sleep(service.TRUST_SECONDS)
     print(f"Revoked {revoked.id} ({revoked.name}).")
-
-
-@contextmanager
-def _context() -> Iterator["Context"]:
-    from app.server.startup import load_settings, open_database
-
-    with open_database(load_settings()) as context:
-        yield context
 
 
 def _fields(key: "ApiKey") -> dict[str, str | None]:

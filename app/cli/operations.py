@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from app.cli import keys
+from app.cli import encoders, keys
 from app.core.imports import lasting_imports
 
 commands = typer.Typer()
 commands.add_typer(keys.commands, name="keys")
+commands.add_typer(encoders.commands, name="encoders")
 
 
 @commands.command()

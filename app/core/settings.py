@@ -1,5 +1,6 @@
 """Settings, read from environment variables with the prefix `SLDA_`. See docs/settings.md."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,6 +17,10 @@ _DEFAULT_PORT = 8000
 _HOST = re.compile(r"\*|(\*\.)?[\w.-]+(:\d+)?|\[[0-9a-f:.]+\](:\d+)?")
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 _ROOT_PATH = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+
+ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 CommaSeparated = Annotated[list[str], NoDecode]
 
@@ -47,6 +52,7 @@ class Settings(BaseSettings, Limits):
     log_format: Literal["json", "text"] | None = None  # text on a terminal
 
     training_threads: PositiveInt | None = None  # all cores
+    embeddings: CommaSeparated = Field([ENGLISH_ENCODER, MULTILINGUAL_ENCODER])
     dask_scheduler: str | None = None
     checkpoint_seconds: PositiveFloat = 30
     job_lease_seconds: PositiveFloat = 15
@@ -100,11 +106,43 @@ class Settings(BaseSettings, Limits):
     def _origins(cls, value: str | list[str]) -> list[str]:
         return _entries(value, _ORIGIN, "origins, such as https://app.example.org")
 
+    @field_validator("embeddings", mode="before")
+    @classmethod
+    def _encoders(cls, value: str | list[str]) -> list[str]:
+        parts = value.split(",") if isinstance(value, str) else value
+        entries = list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+        if [entry.lower() for entry in entries] == ["none"]:
+            return []
+        if len({encoder_name(checked_encoder(entry)) for entry in entries}) < len(entries):
+            raise ValueError("must not have two folders of the same name")
+        return entries
+
     @property
     def job_threads(self) -> int:
         from joblib import cpu_count  # it imports NumPy, which most commands do not need
 
         return self.training_threads or int(cpu_count())
+
+
+def is_folder(encoder: str) -> bool:
+    """By its spelling, so that replicas agree whether or not they have the folder."""
+    return encoder.startswith((".", "~")) or Path(encoder).is_absolute()
+
+
+def encoder_name(encoder: str) -> str:
+    """What users call an entry of SLDA_EMBEDDINGS. They do not see a folder's whole path."""
+    return Path(os.path.normpath(encoder)).name if is_folder(encoder) else encoder
+
+
+def checked_encoder(encoder: str) -> str:
+    name = encoder_name(encoder)
+    is_valid = is_folder(encoder) or _HUB_NAME.fullmatch(encoder)
+    if not (is_valid and name.isprintable()) or name in ("", "..", "~", "auto"):
+        raise ValueError(
+            f"must name an encoder on the hub, such as {ENGLISH_ENCODER}, "
+            "or its folder, such as /models/mine or ./mine"
+        )
+    return encoder
 
 
 def _parses(url: str) -> bool:

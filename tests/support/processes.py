@@ -48,6 +48,7 @@ def free_port():
 
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SLDA_")}
+    settings = {"embeddings": os.environ["SLDA_EMBEDDINGS"], **settings}
     return inherited | {f"SLDA_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -22,7 +22,7 @@ CHUNK_BYTES = 4 * 2**20
 class BlobChunk(Base):
     __tablename__ = "blob_chunks"
 
-    owner_id: Mapped[str] = mapped_column(primary_key=True)  # a model, a batch or a job
+    owner_id: Mapped[str] = mapped_column(primary_key=True)  # a model, batch, job or encoder
     name: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     is_last: Mapped[bool]

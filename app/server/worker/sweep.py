@@ -7,18 +7,19 @@ from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
 from app.corpora.sweep import sweep_corpora
+from app.encoders.records import encoder_owners
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
 from app.tagging.batches.tables import Batch
 
-# An import or an upload writes blobs before their owner exists.
+# An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600
 
 
 def sweep(db: Database) -> None:
     with db.read() as session:
-        owners = _dead_owners(session)
+        owners = set(_dead_owners(session)) - encoder_owners(session)
     for owner_id in owners:
         delete_blobs(db.write, owner_id)
     sweep_corpora(db)

@@ -1,0 +1,141 @@
+"""Which encoder, if any, a training uses."""
+
+from contextlib import suppress
+
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.settings import Settings, encoder_name, is_folder
+from app.encoders.errors import HubUnreachable, Unavailable
+from app.encoders.identity import EncoderId
+from app.encoders.records import Record, find_by_name
+from app.encoders.sources import Report, is_present, open_source, read_languages
+from app.encoders.store import add_encoder, explained, load_encoder
+from app.text.languages import NAMES, UNDETERMINED
+
+AUTO = "auto"
+# An encoder reads about 100 words. They stand for a news article, but not for a report or a speech.
+MAX_MEDIAN_WORDS = 1000
+
+
+def check_allowed(settings: Settings, asked: str | None) -> None:
+    if asked not in (None, AUTO):
+        _entry(settings, asked)
+
+
+def choose(
+    context: Context,
+    asked: str | None,
+    language: str,
+    is_mixed: bool,
+    median_words: float,
+    report: Report,
+) -> tuple[EncoderId | None, list[str]]:
+    """The encoder, which is then in the database, or None for words only; and warnings."""
+    if asked is None:
+        return None, []
+    is_long = median_words > MAX_MEDIAN_WORDS
+    too_long = f"An encoder reads only a text's opening, and these have {median_words:,.0f} words."
+    if asked != AUTO:
+        candidate = _Candidate(context, _entry(context.settings, asked))
+        warnings = _check_named(candidate, language, is_mixed)
+        return candidate.obtain(report), [*warnings, *([too_long] if is_long else [])]
+    id, reasons = (None, [too_long]) if is_long else _first(context, language, is_mixed, report)
+    if id is None:
+        return None, [" ".join(["The model was trained on words only.", *reasons])]
+    return id, [f"{reason} {id.name} was used instead." for reason in reasons]
+
+
+class _Candidate:
+    """An allowed encoder. The hub is asked only for what the database lacks."""
+
+    def __init__(self, context: Context, entry: str) -> None:
+        self.name = encoder_name(entry)
+        self._context, self._entry = context, entry
+        # A folder that is here is read again, because the operator may have changed it.
+        is_here = is_folder(entry) and is_present(entry)
+        self.stored: Record | None = None if is_here else find_by_name(context.db, self.name)
+
+    def languages(self) -> list[str] | None:
+        if self.stored:
+            return self.stored.languages
+        with explained(self.name):
+            return read_languages(open_source(self._entry))
+
+    def obtain(self, report: Report) -> EncoderId:
+        if self.stored:
+            with suppress(Problem):  # a damaged copy is replaced
+                load_encoder(self._context, self.stored.id)
+                return self.stored.id
+        return add_encoder(self._context, open_source(self._entry), report).id
+
+
+def _first(
+    context: Context, language: str, is_mixed: bool, report: Report
+) -> tuple[EncoderId | None, list[str]]:
+    """The first that suits and can be had, and what went wrong before it."""
+    if not context.settings.embeddings:
+        return None, ["This service allows no encoder (SLDA_EMBEDDINGS)."]
+    failures, unknown, is_offline = [], [], False
+    for entry in context.settings.embeddings:
+        candidate = _Candidate(context, entry)
+        if is_offline and not (candidate.stored or is_folder(entry)):
+            continue
+        try:
+            languages = candidate.languages()
+            if languages is None:
+                unknown.append(f"{_unknown_languages(candidate)} It is used only when named.")
+            elif _reads(languages, language, is_mixed):
+                return candidate.obtain(report), failures
+        except Unavailable as problem:
+            failures.append(problem.detail)
+            is_offline |= isinstance(problem, HubUnreachable)
+    unread = f"No allowed encoder is known to read {_described(language, is_mixed)}."
+    return None, failures or [unread, *unknown]
+
+
+def _check_named(candidate: _Candidate, language: str, is_mixed: bool) -> list[str]:
+    languages = candidate.languages()
+    if languages is None:
+        return [_unknown_languages(candidate)]
+    if _reads(languages, language, is_mixed):
+        return []
+    texts = _described(language, is_mixed)
+    if len(languages) > 1:  # these often read more than they list
+        return [f"The encoder {candidate.name} is not known to read {texts}."]
+    raise Problem(
+        "invalid_request",
+        f"The encoder {candidate.name} reads only {NAMES.get(languages[0], languages[0])}, not "
+        f'{texts}. Set `embedding` to "auto" or to a multilingual encoder, or, if the language '
+        "was mistaken, set `preprocessing.language`.",
+        field="embedding",
+    )
+
+
+def _reads(languages: list[str], language: str, is_mixed: bool) -> bool:
+    if is_mixed:
+        return len(languages) > 1 and language in (*languages, UNDETERMINED)
+    return language in languages
+
+
+def _described(language: str, is_mixed: bool) -> str:
+    if language == UNDETERMINED:
+        return "a mix of languages" if is_mixed else "texts whose language is undetermined"
+    return NAMES.get(language, language) + (" mixed with other languages" if is_mixed else "")
+
+
+def _unknown_languages(candidate: _Candidate) -> str:
+    return f"The model card of the encoder {candidate.name} lists no `language`."
+
+
+def _entry(settings: Settings, asked: str | None) -> str:
+    for entry in settings.embeddings:
+        if asked in (entry, encoder_name(entry)):
+            return entry
+    choices = [AUTO, *map(encoder_name, settings.embeddings)]
+    raise Problem(
+        "invalid_request",
+        f"The encoder {quoted(asked)} is not allowed here. Use {' or '.join(map(repr, choices))}, "
+        "or have the operator add it to SLDA_EMBEDDINGS.",
+        field="embedding",
+        choices=choices,
+    )

@@ -1,0 +1,106 @@
+"""Putting an encoder into the database, and loading it from there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.settings import is_folder
+from app.encoders import records
+from app.encoders.errors import Unavailable, Unusable, needing_extra
+from app.encoders.identity import EncoderId
+from app.encoders.sources import Report, Source, open_source, read_languages
+
+if TYPE_CHECKING:
+    from app.encoders.encoder import Encoder
+
+
+def load_encoder(context: Context, id: EncoderId) -> "Encoder":
+    """From the database alone, so that a model answers offline and on any replica."""
+
+    def load() -> "Encoder":
+        with needing_extra(id.name):
+            from app.encoders.encoder import Encoder
+
+        record = records.find_by_hash(context.db, id.sha256)
+        bundle = records.read_bundle(context.db, record) if record else None
+        if bundle is None:
+            raise _missing(id, "is damaged in the database" if record else "is not in the database")
+        return Encoder(bundle)
+
+    return context.cache.get(_cache_key(id.sha256), load)
+
+
+def ensure_stored(context: Context, id: EncoderId) -> None:
+    """For a model file, which names its encoder and does not carry it."""
+    failure = "is not in the database, and SLDA_EMBEDDINGS does not allow it"
+    record = records.find_by_hash(context.db, id.sha256)
+    # A file is not trusted to say what is downloaded. Folders may hold it under any name.
+    entries = [
+        entry for entry in context.settings.embeddings if entry == id.name or is_folder(entry)
+    ]
+    for entry in sorted(entries, key=is_folder, reverse=True):
+        if record is not None:
+            break
+        try:
+            source = open_source(entry)
+            record = add_encoder(context, source, sha256=id.sha256)
+        except OtherEncoder:
+            if source.name == id.name:
+                failure = "is not in the database, and the one of that name has other files"
+        except Unavailable:
+            if not is_folder(entry):
+                raise
+    if record is None:
+        raise _missing(id, failure)
+    if record.id.dimensions != id.dimensions:
+        raise Problem(
+            "invalid_model_file",
+            f"The model gives its encoder {id.dimensions} dimensions, but it has "
+            f"{record.id.dimensions}. Download the model again.",
+        )
+
+
+class OtherEncoder(Exception):
+    """The source's files do not have the hash that was asked for."""
+
+
+def add_encoder(
+    context: Context, source: Source, report: Report | None = None, sha256: str | None = None
+) -> records.Record:
+    """Read the source's files, try them, and keep them."""
+    with explained(source.name):
+        from app.encoders.assembly import assemble, try_out
+
+        languages = read_languages(source)
+        bundle = assemble(source, report)
+        found = bundle.sha256()
+        if sha256 not in (None, found):
+            raise OtherEncoder
+        encoder = context.cache.get(_cache_key(found), lambda: try_out(bundle))
+    id = EncoderId(name=source.name, sha256=found, dimensions=encoder.dimensions)
+    return records.keep(context.db, id, languages, bundle)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turns what can go wrong with an encoder's files, or the extra, into `Unavailable`."""
+    try:
+        with needing_extra(name):
+            yield
+    except Unusable as error:
+        remedy = "The operator can correct its files, or its entry in SLDA_EMBEDDINGS."
+        raise Unavailable(name, str(error), remedy) from error
+
+
+def _cache_key(sha256: str) -> tuple[str, str]:
+    return "encoder", sha256
+
+
+def _missing(id: EncoderId, failure: str) -> Problem:
+    return Problem(
+        "encoder_unavailable",
+        f"The model's encoder {quoted(id.name)} (SHA-256 {id.sha256}) {failure}. The operator can "
+        "store it with `slda encoders add NAME`, giving its hub name or a folder with its files.",
+    )
