@@ -25,14 +25,14 @@ def add_encoder(
     ] = None,
 ) -> None:
     """Store an encoder in the database, so that no training or import has to download it."""
-    from app.core.settings import checked_encoder, is_folder
+    from app.core.settings import checked_encoder
     from app.encoders import store
     from app.encoders.sources import open_source
 
     with database_context() as context:
         entry = name or next(iter(context.settings.embeddings), "")
-        if entry and not is_folder(entry) and copy is None and Path(entry).is_dir():
-            entry = f"./{entry}"
+        if name and copy is None and Path(name).is_dir():
+            entry = str(Path(name).absolute())
         try:
             checked_encoder(entry)
         except ValueError as error:

@@ -34,7 +34,7 @@ def choose(
     if asked is None:
         return None, []
     is_long = median_words > MAX_MEDIAN_WORDS
-    too_long = f"An encoder reads only a text's opening, and these have {median_words:,.0f} words."
+    too_long = f"An encoder reads only a text's opening, and these are long texts."
     if asked != AUTO:
         candidate = _Candidate(context, _entry(context.settings, asked))
         warnings = _check_named(candidate, language, is_mixed)
@@ -75,7 +75,8 @@ def _first(
     """The first that suits and can be had, and what went wrong before it."""
     if not context.settings.embeddings:
         return None, ["This service allows no encoder (SLDA_EMBEDDINGS)."]
-    failures, unknown, is_offline = [], [], False
+    failures: list[str] = []
+    unknown, is_offline = [], False
     for entry in context.settings.embeddings:
         candidate = _Candidate(context, entry)
         if is_offline and not (candidate.stored or is_folder(entry)):

@@ -101,8 +101,8 @@ class Encoder:
             pooled = states.max(axis=1)
         else:
             pooled = states.mean(axis=1)
-        lengths: Vectors = np.sqrt(np.square(pooled).sum(axis=1, keepdims=True))
-        return pooled / np.maximum(lengths, np.finfo(np.float32).tiny)
+        lengths = np.sqrt(np.square(pooled).sum(axis=1, keepdims=True))
+        return (pooled / np.maximum(lengths, np.finfo(np.float32).tiny)).astype(np.float32)
 
 
 def _batches(sequences: dict[Tokens, list[int]]) -> Iterator[list[Tokens]]:

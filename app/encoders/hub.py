@@ -111,7 +111,8 @@ def _progress(report: Report | None) -> "type[tqdm[Any]]":
         monitor_interval = 0  # or it leaves a thread behind
 
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+            options.update(file=io.StringIO(), disable=False)  # it counts, and draws nowhere
+            super().__init__(**options)
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0

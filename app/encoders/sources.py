@@ -1,7 +1,8 @@
 """Where an encoder's files come from: a folder, or the hub."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -30,22 +31,29 @@ class Folder:
         self._pinned = PINNED.get(name)
 
     def has(self, path: str) -> bool:
-        return path in self._pinned.files if self._pinned else (self._folder / path).is_file()
+        with _explained(path):
+            return path in self._pinned.files if self._pinned else (self._folder / path).is_file()
 
     def read(self, path: str, report: Report | None = None) -> bytes:
-        try:
+        with _explained(path):
             data = (self._folder / path).read_bytes()
-        except OSError as error:
-            raise Unusable(f"its {path} cannot be read ({error.strerror})") from error
         if self._pinned and hashlib.sha256(data).hexdigest() != self._pinned.files[path]:
             raise Unusable(f"its {path} is not that of revision {self._pinned.revision}")
         return data
 
 
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unusable(f"its {path} cannot be read ({error.strerror})") from error
+
+
 def is_present(folder: str) -> bool:
     try:
         next(Path(folder).expanduser().iterdir())
-    except (OSError, StopIteration):  # an empty one is a volume that is not mounted
+    except (OSError, RuntimeError, StopIteration):  # an empty one is a volume not mounted
         return False
     return True
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
-from app.core.settings import is_folder
+from app.core.settings import encoder_name, is_folder
 from app.encoders import records
 from app.encoders.errors import Unavailable, Unusable, needing_extra
 from app.encoders.identity import EncoderId
@@ -34,26 +34,7 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
 
 def ensure_stored(context: Context, id: EncoderId) -> None:
     """For a model file, which names its encoder and does not carry it."""
-    failure = "is not in the database, and SLDA_EMBEDDINGS does not allow it"
-    record = records.find_by_hash(context.db, id.sha256)
-    # A file is not trusted to say what is downloaded. Folders may hold it under any name.
-    entries = [
-        entry for entry in context.settings.embeddings if entry == id.name or is_folder(entry)
-    ]
-    for entry in sorted(entries, key=is_folder, reverse=True):
-        if record is not None:
-            break
-        try:
-            source = open_source(entry)
-            record = add_encoder(context, source, sha256=id.sha256)
-        except OtherEncoder:
-            if source.name == id.name:
-                failure = "is not in the database, and the one of that name has other files"
-        except Unavailable:
-            if not is_folder(entry):
-                raise
-    if record is None:
-        raise _missing(id, failure)
+    record = records.find_by_hash(context.db, id.sha256) or _add_by_hash(context, id)
     if record.id.dimensions != id.dimensions:
         raise Problem(
             "invalid_model_file",
@@ -92,6 +73,22 @@ def explained(name: str) -> Iterator[None]:
     except Unusable as error:
         remedy = "The operator can correct its files, or its entry in SLDA_EMBEDDINGS."
         raise Unavailable(name, str(error), remedy) from error
+
+
+def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
+    """A file is not trusted to say what is downloaded. A folder may hold it under any name."""
+    problem = _missing(id, "is not in the database, and SLDA_EMBEDDINGS does not allow it")
+    allowed = context.settings.embeddings
+    for entry in [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]:
+        try:
+            return add_encoder(context, open_source(entry), sha256=id.sha256)
+        except OtherEncoder:
+            if encoder_name(entry) == id.name:
+                problem = _missing(id, "is not in the database, and the one of that name differs")
+        except Unavailable as unavailable:
+            if encoder_name(entry) == id.name:
+                problem = Problem(unavailable.code, unavailable.detail)
+    raise problem
 
 
 def _cache_key(sha256: str) -> tuple[str, str]:
