@@ -34,7 +34,7 @@ def choose(
     if asked is None:
         return None, []
     is_long = median_words > MAX_MEDIAN_WORDS
-    too_long = f"An encoder reads only a text's opening, and these are long texts."
+    too_long = "An encoder reads only a text's opening, and these are long texts."
     if asked != AUTO:
         candidate = _Candidate(context, _entry(context.settings, asked))
         warnings = _check_named(candidate, language, is_mixed)

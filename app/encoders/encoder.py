@@ -102,7 +102,7 @@ class Encoder:
         else:
             pooled = states.mean(axis=1)
         lengths = np.sqrt(np.square(pooled).sum(axis=1, keepdims=True))
-        return (pooled / np.maximum(lengths, np.finfo(np.float32).tiny)).astype(np.float32)
+        return np.asarray(pooled / np.maximum(lengths, np.finfo(np.float32).tiny), np.float32)
 
 
 def _batches(sequences: dict[Tokens, list[int]]) -> Iterator[list[Tokens]]:

@@ -50,6 +50,8 @@ class Repository:
         if self._hub_hash(path) is None:
             raise Unavailable(self.name, f"the hub does not have its {path}", self._remedy)
         with self._explained():
+            if isinstance(cached, str):
+                Path(cached).unlink(missing_ok=True)  # even when forced, the client keeps this link
             downloaded = hf_hub_download(
                 self.name,
                 path,
@@ -107,6 +109,8 @@ def _matches(data: bytes, expected: str | None) -> bool:
 
 
 def _progress(report: Report | None) -> "type[tqdm[Any]]":
+    furthest = 0.0  # the client may count on two bars, and goes back when it starts again
+
     class Progress(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # or it leaves a thread behind
 
@@ -115,11 +119,10 @@ def _progress(report: Report | None) -> "type[tqdm[Any]]":
             super().__init__(**options)
 
         def update(self, n: float | None = 1) -> None:
+            nonlocal furthest
             self.n += n or 0
             if report and self.total:
-                report(min(self.n / self.total, 1))
-
-        def update_transfer(self, n: float) -> None:
-            """Without this method, the client would count the bytes on a second bar too."""
+                furthest = max(furthest, min(self.n / self.total, 1))
+                report(furthest)
 
     return Progress

@@ -21,7 +21,8 @@ def test_the_docs_list_every_setting_with_its_default_and_no_other():
     documented = dict(re.findall(r"^\| `SLDA_(\w+)` \| `?([^|`]*)`? \|", page, re.MULTILINE))
     for name, field in Settings.model_fields.items():
         if name not in Limits.model_fields:
-            assert documented[name.upper()] == str(field.default or "unset"), name
+            default = ",".join(field.default) if isinstance(field.default, list) else field.default
+            assert documented[name.upper()] == str(default or "unset"), name
 
 
 def test_lists_and_paths_are_read_as_people_write_them(monkeypatch):
