@@ -18,9 +18,8 @@ def test_an_operator_stores_encoders_and_lists_them(encoders, tiny_encoder):
     allowed = f"{tiny_encoder},acme/copied,acme/absent"
     assert "Stored tiny, with 32 dimensions" in encoders("add", embeddings=allowed).stdout
     assert encoders("add", "acme/copied", "--from", tiny_encoder).returncode == 0
-    copied, tiny, absent = json.loads(encoders("list", "--json", embeddings=allowed).stdout)[
-        "items"
-    ]
+    listed = encoders("list", "--json", embeddings=allowed).stdout
+    copied, tiny, absent = json.loads(listed)["items"]
     assert copied == tiny | {"name": "acme/copied"}
     assert (tiny["stored"], tiny["allowed"], tiny["languages"]) == (True, True, ["en"])
     assert (absent["name"], absent["stored"]) == ("acme/absent", False)
