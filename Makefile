@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
-export UV_COMPILE_BYTECODE ?= 1
+BYTECODE := --compile-bytecode
+INSTALL := $(BIN)/uv pip install --quiet $(BYTECODE) --python $(BIN)/python \
+	--constraints constraints.txt
 unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
 
 .PHONY: run test lint bench paper constraints

@@ -70,7 +70,7 @@ def test_a_stop_drains_requests_and_hands_the_job_back(tmp_path, api, stop, n_wo
 
 def test_a_request_that_never_ends_does_not_hold_up_a_stop(tmp_path):
     with (
-        server(tmp_path, "--no-worker", backend="numpy", drain_seconds=1) as process,
+        fresh_server(tmp_path, "--no-worker", backend="numpy", drain_seconds=1) as process,
         raw_request(process.url, "POST", "/v1/corpora", 100),
     ):
         wait_until(lambda: scrape(process.client)("slda_http_open_requests", lane="upload"))
