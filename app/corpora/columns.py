@@ -15,6 +15,7 @@ from app.readers.tables.roles import as_text
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 500_000
 _MAX_GROUPS = 100
+_JSON_ROLES: dict[str | None, str] = {"id": "id", "date": "date", "text": "text", "tokens": "text"}
 # A prime. A sample at even steps would see one value of a column that cycles with that step.
 _SCATTER = 2_654_435_761
 
@@ -38,9 +39,15 @@ def describe_columns(context: Context, corpus: Corpus) -> ColumnsReply:
     return ColumnsReply(corpus_id=corpus.id, n_dated=n_dated, items=items)
 
 
+def role_of(name: str, read_as: ReadAs, *, is_metadata: bool = False) -> str:
+    """Unless it is known to hold metadata, a JSON document's field has the role of its name."""
+    roles: dict[str | None, str] = {} if is_metadata else dict(_JSON_ROLES)
+    roles |= {read_as.id_column: "id", read_as.date_column: "date"}
+    return "text" if name in read_as.text_columns else roles.get(name, "metadata")
+
+
 def _column(name: str, read_as: ReadAs, values: list[int]) -> ColumnReply:
-    roles = {read_as.id_column: "id", read_as.date_column: "date"}
-    role = "text" if name in read_as.text_columns else roles.get(name, "metadata")
+    role = role_of(name, read_as, is_metadata=bool(values))
     n_values = len(set(values))
     return ColumnReply(
         name=name,

@@ -43,6 +43,13 @@ def test_a_corpus_tells_which_columns_can_group_a_trend(api):
     ]
 
 
+def test_the_fields_of_appended_json_have_their_roles(api):
+    corpus_id = ok(send(api, "body,team\nlate,a\n"))["id"]
+    ok(append(api, corpus_id, [{"id": "x", "text": "lost", "date": "2024-01-01"}]))
+    roles = [each["role"] for each in ok(api.get(f"/v1/corpora/{corpus_id}/columns"))["items"]]
+    assert roles == ["text", "metadata", "id", "text", "date"]
+
+
 def test_a_new_corpus_can_be_read_like_another(api):
     first = ok(send(api, "text,b,date\nlate,lost,13/02/2024\n", text_columns="b"))["id"]
     second = "text,B,date\ntorn,wet,01/02/2024\n"

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Text, cast, func, select, type_coerce
 
 from app.core.errors import Problem, quoted
+from app.corpora.columns import role_of
 from app.corpora.headers import folded
 from app.corpora.tables import DocumentRow
+from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 
@@ -56,10 +58,15 @@ def _read(source: Source, name: str) -> Column:
             for value in dict.fromkeys(values)
         }
         by_serial[batch_serials] = [code_of[value] for value in values]
-    # A column that only later rows have is blank in these.
-    if name not in names and not (source.n_not_assigned and name in source.corpus.columns):
+    if name not in names and not _came_later(source, name):
         raise _unknown(name, list(names)[:_CHOICES_LISTED])
     return Column(list(codes), by_serial[serials])
+
+
+def _came_later(source: Source, name: str) -> bool:
+    """A column that only untagged rows have is blank in the tagged ones, not unknown."""
+    role = role_of(name, ReadAs.model_validate(source.corpus.read_as))
+    return bool(source.n_not_assigned) and name in source.corpus.columns and role == "metadata"
 
 
 def read_as_json(source: Source, *columns: ColumnElement[str]) -> Iterator[list[list[Any]]]:

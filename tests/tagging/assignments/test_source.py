@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.api import ok
+from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, tagged_rows
 from tests.support.models import top_topic
 from tests.support.tickets import TICKETS
@@ -50,3 +50,4 @@ def test_without_it_the_model_answers_as_trained_and_names_the_option(api, model
     reply = ok(api.get(f"/v1/models/{model}/trends?column=team"))
     assert [(item["group"], item["n_documents"]) for item in reply["items"]] == [(None, 60)]
     assert "set `latest` to true" in reply["warnings"][0]
+    problem(api.get(f"/v1/models/{model}/trends?column=text"), 422)
