@@ -64,10 +64,11 @@ def append(
         before = client.corpora.get(found.corpus_id)
         upload = send_files(client, files, fields)
         after = client.corpora.get(found.corpus_id)
-        account_for_files(upload.read_as or {})
-        # A job leaves its warnings only with the corpus.
-        of_job = [warning for warning in after.warnings if warning not in before.warnings]
-        warn(of_job if upload.n_added is None else upload.warnings)
+        if upload.n_added is None:  # a job, which leaves its warnings only with the corpus
+            warn(warning for warning in after.warnings if warning not in before.warnings)
+        else:
+            account_for_files(upload.read_as or {})
+            warn(upload.warnings)
         follow(client, client.batches.create(found.id, after.id).job_id)
         print(f"Rows before: {before.n_documents:,}. Now, all tagged: {after.n_documents:,}.")
 

@@ -29,6 +29,9 @@ from app.http.schemas import invalid
 router = api_router("Corpora")
 
 CorpusId = Annotated[str, Path(openapi_examples={"demo": {"value": "cor_demo"}})]
+DocumentId = Annotated[
+    str, Query(alias="id", openapi_examples={"demo": {"value": "scipy.linalg.solve"}})
+]
 
 _UPLOAD_REPLIES: dict[int | str, dict[str, Any]] = {
     200: {"model": DryRunReply, "description": "With `dry_run`: how it would be read."},
@@ -119,9 +122,7 @@ def get_document(context: Ctx, corpus_id: CorpusId, document_id: str) -> Respons
 
 
 @router.get("/corpora/{corpus_id}/document", response_model=DocumentReply)
-def find_document(
-    context: Ctx, corpus_id: CorpusId, document_id: Annotated[str, Query(alias="id")]
-) -> Response:
+def find_document(context: Ctx, corpus_id: CorpusId, document_id: DocumentId) -> Response:
     """One document, by any id. Browsers and proxies rewrite a path that holds `.` or `..`."""
     return json_reply(service.get_document(context, corpus_id, document_id))
 

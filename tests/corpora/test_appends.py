@@ -134,3 +134,30 @@ def test_the_first_upload_that_needs_a_date_order_sets_the_corpuss(api):
     for row in ("b,13/05/2024", "c,01/06/2024"):
         ok(send(api, f"text,date\n{row}\n", corpus_id))
     assert documents_of(api, corpus_id)[-1]["date"] == "2024-06-01"
+
+
+def dated(*dates):
+    return "text,date\n" + "".join(f"late,{date}\n" for date in dates)
+
+
+def test_one_stray_date_does_not_swap_the_others(api):
+    corpus_id = ok(send(api, dated("01/05/2024"), date_order="dmy"))["id"]
+    june = [f"0{day}/06/2024" for day in range(1, 7)]
+    [warning] = ok(send(api, dated(*june, "06/13/2024"), corpus_id))["warnings"]
+    assert "'06/13/2024' at line 8" in warning
+    found = [each["date"] for each in documents_of(api, corpus_id)]
+    assert found[1:7] == [f"2024-06-0{day}" for day in range(1, 7)]
+
+
+def test_a_file_that_is_plainly_in_the_other_order_says_so(api):
+    corpus_id = ok(send(api, dated("13/05/2024")))["id"]
+    reply = ok(send(api, dated("06/12/2024", "06/13/2024", "06/14/2024"), corpus_id))
+    assert "read month first, unlike the corpus's" in reply["warnings"][0]
+    assert documents_of(api, corpus_id)[1]["date"] == "2024-06-12"
+
+
+def test_split_answers_are_known_again(api):
+    rows = "a,b\nfine,fine\n"
+    corpus_id = ok(send(api, rows, text_columns=["a", "b"], split_answers=True, header_row=1))["id"]
+    reply = ok(send(api, rows + "fine,late\n", corpus_id, on_repeated_row="skip"))
+    assert (reply["n_repeated"], reply["n_added"]) == (2, 2)
