@@ -52,6 +52,7 @@ class Corpus(_MadeByJob):
     n_documents: int
     columns: list[str]
     read_as: dict[str, Any] | None
+    last_read_as: dict[str, Any] | None = None
     warnings: list[str]
 
 

@@ -64,7 +64,8 @@ def append(
         before = client.corpora.get(found.corpus_id)
         upload = send_files(client, files, fields)
         after = client.corpora.get(found.corpus_id)
-        if upload.n_added is None:  # a job, which leaves its warnings only with the corpus
+        if upload.n_added is None:  # a job, which leaves its report only with the corpus
+            account_for_files(after.last_read_as or {})
             warn(warning for warning in after.warnings if warning not in before.warnings)
         else:
             account_for_files(upload.read_as or {})

@@ -56,6 +56,7 @@ class CorpusReply(Reply):
     n_documents: int
     columns: list[str] = Field(description="Of all uploads so far, in order.")
     read_as: ReadAs | None
+    last_read_as: ReadAs | None = Field(None, description="Of the latest append, if any.")
     warnings: list[str]
     created_at: datetime
 

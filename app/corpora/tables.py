@@ -23,6 +23,11 @@ class Corpus(MadeByJob, Base):
     writer_expires: Mapped[float | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
+    @property
+    def last_read_as(self) -> JsonObject | None:
+        """Kept because an append that a job reads has no reply to tell it in."""
+        return (self.read_as or {}).get("last")
+
 
 class DocumentRow(Base):
     """A row never changes, but for `removed_in`: a model can always read the version it saw."""

@@ -113,6 +113,8 @@ class Intake:
             corpus.name = self._fields.name
         if corpus.read_as and not corpus.read_as.get("date_order"):  # the first to need one sets it
             corpus.read_as = corpus.read_as | {"date_order": read_as.date_order}
+        if corpus.version and corpus.read_as:
+            corpus.read_as = corpus.read_as | {"last": read_as.model_dump()}
         corpus.version += bool(plan.n_added or plan.n_replaced)
         corpus.n_documents += plan.n_added - plan.n_removed
         corpus.columns = list(dict.fromkeys([*corpus.columns, *plan.columns]))

@@ -11,6 +11,15 @@ def named(*pairs):
     return [{"id": document_id, "text": text} for document_id, text in pairs]
 
 
+def test_the_corpus_keeps_the_account_of_its_latest_append(sqlite_api):
+    corpus = ok(send(sqlite_api, "text\nlate\n"))
+    files = [("file", ("a.txt", b"lost")), ("file", ("logo.png", b"x"))]
+    ok(sqlite_api.post(f"/v1/corpora/{corpus['id']}/documents", files=files), 201)
+    later = ok(sqlite_api.get(f"/v1/corpora/{corpus['id']}"))
+    assert (corpus["last_read_as"], later["read_as"]) == (None, corpus["read_as"])
+    assert [file["name"] for file in later["last_read_as"]["unread_files"]] == ["logo.png"]
+
+
 def test_an_append_is_read_as_the_corpus_was(api):
     first = "key,a,b,when\n1,late,lost,13/02/2024\n"
     corpus_id = ok(send(api, first, text_columns="b"))["id"]

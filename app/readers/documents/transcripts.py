@@ -13,7 +13,7 @@ _CLOCK = r"((?:\d{1,4}:)?\d\d?:\d\d?(?:[.,]\d{1,3})?)"
 _TIMES = re.compile(rf"{_CLOCK} *--> *{_CLOCK}")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)? ([^<>]*)>")
 _STYLING = re.compile(r"</?(?:[biucv]|font|lang|ruby|rt|\d[\d:.]*)(?:[ .][^<>]*)?>|\{\\[^{}]*\}")
-_NAME = re.compile(r"(?:>> |- )?((?:[^\s:!?]{1,40} ){0,4}[^\s:!?]{1,40})(?:: |：)")
+_NAME = re.compile(r"(?:>> |- )?((?:[^\s:!?]{1,40}\s){0,4}[^\s:!?]{1,40})(?::\s|：)")
 _SAMPLE_CUES = 200
 
 

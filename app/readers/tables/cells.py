@@ -27,15 +27,14 @@ def is_placeholder(cell: str) -> bool:
 
 
 def value_columns(rows: Sequence[list[str]]) -> list[int]:
-    """Those that hold values from the first of `rows` on. A header has words above them."""
+    """Those that hold values from their first filled cell on. A header has words above them."""
 
     def holds_values(index: int) -> bool:
         column = [row[index].strip() for row in rows[:20] if index < len(row)]
-        filled = [cell for cell in column if not is_placeholder(cell)]
-        return sum(map(is_value, filled)) >= 0.8 * len(filled)
+        are_values = [is_value(cell) for cell in column if not is_placeholder(cell)]
+        return any(are_values[:1]) and sum(are_values) >= 0.8 * len(are_values)
 
-    first = rows[0] if rows else []
-    return [n for n, cell in enumerate(first) if is_value(cell.strip()) and holds_values(n)]
+    return list(filter(holds_values, range(max(map(len, rows[:2]), default=0))))
 
 
 def is_prose(cells: list[str]) -> bool:

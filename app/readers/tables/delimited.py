@@ -14,6 +14,7 @@ from app.readers.context import ReadContext, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs
 from app.readers.tables import names
+from app.readers.tables.cells import value_columns
 from app.readers.tables.grid import grid_table
 from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
 
@@ -100,7 +101,7 @@ def _score(head: str, delimiter: str, context: ReadContext) -> tuple[bool, float
     starts_with_names = len(rows[0]) > 1 and _is_short(rows[0]) and not is_prose
     if not (is_named or starts_with_names or evenness >= (0.95 if is_prose else 0.6)):
         return False, 0.0, 0
-    if is_prose and not is_named and not _is_short(cut[0]):
+    if is_prose and not is_named and not _is_short(cut[0]) and len(value_columns(cut[2:])) < 2:
         return False, 0.0, 0
     return is_named, round(evenness, 1) or 0.01, width
 

@@ -116,6 +116,8 @@ def _may_be_header(
     if is_first and n_known and _is_surely_header(cells):
         return True
     tops_values = _tops_values(cells, below)
+    if n_known > 1 and tops_values:
+        return True
     has_questions = (is_first or n_known > 0) and tops_values
     if not (
         _reads_as_names(cells, others) or (has_questions and not _repeats_a_cell(cells, others))

@@ -133,7 +133,8 @@ def _unseen(sample: Sample, context: ReadContext) -> Sample:
 def _guess_id(table: Table, sample: Sample) -> str | None:
     for name, cells in sample.items():
         are_lists = 2 * sum("; " in cell for cell in cells) > len(cells)
-        if names.plain(name) in names.ID and not (are_lists or is_prose(cells)):
+        are_phrases = len(set(cells)) < len(cells) and is_prose(cells)
+        if names.plain(name) in names.ID and not (are_lists or are_phrases):
             return name
     for name, cells in sample.items():
         if names.is_likely_id(name, is_first=name == table.read_as.columns[0]):

@@ -75,10 +75,12 @@ class TextGuess:
 
     def _rivals(self) -> list[str]:
         """The longest column of the likeliest sort, and those that come close to it."""
-        empty = [n for n in self._ranked if names.is_likely_text(n) and not self._n_filled[n]]
+        unfilled = [name for name in self._ranked if not self._n_filled[name]]
+        empty = [name for name in unfilled if names.is_likely_text(name)]
+        missed = empty or [name for name in unfilled if names.is_question(name)]
         bodies = [name for name in self._prose if names.plain(name) not in names.HEADING]
-        if empty and not self._prose and len(self._ranked) > 1:
-            raise self._question(f"The column {quoted(empty[0])} of {self._label} is empty")
+        if missed and not self._prose and len(self._ranked) > 1:
+            raise self._question(f"The column {quoted(missed[0])} of {self._label} is empty")
         if self._answers():  # then the other questions were multiple choice
             bodies = [name for name in bodies if name not in self._choices]
         likeliest = bodies or self._prose or self._ranked

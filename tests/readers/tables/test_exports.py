@@ -180,3 +180,22 @@ def test_keywords_are_no_ids_and_references_no_text():
     result = read("a.csv", as_csv(table(["ID", "Gist", "Cited", "Year"], columns=columns)))
     assert (result.each("id"), result.each("text")) == ([None] * 3, BAD)
     assert result.read_as.date_column == "Year"
+
+
+def test_a_survey_with_spaces_after_its_commas_is_still_a_table():
+    data = "".join(", ".join(row) + "\n" for row in SURVEYS["SurveyMonkey"])
+    assert read("a.csv", data).each("text") == BAD
+
+
+def test_a_first_row_without_its_date_does_not_hide_the_header():
+    result = read("a.csv", as_csv(table(["Horodateur", WHY], columns=[["", *DAYS[1:]], BAD])))
+    assert result.each("text") == BAD
+
+
+def test_a_question_that_nobody_answered_is_named():
+    data = as_csv(table(["id", "Channel", WHY], columns=[IDS, ["web"] * 3, [""] * 3]))
+    assert f"'{WHY}' of 'a.csv' is empty" in refusal("a.csv", data).detail
+
+
+def test_distinct_titles_can_be_ids():
+    assert read("a.csv", as_csv(table(["id", "text"], columns=[GOOD, BAD]))).each("id") == GOOD
