@@ -37,7 +37,7 @@ def grid_table(
     sample = [row for row in sample if row[0] >= header_row]
     if header_row and (not sample or sample[0][0] != header_row):
         raise unreadable(f"There is no header in {place(header_row)}.", field="header_row")
-    is_lone = header_row and n_filled(sample[0][1]) == 1
+    is_lone = header_row and n_filled(sample[0][1]) == 1 == n_filled(sample[-1][1])
     if asked is None and is_lone and not has_known_name(sample[0][1], context):
         kind = "One cell was taken for the header (set `header_row` to 0 if it is a document)"
         context.notes.count(kind, place(header_row))

@@ -21,10 +21,10 @@ _MAX_TITLE_ROWS = 50
 _MAX_NAME_WORDS = 4
 _MAX_NAME_LETTERS = 10  # in Chinese and Japanese, which have no spaces to count words by
 _UNSPACED_LETTER = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_QUESTION_CODE = re.compile(r"[QV]\d[\w.]*")
 _MAX_WIDE_TITLE_ROWS = 4
 _FULL_WIDTH_SCORE = 3  # a name over every column outweighs a familiar word in half a row
 _CONTRAST_SCORE = 1.5  # and so does being unlike the rows below
+_TIE_SCORE = 0.25
 
 
 def sample_of(rows: Iterable[GridRow]) -> list[GridRow]:
@@ -52,6 +52,8 @@ def find_header(sample: list[GridRow], context: ReadContext) -> int:
     # A long title can outnumber the rows of a short table.
     width = max(_usual_width(sample), _usual_width(sample[len(sample) // 2 :]))
     rows = [cells for _, cells in sample]
+    if [cells[0] for cells in rows[:3]] in (["", "0", "1"], ["", "1", "2"]):
+        rows[0] = ["index", *rows[0][1:]]  # pandas and R give their row numbers no name
     starts = [
         index
         for index, cells in enumerate(rows[:_MAX_TITLE_ROWS])
@@ -70,6 +72,7 @@ def find_header(sample: list[GridRow], context: ReadContext) -> int:
                 n_known
                 + _FULL_WIDTH_SCORE * min(n_filled(cells) / width, 1)
                 + _CONTRAST_SCORE * (_tops_values(cells, below) and _tops_prose(cells, below))
+                + _TIE_SCORE * _names_the_text(cells, below)
             )
         if 2 * n_filled(cells) > width:
             wide_above.append(n_filled(cells))
@@ -127,6 +130,14 @@ def _may_be_header(
     return n_known > 0 or (2 * n_filled(cells) > width and stands_out and bool(others or width > 1))
 
 
+def _names_the_text(cells: list[str], below: list[list[str]]) -> bool:
+    """A title may say `Description` too, but not right above a sentence."""
+    return any(
+        names.plain(cell) in names.TEXT or (names.is_likely_text(cell) and is_prose([under]))
+        for cell, under in zip(cells, below[0] if below else (), strict=False)
+    )
+
+
 def _tops_prose(cells: list[str], below: list[list[str]]) -> bool:
     """Whether it has a word or two over a column of sentences."""
     return any(
@@ -140,7 +151,7 @@ def _tops_values(cells: list[str], below: list[list[str]]) -> bool:
     """Whether it has words over each column of numbers, dates or ids that starts under it."""
     tops = [cells[index].strip() for index in value_columns(below) if index < len(cells)]
     return any(tops) and not any(
-        is_placeholder(top) or (is_value(top) and not _QUESTION_CODE.fullmatch(top))
+        is_placeholder(top) or (is_value(top) and not names.is_question_code(top))
         for top in tops
         if top
     )

@@ -80,6 +80,10 @@ def is_question(name: str) -> bool:
     return any(mark in name for mark in "?？؟") or len(name.split()) >= _QUESTION_WORDS
 
 
+def is_question_code(name: str) -> bool:
+    return bool(re.fullmatch(r"[QV]\d[\w.]*", name))
+
+
 def listed(columns: list[str]) -> str:
     shown = ", ".join(quoted(name) for name in columns[:_MAX_LISTED])
     return shown + (", …" if len(columns) > _MAX_LISTED else "")

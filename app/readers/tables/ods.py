@@ -14,7 +14,7 @@ from app.readers.tables.xlsx_numbers import shown
 from app.readers.xml_stream import xml_events
 
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
-_CELL_BYTES = 8  # about what a cell takes when written out, even a blank one
+_CELL_BYTES = 40  # about what a loaded cell takes, even a blank one
 
 
 def read_ods(source: Source, context: ReadContext) -> Table:

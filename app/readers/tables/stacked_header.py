@@ -31,7 +31,8 @@ def header_depth(rows: list[list[str]], *, is_header: bool) -> int:
     if any(is_value(lower) and not names.is_question(lower) for _, lower in over_values):
         return 1
     n_worded = sum(not is_placeholder(lower) for _, lower in over_values)
-    is_reworded = is_header and n_worded == len(over_values) > 1
+    n_asked = sum(names.is_question_code(a) and b.endswith("?") for a, b in pairs)
+    is_reworded = is_header and 0 < n_worded == len(over_values) and n_worded + n_asked > 1
     return 2 if is_reworded or _lists_options(pairs, over_values) else 1
 
 

@@ -31,6 +31,7 @@ class TextGuess:
         }
         self._prose = [name for name, cells in shown.items() if is_prose(cells)]
         self._choices = {name for name, cells in shown.items() if is_choice(cells)}
+        self._distinct = {name for name, cells in shown.items() if 2 * len(set(cells)) > len(cells)}
         self._written = [name for name in self._prose if name not in self._choices]
 
     def columns(self, *, may_take_several: bool) -> list[str]:
@@ -45,7 +46,7 @@ class TextGuess:
                 )
             return answers
         elif named := [name for name in self._ranked if self._lives_up_to_its_name(name)]:
-            body = named[0]
+            body = next(filter(self._is_under_a_subject, named), named[0])
         else:
             rivals = self._rivals()
             if len(rivals) > 1 and may_take_several:
@@ -72,6 +73,11 @@ class TextGuess:
             for other in self._written
             if names.plain(other) not in names.HEADING
         )
+
+    def _is_under_a_subject(self, name: str) -> bool:
+        """A ticket is its subject and description, however long the comments on it are."""
+        is_own = names.plain(name) in ("description", "body") and name in self._distinct
+        return is_own and name in self._prose and bool(self._headings(name))
 
     def _rivals(self) -> list[str]:
         """The longest column of the likeliest sort, and those that come close to it."""

@@ -199,3 +199,21 @@ def test_a_question_that_nobody_answered_is_named():
 
 def test_distinct_titles_can_be_ids():
     assert read("a.csv", as_csv(table(["id", "text"], columns=[GOOD, BAD]))).each("id") == GOOD
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        table(["", "story"], columns=["012", BAD]),
+        table(["Q1", "Q2"], ["What went wrong?", "Your score?"], columns=[BAD, "345"]),
+        table(["Description", "An export"], ["Name", "Comment"], columns=["abc", BAD]),
+    ],
+)
+def test_the_header_of_two_columns_is_found(rows):
+    assert read("a.csv", as_csv(rows)).each("text") == BAD
+
+
+def test_a_tickets_description_outranks_the_comments_on_it():
+    columns = [GOOD, BAD, [f"{bad} {good}" for bad, good in zip(BAD, GOOD, strict=True)]]
+    data = as_csv(table(["Summary", "Description", "Comment"], columns=columns))
+    assert read("a.csv", data).read_as.text_columns == ["Summary", "Description"]
