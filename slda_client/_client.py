@@ -11,7 +11,17 @@ from slda_client._models import Models
 from slda_client._requests import Document
 from slda_client._resources import Aliases, Batches, Jobs, Searches
 from slda_client._transport import Transport, given, route
-from slda_client.replies import Batch, Corpus, Evaluation, Inference, Job, Labels, Model, Search
+from slda_client.replies import (
+    Batch,
+    Corpus,
+    Evaluation,
+    Inference,
+    Job,
+    Key,
+    Labels,
+    Model,
+    Search,
+)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -79,6 +89,10 @@ class Client:
     def evaluate(self, model: str, documents: Iterable[Document]) -> Evaluation:
         body = {"documents": as_list(documents)}
         return self._transport.compute(Evaluation, route("models", model, "evaluate"), body)
+
+    def key(self) -> Key:
+        """What this client's API key may do."""
+        return self._transport.get(Key, route("key"))
 
     def wait(
         self,

@@ -353,3 +353,7 @@ class Alias(_Reply):
     model_id: str
     previous_model_id: str | None
     updated_at: datetime.datetime
+
+
+class Key(_Reply):
+    scope: str

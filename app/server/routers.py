@@ -7,6 +7,7 @@ from app.models.aliases.routes import router as aliases
 from app.models.map.routes import router as topic_map
 from app.models.routes import router as models
 from app.models.topics.routes import router as topics
+from app.server.keys.routes import router as keys
 from app.tagging.batches.routes import router as batches
 from app.tagging.exploring.routes import router as exploring
 from app.tagging.exports.routes import router as exports
@@ -25,4 +26,5 @@ ROUTERS = [
     searches,
     aliases,
     jobs,
+    keys,
 ]

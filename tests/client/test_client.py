@@ -58,6 +58,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     file.write_text("id,text,date\nx-1,Where is my parcel?,2024-03-31\n")
     assert client.corpora.dry_run(file).rows[0].cells["id"] == "x-1"
     assert client.corpora.preview("The parcels").results[0].tokens == ["parcels"]
+    assert client.key().scope == "write"
     corpus = client.corpora.create(TICKETS, name="tickets")
     assert done(client.corpora.upload(file, append_to=corpus.id, background=True)).n_documents == 61
     assert [d.id for d in client.corpora.documents(corpus.id)][-1] == "x-1"

@@ -66,7 +66,7 @@ class Guard(HttpLayer):
                 f"The API key is unknown or revoked. {_HOW_TO_MAKE_ONE}",
                 headers={"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
-        call.key_id = key.id
+        call.key_id, call.key_scope = key.id, KeyScope(key.scopes[-1])
         if needed not in key.scopes:
             raise Problem(
                 "forbidden",

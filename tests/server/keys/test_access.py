@@ -27,6 +27,7 @@ INFER = {
     "GET /v1/models/{model_id}/topics/{topic}",
     "GET /v1/models/{model_id}/topic-terms",
     "GET /v1/models/{model_id}/background",
+    "GET /v1/key",
     "GET /metrics",
 }
 READING_POSTS = {"POST /v1/models/{model_id}/similar", "POST /v1/preview"}
@@ -79,6 +80,12 @@ def test_every_route_refuses_no_key_a_wrong_key_and_too_weak_a_key(api, stranger
                 assert f"`{needed}`" in problem(reply, 403, "forbidden")["detail"]
             else:
                 assert reply.status_code not in (401, 403), (method, route, scope)
+
+
+def test_a_key_is_told_its_own_scope(api, stranger):
+    for scope in SCOPES:
+        headers = key_header(api.context.db, scope)
+        assert ok(stranger.get("/v1/key", headers=headers)) == {"scope": scope}
 
 
 def test_the_openapi_document_states_each_routes_scope(stranger):
