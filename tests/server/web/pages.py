@@ -46,6 +46,8 @@ class Pages:
         for event, listener in self._listeners.items():
             self.page.remove_listener(event, listener)
         self.page.unroute_all()
+        if self.page.url.startswith(self.url):
+            self.page.evaluate("sessionStorage.clear()")  # what one test typed
         self.page.goto("about:blank")
         assert self._faults == []
 
@@ -93,7 +95,37 @@ class Pages:
         expect(self.page.locator("body")).to_contain_text(text)
 
     def choose(self, *files):
-        self.all(".dropzone input").set_input_files(list(files))
+        self.field("Choose files").set_input_files(list(files))
+
+    def drop(self, *paths):
+        """As from a file manager, which is the only way for a page to get a dropped folder."""
+        data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+        session = self.page.context.new_cdp_session(self.page)
+        for step in ("dragEnter", "dragOver", "drop"):
+            session.send("Input.dispatchDragEvent", {"type": step, "x": 9, "y": 99, "data": data})
+        session.detach()
+
+    def agree(self, label):
+        self.page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()
+
+    def lose_next_reply(self, pattern):
+        """The service gets the next such POST, and the page hears nothing."""
+        self.expect_no_answer()
+
+        def lose(route):
+            if route.request.method != "POST":
+                route.fallback()
+                return
+            route.fetch()
+            route.abort()
+            self.page.unroute(pattern)
+
+        self.page.route(pattern, lose)
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator("h1").wait_for()
+        self.settle()
 
     def download(self, button):
         """The file's name and its bytes."""

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from app.http.access import KeyScope
 from app.server.keys.service import create_key
 from tests.server.web.pages import Pages, dated_tickets
-from tests.support.api import serve
+from tests.support.api import ok, serve
 
 
 @pytest.fixture(scope="module")
@@ -18,40 +18,100 @@ def locked(tmp_path_factory):
         yield api
 
 
+@pytest.fixture(scope="module")
+def things(locked):
+    """The ids of a corpus, of a model with an alias and a batch, and of a search."""
+    corpus = locked.upload(dated_tickets())
+    model = locked.train(corpus, 3)
+    ok(locked.put("/v1/aliases/live", json={"model_id": model}))
+    ok(locked.post(f"/v1/models/{model}/batches", json={"corpus_id": locked.upload(["A parcel"])}))
+    search = ok(locked.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3]}))
+    locked.run_jobs()
+    return corpus, model, search["id"]
+
+
+@pytest.fixture
+def visitor(tab, locked):
+    """At the sign-in dialog. A request that is refused with 403 fails the test."""
+    with Pages(tab, locked.url) as pages:
+        pages.expect_status(401)
+        tab.goto(locked.url)
+        yield pages
+
+
 def sign_in(pages, key):
     pages.field("API key").fill(key)
     pages.field("API key").press("Enter")
 
 
-def test_signing_in_and_out(browser, locked):
-    with browser.new_page() as tab, Pages(tab, locked.url) as pages:
-        pages.expect_status(401, 403)
-        tab.goto(locked.url)
-        pages.shows("This service needs an API key. The operator makes one")
-        with tab.expect_response(lambda reply: "authorization" in reply.request.headers):
-            sign_in(pages, "mistyped")
-        expect(pages.field("API key")).to_have_value("")
-        sign_in(pages, f" {locked.keys[KeyScope.READ]} ")
-        pages.shows("No models yet")
+def test_signing_in_and_out(visitor, locked, things):
+    pages, tab, (_, model, _) = visitor, visitor.page, things
+    pages.shows("This service needs an API key. Whoever runs it makes one")
+    sign_in(pages, f" {locked.keys[KeyScope.READ]} ")
+    pages.shows("Key: view only")
+    pages.open(f"models/{model}/downloads")
 
-        model = locked.train(locked.upload(dated_tickets()), 3)
-        pages.open(f"models/{model}/downloads")
-        tab.reload()
-        assert b"slda_topic" in pages.download(pages.button("CSV"))[1]
+    pages.button("Key: view only").click()
+    sign_in(pages, "mistyped")
+    expect(tab.get_by_role("dialog")).to_contain_text("That key does not work")
+    pages.button("Cancel").click()
+    pages.reload()
+    assert b"slda_topic" in pages.download(pages.button("CSV").first)[1]
 
-        pages.open(f"models/{model}/topics/0")
-        pages.field("Name").fill("Renamed")
-        pages.button("Save").click()
-        expect(tab.get_by_role("alert")).to_contain_text("deleting need write")
-        pages.button("Use another key").click()
-        sign_in(pages, locked.keys[KeyScope.WRITE])
-        expect(tab.get_by_role("heading", name="Renamed")).to_be_visible()
+    pages.open(f"models/{model}/topics/0")
+    pages.button("Key: view only").click()
+    sign_in(pages, locked.keys[KeyScope.WRITE])
+    pages.field("Name").fill("Renamed")
+    pages.button("Save").click()
+    expect(tab.get_by_role("heading", name="Renamed")).to_be_visible()
 
-        pages.button("Sign out").click()
-        pages.button("Cancel").click()
-        expect(tab.get_by_role("alert")).to_contain_text("An API key is needed")
-        assert tab.evaluate("sessionStorage.length + localStorage.length") == 0
-        assert "Renamed" not in tab.content()
+    pages.field("Theme").fill("Typed")
+    pages.button("Sign out").click()
+    pages.button("Cancel").click()
+    expect(tab.get_by_role("alert")).to_contain_text("An API key is needed")
+    assert tab.evaluate("sessionStorage.length + localStorage.length") == 0
+    assert "Renamed" not in tab.content()
+
+
+def test_a_read_key_is_offered_nothing_that_changes_anything(visitor, locked, things):
+    pages, (corpus, model, search) = visitor, things
+    sign_in(pages, locked.keys[KeyScope.READ])
+    pages.shows("in use as live")
+    queued = ok(locked.post("/v1/models", json={"corpus_id": corpus, "n_topics": 2}))["id"]
+    views = [f"models/{model}/{view}" for view in ("", "topics/0", "downloads", "manage")]
+    offered = set()
+    for route in ["", f"corpora/{corpus}", f"searches/{search}", f"models/{queued}", *views]:
+        pages.open(route)
+        assert pages.all("main :is(form, [type=file], [href*=upload])").count() == 0, route
+        offered |= set(pages.all("main button").all_text_contents())
+    downloads = {"Excel", "CSV", "CSV with semicolons", "JSON Lines", "Model file"}
+    tables = {"Topic terms", "Document topics"}
+    assert offered == downloads | tables | {"Previous", "Next", "More documents"}
+    pages.open("upload")
+    expect(pages.button("Use another key")).to_be_visible()
+
+
+def test_an_infer_key_reads_text_and_topics(visitor, locked, things):
+    pages = visitor
+    pages.expect_status(404)
+    sign_in(pages, locked.keys[KeyScope.INFER])
+    pages.field("Alias or id").fill("lost")
+    pages.button("Open the reader").click()
+    expect(pages.page.get_by_role("alert")).to_contain_text("no model or alias 'lost'")
+    pages.field("Alias or id").fill("live")
+    pages.button("Open the reader").click()
+    pages.field("Text").fill("The courier lost my parcel")
+    pages.button("Read").click()
+    expect(pages.all(".text mark")).to_contain_text(["parcel"])
+    expect(pages.all(".tabs a")).to_have_text(["Topics", "Reader"])
+    pages.link("Topics").click()
+    pages.field("Find a topic by name or word").fill("parcel")
+    expect(pages.all(".topic-list a")).to_have_count(1)
+    pages.all(".topic-list a").click()
+    expect(pages.card("Words")).to_contain_text("courier")
+    for route in ("models/live/trends", f"corpora/{things[0]}"):
+        pages.open(route)
+        expect(pages.button("Use another key")).to_be_visible()
 
 
 def test_the_pages_keep_within_a_path_prefix(tab, sqlite_api, model):
@@ -77,14 +137,3 @@ def test_a_part_that_fails_to_load_can_be_tried_again(pages, model):
     expect(pages.all(".topic-list li")).to_have_count(3)
     pages.button("Try again").click()
     expect(pages.all(".map circle")).to_have_count(3)
-
-
-def test_wrong_addresses_say_what_is_missing(pages, model):
-    pages.expect_status(404)
-    for route, cause in {
-        "nowhere/%": "No page has this address",
-        "models/gone": "no model or alias 'gone'",
-        f"models/{model}/topics/3": "topics are 0 to 2",
-    }.items():
-        pages.open(route)
-        expect(pages.page.get_by_role("alert")).to_contain_text(cause)

@@ -11,10 +11,6 @@ from tests.support.api import ok
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 
-def agree(pages, label):
-    pages.page.get_by_role("dialog").get_by_role("button", name=label).click()
-
-
 def test_progress_shows_the_time_left_and_can_be_canceled(pages, sqlite_api, corpus, get):
     queued = ok(sqlite_api.post("/v1/models", json={"corpus_id": corpus, "n_topics": 3}))
     pages.open(f"models/{queued['id']}")
@@ -47,20 +43,20 @@ def test_the_time_left_follows_the_recent_pace(pages, samples, seconds):
     assert pages.page.evaluate(script, [list(pair) for pair in samples]) == pytest.approx(seconds)
 
 
-def test_a_failed_training_says_why(pages, sqlite_api, get):
+def test_a_failed_training_says_why(pages, sqlite_api):
     pages.open(f"corpora/{sqlite_api.upload(['the and of', '...'])}")
     pages.button("Train").click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
-    error = get("models")["items"][0]["error"]
-    expect(pages.page.get_by_role("alert")).to_contain_text(error["detail"].replace("`", ""))
+    cause = "every word is a stop word, or is too rare or too common. Add documents, or relax"
+    expect(pages.page.get_by_role("alert")).to_contain_text(cause)
 
 
 def test_the_overview_shows_the_models_own_figures(pages, model, get):
     pages.open(f"models/{model}")
     topics = get(f"models/{model}/topics")["items"]
     shares = sorted((topic["document_share"] for topic in topics), reverse=True)
-    expect(pages.all(".topic-list .size")).to_have_text([f"{share:.0%}" for share in shares])
+    expect(pages.all(".topic-list .share")).to_have_text([f"{share:.0%}" for share in shares])
     expect(pages.all(".map circle")).to_have_count(3)
     coherence = get(f"models/{model}/metrics")["coherence"]
     expect(pages.card("How good is it?")).to_contain_text(f"Coherence{coherence:.2f}")
@@ -79,7 +75,7 @@ def test_a_topics_page_ranks_its_words_and_shows_its_documents_and_trend(pages, 
             f"models/{model}/topics/1", top_n=25, rank="relevance", relevance_weight=weight
         )
         expect(pages.all(".word-bars tbody th")).to_have_text([w["word"] for w in ranked["words"]])
-    expect(pages.card("Over time")).to_contain_text(re.compile("2024-(02|W07)"))
+    expect(pages.card("Over time")).to_contain_text("2024-02: 20 of 20 documents")
 
     pages.button("More documents").click()
     best = get(f"models/{model}/topics/1/documents", limit=12)["items"]
@@ -116,9 +112,9 @@ def test_themes_group_topics_and_hidden_ones_leave_the_overview(pages, sqlite_ap
 def test_trends_keep_empty_months_and_compare_columns(pages, model):
     pages.open(f"models/{model}/trends?by=month&measure=document_share")
     login = pages.all(".multiples li").filter(has_text="login")
-    expect(login).to_contain_text("2024-02, 20 documents")
+    expect(login).to_contain_text("2024-02: 20 of 20 documents")
     login.get_by_role("img", name="login over time").press("ArrowRight")
-    expect(login).to_contain_text("2024-03, 0 documents")
+    expect(login).to_contain_text("2024-03: 0 of 0 documents")
     pages.field("Group by").select_option("theme")
     expect(pages.all("th bdi")).to_have_text(["billing", "delivery", "login"])
     assert b"delivery" in pages.download(pages.button("Download as CSV"))[1]
@@ -130,7 +126,7 @@ def test_retraining_keeps_names_and_marks_new_topics(pages, sqlite_api, model, g
     pages.field("Corpus").select_option(grown)
     pages.field("Number of topics").fill("4")
     pages.button("Retrain").click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
     expect(pages.link("its base model")).to_have_attribute("href", f"#/models/{model}")
     new = pages.all(".topic-list li").filter(has=pages.page.get_by_text("New", exact=True))
@@ -155,14 +151,16 @@ def test_the_choice_of_k_is_drawn_and_leads_to_a_training(pages, sqlite_api, cor
     pages.field("Numbers to try").fill("2, 3 6")
     pages.field("Also try plain LDA").check()
     pages.button("Compare").click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
     best = get("searches")["items"][0]["recommended_n_topics"]
-    pages.shows(f"Recommended: {best} topics")
+    advice = pages.card(f"Recommended: {best} topics")
+    expect(advice).to_contain_text("trained again")
+    assert not re.search(r"seed|held-out|perplexity|\bK\b|\d\.\d", advice.inner_text())
     expect(pages.card("Sparsity").locator(".curve circle")).to_have_count(6)
     expect(pages.card("Sparsity")).to_contain_text("Plain LDA")
     pages.button(f"Train with {best} topics").click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
     expect(pages.all(".topic-list li")).to_have_count(best)
 
@@ -174,7 +172,7 @@ def test_a_training_from_the_curves_takes_the_best_seed(pages, sqlite_api, corpu
     point = next(point for point in get(f"searches/{search_id}")["points"] if point["best_seed"])
     pages.open(f"searches/{search_id}")
     pages.page.get_by_role("button", name=f"Train with {point['n_topics']}", exact=True).click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
     assert get("models")["items"][0]["seed"] == point["best_seed"]
 
@@ -196,16 +194,16 @@ def test_a_model_is_exported_imported_aliased_and_deleted(pages, model, get):
     pages.link("Manage").click()
     pages.field("Alias").fill("live")
     pages.button("Point it here").click()
-    pages.shows("live points to this model")
+    pages.shows("live points to “support”")
     assert get("aliases/live")["model_id"] == imported
     pages.button("Delete model").click()
-    agree(pages, "Delete")
+    pages.agree("Delete")
     expect(pages.page.get_by_role("alert")).to_contain_text("'live' points to this model")
     pages.button("Delete alias").click()
-    agree(pages, "Delete")
+    pages.agree("Delete")
     expect(pages.button("Delete alias")).to_have_count(0)
     pages.button("Delete model").click()
-    agree(pages, "Delete")
+    pages.agree("Delete")
     pages.shows("The model is deleted.")
     assert imported not in [item["id"] for item in get("models")["items"]]
 
@@ -218,6 +216,6 @@ def test_a_corpus_is_deleted_only_on_a_yes(pages, sqlite_api):
     expect(pages.button("Delete corpus")).to_be_enabled()
     assert sqlite_api.get(f"/v1/corpora/{corpus}").status_code == 200
     pages.button("Delete corpus").click()
-    agree(pages, "Delete")
+    pages.agree("Delete")
     pages.shows("The corpus is deleted.")
     assert sqlite_api.get(f"/v1/corpora/{corpus}").status_code == 404

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.web.pages import PHONE
 from tests.support.api import ok
 from tests.support.tickets import THEMES
 
@@ -79,6 +82,10 @@ def test_a_text_unlike_the_corpus_gets_a_notice(pages, sqlite_api):
     )
     pages.read(model, "The violinist rehearsed sonatas beside glaciers, tulips and a parcel.")
     expect(pages.all(".notice strong")).to_have_text("No topic fits this text well")
+    expect(pages.card("Nearest guess").get_by_role("button").first).to_have_css(
+        "filter", "grayscale(1)"
+    )
+    expect(pages.card("Similar documents")).to_have_count(0)
 
 
 def test_a_very_long_text_is_paged_and_loses_nothing(pages, model):
@@ -99,16 +106,75 @@ def test_a_very_long_text_is_paged_and_loses_nothing(pages, model):
     assert marked == {"courier", "lost", "parcel", "Refund", "invoice"}
     assert pages.all(".text").text_content() == spans[-1]
     assert len(spans[-1]) < len(text) / 100
+    pages.reload()
+    assert pages.all(".text").text_content() == spans[-1]
+    expect(pages.field("Page")).to_have_value(str(len(spans)))
 
 
-def test_a_document_opens_by_an_id_that_needs_escaping(pages, sqlite_api):
+def test_the_legend_explains_and_counts_every_word(pages, model):
+    text = "The courier lost 42 of my parcels near Zanzibar, see https://example.com/help"
+    pages.read(model, text)
+    expect(pages.all(".sheet .facts")).to_contain_text(f"{len(text.split())} words")
+    counts = [int(count) for count in pages.all(".legend b").all_text_contents()]
+    assert sum(counts) == len(text.split())
+    look = "word => ['color', 'textDecoration', 'background'].map(p => getComputedStyle(word)[p])"
+    looks = set()
+    for label, word in {
+        "slab": "courier",
+        "unknown": "Zanzibar",
+        "stop": "of",
+        "ignored": "42",
+    }.items():
+        marked = pages.all(f".text .{label}").get_by_text(word, exact=True)
+        looks.add(tuple(marked.evaluate(look)))
+        expect(pages.all(f".legend .{label}")).to_have_text(label.title())
+    assert len(looks) == 4
+
+
+def test_a_topic_that_marks_a_word_is_in_the_mix_however_small(pages, model):
+    pages.read(
+        model,
+        "The courier left the parcel at the depot. " * 150 + "Password, login, username. " * 2,
+    )
+    expect(pages.all(".text mark").last).to_have_attribute("data-topic", "1")
+    expect(pages.all(".mix button").filter(has_text="login")).to_contain_text(
+        re.compile(r" [01]\.\d%")
+    )
+
+
+def test_on_a_phone_the_result_starts_on_the_screen(pages, model):
+    pages.page.set_viewport_size(PHONE)
+    pages.read(model, TEXT)
+    expect(pages.all(".gist")).to_be_in_viewport(ratio=1)
+    expect(pages.all(".text mark").first).to_be_in_viewport(ratio=1)
+
+
+def test_back_finds_each_text_that_was_read(pages, model):
+    pages.read(model, "A late parcel")
+    pages.link("Change").click()
+    pages.field("Text").fill("A wrong invoice")
+    pages.reload()
+    pages.button("Read").click()
+    expect(pages.all(".text")).to_have_text("A wrong invoice")
+    pages.page.evaluate("history.go(-2)")
+    expect(pages.all(".text")).to_have_text("A late parcel")
+
+
+def test_a_document_opens_by_any_id(pages, sqlite_api):
     pages.expect_status(404)
-    odd = "a/b #1?x=%20&é"
-    rows = [{"tokens": ["credit card", "Fee"], "id": odd}, {"tokens": ["Fee", "box"]}]
+    ids = ["a/b #1?x=%20&é", ".", ".."]
+    rows = [{"tokens": ["credit card", f"Fee{n}"], "id": odd} for n, odd in enumerate(ids)]
     model = sqlite_api.train(sqlite_api.upload(rows), 1, spike_share=0)
-    pages.open(f"models/{model}/read")
-    pages.field("Document id").fill(odd)
+    for number, odd in enumerate(ids):
+        pages.open(f"models/{model}/read")
+        pages.field("Document id").fill(odd)
+        pages.button("Open").click()
+        expect(pages.all(".text")).to_have_text(f"credit card Fee{number}")
+
+    pages.link("Read another").click()
+    pages.field("Document id").fill("missing")
     pages.button("Open").click()
-    expect(pages.all(".text mark")).to_have_text(["credit card", "Fee"])
+    expect(pages.card("Or open a document").get_by_role("alert")).to_contain_text("missing")
     pages.open(f"models/{model}/read?document=missing")
     expect(pages.page.get_by_role("alert")).to_contain_text("missing")
+    expect(pages.field("Text")).to_be_visible()

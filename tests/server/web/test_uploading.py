@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 
 from playwright.sync_api import expect
 
 from tests.server.web.pages import file
+from tests.support.api import ok
 from tests.support.tickets import TICKETS
 
 DROP = """([name, text]) => {
@@ -32,6 +34,7 @@ def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
     pages.open()
     pages.page.evaluate(DROP, ["march.csv", spreadsheet()])
     pages.shows("Which way round are the dates?")
+    assert not re.search("date_order|dmy", pages.all("main").inner_text())
     pages.button("Day first").click()
     pages.shows("read as 2024-03-02")
     pages.shows("split at each semicolon")
@@ -43,14 +46,14 @@ def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
 
     expect(pages.field("Number of topics")).to_have_value("3")
     assert get("corpora")["items"][0]["read_as"]["text_columns"] == ["Topic line", "Body"]
-    pages.page.get_by_text("Seed words").click()
+    pages.page.get_by_text("Seed words", exact=True).click()
     pages.button("Add a seeded topic").click()
     pages.field("Topic name").fill("Money")
     pages.field("Words, with commas").fill("invoice, refund")
     pages.page.get_by_text("More settings").click()
     pages.field("Words to leave out").fill("help, week")
     pages.button("Train").click()
-    pages.shows("Waiting for a worker")
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
 
     expect(pages.all(".topic-list li")).to_have_count(3)
@@ -76,8 +79,8 @@ def test_it_asks_which_column_holds_the_text_and_what_to_do_with_repeats(pages):
     pages.shows("Which columns hold the text?")
     pages.field("right").check()
     pages.button("Use these columns").click()
-    pages.button("Keep the first").click()
-    pages.shows("10 skipped")
+    pages.button("Keep the earlier row").click()
+    pages.shows("10 repeated rows will be left out")
     expect(pages.button("Upload 10 documents")).to_be_visible()
 
 
@@ -87,7 +90,11 @@ def test_a_broken_file_is_explained_and_can_be_replaced(pages):
     pages.choose(file("rows.jsonl", '{"text": "fine"}\n{"text": '))
     expect(pages.page.get_by_role("alert")).to_contain_text("line 2", ignore_case=True)
     pages.choose(file("a.md", "A late parcel."), file("b.md", "A wrong invoice."))
+    pages.agree("Replace")
     expect(pages.button("Upload 2 documents")).to_be_visible()
+    pages.choose(file("c.md", "A lost password."))
+    pages.agree("Add")
+    expect(pages.button("Upload 3 documents")).to_be_visible()
 
 
 def test_long_documents_can_be_cut_into_passages(pages):
@@ -111,22 +118,122 @@ def test_a_large_upload_is_stored_by_a_job(pages, sqlite_api, tmp_path):
     pages.open("upload")
     pages.choose(path)
     pages.button("Upload 21 documents").click()
-    pages.shows("Waiting for a worker")
+    pages.button("Cancel").click()
+    pages.shows("Nothing was stored.")
+    pages.button("Upload 21 documents").click()
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
-    expect(pages.card("First documents")).to_contain_text("A late parcel.")
+    expect(pages.card("Documents")).to_contain_text("A late parcel.")
 
 
 def test_a_new_file_is_tagged_by_an_existing_model(pages, sqlite_api, model):
     pages.open(f"models/{model}/downloads")
     pages.link("Upload a file to tag").click()
-    pages.choose(
-        file("may.csv", "text,desk\nThe courier lost my parcel,north\nPassword reset,south")
-    )
-    pages.button("Tag 2 documents").click()
-    pages.shows("Waiting for a worker")
+    rows = "The courier lost my parcel,north\nPassword reset,south\n" * 2
+    pages.choose(file("may.csv", f"text,desk\n{rows}"))
+    pages.button("Tag 4 documents").click()
+    pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
     tagged = pages.card("Tag another corpus")
     _, data = pages.download(tagged.get_by_role("button", name="CSV", exact=True))
-    assert [row["slda_name"] for row in rows_of(data)] == ["delivery", "login"]
+    assert [row["slda_name"] for row in rows_of(data)] == ["delivery", "login"] * 2
     pages.link("Its trends").click()
     expect(pages.all("th")).to_contain_text(["north", "south"])
+
+
+def two_texts(n_rows=10, header="Note,Body"):
+    rows = [f'"{TICKETS[n]["text"]}","{TICKETS[n + 20]["text"]}"' for n in range(n_rows)]
+    return "\n".join([header, *rows])
+
+
+def text_heads(pages):
+    return pages.all("th:has(.tag.strong) bdi")
+
+
+def test_chosen_columns_outlast_other_settings_and_leaving_the_page(pages):
+    pages.expect_status(422)
+    pages.open("upload")
+    pages.choose(file("notes.csv", two_texts(header="Aside,Text")))
+    pages.field("Text").uncheck()
+    pages.shows("No column is the text")
+    expect(pages.all("main form")).to_have_count(0)
+    pages.field("Aside").check()
+    pages.page.get_by_text("File settings").click()
+    pages.field("Encoding").select_option("windows-1252")
+    expect(pages.all(".facts").last).to_contain_text("1252")
+    expect(text_heads(pages)).to_have_text(["Aside"])
+
+    pages.field("Header row").fill("0")
+    pages.field("Header row").blur()
+    pages.shows("the file lacks “Aside”")
+    pages.field("Header row").fill("1")
+    pages.field("Header row").blur()
+    pages.field("Corpus name").fill("Asides")
+    pages.link("Library").click()
+    pages.shows("Find out what")
+    pages.page.go_back()
+    expect(text_heads(pages)).to_have_text(["Aside"])
+    expect(pages.field("Corpus name")).to_have_value("Asides")
+
+
+def test_a_file_to_tag_is_read_as_the_models_corpus_was(pages, sqlite_api):
+    content = two_texts(header="Aside,Text")
+    upload = {"files": {"file": ("a.csv", content)}, "data": {"text_columns": "Aside"}}
+    model = sqlite_api.train(ok(sqlite_api.post("/v1/corpora", **upload))["id"], 2)
+    pages.open(f"upload?model={model}")
+    pages.choose(file("b.csv", content))
+    expect(text_heads(pages)).to_have_text(["Aside"])
+
+
+def test_a_dropped_folder_is_read_with_its_subfolders(pages, get, tmp_path):
+    (tmp_path / "notes/may").mkdir(parents=True)
+    for number in range(101):  # a browser lists a folder 100 entries at a time
+        (tmp_path / f"notes/may/{number}.md").write_text(f"Parcel {number} is late.")
+    (tmp_path / "notes/a.md").write_text("A wrong invoice.")
+    pages.open()
+    pages.drop(tmp_path / "notes")
+    pages.button("Upload 102 documents").click()
+    expect(pages.all("h1")).to_have_text("notes")
+    expect(pages.card("Documents")).to_contain_text("notes/may/0.md")
+
+
+def test_a_dropped_model_file_is_imported(pages, sqlite_api, model, tmp_path):
+    (tmp_path / "m.slda").write_bytes(sqlite_api.get(f"/v1/models/{model}/export").content)
+    pages.open()
+    pages.drop(tmp_path / "m.slda")
+    pages.agree("Import")
+    expect(pages.all(".topic-list li")).to_have_count(3)
+
+
+def test_an_append_asks_about_rows_that_are_here_and_a_retry_adds_them_once(pages, sqlite_api, get):
+    pages.expect_status(422)
+    first = {"file": ("a.csv", two_texts(6, "Aside,Text"))}
+    corpus = ok(sqlite_api.post("/v1/corpora", files=first))["id"]
+    pages.open(f"upload?corpus={corpus}")
+    pages.choose(file("year.csv", two_texts(6, "Aside,Text")))
+    pages.shows("6 rows are already here")
+    pages.button("Leave them out").click()
+    pages.shows("Nothing to add")
+    expect(pages.all("main form")).to_have_count(0)
+
+    pages.choose(file("year.csv", two_texts(10, "Aside,Text")))
+    expect(pages.button("Add 4 documents")).to_be_visible()
+    pages.field("Rows that are already here").select_option("Add them again")
+    pages.shows("They will be added again")
+    pages.lose_next_reply("**/documents")
+    pages.button("Add 10 documents").click()
+    pages.button("Try again").click()
+    pages.shows("10 documents added.")
+    assert get(f"corpora/{corpus}")["n_documents"] == 16
+
+
+def test_an_append_says_what_it_will_overwrite(pages, sqlite_api):
+    pages.expect_status(422)
+    rows = [{"id": name, "text": "A late parcel", "date": "2024-03-01"} for name in "ab"]
+    pages.open(f"upload?corpus={sqlite_api.upload(rows)}")
+    pages.choose(file("b.csv", "id,text,date\na,Found it,2024-03-01\nb,Still lost,2024-04-01"))
+    pages.button("Keep the later row").click()
+    pages.shows("1 of those will change its date")
+    pages.button("Replace 2 documents").click()
+    pages.shows("2 documents replaced.")
+    expect(pages.card("Documents")).to_contain_text("Still lost")

@@ -1,7 +1,8 @@
 /** Lists the pages and starts showing them. */
 
-import { startRouter } from "./core/router.js";
-import { watchSignOut } from "./core/session.js";
+import { needing, refresh, startRouter } from "./core/router.js";
+import { askForKey, signOut } from "./core/session.js";
+import { refuseStrayDrops } from "./parts/dropzone.js";
 import { corpusPage } from "./views/corpus/page.js";
 import { libraryPage } from "./views/library.js";
 import { downloadsView } from "./views/model/downloads.js";
@@ -14,16 +15,17 @@ import { readerView } from "./views/reader/page.js";
 import { searchPage } from "./views/search.js";
 import { uploadPage } from "./views/upload/page.js";
 
-watchSignOut(document.querySelector("#sign-out"));
-document.querySelector("#skip").addEventListener("click", () => {
-  document.querySelector("main").focus();
-});
+const onClick = (selector, act) => document.querySelector(selector).addEventListener("click", act);
+onClick("#skip", () => document.querySelector("main").focus());
+onClick("#key", async () => (await askForKey()) && refresh());
+onClick("#sign-out", signOut);
+refuseStrayDrops();
 
 startRouter({
   "/": libraryPage,
-  "/upload": uploadPage,
-  "/corpora/:id": corpusPage,
-  "/searches/:id": searchPage,
+  "/upload": needing("write", uploadPage),
+  "/corpora/:id": needing("read", corpusPage),
+  "/searches/:id": needing("read", searchPage),
   "/models/:id": modelPage("Topics", overviewView),
   "/models/:id/topics/:topic": modelPage("Topics", topicView),
   "/models/:id/read": modelPage("Reader", readerView),

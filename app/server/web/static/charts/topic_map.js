@@ -1,9 +1,8 @@
 /** Topics as circles, placed by the service and joined to their nearest neighbours. */
 
 import { fill, h, svg } from "../core/dom.js";
-import { percent } from "../core/format.js";
 import { checkbox, choice } from "../parts/fields.js";
-import { bySize, colorOf, topicAddress, topicLabel } from "../parts/topics.js";
+import { bySize, colorOf, sizeOf, topicAddress, topicLabel } from "../parts/topics.js";
 import { mapLabels } from "./map_labels.js";
 import { responsive } from "./responsive.js";
 
@@ -55,8 +54,8 @@ function drawing(modelId, topics, places, width, caption) {
 
 function arrange(topics, places, width, height) {
   const areaScale = (COVERED * width * height) / Math.PI;
-  const sizes = topics.map((topic) => topic.mean_probability);
-  const total = sizes.reduce((sum, size) => sum + size, 0);
+  const sizes = topics.map((topic) => topic.document_share);
+  const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
   const scale = Math.min(areaScale / total, LARGEST_RADIUS ** 2 / Math.max(...sizes));
   const smallest = Math.min(10, Math.sqrt((2.8 * areaScale) / topics.length));
   const across = stretch(
@@ -68,7 +67,7 @@ function arrange(topics, places, width, height) {
     height,
   );
   const circles = topics.map((topic, index) => {
-    const r = Math.max(smallest, Math.sqrt(scale * topic.mean_probability));
+    const r = Math.max(smallest, Math.sqrt(scale * topic.document_share));
     return { topic, r, x: across[index], y: down[index] };
   });
   const gap = circles.length <= MAX_NAMED ? Math.min(24, (2 * width) / circles.length) : GAP;
@@ -113,7 +112,7 @@ function links(circles, places) {
 }
 
 function node(modelId, { topic, x, y, r }, caption) {
-  const size = `${percent(topic.mean_probability)} of the text`;
+  const size = sizeOf(topic);
   const describe = () => fill(caption, topicLabel(topic), " ", h("span.muted", size));
   const attributes = {
     href: topicAddress(modelId, topic.topic),

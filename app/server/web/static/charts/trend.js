@@ -15,24 +15,28 @@ const MAX_COLUMNS = 30;
  * @property {Record<string, number>} color
  */
 
-/** @typedef {"mean_probability" | "document_share"} Measure */
+/** @typedef {"document_share" | "count"} Measure */
 
 export const MEASURES = {
-  mean_probability: "Share of the text",
   document_share: "Share of documents",
+  count: "Number of documents",
 };
 
 /** @type {(groups: any[], strand: Strand, measure: Measure, height?: number) => HTMLElement} */
 export function trendChart(groups, strand, measure, height) {
   const values = groups.map((group) => group.topics[strand.index][measure]);
-  const peak = Math.max(...values);
+  const describe = (index) => {
+    const { group, n_documents, topics } = groups[index];
+    return `${group}: ${number(topics[strand.index].count)} of ${count(n_documents, "document")}`;
+  };
+  const whole = (value) => (Number.isInteger(value) ? number(value) : "");
   return lineChart({
     title: `${strand.name} over time`,
     labels: groups.map((group) => group.group),
-    describe: (index) => `${groups[index].group}, ${count(groups[index].n_documents, "document")}`,
-    series: [{ label: MEASURES[measure], values, color: strand.color }],
-    format: (share) => percent(share).replace(".0%", "%"),
-    marked: values.indexOf(peak),
+    describe,
+    series: [{ label: null, values, color: strand.color }],
+    format: measure === "count" ? whole : (share) => percent(share).replace(".0%", "%"),
+    marked: values.indexOf(Math.max(...values)),
     fromZero: true,
     height,
   });
@@ -47,12 +51,14 @@ export function shareTable(groups, strands, measure) {
     h("small", count(group.n_documents, "document")),
   ];
   const cell = (group, strand) => {
-    const share = group.topics[strand.index][measure];
+    const { document_share: share, count: n } = group.topics[strand.index];
     const style = { ...strand.color, "--strength": Math.min(1, 1.6 * Math.sqrt(share)) ** 2 };
-    return h("div.heat.colored", { style }, percent(share));
+    const [first, second] =
+      measure === "count" ? [number(n), percent(share)] : [percent(share), number(n)];
+    return h("div.heat.colored", { style }, first, " ", h("span.muted", `(${second})`));
   };
   const rows = strands.map((strand) => [
-    h("div.short", strand.label),
+    h("div.strand", strand.label),
     ...shown.map((group) => cell(group, strand)),
   ]);
   return [

@@ -2,16 +2,17 @@
 
 import { h } from "./dom.js";
 import { withQuery } from "./format.js";
-import { askForKey, authorization } from "./session.js";
+import { askForKey, currentKey } from "./session.js";
 
 /** A refusal by the service (RFC 9457), or a failure to reach it, which has status 0. */
 export class Problem extends Error {
   /**
-   * @param {{status: number, title: string, detail: string, field?: string, choices?: string[]}} body
+   * @param {object} body With `status`, `title` and `detail`, and maybe `code`, `field` and `choices`.
    */
-  constructor({ status, title, detail, field, choices }) {
+  constructor({ status, code, title, detail, field, choices }) {
     super(detail);
     this.status = status;
+    this.code = code;
     this.title = title;
     this.field = field;
     this.choices = choices;
@@ -37,8 +38,44 @@ export const patch = (route, body) => json("PATCH", route, body);
 /** @type {(route: string, body: object) => Promise<any>} */
 export const put = (route, body) => json("PUT", route, body);
 
-/** @type {(route: string) => Promise<unknown>} */
-export const remove = (route) => request("DELETE", route);
+/** What is gone already, as after a try whose reply was lost, counts as deleted. */
+export const remove = (/** @type {string} */ route) => request("DELETE", route).catch(ifMissing);
+
+/** @type {(kind: string, id: string | null, signal?: AbortSignal) => Promise<any>} Null if gone. */
+export async function find(kind, id, signal) {
+  return id ? get(`${kind}/${encodeURIComponent(id)}`, {}, signal).catch(ifMissing) : null;
+}
+
+/** The idempotency keys of the requests that may have been carried out, but were not answered. */
+const unanswered = new Map();
+
+/** Posts what makes something. However often it is tried, it is made once. @type {typeof post} */
+export async function create(route, body, options = {}) {
+  const content = JSON.stringify(
+    [route, body instanceof FormData ? [...body] : body],
+    (_, value) => (value instanceof File ? [value.name, value.size, value.lastModified] : value),
+  );
+  // Not `randomUUID`, which a page served over plain HTTP lacks.
+  const key = unanswered.get(content) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.set(content, key);
+  try {
+    const headers = { ...options.headers, "Idempotency-Key": key };
+    const made = await post(route, body, { ...options, headers });
+    unanswered.delete(content);
+    return made;
+  } catch (error) {
+    // These refuse the key itself: what it made has been deleted, or a file has changed.
+    if (["not_found", "idempotency_key_reused"].includes(error.code)) unanswered.delete(content);
+    throw error;
+  }
+}
+
+/** What a key may do. Unlike every other call, it does not ask for another if it is refused. */
+export async function tryKey(/** @type {string | null} */ key) {
+  const reply = await send("GET", "key", null, key, {});
+  if (reply.status !== 200) throw await problemOf(reply);
+  return JSON.parse(await reply.response.text());
+}
 
 /** Every item of a list, from all its pages. @type {typeof get} */
 export async function getAll(route, query, signal) {
@@ -66,31 +103,37 @@ export async function download(route, filename) {
   return JSON.parse(reply.getResponseHeader("Slda-Warnings") ?? "[]");
 }
 
+/** For `catch`: null in place of what is not there. */
+export function ifMissing(/** @type {Problem} */ error) {
+  if (error.status !== 404) throw error;
+  return null;
+}
+
 async function json(method, route, body, options) {
   return JSON.parse(await (await request(method, route, body, options)).response.text());
 }
 
 async function request(method, route, body, options = {}) {
   for (;;) {
-    const credentials = authorization();
-    const reply = await send(method, route, body, credentials, options);
+    const key = currentKey();
+    const reply = await send(method, route, body, key, options);
     if (reply.status >= 200 && reply.status < 300) return reply;
     const problem = await problemOf(reply);
     if (reply.status !== 401) throw problem;
-    const hasNewKey = authorization() !== credentials;
-    if (!hasNewKey && !(await askForKey(problem.message))) throw problem;
+    const hasNewKey = currentKey() !== key;
+    if (!hasNewKey && !(await askForKey(key !== null))) throw problem;
   }
 }
 
 /** Not `fetch`, which cannot report an upload's progress. @returns {Promise<XMLHttpRequest>} */
-function send(method, route, body, credentials, { signal, headers, onProgress }) {
+function send(method, route, body, key, { signal, headers, onProgress }) {
   signal?.throwIfAborted();
   const exchange = new XMLHttpRequest();
   const isJson = Boolean(body) && !(body instanceof FormData);
   exchange.open(method, `v1/${route}`);
   exchange.responseType = "blob";
   if (isJson) exchange.setRequestHeader("Content-Type", "application/json");
-  if (credentials) exchange.setRequestHeader("Authorization", credentials);
+  if (key) exchange.setRequestHeader("Authorization", `Bearer ${key}`);
   for (const name in headers) exchange.setRequestHeader(name, headers[name]);
   if (onProgress) exchange.upload.onprogress = (event) => onProgress(event.loaded / event.total);
   const abort = () => exchange.abort();

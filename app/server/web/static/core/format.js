@@ -30,6 +30,16 @@ export function moment(time) {
   return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** A document's date, if it has one. With a time it is in UTC, which may be on another day. */
+export function dateOf(/** @type {string | null} */ date) {
+  return date?.replace(/T(\d\d:\d\d).*/, " $1 UTC");
+}
+
+/** As in "German" for "de". */
+export function languageName(/** @type {string} */ code) {
+  return code === "und" ? "None" : new Intl.DisplayNames("en", { type: "language" }).of(code);
+}
+
 /** No more exact than an estimate deserves. */
 export function roughly(/** @type {number} */ seconds) {
   if (seconds < 7.5) return "a few seconds";
@@ -44,9 +54,14 @@ export function shorten(/** @type {string} */ text, /** @type {number} */ length
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
 }
 
-/** @param {{name: string | null, id: string}} resource */
-export function nameOf(resource) {
-  return resource.name ?? resource.id;
+/** @param {{name: string | null, created_at: string}} corpus */
+export function nameOf(corpus) {
+  return corpus.name ?? `Corpus of ${moment(corpus.created_at)}`;
+}
+
+/** A name without the ending of the file that it came from. */
+export function stemOf(/** @type {string} */ name) {
+  return name.replace(/(?<=.)(\.[a-z]\w{1,6})?(\.gz)?$/i, "");
 }
 
 /** A template tag that percent-encodes whatever is put into an address. */

@@ -1,8 +1,8 @@
 /** Shows the page that the address names after its `#`. */
 
-import { failure } from "../parts/states.js";
-import { Problem } from "./api.js";
+import { failure, notice, weakKey } from "../parts/states.js";
 import { fill, h } from "./dom.js";
+import { learnScope, may } from "./session.js";
 
 /**
  * @typedef {object} Visit
@@ -29,6 +29,17 @@ export function startRouter(routes) {
 export function go(address) {
   if (location.hash === address) refresh();
   else location.hash = address;
+}
+
+/** Goes on from a page whose subject is gone, so that Back does not return to it. */
+export function leave(/** @type {string} */ address) {
+  location.replace(address);
+}
+
+/** @type {(scope: import("./session.js").Scope, page: Page) => Page} */
+export function needing(scope, page) {
+  return async (visit) =>
+    may(scope) ? page(visit) : detour("Not with this key", weakKey(refresh));
 }
 
 /** Draws the page again from fresh data. */
@@ -60,19 +71,24 @@ async function show({ isNewPage }) {
 }
 
 async function draw(signal) {
+  await learnScope();
   const [, route, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
   for (const [pattern, page] of Object.entries(pages)) {
     const match = (route || "/").match(`^${pattern.replace(/:(\w+)/g, "(?<$1>[\\w.~-]+)")}/?$`);
     if (match) return page({ params: match.groups, query: new URLSearchParams(query), signal });
   }
-  throw new Problem({ status: 404, title: "Not found", detail: "No page has this address." });
+  return detour("Nothing here", notice("No page has this address", h("p", "It may be mistyped.")));
 }
 
 function failedPage(error) {
-  return h(
-    "div.narrow.stack",
-    h("h1", "This page cannot be shown"),
-    failure(error, refresh),
-    h("p", h("a", { href: "#/" }, "Go to the library")),
-  );
+  if (error.status === 401) return detour("Sign in", failure(error, refresh));
+  if (error.code !== "not_found")
+    return detour("This page cannot be shown", failure(error, refresh));
+  const cause = h("p", "It has been deleted, or the address is mistyped.");
+  return detour("Nothing here", notice("What this page showed is not here", cause));
+}
+
+function detour(title, reason) {
+  const onward = h("div", h("a.button", { href: "#/" }, "Go to the library"));
+  return h("div.narrow.stack", h("h1", title), reason, onward);
 }

@@ -1,44 +1,59 @@
-/** The API key, which is asked for when the service wants one and kept for this tab only. */
+/** The API key, which is asked for when the service wants one, and what it may do. */
 
 import { ask } from "../parts/dialog.js";
 import { field } from "../parts/fields.js";
-import { prose } from "../parts/prose.js";
+import { Problem, tryKey } from "./api.js";
 import { h } from "./dom.js";
+import { forgetEverything, keep, recall } from "./kept.js";
+import { valueLabel } from "./labels.js";
 
-// Two services may share an origin under different prefixes.
-const ITEM = `slda-key:${location.pathname}`;
+/** @typedef {"infer" | "read" | "write"} Scope */
 
-/** @type {Promise<boolean> | null} */
+const SCOPES = ["infer", "read", "write"];
+
+/** @type {Scope | null} */
+let scope = null;
+/** @type {Promise<string> | null} */
 let asking = null;
-let showSignOut = () => {};
 
-/** @returns {string | null} The value of the Authorization header. */
-export function authorization() {
-  const key = sessionStorage.getItem(ITEM);
-  return key && `Bearer ${key}`;
+/** @type {() => string | null} */
+export const currentKey = () => recall("key");
+
+/** Whether the key has a scope, or one that includes it. */
+export function may(/** @type {Scope} */ needed) {
+  return SCOPES.indexOf(scope) >= SCOPES.indexOf(needed);
+}
+
+/** Finds out what the key may do, which every page needs to know before it is drawn. */
+export async function learnScope() {
+  try {
+    if (!scope) adopt(await tryKey(currentKey()));
+  } catch (error) {
+    if (error.status !== 401 || !(await askForKey(currentKey() !== null))) throw error;
+  }
 }
 
 /**
- * Requests that are refused together share one question.
- * @param {string} reason
- * @returns {Promise<boolean>} Whether a key was given.
+ * Requests that are refused together share one question. The old key stays until a new one works.
+ * @returns {Promise<string>} Empty unless a key was given.
  */
-export function askForKey(reason) {
-  asking ??= signIn(reason).finally(() => (asking = null));
+export function askForKey(wasRefused = false) {
+  asking ??= signIn(wasRefused).finally(() => (asking = null));
   return asking;
 }
 
-/** @param {HTMLButtonElement} button */
-export function watchSignOut(button) {
-  showSignOut = () => (button.hidden = !authorization());
-  showSignOut();
-  button.addEventListener("click", () => {
-    sessionStorage.removeItem(ITEM);
-    location.reload(); // so that nothing the key has read stays on the screen or in memory
-  });
+export function signOut() {
+  forgetEverything();
+  location.reload(); // so that nothing the key has read stays on the screen or in memory
 }
 
-async function signIn(reason) {
+function adopt(key) {
+  scope = key.scope;
+  document.querySelector("#key").textContent = `Key: ${valueLabel("scope", scope).toLowerCase()}`;
+  for (const button of document.querySelectorAll("#key, #sign-out")) button.hidden = !currentKey();
+}
+
+function signIn(wasRefused) {
   const input = h("input", {
     type: "password",
     required: true,
@@ -46,11 +61,23 @@ async function signIn(reason) {
     title: "A key has no spaces or accents",
     autocomplete: "off",
   });
-  const given = await ask("Sign in", "Sign in", [
-    h("p", prose(reason.replace(/^Send an API key as `.*?`/, "This service needs an API key"))),
+  const check = async () => {
+    const secret = input.value.trim();
+    try {
+      const key = await tryKey(secret);
+      keep("key", secret);
+      adopt(key);
+    } catch (error) {
+      input.select();
+      if (error.status !== 401) throw error;
+      const detail = "It is mistyped, or has been revoked.";
+      throw new Problem({ status: 400, title: "That key does not work", detail });
+    }
+  };
+  const lead = wasRefused ? "Your key no longer works." : "This service needs an API key.";
+  const content = [
+    h("p", lead, " Whoever runs it makes one with ", h("code", "slda keys create"), "."),
     field("API key", input, "Kept in this tab until you close it or sign out."),
-  ]);
-  if (given) sessionStorage.setItem(ITEM, input.value.trim());
-  showSignOut();
-  return given;
+  ];
+  return ask("Sign in", "Sign in", content, { check });
 }

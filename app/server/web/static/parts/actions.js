@@ -2,6 +2,7 @@
 
 import { download, remove } from "../core/api.js";
 import { fill, h, toast } from "../core/dom.js";
+import { may } from "../core/session.js";
 import { ask } from "./dialog.js";
 import { failure, warnings } from "./states.js";
 
@@ -12,7 +13,7 @@ import { failure, warnings } from "./states.js";
  * @returns {HTMLFormElement}
  */
 export function form(label, act, ...fields) {
-  const button = h("button.primary", label);
+  const button = h("button.primary", { onclick: ignoreSecondClick }, label);
   const outcome = h("div.outcome");
   const run = guarded(button, outcome, act);
   const onsubmit = (/** @type {Event} */ event) => {
@@ -26,6 +27,11 @@ export function form(label, act, ...fields) {
   return element;
 }
 
+/** A form on one line. @type {typeof form} */
+export function inlineForm(label, act, ...fields) {
+  return Object.assign(form(label, act, ...fields), { className: "inline" });
+}
+
 /**
  * @param {string} label
  * @param {() => Promise<unknown>} act An element that it returns is shown below the button.
@@ -33,7 +39,8 @@ export function form(label, act, ...fields) {
 export function action(label, act, tag = "button") {
   const button = h(tag, { type: "button" }, label);
   const outcome = h("div.outcome");
-  button.addEventListener("click", guarded(button, outcome, act));
+  const run = guarded(button, outcome, act);
+  button.addEventListener("click", (event) => ignoreSecondClick(event) || run());
   return h("div.action", button, outcome);
 }
 
@@ -43,6 +50,7 @@ export function downloadButton(label, route, filename, tag) {
 }
 
 /**
+ * Nothing, for a key that may not delete.
  * @param {string} kind As in "model".
  * @param {string} route
  * @param {string} consequence
@@ -56,7 +64,13 @@ export function deleteButton(kind, route, consequence, afterwards) {
     toast(`The ${kind} is deleted.`);
     afterwards();
   };
-  return action(`Delete ${kind}`, act, "button.caution");
+  return may("write") && action(`Delete ${kind}`, act, "button.caution");
+}
+
+/** The first of a double click may be done by then, or have put another button in its place. */
+function ignoreSecondClick(/** @type {MouseEvent} */ event) {
+  if (event.detail > 1) event.preventDefault();
+  return event.defaultPrevented;
 }
 
 function guarded(button, outcome, act) {

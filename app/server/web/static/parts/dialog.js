@@ -1,34 +1,48 @@
-import { h, uniqueId } from "../core/dom.js";
+import { fill, h, uniqueId } from "../core/dom.js";
+import { failure } from "./states.js";
 
 /**
  * Asks a question in a modal dialog. Escape says no.
  * @param {string} title
  * @param {string} yes The label of the button that agrees.
  * @param {import("../core/dom.js").Child} content
- * @returns {Promise<boolean>}
+ * @param {object} [options]
+ * @param {boolean} [options.dangerous]
+ * @param {string} [options.other] The label of a second way to agree.
+ * @param {() => Promise<unknown>} [options.check] If it fails, the dialog stays and says why.
+ * @returns {Promise<string>} The label that was chosen, or "" for no.
  */
-export function ask(title, yes, content, { dangerous = false } = {}) {
+export function ask(title, yes, content, { dangerous = false, other, check } = {}) {
   const id = uniqueId();
-  const onsubmit = (/** @type {Event} */ event) => {
+  const outcome = h("div.outcome");
+  const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
-    dialog.close("yes");
+    try {
+      await check?.();
+      dialog.close(yes);
+    } catch (error) {
+      fill(outcome, failure(error));
+    }
   };
+  const closer = (label, answer) =>
+    h("button", { type: "button", onclick: () => dialog.close(answer) }, label);
   const buttons = h(
     "div.row.end",
-    h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+    closer("Cancel", ""),
+    other && closer(other, other),
     h(dangerous ? "button.danger" : "button.primary", yes),
   );
   const dialog = h(
     "dialog",
     { "aria-labelledby": id },
-    h("form.stack", { onsubmit }, h("h2", { id }, title), content, buttons),
+    h("form.stack", { onsubmit }, h("h2", { id, dir: "auto" }, title), content, outcome, buttons),
   );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
-      resolve(dialog.returnValue === "yes");
+      resolve(dialog.returnValue);
     });
   });
 }

@@ -1,3 +1,5 @@
+/** Lists of corpora, models and comparisons. */
+
 import { h } from "../core/dom.js";
 import { count, moment, nameOf, path } from "../core/format.js";
 import { factLine, shortList, statusTag } from "./layout.js";
@@ -17,15 +19,40 @@ export function entryList(items, describe) {
   return shortList("ul.entries", items, entry, 12);
 }
 
-/** @param {any[]} models */
-export function modelList(models) {
+/** @type {(model: any, corpus: any) => string} */
+export function modelTitle(model, corpus) {
+  return model.name ?? (corpus ? `Topics of ${nameOf(corpus)}` : "Unnamed model");
+}
+
+/** @type {(models: any[], corpora: any[], aliases: any[]) => import("../core/dom.js").Child} */
+export function modelList(models, corpora, aliases) {
+  const corpusById = new Map(corpora.map((corpus) => [corpus.id, corpus]));
   return entryList(models, (model) => ({
     href: path`#/models/${model.id}`,
-    title: nameOf(model),
+    title: modelTitle(model, corpusById.get(model.corpus_id)),
     facts: [
       count(model.n_topics, "topic"),
       model.n_documents && count(model.n_documents, "document"),
       model.base_model_id && "retrained",
+      aliasFact(model, aliases),
     ],
   }));
+}
+
+/** @type {(model: {id: string}, aliases: any[]) => string | false} */
+export function aliasFact(model, aliases) {
+  const names = aliases.filter((alias) => alias.model_id === model.id).map(({ name }) => name);
+  return names.length > 0 && `in use as ${names.join(", ")}`;
+}
+
+/** The corpora that can be trained on or tagged, as `select` takes them, after one for no choice. */
+export function corpusOptions(/** @type {any[]} */ corpora) {
+  const option = (corpus) => [
+    corpus.id,
+    `${nameOf(corpus)} (${count(corpus.n_documents, "document")})`,
+  ];
+  return [
+    ["", "Choose one"],
+    ...corpora.filter(({ status }) => status === "succeeded").map(option),
+  ];
 }

@@ -1,15 +1,17 @@
-/** A job's progress, with the time left and a button to cancel it. */
+/** Work that is under way: its progress, the time left, and lists that follow it. */
 
-import { get, post, Problem } from "../core/api.js";
+import { get, getAll, post, Problem } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { path, percent, roughly } from "../core/format.js";
+import { may } from "../core/session.js";
+import { worded } from "../core/wording.js";
 import { action } from "./actions.js";
 import { failure, notice } from "./states.js";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 1500;
 const PACE_WINDOW_MS = 60_000;
-const WAITING = "Waiting for a worker";
+const WAITING = "Waiting for its turn";
 
 export function isUnderWay(/** @type {{status: string}} */ resource) {
   return resource.status === "queued" || resource.status === "running";
@@ -35,7 +37,7 @@ export function jobProgress(jobId, signal, onEnd) {
   const secondsLeft = estimator();
 
   const show = (job) => {
-    const text = job.status === "queued" ? WAITING : (job.stage ?? "starting");
+    const text = job.status === "queued" ? WAITING : worded(job.stage ?? "starting");
     if (stage.textContent !== text) stage.textContent = text;
     if (job.status === "queued") return;
     const left = secondsLeft(job.progress, performance.now());
@@ -58,8 +60,34 @@ export function jobProgress(jobId, signal, onEnd) {
   };
   poll(FIRST_PAUSE_MS);
 
-  const cancel = action("Cancel", () => post(path`jobs/${jobId}/cancel`));
+  const stop = () =>
+    post(path`jobs/${jobId}/cancel`).catch((error) => {
+      if (error.code !== "conflict") throw error; // else it has just ended, as the next poll shows
+    });
+  const cancel = may("write") && action("Cancel", stop);
   return h("div.job.stack", h("div.row.apart", stage, figures), meter, trouble, cancel);
+}
+
+/**
+ * Draws a list, and again whenever the status of one of its items has changed.
+ * @param {string} route
+ * @param {object} query
+ * @param {{id: string, status: string}[]} items As the route gave them.
+ * @param {(items: any[]) => import("../core/dom.js").Child} draw
+ * @param {AbortSignal} signal
+ */
+export function watchedList(route, query, items, draw, signal) {
+  const element = h("div.stack", draw(items));
+  const states = (some) => some.map(({ id, status }) => id + status).join();
+  const poll = async () => {
+    const latest = await getAll(route, query, signal).catch(() => items);
+    if (states(latest) !== states(items)) fill(element, draw((items = latest)));
+    watch();
+  };
+  const watch = () =>
+    !signal.aborted && items.some(isUnderWay) && setTimeout(poll, LONGEST_PAUSE_MS);
+  watch();
+  return element;
 }
 
 /**

@@ -3,13 +3,10 @@
 import { Problem } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { askForKey } from "../core/session.js";
+import { explained, worded } from "../core/wording.js";
 import { prose } from "./prose.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
-
-const WEAK_KEY =
-  "Looking at models needs a key with the scope `read`. Uploading, training, renaming and " +
-  "deleting need `write`.";
 
 export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
 
@@ -20,9 +17,20 @@ export const empty = (...content) => h("p.empty", content);
 export const notice = (title, ...content) => h("div.notice", h("strong", title), content);
 
 /** The service's warnings, if it has any. */
-export function warnings(/** @type {string[]} */ sentences) {
-  const items = sentences.map((sentence) => h("li", prose(sentence)));
+export function warnings(/** @type {string[]} */ sentences, reword = worded) {
+  const items = sentences.map((sentence) => h("li", prose(reword(sentence))));
   return items.length > 0 && notice("Worth knowing", h("ul", items));
+}
+
+/** Stands in for what the key may not see or do. @param {() => unknown} onNewKey */
+export function weakKey(onNewKey) {
+  const { title, message } = explained({ code: "forbidden", title: "This needs another key" });
+  const onclick = async () => (await askForKey()) && onNewKey();
+  return notice(
+    title,
+    h("p", message),
+    h("button", { type: "button", onclick }, "Use another key"),
+  );
 }
 
 /**
@@ -31,15 +39,16 @@ export function warnings(/** @type {string[]} */ sentences) {
  */
 export function failure(error, retry) {
   if (!(error instanceof Problem)) console.error(error);
-  const { status = 0, title = "Something went wrong" } = /** @type {Problem} */ (error);
-  const changeKey = async () => (await askForKey(error.message)) && retry();
+  const { status = 0 } = /** @type {Problem} */ (error);
+  const { title = "Something went wrong", message } = explained(error);
+  const changeKey = async () => (await askForKey()) && retry();
   const button = (label, onclick) => retry && h("button", { type: "button", onclick }, label);
   return h(
     "div.notice.failure",
     { role: "alert" },
     h("strong", title),
-    h("p", prose(error.message)),
-    status === 403 && [h("p", prose(WEAK_KEY)), button("Use another key", changeKey)],
+    h("p", prose(message)),
+    status === 403 && button("Use another key", changeKey),
     status === 401 && button("Sign in", retry),
     (status === 0 || status === 429 || status >= 500) && button("Try again", retry),
   );

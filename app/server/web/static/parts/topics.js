@@ -1,7 +1,7 @@
 /** How a topic looks wherever it appears: always its number as well as its colour. */
 
 import { h } from "../core/dom.js";
-import { path } from "../core/format.js";
+import { count, path, percent } from "../core/format.js";
 
 /**
  * An item of `GET /v1/models/{id}/topics`.
@@ -13,6 +13,7 @@ import { path } from "../core/format.js";
  * @property {boolean} empty
  * @property {number} n_words
  * @property {number} document_share
+ * @property {number} [n_documents]
  * @property {number} mean_probability
  * @property {number | null} coherence
  * @property {number | null} similarity_to_base
@@ -45,6 +46,17 @@ export function topicLink(modelId, topic) {
   return h("a.topic-link", { href: topicAddress(modelId, topic.topic) }, topicLabel(topic));
 }
 
+/**
+ * The one measure of size on every page: the documents whose main topic it is.
+ * @param {{document_share: number | null, n_documents?: number}} size
+ */
+export function sizeOf({ document_share, n_documents }) {
+  const share = percent(document_share);
+  return n_documents >= 0
+    ? `${count(n_documents, "document")} (${share})`
+    : `${share} of documents`;
+}
+
 /** @param {Topic[]} topics */
 export function bySize(topics) {
   return topics.toSorted(
@@ -57,7 +69,7 @@ export function hasDrifted(topic) {
   return topic.similarity_to_base !== null && topic.similarity_to_base < DRIFTED_BELOW;
 }
 
-/** @type {(model: {base_model_id: string | null}, topic: Topic) => import("../core/dom.js").Child} */
+/** @type {(model: {base_model_id?: string | null}, topic: Topic) => import("../core/dom.js").Child} */
 export function topicTags(model, topic) {
   return [
     topic.theme && h("bdi.tag", topic.theme),

@@ -1,25 +1,34 @@
 /** The choice of the number of topics, as curves. */
 
 import { lineChart } from "../charts/line_chart.js";
-import { get, post } from "../core/api.js";
+import { create, find, get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, moment, number, path, percent } from "../core/format.js";
-import { go, refresh } from "../core/router.js";
+import { count, moment, nameOf, number, path, percent, shorten, stemOf } from "../core/format.js";
+import { go, leave, refresh } from "../core/router.js";
+import { may } from "../core/session.js";
+import { worded } from "../core/wording.js";
 import { action, deleteButton } from "../parts/actions.js";
 import { endedBadly, isUnderWay, jobProgress } from "../parts/job.js";
 import { card, folded, pageHead, table } from "../parts/layout.js";
 import { prose } from "../parts/prose.js";
-import { warnings } from "../parts/states.js";
+import { notice, warnings } from "../parts/states.js";
 import { colorOf } from "../parts/topics.js";
 
 const decimal = (digits) => (value) => number(value, digits);
 
-const MEANS = "Means over the trainings at each number. Its button repeats the best of them.";
+const FIGURES =
+  "Perplexity is that of the best training at each number, which is the one that Train repeats. " +
+  "The other figures are means over the trainings.";
 
 const MEASURES = [
-  ["perplexity", "Perplexity", "How surprised it is by unseen text. Lower is better.", decimal(0)],
+  ["perplexity", "Perplexity", "How surprised it is by new text. Lower is better.", decimal(0)],
   ["coherence", "Coherence", "How often a topic's words meet. Higher is better.", decimal(3)],
-  ["stability", "Stability", "How alike repeated trainings are. Higher is better.", decimal(2)],
+  [
+    "stability",
+    "Stability",
+    "How far the same topics come back when it is trained again. Higher is better.",
+    decimal(2),
+  ],
   ["diversity", "Diversity", "How few top words are repeats. Higher is better.", percent],
   ["sparsity", "Sparsity", "How much of the vocabulary a topic leaves out.", percent],
   ["memory_cost_reduction", "Memory", "Against a full table; a kept word costs double.", percent],
@@ -29,11 +38,15 @@ const MEASURES = [
 export async function searchPage({ params, signal }) {
   const route = path`searches/${params.id}`;
   const search = await get(route, {}, signal);
-  const corpus = path`#/corpora/${search.corpus_id}`;
+  // The advice rests on the best training, so the curve and the table show that one too.
+  for (const point of search.points) point.perplexity = point.best_perplexity;
+  const corpus = await find("corpora", search.corpus_id, signal);
+  const home = corpus ? path`#/corpora/${corpus.id}` : "#/";
+  const train = corpus && may("write") ? trainButton.bind(null, search, corpus) : () => null;
   const head = pageHead(
     "How many topics?",
     `${count(search.n_seeds, "training")} at each of ${search.n_topics.join(", ")}`,
-    h("a", { href: corpus }, "the corpus"),
+    corpus && h("a", { href: home }, nameOf(corpus)),
     moment(search.created_at),
   );
   if (isUnderWay(search)) {
@@ -46,31 +59,32 @@ export async function searchPage({ params, signal }) {
   }
   return [
     head,
-    search.status === "succeeded" ? recommendation(search) : endedBadly(search),
+    !corpus && notice("Its corpus has been deleted", h("p", "So there is nothing to train on.")),
+    search.status === "succeeded" ? recommendation(search, train) : endedBadly(search),
     warnings(search.warnings),
     search.points.length > 0 && [
       h(
         "div.thirds",
         MEASURES.map((measure) => curveCard(search, measure)),
       ),
-      card("In figures", MEANS, figures(search), h("div", search.points.map(topicsAt))),
+      card("In figures", FIGURES, figures(search, train), h("div", search.points.map(topicsAt))),
     ],
-    deleteButton("comparison", route, "The corpus and its models stay.", () => go(corpus)),
+    deleteButton("comparison", route, "The corpus and its models stay.", () => leave(home)),
   ];
 }
 
-function recommendation(search) {
-  const best = search.recommended_n_topics;
-  const train = trainButton(search, best, `Train with ${count(best, "topic")}`, "button.primary");
-  return card(`Recommended: ${count(best, "topic")}`, null, h("p", prose(search.reason)), train);
+function recommendation({ recommended_n_topics: best, reason }, train) {
+  const button = train(best, `Train with ${count(best, "topic")}`, "button.primary");
+  return card(`Recommended: ${count(best, "topic")}`, null, h("p", prose(worded(reason))), button);
 }
 
-function trainButton(search, n_topics, label, tag) {
+function trainButton(search, corpus, n_topics, label, tag) {
   const { corpus_id, method, effort, spike_share, preprocessing, points } = search;
   const seed = points.find((point) => point.n_topics === n_topics).best_seed;
   const settings = { corpus_id, seed, method, effort, spike_share, preprocessing };
   const train = async () => {
-    const model = await post("models", { ...settings, n_topics, name: count(n_topics, "topic") });
+    const name = `${shorten(stemOf(nameOf(corpus)), 180)}, ${count(n_topics, "topic")}`;
+    const model = await create("models", { ...settings, n_topics, name });
     go(path`#/models/${model.id}`);
   };
   return action(label, train, tag);
@@ -80,7 +94,7 @@ function curveCard({ points, recommended_n_topics }, [key, title, meaning, forma
   const series = [
     { label: "Sparse LDA", values: points.map((point) => point[key]), color: colorOf(0) },
     {
-      label: "Plain LDA",
+      label: "Plain LDA, trained once",
       values: points.map((point) => point.lda?.[key] ?? null),
       color: colorOf(1),
     },
@@ -97,7 +111,7 @@ function curveCard({ points, recommended_n_topics }, [key, title, meaning, forma
   );
 }
 
-function figures(search) {
+function figures(search, train) {
   const row = (point) => [
     h(
       "div.short",
@@ -106,9 +120,9 @@ function figures(search) {
       point.n_topics === search.recommended_n_topics && h("span.tag.strong", "Recommended"),
     ),
     ...MEASURES.map(([key, , , format]) => format(point[key])),
-    h("div.short", trainButton(search, point.n_topics, `Train with ${point.n_topics}`)),
+    h("div.short", train(point.n_topics, `Train with ${point.n_topics}`)),
   ];
-  const heads = ["Topics", ...MEASURES.map(([, title]) => title), "Use it"];
+  const heads = ["Topics", ...MEASURES.map(([, title]) => title), h("span.unseen", "Train")];
   return table("Each number of topics", heads, search.points.map(row));
 }
 

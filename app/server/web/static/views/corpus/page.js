@@ -2,21 +2,23 @@
 
 import { get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, moment, nameOf, path, shorten, withQuery } from "../../core/format.js";
-import { go, refresh } from "../../core/router.js";
+import { count, moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
+import { leave, refresh } from "../../core/router.js";
+import { may } from "../../core/session.js";
 import { deleteButton } from "../../parts/actions.js";
-import { excerpt, EXCERPT_CHARACTERS } from "../../parts/documents.js";
+import { takeDrops } from "../../parts/dropzone.js";
 import { modelList } from "../../parts/entries.js";
-import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
+import { endedBadly, isUnderWay, jobProgress, watchedList } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
-import { region, warnings } from "../../parts/states.js";
+import { empty, warnings } from "../../parts/states.js";
 import { suggestedTopics, trainingForm } from "../../parts/training_form.js";
+import { startUpload } from "../upload/page.js";
+import { documentsCard } from "./documents.js";
 import { searchesCard } from "./searches.js";
 
 /** @type {import("../../core/router.js").Page} */
 export async function corpusPage({ params, signal }) {
-  const route = path`corpora/${params.id}`;
-  const corpus = await get(route, {}, signal);
+  const corpus = await get(path`corpora/${params.id}`, {}, signal);
   const head = pageHead(
     nameOf(corpus),
     count(corpus.n_documents, "document"),
@@ -24,51 +26,47 @@ export async function corpusPage({ params, signal }) {
   );
   if (isUnderWay(corpus))
     return [head, card("Reading", null, jobProgress(corpus.job_id, signal, refresh))];
-  if (corpus.status !== "succeeded") return [head, endedBadly(corpus)];
+  if (corpus.status !== "succeeded") {
+    const again = may("write") && h("div", h("a.button", { href: "#/upload" }, "Upload again"));
+    return [head, endedBadly(corpus), again];
+  }
 
-  const [models, searches] = await Promise.all([
-    getAll("models", { corpus_id: corpus.id }, signal),
-    getAll("searches", { corpus_id: corpus.id }, signal),
+  const own = { corpus_id: corpus.id };
+  const [models, searches, aliases] = await Promise.all([
+    getAll("models", own, signal),
+    getAll("searches", own, signal),
+    getAll("aliases", {}, signal),
   ]);
-  const nTopics = suggestedTopics(corpus.n_documents);
-  const name = nameOf(corpus).replace(/\.\w+(\.gz)?$/, "");
-  const training = trainingForm({ corpusId: () => corpus.id, nTopics, name });
+  const like = { n_topics: suggestedTopics(corpus.n_documents), name: stemOf(nameOf(corpus)) };
+  const draft = `training ${corpus.id}`;
+  const training = may("write") && trainingForm({ draft, corpusId: () => corpus.id, like });
+  const drawModels = (items) =>
+    items.length ? modelList(items, [corpus], aliases) : empty("None has been trained on it yet.");
+  const modelsCard = card("Models", null, watchedList("models", own, models, drawModels, signal));
+  const comparisons = searchesCard(corpus, searches, like.n_topics, training, signal);
+  const reader = models.find((model) => model.status === "succeeded");
   return [
-    head,
+    h("div.row.apart", head, may("write") && changes(corpus, signal)),
     warnings(corpus.warnings),
     h(
       "div.halves",
-      h(
-        "div.stack",
-        card("Find its topics", "The suggested settings suit most corpora.", training),
-        searchesCard(corpus, searches, nTopics),
-      ),
-      h(
-        "div.stack",
-        models.length > 0 && card("Models", null, modelList(models)),
-        documentsCard(corpus, route, signal),
-      ),
+      training && card("Find its topics", "The suggested settings suit most corpora.", training),
+      training
+        ? h("div.stack", models.length > 0 && modelsCard, comparisons)
+        : [modelsCard, comparisons],
     ),
+    documentsCard(corpus, reader, signal),
   ];
 }
 
-function documentsCard(corpus, route, pageSignal) {
-  const first = region(pageSignal, async (signal) => {
-    const { items } = await get(`${route}/documents`, { limit: 3 }, signal);
-    const entry = (item) =>
-      excerpt({ ...item, text: shorten(item.text, EXCERPT_CHARACTERS) }, null);
-    return h("ul.entries", items.map(entry));
-  });
+function changes(corpus, signal) {
+  const href = withQuery("#/upload", { corpus: corpus.id });
+  takeDrops((files) => startUpload(files, href), signal);
   const consequence =
     "Its models can still read new text, but lose their documents, trends and tagged rows.";
-  return card(
-    "First documents",
-    null,
-    first,
-    h(
-      "div.row",
-      h("a.button", { href: withQuery("#/upload", { corpus: corpus.id }) }, "Add documents"),
-      deleteButton("corpus", route, consequence, () => go("#/")),
-    ),
+  return h(
+    "div.row",
+    h("a.button", { href }, "Add documents"),
+    deleteButton("corpus", path`corpora/${corpus.id}`, consequence, () => leave("#/")),
   );
 }

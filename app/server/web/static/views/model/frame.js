@@ -1,30 +1,40 @@
 /** What all of a model's pages share: its heading, its tabs, and the wait while it trains. */
 
-import { get } from "../../core/api.js";
+import { find, get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, nameOf, path } from "../../core/format.js";
-import { go, refresh } from "../../core/router.js";
+import { leave, refresh } from "../../core/router.js";
+import { may } from "../../core/session.js";
 import { deleteButton } from "../../parts/actions.js";
+import { aliasFact, modelTitle } from "../../parts/entries.js";
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
+import { weakKey } from "../../parts/states.js";
+import { trainingForm } from "../../parts/training_form.js";
 
 /**
  * @typedef {object} ModelData
- * @property {any} model
- * @property {any} corpus Null if it was deleted, or the model was imported.
+ * @property {any} model For an `infer` key, only `n_topics` and, as `id`, its name in the address.
+ * @property {string} title
+ * @property {any} corpus Null if it was deleted, the model was imported, or the key cannot see it.
+ * @property {any[]} aliases Of every model.
  * @property {import("../../parts/topics.js").Topic[]} topics By number.
+ * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_without_topic`
+ *   and `n_not_assigned`.
  */
 
 /** @typedef {import("../../core/router.js").Visit & ModelData} ModelVisit */
 /** @typedef {(visit: ModelVisit) => Promise<import("../../core/dom.js").Child>} ModelView */
 
+/** Each with the end of its address, and the scope that it needs. */
 const TABS = {
-  Topics: "",
-  Reader: "/read",
-  Trends: "/trends",
-  Downloads: "/downloads",
-  Manage: "/manage",
+  Topics: ["", "infer"],
+  Reader: ["/read", "infer"],
+  Trends: ["/trends", "read"],
+  Downloads: ["/downloads", "read"],
+  Manage: ["/manage", "read"],
 };
+const TOP_WORDS = { top_n: 10, rank: "relevance" };
 
 export const NO_CORPUS =
   "This model's corpus is not here: it was deleted, or the model was imported.";
@@ -36,58 +46,90 @@ export const NO_CORPUS =
  */
 export function modelPage(tab, view) {
   return async (visit) => {
-    const { signal } = visit;
-    const model = await get(path`models/${visit.params.id}`, {}, signal);
-    const isReady = model.status === "succeeded";
-    const [corpus, topics] = await Promise.all([
-      findCorpus(model.corpus_id, signal),
-      isReady && get(path`models/${model.id}/topics`, { top_n: 10, rank: "relevance" }, signal),
-    ]);
-    if (!isReady)
-      return h("div.narrow.stack", heading(model, corpus), unfinished(model, corpus, signal));
-    const content = await view({ ...visit, model, corpus, topics: topics.items });
-    return [h("div", heading(model, corpus), tabs(model, tab)), content];
+    const data = await (may("read") ? everything : topicsAlone)(visit.params.id, visit.signal);
+    if (!data.topics) return h("div.narrow.stack", heading(data), await unfinished(data, visit));
+    const content = may(TABS[tab][1]) ? await view({ ...visit, ...data }) : weakKey(refresh);
+    return [h("div", heading(data), tabs(data.model, tab)), content];
   };
 }
 
 export function deleteModelButton(/** @type {{id: string}} */ model) {
   const consequence = "Its topics, their names and its tagged rows go. The corpus stays.";
-  return deleteButton("model", path`models/${model.id}`, consequence, () => go("#/"));
+  return deleteButton("model", path`models/${model.id}`, consequence, () => leave("#/"));
 }
 
-async function findCorpus(id, signal) {
-  try {
-    return id && (await get(path`corpora/${id}`, {}, signal));
-  } catch (error) {
-    if (error.status === 404) return null;
-    throw error;
-  }
+async function everything(reference, signal) {
+  const model = await get(path`models/${reference}`, {}, signal);
+  const [corpus, aliases, topics] = await Promise.all([
+    find("corpora", model.corpus_id, signal),
+    getAll("aliases", {}, signal),
+    model.status === "succeeded" && get(path`models/${model.id}/topics`, TOP_WORDS, signal),
+  ]);
+  const data = { model, title: modelTitle(model, corpus), corpus, aliases, topics: topics.items };
+  return corpus && topics ? withCounts(data, signal) : data;
 }
 
-function heading(model, corpus) {
+/** Sizes come from the same count as the trends, so the two agree after rows are added too. */
+async function withCounts(data, signal) {
+  const query = { by: "all", latest: true };
+  const reply = await get(path`models/${data.model.id}/trends`, query, signal);
+  const [{ topics: sizes, n_documents, n_without_topic }] = reply.items;
+  const topics = data.topics.map((topic, index) => ({
+    ...topic,
+    n_documents: sizes[index].count,
+    document_share: sizes[index].document_share ?? 0,
+  }));
+  const tally = { n_documents, n_without_topic, n_not_assigned: reply.n_not_assigned };
+  return { ...data, topics, tally };
+}
+
+async function topicsAlone(reference, signal) {
+  const { model_id, items } = await get(path`models/${reference}/topics`, TOP_WORDS, signal);
+  const model = { id: reference, n_topics: items.length };
+  const title = reference === model_id ? "Topic model" : reference;
+  return { model, title, corpus: null, aliases: [], topics: items };
+}
+
+function heading({ model, title, corpus, aliases }) {
   const source = corpus && h("a", { href: path`#/corpora/${corpus.id}` }, nameOf(corpus));
   return pageHead(
-    model.name ?? (corpus?.name ? `Topics of ${corpus.name}` : model.id),
+    title,
     count(model.n_topics, "topic"),
-    model.n_documents && count(model.n_documents, "document"),
-    source && ["from ", source],
-    moment(model.created_at),
+    model.n_documents && [
+      `learned from ${count(model.n_documents, "document")}`,
+      source && [" of ", source],
+    ],
+    !model.n_documents && source && ["from ", source],
+    aliasFact(model, aliases),
+    model.created_at && moment(model.created_at),
   );
 }
 
 function tabs(model, current) {
-  const link = ([name, suffix]) => {
+  const link = ([name, [suffix, scope]]) => {
     const href = path`#/models/${model.id}` + suffix;
-    return h("a", { href, "aria-current": name === current ? "page" : null }, name);
+    const label = name === "Manage" && !may("write") ? "Settings" : name;
+    return may(scope) && h("a", { href, "aria-current": name === current ? "page" : null }, label);
   };
   return h("nav.tabs", { "aria-label": "Model" }, Object.entries(TABS).map(link));
 }
 
-function unfinished(model, corpus, signal) {
+async function unfinished({ model, corpus }, { signal }) {
   if (isUnderWay(model)) {
     const lead = "You can leave this page: the training goes on.";
     return card("Training", lead, jobProgress(model.job_id, signal, refresh));
   }
-  const again = corpus && h("a.button", { href: path`#/corpora/${corpus.id}` }, "Train again");
-  return [endedBadly(model), h("div.row", again, deleteModelButton(model))];
+  const again = may("write") && corpus && (await secondTry(model, signal));
+  return [endedBadly(model), again, deleteModelButton(model)];
+}
+
+async function secondTry(model, signal) {
+  const training = trainingForm({
+    draft: `again ${model.id}`,
+    corpusId: () => model.corpus_id,
+    like: model,
+    base: await find("models", model.base_model_id, signal),
+    label: "Train again",
+  });
+  return card("Another try", "These are the settings that you chose.", training);
 }

@@ -1,115 +1,90 @@
 /** Retraining, renaming, aliases and deleting. */
 
-import { getAll, patch, put } from "../../core/api.js";
+import { getAll, patch } from "../../core/api.js";
 import { h, toast } from "../../core/dom.js";
-import { count, nameOf, number, path } from "../../core/format.js";
+import { count, languageName, number, path, percent } from "../../core/format.js";
+import { forget, keeping } from "../../core/kept.js";
+import { FIELDS, valueLabel } from "../../core/labels.js";
 import { refresh } from "../../core/router.js";
-import { deleteButton, form } from "../../parts/actions.js";
-import { ask } from "../../parts/dialog.js";
+import { may } from "../../core/session.js";
+import { inlineForm } from "../../parts/actions.js";
+import { corpusOptions } from "../../parts/entries.js";
 import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 import { trainingForm } from "../../parts/training_form.js";
+import { aliasCard } from "./aliases.js";
 import { deleteModelButton } from "./frame.js";
 
 /** @type {import("./frame.js").ModelView} */
-export async function manageView({ model, signal }) {
-  const [corpora, aliases] = await Promise.all([
-    getAll("corpora", {}, signal),
-    getAll("aliases", {}, signal),
-  ]);
+export async function manageView(visit) {
+  const { model, signal } = visit;
+  const aliases = await aliasCard(visit);
+  if (!may("write")) return h("div.halves", settingsCard(model), aliases);
+  const corpora = await getAll("corpora", {}, signal);
+  const advice = "Download the model first if you may want it again.";
   return h(
     "div.halves",
-    h("div.stack", retrainCard(model, corpora), settingsCard(model)),
+    h("div.stack", retrainCard(visit, corpora), settingsCard(model)),
     h(
       "div.stack",
       card("Name", null, renameForm(model)),
-      aliasCard(model, aliases),
-      card(
-        "Delete",
-        "Download the model first if you may want it again.",
-        deleteModelButton(model),
-      ),
+      aliases,
+      card("Delete", advice, deleteModelButton(model)),
     ),
   );
 }
 
-function retrainCard(model, corpora) {
-  const label = (corpus) => `${nameOf(corpus)} (${count(corpus.n_documents, "document")})`;
-  const corpus = select(
-    corpora.map((item) => [item.id, label(item)]),
-    model.corpus_id,
-  );
+function retrainCard({ model, title, corpus }, corpora) {
+  const draft = `retraining ${model.id}`;
+  const chosen = keeping(draft, "corpus", select(corpusOptions(corpora), corpus?.id));
+  chosen.required = true;
   const training = trainingForm({
-    corpusId: () => corpus.value,
-    nTopics: model.n_topics,
-    name: `${nameOf(model)}, retrained`,
+    draft,
+    corpusId: () => chosen.value,
+    like: { ...model, name: `${title.replace(/, retrained$/, "")}, retrained` },
     base: model,
-    before: field("Corpus", corpus),
+    label: "Retrain",
+    before: field(FIELDS.corpus_id, chosen, !corpus && "The one that it learned from is not here."),
   });
   const lead =
     "Makes a new model whose topics keep these numbers, names and themes. This one stays as it is.";
-  return card("Retrain", lead, corpora.length ? training : empty("Upload a corpus first."));
+  return card("Retrain", lead, chosen.length > 1 ? training : empty("Upload a corpus first."));
 }
 
 function renameForm(model) {
-  const name = h("input", { value: model.name, maxlength: 200, dir: "auto" });
+  const draft = `name ${model.id}`;
+  const name = keeping(
+    draft,
+    "name",
+    h("input", { value: model.name, maxlength: 200, dir: "auto" }),
+  );
   const rename = async () => {
     await patch(path`models/${model.id}`, { name: name.value.trim() || null });
+    forget(draft);
     await refresh();
     toast("Renamed.");
   };
-  return Object.assign(form("Rename", rename, field("This model's name", name)), {
-    className: "inline",
-  });
-}
-
-function aliasCard(model, aliases) {
-  const name = h("input", { required: true, placeholder: "production" });
-  const point = async () => {
-    const alias = name.value.trim();
-    const holder = aliases.find((other) => other.name === alias)?.model_id ?? null;
-    const warning = h(
-      "p",
-      "It points to another model. Programs that use it get this one at once.",
-    );
-    if (holder && holder !== model.id && !(await ask(`Move ${alias}?`, "Move", warning))) return;
-    await put(path`aliases/${alias}`, { model_id: model.id, expected_model_id: holder });
-    await refresh();
-    toast(`${alias} points to this model.`);
-  };
-  const item = (alias) =>
-    h(
-      "li.pair",
-      h("code", alias.name),
-      deleteButton(
-        "alias",
-        path`aliases/${alias.name}`,
-        "Programs that use it will fail.",
-        refresh,
-      ),
-    );
-  const own = aliases.filter((alias) => alias.model_id === model.id);
-  return card(
-    "Aliases",
-    "Names by which programs call this model. Move one to a retrained model to put that into use.",
-    own.length > 0 && h("ul.plain", own.map(item)),
-    Object.assign(form("Point it here", point, field("Alias", name)), { className: "inline" }),
-  );
+  return inlineForm("Rename", rename, field("This model's name", name));
 }
 
 function settingsCard(model) {
+  const seeds = model.seed_words.map(({ name, words }) => `${name}: ${words.join(", ")}`);
   const settings = {
     Id: h("code", model.id),
-    Language: model.preprocessing.language,
+    [FIELDS.language]: languageName(model.preprocessing.language),
     Vocabulary: count(model.vocabulary_size, "word"),
     "Trained on": count(model.n_training_documents, "distinct document"),
-    "Held out to test it": number(model.n_held_out_documents),
-    "Words left out": model.preprocessing.extra_stop_words?.join(", ") || "–",
-    Method: model.method,
-    Effort: model.effort,
-    "Background share": model.spike_share,
-    "Random seed": model.seed,
+    "Set aside to test it": number(model.n_held_out_documents),
+    "Repeats of those": number(
+      model.n_documents - model.n_training_documents - model.n_held_out_documents,
+    ),
+    [FIELDS.seed_words]: seeds.join("; ") || "–",
+    [FIELDS.extra_stop_words]: model.preprocessing.extra_stop_words?.join(", ") || "–",
+    [FIELDS.method]: valueLabel("method", model.method),
+    [FIELDS.effort]: valueLabel("effort", model.effort),
+    "Background share expected": percent(model.spike_share),
+    [FIELDS.seed]: model.seed,
   };
   const row = ([name, value]) => h("div.pair", h("dt.muted", name), h("dd", value));
   return card("How it was trained", null, h("dl.plain", Object.entries(settings).map(row)));

@@ -3,57 +3,72 @@
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { bytes, number, path, percent, shorten } from "../../core/format.js";
-import { card, shortList } from "../../parts/layout.js";
+import { worded } from "../../core/wording.js";
+import { card, folded, shortList } from "../../parts/layout.js";
 import { prose } from "../../parts/prose.js";
-import { region } from "../../parts/states.js";
+import { empty, region } from "../../parts/states.js";
 
-/** A rule of thumb for NPMI, which is 0 for words that meet only by chance. */
-export function coherenceInWords(/** @type {number | null} */ npmi) {
-  if (npmi === null) return "not measured";
-  return npmi >= 0.15 ? "clear" : npmi >= 0.05 ? "fair" : "loose";
-}
-
-/** @type {(model: any, signal: AbortSignal) => HTMLElement} */
-export function qualityCard(model, pageSignal) {
+/** @type {(model: any, topics: any[], signal: AbortSignal) => HTMLElement} */
+export function qualityCard(model, topics, pageSignal) {
   const figures = region(pageSignal, async (signal) => {
     const metrics = await get(path`models/${model.id}/metrics`, {}, signal);
     const item = ([name, value, meaning]) =>
       h("div", h("dt", name), h("dd.figure", value), h("dd.muted", meaning));
     return [
-      h("dl.metrics", explained(model, metrics).map(item)),
-      metrics.warnings.map((warning) => h("small", prose(warning))),
+      h("dl.metrics", plainFigures(topics, metrics).map(item)),
+      folded(
+        "Figures for comparing models",
+        h("p.muted", "They rank models of one corpus. None has a pass mark."),
+        h("dl.metrics", comparativeFigures(model, metrics).map(item)),
+        metrics.warnings.map((warning) => h("small", prose(worded(warning)))),
+      ),
     ];
   });
-  return card("How good is it?", null, figures);
+  const lead = "The best test is whether you can name each topic from its best documents.";
+  return card("How good is it?", lead, figures);
 }
 
-function explained(model, metrics) {
-  const { coherence, perplexity, diversity, sparsity } = metrics;
+function plainFigures(topics, { diversity, observed_spike_share }) {
+  const nUsed = topics.filter((topic) => topic.document_share > 0).length;
+  return [
+    [
+      "Topics in use",
+      `${number(nUsed)} of ${number(topics.length)}`,
+      "Those that are the main topic of some document. If many are not, train with fewer.",
+    ],
+    [
+      "Diversity",
+      percent(diversity),
+      "Of the topics' top words, the share that are not repeats. If it is low, topics overlap.",
+    ],
+    [
+      "Background",
+      percent(observed_spike_share),
+      "The share of known words that turn up whatever the topic, and so carry none.",
+    ],
+  ];
+}
+
+function comparativeFigures(model, { coherence, perplexity, sparsity, stored_bytes }) {
   return [
     [
       "Coherence",
       number(coherence, 2),
-      `The topics are ${coherenceInWords(coherence)} on average. At 0 a topic's top words meet ` +
-        "only by chance, and at 1 always. Short texts score lower.",
+      "How often a topic's top words meet in one document: at 0 by chance, at 1 always. Short " +
+        "texts have little room for that, so even their good topics score near 0.",
     ],
-    ["Diversity", percent(diversity), "Of the topics' top words, the share that are not repeats."],
     [
       "Perplexity",
       number(perplexity),
       perplexity === null
         ? "How well it predicts text that it has not seen."
         : `Guessing a word of unseen text is like choosing among ${number(perplexity)} of the ` +
-          `${number(model.vocabulary_size)} that it knows. Lower is better, on one corpus.`,
+          `${number(model.vocabulary_size)} that it knows. Lower is better.`,
     ],
     [
       "Sparsity",
       percent(sparsity),
-      `The share of the vocabulary that a topic leaves out. The model takes ${bytes(metrics.stored_bytes)}.`,
-    ],
-    [
-      "Background",
-      percent(metrics.observed_spike_share),
-      "The share of words that carry no topic.",
+      `The share of the vocabulary that a topic leaves out. The model takes ${bytes(stored_bytes)}.`,
     ],
   ];
 }
@@ -62,10 +77,8 @@ function explained(model, metrics) {
 export function backgroundCard(model, pageSignal) {
   const words = region(pageSignal, async (signal) => {
     const reply = await get(path`models/${model.id}/background`, { top_n: 30 }, signal);
-    return h(
-      "ul.chips",
-      reply.words.map(({ word }) => h("li", { dir: "auto" }, word)),
-    );
+    const chips = reply.words.map(({ word }) => h("li", { dir: "auto" }, word));
+    return chips.length ? h("ul.chips", chips) : empty("This model has none.");
   });
   return card("Background words", "They turn up whatever the topic, so they say little.", words);
 }

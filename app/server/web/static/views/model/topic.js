@@ -1,38 +1,53 @@
 /** One topic: its words, its best documents, its trend and its neighbours. */
 
 import { trendChart } from "../../charts/trend.js";
-import { get, Problem } from "../../core/api.js";
+import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, percent } from "../../core/format.js";
+import { go } from "../../core/router.js";
+import { may } from "../../core/session.js";
 import { action } from "../../parts/actions.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
 import { card, factLine } from "../../parts/layout.js";
-import { empty, region } from "../../parts/states.js";
-import { badge, bySize, colorOf, topicAddress, topicLink, topicTags } from "../../parts/topics.js";
+import { empty, notice, region } from "../../parts/states.js";
+import {
+  badge,
+  bySize,
+  colorOf,
+  sizeOf,
+  topicAddress,
+  topicLink,
+  topicTags,
+} from "../../parts/topics.js";
 import { NO_CORPUS } from "./frame.js";
-import { coherenceInWords } from "./quality.js";
+import { overviewView } from "./overview.js";
 import { topicEditor } from "./topic_editor.js";
 import { wordsCard } from "./topic_words.js";
+import { timeZone } from "./trends.js";
 
 const DOCUMENTS_AT_A_TIME = 6;
 
 /** @type {import("./frame.js").ModelView} */
-export async function topicView({ model, corpus, topics, params, signal }) {
+export async function topicView(visit) {
+  const { model, corpus, topics, params, signal } = visit;
   const topic = topics[Number(params.topic)];
   if (!topic) {
-    const detail = `This model's topics are 0 to ${topics.length - 1}.`;
-    throw new Problem({ status: 404, title: "No such topic", detail });
+    const range = h("p", `This model's topics are 0 to ${topics.length - 1}.`);
+    return [notice("No such topic", range), await overviewView(visit)];
   }
   const title = h("h2", { "data-title": true, dir: "auto" }, topic.name);
+  const stepper = steps(model, topics, topic, () => editor.save());
+  const editor = may("write") && topicEditor(model, topics, topic, stepper.showUnsaved);
   const head = h(
     "header.topic-head",
     h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts(topic)),
-    steps(model, topics, topic),
+    stepper.element,
   );
+  if (!may("read")) return [head, wordsCard(model, topic, signal)];
   const documents = corpus ? bestDocuments(model, topic, signal) : empty(NO_CORPUS);
   return [
     head,
-    topicEditor(model, topics, topic),
+    editor.element,
     h(
       "div.halves",
       h("div.stack", wordsCard(model, topic, signal), neighborsCard(model, topics, topic, signal)),
@@ -47,24 +62,32 @@ export async function topicView({ model, corpus, topics, params, signal }) {
 
 function facts(topic) {
   return factLine(
-    `the main topic of ${percent(topic.document_share)} of documents`,
+    `the main topic of ${sizeOf(topic)}`,
     count(topic.n_words, "word"),
-    `coherence ${number(topic.coherence, 2)} (${coherenceInWords(topic.coherence)})`,
+    `coherence ${number(topic.coherence, 2)}`,
     topic.similarity_to_base !== null &&
       `${percent(topic.similarity_to_base)} like it was in the base model`,
   );
 }
 
-function steps(model, topics, topic) {
+/** Links to the topics on either side by size, which become buttons that save while there is need. */
+function steps(model, topics, topic, save) {
   const order = bySize(topics).filter((other) => !other.hidden || other === topic);
-  const link = (step, label) => {
-    const other = order[order.indexOf(topic) + step];
-    return (
-      other &&
-      h("a.button", { href: topicAddress(model.id, other.topic), title: other.name }, label)
-    );
+  const step = (offset, label, savingLabel) => {
+    const other = order[order.indexOf(topic) + offset];
+    if (!other) return [];
+    const href = topicAddress(model.id, other.topic);
+    const saving = may("write") && action(savingLabel, () => save().then(() => go(href)));
+    return [[h("a.button", { href, title: other.name }, label), saving]];
   };
-  return h("nav.row", { "aria-label": "Topics by size" }, link(-1, "Previous"), link(1, "Next"));
+  const pairs = [
+    ...step(-1, "Previous", "Save, then previous"),
+    ...step(1, "Next", "Save, then next"),
+  ];
+  const showUnsaved = (isChanged) => {
+    for (const [link, saving] of pairs) [link.hidden, saving.hidden] = [isChanged, !isChanged];
+  };
+  return { element: h("nav.row", { "aria-label": "Topics by size" }, pairs), showUnsaved };
 }
 
 function bestDocuments(model, { topic }, pageSignal) {
@@ -72,7 +95,12 @@ function bestDocuments(model, { topic }, pageSignal) {
   const list = h("ul.entries");
   let cursor = null;
   const addPage = async () => {
-    const query = { limit: DOCUMENTS_AT_A_TIME, max_chars: EXCERPT_CHARACTERS, cursor };
+    const query = {
+      limit: DOCUMENTS_AT_A_TIME,
+      max_chars: EXCERPT_CHARACTERS,
+      latest: true,
+      cursor,
+    };
     const page = await get(route, query, pageSignal);
     const items = page.items.map((hit) => {
       const href = readerAddress(model.id, { document: hit.id, topic });
@@ -92,7 +120,8 @@ function bestDocuments(model, { topic }, pageSignal) {
 
 function trendCard(model, { topic, name }, pageSignal) {
   const chart = region(pageSignal, async (signal) => {
-    const { items } = await get(path`models/${model.id}/trends`, { by: "auto", topic }, signal);
+    const query = { by: "auto", topic, time_zone: timeZone(), latest: true };
+    const { items } = await get(path`models/${model.id}/trends`, query, signal);
     const link = h("a", { href: path`#/models/${model.id}/trends` }, "Trends");
     if (!items.length)
       return h(
@@ -101,7 +130,7 @@ function trendCard(model, { topic, name }, pageSignal) {
         link,
         " can also compare other columns.",
       );
-    return trendChart(items, { index: 0, name, color: colorOf(topic) }, "mean_probability", 190);
+    return trendChart(items, { index: 0, name, color: colorOf(topic) }, "document_share", 190);
   });
   return card("Over time", null, chart);
 }

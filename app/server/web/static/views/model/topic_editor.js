@@ -1,47 +1,58 @@
 import { patch } from "../../core/api.js";
 import { h, toast, uniqueId } from "../../core/dom.js";
 import { path } from "../../core/format.js";
+import { forget, keeping } from "../../core/kept.js";
 import { refresh } from "../../core/router.js";
-import { form } from "../../parts/actions.js";
+import { inlineForm } from "../../parts/actions.js";
 import { checkbox, choice, field } from "../../parts/fields.js";
 
 /** @typedef {import("../../parts/topics.js").Topic} Topic */
 
 /**
  * Renames a topic, gives it a theme or hides it.
- * @type {(model: {id: string}, topics: Topic[], topic: Topic) => HTMLElement}
+ * @param {{id: string}} model
+ * @param {Topic[]} topics
+ * @param {Topic} topic
+ * @param {(isChanged: boolean) => void} onEdit Told whether there is anything to save.
+ * @returns {{element: HTMLElement, save: () => Promise<void>}}
  */
-export function topicEditor(model, topics, topic) {
+export function topicEditor(model, topics, topic, onEdit) {
+  const draft = `topic ${model.id} ${topic.topic}`;
   const used = new Set(topics.map(({ theme }) => theme).filter(Boolean));
   const themes = h(
     "datalist",
     { id: uniqueId() },
     [...used].map((value) => h("option", { value })),
   );
-  const text = (value, more) => h("input", { value, maxlength: 200, dir: "auto", ...more });
-  const name = text(topic.name, { placeholder: "Named after its words" });
-  const theme = text(topic.theme, { list: themes.id, placeholder: "Groups topics" });
-  const hidden = checkbox({ checked: topic.hidden });
-  const save = async () => {
+  const text = (part, more) =>
+    keeping(draft, part, h("input", { value: topic[part], maxlength: 200, dir: "auto", ...more }));
+  const name = text("name", { placeholder: "Named after its words" });
+  const theme = text("theme", { list: themes.id, placeholder: "Groups topics" });
+  const hidden = keeping(draft, "hidden", checkbox({ checked: topic.hidden }));
+  const unsaved = h("span.tag.warn", "Not saved yet");
+  // Only what has changed, so as not to undo what someone else has just saved.
+  const changes = () => {
     const typed = {
       name: name.value.trim() || null,
       theme: theme.value.trim() || null,
       hidden: hidden.checked,
     };
-    // Only what has changed, so as not to undo what someone else has just saved.
-    const changes = Object.entries(typed).filter(([key, value]) => value !== topic[key]);
-    await patch(path`models/${model.id}/topics/${topic.topic}`, Object.fromEntries(changes));
-    await refresh();
+    return Object.entries(typed).filter(([key, value]) => value !== topic[key]);
+  };
+  const save = async () => {
+    await patch(path`models/${model.id}/topics/${topic.topic}`, Object.fromEntries(changes()));
+    forget(draft);
     toast("Saved.");
   };
-  const editor = form(
-    "Save",
-    save,
-    field("Name", name),
-    field("Theme", theme),
-    themes,
-    choice(hidden, "Hide"),
-  );
-  editor.className = "card inline";
-  return editor;
+  const fields = [field("Name", name), field("Theme", theme), themes, choice(hidden, "Hide")];
+  const element = inlineForm("Save", () => save().then(refresh), fields);
+  element.classList.add("card");
+  element.querySelector(".submit").append(" ", unsaved);
+  const showState = () => {
+    unsaved.hidden = !changes().length;
+    onEdit(!unsaved.hidden);
+  };
+  element.addEventListener("input", showState);
+  showState();
+  return { element, save };
 }

@@ -3,6 +3,7 @@
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { number, path, percent } from "../../core/format.js";
+import { keeping } from "../../core/kept.js";
 import { field } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { empty, region } from "../../parts/states.js";
@@ -10,28 +11,20 @@ import { bar, colorOf } from "../../parts/topics.js";
 
 const N_WORDS = 25;
 
-// From the last topic that was open, so that topics can be compared.
-let distinctiveness = 0.4;
-
 /** @type {(model: {id: string}, topic: {topic: number}, signal: AbortSignal) => HTMLElement} */
 export function wordsCard(model, { topic }, pageSignal) {
-  const oninput = () => {
-    distinctiveness = slider.valueAsNumber;
-    bars.reload();
-  };
-  const slider = h("input", {
-    type: "range",
-    min: 0,
-    max: 1,
-    step: 0.1,
-    value: distinctiveness,
-    oninput,
-  });
+  const range = { type: "range", min: 0, max: 1, step: 0.1, value: 0.4 };
+  // One setting for every topic, so that they can be compared.
+  const slider = keeping(
+    "words",
+    "relevance",
+    h("input", { ...range, oninput: () => bars.reload() }),
+  );
   const bars = region(pageSignal, async (signal) => {
     const query = {
       top_n: N_WORDS,
       rank: "relevance",
-      relevance_weight: (1 - distinctiveness).toFixed(1),
+      relevance_weight: (1 - slider.valueAsNumber).toFixed(1),
     };
     const { words } = await get(path`models/${model.id}/topics/${topic}`, query, signal);
     return words.length

@@ -1,9 +1,11 @@
 /** Every topic or theme over time, or across the values of a column. */
 
 import { MEASURES, shareTable, trendChart } from "../../charts/trend.js";
-import { get } from "../../core/api.js";
+import { find, get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, nameOf, path, withQuery } from "../../core/format.js";
+import { keep, recall } from "../../core/kept.js";
+import { FIELDS } from "../../core/labels.js";
 import { remember } from "../../core/router.js";
 import { downloadButton } from "../../parts/actions.js";
 import { field, select } from "../../parts/fields.js";
@@ -15,62 +17,101 @@ import { NO_CORPUS } from "./frame.js";
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
 const COLUMN = "column:";
 const FIRST_CHARTS = 24;
+const LEVELS = { topic: "Topics", theme: "Themes" };
+
+/** The calendar of every trend in this tab, so that a topic's own page agrees with this one. */
+export const timeZone = () => recall("time zone") ?? "as_written";
 
 /** `?batch=` shows a corpus that was tagged later. @type {import("./frame.js").ModelView} */
-export async function trendsView({ model, corpus, topics, query, signal }) {
-  const batch = query.get("batch") && (await get(path`batches/${query.get("batch")}`, {}, signal));
-  const source = batch ? await get(path`corpora/${batch.corpus_id}`, {}, signal) : corpus;
-  if (!source) return empty(NO_CORPUS, " Tag another corpus under Downloads to see its trends.");
-  const route = batch ? path`batches/${batch.id}/trends` : path`models/${model.id}/trends`;
-  const groupings = await findGroupings(source, signal);
-  if (!groupings.length)
-    return empty("Trends need dates or other columns. This corpus has only text.");
+export async function trendsView(visit) {
+  const { model, topics, query, signal } = visit;
+  const { corpus, route, fixed, absence } = await findSource(visit);
+  if (!corpus) return empty(absence);
+  const columns = await get(path`corpora/${corpus.id}/columns`, {}, signal);
+  const groupings = groupingsOf(columns, query.get("by"));
+  if (!groupings.length) {
+    return empty("Trends need dates, or a column whose values recur. This corpus has neither.");
+  }
 
-  const menu = (options, name) => select(options, query.get(name), () => result.reload());
-  const by = menu(groupings, "by");
-  const measure = menu(Object.entries(MEASURES), "measure");
-  const level = menu(
-    [
-      ["topic", "Topics"],
-      ["theme", "Themes"],
-    ],
-    "level",
-  );
+  const place = `trends ${query.get("batch") ?? model.id}`;
+  const chosen = query.has("by") ? Object.fromEntries(query) : (recall(place) ?? {});
+  const hasThemes = topics.some((topic) => topic.theme);
+  if (!hasThemes) delete chosen.level;
+  const controls = controlsFor(groupings, chosen, () => result.reload());
   const result = region(signal, async (loadSignal) => {
-    const chosen = { by: by.value, measure: measure.value, level: level.value, batch: batch?.id };
-    remember(withQuery(path`#/models/${model.id}/trends`, chosen));
-    const asked = { ...groupingQuery(by.value), level: level.value };
+    const values = Object.fromEntries(
+      Object.entries(controls).map(([name, { value }]) => [name, value]),
+    );
+    keep(place, { ...values, time_zone: undefined });
+    remember(
+      withQuery(path`#/models/${model.id}/trends`, { ...values, batch: query.get("batch") }),
+    );
+    const { by, measure, ...others } = values;
+    if (others.from && others.to && others.from > others.to) return empty("“From” is after “To”.");
+    const asked = { ...groupingQuery(by), ...others, ...fixed };
     const reply = await get(route, asked, loadSignal);
-    if (!reply.items.length) return [warnings(reply.warnings), empty("There is nothing to group.")];
+    keep("time zone", values.time_zone); // only one that the service knows
+    if (!reply.items.some((group) => group.n_documents)) {
+      return [warnings(reply.warnings), empty("No document with a topic falls within this.")];
+    }
     const csv = withQuery(route, { ...asked, format: "csv" });
     return [
       warnings(reply.warnings),
-      drawn(reply, strands(model, topics, reply), measure.value),
-      downloadButton("Download as CSV", csv, `${nameOf(model)} trends.csv`),
+      drawn(reply, strands(model, topics, reply), measure),
+      downloadButton("Download as CSV", csv, `${visit.title} trends.csv`),
     ];
   });
-  const controls = h(
-    "div.fields",
-    field("Group by", by),
-    field("Measure", measure),
-    topics.some((topic) => topic.theme) && field("Show", level),
+  const dated = ["from", "to", "time_zone"].map((name) => field(FIELDS[name], controls[name]));
+  const fields = h(
+    "div.fields.tight",
+    field(FIELDS.by, controls.by),
+    field("Measure", controls.measure),
+    hasThemes && field("Show", controls.level),
+    columns.n_dated > 0 && dated,
   );
-  return card(
-    "Trends",
-    `In ${nameOf(source)}, ${count(source.n_documents, "document")}.`,
-    controls,
-    result,
-  );
+  const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}. Each counts for its main topic.`;
+  return card("Trends", lead, fields, result);
 }
 
-async function findGroupings(corpus, signal) {
-  const { items } = await get(path`corpora/${corpus.id}/documents`, { limit: 5 }, signal);
-  const hasDates = corpus.read_as?.date_column || items.some((item) => item.date);
-  const { text_columns = [], id_column, date_column } = corpus.read_as ?? {};
-  const taken = new Set([...text_columns, id_column, date_column, "source_start", "source_end"]);
+async function findSource({ model, corpus, query, signal }) {
+  if (!query.get("batch")) {
+    const absence = `${NO_CORPUS} Any other that it has tagged is under Downloads, with its trends.`;
+    return { corpus, route: path`models/${model.id}/trends`, fixed: { latest: true }, absence };
+  }
+  const batch = await find("batches", query.get("batch"), signal);
+  return {
+    corpus: batch?.status === "succeeded" && (await find("corpora", batch.corpus_id, signal)),
+    route: path`batches/${batch?.id}/trends`,
+    absence: "This tagging is unfinished, or it or its corpus has been deleted. See Downloads.",
+  };
+}
+
+/** An address may name a column that is not offered, such as one with very many values. */
+function groupingsOf({ n_dated, items }, asked) {
   const periods = [["auto", "Date"], ...UNITS.map((unit) => [unit, `Date, by ${unit}`])];
-  const columns = corpus.columns.filter((column) => !taken.has(column));
-  return [...(hasDates ? periods : []), ...columns.map((column) => [COLUMN + column, column])];
+  const isOffered = ({ name, role, can_group }) =>
+    can_group || (role === "metadata" && asked === COLUMN + name);
+  const columns = items.filter(isOffered).map(({ name }) => [COLUMN + name, name]);
+  return [...(n_dated ? periods : []), ...columns];
+}
+
+function controlsFor(groupings, chosen, onchange) {
+  const menu = (options, name) => select(options, chosen[name], onchange);
+  const date = (name) =>
+    h("input", { type: "date", max: "9999-12-31", value: chosen[name], onchange });
+  const zone = chosen.time_zone ?? timeZone();
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const names = new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone"), zone]);
+  names.delete("as_written");
+  const zones = [...names].map((name) => [name, name.replaceAll("_", " ")]);
+  return {
+    by: menu(groupings, "by"),
+    measure: menu(Object.entries(MEASURES), "measure"),
+    level: menu(Object.entries(LEVELS), "level"),
+    from: date("from"),
+    to: date("to"),
+    time_zone: select([["as_written", "As in the file"], ...zones], zone, onchange),
+  };
 }
 
 function groupingQuery(grouping) {

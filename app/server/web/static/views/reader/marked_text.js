@@ -1,12 +1,19 @@
-/** A text as it was written, with its slab and spike words marked. */
+/** A text as it was written, with each word marked by its label. */
 
 import { h } from "../../core/dom.js";
 import { percent } from "../../core/format.js";
-import { colorOf, topicLink } from "../../parts/topics.js";
+import { colorOf } from "../../parts/topics.js";
 
 /** @typedef {import("./labeller.js").Token} Token */
 
 const UNDERLINES = ["solid", "double", "dashed"];
+
+/** The labels of the words that play no part in the mix. */
+export const UNMARKED = {
+  unknown: { name: "Unknown", meaning: "new to the model, or too rare to learn" },
+  stop: { name: "Stop", meaning: "too common to count, or left out in training" },
+  ignored: { name: "Ignored", meaning: "numbers, links, addresses, markup or boilerplate" },
+};
 
 /** The style of a topic's words. A mix's first few topics each have a kind of underline. */
 export function markOf(/** @type {number} */ topic, /** @type {{topic: number}[]} */ mix) {
@@ -30,7 +37,6 @@ export function markedText(text, page, tokens, { topics, mix, onPick }) {
   const introduced = new Set();
   for (const token of tokens) {
     if (token.end <= page.start || token.start >= page.end) continue;
-    if (token.label !== "slab" && token.label !== "spike") continue;
     const [start, end] = [Math.max(token.start, position), Math.min(token.end, page.end)];
     const word = markedWord(text.slice(start, end), token, topics, mix);
     if (token.label === "slab") {
@@ -48,23 +54,12 @@ export function markedText(text, page, tokens, { topics, mix, onPick }) {
   return h("div.text", { dir: "auto", onclick }, pieces, text.slice(position, page.end));
 }
 
-/** @type {(modelId: string, picked: any, mix: {topic: number}[]) => import("../../core/dom.js").Child} */
-export function legend(modelId, picked, mix) {
-  const slab = h("mark.slab.colored", { style: markOf(mix[0].topic, mix) }, "Slab");
-  if (!picked) {
-    return [
-      h("span", slab, " words carry the topic that has their underline or number."),
-      h("span", h("span.spike", "Spike"), " words are background."),
-    ];
-  }
-  return [
-    h("span", slab, " words carry ", topicLink(modelId, picked)),
-    h("span", h("span.spike.under", "Spike"), " words do not."),
-  ];
-}
-
 function markedWord(written, { label, topic, slab_probability }, topics, mix) {
-  const chance = `${percent(slab_probability)} likely to be slab`;
+  if (slab_probability === null) {
+    const kind = UNMARKED[label];
+    return h(`span.${label}`, { title: kind && `${kind.name}: ${kind.meaning}` }, written);
+  }
+  const chance = `${percent(slab_probability)} likely to carry ${topic === null ? "a" : "this"} topic`;
   if (label === "spike")
     return h(topic === null ? "span.spike" : "span.spike.under", { title: chance }, written);
   const title = `${topic} ${topics[topic].name}: ${chance}`;

@@ -1,19 +1,35 @@
 /** A text's mix of topics, which is also where one is picked. */
 
-import { h } from "../../core/dom.js";
+import { fill, h } from "../../core/dom.js";
 import { percent } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { badge, bar } from "../../parts/topics.js";
 import { markOf } from "./marked_text.js";
 
+/** @typedef {{topic: number, name: string, probability: number}} Part */
+
+const MAIN_TOPICS = 8;
+const SMALLEST_MAIN = 0.02;
+
 /**
- * @param {{topic: number, name: string, probability: number}[]} mix
+ * The text's main topics, and any other that one of its words is marked with.
+ * @type {(parts: Part[], tokens: import("./labeller.js").Token[]) => Part[]}
+ */
+export function mixOf(parts, tokens) {
+  const marked = new Set(tokens.map((token) => token.topic));
+  const isMain = (part, rank) => !rank || (rank < MAIN_TOPICS && part.probability >= SMALLEST_MAIN);
+  return parts.filter((part, rank) => isMain(part, rank) || marked.has(part.topic));
+}
+
+/**
  * @param {import("../../parts/topics.js").Topic[]} topics
+ * @param {boolean} isDoubtful Whether no topic fits the text well.
  * @param {(topic: number | null) => void} onPick
  */
-export function mixCard(mix, topics, onPick) {
-  const button = ({ topic, name, probability }) =>
+export function mixCard(topics, isDoubtful, onPick) {
+  const list = h("div.mix");
+  const button = ({ topic, name, probability }, _, mix) =>
     h(
       "button.colored",
       {
@@ -29,26 +45,31 @@ export function mixCard(mix, topics, onPick) {
       h("b", percent(probability)),
       bar(probability),
     );
-  const buttons = mix.map(button);
-  const rest = 1 - mix.reduce((sum, part) => sum + part.probability, 0);
   const options = [
     ["", "All topics"],
     ...topics.map(({ topic, name }) => [String(topic), `${topic} ${name}`]),
   ];
   const menu = select(options, "", (value) => onPick(value === "" ? null : Number(value)));
   const element = card(
-    "Topic mix",
-    "Pick a topic to see its words alone.",
-    h(
-      "div.mix",
-      buttons,
-      rest >= 0.005 && h("p.pair.muted", "Other topics ", h("span", percent(rest))),
-    ),
+    isDoubtful ? "Nearest guess" : "Topic mix",
+    "Each topic's share of this text. Pick one to see its words alone.",
+    list,
     field("Mark the words of", menu),
   );
-  const show = (/** @type {number | null} */ picked) => {
+  let drawn = "";
+  const show = (/** @type {Part[]} */ mix, /** @type {number | null} */ picked) => {
+    const wanted = mix.map((part) => part.topic).join();
+    if (wanted !== drawn) {
+      // Only then, since a redraw takes the keyboard's focus away.
+      const rest = 1 - mix.reduce((sum, part) => sum + part.probability, 0);
+      const others = rest >= 0.005 && h("p.pair.muted", "Other topics ", h("span", percent(rest)));
+      fill(list, mix.map(button), others);
+      drawn = wanted;
+    }
     menu.value = String(picked ?? "");
-    for (const each of buttons) each.ariaPressed = String(each.value === menu.value);
+    for (const each of list.querySelectorAll("button")) {
+      each.ariaPressed = String(each.value === menu.value);
+    }
   };
   return { element, show };
 }

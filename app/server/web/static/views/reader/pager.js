@@ -3,10 +3,10 @@ import { number } from "../../core/format.js";
 
 /**
  * @param {number} nPages
+ * @param {number} current From 0.
  * @param {(page: number) => void} onTurn Given a page from 0.
  */
-export function pager(nPages, onTurn) {
-  let current = 0;
+export function pager(nPages, current, onTurn) {
   const turn = (/** @type {number} */ wanted) => {
     const page = Math.min(Math.max(Math.round(wanted) || 0, 0), nPages - 1);
     input.value = page + 1;
@@ -19,7 +19,7 @@ export function pager(nPages, onTurn) {
   const [previous, next] = [button("Previous", -1), button("Next", 1)];
   const onchange = () => turn(input.valueAsNumber - 1);
   const input = h("input", { type: "number", min: 1, max: nPages, "aria-label": "Page", onchange });
-  turn(0);
+  turn(current);
   return h(
     "nav.pager",
     { "aria-label": "Pages of the text" },

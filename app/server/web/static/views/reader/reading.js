@@ -2,16 +2,18 @@
 
 import { post } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
-import { count, number, path, percent, shorten } from "../../core/format.js";
+import { count, dateOf, path, percent, shorten } from "../../core/format.js";
 import { remember } from "../../core/router.js";
-import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
-import { card, factLine } from "../../parts/layout.js";
-import { empty, notice, region } from "../../parts/states.js";
-
+import { readerAddress } from "../../parts/documents.js";
+import { factLine } from "../../parts/layout.js";
+import { notice, region } from "../../parts/states.js";
+import { topicLabel } from "../../parts/topics.js";
 import { labeller } from "./labeller.js";
-import { legend, markedText } from "./marked_text.js";
-import { mixCard } from "./mix.js";
+import { countWords, legend } from "./legend.js";
+import { markedText } from "./marked_text.js";
+import { mixCard, mixOf } from "./mix.js";
 import { pager } from "./pager.js";
+import { similarCard } from "./similar.js";
 import { wordProbabilities } from "./word_probabilities.js";
 
 /**
@@ -20,8 +22,6 @@ import { wordProbabilities } from "./word_probabilities.js";
  */
 
 const PASSAGE_CELLS = ["source_id", "source_start", "source_end"];
-const MIX_TOPICS = 8;
-const SMALLEST_IN_MIX = 0.02;
 
 /**
  * @param {import("../model/frame.js").ModelVisit} visit
@@ -29,35 +29,39 @@ const SMALLEST_IN_MIX = 0.02;
  */
 export async function reading({ model, corpus, topics, query, signal }, source) {
   const content = source.tokens ? { tokens: source.tokens } : { text: source.text };
-  const body = { documents: [content], top_n: MIX_TOPICS };
+  const body = { documents: [content], top_n: 0 };
   const [result] = (await post(path`models/${model.id}/infer`, body, { signal })).results;
-  const mix = result.topics.filter(
-    (part, rank) => rank === 0 || part.probability >= SMALLEST_IN_MIX,
-  );
   const labels = labeller(model.id, source, signal);
-  const key = h("div.legend");
+  const isDoubtful = Boolean(result.fit?.low);
+  const key = h("ul.legend", { "aria-label": "What the marks mean" });
+  const length = h("span");
   const bars = h("div.outcome.chances-card");
-  let topic = (mix.length ? topics[query.get("topic")]?.topic : null) ?? null;
-  let page = 0;
+  let topic = (result.topics.length ? topics[query.get("topic")]?.topic : null) ?? null;
+  let page = labels.pages[query.get("page") - 1] ? query.get("page") - 1 : 0;
 
-  const pick = (/** @type {number | null} */ picked) => {
-    topic = picked;
-    remember(
-      readerAddress(model.id, { ...(source.id ? { document: source.id } : { pasted: 1 }), topic }),
-    );
-    mixer?.show(topic);
-    text.reload();
+  const move = async (changes) => {
+    ({ topic, page } = { topic, page, ...changes });
+    const place = { ...Object.fromEntries(query), topic, page: page ? page + 1 : null };
+    remember(readerAddress(model.id, place));
+    await text.reload();
+  };
+  const pick = async (/** @type {number | null} */ picked) => {
+    await move({ topic: picked });
+    if (text.getBoundingClientRect().bottom < 0) sheet.scrollIntoView();
   };
   const turn = async (/** @type {number} */ to) => {
-    page = to;
-    await text.reload();
+    await move({ page: to });
     if (sheet.getBoundingClientRect().top < 0) sheet.scrollIntoView();
   };
+  const mixer = result.status === "ok" ? mixCard(topics, isDoubtful, pick) : null;
   const text = region(signal, async (loadSignal) => {
+    const mix = mixOf(result.topics, await labels.tokens(page, null));
     const tokens = await labels.tokens(page, topic);
     loadSignal.throwIfAborted();
     const marked = topic === null ? mix : [{ topic }];
-    fill(key, result.status === "ok" && legend(model.id, topics[topic], marked));
+    mixer?.show(mix, topic);
+    fill(length, count(countWords(tokens), "word"), labels.isPartial && " in this section");
+    fill(key, legend(model.id, tokens, topics[topic], marked));
     fill(bars, topic !== null && wordProbabilities(tokens, topics[topic], labels.isPartial));
     return markedText(source.text, labels.pages[page], tokens, {
       topics,
@@ -65,40 +69,41 @@ export async function reading({ model, corpus, topics, query, signal }, source) 
       onPick: pick,
     });
   });
-  const mixer = result.status === "ok" ? mixCard(mix, topics, pick) : null;
-  mixer?.show(topic);
   const sheet = h(
     "section.card.stack.sheet",
-    head(model, source, result),
+    head(model, source, result, length),
     key,
     text,
-    labels.pages.length > 1 && pager(labels.pages.length, turn),
+    labels.pages.length > 1 && pager(labels.pages.length, page, turn),
     labels.isPartial &&
       h("small", "The mix is of the whole text. Its words are labelled a section at a time."),
   );
-  const similar = mixer && corpus && similarCard(model, source, signal);
+  // Likeness goes by the mix, so it means nothing where the mix is a guess.
+  const similar = mixer && corpus && !isDoubtful && similarCard(model, source, signal);
   return [
     fitNotice(result),
     h(
-      "div.reader",
+      isDoubtful ? "div.reader.doubtful" : "div.reader",
       mixer && h("div.stack.aside", mixer.element, bars),
       h("div.stack", sheet, similar),
     ),
   ];
 }
 
-function head(model, source, result) {
+function head(model, source, result, length) {
   const cells = Object.entries(source.metadata ?? {})
     .filter(([name]) => !PASSAGE_CELLS.includes(name))
     .filter(([, value]) => value !== null && value !== "" && typeof value !== "object")
     .slice(0, 4)
     .map(([name, value]) => h("bdi", shorten(`${name}: ${value}`, 60)));
   const facts = factLine(
-    source.date?.slice(0, 10),
+    dateOf(source.date),
     ...cells,
-    `${number(result.n_known)} of ${count(result.n_tokens, "word")} known`,
+    length,
     // A stored document was probably trained on, which flatters its fit.
-    !source.id && result.fit && `fits better than ${percent(result.fit.score)} of test documents`,
+    !source.id &&
+      result.fit &&
+      `fits better than ${percent(result.fit.score)} of texts like its corpus`,
   );
   const title = h("h2", { "data-title": true, dir: "auto" }, source.id ?? "Your text");
   const back = h(
@@ -106,7 +111,10 @@ function head(model, source, result) {
     { href: readerAddress(model.id, {}) },
     source.id ? "Read another" : "Change",
   );
-  return h("header", h("div.pair", title, back), facts);
+  const [main] = result.fit?.low ? [] : result.topics;
+  const gist =
+    main && h("p.gist", "Main topic: ", topicLabel(main), ` ${percent(main.probability)}`);
+  return h("header", h("div.pair", title, back), facts, gist);
 }
 
 function fitNotice({ status, fit }) {
@@ -125,22 +133,4 @@ function fitNotice({ status, fit }) {
   const advice =
     "It is unlike the documents that the model learned from, so the mix is only its nearest guess.";
   return fit?.low && notice("No topic fits this text well", h("p", advice));
-}
-
-function similarCard(model, source, pageSignal) {
-  const list = region(pageSignal, async (signal) => {
-    const like = source.id ? { document_id: source.id } : { text: source.text };
-    const body = { ...like, top_n: 4, max_chars: EXCERPT_CHARACTERS };
-    const { items } = await post(path`models/${model.id}/similar`, body, { signal });
-    const entry = (hit) =>
-      excerpt(
-        hit,
-        readerAddress(model.id, { document: hit.id }),
-        `${percent(hit.similarity)} alike`,
-      );
-    return items.length
-      ? h("ul.entries", items.map(entry))
-      : empty("No other document is like it.");
-  });
-  return card("Similar documents", "Those with the nearest mix of topics.", list);
 }

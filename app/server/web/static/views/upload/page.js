@@ -1,39 +1,28 @@
-/** Shows how files would be read, takes corrections, then stores them. */
+/** Takes files for a new corpus, for an existing one, or for a model to tag. */
 
-import { get, post } from "../../core/api.js";
+import { create, find, get } from "../../core/api.js";
 import { fill, h, toast } from "../../core/dom.js";
-import { bytes, count, nameOf, path, percent } from "../../core/format.js";
+import { count, nameOf, path } from "../../core/format.js";
 import { go } from "../../core/router.js";
-import { form } from "../../parts/actions.js";
+import { ask } from "../../parts/dialog.js";
 import { dropzone } from "../../parts/dropzone.js";
-import { field } from "../../parts/fields.js";
-import { endedBadly, jobProgress } from "../../parts/job.js";
-import { card, pageHead } from "../../parts/layout.js";
-import { failure, region, warnings } from "../../parts/states.js";
-import { corrections } from "./corrections.js";
-import { passagesHint, previewTable, readingFacts } from "./preview.js";
-import { question } from "./question.js";
+import { modelTitle } from "../../parts/entries.js";
+import { pageHead } from "../../parts/layout.js";
+import { Draft } from "./draft.js";
+import { review } from "./review.js";
 
-/**
- * @typedef {object} Draft
- * @property {File[]} files
- * @property {Record<string, any>} fields The upload fields that the user has set.
- * @property {any} readAs From the last reading that worked.
- * @property {(changes: Record<string, any>) => void} change Sets fields, and reads again.
- */
+/** @typedef {{corpus?: any, model?: any}} Target */
 
-// Larger uploads are stored by a job, so that no gateway times out on them.
-const JOB_FROM_BYTES = 20e6;
-const LAYOUT_FIELDS = ["format", "encoding", "delimiter", "sheet", "header_row"];
-const COLUMN_FIELDS = ["text_columns", "id_column", "date_column"];
-
+/** By the address of their page, so that Back finds them. No browser keeps files past a reload. */
+const drafts = new Map();
 /** @type {File[]} */
 let handedOver = [];
 
 /** Opens this page with files from another. */
-export function startUpload(/** @type {File[]} */ files) {
+export function startUpload(/** @type {File[]} */ files, address = "#/upload") {
+  if (isModelFile(files)) return offerImport(files[0]);
   handedOver = files;
-  go("#/upload");
+  go(address);
 }
 
 /**
@@ -41,101 +30,67 @@ export function startUpload(/** @type {File[]} */ files) {
  * @type {import("../../core/router.js").Page}
  */
 export async function uploadPage({ query, signal }) {
-  const find = (kind, id) => id && get(path`${kind}/${id}`, {}, signal);
-  const corpus = await find("corpora", query.get("corpus"));
-  const model = await find("models", query.get("model"));
+  const { title, defaults, ...target } = await findTarget(query, signal);
+  const address = query.toString();
   const body = h("div.stack");
-  let reading = new AbortController();
-  const take = (/** @type {File[]} */ files) => {
-    reading.abort();
-    reading = new AbortController();
-    zone.classList.add("compact");
-    fill(body, review(files, { corpus, model }, AbortSignal.any([signal, reading.signal])));
+  let current = null;
+  let shown = new AbortController();
+  const show = (/** @type {Draft | null} */ draft) => {
+    shown.abort();
+    shown = new AbortController();
+    drafts.set(address, (current = draft));
+    zone.classList.toggle("compact", Boolean(draft));
+    const until = AbortSignal.any([signal, shown.signal]);
+    const actions = {
+      hold: (isHeld) => drafts.set(address, isHeld ? draft : null),
+      onDiscard: () => show(null),
+    };
+    fill(body, draft && review(draft, target, actions, until));
+  };
+  const take = async (/** @type {File[]} */ files) => {
+    if (isModelFile(files)) return offerImport(files[0]);
+    if (current?.isBeingStored) return toast("Wait for this upload to end, or cancel it.");
+    const answer = current ? await addOrReplace(current, files) : "Replace";
+    if (answer === "Add") current.add(files);
+    if (answer) show(answer === "Add" ? current : new Draft(files, defaults));
   };
   const zone = dropzone(take, signal);
-  if (handedOver.length) take(handedOver.splice(0));
-  const title = corpus
-    ? `Add to ${nameOf(corpus)}`
-    : model
-      ? `Tag with ${nameOf(model)}`
-      : "Upload";
+  show(handedOver.length ? new Draft(handedOver.splice(0), defaults) : drafts.get(address));
   return [h("div.row.apart", pageHead(title, "Nothing is stored until you say so."), zone), body];
 }
 
-function review(files, target, signal) {
-  /** @type {Draft} */
-  const draft = { files, fields: {}, readAs: null, change };
-  const route = target.corpus ? path`corpora/${target.corpus.id}/documents` : "corpora";
-  const status = h("p.loading.outcome", { role: "status" });
-  const name = h("input", { maxlength: 200, dir: "auto" });
-  const settings = corrections(draft);
-
-  function change(changes) {
-    if (LAYOUT_FIELDS.some((key) => key in changes)) {
-      for (const key of COLUMN_FIELDS) delete draft.fields[key]; // the columns may now be others
-    }
-    Object.assign(draft.fields, changes);
-    result.reload();
+async function findTarget(query, signal) {
+  if (query.get("corpus")) {
+    const corpus = await get(path`corpora/${query.get("corpus")}`, {}, signal);
+    return { corpus, title: `Add to ${nameOf(corpus)}`, defaults: { on_repeated_row: "error" } };
   }
-  async function send(extra, options) {
-    const onProgress = (sent) => fill(status, sent < 1 ? `Sending, ${percent(sent)}` : "Reading…");
-    onProgress(0);
-    return post(route, formData(draft, extra), { ...options, onProgress }).finally(() =>
-      fill(status),
-    );
-  }
-  async function store() {
-    if (result.ariaBusy === "true") return; // what is on show is not what would be stored
-    const headers = totalSize(files) >= JOB_FROM_BYTES ? { Prefer: "respond-async" } : {};
-    const corpus = await send({ name: name.value.trim() }, { signal, headers });
-    if (corpus.status === "succeeded") return carryOn(corpus, target);
-    const failed = (error) => fill(result, failure(error));
-    const onEnd = (job) =>
-      job.status === "succeeded"
-        ? carryOn(corpus, target).catch(failed)
-        : fill(result, endedBadly(job));
-    fill(result, jobProgress(corpus.job_id, signal, onEnd));
-  }
-  async function read(readSignal) {
-    try {
-      const report = await send({ dry_run: true }, { signal: readSignal });
-      draft.readAs = report.read_as;
-      name.placeholder = report.name ?? "";
-      const label = `${target.model ? "Tag" : target.corpus ? "Add" : "Upload"} ${count(report.n_documents, "document")}`;
-      const confirm = form(label, store, !target.corpus && field("Corpus name", name));
-      return [
-        readingFacts(report),
-        warnings(report.warnings),
-        !target.corpus && passagesHint(report, draft),
-        previewTable(report),
-        confirm,
-      ];
-    } catch (error) {
-      return question(error, draft);
-    } finally {
-      if (!readSignal.aborted) settings.redraw();
-    }
-  }
-  const result = region(signal, read, null);
-  const title = files.length > 1 ? count(files.length, "file") : files[0].name;
-  return h("div.with-side", card(title, bytes(totalSize(files)), result, status), settings.element);
+  if (!query.get("model")) return { title: "Upload", defaults: {} };
+  const model = await get(path`models/${query.get("model")}`, {}, signal);
+  const learned = await find("corpora", model.corpus_id, signal);
+  const title = `Tag with ${modelTitle(model, learned)}`;
+  return { model, title, defaults: { read_like: learned?.id } };
 }
 
-async function carryOn(corpus, { model }) {
-  toast("The documents are stored.");
-  if (!model) return go(path`#/corpora/${corpus.id}`);
-  await post(path`models/${model.id}/batches`, { corpus_id: corpus.id });
-  go(path`#/models/${model.id}/downloads`);
-}
-
-function formData(draft, extra) {
-  const data = new FormData();
-  for (const [name, values] of Object.entries({ ...draft.fields, ...extra, file: draft.files })) {
-    for (const value of [values].flat()) if (value !== "") data.append(name, value);
+async function addOrReplace(draft, files) {
+  const names = new Set(draft.files.map((file) => file.name));
+  const described = (some) => (some.length > 1 ? count(some.length, "file") : `“${some[0].name}”`);
+  const [here, dropped] = [described(draft.files), described(files)];
+  if (files.every((file) => names.has(file.name))) {
+    toast(`Using the new copy of ${dropped}.`);
+    return "Add";
   }
-  return data;
+  const question = h("p", `You had chosen ${here}. Add ${dropped}, or start again with only that?`);
+  return ask("More files", "Add", question, { other: "Replace" });
 }
 
-function totalSize(files) {
-  return files.reduce((sum, file) => sum + file.size, 0);
+function isModelFile(files) {
+  return files.length === 1 && /\.slda$/i.test(files[0].name);
+}
+
+function offerImport(file) {
+  const body = new FormData();
+  body.append("file", file);
+  const check = async () => go(path`#/models/${(await create("models/import", body)).id}`);
+  const lead = h("p", h("bdi", file.name), " is a model, not documents. It joins the library.");
+  return ask("Import this model?", "Import", lead, { check });
 }

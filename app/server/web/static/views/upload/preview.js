@@ -1,13 +1,13 @@
 /** A dry run's report: what was found, and the first rows. */
 
 import { h } from "../../core/dom.js";
-import { count, number, shorten } from "../../core/format.js";
+import { count, dateOf } from "../../core/format.js";
+import { valueLabel } from "../../core/labels.js";
+import { cell, columnHead } from "../../parts/cells.js";
 import { factLine, table } from "../../parts/layout.js";
 import { notice } from "../../parts/states.js";
-import { DELIMITERS, FORMATS } from "./corrections.js";
 
 const ROWS = 5;
-const CELL_CHARACTERS = 160;
 const LONG_CHARACTERS = 12_000;
 const PASSAGE_WORDS = 200;
 
@@ -15,18 +15,30 @@ export function readingFacts(/** @type {any} */ report) {
   const readAs = report.read_as;
   return factLine(
     h("strong", count(report.n_documents, "document")),
-    report.n_replaced > 0 && `${number(report.n_replaced)} replaced`,
-    report.n_skipped > 0 && `${number(report.n_skipped)} skipped`,
-    FORMATS[readAs.format] ?? readAs.format,
+    valueLabel("format", readAs.format),
     readAs.compression,
     readAs.encoding,
     readAs.delimiter &&
-      `split at each ${(DELIMITERS[readAs.delimiter] ?? readAs.delimiter).toLowerCase()}`,
+      `split at each ${valueLabel("delimiter", readAs.delimiter.replace("\t", "tab")).toLowerCase()}`,
     readAs.sheet && `sheet ${readAs.sheet}`,
   );
 }
 
-/** @type {(report: any, draft: import("./page.js").Draft) => import("../../core/dom.js").Child} */
+/** @param {import("./draft.js").Draft} draft */
+export function absentColumns({ absent, fields }) {
+  const chosen = [...absent].filter((column) => Object.values(fields).flat().includes(column));
+  const names = h("bdi", chosen.map((column) => `“${column}”`).join(", "));
+  const effect = ". Your other choices hold, and these will again if the columns come back.";
+  return (
+    chosen.length > 0 &&
+    notice(
+      "Not every column that you chose is here",
+      h("p", "Read this way, the file lacks ", names, effect),
+    )
+  );
+}
+
+/** @type {(report: any, draft: import("./draft.js").Draft) => import("../../core/dom.js").Child} */
 export function passagesHint({ rows, read_as }, draft) {
   const nLong = rows.filter((row) => !row.tokens && row.text.length > LONG_CHARACTERS).length;
   if (read_as.split_words || nLong < rows.length / 4 || !nLong) return null;
@@ -45,7 +57,7 @@ export function previewTable(/** @type {any} */ report) {
     const cells = rows.map((row) => [row.id, cell(row.text)]);
     return table("The first documents", ["Id", "Text"], cells);
   }
-  const head = (column) => [h("bdi", column), " ", roleTag(column, readAs)];
+  const head = (column) => columnHead(column, roleOf(column, readAs));
   const shown = (row, column) => [
     cell(row.cells[column]),
     column === readAs.date_column && dateAsRead(row, row.cells[column]),
@@ -54,17 +66,11 @@ export function previewTable(/** @type {any} */ report) {
   return table("The first rows", readAs.columns.map(head), cells);
 }
 
-function roleTag(column, readAs) {
-  if (readAs.text_columns.includes(column)) return h("span.tag.strong", "Text");
-  if (column === readAs.id_column) return h("span.tag", "Id");
-  return column === readAs.date_column && h("span.tag", "Date");
+function roleOf(column, readAs) {
+  if (readAs.text_columns.includes(column)) return "Text";
+  return column === readAs.id_column ? "Id" : column === readAs.date_column && "Date";
 }
 
 function dateAsRead(row, written) {
-  return row.date && row.date !== written && h("small", `read as ${row.date}`);
-}
-
-function cell(value) {
-  const text = typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "");
-  return h(text.length > 30 ? "div.long" : "div.short", shorten(text, CELL_CHARACTERS));
+  return row.date && row.date !== written && h("small", `read as ${dateOf(row.date)}`);
 }

@@ -1,18 +1,20 @@
 /** Turns a refusal that one field would settle into a question. */
 
 import { h } from "../../core/dom.js";
+import { valueLabel } from "../../core/labels.js";
+import { causeOf, explained } from "../../core/wording.js";
 import { prose } from "../../parts/prose.js";
 import { notice } from "../../parts/states.js";
-import { columnChoices, DATE_ORDERS, DUPLICATES, FORMATS, vocabularyField } from "./corrections.js";
+import { columnChoices, vocabularyField } from "./corrections.js";
 
 const QUESTIONS = {
   text_columns: "Which columns hold the text?",
   date_order: "Which way round are the dates?",
   on_duplicate_id: "What should happen to rows with the same id?",
+  on_repeated_row: "What should happen to the rows that are already here?",
   sheet: "Which sheet holds the documents?",
   vocabulary: "Which words do the numbers stand for?",
 };
-const LABELS = { date_order: DATE_ORDERS, on_duplicate_id: DUPLICATES, format: FORMATS };
 const WAYS_AROUND = {
   date_order: ["Do without dates", { date_column: "none" }],
   on_duplicate_id: ["Keep all, under new ids", { id_column: "none" }],
@@ -20,12 +22,12 @@ const WAYS_AROUND = {
 
 /**
  * @param {import("../../core/api.js").Problem} problem Thrown again if no answer would settle it.
- * @param {import("./page.js").Draft} draft
+ * @param {import("./draft.js").Draft} draft
  */
 export function question(problem, draft) {
   if (!problem.choices && problem.field !== "vocabulary") throw problem;
-  const title = QUESTIONS[problem.field] ?? problem.title;
-  const asked = notice(title, h("p", prose(problem.message)), answers(problem, draft));
+  const title = QUESTIONS[problem.field] ?? explained(problem).title;
+  const asked = notice(title, h("p", prose(causeOf(problem))), answers(problem, draft));
   asked.role = "alert";
   return asked;
 }
@@ -37,11 +39,13 @@ function answers({ field, choices }, draft) {
   if (field === "text_columns") {
     const changes = { text_columns: [] };
     const boxes = columnChoices(choices, [], (chosen) => (changes.text_columns = chosen));
-    return [boxes, answer("Use these columns", changes)];
+    const onclick = () =>
+      changes.text_columns.length ? draft.change(changes) : boxes.querySelector("input").focus();
+    return [boxes, h("button", { type: "button", onclick }, "Use these columns")];
   }
   return h(
     "div.row",
-    choices.map((value) => answer(LABELS[field]?.[value] ?? value, { [field]: value })),
+    choices.map((value) => answer(valueLabel(field, value), { [field]: value })),
     WAYS_AROUND[field] && answer(...WAYS_AROUND[field]),
   );
 }

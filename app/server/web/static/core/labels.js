@@ -1,0 +1,82 @@
+/** What the pages call the API's fields and their values, in controls and in messages alike. */
+
+export const FIELDS = {
+  format: "Format",
+  encoding: "Encoding",
+  delimiter: "Delimiter",
+  sheet: "Sheet",
+  header_row: "Header row",
+  text_columns: "Text columns",
+  id_column: "Id column",
+  date_column: "Date column",
+  date_order: "Dates",
+  split_words: "Words per passage",
+  on_duplicate_id: "Repeated ids",
+  on_repeated_row: "Rows that are already here",
+  vocabulary: "Vocabulary file",
+  corpus_id: "Corpus",
+  n_topics: "Number of topics",
+  seed_words: "Seed words",
+  effort: "Effort",
+  method: "Method",
+  spike_share: "Background share",
+  seed: "Random seed",
+  preprocessing: "More settings",
+  language: "Language",
+  extra_stop_words: "Words to leave out",
+  stem: "Count the forms of a word as one",
+  phrases: "Join frequent phrases",
+  strip_boilerplate: "Ignore signatures and other boilerplate",
+  max_vocabulary: "Most words to learn",
+  by: "Group by",
+  column: "Group by",
+  from: "From",
+  to: "To",
+  time_zone: "Time zone",
+};
+
+export const VALUES = {
+  format: {
+    csv: "CSV",
+    tsv: "TSV",
+    xlsx: "Excel",
+    json: "JSON",
+    jsonl: "JSON Lines",
+    parquet: "Parquet",
+    lines: "Text, a document a line",
+    text: "Text, a document a file",
+    markdown: "Markdown",
+    html: "HTML",
+    docx: "Word",
+    pdf: "PDF",
+    mallet: "MALLET lines",
+    ldac: "LDA-C",
+    uci: "UCI bag of words",
+    matrix_market: "Matrix Market",
+  },
+  delimiter: { ",": "Comma", ";": "Semicolon", tab: "Tab", "|": "Pipe" },
+  id_column: { none: "None" },
+  date_column: { none: "None" },
+  date_order: { dmy: "Day first", mdy: "Month first", ymd: "Year first" },
+  on_duplicate_id: { error: "Ask", skip: "Keep the earlier row", replace: "Keep the later row" },
+  on_repeated_row: { error: "Ask", skip: "Leave them out", add: "Add them again" },
+  method: { collapsed: "Collapsed (recommended)", vb: "Variational EM" },
+  effort: { 0.3: "Quick draft", 1: "Standard", 4: "Thorough" },
+  scope: { infer: "Reader only", read: "View only", write: "Full access" },
+};
+
+/** As in "Number of topics" for `n_topics[0]`. A field with no label here is spelled out. */
+export function fieldLabel(/** @type {string} */ field) {
+  const parts = field.match(/[a-z]\w*/gi) ?? [field];
+  const known = parts.findLast((part) => Object.hasOwn(FIELDS, part));
+  const spelled = parts.at(-1).replaceAll("_", " ");
+  return known ? FIELDS[known] : spelled[0].toUpperCase() + spelled.slice(1);
+}
+
+/** @type {(field: string, value: any) => string} */
+export function valueLabel(field, value) {
+  return Object.hasOwn(VALUES[field] ?? {}, value) ? VALUES[field][value] : String(value);
+}
+
+/** A field's values with their labels, as `select` takes them. */
+export const optionsOf = (/** @type {keyof VALUES} */ field) => Object.entries(VALUES[field]);

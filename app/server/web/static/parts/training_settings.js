@@ -1,0 +1,74 @@
+/** The settings of a training that most people leave alone. */
+
+import { h } from "../core/dom.js";
+import { keeping, recall } from "../core/kept.js";
+import { FIELDS, optionsOf, valueLabel } from "../core/labels.js";
+import { checkbox, choice, field, listed, select } from "./fields.js";
+import { folded } from "./layout.js";
+
+const SWITCHES = ["stem", "phrases", "strip_boilerplate"];
+const EFFORTS = [0.3, 1, 4];
+
+/**
+ * @param {string} draft The name under which typing is kept.
+ * @param {any} like The settings to start from.
+ * @param {boolean} isRetraining If so, the base model's text processing holds.
+ */
+export function trainingSettings(draft, like, isRetraining) {
+  const names = [];
+  const kept = (name, control) => (names.push(name), keeping(draft, name, control));
+  const efforts = [...new Set([...EFFORTS, like.effort ?? 1])].map(String);
+  const labelled = efforts.map((value) => [value, valueLabel("effort", value)]);
+  const effort = kept("effort", select(labelled, String(like.effort ?? 1)));
+  const method = kept("method", select(optionsOf("method"), like.method));
+  const number = { type: "number", required: true, min: 0 };
+  const seed = kept("seed", h("input", { ...number, value: like.seed ?? 0 }));
+  const share = { ...number, max: 0.95, step: "any", value: like.spike_share ?? 0.2 };
+  const spike = kept("spike_share", h("input", share));
+  const text = isRetraining ? null : textSettings(kept, like.preprocessing ?? {});
+  const fields = h(
+    "div.fields",
+    field(FIELDS.effort, effort, "More takes longer and fits closer."),
+    field(FIELDS.method, method),
+    field(FIELDS.spike_share, spike, "Of words, expected. 0 is plain LDA."),
+    field(FIELDS.seed, seed, "The same seed gives the same model."),
+  );
+  const element = folded(FIELDS.preprocessing, text?.element, fields);
+  element.open = names.some((name) => name in (recall(draft) ?? {}));
+  const value = () => ({
+    effort: Number(effort.value),
+    method: method.value,
+    spike_share: spike.valueAsNumber,
+    seed: seed.valueAsNumber,
+    preprocessing: text?.value(),
+  });
+  return { element, value };
+}
+
+function textSettings(kept, like) {
+  const input = (name, value, more) => kept(name, h("input", { value, ...more }));
+  const ignored = input("extra_stop_words", like.extra_stop_words?.join(", "), { dir: "auto" });
+  const language = input("language", like.language, { placeholder: "Detected" });
+  const most = { type: "number", min: 1, placeholder: "To suit the corpus" };
+  const vocabulary = input("max_vocabulary", like.max_vocabulary, most);
+  const boxes = SWITCHES.map((name) => kept(name, checkbox({ name, checked: like[name] ?? true })));
+  const fields = h(
+    "div.fields",
+    field(FIELDS.extra_stop_words, ignored, "With commas, such as your company's name."),
+    field(FIELDS.language, language, "Such as English, de or zh."),
+    field(FIELDS.max_vocabulary, vocabulary),
+  );
+  const switches = boxes.map((box) => choice(box, FIELDS[box.name]));
+  return {
+    element: [fields, h("div.choices", switches)],
+    value: () => ({
+      ...like, // with whatever was set through the API and has no control here
+      language: language.value.trim() || null,
+      extra_stop_words: listed(ignored.value),
+      max_vocabulary: vocabulary.valueAsNumber || null,
+      ...Object.fromEntries(
+        boxes.map((box) => [box.name, box.checked && (like[box.name] || null)]),
+      ),
+    }),
+  };
+}

@@ -1,0 +1,109 @@
+/** Having a model tag rows that it was not trained on, and downloading tagged rows. */
+
+import { create, getAll } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { count, moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
+import { keeping } from "../../core/kept.js";
+import { refresh } from "../../core/router.js";
+import { may } from "../../core/session.js";
+import { action, deleteButton, downloadButton, inlineForm } from "../../parts/actions.js";
+import { corpusOptions } from "../../parts/entries.js";
+import { field, select } from "../../parts/fields.js";
+import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
+import { card, factLine } from "../../parts/layout.js";
+import { empty, notice, region, warnings } from "../../parts/states.js";
+
+/** @typedef {import("./frame.js").ModelVisit} ModelVisit */
+
+const ROW_FILES = [
+  ["Excel", { format: "xlsx" }],
+  ["CSV", { format: "csv" }],
+  ["CSV with semicolons", { format: "csv", delimiter: "semicolon" }],
+  ["JSON Lines", { format: "jsonl" }],
+];
+
+/** @type {(route: string, corpus: any, query?: object, firstTag?: string) => HTMLElement} */
+export function rowButtons(route, corpus, query, firstTag) {
+  const button = ([label, file], index) => {
+    const address = withQuery(`${route}/assignments`, { ...file, ...query });
+    const name = `${stemOf(nameOf(corpus))} with topics.${file.format}`;
+    return downloadButton(label, address, name, index ? undefined : firstTag);
+  };
+  return h("div.row", ROW_FILES.map(button));
+}
+
+/** Tells of rows that joined the model's own corpus after training. @param {ModelVisit} visit */
+export function untaggedNotice({ model, corpus, tally, signal }) {
+  if (!tally?.n_not_assigned) return null;
+  const route = path`models/${model.id}/batches`;
+  const rows = count(tally.n_not_assigned, "new row");
+  const remedy = region(signal, async (loadSignal) => {
+    const batches = await getAll(route, {}, loadSignal);
+    const running = batches.find((batch) => batch.corpus_id === corpus.id && isUnderWay(batch));
+    const onEnd = (job) => (job.error ? remedy.replaceChildren(endedBadly(job)) : refresh());
+    if (running) return jobProgress(running.job_id, loadSignal, onEnd);
+    const tag = () => create(route, { corpus_id: corpus.id }).then(remedy.reload);
+    return may("write") && action(`Tag ${rows}`, tag);
+  });
+  const effect = "Until they are tagged, they are in no count, and have no topic in downloads.";
+  return notice(`The corpus has ${rows}`, h("p", effect), remedy);
+}
+
+/** @type {(visit: ModelVisit, corpora: any[]) => HTMLElement} */
+export function taggingCard({ model, signal: pageSignal }, corpora) {
+  const route = path`models/${model.id}/batches`;
+  const corpusOf = (id) => corpora.find((corpus) => corpus.id === id);
+  // Those of its own corpus show as its own rows.
+  const isOther = (batch) => batch.corpus_id !== model.corpus_id;
+  const list = region(pageSignal, async (signal) => {
+    const batches = (await getAll(route, {}, signal)).filter(isOther);
+    const entry = (batch) => batchEntry(batch, corpusOf(batch.corpus_id), signal, list.reload);
+    return batches.length ? h("ul.entries", batches.map(entry)) : !may("write") && empty("None.");
+  });
+  if (!may("write")) return card("Other corpora that it has tagged", null, list);
+
+  const others = corpusOptions(corpora.filter(({ id }) => id !== model.corpus_id));
+  const chosen = keeping(`tagging ${model.id}`, "corpus", select(others));
+  chosen.required = true;
+  const tag = async () => {
+    const corpus = corpusOf(chosen.value);
+    const isCurrent = (batch) =>
+      batch.corpus_id === corpus.id &&
+      batch.corpus_version >= corpus.version &&
+      (isUnderWay(batch) || batch.status === "succeeded");
+    const isDone = (await getAll(route, {}, pageSignal)).some(isCurrent);
+    if (!isDone) await create(route, { corpus_id: corpus.id });
+    await list.reload();
+    return isDone && h("p.muted", { role: "status" }, "It is listed below: once is enough.");
+  };
+  const upload = withQuery("#/upload", { model: model.id });
+  return card(
+    "Tag another corpus",
+    "Give other documents these same topics, with no new training.",
+    h("div", h("a.button", { href: upload }, "Upload a file to tag")),
+    others.length > 1 && inlineForm("Tag", tag, field("Or one that is here", chosen)),
+    list,
+  );
+}
+
+function batchEntry(batch, corpus, signal, reload) {
+  const route = path`batches/${batch.id}`;
+  const title = h("strong", { dir: "auto" }, corpus ? nameOf(corpus) : "A deleted corpus");
+  const isOutdated = corpus?.version > batch.corpus_version;
+  const head = factLine(title, moment(batch.created_at), isOutdated && "it has changed since");
+  if (isUnderWay(batch)) return h("li.stack", head, jobProgress(batch.job_id, signal, reload));
+  const isUsable = corpus && batch.status === "succeeded";
+  const trends = withQuery(path`#/models/${batch.model_id}/trends`, { batch: batch.id });
+  return h(
+    "li.stack",
+    head,
+    batch.status !== "succeeded" && endedBadly(batch),
+    warnings(batch.warnings ?? []),
+    isUsable && rowButtons(route, corpus),
+    h(
+      "div.row",
+      isUsable && h("a.button", { href: trends }, "Its trends"),
+      deleteButton("tagging", route, "The corpus and the model stay.", reload),
+    ),
+  );
+}
