@@ -16,13 +16,28 @@ def read_xls(source: Source, context: ReadContext) -> Table:
     return read_workbook("xls", _Workbook(source), context)
 
 
+def _refuse_loops(container: Any) -> None:
+    """In a small damaged file, xlrd follows a loop of sectors until memory runs out."""
+    seen = set()
+    for entry in container.dirlist:
+        is_short = entry.tot_size < container.min_size_std_stream
+        sector = entry.first_SID if is_short and entry.name.lower() in ("workbook", "book") else -1
+        while sector >= 0:
+            if sector in seen:
+                raise ValueError("a loop of sectors")
+            seen.add(sector)
+            sector = container.SSAT[sector]
+
+
 class _Workbook:
     def __init__(self, source: Source) -> None:
         self.label = source.label
         self._xlrd = import_extra("xlrd", "documents", "xls files")
         with library_faults(source.label, "a workbook", "It may have a password, or be damaged"):
+            data = source.head(source.size)
+            _refuse_loops(self._xlrd.compdoc.CompDoc(data, logfile=io.StringIO()))
             self._book = book = self._xlrd.open_workbook(
-                file_contents=source.head(source.size),
+                file_contents=data,
                 logfile=io.StringIO(),
                 formatting_info=True,
                 ragged_rows=True,

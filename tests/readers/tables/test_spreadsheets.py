@@ -2,6 +2,7 @@ import datetime
 import decimal
 import gzip
 import io
+import struct
 import sys
 
 import openpyxl
@@ -186,3 +187,14 @@ def test_an_old_workbook_reads_as_a_new_one():
         [7, "late", datetime.date(2024, 3, 31), True],
     ]
     assert read("a.xls", as_xls(rows)).documents == read("a.xlsx", as_xlsx(Sheet=rows)).documents
+
+
+def test_an_old_workbook_whose_sectors_loop_is_refused():
+    data = bytearray(as_xls(TICKETS))
+    root = data.index("Root Entry".encode("utf-16-le"))
+    struct.pack_into("<ii", data, 60, 0, 1)  # the table of short sectors is sector 0,
+    data[512:1024] = bytes(512)  # where each one leads to the first
+    struct.pack_into("<ii", data, root + 116, 1, 512)  # they lie from sector 1 on
+    struct.pack_into("<ii", data, root + 128 + 116, 0, 64)  # and the workbook is in them
+    struct.pack_into("<i", data, 512 * (1 + struct.unpack_from("<i", data, 76)[0]), -2)
+    assert "(ValueError)" in refusal("a.xls", bytes(data)).detail
