@@ -3,9 +3,12 @@
 import csv
 import io
 import re
+from typing import get_args
 
+import openpyxl
 from playwright.sync_api import expect
 
+from app.readers.options import Format, ReadOptions
 from tests.server.web.pages import file
 from tests.support.api import ok
 from tests.support.tickets import TICKETS
@@ -237,3 +240,54 @@ def test_an_append_says_what_it_will_overwrite(pages, sqlite_api):
     pages.button("Replace 2 documents").click()
     pages.shows("2 documents replaced.")
     expect(pages.card("Documents")).to_contain_text("Still lost")
+
+
+def test_every_file_is_accounted_for_before_and_after_the_upload(pages):
+    picture = {"name": "logo.png", "mimeType": "image/png", "buffer": b"\x89PNG\r\n\x1a\n\0\0\0\r"}
+    pages.open("upload")
+    pages.choose(file("a.md", "A late parcel."), file("blank.txt", ""), picture)
+    for is_stored in (False, True):
+        pages.shows("1 file read, 1 empty, 1 skipped")
+        for name, fate in {"a.md": "Read", "blank.txt": "is empty", "logo.png": "Skipped"}.items():
+            expect(pages.all(".files li").filter(has_text=name)).to_contain_text(fate)
+        if not is_stored:
+            pages.button("Upload 1 document").click()
+            pages.card("Documents").wait_for()
+
+    pages.link("Add documents").click()
+    pages.shows("Add to")
+    pages.choose(file("b.md", "A wrong invoice."), picture)
+    pages.button("Add 1 document").click()
+    pages.shows("The latest addition: 1 file read, 1 skipped")
+
+
+def test_a_chosen_column_follows_to_another_sheet(pages, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("June")):
+        sheet.append(["Aside", "Text"])
+        sheet.append([f"A note from {sheet.title}", "The courier lost my parcel"])
+    book.save(tmp_path / "months.xlsx")
+    pages.open("upload")
+    pages.choose(tmp_path / "months.xlsx")
+    pages.field("Aside").check()
+    expect(text_heads(pages)).to_have_text(["Aside", "Text"])
+    pages.field("Sheet").select_option("June")
+    pages.shows("A note from June")
+    expect(text_heads(pages)).to_have_text(["Aside", "Text"])
+
+
+def test_a_surveys_answers_can_each_be_a_document(pages):
+    pages.open("upload")
+    pages.choose(file("survey.csv", two_texts(header="What went wrong?,What else happened?")))
+    expect(pages.button("Upload 10 documents")).to_be_visible()
+    pages.field("Make each answer a document").check()
+    expect(pages.button("Upload 20 documents")).to_be_visible()
+
+
+def test_every_format_and_reading_option_has_a_label(pages):
+    pages.open("upload")
+    labels = pages.page.evaluate(
+        "import('./static/core/labels.js').then(m => [m.FIELDS, m.VALUES])"
+    )
+    assert set(ReadOptions.model_fields) <= set(labels[0])
+    assert set(get_args(Format)) == set(labels[1]["format"])

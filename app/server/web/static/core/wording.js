@@ -36,6 +36,9 @@ const PHRASES = [
   [/(?:Input|List|String) should/g, "It should"],
   [/ items? after validation/g, " in all"],
   [/ or falls outside min_df=\S+ and max_df=\S+(?=\.)/g, ", or is too rare or too common"],
+  [/`split_answers` to make each a document/g, "tick `split_answers`"],
+  [/(`skip`) to leave them out/g, "$1"],
+  [/Give the worker more/g, "Ask whoever runs the service for more"],
   [/Tag them with a batch/g, "Tag them under Downloads"],
   [
     /A group in which no document has a topic has no shares/g,

@@ -3,7 +3,7 @@
 import { h, toast } from "../core/dom.js";
 
 const FORMATS =
-  "Excel, CSV, JSON or Parquet; text, Markdown, HTML, Word or PDF files, or a zip of them.";
+  "Excel, ODS, CSV, JSON or Parquet; Word, PowerPoint, PDF, HTML or text; transcripts; or a zip.";
 
 /** @typedef {(files: File[]) => unknown} Taker A file from a folder has its path as its name. */
 

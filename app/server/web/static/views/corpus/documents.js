@@ -6,6 +6,7 @@ import { count, dateOf, number, path } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
 import { cell, columnHead } from "../../parts/cells.js";
 import { readerAddress } from "../../parts/documents.js";
+import { fileAccount } from "../../parts/file_account.js";
 import { card, table } from "../../parts/layout.js";
 import { region } from "../../parts/states.js";
 
@@ -45,7 +46,11 @@ export function documentsCard(corpus, model, pageSignal) {
   });
   const lead = `${count(corpus.n_documents, "document")} in ${count(corpus.columns.length, "column")}.`;
   const turning = h("nav.row.apart", { "aria-label": "Pages of documents" }, back, range, forth);
-  return card("Documents", lead, rows, turning);
+  const files = [
+    fileAccount(corpus.read_as, { title: corpus.last_read_as && "The first upload" }),
+    fileAccount(corpus.last_read_as, { title: "The latest addition" }),
+  ];
+  return card("Documents", lead, rows, turning, files);
 }
 
 function documentTable(corpus, documents, model) {

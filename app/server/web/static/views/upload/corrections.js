@@ -33,6 +33,8 @@ export function corrections(draft) {
     fill(columns, draft.readAs?.columns.length > 0 && columnControls(draft), answers(draft));
     fill(file, fileControls(draft));
     more.open ||= isRead && !columns.children.length;
+    const ticked = columns.querySelector(".choices :checked")?.parentElement;
+    ticked?.parentElement.scrollTo(0, ticked.offsetTop - ticked.offsetHeight);
     if (focused) element.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
   };
   return { element, redraw };
@@ -69,6 +71,8 @@ function columnControls(draft) {
   const text = draft.chosen("text_columns") ?? readAs.text_columns;
   return [
     columnChoices(readAs.columns, text, (text_columns) => draft.change({ text_columns })),
+    (text.length > 1 || draft.fields.split_answers || readAs.split_answers) &&
+      toggle(draft, "split_answers"),
     menu(draft, "id_column", columns, readAs.id_column),
     menu(draft, "date_column", columns, readAs.date_column),
     (readAs.date_order || draft.fields.date_order) &&
@@ -87,6 +91,8 @@ function fileControls(draft) {
   return [
     numberField(draft, "split_words", 1, "Cuts long documents into passages."),
     numberField(draft, "header_row", 0, "From 1. Use 0 if there is none."),
+    numberField(draft, "header_rows", 1, "Survey tools often write two or three."),
+    draft.readAs?.columns.length > 0 && toggle(draft, "strip_html"),
     menu(draft, "format", [GUESS, ...optionsOf("format")]),
     menu(draft, "encoding", [GUESS, ...ENCODINGS]),
     menu(draft, "delimiter", [GUESS, ...optionsOf("delimiter")]),
@@ -99,6 +105,12 @@ function menu(draft, name, options, guessed) {
     draft.change({ [name]: value }),
   );
   return field(FIELDS[name], Object.assign(control, { name }));
+}
+
+function toggle(draft, name) {
+  const onchange = () => draft.change({ [name]: box.checked });
+  const box = checkbox({ name, checked: draft.fields[name] ?? draft.readAs[name], onchange });
+  return choice(box, FIELDS[name]);
 }
 
 function numberField(draft, name, min, hint) {

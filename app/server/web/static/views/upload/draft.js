@@ -2,7 +2,7 @@
 
 import { post } from "../../core/api.js";
 
-const LAYOUT_FIELDS = ["format", "encoding", "delimiter", "sheet", "header_row"];
+const LAYOUT_FIELDS = ["format", "encoding", "delimiter", "sheet", "header_row", "header_rows"];
 const COLUMN_FIELDS = ["text_columns", "id_column", "date_column"];
 
 export class Draft {

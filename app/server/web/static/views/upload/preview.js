@@ -21,6 +21,8 @@ export function readingFacts(/** @type {any} */ report) {
     readAs.delimiter &&
       `split at each ${valueLabel("delimiter", readAs.delimiter.replace("\t", "tab")).toLowerCase()}`,
     readAs.sheet && `sheet ${readAs.sheet}`,
+    readAs.header_rows > 1 && `a header of ${readAs.header_rows} rows`,
+    readAs.strip_html && "HTML tags are taken out of the text",
   );
 }
 
@@ -62,8 +64,13 @@ export function previewTable(/** @type {any} */ report) {
     cell(row.cells[column]),
     column === readAs.date_column && dateAsRead(row, row.cells[column]),
   ];
-  const cells = rows.map((row) => readAs.columns.map((column) => shown(row, column)));
-  return table("The first rows", readAs.columns.map(head), cells);
+  // In a wide file, the columns that matter would be off the screen.
+  const chosen = [...readAs.text_columns, readAs.id_column, readAs.date_column];
+  const columns = [...new Set([...chosen, ...readAs.columns])].filter((column) =>
+    readAs.columns.includes(column),
+  );
+  const cells = rows.map((row) => columns.map((column) => shown(row, column)));
+  return table("The first rows", columns.map(head), cells);
 }
 
 function roleOf(column, readAs) {

@@ -32,7 +32,8 @@ export function question(problem, draft) {
   return asked;
 }
 
-function answers({ field, choices }, draft) {
+/** Controls that set a field to one of its choices. */
+export function answers({ field, choices }, draft) {
   const answer = (label, changes) =>
     h("button", { type: "button", dir: "auto", onclick: () => draft.change(changes) }, label);
   if (field === "vocabulary") return vocabularyField(draft);

@@ -7,13 +7,14 @@ import { leave } from "../../core/router.js";
 import { foretold } from "../../core/wording.js";
 import { form } from "../../parts/actions.js";
 import { field } from "../../parts/fields.js";
+import { fileAccount } from "../../parts/file_account.js";
 import { endedBadly, jobProgress } from "../../parts/job.js";
 import { card } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
 import { corrections } from "./corrections.js";
 import { effectsNotice, promise, receipt } from "./effects.js";
 import { absentColumns, passagesHint, previewTable, readingFacts } from "./preview.js";
-import { question } from "./question.js";
+import { answers, question } from "./question.js";
 
 // Larger uploads are stored by a job, so that no gateway times out on them.
 const JOB_FROM_BYTES = 20e6;
@@ -85,6 +86,7 @@ export function review(draft, target, { hold, onDiscard }, signal) {
         readingFacts(report),
         absentColumns(draft),
         warnings(report.warnings, foretold),
+        fileAccount(report.read_as, { answers: (file) => answers(file, draft) }),
         !target.corpus && passagesHint(report, draft),
         report.rows.length > 0 && previewTable(report),
         effectsNotice(report, target),
