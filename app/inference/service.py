@@ -16,6 +16,7 @@ from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES
 from app.models.fit import LOW_FIT
 from app.models.store import Served, serve, serve_recent
+from app.text.mismatch import language_warnings
 from slda_engine.service import metrics
 
 # Work within these bounds takes a few milliseconds at most.
@@ -95,10 +96,11 @@ def bounded(model: Served, request: DocumentsBody, limits: Limits) -> list[Conte
 
 def evaluate(context: Context, reference: str, request: EvaluateRequest) -> EvaluateReply:
     model = serve(context, reference)
-    counted = model.analyzer.pipeline.count(request.contents(context.settings))
+    contents = request.contents(context.settings)
+    counted = model.analyzer.pipeline.count(contents)
     perplexity = metrics.perplexity(model.analyzer.predictor, counted.bags)
     n_tokens, n_known = int(counted.n_tokens.sum()), int(counted.n_known.sum())
-    warnings = []
+    warnings = language_warnings(model.analyzer.pipeline, contents)
     if perplexity.value is None:
         warnings.append("perplexity is null: no document has two words that the model knows.")
     if not n_tokens:

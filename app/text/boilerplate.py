@@ -1,5 +1,6 @@
 """Which repeated passages are boilerplate, and which are what the documents have to say."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 
 from app.core.documents import Content
 from app.text.excerpts import Example, readable_texts
-from app.text.matching import MIN_FREE_WORDS, WINDOW
+from app.text.forms import storable
+from app.text.matching import MIN_FREE_WORDS, WINDOW, passage_keys
 from app.text.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread
 from app.text.stored import Passage
 from app.text.terms import Terms
+from app.text.versions import words_of
 
 _MAX_PASSAGES = 2_000
 _CARRIERS = 40  # documents looked at for each passage
@@ -54,8 +57,27 @@ def find_boilerplate(
             examples.setdefault(forms, Example(forms, stream.documents(repeat.starts[:3]).tolist()))
         if n % 50 == 0:
             terms.tick()
-    texts = readable_texts(list(examples.values()), read, terms.speller, terms.tick)
-    return [Passage(text=t, forms=list(forms)) for t, forms in zip(texts, examples, strict=True)]
+    texts = readable_texts(list(examples.values()), read, terms)
+    found = [Passage(text=t, forms=list(forms)) for t, forms in zip(texts, examples, strict=True)]
+    seen = {*map(tuple, known), *map(tuple, passage_keys(found))}
+    closings = _common_closings(terms, stream.needed(1))
+    return found + [p for p in closings if tuple(*passage_keys([p])) not in seen]
+
+
+def _common_closings(terms: Terms, needed: float) -> list[Passage]:
+    """Sign-offs go by rule. The common ones are listed too, and so found in odd places as well."""
+    texts: dict[tuple[str, ...], str] = {}
+    counts: Counter[tuple[str, ...]] = Counter()
+    for closing, count in terms.corpus.closings.most_common(_MAX_PASSAGES):
+        text = " ".join(chunk for chunk in closing.split() if chunk.strip("<>")).lstrip(".!?- ")
+        forms = tuple(map(terms.speller.form, words_of(text)))
+        texts.setdefault(forms, storable(text))
+        counts[forms] += count
+    return [
+        Passage(text=texts[forms], forms=list(forms))
+        for forms, count in counts.most_common()
+        if count >= needed and len(forms) > 1
+    ]
 
 
 class _Judge:

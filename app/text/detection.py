@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from app.text.forms import Speller
+from app.text.forms import BasicSpeller
 from app.text.languages import UNDETERMINED, language_code
-from app.text.splitting import words_of
+from app.text.non_answers import is_listed
 from app.text.stop_words import ENGLISH, ENGLISH_CORE, stop_list
+from app.text.versions import words_of
 
 _MIN_SHARE = 0.005  # of the sample, for a second language to count
 _MIN_DOCUMENTS = 3
@@ -31,7 +32,7 @@ class Mixture(NamedTuple):
 
 
 def detect(texts: Sequence[str], tick: Callable[[], None]) -> Mixture:
-    sample = [words for words in map(words_of, texts) if words]
+    sample = [words for words in map(words_of, texts) if words and not is_listed(words)]
     needed = max(_MIN_DOCUMENTS, _MIN_SHARE * len(sample))
     groups: dict[str | None, list[list[str]]] = defaultdict(list)
     for words in sample:
@@ -60,7 +61,7 @@ def detect(texts: Sequence[str], tick: Callable[[], None]) -> Mixture:
     )
 
 
-def stop_forms(mixture: Mixture, speller: Speller) -> set[str]:
+def stop_forms(mixture: Mixture, speller: BasicSpeller) -> set[str]:
     """Each language's stop words, but not "die" or "war" where they mostly occur as English."""
     counts = {code: Counter(map(speller.form, words)) for code, words in mixture.words.items()}
     lists = {code: set(map(speller.form, stop_list(code))) for code in counts}

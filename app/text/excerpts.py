@@ -6,8 +6,11 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from app.core.documents import Content
-from app.text.forms import Speller, storable
-from app.text.splitting import Kind, split_chunk, without_markup
+from app.text.forms import storable
+from app.text.joining import LINE_HYPHEN
+from app.text.splitting import Kind
+from app.text.terms import Terms
+from app.text.versions import Splitter
 
 _DOCUMENTS_PER_TICK = 5_000
 
@@ -20,8 +23,7 @@ class Example(NamedTuple):
 def readable_texts(
     examples: list[Example],
     read: Callable[[], Iterable[Content]],
-    speller: Speller,
-    tick: Callable[[], None],
+    terms: Terms,
 ) -> list[str]:
     """What varies between a passage's documents, such as a case number, is shown as "…"."""
     wanted = defaultdict(list)
@@ -31,24 +33,25 @@ def readable_texts(
     versions: list[list[list[str]]] = [[] for _ in examples]
     for document, content in enumerate(islice(read(), max(wanted) + 1) if wanted else ()):
         if document in wanted and isinstance(content, str):
-            text = _Text(content, speller)
+            text = _Text(content, terms)
             for n in wanted[document]:
                 versions[n] += text.excerpts(examples[n].forms)
         if document in wanted or document % _DOCUMENTS_PER_TICK == 0:
-            tick()
+            terms.tick()
     return [
-        _shared(found) if found else " ".join(example.forms)
+        _shared(found, terms.corpus.splitter) if found else " ".join(example.forms)
         for example, found in zip(examples, versions, strict=True)
     ]
 
 
 class _Text:
-    def __init__(self, content: str, speller: Speller) -> None:
-        self._chunks = without_markup(content).split()
+    def __init__(self, content: str, terms: Terms) -> None:
+        splitter, speller = terms.corpus.splitter, terms.speller
+        self._chunks = splitter.prose(content).split()
         self._words = [
             (n, start, end)
             for n, chunk in enumerate(self._chunks)
-            for start, end, kind in split_chunk(chunk)
+            for start, end, kind in splitter.split(chunk)
             if kind is Kind.WORD
         ]
         forms = (speller.form(self._chunks[n][start:end]) for n, start, end in self._words)
@@ -70,13 +73,15 @@ class _Text:
         return [[chunk for chunk in chunks if chunk != "<>" and chunk.strip(">")]]
 
 
-def _shared(versions: list[list[str]]) -> str:
+def _shared(versions: list[list[str]], splitter: Splitter) -> str:
     common = set.intersection(*map(set, versions))
-    shown = [chunk if chunk in common or _is_prose(chunk) else "…" for chunk in versions[0]]
+    shown = [
+        chunk if chunk in common or _is_prose(chunk, splitter) else "…" for chunk in versions[0]
+    ]
     runs = (["…"] if chunk == "…" else run for chunk, run in groupby(shown))
-    return storable(" ".join(chunk for run in runs for chunk in run))
+    return storable(" ".join(chunk for run in runs for chunk in run)).replace(LINE_HYPHEN, "")
 
 
-def _is_prose(chunk: str) -> bool:
-    kinds = {kind for _, _, kind in split_chunk(chunk)}
+def _is_prose(chunk: str, splitter: Splitter) -> bool:
+    kinds = {kind for _, _, kind in splitter.split(chunk)}
     return Kind.WORD in kinds or Kind.IGNORED not in kinds

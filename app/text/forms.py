@@ -19,14 +19,16 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _FIRST_IDEOGRAPH, _LAST_IDEOGRAPH = "\u3400", "\u9fff"
 
 
-class Speller:
-    """One language's rules. Thread-safe."""
+class BasicSpeller:
+    """One language's rules, as in version 1. Thread-safe."""
 
     def __init__(self, language: str, stem: bool) -> None:
         self._is_turkish = language == "tr"
         self._is_russian = language == "ru"
         self._clitic = _CLITICS.get(language, _POSSESSIVE)
-        self._algorithm = NAMES[language].lower() if stem and has_stemmer(language) else None
+        self._algorithm = (
+            NAMES[language].lower() if stem and has_snowball_stemmer(language) else None
+        )
         self._local = threading.local()
 
     def spelling(self, written: str) -> str:
@@ -58,7 +60,7 @@ class Speller:
         return self._local.stemmer.stemWord(form) or form
 
 
-def has_stemmer(language: str) -> bool:
+def has_snowball_stemmer(language: str) -> bool:
     return NAMES[language].lower() in Stemmer.algorithms()
 
 

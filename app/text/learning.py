@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from app.core.documents import Content
 from app.core.errors import Problem, quoted
+from app.text import vietnamese
 from app.text.boilerplate import find_boilerplate
 from app.text.encoding import N_MARKS, Encoded, encode
 from app.text.function_words import particles
@@ -18,6 +19,7 @@ from app.text.pipeline import TextPipeline
 from app.text.settings import Style, choose_style, min_documents, resolve_settings
 from app.text.stored import MAX_PHRASE_WORDS, Passage, StoredPipeline
 from app.text.terms import N_FIXED, Terms
+from app.text.versions import version_of
 from app.text.vocabulary import Vocabulary, Wishes
 
 _READING_SHARE = 0.6  # of the whole time
@@ -59,8 +61,8 @@ def learn_pipeline(
     `keep_words` survive stop lists and limits if they occur at all.
     """
     progress = _Progress(report)
-    corpus = encode(read(), progress.read)
     earlier = base.stored if base else None
+    corpus = _encode(read(), options, earlier, progress.read)
     pipeline, warnings = _learn(corpus, read, options, earlier, keep_words, progress.tick)
     counts = _count(corpus, pipeline, progress.tick) if pipeline.words else None
     if counts is None or not counts.nnz:
@@ -73,7 +75,7 @@ def preview_tokens(
     contents: Sequence[Content], options: Preprocessing
 ) -> tuple[list[list[str]], Preprocessing]:
     """The words that training would count. A few documents cannot show which words are rare."""
-    corpus = encode(contents, lambda fraction: None)
+    corpus = _encode(contents, options, None, lambda fraction: None)
     unlimited = {"min_df": options.min_df or 1, "max_df": options.max_df or 1.0}
     options = options.model_copy(update=unlimited)
     pipeline, _ = _learn(corpus, lambda: contents, options, None, (), lambda: None)
@@ -81,6 +83,18 @@ def preview_tokens(
         [pipeline.words[word] for token in pipeline.tokens(content) for word in token.words]
         for content in contents
     ], pipeline.settings
+
+
+def _encode(
+    contents: Iterable[Content],
+    options: Preprocessing,
+    base: StoredPipeline | None,
+    report: Callable[[float], None],
+) -> Encoded:
+    strips = options.strip_boilerplate
+    if strips is None:
+        strips = bool(base.settings.strip_boilerplate) if base else True
+    return encode(contents, version_of(base).splitter(strips, {}), base, report)
 
 
 def _learn(
@@ -91,12 +105,16 @@ def _learn(
     keep_words: Sequence[str],
     tick: Callable[[], None],
 ) -> tuple[TextPipeline, list[str]]:
-    settings, warnings = resolve_settings(
-        options, corpus, base.settings if base else None, keep_words, tick
-    )
+    settings, warnings = resolve_settings(options, corpus, base, keep_words, tick)
     terms = Terms(corpus, settings, base, tick)
     stopped = {text: terms.of_text(text) for text in settings.extra_stop_words or ()}
     wishes = Wishes([terms.of_text(text) for text in keep_words], list(stopped.values()))
+    compounds = []
+    if settings.language == "vi" and base is None and not terms.verbatim:
+        compounds = [terms.of_text(text) for text in vietnamese.COMPOUNDS]
+        wishes.stopped.extend(
+            map(terms.of_text, vietnamese.STOP_COMPOUNDS if terms.stop_forms else ())
+        )
     warnings += [
         f"The extra stop phrase {quoted(text)} has no effect, since it has more than "
         f"{MAX_PHRASE_WORDS} words. List its words one by one."
@@ -108,7 +126,7 @@ def _learn(
         passages += base.boilerplate if base else []
         passages += find_boilerplate(terms, passage_keys(passages), read)
     style = choose_style(terms, settings, passage_keys(passages), base)
-    phrases = _phrases(terms, settings, base, passages, wishes, style)
+    phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
     vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
     pipeline = TextPipeline(vocabulary.build(settings, base))
     if vocabulary.n_over_limit and options.max_vocabulary is None:
@@ -130,9 +148,10 @@ def _phrases(
     passages: list[Passage],
     wishes: Wishes,
     style: Style,
+    compounds: list[TermSequence],
 ) -> list[TermSequence]:
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
-    phrases = list(dict.fromkeys([*inherited, *filter(_can_match, wishes.stopped)]))
+    phrases = list(dict.fromkeys([*inherited, *compounds, *filter(_can_match, wishes.stopped)]))
     if not settings.phrases or not terms.keys.any():
         return phrases
     # Without a new term in it, a new phrase would take text from the base model's words.

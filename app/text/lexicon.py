@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.text import counting
-from app.text.forms import Speller, is_fragment, storable
+from app.text.forms import is_fragment, storable
 from app.text.matching import (
     FIXED_OUTCOMES,
     IGNORED_SLOT,
@@ -19,8 +19,9 @@ from app.text.matching import (
     resolve,
 )
 from app.text.negation import Negator
-from app.text.splitting import MAX_WORD_CHARS, Kind, is_plain_word, split_chunk
+from app.text.splitting import MAX_WORD_CHARS, Kind, is_plain_word
 from app.text.stored import STOP_MARK, StoredPipeline
+from app.text.versions import version_of
 
 _pack = struct.Struct("q").pack
 
@@ -33,7 +34,9 @@ class Lexicon:
     def __init__(self, stored: StoredPipeline) -> None:
         settings = stored.settings
         assert settings.language and isinstance(settings.stop_words, list)
-        self._speller = Speller(settings.language, bool(settings.stem))
+        version = version_of(stored)
+        self.splitter = version.splitter(bool(settings.strip_boilerplate), stored.hyphens)
+        self._speller = version.speller(settings.language, bool(settings.stem))
         self._verbatim = stored.verbatim
         self._stop_forms = frozenset(settings.stop_words)
         outcomes = [*FIXED_OUTCOMES, *range(len(stored.words))]
@@ -53,6 +56,7 @@ class Lexicon:
                 for phrase in stored.phrases
             },
             passage_keys(stored.boilerplate),
+            stored.non_answers,
         )
         self.parts = stored.parts_beside()
         self._parts_table = counting.parts_table(len(stored.words), self.parts)
@@ -96,7 +100,7 @@ class Lexicon:
             (start, end, kind, self.word_code(chunk[start:end]))
             if kind is Kind.WORD
             else (start, end, kind, IGNORED_SLOT)
-            for start, end, kind in split_chunk(chunk)
+            for start, end, kind in self.splitter.split(chunk)
         ]
 
     def packed_chunk(self, chunk: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Streams of codes to words: boilerplate and phrases are matched.
+"""Streams of codes to words: boilerplate, non-answers and phrases are matched.
 
 A code stands for one span. Its high half is the key of the word's form, which boilerplate is
 matched on (0 for anything but a word of running text). Its low half is a slot: an index into
@@ -25,6 +25,7 @@ SLOT_MASK = 2**32 - 1
 
 WINDOW = 8  # any this many words in a row from a passage are boilerplate
 MIN_FREE_WORDS = 5  # a shorter passage is boilerplate only at an edge
+MAX_NON_ANSWER_WORDS = 14
 _FILTER_MASK = 2**16 - 1
 _HASH_BASE = 1_000_000_007_919
 
@@ -36,6 +37,8 @@ class Rules(NamedTuple):
     phrase_outcomes: NDArray[np.int32]  # CONTINUED for a mere prefix
     passage_hashes: NDArray[np.int64]  # ascending, of windows and of shorter passages
     opens_passage: NDArray[np.bool_]  # a filter on the hash of the first two words
+    non_answer_hashes: NDArray[np.int64]  # ascending
+    opens_non_answer: NDArray[np.bool_]  # a filter on the key of the first word
 
 
 def form_key(form: str) -> int:
@@ -50,6 +53,7 @@ def build_rules(
     outcomes: Sequence[int],
     phrases: Mapping[tuple[int, ...], int],
     passages: Iterable[Sequence[int]],
+    non_answers: Iterable[str],
 ) -> Rules:
     """`phrases` maps slots to an outcome, and a passage is the keys of its words."""
     opens_phrase = np.zeros(len(outcomes), np.bool_)
@@ -63,6 +67,9 @@ def build_rules(
     ]
     opens_passage = np.zeros(_FILTER_MASK + 1, np.bool_)
     opens_passage[[_hash(window[:2]) & _FILTER_MASK for window in windows]] = True
+    blanks = [[form_key(form) for form in forms.split(" ")] for forms in non_answers]
+    opens_non_answer = np.zeros(_FILTER_MASK + 1, np.bool_)
+    opens_non_answer[[keys[0] & _FILTER_MASK for keys in blanks]] = True
     hashes = sorted(table)
     return Rules(
         np.array(outcomes, np.int32),
@@ -71,6 +78,8 @@ def build_rules(
         np.array([table[value] for value in hashes], np.int32),
         np.array(sorted(set(map(_hash, windows))), np.int64),
         opens_passage,
+        np.array(sorted(set(map(_hash, blanks))), np.int64),
+        opens_non_answer,
     )
 
 
@@ -78,6 +87,7 @@ def resolve(codes: NDArray[np.int64], starts: NDArray[np.int64], rules: Rules) -
     """The outcome of each code. Document d is `codes[starts[d]:starts[d + 1]]`."""
     slots = np.empty(len(codes), np.int32)
     _slots_outside_passages(codes, starts, rules.passage_hashes, rules.opens_passage, slots)
+    _ignore_non_answers(codes, starts, rules.non_answer_hashes, rules.opens_non_answer, slots)
     _slots_to_outcomes(slots, starts, *rules[:4])
     return slots
 
@@ -146,6 +156,36 @@ def _ignore_passages_from(
         if (at_edge or last - first + 1 >= MIN_FREE_WORDS) and find(hashes, total) >= 0:
             for word in range(first, last + 1):
                 slots[places[word]] = IGNORED_SLOT
+
+
+@kernel
+def _ignore_non_answers(
+    codes: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    hashes: NDArray[np.int64],
+    opens: NDArray[np.bool_],
+    slots: NDArray[np.int32],
+) -> None:
+    """Empties each document whose words outside boilerplate are non-answers, end to end."""
+    keys = np.empty(MAX_NON_ANSWER_WORDS + 1, np.int64)
+    for document in range(len(starts) - 1 if len(hashes) else 0):
+        n = 0
+        for i in range(starts[document], starts[document + 1]):
+            keys[n] = codes[i] >> 32
+            n += keys[n] != 0 and slots[i] != IGNORED_SLOT
+            if n > MAX_NON_ANSWER_WORDS or (n and not opens[keys[0] & _FILTER_MASK]):
+                n = 0
+                break
+        reached = 1  # bit k: the first k words are non-answers
+        for first in range(n):
+            total = 0
+            for last in range(first, n if reached >> first & 1 else first):
+                total = total * _HASH_BASE + keys[last]
+                if find(hashes, total) >= 0:
+                    reached |= 2 << last
+        if n and reached >> n:
+            for i in range(starts[document], starts[document + 1]):
+                slots[i] = IGNORED_SLOT
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from app.text.matching import CONTINUED, find, form_key
+from app.text.matching import CONTINUED, IGNORED, find, form_key
 from app.text.stored import STOP, Role
 from slda_engine.service import kernel
 
@@ -103,7 +103,7 @@ def _negate(
         first, end = starts[document], starts[document + 1]
         for i in range(first, end):
             role = _role(codes[i], may_have, keys, roles)
-            if role < 0 or role == _DETERMINER:
+            if role < 0 or role == _DETERMINER or outcomes[i] in (CONTINUED, IGNORED):
                 continue
             ahead = _nearest(outcomes, i, 1, end)
             behind = 0 if role == _NEXT else _nearest(outcomes, i, -1, first - 1)

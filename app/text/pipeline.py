@@ -1,7 +1,9 @@
 """A model's text processing, fixed at training."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,11 +13,12 @@ from pydantic import ValidationError
 from app.core.documents import Content
 from app.text.cache import ChunkCache
 from app.text.counting import Counted
+from app.text.edits import Trail
 from app.text.lexicon import CodedSpan, Lexicon
 from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT
 from app.text.options import Preprocessing
 from app.text.scanner import Scanner
-from app.text.splitting import Kind, prose_and_tags
+from app.text.splitting import Kind
 from app.text.stored import STOP, UNKNOWN, Negation, StoredPipeline
 
 __all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]
@@ -150,15 +153,26 @@ class TextPipeline:
         ]
         return np.concatenate(parts), np.cumsum([0, *map(len, parts)], dtype=np.int64)
 
-    def _text_spans(self, text: str) -> Iterator[CodedSpan]:
-        for offset, prose_end, tag_end in prose_and_tags(text):
-            for chunk in text[offset:prose_end].split():
-                offset = text.index(chunk, offset)
-                for start, end, kind, code in self._spans[chunk]:
-                    yield offset + start, offset + end, kind, code
-                offset += len(chunk)
-            if tag_end > prose_end:
-                yield prose_end, tag_end, Kind.IGNORED, IGNORED_SLOT
+    def _text_spans(self, text: str) -> Iterable[CodedSpan]:
+        trail = Trail(text, self.lexicon.splitter.editor)
+        spans = self._chunk_spans(trail.text)
+        if not trail.is_moved:
+            return spans
+        kept = [(*trail.origin(start, end), kind, code) for start, end, kind, code in spans]
+        taken = [(*span, Kind.IGNORED, IGNORED_SLOT) for span in trail.taken(self._listed_spans)]
+        # Each gap has left a pause among the kept spans, so those taken out need only a place.
+        return heapq.merge(kept, sorted(taken), key=itemgetter(0))
+
+    def _listed_spans(self, text: str) -> list[tuple[int, int]]:
+        return [span[:2] for span in self._chunk_spans(text) if span[2] <= Kind.IGNORED]
+
+    def _chunk_spans(self, text: str) -> Iterator[CodedSpan]:
+        offset = 0
+        for chunk in text.split():
+            offset = text.index(chunk, offset)
+            for start, end, kind, code in self._spans[chunk]:
+                yield offset + start, offset + end, kind, code
+            offset += len(chunk)
 
     def _token_spans(self, tokens: list[str]) -> Iterator[CodedSpan]:
         start = 0

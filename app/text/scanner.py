@@ -5,24 +5,21 @@ This is only a faster way to `Lexicon.packed_chunk` of each chunk, and is tested
 
 import string
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.text.cache import ChunkCache
+from app.text.cues import Bytes, Joined, Longs
 from app.text.lexicon import Lexicon
 from app.text.matching import IGNORED_SLOT
-from app.text.splitting import MIN_ENCODED_CHARS, is_plain_word, without_markup
+from app.text.splitting import MIN_ENCODED_CHARS, is_plain_word
 from slda_engine.service import kernel
-
-Bytes = NDArray[np.uint8]
-Longs = NDArray[np.int64]
 
 # Classes of bytes, as bits. A joiner may hold a word, number or address together.
 _LETTER, _DIGIT, _SPACE, _PUNCTUATION, _JOINER, _HARD = (1 << n for n in range(6))
 _DEFERRED = -1  # in place of the codes of a piece that went to Python
-_BLANK, _HYPHEN, _CASE_BIT = ord(" "), ord("-"), 0x20
+_BLANK, _DOT, _CASE_BIT = ord(" "), ord("."), 0x20
+_MAX_ACRONYM_CHARS = 3
 _HASH_FACTOR = 0x2545F4914F6CDD1D
 
 
@@ -34,13 +31,11 @@ class Scanner:
         words = [form for form in lexicon.forms if is_plain_word(form) and form.islower()]
         self._table = np.zeros((2 << (2 * len(words)).bit_length(), 2), np.int64)  # hash, code
         codes = np.fromiter(map(lexicon.word_code, words), np.int64, len(words))
-        _fill(self._table, _terminated([word.encode() for word in words]), codes)
+        _fill(self._table, Joined.of([word.encode() for word in words]).data, codes)
 
     def scan(self, texts: Sequence[str]) -> tuple[Longs, Longs]:
         """The codes of all the texts, and where each text's codes start."""
-        encoded = [without_markup(text).encode("utf-8", "surrogatepass") for text in texts]
-        data = _terminated(encoded)
-        starts = _offsets([len(text) + 1 for text in encoded])
+        data, starts = self._lexicon.splitter.editor.edited(texts)
         codes, pieces = np.empty(len(data), np.int64), np.empty(len(data), np.uint8)
         n_bytes = _scan(data, starts, self._classes, self._table, codes, pieces)
         if not n_bytes:
@@ -58,22 +53,14 @@ class Scanner:
         return b"".join(map(self._lexicon.packed_chunk, piece.split()))
 
 
-def _offsets(sizes: list[int]) -> Longs:
-    return np.fromiter(accumulate(sizes, initial=0), np.int64, len(sizes) + 1)
-
-
-def _terminated(texts: list[bytes]) -> Bytes:
-    return np.frombuffer(bytearray(b" ").join([*texts, b""]), np.uint8)
-
-
 def _byte_classes(special_capitals: str) -> Bytes:
     classes = np.full(256, _HARD, np.uint8)
     classes[:128] = [_SPACE if chr(n).isspace() else _PUNCTUATION for n in range(128)]
     for characters, kind in (
         (string.ascii_letters, _LETTER),
         (string.digits, _DIGIT),
-        (".:',", _JOINER),
-        ("@&;_" + special_capitals, _HARD),
+        (".:',-/`(", _JOINER),
+        ("@&;_+#" + special_capitals, _HARD),
     ):
         classes[list(characters.encode())] = kind
     return classes
@@ -130,16 +117,18 @@ def _scan(
                     while classes[data[i]] <= _DIGIT:
                         total, seen, i = _mix(total, data[i]), seen | classes[data[i]], i + 1
                     code = table[_row(table, total), 1] if seen & _LETTER else IGNORED_SLOT
-                    if code == 0:
+                    # The table knows no case, which tells "IT" from "it".
+                    is_short = 1 < i - start <= _MAX_ACRONYM_CHARS
+                    if code == 0 or (is_short and not data[i - 1] & _CASE_BIT):
                         code, n_bytes = _DEFERRED, _defer(data, start, i, pieces, n_bytes)
                     codes[n_codes], n_codes = code, n_codes + 1
                     continue
                 while classes[data[i]] > _SPACE:
                     seen, i = seen | classes[data[i]], i + 1
-                is_inner = start > first and classes[data[i]] != _SPACE
+                # A dot may also open a word: ".NET".
+                is_inner = (start > first or data[i - 1] == _DOT) and classes[data[i]] != _SPACE
                 is_plain = not (seen & _HARD or (is_inner and seen & _JOINER))
-                if not (is_inner and i == start + 1 and data[start] == _HYPHEN):
-                    codes[n_codes], n_codes = IGNORED_SLOT, n_codes + 1
+                codes[n_codes], n_codes = IGNORED_SLOT, n_codes + 1
             if not is_plain or i - first >= MIN_ENCODED_CHARS:
                 while classes[data[i]] != _SPACE:
                     i += 1

@@ -8,15 +8,17 @@ import numpy as np
 
 from app.text.detection import Mixture, detect, stop_forms
 from app.text.encoding import Encoded
-from app.text.forms import Speller, has_stemmer
+from app.text.forms import BasicSpeller
 from app.text.function_words import negators
 from app.text.languages import NAMES, UNDETERMINED
 from app.text.matching import IGNORED
 from app.text.options import Preprocessing
-from app.text.splitting import MAX_WORD_CHARS, words_of
-from app.text.stop_words import stop_list
+from app.text.spelling import has_stemmer
+from app.text.splitting import MAX_WORD_CHARS
+from app.text.stop_words import has_stop_list
 from app.text.stored import Role, StoredPipeline
 from app.text.terms import Terms
+from app.text.versions import Splitter, version_of
 
 DEFAULT_MAX_VOCABULARY = 50_000
 _MAX_TOKEN_VOCABULARY = 500_000
@@ -40,7 +42,7 @@ class Style(NamedTuple):
 def resolve_settings(
     options: Preprocessing,
     corpus: Encoded,
-    base: Preprocessing | None,
+    base: StoredPipeline | None,
     keep_words: Sequence[str],
     tick: Callable[[], None],
 ) -> tuple[Preprocessing, list[str]]:
@@ -49,9 +51,9 @@ def resolve_settings(
     warnings = []
     if base is not None:
         for name in _FIXED_BY_BASE:
-            if given.pop(name, getattr(base, name)) != getattr(base, name):
+            if given.pop(name, fixed := getattr(base.settings, name)) != fixed:
                 warnings.append(f"`{name}` stays as in the base model, whose words depend on it.")
-        given = base.model_dump() | given
+        given = base.settings.model_dump() | given
     elif corpus.is_all_tokens:
         given = _token_defaults() | given | {"stem": False}
         if given["stop_words"] is not True:
@@ -62,8 +64,10 @@ def resolve_settings(
     values["stem"] = values["stem"] and has_stemmer(mixture.main)
     if values["stop_words"] is True:
         warnings += _language_warnings(mixture)
-    speller = Speller(mixture.main, stem=False)
-    kept = {speller.form(word) for text in keep_words for word in _kept_words(text)}
+    speller = version_of(base).speller(mixture.main, stem=False)
+    kept = {
+        speller.form(word) for text in keep_words for word in _kept_words(text, corpus.splitter)
+    }
     values["stop_words"] = sorted(_stop_forms(values["stop_words"], mixture, speller) - kept)
     return Preprocessing(**values), warnings
 
@@ -110,7 +114,7 @@ def max_documents(settings: Preprocessing, n_documents: int) -> int:
 def _default_max_df(language: str, corpus: Encoded) -> float:
     if corpus.n_documents < _MIN_DOCUMENTS_FOR_MAX_DF:
         return 1.0
-    if not stop_list(language):
+    if not has_stop_list(language):
         return _MAX_DF_WITHOUT_STOP_LIST
     # Long documents share so many words that the background cannot take them all.
     is_long = np.median(np.diff(corpus.starts)) >= _LONG_DOCUMENT_SPANS
@@ -142,13 +146,13 @@ def _token_defaults() -> dict[str, Any]:
     }
 
 
-def _kept_words(text: str) -> list[str]:
+def _kept_words(text: str, splitter: Splitter) -> list[str]:
     """A seed such as "cost of living" does not make a topic word of "of"."""
-    words = words_of(text)
+    words = splitter.words(text)
     return words if len(words) == 1 else []
 
 
-def _stop_forms(choice: bool | list[str], mixture: Mixture, speller: Speller) -> set[str]:
+def _stop_forms(choice: bool | list[str], mixture: Mixture, speller: BasicSpeller) -> set[str]:
     if choice is True:
         return stop_forms(mixture, speller)
     words = filter(None, map(str.strip, choice or ()))
@@ -163,7 +167,7 @@ def _language_warnings(mixture: Mixture) -> list[str]:
             f"The corpus mixes languages ({shares}). The stop words of each are left out, but "
             "topics tend to form within a language; a model for each may read better."
         )
-    if mixture.shares and not stop_list(mixture.main):
+    if mixture.shares and not has_stop_list(mixture.main):
         warnings.append(
             f"There is no stop list for the corpus's language ({NAMES[mixture.main]}). "
             "If topics fill with function words, set `stop_words` or lower `max_df`."

@@ -1,13 +1,12 @@
-"""Text to spans: words, things to ignore, and the punctuation between them.
+"""A chunk of text to spans: words, things to ignore, and the punctuation between them.
 
-Markup comes off first, since it may hold spaces. The rest is cut at white space into chunks, and
-a chunk splits the same wherever it stands, so callers can cache by chunk. Nothing here depends on
-the language or changes the length of the text.
+A chunk has no white space and splits the same wherever it stands, so callers can cache by chunk.
+Nothing here depends on the language or changes the length of the text.
 """
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 
 from icu4py.breakers import WordBreaker
@@ -27,18 +26,6 @@ MAX_WORD_CHARS = 80
 MIN_ENCODED_CHARS = 50
 _MAX_ICU_CHARS = 10_000  # ICU's dictionaries are slower than linear on an unbroken run
 _ROOT = Locale("")
-
-# Each scan ends at the next opener of its own kind, which keeps unclosed markup linear.
-_MARKUP = re.compile(
-    r"""
-      <(?: (script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?:script|style)\b))*+ </\1\s*+>
-         | !-- (?:[^<-]++|<(?!!--)|-(?!->))*+ -->
-         | (?:!doctype|\?xml)\b[^<>]*+>
-         | /?[a-z][a-z0-9:-]*+ (?:\s[^<>=]*+=[^<>]*+|\s*+/?) > )
-    | &lt;/?[a-z][a-z0-9]*+ (?:\s[^<>=&]*+=(?:[^<>&]++|&(?![lg]t;))*+|\s*+/?) &gt;
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 
 # An address ends where a script without spaces resumes.
 _URL_TAIL = r"""[^<>"\u0e00-\u0eff\u2018-\u201f\u2e80-\ud7ff\uff00-\uffef]*"""
@@ -75,31 +62,17 @@ _SENTENCE_END = re.compile(r"[.!?|…。！？।؟]")
 _HYPHENS = frozenset("-‐‑")
 
 
-def without_markup(text: str) -> str:
-    """The text with a pause and a line break for each tag. Offsets are lost."""
-    return _MARKUP.sub(" <>\n", text) if "<" in text or "&lt;" in text else text
-
-
-def prose_and_tags(text: str) -> Iterator[tuple[int, int, int]]:
-    """Where each stretch of prose starts and ends, and where the tag after it, if any, ends."""
-    position = 0
-    for tag in _MARKUP.finditer(text) if "<" in text or "&lt;" in text else ():
-        yield position, tag.start(), tag.end()
-        position = tag.end()
-    yield position, len(text), len(text)
-
-
 def is_plain_word(chunk: str) -> bool:
     return chunk.isascii() and chunk.isalpha() and len(chunk) <= MAX_WORD_CHARS
 
 
-def split_chunk(chunk: str) -> list[Span]:
-    """The spans of a run of text without white space."""
+def split_chunk(chunk: str, join: Callable[[str], str]) -> list[Span]:
+    """`join` puts letters in place of the punctuation that must not end a word."""
     if is_plain_word(chunk):
         return [(0, len(chunk), Kind.WORD)]
     if len(chunk) >= MIN_ENCODED_CHARS and _ENCODED.fullmatch(chunk):
         return [(0, len(chunk), Kind.IGNORED)]
-    masked = _ENTITY.sub(_mask_spelling, chunk) if "&" in chunk else chunk
+    masked = join(_ENTITY.sub(_mask_spelling, chunk) if "&" in chunk else chunk)
     spans: list[Span] = []
     position = 0
     for start, end, kind in _words_and_ignored(masked):
@@ -110,16 +83,6 @@ def split_chunk(chunk: str) -> list[Span]:
     if position < len(chunk):
         spans.append(_pause(masked, position, len(chunk)))
     return spans
-
-
-def words_of(text: str) -> list[str]:
-    """The words of a text, as written."""
-    return [
-        chunk[start:end]
-        for chunk in without_markup(text).split()
-        for start, end, kind in split_chunk(chunk)
-        if kind is Kind.WORD
-    ]
 
 
 def ascii_words(text: str) -> Iterator[tuple[int, int]]:

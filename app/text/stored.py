@@ -15,6 +15,7 @@ STOP_MARK = " "  # a stop word's stem, which only phrases need, is this and its 
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]
+VersionNumber = Literal[1, 2]
 WordId = Annotated[int, Field(ge=0)]
 # Which word a negator denies. A determiner after one puts a subject in between.
 Role = Literal["next", "next_or_previous", "previous_or_next", "determiner"]
@@ -40,9 +41,8 @@ class Passage(_Record):
 
 
 class StoredPipeline(_Record):
-    # Names the rules in code too: how text is split, folded and matched. A change to those that
-    # moves an answer needs a new version, and the old rules kept for the old one.
-    version: Literal[1, 2]
+    # Names the rules in code too: how text is split, folded and matched. See `versions.py`.
+    version: VersionNumber
     settings: Preprocessing  # `stop_words` is the list of forms in force
     verbatim: bool  # learned from ready-made tokens alone: each word is its own stem, case and all
     words: list[Text]
@@ -55,6 +55,8 @@ class StoredPipeline(_Record):
     phrases_beside: bool = False  # a phrase counts beside its words, not in their place
     negators: dict[Text, Role] = {}  # by form
     negations: list[Negation] = []
+    hyphens: dict[Text, bool] = {}  # pairs that are one word, or two, against the general rule
+    non_answers: list[Text] = []  # each is forms with spaces between
 
     def phrase_parts(self) -> dict[int, tuple[int, ...]]:
         """Each phrase of the vocabulary, with those of its words that are in it too."""

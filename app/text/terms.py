@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from app.text import matching
 from app.text.encoding import N_MARKS, Encoded
-from app.text.forms import Speller, storable
+from app.text.forms import storable
 from app.text.matching import FIXED_OUTCOMES, IGNORED_SLOT, form_key
+from app.text.non_answers import non_answers
 from app.text.options import Preprocessing
-from app.text.splitting import MAX_WORD_CHARS, words_of
+from app.text.splitting import MAX_WORD_CHARS
 from app.text.stored import STOP_MARK, StoredPipeline
+from app.text.versions import version_of
 
 N_FIXED = len(FIXED_OUTCOMES)
 _WORDS_PER_TICK = 20_000
@@ -33,7 +35,10 @@ class Terms:
         self.corpus = corpus
         self.tick = tick
         self.verbatim = base.verbatim if base else corpus.is_all_tokens
-        self.speller = Speller(settings.language, bool(settings.stem))
+        self.version = version_of(base)
+        self.speller = self.version.speller(settings.language, bool(settings.stem))
+        skips = self.version.knows_non_answers and settings.strip_boilerplate
+        self.non_answers = non_answers(self.speller.form) if skips else []
         self.stop_forms = frozenset(settings.stop_words)
         self.stems = [""] * N_FIXED
         self.numbers: dict[str, int] = {}
@@ -63,7 +68,8 @@ class Terms:
         """The terms of a caller's word or phrase."""
         if self.verbatim and text in self.numbers:
             return (self.numbers[text],)
-        return tuple(self._form_term(self.speller.form(word)) for word in words_of(text))
+        words = self.corpus.splitter.words(text)
+        return tuple(self._form_term(self.speller.form(word)) for word in words)
 
     def find(self, form: str) -> list[int]:
         """The term of a form, if the corpus has it."""
@@ -95,6 +101,7 @@ class Terms:
             [*FIXED_OUTCOMES, *range(N_FIXED, len(self))],
             {phrase: n for n, phrase in enumerate(phrases, len(self))},
             passages,
+            self.non_answers,
         )
         codes = self.codes()
         for ids, starts in self.corpus.blocks():

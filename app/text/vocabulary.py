@@ -177,7 +177,7 @@ class Vocabulary:
             if (outcomes[term] != UNKNOWN and self._is_content[term]) or term in in_phrases
         }
         return StoredPipeline(
-            version=2,
+            version=self._terms.version.number,
             settings=settings,
             verbatim=self._terms.verbatim,
             words=words,
@@ -186,6 +186,8 @@ class Vocabulary:
             phrases=[Phrase(stems=[names[t] for t in p], word=w) for p, w in phrases.items()],
             boilerplate=self._passages,
             negations=base.negations if base else [],
+            hyphens=self._terms.corpus.hyphens,
+            non_answers=self._terms.non_answers,
             **self._style._asdict(),
         )
 

@@ -6,6 +6,14 @@ from tests.support.tickets import TICKETS
 
 TEXTS = [ticket["text"] for ticket in TICKETS]
 
+GERMAN = [
+    "Die Rechnung ist falsch und ich möchte das Geld zurück.",
+    "Das Paket ist nicht angekommen, obwohl die Lieferung bezahlt war.",
+    "Ich kann mich mit dem Passwort nicht mehr anmelden.",
+    "Warum sind auf den Rechnungen zwei Pakete aufgeführt?",
+    "Der Fahrer hat das Paket bei einem Nachbarn abgegeben.",
+]
+
 SIGNATURES = [
     "Best regards, Head of Customer Success, Northwind Traders",
     "Sent from my iPhone",

@@ -3,15 +3,7 @@ import pytest
 from app.text.languages import NAMES
 from app.text.learning import preview_tokens
 from app.text.options import Preprocessing
-from tests.text.support import TEXTS, known, learn
-
-GERMAN = [
-    "Die Rechnung ist falsch und ich möchte das Geld zurück.",
-    "Das Paket ist nicht angekommen, obwohl die Lieferung bezahlt war.",
-    "Ich kann mich mit dem Passwort nicht mehr anmelden.",
-    "Warum sind auf den Rechnungen zwei Pakete aufgeführt?",
-    "Der Fahrer hat das Paket bei einem Nachbarn abgegeben.",
-]
+from tests.text.support import GERMAN, TEXTS, known, learn
 
 
 @pytest.mark.parametrize(

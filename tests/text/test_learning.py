@@ -159,7 +159,7 @@ class TestPhrases:
     def test_a_phrase_is_one_word_with_one_span(self):
         pipeline = learn(self.CORPUS).pipeline
         phrases = [word for word in pipeline.words if " " in word]
-        assert phrases == ["New York Stock Exchange", "credit card", "e mail"]
+        assert phrases == ["New York Stock Exchange", "credit card"]
         assert kinds(pipeline, "my Credit\r\n Cards") == [
             ("my", "stop"),
             ("Credit\r\n Cards", "known"),

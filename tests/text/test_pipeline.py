@@ -15,6 +15,19 @@ WORDS = (
 )
 MARKUP = "<b> </b> &amp; &eacute; &#39; quot http:// mailto:"
 HOSTILE = "x < <a <!-- <script> &lt;a & a. a@ a- é 包 \u0301 \0 \ud800 www. 1, _ - a.a-"
+MAIL_LIKE = [
+    "\n",
+    "\n> ",
+    "\nFrom: ",
+    "On 2025 ",
+    "\nThanks\nBo",
+    "IT ",
+    "[b=",
+    "{{a|",
+    "![",
+    ":a",
+    "a-\n",
+]
 PIECES = [
     *WORDS.split(),
     *MARKUP.split(),
@@ -22,6 +35,8 @@ PIECES = [
     *[" "] * 10,
     "credit card",
     "Sent from my iPhone",
+    *["-\n", "Wi-Fi", "C++", "+", ".NET", "IT", "R&D", "´", "`", "[b]", "{code}", "n/a", "none"],
+    *["\nThanks,\n", "Hi ", "From: a@b.c", "\nOn 1/2/2025 Bo wrote:\n", ". Regards, ", "h1. "],
     "y" * 81,
     "AX+" * 16,
 ]
@@ -122,7 +137,7 @@ def test_threads_get_the_same_answers(pipeline):
     assert answers == pipeline.count(texts).n_tokens.tolist() == [14] * 400
 
 
-@pytest.mark.parametrize("piece", [*HOSTILE.split(), "<a b=", "&lt;a b="])
+@pytest.mark.parametrize("piece", [*HOSTILE.split(), "<a b=", "&lt;a b=", *MAIL_LIKE])
 def test_hostile_text_is_read_to_its_end(pipeline, piece):
     text = piece * (100_000 // len(piece)) + " > refund"
     assert pipeline.count([text]).n_known[0] == 1

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.text.splitting import ascii_words, icu_words, words_of
+from app.text.splitting import ascii_words, icu_words
+from app.text.versions import words_of
 
 
 @pytest.mark.parametrize(

@@ -21,4 +21,5 @@ class BatchReply(Reply):
     model_id: str
     corpus_id: str
     corpus_version: int = Field(description="Rows that come after it are `not_assigned`.")
+    warnings: list[str] = Field(description="Such as that the corpus is in another language.")
     created_at: datetime

@@ -17,3 +17,8 @@ class Batch(MadeByJob, Base):
     corpus_id: Mapped[str]
     corpus_version: Mapped[int]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Its job leaves them in its payload."""
+        return list(self.job.payload.get("warnings", ())) if self.job else []

@@ -1,0 +1,81 @@
+"""The rules in code that a stored pipeline names by its version.
+
+A change that moves an answer needs a new version. Lists that a pipeline stores may change freely.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from app.text import markup
+from app.text.edits import Edit, Editor, Trail
+from app.text.forms import BasicSpeller
+from app.text.joining import SPELLING, Joiner
+from app.text.mail import MAIL
+from app.text.spelling import Speller
+from app.text.splitting import Kind, Span, split_chunk
+from app.text.stored import StoredPipeline, VersionNumber
+
+
+class Splitter(NamedTuple):
+    """Text to spans: first edits to the whole, then each chunk between white space by itself."""
+
+    editor: Editor
+    joiner: Joiner | None
+
+    def split(self, chunk: str) -> list[Span]:
+        return split_chunk(chunk, self.joiner.mask if self.joiner else str)
+
+    def prose(self, text: str) -> str:
+        return Trail(text, self.editor).text
+
+    def words(self, text: str) -> list[str]:
+        """As written."""
+        return [
+            chunk[start:end]
+            for chunk in self.prose(text).split()
+            for start, end, kind in self.split(chunk)
+            if kind is Kind.WORD
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    number: VersionNumber
+    speller: type[BasicSpeller]
+    markup: Sequence[Edit]
+    mail: Sequence[Edit] = ()  # these go with `strip_boilerplate`
+    spelling: Sequence[Edit] = ()
+    joins_words: bool = False
+    knows_non_answers: bool = False
+
+    def splitter(self, strips_boilerplate: bool, hyphens: Mapping[str, bool]) -> Splitter:
+        joiner = Joiner(hyphens) if self.joins_words else None
+        return Splitter(_editor(self, strips_boilerplate), joiner)
+
+
+@cache
+def _editor(version: Version, strips_boilerplate: bool) -> Editor:
+    mail = version.mail if strips_boilerplate else ()
+    return Editor([*version.markup, *mail, *version.spelling])
+
+
+_FIRST = Version(1, BasicSpeller, [markup.HTML])
+LATEST = Version(
+    2,
+    Speller,
+    [markup.HTML, *markup.LIGHT_MARKUP],
+    MAIL,
+    SPELLING,
+    joins_words=True,
+    knows_non_answers=True,
+)
+
+PLAIN = LATEST.splitter(False, {})  # for text that belongs to no model
+words_of = PLAIN.words
+
+
+def version_of(stored: StoredPipeline | None) -> Version:
+    """A retraining keeps its base's, on which the base's words depend."""
+    return _FIRST if stored is not None and stored.version == _FIRST.number else LATEST
