@@ -324,6 +324,7 @@ class Batch(_MadeByJob):
     model_id: str
     corpus_id: str
     corpus_version: int
+    warnings: list[str] = []
 
 
 class SearchPoint(Measures):

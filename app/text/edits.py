@@ -127,7 +127,8 @@ class Trail:
 
     def _apply(self, edit: Edit) -> bool:
         step = _Step(edit, self.text, [], [], [])
-        pieces, position, size = [], 0, 0
+        pieces: list[str] = []
+        position, size = 0, 0
         for found in edit.matches(self.text):
             replacement = edit.replace(found)
             if replacement == found[0]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from app.text.forms import BasicSpeller, has_snowball_stemmer
 from app.text.joining import ACRONYMS, APOSTROPHES, LINE_HYPHEN
@@ -14,7 +14,7 @@ _SILENT = re.compile(r"(?<=\w)(?:-(?=\w)|\.(?=js$))|(?<=\d)\((?=[a-z]\)$)|(?<=\d
 _ARABIC_MARKS = "".join(map(chr, range(0x64B, 0x653)))
 _PERSIAN = str.maketrans("يىك", "ییک", _ARABIC_MARKS + "\u200c\u0654")
 # Letters that keyboards and code pages give in more than one way.
-_LETTERS = {
+_LETTERS: dict[str, Mapping[int, int | None]] = {
     "ar": str.maketrans("أإآ", "ااا", _ARABIC_MARKS),
     "el": str.maketrans("άέήίόύώϊϋΐΰ", "αεηιουωιυιυ"),
     "fa": _PERSIAN,

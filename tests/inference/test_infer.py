@@ -133,6 +133,11 @@ def evaluate(api, model_id, *documents):
     return ok(api.post(f"/v1/models/{model_id}/evaluate", json={"documents": documents}))
 
 
+def test_text_in_another_language_gets_a_warning(api, tickets_model):
+    warnings = evaluate(api, tickets_model, "Die Rechnung für das Paket ist nicht da")["warnings"]
+    assert "in German, but the model's language is English" in warnings[0]
+
+
 def test_mixed_up_text_has_a_higher_perplexity(api, tickets_model):
     mixed = [" ".join(texts) for texts in zip(*THEMES.values(), strict=True)]
     pure = [" ".join(texts[i : i + 3]) for texts in THEMES.values() for i in range(0, 18, 3)]

@@ -88,3 +88,11 @@ def test_faults_are_named(changes, fault):
 def test_foreign_data(data):
     with pytest.raises(ValueError, match="text processing is invalid"):
         TextPipeline.from_json(data)
+
+
+@pytest.mark.parametrize("retrained", [False, True])
+def test_version_1_keeps_its_rules(retrained):
+    text = "[b]C++ Wi-Fi\nRegards,\nBo"
+    pipeline = learn([text, "none"], base=load()).pipeline if retrained else load()
+    assert [word for word, _ in kinds(pipeline, text)] == ["b", "C", "Wi", "Fi", "Regards", "Bo"]
+    assert pipeline.count([text, "none"]).n_tokens.tolist() == [4, 1]

@@ -12,6 +12,7 @@ from tests.support.exploring import (
 )
 from tests.support.models import top_topic
 from tests.support.tickets import TICKETS
+from tests.text.support import GERMAN
 
 NEW = [
     {"id": "a", "text": "Refund the invoice", "date": "2025-01-05"},
@@ -111,3 +112,10 @@ def test_a_deleted_corpus_is_gone_from_its_batch(api, model):
     assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
     problem(api.get(f"{path}/assignments"), 410, "corpus_deleted")
     problem(queue_batch(api, model, corpus), 404)
+
+
+def test_a_corpus_in_another_language_gets_a_warning(api, model):
+    path = finished_batch(api, model, api.upload([{"text": text} for text in GERMAN]))
+    (warning,) = ok(api.get(path))["warnings"]
+    assert "in German, but the model's language is English" in warning
+    assert ok(api.get(finished_batch(api, model, api.upload(NEW))))["warnings"] == []
