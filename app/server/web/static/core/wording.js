@@ -39,6 +39,7 @@ const PHRASES = [
   [/`split_answers` to make each a document/g, "tick `split_answers`"],
   [/(`skip`) to leave them out/g, "$1"],
   [/Give the worker more/g, "Ask whoever runs the service for more"],
+  [/kept as metadata only/g, "kept as plain cells, so their rows have no date"],
   [/Tag them with a batch/g, "Tag them under Downloads"],
   [
     /A group in which no document has a topic has no shares/g,
