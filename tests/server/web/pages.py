@@ -1,5 +1,7 @@
 """The pages as a user meets them: by labels, roles and visible text."""
 
+import csv
+import io
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -142,3 +144,16 @@ class Pages:
     def overflow(self):
         """How far the page scrolls sideways, in pixels."""
         return self.all("html").evaluate("root => root.scrollWidth - root.clientWidth")
+
+
+def rows_of(data):
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
+
+
+def two_texts(n_rows=10, header="Note,Body"):
+    rows = [f'"{TICKETS[n]["text"]}","{TICKETS[n + 20]["text"]}"' for n in range(n_rows)]
+    return "\n".join([header, *rows])
+
+
+def text_heads(pages):
+    return pages.all("th:has(.tag.strong) bdi")

@@ -1,7 +1,5 @@
 """From a dropped file to tagged rows."""
 
-import csv
-import io
 import re
 from typing import get_args
 
@@ -9,8 +7,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from app.readers.options import Format, ReadOptions
-from tests.server.web.pages import file
-from tests.support.api import ok
+from tests.server.web.pages import file, rows_of, text_heads, two_texts
 from tests.support.tickets import TICKETS
 
 DROP = """([name, text]) => {
@@ -26,10 +23,6 @@ def spreadsheet():
         for index, row in enumerate(TICKETS)
     ]
     return "\n".join(["Id;Date;Topic line;Body", *lines])
-
-
-def rows_of(data):
-    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
 def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
@@ -129,30 +122,6 @@ def test_a_large_upload_is_stored_by_a_job(pages, sqlite_api, tmp_path):
     expect(pages.card("Documents")).to_contain_text("A late parcel.")
 
 
-def test_a_new_file_is_tagged_by_an_existing_model(pages, sqlite_api, model):
-    pages.open(f"models/{model}/downloads")
-    pages.link("Upload a file to tag").click()
-    rows = "The courier lost my parcel,north\nPassword reset,south\n" * 2
-    pages.choose(file("may.csv", f"text,desk\n{rows}"))
-    pages.button("Tag 4 documents").click()
-    pages.shows("Waiting for its turn")
-    sqlite_api.run_jobs()
-    tagged = pages.card("Tag another corpus")
-    _, data = pages.download(tagged.get_by_role("button", name="CSV", exact=True))
-    assert [row["slda_name"] for row in rows_of(data)] == ["delivery", "login"] * 2
-    pages.link("Its trends").click()
-    expect(pages.all("th")).to_contain_text(["north", "south"])
-
-
-def two_texts(n_rows=10, header="Note,Body"):
-    rows = [f'"{TICKETS[n]["text"]}","{TICKETS[n + 20]["text"]}"' for n in range(n_rows)]
-    return "\n".join([header, *rows])
-
-
-def text_heads(pages):
-    return pages.all("th:has(.tag.strong) bdi")
-
-
 def test_chosen_columns_outlast_other_settings_and_leaving_the_page(pages):
     pages.expect_status(422)
     pages.open("upload")
@@ -179,15 +148,6 @@ def test_chosen_columns_outlast_other_settings_and_leaving_the_page(pages):
     expect(pages.field("Corpus name")).to_have_value("Asides")
 
 
-def test_a_file_to_tag_is_read_as_the_models_corpus_was(pages, sqlite_api):
-    content = two_texts(header="Aside,Text")
-    upload = {"files": {"file": ("a.csv", content)}, "data": {"text_columns": "Aside"}}
-    model = sqlite_api.train(ok(sqlite_api.post("/v1/corpora", **upload))["id"], 2)
-    pages.open(f"upload?model={model}")
-    pages.choose(file("b.csv", content))
-    expect(text_heads(pages)).to_have_text(["Aside"])
-
-
 def test_a_dropped_folder_is_read_with_its_subfolders(pages, get, tmp_path):
     (tmp_path / "notes/may").mkdir(parents=True)
     for number in range(101):  # a browser lists a folder 100 entries at a time
@@ -206,40 +166,6 @@ def test_a_dropped_model_file_is_imported(pages, sqlite_api, model, tmp_path):
     pages.drop(tmp_path / "m.slda")
     pages.agree("Import")
     expect(pages.all(".topic-list li")).to_have_count(3)
-
-
-def test_an_append_asks_about_rows_that_are_here_and_a_retry_adds_them_once(pages, sqlite_api, get):
-    pages.expect_status(422)
-    first = {"file": ("a.csv", two_texts(6, "Aside,Text"))}
-    corpus = ok(sqlite_api.post("/v1/corpora", files=first))["id"]
-    pages.open(f"upload?corpus={corpus}")
-    pages.choose(file("year.csv", two_texts(6, "Aside,Text")))
-    pages.shows("6 rows are already here")
-    pages.button("Leave them out").click()
-    pages.shows("Nothing to add")
-    expect(pages.all("main form")).to_have_count(0)
-
-    pages.choose(file("year.csv", two_texts(10, "Aside,Text")))
-    expect(pages.button("Add 4 documents")).to_be_visible()
-    pages.field("Rows that are already here").select_option("Add them again")
-    pages.shows("They will be added again")
-    pages.lose_next_reply("**/documents")
-    pages.button("Add 10 documents").click()
-    pages.button("Try again").click()
-    pages.shows("10 documents added.")
-    assert get(f"corpora/{corpus}")["n_documents"] == 16
-
-
-def test_an_append_says_what_it_will_overwrite(pages, sqlite_api):
-    pages.expect_status(422)
-    rows = [{"id": name, "text": "A late parcel", "date": "2024-03-01"} for name in "ab"]
-    pages.open(f"upload?corpus={sqlite_api.upload(rows)}")
-    pages.choose(file("b.csv", "id,text,date\na,Found it,2024-03-01\nb,Still lost,2024-04-01"))
-    pages.button("Keep the later row").click()
-    pages.shows("1 of those will change its date")
-    pages.button("Replace 2 documents").click()
-    pages.shows("2 documents replaced.")
-    expect(pages.card("Documents")).to_contain_text("Still lost")
 
 
 def test_every_file_is_accounted_for_before_and_after_the_upload(pages):

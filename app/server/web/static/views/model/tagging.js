@@ -98,7 +98,7 @@ function batchEntry(batch, corpus, signal, reload) {
     "li.stack",
     head,
     batch.status !== "succeeded" && endedBadly(batch),
-    warnings(batch.warnings ?? []),
+    warnings(batch.warnings),
     isUsable && rowButtons(route, corpus),
     h(
       "div.row",

@@ -12,7 +12,10 @@ const UNDERLINES = ["solid", "double", "dashed"];
 export const UNMARKED = {
   unknown: { name: "Unknown", meaning: "new to the model, or too rare to learn" },
   stop: { name: "Stop", meaning: "too common to count, or left out in training" },
-  ignored: { name: "Ignored", meaning: "numbers, links, addresses, markup or boilerplate" },
+  ignored: {
+    name: "Ignored",
+    meaning: "numbers, links, addresses, markup, boilerplate or a non-answer",
+  },
 };
 
 /** The style of a topic's words. A mix's first few topics each have a kind of underline. */

@@ -121,7 +121,7 @@ function fitNotice({ status, fit }) {
   if (status === "empty") {
     return notice(
       "Nothing to read",
-      h("p", "The text has only stop words, numbers, links or boilerplate."),
+      h("p", "The text is a non-answer, or has only stop words, numbers, links or boilerplate."),
     );
   }
   if (status !== "ok") {
