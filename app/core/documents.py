@@ -11,6 +11,18 @@ Content = str | list[str]
 MAX_ID_CHARS = 512
 
 
+class SheetText(str):
+    """A workbook's cell that was text, whatever it looks like."""
+
+    __slots__ = ()
+
+
+class SheetValue(str):
+    """A workbook's number, date or boolean, read as text. Exports give it its type back."""
+
+    __slots__ = ()
+
+
 @dataclass(slots=True)
 class Document:
     id: str | None = None

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, and_, or_, select
 from sqlalchemy.orm import Session
 
-from app.core.documents import Document
+from app.core.documents import Document, SheetText, SheetValue
 from app.core.errors import Problem, quoted
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus, DocumentRow
@@ -16,6 +16,9 @@ _BATCH_CHARS = 2_000_000
 _BATCH_ROWS = 2_000
 _FIRST_ROWS = 8
 _MAX_PARAMETERS = 10_000
+# After a workbook's cells, under a key of NULs that no cell has, a letter for each.
+_LETTERS: dict[type, str] = {SheetText: "t", SheetValue: "v"}
+_KINDS = {letter: kind for kind, letter in _LETTERS.items()}
 
 
 def find_corpus(session: Session, corpus_id: str, *, lock: bool = False) -> Corpus:
@@ -34,7 +37,7 @@ def row_values(document: Document) -> dict[str, Any]:
         "document_id": document.id,
         "date": document.date,
         "meta": document.metadata,
-        "cells": cells if text_cell is None else {**cells, text_cell: None},
+        "cells": (cells if text_cell is None else {**cells, text_cell: None}) | _kinds(cells),
         "text_cell": text_cell,
         "tokens": document.tokens,
         "text": document.text,
@@ -43,7 +46,26 @@ def row_values(document: Document) -> dict[str, Any]:
 
 def to_document(row: DocumentRow | Row[Any]) -> Document:
     cells = row.cells if row.text_cell is None else {**row.cells, row.text_cell: row.text}
-    return Document(row.document_id, row.text, row.tokens, row.date, row.meta, cells)
+    return Document(row.document_id, row.text, row.tokens, row.date, row.meta, _typed(cells))
+
+
+def _kinds(cells: dict[str, Any]) -> dict[str, str]:
+    """A row with a column of such a name gets the key too, or that cell would pass for it."""
+    letters = "".join(_LETTERS.get(type(cell), "-") for cell in cells.values())
+    alike = [name for name in cells if _is_kinds_key(name)]
+    return {max(alike, default="") + "\0": letters} if letters.strip("-") or alike else {}
+
+
+def _typed(stored: dict[str, Any]) -> dict[str, Any]:
+    key = next(reversed(stored), "")
+    if not _is_kinds_key(key):
+        return stored
+    pairs = zip(stored.items(), stored[key], strict=False)
+    return {name: _KINDS[k](cell) if k in _KINDS else cell for (name, cell), k in pairs}
+
+
+def _is_kinds_key(name: str) -> bool:
+    return bool(name) and not name.strip("\0")
 
 
 def in_version(corpus_id: str, version: int) -> ColumnElement[bool]:

@@ -1,5 +1,6 @@
 import pytest
 
+from app.corpora.rows import read_batches
 from tests.corpora.support import append, documents_of, send
 from tests.support.api import ok, problem
 
@@ -13,6 +14,17 @@ def test_headers_that_differ_in_case_or_spacing_are_one_column(api):
     assert "The column 'sales_team' was joined to 'Sales Team'." in reply["warnings"]
     found = [each["metadata"] for each in documents_of(api, corpus_id)]
     assert found == [{"Sales Team": team} for team in "abc"]
+
+
+def test_a_column_without_a_role_gets_none_under_another_spelling(api):
+    corpus_id = ok(send(api, "ID,text\n1,late\n", id_column="none"))["id"]
+    assert ok(send(api, "id,text\n1,lost\n", corpus_id))["read_as"]["id_column"] is None
+
+
+def test_a_column_named_like_the_stored_kinds_is_kept(api):
+    corpus_id = api.upload([{"text": "late", "metadata": {"\0": "tv"}}])
+    [batch] = read_batches(api.context.db, corpus_id, 1)
+    assert batch[0].cells == {"text": "late", "\0": "tv"}
 
 
 def test_the_files_of_one_upload_share_their_columns_too(api):

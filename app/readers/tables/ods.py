@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from zipfile import ZipFile
 
+from app.core.documents import SheetText, SheetValue
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import ReadContext, Table, import_extra, library_faults
 from app.readers.source import Source
@@ -42,7 +43,10 @@ class _Workbook:
         with library_faults(self.label, "a workbook"):
             rows = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         for number, cells in enumerate(rows, 1):
-            yield number, [_text(cell) for cell in cells]
+            yield (
+                number,
+                [SheetText(c) if isinstance(c, str) else SheetValue(_text(c)) for c in cells],
+            )
 
     def merges(self, sheet: str) -> list[Merge]:
         return self._merges.get(sheet, [])

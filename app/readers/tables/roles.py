@@ -126,8 +126,8 @@ def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadCo
 
 def _unseen(sample: Sample, context: ReadContext) -> Sample:
     """A column that had no role in the corpus gets none by a guess when rows are appended."""
-    seen = context.earlier.columns if context.earlier else []
-    return {name: cells for name, cells in sample.items() if name not in seen}
+    seen = set(map(names.plain, context.earlier.columns if context.earlier else []))
+    return {name: cells for name, cells in sample.items() if names.plain(name) not in seen}
 
 
 def _guess_id(table: Table, sample: Sample) -> str | None:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from app.core.documents import SheetText, SheetValue
 from app.readers.context import ReadContext, Table, import_extra, library_faults
 from app.readers.source import Source
 from app.readers.tables.header import GridRow
@@ -53,7 +54,13 @@ class _Workbook:
 
     def grid(self, sheet: str) -> Iterator[GridRow]:
         for number, cells in enumerate(self._sheets[sheet].get_rows(), 1):
-            yield number, [self._text(cell) for cell in cells]
+            yield (
+                number,
+                [
+                    (SheetText if isinstance(cell.value, str) else SheetValue)(self._text(cell))
+                    for cell in cells
+                ],
+            )
 
     def merges(self, sheet: str) -> list[Merge]:
         spans = self._sheets[sheet].merged_cells

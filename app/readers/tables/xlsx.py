@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import IO
 from zipfile import ZipFile
 
+from app.core.documents import SheetText, SheetValue
 from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.source import CHUNK_BYTES, Source
@@ -145,14 +146,14 @@ class _Workbook:
     def _value(self, attributes: dict[str, str], text: str) -> str:
         kind = attributes.get("t", "n")
         if not text or kind not in ("s", "b", "n"):
-            return text
+            return SheetValue(text) if kind == "d" else SheetText(text)
         if kind == "s":
-            return self._strings[int(text)]
+            return SheetText(self._strings[int(text)])
         if kind == "b":
-            return "FALSE" if text == "0" else "TRUE"
+            return SheetValue("FALSE" if text == "0" else "TRUE")
         style = int(attributes.get("s", 0))
         number_format = self._formats[style] if 0 <= style < len(self._formats) else ""
-        return shown(text, number_format, counts_from_1904=self._counts_from_1904)
+        return SheetValue(shown(text, number_format, counts_from_1904=self._counts_from_1904))
 
     def _text_until(self, closing: str, events: Iterator[Event]) -> str:
         """A cell's or string's text: its runs joined, without its phonetic guide."""

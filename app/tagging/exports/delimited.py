@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from app.core.documents import SheetValue
 from app.tagging.exports.download import CHUNK_BYTES, Chunks
 
 DelimiterName = Literal["comma", "semicolon", "tab"]
@@ -54,7 +55,8 @@ def cell_text(cell: Any) -> str:
 
 
 def _with_decimal_comma(cell: Any) -> str:
-    return repr(cell).replace(".", ",") if isinstance(cell, float) else cell_text(cell)
+    text = cell_text(cell)
+    return text.replace(".", ",") if isinstance(cell, float | SheetValue) else text
 
 
 def inert(text: str) -> str:

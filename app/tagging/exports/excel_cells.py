@@ -6,6 +6,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from app.core.documents import SheetText, SheetValue
 from app.tagging.exports.delimited import cell_text
 
 
@@ -33,11 +34,13 @@ _TRUTHS = {"TRUE": True, "FALSE": False}
 
 
 def to_cell(value: Any, *, dates: bool = False, numbers: bool = False) -> Cell:
-    """Text stays text, unless `dates` or `numbers` allow a type that shows it as it was."""
+    """Text stays text, unless its own kind, `dates` or `numbers` allow a type that shows it so."""
     if value is None or isinstance(value, bool | float):
         return value
     if isinstance(value, int) and abs(value) < 10**_DIGITS_KEPT:
         return value
+    if isinstance(value, SheetText | SheetValue):
+        dates = numbers = isinstance(value, SheetValue)
     text = cell_text(value)
     if numbers and (number := _number(text)) is not None:
         return number

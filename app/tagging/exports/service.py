@@ -47,8 +47,8 @@ def doc_topics(source: Source) -> Download:
 def _typed_columns(corpus: Corpus, rows: TaggedRows) -> tuple[set[str], set[str]]:
     """Those whose text may go into Excel as dates, and as numbers.
 
-    A workbook's cells were read as text, and get their types back. Ids and texts never do, nor
-    does a column of codes: beside 01234, the postcode 12345 is no number either.
+    This is for cells that were stored without their kind. Ids and texts stay text, and so does
+    a column of codes: beside 01234, the postcode 12345 is no number either.
     """
     read_as = ReadAs.model_validate(corpus.read_as)
     others = set(rows.uploaded_header) - {read_as.id_column, *read_as.text_columns}

@@ -23,6 +23,7 @@ COLUMNS = {
     "wait": ([timedelta(hours=36)], "[h]:mm:ss"),
     "postcode": (["01234", "12345"], "@"),
     "account": (["12345678901234567890", "42"], "@"),
+    "version": (["1.10", "123", "TRUE", "2024-03-31"], "@"),
     "note": (["=1+1", "-2+3", "@me", "é 😀", "two\nlines"], "@"),
 }
 # Semicolons, double quotes, UTF-8, from line 1, with numbers as German settings read them.
@@ -50,7 +51,7 @@ def saved(resave, tmp_path_factory):
     book = openpyxl.Workbook()
     book.active.append(["id", "text", *COLUMNS])
     for n, ticket in enumerate(TICKETS):
-        book.active.append([ticket["id"], ticket["text"]])
+        book.active.append([1000 + n, ticket["text"]])
         for column, (values, pattern) in enumerate(COLUMNS.values(), 3):
             cell = book.active.cell(n + 2, column, values[n % len(values)])
             cell.number_format = pattern
@@ -92,5 +93,6 @@ def test_a_semicolon_csv_has_numbers_where_decimals_take_a_comma(
     (tmp_path / "german.csv").write_bytes(export.content)
     opened = columns_of(resave(tmp_path / "german.csv", GERMAN_CSV))
     assert opened["slda_probability"] == probabilities(sqlite_api, path)
+    assert opened["amount"][:3] == [("n", 12), ("n", -0.25), ("n", 1234.5)]
     notes = ["'=1+1", "'-2+3", "'@me", "é 😀", "two\nlines"]
     assert opened["note"][:5] == [("s", note) for note in notes]
