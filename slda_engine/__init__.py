@@ -16,6 +16,7 @@ The paper, whose equations the code cites by number: Jen-Tzung Chien and Ying-La
     phi, psi  never stored: Expectations.weights() times beta or eps, over `evidence` (Eqs 10, 12)
     L         Statistics.bound (Eq 8)
     eps       Parameters.background, which spike words are drawn from; the paper has none
+    q         a belief about a document's main topic, from Parameters.main_topics; nor has it this
 """
 
 from slda_engine.estimator import SparseLDA

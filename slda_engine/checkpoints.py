@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 State = dict[str, NDArray[Any]]
 
 
+class CheckpointMismatch(ValueError):
+    """The saved state is not this training's."""
+
+
 class Checkpoints(Protocol):
     """Where a training keeps its state. A resumed training gives the identical model."""
 
@@ -24,5 +28,5 @@ class Checkpoints(Protocol):
 def load_matching(checkpoints: Checkpoints | None, fingerprint: NDArray[Any]) -> State | None:
     state = None if checkpoints is None else checkpoints.load()
     if state is not None and not np.array_equal(state.get("fingerprint", ()), fingerprint):
-        raise ValueError("The checkpoint is from a training on other counts or settings.")
+        raise CheckpointMismatch("The checkpoint is from a training on other counts or settings.")
     return state

@@ -1,13 +1,18 @@
 """The documents that training reads, and what to warn of when they are too few."""
 
+from typing import Any
+
 import numpy as np
+from scipy.sparse import issparse
 
 from slda_engine.bags import Bags
 from slda_engine.duplicates import RowIndex, merge_equal_rows
-from slda_engine.parameters import Parameters
+from slda_engine.parameters import Floats, Parameters
+from slda_engine.rows import RowFacts
 
-# One word 200,000 times would otherwise take over the background.
-MAX_WORD_COUNT = 1000
+# One word 200,000 times would otherwise take over a topic. So in a document it counts for at most
+# the median document's length, within these bounds.
+_MOST_OF_A_WORD = (20, 1000)
 # The most that a document weighs, in median documents: the larger of these two.
 _MAX_DOCUMENTS_WORTH = 5  # leaves the usual spread of lengths alone
 _MAX_SHARE_WORTH = 0.05  # of the corpus, so that a large one keeps its long documents whole
@@ -15,19 +20,33 @@ _DOCUMENTS_PER_TOPIC = 3  # with fewer, a topic describes a document, not a them
 _TOPICS_NAMED = 10  # keeps the warning to a line
 
 
-def training_documents(bags: Bags, n_words: int) -> tuple[Bags, RowIndex]:
+def training_documents(
+    bags: Bags, n_words: int, facts: RowFacts | None = None
+) -> tuple[Bags, RowIndex]:
     """Each distinct document that has a word, once, with its counts capped, and its rows."""
     if not len(bags.words):
         raise ValueError(
             f"The counts hold no words: their {bags.n_documents} x {n_words} cells are all zero."
         )
-    capped = bags._replace(counts=np.minimum(bags.counts, np.float32(MAX_WORD_COUNT)))
+    lengths = bags.lengths()
+    most = np.clip(np.median(lengths[lengths > 0]), *_MOST_OF_A_WORD)
+    capped = bags._replace(counts=np.minimum(bags.counts, np.float32(most)))
+    parts = [capped.to_matrix(n_words)]
+    if facts is not None:
+        # Wording, if given, decides: vectors also differ by an order's number in a form letter.
+        parts += [facts.labels[:, None], facts.wording if facts.wording.nnz else facts.vectors]
     # Two random projections, as one complex number, tell rows apart.
-    projections = capped.to_matrix(n_words) @ np.random.default_rng(0).normal(size=(n_words, 2))
+    random = np.random.default_rng(0)
+    projections = sum(_project(part, random.normal(size=(part.shape[1], 2))) for part in parts)
     index = merge_equal_rows(projections @ np.array([1, 1j]))
     index = index.select(np.diff(bags.indptr)[index.rows] > 0)
     distinct = capped if len(index.rows) == bags.n_documents else capped.take(index.rows)
     return _limit_lengths(distinct), index
+
+
+def _project(rows: Any, directions: Floats) -> Any:
+    """Not by BLAS, whose rounding may differ between equal rows."""
+    return rows @ directions if issparse(rows) else np.einsum("ij,jk->ik", rows, directions)
 
 
 def _limit_lengths(bags: Bags) -> Bags:

@@ -16,6 +16,7 @@ from slda_engine.checkpoints import Checkpoints
 from slda_engine.inference import Predictor
 from slda_engine.parameters import Backend, Method, Parameters
 from slda_engine.progress import Callback, Reporter
+from slda_engine.rows import RowFacts, read_vectors
 from slda_engine.training import train
 
 
@@ -70,6 +71,9 @@ class SparseLDA:
         counts: Any,
         y: Any = None,
         *,
+        vectors: Any = None,
+        labels: Any = None,
+        wording: Any = None,
         callback: Callback | None = None,
         seed_words: Sequence[Sequence[int]] | None = None,
         base: "SparseLDA | Parameters | None" = None,
@@ -79,6 +83,10 @@ class SparseLDA:
         """Learn topics from a sparse or dense matrix of documents x words. `y` is ignored.
 
         Args:
+            vectors: Documents x dimensions, from any encoder. `transform` then needs them too.
+            labels: A topic's number for each row whose topic is known, and -1 for the others.
+            wording: Documents x any further features, such as pairs of words with stop words.
+                These counts only help to find alike documents, so `transform` does not need them.
             callback: Told of progress. If it returns False, `TrainingCanceled` is raised.
             seed_words: Lists of column numbers that anchor topics 0, 1, and so on.
             base: A model whose topics keep their numbers. Its words are the first columns.
@@ -92,9 +100,10 @@ class SparseLDA:
         if isinstance(base, SparseLDA):
             base = base.parameters_
         bags, n_words = _read(counts)
-        parameters, self.history_, self.warnings_, self._row_index = train(
+        parameters, self.history_, self.warnings_ = train(
             bags,
             n_words,
+            RowFacts.checked(bags.n_documents, settings.n_topics, vectors, wording, labels),
             settings,
             Reporter(callback),
             seed_words=() if seed_words is None else seed_words,
@@ -104,15 +113,17 @@ class SparseLDA:
         )
         self._predictor = Predictor(parameters, self.backend)
         self.n_features_in_ = n_words
+        self._n_dimensions = 0 if vectors is None else np.shape(vectors)[1]
         return self
 
-    def transform(self, counts: Any) -> NDArray[np.float64]:
+    def transform(self, counts: Any, *, vectors: Any = None) -> NDArray[np.float64]:
         """Each document's topic mix: documents x topics, with rows that sum to 1.
 
         >>> model.transform([[5, 4, 0, 0]]).round(1).max().item()
         1.0
         """
-        return self._fitted().infer(self._bags(counts), self._threads()).theta
+        predictor, bags = self._fitted(), self._bags(counts)
+        return predictor.infer(bags, self._threads(), self._vectors(vectors, bags)).theta
 
     def fit_transform(self, counts: Any, y: Any = None, **options: Any) -> NDArray[np.float64]:
         """`fit`, with any of its options, and then `transform`.
@@ -120,10 +131,10 @@ class SparseLDA:
         >>> model.fit_transform(counts, seed_words=[[0], [2]]).argmax(axis=1)
         array([0, 0, 0, 1, 1])
         """
-        return self.fit(counts, y, **options).transform(counts)
+        return self.fit(counts, y, **options).transform(counts, vectors=options.get("vectors"))
 
     def predict_words(self, counts: Any) -> NDArray[np.float64]:
-        """p(next word | document): documents x words, with rows that sum to 1.
+        """p(next word | the document's words): documents x words, with rows that sum to 1.
 
         >>> model.predict_words([[3, 0, 0, 0]]) > 0.25
         array([[ True,  True, False, False]])
@@ -225,6 +236,14 @@ class SparseLDA:
                 f"The counts have {n_words} columns, but the model has {self.n_features_in_} words."
             )
         return bags
+
+    def _vectors(self, given: Any, bags: Bags) -> NDArray[np.float32] | None:
+        vectors = None if given is None else read_vectors(given, bags.n_documents)
+        found, needed = 0 if vectors is None else vectors.shape[1], self._n_dimensions
+        if found != needed:
+            fitted = f"with vectors of {needed} dimensions" if needed else "without vectors"
+            raise ValueError(f"The model was fitted {fitted}, but was given {found or 'none'}.")
+        return vectors
 
     def _threads(self) -> int:
         return int(self.n_threads or cpu_count())

@@ -19,6 +19,21 @@ _MIN_BACKGROUND = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
+class MainTopics:
+    """Gives a document a belief q about its main topic, which adds `strength` * q to alpha.
+
+    q = softmax(bias + directions (vector - centre) + word_weight * gains / sqrt(length)), where
+    the vector has length 1, and the gains of the document's words follow from beta.
+    """
+
+    directions: NDArray[np.float32]  # K x dimensions, of which there are none for words only
+    centre: Floats  # dimensions
+    bias: Floats  # K
+    word_weight: float
+    strength: float  # in tokens
+
+
+@dataclass(frozen=True, eq=False)
 class Parameters:
     """K topics over V words, the background, and the priors."""
 
@@ -26,6 +41,7 @@ class Parameters:
     background: Floats  # V: eps, which spike words are drawn from
     alpha: Floats  # K: the Dirichlet prior of a document's topic mix
     pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
+    main_topics: MainTopics | None = None  # without, alpha is every document's prior
 
     @property
     def n_topics(self) -> int:
@@ -34,6 +50,11 @@ class Parameters:
     @property
     def n_words(self) -> int:
         return int(self.beta.shape[1])
+
+    @property
+    def n_dimensions(self) -> int:
+        """Of the vectors that it reads; 0 for words only."""
+        return 0 if self.main_topics is None else len(self.main_topics.centre)
 
     def validate(self) -> None:
         """Raise ValueError unless kernels can safely use these arrays, wherever they came from."""
@@ -50,6 +71,24 @@ class Parameters:
             _within(self.pi if self.pi[0] else self.pi[1:], low, high),
             f"pi must be between {low:g} and {high:g}, though its spike part may be 0",
         )
+        if self.main_topics is not None:
+            _check_main_topics(self.main_topics, self.n_topics)
+
+
+def _check_main_topics(main: MainTopics, n_topics: int) -> None:
+    _check_vector("the main topics' bias", main.bias, n_topics)
+    _check_vector("the vectors' centre", main.centre, main.centre.size)
+    _require(
+        main.directions.dtype == np.float32
+        and main.directions.shape == (n_topics, len(main.centre)),
+        "the main topics' directions must be float32, topics x dimensions",
+    )
+    high, weights = PRIOR_RANGE[1], np.array([main.word_weight, main.strength])
+    _require(
+        all(_within(part, -high, high) for part in (main.directions, main.centre, main.bias))
+        and _within(weights, 0, high),
+        f"the main topics' weights must be finite and below {high:g}",
+    )
 
 
 def _check_structure(beta: csr_array) -> None:

@@ -5,15 +5,17 @@ It is not public. It changes with the service, in the same commit.
 
 from slda_engine import metrics
 from slda_engine.bags import Bags
-from slda_engine.checkpoints import State
+from slda_engine.checkpoints import CheckpointMismatch, State
 from slda_engine.duplicates import RowIndex, merge_equal_rows
 from slda_engine.inference import Posterior, Predictor, warm_up
 from slda_engine.jit import kernel
-from slda_engine.parameters import Backend, Parameters
+from slda_engine.parameters import Backend, MainTopics, Parameters
 
 __all__ = [
     "Backend",
     "Bags",
+    "CheckpointMismatch",
+    "MainTopics",
     "Parameters",
     "Posterior",
     "Predictor",

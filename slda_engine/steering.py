@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.inference import Predictor
+from slda_engine.inference.prior import Vectors
 from slda_engine.parameters import Parameters
 from slda_engine.pruning import normalised
 
@@ -31,6 +32,7 @@ class Steering(NamedTuple):
     inherited: csr_array  # the base's topics, each weighing as much as it does in this corpus
     anchors: csr_array  # the seed words, which do not count toward a topic's size
     start_topics: StartTopics  # D: the topic that each document starts in, or -1
+    hints: StartTopics  # D: the same, but -1 where that topic was dealt at random
 
     @property
     def prior(self) -> csr_array:
@@ -48,12 +50,17 @@ def steer(
     seed_words: Sequence[Sequence[int]] = (),
     base: Predictor | None = None,
     tick: Callable[[], None] = lambda: None,
+    vectors: Vectors | None = None,
 ) -> Steering:
     """`shape` is (K, V). `tick` is called now and then during the slow part."""
     inherited = anchors = csr_array(shape)
     start_topics = np.full(bags.n_documents, -1, np.int32)
+    hints = start_topics.copy()
     if base is not None:
-        start_topics, sizes = _read_with_base(bags, base, shape, tick)
+        if vectors is not None and vectors.shape[1] != base.parameters.n_dimensions:
+            vectors = None  # not the base's encoder, so it reads the words alone
+        start_topics, sizes = _read_with_base(bags, vectors, base, shape, tick)
+        hints = np.where(start_topics < base.n_topics, start_topics, hints)
         floors = _TOKENS_PER_BASE_WORD * _effective_words(base.parameters.beta)
         inherited = csr_array(base.parameters.beta * np.maximum(sizes, floors)[:, None])
         inherited.resize(shape)
@@ -65,8 +72,8 @@ def steer(
         seeded = np.diff(hits.indptr) > 0
         if base is not None:  # the topics that it knows have their documents already
             seeded &= hits.argmax(axis=1) >= base.parameters.n_topics
-        start_topics[seeded] = hits.argmax(axis=1)[seeded]
-    return Steering(inherited, anchors, start_topics)
+        start_topics[seeded] = hints[seeded] = hits.argmax(axis=1)[seeded]
+    return Steering(inherited, anchors, start_topics, hints)
 
 
 def _mark_seeds(seed_words: Sequence[Sequence[int]], shape: tuple[int, int]) -> csr_array:
@@ -81,7 +88,11 @@ def _effective_words(beta: csr_array) -> NDArray[np.float64]:
 
 
 def _read_with_base(
-    bags: Bags, base: Predictor, shape: tuple[int, int], tick: Callable[[], None]
+    bags: Bags,
+    vectors: Vectors | None,
+    base: Predictor,
+    shape: tuple[int, int],
+    tick: Callable[[], None],
 ) -> tuple[StartTopics, NDArray[np.float64]]:
     """Each document's start topic, and the slab tokens of each of the base's topics.
 
@@ -96,14 +107,16 @@ def _read_with_base(
     sizes, likeness = np.zeros((2, n_old_topics))
     for rows in _chunks(np.arange(bags.n_documents), tick):
         known = bags.take(rows).to_matrix(n_words)[:, :n_old_words]
-        posterior, n_known = base.infer(Bags.from_matrix(known)), known.sum(axis=1)
+        read, n_known = Bags.from_matrix(known), known.sum(axis=1)
+        posterior = base.infer(read, vectors=None if vectors is None else vectors[rows])
+        plain = base.infer_plain(read) if base.parameters.main_topics else posterior
         mostly_new = 2 * n_known <= lengths[rows]
         start_topics[rows] = np.where(mostly_new, -1, posterior.theta.argmax(axis=1))
         likeness += mostly_new @ posterior.theta
         sizes += n_known @ (posterior.theta * posterior.slab_rate)
         # Against word frequencies alone, with a new word as a loss of 2 nats, so that documents
         # which the base cannot read rank among those that it reads badly.
-        gain = posterior.log_likelihood - known @ log_share[:n_old_words]
+        gain = plain.log_likelihood - known @ log_share[:n_old_words]
         gains[rows] = (gain - 2 * (lengths[rows] - n_known)) / lengths[rows]
     if n_new_topics := n_topics - n_old_topics:
         worst = np.argsort(gains, kind="stable")[: bags.n_documents * n_new_topics // n_topics]

@@ -32,22 +32,31 @@ class Pool:
         # The caller is one of the threads, which saves a wake-up in every call.
         self._executor = ThreadPoolExecutor(max(self.n_threads - 1, 1), "slda")
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """The results in the order of the items, so sums over them ignore the thread count."""
+    def map(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        tick: Callable[[], None] = lambda: None,
+    ) -> list[Result]:
+        """The results in the order of the items, so sums over them ignore the thread count.
+
+        The calling thread calls `tick` after each item that it does itself.
+        """
         waiting = deque(enumerate(items))
         results: dict[int, Result] = {}
 
-        def work() -> None:
+        def work(tick: Callable[[], None] = lambda: None) -> None:
             try:
                 while (taken := _take(waiting)) is not None:
                     results[taken[0]] = function(taken[1])
+                    tick()
             finally:
                 waiting.clear()  # after an error, the other threads stop too
 
         n_helpers = min(self.n_threads, len(waiting)) - 1
         helpers = [self._executor.submit(work) for _ in range(n_helpers)]
         try:
-            work()
+            work(tick)
         finally:
             errors = [helper.exception() for helper in helpers if not helper.cancel()]
         for error in errors:

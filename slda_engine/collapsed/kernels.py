@@ -50,6 +50,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
         for d in range(entries.first_documents[block + 1] - first_document):
             pull = weights.fixed_spike_share * weights.other_weights[first_document + d]
             mixes[d, weights.spike_column] += int(pull)
+            mixes[d, weights.main_topics[first_document + d]] += weights.main_weight
             for k in range(width):
                 mix_logs[d, k] = (
                     _log(np.float32(mixes[d, k]) + weights.alpha[k]) + weights.scales[k]

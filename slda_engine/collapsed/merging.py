@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from slda_engine.clustering import ward
+
 
 def merge_topics(
     counts: NDArray[np.float32], n_topics: int, n_pinned: int = 0
@@ -23,16 +25,4 @@ def merge_topics(
     sizes = by_word.sum(axis=0) + 1e-9
     roots = by_word.sqrt()
     overlap = (roots.T @ roots).toarray() / np.sqrt(np.outer(sizes, sizes))
-    sizes = np.sqrt(sizes)
-    costs = (1 - overlap) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
-    np.fill_diagonal(costs, np.inf)
-    costs[:n_pinned, :n_pinned] = np.inf
-    groups = np.arange(len(sizes))
-    for _ in range(len(sizes) - n_topics):
-        a, b = np.unravel_index(costs.argmin(), costs.shape)
-        joined = (sizes + sizes[a]) * costs[a] + (sizes + sizes[b]) * costs[b] - sizes * costs[a, b]
-        costs[a] = costs[:, a] = joined / (sizes + sizes[a] + sizes[b])  # Lance and Williams
-        costs[b] = costs[:, b] = np.inf
-        sizes[a] += sizes[b]
-        groups[groups == b] = a
-    return np.unique(groups, return_inverse=True)[1].astype(np.uint16)
+    return ward(1 - overlap, np.sqrt(sizes), n_topics, n_pinned).astype(np.uint16)

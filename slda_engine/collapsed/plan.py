@@ -44,6 +44,7 @@ class Plan:
     wide_temperature: float
     kept_share: float  # of the sweeps: the last ones, which are averaged
     keep_every: int
+    main_topic_weight: float  # added to alpha in each document's start topic
     is_wide: bool = False
 
     def stages(self) -> list["Plan"]:
@@ -93,6 +94,7 @@ def make_plan(
     effort: float = 1.0,
     n_pinned: int = 0,
     has_base: bool = False,
+    main_topic_weight: float = 0.0,
 ) -> Plan:
     size = len(bags.words)
     per_document, per_topic = size / bags.n_documents, size / n_topics
@@ -110,8 +112,9 @@ def make_plan(
         learn_pi,
         # A sweep of a large corpus says more about each topic, and takes longer.
         n_sweeps=math.ceil(effort * np.clip(300 * (300_000 / size) ** 0.1, 200, 450)),
-        n_spare=0 if has_base else _spare_topics(n_topics),
+        n_spare=0 if has_base or main_topic_weight else _spare_topics(n_topics),
         n_pinned=n_pinned,
+        main_topic_weight=main_topic_weight,
         first_alpha=min(0.1, max_alpha_sum / n_topics),  # small, so that documents take sides
         max_alpha_sum=max_alpha_sum,
         # Rare words must be able to move, without the prior drowning a small topic.

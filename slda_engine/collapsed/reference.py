@@ -21,6 +21,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
         documents = slice(*entries.first_documents[block : block + 2])
         pulls = weights.fixed_spike_share * weights.other_weights[documents]
         mixes[:, weights.spike_column] += pulls.astype(np.int32)
+        mixes[np.arange(len(mixes)), weights.main_topics[documents]] += weights.main_weight
         span, size = entries.block(block), entries.batch_sizes[block]
         for start in range(span.start, span.stop, size):
             batch = slice(start, min(start + size, span.stop))

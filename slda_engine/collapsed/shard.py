@@ -62,6 +62,7 @@ class Shard:
         )
         self._first_documents = first_document + entries.first_documents[:-1]
         self._other_weights = np.maximum(entries.document_weights() - TOKEN, 0)
+        self._main_topics = np.maximum(start_topics, 0)
         self._table = _empty_table(plan)
         width = self._table.logs.shape[1]
         n_noise = logs.NOISE_OFFSETS + int(np.diff(entries.starts).max()) + width
@@ -125,8 +126,10 @@ class Shard:
         spike, share = plan.n_topics, step.spike_share
         alpha = np.ones(len(smoothing), np.float32)
         alpha[:spike] = TOKEN * step.alpha
+        main_weight = round(TOKEN * plan.main_topic_weight)
+        alpha_sum = alpha[:spike].sum() + main_weight
         # The floor only keeps the logarithm in range when there is no spike.
-        alpha[spike] = max(SPIKE_STIFFNESS * share / (1 - share) * alpha[:spike].sum(), 1e-3)
+        alpha[spike] = max(SPIKE_STIFFNESS * share / (1 - share) * alpha_sum, 1e-3)
         totals = step.totals + plan.n_words * smoothing[: spike + 1]
         totals[spike] *= SPIKE_STIFFNESS
         scales = np.full(len(smoothing), logs.NEVER, np.int16)
@@ -134,7 +137,8 @@ class Shard:
         scales[:n_used] = -logs.log(totals[:n_used])
         offsets = noise_offsets(self._first_documents, plan.seed, step.sweep)
         pull = (SPIKE_STIFFNESS - 1) * share
-        return Weights(alpha, scales, spike, pull, self._other_weights, self._noise, offsets)
+        documents = self._other_weights, self._main_topics, main_weight
+        return Weights(alpha, scales, spike, pull, *documents, self._noise, offsets)
 
 
 def add_summaries(parts: list[Summary]) -> Summary:

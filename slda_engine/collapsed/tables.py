@@ -45,6 +45,8 @@ class Weights(NamedTuple):
     spike_column: int
     fixed_spike_share: float  # of `other_weights`: added to the spike's count in a document
     other_weights: NDArray[np.float64]  # D: a document's weight, less one token
+    main_topics: NDArray[np.int32]  # D
+    main_weight: int  # added to a document's count in its main topic
     noise: Logs
     noise_offsets: NDArray[np.int64]  # blocks
     log: Logs = LOG

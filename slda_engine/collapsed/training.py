@@ -37,7 +37,9 @@ def train_collapsed(
     open_chain: OpenChain,
     report: Report,
     checkpoints: Checkpoints | None = None,
+    filler: Floats | float = 0.0,
 ) -> tuple[Parameters, History]:
+    """`filler` is each word's tokens that `bags` lacks, since they are spike from the start."""
     saver = Saver(checkpoints, bags, plan, steering)
     run, samples = saver.load()
     for stage in plan.stages():
@@ -57,11 +59,20 @@ def train_collapsed(
             samples = Samples(chain.topics(), chain.sums())
     assert samples is not None  # the last stage always runs
     report(run.sweep / (plan.n_sweeps + 1), "pruning")
+    taken = filler_share(bags, filler)
     history: History = [
-        {"sweep": int(sweep), "word_log_likelihood": fit, "spike_share": share}
+        {
+            "sweep": int(sweep),
+            "word_log_likelihood": fit,
+            "spike_share": taken + (1 - taken) * share,
+        }
         for sweep, fit, share in run.history
     ]
-    return _model(samples.sums, run.alpha, bags, plan), history
+    return _model(samples.sums, run.alpha, bags, filler, plan), history
+
+
+def filler_share(bags: Bags, filler: Floats | float) -> float:
+    return float(np.sum(filler) / (np.sum(filler) + bags.counts.sum(dtype=np.float64)))
 
 
 def _merge(alpha: Floats, samples: Samples, plan: Plan) -> tuple[Floats, Samples]:
@@ -105,15 +116,17 @@ def _word_log_likelihood(
     return float(logs.in_nats(summary.word_fit / totals.sum()) - mean_log_size)
 
 
-def _model(sums: NDArray[np.float32], alpha: Floats, bags: Bags, plan: Plan) -> Parameters:
+def _model(
+    sums: NDArray[np.float32], alpha: Floats, bags: Bags, filler: Floats | float, plan: Plan
+) -> Parameters:
     """The samples say how a word divides between topics, and the corpus how frequent it is."""
     mean = sums / np.float32(TOKEN * plan.n_kept)
     sampled = mean.sum(axis=1, dtype=np.float64)
     frequency = np.bincount(bags.words, bags.counts, plan.n_words)
     damping = np.divide(frequency, sampled, out=np.ones_like(sampled), where=sampled > 0)
     scale = damping / np.sqrt(damping).clip(1, _MAX_DAMPING_LEFT)
-    slab, spike = mean[:, :-1].T, mean[:, -1].astype(np.float64)
-    share = np.average(spike, weights=scale) / np.average(sampled, weights=scale)
+    slab, spike = mean[:, :-1].T, mean[:, -1] + filler / scale
+    share = (spike * scale).sum() / (sampled * scale + filler).sum()
     share = np.clip(share, 1e-3, 0.99) if plan.spike_share else 0.0  # pi's parts must be positive
     pi = _PI_STRENGTH * np.array([share, 1 - share])
     return prune(slab, spike, _ALPHA_IN_MODEL * alpha, pi, word_scale=scale)

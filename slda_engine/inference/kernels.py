@@ -16,13 +16,16 @@ _SCALE, _SHARE, _EVIDENCE = range(3)
 
 
 @kernel(fastmath=True)
-def infer(tables: Tables, bags: Bags, start: int, stop: int, out: Posterior) -> None:
-    """Fill rows `start:stop` of `out`."""
+def infer(
+    tables: Tables, bags: Bags, priors: Floats, start: int, stop: int, out: Posterior
+) -> None:
+    """Fill rows `start:stop` of `out`. `priors` has a row for each document, or one for all."""
     most_words, most_entries = _largest_document(tables, bags, start, stop)
     by_topic, by_word = np.ones((4, len(tables.alpha))), np.empty((3, most_words))
     terms = np.empty(most_entries)
-    alpha_sum = tables.alpha.sum()
     for d in range(start, stop):
+        alpha = priors[min(d, len(priors) - 1)]
+        alpha_sum = alpha.sum()
         first, n_words = bags.indptr[d], bags.indptr[d + 1] - bags.indptr[d]
         n_tokens = n_slab = n_spike = 0.0
         for w in range(n_words):
@@ -31,14 +34,14 @@ def infer(tables: Tables, bags: Bags, start: int, stop: int, out: Posterior) -> 
         by_topic[_SLAB] = 0.0
         for done in range(_count_passes(n_tokens)):
             mass = alpha_sum + n_slab
-            spike_rate = _refresh(tables, by_topic, mass, n_spike)
+            spike_rate = _refresh(tables, alpha, by_topic, mass, n_spike)
             if done and n_tokens >= MOMENTUM_TOKENS:
                 _add_momentum(by_topic, mass)
             n_slab, n_spike = _read_words(
                 tables, bags, first, n_words, mass, spike_rate, by_topic, by_word, terms
             )
         mass = alpha_sum + n_slab
-        _refresh(tables, by_topic, mass, n_spike)
+        _refresh(tables, alpha, by_topic, mass, n_spike)
         for k in range(len(tables.alpha)):
             out.theta[d, k] = by_topic[_WEIGHT, k] / mass
             out.slab_rate[d, k] = by_topic[_RATE, k]
@@ -63,11 +66,11 @@ def _largest_document(tables: Tables, bags: Bags, start: int, stop: int) -> tupl
 
 
 @kernel(inline=True)
-def _refresh(tables: Tables, by_topic: Floats, mass: float, n_spike: float) -> float:
+def _refresh(tables: Tables, alpha: Floats, by_topic: Floats, mass: float, n_spike: float) -> float:
     """Turn slab counts into weights and rates, and clear them. Returns the chance of a spike."""
     spike_rate, spread = 0.0, n_spike / mass
     for k in range(len(tables.alpha)):
-        weight = tables.alpha[k] + by_topic[_SLAB, k]
+        weight = alpha[k] + by_topic[_SLAB, k]
         eta_slab, eta_spike = tables.pi_slab + by_topic[_SLAB, k], tables.pi_spike + spread * weight
         rate = eta_slab / (eta_slab + eta_spike)
         spike_rate += weight * eta_spike / (eta_slab + eta_spike)

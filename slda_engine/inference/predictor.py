@@ -1,5 +1,7 @@
 """A trained model, ready to read documents."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,9 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.inference import kernels, reference
+from slda_engine.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.inference.tables import Posterior, Tables
-from slda_engine.parameters import Backend, Floats, Parameters
+from slda_engine.parameters import Backend, Floats, MainTopics, Parameters
 from slda_engine.threads import Pool, split_rows
 
 Topics = NDArray[np.int32]
@@ -33,31 +36,40 @@ class Predictor:
         self._tables = Tables.of(parameters)
         self._infer = {"numba": kernels.infer, "numpy": reference.infer}[backend]
         self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
+        self._fill_priors = {"numba": compiled_priors, "numpy": reference_priors}[backend]
+        main = parameters.main_topics
+        self._prior_tables = None if main is None else PriorTables.of(parameters, main)
         self.n_topics, self.n_words = parameters.n_topics, parameters.n_words
         beta = parameters.beta
         self._topic_mass = beta @ np.ones(self.n_words)
         self._log_frequencies = np.log(np.maximum(self.predict_words(self._prior())[0], 1e-100))
         stored = (beta.data, beta.indices, beta.indptr, parameters.background)
-        arrays = (*self._tables, *stored, self._log_frequencies)
+        arrays = (*self._tables, *(self._prior_tables or ()), *stored, self._log_frequencies)
         self.nbytes = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
-    def infer(self, bags: Bags, n_threads: int = 1) -> Posterior:
-        """Each document's answer depends on its own words alone."""
+    def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
+        """Each document's answer depends on its own words, and its vector if given, alone."""
+        if self._prior_tables is None:
+            return self.infer_plain(bags, n_threads)
         self._check_words(bags)
-        n_documents = bags.n_documents
-        shape = (n_documents, self.n_topics)
-        out = Posterior(
-            np.empty(shape), np.empty(shape), np.empty(n_documents), np.empty(n_documents)
-        )
-        n_chunks = min(
-            len(bags.words) // _WORDS_PER_CHUNK, 4 * n_threads
-        )  # so threads end together
-        if n_threads == 1 or n_chunks < 2:
-            self._infer(self._tables, bags, 0, n_documents, out)
-            return out
-        with Pool(n_threads) as pool:
-            chunks = split_rows(bags.indptr, n_chunks)
-            pool.map(lambda rows: self._infer(self._tables, bags, rows[0], rows[1], out), chunks)
+        tables, shape = self._prior_tables, (bags.n_documents, self.parameters.n_dimensions)
+        if vectors is not None and vectors.shape != shape:
+            raise ValueError(f"vectors has shape {vectors.shape}, but the model needs {shape}.")
+        given = np.zeros((bags.n_documents, 0), np.float32) if vectors is None else vectors
+        priors, out = np.empty((bags.n_documents, self.n_topics)), self._empty_posterior(bags)
+
+        def read(start: int, stop: int) -> None:
+            self._fill_priors(tables, bags, given, start, stop, priors)
+            self._infer(self._tables, bags, priors, start, stop, out)
+
+        _in_chunks(read, bags, n_threads)
+        return out
+
+    def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:
+        """Under alpha alone. A main topic comes from all the words, which flatters each one."""
+        self._check_words(bags)
+        priors, out = self._tables.alpha[None], self._empty_posterior(bags)
+        _in_chunks(partial(self._infer, self._tables, bags, priors, out=out), bags, n_threads)
         return out
 
     def label(
@@ -92,6 +104,10 @@ class Predictor:
         # For an empty run, reduceat gives the next term, not 0.
         return np.where(starts < bags.indptr[1:], np.add.reduceat(terms, starts), 0)
 
+    def _empty_posterior(self, bags: Bags) -> Posterior:
+        size, shape = bags.n_documents, (bags.n_documents, self.n_topics)
+        return Posterior(np.empty(shape), np.empty(shape), np.empty(size), np.empty(size))
+
     def _prior(self) -> Posterior:
         alpha, pi = self.parameters.alpha, self.parameters.pi
         theta, nothing = alpha[None] / alpha.sum(), np.zeros(1)
@@ -121,10 +137,21 @@ class Predictor:
             raise ValueError(f"The model has {self.n_words} words, but a document has others.")
 
 
+def _in_chunks(read: Callable[[int, int], None], bags: Bags, n_threads: int) -> None:
+    # Several chunks for each thread, so that they end together.
+    n_chunks = min(len(bags.words) // _WORDS_PER_CHUNK, 4 * n_threads)
+    if n_threads == 1 or n_chunks < 2:
+        read(0, bags.n_documents)
+        return
+    with Pool(n_threads) as pool:
+        pool.map(lambda rows: read(*rows), split_rows(bags.indptr, n_chunks))
+
+
 def warm_up() -> None:
     """Compile the serving kernels, or load them from the cache."""
     one = np.ones(1)
     beta = csr_array(np.ones((1, 1), np.float32))
-    predictor = Predictor(Parameters(beta, background=one, alpha=one, pi=np.ones(2)))
+    main = MainTopics(np.ones((1, 0), np.float32), one[:0], one, word_weight=1, strength=1)
+    predictor = Predictor(Parameters(beta, one, alpha=one, pi=np.ones(2), main_topics=main))
     bags = Bags.from_matrix(beta)
     predictor.label(bags, predictor.infer(bags))

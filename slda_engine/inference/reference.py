@@ -8,11 +8,14 @@ from slda_engine.inference.tables import MOMENTUM_TOKENS, Posterior, Tables, cou
 from slda_engine.parameters import Floats
 
 
-def infer(tables: Tables, bags: Bags, start: int, stop: int, out: Posterior) -> None:
-    """Fill rows `start:stop` of `out`."""
+def infer(
+    tables: Tables, bags: Bags, priors: Floats, start: int, stop: int, out: Posterior
+) -> None:
+    """Fill rows `start:stop` of `out`. `priors` has a row for each document, or one for all."""
     for d in range(start, stop):
         words, counts = bags.document(d)
-        answer = _infer_document(tables, words, counts.astype(np.float64))
+        own = tables._replace(alpha=priors[min(d, len(priors) - 1)])
+        answer = _infer_document(own, words, counts.astype(np.float64))
         out.theta[d], out.slab_rate[d], out.slab_share[d], out.log_likelihood[d] = answer
 
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.sparse.linalg import norm
 
 from slda_engine.bags import Bags
+from slda_engine.geometry import unit_sparse
 from slda_engine.parameters import Floats
 
 _SAMPLE = 10_000  # documents: enough for rough clusters, and bounds the time on a large corpus
@@ -25,8 +26,8 @@ def first_topics(bags: Bags, prior: csr_array, seed: int, tick: Callable[[], Non
     n_topics, n_words = prior.shape
     sample = bags.take(random.permutation(bags.n_documents)[:_SAMPLE]).to_matrix(n_words)
     rarity = np.log((sample.shape[0] + 1) / (sample.count_nonzero(axis=0) + 0.5))  # smoothed IDF
-    points = _unit_rows(sample.sqrt() * rarity)
-    anchors = _unit_rows(prior.sqrt() * rarity)
+    points = unit_sparse(sample.sqrt() * rarity)
+    anchors = unit_sparse(prior.sqrt() * rarity)
     n_tries = min(max(_CENTRES_TRIED // n_topics, 1), 8)
     tries = [_cluster(points, anchors, random, tick) for _ in range(n_tries)]
     members = max(tries, key=lambda members: norm(members @ points, axis=1).sum())  # the tightest
@@ -45,7 +46,7 @@ def _cluster(
     members = _nearest(points, _spread_centres(points, anchors, random, tick), random)
     for _ in range(_ROUNDS):
         tick()
-        members = _nearest(points, _unit_rows(_unit_rows(members @ points) + anchors), random)
+        members = _nearest(points, unit_sparse(unit_sparse(members @ points) + anchors), random)
     return members
 
 
@@ -74,7 +75,3 @@ def _nearest(points: csr_array, centres: csr_array, random: np.random.Generator)
     clusters = (similarity + 1e-9 * random.random(similarity.shape)).argmax(axis=1)
     documents = np.arange(len(clusters))
     return csr_array((np.ones(len(clusters)), (clusters, documents)), similarity.shape[::-1])
-
-
-def _unit_rows(matrix: csr_array) -> csr_array:
-    return csr_array(matrix * (1 / np.maximum(norm(matrix, axis=1), 1e-30))[:, None])

@@ -122,13 +122,16 @@ def test_the_callback_cancels_and_leaves_the_estimator_unfitted(method):
         model.fit(COUNTS, callback=lambda progress: 1 / 0)
 
 
-def test_every_checkpoint_resumes_to_the_identical_model():
-    model, checkpoints, states = SparseLDA(3, effort=0.08), MemoryCheckpoints(), []
-    model.fit(COUNTS, checkpoints=checkpoints, callback=lambda _: states.append(checkpoints.state))
-    assert len({len(state["alpha"]) for state in states if state}) == 2  # before and after merging
+@pytest.mark.parametrize(
+    ("counts", "n_stages"), [(COUNTS, 1), (plant(30, 3, 900, 900).counts, 2)], ids=["short", "long"]
+)
+def test_every_checkpoint_resumes_to_the_identical_model(counts, n_stages):
+    model, checkpoints, states = SparseLDA(3, effort=0.08, n_threads=1), MemoryCheckpoints(), []
+    model.fit(counts, checkpoints=checkpoints, callback=lambda _: states.append(checkpoints.state))
+    assert len({len(state["alpha"]) for state in states if state}) == n_stages  # merging ends one
     for checkpoints.state in filter(None, states):
         done, seen = int(checkpoints.state["sweep"]), []
-        assert_same(clone(model).fit(COUNTS, checkpoints=checkpoints, callback=seen.append), model)
+        assert_same(clone(model).fit(counts, checkpoints=checkpoints, callback=seen.append), model)
         assert len(seen) <= len(states) - done
 
 

@@ -1,0 +1,101 @@
+"""k-means, and Ward's merging of clusters."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from slda_engine.geometry import Points
+
+Clusters = NDArray[np.intp]  # each point's cluster, or -1 where that is allowed
+
+_ROUNDS = 20  # few points move after that
+_ROUGH_ROUNDS = 8  # for clusters that will be merged anyway
+_MOST_SPARE = 200  # merging takes time in the cube of the number of clusters
+
+
+def membership(clusters: Clusters, n_clusters: int) -> csr_array:
+    """Points x clusters, with 1 where a point belongs."""
+    members = np.flatnonzero(clusters >= 0)
+    cells = np.ones(len(members), np.float32), (members, clusters[members])
+    return csr_array(cells, (len(clusters), n_clusters))
+
+
+def centres_of(points: Points, clusters: Clusters, n_clusters: int) -> Points:
+    members = membership(clusters, n_clusters)
+    return np.asarray(members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None])
+
+
+def cluster(
+    points: Points, n_clusters: int, random: np.random.Generator, fixed: Clusters | None = None
+) -> Clusters:
+    """k-means, started from spare clusters that are merged: one start then does as well as many.
+
+    A point stays in its cluster in `fixed`, unless that is -1. Those clusters are the first.
+    """
+    n_fixed = 0 if fixed is None else int(fixed.max()) + 1
+    n_rough = min(n_clusters + min(2 * n_clusters, _MOST_SPARE), len(points))
+    given = None if fixed is None else centres_of(points, fixed, n_fixed)
+    centres = spread_centres(points, n_rough - n_fixed, random, given)
+    rough = k_means(points, centres, _ROUGH_ROUNDS, fixed)
+    centres, sizes = centres_of(points, rough, n_rough), np.bincount(rough, minlength=n_rough)
+    distances = _squared_distances(centres, centres).astype(np.float64)
+    merged = ward(distances, sizes + 1e-6, n_clusters, n_fixed)[rough]
+    return k_means(points, centres_of(points, merged, n_clusters), fixed=fixed)
+
+
+def k_means(
+    points: Points, centres: Points, n_rounds: int = _ROUNDS, fixed: Clusters | None = None
+) -> Clusters:
+    """A point stays in its cluster in `fixed`, unless that is -1."""
+    clusters = np.full(len(points), -1)
+    for _ in range(n_rounds):
+        nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+        if fixed is not None:
+            nearest = np.where(fixed < 0, nearest, fixed)
+        if np.array_equal(nearest, clusters):
+            break
+        clusters, centres = nearest, centres_of(points, nearest, len(centres))
+    return clusters
+
+
+def spread_centres(
+    points: Points, n_centres: int, random: np.random.Generator, given: Points | None = None
+) -> Points:
+    """Greedy k-means++: `given`, then `n_centres` points that are far from the centres so far."""
+    start = points.mean(axis=0, keepdims=True) if given is None else given
+    gaps = _squared_distances(start, points).min(axis=0)
+    lengths, chosen = (points**2).sum(axis=1), []
+    n_candidates = 3 + int(np.log(max(n_centres, 1)))  # with one, an outlier is often chosen
+    for _ in range(n_centres):
+        odds = np.cumsum(gaps + 1e-9, dtype=np.float64)
+        candidates = np.searchsorted(odds, random.random(n_candidates) * odds[-1])
+        distances = lengths + lengths[candidates, None] - 2 * points[candidates] @ points.T
+        covered = distances.clip(0, gaps)
+        best = covered.sum(axis=1).argmin()
+        chosen.append(candidates[best])
+        gaps = covered[best]
+    return points[chosen] if given is None else np.concatenate([given, points[chosen]])
+
+
+def ward(
+    distances: NDArray[np.floating], sizes: NDArray[np.floating], n_groups: int, n_pinned: int = 0
+) -> Clusters:
+    """Each cluster's group, from squared distances. The first `n_pinned` keep their numbers."""
+    sizes = sizes.copy()
+    costs = distances * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
+    np.fill_diagonal(costs, np.inf)
+    costs[:n_pinned, :n_pinned] = np.inf
+    groups = np.arange(len(sizes))
+    for _ in range(len(sizes) - n_groups):
+        a, b = sorted(np.unravel_index(costs.argmin(), costs.shape))
+        joined = (sizes + sizes[a]) * costs[a] + (sizes + sizes[b]) * costs[b] - sizes * costs[a, b]
+        costs[a] = costs[:, a] = joined / (sizes + sizes[a] + sizes[b])  # Lance and Williams
+        costs[b] = costs[:, b] = np.inf
+        sizes[a] += sizes[b]
+        groups[groups == b] = a
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _squared_distances(first: Points, second: Points) -> Points:
+    lengths = np.add.outer((first**2).sum(axis=1), (second**2).sum(axis=1))
+    return np.asarray(np.maximum(lengths - 2 * first @ second.T, 0))

@@ -1,0 +1,45 @@
+"""Documents as points: weighted word rows, and their projection to a few dimensions."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import norm
+
+Points = NDArray[np.float32]  # documents x dimensions
+
+_SPARE_DIMENSIONS = 10  # the customary margin of a randomised SVD
+_POWER_ROUNDS = 2  # clusters need the leading subspace only roughly
+
+
+def unit(points: NDArray[np.floating]) -> Points:
+    """Each row at length 1, or zero if it was."""
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return np.asarray(points / np.maximum(lengths, 1e-30), np.float32)
+
+
+def unit_sparse(rows: csr_array) -> csr_array:
+    return csr_array(rows * (1 / np.maximum(norm(rows, axis=1), 1e-30))[:, None])
+
+
+def weighted_words(counts: csr_array, rarity_power: float = 1.0) -> csr_array:
+    """TF-IDF rows of length 1, with the IDF raised to `rarity_power`."""
+    rarity = 1 + np.log((1 + counts.shape[0]) / (1 + counts.count_nonzero(axis=0)))
+    return unit_sparse(counts.log1p() * rarity**rarity_power).astype(np.float32)
+
+
+def principal_components(points: Points, n_dimensions: int) -> Points:
+    return _leading(points - points.mean(axis=0), n_dimensions)
+
+
+def truncated_svd(rows: csr_array, n_dimensions: int, random: np.random.Generator) -> Points:
+    """The rows along their leading singular vectors, by Halko, Martinsson and Tropp's method."""
+    shape = rows.shape[0], min(n_dimensions + _SPARE_DIMENSIONS, *rows.shape)
+    basis = random.standard_normal(shape, np.float32)
+    for _ in range(_POWER_ROUNDS):
+        basis = np.linalg.qr(rows @ (rows.T @ basis)).Q
+    return _leading(rows @ np.linalg.qr(rows.T @ basis).Q, n_dimensions)
+
+
+def _leading(points: Points, n_dimensions: int) -> Points:
+    directions = np.linalg.eigh(points.T @ points).eigenvectors[:, ::-1]
+    return np.asarray(points @ directions[:, :n_dimensions], np.float32)

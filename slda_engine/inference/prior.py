@@ -1,0 +1,100 @@
+"""A document's own prior on its topic mix: alpha + strength * q, with q from `MainTopics`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from slda_engine.bags import Bags
+from slda_engine.jit import kernel
+from slda_engine.parameters import Floats, MainTopics, Parameters
+
+Vectors = NDArray[np.float32]  # documents x dimensions; a row of zeros is no vector
+
+SLAB_ODDS = 1.5  # a word comes from its document's main topic three times in five
+
+
+def word_gains(parameters: Parameters) -> csr_array:
+    """K x V: the log of how much likelier a word makes each main topic than one that lacks it."""
+    beta, (spike, slab) = parameters.beta, parameters.pi / parameters.pi.sum()
+    in_topics = parameters.alpha / parameters.alpha.sum() @ beta
+    frequencies = slab * in_topics + spike * parameters.background + 1e-30
+    gains = np.log1p(SLAB_ODDS * beta.data / frequencies[beta.indices]).astype(np.float32)
+    return csr_array((gains, beta.indices, beta.indptr), beta.shape)
+
+
+class PriorTables(NamedTuple):
+    """Gains by word: entries `starts[w]:starts[w + 1]` are the topics that have word w."""
+
+    starts: NDArray[np.int64]  # V + 1
+    topics: NDArray[np.uint32]
+    gains: NDArray[np.float32]  # times the words' weight
+    directions: NDArray[np.float32]  # K x dimensions
+    at_centre: Floats  # K: what the directions give the mean vector
+    bias: Floats  # K
+    alpha: Floats  # K
+    strength: float
+
+    @classmethod
+    def of(cls, parameters: Parameters, main: MainTopics) -> "PriorTables":
+        by_word = word_gains(parameters).tocsc()
+        return cls(
+            by_word.indptr.astype(np.int64),
+            by_word.indices.astype(np.uint32),
+            by_word.data * np.float32(main.word_weight),
+            main.directions.copy(),
+            (main.directions * main.centre).sum(axis=1),
+            main.bias.copy(),
+            parameters.alpha.copy(),
+            float(main.strength),
+        )
+
+
+def reference_priors(
+    tables: PriorTables, bags: Bags, vectors: Vectors, start: int, stop: int, out: Floats
+) -> None:
+    """Fill rows `start:stop` of `out`, which is D x K."""
+    for d in range(start, stop):
+        words, counts = bags.document(d)
+        scores = np.zeros_like(tables.bias)
+        for word, count in zip(words, counts.astype(np.float64), strict=True):
+            entries = slice(tables.starts[word], tables.starts[word + 1])
+            scores[tables.topics[entries]] += count * tables.gains[entries]
+        scores = tables.bias + scores / np.sqrt(max(counts.sum(dtype=np.float64), 1))
+        if (vector := vectors[d].astype(np.float64)).any():
+            scores += tables.directions @ vector / np.linalg.norm(vector) - tables.at_centre
+        odds = np.exp(scores - scores.max())
+        out[d] = tables.alpha + tables.strength * odds / odds.sum()
+
+
+@kernel
+def compiled_priors(
+    tables: PriorTables, bags: Bags, vectors: Vectors, start: int, stop: int, out: Floats
+) -> None:
+    """Not by a matrix product, whose rounding would depend on the rest of the batch."""
+    n_topics, n_dimensions = len(tables.bias), vectors.shape[1]
+    for d in range(start, stop):
+        scores, n_tokens, square = out[d], 0.0, 0.0
+        scores[:] = 0.0
+        for at in range(bags.indptr[d], bags.indptr[d + 1]):
+            word, count = bags.words[at], np.float64(bags.counts[at])
+            n_tokens += count
+            for j in range(tables.starts[word], tables.starts[word + 1]):
+                scores[tables.topics[j]] += count * tables.gains[j]
+        for i in range(n_dimensions):
+            square += np.float64(vectors[d, i]) ** 2
+        largest, total = -np.inf, 0.0
+        for k in range(n_topics):
+            scores[k] = tables.bias[k] + scores[k] / np.sqrt(max(n_tokens, 1.0))
+            if square:
+                product = 0.0
+                for i in range(n_dimensions):
+                    product += np.float64(tables.directions[k, i]) * vectors[d, i]
+                scores[k] += product / np.sqrt(square) - tables.at_centre[k]
+            largest = max(largest, scores[k])
+        for k in range(n_topics):
+            scores[k] = np.exp(scores[k] - largest)
+            total += scores[k]
+        for k in range(n_topics):
+            scores[k] = tables.alpha[k] + tables.strength * scores[k] / total

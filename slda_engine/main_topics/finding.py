@@ -1,0 +1,89 @@
+"""The steps from evidence to a main topic for every document."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_engine.clustering import Clusters
+from slda_engine.main_topics.discovery import discover
+from slda_engine.main_topics.evidence import Evidence
+from slda_engine.main_topics.graph import Graph
+from slda_engine.main_topics.refinement import Beliefs, Scorer, refine
+from slda_engine.threads import Pool
+
+# The longer a text and the finer the topics, the less it is about one of them, and the better its
+# own words place it. So at each of these numbers of topics, texts of up to so many distinct words
+# get a main topic.
+_TOPICS, _MOST_WORDS = (8, 20, 50), (200, 30, 12)
+# Exact neighbours take quadratic time, so they are found in a sample of so many documents.
+_SAMPLE = 10_000
+_SAMPLE_PER_TOPIC = 10
+_HINTS_KEPT = 50  # for each topic, whatever the sample would have left out
+_ROWS_AT_ONCE = 2000
+# Set so that the mean top probability is about the share of tags that agree with public labels.
+_DOUBT, _DOUBT_STEPS, _SHARPNESS = 0.8, 8, 1.3
+
+
+class Found(NamedTuple):
+    topics: Clusters  # D
+    sample: NDArray[np.intp]  # the documents that were in the graph
+    beliefs: Beliefs  # theirs
+
+
+def needs_main_topics(evidence: Evidence, n_topics: int, *, by_default: bool) -> bool:
+    """Vectors and labels ask for them. Otherwise short texts get them, if `by_default`."""
+    n_documents = evidence.counts.shape[0]
+    if n_topics == 1 or n_documents == 1:
+        return False
+    if evidence.is_beyond_words:
+        return True
+    is_short = np.median(np.diff(evidence.counts.indptr)) <= np.interp(
+        n_topics, _TOPICS, _MOST_WORDS
+    )
+    return bool(by_default and is_short and n_documents >= 2 * n_topics)
+
+
+def find_main_topics(
+    evidence: Evidence,
+    n_topics: int,
+    n_inherited: int,
+    seed: int,
+    pool: Pool,
+    tick: Callable[[], None],
+) -> Found:
+    """The first `n_inherited` topics are a base model's: one with no hint gets no documents."""
+    sample = _sample(evidence.hints, max(_SAMPLE, _SAMPLE_PER_TOPIC * n_topics), seed)
+    sampled = evidence.take(sample)
+    free = np.setdiff1d(np.arange(n_inherited, n_topics), sampled.hints)[: len(sample)]
+    graph = Graph(sampled, n_topics, pool, tick)
+    first = discover(sampled, graph, free, seed, pool, tick)
+    beliefs = refine(sampled, graph, first, n_topics, tick)
+    topics = np.full(len(evidence.hints), -1)
+    topics[sample] = beliefs.argmax(axis=1)
+    scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)
+    for start in range(0, len(rest), _ROWS_AT_ONCE):
+        tick()
+        rows = rest[start : start + _ROWS_AT_ONCE]
+        topics[rows] = scorer.scores(evidence.take(rows)).argmax(axis=1)
+    return Found(
+        np.where(evidence.labels < 0, topics, evidence.labels), sample, _doubted(beliefs, graph)
+    )
+
+
+def _doubted(beliefs: Beliefs, graph: Graph) -> Beliefs:
+    """Refinement ends sure of nearly everything. A document near other topics should not be."""
+    doubted = (beliefs + _DOUBT * (graph.smoothed(beliefs, _DOUBT_STEPS) - beliefs)) ** _SHARPNESS
+    return np.asarray(doubted / doubted.sum(axis=1, keepdims=True))
+
+
+def _sample(hints: Clusters, size: int, seed: int) -> NDArray[np.intp]:
+    """In random order, since ties between neighbours would otherwise follow the file's order."""
+    order = np.random.default_rng(seed).permutation(len(hints))
+    by_hint = order[np.argsort(hints[order], kind="stable")]
+    ranks = np.arange(len(hints)) - np.searchsorted(hints[by_hint], hints[by_hint])
+    is_kept = np.zeros(len(hints), np.bool_)
+    is_kept[by_hint] = (ranks < _HINTS_KEPT) & (hints[by_hint] >= 0)
+    places = np.argsort(~is_kept[order], kind="stable")[:size]
+    return order[np.sort(places)]

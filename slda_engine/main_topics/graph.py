@@ -1,0 +1,126 @@
+"""The graph of alike documents, and views of it as points that k-means can cut."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from slda_engine.geometry import Points, principal_components, unit, weighted_words
+from slda_engine.main_topics.evidence import Evidence
+from slda_engine.threads import Pool
+
+# Shares of the similarity. Wording tells "how long" from "why", which vectors and counts blur.
+_SHARES_WITH_VECTORS = {"vectors": 0.76, "counts": 0.02, "wording": 0.22}
+_SHARES_WITHOUT = {"vectors": 0.0, "counts": 0.7, "wording": 0.3}
+# In a text of a few words, a rare word is more often an accident than its subject.
+_WORDS_FOR_FULL_RARITY = (6, 18)
+_NEIGHBOURS = (8, 25)  # a third of a mean topic, within these bounds
+_CLOSE_NEIGHBOURS = 15
+_ROWS_AT_ONCE = 256
+_SMOOTHING_STEPS = 4
+_SPECTRAL_STEPS = (3, 10)  # rounds, and steps in each before rounding errors need clearing
+_LAYOUT_DIMENSIONS = 8
+_LAYOUT_STEPS = 100
+_LAYOUT_SPREAD = 3.0  # at the start, in units of the distance at which forces fade
+_REPELLERS = 128  # random documents that stand for all the others, in each step
+_REPULSION = 8.0
+_MOMENTUM = 0.7
+
+
+def word_rows(counts: csr_array) -> csr_array:
+    return weighted_words(
+        counts, np.interp(counts.nnz / counts.shape[0], _WORDS_FOR_FULL_RARITY, (0, 1))
+    )
+
+
+class Graph:
+    def __init__(
+        self, evidence: Evidence, n_topics: int, pool: Pool, tick: Callable[[], None]
+    ) -> None:
+        n_documents = evidence.counts.shape[0]
+        n_wide = min(int(np.clip(n_documents / n_topics / 3, *_NEIGHBOURS)), n_documents // 2)
+        n_close = min(_CLOSE_NEIGHBOURS, 2 * n_wide, n_documents // 2)
+        nearest, is_alike = _nearest(evidence, max(n_wide, n_close), pool, tick)
+        # Each row averages over a document's neighbours: many evenly, or the closest by rank.
+        self.wide = _averaging(nearest[:, :n_wide], is_alike[:, :n_wide])
+        by_rank = np.minimum(2 / np.arange(1, n_close + 1), 1)
+        self.close = _averaging(nearest[:, :n_close], is_alike[:, :n_close] * by_rank)
+
+    def smoothed(self, points: Points, n_steps: int = _SMOOTHING_STEPS) -> Points:
+        """Each step moves every point halfway to the mean of its neighbours."""
+        for _ in range(n_steps):
+            points = (points + self.wide @ points) / 2
+        return points
+
+    def spectral(self, start: Points, n_dimensions: int) -> Points:
+        """Nearly the leading eigenvectors: the directions that vary least between neighbours."""
+        n_rounds, n_steps = _SPECTRAL_STEPS
+        for _ in range(n_rounds):
+            start = self.smoothed(start, n_steps)
+            start = np.linalg.qr(start - start.mean(axis=0)).Q
+        kept = start.T @ (self.wide @ start)
+        directions = np.linalg.eigh(kept + kept.T).eigenvectors[:, ::-1]
+        return unit(start @ directions[:, :n_dimensions])
+
+    def layout(self, start: Points, random: np.random.Generator) -> Points:
+        """Neighbours attract and all others repel, as in t-SNE, which parts touching topics."""
+        points = principal_components(start, _LAYOUT_DIMENSIONS)
+        points *= _LAYOUT_SPREAD / max(points[:, 0].std(), 1e-9)
+        pulls, velocity = self.close.copy(), np.zeros_like(points)
+        owners = np.repeat(np.arange(len(points)), np.diff(pulls.indptr))
+        for step in range(_LAYOUT_STEPS):
+            gaps = points.take(owners, axis=0) - points.take(pulls.indices, axis=0)
+            pulls.data = self.close.data / (1 + np.einsum("ij,ij->i", gaps, gaps))
+            force = pulls @ points - pulls.sum(axis=1)[:, None] * points
+            force += _repulsion(points, points[random.integers(len(points), size=_REPELLERS)])
+            velocity = _MOMENTUM * velocity + (1 - step / _LAYOUT_STEPS) * force
+            points += velocity
+        return points
+
+
+def _repulsion(points: Points, others: Points) -> Points:
+    gaps = points @ (-2 * others.T)
+    gaps += (points**2).sum(axis=1, keepdims=True)
+    gaps += (others**2).sum(axis=1)
+    np.abs(gaps, out=gaps)  # rounding can take a point's distance to itself below zero
+    pushes = (_REPULSION / len(others)) / ((0.1 + gaps) * (1 + gaps))
+    return np.asarray(pushes.sum(axis=1, keepdims=True) * points - pushes @ others)
+
+
+def _nearest(
+    evidence: Evidence, n_neighbours: int, pool: Pool, tick: Callable[[], None]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each document's neighbours, nearest first, and whether each has anything in common."""
+    shares = dict(_SHARES_WITH_VECTORS if evidence.has_vectors else _SHARES_WITHOUT)
+    if not evidence.wording.nnz:
+        shares["counts"] += shares["wording"]
+    parts = {"counts": word_rows(evidence.counts), "wording": weighted_words(evidence.wording)}
+    words = hstack([rows * shares[name] ** 0.5 for name, rows in parts.items()], "csr", np.float32)
+    by_word = words.T.tocsr()
+    vectors = unit(evidence.vectors - evidence.vectors.mean(axis=0)) * shares["vectors"] ** 0.5
+
+    def of_rows(first: int) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        distances = -(words[rows] @ by_word).toarray()
+        if evidence.has_vectors:
+            distances -= vectors[rows] @ vectors.T
+        np.fill_diagonal(distances[:, first:], np.inf)
+        near = np.argpartition(distances, n_neighbours - 1)[:, :n_neighbours]
+        distances = np.take_along_axis(distances, near, 1)
+        return np.take_along_axis(near, np.lexsort((near, distances)), 1), np.sort(distances) < 0
+
+    found = pool.map(of_rows, range(0, words.shape[0], _ROWS_AT_ONCE), tick)
+    nearest, is_alike = map(np.concatenate, zip(*found, strict=True))
+    return nearest, is_alike
+
+
+def _averaging(nearest: NDArray[np.intp], weights: NDArray[np.generic]) -> csr_array:
+    """Links go both ways. A document like no other is its own neighbour."""
+    n_documents, width = nearest.shape
+    ends = np.repeat(np.arange(n_documents), width), nearest.ravel()
+    links = csr_array((weights.ravel().astype(np.float32), ends), (n_documents, n_documents))
+    links = links + links.T
+    alone = np.flatnonzero(links.sum(axis=1) == 0)
+    links += csr_array((np.ones(len(alone), np.float32), (alone, alone)), links.shape)
+    return csr_array(links * (1 / links.sum(axis=1))[:, None])

@@ -1,0 +1,47 @@
+"""The spike finds filler by its spread, with no list."""
+
+import numpy as np
+from scipy import sparse
+
+from slda_engine import SparseLDA
+from slda_engine.bags import Bags
+from slda_engine.filler import filler_shares
+from tests.support.planted import plant
+
+# Its first hundred words are in no topic, and are most of the text.
+PLANTED = plant(600, 8, 1000, 150, spike_share=0.55)
+
+
+def shares_of(counts):
+    return filler_shares(Bags.from_matrix(counts), counts.shape[1], 0, lambda: None)
+
+
+def test_words_that_are_everywhere_are_filler_and_a_topics_words_are_not():
+    shares = shares_of(PLANTED.counts)
+    assert shares[:100].mean() > 0.95
+    assert (PLANTED.parameters.beta @ shares).max() < 0.05
+
+
+def test_filler_far_beyond_the_spike_share_stays_out_of_the_topics():
+    model = SparseLDA(8).fit(PLANTED.counts)
+    assert model.beta_[:, :100].sum(axis=1).max() < 0.02
+    assert PLANTED.match(model.beta_)[1].min() > 0.95
+    assert 0.45 < model.pi_[0] / model.pi_.sum() < 0.7
+
+
+def test_a_subject_of_most_of_the_corpus_keeps_its_words():
+    planted = plant(2400, 8, 1000, 30, alpha=0.01)
+    topics = planted.theta.argmax(axis=1)
+    counts = planted.counts[(topics == 0) | (np.arange(2400) % 12 == 0)]  # 63% are topic 0
+    assert (planted.parameters.beta @ shares_of(counts))[0] < 0.05
+
+
+def test_a_seed_word_is_never_filler():
+    model = SparseLDA(8, effort=0.2).fit(PLANTED.counts, seed_words=[[3]])
+    assert model.beta_[0, 3] > 0.01
+
+
+def test_a_document_of_filler_alone_does_no_harm():
+    only_filler = sparse.csr_array(([2, 1], ([0, 0], [3, 4])), (1, 1000))
+    counts = sparse.vstack([only_filler, PLANTED.counts], format="csr")
+    assert PLANTED.match(SparseLDA(8, effort=0.2).fit(counts).beta_)[1].min() > 0.9
