@@ -37,6 +37,7 @@ class TrainingOptions(TypedDict, total=False):
     seed: int
     method: str
     effort: float
+    embedding: str | None
     spike_share: float
     preprocessing: Mapping[str, Any]
 

@@ -112,10 +112,18 @@ class Preview(_Reply):
     preprocessing: dict[str, Any]
 
 
+class Encoder(_Reply):
+    name: str
+    sha256: str
+    dimensions: int
+
+
 class _Training(_MadeByJob):
     seed: int
     method: str
     effort: float
+    embedding: str | None = None
+    encoder: Encoder | None = None
     spike_share: float
     preprocessing: dict[str, Any]
     n_training_documents: int | None
@@ -220,6 +228,7 @@ class InferResult(_Reply):
     n_known: int
     slab_share: float | None
     fit: Fit | None
+    unsure: bool | None = None
     topics: list[TopicProbability]
     remaining_probability: float
 

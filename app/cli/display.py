@@ -59,6 +59,8 @@ def print_result(number: int, result: InferResult) -> None:
         parts.append(f"({result.status.replace('_', ' ')})")
     if result.fit and result.fit.low:
         parts.append("(fits poorly)")
+    elif result.unsure:
+        parts.append("(unsure)")
     print("\t".join(map(one_line, [result.id or str(number), *parts])))
 
 

@@ -37,6 +37,10 @@ def train(
     base: Annotated[str | None, _training("Retrain this model, keeping its topics.")] = None,
     language: Annotated[str | None, _training("Such as de. By default it is detected.")] = None,
     stop_words: Annotated[list[str] | None, _training("One more to ignore.", "--stop-word")] = None,
+    embedding: Annotated[
+        str | None,
+        _training("A sentence encoder's name, auto (the default), or none for words only."),
+    ] = None,
     seed: Annotated[int | None, _training("The same seed gives the same model.")] = None,
     effort: Annotated[float | None, _training("Above 1: slower, and a closer fit.")] = None,
     method: Annotated[str | None, _training("collapsed, or the paper's vb.")] = None,
@@ -89,6 +93,8 @@ def train(
         seed_words=seed_words and [_seed_topic(text) for text in seed_words],
         preprocessing=given(language=language, extra_stop_words=stop_words),
     )
+    if embedding or not base:  # a retraining otherwise reads text as its base does
+        training["embedding"] = None if (embedding or "").lower() == "none" else embedding or "auto"
     with connect(url, api_key) as client:
         if alias is not None:
             from app.models.aliases.service import check_alias_name  # slow to import

@@ -40,7 +40,10 @@ class InferResult(Reply):
     n_tokens: int = Field(description="Words, apart from stop words and ignored text.")
     n_known: int = Field(description="Those of them in the model's vocabulary.")
     slab_share: float | None = Field(description="The share of known words that carry a topic.")
-    fit: Fit | None = Field(description="Null for a model too small to calibrate.")
+    fit: Fit | None = Field(description="Null if the model is too small to tell.")
+    unsure: bool | None = Field(
+        description="The top topic's probability is under a half, or the fit is low."
+    )
     topics: list[TopicProbability] = Field(description="In falling order.")
     remaining_probability: float = Field(description="What `topics` leaves of 1.")
 

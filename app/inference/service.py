@@ -1,6 +1,7 @@
 """/infer and /evaluate. Inference replies are plain dicts: models would double their cost."""
 
 import asyncio
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from app.core.limits import Limits
 from app.http.routing import json_reply
 from app.http.schemas import DocumentsBody
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
-from app.models.analyzer import OK, STATUSES
+from app.models.analyzer import OK, STATUSES, is_unsure
 from app.models.fit import LOW_FIT
 from app.models.store import Served, serve, serve_recent
 from app.text.mismatch import language_warnings
@@ -40,6 +41,7 @@ def _suits_loop(context: Context, model: Served, contents: list[Content]) -> boo
     return (
         context.settings.backend == "numba"
         and context.has_kernels
+        and model.analyzer.get_encoder is None
         and len(contents) * len(model.labels) <= _LOOP_PROBABILITIES
         and sum(len(c if isinstance(c, str) else " ".join(c)) for c in contents) <= _LOOP_CHARS
     )
@@ -56,7 +58,7 @@ def _results(model: Served, request: InferRequest, contents: list[Content]) -> d
         counted.n_tokens.tolist(),
         counted.n_known.tolist(),
         posterior.slab_share.tolist(),
-        [None] * len(theta) if fit is None else fit.tolist(),
+        fit.tolist(),
         order.tolist(),
         theta[np.arange(len(theta))[:, None], order].tolist(),
         strict=True,
@@ -64,7 +66,7 @@ def _results(model: Served, request: InferRequest, contents: list[Content]) -> d
     results = []
     for document_id, status, n_tokens, n_known, slab_share, score, topics, probabilities in rows:
         if status != OK:
-            slab_share, score, topics, probabilities = None, None, [], []
+            slab_share, score, topics, probabilities = None, math.nan, [], []
         results.append(
             {
                 "id": document_id,
@@ -72,7 +74,8 @@ def _results(model: Served, request: InferRequest, contents: list[Content]) -> d
                 "n_tokens": n_tokens,
                 "n_known": n_known,
                 "slab_share": slab_share,
-                "fit": None if score is None else {"score": score, "low": score < LOW_FIT},
+                "fit": None if math.isnan(score) else {"score": score, "low": score < LOW_FIT},
+                "unsure": is_unsure(probabilities[0], score) if topics else None,
                 "topics": [
                     {"topic": topic, "name": labels[topic].name, "probability": probability}
                     for topic, probability in zip(topics, probabilities, strict=True)

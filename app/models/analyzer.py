@@ -1,16 +1,17 @@
 """Text in, topics out: the one path that /infer, /labels, training and batches all take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.core.documents import Content
-from app.models.fit import FitCalibration
+from app.models.fit import LOW_FIT, FitCalibration, fit_scores
 from app.text.pipeline import Counted, TextPipeline
-from slda_engine.service import Backend, Parameters, Posterior, Predictor
+from app.text.prose import prose
+from slda_engine.service import Posterior, Predictor
 
 DocumentStatus = Literal["ok", "empty", "no_known_words"]
 
@@ -18,13 +19,18 @@ DocumentStatus = Literal["ok", "empty", "no_known_words"]
 STATUSES: tuple[DocumentStatus, ...] = ("ok", "empty", "no_known_words")
 OK = 0
 SLAB_THRESHOLD = 0.5
+_SURE = 0.5  # below this, the top topic is less likely than all the others together
+
+
+class Encodes(Protocol):
+    def encode(self, texts: Sequence[str], n_threads: int = 1) -> NDArray[np.float32]: ...
 
 
 class Analysis(NamedTuple):
     counted: Counted
     posterior: Posterior
     statuses: NDArray[np.uint8]  # positions in STATUSES
-    fit: NDArray[np.float64] | None  # None if the model is too small to calibrate
+    fit: NDArray[np.float64]  # NaN where the model is too small to tell
 
 
 @dataclass(frozen=True)
@@ -32,22 +38,30 @@ class Analyzer:
     pipeline: TextPipeline
     predictor: Predictor
     calibration: FitCalibration | None
-
-    @classmethod
-    def of(
-        cls,
-        pipeline: TextPipeline,
-        parameters: Parameters,
-        backend: Backend,
-        calibration: FitCalibration | None = None,
-    ) -> Self:
-        return cls(pipeline, Predictor(parameters, backend), calibration)
+    # None for words only. An encoder is large, so it is loaded only for a text to read.
+    get_encoder: Callable[[], Encodes] | None = None
 
     def analyze(self, contents: Sequence[Content], n_threads: int = 1) -> Analysis:
         counted = self.pipeline.count(contents)
-        posterior = self.predictor.infer(counted.bags, n_threads)
+        vectors = self._vectors(contents, counted, n_threads)
+        posterior = self.predictor.infer(counted.bags, n_threads, vectors)
         statuses = np.where(counted.n_known, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
-        fit = None
-        if self.calibration is not None:
-            fit = self.calibration.scores(self.predictor, counted, posterior)
+        fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         return Analysis(counted, posterior, statuses, fit)
+
+    def _vectors(
+        self, contents: Sequence[Content], counted: Counted, n_threads: int
+    ) -> NDArray[np.float32] | None:
+        """A text with no known word gets no topic, since no word could explain it."""
+        if self.get_encoder is None:
+            return None
+        rows = np.flatnonzero(counted.n_known)
+        vectors = np.zeros((len(contents), self.predictor.parameters.n_dimensions), np.float32)
+        texts = [prose(self.pipeline, contents[row]) for row in rows.tolist()]
+        vectors[rows] = self.get_encoder().encode(texts, n_threads)
+        return vectors
+
+
+def is_unsure(top_probability: float, fit: float) -> bool:
+    """Whether a person should check a tag. `fit` may be NaN."""
+    return top_probability < _SURE or fit < LOW_FIT

@@ -16,10 +16,10 @@ from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.trained import Facts, TopicLabel, Trained
 from app.text.pipeline import TextPipeline
-from slda_engine.service import Parameters
+from slda_engine.service import MainTopics, Parameters
 
 FORMAT = "slda-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Bare little-endian numbers, which unlike .npy have no header to lie about their size.
 _ARRAYS = {
@@ -31,11 +31,19 @@ _ARRAYS = {
     "pi": "<f8",
     "word_counts": "<f8",
 }
+# From version 2, and only in a model with main topics.
+_MAIN_TOPICS = "main_topics.json"
+_MAIN_ARRAYS = {"directions": "<f4", "centre": "<f8", "bias": "<f8"}
 
 
 class _Header(BaseModel):
     format: str
     format_version: int
+
+
+class _MainWeights(BaseModel):
+    word_weight: float
+    strength: float
 
 
 class Labels(BaseModel):
@@ -68,6 +76,11 @@ def encode(trained: Trained) -> bytes:
         "text.json": trained.pipeline.to_json(),
         **{f"{name}.bin": arrays[name].astype(kind).tobytes() for name, kind in _ARRAYS.items()},
     }
+    if main := parameters.main_topics:
+        weights = _MainWeights(word_weight=main.word_weight, strength=main.strength)
+        members[_MAIN_TOPICS] = weights.model_dump_json().encode()
+        for name, kind in _MAIN_ARRAYS.items():
+            members[f"main_{name}.bin"] = getattr(main, name).astype(kind).tobytes()
     return _with_members(b"", members)
 
 
@@ -132,13 +145,28 @@ def _read_model(archive: zipfile.ZipFile) -> Trained:
         shape=(len(arrays["alpha"]), len(arrays["background"])),
     )
     trained = Trained(
-        Parameters(beta, arrays["background"], arrays["alpha"], arrays["pi"]),
+        Parameters(
+            beta, arrays["background"], arrays["alpha"], arrays["pi"], _read_main_topics(archive)
+        ),
         TextPipeline.from_json(_read(archive, "text.json")),
         arrays["word_counts"],
         Facts.model_validate_json(_read(archive, "facts.json")),
     )
     trained.validate()
     return trained
+
+
+def _read_main_topics(archive: zipfile.ZipFile) -> MainTopics | None:
+    if not any(name.startswith("main_") for name in archive.namelist()):
+        return None
+    weights = _MainWeights.model_validate_json(_read(archive, _MAIN_TOPICS))
+    directions, centre, bias = (
+        _read_array(archive, f"main_{name}", kind) for name, kind in _MAIN_ARRAYS.items()
+    )
+    if len(directions) != len(bias) * len(centre):
+        raise ValueError("main_directions.bin does not have a row for each topic.")
+    rows = directions.reshape(len(bias), len(centre))
+    return MainTopics(rows, centre, bias, weights.word_weight, weights.strength)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str, kind: str) -> NDArray[Any]:

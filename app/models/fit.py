@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 
 LOW_FIT = 0.05
 MIN_DOCUMENTS = 15
+_FEW_KNOWN = 0.2  # a text with no more than this share of known words fits no model
 _FEWEST_PEERS, _MOST_PEERS = 50, 400
 _SHORTEST_PEER = 0.8  # of the length in question
 _PROBABILITY_WEIGHT = 0.5
@@ -46,7 +47,7 @@ class FitCalibration(BaseModel):
         samples = []
         for step in range(math.ceil(math.log2(longest)) + 1):
             texts = _of_like_length(held_out, usable, 2**step)
-            values = _familiarity(predictor, texts, predictor.infer(texts.bags))
+            values = _familiarity(predictor, texts, predictor.infer_plain(texts.bags))
             samples.append(tuple(np.sort(values).round(3).tolist()))
         return cls(samples=tuple(samples))
 
@@ -67,6 +68,23 @@ class FitCalibration(BaseModel):
         shifted = [curve + _SPACING * step for step, curve in enumerate(values)]
         points, heights = np.concatenate(shifted), np.concatenate(ranks)
         return lambda position: np.interp(position, points, heights)
+
+
+def fit_scores(
+    calibration: FitCalibration | None, predictor: Predictor, counted: Counted, posterior: Posterior
+) -> Floats:
+    """NaN without a calibration, except for a text of which almost no word is known."""
+    if calibration is None:
+        scores = np.full(len(counted.n_known), np.nan)
+    else:
+        if predictor.parameters.main_topics is not None:
+            posterior = predictor.infer_plain(counted.bags)
+        scores = calibration.scores(predictor, counted, posterior)
+    is_unknown = counted.n_known <= _FEW_KNOWN * counted.n_tokens
+    if not is_unknown.any():
+        return scores
+    by_share = _FEW_KNOWN * counted.n_known / np.maximum(counted.n_tokens, 1)  # under LOW_FIT
+    return np.where(is_unknown & ~(scores < LOW_FIT), by_share, scores)
 
 
 def _by_bag(counted: Counted) -> Counted:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from app.core.errors import ProblemDetails
+from app.encoders.identity import EncoderId
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
 from app.text.options import Preprocessing
@@ -20,6 +21,19 @@ SpikeShare = Annotated[
     float,
     Field(ge=0, le=0.95, description="The prior share of background words. 0 is plain LDA."),
 ]
+Embedding = Annotated[
+    str | None,
+    Field(
+        max_length=1000,
+        description="A sentence encoder makes better tags for short texts. Null is words only. "
+        '`"auto"` takes an encoder that suits the corpus if one can be had, and else says why in '
+        "`warnings`. Or name one that the operator allows.",
+    ),
+]
+UsedEmbedding = Annotated[
+    str | None,
+    Field(description="As asked for at first; then the encoder's name, or null for words only."),
+]
 
 
 class SeedTopic(RequestBody):
@@ -34,6 +48,7 @@ class TrainingOptions(RequestBody):
     method: Method = "collapsed"
     effort: Effort = 1.0
     spike_share: SpikeShare = 0.2
+    embedding: Embedding = None
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
 
 
@@ -49,7 +64,8 @@ class ModelRequest(TrainingOptions):
     base_model_id: str | None = Field(
         None,
         description="Retrain from this model or alias: topics keep their numbers and names, and "
-        "`n_topics`, `method`, `spike_share`, `seed_words` and `preprocessing` default to its.",
+        "`n_topics`, `method`, `spike_share`, `embedding`, `seed_words` and `preprocessing` "
+        "default to its.",
     )
 
 
@@ -66,6 +82,7 @@ class ModelSummary(Reply):
     n_training_documents: int | None = Field(None, description="Distinct, and not held out.")
     n_held_out_documents: int | None = None
     vocabulary_size: int | None = None
+    encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     boilerplate: list[str] = Field([], description="Repeated passages that the model ignores.")
     warnings: list[str] = Field([])
 
@@ -83,6 +100,7 @@ class ModelReply(ModelSummary):
     method: Method
     effort: float
     spike_share: float
+    embedding: UsedEmbedding = None
     preprocessing: Preprocessing
     seed_words: list[SeedTopic]
     base_model_id: str | None

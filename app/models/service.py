@@ -10,6 +10,7 @@ from app.core.storage.blobs import delete_blobs
 from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus
 from app.corpora.tables import Corpus
+from app.encoders.choice import check_allowed
 from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
@@ -32,7 +33,7 @@ def create_model(
         if earlier := key.earlier(session, content):
             return model_reply(find_model(session, earlier))
         corpus = lock_usable_corpus(session, request.corpus_id)
-        settings = _settings(session, request)
+        settings = _settings(context, session, request)
         check_size(context.settings, settings.n_topics, settings.preprocessing)
         model_id = new_id(MODEL_ID_PREFIX)
         job = queue.enqueue(
@@ -69,16 +70,22 @@ def check_size(limits: Limits, n_topics: int, preprocessing: Preprocessing) -> N
         raise limits.exceeded("max_vocabulary", field, field=field)
 
 
-def _settings(session: Session, request: ModelRequest) -> ModelSettings:
+def _settings(context: Context, session: Session, request: ModelRequest) -> ModelSettings:
     values = request.model_dump(exclude={"corpus_id", "name"})
+    inherited = None
     if request.base_model_id is not None:
         base = find_ready_model(session, request.base_model_id, lock=True)
         given = request.model_dump(exclude_unset=True, exclude_none=True)
         values |= {name: base.settings[name] for name in _INHERITED if name not in given}
         values["base_model_id"] = base.id
+        inherited = base.settings.get("embedding")
+        if "embedding" not in request.model_fields_set:  # null asks for words only
+            values["embedding"] = inherited
         if values["n_topics"] < base.settings["n_topics"]:
             had = base.settings["n_topics"]
             raise invalid("n_topics", f"the base model's {had} topics all stay, so ask for {had}+.")
+    if values["embedding"] != inherited:
+        check_allowed(context.settings, values["embedding"])
     if values["n_topics"] is None:
         raise invalid("n_topics", "say how many topics to find; 10 to 50 suit most corpora.")
     if len(values["seed_words"]) > values["n_topics"]:

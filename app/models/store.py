@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from typing import Any
 
@@ -18,6 +18,7 @@ from app.core.errors import Problem, quoted
 from app.core.storage.blobs import MissingBlob, read_blob, write_blob
 from app.core.storage.columns import AnyText
 from app.core.storage.database import Write
+from app.encoders.store import load_encoder
 from app.jobs.queue import require_success
 from app.jobs.tables import Job
 from app.models import file
@@ -25,6 +26,7 @@ from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
 from app.models.tables import Model
 from app.models.trained import TopicLabel, Trained
+from slda_engine.service import Predictor
 
 BLOB = "model"
 
@@ -152,8 +154,12 @@ def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]
 
 def _load(context: Context, model_id: str) -> _Loaded:
     trained = file.decode(read_blob(context.db, model_id, BLOB))
-    backend = context.settings.backend
-    analyzer = Analyzer.of(trained.pipeline, trained.parameters, backend, trained.facts.fit)
+    predictor, encoder = (
+        Predictor(trained.parameters, context.settings.backend),
+        trained.facts.summary.encoder,
+    )
+    get_encoder = partial(load_encoder, context, encoder) if encoder else None
+    analyzer = Analyzer(trained.pipeline, predictor, trained.facts.fit, get_encoder)
     return _Loaded(trained, analyzer)
 
 

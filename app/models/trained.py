@@ -50,6 +50,9 @@ class Trained:
             raise ValueError("A word's count is negative or not a number.")
         if not len(self.facts.topics) == self.facts.settings.n_topics == n_topics:
             raise ValueError("The number of topics is not the same throughout.")
+        encoder = self.facts.summary.encoder
+        if self.parameters.n_dimensions != (encoder.dimensions if encoder else 0):
+            raise ValueError("The topics do not match the vectors of the encoder that it names.")
 
 
 class TopicLabel(BaseModel):

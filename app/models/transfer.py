@@ -6,6 +6,7 @@ from typing import IO
 from app.core.context import Context
 from app.core.storage.blobs import delete_blobs, read_blob
 from app.core.storage.columns import new_id
+from app.encoders.store import ensure_stored
 from app.http.idempotency import IdempotencyKey
 from app.models import file, store
 from app.models.schemas import ModelReply
@@ -30,6 +31,8 @@ def import_model(
         digest.update(chunk)
     content = f"{digest.hexdigest()} {name}"
     trained, labels = file.decode_upload(source, context.settings)
+    if encoder := trained.facts.summary.encoder:
+        ensure_stored(context, encoder)
 
     model_id = new_id(MODEL_ID_PREFIX)
     values = store.save(context.db.write, model_id, trained, labels.topics)

@@ -83,6 +83,14 @@ class TextPipeline:
     def count(self, contents: Sequence[Content]) -> Counted:
         return self.lexicon.count(*self._codes(contents))
 
+    def form_keys(self, contents: Sequence[Content]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+        """A number for the form of each written word that is not ignored, and its document."""
+        codes, starts = self._codes(contents)
+        places = np.flatnonzero(
+            (codes >> 32 != 0) & (self.lexicon.read(codes, starts)[0] != IGNORED)
+        )
+        return codes[places] >> 32, np.searchsorted(starts, places, "right") - 1
+
     def tokens(self, content: Content) -> list[Token]:
         """Every word in order, a phrase as one. Ready-made tokens stand as if joined by spaces."""
         text = content if isinstance(content, str) else " ".join(content)

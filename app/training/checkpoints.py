@@ -14,6 +14,7 @@ class JobCheckpoints:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
         self._name = attempt.job.checkpoint
+        self._is_forgotten = False
         self._interval = attempt.context.settings.checkpoint_seconds
         self._due_at = time.monotonic() + self._interval
 
@@ -33,7 +34,10 @@ class JobCheckpoints:
         ended = time.monotonic()
         self._due_at = ended + max(self._interval, (ended - started) / _MAX_OVERHEAD)
 
+    def forget(self) -> None:
+        self._is_forgotten = True
+
     def load(self) -> State | None:
-        if self._name is None:
+        if self._name is None or self._is_forgotten:
             return None
         return read_arrays(self._attempt.context.db, self._attempt.job.id, self._name)

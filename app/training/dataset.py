@@ -6,23 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import read_batches
-from app.jobs.attempt import Report
+from app.encoders.identity import EncoderId
+from app.jobs.attempt import Attempt
+from app.models.schemas import TrainingOptions
+from app.models.trained import Trained
 from app.text.learning import learn_pipeline
-from app.text.options import Preprocessing
 from app.text.pipeline import Counted, TextPipeline
+from app.text.wording import count_wording
+from app.training.vectors import CorpusVectors, choose_encoder
 from slda_engine.service import RowIndex, merge_equal_rows
 
 # A smaller corpus needs every document for its topics.
 MIN_DOCUMENTS_TO_HOLD_OUT = 200
+_SAMPLE = 300  # documents that tell the corpus's languages and lengths
 
 
 @dataclass(frozen=True)
 class Dataset:
     pipeline: TextPipeline
     counts: csr_array  # training documents x words
+    wording: csr_array | None  # for short texts: training documents x words and pairs as written
+    encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
     # Between the corpus's rows, numbered in read order, and the documents of each part above.
     training_index: RowIndex
@@ -30,21 +36,28 @@ class Dataset:
     warnings: list[str]
 
     @property
+    def encoder(self) -> EncoderId | None:
+        return self.encoded.id if self.encoded else None
+
+    @property
     def n_documents(self) -> int:
         return len(self.training_index.documents)
 
 
 def prepare(
-    context: Context,
+    attempt: Attempt,
     corpus_id: str,
     version: int,
-    options: Preprocessing,
-    report: Report,
+    options: TrainingOptions,
     *,
-    base: TextPipeline | None = None,
+    base: Trained | None = None,
     keep_words: Sequence[str] = (),
     min_to_hold_out: int = MIN_DOCUMENTS_TO_HOLD_OUT,
 ) -> Dataset:
+    """Takes the attempt's progress some of the way: much further if there is an encoder."""
+    context = attempt.context
+    report = attempt.stage("reading", 0.02, 0.1)
+
     def contents() -> Iterator[Content]:
         for documents in read_batches(context.db, corpus_id, version):
             yield from (document.content for document in documents.values())
@@ -61,7 +74,11 @@ def prepare(
     is_held_out = digests[distinct.rows].argsort().argsort() < n_held_out
     training, held_out = distinct.select(~is_held_out), distinct.select(is_held_out)
     pipeline, counts, warnings = learn_pipeline(
-        lambda: chosen(training), options, base=base, keep_words=keep_words, report=report
+        lambda: chosen(training),
+        options.preprocessing,
+        base=base.pipeline if base else None,
+        keep_words=keep_words,
+        report=report,
     )
     if len(pipeline.words) > context.settings.max_vocabulary:
         what = f"The vocabulary, {len(pipeline.words):,} words,"
@@ -69,7 +86,21 @@ def prepare(
             "max_vocabulary", what, field="preprocessing.max_vocabulary"
         )
     held_out_counts = pipeline.count(list(chosen(held_out)) if n_held_out else [])
-    return Dataset(pipeline, counts, held_out_counts, training, held_out, warnings)
+    wording = count_wording(pipeline, chosen(training)) if pipeline.stored.short_texts else None
+    encoded = None
+    if options.embedding is not None:
+        numbers = np.arange(len(training.rows))
+        sample = list(chosen(training.select(numbers % (1 + len(numbers) // _SAMPLE) == 0)))
+        inherited = base.facts.summary.encoder if base else None
+        report = attempt.stage("fetching the encoder", 0.1, 0.2)
+        choice = choose_encoder(context, options.embedding, inherited, pipeline, sample, report)
+        warnings += choice.warnings
+        if choice.id is not None:
+            encoded = CorpusVectors(context, choice.id, len(numbers))
+            encoded.read(pipeline, chosen(training), attempt.stage("encoding", 0.2, 0.7))
+    return Dataset(
+        pipeline, counts, wording, encoded, held_out_counts, training, held_out, warnings
+    )
 
 
 def _held_out_size(n_distinct: int) -> int:

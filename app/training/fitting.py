@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from scipy.sparse import csr_array
-
 from app.core.errors import Problem
 from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
+from app.training.dataset import Dataset
 from slda_engine import SparseLDA
 
 
 def fit(
     settings: Settings,
-    counts: csr_array,
+    dataset: Dataset,
     n_topics: int,
     options: TrainingOptions,
     report: Report,
@@ -32,6 +31,12 @@ def fit(
     if settings.dask_scheduler:
         steering["dask_scheduler"] = settings.dask_scheduler
     try:
-        return estimator.fit(counts, callback=lambda step: report(step.fraction), **steering)
+        return estimator.fit(
+            dataset.counts,
+            vectors=dataset.encoded.vectors if dataset.encoded else None,
+            wording=dataset.wording,
+            callback=lambda step: report(step.fraction),
+            **steering,
+        )
     except ConnectionError as error:
         raise Problem("cluster_unavailable", f"{error} Check SLDA_DASK_SCHEDULER.") from error

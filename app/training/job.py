@@ -1,6 +1,7 @@
 """The training job: from a corpus to a published model with a topic on every document."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sqlalchemy import update
@@ -20,9 +21,11 @@ from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
-from app.training.steering import first_labels, seed_word_ids
+from app.training.steering import base_parameters, first_labels, seed_word_ids
+from slda_engine.service import CheckpointMismatch, Predictor
 
 _NO_FIT = "The corpus is too small for the model to tell when a new text fits none of its topics."
+_NO_CHOICE = "The model was trained on words only. One topic, or one document, needs no encoder."
 
 
 def run(attempt: Attempt) -> None:
@@ -35,30 +38,40 @@ def run(attempt: Attempt) -> None:
     base = store.serve(context, settings.base_model_id) if settings.base_model_id else None
 
     dataset = prepare(
-        context,
+        attempt,
         *corpus,
-        settings.preprocessing,
-        attempt.stage("reading", 0.02, 0.25),
-        base=base.trained.pipeline if base else None,
+        settings,
+        base=base.trained if base else None,
         keep_words=[word for seed in settings.seed_words for word in seed.words],
     )
     seed_ids, seed_warnings = seed_word_ids(settings.seed_words, dataset.pipeline)
-    estimator = fit(
+    checkpoints = JobCheckpoints(attempt)
+    train = partial(
+        fit,
         context.settings,
-        dataset.counts,
+        dataset,
         settings.n_topics,
         settings,
-        attempt.stage("training", 0.25, 0.85),
+        attempt.stage("training", attempt.progress, 0.85),
         seed_words=seed_ids or None,
-        base=base.trained.parameters if base else None,
-        checkpoints=JobCheckpoints(attempt),
+        base=base_parameters(base, dataset.encoder) if base else None,
+        checkpoints=checkpoints,
     )
+    try:
+        estimator = train()
+    except CheckpointMismatch:  # from before an upgrade, or from another kind of processor
+        checkpoints.forget()
+        estimator = train()
     parameters = estimator.parameters_
+    if dataset.encoded and not parameters.n_dimensions:
+        dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
 
     report = attempt.stage("assigning topics", 0.85, 0.97)
-    analyzer = Analyzer.of(dataset.pipeline, parameters, context.settings.backend)
-    calibration = FitCalibration.learn(analyzer.predictor, dataset.held_out)
-    analyzer = replace(analyzer, calibration=calibration)
+    predictor, encoded = Predictor(parameters, context.settings.backend), dataset.encoded
+    calibration = FitCalibration.learn(predictor, dataset.held_out)
+    analyzer = Analyzer(
+        dataset.pipeline, predictor, calibration, (lambda: encoded) if encoded else None
+    )
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
     attempt.stage("saving", 0.97, 1.0)
@@ -68,8 +81,10 @@ def run(attempt: Attempt) -> None:
     names[: len(settings.seed_words)] = [seed.name for seed in settings.seed_words]
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
+    embedding = dataset.encoder.name if dataset.encoder else None
+    used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
-        settings=settings.model_copy(update={"preprocessing": dataset.pipeline.settings}),
+        settings=settings.model_copy(update=used),
         summary=_summary(dataset, calibration, [*seed_warnings, *estimator.warnings_]),
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics),
         topics=topics,
@@ -95,6 +110,7 @@ def _summary(
         n_training_documents=dataset.counts.shape[0],
         n_held_out_documents=dataset.held_out.bags.n_documents,
         vocabulary_size=len(dataset.pipeline.words),
+        encoder=dataset.encoder,
         boilerplate=dataset.pipeline.boilerplate,
         warnings=[*dataset.warnings, *warnings],
     )

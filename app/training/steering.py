@@ -1,10 +1,14 @@
 """Seed words and base models: from names and words to what the engine and the topics need."""
 
+from dataclasses import replace
+
 from app.core.errors import quoted
+from app.encoders.identity import EncoderId
 from app.models.schemas import SeedTopic
 from app.models.store import Served
 from app.models.trained import TopicLabel
 from app.text.pipeline import TextPipeline
+from slda_engine.service import Parameters
 
 
 def seed_word_ids(
@@ -22,6 +26,14 @@ def seed_word_ids(
                 f"{', '.join(missing)}."
             )
     return ids, warnings
+
+
+def base_parameters(base: Served, encoder: EncoderId | None) -> Parameters:
+    """What a base model learned of one encoder's vectors says nothing of another's."""
+    parameters = base.trained.parameters
+    if base.trained.facts.summary.encoder in (None, encoder):
+        return parameters
+    return replace(parameters, main_topics=None)
 
 
 def first_labels(names: list[str], seeds: list[SeedTopic], base: Served | None) -> list[TopicLabel]:

@@ -71,7 +71,7 @@ def test_an_import_honours_its_idempotency_key_and_name(api, exported):
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("format.json", set_field(format_version=2), "version is 2"),
+        ("format.json", set_field(format_version=99), "version is 99"),
         ("format.json", set_field(format_version=0), "another program"),
         ("format.json", lambda _: None, "no format.json"),
         ("beta_words.bin", set_number("<i4", 0, 10**6), "outside the vocabulary"),

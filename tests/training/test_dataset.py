@@ -1,4 +1,6 @@
-from app.text.options import Preprocessing
+from app.jobs.attempt import Attempt
+from app.jobs.tables import Job
+from app.models.schemas import TrainingOptions
 from app.training.dataset import prepare
 from tests.support.api import ok
 from tests.support.tickets import TICKETS
@@ -10,7 +12,7 @@ def test_a_dataset_says_which_corpus_rows_its_documents_are(sqlite_api):
     corpus = sqlite_api.upload([{"text": text} for text in texts])
     version = ok(sqlite_api.get(f"/v1/corpora/{corpus}"))["version"]
     dataset = prepare(
-        sqlite_api.context, corpus, version, Preprocessing(), lambda _: None, min_to_hold_out=10
+        Attempt(sqlite_api.context, Job()), corpus, version, TrainingOptions(), min_to_hold_out=10
     )
     training, held_out = dataset.training_index, dataset.held_out_index
     assert dataset.n_documents == len(texts)

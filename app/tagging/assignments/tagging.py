@@ -58,7 +58,7 @@ def _assignments(
     kept[~has_topics] = False
     owners, topics = np.nonzero(kept)
     order = np.lexsort((-theta[owners, topics], owners))
-    fit = np.where(has_topics, np.nan if analysis.fit is None else analysis.fit, np.nan)
+    fit = np.where(has_topics, analysis.fit, np.nan)
     return Assignments(
         serials=np.array(list(documents), np.int64),
         statuses=analysis.statuses,

@@ -25,6 +25,7 @@ def export_assignments(
 
     The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
     `slda_evidence`, `slda_fit` and `slda_status`, which is `not_assigned` for later rows.
+    The last column, `slda_unsure`, marks the tags that a person should check.
     """
     return service.assignments(model_source(context, model_id, latest=query.latest), query)
 

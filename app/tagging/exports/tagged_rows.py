@@ -8,7 +8,7 @@ import numpy as np
 
 from app.core.documents import Document
 from app.corpora.rows import read_batches
-from app.models.analyzer import STATUSES
+from app.models.analyzer import STATUSES, is_unsure
 from app.tagging.assignments.source import Source
 
 _ADDED = tuple(
@@ -16,6 +16,7 @@ _ADDED = tuple(
     for name in ("topic", "name", "theme", "probability", "evidence", "fit", "status")
 )
 _ID = "slda_id"
+_UNSURE = "slda_unsure"  # last, so that the columns before it keep their places
 _EVIDENCE = "slda_evidence"
 _NOT_ASSIGNED = "not_assigned"
 _RENAMED_PREFIX = "uploaded_"
@@ -38,7 +39,7 @@ class TaggedRows:
     def __init__(self, source: Source, *, with_id: bool) -> None:
         self._source, self._with_id = source, with_id
         self._starts = source.assignments.starts()
-        added = [*_ADDED, _ID] if with_id else list(_ADDED)
+        added = [*_ADDED, _ID, _UNSURE] if with_id else [*_ADDED, _UNSURE]
         self._renamed = _make_way(source.corpus.columns, added)
         self.uploaded_header = [self._renamed.get(name, name) for name in source.corpus.columns]
         self.header = self.uploaded_header + added
@@ -59,6 +60,7 @@ class TaggedRows:
             record.update(zip(_ADDED, self._added(row), strict=True))
             if self._with_id:
                 record[_ID] = document.id
+            record[_UNSURE] = self._is_unsure(row)
             yield record
 
     def cells(self) -> Iterator[list[Any]]:
@@ -66,6 +68,12 @@ class TaggedRows:
         for record in self.records():
             record[_EVIDENCE] = ", ".join(record[_EVIDENCE])
             yield [record.get(name) for name in self.header]
+
+    def _is_unsure(self, row: int | None) -> bool | None:
+        table = self._source.assignments
+        if row is None or not table.sizes[row]:
+            return None
+        return is_unsure(float(table.probabilities[self._starts[row]]), float(table.fit[row]))
 
     def _added(self, row: int | None) -> tuple[Any, ...]:
         table, model = self._source.assignments, self._source.model

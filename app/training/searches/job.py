@@ -13,7 +13,6 @@ from app.training.searches.tables import Search
 
 # Lower than for a model: a search keeps no topics, and has little to go by without perplexity.
 _MIN_DOCUMENTS_TO_HOLD_OUT = 30
-_READING = 0.1  # of the progress
 
 
 def run(attempt: Attempt) -> None:
@@ -22,22 +21,23 @@ def run(attempt: Attempt) -> None:
         search = find(session, Search, attempt.job.resource_id)
     settings = SearchSettings.model_validate(search.settings)
     dataset = prepare(
-        context,
+        attempt,
         search.corpus_id,
         search.corpus_version,
-        settings.preprocessing,
-        attempt.stage("reading", 0.02, _READING),
+        settings,
         min_to_hold_out=_MIN_DOCUMENTS_TO_HOLD_OUT,
     )
     # The split follows from the texts alone, so an earlier attempt's points still hold.
     result = SearchResult.model_validate(search.result)
     result.n_training_documents = dataset.counts.shape[0]
     result.n_held_out_documents = dataset.held_out.bags.n_documents
+    result.encoder = dataset.encoder
     result.warnings = dataset.warnings
 
-    step = (1 - _READING) / len(settings.n_topics)
+    prepared = attempt.progress
+    step = (1 - prepared) / len(settings.n_topics)
     for index in range(len(result.points), len(settings.n_topics)):
-        n_topics, start = settings.n_topics[index], _READING + index * step
+        n_topics, start = settings.n_topics[index], prepared + index * step
         report = attempt.stage(f"training with K={n_topics}", start, start + step)
         result.points.append(measure_point(context.settings, dataset, n_topics, settings, report))
         with attempt.write() as session:

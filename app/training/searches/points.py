@@ -79,7 +79,7 @@ def _parts(report: Report, n_parts: int) -> Iterator[Report]:
 def _run(
     settings: Settings, dataset: Dataset, n_topics: int, options: TrainingOptions, report: Report
 ) -> _Run:
-    estimator = fit(settings, dataset.counts, n_topics, options, report)
+    estimator = fit(settings, dataset, n_topics, options, report)
     beta, predictor = estimator.parameters_.beta, Predictor(estimator.parameters_, settings.backend)
     coherences = metrics.coherence(beta, dataset.counts)
     measures = Measures(

@@ -4,9 +4,10 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, field_validator
 
 from app.core.errors import ProblemDetails
+from app.encoders.identity import EncoderId
 from app.http.schemas import Reply
 from app.jobs.tables import Status
-from app.models.schemas import Method, TrainingOptions
+from app.models.schemas import Method, TrainingOptions, UsedEmbedding
 from app.text.options import Preprocessing
 
 
@@ -70,6 +71,7 @@ class SearchResult(Reply):
     reason: str | None = None
     n_training_documents: int | None = None
     n_held_out_documents: int | None = None
+    encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     warnings: list[str] = Field([])
 
 
@@ -87,5 +89,6 @@ class SearchReply(SearchResult):
     method: Method
     effort: float
     spike_share: float
+    embedding: UsedEmbedding = None
     preprocessing: Preprocessing
     created_at: datetime

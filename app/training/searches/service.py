@@ -5,6 +5,7 @@ from sqlalchemy import delete, select
 from app.core.context import Context
 from app.core.storage.columns import new_id
 from app.core.storage.database import find
+from app.encoders.choice import check_allowed
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
@@ -18,6 +19,7 @@ _OWN = ("id", "status", "job_id", "error", "corpus_id", "corpus_version", "creat
 
 def create_search(context: Context, request: SearchRequest, key: IdempotencyKey) -> SearchReply:
     check_size(context.settings, max(request.n_topics), request.preprocessing)
+    check_allowed(context.settings, request.embedding)
     content = request.model_dump_json()
     with context.db.write() as session:
         if earlier := key.earlier(session, content):
@@ -59,4 +61,6 @@ def delete_search(context: Context, search_id: str) -> None:
 
 def _reply(search: Search) -> SearchReply:
     values = {name: getattr(search, name) for name in _OWN}
+    if search.result.get("n_training_documents") is not None:  # the encoder has been chosen
+        values["embedding"] = (search.result.get("encoder") or {}).get("name")
     return SearchReply.model_validate({**search.settings, **search.result, **values})

@@ -14,7 +14,8 @@ from tests.support.exploring import append, csv_rows, download, mixes, tagged_ro
 from tests.support.tickets import TICKETS
 
 ADDED = [
-    f"slda_{n}" for n in ("topic", "name", "theme", "probability", "evidence", "fit", "status")
+    f"slda_{n}"
+    for n in ("topic", "name", "theme", "probability", "evidence", "fit", "status", "unsure")
 ]
 HEADER = ["id", "=amount", "text", "date"]
 ODD_ROWS = [
@@ -71,7 +72,7 @@ def test_each_row_has_what_infer_says_of_it(api, model, path):
     for row, result in zip(rows, inferred["results"], strict=True):
         [top] = result["topics"][:1] or [dict.fromkeys(["topic", "name", "probability"])]
         assert (row["slda_status"], row["slda_topic"]) == (result["status"], top["topic"])
-        assert row["slda_name"] == top["name"]
+        assert (row["slda_name"], row["slda_unsure"]) == (top["name"], result["unsure"])
         assert row["slda_probability"] == pytest.approx(top["probability"], abs=1e-6)
     by_id = {row["id"]: row for row in rows}
     assert {by_id[name]["slda_status"] for name in ("blank", "stop", "marks")} == {"empty"}

@@ -1,0 +1,25 @@
+"""What a sentence encoder reads of a text. Stored models' answers depend on this rule."""
+
+from app.core.documents import Content
+from app.text.pipeline import TextPipeline
+
+# An encoder reads about 100 words. The rest leaves room for markup and quoted mail before them.
+_OPENING_CHARS = 6000
+
+
+def prose(pipeline: TextPipeline, content: Content) -> str:
+    """The opening, without the markup, addresses and boilerplate that the pipeline ignores."""
+    if not isinstance(content, str):
+        return " ".join(content[:_OPENING_CHARS])[:_OPENING_CHARS]
+    text, kept, position = content[:_OPENING_CHARS], [], 0
+    for token in pipeline.tokens(text):
+        if token.kind == "ignored" and not token.text[:1].isdigit():  # numbers stay
+            kept.append(text[position : token.start])
+            position = token.end
+    kept.append(text[position:])
+    # Punctuation between two ignored words would be all that is left of a signature.
+    return " ".join(word for piece in kept if _has_word(piece) for word in piece.split())
+
+
+def _has_word(piece: str) -> bool:
+    return any(map(str.isalnum, piece))
