@@ -40,7 +40,16 @@ def cluster(
     centres, sizes = centres_of(points, rough, n_rough), np.bincount(rough, minlength=n_rough)
     distances = _squared_distances(centres, centres).astype(np.float64)
     merged = ward(distances, sizes + 1e-6, n_clusters, n_fixed)[rough]
-    return k_means(points, centres_of(points, merged, n_clusters), fixed=fixed)
+    centres = centres_of(points, merged, n_clusters)
+    return k_means(points, centres if given is None else _paired(centres, given), fixed=fixed)
+
+
+def _paired(centres: Points, given: Points) -> Points:
+    """The centres, led by those nearest to `given`: a few fixed points may merge with strangers."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and serving never needs it
+
+    _, partners = linear_sum_assignment(_squared_distances(given, centres))
+    return np.concatenate([centres[partners], np.delete(centres, partners, axis=0)])
 
 
 def k_means(
