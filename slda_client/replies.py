@@ -176,6 +176,8 @@ class Topic(_Reply):
     hidden: bool
     empty: bool
     n_words: int
+    n_documents: int | None = None
+    quotes: list[str] = []
     document_share: float
     mean_probability: float
     coherence: float | None

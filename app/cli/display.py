@@ -13,23 +13,26 @@ _UNLIMITED_WIDTH = 100_000
 _LEGEND_TOPICS = 5
 
 
-def print_topics(topics: list[Topic]) -> None:
+def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
+    """With `quotes`, those stand in place of the words, each on a row of its own."""
     has_base = any(topic.similarity_to_base is not None for topic in topics)
     rows = []
     for topic in sorted(topics, key=lambda topic: -topic.document_share):
         similarity = topic.similarity_to_base
         theme = f"{topic.theme}: " if topic.theme else ""
-        rows.append(
-            [
-                str(topic.topic),
-                f"{topic.document_share:.1%}",
-                *(["new" if similarity is None else f"{similarity:.2f}"] if has_base else []),
-                theme + topic.name + (" (hidden)" if topic.hidden else ""),
-                ", ".join(word.word for word in topic.words),
-            ]
-        )
-    numbers = ["Topic", "Share", *(["Like base"] if has_base else [])]
-    _print_table([*(Column(name, justify="right") for name in numbers), "Name", "Words"], rows)
+        cells = [
+            str(topic.topic),
+            "" if topic.n_documents is None else f"{topic.n_documents:,}",
+            f"{topic.document_share:.1%}",
+            *(["new" if similarity is None else f"{similarity:.2f}"] if has_base else []),
+            theme + topic.name + (" (hidden)" if topic.hidden else ""),
+        ]
+        words = ", ".join(word.word for word in topic.words)
+        first, *others = (topic.quotes or [""]) if quotes else [words]
+        rows += [[*cells, first], *([*[""] * len(cells), other] for other in others)]
+    numbers = ["Topic", "Documents", "Share", *(["Like base"] if has_base else [])]
+    texts = ["Name", "Quotes" if quotes else "Words"]
+    _print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
 
 
 def print_models(models: list[Model], aliases: dict[str, list[str]]) -> None:

@@ -37,6 +37,9 @@ def topics(
     as_json: options.AsJson = False,
     url: options.Url = None,
     api_key: options.ApiKey = None,
+    quotes: Annotated[
+        bool, Option("--quotes", help="Show typical texts, not words. Needs the `read` scope.")
+    ] = False,
 ) -> None:
     """Print a model's topics, the largest first."""
     with connect(url, api_key) as client:
@@ -45,7 +48,7 @@ def topics(
         if as_json:
             print_json(reply.model_dump(mode="json"))
         else:
-            print_topics(reply.items)
+            print_topics(reply.items, quotes=quotes)
 
 
 def rename(

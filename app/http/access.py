@@ -1,9 +1,11 @@
 """What a route declares to the middleware: who may call it, and in which lane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, TypeVar
+
+KEY_SCOPE = "slda.key_scope"  # where the guard notes it, in the ASGI scope
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -24,7 +26,7 @@ class KeyScope(StrEnum):
 class Access:
     """Decorates an endpoint. One without it needs `read` for a GET, and otherwise `write`.
 
-    A route with the scope `infer`, or with none, must never quote stored text.
+    A route with the scope `infer`, or with none, must never quote stored text to such a caller.
     """
 
     scope: KeyScope | None
@@ -45,3 +47,8 @@ STATIC_FILES = Access(None, lane=None, is_routine=True)
 def access_of(endpoint: object, method: str) -> Access:
     declared: Access | None = getattr(endpoint, "access", None)
     return declared or Access(KeyScope.READ if method in ("GET", "HEAD") else KeyScope.WRITE)
+
+
+def key_scope_of(scope: Mapping[str, Any]) -> KeyScope:
+    """The caller's. A request that needs no key may do anything."""
+    return KeyScope(scope.get(KEY_SCOPE, KeyScope.WRITE))

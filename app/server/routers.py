@@ -6,11 +6,11 @@ from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
 from app.models.map.routes import router as topic_map
 from app.models.routes import router as models
-from app.models.topics.routes import router as topics
 from app.server.keys.routes import router as keys
 from app.tagging.batches.routes import router as batches
 from app.tagging.exploring.routes import router as exploring
 from app.tagging.exports.routes import router as exports
+from app.tagging.topics.routes import router as topics
 from app.training.searches.routes import router as searches
 
 # Inference is first because it gets nearly all the requests.

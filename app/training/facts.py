@@ -23,6 +23,7 @@ def topic_facts(
     return [
         TopicFacts(
             default_name=name,
+            n_documents=tagged.top_counts[topic],
             document_share=tagged.top_counts[topic] / n_tagged,
             mean_probability=tagged.probability_sums[topic] / n_tagged,
             coherence=coherence[topic],

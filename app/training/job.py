@@ -13,14 +13,16 @@ from app.models.analyzer import Analyzer
 from app.models.fit import FitCalibration
 from app.models.schemas import ModelSettings, ModelSummary
 from app.models.tables import Model
-from app.models.topics.words import WordRanker, default_names
 from app.models.trained import Facts, Trained
 from app.tagging.assignments.table import save_assignments
 from app.tagging.assignments.tagging import tag_corpus
+from app.tagging.topics.overview import Overview
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
+from app.training.naming.names import name_topics
+from app.training.naming.sample import read_samples
 from app.training.steering import base_parameters, first_labels, seed_word_ids
 from slda_engine.service import CheckpointMismatch, Predictor
 
@@ -76,9 +78,14 @@ def run(attempt: Attempt) -> None:
 
     attempt.stage("saving", 0.97, 1.0)
     word_counts = np.asarray(dataset.counts.sum(axis=0, dtype=np.float64))
-    ranker = WordRanker(parameters.beta, word_counts)
-    names = default_names(ranker, dataset.pipeline.words, settings.n_topics)
-    names[: len(settings.seed_words)] = [seed.name for seed in settings.seed_words]
+    names = name_topics(
+        dataset.pipeline,
+        parameters.beta,
+        dataset.counts,
+        read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics),
+        given=[seed.name for seed in settings.seed_words],
+        inherited=[label.name for label in base.labels] if base else (),
+    )
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     embedding = dataset.encoder.name if dataset.encoder else None
@@ -95,6 +102,8 @@ def run(attempt: Attempt) -> None:
     # The base is read again for the names that users gave its topics in the meantime.
     labels = first_labels(names, settings.seed_words, base and store.serve(context, base.id))
     save_assignments(attempt.write, model.id, tagged.assignments)
+    overview = Overview.of(context.db, model.corpus_id, trained, tagged.assignments)
+    overview.save(attempt.write, model.id)
     values = store.save(attempt.write, model.id, trained, labels)
     with attempt.succeed() as session:
         session.execute(update(Model).filter_by(id=model.id).values(values))

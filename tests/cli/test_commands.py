@@ -53,6 +53,13 @@ def test_train_shows_a_bar_and_prints_the_topic_table(trained):
     assert all(word in trained.stdout for word in ("password", "invoice", "parcel", "Model: mod_"))
 
 
+def test_topics_shows_counts_and_quotes(slda, trained):
+    header, _, *rows = slda("topics", "live", "--quotes").stdout.splitlines()
+    assert header.split() == ["Topic", "Documents", "Share", "Name", "Quotes"]
+    assert sum(int(row.split()[1]) for row in rows[::3]) == 60
+    assert sum(any(row.endswith(ticket["text"]) for ticket in TICKETS) for row in rows) == 9
+
+
 def test_infer_gives_every_row_a_line_or_one_json_reply(slda, trained, tmp_path):
     (tmp_path / "new.csv").write_text("id,text\na,Reset my password\nb,\n" + "c,refund\n" * 250)
     lines = slda("infer", "live", tmp_path / "new.csv", "--id-column", "id").stdout.splitlines()

@@ -64,6 +64,8 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
     api.headers["Authorization"] = f"Bearer {KEY}"
     for method, path, body, answer in json.loads((release / "answers.json").read_text()):
         assert_kept(answer, ask(api, method, path, body), path)
+    for topic in ok(api.get("/v1/models/live/topics"))["items"]:
+        assert topic["n_documents"] >= len(topic["quotes"]) > 0
 
 
 @RELEASES
@@ -74,6 +76,8 @@ def test_a_released_model_file_opens(release, sqlite_api):
     for method, path, body, answer in json.loads((release / "answers.json").read_text()):
         if path.partition("?")[0].endswith(("/infer", "/labels", "/topics", "/background")):
             now = ask(sqlite_api, method, path.replace("/live/", f"/{model_id}/"), body)
+            for topic in answer.get("items", []):
+                topic["quotes"] = []  # a file holds no documents
             assert_kept(answer | {"model_id": model_id}, now, path)
             checked += 1
     assert checked == 4

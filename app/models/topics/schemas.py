@@ -37,6 +37,13 @@ class Topic(Reply):
     hidden: bool
     empty: bool = Field(description="True for a topic with no words.")
     n_words: int = Field(description="Words with a probability above zero.")
+    n_documents: int | None = Field(
+        description="Those whose top topic it was at training. Null if imported from format 1."
+    )
+    quotes: list[str] = Field(
+        description="Up to three short, distinct, typical texts, or sentences of long ones. None "
+        "for an `infer` key or an imported model, and none from rows since deleted or replaced."
+    )
     document_share: float = Field(description="Of documents with a topic, those whose top it is.")
     mean_probability: float
     coherence: float | None = Field(description="NPMI; null for a topic of under two words.")

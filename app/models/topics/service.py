@@ -80,6 +80,7 @@ def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) ->
         topic=topic,
         empty=not len(ranked.ids),
         n_words=len(ranked.ids),
+        quotes=[],
         words=[
             TopicWord(word=words[word], probability=p, log_probability=math.log(p), lift=lift)
             for word, p, lift in zip(*shown, strict=True)

@@ -1,4 +1,4 @@
-"""Ranking a topic's words, and naming it after them."""
+"""Ranking a topic's words."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,6 @@ from scipy.sparse import csr_array
 
 # The weight that readers did best with in Sievert and Shirley's LDAvis study (2014).
 RELEVANCE_WEIGHT = 0.6
-NO_WORDS = "(no words)"
-_NAME_WORDS = 3
-_NAME_CHARS = 200
 
 
 class RankedWords(NamedTuple):
@@ -34,28 +31,3 @@ class WordRanker:
         relevance = weight * np.log(probabilities) + (1 - weight) * np.log(lifts)
         order = np.lexsort((ids, -relevance))[:limit]
         return RankedWords(ids[order], probabilities[order], lifts[order])
-
-
-def default_names(ranker: WordRanker, words: list[str], n_topics: int) -> list[str]:
-    """Each topic's three most distinctive words, or more where two names would be alike."""
-    names: dict[str, None] = {}
-    for topic in range(n_topics):
-        ranked = [words[word] for word in ranker.rank(topic, 20, RELEVANCE_WEIGHT).ids]
-        chosen = _without_repeats(ranked)
-        sizes = range(_NAME_WORDS, _NAME_WORDS + 3)
-        candidates = [" ".join(chosen[:size])[: _NAME_CHARS - 10] or NO_WORDS for size in sizes]
-        unused = (name for name in candidates if name not in names)
-        names[next(unused, f"{candidates[0]} ({topic})")] = None
-    return list(names)
-
-
-def _without_repeats(ranked: list[str]) -> list[str]:
-    """Skips "card" after "credit card", and the other way round."""
-    chosen: list[str] = []
-    seen: set[str] = set()
-    for word in ranked:
-        parts = set(word.casefold().split())
-        if parts and not parts & seen:
-            chosen.append(word)
-            seen |= parts
-    return chosen

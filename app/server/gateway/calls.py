@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.routing import BaseRoute
 from starlette.types import Scope
 
-from app.http.access import Access, KeyScope, access_of
+from app.http.access import Access, access_of
 
 _CALL = "slda.call"
 
@@ -22,7 +22,6 @@ class Call:
     access: Access
     headers: dict[bytes, bytes]
     key_id: str | None = None
-    key_scope: KeyScope = KeyScope.WRITE  # a request that needs no key may do anything
 
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")

@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.context import Context
 from app.core.errors import Problem
-from app.http.access import KeyScope
+from app.http.access import KEY_SCOPE, KeyScope
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.failures import outage_for_strangers
 from app.server.gateway.hosts import HostCheck, is_loopback, is_private
@@ -39,7 +39,7 @@ class Guard(HttpLayer):
         call = call_of(scope)
         if self._needs_key(scope, call):
             if needed := call.access.scope:
-                await self._check_key(call, needed)
+                scope[KEY_SCOPE] = await self._check_key(call, needed)
         elif call.access.checks_host:
             self._hosts.check(call.header(b"host"), call.header(b"origin"))
         await self.app(scope, receive, send)
@@ -49,7 +49,7 @@ class Guard(HttpLayer):
             return self._auth == "keys"
         return not (self._is_private and _is_direct(scope, call))
 
-    async def _check_key(self, call: Call, needed: KeyScope) -> None:
+    async def _check_key(self, call: Call, needed: KeyScope) -> KeyScope:
         scheme, _, secret = call.header(b"authorization").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise Problem(
@@ -66,7 +66,7 @@ class Guard(HttpLayer):
                 f"The API key is unknown or revoked. {_HOW_TO_MAKE_ONE}",
                 headers={"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
-        call.key_id, call.key_scope = key.id, KeyScope(key.scopes[-1])
+        call.key_id = key.id
         if needed not in key.scopes:
             raise Problem(
                 "forbidden",
@@ -76,6 +76,7 @@ class Guard(HttpLayer):
                     "WWW-Authenticate": f'Bearer error="insufficient_scope", scope="{needed}"'
                 },
             )
+        return KeyScope(key.scopes[-1])
 
 
 def _is_direct(scope: Scope, call: Call) -> bool:

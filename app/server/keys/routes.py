@@ -1,10 +1,9 @@
 from fastapi import Request
 from pydantic import Field
 
-from app.http.access import Access, KeyScope
+from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import api_router
 from app.http.schemas import Reply
-from app.server.gateway.calls import call_of
 
 router = api_router("Keys")
 
@@ -17,4 +16,4 @@ class KeyReply(Reply):
 @Access(KeyScope.INFER)
 async def get_key(request: Request) -> KeyReply:
     """What the caller's own key may do."""
-    return KeyReply(scope=call_of(request.scope).key_scope)
+    return KeyReply(scope=key_scope_of(request.scope))

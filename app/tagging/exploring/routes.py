@@ -6,7 +6,6 @@ from app.http.access import Access, KeyScope
 from app.http.pagination import Paging
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
-from app.models.topics.routes import TopicNumber
 from app.tagging.assignments.source import Latest, Source, batch_source, model_source
 from app.tagging.exploring import documents
 from app.tagging.exploring.schemas import (
@@ -22,6 +21,7 @@ from app.tagging.exploring.schemas import (
 from app.tagging.exploring.trends import trend_rows, trends
 from app.tagging.exports.delimited import csv_chunks
 from app.tagging.exports.download import Download, documented
+from app.tagging.topics.routes import TopicNumber
 
 router = api_router("Exploring")
 

@@ -8,6 +8,7 @@ from app.jobs.attempt import Attempt
 from app.training.dataset import prepare
 from app.training.searches.points import measure_point
 from app.training.searches.recommendation import recommend
+from app.training.searches.samples import Sampler
 from app.training.searches.schemas import SearchResult, SearchSettings
 from app.training.searches.tables import Search
 
@@ -36,10 +37,12 @@ def run(attempt: Attempt) -> None:
 
     prepared = attempt.progress
     step = (1 - prepared) / len(settings.n_topics)
+    sampler = Sampler(context, search.corpus_id, search.corpus_version, dataset)
     for index in range(len(result.points), len(settings.n_topics)):
         n_topics, start = settings.n_topics[index], prepared + index * step
         report = attempt.stage(f"training with K={n_topics}", start, start + step)
-        result.points.append(measure_point(context.settings, dataset, n_topics, settings, report))
+        point = measure_point(context.settings, dataset, sampler, n_topics, settings, report)
+        result.points.append(point)
         with attempt.write() as session:
             _save(session, search.id, result)
 

@@ -13,11 +13,13 @@ from scipy.sparse import csr_array
 from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
-from app.models.topics.words import WordRanker, default_names
+from app.models.topics.words import WordRanker
 from app.training.dataset import Dataset
 from app.training.fitting import fit
+from app.training.naming.names import name_topics
+from app.training.searches.samples import Sampler
 from app.training.searches.schemas import Measures, Point, SearchSettings, SearchTopic
-from slda_engine.service import Predictor, metrics
+from slda_engine.service import Parameters, Predictor, metrics
 
 _WORDS_SHOWN = 10
 _WHY_NULL = {
@@ -30,14 +32,23 @@ _WHY_NULL = {
 
 class _Run(NamedTuple):
     seed: int
-    beta: csr_array
+    parameters: Parameters
     measures: Measures
     coherences: list[float | None]
     warnings: list[str]
 
+    @property
+    def beta(self) -> csr_array:
+        return self.parameters.beta
+
 
 def measure_point(
-    settings: Settings, dataset: Dataset, n_topics: int, search: SearchSettings, report: Report
+    settings: Settings,
+    dataset: Dataset,
+    sampler: Sampler,
+    n_topics: int,
+    search: SearchSettings,
+    report: Report,
 ) -> Point:
     changes: list[dict[str, float]] = [
         {"seed": (search.seed + offset) % 2**32} for offset in range(search.n_seeds)
@@ -63,7 +74,7 @@ def measure_point(
         best_perplexity=runs[0].measures.perplexity,
         n_empty_topics=int((runs[0].beta.count_nonzero(axis=1) == 0).sum()),
         lda=lda,
-        topics=_topics(dataset, runs[0], matches[: len(runs) - 1]),
+        topics=_topics(dataset, sampler, runs[0], matches[: len(runs) - 1]),
         warnings=[*runs[0].warnings, *nulls],
         **figures,
     )
@@ -89,7 +100,7 @@ def _run(
         sparsity=metrics.sparsity(beta),
         memory_cost_reduction=metrics.memory_cost_reduction(beta),
     )
-    return _Run(options.seed, beta, measures, coherences, estimator.warnings_)
+    return _Run(options.seed, estimator.parameters_, measures, coherences, estimator.warnings_)
 
 
 def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:
@@ -98,9 +109,14 @@ def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:
     return np.asarray(similarity[linear_sum_assignment(similarity, maximize=True)])
 
 
-def _topics(dataset: Dataset, run: _Run, matches: list[NDArray[np.float64]]) -> list[SearchTopic]:
+def _topics(
+    dataset: Dataset, sampler: Sampler, run: _Run, matches: list[NDArray[np.float64]]
+) -> list[SearchTopic]:
     words = dataset.pipeline.words
     ranker = WordRanker(run.beta, np.asarray(dataset.counts.sum(axis=0, dtype=np.float64)))
+    names = name_topics(
+        dataset.pipeline, run.beta, dataset.counts, sampler.by_topic(run.parameters)
+    )
     return [
         SearchTopic(
             topic=topic,
@@ -109,7 +125,7 @@ def _topics(dataset: Dataset, run: _Run, matches: list[NDArray[np.float64]]) -> 
             coherence=run.coherences[topic],
             stability=_mean(match[topic] for match in matches),
         )
-        for topic, name in enumerate(default_names(ranker, words, len(run.coherences)))
+        for topic, name in enumerate(names)
     ]
 
 

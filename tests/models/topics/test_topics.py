@@ -1,10 +1,7 @@
 import math
 
-import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
-from app.models.topics.words import WordRanker, default_names
 from tests.support.api import ok, problem
 from tests.support.models import infer, top_topic, topics, words_of
 
@@ -19,7 +16,7 @@ def test_the_table_of_topics(api, tickets_model):
         assert probabilities == sorted(probabilities, reverse=True)
         assert sum(probabilities) == pytest.approx(1, abs=1e-4)
         assert len(probabilities) == topic["n_words"]
-        assert set(topic["name"].split()) <= set(" ".join(words_of(topic)).split())
+        assert set(topic["name"].split(", ")) <= set(words_of(topic))
 
 
 def test_one_topic_has_log_probabilities(api, tickets_model):
@@ -62,16 +59,3 @@ def test_the_background_is_a_distribution_and_plain_lda_has_none(
     plain = api.train(tickets_corpus, 3, spike_share=0)
     assert ok(api.get(f"/v1/models/{plain}/background"))["words"] == []
     assert infer(api, plain, "refund my parcel")[0]["slab_share"] == pytest.approx(1)
-
-
-def test_names_are_distinctive_distinct_and_honest_about_empty_topics():
-    words = ["said", "credit card", "card", "fee", "bank", "loan"]
-    row = [0.3, 0.25, 0.2, 0.1, 0.09, 0.06]
-    beta = csr_array(np.array([row, row, [0] * 6, [0] * 6], np.float32))
-    ranker = WordRanker(beta, np.array([10_000.0, 10, 10, 10, 10, 10]))
-    assert default_names(ranker, words, 4) == [
-        "credit card fee bank",
-        "credit card fee bank loan",
-        "(no words)",
-        "(no words) (3)",
-    ]

@@ -132,3 +132,11 @@ def test_a_corpus_without_words_fails_with_the_cause(sqlite_api):
 )
 def test_bad_lists_are_refused(sqlite_api, n_topics, status):
     assert problem(start(sqlite_api, "any", n_topics), status)["field"].startswith("n_topics")
+
+
+def test_a_search_names_its_topics_with_phrases(api):
+    wishes = ["I was charged twice", "I lost my card"]
+    places = ["today", "in Spain", "at lunch", "abroad", "at night", "in town", "on Monday"]
+    corpus = api.upload([{"text": f"{wish}, {place}."} for wish in wishes for place in places])
+    [point] = search(api, corpus, [2])["points"]
+    assert {topic["name"] for topic in point["topics"]} == {"charged twice", "lost my card"}

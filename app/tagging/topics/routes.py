@@ -1,8 +1,8 @@
 from typing import Annotated
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Request
 
-from app.http.access import Access, KeyScope
+from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.topics import service
@@ -13,6 +13,7 @@ from app.models.topics.schemas import (
     TopicsReply,
     WordChoice,
 )
+from app.tagging.topics.overview import add_overview
 
 router = api_router("Topics")
 
@@ -22,21 +23,26 @@ TopicNumber = Annotated[int, Path(description="From 0.", openapi_examples={"firs
 @router.get("/models/{model_id}/topics")
 @Access(KeyScope.INFER)
 def list_topics(
-    context: Ctx, model_id: ModelReference, choice: Annotated[WordChoice, Query()]
+    context: Ctx, request: Request, model_id: ModelReference, choice: Annotated[WordChoice, Query()]
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
-    return service.list_topics(context, model_id, choice)
+    reply = service.list_topics(context, model_id, choice)
+    add_overview(context, reply.model_id, reply.items, may_quote=_may_quote(request))
+    return reply
 
 
 @router.get("/models/{model_id}/topics/{topic}")
 @Access(KeyScope.INFER)
 def get_topic(
     context: Ctx,
+    request: Request,
     model_id: ModelReference,
     topic: TopicNumber,
     choice: Annotated[WordChoice, Query()],
 ) -> TopicReply:
-    return service.get_topic(context, model_id, topic, choice)
+    reply = service.get_topic(context, model_id, topic, choice)
+    add_overview(context, reply.model_id, [reply], may_quote=_may_quote(request))
+    return reply
 
 
 @router.patch("/models/{model_id}/topics/{topic}")
@@ -44,7 +50,9 @@ def change_topic(
     context: Ctx, model_id: ModelReference, topic: TopicNumber, body: TopicChange
 ) -> TopicReply:
     """Names, themes and hidden flags survive export and retraining."""
-    return service.change_topic(context, model_id, topic, body)
+    reply = service.change_topic(context, model_id, topic, body)
+    add_overview(context, reply.model_id, [reply], may_quote=True)
+    return reply
 
 
 @router.get("/models/{model_id}/background")
@@ -56,3 +64,7 @@ def get_background(
 ) -> BackgroundReply:
     """The most likely spike words. Plain LDA (`spike_share` 0) has none."""
     return service.get_background(context, model_id, top_n)
+
+
+def _may_quote(request: Request) -> bool:
+    return KeyScope.READ in key_scope_of(request.scope).with_included()

@@ -1,0 +1,69 @@
+"""Each topic's size and quotes. Only the quotes' places are kept, so they go with their rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.core.context import Context
+from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
+from app.core.storage.database import Database, Write
+from app.corpora.tables import Corpus
+from app.models.store import find_model, serve
+from app.models.topics.schemas import Topic
+from app.models.trained import Trained
+from app.tagging.assignments.table import Assignments, load_assignments
+from app.tagging.topics.passages import READ_CHARS, as_text, quote
+from app.tagging.topics.quotes import choose_quotes
+from app.tagging.topics.sample import read_openings
+
+BLOB = "overview"
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """The fields' names and types are a stored format."""
+
+    n_documents: NDArray[np.int64]  # K
+    quotes: NDArray[np.int64]  # as `choose_quotes` gives them
+
+    @classmethod
+    def of(cls, db: Database, corpus_id: str, trained: Trained, assignments: Assignments) -> Self:
+        top = assignments.top_topics()
+        n_documents = np.bincount(top[top >= 0], minlength=trained.parameters.n_topics)
+        return cls(n_documents, choose_quotes(db, corpus_id, trained, assignments))
+
+    @property
+    def nbytes(self) -> int:
+        return self.n_documents.nbytes + self.quotes.nbytes
+
+    def save(self, write: Write, model_id: str) -> None:
+        write_arrays(write, model_id, BLOB, vars(self))
+
+
+def add_overview(context: Context, model_id: str, topics: list[Topic], *, may_quote: bool) -> None:
+    with context.db.read() as session:
+        corpus_id = find_model(session, model_id).corpus_id
+        corpus = session.get(Corpus, corpus_id) if corpus_id else None
+    if corpus_id is None:  # imported
+        return
+    overview = context.cache.get((BLOB, model_id), lambda: _load(context, model_id, corpus_id))
+    for topic in topics:
+        topic.n_documents = int(overview.n_documents[topic.topic])
+    if not may_quote or corpus is None or corpus.hidden:
+        return
+    by_number = {topic.topic: topic for topic in topics}
+    places = overview.quotes[np.isin(overview.quotes[:, 0], list(by_number))]
+    contents = read_openings(context.db, corpus_id, places[:, 1], READ_CHARS, as_of=corpus.version)
+    for number, serial, start, end in places.tolist():
+        if serial in contents:
+            by_number[number].quotes.append(quote(as_text(contents[serial]), (start, end)))
+
+
+def _load(context: Context, model_id: str, corpus_id: str) -> Overview:
+    try:
+        return Overview(**read_arrays(context.db, model_id, BLOB))
+    except MissingBlob:  # a model of format 1 has none
+        trained = serve(context, model_id).trained
+        return Overview.of(context.db, corpus_id, trained, load_assignments(context, model_id))

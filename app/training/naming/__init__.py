@@ -1,0 +1,1 @@
+"""Names each topic with a short phrase that its documents use."""

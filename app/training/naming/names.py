@@ -1,0 +1,68 @@
+"""One name for each topic, and no two alike."""
+
+from collections.abc import Sequence
+from itertools import chain, groupby
+
+from scipy.sparse import csr_array
+
+from app.core.documents import Content
+from app.text.pipeline import TextPipeline
+from app.training.naming.clauses import ClauseReader
+from app.training.naming.ranking import Ranked, rank_phrases
+from app.training.naming.sample import within_budget
+from app.training.naming.word_lists import WordLists
+
+
+def name_topics(
+    pipeline: TextPipeline,
+    beta: csr_array,
+    counts: csr_array,
+    samples: list[list[Content]],
+    given: Sequence[str] = (),
+    inherited: Sequence[str] = (),
+) -> list[str]:
+    """`samples` has distinct texts of each topic, and `counts` the training documents' words.
+
+    The first topics take the `given` names. An `inherited` one is for its own topic alone.
+    """
+    names = dict(enumerate(given))
+    owners = {_letters(n): topic for some in (inherited, given) for topic, n in enumerate(some)}
+
+    def claim(topic: int, name: str) -> bool:
+        if owners.setdefault(_letters(name), topic) == topic:
+            names[topic] = name
+        return topic in names
+
+    meanings: set[frozenset[int]] = set()
+    lists = WordLists(pipeline, beta, counts)
+    samples = [within_budget(sample, len(samples)) for sample in samples]
+    for topic, phrase in _best_first(pipeline, samples):
+        is_open = topic not in names and phrase.senses not in meanings
+        if is_open and lists.is_led_by(topic, phrase.senses) and claim(topic, phrase.text):
+            meanings.add(phrase.senses)
+    for topic in range(len(samples)):
+        for name in () if topic in names else lists.names(topic):
+            if claim(topic, name):
+                break
+    return [names[topic] for topic in range(len(samples))]
+
+
+def _letters(name: str) -> str:
+    """To a reader, "Top-up" and "top up" are one name."""
+    return "".join(c for c in name.casefold() if c not in " -,")
+
+
+def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tuple[int, Ranked]]:
+    """So that a phrase goes to the topic that it suits best."""
+    if not any(map(_has_word_order, chain.from_iterable(samples))):
+        return []
+    reader = ClauseReader(pipeline)
+    topics = [[reader.read(content) for content in sample] for sample in samples]
+    ranked = rank_phrases(topics, are_short=pipeline.stored.short_texts)
+    pairs = [(topic, phrase) for topic, phrases in enumerate(ranked) for phrase in phrases]
+    return sorted(pairs, key=lambda pair: -pair[1].score)
+
+
+def _has_word_order(content: Content) -> bool:
+    """In a file of counts, a word never comes back after another, and neighbours mean nothing."""
+    return isinstance(content, str) or len(list(groupby(content))) > len(set(content))
