@@ -41,14 +41,19 @@ def cluster(
     distances = _squared_distances(centres, centres).astype(np.float64)
     merged = ward(distances, sizes + 1e-6, n_clusters, n_fixed)[rough]
     centres = centres_of(points, merged, n_clusters)
-    return k_means(points, centres if given is None else _paired(centres, given), fixed=fixed)
+    if fixed is not None:
+        centres = _paired(centres, points[fixed >= 0], fixed[fixed >= 0])
+    return k_means(points, centres, fixed=fixed)
 
 
-def _paired(centres: Points, given: Points) -> Points:
-    """The centres, led by those nearest to `given`: a few fixed points may merge with strangers."""
+def _paired(centres: Points, points: Points, fixed: Clusters) -> Points:
+    """The centres, led by those that the fixed points prefer: so few may merge with strangers."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and serving never needs it
 
-    _, partners = linear_sum_assignment(_squared_distances(given, centres))
+    distances = _squared_distances(points, centres)
+    # A point's vote falls with its distance, so that an outlier cannot outvote the others.
+    votes = 1 / (1 + distances / (np.median(distances.min(axis=1)) + 1e-9))
+    _, partners = linear_sum_assignment(membership(fixed, fixed.max() + 1).T @ votes, True)
     return np.concatenate([centres[partners], np.delete(centres, partners, axis=0)])
 
 

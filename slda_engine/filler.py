@@ -23,10 +23,10 @@ _ROUNDS = 2  # the second clusters without the filler, which may have shaped the
 _FILLER_BELOW, _CONTENT_ABOVE = 0.1, 0.25
 # The more frequent a word, the more it crowds the topics, so the more uneven it has to be.
 _FREQUENCY_POWER = 0.7
-_MOST_UNEVEN = 0.7  # in nats: a word that a quarter of the corpus lacks is not filler
+_MOST_UNEVEN = 0.5  # in nats: a word that a sixth of the corpus lacks is not filler
 # Much filler means text with its function words, of which some ("she", "you") are less even.
 # So the bounds widen by this times the cube of the filler's share of the tokens.
-_WIDENING, _WIDEST = 80.0, 3.5
+_WIDENING, _WIDEST = 150.0, 4.5
 
 
 def filler_shares(bags: Bags, n_words: int, seed: int, tick: Callable[[], None]) -> Floats:

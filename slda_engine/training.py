@@ -90,7 +90,7 @@ def train(
             n_inherited = 0 if base is None else base.n_topics
             found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
             steering = steering._replace(start_topics=found.topics.astype(np.int32))
-            weight = _MAIN_TOPIC_WEIGHT if evidence.is_beyond_words else _MAIN_TOPIC_WEIGHT_BY_WORDS
+            weight = _MAIN_TOPIC_WEIGHT if evidence.has_vectors else _MAIN_TOPIC_WEIGHT_BY_WORDS
         filler = shares * np.bincount(bags.words, bags.counts, n_words)
         corpus = _Corpus(content, filler, steering, weight)
         if settings.method == "vb":

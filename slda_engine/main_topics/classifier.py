@@ -18,7 +18,7 @@ from slda_engine.parameters import Floats, MainTopics, Parameters
 # alone weighs less, since those words are counted again.
 _STRENGTH, _STRENGTH_BY_WORDS = 10.0, 3.0
 # Gaussian priors, as precisions. The words' weight is held near 1, so that they keep their say.
-_VECTOR_PRECISION = 0.03
+_VECTOR_PRECISION = 0.002
 _BIAS_PRECISION = 1.0
 _WORD_WEIGHT, _WORD_PRECISION = 1.5, 10.0
 _WORD_WEIGHT_RANGE = (0.5, 6.0)

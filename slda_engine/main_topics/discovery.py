@@ -10,7 +10,7 @@ from slda_engine.clustering import (
     cluster,
     membership,
 )
-from slda_engine.geometry import principal_components, truncated_svd, unit
+from slda_engine.geometry import Points, principal_components, truncated_svd, unit
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph, word_rows
 from slda_engine.threads import Pool
@@ -44,24 +44,25 @@ def discover(
     points = principal_components(graph.smoothed(points), n_dimensions)
     tick()
     views = {"smoothed": unit(points), "spectral": graph.spectral(points, n_topics)}
+    fixed = None
     if len(hinted_topics):
-        numbers = np.concatenate([hinted_topics, free_topics])
-        hints = np.where(evidence.hints < 0, -1, np.searchsorted(hinted_topics, evidence.hints))
-        return numbers[cluster(np.hstack([*views.values()]), n_topics, random, hints)]
+        fixed = np.where(evidence.hints < 0, -1, np.searchsorted(hinted_topics, evidence.hints))
 
     def cut(number: int) -> Clusters:
         view, random = _VIEWS[number], np.random.default_rng([seed, number + 1])
         seen = graph.layout(points, random) if view == "layout" else views[view]
-        return cluster(seen, n_topics, random)
+        return cluster(seen, n_topics, random, fixed)
 
     cuts = pool.map(cut, range(min(len(_VIEWS), max(_TOPICS_CUT // n_topics, 1))), tick)
-    return free_topics[cuts[0] if len(cuts) == 1 else _consensus(cuts, n_topics, graph, random)]
+    if len(cuts) > 1:
+        cuts = [cluster(_votes(cuts, n_topics, graph, random), n_topics, random, fixed)]
+    return np.concatenate([hinted_topics, free_topics])[cuts[0]]
 
 
-def _consensus(
+def _votes(
     cuts: list[Clusters], n_topics: int, graph: Graph, random: np.random.Generator
-) -> Clusters:
+) -> Points:
     """Documents are near each other if the cuts often keep them together."""
     votes = hstack([membership(cut, n_topics) for cut in cuts], "csr")
     points = truncated_svd(votes, n_topics + n_topics // 4 + _SPARE_DIMENSIONS, random)
-    return cluster(unit(graph.smoothed(points, 1)), n_topics, random)
+    return unit(graph.smoothed(points, 1))

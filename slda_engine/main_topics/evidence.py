@@ -25,7 +25,3 @@ class Evidence(NamedTuple):
     @property
     def has_vectors(self) -> bool:
         return bool(self.vectors.shape[1])
-
-    @property
-    def is_beyond_words(self) -> bool:
-        return self.has_vectors or bool((self.labels >= 0).any())

@@ -23,7 +23,7 @@ _SAMPLE_PER_TOPIC = 10
 _HINTS_KEPT = 50  # for each topic, whatever the sample would have left out
 _ROWS_AT_ONCE = 2000
 # Set so that the mean top probability is about the share of tags that agree with public labels.
-_DOUBT, _DOUBT_STEPS, _SHARPNESS = 0.8, 8, 1.3
+_DOUBT, _DOUBT_STEPS, _SHARPNESS = 0.85, 5, 1.15
 
 
 class Found(NamedTuple):
@@ -37,7 +37,7 @@ def needs_main_topics(evidence: Evidence, n_topics: int, *, by_default: bool) ->
     n_documents = evidence.counts.shape[0]
     if n_topics == 1 or n_documents == 1:
         return False
-    if evidence.is_beyond_words:
+    if evidence.has_vectors or (evidence.labels >= 0).any():
         return True
     is_short = np.median(np.diff(evidence.counts.indptr)) <= np.interp(
         n_topics, _TOPICS, _MOST_WORDS

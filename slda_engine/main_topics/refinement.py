@@ -28,8 +28,9 @@ _SETTLING_ROUNDS = 14
 # In nats, for a topic that all of a document's neighbours have. Neighbours that were found by words
 # alone repeat much of what its words say.
 _NEIGHBOUR_WEIGHT, _NEIGHBOUR_WEIGHT_BY_WORDS = 8.0, 3.0
-# Against a large topic's pull, which grows with its size. More would split true large topics.
-_CROWDING = 0.3
+# Against a large topic's pull on its neighbours. Topics of a few dozen documents need that, or they
+# are swallowed. Among larger ones it would only split a subject that is truly large.
+_MEAN_TOPIC_SIZES, _CROWDING = (50, 150), (0.3, 0.0)
 
 
 def refine(
@@ -40,6 +41,7 @@ def refine(
     labelled = np.flatnonzero(evidence.labels >= 0)
     known = beliefs[labelled]
     n_free = min(len(topics) // (n_used * _DOCUMENTS_PER_FREE_ROUND), _MOST_FREE_ROUNDS)
+    crowding = n_used * float(np.interp(len(topics) / n_used, _MEAN_TOPIC_SIZES, _CROWDING))
     weight = _NEIGHBOUR_WEIGHT if evidence.has_vectors else _NEIGHBOUR_WEIGHT_BY_WORDS
     for done in range(n_free + _SETTLING_ROUNDS):
         tick()
@@ -49,8 +51,7 @@ def refine(
             beliefs[labelled] = known
             beliefs = (beliefs + graph.close @ beliefs) / 2
         else:
-            crowding = _CROWDING * n_used * beliefs.mean(axis=0)
-            scores += weight * (graph.close @ beliefs - crowding)
+            scores += weight * (graph.close @ beliefs - crowding * beliefs.mean(axis=0))
             beliefs = (beliefs + softmax(scores, axis=1)) / 2  # or neighbours would swap for ever
         beliefs[labelled] = known
     return beliefs
