@@ -20,13 +20,13 @@ _MEASURED = 5  # tokens for each cluster, from which a word's spread is more tha
 _LEAST_LIFT = 0.02  # bounds what a word's absence from one cluster counts for
 _ROUNDS = 2  # the second clusters without the filler, which may have shaped the first
 # Unevenness over that of the typical word: up to the first it is all filler, from the second none.
-_FILLER_BELOW, _CONTENT_ABOVE = 0.1, 0.25
+_FILLER_BELOW, _CONTENT_ABOVE = 0.05, 0.15
 # The more frequent a word, the more it crowds the topics, so the more uneven it has to be.
 _FREQUENCY_POWER = 0.7
 _MOST_UNEVEN = 0.5  # in nats: a word that a sixth of the corpus lacks is not filler
 # Much filler means text with its function words, of which some ("she", "you") are less even.
-# So the bounds widen by this times the cube of the filler's share of the tokens.
-_WIDENING, _WIDEST = 150.0, 4.5
+# So between these shares of the tokens, the bounds widen to so many times their size.
+_MUCH_FILLER, _WIDENING = (0.1, 0.2), (1, 7)
 
 
 def filler_shares(bags: Bags, n_words: int, seed: int, tick: Callable[[], None]) -> Floats:
@@ -51,10 +51,10 @@ def filler_shares(bags: Bags, n_words: int, seed: int, tick: Callable[[], None])
         unevenness = _unevenness((membership(clusters, n_clusters).T @ damped).toarray())
         typical = np.median(unevenness[is_measured])
         taken = np.average(shares, weights=counts.sum(axis=0))
-        unevenness /= min(1 + _WIDENING * taken**3, _WIDEST)
-        relative = unevenness / np.maximum(typical * allowance, 1e-9)
+        widening = np.interp(taken, _MUCH_FILLER, _WIDENING)
+        relative = unevenness / np.maximum(typical * allowance * widening, 1e-9)
         shares = np.interp(relative, (_FILLER_BELOW, _CONTENT_ABOVE), (1, 0))
-        shares[(unevenness > _MOST_UNEVEN) | (frequencies == 0)] = 0
+        shares[(unevenness > _MOST_UNEVEN * np.sqrt(widening)) | (frequencies == 0)] = 0
     return shares
 
 

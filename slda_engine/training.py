@@ -33,7 +33,7 @@ _VB_PI_STRENGTH = 100  # in tokens: enough that a document's lambda stays near `
 # The Beta prior needs both of its parts to be well above zero, unless there is no spike at all.
 _SPIKE_SHARE_RANGE = (1e-4, 0.999)
 # Filler counts toward `spike_share`, but the words that are left keep this part of it.
-_LEAST_SPIKE_LEFT = 0.25
+_LEAST_SPIKE_LEFT = 0.6
 # In tokens: holds a short text to its main topic, but not a word of another. One that came from
 # the same words weighs less.
 _MAIN_TOPIC_WEIGHT, _MAIN_TOPIC_WEIGHT_BY_WORDS = 5.0, 1.0
