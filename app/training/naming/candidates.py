@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     # Shares of its uses:
     cut_short: float  # beside its most usual neighbour, as "Prime" is beside "Minister"
     ends_clause: float
+    goes_on: float  # with a space and a content word
 
 
 class _Use(NamedTuple):
@@ -98,6 +99,7 @@ def _candidate(uses: list[_Use]) -> Candidate:
         n_small_words=sum(word.part in (Part.LINK, Part.PARTICLE) for word in runs[0]),
         cut_short=max(_most_usual(before), _most_usual(after)) / len(uses),
         ends_clause=1 - len(after) / len(uses),
+        goes_on=sum(bool(word.senses and word.gap) for word in after) / len(uses),
     )
 
 

@@ -56,9 +56,9 @@ def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tu
     """So that a phrase goes to the topic that it suits best."""
     if not any(map(_has_word_order, chain.from_iterable(samples))):
         return []
-    reader = ClauseReader(pipeline)
+    reader, stored = ClauseReader(pipeline), pipeline.stored
     topics = [[reader.read(content) for content in sample] for sample in samples]
-    ranked = rank_phrases(topics, are_short=pipeline.stored.short_texts)
+    ranked = rank_phrases(topics, are_articles=not (stored.short_texts or stored.verbatim))
     pairs = [(topic, phrase) for topic, phrases in enumerate(ranked) for phrase in phrases]
     return sorted(pairs, key=lambda pair: -pair[1].score)
 

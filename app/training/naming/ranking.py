@@ -18,10 +18,10 @@ _MIN_COVERAGE_OF_A_TERM = 0.4
 _MIN_LIKENESS = 0.5
 _MIN_LIKENESS_OF_A_TERM = 0.65
 _MIN_LEAD = 0.65  # the weight of its best word, over that of the topic's best
-_MAX_CUT_SHORT = 0.7
-_MAX_CUT_SHORT_OF_A_WORD = 0.5
+_MAX_CUT_SHORT = 0.5
 _MIN_USE = 0.15  # of the documents that hold its words, those that put them this way
 _MIN_USE_IN_ARTICLES = 0.15  # of all documents: in long ones, any two words meet now and then
+_MAX_GOING_ON_IN_ARTICLES = 0.7  # "double Olympic" always has one noun or another after it
 _MIN_PRECISION_OF_A_WORD = 0.45  # "card" names no topic of a bank's
 # Each is added to the likeness.
 _PER_LOG_USE = 0.05
@@ -47,7 +47,7 @@ class _Profile(NamedTuple):
     shares: dict[int, float]
 
 
-def rank_phrases(topics: list[list[list[Clause]]], *, are_short: bool) -> list[list[Ranked]]:
+def rank_phrases(topics: list[list[list[Clause]]], *, are_articles: bool) -> list[list[Ranked]]:
     """For each topic's documents, the phrases that are good enough to name it, best first."""
     profiles = [_profile(documents) for documents in topics]
     users = defaultdict(list)
@@ -64,10 +64,15 @@ def rank_phrases(topics: list[list[list[Clause]]], *, are_short: bool) -> list[l
             for sense, share in profile.shares.items()
         }
         common = {sense for sense, share in profile.shares.items() if share >= _MIN_COVERAGE}
-        needed = 0 if are_short else _MIN_USE_IN_ARTICLES * len(documents)
-        candidates = [c for c in find_candidates(documents, common) if c.n_documents >= needed]
+        found = find_candidates(documents, common)
+        candidates = [c for c in found if not are_articles or _suits_articles(c, len(documents))]
         ranked.append(_rank(candidates, weights, profile, users))
     return ranked
+
+
+def _suits_articles(candidate: Candidate, n_documents: int) -> bool:
+    is_used = candidate.n_documents >= _MIN_USE_IN_ARTICLES * n_documents
+    return is_used and candidate.goes_on <= _MAX_GOING_ON_IN_ARTICLES
 
 
 def _profile(documents: list[list[Clause]]) -> _Profile:
@@ -110,7 +115,7 @@ def _rank(
             likeness < (_MIN_LIKENESS_OF_A_TERM if is_term else _MIN_LIKENESS)
             or coverage < (_MIN_COVERAGE_OF_A_TERM if is_term else _MIN_COVERAGE)
             or max(own) < _MIN_LEAD * heaviest[-1]
-            or candidate.cut_short > (_MAX_CUT_SHORT if is_phrase else _MAX_CUT_SHORT_OF_A_WORD)
+            or candidate.cut_short > _MAX_CUT_SHORT
             or use < _MIN_USE * coverage
             or _drops_a_negation(senses, profile)
         ):

@@ -55,6 +55,14 @@ def test_one_story_does_not_name_a_wide_topic():
     assert set(names(story + rest, LOST)[0].split(", ")) == {"goal", "striker", "referee"}
 
 
+def test_in_articles_a_name_does_not_stop_before_its_noun():
+    nouns = ["champion", "medallist", "winner", "finalist", "hero", "rower", "star", "sprinter"]
+    rest = " ".join(f"Word{number}x." for number in range(150))
+    sport = varied("She is a double Olympic {}.", fillers=nouns)
+    articles = [[f"{text} {rest}" for text in topic] for topic in (sport, LOST)]
+    assert names(*articles, strip_boilerplate=False, max_df=1.0)[0] != "double Olympic"
+
+
 def test_what_two_people_wrote_is_in_no_name():
     private = ["Ask Zelda Quimby, Zelda Quimby: refund.", "Refund Zelda Quimby!", "A refund, soon."]
     assert names(private, LOST)[0].casefold() == "refund"
