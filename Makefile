@@ -19,7 +19,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
-bench: .venv/.bench
+bench: .venv/.bench .venv/.bertopic
 	$(BIN)/python -m benchmarks $(if $(CORPORA),--corpora "$(CORPORA)") $(ARGS)
 
 paper: .venv/.bench
@@ -47,4 +47,9 @@ $(BIN)/uv:
 
 .venv/.bench: .venv/.run
 	$(INSTALL) --editable ".[dask]" --group bench
+	touch $@
+
+.venv/.bertopic: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --seed --allow-existing --python $(BIN)/python .venv/bertopic
+	.venv/bertopic/bin/pip install --quiet --group bertopic
 	touch $@

@@ -17,6 +17,11 @@ from benchmarks.dataset import find_corpora
 from benchmarks.report import Target, hardware, table, write_json, write_section
 
 PARTS = (
+    "whole_job",  # before `accuracy`, which reuses its runs
+    "accuracy",
+    "growth",
+    "encoder_serving",
+    "filler",
     "quality",
     "speed",
     "curves",
@@ -46,8 +51,10 @@ def _parser() -> argparse.ArgumentParser:
     add("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default, all")
     add("--corpora", type=Path, help='a folder of NAME.jsonl[.gz], each line {"text", "label"?}')
     add("--entry", type=_entry, action="append", metavar="NAME:K", help="in place of the suite")
-    add("--threads", type=int, default=2, help="for every timed training (default 2)")
-    add("--seeds", type=int, default=3, help="for quality (default 3)")
+    add("--corpus", action="append", metavar="NAME", help="for accuracy, whole_job and filler")
+    add("--tickets", type=int, default=100_000, help="for growth (default 100,000)")
+    add("--threads", type=int, default=2, help="for timing the engine (default 2)")
+    add("--seeds", type=int, default=3, help="for quality, accuracy and filler (default 3)")
     add("--output", type=Path, default=ROOT / "docs", help="where to write (default docs/)")
     add("--keep", action="store_true", help="keep stored entries that this run does not measure")
     add("--report-only", action="store_true", help="rewrite the page from the stored figures")
@@ -59,9 +66,10 @@ def _context(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Co
     if not names:
         parser.error("name a folder of .jsonl or .jsonl.gz files: make bench CORPORA=folder")
     suite = tuple(options.entry or suite_for(options.corpora))
-    if absent := sorted({entry.corpus for entry in suite} - set(names)):
+    named = tuple(options.corpus or ())
+    if absent := sorted({*named, *(entry.corpus for entry in suite)} - set(names)):
         parser.error(f"{options.corpora} has no {', '.join(absent)}; it has {', '.join(names)}")
-    return Context(options.corpora, suite, options.threads, options.seeds)
+    return Context(options.corpora, suite, options.threads, options.seeds, named, options.tickets)
 
 
 def _part(name: str) -> ModuleType:

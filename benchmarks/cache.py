@@ -33,7 +33,11 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
     if path.exists():
         with np.load(path) as stored:
             return dict(stored)
-    arrays = compute()
+    return store(key, compute())
+
+
+def store(key: str, arrays: Arrays) -> Arrays:
+    path = FOLDER / f"{key}.npz"
     path.parent.mkdir(parents=True, exist_ok=True)
     # Renamed into place, so that an interrupted run leaves no half file.
     partial = path.with_suffix(f".{os.getpid()}.npz")

@@ -44,6 +44,8 @@ class Context:
     suite: tuple[Entry, ...]
     n_threads: int = 2
     n_seeds: int = 3
+    named: tuple[str, ...] = ()
+    n_tickets: int = 100_000
 
     def path(self, corpus: str) -> Path:
         return find_corpora(self.corpora)[corpus]
@@ -53,6 +55,10 @@ class Context:
         paths = find_corpora(self.corpora)
         largest = max(paths, key=lambda name: paths[name].stat().st_size)
         return [name for name in corpora if name in paths] or [largest]
+
+    def chosen(self, *corpora: str) -> list[str]:
+        """Those named with `--corpus`, or else the preferred."""
+        return list(self.named) or self.preferred(*corpora)
 
     def dataset(self, corpus: str) -> Dataset:
         return _load(self.corpora, corpus)

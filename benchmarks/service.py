@@ -1,0 +1,79 @@
+"""Texts to topics through a real `slda serve`, which starts only if some result is not cached."""
+
+import json
+import logging
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.cache import Arrays, digest, source_digest
+from benchmarks.labelled import NO_TOPIC, Labelled
+from benchmarks.server import Server, serve, write_rows
+
+WORDS_ONLY, WITH_ENCODER = "sLDA, words only", "sLDA, encoder"
+EMBEDDINGS = {WORDS_ONLY: None, WITH_ENCODER: "auto"}
+N_WARMING_TEXTS = 300
+
+log = logging.getLogger("benchmarks")
+
+
+@cache
+def code_version() -> str:
+    """Our cached results hold until the engine or the service changes."""
+    return source_digest("slda_engine/**/*.py", "app/**/*.py")
+
+
+def tags_key(corpus: Labelled, system: str, seed: int) -> str:
+    return f"service/{corpus.key}-{digest(system, code_version())}-{seed}"
+
+
+class Service(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self._uploads: dict[str, str] = {}
+
+    @cached_property
+    def server(self) -> Server:
+        return self.enter_context(serve())
+
+    def upload(self, texts: Sequence[str]) -> str:
+        """The same texts are uploaded once. No label ever reaches the service."""
+        key = digest(*texts)
+        if key not in self._uploads:
+            with tempfile.TemporaryDirectory() as scratch:
+                rows = ({"id": str(number), "text": text} for number, text in enumerate(texts))
+                path = write_rows(Path(scratch, "texts.jsonl"), rows)
+                self._uploads[key] = self.server.upload(path)
+        return self._uploads[key]
+
+    def train(self, texts: Sequence[str], n_topics: int, system: str, **settings: Any) -> Any:
+        """The model, as the API shows it."""
+        log.info("%s: %d texts, K=%d %s", system, len(texts), n_topics, settings or "")
+        embedding = EMBEDDINGS[system]
+        model_id = self.server.train(self.upload(texts), n_topics, embedding=embedding, **settings)
+        model = self.server.get(f"/v1/models/{model_id}")
+        if embedding and not model["encoder"]:
+            raise RuntimeError(f"The service used no encoder: {model['warnings']}")
+        return model
+
+    def warm(self, texts: Sequence[str], system: str) -> None:
+        """Download the encoder and compile the kernels, so that neither is timed."""
+        self.train(texts[: min(N_WARMING_TEXTS, len(texts) // 2)], 5, system)
+
+    def tags(self, corpus: Labelled, system: str, seed: int) -> Arrays:
+        """Upload, train and download the rows."""
+        model = self.train(corpus.texts, corpus.n_labels, system, seed=seed)
+        route = f"/v1/models/{model['id']}/assignments"
+        reply = self.server.client.get(route, params={"format": "jsonl"}).raise_for_status()
+        topics = np.full(len(corpus.texts), NO_TOPIC)
+        probabilities = np.zeros(len(corpus.texts))
+        for row in map(json.loads, reply.content.splitlines()):
+            if row["slda_status"] == "ok":
+                topics[int(row["id"])] = row["slda_topic"]
+                probabilities[int(row["id"])] = row["slda_probability"]
+        return {"topics": topics, "probabilities": probabilities}
