@@ -1,0 +1,43 @@
+"""What `slda serve --demo` starts with: a corpus of made-up tickets, and a model of it."""
+
+from sqlalchemy import select
+
+from app.core.context import Context
+from app.core.documents import Document
+from app.corpora.service import create_corpus
+from app.corpora.tables import Corpus
+from app.models.aliases.tables import Alias
+from app.models.schemas import ModelRequest
+from app.models.service import create_model
+from app.models.tables import Model
+from app.server.demo.tickets import SUBJECTS, Ticket, make_tickets
+
+CORPUS_ID = "cor_demo"
+ALIAS = "demo"
+_NAME = "Shop tickets (made up)"
+_FIRST_NUMBER = 1001
+
+
+def add_demo(context: Context) -> bool:
+    """Queue the demo's training if the database is empty, and say whether it was."""
+    with context.db.read() as session:
+        corpus = session.scalar(select(Corpus.id).where(~Corpus.hidden).limit(1))
+        if corpus or session.scalar(select(Model.id).limit(1)):
+            return False
+    documents = (_document(n, ticket) for n, ticket in enumerate(make_tickets(), _FIRST_NUMBER))
+    create_corpus(context, documents, name=_NAME, corpus_id=CORPUS_ID)
+    request = ModelRequest(
+        corpus_id=CORPUS_ID, n_topics=len(SUBJECTS), name=_NAME, embedding="auto"
+    )
+    model = create_model(context, request)
+    with context.db.write() as session:
+        session.add(Alias(name=ALIAS, model_id=model.id))
+    return True
+
+
+def _document(number: int, ticket: Ticket) -> Document:
+    """Without the ticket's subjects, which the model has to find."""
+    id, date = f"T-{number}", ticket.date.isoformat()
+    metadata = {"channel": ticket.channel, "plan": ticket.plan, "satisfaction": ticket.satisfaction}
+    cells = {"id": id, "date": date, "text": ticket.text, **metadata}
+    return Document(id, ticket.text, date=date, metadata=metadata, cells=cells)

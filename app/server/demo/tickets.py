@@ -1,0 +1,109 @@
+"""A year of support tickets to a made-up shop, drawn from the templates of `shop.toml`."""
+
+import re
+import tomllib
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from random import Random
+
+_YEAR = 2025
+_TICKETS_BY_MONTH = (215, 170, 190, 175, 180, 175, 205, 180, 190, 225, 285, 310)
+_CHANNELS = ("email", "chat", "web form")
+
+_NON_ANSWER_SHARE = 0.012
+_SECOND_SUBJECT_SHARE = 0.06
+_TYPO_SHARE = 0.12
+
+_SLOT = re.compile(r"<(\w+)>")
+_INNERMOST_CHOICE = re.compile(r"\{([^{}]*)\}")
+_SENTENCE_START = re.compile(r"(?:^|(?<=[.?!] ))[a-z]")
+_LONG_WORD = re.compile(r"[a-z]{6,}")
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    by_month: list[float]
+    by_channel: list[float]
+    plus_share: float
+    satisfaction: float
+    openings: list[str]
+    details: list[str]
+    is_complaint: bool = True
+
+
+@dataclass(frozen=True)
+class Ticket:
+    date: date
+    text: str
+    channel: str
+    plan: str
+    satisfaction: int  # 1 to 5
+    subjects: tuple[str, ...]  # none for a non-answer
+
+
+_SHOP = tomllib.loads(Path(__file__).with_name("shop.toml").read_text("utf-8"))
+SUBJECTS = [Subject(**subject) for subject in _SHOP["subjects"]]
+
+
+def make_tickets() -> list[Ticket]:
+    """The same ones every time, in order of date."""
+    chance = Random(0)
+    days = [
+        date(_YEAR, month, chance.randint(1, monthrange(_YEAR, month)[1]))
+        for month, n_tickets in enumerate(_TICKETS_BY_MONTH, 1)
+        for _ in range(n_tickets)
+    ]
+    return [_ticket(chance, day) for day in sorted(days)]
+
+
+def _ticket(chance: Random, day: date) -> Ticket:
+    first, second = chance.choices(SUBJECTS, [s.by_month[day.month - 1] for s in SUBJECTS], k=2)
+    [channel] = chance.choices(_CHANNELS, first.by_channel)
+    plan = "Plus" if chance.random() < first.plus_share else "Standard"
+    if chance.random() < _NON_ANSWER_SHARE:
+        return Ticket(day, _fill(chance, "<non_answer>"), channel, plan, chance.randint(2, 4), ())
+    subjects = [first]
+    can_join = second is not first and first.is_complaint and second.is_complaint
+    if can_join and chance.random() < _SECOND_SUBJECT_SHARE:
+        subjects.append(second)
+    mood = chance.gauss(min(subject.satisfaction for subject in subjects), 0.9)
+    text = _as_typed(chance, _fill(chance, _template(chance, subjects, channel)), channel)
+    names = tuple(subject.name for subject in subjects)
+    return Ticket(day, text, channel, plan, min(max(round(mood), 1), 5), names)
+
+
+def _template(chance: Random, subjects: list[Subject], channel: str) -> str:
+    """Emails are longer and more polite than chats."""
+    first, *others = subjects
+    wordiness = {"email": 0.7, "web form": 0.45, "chat": 0.25}[channel]
+    parts = ["<greeting>"] if chance.random() < wordiness * 0.7 else []
+    parts.append(chance.choice(first.openings))
+    parts += [detail for detail in chance.sample(first.details, 2) if chance.random() < wordiness]
+    parts += [f"<also> {chance.choice(other.openings)}" for other in others]
+    if first.is_complaint and chance.random() < wordiness * 0.6:
+        parts.append("<closing>")
+    return " ".join(parts)
+
+
+def _fill(chance: Random, template: str) -> str:
+    text, n_replaced = template, 1
+    while n_replaced:
+        text, n_replaced = _SLOT.subn(lambda slot: f"{{{_SHOP['slots'][slot[1]]}}}", text)
+    while "{" in text:
+        text = _INNERMOST_CHOICE.sub(lambda choice: chance.choice(choice[1].split("|")), text)
+    text = re.sub("#", lambda _: str(chance.randrange(10_000, 100_000)), text)
+    return _SENTENCE_START.sub(lambda start: start[0].upper(), " ".join(text.split()))
+
+
+def _as_typed(chance: Random, text: str, channel: str) -> str:
+    if chance.random() < _TYPO_SHARE and (words := list(_LONG_WORD.finditer(text))):
+        word = chance.choice(words)
+        at = chance.randrange(word.start() + 1, word.end() - 1)
+        swapped_or_dropped = chance.choice([text[at + 1] + text[at], text[at + 1]])
+        text = text[:at] + swapped_or_dropped + text[at + 2 :]
+    if channel == "chat" and chance.random() < 0.4:
+        text = text.lower().rstrip(".")
+    return text
