@@ -1,6 +1,7 @@
+from random import Random
+
 import pytest
 
-from app.server.demo import docstrings
 from tests.support.api import serve
 from tests.support.databases import empty_database
 from tests.support.jobs import LONG_TRAINING
@@ -8,7 +9,11 @@ from tests.support.jobs import LONG_TRAINING
 
 @pytest.fixture(scope="session")
 def articles():
-    return [document.text for document in docstrings()][::3]
+    """Enough words for a training to last. Each article draws on one of 20 stretches of them."""
+    chance = Random(0)
+    words = ["".join(chance.choices("abcdefghiklmnoprstu", k=7)) for _ in range(3000)]
+    starts = chance.choices(range(0, 3000, 150), k=450)
+    return [" ".join(chance.choices(words[start : start + 300], k=80)) for start in starts]
 
 
 @pytest.fixture(scope="session")
