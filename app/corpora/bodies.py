@@ -9,9 +9,20 @@ _FILE = {"type": "string", "format": "binary", "contentMediaType": "application/
 _EXAMPLE = {
     "documents": [
         "The parcel has not arrived, and tracking shows nothing.",
+        "The courier left my parcel at the wrong address.",
+        "Tracking says that the courier has had my parcel for a week.",
+        "I forgot my password and cannot sign in.",
+        "The link to reset my password has expired.",
+        "My discount code does not work at checkout.",
+        "Checkout says that the discount code has expired.",
+        "The lamp arrived broken, in a crushed box.",
+        "The box was torn and the vase is broken.",
+        "Please cancel my subscription.",
+        "My subscription renewed, but I wanted to cancel it.",
+        "Where is my refund? The payment was taken twice.",
         {
             "text": "I was charged twice. Please refund the second payment.",
-            "date": "2024-03-31",
+            "date": "2025-12-31",
             "metadata": {"channel": "email"},
         },
     ]

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.openapi.models import Example
 
 from app.core.context import Context
 from app.corpora import service
@@ -29,9 +30,9 @@ from app.http.schemas import invalid
 router = api_router("Corpora")
 
 CorpusId = Annotated[str, Path(openapi_examples={"demo": {"value": "cor_demo"}})]
-DocumentId = Annotated[
-    str, Query(alias="id", openapi_examples={"demo": {"value": "scipy.linalg.solve"}})
-]
+_A_TICKET: dict[str, Example] = {"demo": {"value": "T-1001"}}
+DocumentId = Annotated[str, Query(alias="id", openapi_examples=_A_TICKET)]
+DocumentPath = Annotated[str, Path(openapi_examples=_A_TICKET)]
 
 _UPLOAD_REPLIES: dict[int | str, dict[str, Any]] = {
     200: {"model": DryRunReply, "description": "With `dry_run`: how it would be read."},
@@ -116,7 +117,7 @@ async def append_documents(
 
 
 @router.get("/corpora/{corpus_id}/documents/{document_id:path}", response_model=DocumentReply)
-def get_document(context: Ctx, corpus_id: CorpusId, document_id: str) -> Response:
+def get_document(context: Ctx, corpus_id: CorpusId, document_id: DocumentPath) -> Response:
     """The id may hold slashes. Percent-encode `#`, `?` and `%`."""
     return json_reply(service.get_document(context, corpus_id, document_id))
 

@@ -9,9 +9,23 @@ DESCRIPTION = """\
 Upload a corpus, train a sparse LDA model on it, then get each new document's topics, with every
 word labelled *slab* (it carries the topic) or *spike* (it does not).
 
-The examples run as they stand on a service started with `slda serve --demo`, whose model has the
-alias `demo`. Sets of values (statuses, labels, error codes) may grow, and replies may gain fields.
+The examples run as they stand, from the top down, on a service started with `slda serve --demo`.
+It holds made-up support tickets as the corpus `cor_demo`, and their model under the alias `demo`.
+To follow your own data, put in their place the `id` that the upload and the training give. Where an
+id has no example, paste one from an earlier reply.
+
+Sets of values (statuses, labels, error codes) may grow, and replies may gain fields.
 """
+
+# The order of the work, which is not the order in which routes are matched. Other sections follow.
+_FIRST_SECTIONS = ("Corpora", "Models", "Topics", "Inference")
+
+
+def order_sections(document: dict[str, Any]) -> dict[str, Any]:
+    operations = (operation for path in document["paths"].values() for operation in path.values())
+    tags = (tag for operation in operations for tag in operation["tags"])
+    document["tags"] = [{"name": name} for name in dict.fromkeys((*_FIRST_SECTIONS, *tags))]
+    return document
 
 
 def describe_problems(document: dict[str, Any]) -> dict[str, Any]:

@@ -8,15 +8,13 @@ from app.models.analyzer import DocumentStatus
 OffsetUnit = Literal["codepoint", "utf16", "utf8"]
 Label = Literal["slab", "spike", "stop", "unknown", "ignored"]
 
-_EXAMPLE = "Solve a sparse linear system by LU decomposition of the matrix."
+_EXAMPLE = "My parcel has not arrived, and the courier lost the tracking number."
 
 
 class InferRequest(DocumentsBody):
     model_config = ConfigDict(
         json_schema_extra={
-            "examples": [
-                {"documents": [_EXAMPLE, {"id": "q-2", "text": "Design a low-pass filter."}]}
-            ]
+            "examples": [{"documents": [_EXAMPLE, {"id": "q-2", "text": "I was charged twice."}]}]
         }
     )
 

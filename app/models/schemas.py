@@ -54,7 +54,11 @@ class TrainingOptions(RequestBody):
 
 class ModelRequest(TrainingOptions):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"corpus_id": "cor_demo", "n_topics": 10, "name": "ten"}]}
+        json_schema_extra={
+            "examples": [
+                {"corpus_id": "cor_demo", "n_topics": 6, "embedding": "auto", "name": "Six topics"}
+            ],
+        }
     )
 
     corpus_id: str
@@ -108,7 +112,7 @@ class ModelReply(ModelSummary):
 
 
 class ModelChange(RequestBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "Docstrings"}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "Made-up tickets, 2025"}]})
 
     name: Name | None
 

@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route
 from app.core.context import Context
 from app.core.settings import Settings
 from app.http.access import STATIC_FILES, Access
-from app.http.openapi import DESCRIPTION, describe_problems
+from app.http.openapi import DESCRIPTION, describe_problems, order_sections
 from app.http.problems import add_problem_handlers
 from app.server.gateway.admission import Admission, Lane, make_lanes
 from app.server.gateway.direct import Direct
@@ -74,7 +74,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     default_document = app.openapi
 
     def document() -> dict[str, Any]:
-        return describe_keys(describe_problems(default_document()), app.routes)
+        return describe_keys(describe_problems(order_sections(default_document())), app.routes)
 
     app.openapi = document  # type: ignore[method-assign]
     return app

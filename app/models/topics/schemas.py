@@ -69,7 +69,7 @@ class BackgroundReply(Reply):
 class TopicChange(RequestBody):
     """Fields that are left out stay as they are."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"theme": "Numerics"}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"theme": "Orders"}]})
 
     name: Name | None = Field(None, description="Null restores the default name.")
     theme: Name | None = Field(None, description="Topics with one theme form a group.")

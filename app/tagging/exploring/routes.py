@@ -55,7 +55,7 @@ def get_trends(
 ) -> Response:
     """Topics over calendar periods, empty ones included, or by the values of a metadata column.
 
-    The demo's documents have no dates: set `column` to `module`.
+    The demo has dates, and the columns `channel`, `plan` and `satisfaction`.
     """
     return _trends_response(model_source(context, model_id, latest=query.latest), query)
 

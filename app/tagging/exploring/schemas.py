@@ -51,7 +51,7 @@ class RankedReply(Page[RankedDocument], FromCorpus):
 
 class SimilarRequest(RequestBody):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "Solve a sparse linear system.", "top_n": 5}]}
+        json_schema_extra={"examples": [{"text": "I was charged twice.", "top_n": 5}]}
     )
 
     text: str | None = None

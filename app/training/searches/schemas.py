@@ -27,7 +27,7 @@ class SearchSettings(TrainingOptions):
 class SearchRequest(SearchSettings):
     model_config = ConfigDict(
         json_schema_extra={
-            "examples": [{"corpus_id": "cor_demo", "n_topics": [10, 20, 40], "compare_lda": True}]
+            "examples": [{"corpus_id": "cor_demo", "n_topics": [8, 12, 16], "compare_lda": True}]
         }
     )
 
