@@ -15,7 +15,7 @@ from slda_engine.parameters import Floats
 
 _SAMPLE = 5000  # documents: filler is frequent, so a sample measures it well
 _CLUSTERS = (4, 20)  # enough kinds of document to tell spread, whatever the number of topics
-_DOCUMENTS_PER_CLUSTER = 30
+_DOCUMENTS_PER_CLUSTER = 30  # a smaller cluster lacks even filler, by chance
 _MEASURED = 5  # tokens for each cluster, from which a word's spread is more than chance
 _LEAST_LIFT = 0.02  # bounds what a word's absence from one cluster counts for
 _ROUNDS = 2  # the second clusters without the filler, which may have shaped the first

@@ -2,5 +2,6 @@
 
 A short text has too few words to place it. Its neighbours, and its sentence vector, say more.
 `graph` links alike documents, `discovery` cuts the graph into topics, `refinement` corrects
-the cut by each document's own evidence, and `classifier` learns to give q for new text.
+the cut by each document's own evidence, `regrouping` splits and merges whole topics, and
+`classifier` learns to give q for new text. `finding` puts the steps in order.
 """

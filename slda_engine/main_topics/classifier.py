@@ -17,7 +17,8 @@ from slda_engine.parameters import Floats, MainTopics, Parameters
 # In tokens: it decides a text of a few words, and only nudges an article. A belief from words
 # alone weighs less, since those words are counted again.
 _STRENGTH, _STRENGTH_BY_WORDS = 10.0, 3.0
-# Gaussian priors, as precisions. The words' weight is held near 1, so that they keep their say.
+# Gaussian priors, as precisions: weak, since the aim is to reproduce the beliefs. The words' weight
+# starts from refinement's, and has a floor so that words always have a say in a tag.
 _VECTOR_PRECISION = 0.002
 _BIAS_PRECISION = 1.0
 _WORD_WEIGHT, _WORD_PRECISION = 1.5, 10.0

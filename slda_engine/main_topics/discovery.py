@@ -15,7 +15,7 @@ from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph, word_rows
 from slda_engine.threads import Pool
 
-_SPARE_DIMENSIONS = 10
+_SPARE_DIMENSIONS = 10  # beyond one for each topic, since some go to style and length
 _MOST_DIMENSIONS = 128  # more cost time, and add mostly noise
 # Beside sentence vectors, words part subjects that differ only in a name, such as two products.
 _WORDS_BESIDE_VECTORS = 0.7

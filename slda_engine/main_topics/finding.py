@@ -10,7 +10,8 @@ from slda_engine.clustering import Clusters
 from slda_engine.main_topics.discovery import discover
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph
-from slda_engine.main_topics.refinement import Beliefs, Scorer, refine
+from slda_engine.main_topics.refinement import Beliefs, Scorer, crowding_of, refine
+from slda_engine.main_topics.regrouping import regroup
 from slda_engine.threads import Pool
 
 # The longer a text and the finer the topics, the less it is about one of them, and the better its
@@ -19,10 +20,11 @@ from slda_engine.threads import Pool
 _TOPICS, _MOST_WORDS = (8, 20, 50), (200, 30, 12)
 # Exact neighbours take quadratic time, so they are found in a sample of so many documents.
 _SAMPLE = 10_000
-_SAMPLE_PER_TOPIC = 10
+_SAMPLE_PER_TOPIC = 10  # or more, so that every topic still has neighbours
 _HINTS_KEPT = 50  # for each topic, whatever the sample would have left out
-_ROWS_AT_ONCE = 2000
-# Set so that the mean top probability is about the share of tags that agree with public labels.
+_ROWS_AT_ONCE = 2000  # bounds the memory, and the wait for a cancel
+# The share of a belief that becomes its surroundings', how far those reach, and a power that takes
+# back the faintest doubts. More doubt ranks tags no better, and starts to change them.
 _DOUBT, _DOUBT_STEPS, _SHARPNESS = 0.85, 5, 1.15
 
 
@@ -60,6 +62,10 @@ def find_main_topics(
     graph = Graph(sampled, n_topics, pool, tick)
     first = discover(sampled, graph, free, seed, pool, tick)
     beliefs = refine(sampled, graph, first, n_topics, tick)
+    if crowding := crowding_of(settled := beliefs.argmax(axis=1)):
+        regrouped = regroup(graph, settled, free, crowding, tick)
+        if not np.array_equal(regrouped, settled):
+            beliefs = refine(sampled, graph, regrouped, n_topics, tick)
     topics = np.full(len(evidence.hints), -1)
     topics[sample] = beliefs.argmax(axis=1)
     scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)

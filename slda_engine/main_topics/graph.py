@@ -11,21 +11,21 @@ from slda_engine.main_topics.evidence import Evidence
 from slda_engine.threads import Pool
 
 # Shares of the similarity. Wording tells "how long" from "why", which vectors and counts blur.
-_SHARES_WITH_VECTORS = {"vectors": 0.76, "counts": 0.02, "wording": 0.22}
+_SHARES_WITH_VECTORS = {"vectors": 0.7, "counts": 0.02, "wording": 0.28}
 _SHARES_WITHOUT = {"vectors": 0.0, "counts": 0.7, "wording": 0.3}
 # In a text of a few words, a rare word is more often an accident than its subject.
 _WORDS_FOR_FULL_RARITY = (6, 18)
 _NEIGHBOURS = (8, 25)  # a third of a mean topic, within these bounds
-_CLOSE_NEIGHBOURS = 15
-_ROWS_AT_ONCE = 256
-_SMOOTHING_STEPS = 4
+_CLOSE_NEIGHBOURS = 15  # as is customary for UMAP; further ones are often of another subject
+_ROWS_AT_ONCE = 256  # 10 MB of distances
+_SMOOTHING_STEPS = 4  # evens out a topic's documents before it blurs topics into each other
 _SPECTRAL_STEPS = (3, 10)  # rounds, and steps in each before rounding errors need clearing
-_LAYOUT_DIMENSIONS = 8
-_LAYOUT_STEPS = 100
+_LAYOUT_DIMENSIONS = 8  # in two or three, unrelated topics are pressed together
+_LAYOUT_STEPS = 100  # more change the cuts no further
 _LAYOUT_SPREAD = 3.0  # at the start, in units of the distance at which forces fade
 _REPELLERS = 128  # random documents that stand for all the others, in each step
-_REPULSION = 8.0
-_MOMENTUM = 0.7
+_REPULSION = 8.0  # less leaves near topics joined, and much more tears a topic apart
+_MOMENTUM = 0.7  # averages out the noise of the random repellers
 
 
 def word_rows(counts: csr_array) -> csr_array:

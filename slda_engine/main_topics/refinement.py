@@ -17,20 +17,27 @@ Beliefs = NDArray[np.float32]  # documents x topics; rows sum to 1
 
 # Words and dimensions are far from independent, so their log likelihoods count only in part.
 _WORD_WEIGHT = 1.5  # over the root of the document's length
-_VECTOR_WEIGHT = 0.04
+_VECTOR_WEIGHTS = (0.03, 0.15)  # the more documents a topic has, the surer its mean vector
+_SIZES_FOR_VECTOR_WEIGHTS = (200, 1500)
 _SHRINKAGE = 0.3  # of the vectors' covariance toward a sphere: small corpora cannot estimate it
 _HINT_WEIGHT = 2.0  # in nats: a seed word or a base model guides, and strong evidence overrules it
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**20  # of words x topics, which bounds the memory
 # In the first rounds words may redraw the topics, if these have documents enough to count words by.
-_DOCUMENTS_PER_FREE_ROUND, _MOST_FREE_ROUNDS = 70, 6
+_DOCUMENTS_PER_FREE_ROUND, _MOST_FREE_ROUNDS = 70, 15
 # Then neighbours have a say, and the borders settle where the graph is thin.
-_SETTLING_ROUNDS = 14
+_LEAST_SETTLING_ROUNDS, _LEAST_ROUNDS = 3, 12
 # In nats, for a topic that all of a document's neighbours have. Neighbours that were found by words
 # alone repeat much of what its words say.
 _NEIGHBOUR_WEIGHT, _NEIGHBOUR_WEIGHT_BY_WORDS = 8.0, 3.0
 # Against a large topic's pull on its neighbours. Topics of a few dozen documents need that, or they
 # are swallowed. Among larger ones it would only split a subject that is truly large.
 _MEAN_TOPIC_SIZES, _CROWDING = (50, 150), (0.3, 0.0)
+
+
+def crowding_of(topics: Clusters) -> float:
+    """The cost of joining a topic, for each share of the corpus that it already has."""
+    n_used = len(np.unique(topics))
+    return n_used * float(np.interp(len(topics) / n_used, _MEAN_TOPIC_SIZES, _CROWDING))
 
 
 def refine(
@@ -41,9 +48,9 @@ def refine(
     labelled = np.flatnonzero(evidence.labels >= 0)
     known = beliefs[labelled]
     n_free = min(len(topics) // (n_used * _DOCUMENTS_PER_FREE_ROUND), _MOST_FREE_ROUNDS)
-    crowding = n_used * float(np.interp(len(topics) / n_used, _MEAN_TOPIC_SIZES, _CROWDING))
+    crowding = crowding_of(topics)
     weight = _NEIGHBOUR_WEIGHT if evidence.has_vectors else _NEIGHBOUR_WEIGHT_BY_WORDS
-    for done in range(n_free + _SETTLING_ROUNDS):
+    for done in range(max(n_free + _LEAST_SETTLING_ROUNDS, _LEAST_ROUNDS)):
         tick()
         scores = Scorer(evidence, beliefs).scores(evidence, beliefs)
         if done < n_free:
@@ -99,5 +106,6 @@ def _discriminant(vectors: Points, beliefs: Beliefs) -> tuple[Points, Points]:
     within = (centred.T @ centred - (means.T * sizes) @ means) / len(vectors)
     sphere = np.eye(len(within)) * (np.trace(within) / max(len(within), 1) + 1e-6)
     directions = np.linalg.solve(within + _SHRINKAGE * (sphere - within), means.T)
-    directions = (_VECTOR_WEIGHT * directions).astype(np.float32)
+    weight = np.interp(sizes.mean(), _SIZES_FOR_VECTOR_WEIGHTS, _VECTOR_WEIGHTS)
+    directions = (weight * directions).astype(np.float32)
     return directions, -((means / 2 + centre) * directions.T).sum(axis=1)

@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
+from slda_engine.geometry import unit
 from slda_engine.inference import Predictor
 from slda_engine.main_topics import finding
+from slda_engine.main_topics.evidence import Evidence
+from slda_engine.main_topics.graph import Graph
+from slda_engine.main_topics.regrouping import regroup
+from slda_engine.threads import Pool
 from tests.support.planted import plant
 
 K = 6
@@ -86,10 +90,14 @@ def test_documents_outside_the_graphs_sample_are_placed_too(monkeypatch):
     assert PLANTED.match(model.beta_)[1].min() > 0.75
 
 
-def test_wording_finds_alike_documents():
-    wording = sparse.csr_array((np.ones(900), (np.arange(900), TRUTH)))
-    without, guided = (SparseLDA(K).fit_transform(COUNTS, wording=w) for w in (None, wording))
-    assert accuracy(guided) > accuracy(without) + 0.03
+def test_wording_parts_texts_whose_words_are_alike():
+    """Two crossing ways to halve the corpus, of which the wording follows one."""
+    halves = np.random.default_rng(1).integers(2, size=(2, 400))
+    rare = np.eye(40)[np.arange(400) % 40]
+    counts = np.hstack([np.eye(2)[halves[0]], np.eye(2)[halves[1]], rare])
+    for followed in halves:
+        topics = SparseLDA(2).fit_transform(counts, wording=np.eye(2)[followed]).argmax(axis=1)
+        assert abs(np.corrcoef(topics, followed)[0, 1]) > 0.95
 
 
 def test_articles_with_many_topics_and_plain_lda_keep_one_prior_for_all():
@@ -136,3 +144,13 @@ def test_unusable_weights_never_reach_a_kernel(model, change):
     main_topics = replace(model.parameters_.main_topics, **change)
     with pytest.raises(ValueError, match="Invalid model"):
         replace(model.parameters_, main_topics=main_topics).validate()
+
+
+def test_regrouping_splits_a_topic_that_is_two_and_merges_two_that_are_one():
+    unhinted = np.full(900, -1)
+    counts, vectors = COUNTS.astype(np.float32), unit(VECTORS)
+    graph = Graph(Evidence(counts, vectors, counts, unhinted, unhinted), K, Pool(1), lambda: None)
+    wrong = np.where(TRUTH == 1, 0, TRUTH)
+    wrong[np.flatnonzero(TRUTH == 2)[::2]] = 1
+    mended = regroup(graph, wrong, np.arange(K), 0.3 * K, lambda: None)
+    assert accuracy(np.eye(K)[wrong]) < 0.8 and accuracy(np.eye(K)[mended]) > 0.95
