@@ -53,6 +53,8 @@ class FitCalibration(BaseModel):
 
     def scores(self, predictor: Predictor, counted: Counted, posterior: Posterior) -> Floats:
         """From 0 to 1 for each text: the share of held-out texts of its length that fit worse."""
+        if predictor.parameters.main_topics is not None:
+            posterior = predictor.infer_plain(counted.bags)
         counted = _by_bag(counted)
         step = np.minimum(np.log2(np.maximum(counted.n_tokens, 1)), len(self.samples) - 1)
         toward_next, step = np.modf(step)
@@ -77,8 +79,6 @@ def fit_scores(
     if calibration is None:
         scores = np.full(len(counted.n_known), np.nan)
     else:
-        if predictor.parameters.main_topics is not None:
-            posterior = predictor.infer_plain(counted.bags)
         scores = calibration.scores(predictor, counted, posterior)
     is_unknown = counted.n_known <= _FEW_KNOWN * counted.n_tokens
     if not is_unknown.any():

@@ -11,6 +11,7 @@ from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 # The service's schemas, where their names are not the client's.
 SCHEMAS = {
+    "Encoder": "EncoderId",
     "Problem": "ProblemDetails",
     "StoredDocument": "DocumentReply",
     "Topic": "Topic",

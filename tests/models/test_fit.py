@@ -13,7 +13,9 @@ from app.text.pipeline import Counted
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
 from slda_engine.inference import Predictor
+from tests.support.api import ok
 from tests.support.planted import plant
+from tests.support.tickets import TICKETS
 
 PLANTED = plant(2000, length=60)
 PREDICTOR = Predictor(PLANTED.parameters)
@@ -124,3 +126,12 @@ def test_a_category_left_out_of_training_does_not_fit(corpus_rows, corpus, left_
     assert 0.03 < share_low(predictor, pipeline, held_out + unseen) < 0.08
     invented = [f"zq{first}{second}x" for first in "bcdfg" for second in "bcdfghjklm"]
     assert scores([" ".join([*invented, pipeline.words[0]])])[0] < LOW_FIT
+
+
+def test_a_text_with_almost_no_known_word_fits_even_a_tiny_model_poorly(sqlite_api):
+    model = sqlite_api.train(sqlite_api.upload(TICKETS), 3)
+    recipe = "Whisk flour, sugar, butter, eggs, milk and vanilla, bake slowly, and wrap the parcel."
+    body = {"documents": [recipe, TICKETS[0]["text"]]}
+    strange, usual = ok(sqlite_api.post(f"/v1/models/{model}/infer", json=body))["results"]
+    assert (strange["n_known"], strange["fit"]["low"], strange["unsure"]) == (1, True, True)
+    assert (usual["fit"], usual["unsure"]) == (None, False)

@@ -23,6 +23,7 @@ from app.server.main import create_app
 from tests.released.breaking import breaking_changes
 from tests.released.surface import broken, current_surface
 from tests.support.api import ok, serve
+from tests.support.encoders import write_encoder
 from tests.support.tickets import THEMES, TICKETS, VOUCHER_TICKETS
 
 HERE = Path(__file__).parent
@@ -83,6 +84,7 @@ def _fill(api):
     batch = ok(api.post("/v1/models/live/batches", json={"corpus_id": api.upload(VOUCHER_TICKETS)}))
     ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3], "n_seeds": 2}))
     api.run_jobs()
+    encoded = api.train(corpus, 3, embedding="auto")
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
     of_model = ["topics?top_n=5", "metrics", "background?top_n=5", "trends?by=quarter"]
     paths = [
@@ -92,13 +94,23 @@ def _fill(api):
         "models/live/topics/0/documents?limit=3",
         f"batches/{batch['id']}/assignments?format=jsonl",
     ]
-    return [("GET", f"/v1/{path}", None) for path in paths] + [
-        ("POST", f"/v1/models/live/{route}", {"documents": _TEXTS}) for route in ("infer", "labels")
-    ]
+    return (
+        [("GET", f"/v1/{path}", None) for path in paths]
+        + [
+            ("POST", f"/v1/models/live/{route}", {"documents": _TEXTS})
+            for route in ("infer", "labels")
+        ]
+        + [("POST", f"/v1/models/{encoded}/infer", {"documents": _TEXTS})]
+    )
 
 
 def _record_formats():
-    with tempfile.TemporaryDirectory() as scratch, serve(f"sqlite:///{scratch}/slda.db") as api:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serve(
+            f"sqlite:///{scratch}/slda.db", embeddings=[str(write_encoder(Path(scratch, "tiny")))]
+        ) as api,
+    ):
         folder = format_folder(api)
         if folder.exists():
             return

@@ -16,6 +16,7 @@ from tests.released.record import HERE, KEY, ask, format_folder
 from tests.support.api import ok
 
 RELEASES = pytest.mark.parametrize("release", sorted(HERE.glob("schema-*")), ids=lambda p: p.name)
+_OF_THE_FILE = ("/live/infer", "/live/labels", "/live/topics", "/live/background")
 
 
 def assert_kept(then, now, place):
@@ -74,7 +75,7 @@ def test_a_released_model_file_opens(release, sqlite_api):
     model_id = ok(sqlite_api.post("/v1/models/import", files={"file": file}))["id"]
     checked = 0
     for method, path, body, answer in json.loads((release / "answers.json").read_text()):
-        if path.partition("?")[0].endswith(("/infer", "/labels", "/topics", "/background")):
+        if path.partition("?")[0].endswith(_OF_THE_FILE):
             now = ask(sqlite_api, method, path.replace("/live/", f"/{model_id}/"), body)
             for topic in answer.get("items", []):
                 topic["quotes"] = []  # a file holds no documents

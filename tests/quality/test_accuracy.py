@@ -1,0 +1,44 @@
+"""Floors under the tags of short texts, through the service. Never lower one.
+
+They sit below the means of the benchmarks by more than a seed or a processor moves them.
+"""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+from app.text.stop_words import ENGLISH
+from tests.support.api import ok, serve
+
+
+@pytest.mark.parametrize(
+    ("embedding", "floor", "surer_floor"), [(None, 0.53, 0.64), ("auto", 0.695, 0.83)]
+)
+def test_bank_questions_land_with_their_labels(
+    embedding, floor, surer_floor, corpus_rows, english_encoder, tmp_path
+):
+    rows = corpus_rows("banking77-test")
+    labels = np.unique([row["label"] for row in rows], return_inverse=True)[1]
+    with serve(f"sqlite:///{tmp_path}/slda.db", embeddings=[english_encoder]) as api:
+        model = api.train(api.upload([row["text"] for row in rows]), 77, embedding=embedding)
+        lines = api.get(f"/v1/models/{model}/assignments?format=jsonl").text.splitlines()
+    tagged = [json.loads(line) for line in lines]
+    topics = np.array([77 if row["slda_topic"] is None else row["slda_topic"] for row in tagged])
+    table = np.zeros((78, 77))
+    np.add.at(table, (topics, labels), 1)
+    is_right = np.append(linear_sum_assignment(table[:77], maximize=True)[1], -1)[topics] == labels
+    surer = np.argsort([-(row["slda_probability"] or 0) for row in tagged])[: len(rows) // 2]
+    assert is_right.mean() >= floor
+    assert is_right[surer].mean() >= surer_floor
+    assert is_right[[bool(row["slda_unsure"]) for row in tagged]].mean() < 0.5
+
+
+def test_without_a_list_the_spike_takes_the_stop_words(sqlite_api, corpus_rows):
+    corpus = sqlite_api.upload([row["text"] for row in corpus_rows("bbc")])
+    model = sqlite_api.train(corpus, 20, preprocessing={"stop_words": False})
+    topics = ok(sqlite_api.get(f"/v1/models/{model}/topics?top_n=10"))["items"]
+    words = [entry["word"].lower() for topic in topics for entry in topic["words"]]
+    assert np.mean([word in ENGLISH for word in words]) < 0.12
+    assert not {"the", "of", "and", "said", "was", "it"} & set(words)
