@@ -281,6 +281,7 @@ class _Excerpt(_Reply):
     date: str | None
     metadata: dict[str, Any]
     top_topic: int
+    unsure: bool | None = None
     n_copies: int
 
 
@@ -307,6 +308,7 @@ class TrendShare(_Reply):
     topic: int | None
     theme: str | None
     count: int
+    n_unsure: int | None = None
     document_share: float | None
     mean_probability: float | None
 
@@ -315,6 +317,7 @@ class TrendGroup(_Reply):
     group: str | None
     start: datetime.date | None
     n_documents: int
+    n_unsure: int | None = None
     n_without_topic: int
     topics: list[TrendShare]
 

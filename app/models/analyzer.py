@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +62,12 @@ class Analyzer:
         return vectors
 
 
-def is_unsure(top_probability: float, fit: float) -> bool:
+@overload
+def is_unsure(top_probability: float, fit: float) -> bool: ...
+@overload
+def is_unsure(
+    top_probability: NDArray[np.float32], fit: NDArray[np.float32]
+) -> NDArray[np.bool_]: ...
+def is_unsure(top_probability: Any, fit: Any) -> Any:
     """Whether a person should check a tag. `fit` may be NaN."""
-    return top_probability < _SURE or fit < LOW_FIT
+    return (top_probability < _SURE) | (fit < LOW_FIT)

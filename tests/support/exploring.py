@@ -6,6 +6,7 @@ import json
 
 from tests.support.api import ok
 from tests.support.models import infer
+from tests.support.tickets import THEMES, TICKETS
 
 
 def download(api, path, **query):
@@ -40,3 +41,16 @@ def mixes(api, model_id, texts):
 def imported_copy(api, model_id):
     file = download(api, f"/v1/models/{model_id}/export").content
     return ok(api.post("/v1/models/import", files={"file": ("model.slda", file)}), 201)["id"]
+
+
+def with_unsure_tags(api):
+    """A model of tickets, a few of them on all three themes, and by id what /infer says of each."""
+    mixed = [
+        {"id": f"mixed-{n}", "text": " ".join(texts), "metadata": {"theme": "mixed"}}
+        for n, texts in enumerate(zip(*(texts[:4] for texts in THEMES.values()), strict=True))
+    ]
+    rows = [*TICKETS, *mixed]
+    model = api.train(api.upload([{"id": "blank", "text": ""}, *rows]), 3)
+    body = {"documents": [{"id": row["id"], "text": row["text"]} for row in rows]}
+    results = ok(api.post(f"/v1/models/{model}/infer", json=body))["results"]
+    return model, {result["id"]: result for result in results}

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from app.core.context import Context
 from app.core.storage.blobs import read_arrays, write_arrays
 from app.core.storage.database import Write
+from app.models.analyzer import is_unsure
 
 BLOB = "assignments"
 MIN_PROBABILITY = 0.01
@@ -61,6 +62,12 @@ class Assignments:
         top = np.full(len(self.sizes), -1, np.int32)
         top[self.sizes > 0] = self.topics[self.starts()[:-1][self.sizes > 0]]
         return top
+
+    def unsure(self) -> NDArray[np.bool_]:
+        """D: False for a document without topics."""
+        tagged, unsure = self.sizes > 0, np.zeros(len(self.sizes), np.bool_)
+        unsure[tagged] = is_unsure(self.probabilities[self.starts()[:-1][tagged]], self.fit[tagged])
+        return unsure
 
 
 def save_assignments(write: Write, owner_id: str, assignments: Assignments) -> None:

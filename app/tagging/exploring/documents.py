@@ -131,10 +131,10 @@ def _excerpts(
     serials = source.assignments.serials[[hit.row for hit in hits]].tolist()
     found = dict(_read_openings(source, serials, max_chars))
     source.check_still_there()
-    top_topics = source.assignments.top_topics()
+    top_topics, unsure = source.assignments.top_topics(), source.assignments.unsure()
     for hit, serial in zip(hits, serials, strict=True):
-        fields = {"top_topic": int(top_topics[hit.row]), "n_copies": hit.n_copies}
-        yield hit.score, found[serial] | fields
+        tag = {"top_topic": int(top_topics[hit.row]), "unsure": bool(unsure[hit.row])}
+        yield hit.score, found[serial] | tag | {"n_copies": hit.n_copies}
 
 
 def _read_openings(

@@ -25,6 +25,7 @@ class Excerpt(Reply):
     date: str | None
     metadata: dict[str, Any]
     top_topic: int
+    unsure: bool = Field(description="Of `top_topic`, by the rule of `/infer`.")
     n_copies: int = Field(description="The rows that have this text. This is the first of them.")
 
 
@@ -103,6 +104,7 @@ class TrendShare(Reply):
     topic: int | None = Field(description="Null for `level=theme`.")
     theme: str | None = Field(description="For `level=theme`, null gathers topics without one.")
     count: int = Field(description="Documents whose top topic it is, or is in this theme.")
+    n_unsure: int = Field(description="Those of `count` whose tag is unsure.")
     document_share: float | None = Field(description="`count` over the group's `n_documents`.")
     mean_probability: float | None = Field(
         description="A document's topics under 1% are not stored, so their part is an estimate."
@@ -113,6 +115,7 @@ class TrendGroup(Reply):
     group: str | None = Field(description="A period, or a column's value; null for a blank one.")
     start: date | None = Field(description="A period's first day.")
     n_documents: int = Field(description="Those that have topics.")
+    n_unsure: int = Field(description="Those of `n_documents` whose tag is unsure.")
     n_without_topic: int = Field(description="Those that are empty or have no known word.")
     topics: list[TrendShare]
 

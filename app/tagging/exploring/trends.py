@@ -74,36 +74,49 @@ def _series(source: Source, query: TrendQuery) -> _Series:
 
 
 def _items(source: Source, groups: Groups, series: _Series) -> Iterator[dict[str, Any]]:
-    n_groups, n_topics = len(groups.labels), len(source.model.labels)
+    n_groups = len(groups.labels)
     rows = np.flatnonzero((groups.numbers >= 0) & source.has_topics)
     numbers = groups.numbers[rows]
     sizes = np.bincount(numbers, minlength=n_groups)
     without = np.bincount(groups.numbers[groups.numbers >= 0], minlength=n_groups) - sizes
 
     tops = source.assignments.top_topics()[rows]
-    by_top = csr_array((np.ones(len(rows)), (numbers, tops)), (n_groups, n_topics))
-    counts = (by_top @ series.members).toarray().astype(np.int64)
+    is_unsure = source.assignments.unsure()[rows]
+    counts = _counts(numbers, tops, n_groups, series.members)
+    unsure_counts = _counts(numbers[is_unsure], tops[is_unsure], n_groups, series.members)
+    unsure_sizes = np.bincount(numbers[is_unsure], minlength=n_groups)
     places = numbers.astype(np.int32), rows.astype(np.int32)
     in_group = csr_array((np.ones(len(rows)), places), (n_groups, len(groups.numbers)))
     sums = _probability_sums(source, in_group, series.members)
     for number, size in enumerate(sizes.tolist()):
-        shares = zip(series.keys, counts[number].tolist(), sums[number].tolist(), strict=True)
+        figures = (table[number].tolist() for table in (counts, unsure_counts, sums))
+        shares = zip(series.keys, *figures, strict=True)
         yield {
             "group": groups.labels[number],
             "start": groups.starts[number] if groups.starts else None,
             "n_documents": size,
+            "n_unsure": int(unsure_sizes[number]),
             "n_without_topic": int(without[number]),
             "topics": [
                 {
                     "topic": topic,
                     "theme": theme,
                     "count": count,
+                    "n_unsure": n_unsure,
                     "document_share": count / size if size else None,
                     "mean_probability": min(total / size, 1.0) if size else None,
                 }
-                for (topic, theme), count, total in shares
+                for (topic, theme), count, n_unsure, total in shares
             ],
         }
+
+
+def _counts(
+    numbers: NDArray[np.int64], tops: NDArray[np.int32], n_groups: int, members: csr_array
+) -> NDArray[np.int64]:
+    """Groups x series, of documents with these groups and top topics."""
+    by_top = csr_array((np.ones(len(tops)), (numbers, tops)), (n_groups, members.shape[0]))
+    return np.asarray((by_top @ members).toarray(), np.int64)
 
 
 def _probability_sums(

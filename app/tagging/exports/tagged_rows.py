@@ -8,7 +8,7 @@ import numpy as np
 
 from app.core.documents import Document
 from app.corpora.rows import read_batches
-from app.models.analyzer import STATUSES, is_unsure
+from app.models.analyzer import STATUSES
 from app.tagging.assignments.source import Source
 
 _ADDED = tuple(
@@ -39,6 +39,7 @@ class TaggedRows:
     def __init__(self, source: Source, *, with_id: bool) -> None:
         self._source, self._with_id = source, with_id
         self._starts = source.assignments.starts()
+        self._unsure = source.assignments.unsure()
         added = [*_ADDED, _ID, _UNSURE] if with_id else [*_ADDED, _UNSURE]
         self._renamed = _make_way(source.corpus.columns, added)
         self.uploaded_header = [self._renamed.get(name, name) for name in source.corpus.columns]
@@ -70,10 +71,9 @@ class TaggedRows:
             yield [record.get(name) for name in self.header]
 
     def _is_unsure(self, row: int | None) -> bool | None:
-        table = self._source.assignments
-        if row is None or not table.sizes[row]:
+        if row is None or not self._source.assignments.sizes[row]:
             return None
-        return is_unsure(float(table.probabilities[self._starts[row]]), float(table.fit[row]))
+        return bool(self._unsure[row])
 
     def _added(self, row: int | None) -> tuple[Any, ...]:
         table, model = self._source.assignments, self._source.model
