@@ -20,6 +20,7 @@ export const FIELDS = {
   corpus_id: "Corpus",
   n_topics: "Number of topics",
   seed_words: "Seed words",
+  embedding: "Read texts by",
   effort: "Effort",
   method: "Method",
   spike_share: "Background share",
@@ -69,8 +70,13 @@ export const VALUES = {
   on_duplicate_id: { error: "Ask", skip: "Keep the earlier row", replace: "Keep the later row" },
   on_repeated_row: { error: "Ask", skip: "Leave them out", add: "Add them again" },
   method: { collapsed: "Collapsed (recommended)", vb: "Variational EM" },
+  embedding: { auto: "Meaning and words", null: "Words only" },
   effort: { 0.3: "Quick draft", 1: "Standard", 4: "Thorough" },
   scope: { infer: "Reader only", read: "View only", write: "Full access" },
+  stage: {
+    "fetching the encoder": "getting ready to read meaning (a download, the first time)",
+    encoding: "reading each text's meaning",
+  },
 };
 
 /** As in "Number of topics" for `n_topics[0]`. A field with no label here is spelled out. */
@@ -84,6 +90,11 @@ export function fieldLabel(/** @type {string} */ field) {
 /** @type {(field: string, value: any) => string} */
 export function valueLabel(field, value) {
   return Object.hasOwn(VALUES[field] ?? {}, value) ? VALUES[field][value] : String(value);
+}
+
+/** How a model or a comparison read its texts, for a line of facts. */
+export function readBy(/** @type {{embedding: string | null}} */ { embedding }) {
+  return `read by ${valueLabel("embedding", embedding && "auto").toLowerCase()}`;
 }
 
 /** A field's values with their labels, as `select` takes them. */

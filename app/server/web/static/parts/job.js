@@ -3,6 +3,7 @@
 import { get, getAll, post, Problem } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { path, percent, roughly } from "../core/format.js";
+import { valueLabel } from "../core/labels.js";
 import { may } from "../core/session.js";
 import { worded } from "../core/wording.js";
 import { action } from "./actions.js";
@@ -37,7 +38,8 @@ export function jobProgress(jobId, signal, onEnd) {
   const secondsLeft = estimator();
 
   const show = (job) => {
-    const text = job.status === "queued" ? WAITING : worded(job.stage ?? "starting");
+    const doing = worded(valueLabel("stage", job.stage ?? "starting"));
+    const text = job.status === "queued" ? WAITING : doing;
     if (stage.textContent !== text) stage.textContent = text;
     if (job.status === "queued") return;
     const left = secondsLeft(job.progress, performance.now());

@@ -13,7 +13,9 @@ import { count, path, percent } from "../core/format.js";
  * @property {boolean} empty
  * @property {number} n_words
  * @property {number} document_share
- * @property {number} [n_documents]
+ * @property {number | null} n_documents
+ * @property {number} [n_unsure] Of those, where the corpus is at hand.
+ * @property {string[]} quotes
  * @property {number} mean_probability
  * @property {number | null} coherence
  * @property {number | null} similarity_to_base
@@ -48,11 +50,11 @@ export function topicLink(modelId, topic) {
 
 /**
  * The one measure of size on every page: the documents whose main topic it is.
- * @param {{document_share: number | null, n_documents?: number}} size
+ * @param {{document_share: number | null, n_documents?: number | null}} size
  */
 export function sizeOf({ document_share, n_documents }) {
   const share = percent(document_share);
-  return n_documents >= 0
+  return Number.isInteger(n_documents)
     ? `${count(n_documents, "document")} (${share})`
     : `${share} of documents`;
 }
@@ -77,6 +79,12 @@ export function topicTags(model, topic) {
     model.base_model_id && topic.similarity_to_base === null && h("span.tag", "New"),
     hasDrifted(topic) && h("span.tag.warn", "Drifted"),
   ];
+}
+
+/** Nothing for a topic without them, as for an `infer` key or an imported model. */
+export function quotesOf(/** @type {Topic} */ { quotes }) {
+  const quote = (text) => h("blockquote", { dir: "auto" }, h("q", text));
+  return quotes?.length > 0 && h("div.topic-quotes", quotes.map(quote));
 }
 
 /** A bar whose value is written beside it. @param {number} fraction */

@@ -9,7 +9,7 @@ import { go } from "../core/router.js";
 import { form } from "./actions.js";
 import { field, listed } from "./fields.js";
 import { folded } from "./layout.js";
-import { trainingSettings } from "./training_settings.js";
+import { embeddingChoice, trainingSettings } from "./training_settings.js";
 
 /** A number of topics to start from, which grows slowly with the corpus. */
 export function suggestedTopics(/** @type {number} */ nDocuments) {
@@ -35,6 +35,8 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
   const title = input("name", { value: like.name?.slice(0, 200), maxlength: 200, dir: "auto" });
   const seeds = seedEditor(draft, like.seed_words ?? []);
   const settings = trainingSettings(draft, like, Boolean(base));
+  const embedding = embeddingChoice(draft, like, base);
+  const chosen = () => ({ ...settings.value(), embedding: embedding.value() });
   const train = async () => {
     const model = await create("models", {
       corpus_id: corpusId(),
@@ -42,7 +44,7 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
       n_topics: size.valueAsNumber,
       name: title.value.trim() || null,
       seed_words: seeds.value(),
-      ...settings.value(),
+      ...chosen(),
     });
     // A corpus's form stays as it was filled in, for the next try. A retraining has a new base.
     if (base) forget(draft);
@@ -56,9 +58,10 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
     train,
     before,
     h("div.fields", field(FIELDS.n_topics, size, hint), field("Model name", title)),
+    embedding.element,
     h("div", seeds.element, settings.element),
   );
-  return Object.assign(element, { settings: settings.value });
+  return Object.assign(element, { settings: chosen });
 }
 
 function seedEditor(draft, initial) {

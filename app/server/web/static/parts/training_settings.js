@@ -1,4 +1,4 @@
-/** The settings of a training that most people leave alone. */
+/** The settings of a training whose defaults suit most people. */
 
 import { h } from "../core/dom.js";
 import { keeping, recall } from "../core/kept.js";
@@ -43,6 +43,27 @@ export function trainingSettings(draft, like, isRetraining) {
     preprocessing: text?.value(),
   });
   return { element, value };
+}
+
+/**
+ * The choice between an encoder and words only.
+ * @param {string} draft
+ * @param {{embedding?: string | null}} like
+ * @param {any} [base] A retraining keeps its encoder, if it has one.
+ */
+export function embeddingChoice(draft, { embedding = "auto" }, base) {
+  const named = embedding === "auto" ? null : embedding;
+  const meaning = valueLabel("embedding", "auto");
+  const options = [
+    !(named && named === base?.embedding) && ["auto", `${meaning} (recommended)`],
+    named && [named, `${meaning}, with ${named}`],
+    ["", valueLabel("embedding", null)],
+  ];
+  const menu = keeping(draft, "embedding", select(options.filter(Boolean), embedding ?? ""));
+  const hint =
+    "Meaning puts “charged twice” with “duplicate payment”, and tags short texts better. " +
+    "Words only is quicker, and needs no download. No text leaves this service.";
+  return { element: field(FIELDS.embedding, menu, hint), value: () => menu.value || null };
 }
 
 function textSettings(kept, like) {

@@ -4,6 +4,7 @@ import { lineChart } from "../charts/line_chart.js";
 import { create, find, get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, moment, nameOf, number, path, percent, shorten, stemOf } from "../core/format.js";
+import { readBy } from "../core/labels.js";
 import { go, leave, refresh } from "../core/router.js";
 import { may } from "../core/session.js";
 import { worded } from "../core/wording.js";
@@ -47,6 +48,7 @@ export async function searchPage({ params, signal }) {
     "How many topics?",
     `${count(search.n_seeds, "training")} at each of ${search.n_topics.join(", ")}`,
     corpus && h("a", { href: home }, nameOf(corpus)),
+    search.status === "succeeded" && readBy(search),
     moment(search.created_at),
   );
   if (isUnderWay(search)) {
@@ -79,9 +81,9 @@ function recommendation({ recommended_n_topics: best, reason }, train) {
 }
 
 function trainButton(search, corpus, n_topics, label, tag) {
-  const { corpus_id, method, effort, spike_share, preprocessing, points } = search;
+  const { corpus_id, method, effort, spike_share, embedding, preprocessing, points } = search;
   const seed = points.find((point) => point.n_topics === n_topics).best_seed;
-  const settings = { corpus_id, seed, method, effort, spike_share, preprocessing };
+  const settings = { corpus_id, seed, method, effort, spike_share, embedding, preprocessing };
   const train = async () => {
     const name = `${shorten(stemOf(nameOf(corpus)), 180)}, ${count(n_topics, "topic")}`;
     const model = await create("models", { ...settings, n_topics, name });

@@ -3,6 +3,7 @@
 import { find, get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, nameOf, path } from "../../core/format.js";
+import { readBy } from "../../core/labels.js";
 import { leave, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { deleteButton } from "../../parts/actions.js";
@@ -19,8 +20,8 @@ import { trainingForm } from "../../parts/training_form.js";
  * @property {any} corpus Null if it was deleted, the model was imported, or the key cannot see it.
  * @property {any[]} aliases Of every model.
  * @property {import("../../parts/topics.js").Topic[]} topics By number.
- * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_without_topic`
- *   and `n_not_assigned`.
+ * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_unsure`
+ *   of those, `n_without_topic` and `n_not_assigned`.
  */
 
 /** @typedef {import("../../core/router.js").Visit & ModelData} ModelVisit */
@@ -73,13 +74,14 @@ async function everything(reference, signal) {
 async function withCounts(data, signal) {
   const query = { by: "all", latest: true };
   const reply = await get(path`models/${data.model.id}/trends`, query, signal);
-  const [{ topics: sizes, n_documents, n_without_topic }] = reply.items;
+  const [{ topics: sizes, n_documents, n_unsure, n_without_topic }] = reply.items;
   const topics = data.topics.map((topic, index) => ({
     ...topic,
     n_documents: sizes[index].count,
+    n_unsure: sizes[index].n_unsure,
     document_share: sizes[index].document_share ?? 0,
   }));
-  const tally = { n_documents, n_without_topic, n_not_assigned: reply.n_not_assigned };
+  const tally = { n_documents, n_unsure, n_without_topic, n_not_assigned: reply.n_not_assigned };
   return { ...data, topics, tally };
 }
 
@@ -100,6 +102,7 @@ function heading({ model, title, corpus, aliases }) {
       source && [" of ", source],
     ],
     !model.n_documents && source && ["from ", source],
+    model.status === "succeeded" && readBy(model),
     aliasFact(model, aliases),
     model.created_at && moment(model.created_at),
   );

@@ -81,6 +81,8 @@ function settingsCard(model) {
     ),
     [FIELDS.seed_words]: seeds.join("; ") || "–",
     [FIELDS.extra_stop_words]: model.preprocessing.extra_stop_words?.join(", ") || "–",
+    [FIELDS.embedding]: valueLabel("embedding", model.embedding && "auto"),
+    ...(model.encoder && { "Encoder that reads meaning": model.encoder.name }),
     [FIELDS.method]: valueLabel("method", model.method),
     [FIELDS.effort]: valueLabel("effort", model.effort),
     "Background share expected": percent(model.spike_share),

@@ -25,7 +25,7 @@ export async function overviewView(visit) {
   const side = h(
     "div.stack",
     card("Map", "Topics that share words lie together. Area shows the share of documents.", map),
-    qualityCard(model, topics, signal),
+    qualityCard(visit),
     model.spike_share > 0 && backgroundCard(model, signal),
     model.boilerplate.length > 0 && boilerplateCard(model),
   );

@@ -7,15 +7,16 @@ import { worded } from "../../core/wording.js";
 import { card, folded, shortList } from "../../parts/layout.js";
 import { prose } from "../../parts/prose.js";
 import { empty, region } from "../../parts/states.js";
+import { UNSURE_MEANS } from "../../parts/unsure.js";
 
-/** @type {(model: any, topics: any[], signal: AbortSignal) => HTMLElement} */
-export function qualityCard(model, topics, pageSignal) {
+/** @param {import("./frame.js").ModelVisit} visit */
+export function qualityCard({ model, topics, tally, signal: pageSignal }) {
   const figures = region(pageSignal, async (signal) => {
     const metrics = await get(path`models/${model.id}/metrics`, {}, signal);
     const item = ([name, value, meaning]) =>
       h("div", h("dt", name), h("dd.figure", value), h("dd.muted", meaning));
     return [
-      h("dl.metrics", plainFigures(topics, metrics).map(item)),
+      h("dl.metrics", [...unsureFigure(tally), ...plainFigures(topics, metrics)].map(item)),
       folded(
         "Figures for comparing models",
         h("p.muted", "They rank models of one corpus. None has a pass mark."),
@@ -26,6 +27,14 @@ export function qualityCard(model, topics, pageSignal) {
   });
   const lead = "The best test is whether you can name each topic from its best documents.";
   return card("How good is it?", lead, figures);
+}
+
+function unsureFigure(tally) {
+  if (!tally?.n_documents) return [];
+  const { n_unsure, n_documents } = tally;
+  const meaning = `${number(n_unsure)} of ${number(n_documents)}. ${UNSURE_MEANS}`;
+  const where = " Your tagged rows, under Downloads, mark each one.";
+  return [["Unsure tags", percent(n_unsure / n_documents), meaning + where]];
 }
 
 function plainFigures(topics, { diversity, observed_spike_share }) {

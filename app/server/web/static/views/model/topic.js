@@ -1,4 +1,4 @@
-/** One topic: its words, its best documents, its trend and its neighbours. */
+/** One topic: its quotes, its words, its best documents, its trend and its neighbours. */
 
 import { trendChart } from "../../charts/trend.js";
 import { get } from "../../core/api.js";
@@ -14,11 +14,14 @@ import {
   badge,
   bySize,
   colorOf,
+  quotesOf,
   sizeOf,
   topicAddress,
+  topicLabel,
   topicLink,
   topicTags,
 } from "../../parts/topics.js";
+import { UNSURE_MEANS, unsureNote, unsureTag } from "../../parts/unsure.js";
 import { NO_CORPUS } from "./frame.js";
 import { overviewView } from "./overview.js";
 import { topicEditor } from "./topic_editor.js";
@@ -39,12 +42,14 @@ export async function topicView(visit) {
   const stepper = steps(model, topics, topic, () => editor.save());
   const editor = may("write") && topicEditor(model, topics, topic, stepper.showUnsaved);
   const head = h(
-    "header.topic-head",
+    "header.topic-head.colored",
+    { style: colorOf(topic.topic) },
     h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts(topic)),
     stepper.element,
+    quotesOf(topic),
   );
   if (!may("read")) return [head, wordsCard(model, topic, signal)];
-  const documents = corpus ? bestDocuments(model, topic, signal) : empty(NO_CORPUS);
+  const documents = corpus ? bestDocuments(model, topics, topic, signal) : empty(NO_CORPUS);
   return [
     head,
     editor.element,
@@ -62,7 +67,8 @@ export async function topicView(visit) {
 
 function facts(topic) {
   return factLine(
-    `the main topic of ${sizeOf(topic)}`,
+    ["the main topic of ", h("strong", sizeOf(topic))],
+    topic.n_unsure > 0 && h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
     count(topic.n_words, "word"),
     `coherence ${number(topic.coherence, 2)}`,
     topic.similarity_to_base !== null &&
@@ -90,7 +96,7 @@ function steps(model, topics, topic, save) {
   return { element: h("nav.row", { "aria-label": "Topics by size" }, pairs), showUnsaved };
 }
 
-function bestDocuments(model, { topic }, pageSignal) {
+function bestDocuments(model, topics, { topic }, pageSignal) {
   const route = path`models/${model.id}/topics/${topic}/documents`;
   const list = h("ul.entries");
   let cursor = null;
@@ -104,7 +110,8 @@ function bestDocuments(model, { topic }, pageSignal) {
     const page = await get(route, query, pageSignal);
     const items = page.items.map((hit) => {
       const href = readerAddress(model.id, { document: hit.id, topic });
-      return excerpt(hit, href, `${percent(hit.probability)} this topic`);
+      const other = hit.top_topic !== topic && ["tagged ", topicLabel(topics[hit.top_topic])];
+      return excerpt(hit, href, `${percent(hit.probability)} this topic`, other, unsureTag(hit));
     });
     list.append(...items);
     if (cursor) items[0]?.querySelector("a").focus();
@@ -114,7 +121,8 @@ function bestDocuments(model, { topic }, pageSignal) {
   const more = action("More documents", addPage);
   return region(pageSignal, async () => {
     await addPage();
-    return list.children.length ? [list, more] : empty("No document has much of this topic.");
+    if (!list.children.length) return empty("No document has much of this topic.");
+    return [list, unsureNote(), more];
   });
 }
 

@@ -1,14 +1,21 @@
-/** A model's topics by size and theme, with a search through their words. */
+/** A model's topics by size and theme, with their quotes and a search through their words. */
 
 import { get, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, percent } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
-import { may } from "../../core/session.js";
 import { checkbox, choice, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
 import { empty, region } from "../../parts/states.js";
-import { bar, bySize, colorOf, sizeOf, topicLink, topicTags } from "../../parts/topics.js";
+import {
+  bar,
+  bySize,
+  colorOf,
+  quotesOf,
+  sizeOf,
+  topicLink,
+  topicTags,
+} from "../../parts/topics.js";
 
 const FIRST_TOPICS = 50;
 const WORDS_SEARCHED = 200;
@@ -52,14 +59,15 @@ export function topicsCard({ model, topics, tally, signal }) {
   const lead = sizesExplained(tally);
   const hidden = nHidden > 0 && choice(withHidden, `Show ${nHidden} hidden`);
   const toolbar = h("div.toolbar", filter, order, hidden);
-  return card("Topics", may("write") ? `${lead} Open one to name it.` : lead, toolbar, list);
+  return card("Topics", lead, toolbar, list);
 }
 
 function sizesExplained(tally) {
-  if (!tally) return "With the share of documents in which each is the main topic.";
+  if (!tally) return "With the documents in which each was the main topic at training.";
   const left =
     tally.n_without_topic > 0 ? ` ${number(tally.n_without_topic)} more have no topic.` : "";
-  return `Each of ${count(tally.n_documents, "document")} counts for its main topic.${left}`;
+  const unsure = tally.n_unsure > 0 ? ` Unsure\u00a0tags:\u00a0${number(tally.n_unsure)}.` : "";
+  return `Each of ${count(tally.n_documents, "document")} counts for its main topic.${left}${unsure}`;
 }
 
 /**
@@ -90,6 +98,7 @@ function topicRow(model, topic, largest, found) {
   const link = topicLink(model.id, topic);
   link.classList.add("cover");
   const words = topic.words.map(({ word }) => word);
+  const n = topic.n_documents;
   const deeper = found.filter((word) => !words.includes(word)).slice(0, MATCHES_SHOWN);
   const also = deeper.length > 0 && [" … ", h("b", deeper.join(", "))];
   return h(
@@ -97,11 +106,12 @@ function topicRow(model, topic, largest, found) {
     { style: colorOf(topic.topic) },
     h("div.row", link, topicTags(model, topic)),
     h(
-      "span.size",
-      bar(topic.document_share / largest),
-      topic.n_documents >= 0 && h("span.count", number(topic.n_documents)),
+      "span.tally",
+      Number.isInteger(n) && [h("span.count", number(n)), n === 1 ? " document " : " documents "],
       h("span.share", percent(topic.document_share)),
     ),
+    bar(topic.document_share / largest),
+    quotesOf(topic),
     h(
       "p.muted",
       { dir: "auto" },
@@ -120,7 +130,7 @@ function byTheme(topics) {
 /** A theme's size is that of all its topics, as in the trends, whichever of them are listed. */
 function themeHead(theme, listed, topics) {
   const members = topics.filter((topic) => topic.theme === theme);
-  const total = (key) => members.reduce((sum, topic) => sum + topic[key], 0);
+  const total = (key) => members.reduce((sum, topic) => sum + (topic[key] ?? NaN), 0);
   const size = sizeOf({
     document_share: total("document_share"),
     n_documents: total("n_documents"),

@@ -8,6 +8,7 @@ import { readerAddress } from "../../parts/documents.js";
 import { factLine } from "../../parts/layout.js";
 import { notice, region } from "../../parts/states.js";
 import { topicLabel } from "../../parts/topics.js";
+import { unsureNote, unsureTag } from "../../parts/unsure.js";
 import { labeller } from "./labeller.js";
 import { countWords, legend } from "./legend.js";
 import { markedText } from "./marked_text.js";
@@ -79,7 +80,7 @@ export async function reading({ model, corpus, topics, query, signal }, source) 
       h("small", "The mix is of the whole text. Its words are labelled a section at a time."),
   );
   // Likeness goes by the mix, so it means nothing where the mix is a guess.
-  const similar = mixer && corpus && !isDoubtful && similarCard(model, source, signal);
+  const similar = mixer && corpus && !isDoubtful && similarCard(model, topics, source, signal);
   return [
     fitNotice(result),
     h(
@@ -112,9 +113,9 @@ function head(model, source, result, length) {
     source.id ? "Read another" : "Change",
   );
   const [main] = result.fit?.low ? [] : result.topics;
-  const gist =
-    main && h("p.gist", "Main topic: ", topicLabel(main), ` ${percent(main.probability)}`);
-  return h("header", h("div.pair", title, back), facts, gist);
+  const tag = main && ["Main topic: ", topicLabel(main), ` ${percent(main.probability)} `];
+  const gist = tag && h("p.gist", tag, unsureTag(result));
+  return h("header", h("div.pair", title, back), facts, gist, unsureNote());
 }
 
 function fitNotice({ status, fit }) {
@@ -131,6 +132,7 @@ function fitNotice({ status, fit }) {
     );
   }
   const advice =
-    "It is unlike the documents that the model learned from, so the mix is only its nearest guess.";
+    "It is unlike the documents that the model learned from, so its tag is unsure, and the mix " +
+    "is only the nearest guess.";
   return fit?.low && notice("No topic fits this text well", h("p", advice));
 }
