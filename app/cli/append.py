@@ -7,10 +7,11 @@ from typer import Argument, Option
 
 from app.cli import options
 from app.cli.terminal import account_for_files, connect, fail, warn
-from app.cli.uploading import follow, given, send_files
+from app.cli.uploading import follow, send_files
 from slda_client import Client
 
 
+@options.reads_files(without=("split_words",))
 def append(
     model: options.ModelName,
     files: Annotated[list[Path], Argument(help="Files, folders, or - for stdin.")],
@@ -18,20 +19,8 @@ def append(
         str, Option(help="error, skip or add: for rows without ids that are already there.")
     ] = "error",
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would happen.")] = False,
-    on_duplicate_id: options.OnDuplicateId = None,
-    file_format: options.Format = None,
-    text_columns: options.TextColumns = None,
-    id_column: options.IdColumn = None,
-    date_column: options.DateColumn = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    header_rows: options.HeaderRows = None,
-    split_answers: options.SplitAnswers = None,
-    strip_html: options.StripHtml = None,
-    vocabulary: options.Vocabulary = None,
+    *,
+    reading: dict[str, Any],
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
@@ -40,24 +29,7 @@ def append(
         found = client.models.get(model)
         if found.corpus_id is None:
             fail("This model was imported, so it has no corpus to add to.")
-        fields = given(
-            append_to=found.corpus_id,
-            on_repeated_row=on_repeated_row,
-            on_duplicate_id=on_duplicate_id,
-            format=file_format,
-            text_columns=text_columns,
-            id_column=id_column,
-            date_column=date_column,
-            date_order=date_order,
-            encoding=encoding,
-            delimiter=delimiter,
-            sheet=sheet,
-            header_row=header_row,
-            header_rows=header_rows,
-            split_answers=split_answers,
-            strip_html=strip_html,
-            vocabulary=vocabulary,
-        )
+        fields = reading | {"append_to": found.corpus_id, "on_repeated_row": on_repeated_row}
         if dry_run:
             _try(client, files, fields)
             return

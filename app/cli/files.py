@@ -54,10 +54,10 @@ def _zipped(folder: Path, target: Path) -> Path:
     return target
 
 
-def read_in_batches(
-    path: Path, vocabulary: Path | None, options: dict[str, Any]
-) -> Iterator[list[Document]]:
+def read_in_batches(path: Path, fields: dict[str, Any]) -> Iterator[list[Document]]:
     """Read here, not by the service, so that a key that can only infer is enough."""
+    options = fields.copy()
+    vocabulary = options.pop("vocabulary", None)
     try:
         # Dates play no part, so one that is ambiguous should not stop the command.
         context = ReadContext(ReadOptions(**options, date_column="none"), Limits())

@@ -16,37 +16,25 @@ from slda_client.replies import Inference, Labels
 
 Reply = TypeVar("Reply", Inference, Labels)
 
+_reads_files = options.reads_files(
+    without=("date_column", "date_order", "split_words", "on_duplicate_id")
+)
 
+
+@_reads_files
 def infer(
     model: options.ModelName,
     file: options.InputFile,
     top_n: Annotated[int, Option(min=0, help="Topics per document; 0 for all.")] = 3,
     as_json: options.AsJson = False,
-    file_format: options.Format = None,
-    text_columns: options.TextColumns = None,
-    id_column: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    header_rows: options.HeaderRows = None,
-    split_answers: options.SplitAnswers = None,
-    strip_html: options.StripHtml = None,
-    vocabulary: options.Vocabulary = None,
+    *,
+    reading: dict[str, Any],
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print the topics of each document in a file."""
-    reading = _reading(file_format, text_columns, id_column, encoding, delimiter, sheet, header_row)
-    reading |= {
-        "header_rows": header_rows,
-        "split_answers": split_answers,
-        "strip_html": strip_html,
-    }
     with connect(url, api_key) as client:
-        answers = _ask(
-            model, file, vocabulary, reading, lambda *call: client.infer(*call, top_n=top_n)
-        )
+        answers = _ask(model, file, reading, lambda *call: client.infer(*call, top_n=top_n))
         if as_json:
             _print_as_one_reply(reply for _, reply in answers)
             return
@@ -55,38 +43,23 @@ def infer(
             print_result(number, result)
 
 
+@_reads_files
 def labels(
     model: options.ModelName,
     file: options.InputFile,
     topic: Annotated[int | None, Option(min=0, help="Label under this one topic.")] = None,
     as_json: options.AsJson = False,
-    file_format: options.Format = None,
-    text_columns: options.TextColumns = None,
-    id_column: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    header_rows: options.HeaderRows = None,
-    split_answers: options.SplitAnswers = None,
-    strip_html: options.StripHtml = None,
-    vocabulary: options.Vocabulary = None,
+    *,
+    reading: dict[str, Any],
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print a file's text with its slab words in their topics' colours."""
-    reading = _reading(file_format, text_columns, id_column, encoding, delimiter, sheet, header_row)
-    reading |= {
-        "header_rows": header_rows,
-        "split_answers": split_answers,
-        "strip_html": strip_html,
-    }
     with connect(url, api_key) as client:
         table = client.models.topics(model, top_n=1)
         answers = _ask(
             table.model_id,
             file,
-            vocabulary,
             reading,
             lambda *call: client.labels(*call, topic=topic),
         )
@@ -102,15 +75,9 @@ def labels(
             print_labelled(number, text, result, names)
 
 
-def _reading(*values: Any) -> dict[str, Any]:
-    fields = ("format", "text_columns", "id_column", "encoding", "delimiter", "sheet", "header_row")
-    return dict(zip(fields, values, strict=True))
-
-
 def _ask(
     model: str,
     file: Path,
-    vocabulary: Path | None,
     reading: dict[str, Any],
     send: Callable[[str, list[dict[str, Any]]], Reply],
 ) -> Iterator[tuple[list[Document], Reply]]:
@@ -119,7 +86,7 @@ def _ask(
     done = 0
     with progress_bar(disable=out.is_terminal) as bar:  # there the results are the progress
         task = bar.add_task("reading", total=None)
-        for batch in read_in_batches(file, vocabulary, reading):
+        for batch in read_in_batches(file, reading):
             reply = send(model, [as_request(document) for document in batch])
             model = reply.model_id  # an alias that moves meanwhile must not mix two models
             done += len(batch)

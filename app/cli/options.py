@@ -1,7 +1,10 @@
 """Arguments and options that several client commands take."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,32 +21,58 @@ InputFile = Annotated[
     Path, Argument(help="A file in any format that uploads take, a folder, or - for stdin.")
 ]
 
-Format = Annotated[
-    str | None,
-    Option("--format", help="Such as csv, lines or text (one document).", rich_help_panel=READING),
-]
-Encoding = Annotated[str | None, Option(help="Such as windows-1252.", rich_help_panel=READING)]
-Delimiter = Annotated[str | None, Option(help="One character, or tab.", rich_help_panel=READING)]
-Sheet = Annotated[str | None, Option(help="A name, or a number from 1.", rich_help_panel=READING)]
-HeaderRow = Annotated[int | None, Option(help="From 1; 0 for none.", rich_help_panel=READING)]
-HeaderRows = Annotated[int | None, Option(help="Of a stacked header.", rich_help_panel=READING)]
-SplitAnswers = Annotated[
-    bool | None,
-    Option("--split-answers/--join-answers", help="A document for each.", rich_help_panel=READING),
-]
-StripHtml = Annotated[
-    bool | None, Option("--strip-html/--keep-html", help="In cells.", rich_help_panel=READING)
-]
-TextColumns = Annotated[
-    list[str] | None,
-    Option("--text-column", help="Repeat it to join several.", rich_help_panel=READING),
-]
-IdColumn = Annotated[str | None, Option(help="A name, or none.", rich_help_panel=READING)]
-DateColumn = Annotated[str | None, Option(help="A name, or none.", rich_help_panel=READING)]
-DateOrder = Annotated[str | None, Option(help="dmy, mdy or ymd.", rich_help_panel=READING)]
-OnDuplicateId = Annotated[
-    str | None, Option(help="error, skip or replace.", rich_help_panel=READING)
-]
-Vocabulary = Annotated[
-    Path | None, Option(help="The words of a file of counts.", rich_help_panel=READING)
-]
+Command = Callable[..., None]
+
+
+def _reading(kind: Any, help: str, *flags: str) -> Any:
+    return Annotated[kind | None, Option(*flags, help=help, rich_help_panel=READING)]
+
+
+# By the upload field that each sets.
+_READING = {
+    "format": _reading(str, "Such as csv, lines or text (one document)."),
+    "text_columns": _reading(list[str], "Repeat it to join several.", "--text-column"),
+    "id_column": _reading(str, "A name, or none."),
+    "date_column": _reading(str, "A name, or none."),
+    "date_order": _reading(str, "dmy, mdy or ymd."),
+    "encoding": _reading(str, "Such as windows-1252."),
+    "delimiter": _reading(str, "One character, or tab."),
+    "sheet": _reading(str, "A name, or a number from 1."),
+    "header_row": _reading(int, "From 1; 0 for none."),
+    "header_rows": _reading(int, "Of a stacked header."),
+    "split_answers": _reading(bool, "A document for each.", "--split-answers/--join-answers"),
+    "strip_html": _reading(bool, "In cells.", "--strip-html/--keep-html"),
+    "vocabulary": _reading(Path, "The words of a file of counts."),
+    "split_words": _reading(int, "Cut texts into passages this long."),
+    "on_duplicate_id": _reading(str, "error, skip or replace."),
+}
+
+
+def reads_files(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Puts the reading options in place of a command's `reading`, which gets those given."""
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+        if name not in without
+    ]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**values: Any) -> None:
+            reading = {each.name: values.pop(each.name) for each in added}
+            command(**values, reading=given(**reading))
+
+        parameters = [
+            each
+            for own in inspect.signature(command).parameters.values()
+            for each in (added if own.name == "reading" else [own])
+        ]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

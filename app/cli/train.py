@@ -8,9 +8,9 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_topics
-from app.cli.options import READING, TRAINING
+from app.cli.options import TRAINING, given
 from app.cli.terminal import account_for_files, connect, err, one_line, print_json, warn
-from app.cli.uploading import follow, given, send_files
+from app.cli.uploading import follow, send_files
 from slda_client import Client, SldaError
 from slda_client.replies import Corpus
 
@@ -21,10 +21,7 @@ def _training(help: str, *names: str) -> Any:
     return Option(*names, help=help, rich_help_panel=TRAINING)
 
 
-def _reading(help: str) -> Any:
-    return Option(help=help, rich_help_panel=READING)
-
-
+@options.reads_files()
 def train(
     files: Annotated[list[Path], Argument(help="Files, folders, or - for stdin.")],
     topics: Annotated[int | None, Option("--topics", "-k", min=1, help="How many to find.")] = None,
@@ -45,45 +42,14 @@ def train(
     effort: Annotated[float | None, _training("Above 1: slower, and a closer fit.")] = None,
     method: Annotated[str | None, _training("collapsed, or the paper's vb.")] = None,
     spike_share: Annotated[float | None, _training("0 is plain LDA.")] = None,
-    file_format: options.Format = None,
-    text_columns: options.TextColumns = None,
-    id_column: options.IdColumn = None,
-    date_column: options.DateColumn = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    header_rows: options.HeaderRows = None,
-    split_answers: options.SplitAnswers = None,
-    strip_html: options.StripHtml = None,
-    vocabulary: options.Vocabulary = None,
-    split_words: Annotated[int | None, _reading("Cut texts into passages this long.")] = None,
-    on_duplicate_id: options.OnDuplicateId = None,
+    *,
+    reading: dict[str, Any],
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Upload files, train a model on them and print its topics."""
     if topics is None and base is None:
         raise BadParameter("say how many; 10 to 50 suit most corpora.", param_hint="--topics")
-    reading = given(
-        name=name,
-        format=file_format,
-        text_columns=text_columns,
-        id_column=id_column,
-        date_column=date_column,
-        date_order=date_order,
-        encoding=encoding,
-        delimiter=delimiter,
-        sheet=sheet,
-        header_row=header_row,
-        header_rows=header_rows,
-        split_answers=split_answers,
-        strip_html=strip_html,
-        vocabulary=vocabulary,
-        split_words=split_words,
-        on_duplicate_id=on_duplicate_id,
-    )
     training = given(
         seed=seed,
         effort=effort,
@@ -100,7 +66,7 @@ def train(
             from app.models.aliases.service import check_alias_name  # slow to import
 
             check_alias_name(alias)
-        corpus = _upload(client, files, reading)
+        corpus = _upload(client, files, reading | given(name=name))
         try:
             model = client.models.create(corpus.id, topics, **given(name=corpus.name), **training)
         except SldaError:

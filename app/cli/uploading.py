@@ -43,7 +43,3 @@ def follow(client: Client, job_id: str | None) -> None:
         except KeyboardInterrupt:
             client.jobs.cancel(job_id)
             raise
-
-
-def given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
