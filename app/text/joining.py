@@ -10,6 +10,8 @@ HYPHENS = "-‐‑" + LINE_HYPHEN
 APOSTROPHES = "´`′‛＇"  # typed in place of one
 # Stop words, unless they are in capitals.
 ACRONYMS = {"IT": "i.t.", "US": "u.s.", "WHO": "w.h.o."}
+# Programming languages. Any other lone letter is a stop word.
+LETTER_NAMES = {"C": "c.", "R": "r."}
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯḀ-ỿ"
 _PART = f"[0-9{_LETTER}]"
@@ -41,6 +43,9 @@ _ONE_WORD = re.compile(
 _MIN_SOLID_CHARS = 3
 _SHOUTED_RUN = re.compile(r"\b[A-Z][A-Z']*+(?:[ ,]++[A-Z][A-Z']*+\b){2,}")
 _CONTEXT_CHARS = 40
+_BEFORE_INITIAL = re.compile(r"(?:^|\n|\b[A-Z][a-z]*+[.,]? )\Z")
+_AFTER_INITIAL = re.compile(r"\.(?: [A-Z]|,)")
+_BEFORE_SIGN = re.compile(r"(?:[°º]|\d) ?\Z")
 
 
 class Joiner:
@@ -116,6 +121,16 @@ def _unless_shouted(acronym: re.Match[str]) -> str:
     return acronym[0].lower() if is_shouted else acronym[0]
 
 
+def _unless_a_mere_letter(letter: re.Match[str]) -> str:
+    """In lower case, if it is an initial, a unit, a drive or a mark such as "(C)"."""
+    before = letter.string[max(letter.start() - _CONTEXT_CHARS, 0) : letter.start()]
+    after = letter.string[letter.end() : letter.end() + 3]
+    is_initial = _AFTER_INITIAL.match(after) and _BEFORE_INITIAL.search(before)
+    is_mark = after[:1] == ")" and before[-1:] in "(\n"
+    is_sign = is_mark or after.startswith(("$", ":\\")) or _BEFORE_SIGN.search(before)
+    return letter[0].lower() if is_initial or is_sign else letter[0]
+
+
 _LINE_END = rf" ?\r?\n[ \t]{{0,20}}+(?!(?:and|or|und|oder|en|och|og)\b)(?={_PART})"
 _LINE_END_CUES = ("\n", "\r", " \n", " \r")
 
@@ -132,5 +147,11 @@ SPELLING = (
     *(
         Edit((word,), re.compile(rf"{word}\b(?<!\w{word})"), _unless_shouted, "spelling")
         for word in ACRONYMS
+    ),
+    Edit(
+        tuple(LETTER_NAMES),
+        re.compile(rf"[{''.join(LETTER_NAMES)}](?<![\w&/.-].)(?![\w+#♯&/-])"),
+        _unless_a_mere_letter,
+        "spelling",
     ),
 )

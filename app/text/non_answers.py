@@ -65,7 +65,7 @@ _PHRASES = {
 }  # fmt: skip
 _LACKING = """comment, comments, answer, response, feedback, suggestion, suggestions, remarks,
     notes, opinion, description, subject, text, content, message, body, data, details, reason,
-    value, positive, negative"""
+    value, positive, negative, abstract, summary, title"""
 
 
 @cache
@@ -75,6 +75,7 @@ def _phrases() -> frozenset[tuple[str, ...]]:
     )
     listed = [*",".join(_PHRASES.values()).split(","), *map(" ".join, ways)]
     listed += ["provided", "given", "entered"]
+    listed += [f"no {what} available" for what in _LACKING.split(",")]
     return frozenset(tuple(words_of(phrase)) for phrase in listed)
 
 

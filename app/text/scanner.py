@@ -10,6 +10,7 @@ import numpy as np
 
 from app.text.cache import ChunkCache
 from app.text.cues import Bytes, Joined, Longs
+from app.text.joining import LETTER_NAMES
 from app.text.lexicon import Lexicon
 from app.text.matching import IGNORED_SLOT
 from app.text.splitting import MIN_ENCODED_CHARS, is_plain_word
@@ -29,6 +30,7 @@ class Scanner:
         self._deferred = ChunkCache(self._packed_piece, capacity)
         self._classes = _byte_classes(lexicon.special_capitals)
         words = [form for form in lexicon.forms if is_plain_word(form) and form.islower()]
+        words = [word for word in words if word.upper() not in LETTER_NAMES]  # their case counts
         self._table = np.zeros((2 << (2 * len(words)).bit_length(), 2), np.int64)  # hash, code
         codes = np.fromiter(map(lexicon.word_code, words), np.int64, len(words))
         _fill(self._table, Joined.of([word.encode() for word in words]).data, codes)

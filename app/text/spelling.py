@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Callable, Mapping
 
 from app.text.forms import BasicSpeller, has_snowball_stemmer
-from app.text.joining import ACRONYMS, APOSTROPHES, LINE_HYPHEN
+from app.text.joining import ACRONYMS, APOSTROPHES, LETTER_NAMES, LINE_HYPHEN
 
+_CAPITALS = ACRONYMS | LETTER_NAMES
 _TYPED = str.maketrans(APOSTROPHES + "♯‐‑", "'" * len(APOSTROPHES) + "#--", LINE_HYPHEN)
 _CONTRACTION = re.compile(r"(?<=.)'(?:ve|ll|d|re|m)(?:'ve)?$", re.IGNORECASE)
 _SILENT = re.compile(r"(?<=\w)(?:-(?=\w)|\.(?=js$))|(?<=\d)\((?=[a-z]\)$)|(?<=\d\([a-z])\)$")
@@ -60,8 +61,8 @@ class Speller(BasicSpeller):
 
     def form(self, written: str) -> str:
         if written.isascii() and written.isalnum():
-            return ACRONYMS.get(written) or super().form(written)
-        form = ACRONYMS.get(self.spelling(written)) or super().form(written)
+            return _CAPITALS.get(written) or super().form(written)
+        form = _CAPITALS.get(self.spelling(written)) or super().form(written)
         return self._fold(_SILENT.sub("", form)) or form
 
     def stem(self, form: str) -> str:

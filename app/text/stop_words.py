@@ -53,6 +53,15 @@ _TAKE_PREFIXES = {
     "ar": "لا لم لن ما هذا هذه ذلك أنا نحن إن أن إذا قد لقد كان كانت ليس على عن بعد لكن كل هل",
     "he": "לא אני אנחנו הוא היא הם אין יש זה גם אם על כל עדיין היה אתם",
 }
+# In a short transcript, these are too few for the spike to know them by their spread.
+_HESITATIONS = {
+    "de": "äh ähm öhm hm hmm mhm",
+    "en": "ah erm hm hmm hmmm huh mhm mm mmm uh uhh uhm um umm",
+    "es": "eh ehm mmm",
+    "fr": "euh heu hum",
+    "it": "eh ehm mmm",
+    "nl": "eh ehm uh uhm",
+}
 _SERBIAN = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
 
 
@@ -63,9 +72,10 @@ def has_stop_list(language: str) -> bool:
 @cache
 def stop_list(language: str) -> frozenset[str]:
     """Empty for a language that has none."""
+    hesitations = set(_HESITATIONS.get(language, "").split())
     if language == "en":
-        return ENGLISH
-    listed = _published(language) | set(ADDITIONS.get(language, "").split())
+        return ENGLISH | hesitations
+    listed = _published(language) | set(ADDITIONS.get(language, "").split()) | hesitations
     joined = _TAKE_PREFIXES.get(language, "").split()
     listed |= {prefix + word for prefix in _PREFIXES.get(language, "") for word in joined}
     words = listed - set(CONTENT_WORDS.get(language, "").split())

@@ -22,6 +22,9 @@ def words(text, **options):
         ("The A/C, I/O and/or n/a w/o", "A/C I/O"),
         ("W-2, I-9, 401(k), USB-C, T-shirt, mid-2020", "W-2 I-9 401(k) USB-C T-shirt mid"),
         ("IT broke it in the US for us", "IT broke US"),
+        ("I use R. Loops in C, (R or C++) and R's plots", "R Loops C R C++ R plots"),
+        ("John R. Smith, Lee, C., 30 °C, (C) Acme(R), C:\\temp, r u", "John Smith Lee Acme temp"),
+        ("Um, mm-hmm, the, uh, parcel", "parcel"),
         ("please FIX IT NOW", "FIX"),
         ("rent-a-car, well-being, example.net", "rent car"),
         ("ship-\nment, cou- \r\n rier, pay\xad\nment", "shipment courier payment"),
@@ -54,6 +57,12 @@ def test_a_real_hyphen_at_a_lines_end_still_parts_two_words():
     learned = learn(["credit limit, card", "a credit-\ncard, a state-\nment"], language="en")
     assert learned.pipeline.words == ["card", "credit", "limit", "statement"]
     assert kinds(learned.pipeline, "<b>state-\n ment")[1] == ("state-\n ment", "known")
+
+
+def test_a_language_named_by_a_letter_is_counted_in_new_text():
+    pipeline = learn(["Plots in R", "r u Ann R. Lee"], language="en").pipeline
+    bags = pipeline.count(["R or r, Bo R. Ek, R"]).bags
+    assert (bags.counts.tolist(), "R" in pipeline.words) == ([2], True)
 
 
 def test_seeds_tell_languages_apart():
@@ -136,6 +145,7 @@ def survey():
         *["NA", "N.A.", "#N/A", "none!", "-", "[blank]", "[deleted]", "(empty)", "<p>NULL</p>"],
         *["No description provided.", "Nope, nothing to add at this time, thanks", "I don’t know"],
         *["N/A - no further comments", "all good 👍", "n/a\n\nSent from my iPhone", "k. A."],
+        "[No abstract available]",
         *["Keine Angabe", "Rien à signaler", "Sin comentarios", "Нет", "特になし", "没有意见"],
     ],
 )
