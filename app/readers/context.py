@@ -96,6 +96,7 @@ class Table:
     rows: Callable[[Notes], Iterator[Row]]
     has_fixed_roles: bool = False  # the format itself says which column is which
     aliases: dict[str, str] = field(default_factory=dict)  # such as `Q2`, to its column
+    zones: dict[str, str] = field(default_factory=dict)  # by column, where the header states one
 
 
 def unreadable(detail: str, *, field: str | None = None) -> Problem:

@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 
 import chardet
@@ -69,8 +69,11 @@ def decode(source: Source, context: ReadContext) -> Text:
             field="encoding",
         )
     if not (context.options.encoding or encoding.startswith("utf")):
-        kind = f"Not UTF-8, so read as {encoding} (set `encoding` if wrong)"
-        context.notes.count(kind, source.label)
+        # One stray byte is enough to make a UTF-8 file look like another, so say where it is.
+        line = _first_bad_line(replace(text, encoding="utf-8"))
+        remedy = "if letters look wrong, set `encoding`, or retype this line if the rest is UTF-8"
+        kind = f"Not UTF-8, so read as {encoding} ({remedy})"
+        context.notes.count(kind, text.place(line) if line else source.label)
     return text
 
 

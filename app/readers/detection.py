@@ -12,6 +12,7 @@ from app.readers.documents.word import body_part
 from app.readers.foreign import OLD_OFFICE_MAGIC, check_magic, check_parts
 from app.readers.source import Source, extension_of
 from app.readers.tables.delimited import is_table
+from app.readers.tables.html_tables import is_html_workbook
 from app.readers.tables.ods import ODS_TYPE
 from app.readers.tables.xlsx import WORKBOOK_PART
 
@@ -42,6 +43,7 @@ EXTENSIONS = {
     "pptx": "pptx",
     "vtt": "vtt",
     "srt": "srt",
+    "eml": "eml",
     "pdf": "pdf",
     "parquet": "parquet",
     "zip": "zip",
@@ -61,7 +63,7 @@ def binary_format(source: Source, context: ReadContext) -> str | None:
     if head.startswith(ZIP_MAGICS):
         return _zip_format(source, context)
     check_magic(source, head)
-    return "xls" if head.startswith(OLD_OFFICE_MAGIC) else None
+    return "xls" if head.startswith(OLD_OFFICE_MAGIC) or is_html_workbook(source, head) else None
 
 
 def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> str:

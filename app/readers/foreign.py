@@ -46,8 +46,6 @@ def check_magic(source: Source, head: bytes) -> None:
     if head.startswith(OLD_OFFICE_MAGIC) and source.extension[:3] in ("doc", "ppt", "pps"):
         what = "an old or password-protected Office file. Save it as docx or pptx, with no password"
         raise ForeignFile(source, what)
-    if source.extension == "xls" and re.match(rb"\W*?<[!?a-zA-Z]", head[:64]):
-        raise ForeignFile(source, "HTML or XML under Excel's name. Open it, and save it as xlsx")
 
 
 def check_parts(source: Source, parts: Container[str]) -> None:

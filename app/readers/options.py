@@ -26,6 +26,8 @@ Format = Literal[
     "pdf",
     "vtt",
     "srt",
+    "transcript",
+    "eml",
     "mallet",
     "ldac",
     "uci",
@@ -161,6 +163,7 @@ class ReadAs(BaseModel):
     id_column: str | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
+    time_zone: str | None = Field(None, description="Of the dates, if the header states one.")
     split_words: int | None = None
     n_words: int | None = Field(None, description="The size of a count format's vocabulary.")
     n_files: int = Field(0, description="How many files were read.")

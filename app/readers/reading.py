@@ -14,7 +14,8 @@ from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode
 from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
 from app.readers.documents.lines import read_lines, read_mallet
-from app.readers.documents.transcripts import read_transcript
+from app.readers.documents.mail import read_mail
+from app.readers.documents.transcripts import read_transcript, read_turns
 from app.readers.documents.whole_files import (
     EXTRACTORS,
     PLAIN_EXTRACTORS,
@@ -41,6 +42,8 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "mallet": read_mallet,
     "vtt": partial(read_transcript, "vtt"),
     "srt": partial(read_transcript, "srt"),
+    "transcript": read_turns,
+    "eml": read_mail,
 }
 _BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet}
 _COUNT_READERS = {

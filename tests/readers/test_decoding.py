@@ -31,7 +31,8 @@ def test_one_accent_deep_in_the_file_is_seen():
 
 
 def test_a_file_of_two_encodings_is_reported():
-    assert "Not UTF-8" in read("a.txt", "Größe für März\n".encode() + b"caf\xe9\n").warnings
+    warnings = read("a.txt", "Größe für März\n".encode() + b"caf\xe9\n").warnings
+    assert "retype this line if the rest is UTF-8): line 2 of" in warnings
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
@@ -59,7 +60,7 @@ def test_only_encodings_of_files_are_accepted(name):
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "is not text"),
         ("a.doc", b"\xd0\xcf\x11\xe0" + bytes(99), "Save it as docx"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "password"),
-        ("a.xls", b"<html><table><td>late</table>", "save it as xlsx"),
+        ("a.xls", b"<?xml?><Workbook><Table><Row/></Table>", "save it as xlsx"),
         ("a.tar", bytes(257) + b"ustar\x0000", "Send a zip"),
         ("a.bz2", b"BZh91AY&SY", "Send a zip"),
         ("a.xlsx", b"id,text\n1,late\n", "no xlsx file"),

@@ -46,7 +46,8 @@ def test_each_file_is_a_document_named_by_its_path(folder, is_zipped):
     formats = [file.format for file in result.read_as.files]
     assert formats == ["text", "markdown", "html", "docx", "pdf", "text"]
     assert result.warnings == (
-        "Not UTF-8, so read as windows-1252 (set `encoding` if wrong): 'page.html'."
+        "Not UTF-8, so read as windows-1252 (if letters look wrong, set `encoding`, "
+        "or retype this line if the rest is UTF-8): line 1 of 'page.html'."
     )
 
 

@@ -26,9 +26,13 @@ _ZONE_OFFSETS = {
 _ZONES = "|".join(filter(str.isalpha, _ZONE_OFFSETS))
 _TIME = re.compile(
     r"(?:t|\bat |\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    rf"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?:z\b|utc|uhr|(?P<zone>{_ZONES}))?"
+    rf"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?\s*(?:uhr|(?P<zone>z\b|utc|{_ZONES}))?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\s*\([a-z ]+\))?"
 )
+_HALVES = dict.fromkeys(("午前", "上午", "오전"), "am") | dict.fromkeys(
+    ("午後", "下午", "오후"), "pm"
+)
+_HALF = re.compile(rf"({'|'.join(_HALVES)}) ?(\d[\d:]+)?")  # before the clock, or after it
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _NUMERIC = re.compile(r"(\d{1,4})\s?[-/.年년 ]\s?(\d{1,2})\s?[-/.月월 ]\s?(\d{1,4})[.日일]?")
@@ -37,14 +41,17 @@ _FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "г"}
 _MAX_CHARS = 64
 
 
-def parse_date(value: str, order: DateOrder | None = None) -> str | None:
-    """None if it is no date, or one like 01/02/2024 that takes an `order` to read."""
+def parse_date(value: str, order: DateOrder | None = None, zone: str | None = None) -> str | None:
+    """None if it is no date, or one like 01/02/2024 that takes an `order` to read.
+
+    `zone` is that of a time which names none.
+    """
     if _ISO_DAY.fullmatch(value):  # the usual case, quickly
         return value if _is_real_day(value) else None
     if order is None and needs_order(value):
-        readings = {parse_date(value, "dmy"), parse_date(value, "mdy")} - {None}
+        readings = {parse_date(value, "dmy", zone), parse_date(value, "mdy", zone)} - {None}
         return readings.pop() if len(readings) == 1 else None
-    text = " ".join(value.lower().split()) if len(value) <= _MAX_CHARS else ""
+    text = _tidied(value) if len(value) <= _MAX_CHARS else ""
     try:
         if re.fullmatch(r"\d{5,}(?:\.\d+)?", text):
             return _from_number(text)
@@ -52,20 +59,26 @@ def parse_date(value: str, order: DateOrder | None = None) -> str | None:
         day = _day(_without(clock, text), order)
         if day is None:
             return None
-        return _at_time(day, clock) if clock else day.isoformat()
+        return _at_time(day, clock, zone) if clock else day.isoformat()
     except (ValueError, OverflowError):
         return None
 
 
 def needs_order(value: str) -> bool:
     """Whether the day and the month are both numbers, ahead of the year."""
-    text = " ".join(value[:_MAX_CHARS].lower().split())
+    text = _tidied(value[:_MAX_CHARS])
     parts = _NUMERIC.fullmatch(_without(_TIME.search(text), text))
     return parts is not None and len(parts[1]) <= 2
 
 
 def format_moment(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def _tidied(value: str) -> str:
+    if not value.isascii():
+        value = _HALF.sub(lambda half: f" {half[2] or ''} {_HALVES[half[1]]} ", value)
+    return " ".join(value.lower().split())
 
 
 def _is_real_day(iso: str) -> bool:
@@ -142,7 +155,7 @@ def _year(digits: str) -> int:
     return int(digits)
 
 
-def _at_time(day: date, clock: re.Match[str]) -> str:
+def _at_time(day: date, clock: re.Match[str], zone: str | None) -> str:
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")
@@ -152,4 +165,6 @@ def _at_time(day: date, clock: re.Match[str]) -> str:
     if not (hour or minute or second or offset):  # how many tools write a plain day
         return day.isoformat()
     moment = datetime(day.year, day.month, day.day, hour, minute, second, tzinfo=UTC)
+    if zone and not (clock["zone"] or clock["sign"]):
+        moment = moment.replace(tzinfo=ZoneInfo(zone))
     return format_moment(moment - offset)

@@ -13,7 +13,7 @@ _BLOCK = re.compile(
     re.IGNORECASE,
 )
 # Whatever is left open runs to the end, so that nothing is scanned twice.
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r"""<!--.*?(?:-->|\Z)
     | <(script|style)(?=[\s>]) (?![^<>]*/>) .*? (?:</\1\s*>|\Z)
     | </?(?P<tag>[a-z][^\s/>]*) (?:=\s*+"[^"]*"|=\s*+'[^']*'|[^>])*+ >?
@@ -31,7 +31,7 @@ _ENDLESS_REFERENCE = re.compile(r"&#[0-9]{20,};?")  # too long for `int`
 
 def page_text(page: str) -> str:
     """A line for each block, without scripts, styles and comments."""
-    lines = _MARKUP.sub(_break_for, page.replace("\n", " ")).split("\n")
+    lines = MARKUP.sub(_break_for, page.replace("\n", " ")).split("\n")
     plain = map(unescaped, lines)
     return "\n".join(filter(None, (" ".join(line.split()) for line in plain)))
 

@@ -7,9 +7,11 @@ from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.options import ReadAs
 from app.readers.tables.header import GridRow, guess_header, has_known_name, n_filled, sample_of
-from app.readers.tables.stacked_header import header_depth, stacked_names
+from app.readers.tables.stacked_header import header_depth, stacked_names, stated_zones
+from app.readers.tables.summaries import is_units, without_summaries
 
 _MAX_BLANK_ROWS = 2**20  # a spreadsheet may save every row that it has
+_UNSAVED = 0  # numbers the blank rows that a sheet leaves out
 
 
 def grid_table(
@@ -49,7 +51,10 @@ def grid_table(
     read_as.columns = [name for name in layout.columns if name not in layout.unused]
     codes = zip(header[0][1], layout.columns, strict=False) if len(header) > 1 else ()
     aliases = {code.strip(): name for code, name in codes if code.strip()}
-    return Table(read_as, lambda notes: layout.rows(bounded_grid(), notes), aliases=aliases)
+    zones = stated_zones([cells for _, cells in header], layout.columns)
+    return Table(
+        read_as, lambda notes: layout.rows(bounded_grid(), notes), aliases=aliases, zones=zones
+    )
 
 
 def _header(sample: list[GridRow], context: ReadContext) -> list[GridRow]:
@@ -71,6 +76,10 @@ class _Layout:
         self._header_row = header_row = header[0][0] if header else 0
         self._last_header_row = header[-1][0] if header else 0
         self._header = written_names = header[0][1] if header else []
+        self._below = below = [cells for _, cells in sample[len(header) :]]
+        may_have_units = header and below and context.options.header_rows is None
+        has_units = may_have_units and is_units(below[0], below[1:])
+        self._units_row = sample[len(header)][0] if has_units else 0
         if len(header) > 1:
             kept = set(context.earlier.columns if context.earlier else ())
             written_names = stacked_names([cells for _, cells in header], kept)
@@ -88,15 +97,16 @@ class _Layout:
 
     def rows(self, grid: Iterator[GridRow], notes: Notes) -> Iterator[Row]:
         columns = self.columns
-        for number, cells in grid:
+
+        def skip(number: int) -> None:
+            notes.count("Totals and closing notes were skipped", self._place(number))
+
+        for number, cells in without_summaries(self._body(grid, notes), self._below, skip):
             place = self._place(number)
-            if number <= self._last_header_row:
-                if number < self._header_row and n_filled(cells):
-                    notes.count("Rows above the header were skipped", place)
-                continue
             # Writers of a single column put `""` for an empty cell, to tell it from a blank line.
             if not n_filled(cells) and not (len(columns) == 1 and cells == [""]):
-                notes.count("Blank rows were skipped", place)
+                if number != _UNSAVED:
+                    notes.count("Blank rows were skipped", place)
                 continue
             if len(cells) > len(columns) and (width := _width(cells)) > len(columns):
                 if self._may_shift and self._header_row:
@@ -111,6 +121,19 @@ class _Layout:
                 if not named[name].strip():
                     del named[name]
             yield Row(place, named)
+
+    def _body(self, grid: Iterator[GridRow], notes: Notes) -> Iterator[GridRow]:
+        previous = 0
+        for number, cells in grid:
+            if number == self._units_row:
+                notes.count("A row of units was skipped", self._place(number))
+            elif number > self._last_header_row:
+                if not self._may_shift and number > previous + 1:
+                    yield _UNSAVED, []
+                yield number, cells
+            elif number < self._header_row and n_filled(cells):
+                notes.count("Rows above the header were skipped", self._place(number))
+            previous = number
 
     def _widened(self, header: list[str], width: int, number: int) -> list[str]:
         if width > self._limits.max_columns:

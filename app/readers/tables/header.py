@@ -187,6 +187,8 @@ def _is_data(cell: str, column: list[str], width: int) -> bool:
         return 2 * sum(_shape(other) == shape for other in column) > sum(map(bool, column))
     if cell.endswith(("?", ":")) and n_words < 50 and width > 1:  # a survey's question
         return 3 * sum(other.endswith(cell[-1]) for other in column) > len(column)
+    if n_words < 50 and width == 1 and names.is_prompt(cell):
+        return not column or 5 * sum(map(names.is_prompt, column)) > len(column)
     if len(_UNSPACED_LETTER.findall(cell[:100])) > _MAX_NAME_LETTERS:
         return True
     is_long = n_words > _MAX_NAME_WORDS or (n_words > 2 and cell.endswith((".", "!", "?")))

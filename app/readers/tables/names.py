@@ -30,13 +30,27 @@ ID = _names("id doc_id docid document_id docname")
 LIKELY_ID = ID | _names("key uuid guid identifier number nr no ref reference ticket")
 DATE = _names("date datum fecha дата 日期 datetime timestamp")
 LIKELY_DATE = DATE | _names(
-    "created created_at created_on published published_at posted sent opened submitted time day"
+    "created created_at created_on published published_at posted sent opened submitted time day "
+    "opened_at posted_at received_at sent_at submitted_at"
 )
 YEAR = _names("year publication_year jahr année año")
 # Words that tell when a row came about, and words that tell of some other day.
 _BEGINNING = _names("created creation start started submitted opened received sent posted")
 _OTHER_DAY = _names("due birth updated modified closed resolved solved end expiry last")
 _KINDS_OF_ROW = LIKELY_TEXT | _names("ticket case issue record row complaint respondent submission")
+# These run to many words, but are not what a row says.
+CREDITS = _names(
+    "author authors author_full_names authors_with_affiliations affiliations address addresses "
+    "correspondence_address citation references cited_references journal journal_book source_title"
+)
+_PAPER_IDS = _names("pmid eid")
+_NUMBER_OF = re.compile(
+    r"(?:n|no|nr|id|num[eé]ro|número) (?:d[aeiou]l? \w+|ticket)|\w+nummer|[^ -~]+(?:id|番号|编号)"
+)
+_REQUEST = re.compile(r"(?:q?\d+ )?(?:please )?(?:tell us|describe|explain|share|let us know)\b")
+_FIRST_PERSON = _names(
+    "i me my ich mein meine mir je j mon ma mes mi mis mio mia meu minha ik mijn"
+)
 KNOWN = LIKELY_TEXT | ID | DATE
 
 
@@ -60,7 +74,8 @@ def is_likely_id(name: str, *, is_first: bool) -> bool:
     owner, _, last = plain(name).rpartition(" ")
     if owner and last in ("id", "number", "key", "no"):
         return is_first or owner in _KINDS_OF_ROW
-    return is_first and plain(name) in LIKELY_ID
+    is_likely = plain(name) in LIKELY_ID or bool(_NUMBER_OF.fullmatch(plain(name)))
+    return (is_first and is_likely) or plain(name) in _PAPER_IDS
 
 
 def is_likely_date(name: str) -> bool:
@@ -78,6 +93,12 @@ def is_other_day(name: str) -> bool:
 def is_question(name: str) -> bool:
     """Or a request, such as `Please tell us what went wrong.`"""
     return any(mark in name for mark in "?？؟") or len(name.split()) >= _QUESTION_WORDS
+
+
+def is_prompt(cell: str) -> bool:
+    """Whether a survey asks this, rather than a customer, who speaks of "my" parcel."""
+    asks = cell.endswith(("?", "？", "؟", ":")) or "? (" in cell or _REQUEST.match(plain(cell))
+    return bool(asks) and _FIRST_PERSON.isdisjoint(plain(cell).split())
 
 
 def is_question_code(name: str) -> bool:

@@ -61,7 +61,8 @@ def _to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:
             notes.count("Rows without an id were given one", row.place)
     if read_as.date_column is not None:
         written = as_text(cells.get(read_as.date_column)).strip()
-        document.date = parse_date(written, read_as.date_order) if written else None
+        order, zone = read_as.date_order, read_as.time_zone
+        document.date = parse_date(written, order, zone) if written else None
         if written and document.date is None:
             kind = "Dates that cannot be read were kept as metadata only"
             notes.count(kind, f"{quoted(written)} at {row.place}")

@@ -67,6 +67,7 @@ def assign_roles(table: Table, label: str, context: ReadContext) -> None:
         cells = _filled_cells(table, read_as.date_column)
         order = options.date_order or find_date_order(read_as.date_column, cells, context)
         read_as.date_order = order
+        read_as.time_zone = _time_zone(read_as.date_column, table, context.earlier)
 
 
 def has_distinct_values(table: Table, column: str) -> bool:
@@ -81,6 +82,14 @@ def has_distinct_values(table: Table, column: str) -> bool:
         except sqlite3.IntegrityError:
             return False
     return True
+
+
+def _time_zone(column: str, table: Table, earlier: ReadAs | None) -> str | None:
+    """A corpus's column is read with a zone throughout or not at all, lest its rows be re-dated."""
+    stated = table.zones.get(column)
+    if earlier and names.plain(earlier.date_column or "") == names.plain(column):
+        return earlier.time_zone and (stated or earlier.time_zone)
+    return stated
 
 
 def _guess_the_rest(table: Table, sample: Sample, label: str, context: ReadContext) -> None:
@@ -137,7 +146,9 @@ def _guess_id(table: Table, sample: Sample) -> str | None:
         if names.plain(name) in names.ID and not (are_lists or are_phrases):
             return name
     for name, cells in sample.items():
-        if names.is_likely_id(name, is_first=name == table.read_as.columns[0]):
+        # Typeform's ids stand under `#`, where other tools only number their rows.
+        are_tokens = name == "#" and not any(cell.strip().isdigit() for cell in cells)
+        if are_tokens or names.is_likely_id(name, is_first=name == table.read_as.columns[0]):
             is_short = all(len(cell) <= 100 and len(cell.split()) < 3 for cell in cells)
             return name if cells and is_short and has_distinct_values(table, name) else None
     return None

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Container
+from functools import cache
 from itertools import zip_longest
+from zoneinfo import available_timezones
 
 from app.readers.tables import names
 from app.readers.tables.cells import is_placeholder, is_value, value_columns
 
 _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")  # Qualtrics's note to itself
+_ZONE = re.compile(r"""["'(](\w+(?:/[\w+-]+){1,2})["')]""")
+_zone_names = cache(available_timezones)
 _UNNAMED_OPTIONS = {"response", "open ended response"}  # SurveyMonkey's, under a plain question
 
 
@@ -50,6 +54,17 @@ def stacked_names(rows: list[list[str]], kept: Container[str]) -> list[str]:
             else:
                 upper.append(b if is_rewording or not group else f"{group}: {b}")
     return upper
+
+
+def stated_zones(rows: list[list[str]], columns: list[str]) -> dict[str, str]:
+    """By column: the time zone in Qualtrics's note, or in a name such as `Sent (Asia/Tokyo)`."""
+    return {
+        column: zone
+        for row in rows
+        for column, cell in zip(columns, row, strict=False)
+        for zone in _ZONE.findall(cell[:200])
+        if zone in _zone_names()
+    }
 
 
 def _is_machine_row(cells: list[str]) -> bool:

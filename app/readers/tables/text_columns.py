@@ -29,7 +29,11 @@ class TextGuess:
             for name in self._ranked
             if self._lengths[name]
         }
-        self._prose = [name for name, cells in shown.items() if is_prose(cells)]
+        self._prose = [
+            name
+            for name, cells in shown.items()
+            if is_prose(cells) and names.plain(name) not in names.CREDITS
+        ]
         self._choices = {name for name, cells in shown.items() if is_choice(cells)}
         self._distinct = {name for name, cells in shown.items() if 2 * len(set(cells)) > len(cells)}
         self._written = [name for name in self._prose if name not in self._choices]

@@ -8,12 +8,15 @@ from app.core.documents import SheetText, SheetValue
 from app.readers.context import ReadContext, Table, import_extra, library_faults
 from app.readers.source import Source
 from app.readers.tables.header import GridRow
+from app.readers.tables.html_tables import is_html_workbook, read_html_tables
 from app.readers.tables.workbooks import Merge, read_workbook
 from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
 
 
 def read_xls(source: Source, context: ReadContext) -> Table:
     context.check_whole(source.size, source.label)
+    if is_html_workbook(source, source.head(512)):
+        return read_html_tables(source, context)
     return read_workbook("xls", _Workbook(source), context)
 
 

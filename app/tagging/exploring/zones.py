@@ -1,7 +1,7 @@
 """The day of each tagged row in a time zone.
 
 Dates are stored in UTC. Whether one was written with a zone, and with which, is known only from
-its cell. One without is a clock's time in some unknown place, so it stays on its day.
+its cell or its header. One without is a clock's time in some unknown place, so it stays on its day.
 """
 
 import re
@@ -25,7 +25,8 @@ from app.tagging.exploring.columns import read_as_json
 
 _AS_WRITTEN = "as_written"
 _AFTER_THE_CLOCK = re.compile(
-    r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\b\.?)?\s*([a-z]{0,5}\s*(?:[+-][\d:]{1,5})?)"
+    r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?\s?m\b\.?|[午上下오]\w)?"
+    r"\s*([a-z]{0,5}\s*(?:[+-][\d:]{1,5})?)"
 )
 _SAYS_UTC = re.compile(r"^(?:z$|utc|gmt)|[+-]")
 _UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
@@ -58,12 +59,19 @@ def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
     has_time = func.length(row.date) > _DAY_CHARS
     stored = case((has_time, '"' + type_coerce(row.date, Text) + '"'), else_="null")
     cells = case((has_time, type_coerce(row.cells, Text)), else_="null")
-    date_columns = [(source.corpus.read_as or {}).get("date_column")]
+    read_as = source.corpus.read_as or {}
+    date_columns = [read_as.get("date_column")]
+    stated = ZoneInfo(name) if (name := read_as.get("time_zone")) else None
+
+    def zone_of(own: dict[str, Any], moment: str) -> tzinfo | None:
+        written = _written_zone(_date_cell(own, moment, date_columns))
+        return written or (stated if date_columns[0] in own else None)
+
     for batch in read_as_json(source, stored, cells):
         moved = {
             serial: _day(moment, zone or written)
             for serial, moment, own in zip(*batch, strict=True)
-            if moment and (written := _written_zone(_date_cell(own, moment, date_columns)))
+            if moment and (written := zone_of(own, moment))
         }
         by_serial[list(moved)] = np.array(list(moved.values()), "M8[D]")
     return by_serial[table.serials]

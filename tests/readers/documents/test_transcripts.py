@@ -45,3 +45,19 @@ def test_a_rare_colon_names_no_speaker():
     texts = ["It is late", "One thing: call me", "It is lost", "It is torn"]
     data = "".join(f"{n}\n00:0{n},000 --> 00:09,000\n{text}\n\n" for n, text in enumerate(texts))
     assert read("a.srt", data).each("text") == texts
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "[{who}] {when}\n{said}\n\n",
+        "{when} From {who} to Everyone:\n\t{said}\n",
+        "{when}\t From  {who} : {said}\n",
+        "{who}   {when}\n{said}\n\n",
+    ],
+)
+def test_a_plain_transcript_has_a_document_for_each_turn(turn):
+    turns = [("Ann Lee", "10:01:00", "It came late"), ("Bo", "10:01:07", "Note: at 10:30")]
+    result = read("a.txt", "".join(turn.format(who=a, when=b, said=c) for a, b, c in turns))
+    found = [(d.metadata["speaker"], d.metadata["start"], d.text) for d in result.documents]
+    assert found == turns

@@ -217,3 +217,61 @@ def test_a_tickets_description_outranks_the_comments_on_it():
     columns = [GOOD, BAD, [f"{bad} {good}" for bad, good in zip(BAD, GOOD, strict=True)]]
     data = as_csv(table(["Summary", "Description", "Comment"], columns=columns))
     assert read("a.csv", data).read_as.text_columns == ["Summary", "Description"]
+
+
+def test_a_time_zone_in_the_header_is_obeyed_and_inherited():
+    times = ["2024-01-31 20:00:00", "2024-07-31 20:00:00", "2024-07-31 20:00:00Z"]
+    in_utc = ["2024-02-01T03:00:00Z", "2024-08-01T02:00:00Z", "2024-07-31T20:00:00Z"]
+    notes = ['{"ImportId":"startDate","timeZone":"America/Denver"}', *IMPORT_IDS[1:]]
+    columns = [times, *ANSWERS[1:]]
+    zoned = as_csv(table(CODES, WORDING, notes, columns=columns))
+    bare = as_csv(table(CODES, WORDING, columns=columns))
+    named = as_csv(table(["Created at (America/Denver)", "text"], columns=[times, BAD]))
+    first, unzoned = read("a.csv", zoned), read("a.csv", bare)
+    assert first.each("date") == read("a.csv", named).each("date") == in_utc
+    assert read("b.csv", bare, earlier=first.read_as).each("date") == in_utc
+    assert read("b.csv", zoned, earlier=unzoned.read_as).each("date") == unzoned.each("date")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024/03/01 2:15:00 p.\xa0m. GMT+9",
+        "2024/03/01 2:15:00 午後 GMT+9",
+        "2024. 3. 1 오전 5:15:00",
+    ],
+)
+def test_a_forms_timestamp_in_another_language(written):
+    result = read("a.csv", as_csv([["Marca temporal", "text"], [written, BAD[0]]]))
+    assert result.each("date") == ["2024-03-01T05:15:00Z"]
+
+
+@pytest.mark.parametrize(
+    ("first", "is_header"),
+    [
+        (WHY, True),
+        ("What is the one thing that we could have done better this year?", True),
+        ("Was hätten wir bei Ihrer letzten Bestellung besser machen können?", True),
+        ("Why has my parcel not arrived after three weeks?", False),
+        ("Please send a copy of the invoice for last month.", False),
+    ],
+)
+def test_a_question_may_head_a_single_column(first, is_header):
+    result = read("a.csv", as_csv([text] for text in [first, *BAD]))
+    assert result.each("text") == (BAD if is_header else [first, *BAD])
+
+
+@pytest.mark.parametrize("name", ["#", "PMID", "N° de ticket", "Ticketnummer", "チケットID"])
+def test_ids_as_other_tools_name_them(name):
+    assert read("a.csv", as_csv(table([name, "text"], columns=[IDS, BAD]))).each("id") == IDS
+
+
+def test_authors_are_not_a_papers_text():
+    authors = [f"Lee {letter}, Ek {letter}, Do {letter}, Fu {letter}." for letter in "ABC"]
+    result = read("a.csv", as_csv(table(["Title", "Authors"], columns=[BAD, authors])))
+    assert result.each("text") == BAD
+
+
+def test_a_sheets_serial_days_under_opened_at_are_dates():
+    rows = table(["opened_at", "text"], columns=[["45395", "45396", "45397"], BAD])
+    assert read("a.csv", as_csv(rows)).each("date") == DAYS

@@ -39,6 +39,14 @@ def test_a_row_counts_on_its_day_in_the_zone(api, path, place, zone):
         assert found == [n for n, row in enumerate(DAYS) if row[place] == day]
 
 
+def test_a_zone_in_the_header_is_each_dates_own(api):
+    rows = "".join(f'"{ticket["text"]}",2024-01-31 20:00\n' for ticket in TICKETS)
+    corpus = ok(send(api, "text,Created at (America/Denver)\n" + rows))["id"]
+    path = f"/v1/models/{api.train(corpus, 3)}/trends"
+    for zone, month in [("UTC", "2024-02"), ("as_written", "2024-01"), ("Asia/Tokyo", "2024-02")]:
+        assert ok(api.get(path, params={"time_zone": zone}))["items"][0]["group"] == month
+
+
 def test_months_follow_the_zone_and_by_default_utc(api, path):
     for query, january in [({}, 2), ({"time_zone": "America/New_York"}, 6)]:
         first = ok(api.get(path, params=query))["items"][0]

@@ -55,6 +55,8 @@ export const VALUES = {
     html: "HTML",
     docx: "Word",
     pptx: "PowerPoint",
+    eml: "E-mail",
+    transcript: "Transcript as plain text",
     pdf: "PDF",
     vtt: "WebVTT transcript",
     srt: "SRT subtitles",
