@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.text.pipeline import Counted
-from slda_engine.service import Posterior, Predictor
+from slda_engine.service import Bags, Posterior, Predictor, kernel
 
 Floats = NDArray[np.float64]
 
@@ -47,7 +47,7 @@ class FitCalibration(BaseModel):
         samples = []
         for step in range(math.ceil(math.log2(longest)) + 1):
             texts = _of_like_length(held_out, usable, 2**step)
-            values = _familiarity(predictor, texts, predictor.infer_plain(texts.bags))
+            values, _ = _familiarity(predictor, texts, predictor.infer_plain(texts.bags))
             samples.append(tuple(np.sort(values).round(3).tolist()))
         return cls(samples=tuple(samples))
 
@@ -55,21 +55,14 @@ class FitCalibration(BaseModel):
         """From 0 to 1 for each text: the share of held-out texts of its length that fit worse."""
         if predictor.parameters.main_topics is not None:
             posterior = predictor.infer_plain(counted.bags)
-        counted = _by_bag(counted)
-        step = np.minimum(np.log2(np.maximum(counted.n_tokens, 1)), len(self.samples) - 1)
-        toward_next, step = np.modf(step)
-        position = _familiarity(predictor, counted, posterior) + _SPACING * step
-        shorter, longer = self._rank(position), self._rank(position + _SPACING)
-        scores: Floats = shorter + toward_next * (longer - shorter)
-        return scores
+        return self._rank(*_familiarity(predictor, counted, posterior))
 
     @cached_property
-    def _rank(self) -> Callable[[Floats], Floats]:
+    def _rank(self) -> Callable[[Floats, Floats], Floats]:
         """Every length's curve from familiarity to rank, end to end, so one look-up serves all."""
         values, ranks = zip(*map(_rank_curve, self.samples), strict=True)
         shifted = [curve + _SPACING * step for step, curve in enumerate(values)]
-        points, heights = np.concatenate(shifted), np.concatenate(ranks)
-        return lambda position: np.interp(position, points, heights)
+        return partial(_ranks, len(shifted), np.concatenate(shifted), np.concatenate(ranks))
 
 
 def fit_scores(
@@ -80,11 +73,16 @@ def fit_scores(
         scores = np.full(len(counted.n_known), np.nan)
     else:
         scores = calibration.scores(predictor, counted, posterior)
-    is_unknown = counted.n_known <= _FEW_KNOWN * counted.n_tokens
-    if not is_unknown.any():
-        return scores
-    by_share = _FEW_KNOWN * counted.n_known / np.maximum(counted.n_tokens, 1)  # under LOW_FIT
-    return np.where(is_unknown & ~(scores < LOW_FIT), by_share, scores)
+    _lower_where_few_are_known(scores, counted.n_known, counted.n_tokens)
+    return scores
+
+
+def warm_up() -> None:
+    """Compile or load the kernels, so that no request waits for them."""
+    bags, one, count = Bags.from_matrix(np.ones((1, 1))), np.ones(1), np.ones(1, np.int64)
+    familiarity, lengths = _per_token(bags.indptr, bags.counts, count, one, one, 1.0)
+    scores = _ranks(1, *_rank_curve((0.0,)), familiarity, lengths)
+    _lower_where_few_are_known(scores, count, count)
 
 
 def _by_bag(counted: Counted) -> Counted:
@@ -103,16 +101,65 @@ def _rank_curve(sample: tuple[float, ...]) -> tuple[Floats, Floats]:
     return points, np.r_[0, 0, ranks, 1, 1]
 
 
-def _familiarity(predictor: Predictor, counted: Counted, posterior: Posterior) -> Floats:
+def _familiarity(
+    predictor: Predictor, counted: Counted, posterior: Posterior
+) -> tuple[Floats, Floats]:
     """A token's mean gain from the topics over bare word frequencies, plus some of its likelihood.
 
     Foreign text has words that no topic brings together, and words that are rare or unknown.
+    Each text's length comes with it.
     """
-    gain = posterior.log_likelihood - predictor.prior_log_likelihood(counted.bags)
+    bags, n_unknown = counted.bags, counted.n_tokens - counted.n_known
+    likelihoods = posterior.log_likelihood, predictor.prior_log_likelihood(bags)
     surprise = math.log(_UNKNOWN_RARITY * predictor.n_words)
-    likelihood = posterior.log_likelihood - surprise * (counted.n_tokens - counted.n_known)
-    mean: Floats = (gain + _PROBABILITY_WEIGHT * likelihood) / np.maximum(counted.n_tokens, 1)
-    return mean
+    return _per_token(bags.indptr, bags.counts, n_unknown, *likelihoods, surprise)
+
+
+# These are compiled because, for one text, NumPy's calls would take longer than its inference.
+@kernel
+def _per_token(
+    indptr: NDArray[np.int64],
+    counts: NDArray[np.float32],
+    n_unknown: NDArray[np.int64],
+    in_topics: Floats,
+    by_frequency: Floats,
+    surprise: float,
+) -> tuple[Floats, Floats]:
+    means, lengths = np.empty(len(n_unknown)), np.empty(len(n_unknown))
+    for d in range(len(n_unknown)):
+        length = np.float64(n_unknown[d])
+        for at in range(indptr[d], indptr[d + 1]):
+            length += counts[at]
+        lengths[d] = max(length, 1.0)
+        likelihood = in_topics[d] - surprise * n_unknown[d]
+        means[d] = (in_topics[d] - by_frequency[d] + _PROBABILITY_WEIGHT * likelihood) / lengths[d]
+    return means, lengths
+
+
+@kernel
+def _ranks(
+    n_curves: int, points: Floats, heights: Floats, familiarity: Floats, lengths: Floats
+) -> Floats:
+    """Between the ranks on the curves of the two nearest lengths."""
+    ranks = np.zeros(len(lengths))
+    for d in range(len(lengths)):
+        place = min(np.log2(lengths[d]), n_curves - 1)
+        for curve in range(int(place), min(int(place) + 2, n_curves)):
+            point = familiarity[d] + _SPACING * curve
+            at = min(max(int(np.searchsorted(points, point)), 1), len(points) - 1)
+            part = (point - points[at - 1]) / (points[at] - points[at - 1])
+            rank = heights[at - 1] + part * (heights[at] - heights[at - 1])
+            ranks[d] += (1 - abs(place - curve)) * rank
+    return ranks
+
+
+@kernel
+def _lower_where_few_are_known(
+    scores: Floats, n_known: NDArray[np.int64], n_tokens: NDArray[np.int64]
+) -> None:
+    for d in range(len(scores)):
+        if n_known[d] <= _FEW_KNOWN * n_tokens[d] and not scores[d] < LOW_FIT:
+            scores[d] = _FEW_KNOWN * n_known[d] / max(n_tokens[d], 1)  # under LOW_FIT
 
 
 def _of_like_length(held_out: Counted, usable: NDArray[np.intp], length: int) -> Counted:

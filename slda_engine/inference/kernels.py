@@ -161,3 +161,15 @@ def explain(
                     largest, best[entry] = term, tables.topics[j]
             slab[entry] = total
             spike[entry] = spike_weight * tables.background[word]
+
+
+@kernel
+def weighted_sums(
+    indptr: NDArray[np.int64], words: NDArray[np.int32], counts: NDArray[np.float32], values: Floats
+) -> Floats:
+    """For each document, the sum of its tokens' `values`."""
+    sums = np.zeros(len(indptr) - 1)
+    for d in range(len(sums)):
+        for at in range(indptr[d], indptr[d + 1]):
+            sums[d] += counts[at] * values[words[at]]
+    return sums

@@ -99,10 +99,8 @@ class Predictor:
 
     def prior_log_likelihood(self, bags: Bags) -> Floats:
         """Each document's log likelihood if every token were its first: by word frequency alone."""
-        terms = np.append(bags.counts * self._log_frequencies[bags.words], 0)
-        starts = bags.indptr[:-1]
-        # For an empty run, reduceat gives the next term, not 0.
-        return np.where(starts < bags.indptr[1:], np.add.reduceat(terms, starts), 0)
+        self._check_words(bags)
+        return kernels.weighted_sums(*bags, self._log_frequencies)
 
     def _empty_posterior(self, bags: Bags) -> Posterior:
         size, shape = bags.n_documents, (bags.n_documents, self.n_topics)
@@ -155,3 +153,4 @@ def warm_up() -> None:
     predictor = Predictor(Parameters(beta, one, alpha=one, pi=np.ones(2), main_topics=main))
     bags = Bags.from_matrix(beta)
     predictor.label(bags, predictor.infer(bags))
+    predictor.prior_log_likelihood(bags)

@@ -10,6 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from app.core.context import Context
 from app.core.errors import Problem
 from app.jobs.tables import Job
+from app.models import fit
 from app.server.gateway.failures import outage_for_strangers
 from app.text import pipeline
 from slda_engine import service as engine
@@ -43,6 +44,7 @@ class Readiness:
 
     def _compile(self) -> None:
         pipeline.warm_up()
+        fit.warm_up()
         if self._context.settings.backend == "numba":
             engine.warm_up()
         self._context.has_kernels = True
