@@ -18,6 +18,8 @@ _CLUSTERS = (4, 20)  # enough kinds of document to tell spread, whatever the num
 _DOCUMENTS_PER_CLUSTER = 30  # a smaller cluster lacks even filler, by chance
 _MEASURED = 5  # tokens for each cluster, from which a word's spread is more than chance
 _LEAST_LIFT = 0.02  # bounds what a word's absence from one cluster counts for
+# In nats. If the typical word is as even as that, as in form letters, none stands out as filler.
+_LEAST_TYPICAL = 0.01
 _ROUNDS = 2  # the second clusters without the filler, which may have shaped the first
 # Unevenness over that of the typical word: up to the first it is all filler, from the second none.
 _FILLER_BELOW, _CONTENT_ABOVE = 0.05, 0.15
@@ -50,12 +52,14 @@ def filler_shares(bags: Bags, n_words: int, seed: int, tick: Callable[[], None])
         clusters = k_means(points, spread_centres(points, n_clusters, random))
         unevenness = _unevenness((membership(clusters, n_clusters).T @ damped).toarray())
         typical = np.median(unevenness[is_measured])
+        if typical < _LEAST_TYPICAL:
+            return np.zeros(n_words)
         taken = np.average(shares, weights=counts.sum(axis=0))
         widening = np.interp(taken, _MUCH_FILLER, _WIDENING)
         relative = unevenness / np.maximum(typical * allowance * widening, 1e-9)
         shares = np.interp(relative, (_FILLER_BELOW, _CONTENT_ABOVE), (1, 0))
         shares[(unevenness > _MOST_UNEVEN * np.sqrt(widening)) | (frequencies == 0)] = 0
-    return shares
+    return shares if (shares[bags.words] < 1).any() else np.zeros(n_words)
 
 
 def _unevenness(counts: Floats) -> Floats:

@@ -17,7 +17,6 @@ from slda_engine.collapsed.plan import make_plan
 from slda_engine.collapsed.training import filler_share, train_collapsed
 from slda_engine.corpus import training_documents, warnings_about
 from slda_engine.filler import filler_shares
-from slda_engine.geometry import unit
 from slda_engine.inference import Predictor
 from slda_engine.main_topics.classifier import fit_classifier
 from slda_engine.main_topics.evidence import Evidence
@@ -70,7 +69,8 @@ def train(
         check_base(base, n_topics, n_words)
     report(0.0, "preparing")
     bags, row_index = training_documents(bags, n_words, facts)
-    facts = facts.take(row_index.rows)
+    if len(row_index.rows) < len(row_index.documents):
+        facts = facts.take(row_index.rows)
     reader = None if base is None else Predictor(base, settings.backend)
     steering = steer(bags, (n_topics, n_words), seed_words, reader, tick, facts.vectors)
     # Unless asked, plain LDA and the paper's own method get neither filler nor main topics.
@@ -82,7 +82,7 @@ def train(
         content = bags.with_counts(bags.counts * (1 - shares[bags.words]))
         hints = np.where(facts.labels < 0, steering.hints, facts.labels)
         evidence = Evidence(
-            content.to_matrix(n_words), unit(facts.vectors), facts.wording, facts.labels, hints
+            content.to_matrix(n_words), facts.vectors, facts.wording, facts.labels, hints
         )
         found, weight = None, 0.0
         if needs_main_topics(evidence, n_topics, by_default=is_default):
@@ -103,7 +103,7 @@ def train(
             parameters = carry_over(base, trained, bags, steering, tick)
         if found is not None:
             counts = bags.take(found.sample).to_matrix(n_words)
-            vectors = evidence.vectors[found.sample]
+            vectors = evidence.take(found.sample).vectors
             main_topics = fit_classifier(parameters, counts, vectors, found.beliefs, tick)
             parameters = replace(parameters, main_topics=main_topics)
     warnings = warnings_about(parameters, bags.n_documents)

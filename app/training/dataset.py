@@ -91,9 +91,8 @@ def prepare(
     if options.embedding is not None:
         numbers = np.arange(len(training.rows))
         sample = list(chosen(training.select(numbers % (1 + len(numbers) // _SAMPLE) == 0)))
-        inherited = base.facts.summary.encoder if base else None
         report = attempt.stage("fetching the encoder", 0.1, 0.2)
-        choice = choose_encoder(context, options.embedding, inherited, pipeline, sample, report)
+        choice = choose_encoder(context, options.embedding, base, pipeline, sample, report)
         warnings += choice.warnings
         if choice.id is not None:
             encoded = CorpusVectors(context, choice.id, len(numbers))

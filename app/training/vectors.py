@@ -13,6 +13,7 @@ from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
 from app.encoders.store import load_encoder
 from app.jobs.attempt import Report
+from app.models.trained import Trained
 from app.text.detection import detect
 from app.text.pipeline import TextPipeline
 from app.text.prose import prose
@@ -30,14 +31,12 @@ class Choice(NamedTuple):
 def choose_encoder(
     context: Context,
     asked: str,
-    inherited: EncoderId | None,
+    base: Trained | None,
     pipeline: TextPipeline,
     sample: Sequence[Content],
     report: Report,
 ) -> Choice:
-    """A retraining keeps its base's encoder, unless it is asked for another."""
-    if inherited and asked in (AUTO, inherited.name):
-        return Choice(inherited, [])
+    """A retraining keeps its base's encoder, unless it names another or is in another language."""
     if pipeline.stored.verbatim and asked == AUTO:
         why = "The corpus holds ready-made tokens or counts, and an encoder reads sentences."
         return Choice(None, [f"The model was trained on words only. {why}"])
@@ -45,6 +44,10 @@ def choose_encoder(
     mixture = detect(openings, lambda: None)
     language = pipeline.settings.language
     assert language is not None
+    if base and mixture.shares and mixture.main != language:  # the pipeline's is the base's
+        language = mixture.main
+    elif base and (inherited := base.facts.summary.encoder) and asked in (AUTO, inherited.name):
+        return Choice(inherited, [])
     median_words = float(np.median(pipeline.count(sample).n_tokens))
     # About half of a text's words are stop words, which `n_tokens` leaves out.
     return Choice(

@@ -45,3 +45,10 @@ def test_a_document_of_filler_alone_does_no_harm():
     only_filler = sparse.csr_array(([2, 1], ([0, 0], [3, 4])), (1, 1000))
     counts = sparse.vstack([only_filler, PLANTED.counts], format="csr")
     assert PLANTED.match(SparseLDA(8, effort=0.2).fit(counts).beta_)[1].min() > 0.9
+
+
+def test_form_letters_whose_every_word_is_everywhere_have_no_filler():
+    counts = np.ones((200, 3))
+    assert not shares_of(sparse.csr_array(counts)).any()
+    vectors = np.random.default_rng(0).normal(size=(200, 4))
+    assert SparseLDA(3, effort=0.1).fit(counts, vectors=vectors).beta_.nnz

@@ -126,6 +126,14 @@ def test_auto_falls_back_to_words_and_says_why(api, documents, said):
     assert any("words only" in warning and said in warning for warning in reply["warnings"])
 
 
+def test_a_retraining_in_another_language_does_not_inherit_the_english_encoder(api, model):
+    corpus = api.upload(
+        [f"Die Rechnung für {w} ist leider nicht bei uns angekommen" for w in WORDS]
+    )
+    reply = described(api, api.train(corpus, None, base_model_id=model, embedding="auto"))
+    assert reply["encoder"] is None and any("German" in warning for warning in reply["warnings"])
+
+
 def test_one_topic_needs_no_encoder(api, corpus):
     model = api.train(corpus, 1, embedding="auto")
     assert described(api, model)["encoder"] is None

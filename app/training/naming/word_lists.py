@@ -49,7 +49,9 @@ class WordLists:
             for word, probability in probabilities.items()
             if self._n_documents[word] >= MIN_DOCUMENTS
             and words[word].casefold() not in self._stop_words
-        } or probabilities
+        }
+        if len(telling) < 2:
+            telling = probabilities
         chosen: list[int] = []
         for word in (self._in_full(word, telling) for word in telling):
             if not any(self._repeats(word, other) for other in chosen):
