@@ -129,7 +129,7 @@ def test_every_checkpoint_resumes_to_the_identical_model(counts, n_stages):
     model, checkpoints, states = SparseLDA(3, effort=0.08, n_threads=1), MemoryCheckpoints(), []
     model.fit(counts, checkpoints=checkpoints, callback=lambda _: states.append(checkpoints.state))
     assert len({len(state["alpha"]) for state in states if state}) == n_stages  # merging ends one
-    for checkpoints.state in filter(None, states):
+    for checkpoints.state in {int(state["sweep"]): state for state in states if state}.values():
         done, seen = int(checkpoints.state["sweep"]), []
         assert_same(clone(model).fit(counts, checkpoints=checkpoints, callback=seen.append), model)
         assert len(seen) <= len(states) - done

@@ -77,11 +77,15 @@ class Api(LocalClient):
 def serve(database_url, **settings):
     app = create_app(Settings(database_url=database_url, **settings))
     migrate(app.state.context.db)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", lifespan="on")
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener.dup()],), daemon=True)
         thread.start()
+        while not server.started:  # or two replicas would start up at once, in one process
+            assert thread.is_alive(), "the server did not start"
+            thread.join(0.002)
         try:
             with Api(url, app.state.context) as client:
                 yield client
