@@ -24,7 +24,8 @@ def measure(context: Context) -> Figures:
     seeds = range(context.n_seeds)
     with Service() as service, Peers() as peers:
         for corpus in labelled_corpora(context):
-            tags = {system: [peers.tags(corpus, system, s) for s in seeds] for system in PEERS}
+            # One run each: UMAP takes minutes on a large corpus.
+            tags = {system: [peers.tags(corpus, system, 0)] for system in PEERS}
             for system in OURS:
                 tags[system] = [
                     cached(tags_key(corpus, system, s), partial(service.tags, corpus, system, s))
@@ -57,9 +58,10 @@ def report(figures: Figures) -> Report:
         [system, *(_pair(e, system, "surer_half", "probability") for e in figures.values())]
         for system in OURS
     ]
-    n_seeds = span((len(entry["runs"][TUNED]) for entry in figures.values()), "d")
+    n_seeds = span((len(entry["runs"][WITH_ENCODER]) for entry in figures.values()), "d")
     parts = [
-        f"In percent, as means over seeds ({n_seeds}). The best accuracy is bold.",
+        f"In percent: sLDA's are means over seeds ({n_seeds}), and a peer's are from one run. "
+        "The best accuracy is bold.",
         table(["accuracy / NMI", *corpora], agreement),
         table(["accuracy of the surer half / mean top probability", *corpora], sureness),
     ]
