@@ -17,6 +17,8 @@ from app.server.worker.loop import Worker
 
 log = structlog.get_logger()
 
+_SIGNAL_SECONDS = 0.2
+
 
 def serve(settings: Settings, *, with_worker: bool, with_demo: bool) -> None:
     # uvicorn has handlers of its own while it serves, and calls this one once it has drained.
@@ -44,7 +46,9 @@ def work(settings: Settings) -> None:
         _on_stop_signals(worker.stop)
         log.info("waiting for jobs", database=describe_database(settings))
         with _running(worker) as thread:
-            thread.join()
+            # A signal that lands on another thread would not wake an endless wait to handle it.
+            while thread.is_alive():
+                thread.join(_SIGNAL_SECONDS)
 
 
 @contextmanager
