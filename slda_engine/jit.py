@@ -38,3 +38,8 @@ def kernel(
         return cast(Function, compiled)
 
     return decorate if function is None else decorate(function)
+
+
+def on_backend(compiled: Function, backend: str) -> Function:
+    """A kernel that has no NumPy twin, or on the NumPy back end its own source, uncompiled."""
+    return compiled if backend == "numba" else cast(Function, cast(Any, compiled).py_func)

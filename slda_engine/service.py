@@ -8,7 +8,7 @@ from slda_engine.bags import Bags
 from slda_engine.checkpoints import CheckpointMismatch, State
 from slda_engine.duplicates import RowIndex, merge_equal_rows
 from slda_engine.inference import Posterior, Predictor, warm_up
-from slda_engine.jit import kernel
+from slda_engine.jit import kernel, on_backend
 from slda_engine.parameters import Backend, MainTopics, Parameters
 
 __all__ = [
@@ -24,5 +24,6 @@ __all__ = [
     "kernel",
     "merge_equal_rows",
     "metrics",
+    "on_backend",
     "warm_up",
 ]

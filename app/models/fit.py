@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.text.pipeline import Counted
-from slda_engine.service import Bags, Posterior, Predictor, kernel
+from slda_engine.service import Bags, Posterior, Predictor, kernel, on_backend
 
 Floats = NDArray[np.float64]
 
@@ -55,14 +55,18 @@ class FitCalibration(BaseModel):
         """From 0 to 1 for each text: the share of held-out texts of its length that fit worse."""
         if predictor.parameters.main_topics is not None:
             posterior = predictor.infer_plain(counted.bags)
-        return self._rank(*_familiarity(predictor, counted, posterior))
+        ranks = on_backend(_ranks, predictor.backend)
+        return ranks(
+            len(self.samples), *self._curves(), *_familiarity(predictor, counted, posterior)
+        )
 
     @cached_property
-    def _rank(self) -> Callable[[Floats, Floats], Floats]:
+    def _curves(self) -> Callable[[], tuple[Floats, Floats]]:
         """Every length's curve from familiarity to rank, end to end, so one look-up serves all."""
         values, ranks = zip(*map(_rank_curve, self.samples), strict=True)
         shifted = [curve + _SPACING * step for step, curve in enumerate(values)]
-        return partial(_ranks, len(shifted), np.concatenate(shifted), np.concatenate(ranks))
+        curves = np.concatenate(shifted), np.concatenate(ranks)
+        return lambda: curves  # bare arrays here would break pydantic's test of equality
 
 
 def fit_scores(
@@ -73,7 +77,9 @@ def fit_scores(
         scores = np.full(len(counted.n_known), np.nan)
     else:
         scores = calibration.scores(predictor, counted, posterior)
-    _lower_where_few_are_known(scores, counted.n_known, counted.n_tokens)
+    on_backend(_lower_where_few_are_known, predictor.backend)(
+        scores, counted.n_known, counted.n_tokens
+    )
     return scores
 
 
@@ -112,7 +118,8 @@ def _familiarity(
     bags, n_unknown = counted.bags, counted.n_tokens - counted.n_known
     likelihoods = posterior.log_likelihood, predictor.prior_log_likelihood(bags)
     surprise = math.log(_UNKNOWN_RARITY * predictor.n_words)
-    return _per_token(bags.indptr, bags.counts, n_unknown, *likelihoods, surprise)
+    per_token = on_backend(_per_token, predictor.backend)
+    return per_token(bags.indptr, bags.counts, n_unknown, *likelihoods, surprise)
 
 
 # These are compiled because, for one text, NumPy's calls would take longer than its inference.

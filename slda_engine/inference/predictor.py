@@ -12,6 +12,7 @@ from slda_engine.bags import Bags
 from slda_engine.inference import kernels, reference
 from slda_engine.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.inference.tables import Posterior, Tables
+from slda_engine.jit import on_backend
 from slda_engine.parameters import Backend, Floats, MainTopics, Parameters
 from slda_engine.threads import Pool, split_rows
 
@@ -32,7 +33,7 @@ class Predictor:
     """Immutable, and safe to share between threads."""
 
     def __init__(self, parameters: Parameters, backend: Backend = "numba") -> None:
-        self.parameters = parameters
+        self.parameters, self.backend = parameters, backend
         self._tables = Tables.of(parameters)
         self._infer = {"numba": kernels.infer, "numpy": reference.infer}[backend]
         self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
@@ -100,7 +101,7 @@ class Predictor:
     def prior_log_likelihood(self, bags: Bags) -> Floats:
         """Each document's log likelihood if every token were its first: by word frequency alone."""
         self._check_words(bags)
-        return kernels.weighted_sums(*bags, self._log_frequencies)
+        return on_backend(kernels.weighted_sums, self.backend)(*bags, self._log_frequencies)
 
     def _empty_posterior(self, bags: Bags) -> Posterior:
         size, shape = bags.n_documents, (bags.n_documents, self.n_topics)

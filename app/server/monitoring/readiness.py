@@ -44,9 +44,9 @@ class Readiness:
 
     def _compile(self) -> None:
         pipeline.warm_up()
-        fit.warm_up()
         if self._context.settings.backend == "numba":
             engine.warm_up()
+            fit.warm_up()
         self._context.has_kernels = True
 
     def _database_error(self) -> SQLAlchemyError | None:
