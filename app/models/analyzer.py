@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.documents import Content
+from app.encoders.identity import EncoderId
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
@@ -40,10 +41,17 @@ class Analyzer:
     calibration: FitCalibration | None
     # None for words only. An encoder is large, so it is loaded only for a text to read.
     get_encoder: Callable[[], Encodes] | None = None
+    encoder_id: EncoderId | None = None  # with it, stored rows are not encoded again
 
-    def analyze(self, contents: Sequence[Content], n_threads: int = 1) -> Analysis:
+    def analyze(
+        self,
+        contents: Sequence[Content],
+        n_threads: int = 1,
+        vectors: NDArray[np.float32] | None = None,
+    ) -> Analysis:
         counted = self.pipeline.count(contents)
-        vectors = self._vectors(contents, counted, n_threads)
+        if vectors is None:
+            vectors = self._vectors(contents, counted, n_threads)
         posterior = self.predictor.infer(counted.bags, n_threads, vectors)
         statuses = np.where(counted.n_known, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)

@@ -159,7 +159,7 @@ def _load(context: Context, model_id: str) -> _Loaded:
         trained.facts.summary.encoder,
     )
     get_encoder = partial(load_encoder, context, encoder) if encoder else None
-    analyzer = Analyzer(trained.pipeline, predictor, trained.facts.fit, get_encoder)
+    analyzer = Analyzer(trained.pipeline, predictor, trained.facts.fit, get_encoder, encoder)
     return _Loaded(trained, analyzer)
 
 

@@ -15,6 +15,7 @@ import app.jobs.tables
 import app.models.aliases.tables
 import app.models.tables
 import app.server.keys.tables
+import app.tagging.assignments.tables
 import app.tagging.batches.tables
 import app.training.searches.tables
 from app.core.errors import Problem

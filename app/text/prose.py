@@ -4,14 +4,14 @@ from app.core.documents import Content
 from app.text.pipeline import TextPipeline
 
 # An encoder reads about 100 words. The rest leaves room for markup and quoted mail before them.
-_OPENING_CHARS = 6000
+OPENING_CHARS = 6000
 
 
 def prose(pipeline: TextPipeline, content: Content) -> str:
     """The opening, without the markup, addresses and boilerplate that the pipeline ignores."""
     if not isinstance(content, str):
-        return " ".join(content[:_OPENING_CHARS])[:_OPENING_CHARS]
-    text, kept, position = content[:_OPENING_CHARS], [], 0
+        return " ".join(content[:OPENING_CHARS])[:OPENING_CHARS]
+    text, kept, position = content[:OPENING_CHARS], [], 0
     for token in pipeline.tokens(text):
         if token.kind == "ignored" and not token.text[:1].isdigit():  # numbers stay
             kept.append(text[position : token.start])

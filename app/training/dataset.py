@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.core.documents import Content, digest
@@ -12,6 +13,7 @@ from app.encoders.identity import EncoderId
 from app.jobs.attempt import Attempt
 from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
+from app.tagging.assignments.vectors import StoredVectors
 from app.text.learning import learn_pipeline
 from app.text.pipeline import Counted, TextPipeline
 from app.text.wording import count_wording
@@ -30,6 +32,7 @@ class Dataset:
     wording: csr_array | None  # for short texts: training documents x words and pairs as written
     encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
+    serials: NDArray[np.int64]  # of the corpus's rows, in read order
     # Between the corpus's rows, numbered in read order, and the documents of each part above.
     training_index: RowIndex
     held_out_index: RowIndex
@@ -58,15 +61,19 @@ def prepare(
     context = attempt.context
     report = attempt.stage("reading", 0.02, 0.1)
 
-    def contents() -> Iterator[Content]:
+    def contents() -> Iterator[tuple[int, Content]]:
         for documents in read_batches(context.db, corpus_id, version):
-            yield from (document.content for document in documents.values())
+            yield from ((serial, document.content) for serial, document in documents.items())
 
     def chosen(index: RowIndex) -> Iterator[Content]:
-        wanted = set(index.rows.tolist())
-        return (content for row, content in enumerate(contents()) if row in wanted)
+        wanted = set(serials[index.rows].tolist())
+        return (content for serial, content in contents() if serial in wanted)
 
-    digests = np.fromiter(map(digest, contents()), np.uint64)
+    rows = np.fromiter(
+        ((serial, digest(content)) for serial, content in contents()),
+        [("serial", np.int64), ("digest", np.uint64)],
+    )
+    serials, digests = rows["serial"].copy(), rows["digest"].copy()
     distinct = merge_equal_rows(digests)
     n_distinct = len(distinct.rows)
     n_held_out = _held_out_size(n_distinct) if n_distinct >= min_to_hold_out else 0
@@ -95,10 +102,13 @@ def prepare(
         choice = choose_encoder(context, options.embedding, base, pipeline, sample, report)
         warnings += choice.warnings
         if choice.id is not None:
-            encoded = CorpusVectors(context, choice.id, len(numbers))
-            encoded.read(pipeline, chosen(training), attempt.stage("encoding", 0.2, 0.7))
+            stored = StoredVectors(context, choice.id, corpus_id)
+            report = attempt.stage("encoding", 0.2, 0.7)
+            encoded = CorpusVectors(
+                choice.id, stored.of_rows(pipeline, serials[training.rows], report)
+            )
     return Dataset(
-        pipeline, counts, wording, encoded, held_out_counts, training, held_out, warnings
+        pipeline, counts, wording, encoded, held_out_counts, serials, training, held_out, warnings
     )
 
 

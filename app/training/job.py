@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import update
 
 from app.core.storage.database import find
+from app.encoders.store import load_encoder
 from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
@@ -69,11 +70,10 @@ def run(attempt: Attempt) -> None:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
 
     report = attempt.stage("assigning topics", 0.85, 0.97)
-    predictor, encoded = Predictor(parameters, context.settings.backend), dataset.encoded
+    predictor = Predictor(parameters, context.settings.backend)
     calibration = FitCalibration.learn(predictor, dataset.held_out)
-    analyzer = Analyzer(
-        dataset.pipeline, predictor, calibration, (lambda: encoded) if encoded else None
-    )
+    get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
+    analyzer = Analyzer(dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder)
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
     attempt.stage("saving", 0.97, 1.0)

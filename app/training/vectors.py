@@ -1,26 +1,20 @@
-"""A training's encoder and vectors. Encoding takes most of its time, so it is done once."""
+"""A training's encoder and vectors."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.core.context import Context
-from app.core.documents import Content, digest
+from app.core.documents import Content
 from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
-from app.encoders.store import load_encoder
 from app.jobs.attempt import Report
 from app.models.trained import Trained
+from app.tagging.assignments.vectors import Vectors
 from app.text.detection import detect
 from app.text.pipeline import TextPipeline
 from app.text.prose import prose
-
-Vectors = NDArray[np.float32]
-
-_TEXTS_AT_ONCE = 4096
 
 
 class Choice(NamedTuple):
@@ -55,29 +49,6 @@ def choose_encoder(
     )
 
 
-class CorpusVectors:
-    """An encoder that already knows the training documents."""
-
-    def __init__(self, context: Context, id: EncoderId, n_documents: int) -> None:
-        self.id = id
-        self.vectors = np.zeros((n_documents, id.dimensions), np.float32)
-        self._context, self._rows = context, dict[int, int]()
-
-    def read(self, pipeline: TextPipeline, contents: Iterable[Content], report: Report) -> None:
-        encoder, remaining, done = load_encoder(self._context, self.id), iter(contents), 0
-        while texts := [prose(pipeline, content) for content in islice(remaining, _TEXTS_AT_ONCE)]:
-
-            def report_part(part: float, done: int = done, size: int = len(texts)) -> None:
-                report((done + part * size) / len(self.vectors))
-
-            n_threads = self._context.settings.job_threads
-            self.vectors[done : done + len(texts)] = encoder.encode(texts, n_threads, report_part)
-            self._rows.update((digest(text), row) for row, text in enumerate(texts, done))
-            done += len(texts)
-
-    def encode(self, texts: Sequence[str], n_threads: int = 1) -> Vectors:
-        rows = np.array([self._rows.get(digest(text), -1) for text in texts], np.intp)
-        vectors, new = self.vectors[rows], np.flatnonzero(rows < 0)
-        encoder = load_encoder(self._context, self.id)
-        vectors[new] = encoder.encode([texts[place] for place in new.tolist()], n_threads)
-        return vectors
+class CorpusVectors(NamedTuple):
+    id: EncoderId
+    vectors: Vectors  # of the training documents

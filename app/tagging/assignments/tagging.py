@@ -12,6 +12,7 @@ from app.corpora.rows import in_version, read_batches
 from app.jobs.attempt import Report
 from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
 from app.tagging.assignments.table import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
+from app.tagging.assignments.vectors import StoredVectors
 
 
 class Tagged(NamedTuple):
@@ -29,11 +30,14 @@ def tag_corpus(
         total = session.scalar(select(func.count()).where(in_version(corpus_id, version))) or 1
     n_topics = analyzer.predictor.parameters.n_topics
     top_counts, probability_sums = np.zeros(n_topics, np.int64), np.zeros(n_topics)
+    encoder = analyzer.encoder_id
+    stored = StoredVectors(context, encoder, corpus_id) if encoder else None
     parts = []
     done = n_spike = n_known = 0
     for documents in read_batches(context.db, corpus_id, version):
-        contents = [document.content for document in documents.values()]
-        analysis = analyzer.analyze(contents, context.settings.job_threads)
+        contents = {serial: document.content for serial, document in documents.items()}
+        vectors = stored.of(analyzer.pipeline, contents) if stored else None
+        analysis = analyzer.analyze(list(contents.values()), context.settings.job_threads, vectors)
         parts.append(_assignments(analyzer, analysis, documents))
 
         theta, bags = analysis.posterior.theta[analysis.statuses == OK], analysis.counted.bags
