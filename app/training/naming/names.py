@@ -6,9 +6,9 @@ from itertools import chain, groupby
 from scipy.sparse import csr_array
 
 from app.core.documents import Content
+from app.text.naming.clauses import ClauseReader
+from app.text.naming.ranking import Ranked, rank_phrases
 from app.text.pipeline import TextPipeline
-from app.training.naming.clauses import ClauseReader
-from app.training.naming.ranking import Ranked, rank_phrases
 from app.training.naming.sample import within_budget
 from app.training.naming.word_lists import WordLists
 

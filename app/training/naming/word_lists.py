@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.models.topics.words import RELEVANCE_WEIGHT, WordRanker
+from app.text.naming.candidates import MIN_DOCUMENTS
 from app.text.pipeline import TextPipeline
 from app.text.stop_words import stop_list
-from app.training.naming.candidates import MIN_DOCUMENTS
 
 _NO_WORDS = "(no words)"
 _LISTED_WORDS = 3

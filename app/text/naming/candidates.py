@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.training.naming.clauses import Clause, Part, Word
+from app.text.naming.clauses import Clause, Part, Word
 
 # A name leaves the service in model files, so it is never what one or two people wrote.
 MIN_DOCUMENTS = 3

@@ -6,8 +6,8 @@ from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
-from app.training.naming.candidates import MIN_DOCUMENTS, Candidate, find_candidates
-from app.training.naming.clauses import Clause
+from app.text.naming.candidates import MIN_DOCUMENTS, Candidate, find_candidates
+from app.text.naming.clauses import Clause
 
 # The numbers below were set by reading the names of tickets, questions and news.
 # Of a topic's documents, the share that must hold all the words of its name. A lone word says

@@ -1,0 +1,1 @@
+"""Finds the phrases that could name a set of documents."""
