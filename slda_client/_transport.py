@@ -13,13 +13,14 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
-from slda_client._errors import ApiError, ConnectionFailed
+from slda_client._errors import ApiError, ConnectionFailed, WaitTimeout
 from slda_client._requests import FilePath
 from slda_client.replies import Problem
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_PENDING = 202
 _TURNED_AWAY = 429
 _OUTAGES = (502, 503, 504)
 _FIRST_PAUSE_SECONDS = 0.25
@@ -41,7 +42,12 @@ class Transport:
         self._retries = retries
 
     def get(self, reply: type[Reply], path: str, **query: Any) -> Reply:
-        return _parse(reply, self.send("GET", path, is_repeatable=True, params=given(**query)))
+        return self.get_within(None, reply, path, **query)
+
+    def get_within(
+        self, timeout: float | None, reply: type[Reply], path: str, **query: Any
+    ) -> Reply:
+        return _parse(reply, self._fetch(path, query, timeout=timeout))
 
     def compute(self, reply: type[Reply], path: str, body: Mapping[str, Any]) -> Reply:
         """A POST that changes nothing."""
@@ -75,7 +81,7 @@ class Transport:
         """Returns the service's warnings. `destination` is replaced only by a whole file."""
         target = Path(destination)
         partial = target.with_name(f".{uuid.uuid4().hex}.part")
-        response = self.send("GET", path, is_repeatable=True, stream=True, params=given(**query))
+        response = self._fetch(path, query, stream=True)
         try:
             with closing(response), partial.open("wb") as file:
                 file.writelines(response.iter_bytes())
@@ -85,6 +91,25 @@ class Transport:
         finally:
             partial.unlink(missing_ok=True)
         return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
+
+    def _fetch(
+        self,
+        path: str,
+        query: Mapping[str, Any],
+        *,
+        stream: bool = False,
+        timeout: float | None = None,
+    ) -> httpx.Response:
+        """A GET, asked again for as long as its answer is being computed."""
+        started, params = time.monotonic(), given(**query)
+        while True:
+            response = self.send("GET", path, is_repeatable=True, stream=stream, params=params)
+            if response.status_code != _PENDING:
+                return response
+            response.close()
+            if timeout is not None and time.monotonic() - started >= timeout:
+                raise WaitTimeout(f"{path} is still being computed after {timeout:g} s.")
+            time.sleep(int(response.headers.get("Retry-After", 1)))
 
     def send(
         self, method: str, path: str, *, is_repeatable: bool, stream: bool = False, **options: Any

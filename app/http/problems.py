@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from app.core.errors import Code, Problem, quoted
 from app.core.storage.blobs import MissingBlob
 from app.core.storage.faults import storage_problem
+from app.http.pending import Pending, reply_pending
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -28,6 +29,7 @@ def add_problem_handlers(app: FastAPI) -> None:
     expected = (Problem, RequestValidationError, HTTPException, ClientDisconnect, MissingBlob)
     for kind in (*expected, SQLAlchemyError, OSError):
         app.add_exception_handler(kind, reply_to_error)
+    app.add_exception_handler(Pending, reply_pending)
     app.add_exception_handler(Exception, _handle_bug)
 
 
