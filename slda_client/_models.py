@@ -18,8 +18,8 @@ class Models(Tagged):
     ) -> replies.Model:
         """Queues the training; see `Client.wait`."""
         body = given(corpus_id=corpus_id, n_topics=n_topics, **options)
-        if "embedding" in options:  # None asks for words only, whatever the base model has
-            body["embedding"] = options["embedding"]
+        # For these None means none, whatever the base model has.
+        body |= dict.fromkeys({"embedding", "label_column"} & (options.keys() - body.keys()))
         return self._transport.create(replies.Model, route("models"), json=body)
 
     def get(self, model: str) -> replies.Model:

@@ -44,6 +44,7 @@ class TrainingOptions(TypedDict, total=False):
 
 class ModelOptions(TrainingOptions, total=False):
     name: str
+    label_column: str | None
     seed_words: Sequence[Mapping[str, Any]]
     base_model_id: str
 

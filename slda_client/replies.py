@@ -136,9 +136,11 @@ class Model(_Training):
     corpus_id: str | None
     corpus_version: int | None
     n_topics: int
+    label_column: str | None = None
     seed_words: list[dict[str, Any]]
     base_model_id: str | None
     n_documents: int | None
+    n_labelled_documents: int | None = None
     vocabulary_size: int | None
     boilerplate: list[str]
 
@@ -151,10 +153,29 @@ class Measures(_Reply):
     memory_cost_reduction: float
 
 
+class _Agreement(_Reply):
+    n_labelled: int
+    n_checked: int
+    agreement: float | None
+    note: str | None
+
+
+class TopicAgreement(_Agreement):
+    topic: int
+    label: str
+    precision: float | None
+    confused_with: int | None
+
+
+class LabelAgreement(_Agreement):
+    topics: list[TopicAgreement]
+
+
 class Metrics(Measures):
     model_id: str
     stored_bytes: int
     observed_spike_share: float | None
+    label_agreement: LabelAgreement | None = None
     history: list[dict[str, Any]]
     warnings: list[str]
 

@@ -7,6 +7,7 @@ from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
+from app.models.steering.schemas import LabelAgreement
 from app.text.options import Preprocessing
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same model.")]
@@ -62,20 +63,36 @@ class ModelRequest(TrainingOptions):
     )
 
     corpus_id: str
-    n_topics: int | None = Field(None, ge=1, description="Required, unless there is a base model.")
+    n_topics: int | None = Field(
+        None, ge=1, description="Required, unless there are labels or a base model."
+    )
     name: Name | None = None
-    seed_words: list[SeedTopic] = Field([], description="Anchors and names topics 0, 1 and so on.")
+    label_column: str | None = Field(
+        None,
+        min_length=1,
+        max_length=1000,
+        description="A column in which some rows have a label. The labels become the first topics, "
+        "named by them, and those rows keep their label. Any further topics are found freely.",
+    )
+    seed_words: list[SeedTopic] = Field(
+        [],
+        description="Each list anchors the label or the base model's topic that has its name, or "
+        "else names the next topic: 0, 1 and so on if there are none of those.",
+    )
     base_model_id: str | None = Field(
         None,
         description="Retrain from this model or alias: topics keep their numbers and names, and "
-        "`n_topics`, `method`, `spike_share`, `embedding`, `seed_words` and `preprocessing` "
-        "default to its.",
+        "`n_topics`, `method`, `spike_share`, `embedding`, `label_column`, `seed_words` and "
+        "`preprocessing` default to its.",
     )
 
 
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
+    label_column: str | None = None
+    label_topics: dict[str, int] = Field({})  # by each label's usual spelling
     seed_words: list[SeedTopic] = Field([])
+    seed_topics: list[int] | None = None  # of each list; None for 0, 1 and so on
     base_model_id: str | None = None
 
 
@@ -85,6 +102,7 @@ class ModelSummary(Reply):
     n_documents: int | None = None
     n_training_documents: int | None = Field(None, description="Distinct, and not held out.")
     n_held_out_documents: int | None = None
+    n_labelled_documents: int | None = Field(None, description="Null without `label_column`.")
     vocabulary_size: int | None = None
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     boilerplate: list[str] = Field([], description="Repeated passages that the model ignores.")
@@ -106,6 +124,7 @@ class ModelReply(ModelSummary):
     spike_share: float
     embedding: UsedEmbedding = None
     preprocessing: Preprocessing
+    label_column: str | None = None
     seed_words: list[SeedTopic]
     base_model_id: str | None
     created_at: datetime
@@ -126,6 +145,9 @@ class Metrics(Reply):
     coherence: float | None = Field(description="Mean NPMI of each topic's top 10 words.")
     diversity: float | None = Field(description="The share of top-25 words that are distinct.")
     observed_spike_share: float | None = Field(description="The share of tokens labelled spike.")
+    label_agreement: LabelAgreement | None = Field(
+        None, description="By cross-validation at training. Null without `label_column`."
+    )
     history: list[dict[str, int | float | str]] = Field(description="The course of training.")
     warnings: list[str] = Field(description="Why a value is null.")
 

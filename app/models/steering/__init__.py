@@ -1,0 +1,1 @@
+"""What a training is told of its topics: labelled rows and seed lists."""
