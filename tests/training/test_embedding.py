@@ -80,14 +80,14 @@ def test_texts_without_a_known_word_get_no_topic(api, model):
     ]
 
 
-def test_each_text_is_encoded_once_in_a_training(api, corpus, monkeypatch):
+def test_each_text_is_encoded_once_in_a_training(api, model, monkeypatch):
     seen, encode = [], Encoder.encode
     monkeypatch.setattr(
         Encoder,
         "encode",
         lambda self, texts, *rest: seen.extend(texts) or encode(self, texts, *rest),
     )
-    api.train(corpus, 3, embedding="shop")
+    api.train(api.upload(TICKETS), 3, embedding="shop")
     assert sorted(seen) == sorted(TEXTS)
 
 
