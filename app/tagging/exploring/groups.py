@@ -1,6 +1,7 @@
 """Sorting a tagged corpus's rows into periods, or by the values of a column."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
@@ -13,7 +14,7 @@ from app.corpora.far_dates import usual_years
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
 from app.tagging.exploring import periods
-from app.tagging.exploring.columns import load_column
+from app.tagging.exploring.columns import Column, load_column
 from app.tagging.exploring.schemas import TrendQuery
 from app.tagging.exploring.zones import find_zone, local_days
 
@@ -29,6 +30,22 @@ class Groups:
     n_undated: int = 0
     n_far_off: int = 0
     n_omitted: int = 0
+
+    def warnings(self) -> Iterator[str]:
+        if self.n_undated:
+            remedy = " Upload with a `date_column`, or group by a metadata `column`."
+            remedy = "" if self.labels else remedy
+            yield f"Documents without a date are left out: {self.n_undated:,}.{remedy}"
+        if self.n_far_off:
+            yield (
+                f"Documents dated far from the others are left out: {self.n_far_off:,}. "
+                "Set `from` and `to` to include them."
+            )
+        if self.n_omitted:
+            yield (
+                f"Only the column's {len(self.labels):,} commonest values are listed. "
+                f"Documents with another: {self.n_omitted:,}."
+            )
 
 
 def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
@@ -47,7 +64,7 @@ def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
         earliest, latest = np.datetime64(first or date.min), np.datetime64(last or date.max)
         chosen = chosen & (days >= earliest) & (days <= latest)
     if query.column is not None:
-        groups = _by_column(source, query.column, chosen, max_groups)
+        groups = by_column(load_column(source, query.column), chosen, max_groups)
     elif query.by == "all":
         groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
     else:
@@ -99,9 +116,8 @@ def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: 
     return wanted
 
 
-def _by_column(source: Source, name: str, chosen: NDArray[np.bool_], max_groups: int) -> Groups:
+def by_column(column: Column, chosen: NDArray[np.bool_], max_groups: int) -> Groups:
     """The commonest values, in the order of the values themselves."""
-    column = load_column(source, name)
     sizes = np.bincount(column.codes[chosen], minlength=len(column.values))
     commonest = np.argsort(-sizes, kind="stable")[: min(max_groups, _MAX_COLUMN_VALUES)]
     kept = commonest[sizes[commonest] > 0].tolist()
