@@ -26,6 +26,9 @@ def create_key(
         KeyScope,
         Option(help="infer cannot read stored documents, read can, and write can do everything."),
     ] = KeyScope.WRITE,
+    workspace: Annotated[
+        str, Option(help="The key sees nothing outside it. A new name starts an empty workspace.")
+    ] = "default",
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it. It is stored hashed, so it cannot be shown again."""
@@ -34,19 +37,27 @@ def create_key(
 
     if not (name.strip() and name.isprintable() and len(name) <= 200):
         raise typer.BadParameter("give 1 to 200 printable characters.", param_hint="--name")
+    workspace = workspace.strip().lower()
+    if not service.WORKSPACE_NAME.fullmatch(workspace):
+        raise typer.BadParameter(
+            "give up to 63 ASCII letters, digits, dots, hyphens and underscores, "
+            "starting with a letter or a digit.",
+            param_hint="--workspace",
+        )
     with database_context() as context:
-        key, secret = service.create_key(context.db, name, scope)
+        key, secret = service.create_key(context.db, name, scope, workspace)
     if as_json:
         print_json(_fields(key) | {"key": secret})
         return
     where = describe_database(context.settings)
-    print(f"Made {key.id} with the scope {scope} in {where}. It is shown once:", file=sys.stderr)
+    made = f"Made {key.id} with the scope {scope}, for the workspace {workspace}, in {where}."
+    print(f"{made} It is shown once:", file=sys.stderr)
     print(secret)
 
 
 @commands.command("list")
 def list_keys(as_json: AsJson = False) -> None:
-    """List all keys, revoked ones too."""
+    """List the keys of all workspaces, revoked ones too."""
     from app.server.keys import service
 
     with database_context() as context:
@@ -75,6 +86,7 @@ def _fields(key: "ApiKey") -> dict[str, str | None]:
         "id": key.id,
         "name": key.name,
         "scope": key.scopes[-1],
+        "workspace": key.workspace,
         "created_at": _time(key.created_at),
         "revoked_at": _time(key.revoked_at),
     }

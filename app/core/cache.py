@@ -1,8 +1,9 @@
 """A cache for immutable values that are costly to load, bounded by their size in memory."""
 
+import copy
 from collections.abc import Callable, Hashable
 from threading import Condition
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import NamedTuple, Protocol, Self, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
@@ -42,10 +43,17 @@ class Cache:
         self._entries = _Entries(max_bytes)
         keep = cached(self._entries, lambda key, _: key, condition=Condition(), info=True)
         self._get = keep(lambda _, load: load())
+        self._part: str | None = None
+
+    def part(self, name: str) -> Self:
+        """A view with keys of its own, which shares the room."""
+        view = copy.copy(self)
+        view._part = name
+        return view
 
     def get(self, key: Hashable, load: Callable[[], Value]) -> Value:
         """The value for `key`. Callers that miss together share one call of `load`."""
-        return cast(Value, self._get(key, load))
+        return cast(Value, self._get((self._part, key), load))
 
     def usage(self) -> Usage:
         info, entries = self._get.cache_info(), self._entries

@@ -1,6 +1,8 @@
 """What every service function needs, in the API and in a job alike."""
 
+import copy
 from asyncio import Task
+from threading import Event
 from typing import Any
 
 from cachetools import TTLCache
@@ -8,16 +10,34 @@ from cachetools import TTLCache
 from app.core.cache import Cache
 from app.core.settings import Settings
 from app.core.storage.database import Database
+from app.core.storage.workspaces import DEFAULT_WORKSPACE
 
 # How long /infer may answer from a model without asking the database about it again.
 TRUST_SECONDS = 0.05
 
 
 class Context:
+    """Its database and its cache show one workspace, which is `default` at first."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.workspace = DEFAULT_WORKSPACE
         self.db = Database(settings)
-        self.cache = Cache(settings.cache_bytes)
-        # Used on the event loop alone, so it needs no lock.
-        self.lookups: TTLCache[str, Task[Any]] = TTLCache(1000, TRUST_SECONDS)
-        self.has_kernels = False
+        self.shared_cache = Cache(settings.cache_bytes)  # for what is the operator's: encoders
+        self.cache = self.shared_cache.part(self.workspace)
+        # By workspace and reference. Used on the event loop alone, so it needs no lock.
+        self.lookups: TTLCache[tuple[str, str], Task[Any]] = TTLCache(1000, TRUST_SECONDS)
+        self.compiled = Event()
+        self._by_workspace = {self.workspace: self}
+
+    @property
+    def has_kernels(self) -> bool:
+        return self.compiled.is_set()
+
+    def within(self, workspace: str) -> "Context":
+        if workspace not in self._by_workspace:
+            other = copy.copy(self)
+            other.workspace = workspace
+            other.db, other.cache = self.db.within(workspace), self.shared_cache.part(workspace)
+            self._by_workspace[workspace] = other
+        return self._by_workspace[workspace]

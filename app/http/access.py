@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, TypeVar
 
-KEY_SCOPE = "slda.key_scope"  # where the guard notes it, in the ASGI scope
+# Where the guard notes these, in the ASGI scope.
+KEY_SCOPE = "slda.key_scope"
+WORKSPACE = "slda.workspace"
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

@@ -12,11 +12,12 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from app.core.errors import Problem
 from app.core.storage.columns import Base, now
 from app.core.storage.database import Database, lock_name
+from app.core.storage.workspaces import NamedInWorkspace
 
 KEPT_FOR = timedelta(hours=24)
 
 
-class IdempotencyRecord(Base):
+class IdempotencyRecord(NamedInWorkspace, Base):
     __tablename__ = "idempotency_records"
 
     digest: Mapped[str] = mapped_column(primary_key=True)  # of the path and the key
@@ -36,7 +37,7 @@ class IdempotencyKey:
         if self.digest is None:
             return None
         lock_name(session.connection(), self.digest)
-        record = session.get(IdempotencyRecord, self.digest)
+        record = session.scalar(select(IdempotencyRecord).filter_by(digest=self.digest))
         if record is None:
             return None
         if record.fingerprint != _digest(content):
@@ -80,12 +81,15 @@ Idempotent = Annotated[IdempotencyKey, Depends(_from_header)]
 
 
 def forget_old_keys(db: Database) -> None:
-    old = select(IdempotencyRecord.digest).where(IdempotencyRecord.created_at < now() - KEPT_FOR)
+    is_old = IdempotencyRecord.created_at < now() - KEPT_FOR
     with db.read() as session:
-        digests = session.scalars(old.limit(10_000)).all()
+        digests = session.scalars(
+            select(IdempotencyRecord.digest).where(is_old).limit(10_000)
+        ).all()
     if digests:
         with db.write() as session:
-            session.execute(delete(IdempotencyRecord).where(IdempotencyRecord.digest.in_(digests)))
+            old = delete(IdempotencyRecord).where(is_old, IdempotencyRecord.digest.in_(digests))
+            session.execute(old)
 
 
 def _digest(text: str) -> str:

@@ -12,6 +12,7 @@ from starlette.types import Message, Receive
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.limits import Limits
+from app.http.access import WORKSPACE
 
 
 def api_router(tag: str) -> APIRouter:
@@ -19,8 +20,9 @@ def api_router(tag: str) -> APIRouter:
 
 
 def context_of(request: Request) -> Context:
+    """The caller's workspace. A route that is open to all has none, and fails here."""
     context: Context = request.app.state.context
-    return context
+    return context.within(request.scope[WORKSPACE])
 
 
 async def _context(request: Request) -> Context:  # async, to spare a hop to the thread pool

@@ -14,7 +14,7 @@ Report = Callable[[float], None]
 
 class Attempt:
     def __init__(self, context: Context, job: Job) -> None:
-        self.context = context
+        self.context = context.within(job.workspace)
         self.job = job
         self.lease = Lease(job.id, job.attempt)
         self.progress = 0.0

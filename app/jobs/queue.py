@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, case, func, literal, or_, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
@@ -54,12 +54,14 @@ def enqueue(
 
 
 def claim(db: Database, settings: Settings) -> Job | None:
-    """Take the oldest job that waits, or whose worker has stopped renewing its lease."""
+    """Take a job that waits, or whose worker has stopped renewing its lease, in any workspace."""
+    db = db.everywhere()
     abandoned = and_(Job.status == "running", Job.lease_expires < DatabaseClock())
-    waiting = select(Job.id).where(or_(Job.status == "queued", abandoned)).order_by(Job.id).limit(1)
+    waiting = select(Job.id).where(or_(Job.status == "queued", abandoned)).limit(1)
     with db.read() as session:  # an idle worker should not take the write lock
         if session.scalar(waiting) is None:
             return None
+    first = waiting.order_by(*_turn()).with_for_update(skip_locked=True)
     with db.write() as session:
         session.execute(
             update(Job)
@@ -69,7 +71,7 @@ def claim(db: Database, settings: Settings) -> Job | None:
         )
         return session.scalar(
             update(Job)
-            .where(Job.id == waiting.with_for_update(skip_locked=True).scalar_subquery())
+            .where(Job.id == first.scalar_subquery())
             .values(
                 status="running",
                 attempt=Job.attempt + 1,
@@ -78,6 +80,16 @@ def claim(db: Database, settings: Settings) -> Job | None:
             )
             .returning(Job)
         )
+
+
+def _turn() -> tuple[ColumnElement[Any], ...]:
+    """First the workspace with the fewest workers, then the one served longest ago, oldest job."""
+    other = aliased(Job)
+    is_beside = other.workspace == Job.workspace
+    is_held = and_(other.status == "running", other.lease_expires >= DatabaseClock())
+    n_running = select(func.count(other.id)).where(is_beside, is_held).scalar_subquery()
+    last_served = select(func.max(other.started_at)).where(is_beside).scalar_subquery()
+    return n_running, last_served.nulls_first(), Job.id.asc()
 
 
 def heartbeat(settings: Settings, progress: float, stage: str | None) -> dict[str, Any]:

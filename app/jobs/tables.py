@@ -1,10 +1,11 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, declared_attr, mapped_column, relationship
 
 from app.core.storage.columns import Base, JsonObject, now
+from app.core.storage.workspaces import InWorkspace
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
 Kind = Literal["upload", "train", "batch", "search"]
@@ -12,8 +13,9 @@ Kind = Literal["upload", "train", "batch", "search"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
-class Job(Base):
+class Job(InWorkspace, Base):
     __tablename__ = "jobs"
+    __table_args__ = (Index(None, "workspace", "started_at"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     kind: Mapped[Kind] = mapped_column(Text)
@@ -38,7 +40,7 @@ class Job(Base):
     finished_at: Mapped[datetime | None]
 
 
-class MadeByJob:
+class MadeByJob(InWorkspace):
     """A resource whose status is its job's, so that the two can never disagree."""
 
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"))

@@ -97,8 +97,8 @@ def find_ready_model(session: Session, reference: str, *, lock: bool = False) ->
 
 def serve(context: Context, reference: str) -> Served:
     """Asks the database which model that is now, and takes its content from the cache."""
-    with context.db.reader.connect() as connection:
-        state = connection.execute(_STATE, {"reference": reference}).first()
+    with context.db.read() as session:
+        state = session.execute(_STATE, {"reference": reference}).first()
     if state is not None and state.status in (None, "succeeded"):
         model_id, revision = state.id, state.revision
     else:
@@ -121,10 +121,11 @@ async def serve_recent(context: Context, reference: str) -> Served:
         model.analyzer.pipeline.count([""])  # a model's first use is too slow for the loop
         return model
 
+    key = context.workspace, reference
     try:
-        lookup: asyncio.Task[Served] = context.lookups[reference]
+        lookup: asyncio.Task[Served] = context.lookups[key]
     except KeyError:
-        lookup = context.lookups[reference] = asyncio.create_task(run_in_threadpool(look_up))
+        lookup = context.lookups[key] = asyncio.create_task(run_in_threadpool(look_up))
     try:
         return await asyncio.shield(lookup)
     except (Problem, MissingBlob):  # a refusal is not shared: the model may be just ready

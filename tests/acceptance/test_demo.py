@@ -8,6 +8,7 @@ import pytest
 
 from app.server.demo.tickets import SUBJECTS, make_tickets
 from tests.support.api import ok
+from tests.support.openapi import example_request
 from tests.support.processes import SLDA, finished, server
 
 GENERATED_IDS = re.compile(r"\{(batch|search|job)_id\}")
@@ -39,35 +40,6 @@ def down_the_page(document):
         for method, operation in operations.items():
             sections[operation["tags"][0]].append((method, path, operation))
     return [entry for section in sections.values() for entry in section]
-
-
-def first_example(described):
-    """The example that Swagger UI fills in, if there is one."""
-    if named := described.get("examples"):
-        return (next(iter(named.values()))["value"] if isinstance(named, dict) else named[0],)
-    return (described["example"],) if "example" in described else ()
-
-
-def example_request(document, path, operation):
-    """None if it needs a file, or an id in the path has no example."""
-    query, body = {}, None
-    for parameter in operation.get("parameters", []):
-        example = first_example(parameter) or first_example(parameter["schema"])
-        if parameter["in"] == "path" and not example:
-            return None
-        if parameter["in"] == "path":
-            path = path.replace(f"{{{parameter['name']}}}", str(example[0]))
-        elif parameter["in"] == "query" and example:
-            query[parameter["name"]] = example[0]
-        elif parameter["in"] == "query" and "default" in parameter["schema"]:
-            query[parameter["name"]] = parameter["schema"]["default"]
-    if "requestBody" in operation:
-        content = operation["requestBody"]["content"].get("application/json")
-        if content is None:
-            return None
-        name = content["schema"].get("$ref", "").rpartition("/")[2]
-        [body] = first_example(content) or first_example(document["components"]["schemas"][name])
-    return path, query, body
 
 
 def example_body(document, path):

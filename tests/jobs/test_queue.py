@@ -44,6 +44,28 @@ def test_jobs_are_taken_oldest_first(context):
     assert claim(context) is None
 
 
+def test_a_long_queue_does_not_starve_another_workspace(context):
+    add_jobs(context.db.within("busy"), 6)
+    for workspace in ("a", "b"):
+        add_jobs(context.db.within(workspace), 2)
+    served = []
+    while job := claim(context):
+        attempt = Attempt(context, job)
+        with attempt.succeed():
+            served.append(attempt.context.workspace)
+    assert served == ["busy", "a", "b"] * 2 + ["busy"] * 4
+
+
+def test_a_free_worker_goes_to_the_workspace_that_has_fewest(context):
+    add_jobs(context.db.within("slow"), 3)
+    add_jobs(context.db.within("quick"), 3)
+    assert claim(context).workspace == "slow"
+    for _ in range(3):
+        job = claim(context)
+        with Attempt(context, job).succeed():
+            assert job.workspace == "quick"
+
+
 def test_workers_that_race_never_share_a_job(context):
     ids = add_jobs(context.db, 40)
 

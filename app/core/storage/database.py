@@ -1,12 +1,13 @@
 """Connections and transactions, on SQLite or Postgres."""
 
+import copy
 import hashlib
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.orm import Session, sessionmaker
@@ -14,6 +15,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import Base
+from app.core.storage.workspaces import DEFAULT_WORKSPACE, sessions_within
 
 # Opens a write transaction: `Database.write`, or a job's `Attempt.write`, which is fenced.
 Write = Callable[[], AbstractContextManager[Session]]
@@ -23,6 +25,8 @@ _LOCK_WAIT_SECONDS = 60
 
 
 class Database:
+    """Its sessions keep to one workspace, which is `default` at first."""
+
     def __init__(self, settings: Settings) -> None:
         self.url = database_url(settings)
         # Two pools, so that writers waiting for a lock never keep readers from a connection.
@@ -30,8 +34,15 @@ class Database:
             self.reader, self.writer = _sqlite_engines(self.url)
         else:
             self.reader, self.writer = _postgres_engines(self.url, settings.job_lease_seconds)
-        self._read = sessionmaker(self.reader, autoflush=False)
-        self._write = sessionmaker(self.writer, expire_on_commit=False)
+        self._enter(DEFAULT_WORKSPACE)
+
+    def within(self, workspace: str) -> Self:
+        """The same connections, for another workspace."""
+        return copy.copy(self)._enter(workspace)
+
+    def everywhere(self) -> Self:
+        """The same, across all workspaces: for the service's own work, never for a caller's."""
+        return copy.copy(self)._use(sessionmaker(self.reader), sessionmaker(self.writer))
 
     def read(self) -> Session:
         """A session in which each statement sees the latest commit. Use it in a `with`."""
@@ -45,6 +56,15 @@ class Database:
         self.reader.dispose()
         self.writer.dispose()
 
+    def _enter(self, workspace: str) -> Self:
+        return self._use(*(sessions_within(e, workspace) for e in (self.reader, self.writer)))
+
+    def _use(self, read: sessionmaker[Session], write: sessionmaker[Session]) -> Self:
+        read.configure(autoflush=False)
+        write.configure(expire_on_commit=False)
+        self._read, self._write = read, write
+        return self
+
 
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
@@ -55,7 +75,9 @@ def database_url(settings: Settings) -> URL:
 
 def find(session: Session, table: type[Row], key: str, *, lock: bool = False) -> Row:
     """The row with that primary key, or a 404. `lock` holds it until the transaction ends."""
-    row = session.get(table, key, with_for_update={"of": table} if lock else None)
+    [name] = (column.name for column in table.__table__.primary_key if column.name != "workspace")
+    query = select(table).filter_by(**{name: key})
+    row = session.scalar(query.with_for_update(of=table) if lock else query)
     if row is None:
         raise Problem("not_found", f"There is no {table.__name__.lower()} {quoted(key)}.")
     return row

@@ -22,7 +22,7 @@ def set_alias(context: Context, name: str, request: AliasRequest) -> AliasReply:
     check_alias_name(name)
     with changing_what_is_served(context) as session:
         _lock(session, name)
-        alias = session.get(Alias, name)
+        alias = session.scalar(select(Alias).filter_by(name=name))
         if "expected_model_id" in request.model_fields_set:
             _check_expectation(name, alias.model_id if alias else None, request.expected_model_id)
         model = find_ready_model(session, request.model_id, lock=True)

@@ -4,9 +4,10 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, now
+from app.core.storage.workspaces import NamedInWorkspace
 
 
-class Alias(Base):
+class Alias(NamedInWorkspace, Base):
     __tablename__ = "aliases"
 
     name: Mapped[str] = mapped_column(primary_key=True)

@@ -22,6 +22,7 @@ class Call:
     access: Access
     headers: dict[bytes, bytes]
     key_id: str | None = None
+    workspace: str | None = None  # the key's
 
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")

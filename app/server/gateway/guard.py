@@ -5,12 +5,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.context import Context
 from app.core.errors import Problem
-from app.http.access import KEY_SCOPE, KeyScope
+from app.core.storage.workspaces import DEFAULT_WORKSPACE
+from app.http.access import KEY_SCOPE, WORKSPACE, KeyScope
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.failures import outage_for_strangers
 from app.server.gateway.hosts import HostCheck, is_loopback, is_private
 from app.server.gateway.layer import HttpLayer
-from app.server.keys.service import digest
+from app.server.keys.service import WORKSPACE_PREFIX, digest
+from app.server.keys.tables import ApiKey
 from app.server.keys.trust import TrustedKeys
 
 _FORWARDING_HEADERS = (
@@ -37,11 +39,16 @@ class Guard(HttpLayer):
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
-        if self._needs_key(scope, call):
-            if needed := call.access.scope:
-                scope[KEY_SCOPE] = await self._check_key(call, needed)
-        elif call.access.checks_host:
+        needs_key = self._needs_key(scope, call)
+        if not needs_key and call.access.checks_host:
             self._hosts.check(call.header(b"host"), call.header(b"origin"))
+        if needed := call.access.scope:
+            # To ignore a workspace's key would put its holder's data in `default`.
+            if needs_key or WORKSPACE_PREFIX in call.header(b"authorization"):
+                key = await self._check_key(call, needed)
+                scope[KEY_SCOPE], scope[WORKSPACE] = key.scopes[-1], key.workspace
+            else:
+                scope[WORKSPACE] = DEFAULT_WORKSPACE
         await self.app(scope, receive, send)
 
     def _needs_key(self, scope: Scope, call: Call) -> bool:
@@ -49,7 +56,7 @@ class Guard(HttpLayer):
             return self._auth == "keys"
         return not (self._is_private and _is_direct(scope, call))
 
-    async def _check_key(self, call: Call, needed: KeyScope) -> KeyScope:
+    async def _check_key(self, call: Call, needed: KeyScope) -> ApiKey:
         scheme, _, secret = call.header(b"authorization").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise Problem(
@@ -66,7 +73,7 @@ class Guard(HttpLayer):
                 f"The API key is unknown or revoked. {_HOW_TO_MAKE_ONE}",
                 headers={"WWW-Authenticate": 'Bearer error="invalid_token"'},
             )
-        call.key_id = key.id
+        call.key_id, call.workspace = key.id, key.workspace
         if needed not in key.scopes:
             raise Problem(
                 "forbidden",
@@ -76,7 +83,7 @@ class Guard(HttpLayer):
                     "WWW-Authenticate": f'Bearer error="insufficient_scope", scope="{needed}"'
                 },
             )
-        return KeyScope(key.scopes[-1])
+        return key
 
 
 def _is_direct(scope: Scope, call: Call) -> bool:

@@ -1,6 +1,7 @@
 """Making, listing, revoking and looking up API keys."""
 
 import hashlib
+import re
 import secrets
 
 from sqlalchemy import or_, select
@@ -8,26 +9,34 @@ from sqlalchemy import or_, select
 from app.core.errors import Problem
 from app.core.storage.columns import new_id, now
 from app.core.storage.database import Database
+from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.http.access import KeyScope
 from app.server.keys.tables import ApiKey
 
 # How long a replica goes on trusting a key that it has looked up.
 TRUST_SECONDS = 1.0
 
+WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
+
 _PREFIX = "slda_"
+# Marks a key of another workspace than `default`, which counts even where no key is needed.
+WORKSPACE_PREFIX = "slda_ws_"
 
 
-def create_key(db: Database, name: str, scope: KeyScope) -> tuple[ApiKey, str]:
+def create_key(
+    db: Database, name: str, scope: KeyScope, workspace: str = DEFAULT_WORKSPACE
+) -> tuple[ApiKey, str]:
     """The record, and the key itself, which cannot be had again."""
-    secret = _PREFIX + secrets.token_hex(32)
+    prefix = _PREFIX if workspace == DEFAULT_WORKSPACE else WORKSPACE_PREFIX
+    secret = prefix + secrets.token_hex(32)
     key = ApiKey(id=new_id("key"), name=name, digest=digest(secret), scopes=scope.with_included())
-    with db.write() as session:
+    with db.within(workspace).write() as session:
         session.add(key)
     return key, secret
 
 
 def list_keys(db: Database) -> list[ApiKey]:
-    with db.read() as session:
+    with db.everywhere().read() as session:
         return list(session.scalars(select(ApiKey).order_by(ApiKey.id)))
 
 
@@ -36,7 +45,7 @@ def revoke_key(db: Database, reference: str) -> ApiKey:
     named = or_(
         ApiKey.id == reference, ApiKey.name == reference, ApiKey.digest == digest(reference)
     )
-    with db.write() as session:
+    with db.everywhere().write() as session:
         keys = session.scalars(select(ApiKey).where(named).order_by(ApiKey.id)).all()
         if not keys:
             raise Problem("not_found", "There is no such key. `slda keys list` shows the ids.")
@@ -50,7 +59,7 @@ def revoke_key(db: Database, reference: str) -> ApiKey:
 
 
 def find_active_key(db: Database, key_digest: str) -> ApiKey | None:
-    with db.read() as session:
+    with db.everywhere().read() as session:
         return session.scalar(select(ApiKey).filter_by(digest=key_digest, revoked_at=None))
 
 

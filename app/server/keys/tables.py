@@ -3,9 +3,10 @@ from datetime import datetime
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, now
+from app.core.storage.workspaces import InWorkspace
 
 
-class ApiKey(Base):
+class ApiKey(InWorkspace, Base):
     __tablename__ = "api_keys"
 
     id: Mapped[str] = mapped_column(primary_key=True)

@@ -16,6 +16,7 @@ from prometheus_client import (
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from app.core.context import Context
+from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.server.gateway.admission import Lane
 from app.server.monitoring.job_metrics import JobMetrics
 
@@ -28,7 +29,6 @@ disable_created_metrics()  # several processes have none, and the series should 
 class Metrics:
     def __init__(self, context: Context, lanes: dict[str, Lane]) -> None:
         self._cache, self._lanes = context.cache, lanes
-        self._jobs = JobMetrics(context.db)
         self._own = registry = CollectorRegistry()
         self._requests = Counter(
             "slda_http_requests",
@@ -70,9 +70,11 @@ class Metrics:
             self._sample()
             await asyncio.sleep(_SAMPLE_SECONDS)
 
-    async def render(self) -> bytes:
+    async def render(self, context: Context) -> bytes:
         self._sample()
-        return await asyncio.to_thread(self._collect)
+        # The operator's scraper has a key of `default`, and watches the whole queue.
+        db = context.db.everywhere() if context.workspace == DEFAULT_WORKSPACE else context.db
+        return await asyncio.to_thread(self._collect, JobMetrics(db))
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(name, meaning, labels, registry=self._own, multiprocess_mode="livesum")
@@ -89,10 +91,10 @@ class Metrics:
             counter.inc(total - self._cache_counted[name])
             self._cache_counted[name] = total
 
-    def _collect(self) -> bytes:
+    def _collect(self, jobs: JobMetrics) -> bytes:
         folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
         processes = _of_all_processes(folder) if folder else self._own
-        return generate_latest(processes) + generate_latest(self._jobs)
+        return generate_latest(processes) + generate_latest(jobs)
 
 
 def _of_all_processes(folder: str) -> MultiProcessCollector:

@@ -47,7 +47,7 @@ class Readiness:
         if self._context.settings.backend == "numba":
             engine.warm_up()
             fit.warm_up()
-        self._context.has_kernels = True
+        self._context.compiled.set()
 
     def _database_error(self) -> SQLAlchemyError | None:
         try:

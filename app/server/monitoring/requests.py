@@ -57,5 +57,5 @@ class Observer(HttpLayer):
         # The route stands in for the path and the query, which can hold users' text.
         fields = {"method": method, "route": call.route, "status": status}
         if call.key_id:
-            fields["key_id"] = call.key_id
+            fields |= {"key_id": call.key_id, "workspace": call.workspace}
         write("request", **fields, duration_ms=round(seconds * 1000, 2))

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app.http.access import Access, KeyScope
+from app.http.routing import Ctx
 from app.http.schemas import Reply
 
 router = APIRouter(tags=["Operations"])
@@ -34,7 +35,7 @@ async def check_readiness(request: Request) -> ProbeReply:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 @Access(KeyScope.INFER, lane=None, is_routine=True)  # a scraper's key must not read documents
-async def scrape_metrics(request: Request) -> Response:
+async def scrape_metrics(request: Request, context: Ctx) -> Response:
     """Requests, jobs and the model cache, in Prometheus's text format."""
-    text = await request.app.state.metrics.render()
+    text = await request.app.state.metrics.render(context)
     return Response(text, media_type="text/plain; version=0.0.4")

@@ -48,7 +48,7 @@ def main() -> None:
     structlog.contextvars.bind_contextvars(job_id=orders["job_id"])
     try:
         context = Context(settings)
-        with context.db.read() as session:
+        with context.db.everywhere().read() as session:
             job = find(session, Job, orders["job_id"])
         if job.attempt == orders["attempt"]:
             attempt = Attempt(context, job)

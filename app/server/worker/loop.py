@@ -28,7 +28,7 @@ Changes = dict[str, Any]
 class Worker:
     def __init__(self, context: Context) -> None:
         self.settings = context.settings
-        self.db = context.db
+        self.db = context.db.everywhere()
         self._stopping = threading.Event()
         self._next_sweep = 0.0
 
@@ -58,7 +58,8 @@ class Worker:
             self._stopping.wait(_POLL_SECONDS)
 
     def _run_job(self, job: Job) -> None:
-        log.info("job started", job_id=job.id, kind=job.kind, attempt=job.attempt)
+        fields = {"job_id": job.id, "kind": job.kind, "workspace": job.workspace}
+        log.info("job started", **fields, attempt=job.attempt)
         lease = Lease(job.id, job.attempt)
         process = JobProcess(self.settings, lease)
         try:
@@ -73,7 +74,7 @@ class Worker:
         with self.db.read() as session:
             ended = session.get_one(Job, job.id)
         code = ended.error and ended.error["code"]
-        log.info("job ended", job_id=job.id, kind=job.kind, status=ended.status, error=code)
+        log.info("job ended", **fields, status=ended.status, error=code)
 
     def _watch(self, job: Job, lease: Lease, process: JobProcess) -> Changes:
         """Wait for the attempt's end, and say what becomes of the job if it is still running."""

@@ -18,6 +18,7 @@ ORPHAN_SECONDS = 600
 
 
 def sweep(db: Database) -> None:
+    db = db.everywhere()  # or other workspaces' blobs would pass for orphans
     with db.read() as session:
         owners = set(_dead_owners(session)) - encoder_owners(session)
     for owner_id in owners:

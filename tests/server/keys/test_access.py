@@ -85,7 +85,10 @@ def test_every_route_refuses_no_key_a_wrong_key_and_too_weak_a_key(api, stranger
 def test_a_key_is_told_its_own_scope(api, stranger):
     for scope in SCOPES:
         headers = key_header(api.context.db, scope)
-        assert ok(stranger.get("/v1/key", headers=headers)) == {"scope": scope}
+        assert ok(stranger.get("/v1/key", headers=headers)) == {
+            "scope": scope,
+            "workspace": "default",
+        }
 
 
 def test_the_openapi_document_states_each_routes_scope(stranger):
@@ -157,7 +160,7 @@ def test_only_the_bearer_scheme_counts_in_any_case(api, stranger):
 def test_what_is_stored_is_not_the_key_and_does_not_work_as_one(api, stranger):
     key, secret = create_key(api.context.db, "stored", KeyScope.READ)
     with api.context.db.read() as session:
-        row = session.execute(select(ApiKey.__table__).filter_by(id=key.id)).one()
+        row = session.connection().execute(select(ApiKey.__table__).filter_by(id=key.id)).one()
     assert secret[5:20] not in repr(row)
     problem(stranger.get("/v1/models", headers=bearer(key.digest)), 401)
 
