@@ -101,14 +101,18 @@ def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[i
 
 
 def read_in_steps(
-    db: Database, query: Select[*tuple[Any, ...]], serials: list[int]
+    db: Database, query: Select[*tuple[Any, ...]], serials: list[int], *, in_order: bool = False
 ) -> Iterator[Any]:
-    """The rows of `query` among `serials`, a batch at a time: all at once could be gigabytes."""
+    """The rows of `query` among `serials`, a batch at a time: all at once could be gigabytes.
+
+    `in_order` keeps the order of `serials`, and needs the column `serial`.
+    """
     start, size = 0, _FIRST_ROWS
     while some := serials[start : start + size]:
         with db.read() as session:
             rows = session.execute(query.where(DocumentRow.serial.in_(some))).all()
-        yield from rows
+        places = {serial: place for place, serial in enumerate(some)}
+        yield from sorted(rows, key=lambda row: places[row.serial]) if in_order else rows
         start, size = start + size, _next_size(size, rows)
 
 

@@ -18,6 +18,8 @@ from app.core.storage.columns import DatabaseClock, new_id
 from app.core.storage.database import Database, Write
 from app.corpora.planning import Batch
 from app.corpora.rows import find_corpus, row_values
+from app.corpora.search.index import TextIndex, text_index
+from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
 from app.jobs.queue import LeaseLost
 
@@ -26,7 +28,7 @@ _POLL_SECONDS = 0.05
 # SQLite's lock is not fair: back-to-back transactions would keep other writers out.
 _PAUSE_SECONDS = 0.02
 _ANALYZE = """ANALYZE (SKIP_LOCKED) documents
-    (corpus_id, serial, position, added_in, removed_in, document_id)"""
+    (corpus_id, serial, position, added_in, removed_in, document_id), text_index"""
 
 
 def is_free() -> ColumnElement[bool]:
@@ -103,9 +105,14 @@ class Writer:
             {**shared, "serial": slot.serial, "position": slot.position, **row_values(document)}
             for slot, document in batch.added
         ]
+        terms = {
+            slot.serial: terms_of(document.tokens or document.text)
+            for slot, document in batch.added
+        }
         with self._transaction() as session:
             if rows:
                 session.connection().execute(insert(DocumentRow), rows)
+                self._index(session).add(terms)
             self._set_removed_in(session, batch.removed, version)
             for serial, document_id in batch.renamed.items():
                 row = update(DocumentRow).filter_by(corpus_id=self.corpus_id, serial=serial)
@@ -137,6 +144,8 @@ class Writer:
         """Takes back what is not published. True if that is all, since the corpus is hidden."""
         corpus = self.corpus()
         version = 0 if corpus.hidden else corpus.version
+        while not version and self._drop_some_index():
+            time.sleep(_PAUSE_SECONDS)
         while self._drop_last_rows(version):
             time.sleep(_PAUSE_SECONDS)
         replaced = select(DocumentRow.serial).filter_by(corpus_id=self.corpus_id)
@@ -147,13 +156,24 @@ class Writer:
                 self._set_removed_in(session, serials[start : start + _ROWS_PER_STEP], None)
         return corpus.hidden
 
+    def _drop_some_index(self) -> bool:
+        with self._transaction() as session:
+            return self._index(session).drop_some()
+
     def _drop_last_rows(self, version: int) -> bool:
         """Rows past `version` are the last by serial. True if there may be more."""
+        row = DocumentRow
         with self._transaction() as session:
             first = next_serial(session, self.corpus_id) - _ROWS_PER_STEP
-            rows = delete(DocumentRow).filter_by(corpus_id=self.corpus_id)
-            rows = rows.where(DocumentRow.serial >= first, DocumentRow.added_in > version)
-            return session.connection().execute(rows).rowcount == _ROWS_PER_STEP
+            last = row.corpus_id == self.corpus_id, row.serial >= first, row.added_in > version
+            if version:  # or else the whole index is gone
+                texts = select(row.serial, row.text, row.tokens).where(*last).order_by(row.serial)
+                for one in session.execute(texts):
+                    self._index(session).remove({one.serial: terms_of(one.tokens or one.text)})
+            return session.connection().execute(delete(row).where(*last)).rowcount == _ROWS_PER_STEP
+
+    def _index(self, session: Session) -> TextIndex:
+        return text_index(session.connection(), self.corpus_id)
 
     def _set_removed_in(self, session: Session, serials: list[int], version: int | None) -> None:
         rows = update(DocumentRow).filter_by(corpus_id=self.corpus_id).values(removed_in=version)

@@ -9,12 +9,14 @@ from sqlalchemy import text
 from app.core.errors import Problem
 from app.core.settings import Settings
 from app.core.storage.database import Database
+from app.corpora.search.index import is_declared
 from app.server.schema import METADATA, migrate
 
 
 def test_migrations_build_the_declared_schema(db):
     with db.reader.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, METADATA) == []
 
 
 def test_of_several_migrations_at_once_one_does_the_work(database_url):

@@ -22,7 +22,7 @@ from app.tagging.assignments.source import Source
 
 _BATCH_ROWS = 2_000
 _BATCH_CHARS = 2_000_000
-_MAX_VALUE_CHARS = 500
+MAX_VALUE_CHARS = 500
 _CHOICES_LISTED = 100
 
 
@@ -36,16 +36,16 @@ class Column:
         return self.codes.nbytes + sum(map(sys.getsizeof, self.values))
 
 
-def load_column(source: Source, name: str) -> Column:
+def load_column(source: Source, name: str, *, field: str = "column") -> Column:
     """As in an upload's fields, case and spacing matter only where two columns differ by them."""
     columns = source.corpus.columns
     if name not in columns:
         name = next((column for column in columns if folded(column) == folded(name)), name)
-    key = ("column", source.tagging_id, name)
-    return source.context.cache.get(key, lambda: _read(source, name))
+    key = ("column", source.tagging_id, source.corpus.version, name)
+    return source.context.cache.get(key, lambda: _read(source, name, field))
 
 
-def _read(source: Source, name: str) -> Column:
+def _read(source: Source, name: str, field: str) -> Column:
     serials = source.assignments.serials
     by_serial = np.zeros(serials.max() + 1, np.int64)
     codes, names = {"": 0}, dict[str, None]()
@@ -54,12 +54,12 @@ def _read(source: Source, name: str) -> Column:
             names |= dict.fromkeys(chain.from_iterable(rows))
         values = [as_text(row.get(name)) for row in rows]
         code_of = {
-            value: codes.setdefault(value.strip()[:_MAX_VALUE_CHARS], len(codes))
+            value: codes.setdefault(value.strip()[:MAX_VALUE_CHARS], len(codes))
             for value in dict.fromkeys(values)
         }
         by_serial[batch_serials] = [code_of[value] for value in values]
     if name not in names and not _came_later(source, name):
-        raise _unknown(name, list(names)[:_CHOICES_LISTED])
+        raise _unknown(name, list(names)[:_CHOICES_LISTED], field)
     return Column(list(codes), by_serial[serials])
 
 
@@ -90,7 +90,7 @@ def read_as_json(source: Source, *columns: ColumnElement[str]) -> Iterator[list[
     source.check_still_there()
 
 
-def _unknown(name: str, choices: list[str]) -> Problem:
+def _unknown(name: str, choices: list[str], field: str) -> Problem:
     known = f"They have {', '.join(map(quoted, choices))}." if choices else "They have none."
-    detail = f"column: the tagged rows have no metadata column {quoted(name)}. {known}"
-    return Problem("invalid_request", detail, field="column", choices=choices)
+    detail = f"{field}: the tagged rows have no metadata column {quoted(name)}. {known}"
+    return Problem("invalid_request", detail, field=field, choices=choices)

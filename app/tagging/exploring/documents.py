@@ -1,15 +1,13 @@
 """A topic's best documents, and the documents nearest to a text."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from app.core.documents import Content, digest
 from app.core.errors import Problem, quoted
-from app.core.storage.columns import AnyText
 from app.corpora.rows import in_version, to_document
 from app.corpora.tables import DocumentRow
 from app.http.pagination import PageRequest
@@ -17,6 +15,7 @@ from app.http.schemas import check_length
 from app.models.analyzer import OK, STATUSES
 from app.tagging.assignments.source import Source
 from app.tagging.assignments.table import MIN_PROBABILITY, Assignments
+from app.tagging.exploring.excerpts import read_excerpts
 from app.tagging.exploring.schemas import (
     RankedDocument,
     RankedReply,
@@ -25,9 +24,6 @@ from app.tagging.exploring.schemas import (
     SimilarRequest,
 )
 
-# `AnyText` stores a character that a database would refuse as up to this many.
-_STORED_CHARS = 5
-_LONGEST_WORD = 30
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
 
@@ -42,8 +38,8 @@ def rank_documents(source: Source, topic: int, paging: PageRequest, max_chars: i
     source.model.check_topic(topic)
     scores = source.assignments.probabilities_of(topic)
     start = paging.number() or 0
-    end = start + paging.limit
-    hits, total = _best(source, scores, slice(start, end))
+    hits, total = _best(source, scores, slice(start, start + paging.limit))
+    items, n_read = _excerpts(source, hits, max_chars)
     tops = source.assignments.top_topics()[source.has_topics]
     count = int((tops == topic).sum())
     return RankedReply(
@@ -53,11 +49,8 @@ def rank_documents(source: Source, topic: int, paging: PageRequest, max_chars: i
         n_documents=total,
         count=count,
         document_share=count / len(tops) if len(tops) else None,
-        items=[
-            RankedDocument(probability=score, **fields)
-            for score, fields in _excerpts(source, hits, max_chars)
-        ],
-        next_cursor=str(end) if end < total else None,
+        items=[RankedDocument(probability=score, **fields) for score, fields in items],
+        next_cursor=str(start + n_read) if start + n_read < total else None,
         warnings=source.warnings(),
     )
 
@@ -73,15 +66,16 @@ def find_similar(source: Source, request: SimilarRequest) -> SimilarReply:
         is_same_text = source.has_topics & (table.digests == np.uint64(digest(content)))
         scores[is_same_text] = 1 if request.document_id is None else 0
         hits, _ = _best(source, scores, slice(request.top_n))
+    items, n_read = _excerpts(source, hits, request.max_chars)
+    warnings = source.warnings()
+    if n_read < len(hits):
+        warnings.append(f"These rows are large, so only the nearest {n_read:,} are listed.")
     return SimilarReply(
         model_id=source.model.id,
         corpus_id=source.corpus.id,
         status=STATUSES[analysis.statuses[0]],
-        items=[
-            SimilarDocument(similarity=score, **fields)
-            for score, fields in _excerpts(source, hits, request.max_chars)
-        ],
-        warnings=source.warnings(),
+        items=[SimilarDocument(similarity=score, **fields) for score, fields in items],
+        warnings=warnings,
     )
 
 
@@ -127,35 +121,13 @@ def _best(source: Source, scores: NDArray[np.float64], page: slice) -> tuple[lis
 
 def _excerpts(
     source: Source, hits: list[_Hit], max_chars: int
-) -> Iterator[tuple[float, dict[str, Any]]]:
-    serials = source.assignments.serials[[hit.row for hit in hits]].tolist()
-    found = dict(_read_openings(source, serials, max_chars))
-    source.check_still_there()
+) -> tuple[list[tuple[float, dict[str, Any]]], int]:
+    """The score and fields of as many hits as a page has room for, and how many that is."""
+    found, n_read = read_excerpts(source, np.array([hit.row for hit in hits], np.intp), max_chars)
     top_topics, unsure = source.assignments.top_topics(), source.assignments.unsure()
-    for hit, serial in zip(hits, serials, strict=True):
-        tag = {"top_topic": int(top_topics[hit.row]), "unsure": bool(unsure[hit.row])}
-        yield hit.score, found[serial] | tag | {"n_copies": hit.n_copies}
-
-
-def _read_openings(
-    source: Source, serials: list[int], max_chars: int
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The database does the first cut, since a page of whole texts could take gigabytes."""
-    row = DocumentRow
-    opening = func.substr(row.text, 1, _STORED_CHARS * (max_chars + 1), type_=AnyText)
-    query = select(row.serial, row.document_id, row.date, row.meta, row.tokens, opening).where(
-        row.corpus_id == source.corpus.id, row.serial.in_(serials)
-    )
-    with source.context.db.read() as session:
-        for serial, document_id, date, metadata, tokens, text in session.execute(query):
-            text = text if tokens is None else " ".join(tokens)
-            cut = {"text": _shortened(text, max_chars), "truncated": len(text) > max_chars}
-            yield serial, {"id": document_id, "date": date, "metadata": metadata, **cut}
-
-
-def _shortened(text: str, max_chars: int) -> str:
-    """Cut between words, where the script has spaces."""
-    if len(text) <= max_chars:
-        return text
-    space = text.rfind(" ", max(max_chars - _LONGEST_WORD, 1), max_chars + 1)
-    return text[: space if space > 0 else max_chars]
+    items = []
+    for row, score, n_copies in hits:
+        if row in found:
+            tag = {"top_topic": int(top_topics[row]), "unsure": bool(unsure[row])}
+            items.append((score, found[row] | tag | {"n_copies": n_copies}))
+    return items, n_read

@@ -1,7 +1,7 @@
 """Sorting a tagged corpus's rows into periods, or by the values of a column."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
@@ -15,6 +15,7 @@ from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
 from app.tagging.exploring import periods
 from app.tagging.exploring.columns import Column, load_column
+from app.tagging.exploring.filters import matching
 from app.tagging.exploring.schemas import TrendQuery
 from app.tagging.exploring.zones import find_zone, local_days
 
@@ -30,8 +31,10 @@ class Groups:
     n_undated: int = 0
     n_far_off: int = 0
     n_omitted: int = 0
+    filter_warnings: Sequence[str] = ()
 
     def warnings(self) -> Iterator[str]:
+        yield from self.filter_warnings
         if self.n_undated:
             remedy = " Upload with a `date_column`, or group by a metadata `column`."
             remedy = "" if self.labels else remedy
@@ -51,25 +54,18 @@ class Groups:
 def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
     if query.column is not None and query.by is not None:
         raise invalid("by", "group either `by` a period or by a `column`.")
-    zone = find_zone(query.time_zone)
-    first = periods.parse_period(query.first, "from", zone)[0] if query.first else None
-    last = periods.parse_period(query.last, "to", zone)[1] if query.last else None
-    if first and last and first > last:
-        raise invalid("from", f"{first} is after `to`, {last}.")
-
-    chosen, n_undated = source.current, 0
-    if (query.column is None and query.by != "all") or first or last:
-        days = local_days(source, zone)
-        n_undated = int((chosen & np.isnat(days)).sum())
-        earliest, latest = np.datetime64(first or date.min), np.datetime64(last or date.max)
-        chosen = chosen & (days >= earliest) & (days <= latest)
+    matches = matching(source, query, by_topic=False)
+    chosen, n_undated = matches.rows, matches.n_undated
     if query.column is not None:
         groups = by_column(load_column(source, query.column), chosen, max_groups)
     elif query.by == "all":
         groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
     else:
-        groups = _by_period(days, chosen, query.by or "month", (first, last), max_groups)
-    return replace(groups, n_undated=n_undated)
+        days = local_days(source, find_zone(query.time_zone))
+        n_undated += int((chosen & np.isnat(days)).sum())
+        dated = chosen & ~np.isnat(days)
+        groups = _by_period(days, dated, query.by or "month", query.days(), max_groups)
+    return replace(groups, n_undated=n_undated, filter_warnings=matches.warnings)
 
 
 def _by_period(

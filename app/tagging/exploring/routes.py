@@ -8,11 +8,15 @@ from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
 from app.tagging.assignments.source import Latest, Source, batch_source, model_source
 from app.tagging.exploring import documents
+from app.tagging.exploring.listing import list_rows
 from app.tagging.exploring.schemas import (
     EXCERPT_CHARS,
     ExcerptChars,
+    ModelRowsQuery,
     ModelTrendQuery,
     RankedReply,
+    RowsQuery,
+    RowsReply,
     SimilarReply,
     SimilarRequest,
     TrendQuery,
@@ -26,6 +30,22 @@ from app.tagging.topics.routes import TopicNumber
 router = api_router("Exploring")
 
 _TRENDS: dict[str, Any] = {"response_model": TrendsReply, "responses": documented("csv")}
+
+
+@router.get("/models/{model_id}/documents")
+def list_model_documents(
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelRowsQuery, Query()]
+) -> RowsReply:
+    """The corpus's rows with their topics: search them by words, filter them, and count them."""
+    return list_rows(model_source(context, model_id, latest=query.latest), query)
+
+
+@router.get("/batches/{batch_id}/documents")
+def list_batch_documents(
+    context: Ctx, batch_id: str, query: Annotated[RowsQuery, Query()]
+) -> RowsReply:
+    """As a model's documents, for the corpus that the batch tagged."""
+    return list_rows(batch_source(context, batch_id), query)
 
 
 @router.get("/models/{model_id}/topics/{topic}/documents")

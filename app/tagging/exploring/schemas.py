@@ -1,12 +1,14 @@
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from app.http.pagination import Page
 from app.http.schemas import Reply, RequestBody
+from app.inference.schemas import TopicProbability
 from app.models.analyzer import DocumentStatus
 from app.tagging.assignments.source import Latest
+from app.tagging.exploring.filters import RowFilter
 from app.tagging.exploring.periods import Unit
 from app.tagging.exports.delimited import DecimalMark, DelimiterName
 
@@ -15,15 +17,18 @@ ExcerptChars = Annotated[
     int, Field(ge=0, le=10_000, description="Longer texts are cut, and marked `truncated`.")
 ]
 
-_DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
+Order = Literal["probability", "uncertain", "date"]
 
 
-class Excerpt(Reply):
+class _Opening(Reply):
     id: str
     text: str
     truncated: bool = Field(description="The whole text is among the corpus's documents.")
     date: str | None
     metadata: dict[str, Any]
+
+
+class Excerpt(_Opening):
     top_topic: int
     unsure: bool = Field(description="Of `top_topic`, by the rule of `/infer`.")
     n_copies: int = Field(description="The rows that have this text. This is the first of them.")
@@ -73,22 +78,51 @@ class SimilarReply(Page[SimilarDocument], FromCorpus):
     status: DocumentStatus = Field(description="Of the query. Unless `ok`, there are no items.")
 
 
-class TrendQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class RowsQuery(RowFilter):
+    order: Order = Field(
+        "probability",
+        description="`probability` is surest first, and `date` newest first. `uncertain` is the "
+        "queue to review: least sure first, each text once, and none that a person has settled.",
+    )
+    max_chars: ExcerptChars = EXCERPT_CHARS
+    limit: int = Field(100, ge=1, le=1000, description="A page of large rows may hold fewer.")
+    cursor: str | None = Field(None, description="The last page's `next_cursor`.")
 
+
+class ModelRowsQuery(RowsQuery):
+    latest: Latest = False
+
+
+class TaggedDocument(_Opening):
+    status: DocumentStatus = Field(description="Unless `ok`, it has no topics.")
+    top_topic: int | None
+    probability: float | None = Field(description="Of `top_topic`.")
+    unsure: bool | None = Field(description="Of `top_topic`, by the rule of `/infer`.")
+    topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
+    evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
+    n_copies: int = Field(description="The corpus's rows that have this text, this one included.")
+
+
+class TopicCount(Reply):
+    topic: int
+    count: int
+
+
+class RowsReply(Page[TaggedDocument], FromCorpus):
+    n_matching: int = Field(description="On all pages.")
+    topic_counts: list[TopicCount] = Field(
+        description="The matches by top topic, largest first, as if `topic` had not been given."
+    )
+    n_without_topic: int = Field(description="The matches that `topic_counts` leaves out.")
+
+
+class TrendQuery(RowFilter):
     by: Unit | Literal["auto"] | Literal["all"] | None = Field(
         None,
         description="`month` by default. `auto` is the finest unit that the dates fill with at "
         "most 60 periods. `all` is one group of all documents, dated or not.",
     )
     column: str | None = Field(None, description="Group by this metadata column, not by date.")
-    first: str | None = Field(None, alias="from", description=_DAY)
-    last: str | None = Field(None, alias="to", description=_DAY)
-    time_zone: str = Field(
-        "UTC",
-        description="Whose calendar to follow: a name such as `Europe/Berlin`, or `as_written` "
-        "for each date's own UTC offset. A time without a zone is never moved.",
-    )
     level: Literal["topic", "theme"] = "topic"
     topic: list[int] = Field([], description="List only these topics, or their themes.")
     format: Literal["json", "csv"] = "json"

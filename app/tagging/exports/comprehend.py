@@ -6,6 +6,7 @@ from typing import Any
 from app.models.store import Served
 from app.models.topics.words import WordRanker
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.filters import Matches
 from app.tagging.exports.tagged_rows import DIGITS, tagged_documents
 
 
@@ -19,10 +20,10 @@ def topic_terms(model: Served, top_n: int) -> Iterator[tuple[Any, ...]]:
             yield topic, words[word], float(f"{weight:.{DIGITS}g}")
 
 
-def doc_topics(source: Source) -> Iterator[tuple[Any, ...]]:
+def doc_topics(source: Source, matches: Matches) -> Iterator[tuple[Any, ...]]:
     yield "docname", "topic", "proportion"
     table, starts = source.assignments, source.assignments.starts()
-    for document, row in tagged_documents(source):
+    for document, row in tagged_documents(source, matches):
         if row is not None:
             own = slice(starts[row], starts[row + 1])
             mix = zip(table.topics[own].tolist(), table.probabilities[own].tolist(), strict=True)

@@ -6,10 +6,15 @@ from app.http.access import Access, KeyScope
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
-from app.tagging.assignments.source import Latest, batch_source, model_source
+from app.tagging.assignments.source import batch_source, model_source
 from app.tagging.exports import service
 from app.tagging.exports.download import documented
-from app.tagging.exports.schemas import AssignmentsQuery, ModelAssignmentsQuery
+from app.tagging.exports.schemas import (
+    AssignmentsQuery,
+    DocTopicsQuery,
+    ModelAssignmentsQuery,
+    ModelDocTopicsQuery,
+)
 
 router = api_router("Exports")
 
@@ -25,7 +30,8 @@ def export_assignments(
 
     The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
     `slda_evidence`, `slda_fit` and `slda_status`, which is `not_assigned` for later rows.
-    The last column, `slda_unsure`, marks the tags that a person should check.
+    The last column, `slda_unsure`, marks the tags that a person should check. A filter leaves
+    only the tagged rows that pass it.
     """
     return service.assignments(model_source(context, model_id, latest=query.latest), query)
 
@@ -51,16 +57,18 @@ def export_topic_terms(
 
 @router.get("/models/{model_id}/doc-topics", **_CSV)
 def export_doc_topics(
-    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = False
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelDocTopicsQuery, Query()]
 ) -> Response:
     """`docname,topic,proportion`, the columns of Amazon Comprehend's `doc-topics.csv`.
 
     A document has a row for its top topic and for each other one of 1% or more.
     """
-    return service.doc_topics(model_source(context, model_id, latest=latest))
+    return service.doc_topics(model_source(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/doc-topics", **_CSV)
-def export_batch_doc_topics(context: Ctx, batch_id: str) -> Response:
+def export_batch_doc_topics(
+    context: Ctx, batch_id: str, query: Annotated[DocTopicsQuery, Query()]
+) -> Response:
     """As a model's `doc-topics`, for the corpus that the batch tagged."""
-    return service.doc_topics(batch_source(context, batch_id))
+    return service.doc_topics(batch_source(context, batch_id), query)

@@ -1,13 +1,20 @@
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from app.tagging.assignments.source import Latest
+from app.tagging.exploring.filters import RowFilter
 from app.tagging.exports.delimited import DecimalMark, DelimiterName
 from app.tagging.exports.download import Format
 
 
-class AssignmentsQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class DocTopicsQuery(RowFilter):
+    model_config = ConfigDict(extra="ignore")  # as these routes always have
 
+
+class ModelDocTopicsQuery(DocTopicsQuery):
+    latest: Latest = False
+
+
+class AssignmentsQuery(RowFilter):
     format: Format = "csv"
     delimiter: DelimiterName = Field(
         "comma", description="For CSV. Where decimals have a comma, Excel expects `semicolon`."

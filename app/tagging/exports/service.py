@@ -6,6 +6,7 @@ from app.corpora.tables import Corpus
 from app.models.store import Served
 from app.readers.options import ReadAs
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.filters import RowFilter, matching
 from app.tagging.exports import comprehend
 from app.tagging.exports.delimited import csv_chunks
 from app.tagging.exports.download import Download
@@ -20,7 +21,7 @@ _SAMPLE_ROWS = 10_000
 
 
 def assignments(source: Source, query: AssignmentsQuery) -> Download:
-    rows = TaggedRows(source, with_id=query.with_id)
+    rows = TaggedRows(source, matching(source, query), with_id=query.with_id)
     warnings = rows.warnings()
     if query.format == "csv":
         chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter, query.decimal)
@@ -39,9 +40,11 @@ def topic_terms(model: Served, top_n: int) -> Download:
     return Download(chunks, "topic-terms", "csv", model.id)
 
 
-def doc_topics(source: Source) -> Download:
-    chunks = csv_chunks(comprehend.doc_topics(source), bom=False)
-    return Download(chunks, "doc-topics", "csv", source.model.id, source.warnings())
+def doc_topics(source: Source, query: RowFilter) -> Download:
+    matches = matching(source, query)
+    chunks = csv_chunks(comprehend.doc_topics(source, matches), bom=False)
+    warnings = [*source.warnings(), *matches.warnings]
+    return Download(chunks, "doc-topics", "csv", source.model.id, warnings)
 
 
 def _typed_columns(corpus: Corpus, rows: TaggedRows) -> tuple[set[str], set[str]]:

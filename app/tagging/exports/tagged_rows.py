@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
 
 from app.core.documents import Document
-from app.corpora.rows import read_batches
+from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
+from app.corpora.tables import DocumentRow
 from app.models.analyzer import STATUSES
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.filters import Matches
 
 _ADDED = tuple(
     f"slda_{name}"
@@ -23,8 +27,13 @@ _RENAMED_PREFIX = "uploaded_"
 DIGITS = 6  # probabilities are stored in single precision
 
 
-def tagged_documents(source: Source) -> Iterator[tuple[Document, int | None]]:
+def tagged_documents(
+    source: Source, matches: Matches | None = None
+) -> Iterator[tuple[Document, int | None]]:
     """The corpus as it is now, each document with its row of the assignments if it has one."""
+    if matches and matches.is_filtered:
+        yield from _chosen_documents(source, np.flatnonzero(matches.rows))
+        return
     serials = source.assignments.serials
     row_of = np.full(serials.max() + 2, -1)  # the last entry stands for all later serials
     row_of[serials] = np.arange(len(serials))
@@ -35,9 +44,17 @@ def tagged_documents(source: Source) -> Iterator[tuple[Document, int | None]]:
     source.check_still_there()
 
 
+def _chosen_documents(source: Source, rows: NDArray[np.intp]) -> Iterator[tuple[Document, int]]:
+    row_of = dict(zip(source.assignments.serials[rows].tolist(), rows.tolist(), strict=True))
+    query = select(DocumentRow.__table__).where(in_version(source.corpus.id, source.corpus.version))
+    for found in read_in_steps(source.context.db, query, list(row_of), in_order=True):
+        yield to_document(found), row_of[found.serial]
+    source.check_still_there()
+
+
 class TaggedRows:
-    def __init__(self, source: Source, *, with_id: bool) -> None:
-        self._source, self._with_id = source, with_id
+    def __init__(self, source: Source, matches: Matches | None = None, *, with_id: bool) -> None:
+        self._source, self._matches, self._with_id = source, matches, with_id
         self._starts = source.assignments.starts()
         self._unsure = source.assignments.unsure()
         added = [*_ADDED, _ID, _UNSURE] if with_id else [*_ADDED, _UNSURE]
@@ -46,7 +63,7 @@ class TaggedRows:
         self.header = self.uploaded_header + added
 
     def warnings(self) -> list[str]:
-        warnings = self._source.warnings()
+        warnings = self._source.warnings() + (self._matches.warnings if self._matches else [])
         if self._renamed:
             warnings.append(
                 f"Uploaded columns that have the name of an added one now start with "
@@ -56,7 +73,7 @@ class TaggedRows:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Each row with the cells that it had, which may be fewer than the header names."""
-        for document, row in tagged_documents(self._source):
+        for document, row in tagged_documents(self._source, self._matches):
             record = {self._renamed.get(name, name): cell for name, cell in document.cells.items()}
             record.update(zip(_ADDED, self._added(row), strict=True))
             if self._with_id:

@@ -1,0 +1,73 @@
+"""The index on Postgres: a table of tsvectors under GIN, whose rows go with their documents."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from sqlalchemy import Connection
+
+from app.corpora.search.query import MAX_QUERY_CHARS, Phrase, Query
+
+# A tsvector holds 1 MB, 16,383 places, 255 places of one term, and terms of 2,046 bytes.
+_MAX_TERM_CHARS = 500
+_SAFE_TERMS = 255
+_PIECE_TERMS = 4_000
+_PIECE_CHARS = 100_000
+_PLACES = [f":{place + 1}" for place in range(_PIECE_TERMS)]
+
+_ADD = "INSERT INTO text_index VALUES (%s, %s, %s, %s::tsvector)"
+_FIND = "SELECT serial FROM text_index WHERE corpus_id = %s AND terms @@ %s::tsquery"
+
+
+class PostgresIndex:
+    def __init__(self, connection: Connection, corpus_id: str) -> None:
+        self._run, self._corpus_id = connection.exec_driver_sql, corpus_id
+
+    def add(self, terms: Mapping[int, str]) -> None:
+        rows = []
+        for serial, text in terms.items():
+            pieces = list(_vectors(text.split()))
+            rows += [(self._corpus_id, serial, len(pieces) > 1, piece) for piece in pieces]
+        self._run(_ADD, rows)
+
+    def remove(self, terms: Mapping[int, str]) -> None:
+        removal = "DELETE FROM text_index WHERE corpus_id = %s AND serial = ANY(%s)"
+        self._run(removal, (self._corpus_id, list(terms)))
+
+    def drop_some(self) -> bool:
+        return False
+
+    def find(self, query: Query) -> str | None:
+        """A long text may have each of the words in another of its pieces."""
+        each = [f"({' | '.join(map(_spelled, choices))})" for choices in query]
+        search, asked = _FIND, [" & ".join(each)]
+        if len(each) > 1:
+            search += " UNION ALL " + " INTERSECT ".join([f"{_FIND} AND is_piece"] * len(each))
+            asked += each
+        values = tuple(value for one in asked for value in (self._corpus_id, one))
+        return self._run(f"SELECT string_agg(serial::text, ',') FROM ({search}) s", values).scalar()
+
+
+def _vectors(terms: list[str]) -> Iterator[str]:
+    """Pieces that overlap by more than a phrase's length."""
+    if max(map(len, terms), default=0) > _MAX_TERM_CHARS:
+        terms = [term[:_MAX_TERM_CHARS] for term in terms]
+    start = 0
+    while True:
+        piece = terms[start : start + _PIECE_TERMS]
+        while not _fits(piece):
+            piece = piece[: max(len(piece) // 2, _SAFE_TERMS)]
+        yield " ".join(map(str.__add__, piece, _PLACES))
+        if start + len(piece) >= len(terms):
+            return
+        start += len(piece) - MAX_QUERY_CHARS
+
+
+def _fits(piece: list[str]) -> bool:
+    return len(piece) <= _SAFE_TERMS or (
+        sum(map(len, piece)) <= _PIECE_CHARS and max(Counter(piece).values()) <= _SAFE_TERMS
+    )
+
+
+def _spelled(phrase: Phrase) -> str:
+    terms = (f"'{term[:_MAX_TERM_CHARS]}'" for term in phrase.terms)
+    return " <-> ".join(terms) + ":*" * phrase.is_open
