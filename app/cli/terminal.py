@@ -27,12 +27,14 @@ _FLAGS = {
     "n_topics": "--topics",
     "base_model_id": "--base",
     "preprocessing.language": "--language",
+    "extra_stop_words": "--stop-word",
+    "keep_phrases": "--keep-phrase",
     **{
         field: "--" + field.replace("_", "-")
         for field in (
             *("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "date_column"),
             *("date_order", "vocabulary", "split_words", "on_duplicate_id", "seed_words"),
-            *("on_repeated_row", "header_rows", "split_answers"),
+            *("on_repeated_row", "header_rows", "split_answers", "synonyms", "no_stem"),
         )
     },
 }

@@ -34,6 +34,15 @@ def train(
     base: Annotated[str | None, _training("Retrain this model, keeping its topics.")] = None,
     language: Annotated[str | None, _training("Such as de. By default it is detected.")] = None,
     stop_words: Annotated[list[str] | None, _training("One more to ignore.", "--stop-word")] = None,
+    keep_phrases: Annotated[
+        list[str] | None, _training("A phrase to count as one word.", "--keep-phrase")
+    ] = None,
+    synonyms: Annotated[
+        list[str] | None, _training("WORD=other,other counts them all as WORD.", "--synonyms")
+    ] = None,
+    no_stem: Annotated[
+        list[str] | None, _training("A word to keep apart from others of its stem.", "--no-stem")
+    ] = None,
     embedding: Annotated[
         str | None,
         _training("A sentence encoder's name, auto (the default), or none for words only."),
@@ -57,7 +66,13 @@ def train(
         spike_share=spike_share,
         base_model_id=base,
         seed_words=seed_words and [_seed_topic(text) for text in seed_words],
-        preprocessing=given(language=language, extra_stop_words=stop_words),
+        preprocessing=given(
+            language=language,
+            extra_stop_words=stop_words,
+            keep_phrases=keep_phrases,
+            synonyms=synonyms and _synonyms(synonyms),
+            no_stem=no_stem,
+        ),
     )
     if embedding or not base:  # a retraining otherwise reads text as its base does
         training["embedding"] = None if (embedding or "").lower() == "none" else embedding or "auto"
@@ -101,8 +116,21 @@ def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpu
 
 
 def _seed_topic(text: str) -> dict[str, Any]:
+    name, words = _named_list(text, "--seed-words", "Billing=refund,invoice")
+    return {"name": name, "words": words}
+
+
+def _synonyms(texts: list[str]) -> dict[str, list[str]]:
+    synonyms: dict[str, list[str]] = {}
+    for text in texts:
+        word, others = _named_list(text, "--synonyms", "'refund=reimbursement,money back'")
+        synonyms.setdefault(word, []).extend(others)
+    return synonyms
+
+
+def _named_list(text: str, flag: str, example: str) -> tuple[str, list[str]]:
     name, _, listed = text.partition("=")
     words = [word.strip() for word in listed.split(",") if word.strip()]
     if not (name.strip() and words):
-        raise BadParameter("write it as Billing=refund,invoice.", param_hint="--seed-words")
-    return {"name": name.strip(), "words": words}
+        raise BadParameter(f"write it as {example}.", param_hint=flag)
+    return name.strip(), words

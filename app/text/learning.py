@@ -10,15 +10,16 @@ from app.core.documents import Content
 from app.core.errors import Problem, quoted
 from app.text import vietnamese
 from app.text.boilerplate import find_boilerplate
+from app.text.control import Control
 from app.text.encoding import N_MARKS, Encoded, encode
 from app.text.function_words import particles
 from app.text.matching import IGNORED_SLOT, passage_keys
 from app.text.options import Preprocessing
-from app.text.phrases import PhraseFinder, TermSequence
+from app.text.phrases import PhraseFinder
 from app.text.pipeline import TextPipeline
 from app.text.settings import Style, choose_style, min_documents, resolve_settings
 from app.text.stored import MAX_PHRASE_WORDS, Passage, StoredPipeline
-from app.text.terms import N_FIXED, Terms
+from app.text.terms import N_FIXED, Terms, TermSequence
 from app.text.versions import version_of
 from app.text.vocabulary import Vocabulary, Wishes
 
@@ -107,8 +108,9 @@ def _learn(
 ) -> tuple[TextPipeline, list[str]]:
     settings, warnings = resolve_settings(options, corpus, base, keep_words, tick)
     terms = Terms(corpus, settings, base, tick)
+    control = Control(terms, settings.word_lists)
     stopped = {text: terms.of_text(text) for text in settings.extra_stop_words or ()}
-    wishes = Wishes([terms.of_text(text) for text in keep_words], list(stopped.values()))
+    wishes = Wishes([terms.of_text(text) for text in keep_words], list(stopped.values()), control)
     compounds = []
     if settings.language == "vi" and base is None and not terms.verbatim:
         compounds = [terms.of_text(text) for text in vietnamese.COMPOUNDS]
@@ -129,6 +131,8 @@ def _learn(
     phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
     vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
     pipeline = TextPipeline(vocabulary.build(settings, base))
+    inherited = set(base.settings.word_lists.entries if base else ())
+    warnings += control.warnings(vocabulary.seen(), inherited)
     if vocabulary.n_over_limit and options.max_vocabulary is None:
         warnings.append(
             f"The {vocabulary.n_over_limit:,} rarest words were left out to keep the vocabulary "
@@ -151,11 +155,12 @@ def _phrases(
     compounds: list[TermSequence],
 ) -> list[TermSequence]:
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
-    phrases = list(dict.fromkeys([*inherited, *compounds, *filter(_can_match, wishes.stopped)]))
+    standing = filter(wishes.control.allows, [*inherited, *compounds])
+    phrases = list(dict.fromkeys([*standing, *filter(_can_match, wishes.stopped)]))
     if not settings.phrases or not terms.keys.any():
         return phrases
     # Without a new term in it, a new phrase would take text from the base model's words.
-    first_new = N_FIXED + len(base.stems) if base else 0
+    first_new = N_FIXED + len(base.stems) + len(base.synonyms) if base else 0
     stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
     stopped = {term for term in stopped if not terms.is_stop(term)}
     # "not" belongs to a negation, which has many ways to be written.
@@ -164,7 +169,7 @@ def _phrases(
 
     def is_allowed(phrase: TermSequence) -> bool:
         is_new = any(term >= first_new and not terms.is_stop(term) for term in phrase)
-        return is_new and stopped.isdisjoint(phrase)
+        return is_new and stopped.isdisjoint(phrase) and wishes.control.allows(phrase)
 
     needed = min_documents(settings, terms.corpus.n_documents)
     finder = PhraseFinder(terms, passage_keys(passages), needed, is_allowed)

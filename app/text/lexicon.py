@@ -42,6 +42,10 @@ class Lexicon:
         outcomes = [*FIXED_OUTCOMES, *range(len(stored.words))]
         self._word_slots = {word: n for n, word in enumerate(stored.words, len(FIXED_OUTCOMES))}
         self._stem_slots = {stem: n for n, stem in enumerate(stored.stems, len(outcomes))}
+        self._stem_slots |= {stem: self._stem_slots[to] for stem, to in stored.synonyms.items()}
+        if stored.synonyms or stored.joins or settings.no_stem:
+            for word in stored.retired_words():  # or a seed would find what a synonym once was
+                del self._word_slots[stored.words[word]]
         self._form_slots = {form: self._stem_slots[stem] for form, stem in stored.forms.items()}
         for form in self._stop_forms:
             self._form_slots[form] = self._stem_slots.get(STOP_MARK + form, STOP_SLOT)
@@ -51,10 +55,8 @@ class Lexicon:
         self.special_capitals = string.ascii_uppercase if stored.verbatim else turkish
         self.rules = build_rules(
             [*outcomes, *stored.stems.values()],
-            {
-                tuple(self._stem_slots[stem] for stem in phrase.stems): phrase.word
-                for phrase in stored.phrases
-            },
+            {self._slots(phrase.stems): phrase.word for phrase in stored.phrases},
+            {self._slots(join.stems): self._stem_slots[join.stem] for join in stored.joins},
             passage_keys(stored.boilerplate),
             stored.non_answers,
         )
@@ -91,7 +93,7 @@ class Lexicon:
             return slot
         if len(token) > MAX_WORD_CHARS:
             return UNKNOWN_SLOT
-        outcome = int(self.rules.outcomes[self._form_slot(self._speller.form(token))])
+        outcome = int(self.rules.phrases.outcomes[self._form_slot(self._speller.form(token))])
         # A word's own slot opens no phrase.
         return len(FIXED_OUTCOMES) + outcome if outcome >= 0 else FIXED_OUTCOMES.index(outcome)
 
@@ -110,6 +112,9 @@ class Lexicon:
 
     def packed_token(self, token: str) -> bytes:
         return _pack(self.token_code(token))
+
+    def _slots(self, stems: list[str]) -> tuple[int, ...]:
+        return tuple(self._stem_slots[stem] for stem in stems)
 
     def _form_slot(self, form: str) -> int:
         slot = self._form_slots.get(form)

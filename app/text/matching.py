@@ -2,7 +2,7 @@
 
 A code stands for one span. Its high half is the key of the word's form, which boilerplate is
 matched on (0 for anything but a word of running text). Its low half is a slot: an index into
-`Rules.outcomes`, which phrases are matched on.
+`PhraseTable.outcomes`, which phrases are matched on.
 """
 
 import zlib
@@ -30,11 +30,16 @@ _FILTER_MASK = 2**16 - 1
 _HASH_BASE = 1_000_000_007_919
 
 
-class Rules(NamedTuple):
+class PhraseTable(NamedTuple):
     outcomes: NDArray[np.int32]  # by slot
     opens_phrase: NDArray[np.bool_]  # by slot
     phrase_hashes: NDArray[np.int64]  # ascending, of every phrase and its prefixes
     phrase_outcomes: NDArray[np.int32]  # CONTINUED for a mere prefix
+
+
+class Rules(NamedTuple):
+    joins: PhraseTable | None  # matched first; its outcomes are slots
+    phrases: PhraseTable  # its last slot stands for a later word of a join
     passage_hashes: NDArray[np.int64]  # ascending, of windows and of shorter passages
     opens_passage: NDArray[np.bool_]  # a filter on the hash of the first two words
     non_answer_hashes: NDArray[np.int64]  # ascending
@@ -52,14 +57,11 @@ def passage_keys(passages: Iterable[Passage]) -> list[list[int]]:
 def build_rules(
     outcomes: Sequence[int],
     phrases: Mapping[tuple[int, ...], int],
+    joins: Mapping[tuple[int, ...], int],
     passages: Iterable[Sequence[int]],
     non_answers: Iterable[str],
 ) -> Rules:
-    """`phrases` maps slots to an outcome, and a passage is the keys of its words."""
-    opens_phrase = np.zeros(len(outcomes), np.bool_)
-    opens_phrase[[slots[0] for slots in phrases]] = True
-    table = {_hash(slots[:n]): CONTINUED for slots in phrases for n in range(2, len(slots))}
-    table.update((_hash(slots), outcome) for slots, outcome in phrases.items())
+    """`phrases` maps slots to an outcome and `joins` to a slot. A passage is its words' keys."""
     windows = [
         keys[start : start + WINDOW]
         for keys in passages
@@ -70,12 +72,9 @@ def build_rules(
     blanks = [[form_key(form) for form in forms.split(" ")] for forms in non_answers]
     opens_non_answer = np.zeros(_FILTER_MASK + 1, np.bool_)
     opens_non_answer[[keys[0] & _FILTER_MASK for keys in blanks]] = True
-    hashes = sorted(table)
     return Rules(
-        np.array(outcomes, np.int32),
-        opens_phrase,
-        np.array(hashes, np.int64),
-        np.array([table[value] for value in hashes], np.int32),
+        _phrase_table(range(len(outcomes)), joins) if joins else None,
+        _phrase_table([*outcomes, CONTINUED], phrases),
         np.array(sorted(set(map(_hash, windows))), np.int64),
         opens_passage,
         np.array(sorted(set(map(_hash, blanks))), np.int64),
@@ -88,8 +87,25 @@ def resolve(codes: NDArray[np.int64], starts: NDArray[np.int64], rules: Rules) -
     slots = np.empty(len(codes), np.int32)
     _slots_outside_passages(codes, starts, rules.passage_hashes, rules.opens_passage, slots)
     _ignore_non_answers(codes, starts, rules.non_answer_hashes, rules.opens_non_answer, slots)
-    _slots_to_outcomes(slots, starts, *rules[:4])
+    if rules.joins:
+        _slots_to_outcomes(slots, starts, *rules.joins)
+        slots[slots == CONTINUED] = len(rules.joins.outcomes)
+    _slots_to_outcomes(slots, starts, *rules.phrases)
     return slots
+
+
+def _phrase_table(outcomes: Sequence[int], phrases: Mapping[tuple[int, ...], int]) -> PhraseTable:
+    opens_phrase = np.zeros(len(outcomes), np.bool_)
+    opens_phrase[[slots[0] for slots in phrases]] = True
+    table = {_hash(slots[:n]): CONTINUED for slots in phrases for n in range(2, len(slots))}
+    table.update((_hash(slots), outcome) for slots, outcome in phrases.items())
+    hashes = sorted(table)
+    return PhraseTable(
+        np.array(outcomes, np.int32),
+        opens_phrase,
+        np.array(hashes, np.int64),
+        np.array([table[value] for value in hashes], np.int32),
+    )
 
 
 def _hash(values: Sequence[int]) -> int:

@@ -6,9 +6,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 
 from app.core.errors import quoted
 from app.text.languages import NAMES, language_code
+from app.text.word_lists import WordLists, distinct, grouped
 
+MAX_ENTRIES = 5_000
 StopWord = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
 StopWords = Annotated[list[StopWord], Field(max_length=100_000)]
+Entries = Annotated[list[StopWord], Field(max_length=MAX_ENTRIES)]
+Synonyms = Annotated[dict[StopWord, Entries], Field(max_length=MAX_ENTRIES)]
 _MAX_DOCUMENTS = 2**31 - 1
 
 
@@ -34,6 +38,22 @@ class Preprocessing(BaseModel):
     extra_stop_words: StopWords | None = Field(
         default=None, description="More words or phrases to leave out, in all their forms."
     )
+    keep_phrases: Entries | None = Field(
+        default=None,
+        description="Phrases to count as one word, stop words and all. A retraining adds to its "
+        "base's, as it does to `synonyms` and `no_stem`.",
+        examples=[["cost of living"]],
+    )
+    synonyms: Synonyms | None = Field(
+        default=None,
+        description="From a word or phrase to its other spellings, which all count as it.",
+        examples=[{"refund": ["reimbursement", "money back"]}],
+    )
+    no_stem: Entries | None = Field(
+        default=None,
+        description="Words to count apart from others of their stem.",
+        examples=[["housing"]],
+    )
     phrases: bool | None = Field(
         default=None, description="Count frequent phrases as one word. On by default."
     )
@@ -57,6 +77,33 @@ class Preprocessing(BaseModel):
         le=_MAX_DOCUMENTS,
         description="Keep at most this many words, those in the most documents.",
     )
+
+    @property
+    def word_lists(self) -> WordLists:
+        return WordLists(
+            self.extra_stop_words or [],
+            self.keep_phrases or [],
+            self.synonyms or {},
+            self.no_stem or [],
+        )
+
+    def model_post_init(self, context: Any, /) -> None:
+        if self.keep_phrases or self.synonyms:
+            self.word_lists.check()
+
+    @field_validator("keep_phrases", "no_stem")
+    @classmethod
+    def _distinct(cls, value: list[str] | None) -> list[str] | None:
+        return value and distinct(value)
+
+    @field_validator("synonyms")
+    @classmethod
+    def _grouped(cls, value: dict[str, list[str]] | None) -> dict[str, list[str]] | None:
+        if value and sum(map(len, value.values())) > MAX_ENTRIES:
+            raise ValueError(f"there may be at most {MAX_ENTRIES:,} spellings in all")
+        if value and "" in (value := grouped(value.items())):
+            raise ValueError(f"{quoted(value[''][0])} is a spelling of a blank. Name its word")
+        return value
 
     @field_validator("language")
     @classmethod

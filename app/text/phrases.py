@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from app.text.forms import is_hiragana, is_ideograph
 from app.text.matching import CONTINUED, IGNORED, SLOT_MASK
-from app.text.terms import Terms
-
-TermSequence = tuple[int, ...]
+from app.text.terms import Terms, TermSequence
 
 _MIN_DOCUMENTS = 5
 _MIN_SHARE = 0.0005

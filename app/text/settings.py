@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.core.errors import Problem
 from app.text.detection import Mixture, detect, stop_forms
 from app.text.encoding import Encoded
 from app.text.forms import BasicSpeller
 from app.text.function_words import negators
 from app.text.languages import NAMES, UNDETERMINED
 from app.text.matching import IGNORED
-from app.text.options import Preprocessing
+from app.text.options import MAX_ENTRIES, Preprocessing
 from app.text.spelling import has_stemmer
 from app.text.splitting import MAX_WORD_CHARS
 from app.text.stop_words import has_stop_list
 from app.text.stored import Role, StoredPipeline
 from app.text.terms import Terms
 from app.text.versions import Splitter, version_of
+from app.text.word_lists import WordLists, listed
 
 DEFAULT_MAX_VOCABULARY = 50_000
 _MAX_TOKEN_VOCABULARY = 500_000
@@ -48,8 +50,10 @@ def resolve_settings(
 ) -> tuple[Preprocessing, list[str]]:
     """Every field set, with `stop_words` as a list of forms; and warnings."""
     given = options.model_dump(exclude_none=True)
-    warnings = []
+    lists = options.word_lists
+    warnings: list[str] = []
     if base is not None:
+        lists, warnings = _inherited_lists(options, base.settings)
         for name in _FIXED_BY_BASE:
             if given.pop(name, fixed := getattr(base.settings, name)) != fixed:
                 warnings.append(f"`{name}` stays as in the base model, whose words depend on it.")
@@ -60,14 +64,13 @@ def resolve_settings(
             given.setdefault("language", UNDETERMINED)
     language = given.get("language")
     mixture = Mixture({language: []}, {}) if language else detect(corpus.sample, tick)
-    values = _text_defaults(mixture.main, corpus) | given
+    values = _text_defaults(mixture.main, corpus) | given | lists._asdict()
     values["stem"] = values["stem"] and has_stemmer(mixture.main)
     if values["stop_words"] is True:
         warnings += _language_warnings(mixture)
     speller = version_of(base).speller(mixture.main, stem=False)
-    kept = {
-        speller.form(word) for text in keep_words for word in _kept_words(text, corpus.splitter)
-    }
+    wanted = *keep_words, *lists.entries
+    kept = {speller.form(word) for text in wanted for word in _kept_words(text, corpus.splitter)}
     values["stop_words"] = sorted(_stop_forms(values["stop_words"], mixture, speller) - kept)
     return Preprocessing(**values), warnings
 
@@ -87,6 +90,19 @@ def choose_style(
     roles = {terms.speller.form(word): role for word, role in negators(settings.language).items()}
     # Most Vietnamese phrases are single words, whose syllables mean something else.
     return Style(True, settings.language != "vi", roles)
+
+
+def _inherited_lists(options: Preprocessing, base: Preprocessing) -> tuple[WordLists, list[str]]:
+    earlier = base.word_lists
+    if options.extra_stop_words is not None:  # unlike the other lists, it replaces the base's
+        earlier = earlier._replace(extra_stop_words=[])
+    lists, overruled = options.word_lists.over(earlier)
+    n_spellings = sum(map(len, lists.synonyms.values()))
+    if max(len(lists.keep_phrases), n_spellings, len(lists.no_stem)) > MAX_ENTRIES:
+        detail = f"With the base model's, a list of words has over {MAX_ENTRIES:,} entries."
+        raise Problem("invalid_request", detail, field="preprocessing")
+    warning = f"The new lists of words overrule the base model's for {listed(overruled)}."
+    return lists, [warning] if overruled else []
 
 
 def _median_words(terms: Terms, passages: Sequence[Sequence[int]]) -> float:
@@ -126,7 +142,6 @@ def _text_defaults(language: str, corpus: Encoded) -> dict[str, Any]:
         "language": language,
         "stem": True,
         "stop_words": True,
-        "extra_stop_words": [],
         "phrases": True,
         "strip_boilerplate": True,
         "min_df": next(min_df for size, min_df in _MIN_DF_BY_SIZE if corpus.n_documents >= size),

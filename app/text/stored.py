@@ -12,6 +12,8 @@ UNKNOWN = -2
 
 MAX_PHRASE_WORDS = 8
 STOP_MARK = " "  # a stop word's stem, which only phrases need, is this and its form
+OWN_MARK = "\t"  # opens the stem of a word that is not stemmed, or of a phrase that is kept
+_LATER_SETTINGS = ("keep_phrases", "synonyms", "no_stem")  # older pipelines lack them
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]
@@ -28,6 +30,13 @@ class _Record(BaseModel):
 class Phrase(_Record):
     stems: list[Text] = Field(min_length=2, max_length=MAX_PHRASE_WORDS)
     word: Outcome
+
+
+class Join(_Record):
+    """Words that the caller wants as one, which they become before phrases are matched."""
+
+    stems: list[Text] = Field(min_length=2, max_length=MAX_PHRASE_WORDS)
+    stem: Text
 
 
 class Negation(_Record):
@@ -57,6 +66,9 @@ class StoredPipeline(_Record):
     negations: list[Negation] = []
     hyphens: dict[Text, bool] = {}  # pairs that are one word, or two, against the general rule
     non_answers: list[Text] = []  # each is forms with spaces between
+    # In any version, from the caller's lists.
+    synonyms: dict[Text, Text] = {}  # a stem, to the one of `stems` that it counts as
+    joins: list[Join] = []
 
     def phrase_parts(self) -> dict[int, tuple[int, ...]]:
         """Each phrase of the vocabulary, with those of its words that are in it too."""
@@ -71,9 +83,16 @@ class StoredPipeline(_Record):
         parts = self.phrase_parts() if self.phrases_beside else {}
         return {phrase: words for phrase, words in parts.items() if words}
 
+    def retired_words(self) -> list[int]:
+        """Those of a base model that no text counts any more, as after a new stop word."""
+        live = {*self.stems.values(), *(phrase.word for phrase in self.phrases)}
+        live.update(negation.word for negation in self.negations if negation.of in live)
+        return [word for word in range(len(self.words)) if word not in live]
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if unset := [name for name, value in self.settings if value is None]:
+        unset = [name for name, value in self.settings if value is None]
+        if unset := [name for name in unset if name not in _LATER_SETTINGS]:
             raise ValueError(f"settings lack {', '.join(unset)}")
         if not isinstance(self.settings.stop_words, list):
             raise ValueError("settings.stop_words is not a list")
@@ -83,7 +102,9 @@ class StoredPipeline(_Record):
         outcomes += [max(negation.of, negation.word) for negation in self.negations]
         if max(outcomes, default=STOP) >= len(self.words):
             raise ValueError("a stem, phrase or negation points past the last word")
-        used = {*self.forms.values(), *(stem for phrase in self.phrases for stem in phrase.stems)}
+        used = {*self.forms.values()} - self.synonyms.keys() | {*self.synonyms.values()}
+        used.update(stem for phrase in self.phrases for stem in phrase.stems)
+        used.update(stem for join in self.joins for stem in (*join.stems, join.stem))
         if not used <= self.stems.keys():
             raise ValueError("a form or phrase has a stem that is not listed")
         return self

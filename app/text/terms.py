@@ -1,6 +1,6 @@
 """The forms and stems of an encoded corpus, numbered, and counts over them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,13 @@ from app.text.matching import FIXED_OUTCOMES, IGNORED_SLOT, form_key
 from app.text.non_answers import non_answers
 from app.text.options import Preprocessing
 from app.text.splitting import MAX_WORD_CHARS
-from app.text.stored import STOP_MARK, StoredPipeline
+from app.text.stored import MAX_PHRASE_WORDS, OWN_MARK, STOP_MARK, StoredPipeline
 from app.text.versions import version_of
 
 N_FIXED = len(FIXED_OUTCOMES)
 _WORDS_PER_TICK = 20_000
 
+TermSequence = tuple[int, ...]
 Block = tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]  # ids, starts, outcomes
 
 
@@ -43,15 +44,18 @@ class Terms:
         self.stems = [""] * N_FIXED
         self.numbers: dict[str, int] = {}
         self.form_stems = dict(base.forms) if base else {}
-        for stem in base.stems if base else ():
+        for stem in (*base.stems, *base.synonyms) if base else ():
             self.number(stem)
+        self.unstemmed = set() if self.verbatim else self._unstem(settings.no_stem or ())
+        self.synonyms: dict[int, int] = {}  # a term, to the one that it counts as
+        self.joins: dict[TermSequence, int] = {}  # and runs of terms, to the same end
         self.forms = [""] * N_MARKS  # by id, as are `keys` and `slots`
         slots = [IGNORED_SLOT] * N_MARKS
         for n in range(N_MARKS, len(corpus.written)):
             slots.append(self._add(corpus.written[n], bool(corpus.is_token[n])))
             if n % _WORDS_PER_TICK == 0:
                 tick()
-        self.slots = np.array(slots, np.int32)
+        self.slots = self.written_terms = np.array(slots, np.int32)
         self.keys = np.array([form_key(form) if form else 0 for form in self.forms], np.int32)
         self.keys[corpus.is_token] = 0
 
@@ -64,12 +68,33 @@ class Terms:
             self.stems.append(stem)
         return self.numbers[stem]
 
-    def of_text(self, text: str) -> tuple[int, ...]:
+    def set_synonyms(self, synonyms: dict[int, int]) -> None:
+        self.synonyms = synonyms
+        self.slots = np.array(self.respelled(range(len(self))), np.int32)[self.written_terms]
+
+    def respelled(self, terms: Iterable[int]) -> TermSequence:
+        return tuple(self.synonyms.get(term, term) for term in terms)
+
+    def counted_as(self, terms: Iterable[int]) -> TermSequence:
+        """After synonyms and joins."""
+        rest = self.respelled(terms)
+        counted = []
+        while rest:
+            sizes = range(min(len(rest), MAX_PHRASE_WORDS), 1, -1)
+            size = next((n for n in sizes if rest[:n] in self.joins), 1)
+            counted.append(self.joins.get(rest[:size], rest[0]))
+            rest = rest[size:]
+        return tuple(counted)
+
+    def of_words(self, words: Iterable[str]) -> TermSequence:
+        """Before synonyms and joins."""
+        return tuple(self._form_term(self.speller.form(word)) for word in words)
+
+    def of_text(self, text: str) -> TermSequence:
         """The terms of a caller's word or phrase."""
         if self.verbatim and text in self.numbers:
-            return (self.numbers[text],)
-        words = self.corpus.splitter.words(text)
-        return tuple(self._form_term(self.speller.form(word)) for word in words)
+            return self.counted_as([self.numbers[text]])
+        return self.counted_as(self.of_words(self.corpus.splitter.words(text)))
 
     def find(self, form: str) -> list[int]:
         """The term of a form, if the corpus has it."""
@@ -100,6 +125,7 @@ class Terms:
         rules = matching.build_rules(
             [*FIXED_OUTCOMES, *range(N_FIXED, len(self))],
             {phrase: n for n, phrase in enumerate(phrases, len(self))},
+            self.joins,
             passages,
             self.non_answers,
         )
@@ -110,6 +136,17 @@ class Terms:
 
     def codes(self) -> NDArray[np.int64]:
         return self.keys.astype(np.int64) << 32 | self.slots
+
+    def _unstem(self, texts: Iterable[str]) -> set[str]:
+        """Gives each word a stem of its own. "officers" goes with "officer", not with "office"."""
+        stem = self.speller.stem
+        listed = [self.speller.form(w) for text in texts for w in self.corpus.splitter.words(text)]
+        plurals = {form + "s": form for form in listed if form != stem(form) == stem(form + "s")}
+        owners = plurals | {form: form for form in listed}
+        for form, owner in owners.items():
+            self.number(OWN_MARK + owner)
+            self.form_stems[form] = OWN_MARK + owner
+        return set(owners)
 
     def _add(self, written: str, is_token: bool) -> int:
         is_long = len(written) > MAX_WORD_CHARS

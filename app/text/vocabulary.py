@@ -1,6 +1,5 @@
-"""Which stems and phrases become words, and how each is shown."""
+"""Which stems and phrases become words."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,23 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.text import counting, matching
-from app.text.encoding import N_MARKS
+from app.text.control import Control
 from app.text.forms import is_fragment, is_ideograph
 from app.text.negated_words import with_negations
 from app.text.options import Preprocessing
-from app.text.phrases import TermSequence, spell_phrase
 from app.text.settings import Style, max_documents, min_documents
-from app.text.stored import STOP, UNKNOWN, Passage, Phrase, StoredPipeline
-from app.text.terms import N_FIXED, Block, Terms
+from app.text.shown_forms import Spellings
+from app.text.stored import STOP, UNKNOWN, Join, Passage, Phrase, StoredPipeline
+from app.text.terms import N_FIXED, Block, Terms, TermSequence
 
 _LARGE_CORPUS = 200
 
 
 class Wishes(NamedTuple):
-    """The caller's seed words and extra stop words, as terms."""
+    """The caller's seed words, extra stop words and other lists, as terms."""
 
     kept: list[TermSequence]
     stopped: list[TermSequence]
+    control: Control
 
 
 class Vocabulary:
@@ -45,11 +45,15 @@ class Vocabulary:
         self._is_content = np.append(terms.are_content(), np.ones(len(phrases), np.bool_))
         self._units = {phrase: n for n, phrase in enumerate(phrases, len(terms))}
         self._kept = self._mask([*wishes.kept, *((t,) for kept in wishes.kept for t in kept)])
-        self._kept &= self._is_content
         self._stopped = self._mask(wishes.stopped)
+        self._control = wishes.control
+        self._kept |= self._mask([(term,) for term in wishes.control.kept]) & ~self._stopped
+        self._kept &= self._is_content
+        beside = style.phrases_beside
+        self._parts = {u: p for p, u in self._units.items() if beside and not self._stopped[u]}
         self.frequencies = np.zeros(len(terms) + len(phrases), np.int64)  # in documents
-        self._written_counts = np.zeros(len(terms.slots), np.int64)
-        self._spelled_phrases: dict[int, Counter[tuple[int, ...]]] = defaultdict(Counter)
+        self._spellings = Spellings(terms)
+        self.seen = self._spellings.seen
         self._tally()
         self.n_over_limit = 0
 
@@ -57,10 +61,9 @@ class Vocabulary:
         outcomes = np.full(len(self.frequencies), UNKNOWN, np.int64)
         is_stop = self._stop_units(settings)
         outcomes[is_stop] = STOP
-        words = {word: n for n, word in enumerate(base.words if base else ())}
-        if base:
-            self._inherit(base, outcomes)
-        shown = self._shown_forms()
+        shown = self._spellings.shown(self._control.names, self._parts)
+        inherited = self._inherit(base, outcomes, shown) if base else []
+        words = {word: n for n, word in enumerate(inherited)}
         for unit in sorted(self._choose(settings, outcomes, len(words)), key=shown.__getitem__):
             outcomes[unit] = words.setdefault(shown[unit], len(words))
         self._lend_phrases(outcomes)
@@ -85,22 +88,12 @@ class Vocabulary:
         return mask
 
     def _tally(self) -> None:
-        beside = self._style.phrases_beside
-        parts = {u: p for p, u in self._units.items() if beside and not self._stopped[u]}
-        table = counting.parts_table(len(self.frequencies), parts)
+        table = counting.parts_table(len(self.frequencies), self._parts)
         for ids, starts, units in self._unit_blocks():
             units[(units >= 0) & ~self._is_content[units.clip(0)]] = STOP
             present = counting.count(units, starts, table).bags.words
             self.frequencies += np.bincount(present, minlength=len(self.frequencies))
-            alone = ids[(units >= 0) & (units < len(self._terms))]
-            self._written_counts += np.bincount(alone, minlength=len(self._written_counts))
-            for first in np.flatnonzero(units >= len(self._terms)).tolist():
-                unit = int(units[first])
-                end = first + len(self._phrases[unit - len(self._terms)])
-                self._spelled_phrases[unit][tuple(ids[first:end].tolist())] += 1
-        for unit in parts:
-            for run, count in self._spelled_phrases[unit].items():
-                self._written_counts[list(run)] += count
+            self._spellings.add(ids, units)
 
     def _stop_units(self, settings: Preprocessing) -> NDArray[np.bool_]:
         allowed = max_documents(settings, self._terms.corpus.n_documents)
@@ -120,14 +113,29 @@ class Vocabulary:
             if is_fragment(form) or (drops_ideographs and is_ideograph(form))
         ]
 
-    def _inherit(self, base: StoredPipeline, outcomes: NDArray[np.int64]) -> None:
-        numbers = self._terms.numbers
-        earlier = {numbers[stem]: outcome for stem, outcome in base.stems.items()}
-        for phrase in base.phrases:
-            earlier[self._units[tuple(numbers[stem] for stem in phrase.stems)]] = phrase.word
-        for unit, outcome in earlier.items():
-            if outcome >= 0 and (self._kept[unit] or not self._stopped[unit]):
-                outcomes[unit] = outcome
+    def _inherit(
+        self, base: StoredPipeline, outcomes: NDArray[np.int64], shown: dict[int, str]
+    ) -> list[str]:
+        """Returns the base's words, of which one that has become a synonym may be respelled."""
+        terms, words = self._terms, list(base.words)
+        earlier: dict[TermSequence, int] = {(terms.number(s),): w for s, w in base.stems.items()}
+        earlier |= {tuple(map(terms.number, p.stems)): p.word for p in base.phrases}
+        # A word shown as "housing" goes to that form once it is not stemmed, and not to "house".
+        apart = {f for f in terms.unstemmed if base.forms.get(f) != terms.form_stems[f]}
+        # What has kept its terms comes last, so that it also keeps its word.
+        for was in sorted(earlier, key=lambda was: terms.counted_as(was) == was):
+            now, word = terms.counted_as(was), earlier[was]
+            unit = now[0] if len(now) == 1 else self._units.get(now)
+            if unit is None or word < 0 or (self._stopped[unit] and not self._kept[unit]):
+                continue
+            if not apart or apart.isdisjoint(map(terms.speller.form, words[word].split())):
+                outcomes[unit] = word
+        taken = set(words)
+        for term in self._control.names:
+            if outcomes[term] >= 0 and shown[term] not in taken:
+                words[outcomes[term]] = shown[term]
+                taken.add(shown[term])
+        return words
 
     def _choose(
         self, settings: Preprocessing, outcomes: NDArray[np.int64], n_inherited: int
@@ -139,18 +147,6 @@ class Vocabulary:
         room = max(settings.max_vocabulary - n_inherited, int(self._kept[units].sum()))
         self.n_over_limit = max(len(units) - room, 0)
         return [int(unit) for unit in units[:room]]
-
-    def _shown_forms(self) -> dict[int, str]:
-        spellings: dict[int, Counter[str]] = defaultdict(Counter)
-        counts, slots = self._written_counts.tolist(), self._terms.slots.tolist()
-        for n in range(N_MARKS, len(counts)):
-            if counts[n]:
-                spellings[slots[n]][self._terms.spelling(n)] += counts[n]
-        for unit, variants in self._spelled_phrases.items():
-            for ids, count in variants.items():
-                spellings[unit][spell_phrase([self._terms.spelling(n) for n in ids])] += count
-        self._terms.tick()
-        return {unit: _commonest(counted) for unit, counted in spellings.items()}
 
     def _lend_phrases(self, outcomes: NDArray[np.int64]) -> None:
         """A word that is too rare outside its phrase, such as "Kong", counts as the phrase."""
@@ -168,32 +164,37 @@ class Vocabulary:
         outcomes: list[int],
         base: StoredPipeline | None,
     ) -> StoredPipeline:
-        names = self._terms.stems
+        terms, names = self._terms, self._terms.stems
         phrases = {p: outcomes[u] for p, u in self._units.items() if outcomes[u] != UNKNOWN}
-        in_phrases = {term for phrase in phrases for term in phrase}
+        joins = {way: term for way, term in terms.joins.items() if outcomes[term] != UNKNOWN}
+        needed = {term for phrase in (*phrases, *joins) for term in phrase}
+        # Even if it never occurs, a word that is not stemmed must not fall back on its stem.
+        needed.update(terms.respelled(terms.number(terms.form_stems[f]) for f in terms.unstemmed))
         stems = {
             names[term]: outcomes[term]
             for term in range(N_FIXED, len(names))
-            if (outcomes[term] != UNKNOWN and self._is_content[term]) or term in in_phrases
+            if (outcomes[term] != UNKNOWN and self._is_content[term]) or term in needed
+            if term not in terms.synonyms
+        }
+        synonyms = {names[a]: names[b] for a, b in terms.synonyms.items() if names[b] in stems}
+        forms = {
+            f: stem for f, stem in terms.form_stems.items() if stem in stems or stem in synonyms
         }
         return StoredPipeline(
-            version=self._terms.version.number,
+            version=terms.version.number,
             settings=settings,
-            verbatim=self._terms.verbatim,
+            verbatim=terms.verbatim,
             words=words,
             stems=stems,
-            forms={form: stem for form, stem in self._terms.form_stems.items() if stem in stems},
+            forms=forms,
             phrases=[Phrase(stems=[names[t] for t in p], word=w) for p, w in phrases.items()],
             boilerplate=self._passages,
             negations=base.negations if base else [],
-            hyphens=self._terms.corpus.hyphens,
-            non_answers=self._terms.non_answers,
+            hyphens=terms.corpus.hyphens,
+            non_answers=terms.non_answers,
+            synonyms=synonyms,
+            joins=[
+                Join(stems=[names[t] for t in way], stem=names[to]) for way, to in joins.items()
+            ],
             **self._style._asdict(),
         )
-
-
-def _commonest(spellings: Counter[str]) -> str:
-    """A tie goes to lower case, then to the shortest."""
-    return min(
-        spellings, key=lambda text: (-spellings[text], text != text.lower(), len(text), text)
-    )

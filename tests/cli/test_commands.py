@@ -94,7 +94,11 @@ def test_train_takes_a_folder(slda, tmp_path):
     for ticket in TICKETS:
         (tmp_path / ticket["metadata"]["theme"]).mkdir(exist_ok=True)
         (tmp_path / ticket["metadata"]["theme"] / f"{ticket['id']}.txt").write_text(ticket["text"])
-    model = json.loads(slda("train", tmp_path, "--topics", 3, "--json").stdout)
+    words = ["--keep-phrase", "log in", "--no-stem", "billing"]
+    words += ["--synonyms", "parcel=box, big box", "--synonyms", "parcel=package"]
+    model = json.loads(slda("train", tmp_path, "--topics", 3, "--json", *words).stdout)
+    lists = [model["preprocessing"][name] for name in ("keep_phrases", "no_stem", "synonyms")]
+    assert lists == [["log in"], ["billing"], {"parcel": ["box", "big box", "package"]}]
     assert (model["status"], model["n_documents"], len(model["topics"])) == ("succeeded", 60, 3)
 
 

@@ -69,6 +69,7 @@ class ClauseReader:
             **dict.fromkeys(links, Part.LINK),
             **{word: Part.NEGATOR for word, role in roles.items() if role != "determiner"},
         }
+        self._kept_whole = {pipeline.stored.stems[join.stem] for join in pipeline.stored.joins}
         self._words: dict[tuple[str, str, int], list[Word]] = {}
 
     def read(self, content: Content) -> list[Clause]:
@@ -87,7 +88,8 @@ class ClauseReader:
                 key = token.text, gap, token.word
                 if key not in self._words:
                     self._words[key] = [self._word(token, gap)]
-                    if isinstance(content, str) and " " in token.text:
+                    is_learned = " " in token.text and token.word not in self._kept_whole
+                    if isinstance(content, str) and is_learned:
                         self._words[key] = self._taken_apart(*self._words[key])
                 clause += self._words[key]
         yield clause
