@@ -15,6 +15,7 @@ class Limits(BaseModel):
     max_row_chars: PositiveInt = 32_000_000  # a row as written, with its other cells and escapes
     max_columns: PositiveInt = 2_000
     max_json_depth: PositiveInt = 32
+    max_json_values: PositiveInt = 500_000  # items and fields in what is parsed whole
     max_request_bytes: PositiveInt = 32 * 2**20  # bodies that are parsed whole, such as /infer's
     max_batch_documents: PositiveInt = 10_000
     max_batch_probabilities: PositiveInt = 2_000_000  # documents x topics in one request

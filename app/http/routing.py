@@ -5,14 +5,18 @@ from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
+from app.core.json_values import check_values
 from app.core.limits import Limits
 from app.http.access import WORKSPACE
+
+_LOOP_BYTES = 2**18  # a larger body would keep other requests waiting while it is parsed
 
 
 def api_router(tag: str) -> APIRouter:
@@ -91,7 +95,7 @@ class _JsonRoute(APIRoute):
 
 
 async def read_json(request: Request) -> tuple[bytes, Any]:
-    """The body and what it holds, within the limits."""
+    """The body and what it holds, within the limits. Items are counted before any is validated."""
     limits = context_of(request).settings
     receive, chunks, has_more = _limited_receive(request, limits, "max_request_bytes"), [], True
     while has_more:  # `Request.body` would slow a short inference measurably
@@ -101,7 +105,11 @@ async def read_json(request: Request) -> tuple[bytes, Any]:
         chunks.append(message.get("body", b""))
         has_more = message.get("more_body", False)
     raw = b"".join(chunks)
-    return raw, _parse_json(raw, request.headers.get("content-type", ""), limits) if raw else None
+    chunks.clear()
+    content_type = request.headers.get("content-type", "")
+    if len(raw) > _LOOP_BYTES:
+        return raw, await run_in_threadpool(_parse_json, raw, content_type, limits)
+    return raw, _parse_json(raw, content_type, limits) if raw else None
 
 
 def _parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
@@ -111,6 +119,7 @@ def _parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
             "unsupported_media_type",
             f"The body's Content-Type is {quoted(media_type)}. Send application/json.",
         )
+    check_values(raw, limits, "the body")
     try:
         parsed = orjson.loads(raw.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
@@ -121,6 +130,10 @@ def _parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
             f"The body is not valid JSON at line {error.lineno}, column {error.colno}: "
             f"{error.msg}.",
         ) from None
+    documents = parsed.get("documents") if type(parsed) is dict else None
+    if type(documents) is list and len(documents) > limits.max_batch_documents:
+        what = f"The number of documents, {len(documents):,},"
+        raise limits.exceeded("max_batch_documents", what, field="documents")
     may_be_deep = raw.count(b"[") + raw.count(b"{") > limits.max_json_depth
     if may_be_deep and _is_deeper(parsed, limits.max_json_depth):
         raise limits.exceeded("max_json_depth", "The body's depth of nesting")

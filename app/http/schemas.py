@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from app.core.documents import MAX_ID_CHARS, Content, n_chars
 from app.core.errors import Problem
 from app.core.limits import Limits
+from app.core.validation import FailsFast
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
 
-class RequestBody(BaseModel):
+class RequestBody(FailsFast):
     """Unknown fields are refused, and so are "5" for 5 and 1 for true."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
@@ -52,9 +53,6 @@ class DocumentsBody(RequestBody):
         ]
 
     def contents(self, limits: Limits) -> list[Content]:
-        if len(self.documents) > limits.max_batch_documents:
-            what = f"The number of documents, {len(self.documents):,},"
-            raise limits.exceeded("max_batch_documents", what, field="documents")
         contents = [_content(document) for document in self.documents]
         for index, content in enumerate(contents):
             check_length(content, limits, f"documents[{index}]")

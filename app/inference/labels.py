@@ -1,60 +1,75 @@
 """/labels: every word of a text, with its place and whether it is slab or spike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 from app.core.context import Context
 from app.core.documents import Content, n_chars
 from app.http.schemas import invalid
+from app.inference.json_pieces import json_closing, json_long_list, json_opening, json_results
 from app.inference.schemas import LabelsRequest, OffsetUnit
-from app.inference.service import bounded
+from app.inference.service import bounded, steps
 from app.models.analyzer import SLAB_THRESHOLD, STATUSES
-from app.models.store import serve
+from app.models.store import Served, serve
 from app.text.pipeline import Token
 
 # For each known word of a document: its slab probability and its topic.
 Verdicts = dict[int, tuple[float, int]]
+Offset = Callable[[int], int]
 
 _ENCODINGS = {"utf16": ("utf-16-le", 2), "utf8": ("utf-8", 1)}
 
 
-def label(context: Context, reference: str, request: LabelsRequest) -> dict[str, Any]:
+def label(context: Context, reference: str, request: LabelsRequest) -> bytes:
     model = serve(context, reference)
-    if request.topic is not None and request.topic >= len(model.labels):
-        raise invalid("topic", f"there is no topic {request.topic}. {model.topic_range}")
     contents = bounded(model, request, context.settings)
-    # The reply takes some hundred bytes of memory for each word.
+    # The reply takes about a hundred bytes for each word.
     if sum(map(n_chars, contents)) > context.settings.max_document_chars:
         what = "The length of all the documents together"
         raise context.settings.exceeded("max_document_chars", what, field="documents")
-    analysis = model.analyzer.analyze(contents)
-    bags = analysis.counted.bags
-    labels = model.analyzer.predictor.label(bags, analysis.posterior, request.topic)
-    results = []
-    for index, (document_id, content) in enumerate(zip(request.ids(), contents, strict=True)):
-        entries = slice(bags.indptr[index], bags.indptr[index + 1])
-        pairs = zip(*(column[entries].tolist() for column in labels), strict=True)
-        verdicts = dict(zip(bags.words[entries].tolist(), pairs, strict=True))
-        tokens = model.analyzer.pipeline.tokens(content)
-        results.append(
-            {
-                "id": document_id,
-                "status": STATUSES[analysis.statuses[index]],
-                "topic": request.topic,
-                **_label_tokens(tokens, verdicts, request.topic, content, request.offset_unit),
-            }
-        )
-    return {"model_id": model.id, "results": results}
+    return labelled(model, request.ids(), contents, request.topic, request.offset_unit)
 
 
-def _label_tokens(
-    tokens: list[Token], verdicts: Verdicts, asked: int | None, content: Content, unit: OffsetUnit
-) -> dict[str, Any]:
-    offset = _offset_converter(content, unit)
+def labelled(
+    model: Served,
+    ids: list[str | None],
+    contents: list[Content],
+    topic: int | None,
+    unit: OffsetUnit,
+    n_threads: int = 1,
+) -> bytes:
+    """The reply of /labels, as JSON."""
+    if topic is not None and topic >= len(model.labels):
+        raise invalid("topic", f"there is no topic {topic}. {model.topic_range}")
+
+    def results(rows: slice) -> Iterator[Iterator[bytes]]:
+        analysis = model.analyzer.analyze(contents[rows], n_threads)
+        bags = analysis.counted.bags
+        labels = model.analyzer.predictor.label(bags, analysis.posterior, topic)
+        for index, (document_id, content) in enumerate(zip(ids[rows], contents[rows], strict=True)):
+            entries = slice(bags.indptr[index], bags.indptr[index + 1])
+            pairs = zip(*(column[entries].tolist() for column in labels), strict=True)
+            verdicts = dict(zip(bags.words[entries].tolist(), pairs, strict=True))
+            status = STATUSES[analysis.statuses[index]]
+            yield _result(
+                {"id": document_id, "status": status, "topic": topic},
+                model.analyzer.pipeline.iter_tokens(content),
+                verdicts,
+                _offset_converter(content, unit),
+            )
+
+    return json_results(model.id, chain.from_iterable(map(results, steps(model, len(contents)))))
+
+
+def _result(
+    fields: dict[str, Any], tokens: Iterator[Token], verdicts: Verdicts, offset: Offset
+) -> Iterator[bytes]:
+    asked = fields["topic"]
     first_forms: dict[str, dict[int, str]] = {"slab": {}, "spike": {}}
-    labelled = []
-    for token in tokens:
+
+    def with_label(token: Token) -> dict[str, Any]:
         kind: str = token.kind
         probability = topic = None
         if kind == "known":
@@ -63,21 +78,21 @@ def _label_tokens(
             kind = "slab" if probability >= SLAB_THRESHOLD else "spike"
             topic = best if asked is None and kind == "slab" else asked
             first_forms[kind].setdefault(token.word, token.text)
-        labelled.append(
-            {
-                "text": token.text,
-                "start": offset(token.start),
-                "end": offset(token.end),
-                "label": kind,
-                "topic": topic,
-                "slab_probability": probability,
-            }
-        )
-    words = {f"{kind}_words": list(forms.values()) for kind, forms in first_forms.items()}
-    return {"tokens": labelled, **words}
+        return {
+            "text": token.text,
+            "start": offset(token.start),
+            "end": offset(token.end),
+            "label": kind,
+            "topic": topic,
+            "slab_probability": probability,
+        }
+
+    yield json_opening(fields, "tokens")
+    yield from json_long_list(map(with_label, tokens))
+    yield json_closing({f"{kind}_words": [*forms.values()] for kind, forms in first_forms.items()})
 
 
-def _offset_converter(content: Content, unit: OffsetUnit) -> Callable[[int], int]:
+def _offset_converter(content: Content, unit: OffsetUnit) -> Offset:
     """From code points to `unit`. It must be asked in rising order, and then reads text once."""
     text = content if isinstance(content, str) else " ".join(content)
     if unit == "codepoint" or text.isascii():

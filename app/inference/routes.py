@@ -1,7 +1,7 @@
 from fastapi import Response
 
 from app.http.access import Access, KeyScope
-from app.http.routing import Ctx, api_router, json_reply
+from app.http.routing import Ctx, api_router
 from app.inference import labels, service
 from app.inference.schemas import (
     EvaluateReply,
@@ -27,7 +27,7 @@ async def infer(context: Ctx, model_id: ModelReference, body: InferRequest) -> R
 @Access(KeyScope.INFER, "inference")
 def label_words(context: Ctx, model_id: ModelReference, body: LabelsRequest) -> Response:
     """Every word, with offsets such that `text[start:end]` is the word as written."""
-    return json_reply(labels.label(context, model_id, body))
+    return Response(labels.label(context, model_id, body), media_type="application/json")
 
 
 @router.post("/models/{model_id}/evaluate")

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from app.core.context import Context
 from app.core.documents import Content
 from app.core.limits import Limits
-from app.http.routing import json_reply
 from app.http.schemas import DocumentsBody
+from app.inference.json_pieces import json_items, json_results
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES, is_unsure
 from app.models.fit import LOW_FIT
@@ -23,6 +24,8 @@ from slda_engine.service import metrics
 # Work within these bounds takes a few milliseconds at most.
 _LOOP_CHARS = 16_000
 _LOOP_PROBABILITIES = 2_000
+# Documents times topics that are worked on at once. Each takes up to 300 bytes meanwhile.
+_STEP_PROBABILITIES = 50_000
 
 
 async def infer(context: Context, reference: str, request: InferRequest) -> Response:
@@ -31,7 +34,8 @@ async def infer(context: Context, reference: str, request: InferRequest) -> Resp
     contents = bounded(model, request, context.settings)
 
     def answer() -> Response:
-        return json_reply(_results(model, request, contents))
+        reply = inferred(model, request.ids(), contents, request.top_n)
+        return Response(reply, media_type="application/json")
 
     return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
 
@@ -47,13 +51,31 @@ def _suits_loop(context: Context, model: Served, contents: list[Content]) -> boo
     )
 
 
-def _results(model: Served, request: InferRequest, contents: list[Content]) -> dict[str, Any]:
-    counted, posterior, statuses, fit = model.analyzer.analyze(contents)
+def inferred(
+    model: Served, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int = 1
+) -> bytes:
+    """The reply of /infer, as JSON."""
+    parts = (
+        json_items(_results(model, ids[rows], contents[rows], top_n, n_threads))
+        for rows in steps(model, len(contents))
+    )
+    return json_results(model.id, parts)
+
+
+def steps(model: Served, n_documents: int) -> Iterator[slice]:
+    size = max(1, _STEP_PROBABILITIES // len(model.labels))
+    return (slice(start, start + size) for start in range(0, n_documents, size))
+
+
+def _results(
+    model: Served, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int
+) -> list[dict[str, Any]]:
+    counted, posterior, statuses, fit = model.analyzer.analyze(contents, n_threads)
     theta, labels = posterior.theta, model.labels
-    shown = min(request.top_n or len(labels), len(labels))
+    shown = min(top_n or len(labels), len(labels))
     order = np.argsort(-theta, axis=1, kind="stable")[:, :shown]
     rows = zip(
-        request.ids(),
+        ids,
         statuses.tolist(),
         counted.n_tokens.tolist(),
         counted.n_known.tolist(),
@@ -85,11 +107,11 @@ def _results(model: Served, request: InferRequest, contents: list[Content]) -> d
                 ),
             }
         )
-    return {"model_id": model.id, "results": results}
+    return results
 
 
 def bounded(model: Served, request: DocumentsBody, limits: Limits) -> list[Content]:
-    """The request's contents, unless their topic mixes would take too much memory."""
+    """The request's contents, unless their topic mixes would make too large a reply."""
     contents = request.contents(limits)
     if len(contents) * len(model.labels) > limits.max_batch_probabilities:
         what = f"{len(contents):,} documents times {len(model.labels):,} topics"

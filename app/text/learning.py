@@ -80,10 +80,8 @@ def preview_tokens(
     unlimited = {"min_df": options.min_df or 1, "max_df": options.max_df or 1.0}
     options = options.model_copy(update=unlimited)
     pipeline, _ = _learn(corpus, lambda: contents, options, None, (), lambda: None)
-    return [
-        [pipeline.words[word] for token in pipeline.tokens(content) for word in token.words]
-        for content in contents
-    ], pipeline.settings
+    counted = map(pipeline.counted_words, contents)
+    return [[pipeline.words[word] for word in words] for words in counted], pipeline.settings
 
 
 def _encode(

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from app.core.errors import quoted
+from app.core.validation import FailsFast
 from app.text.languages import NAMES, language_code
 from app.text.word_lists import WordLists, distinct, grouped
 
@@ -16,7 +17,7 @@ Synonyms = Annotated[dict[StopWord, Entries], Field(max_length=MAX_ENTRIES)]
 _MAX_DOCUMENTS = 2**31 - 1
 
 
-class Preprocessing(BaseModel):
+class Preprocessing(FailsFast):
     """How text becomes words. What is left out is chosen to suit the corpus."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)

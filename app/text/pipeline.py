@@ -1,8 +1,10 @@
 """A model's text processing, fixed at training."""
 
 import heapq
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
@@ -91,30 +93,49 @@ class TextPipeline:
         )
         return codes[places] >> 32, np.searchsorted(starts, places, "right") - 1
 
+    def counted_words(self, content: Content) -> list[int]:
+        """The `words` of its tokens, in order. With no offsets to find, this is far faster."""
+        outcomes, negations = self.lexicon.read(*self._codes([content]))
+        known = outcomes >= 0
+        words: list[int] = []
+        negated = negations[known].tolist() if len(negations) else repeat(-1)
+        for word, negation in zip(outcomes[known].tolist(), negated, strict=False):
+            words += (word, *self.lexicon.parts.get(word, ()))
+            if negation >= 0:
+                words.append(negation)
+        return words
+
     def tokens(self, content: Content) -> list[Token]:
         """Every word in order, a phrase as one. Ready-made tokens stand as if joined by spaces."""
+        return list(self.iter_tokens(content))
+
+    def iter_tokens(self, content: Content) -> Iterator[Token]:
         text = content if isinstance(content, str) else " ".join(content)
-        spans = list(
+        found = (
             self._text_spans(content) if isinstance(content, str) else self._token_spans(content)
         )
-        codes = np.array([span[-1] for span in spans], np.int64)
-        starts = np.array([0, len(codes)], np.int64)
-        outcomes, negations = (column.tolist() for column in self.lexicon.read(codes, starts))
-        negations = negations or [-1] * len(outcomes)
-        tokens: list[Token] = []
-        for (start, end, kind, _), outcome, negation in zip(
-            spans, outcomes, negations, strict=True
+        spans = array("q", chain.from_iterable(found))  # as tuples, five times the memory
+        codes = np.array(spans[3::4], np.int64)
+        outcomes, negations = self.lexicon.read(codes, np.array([0, len(codes)], np.int64))
+        numbers = iter(spans)
+        last: Token | None = None  # held back, since a phrase may go on
+        for start, end, kind, _, outcome, negation in zip(
+            *[numbers] * 4, outcomes.data, negations.data or repeat(-1), strict=False
         ):
-            if outcome == CONTINUED:
-                tokens[-1] = tokens[-1]._replace(text=text[tokens[-1].start : end], end=end)
-            elif outcome >= 0:
+            if outcome == CONTINUED and last:
+                last = last._replace(text=text[last.start : end], end=end)
+            elif outcome >= 0 or kind <= Kind.IGNORED:
+                if last:
+                    yield last
+                if outcome < 0:
+                    last = Token(text[start:end], start, end, _KINDS[outcome], -1)
+                    continue
                 beside = self.lexicon.parts.get(outcome, ())
                 if negation >= 0:
                     beside += (negation,)
-                tokens.append(Token(text[start:end], start, end, "known", outcome, beside))
-            elif kind <= Kind.IGNORED:
-                tokens.append(Token(text[start:end], start, end, _KINDS[outcome], -1))
-        return tokens
+                last = Token(text[start:end], start, end, "known", outcome, beside)
+        if last:
+            yield last
 
     def word_ids(self, text: str) -> list[int]:
         """The words of the vocabulary that a seed word or phrase stands for."""
@@ -166,7 +187,7 @@ class TextPipeline:
         spans = self._chunk_spans(trail.text)
         if not trail.is_moved:
             return spans
-        kept = [(*trail.origin(start, end), kind, code) for start, end, kind, code in spans]
+        kept = ((*trail.origin(start, end), kind, code) for start, end, kind, code in spans)
         taken = [(*span, Kind.IGNORED, IGNORED_SLOT) for span in trail.taken(self._listed_spans)]
         # Each gap has left a pause among the kept spans, so those taken out need only a place.
         return heapq.merge(kept, sorted(taken), key=itemgetter(0))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from app.core.errors import Code, Problem, quoted
+from app.core.json_values import check_values
 from app.core.limits import Limits
 
 _READ_CHARS = 2**18
@@ -50,6 +51,7 @@ class JsonStream:
 
     def __init__(self, stream: TextIO, label: str, limits: Limits, *, is_lenient: bool) -> None:
         self._stream, self._label, self._limits = stream, label, limits
+        self._is_lenient = is_lenient
         self._code: Code = "unreadable_file" if is_lenient else "invalid_request"
         self._decoder = json.JSONDecoder(
             parse_int=_integer,
@@ -173,6 +175,8 @@ class JsonStream:
         if weight > self._limits.max_row_chars:
             what = f"The value at {self.place()}, with {_CONTAINER_CHARS} for each bracket,"
             raise self._limits.exceeded("max_row_chars", what)
+        if not self._is_lenient:
+            check_values(unfinished.encode(), self._limits, f"the value at {self.place()}")
 
     def _line_at(self, position: int) -> int:
         self._line += self._buffer.count("\n", self._counted_to, position)
