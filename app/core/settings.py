@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from app.core.limits import Limits
+from app.core.storage.urls import postgres_url
 
 _SCHEMES = ("sqlite", "postgres", "postgresql", "postgresql+psycopg")
 _DEFAULT_PORT = 8000
@@ -70,7 +70,7 @@ class Settings(BaseSettings, Limits):
             raise ValueError("must start with sqlite:/// or postgresql://")
         if scheme == "sqlite" and (rest in ("/", "/:memory:") or not rest.startswith("/")):
             raise ValueError("must name a file, as in sqlite:////var/lib/slda/slda.db")
-        if not _parses(url):
+        if scheme != "sqlite" and not _parses(url):
             raise ValueError(
                 "must look like postgresql://user:password@host:5432/database, "
                 "with any @ in the password written as %40"
@@ -146,9 +146,8 @@ def checked_encoder(encoder: str) -> str:
 
 
 def _parses(url: str) -> bool:
-    """A URL that is split wrongly would put part of its password in the driver's messages."""
     try:
-        return "@" not in (make_url(url).host or "")
+        return bool(postgres_url(url))
     except (ArgumentError, ValueError):
         return False
 

@@ -21,6 +21,7 @@ from app.server.gateway.admission import Admission, Lane, make_lanes
 from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
+from app.server.gateway.typos import Typos
 from app.server.keys.openapi import describe_keys
 from app.server.monitoring.logs import configure_logs
 from app.server.monitoring.metrics import Metrics
@@ -31,10 +32,13 @@ from app.server.routers import ROUTERS
 from app.server.web.routes import add_pages
 
 _EXPOSED_HEADERS = [
+    "Allow",
     "Content-Disposition",
     "Location",
     "Preference-Applied",
     "Retry-After",
+    "Slda-Model-Id",
+    "Slda-Warnings",
     "WWW-Authenticate",
     "X-Request-ID",
 ]
@@ -96,6 +100,7 @@ def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[
         Middleware(Failures),
         Middleware(Admission, lanes, settings),
         Middleware(Guard, context),
+        Middleware(Typos),
         Middleware(Direct),
     ]
 

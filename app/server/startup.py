@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
+from urllib.parse import unquote
 
 import structlog
 from pydantic import ValidationError
@@ -66,7 +67,10 @@ def describe_database(settings: Settings) -> str:
     url = database_url(settings)
     if url.drivername == "sqlite":
         return str(Path(url.database or "").absolute())
-    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+    place = {name: url.query[name] for name in ("host", "port") if name in url.query}
+    return unquote(
+        url.set(drivername="postgresql", query=place).render_as_string(hide_password=True)
+    )
 
 
 def make_temporary_folder() -> None:

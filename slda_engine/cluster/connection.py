@@ -11,6 +11,8 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
 
+from slda_engine.cluster.version import ENGINE, version_task
+
 CONNECT_SECONDS = 10.0  # ample on a private network, and a wrong address still fails soon
 WORKER_SECONDS = 120.0  # time for a worker to be restarted
 _POLL_SECONDS = 0.5  # how soon a cancel or a lost worker is noticed
@@ -46,6 +48,7 @@ class Connection:
                 )
             self._tick()
             time.sleep(_POLL_SECONDS)
+        self._check_versions(workers)
         return dict(sorted(workers.items()))
 
     def send(self, value: object, worker: str) -> Future[Any]:
@@ -71,6 +74,16 @@ class Connection:
                 raise WorkerLost
         with self._sorting_failures(tasks):
             return list(self._client.gather(list(tasks.values())))
+
+    def _check_versions(self, workers: Iterable[str]) -> None:
+        tasks = {worker: self.start(worker, version_task()) for worker in workers}
+        for worker, version in zip(tasks, self.results(tasks), strict=True):
+            if version != ENGINE:
+                raise ConnectionError(
+                    f"The Dask worker at {worker} runs another version of slda (its engine is "
+                    f"{version or 'older or missing'}, and ours is {ENGINE}). "
+                    "Install this version there, and restart the worker."
+                )
 
     def _have_ended(self, tasks: dict[str, Future[Any]]) -> bool:
         with self._sorting_failures(tasks), self._client.as_current():

@@ -1,7 +1,9 @@
 """Training on real Dask processes, on loopback."""
 
+import shutil
 import socket
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,6 +121,24 @@ def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
         cluster.ensure_workers(1)
         with pytest.raises(ConnectionError, match=f"{cluster.address} was lost"):
             train(dask_scheduler=cluster.address, callback=At(0.1, lambda: kill(cluster.scheduler)))
+
+
+@pytest.mark.parametrize("change", ["a changed kernel", "a release with no version"])
+def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkeypatch, change):
+    engine = shutil.copytree(Path(chain.__file__).parents[1], tmp_path / "slda_engine")
+    if change == "a changed kernel":
+        with (engine / "collapsed" / "kernels.py").open("a") as source:
+            source.write("CHANGED = True\n")
+    else:
+        (engine / "cluster" / "version.py").unlink()
+    shared_cluster.ensure_workers(1)
+    monkeypatch.chdir(tmp_path)  # where the next worker looks first
+    shared_cluster.ensure_workers(n_workers := len(shared_cluster.workers) + 1)
+    try:
+        with pytest.raises(ConnectionError, match="runs another version of slda"):
+            train(dask_scheduler=shared_cluster.address)
+    finally:
+        kill(shared_cluster.workers[n_workers - 1])
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):

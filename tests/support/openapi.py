@@ -30,3 +30,25 @@ def example_request(document, path, operation, **in_path):
         name = content["schema"].get("$ref", "").rpartition("/")[2]
         [body] = first_example(content) or first_example(document["components"]["schemas"][name])
     return path, query, body
+
+
+def fields_of(document, schema):
+    """The names of a body's fields, at any depth."""
+    names, seen, left = set(), set(), [schema]
+    while left:
+        node = left.pop()
+        if isinstance(node, list):
+            left += node
+        elif isinstance(node, dict):
+            if (name := node.get("$ref", "").rpartition("/")[2]) and name not in seen:
+                seen.add(name)
+                left.append(document["components"]["schemas"][name])
+            names.update(node.get("properties", ()))
+            left += node.values()
+    return names
+
+
+def operations(document):
+    """Deletions come last, parts before wholes, so that the others find something."""
+    found = [(method, path) for path, methods in document["paths"].items() for method in methods]
+    return sorted(found, key=lambda o: (o[0] == "delete", "alias" not in o[1], -len(o[1])))

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import Base
+from app.core.storage.urls import postgres_url
 from app.core.storage.workspaces import DEFAULT_WORKSPACE, sessions_within
 
 # Opens a write transaction: `Database.write`, or a job's `Attempt.write`, which is fenced.
@@ -69,8 +70,8 @@ class Database:
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir.absolute() / "slda.db"))
-    url = make_url(settings.database_url)
-    return url if url.drivername == "sqlite" else url.set(drivername="postgresql+psycopg")
+    is_sqlite = settings.database_url.startswith("sqlite")
+    return (make_url if is_sqlite else postgres_url)(settings.database_url)
 
 
 def find(session: Session, table: type[Row], key: str, *, lock: bool = False) -> Row:
@@ -124,8 +125,9 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def _postgres_engines(url: URL, lease_seconds: float) -> tuple[Engine, Engine]:
     defaults = {"connect_timeout": "5", "tcp_user_timeout": "30000", "client_encoding": "utf8"}
     url = url.set(query={**defaults, **url.query})
-    reader = _engine(url, pool_pre_ping=True, isolation_level="AUTOCOMMIT")
-    writer = _engine(url, pool_pre_ping=True)
+    # Behind a pooler, the next transaction may run where a prepared statement is unknown.
+    options = {"pool_pre_ping": True, "connect_args": {"prepare_threshold": None}}
+    reader, writer = _engine(url, isolation_level="AUTOCOMMIT", **options), _engine(url, **options)
 
     # A process frozen inside a transaction would hold its row locks for ever.
     limit = f"SET LOCAL idle_in_transaction_session_timeout = {int(max(lease_seconds, 5) * 1000)}"

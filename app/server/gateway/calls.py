@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fastapi.routing import iter_route_contexts
+from fastapi import params
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.routing import BaseRoute
 from starlette.types import Scope
 
@@ -13,13 +15,15 @@ from app.http.access import Access, access_of
 
 _CALL = "slda.call"
 
-_Entry = tuple[re.Pattern[str], str, Access, BaseRoute]
+_Facts = tuple[str, Access, tuple[str, ...] | None]
+_Entry = tuple[re.Pattern[str], BaseRoute, _Facts]
 
 
 @dataclass(slots=True)
 class Call:
     route: str  # as declared, so it holds nothing that the caller wrote
     access: Access
+    parameters: tuple[str, ...] | None  # that its query takes; None outside the API
     headers: dict[bytes, bytes]
     key_id: str | None = None
     workspace: str | None = None  # the key's
@@ -36,21 +40,33 @@ class RouteTable:
         for route in iter_route_contexts(routes):
             for method in route.methods or ("GET", "HEAD"):  # a mount declares none
                 access = access_of(route.endpoint or route.app, method)
-                entry = route.path_regex, str(route.path_format), access, route.original_route
-                self._by_method[method].append(entry)
+                facts = str(route.path_format), access, _query_parameters(route)
+                self._by_method[method].append((route.path_regex, route.original_route, facts))
 
     def begin_call(self, scope: Scope) -> Call:
         call = scope[_CALL] = Call(*self._match(scope), dict(scope["headers"]))
         return call
 
-    def _match(self, scope: Scope) -> tuple[str, Access]:
+    def _match(self, scope: Scope) -> _Facts:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        for pattern, declared, access, route in self._by_method.get(scope["method"], ()):
+        for pattern, route, (declared, access, parameters) in self._by_method.get(
+            scope["method"], ()
+        ):
             if match := pattern.match(path):
                 if access.is_direct:
                     scope.update(route=route, path_params=match.groupdict())
-                return declared, access
-        return "unmatched", access_of(None, scope["method"])
+                return declared, access, parameters
+        return "unmatched", access_of(None, scope["method"]), None
+
+
+def _query_parameters(route: RouteContext) -> tuple[str, ...] | None:
+    if not (getattr(route, "include_in_schema", False) and hasattr(route, "dependant")):
+        return None
+    elsewhere = (params.Path, params.Header)  # the fields of a query's model are of no such class
+    fields = (
+        f for f in get_flat_params(route.dependant) if not isinstance(f.field_info, elsewhere)
+    )
+    return tuple(dict.fromkeys(field.validation_alias or field.alias for field in fields))
 
 
 def call_of(scope: Scope) -> Call:

@@ -6,9 +6,13 @@ from app.http.access import KeyScope
 from app.server.demo.tickets import SUBJECTS, make_tickets
 from app.server.keys.service import create_key
 from tests.support.api import Api, ok
+from tests.support.openapi import example_request, fields_of
 from tests.support.operating import bearer
 
 N_TICKETS = 240
+KINDS_OF_ID = ("corpus_id", "model_id", "batch_id", "search_id", "job_id")
+# These are options, or pick a part of what another id has named. A new name goes here or above.
+PARTS = {"document_id", "document_ids", "topic", "on_duplicate_id", "with_id"}
 
 
 @contextmanager
@@ -45,3 +49,36 @@ def furnish(team, word):
         "job_id": search["job_id"],  # still queued, so that it could be canceled
         "name": word,
     }
+
+
+def slots(document, operation):
+    """(place, name, kind) for each id that the operation takes."""
+    found = [(p["in"], p["name"]) for p in operation.get("parameters", [])]
+    found += [("body", n) for n in sorted(fields_of(document, operation.get("requestBody", {})))]
+    for place, name in found:
+        if kind := next((kind for kind in KINDS_OF_ID if name.endswith(kind)), None):
+            yield place, name, kind
+        elif (place, name) == ("path", "name"):
+            yield place, name, name
+        elif place == "path" or name.endswith(("_id", "_ids")):
+            assert name in PARTS, f"What does {name} of {operation['operationId']} name?"
+
+
+def send(team, document, method, template, slot=None, value=None):
+    """The operation's example on the team's own things, but for one slot."""
+    operation, ids = document["paths"][template][method], team.ids
+    place, name, _ = slot or (None, None, None)
+    in_path = ids | ({name: value} if place == "path" else {})
+    request = example_request(document, template, operation, **in_path)
+    if request is None:
+        assert slot is None or slot[2] is None, f"{template} takes an id, and needs an example"
+        file = team.get(f"/v1/models/{ids['model_id']}/export").content
+        return team.request(method, template, params=slot and {name: value}, files={"file": file})
+    path, query, body = request
+    parts = {"query": query, "body": body and dict(body)}
+    for own_place, own_name, kind in slots(document, operation):
+        if own_name in (parts.get(own_place) or ()):
+            parts[own_place][own_name] = ids[kind]
+    if place in parts:
+        parts[place] = (parts[place] or {}) | {name: value}
+    return team.request(method, path, params=query | parts["query"], json=parts["body"])

@@ -8,15 +8,12 @@ from app.http.routing import api_router
 from app.models.store import find_model
 from app.server import main
 from app.server.schema import METADATA
-from tests.server.workspaces.teams import furnish, member
+from tests.server.workspaces.teams import furnish, member, send, slots
 from tests.support.api import ok, serve
 from tests.support.databases import KINDS, empty_database
-from tests.support.openapi import example_request
+from tests.support.openapi import operations
 
 SECRET = "quillfeather"
-KINDS_OF_ID = ("corpus_id", "model_id", "batch_id", "search_id", "job_id")
-# These are options, or pick a part of what another id has named. A new name goes here or above.
-PARTS = {"document_id", "document_ids", "topic", "on_duplicate_id", "with_id"}
 
 
 def leaky_router():
@@ -41,55 +38,6 @@ def teams(request, tmp_path_factory):
         with serve(url, auth="keys") as api, member(api, "default") as a, member(api, "b") as b:
             b.ids, a.ids = furnish(b, "ours"), furnish(a, SECRET)
             yield a, b
-
-
-def fields_of(document, schema):
-    """The names of a body's fields, at any depth."""
-    names, seen, left = set(), set(), [schema]
-    while left:
-        node = left.pop()
-        if isinstance(node, list):
-            left += node
-        elif isinstance(node, dict):
-            if (name := node.get("$ref", "").rpartition("/")[2]) and name not in seen:
-                seen.add(name)
-                left.append(document["components"]["schemas"][name])
-            names.update(node.get("properties", ()))
-            left += node.values()
-    return names
-
-
-def slots(document, operation):
-    """(place, name, kind) for each id that the operation takes."""
-    found = [(p["in"], p["name"]) for p in operation.get("parameters", [])]
-    found += [("body", n) for n in sorted(fields_of(document, operation.get("requestBody", {})))]
-    for place, name in found:
-        if kind := next((kind for kind in KINDS_OF_ID if name.endswith(kind)), None):
-            yield place, name, kind
-        elif (place, name) == ("path", "name"):
-            yield place, name, name
-        elif place == "path" or name.endswith(("_id", "_ids")):
-            assert name in PARTS, f"What does {name} of {operation['operationId']} name?"
-
-
-def send(team, document, method, template, slot=None, value=None):
-    """The operation's example on the team's own things, but for one slot."""
-    operation, ids = document["paths"][template][method], team.ids
-    place, name, _ = slot or (None, None, None)
-    in_path = ids | ({name: value} if place == "path" else {})
-    request = example_request(document, template, operation, **in_path)
-    if request is None:
-        assert not slot, f"{template} takes an id, and needs an example"
-        file = team.get(f"/v1/models/{ids['model_id']}/export").content
-        return team.request(method, template, files={"file": file})
-    path, query, body = request
-    parts = {"query": query, "body": body and dict(body)}
-    for own_place, own_name, kind in slots(document, operation):
-        if own_name in (parts.get(own_place) or ()):
-            parts[own_place][own_name] = ids[kind]
-    if place in parts:
-        parts[place] = (parts[place] or {}) | {name: value}
-    return team.request(method, path, params=query | parts["query"], json=parts["body"])
 
 
 def finds_nothing(reply, template, name):
@@ -118,13 +66,6 @@ def leaks(owner, stranger, document, method, template):
                 yield where, reply.status_code, reply.text[:200]
 
 
-def operations(document):
-    """Deletions come last, parts before wholes, so that the others find something."""
-    found = [(method, path) for path, methods in document["paths"].items() for method in methods]
-    found = [(method, path) for method, path in found if "leaky" not in path]
-    return sorted(found, key=lambda o: (o[0] == "delete", "alias" not in o[1], -len(o[1])))
-
-
 def everything_of(team):
     """Its rows in every table, as the database has them."""
     with team.context.db.reader.connect() as connection:
@@ -143,17 +84,18 @@ def test_a_route_that_forgets_is_caught(teams):
 def test_no_route_shows_or_touches_another_workspace(teams):
     owner, stranger = teams
     document = ok(owner.get("/openapi.json"))
-    for method, template in operations(document):  # fills the caches with what could leak
+    routes = [route for route in operations(document) if "leaky" not in route[1]]
+    for method, template in routes:  # fills the caches with what could leak
         if method == "get" or template.endswith(("/infer", "/labels")):
             send(owner, document, method, template)
     before = everything_of(owner)
     assert len(before) > 200
 
-    found = [leak for o in operations(document) for leak in leaks(owner, stranger, document, *o)]
+    found = [leak for o in routes for leak in leaks(owner, stranger, document, *o)]
     assert found == []
 
     statuses = {}
-    for method, template in operations(document):
+    for method, template in routes:
         reply = send(stranger, document, method, template)
         statuses[method, template] = reply.status_code
         assert not [mark for mark in owner.ids.values() if mark in reply.text], template
