@@ -20,6 +20,14 @@ def membership(clusters: Clusters, n_clusters: int) -> csr_array:
     return csr_array(cells, (len(clusters), n_clusters))
 
 
+def ranks_within(clusters: Clusters) -> NDArray[np.intp]:
+    """For each point, how many earlier ones are in its cluster."""
+    order = np.argsort(clusters, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(clusters[order], clusters[order])
+    return ranks
+
+
 def centres_of(points: Points, clusters: Clusters, n_clusters: int) -> Points:
     members = membership(clusters, n_clusters)
     return np.asarray(members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None])

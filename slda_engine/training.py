@@ -36,6 +36,7 @@ _LEAST_SPIKE_LEFT = 0.6
 # In tokens: holds a short text to its main topic, but not a word of another. One that came from
 # the same words weighs less.
 _MAIN_TOPIC_WEIGHT, _MAIN_TOPIC_WEIGHT_BY_WORDS = 5.0, 1.0
+_TAUGHT_WEIGHT = 2.0  # in documents of mean length
 
 
 class Trained(NamedTuple):
@@ -90,7 +91,7 @@ def train(
             n_inherited = 0 if base is None else base.n_topics
             found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
             steering = steering._replace(start_topics=found.topics.astype(np.int32))
-            weight = _MAIN_TOPIC_WEIGHT if evidence.has_vectors else _MAIN_TOPIC_WEIGHT_BY_WORDS
+            weight = _main_topic_weight(evidence)
         filler = shares * np.bincount(bags.words, bags.counts, n_words)
         corpus = _Corpus(content, filler, steering, weight)
         if settings.method == "vb":
@@ -111,6 +112,12 @@ def train(
         warnings.append("Only the collapsed method runs on Dask, so vb trained on one machine.")
     report(1.0, "done")
     return Trained(parameters, history, warnings)
+
+
+def _main_topic_weight(evidence: Evidence) -> float:
+    if (evidence.labels >= 0).any():  # a long text's words must not lead a topic from its label
+        return max(_MAIN_TOPIC_WEIGHT, _TAUGHT_WEIGHT * float(evidence.counts.sum(axis=1).mean()))
+    return _MAIN_TOPIC_WEIGHT if evidence.has_vectors else _MAIN_TOPIC_WEIGHT_BY_WORDS
 
 
 def _by_vb(

@@ -12,7 +12,7 @@ from slda_engine.clustering import (
 )
 from slda_engine.geometry import Points, principal_components, truncated_svd, unit
 from slda_engine.main_topics.evidence import Evidence
-from slda_engine.main_topics.graph import Graph, word_rows
+from slda_engine.main_topics.graph import Graph
 from slda_engine.threads import Pool
 
 _SPARE_DIMENSIONS = 10  # beyond one for each topic, since some go to style and length
@@ -37,10 +37,9 @@ def discover(
     hinted_topics = np.unique(evidence.hints[evidence.hints >= 0])
     n_topics = len(hinted_topics) + len(free_topics)
     n_dimensions = min(n_topics + _SPARE_DIMENSIONS, _MOST_DIMENSIONS)
-    points = unit(truncated_svd(word_rows(evidence.counts), n_dimensions, random))
+    points = unit(truncated_svd(graph.word_rows, n_dimensions, random))
     if evidence.has_vectors:
-        vectors = unit(evidence.vectors - evidence.vectors.mean(axis=0))
-        points = np.hstack([vectors, _WORDS_BESIDE_VECTORS * points])
+        points = np.hstack([graph.vectors, _WORDS_BESIDE_VECTORS * points])
     points = principal_components(graph.smoothed(points), n_dimensions)
     tick()
     views = {"smoothed": unit(points), "spectral": graph.spectral(points, n_topics)}

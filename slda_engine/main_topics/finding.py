@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_engine.clustering import Clusters
+from slda_engine.clustering import Clusters, ranks_within
 from slda_engine.main_topics.discovery import discover
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph
 from slda_engine.main_topics.refinement import Beliefs, Scorer, crowding_of, refine
 from slda_engine.main_topics.regrouping import regroup
+from slda_engine.main_topics.teaching import Teacher
 from slda_engine.threads import Pool
 
 # The longer a text and the finer the topics, the less it is about one of them, and the better its
@@ -56,16 +57,12 @@ def find_main_topics(
     tick: Callable[[], None],
 ) -> Found:
     """The first `n_inherited` topics are a base model's: one with no hint gets no documents."""
-    sample = _sample(evidence.hints, max(_SAMPLE, _SAMPLE_PER_TOPIC * n_topics), seed)
+    sample = sample_of(evidence, n_topics, seed)
     sampled = evidence.take(sample)
-    free = np.setdiff1d(np.arange(n_inherited, n_topics), sampled.hints)[: len(sample)]
     graph = Graph(sampled, n_topics, pool, tick)
-    first = discover(sampled, graph, free, seed, pool, tick)
-    beliefs = refine(sampled, graph, first, n_topics, tick)
-    if crowding := crowding_of(settled := beliefs.argmax(axis=1)):
-        regrouped = regroup(graph, settled, free, crowding, tick)
-        if not np.array_equal(regrouped, settled):
-            beliefs = refine(sampled, graph, regrouped, n_topics, tick)
+    beliefs = beliefs_by_cutting(sampled, graph, n_topics, n_inherited, seed, pool, tick)
+    if is_taught := (sampled.labels >= 0).any():
+        beliefs = Teacher(sampled, graph, seed).beliefs(sampled.labels, beliefs, tick)
     topics = np.full(len(evidence.hints), -1)
     topics[sample] = beliefs.argmax(axis=1)
     scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)
@@ -73,9 +70,31 @@ def find_main_topics(
         tick()
         rows = rest[start : start + _ROWS_AT_ONCE]
         topics[rows] = scorer.scores(evidence.take(rows)).argmax(axis=1)
-    return Found(
-        np.where(evidence.labels < 0, topics, evidence.labels), sample, _doubted(beliefs, graph)
-    )
+    topics = np.where(evidence.labels < 0, topics, evidence.labels)
+    return Found(topics, sample, beliefs if is_taught else _doubted(beliefs, graph))
+
+
+def beliefs_by_cutting(
+    evidence: Evidence,
+    graph: Graph,
+    n_topics: int,
+    n_inherited: int,
+    seed: int,
+    pool: Pool,
+    tick: Callable[[], None],
+) -> Beliefs:
+    """All zero if labels alone tell every topic, since a cut is then the poorer guide."""
+    hints, labels = evidence.hints, evidence.labels
+    free = np.setdiff1d(np.arange(n_inherited, n_topics), hints)[: len(hints)]
+    if not len(free) and (labels >= 0).any() and np.array_equal(hints, labels):
+        return np.zeros((len(hints), n_topics), np.float32)
+    first = discover(evidence, graph, free, seed, pool, tick)
+    beliefs = refine(evidence, graph, first, n_topics, tick)
+    if crowding := crowding_of(settled := beliefs.argmax(axis=1)):
+        regrouped = regroup(graph, settled, free, crowding, tick)
+        if not np.array_equal(regrouped, settled):
+            beliefs = refine(evidence, graph, regrouped, n_topics, tick)
+    return beliefs
 
 
 def _doubted(beliefs: Beliefs, graph: Graph) -> Beliefs:
@@ -84,12 +103,13 @@ def _doubted(beliefs: Beliefs, graph: Graph) -> Beliefs:
     return np.asarray(doubted / doubted.sum(axis=1, keepdims=True))
 
 
-def _sample(hints: Clusters, size: int, seed: int) -> NDArray[np.intp]:
+def sample_of(evidence: Evidence, n_topics: int, seed: int) -> NDArray[np.intp]:
     """In random order, since ties between neighbours would otherwise follow the file's order."""
-    order = np.random.default_rng(seed).permutation(len(hints))
-    by_hint = order[np.argsort(hints[order], kind="stable")]
-    ranks = np.arange(len(hints)) - np.searchsorted(hints[by_hint], hints[by_hint])
-    is_kept = np.zeros(len(hints), np.bool_)
-    is_kept[by_hint] = (ranks < _HINTS_KEPT) & (hints[by_hint] >= 0)
-    places = np.argsort(~is_kept[order], kind="stable")[:size]
-    return order[np.sort(places)]
+    size = max(_SAMPLE, _SAMPLE_PER_TOPIC * n_topics)
+    order = np.random.default_rng(seed).permutation(len(evidence.hints))
+    hints, labels = evidence.hints[order], evidence.labels[order]
+    is_kept = (hints >= 0) & (ranks_within(hints) < _HINTS_KEPT)
+    # Labelled documents come before all others, up to half of the sample and evenly by label.
+    ranks = np.where(labels >= 0, ranks_within(labels), len(order))
+    is_first = (labels >= 0) & (ranks.argsort(kind="stable").argsort() < size // 2)
+    return order[np.sort(np.lexsort((~is_kept, ~is_first))[:size])]

@@ -28,12 +28,6 @@ _REPULSION = 8.0  # less leaves near topics joined, and much more tears a topic 
 _MOMENTUM = 0.7  # averages out the noise of the random repellers
 
 
-def word_rows(counts: csr_array) -> csr_array:
-    return weighted_words(
-        counts, np.interp(counts.nnz / counts.shape[0], _WORDS_FOR_FULL_RARITY, (0, 1))
-    )
-
-
 class Graph:
     def __init__(
         self, evidence: Evidence, n_topics: int, pool: Pool, tick: Callable[[], None]
@@ -41,7 +35,13 @@ class Graph:
         n_documents = evidence.counts.shape[0]
         n_wide = min(int(np.clip(n_documents / n_topics / 3, *_NEIGHBOURS)), n_documents // 2)
         n_close = min(_CLOSE_NEIGHBOURS, 2 * n_wide, n_documents // 2)
-        nearest, is_alike = _nearest(evidence, max(n_wide, n_close), pool, tick)
+        rarity = np.interp(evidence.counts.nnz / n_documents, _WORDS_FOR_FULL_RARITY, (0, 1))
+        # What likeness is measured on, each row at length 1.
+        self.word_rows = weighted_words(evidence.counts, rarity)
+        self.vectors = unit(evidence.vectors - evidence.vectors.mean(axis=0))
+        nearest, is_alike = _nearest(
+            self.word_rows, evidence.wording, self.vectors, max(n_wide, n_close), pool, tick
+        )
         # Each row averages over a document's neighbours: many evenly, or the closest by rank.
         self.wide = _averaging(nearest[:, :n_wide], is_alike[:, :n_wide])
         by_rank = np.minimum(2 / np.arange(1, n_close + 1), 1)
@@ -89,21 +89,26 @@ def _repulsion(points: Points, others: Points) -> Points:
 
 
 def _nearest(
-    evidence: Evidence, n_neighbours: int, pool: Pool, tick: Callable[[], None]
+    word_rows: csr_array,
+    wording: csr_array,
+    vectors: Points,
+    n_neighbours: int,
+    pool: Pool,
+    tick: Callable[[], None],
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Each document's neighbours, nearest first, and whether each has anything in common."""
-    shares = dict(_SHARES_WITH_VECTORS if evidence.has_vectors else _SHARES_WITHOUT)
-    if not evidence.wording.nnz:
+    shares = dict(_SHARES_WITH_VECTORS if vectors.size else _SHARES_WITHOUT)
+    if not wording.nnz:
         shares["counts"] += shares["wording"]
-    parts = {"counts": word_rows(evidence.counts), "wording": weighted_words(evidence.wording)}
+    parts = {"counts": word_rows, "wording": weighted_words(wording)}
     words = hstack([rows * shares[name] ** 0.5 for name, rows in parts.items()], "csr", np.float32)
     by_word = words.T.tocsr()
-    vectors = unit(evidence.vectors - evidence.vectors.mean(axis=0)) * shares["vectors"] ** 0.5
+    vectors = vectors * shares["vectors"] ** 0.5
 
     def of_rows(first: int) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         rows = slice(first, first + _ROWS_AT_ONCE)
         distances = -(words[rows] @ by_word).toarray()
-        if evidence.has_vectors:
+        if vectors.size:
             distances -= vectors[rows] @ vectors.T
         np.fill_diagonal(distances[:, first:], np.inf)
         near = np.argpartition(distances, n_neighbours - 1)[:, :n_neighbours]
