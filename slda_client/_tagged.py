@@ -1,19 +1,31 @@
 """What a model and a batch both have: a corpus whose documents carry topics."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, Unpack
 
+from slda_client._finding_requests import CompareOptions, ImpactOptions
 from slda_client._requests import AssignmentOptions, FilePath, TrendOptions
-from slda_client._transport import Resource, route
-from slda_client.replies import Trends
+from slda_client._transport import Reply, Resource, route
+from slda_client.replies import Comparison, Impact, SuitableColumns, Trends
 
 
 class Tagged(Resource):
     _collection: ClassVar[str]
 
     def trends(self, resource_id: str, /, **options: Unpack[TrendOptions]) -> Trends:
-        query = {name.rstrip("_"): value for name, value in options.items()}
-        return self._transport.get(Trends, route(self._collection, resource_id, "trends"), **query)
+        return self._get(Trends, resource_id, "trends", options)
+
+    def compare(self, resource_id: str, /, **options: Unpack[CompareOptions]) -> Comparison:
+        """Between the values of a `column`, or between periods."""
+        return self._get(Comparison, resource_id, "compare", options)
+
+    def impact(self, resource_id: str, /, column: str, **options: Unpack[ImpactOptions]) -> Impact:
+        """How the score in `column` goes with each topic."""
+        return self._get(Impact, resource_id, "impact", {"column": column, **options})
+
+    def columns(self, resource_id: str, /, *, latest: bool | None = None) -> SuitableColumns:
+        return self._get(SuitableColumns, resource_id, "columns", {"latest": latest})
 
     def download_assignments(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[AssignmentOptions]
@@ -34,3 +46,14 @@ class Tagged(Resource):
 
     def delete(self, resource_id: str, /) -> None:
         self._transport.delete(route(self._collection, resource_id))
+
+    def _get(
+        self, reply: type[Reply], resource_id: str, part: str, options: Mapping[str, object]
+    ) -> Reply:
+        path = route(self._collection, resource_id, part)
+        return self._transport.get(reply, path, **_as_query(options))
+
+
+def _as_query(options: Mapping[str, object]) -> dict[str, object]:
+    """`from_` stands for `from`."""
+    return {name.rstrip("_"): value for name, value in options.items()}

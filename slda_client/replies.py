@@ -7,11 +7,16 @@ also reads the replies of later services.
 import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
-
-class _Reply(BaseModel):
-    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+from slda_client._finding_replies import ComparedGroup as ComparedGroup
+from slda_client._finding_replies import Comparison as Comparison
+from slda_client._finding_replies import Control as Control
+from slda_client._finding_replies import Impact as Impact
+from slda_client._finding_replies import SuitableColumns as SuitableColumns
+from slda_client._finding_replies import TopicDifference as TopicDifference
+from slda_client._finding_replies import TopicImpact as TopicImpact
+from slda_client._reply import _FromCorpus, _Reply
 
 
 class Problem(_Reply):
@@ -198,7 +203,7 @@ class Topic(_Reply):
     empty: bool
     n_words: int
     n_documents: int | None = None
-    quotes: list[str] = []
+    quotes: list[str] = Field(default_factory=list)
     document_share: float
     mean_probability: float
     coherence: float | None
@@ -314,12 +319,6 @@ class SimilarDocument(_Excerpt):
     similarity: float
 
 
-class _FromCorpus(_Reply):
-    model_id: str
-    corpus_id: str
-    warnings: list[str]
-
-
 class Similar(_FromCorpus):
     status: str
     items: list[SimilarDocument]
@@ -359,7 +358,7 @@ class Batch(_MadeByJob):
     model_id: str
     corpus_id: str
     corpus_version: int
-    warnings: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
 
 
 class SearchPoint(Measures):

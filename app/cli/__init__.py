@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import append, backup, inference, models, operations, train
+from app.cli import append, backup, findings, inference, models, operations, train
 
 cli = typer.Typer(
     help="Train sparse topic models, serve them, and label words as slab or spike.",
@@ -18,6 +18,8 @@ for command in (
     models.topics,
     inference.infer,
     inference.labels,
+    findings.compare,
+    findings.impact,
     models.rename,
     models.download,
     models.models,

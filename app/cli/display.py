@@ -32,7 +32,7 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
         rows += [[*cells, first], *([*[""] * len(cells), other] for other in others)]
     numbers = ["Topic", "Documents", "Share", *(["Like base"] if has_base else [])]
     texts = ["Name", "Quotes" if quotes else "Words"]
-    _print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
+    print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
 
 
 def print_models(models: list[Model], aliases: dict[str, list[str]]) -> None:
@@ -40,10 +40,10 @@ def print_models(models: list[Model], aliases: dict[str, list[str]]) -> None:
         [m.id, m.status, str(m.n_topics), ", ".join(aliases.get(m.id, [])), m.name or ""]
         for m in models
     ]
-    _print_table([Column("Id", no_wrap=True), "Status", "Topics", "Aliases", "Name"], rows)
+    print_table([Column("Id", no_wrap=True), "Status", "Topics", "Aliases", "Name"], rows)
 
 
-def _print_table(columns: list[Column | str], rows: list[list[str]]) -> None:
+def print_table(columns: list[Column | str], rows: list[list[str]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*map(one_line, row))
