@@ -1,11 +1,18 @@
 """The one way that the engine compiles its hot loops."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba import extending
+
+from slda_engine.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A call leaves out the first argument of the definition, which is numba's typing context.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 # Enough to vectorise sums. The flags that assume away NaN and infinity stay off.
 _FAST_MATH = frozenset({"reassoc", "contract", "nsz", "arcp"})
@@ -20,24 +27,32 @@ def kernel(
 ) -> Any:
     """Compile a function with numba, to run without the GIL. Division follows NumPy's rules.
 
-    Machine code is cached on disk if any cache folder is writable. Numba checks only the file of
-    the kernel itself, so after editing a kernel that other files call, delete their `*.nbi` files.
+    Machine code is cached on disk if any cache folder is writable.
     """
-    options: dict[str, Any] = {
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": set(_FAST_MATH) if fastmath else False,
-        "inline": "always" if inline else "never",
-    }
+    options = _options(fastmath)
+    options.update(nogil=True, inline="always" if inline else "never")
 
     def decorate(target: Function) -> Function:
-        try:
-            compiled = numba.njit(cache=True, **options)(target)
-        except RuntimeError:  # no writable cache folder
-            compiled = numba.njit(**options)(target)
+        compiled: Any = numba.njit(**options)(target)
+        with suppress(RuntimeError):  # no writable cache folder
+            compiled._cache = KernelCache(target)
         return cast(Function, compiled)
 
     return decorate if function is None else decorate(function)
+
+
+@overload
+def helper(function: Function, /) -> Function: ...
+@overload
+def helper(*, fastmath: bool) -> Callable[[Function], Function]: ...
+def helper(function: Callable[..., Any] | None = None, /, *, fastmath: bool = False) -> Any:
+    """Part of a kernel. It allocates nothing, so it need not count references to its arrays."""
+    decorate = extending.register_jitable(_nrt=False, **_options(fastmath))
+    return decorate if function is None else decorate(function)
+
+
+def _options(fastmath: bool) -> dict[str, Any]:
+    return {"error_model": "numpy", "fastmath": set(_FAST_MATH) if fastmath else False}
 
 
 def on_backend(compiled: Function, backend: str) -> Function:
