@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.inference import kernels, reference
+from slda_engine.inference import kernels, passes, reference
 from slda_engine.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.inference.tables import Posterior, Tables
 from slda_engine.jit import on_backend
@@ -35,7 +35,7 @@ class Predictor:
     def __init__(self, parameters: Parameters, backend: Backend = "numba") -> None:
         self.parameters, self.backend = parameters, backend
         self._tables = Tables.of(parameters)
-        self._infer = {"numba": kernels.infer, "numpy": reference.infer}[backend]
+        self._infer = {"numba": passes.infer, "numpy": reference.infer}[backend]
         self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
         self._fill_priors = {"numba": compiled_priors, "numpy": reference_priors}[backend]
         main = parameters.main_topics

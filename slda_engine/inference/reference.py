@@ -82,5 +82,5 @@ def _columns(tables: Tables, words: NDArray[np.int32]) -> Floats:
     beta = np.zeros((len(words), len(tables.alpha)))
     for row, word in zip(beta, words, strict=True):
         entries = slice(tables.starts[word], tables.starts[word + 1])
-        row[tables.topics[entries]] = tables.weights[entries]
+        np.add.at(row, tables.topics[entries], tables.weights[entries])
     return beta

@@ -14,6 +14,8 @@ _MAX_PASSES = 20  # bounds the time for a very long text; reached at about 8,000
 MOMENTUM_TOKENS = 7
 # Plain LDA keeps a spike too small to change any answer, so a word in no topic has a probability.
 _MIN_SPIKE = 1e-30
+GROUP = 4  # entries that the kernel reads at once: a 256-bit vector of float64
+RUN = 8 * GROUP  # entries that it copies at once, which is all that most words have
 
 
 def count_passes(n_tokens: float) -> int:
@@ -27,7 +29,10 @@ def count_passes(n_tokens: float) -> int:
 
 
 class Tables(NamedTuple):
-    """Beta by word: entries `starts[w]:starts[w + 1]` are the topics that have word w."""
+    """Beta by word: entries `starts[w]:starts[w + 1]` are the topics that have word w.
+
+    Entries of no weight fill each word's last group, and one run after the last word.
+    """
 
     starts: NDArray[np.int64]  # V + 1
     topics: NDArray[np.uint32]  # unsigned, which spares kernels the test for a negative index
@@ -41,10 +46,17 @@ class Tables(NamedTuple):
     def of(cls, parameters: Parameters) -> "Tables":
         by_word = parameters.beta.tocsc(copy=True)
         by_word.eliminate_zeros()
+        sizes = np.diff(by_word.indptr)
+        starts = np.cumulative_sum(-(-sizes // GROUP) * GROUP, dtype=np.int64, include_initial=True)
+        places = np.arange(by_word.nnz) + np.repeat(starts[:-1] - by_word.indptr[:-1], sizes)
+        # The fillers' topics vary, or each addition to one would wait for the last.
+        topics = np.arange(starts[-1] + RUN, dtype=np.uint32) % parameters.n_topics
+        weights = np.zeros(starts[-1] + RUN, np.float32)
+        topics[places], weights[places] = by_word.indices, by_word.data
         return cls(
-            by_word.indptr.astype(np.int64),
-            by_word.indices.astype(np.uint32),
-            by_word.data,
+            starts,
+            topics,
+            weights,
             parameters.background.copy(),
             parameters.alpha.copy(),
             max(float(parameters.pi[0]), _MIN_SPIKE),

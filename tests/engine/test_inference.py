@@ -91,6 +91,13 @@ def test_an_answer_ignores_batch_threads_and_other_callers(predictor):
     assert_all_close(map(np.concatenate, zip(*alone, strict=True)), expected, 0)
 
 
+def test_a_short_text_rounds_alike_alone_and_beside_a_long_one(predictor):
+    counts = np.tri(70, 1000)  # of 1 to 70 words
+    together = predictor.infer(Bags.from_matrix(counts))
+    alone = (predictor.infer(Bags.from_matrix(row[None])) for row in counts)
+    assert_all_close(map(np.concatenate, zip(*alone, strict=True)), together, 0)
+
+
 def test_an_answer_ignores_the_order_of_the_vocabulary(predictor):
     """Sums then run in another order, as they do on a processor with other vector widths."""
     order, model = np.random.default_rng(0).permutation(1000), PLANTED.parameters
