@@ -15,8 +15,9 @@ _MOST_SPARE = 200  # merging takes time in the cube of the number of clusters
 
 def membership(clusters: Clusters, n_clusters: int) -> csr_array:
     """Points x clusters, with 1 where a point belongs."""
-    members = np.flatnonzero(clusters >= 0)
-    cells = np.ones(len(members), np.float32), (members, clusters[members])
+    is_member = clusters >= 0
+    starts = np.cumulative_sum(is_member, include_initial=True)
+    cells = np.ones(starts[-1], np.float32), clusters[is_member], starts
     return csr_array(cells, (len(clusters), n_clusters))
 
 
@@ -30,7 +31,8 @@ def ranks_within(clusters: Clusters) -> NDArray[np.intp]:
 
 def centres_of(points: Points, clusters: Clusters, n_clusters: int) -> Points:
     members = membership(clusters, n_clusters)
-    return np.asarray(members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None])
+    sizes = np.bincount(members.indices, minlength=n_clusters).astype(np.float32)
+    return np.asarray(members.T @ points / np.maximum(sizes, 1)[:, None])
 
 
 def cluster(

@@ -6,11 +6,10 @@ A topic's word is missing from most kinds of document. Filler ("the", "said", "u
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.clustering import k_means, membership, spread_centres
-from slda_engine.geometry import truncated_svd, unit, weighted_words
+from slda_engine.geometry import scaled_columns, truncated_svd, unit, weighted_words
 from slda_engine.parameters import Floats
 
 _SAMPLE = 5000  # documents: filler is frequent, so a sample measures it well
@@ -47,7 +46,7 @@ def filler_shares(bags: Bags, n_words: int, seed: int, tick: Callable[[], None])
     allowance = (frequencies / np.median(frequencies[is_measured])) ** _FREQUENCY_POWER
     for _ in range(_ROUNDS):
         tick()
-        rows = weighted_words(csr_array(counts * (1 - shares)))
+        rows = weighted_words(scaled_columns(counts, 1 - shares))
         points = unit(truncated_svd(rows, n_clusters, random))
         clusters = k_means(points, spread_centres(points, n_clusters, random))
         unevenness = _unevenness((membership(clusters, n_clusters).T @ damped).toarray())

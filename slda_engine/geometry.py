@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import norm
 
 Points = NDArray[np.float32]  # documents x dimensions
 
@@ -18,13 +17,24 @@ def unit(points: NDArray[np.floating]) -> Points:
 
 
 def unit_sparse(rows: csr_array) -> csr_array:
-    return csr_array(rows * (1 / np.maximum(norm(rows, axis=1), 1e-30))[:, None])
+    scaled = csr_array(rows, copy=True)
+    scaled.sum_duplicates()
+    lengths = np.sqrt(scaled.power(2).sum(axis=1))
+    scaled.data = scaled.data * np.repeat(1 / np.maximum(lengths, 1e-30), np.diff(scaled.indptr))
+    return scaled
+
+
+def scaled_columns(rows: csr_array, factors: NDArray[np.floating]) -> csr_array:
+    """As `rows * factors`, which would go by way of another format."""
+    scaled = csr_array(rows, copy=True)
+    scaled.data = scaled.data * factors[scaled.indices]
+    return scaled
 
 
 def weighted_words(counts: csr_array, rarity_power: float = 1.0) -> csr_array:
     """TF-IDF rows of length 1, with the IDF raised to `rarity_power`."""
     rarity = 1 + np.log((1 + counts.shape[0]) / (1 + counts.count_nonzero(axis=0)))
-    return unit_sparse(counts.log1p() * rarity**rarity_power).astype(np.float32)
+    return unit_sparse(scaled_columns(counts.log1p(), rarity**rarity_power)).astype(np.float32)
 
 
 def principal_components(points: Points, n_dimensions: int) -> Points:

@@ -64,6 +64,19 @@ class Pool:
                 raise error
         return [results[number] for number in range(len(results))]
 
+    def share(self, work: Callable[[bool], bool], n_threads: int) -> None:
+        """For work that threads divide among themselves, and that is too short to sleep on.
+
+        The caller runs `work(True)`, which says whether all is done, and the others `work(False)`.
+        """
+        while True:
+            helpers = [self._executor.submit(work, False) for _ in range(n_threads - 1)]
+            if work(True):
+                return
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+
     def __enter__(self) -> Self:
         return self
 

@@ -64,8 +64,7 @@ class LocalChain:
 
     def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
         summary = self._shard.summarise() if summarise else None
-        self._shard.sample(step)
-        self._totals = self._shard.count(keep)
+        self._totals = self._shard.sweep(step, keep)
         return summary
 
     def sums(self) -> NDArray[np.float32]:

@@ -4,14 +4,13 @@ Indices are unsigned where it matters, which spares each access the test for a n
 """
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from slda_engine.collapsed.entries import BLOCK_DOCUMENTS, MAX_BATCH, Entries
 from slda_engine.collapsed.logs import IGNORED_BITS, Logs, log_of_bits
 from slda_engine.collapsed.simd import LANES, best_column, float_bits
 from slda_engine.collapsed.tables import BIN_SHIFT, Bands, ExtraCounts, Weights, WordTable
-from slda_engine.jit import kernel
+from slda_engine.jit import helper, kernel
 
 Counts = NDArray[np.int32]
 
@@ -19,17 +18,15 @@ Counts = NDArray[np.int32]
 # enough that the row is still in cache when its turn comes.
 _LOOKAHEAD = 24
 
-# A helper allocates nothing, so it need not count references, which threads would contend over.
-_helper = register_jitable(_nrt=False)
-_helper(log_of_bits)
+helper(log_of_bits)
 
 
-@_helper
+@helper
 def _log(value: np.float32) -> np.int16:
     return np.int16(log_of_bits(float_bits(value)))
 
 
-@_helper
+@helper
 def _look_up_log(value: np.float32, weights: Weights) -> np.int16:
     """One at a time, a table is quicker than the formula."""
     log: np.int16 = weights.log[np.uint32(float_bits(value)) >> np.uint32(IGNORED_BITS)]
@@ -63,7 +60,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
             _move(entries, weights, mixes, mix_logs, batch, drawn, movers)
 
 
-@_helper
+@helper
 def _draw(
     entries: Entries,
     table: WordTable,
@@ -95,7 +92,7 @@ def _draw(
         drawn[i - batch[0]] = max(drawn[i - batch[0]], score << 16 | k) & 0xFFFF
 
 
-@_helper
+@helper
 def _move(
     entries: Entries,
     weights: Weights,
@@ -123,7 +120,7 @@ def _move(
         )
 
 
-@_helper
+@helper
 def _count_mixes(entries: Entries, block: int, mixes: Counts) -> None:
     for d in range(entries.first_documents[block + 1] - entries.first_documents[block]):
         for k in range(mixes.shape[1]):

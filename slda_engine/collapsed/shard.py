@@ -1,5 +1,6 @@
 """A run of documents and their topics: all of the sampler's state, on one machine."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.collapsed import kernels, logs, reference
+from slda_engine.collapsed import kernels, logs, reference, relay
 from slda_engine.collapsed.entries import TOKEN, Entries, lay_out, noise_offsets
 from slda_engine.collapsed.plan import SPIKE_STIFFNESS, Plan
 from slda_engine.collapsed.tables import (
@@ -25,7 +26,8 @@ from slda_engine.threads import Pool, split_rows
 _TAPER = (0.7, 0.17, 0.08, 0.05)  # shares of a thread's work: few hand-overs, and a short last wait
 _BAND_CELLS = 32_768  # 128 KB of counts, which stay in a core's own cache
 # Less work than this is done sooner than a thread wakes.
-_ENTRIES_PER_THREAD = 10_000
+_ENTRIES_PER_THREAD = 20_000
+_BANDS_PER_THREAD = 4  # at least, so that threads end together
 
 
 class Step(NamedTuple):
@@ -67,8 +69,9 @@ class Shard:
         width = self._table.logs.shape[1]
         n_noise = logs.NOISE_OFFSETS + int(np.diff(entries.starts).max()) + width
         self._noise = logs.gumbel_noise(plan.temperature, n_noise)
-        n_tasks = min(pool.n_threads, 1 + len(entries.words) // _ENTRIES_PER_THREAD)
-        self._block_tasks = _tapered(entries.starts, n_tasks)
+        self._n_threads = min(pool.n_threads, 1 + len(entries.words) // _ENTRIES_PER_THREAD)
+        self._block_tasks = _tapered(entries.starts, self._n_threads)
+        n_tasks = 1 if self._n_threads == 1 else _BANDS_PER_THREAD * self._n_threads
         self._bands, self._band_tasks = _divide_words(entries, plan.n_words, width, n_tasks)
         self.set_extra_counts(csr_array((plan.n_words, plan.n_topics + 1), dtype=np.int32))
 
@@ -107,6 +110,17 @@ class Shard:
         """Draw a new topic for every entry, against the table as it was last counted."""
         arguments = (self._entries, self._table, self._weights(step))
         self._pool.map(lambda task: self._backend.sample(*arguments, *task), self._block_tasks)
+
+    def sweep(self, step: Step, keep: bool) -> NDArray[np.int64]:
+        """`sample`, and then `count`."""
+        if self._n_threads == 1 or self._backend is reference:
+            self.sample(step)
+            return self.count(keep)
+        weights = self._weights(step)
+        state = np.zeros(relay.TOTALS + len(weights.alpha), np.int64)
+        arguments = (self._entries, self._table, weights, self._bands, self._extra, keep, state)
+        self._pool.share(partial(relay.sweep, *arguments), self._n_threads)
+        return state[relay.TOTALS :][: self._plan.n_topics + 1]
 
     def summarise(self) -> Summary:
         def of_blocks(task: tuple[int, int]) -> Summary:

@@ -3,19 +3,18 @@
 LLVM lowers the vectors to whatever the processor has: AVX-512, AVX2, SSE or NEON.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
-# A call leaves out the first argument of the definition, which is numba's typing context.
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+from slda_engine.jit import intrinsic
 
 LANES = 32  # 16-bit scores in the widest vector, of 512 bits
 _SHORT, _INT = ir.IntType(16), ir.IntType(32)
-_SHORTS, _INTS = ir.VectorType(_SHORT, LANES), ir.VectorType(_INT, LANES)
+_SHORTS, _INTS = ir.VectorType(_SHORT, LANES), ir.VectorType(_INT, LANES // 2)
+_PLACES = ir.VectorType(_INT, LANES)
 
 
 @intrinsic
@@ -46,24 +45,29 @@ def _emit_best_column(context: Any, builder: Any, signature: Any, args: Any) -> 
     ]
     rows = [builder.gep(pointer, [start]) for pointer, start in zip(pointers, starts, strict=True)]
     skipped = _in_every_lane(builder, builder.trunc(skip, _SHORT))
-    # Each lane keeps its best score so far, and the column that had it.
-    best = cgutils.alloca_once_value(builder, _SHORTS([-(2**15)] * LANES))
-    where = cgutils.alloca_once_value(builder, _SHORTS(None))
+    best = cgutils.alloca_once_value(builder, _INTS([-(2**31)] * _INTS.count))
     columns = cgutils.alloca_once_value(builder, _SHORTS(list(range(LANES))))
     with cgutils.for_range_slice(builder, width.type(0), width, width.type(LANES)) as (offset, _):
         _prefetch(builder, builder.gep(pointers[0], [builder.add(upcoming, offset)]))
         a, b, c = (_load(builder, builder.gep(row, [offset])) for row in rows)
         scores, here = builder.add(builder.add(a, b), c), builder.load(columns)
-        wins = builder.and_(
-            builder.icmp_signed("!=", here, skipped),
-            builder.icmp_signed(">=", scores, builder.load(best)),
-        )
-        builder.store(builder.select(wins, scores, builder.load(best)), best)
-        builder.store(builder.select(wins, here, builder.load(where)), where)
+        is_skipped = builder.icmp_signed("==", here, skipped)
+        scores = builder.select(is_skipped, _SHORTS([-(2**15)] * LANES), scores)
+        low, high = (_packed(builder, here, scores, half) for half in range(2))
+        builder.store(_larger(builder, builder.load(best), _larger(builder, low, high)), best)
         builder.store(builder.add(here, _SHORTS([LANES] * LANES)), columns)
-    high = builder.shl(builder.zext(builder.load(best), _INTS), _INTS([16] * LANES))
-    packed = builder.or_(high, builder.zext(builder.load(where), _INTS))
-    return _call(builder, f"llvm.vector.reduce.smax.v{LANES}i32", _INT, packed)
+    return _call(builder, f"llvm.vector.reduce.smax.v{_INTS.count}i32", _INT, builder.load(best))
+
+
+def _packed(builder: Any, columns: Any, scores: Any, half: int) -> Any:
+    """score << 16 | column, for four lanes in every eight, which takes one instruction."""
+    lanes = [lane for lane in range(LANES) if lane // 4 % 2 == half]
+    order = [source + lane for lane in lanes for source in (0, LANES)]  # little-endian
+    return builder.bitcast(builder.shuffle_vector(columns, scores, _PLACES(order)), _INTS)
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", left, right), left, right)
 
 
 def _load(builder: Any, pointer: Any) -> Any:
@@ -72,7 +76,7 @@ def _load(builder: Any, pointer: Any) -> Any:
 
 def _in_every_lane(builder: Any, scalar: Any) -> Any:
     first = builder.insert_element(_SHORTS(None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+    return builder.shuffle_vector(first, first, _PLACES(None))
 
 
 def _prefetch(builder: Any, pointer: Any) -> None:

@@ -34,6 +34,21 @@ def test_fixed_point_logs_are_within_one_percent_and_invert():
     np.testing.assert_allclose(logs.EXP[fixed], values, rtol=0.006)
 
 
+@pytest.mark.parametrize("n_threads", [2, 6])
+def test_threads_that_share_a_sweep_draw_what_one_does(n_threads, monkeypatch):
+    monkeypatch.setattr("slda_engine.collapsed.shard._ENTRIES_PER_THREAD", 1000)
+    bags, outcomes = plant(1500, 6, 400, 50).bags, []
+    for pool in (Pool(1), Pool(n_threads)):
+        with pool:
+            shard = Shard(bags, np.full(1500, -1, np.int32), make_plan(bags, 400, 6), pool)
+            totals = shard.count()
+            for sweep in range(20):
+                totals = shard.sweep(Step(sweep, np.full(6, 0.1), 0.2, totals), keep=True)
+        outcomes.append((totals, shard.topics, shard.sums))
+    for alone, shared in zip(*outcomes, strict=True):
+        np.testing.assert_array_equal(alone, shared)
+
+
 @given(
     seed=st.integers(0, 2**32),
     n_topics=st.sampled_from([1, 2, 7, 31, 32, 70]),

@@ -55,6 +55,19 @@ def test_a_pool_passes_on_an_error_from_another_thread():
         pool.map(fail_elsewhere, range(2))
 
 
+def test_a_caller_that_gives_up_on_shared_work_gets_a_helpers_error():
+    has_started = threading.Event()
+
+    def work(is_caller):
+        if is_caller:
+            return not has_started.wait(30)
+        has_started.set()
+        raise MemoryError
+
+    with Pool(2) as pool, pytest.raises(MemoryError):
+        pool.share(work, 2)
+
+
 def test_a_kernel_compiles_where_it_cannot_be_cached():
     double = eval(compile("lambda x: 2 * x", "/no/such/folder/module.py", "eval"))
     assert kernel(double)(21) == 42
