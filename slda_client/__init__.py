@@ -1,7 +1,14 @@
 """A typed client for the slda service. `slda_client.replies` has the types that it returns."""
 
 from slda_client._client import Client
-from slda_client._errors import ApiError, ConnectionFailed, JobFailed, SldaError, WaitTimeout
+from slda_client._errors import (
+    ApiError,
+    ConnectionFailed,
+    JobFailed,
+    ServiceWarning,
+    SldaError,
+    WaitTimeout,
+)
 from slda_client._requests import Document
 
 __all__ = [
@@ -10,6 +17,7 @@ __all__ = [
     "ConnectionFailed",
     "Document",
     "JobFailed",
+    "ServiceWarning",
     "SldaError",
     "WaitTimeout",
 ]

@@ -2,13 +2,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Self, TypeVar, cast
 
-import httpx
 from pydantic import BaseModel
 
+from slda_client._connection import DEFAULT_URL, open_http
 from slda_client._corpora import Corpora, as_list
-from slda_client._errors import SldaError
 from slda_client._models import Models
-from slda_client._requests import Document
+from slda_client._requests import Document, FilePath
 from slda_client._resources import Aliases, Batches, Jobs, Searches
 from slda_client._transport import Transport, given, route
 from slda_client.replies import (
@@ -23,8 +22,6 @@ from slda_client.replies import (
     Search,
 )
 
-DEFAULT_URL = "http://127.0.0.1:8000"
-
 Queued = TypeVar("Queued", Corpus, Model, Batch, Search)
 
 _COLLECTIONS: dict[type[BaseModel], str] = {
@@ -37,6 +34,8 @@ _COLLECTIONS: dict[type[BaseModel], str] = {
 
 class Client:
     """`url` and `api_key` default to SLDA_URL and SLDA_API_KEY. Threads may share a client.
+
+    `ca_file`, or SLDA_CA_FILE, holds the certificates to trust in place of the public ones.
 
     >>> with Client() as client:
     ...     corpus = client.corpora.upload("docs/examples/tickets.csv")
@@ -52,14 +51,13 @@ class Client:
         api_key: str | None = None,
         timeout: float | None = 300,
         retries: int = 4,
+        ca_file: FilePath | None = None,
     ) -> None:
-        api_key = (api_key or os.environ.get("SLDA_API_KEY", "")).strip()
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise SldaError("The API key holds characters that no key has. Copy it again.")
-        http = httpx.Client(
-            base_url=_checked(url or os.environ.get("SLDA_URL") or DEFAULT_URL),
-            headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
-            timeout=httpx.Timeout(timeout, connect=10),
+        http = open_http(
+            url or os.environ.get("SLDA_URL") or DEFAULT_URL,
+            (api_key or os.environ.get("SLDA_API_KEY", "")).strip(),
+            timeout,
+            ca_file or os.environ.get("SLDA_CA_FILE"),
         )
         self._transport = transport = Transport(http, retries)
         self.corpora = Corpora(transport)
@@ -91,7 +89,7 @@ class Client:
         return self._transport.compute(Evaluation, route("models", model, "evaluate"), body)
 
     def key(self) -> Key:
-        """What this client's API key may do."""
+        """What this client's API key may do, and in which workspace."""
         return self._transport.get(Key, route("key"))
 
     def wait(
@@ -117,13 +115,3 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _checked(url: str) -> httpx.URL:
-    try:
-        parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host:
-            return parsed
-    except httpx.InvalidURL:
-        pass
-    raise SldaError(f"The service's URL should look like {DEFAULT_URL}.")

@@ -4,6 +4,7 @@ import json
 import random
 import time
 import uuid
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,8 +13,10 @@ from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
+from socksio import SOCKSError
 
-from slda_client._errors import ApiError, ConnectionFailed, WaitTimeout
+from slda_client._connection import is_untrusted
+from slda_client._errors import ApiError, ConnectionFailed, ServiceWarning, WaitTimeout
 from slda_client._requests import FilePath
 from slda_client.replies import Problem
 
@@ -90,7 +93,7 @@ class Transport:
             raise ConnectionFailed(f"The download of {target} broke off ({error}).") from error
         finally:
             partial.unlink(missing_ok=True)
-        return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
+        return _warnings(response)
 
     def _fetch(
         self,
@@ -121,12 +124,21 @@ class Transport:
                 request = self.http.build_request(method, path, **options)
                 response = self.http.send(request, stream=stream)
                 if response.is_success:
+                    for warning in [] if stream else _warnings(response):  # `download` returns them
+                        warnings.warn(warning, ServiceWarning, stacklevel=2)
                     return response
                 response.read()
+            except SOCKSError as error:
+                raise ConnectionFailed(f"The proxy does not speak SOCKS5 ({error}).") from error
             except httpx.RequestError as error:
+                where = self.http.base_url.copy_with(username=None, password=None)
+                cause = str(error) or type(error).__name__
+                if is_untrusted(error):
+                    raise ConnectionFailed(
+                        f"The certificate of {where} is not trusted ({cause}). To trust your "
+                        "own authority, name its PEM file in SLDA_CA_FILE."
+                    ) from error
                 if not (may_retry and (is_repeatable or isinstance(error, _NEVER_SENT))):
-                    where = self.http.base_url.copy_with(username=None, password=None)
-                    cause = str(error) or type(error).__name__
                     raise ConnectionFailed(f"No answer from {where} ({cause}).") from error
             else:
                 status = response.status_code
@@ -151,6 +163,10 @@ def _parse(reply: type[Reply], response: httpx.Response) -> Reply:
     except ValueError as error:
         where = response.url.copy_with(username=None, password=None)
         raise ConnectionFailed(f"{where} did not answer as an slda service does.") from error
+
+
+def _warnings(response: httpx.Response) -> list[str]:
+    return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
 
 
 def _problem(response: httpx.Response) -> Problem:

@@ -392,3 +392,4 @@ class Alias(_Reply):
 
 class Key(_Reply):
     scope: str
+    workspace: str = "default"

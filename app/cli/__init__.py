@@ -1,5 +1,8 @@
 """The `slda` command."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from app.cli import append, backup, findings, inference, models, operations, train
@@ -25,6 +28,21 @@ for command in (
     models.models,
 ):
     cli.command(rich_help_panel="Clients of a running service")(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"slda {version('slda')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

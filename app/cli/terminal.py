@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -52,8 +53,8 @@ def print_json(value: object) -> None:
     print(json.dumps(value))
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
+def warn(notes: Iterable[str]) -> None:
+    for warning in notes:
         err.print(f"Note: {one_line(warning)}", style="yellow")
 
 
@@ -80,10 +81,13 @@ def fail(sentence: str, exit_code: int = FAILED) -> NoReturn:
 def connect(url: str | None, api_key: str | None) -> Iterator[Client]:
     """A client, inside which every expected failure becomes a sentence and an exit code."""
     try:
-        with Client(url, api_key=api_key, retries=3) as client:
+        with Client(url, api_key=api_key, retries=3) as client, warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn([str(message)])
             yield client
     except ConnectionFailed as error:
-        fail(f"{error} Start it with `slda serve`, or pass --url.", UNREACHABLE)
+        is_running = "SLDA_CA_FILE" in str(error)
+        hint = "" if is_running else " Start it with `slda serve`, or pass --url."
+        fail(f"{error}{hint}", UNREACHABLE)
     except ApiError as error:
         hint = " Pass --api-key, or set SLDA_API_KEY." if error.status == 401 else ""
         fail(_with_flag(str(error), error.problem.field) + hint)

@@ -8,7 +8,7 @@ from app.core.limits import Limits
 from app.core.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
-OF_THE_CLIENT = {"SLDA_URL", "SLDA_API_KEY"}
+OF_THE_CLIENT = {"SLDA_URL", "SLDA_API_KEY", "SLDA_CA_FILE"}
 
 
 def variables(model):

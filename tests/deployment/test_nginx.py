@@ -11,6 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from slda_client import Client, ConnectionFailed, SldaError
 from tests.server.web.conftest import browser as browser
 from tests.server.web.pages import Pages
 from tests.support.api import ok, problem
@@ -21,6 +22,10 @@ from tests.support.tickets import TICKETS
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+SELF_SIGN = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=slda "
+    "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+)
 
 
 @contextmanager
@@ -28,10 +33,15 @@ def nginx(folder, upstream_url):
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if program is None:
         pytest.skip("nginx is not installed")
-    address = f"127.0.0.1:{free_port()}"
+    address, secure = (f"127.0.0.1:{free_port()}" for _ in range(2))
     example = (DEPLOY / "nginx.conf").read_text()
     example, n_listens = re.subn("listen 8080;", f"listen {address};", example)
     example, n_upstreams = re.subn("127.0.0.1:8000;", f"{upstream_url[7:]};", example)
+    example = re.sub(r"# (listen|ssl_certificate)", r"\1", example).replace(
+        "/etc/slda", str(folder)
+    )
+    example = example.replace("listen 8443", f"listen {secure}")
+    subprocess.run(SELF_SIGN.split(), cwd=folder, check=True, capture_output=True)
     assert (n_listens, n_upstreams) == (1, 1)
     paths = "".join(f"{name}_temp_path {folder}/{name};" for name in TEMPORARY)
     (folder / "nginx.conf").write_text(
@@ -47,7 +57,7 @@ def nginx(folder, upstream_url):
 
         try:
             wait_until(answers)
-            yield f"http://{address}"
+            yield f"http://{address}", f"https://{secure}/topics"
         finally:
             process.kill()
 
@@ -62,10 +72,11 @@ def gateway(tmp_path_factory):
     headers = bearer(slda(folder, "keys", "create").stdout.strip())
     with (
         server(folder, backend="numpy", **settings) as process,
-        nginx(folder, process.url) as origin,
+        nginx(folder, process.url) as (origin, secure_url),
         httpx.Client(base_url=f"{origin}/topics", headers=headers, trust_env=False) as client,
     ):
         client.timeout, client.origin, client.service = 120, origin, process
+        client.secure_url, client.folder = secure_url, folder
         yield client
 
 
@@ -91,6 +102,26 @@ def test_large_uploads_and_awkward_ids_pass_unchanged(gateway):
     path = follow(gateway, gateway.post("/v1/corpora", json={"documents": documents}))
     for id_ in ids:
         assert ok(gateway.get(f"{path}/documents/{quote(id_, safe='')}"))["id"] == id_
+
+
+def test_the_client_and_the_commands_trust_a_certificate_only_when_told_to(gateway):
+    url, key = gateway.secure_url, gateway.headers["authorization"].split()[1]
+    certificate = gateway.folder / "certificate.pem"
+    with Client(url, api_key=key, ca_file=certificate) as client:
+        corpus = client.corpora.upload(Path(__file__).parents[2] / "docs/examples/tickets.csv")
+        assert ok(gateway.get(f"/v1/corpora/{corpus.id}"))["n_documents"] == corpus.n_documents > 0
+    by_another_name = url.replace("127.0.0.1", "localhost")
+    for wrong in (Client(url), Client(by_another_name, ca_file=certificate)):
+        with wrong, pytest.raises(ConnectionFailed, match="is not trusted"):
+            wrong.key()
+    for file, cause in (("key.pem", "no PEM certificate"), ("none.pem", "No such file")):
+        with pytest.raises(SldaError, match=cause):
+            Client(url, ca_file=gateway.folder / file)
+
+    assert slda(gateway.folder, "models", url=url, api_key=key, ca_file=certificate).returncode == 0
+    refused = slda(gateway.folder, "models", url=url, api_key=key)
+    assert refused.returncode == 3
+    assert refused.stderr.endswith("SLDA_CA_FILE.\n")
 
 
 def test_no_key_is_refused_before_the_body_but_probes_are_open(gateway):

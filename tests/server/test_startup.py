@@ -3,6 +3,8 @@
 import socket
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -72,3 +74,10 @@ def test_help_loads_nothing_heavy():
     code = "import sys, app.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"fastapi", "numba", "numpy", "scipy", "sqlalchemy", "uvicorn"}.isdisjoint(loaded)
+
+
+def test_the_version_is_the_projects_and_needs_no_database(tmp_path):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    result = slda(tmp_path, "--version")
+    assert (result.returncode, result.stdout) == (0, f"slda {project['version']}\n")
+    assert list(tmp_path.iterdir()) == []

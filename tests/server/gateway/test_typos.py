@@ -1,9 +1,12 @@
 """A mistyped query parameter is reported, and the request is answered as it always was."""
 
 import json
+import warnings
 
 import pytest
 
+from app.cli.terminal import connect
+from slda_client import Client, ServiceWarning
 from tests.server.workspaces.teams import furnish, send
 from tests.support.api import ok
 from tests.support.openapi import operations
@@ -35,6 +38,18 @@ def test_a_files_own_warnings_stay(api):
     own, typo = warnings_of(api.get(f"/v1/models/{model_id}/doc-topics", params={"lates": 1}))
     assert "no topics" in own
     assert "`latest`" in typo
+
+
+def test_the_client_and_the_commands_pass_it_on(api, capsys):
+    def ask(client):  # as a client that is newer than the service would
+        return client._transport.send("GET", "/v1/jobs?newer=1", is_repeatable=True)
+
+    with Client(api.url) as client, pytest.warns(ServiceWarning, match="'newer' is unknown"):
+        ask(client)
+    with connect(api.url, None) as client:
+        warnings.simplefilter("default")
+        ask(client)
+    assert capsys.readouterr().err.startswith("Note: The query parameter 'newer' is unknown")
 
 
 def test_a_flood_of_names_makes_a_short_header(api):

@@ -7,6 +7,7 @@ import pytest
 from app.core.errors import Problem
 from app.http.access import KeyScope
 from app.server.keys.service import create_key, list_keys, revoke_key
+from slda_client import Client
 from tests.support.api import ok, problem, serve
 from tests.support.operating import bearer, slda
 
@@ -26,6 +27,18 @@ def test_a_key_is_made_used_listed_and_revoked(tmp_path):
     [key] = json.loads(slda(tmp_path, "keys", "list", "--json").stdout)["items"]
     assert key["scope"] == "read"
     assert key["revoked_at"] >= key["created_at"]
+
+
+def test_a_key_is_made_for_a_workspace_however_its_name_is_typed(tmp_path):
+    secret = slda(tmp_path, "keys", "create", "--workspace", " Sales ").stdout.strip()
+    assert " sales " in slda(tmp_path, "keys", "list").stdout
+    with (
+        serve(f"sqlite:///{tmp_path}/slda-data/slda.db", auth="keys") as api,
+        Client(api.url, api_key=secret) as client,
+    ):
+        assert client.key().workspace == "sales"
+    refused = slda(tmp_path, "keys", "create", "--workspace", "a/b")
+    assert (refused.returncode, refused.stdout) == (2, "")
 
 
 def test_a_key_that_is_not_found_is_not_repeated(tmp_path):

@@ -137,3 +137,18 @@ def test_a_part_that_fails_to_load_can_be_tried_again(pages, model):
     expect(pages.all(".topic-list li")).to_have_count(3)
     pages.button("Try again").click()
     expect(pages.all(".map circle")).to_have_count(3)
+
+
+def test_another_workspaces_key_shows_its_name_and_nothing_of_the_last(visitor, locked, things):
+    pages, (_, model, _) = visitor, things
+    sign_in(pages, locked.keys[KeyScope.WRITE])
+    pages.shows("Workspace: default")
+    pages.open(f"models/{model}/topics/0")
+    pages.field("Theme").fill("Typed in default")
+
+    pages.expect_status(404)
+    pages.page.locator("#key").click()
+    sign_in(pages, create_key(locked.context.db, "other", KeyScope.WRITE, "sales")[1])
+    pages.shows("Workspace: sales")
+    pages.shows("What this page showed is not here")
+    assert "Typed in default" not in pages.page.evaluate("JSON.stringify(sessionStorage)")

@@ -50,7 +50,9 @@ export function signOut() {
 function adopt(key) {
   scope = key.scope;
   document.querySelector("#key").textContent = `Key: ${valueLabel("scope", scope).toLowerCase()}`;
-  for (const button of document.querySelectorAll("#key, #sign-out")) button.hidden = !currentKey();
+  document.querySelector("#workspace").textContent = `Workspace: ${key.workspace}`;
+  const ofTheKey = document.querySelectorAll("#workspace, #key, #sign-out");
+  for (const part of ofTheKey) part.hidden = !currentKey();
 }
 
 function signIn(wasRefused) {
@@ -65,6 +67,9 @@ function signIn(wasRefused) {
     const secret = input.value.trim();
     try {
       const key = await tryKey(secret);
+      // What was typed in one workspace is not offered in another.
+      if (key.workspace !== (recall("workspace") ?? key.workspace)) forgetEverything();
+      keep("workspace", key.workspace);
       keep("key", secret);
       adopt(key);
     } catch (error) {
