@@ -1,9 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BYTECODE := --compile-bytecode
-INSTALL := $(BIN)/uv pip install --quiet $(BYTECODE) --python $(BIN)/python \
-	--constraints constraints.txt
-unexport PYTHONDONTWRITEBYTECODE  # the tests start many processes
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+# Bytecode is compiled on first import, since two thirds of what is installed is never imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint bench paper constraints
 
@@ -29,9 +28,11 @@ constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
 		--group bench --no-header --no-annotate pyproject.toml --output-file constraints.txt
 
+# A pip of the environment's own takes seconds to install, so it is the second choice.
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv
+	$(PYTHON) -m venv --without-pip .venv
+	$(PYTHON) -m pip --python $(BIN)/python install --quiet uv || \
+		($(BIN)/python -m ensurepip && $(BIN)/python -m pip install --quiet uv)
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable ".[documents,parquet,embeddings]"

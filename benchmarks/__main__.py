@@ -26,11 +26,13 @@ PARTS = (
     "speed",
     "curves",
     "threads",
+    "bandwidth",
     "inference",
     "serving",
     "scale",
     "large_k",
     "startup",
+    "first_page",
     "exploring",
     "load",
     "cluster",
@@ -51,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default, all")
     add("--corpora", type=Path, help='a folder of NAME.jsonl[.gz], each line {"text", "label"?}')
     add("--entry", type=_entry, action="append", metavar="NAME:K", help="in place of the suite")
-    add("--corpus", action="append", metavar="NAME", help="for accuracy, whole_job and filler")
+    add("--corpus", action="append", metavar="NAME", help="for the parts that take no K")
     add("--tickets", type=int, default=100_000, help="for growth (default 100,000)")
     add("--threads", type=int, default=2, help="for timing the engine (default 2)")
     add("--seeds", type=int, default=3, help="for quality, accuracy and filler (default 3)")

@@ -1,11 +1,17 @@
 """Documents a second through each system's own inference, at K=100, on one thread."""
 
+import pickle
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import ours, peers
+from benchmarks.cache import Arrays, cached, digest
 from benchmarks.context import Context
 from benchmarks.dataset import token_lists
 from benchmarks.mallet import mallet_inference_seconds, mallet_version
@@ -16,17 +22,19 @@ from slda_engine.inference import Predictor
 
 N_TOPICS = 100
 MIN_SECONDS = 0.5
-MIN_LEAD = 10
+MIN_LEAD = 20
+CORPORA = ("agnews", "20ng", "ap", "bbc", "german-news", "sotu")
 # Enough for topics to form, which is all that the cost of inference depends on.
 SAMPLER_ITERATIONS = 100
 VARIATIONAL_PASSES = 10
+VARIATIONAL_DOCUMENTS = 2500
 
 Run = Callable[[], object]
 
 
 def measure(context: Context) -> Figures:
     figures = {}
-    for corpus in context.preferred("ap", "agnews"):
+    for corpus in context.chosen(*CORPORA):
         job = Job(context.dataset(corpus), N_TOPICS, 0, context.n_threads)
         seconds = {name: _fastest(prepare(job)) for name, prepare in SYSTEMS.items()}
         if mallet_version():
@@ -63,14 +71,27 @@ def _tomotopy(job: Job) -> Run:
     return lambda: model.infer(documents, workers=1)
 
 
+def _variational(train: Callable[[Job, int], tuple[Any, float]], job: Job) -> Any:
+    """Kept between runs, since these take minutes to train."""
+
+    def pickled() -> Arrays:
+        some = replace(job.dataset, train=job.dataset.train[:VARIATIONAL_DOCUMENTS])
+        model, _ = train(job._replace(dataset=some), VARIATIONAL_PASSES)
+        return {"model": np.frombuffer(pickle.dumps(model), np.uint8)}
+
+    recipe = f"{N_TOPICS} {VARIATIONAL_PASSES} {VARIATIONAL_DOCUMENTS}"
+    key = digest(job.dataset.digest, recipe, version("gensim"), version("scikit-learn"))
+    return pickle.loads(cached(f"inference/{train.__name__}-{key}", pickled)["model"].tobytes())
+
+
 def _gensim(job: Job) -> Run:
-    model, _ = peers.gensim_model(job, VARIATIONAL_PASSES)
+    model = _variational(peers.gensim_model, job)
     documents = peers.gensim_documents(job.dataset.held_out)
     return lambda: model.inference(documents)
 
 
 def _sklearn(job: Job) -> Run:
-    model, _ = peers.sklearn_model(job, VARIATIONAL_PASSES)
+    model = _variational(peers.sklearn_model, job)
     model.set_params(n_jobs=1)
     return lambda: model.transform(job.dataset.held_out)
 

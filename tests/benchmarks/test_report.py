@@ -44,7 +44,7 @@ def test_a_part_runs_on_any_folder_and_keeps_other_entries_on_request(folder, tm
     main([*common, "again:4", "--keep"])
     assert "| tickets, K=3 |" in page.read_text()
     assert "| again, K=4 |" in page.read_text()
-    assert "2 are at least 1.7 times as fast as 1" in page.read_text()
+    assert "2 are at least 1.6 times as fast as 1" in page.read_text()
     main([*common, "again:4"])
     assert "tickets" not in page.read_text()
 
