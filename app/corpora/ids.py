@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from app.core.storage.database import Database
-from app.corpora.rows import in_version
+from app.corpora.rows import in_version, is_erased
 from app.corpora.tables import Corpus, DocumentRow
 
 GENERATED_PREFIX = "doc-"
@@ -30,6 +30,7 @@ class Ids:
     def __init__(self, db: Database, corpus: Corpus | None) -> None:
         self._db = db
         self._corpus = corpus if corpus is not None and corpus.version else None
+        self.erased: set[str] = set()  # generated ids that are not to be generated again
         self._scratch = sqlite3.connect("")
         self._scratch.execute(
             "CREATE TABLE slots (id TEXT PRIMARY KEY, serial, position, date, place, is_generated)"
@@ -42,13 +43,17 @@ class Ids:
             return
         row = DocumentRow
         columns = row.document_id, row.serial, row.position, row.date
-        query = select(*columns).where(in_version(self._corpus.id, self._corpus.version))
+        query = select(*columns, is_erased()).where(
+            row.corpus_id == self._corpus.id,
+            in_version(self._corpus.id, self._corpus.version) | is_erased(),
+        )
         remaining = iter(ids)
         while some := list(islice(remaining, _IDS_PER_QUERY)):
             with self._db.read() as session:
                 rows = session.execute(query.where(row.document_id.in_(some))).all()
             insert = "INSERT OR IGNORE INTO slots VALUES (?, ?, ?, ?, NULL, 0)"
-            self._scratch.executemany(insert, map(tuple, rows))
+            self._scratch.executemany(insert, (tuple(r[:-1]) for r in rows if not r[-1]))
+            self.erased.update(r.document_id for r in rows if r[-1])
 
     def get(self, document_id: str) -> Slot | None:
         query = "SELECT * FROM slots WHERE id = ? AND serial IS NOT NULL"

@@ -1,11 +1,11 @@
 """An asynchronous upload, as a worker runs it."""
 
-import math
 import tempfile
 
 from app.core.storage.blobs import read_chunks
 from app.corpora.receiving import Manifest, Upload
 from app.corpora.service import SPOOL_BLOB
+from app.corpora.turns import wait_for_turn
 from app.corpora.uploading import Intake
 from app.corpora.writer import Writer
 from app.jobs.attempt import Attempt
@@ -25,7 +25,7 @@ def run(attempt: Attempt) -> None:
         writer = Writer(
             context.db, job.resource_id, context.settings.job_lease_seconds, attempt.write
         )
-        is_dirty = writer.take_turn(math.inf)
+        is_dirty = wait_for_turn(writer.take_turn)
         with writer.holding():
             if is_dirty:
                 writer.undo()

@@ -170,7 +170,7 @@ class Plan:
     def _unused(self, document_id: str) -> str:
         candidate = document_id
         for copy in count(2):
-            if not self._holders(candidate):
+            if not self._holders(candidate) and candidate not in self._ids.erased:
                 break
             candidate = f"{document_id}-{copy}"
             self._fetch([candidate])

@@ -21,6 +21,7 @@ from app.corpora.schemas import (
     UploadFields,
     UploadReply,
 )
+from app.corpora.turns import in_turn
 from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
@@ -82,12 +83,6 @@ def get_corpus(context: Ctx, corpus_id: CorpusId) -> CorpusReply:
     return service.get_corpus(context, corpus_id)
 
 
-@router.delete("/corpora/{corpus_id}", status_code=204)
-def delete_corpus(context: Ctx, corpus_id: str) -> None:
-    """Its models still infer. Refused while a job is using it."""
-    service.delete_corpus(context, corpus_id)
-
-
 @router.get("/corpora/{corpus_id}/columns")
 def list_columns(context: Ctx, corpus_id: CorpusId) -> ColumnsReply:
     """Each column's role, and whether it suits grouping a trend."""
@@ -143,7 +138,7 @@ async def _upload(context: Context, asked: UploadRequest, corpus_id: str | None)
             return json_reply(report.model_dump(mode="json"))
         is_async = bool(re.search(r"\brespond-async\b", asked.prefer or "", re.IGNORECASE))
         take = service.queue_upload if is_async else service.store_upload
-        reply = await run_in_threadpool(take, context, upload, corpus_id, asked.key)
+        reply = await in_turn(request, lambda: take(context, upload, corpus_id, asked.key))
     response = json_reply(reply.model_dump(mode="json"))
     response.status_code = 202 if is_async else 201
     if is_async:

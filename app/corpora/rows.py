@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.core.documents import Document, SheetText, SheetValue
 from app.core.errors import Problem, quoted
 from app.core.storage.database import Database
-from app.corpora.tables import Corpus, DocumentRow
+from app.corpora.tables import ERASED, Corpus, DocumentRow
 
 # Rows are read in batches of about this much text, whatever the length of a document.
 _BATCH_CHARS = 2_000_000
@@ -76,6 +76,16 @@ def in_version(corpus_id: str, version: int) -> ColumnElement[bool]:
     )
 
 
+def is_erased() -> ColumnElement[bool]:
+    return DocumentRow.removed_in.is_not_distinct_from(ERASED)
+
+
+def erased_serials(db: Database, corpus_id: str) -> list[int]:
+    query = select(DocumentRow.serial).filter_by(corpus_id=corpus_id, removed_in=ERASED)
+    with db.read() as session:
+        return list(session.scalars(query))
+
+
 def read_batches(db: Database, corpus_id: str, version: int) -> Iterator[dict[int, Document]]:
     """The documents of one version in corpus order, by serial, holding no connection between."""
     query = _rows().where(in_version(corpus_id, version)).order_by(DocumentRow.position)
@@ -91,7 +101,7 @@ def read_batches(db: Database, corpus_id: str, version: int) -> Iterator[dict[in
 
 def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[int, Document]:
     wanted = [int(serial) for serial in serials]
-    query = _rows().where(DocumentRow.corpus_id == corpus_id)
+    query = _rows().where(DocumentRow.corpus_id == corpus_id, ~is_erased())
     found = {}
     with db.read() as session:
         for start in range(0, len(wanted), _MAX_PARAMETERS):
@@ -114,6 +124,21 @@ def read_in_steps(
         places = {serial: place for place, serial in enumerate(some)}
         yield from sorted(rows, key=lambda row: places[row.serial]) if in_order else rows
         start, size = start + size, _next_size(size, rows)
+
+
+def one_step(session: Session, which: ColumnElement[bool]) -> list[int]:
+    """The serials of the last of these rows: as many as one short transaction should delete."""
+    row, serials, n_chars = DocumentRow, list[int](), 0
+    # SQLite reads only as far as we go. Postgres reads all, but knows their sizes in bytes.
+    length_of = func.length if session.get_bind().dialect.name == "sqlite" else func.octet_length
+    size = length_of(row.text) + length_of(row.cells) + length_of(row.meta)
+    query = select(row.serial, size).where(which).order_by(row.serial.desc())
+    with session.connection().execute(query) as rows:
+        for serial, length in rows:
+            serials.append(serial)
+            if (n_chars := n_chars + length) >= _BATCH_CHARS:
+                break
+    return serials
 
 
 def _next_size(size: int, rows: Sequence[Iterable[Any]]) -> int:

@@ -54,6 +54,7 @@ class CorpusReply(Reply):
     error: ProblemDetails | None
     version: int = Field(description="1 after the first upload; grows with each append.")
     n_documents: int
+    n_erased: int = Field(0, description="Rows that were erased, replaced ones included.")
     columns: list[str] = Field(description="Of all uploads so far, in order.")
     read_as: ReadAs | None
     last_read_as: ReadAs | None = Field(None, description="Of the latest append, if any.")

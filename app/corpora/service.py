@@ -27,7 +27,6 @@ from app.readers.context import ReadContext
 from app.readers.options import ReadOptions
 
 SPOOL_BLOB = "upload"
-_WAIT_FOR_TURN_SECONDS = 60
 _PAGE_CHARS = 8_000_000
 
 
@@ -61,7 +60,7 @@ def try_upload(context: Context, upload: Upload, corpus_id: str | None) -> DryRu
 def store_upload(
     context: Context, upload: Upload, corpus_id: str | None, key: IdempotencyKey
 ) -> UploadReply:
-    """Makes a corpus, or appends to the one named."""
+    """Makes a corpus, or appends to the one named. Raises `Busy` if that has another writer."""
     if repeated := _earlier_reply(context, upload, key):
         return repeated
     writer = _writer(context, corpus_id or new_id("cor"))
@@ -69,7 +68,7 @@ def store_upload(
     if corpus_id is None:
         writer.create()
     else:
-        is_dirty = writer.take_turn(_WAIT_FOR_TURN_SECONDS)
+        is_dirty = writer.take_turn()
     try:
         with writer.holding():
             if is_dirty:
@@ -133,16 +132,6 @@ def list_corpora(context: Context, paging: PageRequest) -> Page[CorpusReply]:
     query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
     with context.db.read() as session:
         return paginate(session, query, Corpus.id, paging, CorpusReply.model_validate)
-
-
-def delete_corpus(context: Context, corpus_id: str) -> None:
-    writer = _writer(context, corpus_id)
-    with context.db.write() as session:
-        corpus = find_corpus(session, corpus_id, lock=True)
-        queue.refuse_if_in_use(session, "corpus", Job.corpus_id == corpus_id)
-        corpus.hidden = True
-        writer.seize(session)
-    writer.abandon()
 
 
 def list_documents(context: Context, corpus_id: str, paging: PageRequest) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, JsonObject, now
 from app.jobs.tables import MadeByJob
+
+ERASED = 0  # as `removed_in`, which is before any version
+_REMOVED = text("removed_in IS NOT NULL")
 
 
 class Corpus(MadeByJob, Base):
@@ -15,6 +18,7 @@ class Corpus(MadeByJob, Base):
     hidden: Mapped[bool] = mapped_column(default=False)  # not yet published, or being deleted
     version: Mapped[int] = mapped_column(default=0)  # raising it publishes an upload's rows
     n_documents: Mapped[int] = mapped_column(default=0)
+    n_erased: Mapped[int] = mapped_column(default=0)  # rows, replaced ones too
     columns: Mapped[list[str]] = mapped_column(default=list)  # of all uploads so far, in order
     read_as: Mapped[JsonObject | None]
     warnings: Mapped[list[str]] = mapped_column(default=list)
@@ -30,12 +34,16 @@ class Corpus(MadeByJob, Base):
 
 
 class DocumentRow(Base):
-    """A row never changes, but for `removed_in`: a model can always read the version it saw."""
+    """A row never changes, but for `removed_in`: a model can always read the version it saw.
+
+    Erasure is the exception. It leaves a blank row, in no version, to keep the serial taken.
+    """
 
     __tablename__ = "documents"
     __table_args__ = (
         Index(None, "corpus_id", "position"),
         Index(None, "corpus_id", "document_id"),
+        Index(None, "corpus_id", "removed_in", sqlite_where=_REMOVED, postgresql_where=_REMOVED),
     )
 
     corpus_id: Mapped[str] = mapped_column(ForeignKey("corpora.id"), primary_key=True)

@@ -16,17 +16,16 @@ from sqlalchemy.orm import Session
 from app.core.errors import Problem
 from app.core.storage.columns import DatabaseClock, new_id
 from app.core.storage.database import Database, Write
+from app.core.storage.disk import PAUSE_SECONDS, keep_reserve
 from app.corpora.planning import Batch
-from app.corpora.rows import find_corpus, row_values
-from app.corpora.search.index import TextIndex, text_index
+from app.corpora.rows import find_corpus, one_step, row_values
+from app.corpora.search.index import remove_from_index, text_index
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
+from app.corpora.turns import Busy
 from app.jobs.queue import LeaseLost
 
 _ROWS_PER_STEP = 1_000
-_POLL_SECONDS = 0.05
-# SQLite's lock is not fair: back-to-back transactions would keep other writers out.
-_PAUSE_SECONDS = 0.02
 _ANALYZE = """ANALYZE (SKIP_LOCKED) documents
     (corpus_id, serial, position, added_in, removed_in, document_id), text_index"""
 
@@ -63,20 +62,16 @@ class Writer:
         change = change.execution_options(synchronize_session=False)
         return session.scalar(change.returning(Corpus.id)) is not None
 
-    def take_turn(self, wait_seconds: float) -> bool:
-        """Waits for the corpus. True if its last writer died, and may have left rows behind."""
-        deadline = time.monotonic() + wait_seconds
-        while True:
-            with self._db.read() as session:
-                last = find_corpus(session, self.corpus_id).writer
-                is_due = session.scalar(select(is_free()).where(Corpus.id == self.corpus_id))
-            if is_due:
-                with self._write() as session:
-                    if self.seize(session, is_free(), ~Corpus.hidden, Corpus.writer == last):
-                        return last is not None
-            if time.monotonic() > deadline:
-                raise Problem("overloaded", "Another upload to this corpus is running. Try again.")
-            time.sleep(_POLL_SECONDS)
+    def take_turn(self) -> bool:
+        """Or raises `Busy`. True if the last writer died, and may have left rows behind."""
+        with self._db.read() as session:
+            last = find_corpus(session, self.corpus_id).writer
+            is_due = session.scalar(select(is_free()).where(Corpus.id == self.corpus_id))
+        if is_due:
+            with self._write() as session:
+                if self.seize(session, is_free(), ~Corpus.hidden, Corpus.writer == last):
+                    return last is not None
+        raise Busy
 
     @contextmanager
     def holding(self) -> Iterator[None]:
@@ -96,7 +91,7 @@ class Writer:
             renewer.join()
 
     def corpus(self) -> Corpus:
-        with self._transaction() as session:
+        with self.transaction() as session:
             return session.get_one(Corpus, self.corpus_id)
 
     def apply(self, batch: Batch, version: int) -> None:
@@ -109,14 +104,15 @@ class Writer:
             slot.serial: terms_of(document.tokens or document.text)
             for slot, document in batch.added
         }
-        with self._transaction() as session:
+        with self.transaction() as session:
             if rows:
                 session.connection().execute(insert(DocumentRow), rows)
-                self._index(session).add(terms)
+                text_index(session.connection(), self.corpus_id).add(terms)
             self._set_removed_in(session, batch.removed, version)
             for serial, document_id in batch.renamed.items():
                 row = update(DocumentRow).filter_by(corpus_id=self.corpus_id, serial=serial)
                 session.connection().execute(row.values(document_id=document_id))
+        keep_reserve(self._db)
 
     def refresh_statistics(self) -> None:
         """Until Postgres knows that a corpus is large, it scans all of it for each look-up."""
@@ -145,35 +141,33 @@ class Writer:
         corpus = self.corpus()
         version = 0 if corpus.hidden else corpus.version
         while not version and self._drop_some_index():
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
         while self._drop_last_rows(version):
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
         replaced = select(DocumentRow.serial).filter_by(corpus_id=self.corpus_id)
         with self._db.read() as session:
             serials = list(session.scalars(replaced.where(DocumentRow.removed_in > version)))
         for start in range(0, len(serials), _ROWS_PER_STEP):
-            with self._transaction() as session:
+            with self.transaction() as session:
                 self._set_removed_in(session, serials[start : start + _ROWS_PER_STEP], None)
         return corpus.hidden
 
     def _drop_some_index(self) -> bool:
-        with self._transaction() as session:
-            return self._index(session).drop_some()
+        with self.transaction() as session:
+            return text_index(session.connection(), self.corpus_id).drop_some()
 
     def _drop_last_rows(self, version: int) -> bool:
         """Rows past `version` are the last by serial. True if there may be more."""
         row = DocumentRow
-        with self._transaction() as session:
-            first = next_serial(session, self.corpus_id) - _ROWS_PER_STEP
-            last = row.corpus_id == self.corpus_id, row.serial >= first, row.added_in > version
-            if version:  # or else the whole index is gone
-                texts = select(row.serial, row.text, row.tokens).where(*last).order_by(row.serial)
-                for one in session.execute(texts):
-                    self._index(session).remove({one.serial: terms_of(one.tokens or one.text)})
-            return session.connection().execute(delete(row).where(*last)).rowcount == _ROWS_PER_STEP
-
-    def _index(self, session: Session) -> TextIndex:
-        return text_index(session.connection(), self.corpus_id)
+        with self.transaction() as session:
+            end = next_serial(session, self.corpus_id)
+            own = (row.corpus_id == self.corpus_id) & (row.added_in > version)
+            last = own & (row.serial >= end - _ROWS_PER_STEP)
+            serials = one_step(session, last)
+            if serials and version:  # or else the whole index is gone
+                remove_from_index(session, self.corpus_id, serials)
+            session.connection().execute(delete(row).where(own, row.serial.in_(serials)))
+            return bool(serials)
 
     def _set_removed_in(self, session: Session, serials: list[int], version: int | None) -> None:
         rows = update(DocumentRow).filter_by(corpus_id=self.corpus_id).values(removed_in=version)
@@ -182,7 +176,7 @@ class Writer:
             session.connection().execute(rows.where(some))
 
     @contextmanager
-    def _transaction(self) -> Iterator[Session]:
+    def transaction(self) -> Iterator[Session]:
         with self._write() as session:
             self._renew(session)
             yield session

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 # Where the guard notes these, in the ASGI scope.
 KEY_SCOPE = "slda.key_scope"
 WORKSPACE = "slda.workspace"
+WAIT_ASIDE = "slda.wait_aside"  # there too: sleeps for some seconds without a turn in the lane
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

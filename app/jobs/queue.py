@@ -123,6 +123,14 @@ def cancel(session: Session, which: ColumnElement[bool]) -> None:
     session.execute(unfinished.values(status="canceled", finished_at=now()))
 
 
+def restart(session: Session, which: ColumnElement[bool]) -> list[str]:
+    """Ends running attempts as `cancel` does, and has the jobs start afresh. Gives their ids."""
+    unfinished = update(Job).where(which, Job.status.in_(UNFINISHED))
+    hand_backs = Job.hand_backs + case((Job.status == "running", 1), else_=0)
+    afresh = unfinished.values(status="queued", stage=None, checkpoint=None, hand_backs=hand_backs)
+    return list(session.scalars(afresh.returning(Job.id)))
+
+
 def refuse_if_in_use(session: Session, what: str, uses: ColumnElement[bool]) -> None:
     job_id = session.scalar(select(Job.id).where(uses, Job.status.in_(UNFINISHED)).limit(1))
     if job_id:

@@ -3,6 +3,7 @@ from sqlalchemy import select
 from app.core.context import Context
 from app.core.errors import Problem
 from app.core.storage.database import find
+from app.core.storage.disk import room_to_delete
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.schemas import JobReply
@@ -27,7 +28,7 @@ def get_job(context: Context, job_id: str) -> JobReply:
 
 
 def cancel_job(context: Context, job_id: str) -> JobReply:
-    with context.db.write() as session:
+    with room_to_delete(context.db), context.db.write() as session:
         queue.cancel(session, Job.id == job_id)
         job = find(session, Job, job_id)
         if job.status != "canceled":

@@ -1,6 +1,7 @@
 """Every router, in the order in which requests are matched against them."""
 
 from app.corpora.routes import router as corpora
+from app.erasure.routes import router as erasure
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
@@ -17,6 +18,7 @@ from app.training.searches.routes import router as searches
 ROUTERS = [
     inference,
     corpora,
+    erasure,
     models,
     topics,
     topic_map,

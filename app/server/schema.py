@@ -13,6 +13,7 @@ import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
 import app.models.aliases.tables
+import app.models.erased
 import app.models.tables
 import app.server.keys.tables
 import app.tagging.assignments.tables

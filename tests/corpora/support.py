@@ -1,4 +1,4 @@
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from app.corpora.tables import Corpus, DocumentRow
 from tests.support.api import ok
@@ -37,6 +37,11 @@ def stored(db):
     """Counts of everything, hidden or not."""
     with db.read() as session:
         return [session.scalar(select(func.count()).select_from(t)) for t in (Corpus, DocumentRow)]
+
+
+def let_leases_lapse(api):
+    with api.context.db.write() as session:
+        session.execute(update(Corpus).where(Corpus.writer.is_not(None)).values(writer_expires=0))
 
 
 def many_rows(n_rows):

@@ -1,9 +1,9 @@
 """Asynchronous uploads, and writers that stop halfway."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import update
 
 from app.core.documents import Document
 from app.core.errors import Problem
@@ -12,8 +12,18 @@ from app.corpora.planning import Batch
 from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.corpora.writer import Writer
-from tests.corpora.support import ASYNC, append, many_rows, path_of, send, stored, texts_of
+from tests.corpora.support import (
+    ASYNC,
+    append,
+    let_leases_lapse,
+    many_rows,
+    path_of,
+    send,
+    stored,
+    texts_of,
+)
 from tests.support.api import ok, problem
+from tests.support.processes import wait_until
 
 
 def listed(api):
@@ -23,14 +33,9 @@ def listed(api):
 def half_written(api, corpus_id):
     """A writer that has replaced the first row, and has not published."""
     writer = Writer(api.context.db, corpus_id, 60)
-    writer.take_turn(0)
+    writer.take_turn()
     writer.apply(Batch([(Slot("doc-1", 1, 0, None, None), Document("doc-1", "half"))], [0]), 2)
     return writer
-
-
-def let_leases_lapse(api):
-    with api.context.db.write() as session:
-        session.execute(update(Corpus).where(Corpus.writer.is_not(None)).values(writer_expires=0))
 
 
 def test_an_asynchronous_upload_and_append(api):
@@ -102,7 +107,7 @@ def test_a_delete_stops_an_append_in_flight(api):
 
 def test_a_writer_that_reads_for_long_keeps_its_lease(api):
     writer = Writer(api.context.db, api.upload(["whole"]), 0.3)
-    writer.take_turn(0)
+    writer.take_turn()
 
     def expiry():
         with api.context.db.read() as session:
@@ -112,3 +117,16 @@ def test_a_writer_that_reads_for_long_keeps_its_lease(api):
     with writer.holding():
         assert any(time.sleep(0.05) or expiry() > first for _ in range(200))
     writer.abandon()
+
+
+def test_appends_that_wait_for_a_corpus_let_other_uploads_pass(api, monkeypatch):
+    corpus_id, waiting, take_turn = api.upload(["whole"]), set(), Writer.take_turn
+    writer = half_written(api, corpus_id)
+    monkeypatch.setattr(Writer, "take_turn", lambda self: waiting.add(self) or take_turn(self))
+    with ThreadPoolExecutor(6) as pool:  # more than the lane has turns
+        appends = [pool.submit(append, api, corpus_id, [str(n)]) for n in range(6)]
+        wait_until(lambda: len(waiting) >= 4)
+        api.upload(["another corpus"])
+        assert not any(each.done() for each in appends)
+        writer.abandon()
+        assert sorted(ok(each.result())["version"] for each in appends) == [2, 3, 4, 5, 6, 7]

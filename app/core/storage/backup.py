@@ -22,6 +22,7 @@ def copy_sqlite(url: URL, target: Path) -> None:
     partial = target.absolute().with_name(f".{uuid.uuid4().hex}.part")
     try:
         with closing(sqlite3.connect(source, timeout=60)) as connection:
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")  # for the copy
             connection.execute("VACUUM INTO ?", [str(partial)])
         partial.replace(target)
     except (sqlite3.Error, OSError) as error:

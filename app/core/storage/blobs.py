@@ -68,7 +68,13 @@ def read_chunks(db: Database, owner_id: str, name: str) -> Iterator[bytes]:
 
 
 def read_blob(db: Database, owner_id: str, name: str) -> bytes:
-    return b"".join(read_chunks(db, owner_id, name))
+    """In one statement, so that a blob that is replaced in one transaction is never read torn."""
+    query = select(BlobChunk.data, BlobChunk.is_last).filter_by(owner_id=owner_id, name=name)
+    with db.read() as session:
+        chunks = session.execute(query.add_columns(BlobChunk.number).order_by("number")).all()
+    if not chunks or not chunks[-1].is_last or chunks[-1].number != len(chunks) - 1:
+        raise MissingBlob(f"{name} of {owner_id}")
+    return b"".join(chunk.data for chunk in chunks)
 
 
 def delete_blobs(write: Write, owner_id: str, name: str | None = None) -> None:

@@ -109,6 +109,9 @@ def _sqlite_engines(url: URL) -> tuple[Engine, Engine]:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
+    if not connection.execute("PRAGMA page_count").fetchone()[0]:  # only a new file can take it
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
     connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:

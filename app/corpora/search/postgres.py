@@ -33,6 +33,9 @@ class PostgresIndex:
         removal = "DELETE FROM text_index WHERE corpus_id = %s AND serial = ANY(%s)"
         self._run(removal, (self._corpus_id, list(terms)))
 
+    def purge_some(self) -> bool:
+        return False
+
     def drop_some(self) -> bool:
         return False
 

@@ -29,6 +29,13 @@ class SqliteIndex:
         removal = f"INSERT INTO {self._table} ({self._table}, rowid, terms) VALUES ('delete', ?, ?)"
         self._run(removal, list(terms.items()))
 
+    def purge_some(self) -> bool:
+        """FTS5 tells that a merge has nothing left to do by changing fewer than two rows."""
+        before = self._n_changes()
+        merge = f"INSERT INTO {self._table} ({self._table}, rank) VALUES ('merge', ?)"
+        self._run(merge, (-_CHUNKS_PER_STEP,))
+        return self._n_changes() - before >= 2
+
     def drop_some(self) -> bool:
         if not self._run("SELECT 1 FROM sqlite_master WHERE name = ?", (self._name,)).first():
             return False
@@ -43,6 +50,9 @@ class SqliteIndex:
         match = " AND ".join(f"({' OR '.join(map(_spelled, choices))})" for choices in query)
         search = f"SELECT group_concat(rowid) FROM {self._table} WHERE terms MATCH ?"
         return self._run(search, (match,)).scalar()
+
+    def _n_changes(self) -> int:
+        return int(self._run("SELECT total_changes()").scalar_one())
 
 
 def _spelled(phrase: Phrase) -> str:

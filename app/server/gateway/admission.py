@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.errors import Problem
 from app.core.settings import Settings
+from app.http.access import WAIT_ASIDE
 from app.server.gateway.calls import Call, call_of
 from app.server.gateway.layer import HttpLayer
 
@@ -57,6 +58,7 @@ class Admission(HttpLayer):
                 f"limit (SLDA_{lane.setting.upper()}). Nothing was done; try again shortly.",
             )
         passage = _Passage(lane, receive, send, self._body_timeout)
+        scope[WAIT_ASIDE] = passage.wait_aside
         lane.n_open += 1
         try:
             if not _has_body(call):
@@ -85,6 +87,11 @@ class _Passage:
         if self._has_turn:
             self._has_turn = False
             self._turns.release()
+
+    async def wait_aside(self, seconds: float) -> None:
+        self.end_turn()
+        await asyncio.sleep(seconds)
+        await self.take_turn()
 
     async def receive(self) -> Message:
         if not self._awaits_body:

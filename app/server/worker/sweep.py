@@ -6,12 +6,15 @@ from sqlalchemy.orm import Session
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
+from app.core.storage.disk import keep_reserve
 from app.corpora.sweep import sweep_corpora
 from app.encoders.records import encoder_owners
+from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
 from app.tagging.batches.tables import Batch
+from app.tagging.exports.scratch import sweep_scratch
 
 # An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600
@@ -24,7 +27,10 @@ def sweep(db: Database) -> None:
     for owner_id in owners:
         delete_blobs(db.write, owner_id)
     sweep_corpora(db)
+    drop_assignments_of_deleted_corpora(db)
     forget_old_keys(db)
+    keep_reserve(db)
+    sweep_scratch()
 
 
 def _dead_owners(session: Session) -> list[str]:

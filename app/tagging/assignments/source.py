@@ -37,12 +37,11 @@ class Source:
 
     @cached_property
     def current(self) -> NDArray[np.bool_]:
-        """For each tagged row, whether it is still in the corpus: an upload may replace it."""
-        if self.corpus.version == self.tagged_version:
+        """For each tagged row, whether it is still in the corpus: it may be replaced or erased."""
+        if self.corpus.version == self.tagged_version and not self.corpus.n_erased:
             return np.ones(len(self.assignments.serials), np.bool_)
-        return self.context.cache.get(
-            ("current", self.tagging_id, self.corpus.version), self._find_current
-        )
+        key = ("current", self.tagging_id, self.corpus.version, self.corpus.n_erased)
+        return self.context.cache.get(key, self._find_current)
 
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:

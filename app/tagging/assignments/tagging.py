@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from app.core.context import Context
 from app.core.documents import Document, digest
+from app.core.errors import Problem
 from app.corpora.rows import in_version, read_batches
 from app.jobs.attempt import Report
 from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
@@ -48,6 +49,8 @@ def tag_corpus(
         n_known += int(bags.counts.sum(dtype=np.float64))
         done += len(documents)
         report(done / total)
+    if not parts:
+        raise Problem("unusable_corpus", "All of the documents have been erased.")
     spike_share = n_spike / n_known if n_known else None
     return Tagged(Assignments.join(parts), top_counts, probability_sums, spike_share)
 

@@ -41,7 +41,7 @@ def load_column(source: Source, name: str, *, field: str = "column") -> Column:
     columns = source.corpus.columns
     if name not in columns:
         name = next((column for column in columns if folded(column) == folded(name)), name)
-    key = ("column", source.tagging_id, source.corpus.version, name)
+    key = ("column", source.tagging_id, source.corpus.n_erased, name)
     return source.context.cache.get(key, lambda: _read(source, name, field))
 
 

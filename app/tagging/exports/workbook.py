@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
 from functools import cache
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from xlsxwriter import Workbook
@@ -21,6 +21,7 @@ from app.tagging.exports.excel_cells import (
     cut_to_fit,
     to_cell,
 )
+from app.tagging.exports.scratch import scratch_folder
 
 MAX_SHEET_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384
@@ -42,9 +43,9 @@ def build_workbook(
         detail = f"Excel holds {_MAX_COLUMNS:,} columns, not {len(header):,}. Use csv or jsonl."
         raise Problem("limit_exceeded", detail, field="format")
     kinds = [{"dates": name in date_columns, "numbers": name in number_columns} for name in header]
-    with ExitStack() as on_failure, TemporaryDirectory() as folder:
+    with ExitStack() as on_failure, scratch_folder() as folder:
         file = on_failure.enter_context(TemporaryFile())
-        writer = _Writer(file, folder, header, sheet_rows)
+        writer = _Writer(file, str(folder), header, sheet_rows)
         try:
             for row in rows:
                 writer.add([to_cell(cell, **kind) for cell, kind in zip(row, kinds, strict=True)])

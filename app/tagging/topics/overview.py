@@ -1,5 +1,6 @@
 """Each topic's size and quotes. Only the quotes' places are kept, so they go with their rows."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 from app.core.context import Context
 from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
 from app.core.storage.database import Database, Write
+from app.corpora.rows import erased_serials
 from app.corpora.tables import Corpus
 from app.models.store import find_model, serve
 from app.models.topics.schemas import Topic
 from app.models.trained import Trained
+from app.tagging.assignments.table import BLOB as ASSIGNMENTS
 from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.topics.passages import READ_CHARS, as_text, quote
 from app.tagging.topics.quotes import choose_quotes
@@ -49,8 +52,12 @@ def add_overview(context: Context, model_id: str, topics: list[Topic], *, may_qu
     if corpus_id is None:  # imported
         return
     overview = context.cache.get((BLOB, model_id), lambda: _load(context, model_id, corpus_id))
+    counts = overview.n_documents
+    if corpus is not None and corpus.n_erased and not corpus.hidden:
+        key = ("erased", model_id, corpus.n_erased)
+        counts = counts - context.cache.get(key, lambda: _n_erased(context, model_id, corpus_id))
     for topic in topics:
-        topic.n_documents = int(overview.n_documents[topic.topic])
+        topic.n_documents = int(counts[topic.topic])
     if not may_quote or corpus is None or corpus.hidden:
         return
     by_number = {topic.topic: topic for topic in topics}
@@ -59,6 +66,27 @@ def add_overview(context: Context, model_id: str, topics: list[Topic], *, may_qu
     for number, serial, start, end in places.tolist():
         if serial in contents:
             by_number[number].quotes.append(quote(as_text(contents[serial]), (start, end)))
+
+
+def keep_counts(db: Database, model_id: str) -> None:
+    """Before its assignments go: a model of format 1 has no other count of its documents."""
+    try:
+        read_arrays(db, model_id, BLOB)
+    except MissingBlob:
+        with suppress(MissingBlob):  # it is being deleted, or another process is doing the same
+            tops = Assignments(**read_arrays(db, model_id, ASSIGNMENTS)).top_topics()
+            with db.write() as session:
+                n_topics = find_model(session, model_id, lock=True).settings["n_topics"]
+                counts = np.bincount(tops[tops >= 0], minlength=n_topics)
+                overview = Overview(counts, np.zeros((0, 4), np.int64))
+                overview.save(lambda: nullcontext(session), model_id)
+
+
+def _n_erased(context: Context, model_id: str, corpus_id: str) -> NDArray[np.int64]:
+    """K: by top topic."""
+    table = load_assignments(context, model_id)
+    tops = table.top_topics()[np.isin(table.serials, erased_serials(context.db, corpus_id))]
+    return np.bincount(tops[tops >= 0], minlength=len(serve(context, model_id).labels))
 
 
 def _load(context: Context, model_id: str, corpus_id: str) -> Overview:

@@ -1,0 +1,72 @@
+"""SQLite's files: room to delete in when the disk is full, and wiping what was deleted.
+
+A delete is a write, and needs room in the log. So a file beside the database holds some back.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from app.core.storage.database import Database
+
+# SQLite's lock is not fair: back-to-back transactions would keep other writers out.
+PAUSE_SECONDS = 0.02
+
+_RESERVE_BYTES = 64 * 2**20
+_BLOCK_BYTES = 2**20
+_PAGES_PER_STEP = 500
+
+
+def keep_reserve(db: Database) -> None:
+    """Grows the reserve with the database, but never to more than half of the room left."""
+    if (file := _file(db)) is None:
+        return
+    with suppress(OSError), _reserve(file).open("ab", buffering=0) as reserve:
+        used = file.stat().st_size + Path(f"{file}-wal").stat().st_size
+        room = shutil.disk_usage(file.parent).free + reserve.tell()
+        while reserve.tell() < min(_RESERVE_BYTES, used, room // 2):
+            reserve.write(os.urandom(_BLOCK_BYTES))  # which no file system can compress
+
+
+@contextmanager
+def room_to_delete(db: Database) -> Iterator[None]:
+    if (file := _file(db)) and shutil.disk_usage(file.parent).free < _RESERVE_BYTES:
+        _reserve(file).unlink(missing_ok=True)
+        empty_log(db)
+    try:
+        yield
+    finally:
+        keep_reserve(db)
+
+
+def give_back_room(db: Database) -> None:
+    """Shrinks the file by its free pages. One from before `auto_vacuum` only reuses them."""
+    if _file(db) is None:
+        return
+    while _pragma(db, "auto_vacuum") and _pragma(db, "freelist_count"):
+        with db.writer.begin() as connection:
+            for _ in range(_PAGES_PER_STEP):  # the driver stops the statement after one page
+                connection.exec_driver_sql("PRAGMA incremental_vacuum(1)")
+        time.sleep(PAUSE_SECONDS)
+
+
+def empty_log(db: Database) -> bool:
+    """The log keeps pages as they were before a delete. False if a long read is in the way."""
+    return _file(db) is None or not _pragma(db, "wal_checkpoint(TRUNCATE)")
+
+
+def _pragma(db: Database, pragma: str) -> int:
+    with db.reader.connect() as connection:
+        result = connection.exec_driver_sql(f"PRAGMA {pragma}")
+        return int(result.scalar_one())
+
+
+def _file(db: Database) -> Path | None:
+    return Path(db.url.database or "") if db.url.get_backend_name() == "sqlite" else None
+
+
+def _reserve(file: Path) -> Path:
+    return file.with_suffix(".reserve")

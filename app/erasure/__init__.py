@@ -1,0 +1,1 @@
+"""Erasing rows and deleting corpora, from every place in which they have left something."""

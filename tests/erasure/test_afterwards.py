@@ -1,0 +1,112 @@
+"""Everything else goes on without the erased rows."""
+
+import pytest
+
+from app.jobs import queue
+from app.jobs.attempt import Attempt
+from app.jobs.queue import LeaseLost
+from app.server.worker.handlers import load_handler
+from tests.corpora.support import append, send, texts_of
+from tests.erasure.support import erase
+from tests.support.api import ok, problem
+from tests.support.exploring import tagged_rows
+from tests.support.tickets import TICKETS
+
+
+def test_other_rows_keep_their_topics_and_no_replica_shows_the_erased(start_api):
+    api, replica = start_api(), start_api()
+    corpus = api.upload([row | {"date": "2024-01-01"} for row in TICKETS])
+    model = api.train(corpus, 3)
+    batch = ok(api.post(f"/v1/models/{model}/batches", json={"corpus_id": corpus}))["id"]
+    api.run_jobs()
+    paths = f"/v1/models/{model}", f"/v1/batches/{batch}"
+    shared = "documents", "documents?order=date", "assignments", "trends?column=theme"
+    routes = [f"{path}/{route}" for path in paths for route in shared]
+    routes += [f"{paths[0]}/topics", *(f"{paths[0]}/topics/{k}/documents" for k in range(3))]
+    quote = ok(replica.get(f"{paths[0]}/topics/0"))["quotes"][0]
+    (gone,) = (row for row in TICKETS if row["text"] == quote)
+    assert sum(quote in replica.get(route).text for route in routes) >= 8
+    before = tagged_rows(replica, paths[0])
+
+    reply = ok(erase(api, corpus, f" {gone['id']} ", "nobody"))
+    assert (reply["n_erased"], reply["unknown_ids"]) == (1, ["nobody"])
+    assert [each["id"] for each in reply["models_to_retrain"]] == [model]
+    assert "words, phrases" in reply["warnings"][0]
+    responses = [replica.get(route) for route in routes]
+    assert all(response.is_success and quote not in response.text for response in responses)
+    for path in paths:
+        assert tagged_rows(replica, path) == [row for row in before if row["id"] != gone["id"]]
+        trends = ok(replica.get(f"{path}/trends"))
+        assert (trends["items"][0]["n_documents"], trends["warnings"]) == (len(TICKETS) - 1, [])
+        assert ok(replica.get(f"{path}/documents", params={"q": quote}))["n_matching"] == 0
+    topics = ok(replica.get(f"{paths[0]}/topics"))["items"]
+    assert sum(topic["n_documents"] for topic in topics) == len(TICKETS) - 1
+    for method in ("GET", "DELETE"):
+        problem(api.request(method, f"/v1/corpora/{corpus}/documents/{gone['id']}"), 404)
+
+
+def test_an_erased_id_is_not_generated_again_but_may_be_given_again(api):
+    corpus = api.upload(["one", "two", {"id": "doc-5", "text": "three"}])
+    ok(erase(api, corpus, "doc-2", "doc-5"))
+    reply = ok(append(api, corpus, ["two", "five", {"id": "doc-2", "text": "back"}]))
+    assert reply["n_repeated"] == 0
+    assert [name for name, _ in texts_of(api, corpus)] == ["doc-1", "doc-4", "doc-5-2", "doc-2"]
+
+
+def test_an_id_takes_its_passages_and_answers_but_not_its_lookalikes(api):
+    long = {"id": "a", "text": "one two. three four. five six."}
+    corpus = api.upload([long, {"id": "b#1", "text": "own"}, {"id": 7, "text": "x"}], split_words=2)
+    reply = ok(erase(api, corpus, "a", "b", 7))
+    assert (reply["n_erased"], reply["unknown_ids"]) == (4, ["b"])
+    assert texts_of(api, corpus) == [("b#1", "own")]
+
+    fields = {"split_answers": True, "text_columns": ["why", "how"], "split_words": 2}
+    survey = ok(send(api, "id,why,how\nr1,a b. c d.,e\nr2,f,\n", **fields))["id"]
+    assert ok(erase(api, survey, "r1"))["n_erased"] == 3
+    assert texts_of(api, survey) == [("r2:1", "f")]
+
+
+def test_a_running_training_starts_again_without_the_row(api):
+    corpus, db = api.upload(TICKETS), api.context.db
+    model = ok(api.post("/v1/models", json={"corpus_id": corpus, "n_topics": 3}))["id"]
+    job = queue.claim(db, api.context.settings)
+    assert ok(erase(api, corpus, "login-1"))["models_to_retrain"] == []
+    with pytest.raises(LeaseLost):
+        load_handler(job.kind)(Attempt(api.context, job))
+    api.run_jobs()
+    assert ok(api.get(f"/v1/models/{model}"))["n_documents"] == len(TICKETS) - 1
+
+
+def test_only_models_and_searches_that_saw_the_row_are_touched(api):
+    corpus = api.upload(TICKETS)
+    api.train(corpus, 2)
+    ok(append(api, corpus, [{"id": "late", "text": "late parcel"}]))
+    saw = api.train(corpus, 2)
+    heir = api.train(api.upload(TICKETS), 2, base_model_id=saw)
+    ok(api.put("/v1/aliases/live", json={"model_id": heir}))
+    search = ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2]}))["id"]
+    api.run_jobs()
+    ok(erase(api, corpus, "late"))
+    api.train(corpus, 2)
+    listed = ok(api.get(f"/v1/corpora/{corpus}/erasures"))["models_to_retrain"]
+    assert [(each["id"], each["aliases"]) for each in listed] == [(saw, []), (heir, ["live"])]
+    (point,) = ok(api.get(f"/v1/searches/{search}"))["points"]
+    assert (point["n_topics"], point["topics"]) == (2, [])
+
+
+def test_a_corpus_may_lose_all_of_its_rows(api):
+    corpus = api.upload(TICKETS)
+    model = api.train(corpus, 3)
+    queued = [
+        ok(api.post(f"/v1/models/{model}/batches", json={"corpus_id": corpus})),
+        ok(api.post("/v1/models", json={"corpus_id": corpus, "n_topics": 3})),
+    ]
+    assert ok(erase(api, corpus, *(row["id"] for row in TICKETS)))["n_documents"] == 0
+    api.run_jobs()
+    for each in queued:
+        assert ok(api.get(f"/v1/jobs/{each['job_id']}"))["error"]["code"] == "unusable_corpus"
+    for route in ("documents?order=uncertain", "documents?q=card", "trends?by=all", "topics"):
+        ok(api.get(f"/v1/models/{model}/{route}"))
+    assert tagged_rows(api, f"/v1/models/{model}") == []
+    ok(api.get(f"/v1/corpora/{corpus}/columns"))
+    assert ok(append(api, corpus, ["anew"]))["n_documents"] == 1

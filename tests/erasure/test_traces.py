@@ -1,0 +1,115 @@
+"""Searches the bytes of the database for what was erased."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import select
+
+from app.core.storage.blobs import BlobChunk, read_arrays
+from app.tagging.assignments.tables import DocumentVector
+from tests.corpora.support import ASYNC, append, let_leases_lapse, send
+from tests.erasure.support import erase, traces
+from tests.support.api import ok, problem
+from tests.support.crashes import crashes
+from tests.support.crashes import send as request
+from tests.support.tickets import TICKETS
+
+SECRETS = [
+    *("qqqidjanedoe", "qqqfirsttext", "qqqsecondtext", "qqqmetacell"),
+    *("qqqbaddate", "qqqfilename", "qqqrefusedtext"),
+]
+
+
+def with_secrets(api):
+    """One row's secrets, in a replaced version, a warning, a file's name, an error and a spool."""
+    rows = "".join(f'{row["id"]},"{row["text"]}",2024-01-01,\n' for row in TICKETS)
+    header = "id,text,date,note\n"
+    first = header + rows + "qqqidjanedoe,qqqfirsttext refund card invoice,qqqbaddate,qqqmetacell\n"
+    corpus = ok(send(api, first, date_column="date"))["id"]
+    second = header + f"qqqidjanedoe,{'qqqsecondtext refund invoice ' * 2_000},2024-01-02,\n"
+    fields = {"filename": "qqqfilename.csv", "headers": ASYNC}
+    ok(send(api, second, corpus, on_duplicate_id="replace", **fields))
+    refused = ok(send(api, header + "qqqidjanedoe,qqqrefusedtext,,\n", corpus, **fields))
+    api.run_jobs()
+    assert "qqqidjanedoe" in api.get(f"/v1/jobs/{refused['job_id']}").text
+    model = api.train(corpus, 3, embedding="tiny", preprocessing={"min_df": 2})
+    return corpus, model
+
+
+def vectors(api):
+    with api.context.db.read() as session:
+        return set(session.scalars(select(DocumentVector.serial)))
+
+
+@pytest.fixture
+def api(start_api, tiny_encoder):
+    return start_api(embeddings=str(tiny_encoder))
+
+
+def test_an_erased_row_is_nowhere(api, tmp_path):
+    corpus, model = with_secrets(api)
+    assert traces(api, tmp_path, *SECRETS) == SECRETS
+    before, last = read_arrays(api.context.db, model, "assignments"), len(TICKETS) + 1
+    assert last in vectors(api) and before["evidence"][-1].max() >= 0
+
+    reply = ok(api.delete(f"/v1/corpora/{corpus}/documents/qqqidjanedoe"))
+    assert (reply["n_erased"], reply["n_documents"]) == (2, len(TICKETS))
+    assert traces(api, tmp_path, *SECRETS, "qqqauthenticator") == ["qqqauthenticator"]
+    assert vectors(api) == set(range(len(TICKETS)))
+    after = read_arrays(api.context.db, model, "assignments")
+    assert (after["digests"][-1], after["evidence"][-1].max()) == (0, -1)
+    assert all((after[name][:-1] == before[name][:-1]).all() for name in ("digests", "evidence"))
+
+
+def test_a_deleted_corpus_is_nowhere(api, tmp_path):
+    corpus, model = with_secrets(api)
+    batch = ok(api.post(f"/v1/models/{model}/batches", json={"corpus_id": corpus}))["id"]
+    api.run_jobs()
+    counts = [topic["n_documents"] for topic in ok(api.get(f"/v1/models/{model}/topics"))["items"]]
+    assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
+    assert traces(api, tmp_path, *SECRETS, "qqqcharged twice") == []
+    assert vectors(api) == set()
+    with api.context.db.read() as session:
+        names = select(BlobChunk.name).where(BlobChunk.owner_id.in_([model, batch]))
+        assert set(session.scalars(names)) == {"model", "overview"}
+    assert [t["n_documents"] for t in ok(api.get(f"/v1/models/{model}/topics"))["items"]] == counts
+
+
+def test_rounds_of_erasures_among_many_rows_leave_nothing(api, tmp_path):
+    draw = random.Random(0)
+    secrets = [f"qqq{draw.getrandbits(48):012x}" for _ in range(3_000)]
+    rows = [
+        {"id": secret, "text": f"{secret} " + "late parcel " * draw.randrange(40)}
+        for secret in secrets
+    ]
+    corpus = api.upload(rows)
+    draw.shuffle(secrets)
+    for start in range(0, 600, 200):
+        assert ok(erase(api, corpus, *secrets[start : start + 200]))["n_erased"] == 200
+    assert traces(api, tmp_path, *secrets[:601]) == [secrets[600]]
+
+
+def test_a_repeat_finishes_an_erasure_that_crashed(start_api, database_url, tmp_path):
+    api = start_api()
+    corpus = api.upload([*TICKETS, {"id": "it", "text": "qqqfirsttext"}])
+    path, body = f"/v1/corpora/{corpus}/erasures", {"json": {"document_ids": ["it"]}}
+    for _ in crashes(database_url, request, "POST", path, body):
+        is_there = api.get(f"/v1/corpora/{corpus}/documents/it").is_success
+        assert ok(api.get(f"/v1/corpora/{corpus}"))["n_documents"] == len(TICKETS) + is_there
+        let_leases_lapse(api)
+        if not is_there:
+            break
+    assert not is_there
+    assert ok(erase(api, corpus, "it"))["unknown_ids"] == ["it"]
+    assert traces(api, tmp_path, "qqqfirsttext") == []
+
+
+def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
+    corpus = api.upload(TICKETS)
+    ok(append(api, corpus, ["more"], headers=ASYNC), 202)
+    problem(erase(api, corpus, "login-1"), 409, "in_use")
+    api.run_jobs()
+    with ThreadPoolExecutor(3) as pool:
+        replies = list(pool.map(lambda _: ok(erase(api, corpus, "login-1")), range(3)))
+    assert sorted(reply["n_erased"] for reply in replies) == [0, 0, 1]
