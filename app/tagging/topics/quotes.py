@@ -14,6 +14,7 @@ from app.models.trained import Trained
 from app.tagging.assignments.table import Assignments
 from app.tagging.topics.passages import READ_CHARS, Span, as_text, passages
 from app.tagging.topics.sample import read_openings, sample_rows
+from app.text.pipeline import TextPipeline
 
 _N_QUOTES = 3
 _DOCUMENTS_READ = 3_000
@@ -51,15 +52,39 @@ def choose_quotes(
         surest.append(dict(zip(serials, probabilities[best].tolist(), strict=True)))
     contents = read_openings(db, corpus_id, (s for some in surest for s in some), READ_CHARS)
     chosen = [
-        (topic, passage.serial, *passage.span)
-        for topic, documents in enumerate(surest)
-        for passage in _varied(list(_scored(trained, topic, documents, contents)))
+        (topic, serial, *span)
+        for topic, (documents, facts) in enumerate(zip(surest, trained.facts.topics, strict=True))
+        for serial, span in best_passages(
+            trained.pipeline, _word_weights(trained, topic), facts.default_name, documents, contents
+        )
     ]
     return np.array(chosen, np.int64).reshape(-1, 4)
 
 
+def best_passages(
+    pipeline: TextPipeline,
+    weights: dict[int, float],
+    name: str,
+    probabilities: dict[int, float],
+    contents: dict[int, Content],
+) -> list[tuple[int, Span]]:
+    """Serials and places. `weights` are by word, and `probabilities` and `contents` by serial."""
+    scored = _scored(pipeline, weights, name, probabilities, contents)
+    return [(passage.serial, passage.span) for passage in _varied(list(scored))]
+
+
+def _word_weights(trained: Trained, topic: int) -> dict[int, float]:
+    beta = trained.parameters.beta
+    own = slice(beta.indptr[topic], beta.indptr[topic + 1])
+    return dict(zip(beta.indices[own].tolist(), np.sqrt(beta.data[own]).tolist(), strict=True))
+
+
 def _scored(
-    trained: Trained, topic: int, probabilities: dict[int, float], contents: dict[int, Content]
+    pipeline: TextPipeline,
+    weights: dict[int, float],
+    name: str,
+    probabilities: dict[int, float],
+    contents: dict[int, Content],
 ) -> Iterator[_Passage]:
     places: list[tuple[int, Span]] = []
     parts: list[Content] = []
@@ -69,14 +94,11 @@ def _scored(
         for start, end in spans if isinstance(content, str) else spans[:1]:
             places.append((serial, (start, end)))
             parts.append(content[start:end] if isinstance(content, str) else content)
-    counted = trained.pipeline.count([*parts, trained.facts.topics[topic].default_name])
-    *bags, name = (
+    counted = pipeline.count([*parts, name])
+    *bags, named = (
         frozenset(words.tolist())
         for words in np.split(counted.bags.words, counted.bags.indptr[1:-1])
     )
-    beta = trained.parameters.beta
-    own = slice(beta.indptr[topic], beta.indptr[topic + 1])
-    weights = dict(zip(beta.indices[own].tolist(), np.sqrt(beta.data[own]).tolist(), strict=True))
     for n, ((serial, span), words) in enumerate(zip(places, bags, strict=True)):
         text, length = as_text(parts[n]), max(len(words), counted.n_tokens[n]) + _EXTRA_WORDS
         score = (
@@ -84,7 +106,7 @@ def _scored(
             * sum(weights.get(word, 0) for word in words)
             / math.sqrt(length)
             / (1 + len(text) / _HALVING_CHARS)
-            * _WITH_THE_NAME ** (len(words & name) / max(len(name), 1))
+            * _WITH_THE_NAME ** (len(words & named) / max(len(named), 1))
             * _PER_CLUTTER ** len(_CLUTTER.findall(text))
             * (_LATER_SENTENCE if span[0] else 1)
         )
