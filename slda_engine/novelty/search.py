@@ -1,0 +1,123 @@
+"""Starts walks where new documents crowd, and keeps the crowds that chance cannot explain."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import bdtrc
+
+from slda_engine.novelty.extent import crowd_of
+from slda_engine.novelty.space import Rows, Scores, Space
+from slda_engine.novelty.walk import Walk, spread
+
+_LEVEL = 0.05
+_NEIGHBOURS = 10
+_MOST_STARTS = 10_000  # documents whose neighbours are looked at
+_CELLS_AT_ONCE = 2**23
+_MIN_HOLDERS, _HOLDERS_VISITED = 5, 30
+_WORTH_A_WALK = 0.01  # the chance of a start's share of new documents, taken by itself
+_PATIENCE = 12  # walks in a row that find nothing
+_JOINING = 2.0  # new documents that those old ones would bring, for each of the smaller subject's
+_STARTS_SHARE = 0.8  # of the time
+
+
+class Subject(NamedTuple):
+    rows: Rows  # the most typical first
+    p_value: float
+
+
+class _Start(NamedTuple):
+    chance: float
+    rank: float  # among starts of equal chance
+    is_word: bool
+    number: int  # of the word or the document
+
+
+def find_new_subjects(
+    counts: csr_array,
+    is_new: NDArray[np.bool_],
+    wording: csr_array | None = None,
+    vectors: Scores | None = None,
+    report: Callable[[float], None] = lambda fraction: None,
+) -> list[Subject]:
+    """Each matrix has a row for each distinct text, old or new.
+
+    A p-value allows for every walk that could have been taken: one from each new document, and one
+    from each word (Bonferroni). So it does not matter that only the promising ones are.
+    """
+    if is_new.all() or not is_new.any():
+        return []
+    space = Space(counts, wording, vectors)
+    n_holders = counts.count_nonzero(axis=0)
+    n_walks = int(is_new.sum() + (n_holders >= _MIN_HOLDERS).sum())
+    starts = _document_starts(space, is_new, report) + _word_starts(counts, n_holders, is_new)
+    is_open = np.ones(len(is_new), np.bool_)
+    is_explained, is_copy = ~is_open, ~is_open
+    subjects: list[Subject] = []
+    n_failures = 0
+    for start in sorted(start for start in starts if start.chance <= _WORTH_A_WALK):
+        rows = space.holders(start.number) if start.is_word else np.array([start.number])
+        if (is_explained | is_copy)[rows[is_new[rows]]].mean() > 0.5:
+            continue
+        if (n_failures := n_failures + 1) > _PATIENCE:
+            break
+        walk = Walk(space, is_new, is_open)
+        walk.visit(rows[np.argsort(-space.towards(rows)[rows], kind="stable")[:_HOLDERS_VISITED]])
+        walk.run()
+        p_value = n_walks * math.exp(-walk.log_evidence(n_given=0 if start.is_word else 1))
+        if p_value > _LEVEL:
+            # Or the copies of one text would use up all the patience.
+            is_copy |= (walk.original >= 0) & (walk.original != np.arange(len(is_new)))
+            continue
+        crowd = crowd_of(walk)
+        if len(crowd.rows) and is_explained[crowd.rows].mean() <= 0.5:
+            n_failures, is_explained[crowd.rows] = 0, True
+            if crowd.is_new_subject:
+                is_open[crowd.rows] = False
+                _add(subjects, Subject(crowd.rows, max(p_value, math.ulp(0))), space, is_new)
+    return subjects
+
+
+def _add(subjects: list[Subject], found: Subject, space: Space, is_new: NDArray[np.bool_]) -> None:
+    """It is another wording of an earlier subject if few old documents lie between the two."""
+    scores = space.towards(found.rows)
+    old, odds = scores[~is_new], is_new.sum() / (~is_new).sum()
+    for at, other in enumerate(subjects):
+        n_between = (old >= np.median(scores[other.rows])).sum()
+        if n_between * odds <= _JOINING * min(len(found.rows), len(other.rows)):
+            subjects[at] = Subject(np.r_[other.rows, found.rows], min(other.p_value, found.p_value))
+            return
+    subjects.append(found)
+
+
+def _document_starts(
+    space: Space, is_new: NDArray[np.bool_], report: Callable[[float], None]
+) -> list[_Start]:
+    new = spread(np.flatnonzero(is_new), _MOST_STARTS)
+    n_neighbours = min(_NEIGHBOURS, len(is_new) - 1)
+    nearest = np.zeros((len(new), n_neighbours), np.intp)
+    hits = np.zeros(len(is_new), np.int64)
+    size = max(_CELLS_AT_ONCE // len(is_new), 1)
+    for first in range(0, len(new), size):
+        rows = new[first : first + size]
+        scores = space.likeness_to_all(rows)
+        scores[np.arange(len(rows)), rows] = -np.inf
+        near = np.argpartition(scores, -n_neighbours)[:, -n_neighbours:]
+        nearest[first : first + size] = near
+        hits[rows] = (is_new[near] & (np.take_along_axis(scores, near, 1) > 0)).sum(axis=1)
+        report(_STARTS_SHARE * (first + len(rows)) / len(new))
+    chances = bdtrc(hits[new] - 1, n_neighbours, is_new.mean())
+    ranks = -hits[nearest].sum(axis=1)
+    return [_Start(c, rank, False, row) for c, rank, row in zip(chances, ranks, new, strict=True)]
+
+
+def _word_starts(
+    counts: csr_array, n_holders: NDArray[np.int64], is_new: NDArray[np.bool_]
+) -> list[_Start]:
+    n_new = counts[np.flatnonzero(is_new)].count_nonzero(axis=0)
+    words = np.flatnonzero((n_holders >= _MIN_HOLDERS) & (2 * n_new >= n_holders))
+    chances = bdtrc(n_new[words] - 1, n_holders[words], is_new.mean())
+    return [_Start(chance, 0, True, word) for chance, word in zip(chances, words, strict=True)]
