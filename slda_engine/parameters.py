@@ -1,6 +1,7 @@
 """What a trained model consists of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -34,6 +35,25 @@ class MainTopics:
 
 
 @dataclass(frozen=True, eq=False)
+class Corrections:
+    """What people's edits add to a model.
+
+    A text is read by the *parts*, which are the topics as they would be had none been merged. That
+    mix is multiplied by exp(bias + directions (vector - centre) + word_weights counts /
+    sqrt(length)) and scaled to sum to 1. Then each part's share goes to its owner.
+    """
+
+    beta: csr_array  # K x V float32: of the parts
+    alpha: Floats  # K: of the parts
+    sizes: Floats  # K: each part's slab tokens; 0 for one that no longer reads anything
+    owners: NDArray[np.int32]  # K: a part's own number, or the topic that it was merged into
+    bias: Floats  # K
+    directions: NDArray[np.float32]  # K x dimensions
+    word_weights: csr_array  # K x V float32
+    word_rules: NDArray[np.int32]  # rows of a part (-1 for all), a word, and 1 to have it or 0
+
+
+@dataclass(frozen=True, eq=False)
 class Parameters:
     """K topics over V words, the background, and the priors."""
 
@@ -42,6 +62,14 @@ class Parameters:
     alpha: Floats  # K: the Dirichlet prior of a document's topic mix
     pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
     main_topics: MainTopics | None = None  # without, alpha is every document's prior
+    corrections: Corrections | None = None  # with them, beta and alpha are their parts' sums
+
+    @cached_property
+    def emptied(self) -> NDArray[np.bool_]:
+        """K: the topics that were merged away or dissolved, and get no share of any text."""
+        if (edited := self.corrections) is None:
+            return np.zeros(self.n_topics, np.bool_)
+        return np.asarray(np.bincount(edited.owners, edited.sizes, self.n_topics) == 0)
 
     @property
     def n_topics(self) -> int:
@@ -73,6 +101,52 @@ class Parameters:
         )
         if self.main_topics is not None:
             _check_main_topics(self.main_topics, self.n_topics)
+
+    def corrected(self, corrections: Corrections) -> "Parameters":
+        """These parameters with the topics that the parts in `corrections` add up to."""
+        _check_corrections(corrections, self.n_words, self.n_dimensions)
+        owners, sizes = corrections.owners, corrections.sizes
+        shares = sizes / np.maximum(np.bincount(owners, sizes)[owners], 1e-30)
+        weights = csr_array((shares, (owners, np.arange(len(owners)))), (len(owners),) * 2)
+        beta = csr_array(weights @ corrections.beta)
+        beta.eliminate_zeros()
+        beta.sort_indices()
+        beta.data /= np.repeat(beta.sum(axis=1), np.diff(beta.indptr))  # a part may have no words
+        alpha = np.bincount(owners, corrections.alpha, len(owners)).clip(*PRIOR_RANGE)
+        return replace(self, beta=beta.astype(np.float32), alpha=alpha, corrections=corrections)
+
+
+def _check_corrections(edited: Corrections, n_words: int, n_dimensions: int) -> None:
+    for matrix in (edited.beta, edited.word_weights):
+        _check_structure(matrix)
+    _check_topics(edited.beta)
+    n_topics, owners, rules = edited.beta.shape[0], edited.owners, edited.word_rules
+    for name in ("alpha", "sizes", "bias"):
+        _check_vector(f"the corrections' {name}", getattr(edited, name), n_topics)
+    _require(
+        edited.beta.shape == edited.word_weights.shape == (len(owners), n_words)
+        and edited.directions.shape == (n_topics, n_dimensions),
+        "the corrections must have a row for each topic",
+    )
+    _require(
+        _within(owners, 0, n_topics - 1) and (owners[owners] == owners).all(),
+        "a topic is merged into one that is not there",
+    )
+    _require(
+        _within(edited.alpha, *PRIOR_RANGE)
+        and _within(edited.sizes, 0, 1e15)
+        and edited.sizes.any(),
+        "the corrections must leave a topic, and their sizes must be in range",
+    )
+    weights = edited.bias, edited.directions, edited.word_weights.data
+    _require(
+        all(_within(part, -PRIOR_RANGE[1], PRIOR_RANGE[1]) for part in weights),
+        "the corrections' weights must be finite",
+    )
+    _require(
+        ((rules >= [-1, 0, 0]) & (rules < [n_topics, n_words, 2])).all(),
+        "a rule names a topic or word that is not there",
+    )
 
 
 def _check_main_topics(main: MainTopics, n_topics: int) -> None:

@@ -7,20 +7,23 @@ from slda_engine import metrics
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import CheckpointMismatch, State
 from slda_engine.duplicates import RowIndex, merge_equal_rows
+from slda_engine.editing import operations as editing
 from slda_engine.inference import Posterior, Predictor, warm_up
 from slda_engine.jit import kernel, on_backend
-from slda_engine.parameters import Backend, MainTopics, Parameters
+from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
 
 __all__ = [
     "Backend",
     "Bags",
     "CheckpointMismatch",
+    "Corrections",
     "MainTopics",
     "Parameters",
     "Posterior",
     "Predictor",
     "RowIndex",
     "State",
+    "editing",
     "kernel",
     "merge_equal_rows",
     "metrics",

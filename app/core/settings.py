@@ -34,6 +34,7 @@ class Settings(BaseSettings, Limits):
     database_url: str | None = Field(None, repr=False)  # may hold a password
     backend: Literal["numba", "numpy"] = "numba"
     cache_bytes: PositiveInt = 512 * 2**20
+    kept_versions: PositiveInt = 20
 
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(_DEFAULT_PORT, ge=0, le=65535)

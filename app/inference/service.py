@@ -72,8 +72,10 @@ def _results(
 ) -> list[dict[str, Any]]:
     counted, posterior, statuses, fit = model.analyzer.analyze(contents, n_threads)
     theta, labels = posterior.theta, model.labels
-    shown = min(top_n or len(labels), len(labels))
-    order = np.argsort(-theta, axis=1, kind="stable")[:, :shown]
+    emptied = model.trained.parameters.emptied
+    n_in_use = len(labels) - int(emptied.sum())
+    shown = min(top_n or n_in_use, n_in_use)
+    order = np.argsort(emptied - theta, axis=1, kind="stable")[:, :shown]
     rows = zip(
         ids,
         statuses.tolist(),
@@ -103,7 +105,7 @@ def _results(
                     for topic, probability in zip(topics, probabilities, strict=True)
                 ],
                 "remaining_probability": (
-                    0.0 if len(topics) == len(labels) else max(0.0, 1.0 - sum(probabilities))
+                    0.0 if len(topics) == n_in_use else max(0.0, 1.0 - sum(probabilities))
                 ),
             }
         )

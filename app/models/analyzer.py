@@ -1,18 +1,20 @@
 """Text in, topics out: the one path that /infer, /labels, training and batches all take."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, overload
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.documents import Content
+from app.core.documents import Content, digest
 from app.encoders.identity import EncoderId
+from app.models.edits.record import Edits
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
+from app.models.trained import Trained
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
-from slda_engine.service import Posterior, Predictor
+from slda_engine.service import Backend, Posterior, Predictor
 
 DocumentStatus = Literal["ok", "empty", "no_known_words"]
 
@@ -31,7 +33,7 @@ class Analysis(NamedTuple):
     counted: Counted
     posterior: Posterior
     statuses: NDArray[np.uint8]  # positions in STATUSES
-    fit: NDArray[np.float64]  # NaN where the model is too small to tell
+    fit: NDArray[np.float64]  # NaN where the model is too small to tell, or the text is assigned
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,21 @@ class Analyzer:
     # None for words only. An encoder is large, so it is loaded only for a text to read.
     get_encoder: Callable[[], Encodes] | None = None
     encoder_id: EncoderId | None = None  # with it, stored rows are not encoded again
+    edits: Edits = field(default_factory=Edits)
+
+    @classmethod
+    def of(
+        cls, trained: Trained, backend: Backend, get_encoder: Callable[[], Encodes] | None
+    ) -> Self:
+        predictor, facts = Predictor(trained.parameters, backend), trained.facts
+        return cls(
+            trained.pipeline,
+            predictor,
+            facts.fit,
+            get_encoder,
+            facts.summary.encoder,
+            trained.edits,
+        )
 
     def analyze(
         self,
@@ -55,6 +72,11 @@ class Analyzer:
         posterior = self.predictor.infer(counted.bags, n_threads, vectors)
         statuses = np.where(counted.n_known, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
+        if len(self.edits.digests):
+            topics = self.edits.assigned(np.fromiter(map(digest, contents), np.uint64))
+            rows = np.flatnonzero(topics >= 0)  # a person's word settles these, whatever their fit
+            posterior.theta[rows], statuses[rows], fit[rows] = 0, OK, np.nan
+            posterior.theta[rows, topics[rows]] = 1
         return Analysis(counted, posterior, statuses, fit)
 
     def _vectors(

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from functools import partial
 from io import BytesIO
 from typing import IO, Any, NamedTuple
 
@@ -14,12 +15,13 @@ from app.core.errors import Problem
 from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
+from app.models.edits.members import HISTORY, edit_members, read_corrected, read_edits
 from app.models.trained import Facts, TopicLabel, Trained
 from app.text.pipeline import TextPipeline
 from slda_engine.service import MainTopics, Parameters
 
 FORMAT = "slda-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Bare little-endian numbers, which unlike .npy have no header to lie about their size.
 _ARRAYS = {
@@ -60,12 +62,13 @@ class Imported(NamedTuple):
 
 def encode(trained: Trained) -> bytes:
     parameters = trained.parameters
+    parts = parameters.corrections or parameters
     arrays = {
-        "beta_indptr": parameters.beta.indptr,
-        "beta_words": parameters.beta.indices,
-        "beta_values": parameters.beta.data,
+        "beta_indptr": parts.beta.indptr,
+        "beta_words": parts.beta.indices,
+        "beta_values": parts.beta.data,
         "background": parameters.background,
-        "alpha": parameters.alpha,
+        "alpha": parts.alpha,
         "pi": parameters.pi,
         "word_counts": trained.word_counts,
     }
@@ -81,7 +84,7 @@ def encode(trained: Trained) -> bytes:
         members[_MAIN_TOPICS] = weights.model_dump_json().encode()
         for name, kind in _MAIN_ARRAYS.items():
             members[f"main_{name}.bin"] = getattr(main, name).astype(kind).tobytes()
-    return _with_members(b"", members)
+    return _with_members(b"", members | edit_members(trained.edits, parameters.corrections))
 
 
 def with_labels(stored: bytes, labels: Labels) -> bytes:
@@ -144,20 +147,30 @@ def _read_model(archive: zipfile.ZipFile) -> Trained:
         (arrays["beta_values"], arrays["beta_words"], arrays["beta_indptr"]),
         shape=(len(arrays["alpha"]), len(arrays["background"])),
     )
+    parameters = Parameters(
+        beta, arrays["background"], arrays["alpha"], arrays["pi"], _read_main_topics(archive)
+    )
+    read = partial(_read_array, archive)
     trained = Trained(
-        Parameters(
-            beta, arrays["background"], arrays["alpha"], arrays["pi"], _read_main_topics(archive)
-        ),
+        read_corrected(parameters, read) if _has(archive, "edit_") else parameters,
         TextPipeline.from_json(_read(archive, "text.json")),
         arrays["word_counts"],
         Facts.model_validate_json(_read(archive, "facts.json")),
+        read_edits(
+            _read(archive, HISTORY) if _has(archive, HISTORY) else b"[]",
+            read if _has(archive, "assigned_") else None,
+        ),
     )
     trained.validate()
     return trained
 
 
+def _has(archive: zipfile.ZipFile, prefix: str) -> bool:
+    return any(name.startswith(prefix) for name in archive.namelist())
+
+
 def _read_main_topics(archive: zipfile.ZipFile) -> MainTopics | None:
-    if not any(name.startswith("main_") for name in archive.namelist()):
+    if not _has(archive, "main_"):
         return None
     weights = _MainWeights.model_validate_json(_read(archive, _MAIN_TOPICS))
     directions, centre, bias = (

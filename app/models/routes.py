@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import Path, Request, Response
+from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
@@ -10,7 +10,8 @@ from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, set_location, with_size_limit
 from app.http.schemas import invalid
-from app.models import service, transfer
+from app.models import service, transfer, versions
+from app.models.edits.schemas import HistoryReply
 from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest
 
 router = api_router("Models")
@@ -40,9 +41,19 @@ def create_model(
 
 
 @router.get("/models")
-def list_models(context: Ctx, paging: Paging, corpus_id: str | None = None) -> Page[ModelReply]:
+def list_models(
+    context: Ctx,
+    paging: Paging,
+    corpus_id: str | None = None,
+    lineage_id: Annotated[str | None, Query(description="Only the versions of this model.")] = None,
+    superseded: Annotated[
+        bool | None, Query(description="False lists each model once, by its current version.")
+    ] = None,
+) -> Page[ModelReply]:
     """Newest first."""
-    return service.list_models(context, paging, corpus_id)
+    return service.list_models(
+        context, paging, corpus_id=corpus_id, lineage_id=lineage_id, superseded=superseded
+    )
 
 
 @router.post(
@@ -87,9 +98,25 @@ def rename_model(context: Ctx, model_id: ModelReference, body: ModelChange) -> M
 
 
 @router.delete("/models/{model_id}", status_code=204)
-def delete_model(context: Ctx, model_id: str) -> None:
+def delete_model(
+    context: Ctx,
+    model_id: str,
+    lineage: Annotated[bool, Query(description="Delete all of its versions.")] = False,
+) -> None:
     """Deletes its batches too, and cancels its training. 409 while an alias or a job uses it."""
-    service.delete_model(context, model_id)
+    versions.delete_model(context, model_id, lineage=lineage)
+
+
+@router.get("/models/{model_id}/history")
+def get_history(context: Ctx, model_id: ModelReference) -> HistoryReply:
+    """The edits that led to the model, oldest first and in one page."""
+    return versions.get_history(context, model_id)
+
+
+@router.post("/models/{model_id}/restore")
+def restore_model(context: Ctx, model_id: ModelReference) -> ModelReply:
+    """Makes this version the current one of its lineage: undo, or redo. No alias moves."""
+    return versions.restore(context, model_id)
 
 
 @router.get("/models/{model_id}/metrics")

@@ -107,6 +107,8 @@ class ModelSummary(Reply):
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     boilerplate: list[str] = Field([], description="Repeated passages that the model ignores.")
     warnings: list[str] = Field([])
+    n_edits: int = Field(0, description="The length of its history.")
+    last_edit: str | None = Field(None, description="What made this version, as a sentence.")
 
 
 class ModelReply(ModelSummary):
@@ -127,6 +129,9 @@ class ModelReply(ModelSummary):
     label_column: str | None = None
     seed_words: list[SeedTopic]
     base_model_id: str | None
+    parent_model_id: str | None = Field(description="The version that was edited to make this one.")
+    lineage_id: str = Field(description="The id of the first version, which all of them share.")
+    superseded: bool = Field(description="False for one version of a lineage: the current one.")
     created_at: datetime
 
 

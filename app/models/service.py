@@ -1,12 +1,11 @@
-"""Asking for a model, and listing, renaming and deleting models."""
+"""Asking for a model, and listing and renaming models."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
-from app.core.errors import Problem, quoted
+from app.core.errors import Problem
 from app.core.limits import Limits
-from app.core.storage.blobs import delete_blobs
 from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus
 from app.corpora.tables import Corpus
@@ -15,14 +14,13 @@ from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
 from app.jobs import queue
-from app.jobs.tables import Job
-from app.models.aliases.tables import Alias
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest, ModelSettings
-from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
+from app.models.store import find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.options import Preprocessing
 
 _INHERITED = ("n_topics", "method", "spike_share", "seed_words")
+_OF_VERSIONS = ("parent_model_id", "lineage_id", "superseded")
 
 
 def create_model(
@@ -95,12 +93,15 @@ def _settings(context: Context, session: Session, request: ModelRequest) -> Mode
 
 def model_reply(model: Model) -> ModelReply:
     own = ("id", "name", "status", "job_id", "error", "corpus_id", "corpus_version", "created_at")
-    values = {name: getattr(model, name) for name in own}
+    values = {name: getattr(model, name) for name in (*own, *_OF_VERSIONS)}
     return ModelReply.model_validate({**model.settings, **model.summary, **values})
 
 
-def list_models(context: Context, paging: PageRequest, corpus_id: str | None) -> Page[ModelReply]:
-    query = select(Model) if corpus_id is None else select(Model).filter_by(corpus_id=corpus_id)
+def list_models(
+    context: Context, paging: PageRequest, **filters: str | bool | None
+) -> Page[ModelReply]:
+    given = {column: value for column, value in filters.items() if value is not None}
+    query = select(Model).filter_by(**given)
     with context.db.read() as session:
         return paginate(session, query, Model.id, paging, model_reply)
 
@@ -123,19 +124,3 @@ def get_metrics(context: Context, reference: str) -> MetricsReply:
         stored_bytes = find_model(session, served.id).stored_bytes or 0
     metrics = served.trained.facts.metrics.model_dump()
     return MetricsReply(model_id=served.id, stored_bytes=stored_bytes, **metrics)
-
-
-def delete_model(context: Context, reference: str) -> None:
-    with changing_what_is_served(context) as session:
-        model = find_model(session, reference, lock=True)
-        if alias := session.scalar(select(Alias.name).filter_by(model_id=model.id).limit(1)):
-            detail = f"The alias {quoted(alias)} points to this model. Move or delete it first."
-            raise Problem("in_use", detail)
-        queue.refuse_if_in_use(session, "model", Job.model_id == model.id)
-        queue.cancel(session, Job.id == model.job_id)
-        its_batches = select(Job.resource_id).filter_by(kind="batch", model_id=model.id)
-        batches = session.scalars(its_batches).all()
-        session.execute(delete(Model).filter_by(id=model.id))
-    # After a crash here the blobs have no owner, and the sweep removes them.
-    for owner_id in (model.id, *batches):
-        delete_blobs(context.db.write, owner_id)

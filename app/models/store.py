@@ -26,7 +26,6 @@ from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
 from app.models.tables import Model
 from app.models.trained import TopicLabel, Trained
-from slda_engine.service import Predictor
 
 BLOB = "model"
 
@@ -155,13 +154,9 @@ def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]
 
 def _load(context: Context, model_id: str) -> _Loaded:
     trained = file.decode(read_blob(context.db, model_id, BLOB))
-    predictor, encoder = (
-        Predictor(trained.parameters, context.settings.backend),
-        trained.facts.summary.encoder,
-    )
+    encoder = trained.facts.summary.encoder
     get_encoder = partial(load_encoder, context, encoder) if encoder else None
-    analyzer = Analyzer(trained.pipeline, predictor, trained.facts.fit, get_encoder, encoder)
-    return _Loaded(trained, analyzer)
+    return _Loaded(trained, Analyzer.of(trained, context.settings.backend, get_encoder))
 
 
 def _labels(context: Context, model_id: str) -> _Labels:

@@ -1,7 +1,7 @@
 from datetime import datetime
 
-from sqlalchemy import BigInteger
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import BigInteger, func
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from app.core.storage.columns import Base, JsonObject, now
 from app.jobs.tables import MadeByJob
@@ -19,6 +19,11 @@ class Model(MadeByJob, Base):
     # No foreign key: a model outlives its corpus. An imported model has none.
     corpus_id: Mapped[str | None] = mapped_column(index=True)
     corpus_version: Mapped[int | None]
+    # No foreign key: a version outlives its parent. The first version has neither.
+    parent_model_id: Mapped[str | None]
+    first_model_id: Mapped[str | None] = mapped_column()
+    lineage_id: Mapped[str] = column_property(func.coalesce(first_model_id, id))
+    superseded: Mapped[bool] = mapped_column(default=False)
     settings: Mapped[JsonObject]  # as asked for, and fully resolved once trained
     summary: Mapped[JsonObject] = mapped_column(default=dict)
     format_version: Mapped[int | None]

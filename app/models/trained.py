@@ -1,12 +1,13 @@
 """Everything about a model that never changes once it has succeeded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.models.edits.record import Edits
 from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
 from app.text.pipeline import TextPipeline
@@ -40,10 +41,12 @@ class Trained:
     pipeline: TextPipeline
     word_counts: NDArray[np.float64]  # V: tokens in the training documents
     facts: Facts
+    edits: Edits = field(default_factory=Edits)
 
     def validate(self) -> None:
         """Raise ValueError unless the parts agree."""
         self.parameters.validate()
+        self.edits.validate(self.parameters.emptied)
         n_topics, n_words = self.parameters.beta.shape
         if not len(self.pipeline.words) == len(self.word_counts) == n_words:
             raise ValueError("The vocabulary does not match the topics' words.")

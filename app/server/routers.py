@@ -12,6 +12,7 @@ from app.tagging.batches.routes import router as batches
 from app.tagging.exploring.routes import router as exploring
 from app.tagging.exports.routes import router as exports
 from app.tagging.topics.routes import router as topics
+from app.training.edits.routes import router as edits
 from app.training.searches.routes import router as searches
 
 # Inference is first because it gets nearly all the requests.
@@ -20,6 +21,7 @@ ROUTERS = [
     corpora,
     erasure,
     models,
+    edits,
     topics,
     topic_map,
     exploring,

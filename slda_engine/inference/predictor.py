@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.inference import kernels, passes, reference
+from slda_engine.inference.corrected import correction_tables, fold, parts_of, reweigh
 from slda_engine.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.inference.tables import Posterior, Tables
 from slda_engine.jit import on_backend
@@ -39,7 +40,12 @@ class Predictor:
         self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
         self._fill_priors = {"numba": compiled_priors, "numpy": reference_priors}[backend]
         main = parameters.main_topics
-        self._prior_tables = None if main is None else PriorTables.of(parameters, main)
+        self._parts_reader: Predictor | None = None
+        if edited := parameters.corrections:
+            self._parts_reader = Predictor(parts_of(parameters, edited), backend)
+            self._prior_tables: PriorTables | None = correction_tables(edited, main)
+        else:
+            self._prior_tables = None if main is None else PriorTables.of(parameters, main)
         self.n_topics, self.n_words = parameters.n_topics, parameters.n_words
         beta = parameters.beta
         self._topic_mass = beta @ np.ones(self.n_words)
@@ -47,9 +53,18 @@ class Predictor:
         stored = (beta.data, beta.indices, beta.indptr, parameters.background)
         arrays = (*self._tables, *(self._prior_tables or ()), *stored, self._log_frequencies)
         self.nbytes = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+        if self._parts_reader is not None:
+            self.nbytes += self._parts_reader.nbytes
+            self._log_frequencies = self._parts_reader._log_frequencies  # as fit was calibrated
 
     def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
         """Each document's answer depends on its own words, and its vector if given, alone."""
+        return fold(self.infer_parts(bags, n_threads, vectors), self.parameters)
+
+    def infer_parts(
+        self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None
+    ) -> Posterior:
+        """As `infer`, before merged topics are added up."""
         if self._prior_tables is None:
             return self.infer_plain(bags, n_threads)
         self._check_words(bags)
@@ -57,7 +72,11 @@ class Predictor:
         if vectors is not None and vectors.shape != shape:
             raise ValueError(f"vectors has shape {vectors.shape}, but the model needs {shape}.")
         given = np.zeros((bags.n_documents, 0), np.float32) if vectors is None else vectors
-        priors, out = np.empty((bags.n_documents, self.n_topics)), self._empty_posterior(bags)
+        priors = np.empty((bags.n_documents, self.n_topics))
+        if self._parts_reader is not None:
+            self._fill_priors(tables, bags, given, 0, bags.n_documents, priors)
+            return reweigh(self._parts_reader.infer(bags, n_threads, vectors), priors)
+        out = self._empty_posterior(bags)
 
         def read(start: int, stop: int) -> None:
             self._fill_priors(tables, bags, given, start, stop, priors)
@@ -68,6 +87,8 @@ class Predictor:
 
     def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:
         """Under alpha alone. A main topic comes from all the words, which flatters each one."""
+        if self._parts_reader is not None:
+            return fold(self._parts_reader.infer_plain(bags, n_threads), self.parameters)
         self._check_words(bags)
         priors, out = self._tables.alpha[None], self._empty_posterior(bags)
         _in_chunks(partial(self._infer, self._tables, bags, priors, out=out), bags, n_threads)

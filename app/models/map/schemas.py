@@ -17,4 +17,6 @@ class MapPoint(Reply):
 
 class MapReply(Reply):
     model_id: str
-    topics: list[MapPoint] = Field(description="In the order of their numbers.")
+    topics: list[MapPoint] = Field(
+        description="In the order of their numbers, without those merged away or dissolved."
+    )

@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+import numpy as np
+
 from app.core.context import Context
 from app.models.map.layout import nearest, place
 from app.models.map.schemas import MapPoint, MapReply, Neighbor
@@ -25,15 +27,22 @@ def get_map(context: Context, reference: str) -> MapReply:
 
 
 def _draw(model: Served) -> _Map:
-    beta = model.trained.parameters.beta
+    topics = np.flatnonzero(~model.trained.parameters.emptied).tolist()
+    beta = model.trained.parameters.beta[topics]
     similarity = metrics.topic_similarity(beta, beta)
     neighbors = [
-        [Neighbor(topic=other, similarity=row[other]) for other in closest if row[other] > 0]
+        [
+            Neighbor(topic=topics[other], similarity=row[other])
+            for other in closest
+            if row[other] > 0
+        ]
         for row, closest in zip(similarity, nearest(similarity, _NEIGHBORS).tolist(), strict=True)
     ]
     return _Map(
         [
-            MapPoint(topic=topic, x=x, y=y, neighbors=neighbors[topic])
-            for topic, (x, y) in enumerate(place(similarity).tolist())
+            MapPoint(topic=topic, x=x, y=y, neighbors=near)
+            for topic, (x, y), near in zip(
+                topics, place(similarity).tolist(), neighbors, strict=True
+            )
         ]
     )

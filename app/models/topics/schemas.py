@@ -36,6 +36,8 @@ class Topic(Reply):
     theme: str | None
     hidden: bool
     empty: bool = Field(description="True for a topic with no words.")
+    merged_into: int | None = Field(description="The topic that now has its documents and words.")
+    dissolved: bool = Field(description="Like a merged topic, it never gets a document again.")
     n_words: int = Field(description="Words with a probability above zero.")
     n_documents: int | None = Field(
         description="Those whose top topic it was at training. Null if imported from format 1."

@@ -76,9 +76,13 @@ def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) ->
     ranked = ranker.rank(topic, None, weight)
     shown = (column[: choice.top_n or None].tolist() for column in ranked)
     words = model.trained.pipeline.words
+    parts = model.trained.parameters.corrections
+    owner = int(parts.owners[topic]) if parts else topic
     return Topic(
         topic=topic,
         empty=not len(ranked.ids),
+        merged_into=None if owner == topic else owner,
+        dissolved=parts is not None and owner == topic and not parts.sizes[topic],
         n_words=len(ranked.ids),
         quotes=[],
         words=[

@@ -13,6 +13,7 @@ _HANDLERS: dict[Kind, str] = {
     "train": "app.training.job",
     "batch": "app.tagging.batches.job",
     "search": "app.training.searches.job",
+    "edit": "app.training.edits.job",
 }
 
 

@@ -28,7 +28,8 @@ def listed_series(source: Source, level: Level, topics: Sequence[int] = ()) -> S
     key_of = [
         (topic if level == "topic" else None, label.theme) for topic, label in enumerate(labels)
     ]
-    keys = list(dict.fromkeys(key_of[k] for k in sorted(topics) or range(len(labels))))
+    in_use = np.flatnonzero(~source.model.trained.parameters.emptied).tolist()
+    keys = list(dict.fromkeys(key_of[k] for k in sorted(topics) or in_use))
     places = {key: place for place, key in enumerate(keys)}
     pairs = np.array([(topic, places[key]) for topic, key in enumerate(key_of) if key in places])
     members = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(labels), len(keys)))

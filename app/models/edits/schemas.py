@@ -1,0 +1,119 @@
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
+
+from app.core.documents import MAX_ID_CHARS
+from app.http.pagination import Page
+from app.http.schemas import Name, Reply, RequestBody
+
+TopicNumber = Annotated[int, Field(ge=0, lt=2**31)]
+DocumentIds = Annotated[
+    list[Annotated[str, StringConstraints(max_length=MAX_ID_CHARS)] | int],
+    Field(min_length=1, max_length=10_000),
+]
+Example = Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
+
+
+class Merge(RequestBody):
+    """The first topic takes the others' documents and words. They keep their numbers, empty."""
+
+    op: Literal["merge"]
+    topics: list[TopicNumber] = Field(min_length=2, max_length=2000)
+
+
+class Split(RequestBody):
+    """The topic keeps its largest part, and the others are added at the end."""
+
+    op: Literal["split"]
+    topic: TopicNumber
+    n_parts: int = Field(2, ge=2, le=20)
+
+
+class Dissolve(RequestBody):
+    """The topic's documents go to the other topics, and its words to the background."""
+
+    op: Literal["dissolve"]
+    topic: TopicNumber
+
+
+class RemoveWord(RequestBody):
+    op: Literal["remove_word"]
+    word: Name
+    topic: TopicNumber | None = Field(None, description="Without it, the word is spike everywhere.")
+
+
+class AddWord(RequestBody):
+    """The word becomes one of the topic's first."""
+
+    op: Literal["add_word"]
+    word: Name
+    topic: TopicNumber
+
+
+class Assign(RequestBody):
+    """These rows take the topic, surely, and the model learns from them. It confirms rows too."""
+
+    op: Literal["assign"]
+    topic: TopicNumber
+    document_ids: DocumentIds
+
+
+class AddTopic(RequestBody):
+    """A new topic at the end. It gets the rows and examples, and draws the rows like them."""
+
+    op: Literal["add_topic"]
+    name: Name | None = Field(None, description="By default, a phrase from its documents.")
+    document_ids: DocumentIds | None = None
+    corpus_id: str | None = Field(None, description="Of `document_ids`, if not the model's.")
+    examples: list[Example] | None = Field(None, min_length=1, max_length=200)
+    words: list[Name] | None = Field(None, min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _has_a_start(self) -> Self:
+        if not (self.document_ids or self.examples or self.words):
+            raise ValueError("give `document_ids`, `examples` or `words`")
+        return self
+
+
+Edit = Merge | Split | Dissolve | RemoveWord | AddWord | Assign | AddTopic
+
+
+class EditsRequest(RequestBody):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"edits": [{"op": "merge", "topics": [0, 1]}]}]}
+    )
+
+    edits: list[Annotated[Edit, Field(discriminator="op")]] = Field(
+        min_length=1, max_length=1000, description="Made in this order: all of them, or none."
+    )
+    name: Name | None = Field(None, description="Of the new version. By default, its parent's.")
+    corpus_id: str | None = Field(
+        None, description="The rows to work on, for a model that was imported or has lost its own."
+    )
+
+
+class Step(Reply):
+    """One edit. It holds no row's text or id."""
+
+    op: str
+    description: str = Field(description="A sentence, with the topics' names as they were then.")
+    model_id: str = Field(description="The version that it made, with the rest of its request.")
+    parent_model_id: str
+    created_at: datetime
+    topic: int | None = Field(None, description="For `add_topic`, the new one.")
+    topics: list[int] | None = Field(None, description="Those merged, or the parts of a split.")
+    n_parts: int | None = None
+    word: str | None = None
+    words: list[str] | None = None
+    name: str | None = None
+    n_documents: int | None = None
+    n_examples: int | None = None
+
+
+class HistoryStep(Step):
+    available: bool = Field(description="Whether `model_id` is still a version of this model.")
+
+
+class HistoryReply(Page[HistoryStep]):
+    model_id: str

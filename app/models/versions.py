@@ -1,0 +1,113 @@
+"""A lineage: a trained or imported model, and the versions that edits made of it.
+
+One of them is current, and the others are superseded. Each is whole without the others.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from app.core.context import Context
+from app.core.errors import Problem, quoted
+from app.core.storage.blobs import BlobChunk, delete_blobs
+from app.core.storage.database import lock_name
+from app.jobs import queue
+from app.jobs.tables import UNFINISHED, Job
+from app.models.aliases.tables import Alias
+from app.models.edits.schemas import HistoryReply, HistoryStep
+from app.models.schemas import ModelReply
+from app.models.service import model_reply
+from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
+from app.models.tables import Model
+
+
+def get_history(context: Context, reference: str) -> HistoryReply:
+    served = serve(context, reference)
+    with context.db.read() as session:
+        lineage_id = find_model(session, served.id).lineage_id
+        versions = set(session.scalars(select(Model.id).filter_by(lineage_id=lineage_id)))
+    steps = [
+        HistoryStep(**dict(step), available=step.model_id in versions)
+        for step in served.trained.edits.history
+    ]
+    return HistoryReply(model_id=served.id, items=steps)
+
+
+def restore(context: Context, reference: str) -> ModelReply:
+    with context.db.write() as session:
+        model = find_ready_model(session, lock_lineage(session, reference).id)
+        make_current(session, model)
+        return model_reply(model)
+
+
+def lock_lineage(session: Session, reference: str) -> Model:
+    """The model, once no one else can add, delete or restore a version of it."""
+    model = find_model(session, reference)
+    lock_name(session.connection(), f"lineage {model.lineage_id}")
+    session.expunge(model)  # it may have changed during the wait
+    return find_model(session, model.id, lock=True)
+
+
+def make_current(session: Session, model: Model) -> None:
+    others = (Model.lineage_id == model.lineage_id) & (Model.id != model.id) & ~Model.superseded
+    session.execute(update(Model).where(others).values(superseded=True))
+    model.superseded = False
+
+
+def delete_model(context: Context, reference: str, *, lineage: bool = False) -> None:
+    with changing_what_is_served(context) as session:
+        model = lock_lineage(session, reference)
+        versions = _locked_versions(session, model.lineage_id)
+        doomed = [version.id for version in versions] if lineage else [model.id]
+        if alias := session.scalar(select(Alias.name).where(Alias.model_id.in_(doomed)).limit(1)):
+            detail = f"The alias {quoted(alias)} points to this model. Move or delete it first."
+            raise Problem("in_use", detail)
+        its_own = Job.resource_id.in_(doomed)
+        queue.refuse_if_in_use(session, "model", Job.model_id.in_(doomed) & ~its_own)
+        queue.cancel(session, its_own)
+        its_batches = select(Job.resource_id).where(Job.kind == "batch", Job.model_id.in_(doomed))
+        batches = session.scalars(its_batches).all()
+        left = [version for version in versions if version.id not in doomed]
+        if left and not model.superseded:  # its parent takes over, or else the newest that is ready
+            rank = {v.id: (v.id == model.parent_model_id, v.status == "succeeded") for v in left}
+            make_current(session, max(left, key=lambda version: rank[version.id]))
+        session.execute(delete(Model).where(Model.id.in_(doomed)))
+    _delete_blobs(context, [*doomed, *batches])
+
+
+def prune(context: Context, lineage_id: str) -> None:
+    """Delete the versions beyond SLDA_KEPT_VERSIONS, but not the first, nor one that is in use."""
+    with context.db.write() as session:
+        lock_name(session.connection(), f"lineage {lineage_id}")
+        versions = _locked_versions(session, lineage_id)
+        old = {v.id for v in versions[context.settings.kept_versions :] if v.superseded}
+        old -= {lineage_id, *(v.parent_model_id for v in versions if not v.superseded)}
+        doomed = sorted(old - _in_use(session, old))
+        session.execute(delete(Model).where(Model.id.in_(doomed)))
+    _delete_blobs(context, doomed)
+
+
+def _locked_versions(session: Session, lineage_id: str) -> Sequence[Model]:
+    """Newest first."""
+    query = select(Model).filter_by(lineage_id=lineage_id).order_by(Model.id.desc())
+    return session.scalars(query.with_for_update(of=Model)).all()
+
+
+def _in_use(session: Session, ids: set[str]) -> set[str]:
+    is_unfinished = Job.status.in_(UNFINISHED)
+    # Batches are a layer above, and a deleted batch leaves its job but no blob.
+    has_batch = (Job.kind == "batch") & Job.resource_id.in_(select(BlobChunk.owner_id))
+    uses = (
+        select(Alias.model_id).where(Alias.model_id.in_(ids)),
+        select(Alias.previous_model_id).where(Alias.previous_model_id.in_(ids)),
+        select(Job.model_id).where(Job.model_id.in_(ids), is_unfinished | has_batch),
+        select(Job.resource_id).where(Job.resource_id.in_(ids), is_unfinished),
+    )
+    return {model_id for query in uses for model_id in session.scalars(query)}
+
+
+def _delete_blobs(context: Context, owners: list[str]) -> None:
+    """After a crash before this, the blobs have no owner, and the sweep removes them."""
+    for owner_id in owners:
+        delete_blobs(context.db.write, owner_id)

@@ -1,0 +1,79 @@
+"""Adding a topic: its seeds draw the texts that are more like them than like their own topic."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from slda_engine.clustering import membership
+from slda_engine.editing.draft import Draft, Mask, Refused, Rows
+from slda_engine.editing.learning import teach, unchanged
+from slda_engine.editing.words import obeying, with_rules
+from slda_engine.geometry import unit, unit_sparse, weighted_words
+from slda_engine.parameters import Floats
+
+_VECTOR_SHARE = 0.7  # of the likeness, beside the words'
+_ROUNDS = 3
+_SEED_SHARE = 0.5  # of the new topic's centre, so that it cannot wander from its seeds
+_MARGIN = 0.0
+_SURE = 0.9  # the share of the new topic that its texts are taught
+_BEST_RANK, _NEARLY_BEST = 5, 0.5  # a text seeds it if its words match half as well as the fifth's
+_LEAST_LIFT = 1.0  # a word is the topic's by what its texts have beyond this many times the usual
+
+
+def add_topic(draft: Draft, rows: Rows, words: Rows) -> Draft:
+    """The texts in `rows` are assigned to it, and `words` added. Either may be empty."""
+    topic, counts, assigned = draft.n_topics, draft.texts.counts, draft.assigned.copy()
+    assigned[rows] = topic
+    seeds = np.union1d(rows, _most_about(draft, words))
+    if not len(seeds):
+        raise Refused("no document that is free to move has any of its words.")
+    is_member = _gathered(draft, seeds) & (assigned < 0)
+    is_member[seeds] = True
+    found = counts[np.flatnonzero(is_member)].sum(axis=0, dtype=np.float64)
+    usual = counts.sum(axis=0, dtype=np.float64)
+    tokens = (found - _LEAST_LIFT * usual * found.sum() / usual.sum()).clip(0)
+    tokens = tokens if tokens.any() else found
+
+    blend = draft.posterior.theta[is_member].sum(axis=0) + 1e-6 * (draft.parts.sizes > 0)
+    blend /= blend.sum()
+    share = max(tokens.sum(), 1) / (blend @ draft.parts.sizes)
+    edited = draft.with_blends(np.array([topic]), blend[None], np.array([share]))
+    edited = with_rules(edited.with_tokens({topic: tokens}), words, topic, has=True)
+    edited = obeying(edited.with_assigned(assigned))
+
+    lesson = unchanged(draft, edited, np.unique(draft.top[seeds]))
+    lesson.targets[:] = np.pad(draft.theta, ((0, 0), (0, 1)))
+    lesson.targets[is_member] *= 1 - _SURE
+    lesson.targets[is_member, topic] = _SURE
+    edited = teach(edited, lesson, np.array([topic]))
+    if topic not in edited.top:
+        raise Refused("its words set no document apart. Give examples, or other words.")
+    return edited
+
+
+def _most_about(draft: Draft, words: Rows) -> Rows:
+    matches = weighted_words(draft.texts.counts)[:, words].sum(axis=1) * (draft.assigned < 0)
+    best = np.sort(matches[matches > 0])[-_BEST_RANK:].min(initial=np.inf)
+    return np.flatnonzero(matches >= _NEARLY_BEST * best)
+
+
+def _gathered(draft: Draft, seeds: Rows) -> Mask:
+    """A few rounds of k-means in which only the new topic can win texts, and only from the
+    topics that its seeds were in."""
+    words, vectors = weighted_words(draft.texts.counts), draft.texts.vectors
+    vectors, share = unit(vectors - vectors.mean(axis=0)), _VECTOR_SHARE * bool(vectors.shape[1])
+
+    def likeness(groups: csr_array) -> Floats:
+        """Texts x groups."""
+        by_words = (words @ unit_sparse(csr_array(groups.T @ words)).T).toarray()
+        return np.asarray(share * vectors @ unit(groups.T @ vectors).T + (1 - share) * by_words)
+
+    is_seed = np.isin(np.arange(len(draft.top)), seeds)
+    is_open, is_member = np.isin(draft.top, draft.top[seeds]), is_seed
+    for _ in range(_ROUNDS):
+        left = likeness(membership(np.where(is_member, -1, draft.top), draft.n_topics))
+        centre = (
+            _SEED_SHARE * is_seed / len(seeds) + (1 - _SEED_SHARE) * is_member / is_member.sum()
+        )
+        new = likeness(csr_array(centre[:, None]))[:, 0]
+        is_member = is_seed | is_open & (new > left[np.arange(len(new)), draft.top] + _MARGIN)
+    return is_member

@@ -1,0 +1,90 @@
+"""Splitting a topic, by the search that finds main topics, among its texts alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from slda_engine.editing.draft import Draft, Refused, Rows
+from slda_engine.editing.learning import teach, unchanged
+from slda_engine.editing.words import obeying
+from slda_engine.main_topics.evidence import Evidence
+from slda_engine.main_topics.finding import find_main_topics
+from slda_engine.parameters import Floats
+from slda_engine.threads import Pool
+
+_LEAST_TEXTS = 2  # in each part
+_MOST_TEXTS = 1500  # the search reads so many, and the rest follow what is learned from them
+_LEAST_SHARE = 0.25  # of its fair share of a word, below which a part does not get the word
+
+
+def split(
+    draft: Draft, topic: int, n_parts: int, wording_of: Callable[[Rows], csr_array | None]
+) -> Draft:
+    """The largest part keeps the number. `wording_of` gives further features of some texts."""
+    members = np.flatnonzero(draft.top == topic)
+    if len(members) < _LEAST_TEXTS * n_parts:
+        raise Refused(
+            f"it has {len(members)} distinct texts, and {n_parts} parts need "
+            f"{_LEAST_TEXTS * n_parts}."
+        )
+    rows = members[np.random.default_rng(0).permutation(len(members))[:_MOST_TEXTS]]
+    beliefs = _cut(draft, rows, n_parts, wording_of(rows))
+    numbers = np.r_[topic, draft.n_topics + np.arange(n_parts - 1)]
+    edited = _divided(draft, topic, numbers, rows, beliefs)
+
+    lesson = unchanged(draft, edited, np.array([topic]))
+    # The topic's share of every text is divided, as far as the parts' words tell how.
+    within = edited.theta[:, numbers] + 1e-30
+    within[rows] = beliefs**2  # a doubt between the parts is no reason to lose to another topic
+    lesson.targets[:, : draft.n_topics] = draft.theta
+    lesson.targets[:, numbers] = draft.theta[:, [topic]] * within / within.sum(axis=1)[:, None]
+    edited = teach(edited, lesson, numbers)
+
+    nearest = numbers[edited.theta[:, numbers].argmax(axis=1)]
+    edited = edited.with_assigned(np.where(draft.assigned == topic, nearest, draft.assigned))
+    if not np.isin(numbers, edited.top).all():
+        raise Refused(_too_alike(n_parts))
+    return edited
+
+
+def _cut(draft: Draft, rows: Rows, n_parts: int, wording: csr_array | None) -> Floats:
+    """Rows x parts, the largest part first."""
+    unknown = np.full(len(rows), -1)
+    wording = csr_array((len(rows), 0), dtype=np.float32) if wording is None else wording
+    counts = draft.texts.counts[rows]
+    counts = counts[:, np.unique(counts.indices)]
+    evidence = Evidence(counts, draft.texts.vectors[rows], wording, unknown, unknown)
+    with Pool(1) as pool:
+        found = find_main_topics(evidence, n_parts, 0, 0, pool, lambda: None)
+    beliefs = np.empty((len(rows), n_parts))
+    beliefs[found.sample] = found.beliefs
+    sizes = np.bincount(beliefs.argmax(axis=1), draft.texts.copies[rows], n_parts)
+    if not sizes.all():
+        raise Refused(_too_alike(n_parts))
+    return beliefs[:, np.argsort(-sizes, kind="stable")]
+
+
+def _divided(draft: Draft, topic: int, numbers: Rows, rows: Rows, beliefs: Floats) -> Draft:
+    """Each of the topic's words is shared out as the parts' texts use it."""
+    old, members = draft.parts_in(topic), np.eye(len(numbers))[beliefs.argmax(axis=1)]
+    uses = (draft.texts.counts[rows].T @ members).T
+    shares = uses.sum(axis=1) / uses.sum()
+    uses[:, ~uses.any(axis=0)] = shares[:, None]
+    uses[uses < _LEAST_SHARE * shares[:, None] * uses.sum(axis=0)] = 0
+    tokens = np.sum([draft.tokens(part) for part in old], axis=0) * uses / uses.sum(axis=0)
+
+    blends = np.zeros((len(numbers), draft.n_topics))
+    blends[:, old] = members.T @ draft.posterior.theta[rows][:, old] + 1e-30
+    blends /= blends.sum(axis=1, keepdims=True)
+    edited = draft.with_blends(numbers, blends, shares * len(old))
+    edited = edited.without(np.setdiff1d(old, topic))
+    rules = draft.parts.word_rules
+    removals = rules[(rules[:, 0] == topic) & (rules[:, 2] == 0), 1:]
+    inherited = [(number, *rule) for number in numbers[1:] for rule in removals]
+    edited = edited.changed(word_rules=np.vstack([rules, *inherited], dtype=np.int32))
+    return obeying(edited.with_tokens(dict(zip(numbers.tolist(), tokens, strict=True))))
+
+
+def _too_alike(n_parts: int) -> str:
+    return f"its texts are too alike for {n_parts} parts. Try fewer, or add a topic by examples."

@@ -1,0 +1,83 @@
+"""Adding and removing words. Each becomes a rule, which later edits and retrainings obey too."""
+
+import numpy as np
+
+from slda_engine.editing.draft import ALL_TOPICS, Draft, Refused, Rows, with_rows
+from slda_engine.editing.learning import banned, teach, unchanged
+from slda_engine.metrics import top_words
+
+_ADDED_RANK = 5  # an added word is at least as likely as the topic's word of this rank
+_OVER_BACKGROUND = 5.0  # and so much likelier than in the background, which makes it slab
+_MOST_ADDED = 0.8  # the share of a topic that added words may take together
+_LEADING_WORDS = 10  # a topic with a word among these is changed by its loss
+
+
+def add_word(draft: Draft, word: int, topic: int) -> Draft:
+    edited = obeying(with_rules(draft, [word], topic, has=True))
+    return teach(edited, unchanged(draft, edited, np.array([topic])), np.array([], np.intp))
+
+
+def remove_word(draft: Draft, word: int, topic: int | None) -> Draft:
+    """From every topic, if `topic` is None."""
+    topic = ALL_TOPICS if topic is None else topic
+    beta = draft.parameters.beta
+    is_losing = np.ones(draft.n_topics, np.bool_)
+    touched = np.flatnonzero([word in words for words in top_words(beta, _LEADING_WORDS)])
+    if topic != ALL_TOPICS:
+        is_losing, touched = np.arange(draft.n_topics) == topic, np.array([topic])
+    has_word = beta[:, [word]].toarray()[:, 0] > 0
+    if len(bare := np.flatnonzero(is_losing & has_word & (np.diff(beta.indptr) == 1))):
+        raise Refused(f"it is the only word of topic {bare[0]}. Dissolve that topic instead.")
+    if not draft.parameters.pi[0] and not (has_word & ~is_losing).any():
+        raise Refused(
+            "plain LDA (`spike_share` 0) has no background to take it, so some topic must."
+        )
+    edited = obeying(with_rules(draft, [word], topic, has=False))
+    return teach(edited, unchanged(draft, edited, touched), np.array([], np.intp))
+
+
+def with_rules(draft: Draft, words: list[int] | Rows, topic: int, *, has: bool) -> Draft:
+    """In place of any that it contradicts."""
+    rules = draft.parts.word_rules
+    is_replaced = np.isin(rules[:, 1], words)
+    if topic != ALL_TOPICS:
+        is_replaced &= (rules[:, 0] != ALL_TOPICS) & (draft.parts.owners[rules[:, 0]] == topic)
+    added = np.array([(topic, word, has) for word in words], np.int32).reshape(-1, 3)
+    return draft.changed(word_rules=np.concatenate([rules[~is_replaced], added]))
+
+
+def obeying(draft: Draft) -> Draft:
+    """With every rule applied to the parts' words."""
+    if not len(draft.parts.word_rules):
+        return draft
+    return _with_added_words(_without_removed_words(draft))
+
+
+def _without_removed_words(draft: Draft) -> Draft:
+    freed, tokens, weights = np.zeros(draft.parameters.n_words), {}, {}
+    for part in np.flatnonzero(draft.parts.sizes).tolist():
+        if len(words := np.union1d(banned(draft, part), banned(draft, draft.parts.owners[part]))):
+            tokens[part], weights[part] = (
+                draft.tokens(part),
+                draft.parts.word_weights[part].toarray(),
+            )
+            freed[words] += tokens[part][words]
+            tokens[part][words] = weights[part][words] = 0
+    draft = draft.changed(word_weights=with_rows(draft.parts.word_weights, weights))
+    return draft.with_tokens(tokens).with_background(freed)
+
+
+def _with_added_words(draft: Draft) -> Draft:
+    parts, words, _ = draft.parts.word_rules[draft.parts.word_rules[:, 2] == 1].T
+    topics, tokens = draft.parts.owners[parts], {}
+    for topic in np.unique(topics).tolist():
+        added, now = words[topics == topic], draft.parameters.beta[[topic]].toarray()[0]
+        others = np.sort(np.delete(now, added))[::-1][:_ADDED_RANK]
+        least = others[others > 0].min(initial=1)
+        wanted = np.maximum(least, _OVER_BACKGROUND * draft.parameters.background[added])
+        wanted *= min(_MOST_ADDED / wanted.sum(), 1)
+        if (missing := (wanted - now[added]).clip(0)).any():
+            for part in draft.parts_in(topic).tolist():
+                tokens[part] = draft.tokens(part)
+                tokens[part][added] += missing * draft.parts.sizes[part]
+    return draft.with_tokens(tokens)
