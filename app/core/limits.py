@@ -1,6 +1,6 @@
 """Adjustable bounds on what callers may send."""
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from app.core.errors import Problem
 
@@ -11,6 +11,7 @@ class Limits(BaseModel):
     max_archive_files: PositiveInt = 100_000
     max_upload_documents: PositiveInt = 10_000_000
     max_whole_file_bytes: PositiveInt = 128 * 2**20  # formats that cannot be streamed, such as PDF
+    max_pdf_seconds: PositiveFloat = 60  # of the processor
     max_document_chars: PositiveInt = 5_000_000
     max_row_chars: PositiveInt = 32_000_000  # a row as written, with its other cells and escapes
     max_columns: PositiveInt = 2_000
@@ -27,7 +28,7 @@ class Limits(BaseModel):
         """The refusal for `what`, naming the setting that `limit` stands for."""
         return Problem(
             "limit_exceeded",
-            f"{what} is over the limit of {getattr(self, limit):,}. "
+            f"{what} is over the limit of {getattr(self, limit):,.15g}. "
             f"Send less, or have the operator raise SLDA_{limit.upper()}.",
             field=field,
         )

@@ -64,6 +64,7 @@ class ReadContext:
     earlier: ReadAs | None = None  # how the corpus was first read, when this upload appends to it
     notes: Notes = field(default_factory=Notes)
     unpacked_bytes: int = 0
+    pdf_seconds: float = 0  # spent on PDFs, and not yet earned back
     date_order: DateOrder | None = None  # of the files that were read so far
 
     def unpack(self, n_bytes: int, what: str) -> None:

@@ -1,7 +1,5 @@
 """One document a file: plain text, Markdown, HTML, docx, pptx and PDF."""
 
-import io
-import logging
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,19 +12,13 @@ from app.readers.context import (
     Table,
     import_extra,
     library_faults,
-    unreadable,
 )
 from app.readers.decoding import Text
 from app.readers.documents.markup import page_text
+from app.readers.documents.pdf import pdf_text
 from app.readers.documents.word import text_parts, word_text
 from app.readers.options import ReadAs
 from app.readers.source import Source
-
-_COMPOUND = re.compile(r"\b[^\W\d]++-[^\W\d]+")
-_CUT_WORD = re.compile(r"\b([^\W\d]++)[-\u2010\xad] ?\n+([^\W\d]+)")
-
-# Its complaints about odd files quote their contents, which must stay out of the logs.
-logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 
 def read_whole_file(name: str, source: Source, context: ReadContext) -> Table:
@@ -75,34 +67,7 @@ def _slide_lines(slide: Any) -> Iterator[str]:
     return (text.replace("\v", "\n") for text in texts if text.strip())
 
 
-def _pdf_text(source: Source, context: ReadContext) -> str:
-    pypdf = import_extra("pypdf", "documents", "PDF files")
-    pages, n_chars = [], 0
-    with library_faults(source.label, "PDF"):
-        reader = pypdf.PdfReader(io.BytesIO(source.head(source.size)))
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise unreadable(f"{source.label} has a password. Save it without one.")
-        for page in reader.pages:
-            pages.append(page.extract_text())
-            n_chars += len(pages[-1])
-            if n_chars > context.limits.max_row_chars:
-                raise context.limits.exceeded("max_row_chars", f"The text of {source.label}")
-    context.unpack(n_chars, source.label)
-    return _unhyphenated("\n\n".join(pages).strip())
-
-
-def _unhyphenated(text: str) -> str:
-    """Joins words that a line's end cut, and keeps a hyphen that they have elsewhere too."""
-    compounds = set(_COMPOUND.findall(text.lower()))
-
-    def joined(cut: re.Match[str]) -> str:
-        is_compound = not cut[2].islower() or f"{cut[1]}-{cut[2]}".lower() in compounds
-        return f"{cut[1]}{'-' * is_compound}{cut[2]}"
-
-    return _CUT_WORD.sub(joined, text)
-
-
-EXTRACTORS = {"docx": _docx_text, "pptx": _pptx_text, "pdf": _pdf_text}
+EXTRACTORS = {"docx": _docx_text, "pptx": _pptx_text, "pdf": pdf_text}
 PLAIN_EXTRACTORS: dict[str, Callable[[str], str]] = {
     "text": str,
     "markdown": str,

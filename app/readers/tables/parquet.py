@@ -11,10 +11,7 @@ from app.readers.context import Notes, ReadContext, Row, Table, import_extra, un
 from app.readers.options import ReadAs
 from app.readers.source import Source
 from app.readers.tables.json_files import flatten
-
-_BATCH_BYTES = 2**22
-_WORST_BATCH_BYTES = 2**27
-_MAX_BATCH_ROWS = 256
+from app.readers.tables.parquet_sizes import batch_rows, dictionary_columns, in_small_parts
 
 
 def read_parquet(source: Source, context: ReadContext) -> Table:
@@ -23,42 +20,29 @@ def read_parquet(source: Source, context: ReadContext) -> Table:
         context.unpack(sum(group.total_byte_size for group in groups), source.label)
         if len(set(file.schema_arrow.names)) < len(file.schema_arrow.names):
             raise unreadable(f"{source.label} has two columns of one name. Rename one.")
-        batch_rows = min((_batch_rows(group, source, context) for group in groups), default=1)
+        coded = dictionary_columns(file.metadata)
+    with _open(source, coded) as file:
+        sizes = (batch_rows(file, n, context.limits, source.label) for n in range(len(groups)))
+        n_rows = min(sizes, default=1)
 
     def rows(notes: Notes) -> Iterator[Row]:
         number = n_bytes = 0
         with _open(source) as file:
-            for batch in file.iter_batches(batch_rows, use_threads=False):
+            for batch in map(_with_python_types, file.iter_batches(n_rows, use_threads=False)):
                 # A value that many rows share is stored once, so the file's sizes leave it out.
                 n_bytes += batch.nbytes
                 if n_bytes > context.limits.max_unpacked_bytes:
                     context.unpack(n_bytes, source.label)
-                for record in _records(batch):
+                parts = in_small_parts(batch, context.limits, source.label)
+                for record in (record for part in parts for record in part.to_pylist()):
                     number += 1
                     yield Row(f"row {number} of {source.label}", flatten(_plain(record)))
 
     return Table(ReadAs(format="parquet"), rows)
 
 
-def _batch_rows(group: Any, source: Source, context: ReadContext) -> int:
-    row_bytes = group.total_byte_size // max(group.num_rows, 1)
-    if row_bytes > 4 * context.limits.max_row_chars:  # a character takes up to four bytes
-        raise context.limits.exceeded("max_row_chars", f"A row of {source.label}")
-    # At worst, a dictionary is one long value that every row repeats.
-    worst = sum(_dictionary_bytes(group.column(index)) for index in range(group.num_columns))
-    fitting = min(_BATCH_BYTES // max(row_bytes, 1), _WORST_BATCH_BYTES // max(worst, 1))
-    return int(min(max(fitting, 1), _MAX_BATCH_ROWS))
-
-
-def _dictionary_bytes(column: Any) -> int:
-    if not column.has_dictionary_page:
-        return 0
-    packed = column.data_page_offset - column.dictionary_page_offset
-    return int(packed * column.total_uncompressed_size / max(column.total_compressed_size, 1))
-
-
 @contextmanager
-def _open(source: Source) -> Iterator[Any]:
+def _open(source: Source, coded: list[str] | None = None) -> Iterator[Any]:
     arrow = import_extra("pyarrow", "parquet", "Parquet files")
     parquet = import_extra("pyarrow.parquet", "parquet", "Parquet files")
     with source.seekable() as stream:
@@ -66,7 +50,11 @@ def _open(source: Source) -> Iterator[Any]:
             # Without a buffer size, a whole row group is read at once. In nanoseconds,
             # the old timestamps of Spark and Hive wrap around after the year 2262.
             yield parquet.ParquetFile(
-                stream, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+                stream,
+                buffer_size=2**20,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit="us",
+                read_dictionary=coded,
             )
         except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise unreadable(
@@ -75,15 +63,17 @@ def _open(source: Source) -> Iterator[Any]:
             ) from None
 
 
-def _records(batch: Any) -> Any:
+def _with_python_types(batch: Any) -> Any:
     """pandas writes times in nanoseconds, which Python's own cannot hold."""
     arrow = import_extra("pyarrow", "parquet", "Parquet files")
     fields = [_in_microseconds(field, arrow) for field in batch.schema]
-    return batch.cast(arrow.schema(fields), safe=False).to_pylist()
+    return batch.cast(arrow.schema(fields), safe=False)
 
 
 def _in_microseconds(field: Any, arrow: Any) -> Any:
     kind, types = field.type, arrow.types
+    if types.is_dictionary(kind):  # or each batch's size would count the whole dictionary
+        return _in_microseconds(field.with_type(kind.value_type), arrow)
     if types.is_struct(kind):
         kind = arrow.struct([_in_microseconds(inner, arrow) for inner in kind])
     elif types.is_map(kind):
