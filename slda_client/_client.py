@@ -5,8 +5,9 @@ from typing import Self, TypeVar, cast
 from pydantic import BaseModel
 
 from slda_client._connection import DEFAULT_URL, open_http
-from slda_client._corpora import Corpora, as_list
+from slda_client._corpora import Corpora
 from slda_client._models import Models
+from slda_client._reading import evaluate_all, read_all
 from slda_client._requests import Document, FilePath
 from slda_client._resources import Aliases, Batches, Jobs, Searches
 from slda_client._transport import Transport, given, route
@@ -70,8 +71,8 @@ class Client:
     def infer(
         self, model: str, documents: Iterable[Document], *, top_n: int | None = None
     ) -> Inference:
-        body = given(documents=as_list(documents), top_n=top_n)
-        return self._transport.compute(Inference, route("models", model, "infer"), body)
+        """Like `labels` and `evaluate`, it takes any number of documents."""
+        return read_all(self._transport, Inference, model, "infer", documents, given(top_n=top_n))
 
     def labels(
         self,
@@ -81,12 +82,11 @@ class Client:
         topic: int | None = None,
         offset_unit: str | None = None,
     ) -> Labels:
-        body = given(documents=as_list(documents), topic=topic, offset_unit=offset_unit)
-        return self._transport.compute(Labels, route("models", model, "labels"), body)
+        options = given(topic=topic, offset_unit=offset_unit)
+        return read_all(self._transport, Labels, model, "labels", documents, options)
 
     def evaluate(self, model: str, documents: Iterable[Document]) -> Evaluation:
-        body = {"documents": as_list(documents)}
-        return self._transport.compute(Evaluation, route("models", model, "evaluate"), body)
+        return evaluate_all(self._transport, model, documents)
 
     def key(self) -> Key:
         """What this client's API key may do, and in which workspace."""
