@@ -3,14 +3,16 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
 from app.cli import options
+from app.cli.answering import answering
 from app.cli.display import print_labelled, print_result
-from app.cli.terminal import connect, out, progress_bar
+from app.cli.terminal import out, progress_bar
 from app.core.documents import Document
 from slda_client.replies import Inference, Labels
 
@@ -23,18 +25,19 @@ _reads_files = options.reads_files(
 
 @_reads_files
 def infer(
-    model: options.ModelName,
+    model: options.ModelOrFile,
     file: options.InputFile,
     top_n: Annotated[int, Option(min=0, help="Topics per document; 0 for all.")] = 3,
     as_json: options.AsJson = False,
     *,
     reading: dict[str, Any],
+    encoder: options.Encoder = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print the topics of each document in a file."""
-    with connect(url, api_key) as client:
-        answers = _ask(model, file, reading, lambda *call: client.infer(*call, top_n=top_n))
+    with answering(model, url, api_key, encoder) as source:
+        answers = _ask(file, reading, partial(source.infer, top_n=top_n))
         if as_json:
             _print_as_one_reply(reply for _, reply in answers)
             return
@@ -45,24 +48,20 @@ def infer(
 
 @_reads_files
 def labels(
-    model: options.ModelName,
+    model: options.ModelOrFile,
     file: options.InputFile,
     topic: Annotated[int | None, Option(min=0, help="Label under this one topic.")] = None,
     as_json: options.AsJson = False,
     *,
     reading: dict[str, Any],
+    encoder: options.Encoder = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
     """Print a file's text with its slab words in their topics' colours."""
-    with connect(url, api_key) as client:
-        table = client.models.topics(model, top_n=1)
-        answers = _ask(
-            table.model_id,
-            file,
-            reading,
-            lambda *call: client.labels(*call, topic=topic),
-        )
+    with answering(model, url, api_key, encoder) as source:
+        table = source.topics(top_n=1)
+        answers = _ask(file, reading, partial(source.labels, topic=topic))
         if as_json:
             _print_as_one_reply(reply for _, reply in answers)
             return
@@ -76,10 +75,7 @@ def labels(
 
 
 def _ask(
-    model: str,
-    file: Path,
-    reading: dict[str, Any],
-    send: Callable[[str, list[dict[str, Any]]], Reply],
+    file: Path, reading: dict[str, Any], send: Callable[[list[dict[str, Any]]], Reply]
 ) -> Iterator[tuple[list[Document], Reply]]:
     from app.cli.files import as_request, read_in_batches  # the readers are slow to import
 
@@ -87,8 +83,7 @@ def _ask(
     with progress_bar(disable=out.is_terminal) as bar:  # there the results are the progress
         task = bar.add_task("reading", total=None)
         for batch in read_in_batches(file, reading):
-            reply = send(model, [as_request(document) for document in batch])
-            model = reply.model_id  # an alias that moves meanwhile must not mix two models
+            reply = send([as_request(document) for document in batch])
             done += len(batch)
             bar.update(task, description=f"{done:,} documents")
             yield batch, reply

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
+from app.cli.answering import answering
 from app.cli.display import print_models, print_topics
 from app.cli.terminal import connect, err, one_line, print_json, warn
 
@@ -29,7 +30,7 @@ def models(
 
 
 def topics(
-    model: options.ModelName,
+    model: options.ModelOrFile,
     top_n: Annotated[int, Option(min=0, help="Words per topic; 0 for all.")] = 10,
     relevance: Annotated[
         bool, Option("--relevance", help="Favour words that are rare outside the topic.")
@@ -42,9 +43,9 @@ def topics(
     ] = False,
 ) -> None:
     """Print a model's topics, the largest first."""
-    with connect(url, api_key) as client:
+    with answering(model, url, api_key) as source:
         rank = "relevance" if relevance else "probability"
-        reply = client.models.topics(model, top_n=top_n, rank=rank)
+        reply = source.topics(top_n=top_n, rank=rank)
         if as_json:
             print_json(reply.model_dump(mode="json"))
         else:

@@ -17,6 +17,12 @@ Url = Annotated[
 ApiKey = Annotated[str | None, Option(envvar="SLDA_API_KEY", rich_help_panel=SERVICE)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelName = Annotated[str, Argument(help="A model's id or an alias.")]
+ModelOrFile = Annotated[
+    str, Argument(help="A model's id or an alias. Or its .slda file, which needs no service.")
+]
+Encoder = Annotated[
+    str | None, Option(help="For a model's file: its encoder's folder, or name on the hub.")
+]
 InputFile = Annotated[
     Path, Argument(help="A file in any format that uploads take, a folder, or - for stdin.")
 ]

@@ -26,6 +26,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FLAGS = {
     "text_columns": "--text-column",
     "n_topics": "--topics",
+    "encoder": "--encoder",
     "base_model_id": "--base",
     "preprocessing.language": "--language",
     "extra_stop_words": "--stop-word",
@@ -79,11 +80,17 @@ def fail(sentence: str, exit_code: int = FAILED) -> NoReturn:
 
 @contextmanager
 def connect(url: str | None, api_key: str | None) -> Iterator[Client]:
-    """A client, inside which every expected failure becomes a sentence and an exit code."""
+    with explaining_failures(), Client(url, api_key=api_key, retries=3) as client:
+        yield client
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """Every expected failure becomes a sentence and an exit code."""
     try:
-        with Client(url, api_key=api_key, retries=3) as client, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn([str(message)])
-            yield client
+            yield
     except ConnectionFailed as error:
         is_running = "SLDA_CA_FILE" in str(error)
         hint = "" if is_running else " Start it with `slda serve`, or pass --url."

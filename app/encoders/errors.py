@@ -10,6 +10,7 @@ class Unavailable(Problem):
     def __init__(self, name: str, cause: str, remedy: str) -> None:
         detail = f"The encoder {name} cannot be had: {cause}. {remedy}"
         super().__init__("encoder_unavailable", detail, field="embedding")
+        self.cause = cause
 
 
 class HubUnreachable(Unavailable):

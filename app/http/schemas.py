@@ -52,8 +52,12 @@ class DocumentsBody(RequestBody):
             for document in self.documents
         ]
 
+    def all_contents(self) -> list[Content]:
+        """However long they are."""
+        return [_content(document) for document in self.documents]
+
     def contents(self, limits: Limits) -> list[Content]:
-        contents = [_content(document) for document in self.documents]
+        contents = self.all_contents()
         for index, content in enumerate(contents):
             check_length(content, limits, f"documents[{index}]")
         return contents

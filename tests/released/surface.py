@@ -15,6 +15,7 @@ from pathlib import Path
 import typer
 from pydantic import BaseModel
 
+import slda
 import slda_client
 import slda_engine
 from app.cli import cli
@@ -104,7 +105,7 @@ def _settings():
 
 
 def _python_names():
-    for module in (slda_client, slda_engine):
+    for module in (slda, slda_client, slda_engine):
         for name in module.__all__:
             yield from _member(f"{module.__name__}.{name}", getattr(module, name))
     for name, value in vars(replies).items():

@@ -30,6 +30,10 @@ def list_topics(context: Context, reference: str, choice: WordChoice) -> TopicsR
             "Lower `top_n`, or ask for one topic at a time.",
             field="top_n",
         )
+    return describe_topics(model, choice)
+
+
+def describe_topics(model: Served, choice: WordChoice) -> TopicsReply:
     ranker = _ranker(model)
     topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.labels))]
     return TopicsReply(model_id=model.id, items=topics)

@@ -1,0 +1,51 @@
+"""A model file's encoder, where there is no database to keep it in."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.core.errors import Problem, quoted
+from app.core.settings import is_folder
+from app.encoders.errors import Unavailable, Unusable, needing_extra
+from app.encoders.identity import EncoderId
+from app.encoders.sources import Source, open_source
+
+if TYPE_CHECKING:
+    from app.encoders.encoder import Encoder
+
+
+def fetch_encoder(
+    id: EncoderId, given: str | PathLike[str] | None, allowed: list[str]
+) -> "Encoder":
+    """From where the caller says, or else from `allowed`: a file cannot choose a download."""
+    with needing_extra(id.name):
+        from app.encoders.assembly import assemble, try_out
+
+    cause = "it is not among those of SLDA_EMBEDDINGS"
+    entries = [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]
+    for entry in entries if given is None else [given]:
+        try:
+            bundle = assemble(_source(id, entry), None)
+            if bundle.sha256() != id.sha256:
+                raise Unusable("its files differ from those that the model was trained with")
+            encoder = try_out(bundle)
+        except (Unavailable, Unusable) as error:
+            why = error.cause if isinstance(error, Unavailable) else error
+            cause = f"{quoted(entry, 200)} was tried, but {why}"
+            continue
+        if encoder.dimensions != id.dimensions:
+            raise Problem("invalid_model_file", "The model's vectors are not its encoder's size.")
+        return encoder
+    raise Problem(
+        "encoder_unavailable",
+        f"The model's encoder {quoted(id.name, 200)} (SHA-256 {id.sha256}) cannot be had: {cause}. "
+        "Set `encoder` to a folder with its files, or to its name on the hub.",
+        field="encoder",
+    )
+
+
+def _source(id: EncoderId, entry: str | PathLike[str]) -> Source:
+    is_name = isinstance(entry, str) and not is_folder(entry) and entry.count("/") == 1
+    if is_name and not Path(entry).exists():
+        return open_source(str(entry))
+    return open_source(id.name, copy=Path(entry))
