@@ -7,6 +7,8 @@ from app.core.storage.columns import Base, JsonObject, now
 from app.jobs.tables import MadeByJob
 
 ERASED = 0  # as `removed_in`, which is before any version
+# Postgres caps an index entry at 2,704 bytes. No parameter, or the index would not be used.
+HAS_SMALL_META = text("length(meta) < 500")
 _REMOVED = text("removed_in IS NOT NULL")
 
 
@@ -44,6 +46,16 @@ class DocumentRow(Base):
         Index(None, "corpus_id", "position"),
         Index(None, "corpus_id", "document_id"),
         Index(None, "corpus_id", "removed_in", sqlite_where=_REMOVED, postgresql_where=_REMOVED),
+        # For reading a column of every row without going through their texts.
+        Index(
+            None,
+            "corpus_id",
+            "serial",
+            "date",
+            "meta",
+            sqlite_where=HAS_SMALL_META,
+            postgresql_where=HAS_SMALL_META,
+        ),
     )
 
     corpus_id: Mapped[str] = mapped_column(ForeignKey("corpora.id"), primary_key=True)

@@ -19,14 +19,14 @@ def learned_from(session: Session, corpus_id: str, versions: Collection[int]) ->
     while len(found) > n_before:
         n_before, ids = len(found), {model.id for model in found}
         heirs = [m for m in models if m.settings.get("base_model_id") in ids]
-        lineages = {model.id for model in (*found, *heirs)}
-        found = [model for model in models if model.id in lineages]
+        lineages = {model.lineage_id for model in (*found, *heirs)}
+        found = [model for model in models if model.lineage_id in lineages]
     return found
 
 
 def mark(session: Session, corpus_id: str, models: list[Model]) -> None:
     """A model that is still in training starts again, and then never sees the rows."""
-    for lineage_id in {model.id for model in models if model.status == "succeeded"}:
+    for lineage_id in {model.lineage_id for model in models if model.status == "succeeded"}:
         if not session.scalar(
             select(ErasedFrom).filter_by(lineage_id=lineage_id, corpus_id=corpus_id)
         ):
@@ -34,16 +34,16 @@ def mark(session: Session, corpus_id: str, models: list[Model]) -> None:
 
 
 def to_retrain(session: Session, corpus_id: str) -> list[ModelToRetrain]:
-    marked = Model.id.in_(select(ErasedFrom.lineage_id).filter_by(corpus_id=corpus_id))
-    current = session.scalars(select(Model).where(marked).order_by(Model.id))
-    aliases = select(Model.id, Alias.name).join(Alias, Alias.model_id == Model.id)
+    marked = Model.lineage_id.in_(select(ErasedFrom.lineage_id).filter_by(corpus_id=corpus_id))
+    current = session.scalars(select(Model).where(marked, ~Model.superseded).order_by(Model.id))
+    aliases = select(Model.lineage_id, Alias.name).join(Alias, Alias.model_id == Model.id)
     named = session.execute(aliases.where(marked).order_by(Alias.name)).all()
     return [
         ModelToRetrain(
             id=model.id,
             name=model.name,
             corpus_id=model.corpus_id,
-            aliases=[name for lineage_id, name in named if lineage_id == model.id],
+            aliases=[name for lineage_id, name in named if lineage_id == model.lineage_id],
         )
         for model in current
     ]

@@ -18,5 +18,5 @@ class ErasedFrom(InWorkspace, Base):
 
 
 def holds_erased_rows(session: Session, model_id: str) -> bool:
-    is_marked = Model.id.in_(select(ErasedFrom.lineage_id))
+    is_marked = Model.lineage_id.in_(select(ErasedFrom.lineage_id))
     return session.scalar(select(Model.id).where(Model.id == model_id, is_marked)) is not None

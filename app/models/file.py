@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from typing import IO, Any, NamedTuple
@@ -17,7 +18,7 @@ from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.edits.members import HISTORY, edit_members, read_corrected, read_edits
 from app.models.trained import Facts, TopicLabel, Trained
-from app.text.pipeline import TextPipeline
+from app.text.pipeline import CheckedPipeline, TextPipeline
 from slda_engine.service import MainTopics, Parameters
 
 FORMAT = "slda-model"
@@ -93,7 +94,7 @@ def with_labels(stored: bytes, labels: Labels) -> bytes:
 
 def decode(stored: bytes) -> Trained:
     with zipfile.ZipFile(BytesIO(stored)) as archive:
-        return _read_model(archive)
+        return _read_model(archive, CheckedPipeline)
 
 
 def decode_upload(source: IO[bytes], limits: Limits) -> Imported:
@@ -102,7 +103,7 @@ def decode_upload(source: IO[bytes], limits: Limits) -> Imported:
         with zipfile.ZipFile(source) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.max_model_bytes:
                 raise limits.exceeded("max_model_bytes", "The model's unpacked size", field="file")
-            trained = _read_model(archive)
+            trained = _read_model(archive, TextPipeline.from_json)
             labels = Labels.model_validate_json(_read(archive, "labels.json"))
         if len(labels.topics) != trained.parameters.n_topics:
             raise ValueError("It does not have a name for each topic.")
@@ -133,7 +134,7 @@ def _with_members(start: bytes, members: dict[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _read_model(archive: zipfile.ZipFile) -> Trained:
+def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipeline]) -> Trained:
     header = _Header.model_validate_json(_read(archive, "format.json"))
     if header.format != FORMAT or header.format_version < 1:
         raise ValueError("It was written by another program.")
@@ -153,7 +154,7 @@ def _read_model(archive: zipfile.ZipFile) -> Trained:
     read = partial(_read_array, archive)
     trained = Trained(
         read_corrected(parameters, read) if _has(archive, "edit_") else parameters,
-        TextPipeline.from_json(_read(archive, "text.json")),
+        read_text(_read(archive, "text.json")),
         arrays["word_counts"],
         Facts.model_validate_json(_read(archive, "facts.json")),
         read_edits(

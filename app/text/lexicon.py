@@ -85,6 +85,13 @@ class Lexicon:
         slot = self._word_slots.get(written) if self._verbatim else None
         return form_key(form) << 32 | (slot or self._form_slot(form))
 
+    def plain_codes(self, forms: list[str]) -> NDArray[np.int64]:
+        """`word_code` of each, in bulk. They are among `forms`, and of small ASCII letters."""
+        if self._verbatim:
+            return np.fromiter(map(self.word_code, forms), np.int64, len(forms))
+        keys = np.fromiter(map(form_key, forms), np.int64, len(forms))
+        return keys << 32 | np.fromiter(map(self._form_slots.get, forms), np.int64, len(forms))
+
     def token_code(self, token: str) -> int:
         """A ready-made token is a word of the vocabulary as it stands, or else by its stem."""
         if not token or token.isspace():

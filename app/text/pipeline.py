@@ -21,7 +21,7 @@ from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT
 from app.text.options import Preprocessing
 from app.text.scanner import Scanner
 from app.text.splitting import Kind
-from app.text.stored import STOP, UNKNOWN, Negation, StoredPipeline
+from app.text.stored import STOP, UNKNOWN, Negation, StoredHead, StoredPipeline
 
 __all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]
 
@@ -57,21 +57,32 @@ class TextPipeline:
 
     def __init__(self, stored: StoredPipeline) -> None:
         self.stored = stored
-        self.words = stored.words
-        self.settings = stored.settings
-        self.boilerplate = [passage.text for passage in stored.boilerplate]
-        self.lexicon = Lexicon(stored)
-        capacity = min(_MIN_CACHED + _CACHED_PER_FORM * len(stored.forms), _MAX_CACHED)
-        self._capacity = capacity
-        self._spans = ChunkCache(self.lexicon.coded_spans, capacity // 2)
-        self._tokens = ChunkCache(self.lexicon.packed_token, _MIN_CACHED + len(self.words))
-        n_entries = 2 * len(self.words) + len(stored.stems) + len(stored.forms) + 2 * capacity
-        n_entries += 4 * len(stored.phrases) + sum(len(p.forms) for p in stored.boilerplate)
-        self.nbytes = _BYTES_PER_ENTRY * n_entries
+        n_entries = len(stored.stems) + len(stored.forms) + 4 * len(stored.phrases)
+        self._describe(stored, len(stored.forms), n_entries)
+
+    def _describe(self, head: StoredPipeline | StoredHead, n_forms: int, n_entries: int) -> None:
+        self.words = head.words
+        self.settings = head.settings
+        self.boilerplate = [passage.text for passage in head.boilerplate]
+        self._capacity = min(_MIN_CACHED + _CACHED_PER_FORM * n_forms, _MAX_CACHED)
+        n_entries += 2 * len(self.words) + 2 * self._capacity
+        self.nbytes = _BYTES_PER_ENTRY * (n_entries + sum(len(p.forms) for p in head.boilerplate))
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """Built on first use: it is much of a model's load, and many requests read no text."""
+        return Lexicon(self.stored)
+
+    @cached_property
+    def _spans(self) -> ChunkCache[list[CodedSpan]]:
+        return ChunkCache(self.lexicon.coded_spans, self._capacity // 2)
+
+    @cached_property
+    def _tokens(self) -> ChunkCache[bytes]:
+        return ChunkCache(self.lexicon.packed_token, _MIN_CACHED + len(self.words))
 
     @cached_property
     def _scanner(self) -> Scanner:
-        """Built on first use: it is much of a model's load, and many requests read no text."""
         return Scanner(self.lexicon, self._capacity)
 
     @cached_property
@@ -211,6 +222,19 @@ class TextPipeline:
             start += len(token) + 1
 
 
+class CheckedPipeline(TextPipeline):
+    """From JSON that was checked when it was stored. Its tables are read on first use."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._describe(StoredHead.model_validate_json(data), data.count(b'":"'), data.count(b'":'))
+        self.nbytes += len(data)
+
+    @cached_property
+    def stored(self) -> StoredPipeline:  # type: ignore[override]
+        return StoredPipeline.model_validate_json(self._data)
+
+
 def warm_up() -> None:
     """Compile or load the kernels, so that no request waits for them."""
     settings = Preprocessing(
@@ -219,7 +243,7 @@ def warm_up() -> None:
         stop_words=[],
         extra_stop_words=[],
         phrases=False,
-        strip_boilerplate=False,
+        strip_boilerplate=True,
         min_df=1,
         max_df=1,
         max_vocabulary=1,

@@ -32,7 +32,7 @@ class Scanner:
         words = [form for form in lexicon.forms if is_plain_word(form) and form.islower()]
         words = [word for word in words if word.upper() not in LETTER_NAMES]  # their case counts
         self._table = np.zeros((2 << (2 * len(words)).bit_length(), 2), np.int64)  # hash, code
-        codes = np.fromiter(map(lexicon.word_code, words), np.int64, len(words))
+        codes = lexicon.plain_codes(words)
         _fill(self._table, Joined.of([word.encode() for word in words]).data, codes)
 
     def scan(self, texts: Sequence[str]) -> tuple[Longs, Longs]:

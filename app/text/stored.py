@@ -49,6 +49,14 @@ class Passage(_Record):
     forms: list[Text] = Field(min_length=2)  # for matching
 
 
+class StoredHead(BaseModel):
+    """As much of a `StoredPipeline` as is needed to show a model's words."""
+
+    settings: Preprocessing
+    words: list[str]
+    boilerplate: list[Passage]
+
+
 class StoredPipeline(_Record):
     # Names the rules in code too: how text is split, folded and matched. See `versions.py`.
     version: VersionNumber

@@ -15,12 +15,12 @@ from sqlalchemy import ColumnElement, Text, cast, func, select, type_coerce
 from app.core.errors import Problem, quoted
 from app.corpora.columns import role_of
 from app.corpora.headers import folded
-from app.corpora.tables import DocumentRow
+from app.corpora.tables import HAS_SMALL_META, DocumentRow
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 
-_BATCH_ROWS = 2_000
+_BATCH_ROWS = 5_000
 _BATCH_CHARS = 2_000_000
 MAX_VALUE_CHARS = 500
 _CHOICES_LISTED = 100
@@ -78,12 +78,20 @@ def read_as_json(source: Source, *columns: ColumnElement[str]) -> Iterator[list[
     joined: ColumnElement[str] = cast(row.serial, Text)
     for column in columns:
         joined += "," + column
-    query = select(func.aggregate_strings(joined, ",")).where(row.corpus_id == source.corpus.id)
+    query = select(func.count(), func.aggregate_strings(joined, ","))
+    query = query.where(row.corpus_id == source.corpus.id)
+    from_index = True
     start, size = 0, 8
     while start < n_serials:
         last = min(start + size, n_serials) - 1
+        some = query.where(row.serial.between(start, last))
         with source.context.db.read() as session:
-            text = f"[{session.scalar(query.where(row.serial.between(start, last))) or ''}]"
+            if from_index:
+                n_rows, listed = session.execute(some.where(HAS_SMALL_META)).one()
+                from_index = n_rows == last + 1 - start
+            if not from_index:
+                _, listed = session.execute(some).one()
+        text = f"[{listed or ''}]"
         parsed = orjson.loads(text)
         yield [parsed[place::width] for place in range(width)]
         start, size = last + 1, max(1, min(4 * size, _BATCH_ROWS, size * _BATCH_CHARS // len(text)))
