@@ -26,3 +26,15 @@ class ImpactOptions(TypedDict, total=False):
     level: str
     topic: Sequence[int]
     latest: bool  # of a model only
+
+
+class ReportOptions(TypedDict, total=False):
+    format: str
+    compare: Sequence[str]
+    score: Sequence[str]
+    weight_column: str
+    control: Sequence[str]
+    decimal: str
+    title: str
+    from_: str  # of a model only
+    latest: bool  # likewise

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, Unpack
 
-from slda_client._finding_requests import CompareOptions, ImpactOptions
+from slda_client._finding_requests import CompareOptions, ImpactOptions, ReportOptions
 from slda_client._requests import AssignmentOptions, FilePath, TrendOptions
 from slda_client._transport import Reply, Resource, route
 from slda_client.replies import Comparison, Impact, SuitableColumns, Trends
@@ -26,6 +26,16 @@ class Tagged(Resource):
 
     def columns(self, resource_id: str, /, *, latest: bool | None = None) -> SuitableColumns:
         return self._get(SuitableColumns, resource_id, "columns", {"latest": latest})
+
+    def download_report(
+        self, resource_id: str, /, destination: FilePath, **options: Unpack[ReportOptions]
+    ) -> list[str]:
+        """Saves the report, as a workbook if the suffix is .xlsx, and returns any warnings."""
+        options.setdefault(
+            "format", "xlsx" if Path(destination).suffix.lower() == ".xlsx" else "html"
+        )
+        path = route(self._collection, resource_id, "report")
+        return self._transport.download(path, destination, **_as_query(options))
 
     def download_assignments(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[AssignmentOptions]

@@ -37,6 +37,7 @@ _FLAGS = {
             *("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "date_column"),
             *("date_order", "vocabulary", "split_words", "on_duplicate_id", "seed_words"),
             *("on_repeated_row", "header_rows", "split_answers", "synonyms", "no_stem"),
+            *("weight_column", "control", "reference", "decimal", "compare", "score"),
         )
     },
 }
@@ -57,6 +58,15 @@ def print_json(value: object) -> None:
 def warn(notes: Iterable[str]) -> None:
     for warning in notes:
         err.print(f"Note: {one_line(warning)}", style="yellow")
+
+
+def tell_reading(n_documents: int, read_as: dict[str, Any], notes: Iterable[str]) -> None:
+    columns = ", ".join(read_as.get("text_columns", []))
+    formats = ", ".join(dict.fromkeys(file["format"] for file in read_as.get("files", [])))
+    how = f"as {formats}" + (f", with the text in: {columns}" if columns else "")
+    err.print(one_line(f"Read {n_documents:,} documents {how}."))
+    account_for_files(read_as)
+    warn(notes)
 
 
 def account_for_files(read_as: dict[str, Any]) -> None:

@@ -8,14 +8,16 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 Format = Literal["csv", "xlsx", "jsonl"]
+Kind = Format | Literal["html"]
 Chunks = Generator[bytes, None, None]
 
 CHUNK_BYTES = 2**18
 
-_MEDIA_TYPES: dict[Format, str] = {
+_MEDIA_TYPES: dict[Kind, str] = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/x-ndjson",
+    "html": "text/html",
 }
 _HEADERS = {
     "Slda-Model-Id": "The model, with any alias resolved.",
@@ -27,7 +29,7 @@ class Download(StreamingResponse):
     """If `chunks` fails, the connection breaks, so that half a file never passes for a whole."""
 
     def __init__(
-        self, chunks: Chunks, name: str, kind: Format, model_id: str, warnings: Sequence[str] = ()
+        self, chunks: Chunks, name: str, kind: Kind, model_id: str, warnings: Sequence[str] = ()
     ) -> None:
         headers = {
             "Content-Disposition": f'attachment; filename="{name}.{kind}"',
@@ -45,7 +47,7 @@ class Download(StreamingResponse):
             self._chunks.close()  # at once, though the client has hung up
 
 
-def documented(*kinds: Format) -> dict[int | str, dict[str, Any]]:
+def documented(*kinds: Kind) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI `responses` of a route that gives a `Download`."""
     file = {"schema": {"type": "string", "format": "binary"}}
     headers = {

@@ -1,6 +1,9 @@
 """The files that a model or a batch gives back."""
 
+from collections.abc import Callable
 from itertools import chain, islice
+
+from xlsxwriter import Workbook
 
 from app.corpora.tables import Corpus
 from app.models.store import Served
@@ -9,7 +12,7 @@ from app.tagging.assignments.source import Source
 from app.tagging.exploring.filters import RowFilter, matching
 from app.tagging.exports import comprehend
 from app.tagging.exports.delimited import csv_chunks
-from app.tagging.exports.download import Download
+from app.tagging.exports.download import Chunks, Download
 from app.tagging.exports.excel_cells import is_code
 from app.tagging.exports.json_lines import json_lines_chunks
 from app.tagging.exports.schemas import AssignmentsQuery
@@ -28,11 +31,22 @@ def assignments(source: Source, query: AssignmentsQuery) -> Download:
     elif query.format == "jsonl":
         chunks = json_lines_chunks(rows.records())
     else:
-        dates, numbers = _typed_columns(source.corpus, rows)
-        chunks, warnings = build_workbook(
-            rows.header, rows.cells(), warnings, date_columns=dates, number_columns=numbers
-        )
+        chunks, warnings = rows_workbook(source, rows)
     return Download(chunks, f"{source.id}-assignments", query.format, source.model.id, warnings)
+
+
+def rows_workbook(
+    source: Source, rows: TaggedRows, add_first_sheets: Callable[[Workbook], None] | None = None
+) -> tuple[Chunks, list[str]]:
+    dates, numbers = _typed_columns(source.corpus, rows)
+    return build_workbook(
+        rows.header,
+        rows.cells(),
+        rows.warnings(),
+        date_columns=dates,
+        number_columns=numbers,
+        add_first_sheets=add_first_sheets,
+    )
 
 
 def topic_terms(model: Served, top_n: int) -> Download:

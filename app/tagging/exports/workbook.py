@@ -1,6 +1,6 @@
 """Rows as an xlsx workbook. It is built on disk, so memory stays flat whatever its size."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
 from functools import cache
@@ -37,6 +37,7 @@ def build_workbook(
     date_columns: Collection[str] = (),
     number_columns: Collection[str] = (),
     sheet_rows: int = MAX_SHEET_ROWS,
+    add_first_sheets: Callable[[Workbook], None] | None = None,
 ) -> tuple[Chunks, list[str]]:
     """The file, and `warnings` with what Excel's limits add to them. Its last sheet has them."""
     if len(header) > _MAX_COLUMNS:
@@ -47,6 +48,9 @@ def build_workbook(
         file = on_failure.enter_context(TemporaryFile())
         writer = _Writer(file, str(folder), header, sheet_rows)
         try:
+            if add_first_sheets:
+                add_first_sheets(writer.book)
+            writer.start_sheet()
             for row in rows:
                 writer.add([to_cell(cell, **kind) for cell, kind in zip(row, kinds, strict=True)])
             notes = [*warnings, *writer.notes()]
@@ -70,17 +74,17 @@ class _Writer:
     def __init__(
         self, file: IO[bytes], folder: str, header: Sequence[str], sheet_rows: int
     ) -> None:
-        self._book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        self._bold = self._book.add_format({"bold": True})
-        self._style = cache(lambda pattern: self._book.add_format({"num_format": pattern}))
+        self.book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        self._bold = self.book.add_format({"bold": True})
+        self._style = cache(lambda pattern: self.book.add_format({"num_format": pattern}))
         self._header, self._sheet_rows = header, sheet_rows
         self._n_sheets = self._n_cuts = 0
         self._first_cuts: list[str] = []
-        self._start_sheet()
+        self._row = 0
 
     def add(self, cells: list[Cell]) -> None:
         if self._row + 1 == self._sheet_rows:
-            self._start_sheet()
+            self.start_sheet()
         self._row += 1
         sheet, row = self._sheet, self._row
         for column, cell in enumerate(cells):
@@ -112,23 +116,23 @@ class _Writer:
 
     def finish(self, notes: list[str]) -> None:
         if notes:
-            sheet = self._book.add_worksheet("Notes")
+            sheet = self.book.add_worksheet("Notes")
             for row, note in enumerate(notes):
                 sheet.write_string(row, 0, note)
         try:
-            self._book.close()
+            self.book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError, so that a full disk is told as such
 
     def release(self) -> None:
         """Each sheet has a file open until the workbook is closed, which a failure forestalls."""
-        for sheet in self._book.worksheets():
+        for sheet in self.book.worksheets():
             sheet.row_data_fh.close()
 
-    def _start_sheet(self) -> None:
+    def start_sheet(self) -> None:
         self._n_sheets += 1
         name = "Rows" if self._n_sheets == 1 else f"Rows{self._n_sheets}"
-        self._sheet, self._row = self._book.add_worksheet(name), 0
+        self._sheet, self._row = self.book.add_worksheet(name), 0
         self._sheet.freeze_panes(1, 0)
         self._sheet.set_column(0, len(self._header) - 1, _COLUMN_WIDTH)
         for column, title in enumerate(self._header):
