@@ -3,12 +3,12 @@ from pathlib import Path
 from typing import Unpack
 
 from slda_client import replies
+from slda_client._editing import Editable
 from slda_client._requests import FilePath, ModelOptions, TopicChanges, WordOptions
-from slda_client._tagged import Tagged
 from slda_client._transport import given, route
 
 
-class Models(Tagged):
+class Models(Editable):
     """`model` is a model's id or an alias."""
 
     _collection = "models"
@@ -25,8 +25,13 @@ class Models(Tagged):
     def get(self, model: str) -> replies.Model:
         return self._transport.get(replies.Model, route("models", model))
 
-    def list(self, corpus_id: str | None = None) -> Iterator[replies.Model]:
-        return self._transport.pages(replies.Model, route("models"), corpus_id=corpus_id)
+    def list(
+        self, corpus_id: str | None = None, *, superseded: bool | None = None
+    ) -> Iterator[replies.Model]:
+        """With `superseded=False`, each model once: by its current version."""
+        return self._transport.pages(
+            replies.Model, route("models"), corpus_id=corpus_id, superseded=superseded
+        )
 
     def rename(self, model: str, name: str | None) -> replies.Model:
         path = route("models", model)

@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic import Field
 
+from slda_client._edit_replies import History as History
+from slda_client._edit_replies import HistoryStep as HistoryStep
 from slda_client._finding_replies import ComparedGroup as ComparedGroup
 from slda_client._finding_replies import Comparison as Comparison
 from slda_client._finding_replies import Control as Control
@@ -148,6 +150,11 @@ class Model(_Training):
     n_labelled_documents: int | None = None
     vocabulary_size: int | None
     boilerplate: list[str]
+    parent_model_id: str | None = None
+    lineage_id: str | None = None
+    superseded: bool = False
+    n_edits: int = 0
+    last_edit: str | None = None
 
 
 class Measures(_Reply):
@@ -201,6 +208,8 @@ class Topic(_Reply):
     theme: str | None
     hidden: bool
     empty: bool
+    merged_into: int | None = None
+    dissolved: bool = False
     n_words: int
     n_documents: int | None = None
     quotes: list[str] = Field(default_factory=list)

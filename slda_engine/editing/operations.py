@@ -2,6 +2,7 @@
 
 from slda_engine.editing.adding import add_topic
 from slda_engine.editing.draft import Draft, Refused, Texts, editable, widened
+from slda_engine.editing.keeping import keep_edits, unmerged
 from slda_engine.editing.splitting import split
 from slda_engine.editing.topics import assign, dissolve, merge
 from slda_engine.editing.words import add_word, remove_word
@@ -15,8 +16,10 @@ __all__ = [
     "assign",
     "dissolve",
     "editable",
+    "keep_edits",
     "merge",
     "remove_word",
     "split",
+    "unmerged",
     "widened",
 ]

@@ -22,7 +22,7 @@ from app.training.edits.given import new_words, read_given
 from app.training.edits.sample import NO_ROW, Read, Sample, read_sample
 from app.training.edits.vocabulary import with_words
 from app.training.naming.sample import OPENING_CHARS
-from slda_engine.service import Backend, Parameters, editing
+from slda_engine.service import Parameters, editing
 
 _MOST_ASSIGNED = 10_000  # of those outside the sample
 _ROWS_AT_ONCE = 500
@@ -61,10 +61,9 @@ class Bench:
                 parts.append(rows)
             if given.examples:
                 parts.append(Read.of_texts(reader, given.examples))
-        parameters = editing.widened(editable(trained), n_words)
-        self._read, self.draft = draft_of(
-            parameters, parts, self.sample, trained.edits, context.settings.backend
-        )
+        parameters = editing.widened(_editable(trained), n_words)
+        self._read, texts, assigned = texts_of(parts, self.sample, trained.edits)
+        self.draft = editing.Draft(parameters, texts, assigned, context.settings.backend)
         self.digests = self._read.digests  # of the draft's texts
 
     def is_unseen(self, word: int) -> bool:
@@ -94,7 +93,7 @@ class Bench:
         return {row: found[s] for row, s in zip(rows.tolist(), serials, strict=True) if s in found}
 
 
-def editable(trained: Trained) -> Parameters:
+def _editable(trained: Trained) -> Parameters:
     (spike, slab), shares = (
         trained.parameters.pi,
         [t.mean_probability for t in trained.facts.topics],
@@ -118,9 +117,10 @@ def with_assigned_rows(
     return parts
 
 
-def draft_of(
-    parameters: Parameters, parts: list[Read], sample: Sample | None, edits: Edits, backend: Backend
-) -> tuple[Read, editing.Draft]:
+def texts_of(
+    parts: list[Read], sample: Sample | None, edits: Edits
+) -> tuple[Read, editing.Texts, NDArray[np.intp]]:
+    """Those with a known word, also as the engine takes them, and their assigned topics."""
     read = Read.join(parts)
     read = read.take(np.flatnonzero(np.diff(read.counts.indptr)))
     copies = np.zeros(len(read.digests))
@@ -128,6 +128,4 @@ def draft_of(
         _, here, there = np.intersect1d(read.digests, sample.digests, True, return_indices=True)
         copies[here] = sample.copies[there]
     texts = editing.Texts.of(read.counts, read.vectors, copies)
-    return read, editing.Draft(
-        parameters, texts, edits.assigned(read.digests).astype(np.intp), backend
-    )
+    return read, texts, edits.assigned(read.digests).astype(np.intp)

@@ -1,0 +1,92 @@
+"""Edits and versions. An edit returns a new model: pass it to `Client.wait`, as for a training."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from slda_client._errors import SldaError
+from slda_client._tagged import Tagged
+from slda_client._transport import given, route
+from slda_client.replies import History, Model
+
+
+class Editable(Tagged):
+    def edit(
+        self,
+        model: str,
+        edits: Iterable[Mapping[str, Any]],
+        *,
+        name: str | None = None,
+        corpus_id: str | None = None,
+    ) -> Model:
+        """Makes all the edits or none. `corpus_id` gives rows to a model that has none."""
+        body = given(edits=[dict(edit) for edit in edits], name=name, corpus_id=corpus_id)
+        return self._transport.create(Model, route("models", model, "edits"), json=body)
+
+    def merge(self, model: str, topics: Iterable[int]) -> Model:
+        """The first topic takes the others."""
+        return self._edit(model, op="merge", topics=[int(topic) for topic in topics])
+
+    def split(self, model: str, topic: int, n_parts: int = 2) -> Model:
+        return self._edit(model, op="split", topic=int(topic), n_parts=n_parts)
+
+    def dissolve(self, model: str, topic: int) -> Model:
+        return self._edit(model, op="dissolve", topic=int(topic))
+
+    def add_word(self, model: str, word: str, topic: int) -> Model:
+        return self._edit(model, op="add_word", word=word, topic=int(topic))
+
+    def remove_word(self, model: str, word: str, topic: int | None = None) -> Model:
+        """Without a topic, from all of them."""
+        number = None if topic is None else int(topic)
+        return self._edit(model, op="remove_word", word=word, topic=number)
+
+    def assign(self, model: str, topic: int, document_ids: Iterable[str | int]) -> Model:
+        return self._edit(model, op="assign", topic=int(topic), document_ids=_texts(document_ids))
+
+    def add_topic(
+        self,
+        model: str,
+        name: str | None = None,
+        *,
+        document_ids: Iterable[str | int] | None = None,
+        corpus_id: str | None = None,
+        examples: Iterable[str] | None = None,
+        words: Iterable[str] | None = None,
+    ) -> Model:
+        """`corpus_id` is that of the rows, if they are not the model's own."""
+        starts = given(document_ids=document_ids, examples=examples, words=words)
+        lists = {field: _texts(values) for field, values in starts.items()}
+        return self._edit(model, op="add_topic", name=name, corpus_id=corpus_id, **lists)
+
+    def history(self, model: str) -> History:
+        return self._transport.get(History, route("models", model, "history"))
+
+    def versions(self, model: str) -> Iterator[Model]:
+        """Of the model's lineage, newest first."""
+        lineage_id = self._transport.get(Model, route("models", model)).lineage_id
+        return self._transport.pages(Model, route("models"), lineage_id=lineage_id)
+
+    def restore(self, model: str) -> Model:
+        """Makes this version the current one of its lineage."""
+        return self._transport.change(Model, "POST", route("models", model, "restore"))
+
+    def undo(self, model: str) -> Model:
+        """Restores the version that this one was made from, and returns it."""
+        parent_id = self._transport.get(Model, route("models", model)).parent_model_id
+        if parent_id is None:
+            raise SldaError("No edit here made this model, so there is nothing to undo.")
+        return self.restore(parent_id)
+
+    def delete_lineage(self, model: str) -> None:
+        """Deletes every version."""
+        path = route("models", model)
+        self._transport.send("DELETE", path, is_repeatable=False, params={"lineage": True})
+
+    def _edit(self, model: str, **edit: Any) -> Model:
+        return self.edit(model, [given(**edit)])
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    if isinstance(values, str):
+        raise TypeError("Pass a list of strings, not one string.")
+    return [str(value) for value in values]
