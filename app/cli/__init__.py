@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from app.cli import append, backup, findings, inference, models, operations, train
+from app.cli import (
+    append,
+    backup,
+    editing,
+    findings,
+    inference,
+    models,
+    operations,
+    train,
+    versions,
+)
 
 cli = typer.Typer(
     help="Train sparse topic models, serve them, and label words as slab or spike.",
@@ -24,10 +34,15 @@ for command in (
     findings.compare,
     findings.impact,
     models.rename,
+    versions.history,
+    versions.undo,
+    versions.restore,
+    versions.alias,
     models.download,
     models.models,
 ):
     cli.command(rich_help_panel="Clients of a running service")(command)
+cli.add_typer(editing.commands, name="edit", rich_help_panel="Clients of a running service")
 
 
 def _print_version(is_asked: bool) -> None:

@@ -15,17 +15,28 @@ _DOWNLOADS = (".csv", ".xlsx", ".jsonl", ".slda")
 
 
 def models(
-    as_json: options.AsJson = False, url: options.Url = None, api_key: options.ApiKey = None
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    api_key: options.ApiKey = None,
+    versions: Annotated[bool, Option("--versions", help="Superseded versions too.")] = False,
 ) -> None:
     """List the service's models, newest first."""
     with connect(url, api_key) as client:
-        found = list(client.models.list())
-        if as_json:
-            print_json({"items": [model.model_dump(mode="json") for model in found]})
-            return
         aliases = defaultdict(list)
         for alias in client.aliases.list():
             aliases[alias.model_id].append(alias.name)
+        # A version that an alias serves, or that is still being made, is always worth seeing.
+        found = [
+            model
+            for model in client.models.list()
+            if versions
+            or not model.superseded
+            or model.id in aliases
+            or model.status != "succeeded"
+        ]
+        if as_json:
+            print_json({"items": [model.model_dump(mode="json") for model in found]})
+            return
         print_models(found, aliases)
 
 

@@ -53,11 +53,13 @@ def enqueue(
     return job
 
 
-def claim(db: Database, settings: Settings) -> Job | None:
+def claim(db: Database, settings: Settings, kind: Kind | None = None) -> Job | None:
     """Take a job that waits, or whose worker has stopped renewing its lease, in any workspace."""
     db = db.everywhere()
     abandoned = and_(Job.status == "running", Job.lease_expires < DatabaseClock())
     waiting = select(Job.id).where(or_(Job.status == "queued", abandoned)).limit(1)
+    if kind is not None:
+        waiting = waiting.where(Job.kind == kind)
     with db.read() as session:  # an idle worker should not take the write lock
         if session.scalar(waiting) is None:
             return None

@@ -103,6 +103,11 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     client.models.export_file(model, tmp_path / "model.slda")
     assert client.wait(client.models.import_file(tmp_path / "model.slda")).name == "first"
 
+    merged = client.wait(client.models.merge(model, [0, 1]))
+    assert client.models.history(merged.id).items[0].topics == [0, 1]
+    assert client.models.undo(merged.id).id == model
+    client.models.delete(merged.id)
+
     search = done(client.searches.create(corpus.id, range(2, 4), n_seeds=1))
     assert [point.n_topics for point in next(client.searches.list(corpus.id)).points] == [2, 3]
     canceled = client.jobs.cancel(client.models.create(corpus.id, 2).job_id)

@@ -1,7 +1,11 @@
-"""Takes jobs one at a time, runs each in a child process, and keeps its lease alive."""
+"""Takes jobs one at a time, runs each in a child process, and keeps its lease alive.
+
+Someone is waiting for an edit, so one of those may run beside the other job.
+"""
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 import structlog
@@ -31,12 +35,19 @@ class Worker:
         self.db = context.db.everywhere()
         self._stopping = threading.Event()
         self._next_sweep = 0.0
+        self._is_busy = False
 
     def run(self) -> None:
         """Work until `stop`. An outage of the database only pauses it."""
+        beside = threading.Thread(target=self._repeat, args=(self._step_beside,), name="edits")
+        beside.start()
+        self._repeat(self._step)
+        beside.join()
+
+    def _repeat(self, step: Callable[[], None]) -> None:
         while not self._stopping.is_set():
             try:
-                self._step()
+                step()
             except Exception as error:
                 if problem := storage_problem(error):
                     log.warning("worker waiting", cause=problem.detail)
@@ -53,6 +64,14 @@ class Worker:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
             sweep(self.db)
         if job := queue.claim(self.db, self.settings):
+            self._is_busy = True
+            self._run_job(job)
+        else:
+            self._is_busy = False
+            self._stopping.wait(_POLL_SECONDS)
+
+    def _step_beside(self) -> None:
+        if self._is_busy and (job := queue.claim(self.db, self.settings, "edit")):
             self._run_job(job)
         else:
             self._stopping.wait(_POLL_SECONDS)

@@ -1,12 +1,17 @@
 """Lineages: listing, undoing, pruning and deleting versions, and edits that are queued."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
+from app.server.worker.loop import Worker
 from app.training.edits import service
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, merge, tags
+from tests.support.jobs import ENDLESS_TRAINING
+from tests.support.processes import finished
 from tests.support.tickets import TICKETS
 
 
@@ -120,3 +125,23 @@ def test_on_a_large_corpus_a_job_makes_the_same_version(api, first, monkeypatch)
     assert current(api, first) == queued["id"]
     assert tags(api, queued["id"]) == tags(api, at_once)
     assert "no topic 7" in ok(api.get(f"/v1/models/{wrong['id']}"))["error"]["detail"]
+
+
+def test_a_queued_edit_does_not_wait_behind_a_training(sqlite_api, monkeypatch):
+    api = sqlite_api
+    corpus_id = api.upload(TICKETS)
+    first = api.train(corpus_id, 3)
+    monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+    long_texts = [f"{a['text']} {b['text']}" for a in TICKETS for b in TICKETS]
+    endless = ok(
+        api.post("/v1/models", json={"corpus_id": api.upload(long_texts), **ENDLESS_TRAINING})
+    )
+    queued = ok(api.post(f"/v1/models/{first}/edits", json={"edits": [merge(0, 1)]}))
+    worker = Worker(api.context)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(worker.run)
+        try:
+            assert finished(api, f"/v1/jobs/{queued['job_id']}")["status"] == "succeeded"
+            assert ok(api.get(f"/v1/jobs/{endless['job_id']}"))["status"] == "running"
+        finally:
+            worker.stop()
