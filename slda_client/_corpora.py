@@ -5,7 +5,18 @@ from typing import Any, Unpack
 
 from slda_client._requests import Document, DocumentOptions, FileOptions, FilePath
 from slda_client._transport import Resource, given, route
-from slda_client.replies import Columns, Corpus, DryRun, Preview, StoredDocument, Upload
+from slda_client.replies import (
+    Columns,
+    Corpus,
+    DryRun,
+    Erasure,
+    Erasures,
+    Preview,
+    StoredDocument,
+    Upload,
+)
+
+_IDS_AT_ONCE = 10_000
 
 
 class Corpora(Resource):
@@ -56,6 +67,25 @@ class Corpora(Resource):
 
     def delete(self, corpus_id: str) -> None:
         self._transport.delete(route("corpora", corpus_id))
+
+    def erase(self, corpus_id: str, document_ids: Iterable[str | int]) -> Erasure:
+        """Erases any number of rows for good. See the reply's `unknown_ids` and `warnings`."""
+        ids = [document_ids] if isinstance(document_ids, str) else [*map(str, document_ids)]
+        path = route("corpora", corpus_id, "erasures")
+        parts = (ids[n : n + _IDS_AT_ONCE] for n in range(0, len(ids) or 1, _IDS_AT_ONCE))
+        done = [self._transport.compute(Erasure, path, {"document_ids": part}) for part in parts]
+        unknown = [each for reply in done for each in reply.unknown_ids]
+        totals = {"n_erased": sum(reply.n_erased for reply in done), "unknown_ids": unknown}
+        return done[-1].model_copy(update=totals)
+
+    def delete_document(self, corpus_id: str, document_id: str) -> Erasure:
+        """As `erase`, for one id, which must exist."""
+        path = route("corpora", corpus_id, "documents", document_id)
+        return self._transport.change(Erasure, "DELETE", path)
+
+    def erasures(self, corpus_id: str) -> Erasures:
+        """The models that learned from rows which have been erased."""
+        return self._transport.get(Erasures, route("corpora", corpus_id, "erasures"))
 
     def documents(self, corpus_id: str) -> Iterator[StoredDocument]:
         return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from slda_client._requests import TrendOptions
+from slda_client._requests import FilterOptions, TrendOptions
 
 
 class CompareOptions(TrendOptions, total=False):
@@ -14,18 +14,10 @@ class CompareOptions(TrendOptions, total=False):
     decimal: str
 
 
-class ImpactOptions(TypedDict, total=False):
+class ImpactOptions(FilterOptions, total=False):
     weight_column: str
     decimal: str
-    q: str
-    where: Sequence[str]
-    unsure: bool
-    from_: str
-    to: str
-    time_zone: str
     level: str
-    topic: Sequence[int]
-    latest: bool  # of a model only
 
 
 class ReportOptions(TypedDict, total=False):

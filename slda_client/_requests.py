@@ -66,23 +66,36 @@ class TopicChanges(TypedDict, total=False):
     hidden: bool
 
 
-class TrendOptions(TypedDict, total=False):
-    by: str
-    column: str
+class Filters(TypedDict, total=False):
+    q: str
+    topic: Sequence[int]
+    where: Sequence[str]  # each is "column:value"
     from_: str
     to: str
     time_zone: str
-    level: str
-    topic: Sequence[int]
+    unsure: bool
+
+
+class FilterOptions(Filters, total=False):
     latest: bool  # of a model only
 
 
-class AssignmentOptions(TypedDict, total=False):
+class RowOptions(FilterOptions, total=False):
+    order: str
+    max_chars: int
+
+
+class TrendOptions(FilterOptions, total=False):
+    by: str
+    column: str
+    level: str
+
+
+class AssignmentOptions(FilterOptions, total=False):
     format: str
     delimiter: str
     decimal: str
     with_id: bool
-    latest: bool  # of a model only
 
 
 class AliasCondition(TypedDict, total=False):

@@ -1,17 +1,30 @@
 """What a model and a batch both have: a corpus whose documents carry topics."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar, Unpack
 
 from slda_client._finding_requests import CompareOptions, ImpactOptions, ReportOptions
-from slda_client._requests import AssignmentOptions, FilePath, TrendOptions
+from slda_client._requests import AssignmentOptions, FilePath, Filters, RowOptions, TrendOptions
 from slda_client._transport import Reply, Resource, route
-from slda_client.replies import Comparison, Impact, SuitableColumns, Trends
+from slda_client.replies import Comparison, Impact, Rows, SuitableColumns, TaggedDocument, Trends
 
 
 class Tagged(Resource):
     _collection: ClassVar[str]
+
+    def find(
+        self, resource_id: str, /, *, limit: int | None = None, **options: Unpack[RowOptions]
+    ) -> Rows:
+        """The first rows that pass the filters, with counts of all that do."""
+        return self._get(Rows, resource_id, "documents", {"limit": limit, **options})
+
+    def documents(
+        self, resource_id: str, /, **options: Unpack[RowOptions]
+    ) -> Iterator[TaggedDocument]:
+        """Every row that passes the filters."""
+        path = route(self._collection, resource_id, "documents")
+        return self._transport.pages(TaggedDocument, path, limit=1000, **_as_query(options))
 
     def trends(self, resource_id: str, /, **options: Unpack[TrendOptions]) -> Trends:
         return self._get(Trends, resource_id, "trends", options)
@@ -46,13 +59,19 @@ class Tagged(Resource):
         """
         options.setdefault("format", Path(destination).suffix.lstrip(".").lower() or "csv")
         path = route(self._collection, resource_id, "assignments")
-        return self._transport.download(path, destination, **options)
+        return self._transport.download(path, destination, **_as_query(options))
 
     def download_doc_topics(
-        self, resource_id: str, /, destination: FilePath, *, latest: bool | None = None
+        self,
+        resource_id: str,
+        /,
+        destination: FilePath,
+        *,
+        latest: bool | None = None,
+        **options: Unpack[Filters],
     ) -> list[str]:
         path = route(self._collection, resource_id, "doc-topics")
-        return self._transport.download(path, destination, latest=latest)
+        return self._transport.download(path, destination, latest=latest, **_as_query(options))
 
     def delete(self, resource_id: str, /) -> None:
         self._transport.delete(route(self._collection, resource_id))

@@ -19,6 +19,13 @@ from slda_client._finding_replies import SuitableColumns as SuitableColumns
 from slda_client._finding_replies import TopicDifference as TopicDifference
 from slda_client._finding_replies import TopicImpact as TopicImpact
 from slda_client._reply import _FromCorpus, _Reply
+from slda_client._row_replies import DocumentTopic as DocumentTopic
+from slda_client._row_replies import Erasure as Erasure
+from slda_client._row_replies import Erasures as Erasures
+from slda_client._row_replies import ModelToRetrain as ModelToRetrain
+from slda_client._row_replies import Rows as Rows
+from slda_client._row_replies import TaggedDocument as TaggedDocument
+from slda_client._row_replies import TopicCount as TopicCount
 
 
 class Problem(_Reply):
@@ -57,6 +64,7 @@ class Corpus(_MadeByJob):
     name: str | None
     version: int
     n_documents: int
+    n_erased: int = 0
     columns: list[str]
     read_as: dict[str, Any] | None
     last_read_as: dict[str, Any] | None = None

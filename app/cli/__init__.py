@@ -13,6 +13,7 @@ from app.cli import (
     inference,
     models,
     operations,
+    rows,
     train,
     versions,
 )
@@ -31,6 +32,7 @@ for command in (
     models.topics,
     inference.infer,
     inference.labels,
+    rows.find,
     findings.compare,
     findings.impact,
     models.rename,
@@ -40,6 +42,7 @@ for command in (
     versions.alias,
     models.download,
     models.models,
+    rows.erase,
 ):
     cli.command(rich_help_panel="Clients of a running service")(command)
 cli.add_typer(editing.commands, name="edit", rich_help_panel="Clients of a running service")

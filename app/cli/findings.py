@@ -19,9 +19,6 @@ Tagged = Annotated[str, Argument(help="A model's id or an alias, or a batch's id
 WeightColumn = Annotated[str | None, Option(help="A column of survey weights.")]
 Controls = Annotated[list[str] | None, Option(help="Hold this column constant. Repeatable.")]
 Decimal = Annotated[str | None, Option(help="point or comma, for numbers such as 1,234.")]
-_From = Annotated[str | None, Option("--from", help="A day, or a period such as 2024-03.")]
-_To = Annotated[str | None, Option(help="Likewise, and included.")]
-_Where = Annotated[list[str] | None, Option(help="Only rows with COLUMN:VALUE. Repeatable.")]
 _All = Annotated[bool, Option("--all", help="Also list what may be chance.")]
 
 
@@ -34,9 +31,9 @@ def compare(
     weight_column: WeightColumn = None,
     control: Controls = None,
     decimal: Decimal = None,
-    first: _From = None,
-    to: _To = None,
-    where: _Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
     url: options.Url = None,
@@ -74,9 +71,9 @@ def impact(
     column: Annotated[str, Argument(help="A column of scores, such as ratings or hours.")],
     weight_column: WeightColumn = None,
     decimal: Decimal = None,
-    first: _From = None,
-    to: _To = None,
-    where: _Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
     url: options.Url = None,

@@ -95,10 +95,19 @@ def download(
     ] = "comma",
     url: options.Url = None,
     api_key: options.ApiKey = None,
+    search: options.Search = None,
+    topic: options.Topics = None,
+    where: options.Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    unsure: options.Unsure = None,
 ) -> None:
     """Save the uploaded rows with a topic on each, or the model itself."""
     if file.suffix.lower() not in _DOWNLOADS:
         raise BadParameter(f"end its name in one of {', '.join(_DOWNLOADS)}.", param_hint="FILE")
+    filters = options.given(q=search, topic=topic, where=where, from_=first, to=to, unsure=unsure)
+    if filters and file.suffix.lower() not in (".csv", ".xlsx", ".jsonl"):
+        raise BadParameter("filters are for .csv, .xlsx and .jsonl.", param_hint="FILE")
     if not file.parent.is_dir():
         raise BadParameter("its folder does not exist.", param_hint="FILE")
     if file.exists() and not force:
@@ -107,5 +116,9 @@ def download(
         if file.suffix.lower() == ".slda":
             client.models.export_file(model, file)
         else:
-            warn(client.models.download_assignments(model, file, delimiter=delimiter, latest=True))
+            warn(
+                client.models.download_assignments(
+                    model, file, delimiter=delimiter, latest=True, **filters
+                )
+            )
         err.print(one_line(f"Saved {file}."))

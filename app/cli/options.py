@@ -26,6 +26,12 @@ Encoder = Annotated[
 InputFile = Annotated[
     Path, Argument(help="A file in any format that uploads take, a folder, or - for stdin.")
 ]
+Search = Annotated[str | None, Option(help="Only rows with these words.")]
+Topics = Annotated[list[int] | None, Option(help="Only rows of this topic. Repeatable.")]
+Where = Annotated[list[str] | None, Option(help="Only rows with COLUMN:VALUE. Repeatable.")]
+From = Annotated[str | None, Option("--from", help="A day, or a period such as 2024-03.")]
+To = Annotated[str | None, Option(help="Likewise, and included.")]
+Unsure = Annotated[bool | None, Option("--unsure/--sure", help="Only rows with such a tag.")]
 
 Command = Callable[..., None]
 

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.erasure.schemas import ModelToRetrain
+from app.jobs.tables import Job
 from app.models.aliases.tables import Alias
 from app.models.erased import ErasedFrom
 from app.models.tables import Model
@@ -15,6 +16,9 @@ def learned_from(session: Session, corpus_id: str, versions: Collection[int]) ->
     """With all their versions, and all that were retrained from them on whatever corpus."""
     models = session.scalars(select(Model)).all()
     found = [m for m in models if m.corpus_id == corpus_id and m.corpus_version in versions]
+    edits = session.scalars(select(Job.payload).filter_by(kind="edit"))
+    taught = {edit["lineage_id"] for edit in edits if corpus_id in edit.get("taught_by", ())}
+    found += [model for model in models if model.lineage_id in taught and model not in found]
     n_before = 0
     while len(found) > n_before:
         n_before, ids = len(found), {model.id for model in found}

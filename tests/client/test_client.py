@@ -94,6 +94,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
         (client.models, model, 61),
         (client.batches, batch.id, 20),
     ]:
+        assert resource.find(resource_id, limit=1).n_matching == n_rows
         resource.download_assignments(resource_id, tmp_path / "rows.jsonl")
         assert len((tmp_path / "rows.jsonl").read_text().splitlines()) == n_rows
         resource.download_doc_topics(resource_id, file)
@@ -112,6 +113,9 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     assert [point.n_topics for point in next(client.searches.list(corpus.id)).points] == [2, 3]
     canceled = client.jobs.cancel(client.models.create(corpus.id, 2).job_id)
     assert canceled in client.jobs.list(status="canceled")
+    assert client.corpora.delete_document(corpus.id, "x-1").n_erased == 1
+    assert client.corpora.erase(corpus.id, "x-1").unknown_ids == ["x-1"]
+    assert client.corpora.erasures(corpus.id).n_documents == 60
     client.searches.delete(search.id)
     client.batches.delete(batch.id)
     client.aliases.delete("live")

@@ -10,7 +10,7 @@ from tests.corpora.support import append, send, texts_of
 from tests.erasure.support import erase
 from tests.support.api import ok, problem
 from tests.support.exploring import tagged_rows
-from tests.support.tickets import TICKETS
+from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 
 def test_other_rows_keep_their_topics_and_no_replica_shows_the_erased(start_api):
@@ -110,3 +110,25 @@ def test_a_corpus_may_lose_all_of_its_rows(api):
     assert tagged_rows(api, f"/v1/models/{model}") == []
     ok(api.get(f"/v1/corpora/{corpus}/columns"))
     assert ok(append(api, corpus, ["anew"]))["n_documents"] == 1
+
+
+def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_version(sqlite_api):
+    api = sqlite_api
+    corpus, other = api.upload(TICKETS), api.upload(VOUCHER_TICKETS)
+    first = api.train(corpus, 3)
+
+    def edit(model, **fields):
+        return api.post(f"/v1/models/{model}/edits", json={"edits": [fields]})
+
+    vouchers = [row["id"] for row in VOUCHER_TICKETS]
+    second = ok(edit(first, op="add_topic", corpus_id=other, document_ids=vouchers))["id"]
+    assert [m["id"] for m in ok(erase(api, other, vouchers[0]))["models_to_retrain"]] == [second]
+    ok(erase(api, corpus, "login-1", "billing-1"))
+    problem(edit(second, op="assign", topic=0, document_ids=["login-1"]), 422)
+    third = ok(edit(second, op="merge", topics=[0, 1]))["id"]
+    last = ok(edit(third, op="split", topic=0))["id"]
+    assert len(tagged_rows(api, f"/v1/models/{last}")) == len(TICKETS) - 2
+    listed = ok(api.get(f"/v1/corpora/{corpus}/erasures"))["models_to_retrain"]
+    assert [model["id"] for model in listed] == [last]
+    assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
+    ok(edit(last, op="merge", topics=[0, 2]))

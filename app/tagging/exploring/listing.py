@@ -58,8 +58,9 @@ def least_sure_first(table: Assignments, rows: NDArray[np.intp]) -> NDArray[np.i
 
 
 def _to_review(source: Source, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Each text once."""
-    rows = rows[source.has_topics[rows]]
+    """Each text once, unless a person has settled it."""
+    is_open = source.model.trained.edits.assigned(source.assignments.digests[rows]) < 0
+    rows = rows[source.has_topics[rows] & is_open]
     return np.sort(rows[np.unique(source.assignments.digests[rows], return_index=True)[1]])
 
 
@@ -90,6 +91,7 @@ def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str
     starts, unsure, words = table.starts(), table.unsure(), model.trained.pipeline.words
     digests = np.sort(table.digests[source.current])
     first, last = (digests.searchsorted(table.digests[rows], side) for side in ("left", "right"))
+    confirmed = model.trained.edits.assigned(table.digests) >= 0
     items = []
     for row, n_copies in zip(rows, (last - first).tolist(), strict=True):
         own = slice(starts[row], min(starts[row + 1], starts[row] + _TOPICS_SHOWN))
@@ -100,6 +102,7 @@ def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str
             "top_topic": top_topic,
             "probability": probability,
             "unsure": bool(unsure[row]) if mix else None,
+            "confirmed": bool(confirmed[row]),
             "topics": [
                 {"topic": k, "name": model.labels[k].name, "probability": p} for k, p in mix
             ],

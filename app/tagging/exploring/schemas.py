@@ -98,6 +98,7 @@ class TaggedDocument(_Opening):
     top_topic: int | None
     probability: float | None = Field(description="Of `top_topic`.")
     unsure: bool | None = Field(description="Of `top_topic`, by the rule of `/infer`.")
+    confirmed: bool = Field(description="A person gave this text its topic, by an edit or a label.")
     topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
     evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
     n_copies: int = Field(description="The corpus's rows that have this text, this one included.")

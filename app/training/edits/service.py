@@ -113,8 +113,17 @@ def _add_version(session: Session, order: Order, job_id: str) -> Model:
     # The corpus first, as a retraining locks them, or the two could deadlock.
     corpus_id = lock_usable_corpus(session, order.corpus[0]).id if order.corpus else None
     parent = versions.lock_lineage(session, order.parent_id)
+    # An erasure in another corpus must find the models that its rows have taught.
+    others = [e.corpus_id for e in order.request.edits if isinstance(e, AddTopic) and e.corpus_id]
+    payload = {"lineage_id": parent.lineage_id, "taught_by": others}
     job = queue.enqueue(
-        session, "edit", order.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
+        session,
+        "edit",
+        order.model_id,
+        corpus_id=corpus_id,
+        model_id=parent.id,
+        job_id=job_id,
+        payload=payload,
     )
     model = Model(
         id=order.model_id,

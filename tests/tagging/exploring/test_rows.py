@@ -187,3 +187,12 @@ def test_pages_of_large_rows_are_small_and_miss_nothing(sqlite_api):
             seen += [item["id"] for item in response.json()["items"]]
             query = {"cursor": response.json()["next_cursor"]}
         assert len(seen) == len(set(seen)) == 60
+
+
+def test_rows_that_a_person_has_settled_leave_the_queue(sqlite_api):
+    model = f"/v1/models/{with_unsure_tags(sqlite_api)[0]}"
+    first, *others = ids(sqlite_api, model, order="uncertain")
+    edit = {"op": "assign", "topic": 0, "document_ids": [first]}
+    edited = f"/v1/models/{ok(sqlite_api.post(f'{model}/edits', json={'edits': [edit]}))['id']}"
+    assert sorted(ids(sqlite_api, edited, order="uncertain")) == sorted(others)
+    assert [row["id"] for row in rows(sqlite_api, edited)["items"] if row["confirmed"]] == [first]

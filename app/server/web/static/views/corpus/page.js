@@ -14,6 +14,7 @@ import { empty, warnings } from "../../parts/states.js";
 import { suggestedTopics, trainingForm } from "../../parts/training_form.js";
 import { startUpload } from "../upload/page.js";
 import { documentsCard } from "./documents.js";
+import { erasureCard } from "./erasure.js";
 import { searchesCard } from "./searches.js";
 
 /** @type {import("../../core/router.js").Page} */
@@ -32,10 +33,11 @@ export async function corpusPage({ params, signal }) {
   }
 
   const own = { corpus_id: corpus.id };
-  const [models, searches, aliases] = await Promise.all([
+  const [models, searches, aliases, erasure] = await Promise.all([
     getAll("models", own, signal),
     getAll("searches", own, signal),
     getAll("aliases", {}, signal),
+    erasureCard(corpus, signal),
   ]);
   const like = { n_topics: suggestedTopics(corpus.n_documents), name: stemOf(nameOf(corpus)) };
   const draft = `training ${corpus.id}`;
@@ -56,6 +58,7 @@ export async function corpusPage({ params, signal }) {
         : [modelsCard, comparisons],
     ),
     documentsCard(corpus, reader, signal),
+    erasure,
   ];
 }
 

@@ -1,0 +1,115 @@
+"""`slda find` and `slda erase`."""
+
+import re
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Column
+from typer import Argument, BadParameter, Option
+
+from app.cli import options
+from app.cli.display import print_table
+from app.cli.findings import Tagged, resource_of
+from app.cli.options import given
+from app.cli.terminal import connect, err, fail, one_line, print_json, warn
+from slda_client.replies import Erasures, TaggedDocument
+
+_CORPUS_ID = re.compile("cor_(demo|[0-9a-f]{23})")
+_PAGE_ROWS = 1_000
+_SHOWN_CHARS = 200
+
+
+def find(
+    source: Tagged,
+    words: Annotated[
+        list[str] | None, Argument(help="""All must occur. A phrase is '"in quotes"'.""")
+    ] = None,
+    topic: options.Topics = None,
+    where: options.Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    unsure: options.Unsure = None,
+    order: Annotated[str, Option(help="probability, uncertain or date.")] = "probability",
+    limit: Annotated[int, Option(min=1, help="The most rows to print.")] = 20,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    api_key: options.ApiKey = None,
+) -> None:
+    """Search the tagged rows by words, and filter them by topic, column and date."""
+    query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
+    query |= given(unsure=unsure, order=order, max_chars=None if as_json else _SHOWN_CHARS)
+    with connect(url, api_key) as client:
+        resource, latest = resource_of(client, source)
+        reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query, **latest)
+        items = reply.items
+        if len(items) < min(limit, reply.n_matching):
+            items = list(islice(resource.documents(source, **query, **latest), limit))
+        if as_json:
+            whole = reply.model_copy(update={"items": items})
+            print_json(whole.model_dump(mode="json", exclude={"next_cursor"}))
+            return
+        warn(reply.warnings)
+        if items:
+            print_table([Column("Id", no_wrap=True), "Topic", "Text"], [*map(_cells, items)])
+        err.print(f"Matching rows: {reply.n_matching:,}. Shown: {len(items):,}.")
+
+
+def erase(
+    corpus: Annotated[str, Argument(help="A corpus's id, or a model or alias that has it.")],
+    ids: Annotated[list[str] | None, Argument(help="The rows' ids.")] = None,
+    ids_from: Annotated[
+        Path | None, Option(help="A UTF-8 file with an id on each line, or - for stdin.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    api_key: options.ApiKey = None,
+) -> None:
+    """Erase rows for good, and list the models to retrain. An unknown id makes the exit code 1."""
+    with connect(url, api_key) as client:
+        wanted = list(dict.fromkeys([*(ids or ()), *(_read_ids(ids_from) if ids_from else ())]))
+        if not wanted:
+            raise BadParameter("name the rows to erase, or pass --ids-from.", param_hint="IDS")
+        corpus_id = corpus if _CORPUS_ID.fullmatch(corpus) else client.models.get(corpus).corpus_id
+        if corpus_id is None:
+            fail("This model was imported, so it has no rows here.")
+        if not yes and not sys.stdin.isatty():
+            fail("Erasing cannot be undone. Pass --yes to go on.")
+        if not yes:
+            name = one_line(client.corpora.get(corpus_id).name or corpus_id)
+            typer.confirm(f"Erase from {name} for good? Ids: {len(wanted):,}", abort=True, err=True)
+        reply = client.corpora.erase(corpus_id, wanted)
+        if as_json:
+            print_json(reply.model_dump(mode="json"))
+        else:
+            print(f"Rows erased: {reply.n_erased:,}. Documents left: {reply.n_documents:,}.")
+            _print_models(reply)
+        if unknown := reply.unknown_ids:
+            more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
+            fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
+
+
+def _cells(row: TaggedDocument) -> list[str]:
+    tag = f"({row.status.replace('_', ' ')})"
+    if row.topics:
+        top, mark = row.topics[0], " (confirmed)" * row.confirmed + " (unsure)" * bool(row.unsure)
+        tag = f"{top.probability:.0%} {top.name} [{top.topic}]{mark}"
+    return [row.id, tag, row.text + "…" * row.truncated]
+
+
+def _read_ids(path: Path) -> list[str]:
+    data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    try:
+        return [line.strip() for line in data.decode("utf-8-sig").splitlines() if line.strip()]
+    except UnicodeDecodeError:
+        fail(f"{path} is not UTF-8. Save it as that.")
+
+
+def _print_models(reply: Erasures) -> None:
+    if models := reply.models_to_retrain:
+        rows = [[model.id, ", ".join(model.aliases), model.name or ""] for model in models]
+        print_table([Column("To retrain", no_wrap=True), "Aliases", "Name"], rows)
+    warn(reply.warnings)

@@ -1,0 +1,40 @@
+"""`slda find` and `slda erase`, and the client's methods under them."""
+
+import json
+
+import pytest
+
+from slda_client import Client
+from tests.support.processes import environment, run
+from tests.support.tickets import TICKETS
+
+
+@pytest.fixture
+def model(sqlite_api):
+    return sqlite_api.train(sqlite_api.upload(TICKETS), 3)
+
+
+@pytest.fixture
+def slda(sqlite_api):
+    return lambda *words, **options: run(words, environment(url=sqlite_api.url), **options)
+
+
+def test_find_and_download_filter_rows(slda, model, tmp_path):
+    done = slda("find", model, "refunds", "card", "--where", "theme:billing", "--limit", 2)
+    assert "Matching rows: 3. Shown: 2." in done.stderr
+    assert done.stdout.count("billing-") == 2
+    slda("download", model, file := tmp_path / "a.jsonl", "--search", '"charged twice"')
+    assert [json.loads(line)["id"] for line in file.read_text().splitlines()] == ["billing-0"]
+
+
+def test_erase_needs_a_yes_and_tells_of_unknown_ids(slda, model, sqlite_api):
+    assert "--yes" in slda("erase", model, "login-0").stderr
+    done = slda("erase", model, "login-0", "--ids-from", "-", "--yes", stdin="login-1\r\n\ntypo\n")
+    assert "Rows erased: 2." in done.stdout and model in done.stdout
+    assert done.returncode == 1 and "typo" in done.stderr
+    with Client(sqlite_api.url) as client:
+        corpus_id = client.models.get(model).corpus_id
+        reply = client.corpora.erase(corpus_id, ["login-2", *range(10_000), "login-3"])
+        assert (reply.n_erased, len(reply.unknown_ids)) == (2, 10_000)
+        assert client.corpora.erasures(corpus_id).models_to_retrain[0].id == model
+        assert len(list(client.models.documents(model, where=["theme:login"]))) == 16
