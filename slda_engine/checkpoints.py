@@ -8,10 +8,6 @@ from numpy.typing import NDArray
 State = dict[str, NDArray[Any]]
 
 
-class CheckpointMismatch(ValueError):
-    """The saved state is not this training's."""
-
-
 class Checkpoints(Protocol):
     """Where a training keeps its state. A resumed training gives the identical model."""
 
@@ -25,8 +21,14 @@ class Checkpoints(Protocol):
         """The arrays last saved, if any."""
 
 
+class DisposableCheckpoints:
+    """Marks a store where another training's state is no mistake: the training starts afresh."""
+
+
 def load_matching(checkpoints: Checkpoints | None, fingerprint: NDArray[Any]) -> State | None:
     state = None if checkpoints is None else checkpoints.load()
-    if state is not None and not np.array_equal(state.get("fingerprint", ()), fingerprint):
-        raise CheckpointMismatch("The checkpoint is from a training on other counts or settings.")
-    return state
+    if state is None or np.array_equal(state.get("fingerprint", ()), fingerprint):
+        return state
+    if isinstance(checkpoints, DisposableCheckpoints):
+        return None
+    raise ValueError("The checkpoint is from a training on other counts or settings.")

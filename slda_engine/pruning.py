@@ -1,5 +1,7 @@
 """From expected counts to a sparse model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -71,3 +73,11 @@ def normalised(counts: csr_array) -> csr_array:
     """Each row that has entries, scaled in place to sum to 1."""
     counts.data /= np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
     return counts.astype(np.float32)
+
+
+def without_words(beta: csr_array, words: Sequence[int]) -> csr_array:
+    """Each topic's other words take up what these had."""
+    kept = beta.copy()
+    kept.data[np.isin(kept.indices, words)] = 0
+    kept.eliminate_zeros()
+    return normalised(kept)

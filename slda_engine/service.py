@@ -5,28 +5,36 @@ It is not public. It changes with the service, in the same commit.
 
 from slda_engine import metrics
 from slda_engine.bags import Bags
-from slda_engine.checkpoints import CheckpointMismatch, State
+from slda_engine.checkpoints import DisposableCheckpoints, State
+from slda_engine.clustering import ranks_within
 from slda_engine.duplicates import RowIndex, merge_equal_rows
 from slda_engine.editing import operations as editing
 from slda_engine.inference import Posterior, Predictor, warm_up
 from slda_engine.jit import kernel, on_backend
+from slda_engine.main_topics.checking import cross_validate
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
+from slda_engine.pruning import without_words
+from slda_engine.rows import RowFacts
 
 __all__ = [
     "Backend",
     "Bags",
-    "CheckpointMismatch",
     "Corrections",
+    "DisposableCheckpoints",
     "MainTopics",
     "Parameters",
     "Posterior",
     "Predictor",
+    "RowFacts",
     "RowIndex",
     "State",
+    "cross_validate",
     "editing",
     "kernel",
     "merge_equal_rows",
     "metrics",
     "on_backend",
+    "ranks_within",
     "warm_up",
+    "without_words",
 ]

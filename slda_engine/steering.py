@@ -59,7 +59,10 @@ def steer(
     if base is not None:
         if vectors is not None and vectors.shape[1] != base.parameters.n_dimensions:
             vectors = None  # not the base's encoder, so it reads the words alone
-        start_topics, sizes = _read_with_base(bags, vectors, base, shape, tick)
+        new_topics = np.setdiff1d(
+            np.arange(base.n_topics, shape[0]), np.flatnonzero([*map(len, seed_words)])
+        )
+        start_topics, sizes = _read_with_base(bags, vectors, base, shape, new_topics, tick)
         hints = np.where(start_topics < base.n_topics, start_topics, hints)
         floors = _TOKENS_PER_BASE_WORD * _effective_words(base.parameters.beta)
         inherited = csr_array(base.parameters.beta * np.maximum(sizes, floors)[:, None])
@@ -92,11 +95,12 @@ def _read_with_base(
     vectors: Vectors | None,
     base: Predictor,
     shape: tuple[int, int],
+    new_topics: NDArray[np.intp],
     tick: Callable[[], None],
 ) -> tuple[StartTopics, NDArray[np.float64]]:
     """Each document's start topic, and the slab tokens of each of the base's topics.
 
-    New topics start from the documents that the base explains worst. If none is added,
+    `new_topics`, which have no seeds, start from what the base explains worst. If there are none,
     documents that are mostly new words start together, or the background would take them.
     """
     n_topics, n_words = shape
@@ -118,10 +122,10 @@ def _read_with_base(
         # which the base cannot read rank among those that it reads badly.
         gain = plain.log_likelihood - known @ log_share[:n_old_words]
         gains[rows] = (gain - 2 * (lengths[rows] - n_known)) / lengths[rows]
-    if n_new_topics := n_topics - n_old_topics:
+    if n_new_topics := len(new_topics):
         worst = np.argsort(gains, kind="stable")[: bags.n_documents * n_new_topics // n_topics]
         worst = np.union1d(worst, np.flatnonzero(start_topics < 0))
-        start_topics[worst] = n_old_topics + np.arange(len(worst)) % n_new_topics
+        start_topics[worst] = new_topics[np.arange(len(worst)) % n_new_topics]
     else:
         start_topics[start_topics < 0] = likeness.argmax()
     return start_topics, sizes

@@ -5,12 +5,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli.terminal import one_line, out, plain
-from slda_client.replies import InferResult, LabelsResult, Model, Topic
+from slda_client.replies import InferResult, LabelAgreement, LabelsResult, Model, Topic
 
 _COLOURS = ["cyan", "green", "yellow", "magenta", "blue", "red"]
 _COLOURS += [f"bright_{colour}" for colour in _COLOURS]
 _UNLIMITED_WIDTH = 100_000
 _LEGEND_TOPICS = 5
+_WEAKEST_LABELS = 5
 
 
 def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
@@ -33,6 +34,29 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
     numbers = ["Topic", "Documents", "Share", *(["Like base"] if has_base else [])]
     texts = ["Name", "Quotes" if quotes else "Words"]
     print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
+
+
+def print_agreement(checked: LabelAgreement) -> None:
+    """Overall, and then the labels that are learned worst."""
+    if checked.agreement is None:
+        print(f"\n{checked.note}")
+        return
+    print(
+        f"\nWith its label hidden, a labelled text gets that label {checked.agreement:.0%} of the "
+        f"time ({checked.n_checked:,} checked). {checked.note or ''}".rstrip()
+    )
+    labels: dict[int | None, str] = {topic.topic: topic.label for topic in checked.topics}
+    missed = [t for t in checked.topics if t.agreement is not None and t.agreement < 1]
+    rows = [
+        [
+            t.label,
+            f"{t.agreement:.0%} of {t.n_checked:,}",
+            labels.get(t.confused_with, "a topic with no label"),
+        ]
+        for t in sorted(missed, key=lambda t: t.agreement or 0)[:_WEAKEST_LABELS]
+    ]
+    if rows:
+        print_table(["Weakest labels", "Agreement", "Mistaken for"], rows)
 
 
 def print_models(models: list[Model], aliases: dict[str, list[str]]) -> None:

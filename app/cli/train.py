@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.display import print_topics
+from app.cli.display import print_agreement, print_topics
 from app.cli.options import TRAINING, given
 from app.cli.terminal import account_for_files, connect, err, one_line, print_json, warn
 from app.cli.uploading import follow, send_files
@@ -28,6 +28,9 @@ def train(
     name: Annotated[str | None, Option(help="For the corpus and the model.")] = None,
     alias: Annotated[str | None, Option(help="Point this alias at the new model.")] = None,
     as_json: options.AsJson = False,
+    label_column: Annotated[
+        str | None, _training("A column in which some rows have a label. They become the topics.")
+    ] = None,
     seed_words: Annotated[
         list[str] | None, _training("NAME=word,word anchors a topic. Repeat it for more.")
     ] = None,
@@ -57,7 +60,7 @@ def train(
     api_key: options.ApiKey = None,
 ) -> None:
     """Upload files, train a model on them and print its topics."""
-    if topics is None and base is None:
+    if topics is None and base is None and not label_column:
         raise BadParameter("say how many; 10 to 50 suit most corpora.", param_hint="--topics")
     training = given(
         seed=seed,
@@ -76,6 +79,8 @@ def train(
     )
     if embedding or not base:  # a retraining otherwise reads text as its base does
         training["embedding"] = None if (embedding or "").lower() == "none" else embedding or "auto"
+    if label_column is not None:
+        training["label_column"] = label_column or None  # "" drops the base's
     with connect(url, api_key) as client:
         if alias is not None:
             from app.models.aliases.service import check_alias_name  # slow to import
@@ -91,12 +96,16 @@ def train(
         follow(client, model.job_id)
         model = client.models.get(model.id)
         table = client.models.topics(model.id, top_n=_TABLE_WORDS).items
+        agreement = client.models.metrics(model.id).label_agreement if model.label_column else None
         warn(model.warnings)
         if as_json:
             listed = [topic.model_dump(mode="json") for topic in table]
-            print_json(model.model_dump(mode="json") | {"topics": listed})
+            checked = {"label_agreement": agreement.model_dump(mode="json")} if agreement else {}
+            print_json(model.model_dump(mode="json") | {"topics": listed} | checked)
         else:
             print_topics(table)
+            if agreement:
+                print_agreement(agreement)
             print(f"\nModel: {model.id}")
         if alias:
             client.aliases.set(alias, model.id)

@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
@@ -90,10 +90,25 @@ class ModelRequest(TrainingOptions):
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
     label_column: str | None = None
-    label_topics: dict[str, int] = Field({})  # by each label's usual spelling
+    label_topics: dict[Name, int] = Field({})  # by each label's usual spelling
     seed_words: list[SeedTopic] = Field([])
     seed_topics: list[int] | None = None  # of each list; None for 0, 1 and so on
     base_model_id: str | None = None
+
+    def seeded_topics(self) -> list[tuple[int, SeedTopic]]:
+        topics = self.seed_topics or range(len(self.seed_words))
+        return list(zip(topics, self.seed_words, strict=True))
+
+    def labelled_topics(self) -> dict[int, str]:
+        """Where labels have been merged, the first stands for all."""
+        return {topic: label for label, topic in reversed(self.label_topics.items())}
+
+    @model_validator(mode="after")
+    def _topics_exist(self) -> Self:
+        named = [*self.label_topics.values(), *(topic for topic, _ in self.seeded_topics())]
+        if not all(0 <= topic < self.n_topics for topic in named):
+            raise ValueError("a label or seed list has a topic that is not there")
+        return self
 
 
 class ModelSummary(Reply):

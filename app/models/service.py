@@ -9,17 +9,15 @@ from app.core.limits import Limits
 from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus
 from app.corpora.tables import Corpus
-from app.encoders.choice import check_allowed
 from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
-from app.http.schemas import invalid
 from app.jobs import queue
-from app.models.schemas import MetricsReply, ModelReply, ModelRequest, ModelSettings
+from app.models.schemas import MetricsReply, ModelReply, ModelRequest
+from app.models.steering.settings import resolve_settings
 from app.models.store import find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.options import Preprocessing
 
-_INHERITED = ("n_topics", "method", "spike_share", "seed_words")
 _OF_VERSIONS = ("parent_model_id", "lineage_id", "superseded")
 
 
@@ -31,8 +29,14 @@ def create_model(
         if earlier := key.earlier(session, content):
             return model_reply(find_model(session, earlier))
         corpus = lock_usable_corpus(session, request.corpus_id)
-        settings = _settings(context, session, request)
-        check_size(context.settings, settings.n_topics, settings.preprocessing)
+    settings = resolve_settings(context, request, corpus)
+    check_size(context.settings, settings.n_topics, settings.preprocessing)
+    with context.db.write() as session:  # much may have happened while the labels were read
+        if earlier := key.earlier(session, content):
+            return model_reply(find_model(session, earlier))
+        lock_usable_corpus(session, corpus.id)
+        if settings.base_model_id is not None:
+            find_ready_model(session, settings.base_model_id, lock=True)
         model_id = new_id(MODEL_ID_PREFIX)
         job = queue.enqueue(
             session, "train", model_id, corpus_id=corpus.id, model_id=settings.base_model_id
@@ -66,29 +70,6 @@ def check_size(limits: Limits, n_topics: int, preprocessing: Preprocessing) -> N
     if (preprocessing.max_vocabulary or 0) > limits.max_vocabulary:
         field = "preprocessing.max_vocabulary"
         raise limits.exceeded("max_vocabulary", field, field=field)
-
-
-def _settings(context: Context, session: Session, request: ModelRequest) -> ModelSettings:
-    values = request.model_dump(exclude={"corpus_id", "name"})
-    inherited = None
-    if request.base_model_id is not None:
-        base = find_ready_model(session, request.base_model_id, lock=True)
-        given = request.model_dump(exclude_unset=True, exclude_none=True)
-        values |= {name: base.settings[name] for name in _INHERITED if name not in given}
-        values["base_model_id"] = base.id
-        inherited = base.settings.get("embedding")
-        if "embedding" not in request.model_fields_set:  # null asks for words only
-            values["embedding"] = inherited
-        if values["n_topics"] < base.settings["n_topics"]:
-            had = base.settings["n_topics"]
-            raise invalid("n_topics", f"the base model's {had} topics all stay, so ask for {had}+.")
-    if values["embedding"] != inherited:
-        check_allowed(context.settings, values["embedding"])
-    if values["n_topics"] is None:
-        raise invalid("n_topics", "say how many topics to find; 10 to 50 suit most corpora.")
-    if len(values["seed_words"]) > values["n_topics"]:
-        raise invalid("seed_words", "there are more lists than topics. Raise `n_topics`.")
-    return ModelSettings.model_validate(values)
 
 
 def model_reply(model: Model) -> ModelReply:

@@ -20,6 +20,7 @@ class TopicFacts(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     default_name: str
+    carried_name: str | None = None  # a base model's name for it, if no person chose that
     n_documents: Annotated[int, Field(ge=0)] | None = None
     document_share: Share
     mean_probability: Share

@@ -153,14 +153,14 @@ def _phrases(
     compounds: list[TermSequence],
 ) -> list[TermSequence]:
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
-    standing = filter(wishes.control.allows, [*inherited, *compounds])
+    stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
+    stopped = {term for term in stopped if not terms.is_stop(term)}
+    standing = filter(wishes.control.allows, [*filter(stopped.isdisjoint, inherited), *compounds])
     phrases = list(dict.fromkeys([*standing, *filter(_can_match, wishes.stopped)]))
     if not settings.phrases or not terms.keys.any():
         return phrases
     # Without a new term in it, a new phrase would take text from the base model's words.
     first_new = N_FIXED + len(base.stems) + len(base.synonyms) if base else 0
-    stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
-    stopped = {term for term in stopped if not terms.is_stop(term)}
     # "not" belongs to a negation, which has many ways to be written.
     for form, role in style.negators.items():
         stopped.update(terms.find(form) if role != "determiner" else ())

@@ -4,17 +4,18 @@ import time
 
 from app.core.storage.blobs import delete_blobs, read_arrays, write_arrays
 from app.jobs.attempt import Attempt
-from slda_engine.service import State
+from slda_engine.service import DisposableCheckpoints, State
 
 # However slow the database, saving takes at most about this share of the time.
 _MAX_OVERHEAD = 0.1
 
 
-class JobCheckpoints:
+class JobCheckpoints(DisposableCheckpoints):
+    """One may be from before an upgrade, or from another kind of processor."""
+
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
         self._name = attempt.job.checkpoint
-        self._is_forgotten = False
         self._interval = attempt.context.settings.checkpoint_seconds
         self._due_at = time.monotonic() + self._interval
 
@@ -34,10 +35,7 @@ class JobCheckpoints:
         ended = time.monotonic()
         self._due_at = ended + max(self._interval, (ended - started) / _MAX_OVERHEAD)
 
-    def forget(self) -> None:
-        self._is_forgotten = True
-
     def load(self) -> State | None:
-        if self._name is None or self._is_forgotten:
+        if self._name is None:
             return None
         return read_arrays(self._attempt.context.db, self._attempt.job.id, self._name)

@@ -18,10 +18,11 @@ from app.text.learning import learn_pipeline
 from app.text.pipeline import Counted, TextPipeline
 from app.text.wording import count_wording
 from app.training.vectors import CorpusVectors, choose_encoder
-from slda_engine.service import RowIndex, merge_equal_rows
+from slda_engine.service import RowIndex, merge_equal_rows, ranks_within
 
 # A smaller corpus needs every document for its topics.
 MIN_DOCUMENTS_TO_HOLD_OUT = 200
+_EXAMPLES_KEPT = 10  # of each label, which are never held out
 _SAMPLE = 300  # documents that tell the corpus's languages and lengths
 
 
@@ -33,6 +34,7 @@ class Dataset:
     encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
     serials: NDArray[np.int64]  # of the corpus's rows, in read order
+    digests: NDArray[np.uint64]  # the same rows'
     # Between the corpus's rows, numbered in read order, and the documents of each part above.
     training_index: RowIndex
     held_out_index: RowIndex
@@ -55,9 +57,13 @@ def prepare(
     *,
     base: Trained | None = None,
     keep_words: Sequence[str] = (),
+    labels: NDArray[np.int32] | None = None,
     min_to_hold_out: int = MIN_DOCUMENTS_TO_HOLD_OUT,
 ) -> Dataset:
-    """Takes the attempt's progress some of the way: much further if there is an encoder."""
+    """Takes the attempt's progress some of the way: much further if there is an encoder.
+
+    `labels` has a number for each serial, or -1.
+    """
     context = attempt.context
     report = attempt.stage("reading", 0.02, 0.1)
 
@@ -77,8 +83,10 @@ def prepare(
     distinct = merge_equal_rows(digests)
     n_distinct = len(distinct.rows)
     n_held_out = _held_out_size(n_distinct) if n_distinct >= min_to_hold_out else 0
-    # The lowest digests, so that the choice follows from the texts and not from their order.
-    is_held_out = digests[distinct.rows].argsort().argsort() < n_held_out
+    text_labels = np.full(n_distinct, -1)
+    if labels is not None:
+        np.maximum.at(text_labels, distinct.documents, labels[serials])
+    is_held_out = _held_out(digests[distinct.rows], text_labels, n_held_out)
     training, held_out = distinct.select(~is_held_out), distinct.select(is_held_out)
     pipeline, counts, warnings = learn_pipeline(
         lambda: chosen(training),
@@ -92,7 +100,7 @@ def prepare(
         raise context.settings.exceeded(
             "max_vocabulary", what, field="preprocessing.max_vocabulary"
         )
-    held_out_counts = pipeline.count(list(chosen(held_out)) if n_held_out else [])
+    held_out_counts = pipeline.count(list(chosen(held_out)) if is_held_out.any() else [])
     wording = count_wording(pipeline, chosen(training)) if pipeline.stored.short_texts else None
     encoded = None
     if options.embedding is not None:
@@ -108,8 +116,29 @@ def prepare(
                 choice.id, stored.of_rows(pipeline, serials[training.rows], report)
             )
     return Dataset(
-        pipeline, counts, wording, encoded, held_out_counts, serials, training, held_out, warnings
+        pipeline,
+        counts,
+        wording,
+        encoded,
+        held_out_counts,
+        serials,
+        digests,
+        training,
+        held_out,
+        warnings,
     )
+
+
+def _held_out(
+    digests: NDArray[np.uint64], labels: NDArray[np.intp], size: int
+) -> NDArray[np.bool_]:
+    """The lowest digests, so that the choice follows from the texts and not from their order.
+
+    Labelled texts are taken last, since they teach the most.
+    """
+    order = np.lexsort((digests, labels >= 0))
+    is_spare = (labels[order] < 0) | (ranks_within(labels[order][::-1])[::-1] >= _EXAMPLES_KEPT)
+    return np.isin(np.arange(len(order)), order[is_spare][:size])
 
 
 def _held_out_size(n_distinct: int) -> int:

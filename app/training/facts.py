@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from app.models.analyzer import Analyzer
 from app.models.schemas import Metrics
+from app.models.steering.schemas import LabelAgreement
 from app.models.trained import TopicFacts
 from app.tagging.assignments.tagging import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset
@@ -39,6 +40,7 @@ def model_metrics(
     dataset: Dataset,
     tagged: Tagged,
     topics: list[TopicFacts],
+    agreement: LabelAgreement | None,
 ) -> Metrics:
     beta = estimator.parameters_.beta
     perplexity = metrics.perplexity(analyzer.predictor, dataset.held_out.bags).value
@@ -63,6 +65,7 @@ def model_metrics(
         coherence=fmean(coherences) if coherences else None,
         diversity=diversity,
         observed_spike_share=tagged.spike_share,
+        label_agreement=agreement,
         history=estimator.history_,
         warnings=warnings,
     )

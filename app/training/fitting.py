@@ -7,6 +7,7 @@ from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset
+from app.training.labels import Examples
 from slda_engine import SparseLDA
 
 
@@ -16,6 +17,7 @@ def fit(
     n_topics: int,
     options: TrainingOptions,
     report: Report,
+    examples: Examples | None = None,
     **steering: Any,
 ) -> SparseLDA:
     """`steering` is passed on to `SparseLDA.fit`."""
@@ -30,11 +32,15 @@ def fit(
     )
     if settings.dask_scheduler:
         steering["dask_scheduler"] = settings.dask_scheduler
+    counts, wording = dataset.counts, dataset.wording
+    vectors = dataset.encoded.vectors if dataset.encoded else None
+    if examples is not None:
+        counts, (vectors, wording, steering["labels"]) = examples.counts, examples.facts
     try:
         return estimator.fit(
-            dataset.counts,
-            vectors=dataset.encoded.vectors if dataset.encoded else None,
-            wording=dataset.wording,
+            counts,
+            vectors=vectors if dataset.encoded else None,
+            wording=wording,
             callback=lambda step: report(step.fraction),
             **steering,
         )

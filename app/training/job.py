@@ -11,6 +11,7 @@ from app.encoders.store import load_encoder
 from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
+from app.models.edits.record import Edits
 from app.models.fit import FitCalibration
 from app.models.schemas import ModelSettings, ModelSummary
 from app.models.tables import Model
@@ -18,14 +19,17 @@ from app.models.trained import Facts, Trained
 from app.tagging.assignments.table import save_assignments
 from app.tagging.assignments.tagging import tag_corpus
 from app.tagging.topics.overview import Overview
+from app.training.agreement import label_agreement
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
+from app.training.labels import Taught, label_column_of, read_taught
 from app.training.naming.names import name_topics
 from app.training.naming.sample import read_samples
-from app.training.steering import base_parameters, first_labels, seed_word_ids
-from slda_engine.service import CheckpointMismatch, Predictor
+from app.training.seeds import Seeds
+from app.training.steering import base_parameters, first_labels
+from slda_engine.service import Predictor
 
 _NO_FIT = "The corpus is too small for the model to tell when a new text fits none of its topics."
 _NO_CHOICE = "The model was trained on words only. One topic, or one document, needs no encoder."
@@ -40,67 +44,75 @@ def run(attempt: Attempt) -> None:
     settings = ModelSettings.model_validate(model.settings)
     base = store.serve(context, settings.base_model_id) if settings.base_model_id else None
 
+    column = label_column_of(context, *corpus, settings)
     dataset = prepare(
         attempt,
         *corpus,
         settings,
         base=base.trained if base else None,
         keep_words=[word for seed in settings.seed_words for word in seed.words],
+        labels=column.by_serial if column else None,
     )
-    seed_ids, seed_warnings = seed_word_ids(settings.seed_words, dataset.pipeline)
-    checkpoints = JobCheckpoints(attempt)
-    train = partial(
-        fit,
+    seeds, edits = Seeds(settings, dataset.pipeline), Edits()
+    taught = agreement = None
+    if column:
+        taught = read_taught(context, model.corpus_id, dataset, column, settings, base)
+        edits = edits.assigning(taught.digests, taught.topics, is_label=True)
+    estimator = fit(
         context.settings,
         dataset,
         settings.n_topics,
         settings,
-        attempt.stage("training", attempt.progress, 0.85),
-        seed_words=seed_ids or None,
-        base=base_parameters(base, dataset.encoder) if base else None,
-        checkpoints=checkpoints,
+        attempt.stage("training", attempt.progress, 0.8 if taught else 0.85),
+        taught.examples if taught else None,
+        seed_words=seeds.word_ids(),
+        base=base_parameters(base, dataset) if base else None,
+        checkpoints=JobCheckpoints(attempt),
     )
-    try:
-        estimator = train()
-    except CheckpointMismatch:  # from before an upgrade, or from another kind of processor
-        checkpoints.forget()
-        estimator = train()
     parameters = estimator.parameters_
     if dataset.encoded and not parameters.n_dimensions:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
+    if taught:
+        attempt.stage("checking the labels", 0.8, 0.85)
+        agreement = label_agreement(taught, settings, base, context.settings.job_threads)
 
     report = attempt.stage("assigning topics", 0.85, 0.97)
     predictor = Predictor(parameters, context.settings.backend)
     calibration = FitCalibration.learn(predictor, dataset.held_out)
     get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
-    analyzer = Analyzer(dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder)
+    analyzer = Analyzer(
+        dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits
+    )
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
     attempt.stage("saving", 0.97, 1.0)
     word_counts = np.asarray(dataset.counts.sum(axis=0, dtype=np.float64))
+    given = seeds.held(parameters.beta, dataset, tagged.assignments) | settings.labelled_topics()
     names = name_topics(
         dataset.pipeline,
         parameters.beta,
         dataset.counts,
         read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics),
-        given=[seed.name for seed in settings.seed_words],
+        given=[given.get(topic) for topic in range(settings.n_topics)],
         inherited=[label.name for label in base.labels] if base else (),
     )
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
+    # The base is read again for the names that users gave its topics in the meantime.
+    labels, topics = first_labels(
+        topics, given, settings, dataset, base and store.serve(context, base.id)
+    )
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
         settings=settings.model_copy(update=used),
-        summary=_summary(dataset, calibration, [*seed_warnings, *estimator.warnings_]),
-        metrics=model_metrics(estimator, analyzer, dataset, tagged, topics),
+        summary=_summary(dataset, calibration, taught, [*seeds.warnings, *estimator.warnings_]),
+        metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
         fit=calibration,
     )
-    trained = Trained(parameters, dataset.pipeline, word_counts, facts)
+    trained = Trained(parameters, dataset.pipeline, word_counts, facts, edits)
     trained.validate()
-    # The base is read again for the names that users gave its topics in the meantime.
-    labels = first_labels(names, settings.seed_words, base and store.serve(context, base.id))
     save_assignments(attempt.write, model.id, tagged.assignments)
     overview = Overview.of(context.db, model.corpus_id, trained, tagged.assignments)
     overview.save(attempt.write, model.id)
@@ -110,7 +122,7 @@ def run(attempt: Attempt) -> None:
 
 
 def _summary(
-    dataset: Dataset, calibration: FitCalibration | None, warnings: list[str]
+    dataset: Dataset, calibration: FitCalibration | None, taught: Taught | None, warnings: list[str]
 ) -> ModelSummary:
     if calibration is None:
         warnings = [*warnings, _NO_FIT]
@@ -118,8 +130,9 @@ def _summary(
         n_documents=dataset.n_documents,
         n_training_documents=dataset.counts.shape[0],
         n_held_out_documents=dataset.held_out.bags.n_documents,
+        n_labelled_documents=taught.n_rows if taught else None,
         vocabulary_size=len(dataset.pipeline.words),
         encoder=dataset.encoder,
         boilerplate=dataset.pipeline.boilerplate,
-        warnings=[*dataset.warnings, *warnings],
+        warnings=[*dataset.warnings, *(taught.warnings if taught else ()), *warnings],
     )

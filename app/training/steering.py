@@ -1,49 +1,57 @@
-"""Seed words and base models: from names and words to what the engine and the topics need."""
+"""What a retraining takes from its base: the topics' words, and their names."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from app.core.errors import quoted
-from app.encoders.identity import EncoderId
-from app.models.schemas import SeedTopic
+import numpy as np
+
+from app.models.schemas import ModelSettings
+from app.models.steering.spelling import name_key
 from app.models.store import Served
-from app.models.trained import TopicLabel
-from app.text.pipeline import TextPipeline
-from slda_engine.service import Parameters
+from app.models.trained import TopicFacts, TopicLabel
+from app.training.dataset import Dataset
+from slda_engine.service import Parameters, without_words
 
 
-def seed_word_ids(
-    seeds: list[SeedTopic], pipeline: TextPipeline
-) -> tuple[list[list[int]], list[str]]:
-    """Each seeded topic's word ids, and a warning for each topic with seeds that have none."""
-    ids, warnings = [], []
-    for seed in seeds:
-        found = {word: pipeline.word_ids(word) for word in seed.words}
-        ids.append(sorted({word_id for word_ids in found.values() for word_id in word_ids}))
-        if missing := [quoted(word) for word, word_ids in found.items() if not word_ids]:
-            effect = "they were left out" if ids[-1] else "nothing anchors the topic"
-            warnings.append(
-                f"Seed words of {quoted(seed.name)} are not in the vocabulary, so {effect}: "
-                f"{', '.join(missing)}."
-            )
-    return ids, warnings
-
-
-def base_parameters(base: Served, encoder: EncoderId | None) -> Parameters:
+def base_parameters(base: Served, dataset: Dataset) -> Parameters:
     """What a base model learned of one encoder's vectors says nothing of another's."""
     parameters = base.trained.parameters
-    if base.trained.facts.summary.encoder in (None, encoder):
+    if retired := dataset.pipeline.stored.retired_words():
+        parameters = replace(parameters, beta=without_words(parameters.beta, retired))
+    if base.trained.facts.summary.encoder in (None, dataset.encoder):
         return parameters
     return replace(parameters, main_topics=None)
 
 
-def first_labels(names: list[str], seeds: list[SeedTopic], base: Served | None) -> list[TopicLabel]:
-    """A base model's labels carry over, except for a name that a new seed list replaces."""
-    labels = [TopicLabel(name=name) for name in names]
-    old_seeds = []
-    if base is not None:
-        labels[: len(base.labels)] = base.labels
-        old_seeds = base.trained.facts.settings.seed_words
-    for topic, seed in enumerate(seeds):
-        if topic >= len(old_seeds) or seed.name != old_seeds[topic].name:
-            labels[topic] = labels[topic].model_copy(update={"name": seed.name})
-    return labels
+def first_labels(
+    topics: list[TopicFacts],
+    given: Mapping[int, str],
+    settings: ModelSettings,
+    dataset: Dataset,
+    base: Served | None,
+) -> tuple[list[TopicLabel], list[TopicFacts]]:
+    """A base's labels carry over, but for a name that no person chose and that is now false.
+
+    `given` has the names of the labels, and of the seed lists that held.
+    """
+    labels, topics = [TopicLabel(name=facts.default_name) for facts in topics], list(topics)
+    if base is None:
+        return labels, topics
+    earlier, retired = base.trained.facts, dataset.pipeline.stored.retired_words()
+    seeds = {(topic, name_key(seed.name)) for topic, seed in settings.seeded_topics()}
+    seeded_before = dict(earlier.settings.seeded_topics())
+    for topic, (label, facts) in enumerate(zip(base.labels, earlier.topics, strict=True)):
+        name = label.name
+        if name in (facts.default_name, facts.carried_name):
+            if (topic, name_key(name)) in seeds:
+                is_stale = topic not in given
+            elif name in earlier.settings.label_topics:
+                is_stale = False
+            else:
+                words = base.trained.pipeline.count([name]).bags.words
+                holds_at_last = topic in given and topic in seeded_before
+                is_stale = holds_at_last or bool(np.isin(words, retired).any())
+            name = topics[topic].default_name if is_stale else name
+            topics[topic] = topics[topic].model_copy(update={"carried_name": name})
+        labels[topic] = label.model_copy(update={"name": name})
+    return labels, topics

@@ -1,7 +1,5 @@
 """Cross-validation: the topic that each labelled document gets when its label is hidden."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -29,7 +27,6 @@ def cross_validate(
     *,
     seed: int,
     n_threads: int,
-    tick: Callable[[], None],
 ) -> Clusters:
     """For each row, or -1 if it was not checked. Of rows that read alike, only the first is.
 
@@ -44,6 +41,10 @@ def cross_validate(
     found = np.full(counts.shape[0], -1)
     if (folds < 0).all():
         return found
+
+    def tick() -> None:
+        """The service cancels a job by ending its process."""
+
     with threadpool_limits(1, "blas"), Pool(n_threads) as pool:
         graph = Graph(evidence, n_topics, pool, tick)
         teacher, none = Teacher(evidence, graph, seed), np.full(len(rows), -1)

@@ -91,7 +91,8 @@ class Teacher:
         wins = by_own.is_right.astype(int) - by_both.is_right
         follows_clusters = bool(wins.sum() <= np.sqrt(np.count_nonzero(wins)))  # a sign test
         cosines, fitted = (blended, by_both) if follows_clusters else (own, by_own)
-        return _NATS * (expected + _kernel(cosines) @ fitted.weights), follows_clusters
+        scores = _NATS * (expected + _kernel(cosines) @ fitted.weights)
+        return scores.astype(np.float32), follows_clusters
 
     def _support(self, beliefs: Beliefs) -> Points:
         """In nats, from a topic's centre, a document's neighbours and a topic's words."""
@@ -104,7 +105,7 @@ class Teacher:
 
 
 def _kernel(cosines: Points) -> Points:
-    return np.exp(_KERNEL_SHARPNESS * (cosines - 1))
+    return np.asarray(np.exp(_KERNEL_SHARPNESS * (cosines - 1)))
 
 
 def _fit(cosines: Points, labels: Clusters, expected: Beliefs) -> _Regression:

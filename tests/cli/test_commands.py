@@ -167,3 +167,12 @@ def test_append_asks_about_repeats_and_the_download_has_the_new_rows(slda, tmp_p
     saved = (tmp_path / "rows.csv").read_text("utf-8-sig").splitlines()
     *_, last = csv.DictReader(saved, delimiter=";")
     assert (last["slda_status"], last["slda_probability"][:2]) == ("ok", "0,")
+
+
+def test_train_learns_a_column_of_labels_and_says_how_well(slda, tmp_path):
+    with (path := tmp_path / "coded.csv").open("w", newline="") as file:
+        rows = ([t["text"], "" if n % 4 else t["metadata"]["theme"]] for n, t in enumerate(TICKETS))
+        csv.writer(file).writerows([["Message", "Code"], *rows, ["My card was charged", "login"]])
+    printed = slda("train", path, "--label-column", "code").stdout
+    assert re.search(r"gets that label \d\d% of the time \(16 checked\)", printed)
+    assert re.search(r"login +\d\d% of 6 +billing", printed)

@@ -42,3 +42,17 @@ def test_without_a_list_the_spike_takes_the_stop_words(sqlite_api, corpus_rows):
     words = [entry["word"].lower() for topic in topics for entry in topic["words"]]
     assert np.mean([word in ENGLISH for word in words]) < 0.12
     assert not {"the", "of", "and", "said", "was", "it"} & set(words)
+
+
+def test_three_examples_a_label_teach_the_bank_questions(corpus_rows, english_encoder, tmp_path):
+    rows = corpus_rows("banking77-test")  # forty of each label in turn
+    documents = [
+        {"text": row["text"], "metadata": {"label": row["label"] if n % 40 % 13 == 6 else None}}
+        for n, row in enumerate(rows)
+    ]
+    with serve(f"sqlite:///{tmp_path}/slda.db", embeddings=[english_encoder]) as api:
+        model = api.train(api.upload(documents), None, embedding="auto", label_column="label")
+        lines = api.get(f"/v1/models/{model}/assignments?format=jsonl").text.splitlines()
+    pairs = zip(map(json.loads, lines), rows, strict=True)
+    is_right = [tag["slda_name"] == row["label"] for tag, row in pairs if not tag["label"]]
+    assert len(is_right) == 37 * 77 and np.mean(is_right) >= 0.77

@@ -18,15 +18,15 @@ def name_topics(
     beta: csr_array,
     counts: csr_array,
     samples: list[list[Content]],
-    given: Sequence[str] = (),
+    given: Sequence[str | None] = (),
     inherited: Sequence[str] = (),
 ) -> list[str]:
     """`samples` has distinct texts of each topic, and `counts` the training documents' words.
 
-    The first topics take the `given` names. An `inherited` one is for its own topic alone.
+    The first topics take any `given` names. An `inherited` one is for its own topic alone.
     """
-    names = dict(enumerate(given))
-    owners = {_letters(n): topic for some in (inherited, given) for topic, n in enumerate(some)}
+    names = {topic: name for topic, name in enumerate(given) if name}
+    owners = {_letters(name): topic for topic, name in (*enumerate(inherited), *names.items())}
 
     def claim(topic: int, name: str) -> bool:
         if owners.setdefault(_letters(name), topic) == topic:

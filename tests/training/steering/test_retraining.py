@@ -101,3 +101,23 @@ def test_with_a_fifth_more_news_nine_in_ten_documents_keep_their_topic(sqlite_ap
     kept = sum(before == after for before, after in pairs) / n_old
     print(f"{kept:.1%} keep their top topic")
     assert kept >= 0.9
+
+
+def test_a_new_stop_word_leaves_its_topic_and_a_name_that_no_person_chose(sqlite_api):
+    api = sqlite_api
+    rows = [f"{text} Use the gold card." for text in THEMES["billing"]]
+    corpus = api.upload([*rows, *THEMES["login"], *THEMES["delivery"]])
+    first = api.train(corpus, 3, preprocessing={"strip_boilerplate": False})
+    billing, login = (top_topic(api, first, word) for word in ("refund", "password"))
+    ok(api.patch(f"/v1/models/{first}/topics/{login}", json={"name": "My password"}))
+    base = api.train(corpus, 3, base_model_id=first)
+    before = topics(api, base)
+    assert "gold card" in words_of(before[billing]) and "card" in before[billing]["name"]
+
+    stopped = {"extra_stop_words": ["Cards", "password"]}
+    after = topics(api, api.train(corpus, 3, base_model_id=base, preprocessing=stopped), top_n=0)
+    shown = " ".join([after[billing]["name"], *(w for topic in after for w in words_of(topic))])
+    assert "card" not in shown and "password" not in shown and "gold" in shown
+    assert [t["name"] for t in after if t["topic"] != billing] == [
+        t["name"] for t in before if t["topic"] != billing
+    ]

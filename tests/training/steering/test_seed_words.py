@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.api import ok, problem
 from tests.support.models import infer, topics, words_of
-from tests.support.tickets import THEMES
+from tests.support.tickets import THEMES, TICKETS, VOUCHER_TICKETS
 
 SEEDS = {"delivery": ["parcel"], "billing": ["Refunds", "invoice"], "login": ["password"]}
 
@@ -48,3 +48,33 @@ def test_unknown_seeds_are_reported_and_the_others_still_anchor(api, tickets_cor
 def test_more_seed_lists_than_topics_are_refused(api, tickets_corpus):
     body = {"corpus_id": tickets_corpus, "n_topics": 2, "seed_words": seed_words(*SEEDS)}
     assert problem(api.post("/v1/models", json=body), 422)["field"] == "seed_words"
+
+
+def test_on_a_retraining_a_list_joins_the_topic_of_its_name_or_is_added(sqlite_api):
+    api = sqlite_api
+    base = api.train(api.upload(TICKETS), 3, seed_words=seed_words("delivery", "login"))
+    ok(api.patch(f"/v1/models/{base}/topics/2", json={"name": "Money"}))
+    seeds = [{"name": "Gifts", "words": ["voucher"]}, {"name": "MONEY ", "words": ["invoice"]}]
+    corpus = api.upload([*TICKETS, *VOUCHER_TICKETS])
+    model = api.train(corpus, None, base_model_id=base, seed_words=seeds)
+    ok(api.patch(f"/v1/models/{model}/topics/3", json={"name": "Coupons"}))
+    for again in ({}, {"seed_words": seeds, "n_topics": 4}):
+        retrained = api.train(corpus, **{"n_topics": None, "base_model_id": model} | again)
+        found = topics(api, retrained)
+        assert [topic["name"] for topic in found] == ["delivery", "login", "Money", "Coupons"]
+        assert "voucher" in words_of(found[3])[:5]
+        assert n_on_topic(api, retrained, "delivery", 0) >= 19
+
+
+def test_seeds_that_wander_are_reported_and_name_nothing(sqlite_api, corpus_rows):
+    """In these articles, "defense" and "goal" are words of politics."""
+    api = sqlite_api
+    seeds = [
+        {"name": "Football", "words": ["goal", "defense"]},
+        {"name": "Wall Street", "words": ["stock", "shares", "dividend"]},
+    ]
+    corpus = api.upload([row["text"] for row in corpus_rows("ap")[:400]])
+    model = api.train(corpus, 12, seed_words=seeds, effort=0.3)
+    names = [topic["name"] for topic in topics(api, model)]
+    (warning,) = (w for w in ok(api.get(f"/v1/models/{model}"))["warnings"] if "not hold" in w)
+    assert "'Football'" in warning and "Football" not in names and names[1] == "Wall Street"

@@ -1,0 +1,95 @@
+"""Which topic each label and seed list gets, and so how many topics a training has."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from app.core.errors import quoted
+from app.http.schemas import invalid
+from app.models.schemas import ModelRequest, SeedTopic
+from app.models.steering.column import LabelColumn
+from app.models.steering.spelling import name_key
+from app.models.store import Served
+
+DISSOLVED = -1
+
+
+class _Numbers:
+    """The base's topics come first. A name that none of them has gets the next number."""
+
+    def __init__(self, base: Served | None, seeds: list[SeedTopic]) -> None:
+        self.n_taken = len(base.labels) if base else 0
+        self.now: list[int] = []  # where each of the base's topics has gone
+        self._by_name: dict[str, int] = {}
+        if base is None:
+            return
+        parameters, settings = base.trained.parameters, base.trained.facts.settings
+        edited, emptied = parameters.corrections, parameters.emptied
+        owners = edited.owners.tolist() if edited else range(self.n_taken)
+        self.now = [DISSOLVED if emptied[owner] else owner for owner in owners]
+        # A topic that has been renamed still answers to its label or seed list.
+        names = [(label.name, topic) for topic, label in enumerate(base.labels)]
+        names += settings.label_topics.items()
+        names += [
+            (seed.name, topic)
+            for topic, seed in settings.seeded_topics()
+            # A list that did not hold gave no name, so a better one starts afresh.
+            if seed in seeds or seed.name == base.trained.facts.topics[topic].default_name
+        ]
+        for name, topic in sorted(names, key=lambda pair: bool(emptied[pair[1]])):
+            self._by_name.setdefault(name_key(name), self.now[topic])
+
+    def of_label(self, label: str) -> int:
+        if (key := name_key(label)) not in self._by_name:
+            self._by_name[key] = self._next()
+        return self._by_name[key]
+
+    def of_seed(self, name: str) -> int:
+        topic = self._by_name.get(name_key(name), DISSOLVED)
+        return self._next() if topic == DISSOLVED else topic
+
+    def _next(self) -> int:
+        self.n_taken += 1
+        return self.n_taken - 1
+
+
+def lay_out(
+    request: ModelRequest, column: LabelColumn | None, base: Served | None
+) -> dict[str, Any]:
+    """The settings that say what the topics are."""
+    numbers, labels = _Numbers(base, request.seed_words), column.labels if column else []
+    label_topics = {label: numbers.of_label(label) for label in labels}
+    n_before_seeds = numbers.n_taken
+    seeds: Sequence[tuple[int, SeedTopic]]
+    if base is None or "seed_words" in request.model_fields_set:
+        seeds = [(numbers.of_seed(seed.name), seed) for seed in request.seed_words]
+    else:
+        moved = ((numbers.now[t], seed) for t, seed in base.trained.facts.settings.seeded_topics())
+        seeds = [(topic, seed) for topic, seed in moved if topic != DISSOLVED]
+
+    n_topics, n_inherited = request.n_topics, len(numbers.now)
+    if n_topics is None and not (base or column):
+        raise invalid("n_topics", "say how many topics to find; 10 to 50 suit most corpora.")
+    if n_topics is None and column and numbers.n_taken == 1:
+        only = f"{quoted(column.name)} has only the label {quoted(labels[0])}"
+        raise invalid("n_topics", f"{only}, so ask for more topics, to take the other rows.")
+    if n_topics is None or n_topics == n_inherited:  # the same topics, and any that are named
+        n_topics = numbers.n_taken
+    if n_topics < n_inherited:
+        stay = f"the base model's {n_inherited} topics all stay"
+        raise invalid("n_topics", f"{stay}, so ask for {numbers.n_taken}+.")
+    if column and n_topics < n_before_seeds:
+        raise invalid(
+            "n_topics",
+            f"{quoted(column.name)} has {len(labels):,} labels, and each needs a topic. "
+            f"Ask for {numbers.n_taken:,} or more, or leave it out.",
+        )
+    if n_topics < numbers.n_taken:
+        remedy = f"Raise `n_topics` to {numbers.n_taken:,}."
+        raise invalid("seed_words", f"there are more lists than topics to take them. {remedy}")
+    return {
+        "n_topics": n_topics,
+        "label_column": column and column.name,
+        "label_topics": {label: t for label, t in label_topics.items() if t != DISSOLVED},
+        "seed_words": [seed for _, seed in seeds],
+        "seed_topics": [topic for topic, _ in seeds],
+    }

@@ -1,0 +1,124 @@
+"""A training's labelled texts: each one's topic, and what the engine is given of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from app.core.context import Context
+from app.corpora.rows import find_corpus, read_serials
+from app.encoders.store import load_encoder
+from app.models.edits.record import Edits
+from app.models.schemas import ModelSettings
+from app.models.steering.column import LabelColumn, read_label_column, some_of
+from app.models.store import Served
+from app.training.dataset import Dataset
+from slda_engine.service import RowFacts
+
+Topics = NDArray[np.int32]
+_IDS_READ = 100
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The training documents, and after them each label's own name as one more example."""
+
+    counts: csr_array
+    facts: RowFacts
+    from_column: NDArray[np.bool_]  # False for a name, and for a text that an edit assigned
+
+
+@dataclass(frozen=True)
+class Taught:
+    digests: NDArray[np.uint64]  # of the distinct texts that the column gives a topic
+    topics: Topics
+    n_rows: int  # that have a label in the column
+    examples: Examples
+    warnings: list[str]
+
+
+def label_column_of(
+    context: Context, corpus_id: str, version: int, settings: ModelSettings
+) -> LabelColumn | None:
+    if settings.label_column is None:
+        return None
+    with context.db.read() as session:
+        corpus = find_corpus(session, corpus_id)
+    return read_label_column(context.db, corpus, version, settings.label_column)
+
+
+def read_taught(
+    context: Context,
+    corpus_id: str,
+    dataset: Dataset,
+    column: LabelColumn,
+    settings: ModelSettings,
+    base: Served | None,
+) -> Taught:
+    """A text that an edit of the base assigned stays so, whatever its label."""
+    label_topics, edits = settings.label_topics, base.trained.edits if base else Edits()
+    numbers = np.array([*(label_topics.get(label, -1) for label in column.labels), -1], np.int32)
+    row_topics = numbers[column.by_serial[dataset.serials]]
+    rows = np.flatnonzero(row_topics >= 0)
+    digests, topics, disputed = _one_for_each_text(dataset.digests[rows], row_topics[rows])
+    assigned = edits.only(~edits.is_label)
+    is_free = assigned.assigned(digests) < 0
+    digests, topics = digests[is_free], topics[is_free]
+
+    training = dataset.digests[dataset.training_index.rows]
+    labels = assigned.assigning(digests, topics).assigned(training)
+    examples = _with_names(context, dataset, labels, np.isin(training, digests), label_topics)
+
+    warnings = list(column.warnings)
+    if len(disputed):
+        serials = dataset.serials[rows[disputed[:_IDS_READ]]]
+        ids = [str(row.id) for row in read_serials(context.db, corpus_id, serials).values()]
+        warnings.append(
+            f"Texts with more than one label ({len(disputed):,}) keep the one that most of their "
+            f"rows have, or else the first. See the rows {some_of(ids)}."
+        )
+    has_words = examples.facts.labels[np.diff(examples.counts.indptr) > 0]
+    taught = set(has_words.tolist())
+    if untaught := [label for label, topic in label_topics.items() if topic not in taught]:
+        warnings.append(
+            "These labels have no text of their own with a known word, so their topics may be "
+            f"about anything: {some_of(untaught)}. Label more rows."
+        )
+    return Taught(digests, topics, len(rows), examples, warnings)
+
+
+def _one_for_each_text(
+    digests: NDArray[np.uint64], topics: Topics
+) -> tuple[NDArray[np.uint64], Topics, NDArray[np.intp]]:
+    """Each text and its commonest topic, and a row of each text that has several."""
+    pairs = np.column_stack([digests, topics.astype(np.uint64)])
+    _, firsts, votes = np.unique(pairs, axis=0, return_index=True, return_counts=True)
+    best_first = firsts[np.lexsort((firsts, -votes))]
+    texts, best, n_topics = np.unique(digests[best_first], return_index=True, return_counts=True)
+    return texts, topics[best_first[best]], np.sort(best_first[best[n_topics > 1]])
+
+
+def _with_names(
+    context: Context,
+    dataset: Dataset,
+    labels: Topics,
+    from_column: NDArray[np.bool_],
+    label_topics: dict[str, int],
+) -> Examples:
+    """A name such as "B7" or "Other" has no known word, so the engine passes over it."""
+    names, pipeline = [label.replace("_", " ") for label in label_topics], dataset.pipeline
+    counts = vstack(
+        [dataset.counts, pipeline.count(names).bags.to_matrix(len(pipeline.words))], format="csr"
+    )
+    vectors, wording = np.zeros((counts.shape[0], 0), np.float32), csr_array((counts.shape[0], 0))
+    if dataset.encoded:
+        encoder = load_encoder(context, dataset.encoded.id)
+        vectors = np.vstack([dataset.encoded.vectors, encoder.encode(names)])
+    if dataset.wording is not None:
+        blank = csr_array((len(names), dataset.wording.shape[1]), dtype=np.float32)
+        wording = vstack([dataset.wording, blank], format="csr")
+    topics = np.array([*labels, *label_topics.values()], np.intp)
+    return Examples(
+        counts, RowFacts(vectors, wording, topics), np.pad(from_column, (0, len(names)))
+    )
