@@ -19,6 +19,8 @@ from benchmarks.report import Target, hardware, table, write_json, write_section
 PARTS = (
     "whole_job",  # before `accuracy`, which reuses its runs
     "accuracy",
+    "labels",
+    "analyst",
     "growth",
     "encoder_serving",
     "filler",

@@ -1,6 +1,7 @@
 """A labelled corpus as raw text, and how well a system's topics agree with its labels."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +23,7 @@ class Labelled:
     name: str
     texts: list[str]
     labels: NDArray[np.int64]  # numbered from 0
+    names: list[str]  # of the labels
 
     @property
     def n_labels(self) -> int:
@@ -32,15 +34,15 @@ class Labelled:
         return f"{self.name}-{digest(*self.texts, self.labels.tobytes())}"
 
 
-def labelled_corpora(context: Context) -> list[Labelled]:
+def labelled_corpora(context: Context, preferred: Sequence[str] = CORPORA) -> list[Labelled]:
     """Shuffled, because files are often grouped by label. Those without labels are left out."""
     corpora = []
-    for name in context.chosen(*CORPORA):
+    for name in context.chosen(*preferred):
         rows = [row for row in read_rows(context.path(name)) if row.get("label") not in (None, "")]
         random.Random(0).shuffle(rows)
         names, labels = np.unique([str(row["label"]) for row in rows], return_inverse=True)
         if len(names) > 1:
-            corpora.append(Labelled(name, [row["text"] for row in rows], labels))
+            corpora.append(Labelled(name, [row["text"] for row in rows], labels, names.tolist()))
         elif context.named:
             raise ValueError(f'{name} needs a "label" on its rows, with two values or more.')
     return corpora
