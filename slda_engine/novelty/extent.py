@@ -25,6 +25,7 @@ _MIN_NEW_SHARE = 0.6  # of the heart; this decides where the old documents are v
 class Crowd(NamedTuple):
     rows: Rows  # its new documents, the most typical first and copies last
     is_new_subject: bool  # or else an old one that grew
+    growth_around: float = 1  # the odds of a new document just outside it, over the usual odds
 
 
 def crowd_of(walk: Walk) -> Crowd:
@@ -46,8 +47,16 @@ def crowd_of(walk: Walk) -> Crowd:
         if not len(members := _members(walk, ranked)):
             return Crowd(members, False)
         targets = np.where(np.isin(fitted, members), 1, _DOUBT * walk.is_new[fitted])
-    is_new_subject = _is_new(walk.is_new[ranked[: walk.extent(ranked)]], walk.odds)
-    return Crowd(np.r_[members, _copies(walk, members)], is_new_subject)
+    inside = ranked[: walk.extent(ranked)]
+    growth = _growth(walk.is_new[np.setdiff1d(seen, inside)], walk.odds)
+    is_new_subject = _is_new(walk.is_new[inside], walk.odds * growth)
+    return Crowd(np.r_[members, _copies(walk, members)], is_new_subject, growth)
+
+
+def _growth(is_new: NDArray[np.bool_], odds: float) -> float:
+    """At the least. In a wide subject that grew, some corner will be all new by chance."""
+    n_new, n_old = is_new.sum() + 1, (~is_new).sum() + 1
+    return float(max(n_new / n_old * np.exp(-np.sqrt(1 / n_new + 1 / n_old)) / odds, 1))
 
 
 def _members(walk: Walk, ranked: Rows) -> Rows:

@@ -67,15 +67,16 @@ def find_new_subjects(
         walk = Walk(space, is_new, is_open)
         walk.visit(rows[np.argsort(-space.towards(rows)[rows], kind="stable")[:_HOLDERS_VISITED]])
         walk.run()
-        p_value = n_walks * math.exp(-walk.log_evidence(n_given=0 if start.is_word else 1))
-        if p_value > _LEVEL:
+        n_given = 0 if start.is_word else 1
+        if n_walks * math.exp(-walk.log_evidence(n_given)) > _LEVEL:
             # Or the copies of one text would use up all the patience.
             is_copy |= (walk.original >= 0) & (walk.original != np.arange(len(is_new)))
             continue
         crowd = crowd_of(walk)
         if len(crowd.rows) and is_explained[crowd.rows].mean() <= 0.5:
             n_failures, is_explained[crowd.rows] = 0, True
-            if crowd.is_new_subject:
+            p_value = n_walks * math.exp(-walk.log_evidence(n_given, crowd.growth_around))
+            if crowd.is_new_subject and p_value <= _LEVEL:
                 is_open[crowd.rows] = False
                 _add(subjects, Subject(crowd.rows, max(p_value, math.ulp(0))), space, is_new)
     return subjects

@@ -72,11 +72,15 @@ class Walk:
         cost = max(_EXCESS * self.odds, _LEAST_COST)
         return int(np.cumsum(np.where(self.is_new[ranked], 1, -cost)).argmax()) + 1
 
-    def log_evidence(self, n_given: int) -> float:
-        """The most that the stake has grown. The first `n_given` were chosen for being new."""
+    def log_evidence(self, n_given: int, growth: float = 1) -> float:
+        """The most that the stake has grown. The first `n_given` were chosen for being new.
+
+        The bets pay less if the odds of a new document are taken to be `growth` times the usual.
+        """
         is_new = self.is_new[self.seen]
         n_before = np.cumsum(is_new) - is_new
         usual = (self._n_new - n_before) / (self._n_all - np.arange(len(is_new)))
+        usual = growth * usual / (1 + (growth - 1) * usual)
         gains = np.where(is_new, 1 + _BETS * (1 - usual) / np.maximum(usual, 1e-30), 1 - _BETS)
         stakes = logsumexp(np.log(gains[:, n_given:]).cumsum(axis=1), axis=0, b=1 / len(_BETS))
         return float(np.max(stakes, initial=0))
