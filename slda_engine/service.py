@@ -12,29 +12,38 @@ from slda_engine.editing import operations as editing
 from slda_engine.inference import Posterior, Predictor, warm_up
 from slda_engine.jit import kernel, on_backend
 from slda_engine.main_topics.checking import cross_validate
+from slda_engine.main_topics.counting import suggest_n_topics
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
 from slda_engine.pruning import without_words
 from slda_engine.rows import RowFacts
+from slda_engine.statistics import Design, Estimates, Rows, contrasts, q_values, slopes
 
 __all__ = [
     "Backend",
     "Bags",
     "Corrections",
+    "Design",
     "DisposableCheckpoints",
+    "Estimates",
     "MainTopics",
     "Parameters",
     "Posterior",
     "Predictor",
     "RowFacts",
     "RowIndex",
+    "Rows",
     "State",
+    "contrasts",
     "cross_validate",
     "editing",
     "kernel",
     "merge_equal_rows",
     "metrics",
     "on_backend",
+    "q_values",
     "ranks_within",
+    "slopes",
+    "suggest_n_topics",
     "warm_up",
     "without_words",
 ]

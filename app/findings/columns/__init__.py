@@ -1,0 +1,1 @@
+"""Which columns suit a comparison, a score or weights."""

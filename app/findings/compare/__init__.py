@@ -1,0 +1,1 @@
+"""How topics differ between groups and between periods."""

@@ -1,0 +1,1 @@
+"""How a score goes with each topic."""

@@ -1,0 +1,130 @@
+"""The tagged rows as a statistical sample."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from scipy.sparse import csr_array
+from sqlalchemy import select
+
+from app.corpora.rows import read_in_steps
+from app.corpora.tables import DocumentRow
+from app.tagging.assignments.source import Source
+from app.tagging.exploring.groups import Groups, group_rows
+from app.tagging.exploring.schemas import TrendQuery
+from app.tagging.exploring.shares import Mixes, Series
+from slda_engine.service import Estimates, Rows
+
+MIN_DOCUMENTS = 5  # fewer give no interval and no test
+
+_PART_NUMBER = re.compile(r"(?::\d+)?(?:#\d+)?$")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its units are independent: parts that an upload cut from one row are one unit again."""
+
+    source: Source
+    rows: NDArray[np.intp]  # R: of the assignments
+    units: NDArray[np.intp]  # R: from 0
+    row_weights: NDArray[np.float64]  # R
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        chosen: NDArray[np.bool_],
+        weights: NDArray[np.float64],
+        apart: NDArray[np.int64] | None = None,
+    ) -> "Sample":
+        """Rows that differ in `apart` are never one unit."""
+        rows = np.flatnonzero(chosen)
+        keys = _origins(source)[rows]
+        if apart is not None:
+            keys = keys * (apart.max() + 1) + apart[rows]
+        units = np.unique(keys, return_inverse=True)[1]
+        return cls(source, rows, units, weights[rows] / weights[rows].max(initial=0))
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        return np.asarray(np.bincount(self.units, self.row_weights), np.float64)
+
+    def of_units(self, values: NDArray[Any]) -> NDArray[Any]:
+        """`values`, which has one for each tagged row and the same throughout a unit."""
+        result = np.empty(len(self.weights), values.dtype)
+        result[self.units] = values[self.rows]
+        return result
+
+    def probabilities(self, series: Series) -> Rows:
+        shares = self.row_weights / self.weights[self.units]
+        shape = len(self.weights), len(self.source.current)
+        means = csr_array((shares, (self.units, self.rows)), shape)
+        mixes = Mixes.of(self.source).added_up(means, series.members)
+        return Rows(mixes.dense, len(series.keys), self.weights)
+
+    def effective_sizes(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
+        """Kish's: how many units of equal weight would tell as much. `groups` is by tagged row."""
+        of_units = self.of_units(groups)
+        totals, squares = (np.bincount(of_units, self.weights**n, n_groups) for n in (1, 2))
+        return np.asarray(totals**2 / np.where(squares > 0, squares, 1)).round(6)
+
+
+def grouped(source: Source, query: BaseModel, most: int, **changes: object) -> Groups:
+    """The rows that `query` asks for, grouped as trends would with these `changes` to it."""
+    fields = {name: value for name, value in query if name in TrendQuery.model_fields}
+    return group_rows(source, TrendQuery.model_construct(**fields | changes), most)
+
+
+def top_series(source: Source, series: Series) -> NDArray[np.int64]:
+    """D: the place in `series`, which has all topics, of each row's top topic; -1 for none."""
+    places = series.members @ np.arange(1, len(series.keys) + 1) - 1
+    return np.asarray(np.append(places, -1)[source.assignments.top_topics()], np.int64)
+
+
+def has_words(source: Source, series: Series) -> NDArray[np.bool_]:
+    """S: false for the empty topics, such as merged and dissolved ones, which are not tested."""
+    n_words = np.diff(source.model.trained.parameters.beta.indptr)
+    return np.asarray(n_words @ series.members > 0)
+
+
+def named(source: Source, series: Series) -> list[dict[str, Any]]:
+    labels = source.model.labels
+    return [
+        {"topic": topic, "name": theme if topic is None else labels[topic].name, "theme": theme}
+        for topic, theme in series.keys
+    ]
+
+
+def only(estimates: Estimates, is_valid: NDArray[np.bool_]) -> Estimates:
+    return Estimates(*(np.where(is_valid, figures, np.nan) for figures in estimates))
+
+
+def figures(values: NDArray[np.float64]) -> list[Any]:
+    """For a reply, in which what is not known is null."""
+    return list(np.where(np.isnan(values), None, values).ravel().tolist())  # type: ignore[call-overload]
+
+
+def intervals(low: NDArray[np.float64], high: NDArray[np.float64]) -> list[list[float] | None]:
+    pairs = zip(figures(low), figures(high), strict=True)
+    return [None if None in pair else list(pair) for pair in pairs]
+
+
+def _origins(source: Source) -> NDArray[np.int64]:
+    """D: equal for the passages, and the answers, of one uploaded row."""
+    read_as, serials = source.corpus.read_as or {}, source.assignments.serials
+    if not (read_as.get("split_words") or read_as.get("split_answers")):
+        return np.arange(len(serials))
+
+    def read() -> NDArray[np.int64]:
+        row, codes = DocumentRow, dict[str, int]()
+        query = select(row.serial, row.document_id).where(row.corpus_id == source.corpus.id)
+        by_serial = np.zeros(serials.max() + 1, np.int64)
+        for serial, name in read_in_steps(source.context.db, query, sorted(serials.tolist())):
+            by_serial[serial] = codes.setdefault(_PART_NUMBER.sub("", name), len(codes))
+        return by_serial[serials]
+
+    return source.context.cache.get(("origins", source.tagging_id, source.corpus.version), read)

@@ -1,0 +1,95 @@
+"""A column of scores or weights, with an account of the cells that are of no use."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.core.errors import quoted
+from app.findings.values.categories import examples, load_cells
+from app.findings.values.numbers import Fault, Mark, Numbers, read_numbers
+from app.http.schemas import invalid
+from app.tagging.assignments.source import Source
+
+# These store numbers as numbers, which are then written with a point.
+_TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods")
+# Such cells are a column's largest, so leaving many of them out would bias it.
+_MOST_UNDECIDED = 0.05
+_FAULTS: dict[Fault, str] = {
+    "blank": "is blank",
+    "unreadable": "is not a number",
+    "ambiguous": "is ambiguous in its decimal mark, unit or scale",
+}
+
+
+class Quantity(NamedTuple):
+    name: str
+    values: NDArray[np.float64]  # D: NaN for none
+    unit: str | None
+    n_faults: Counter[Fault]
+    warnings: list[str]
+
+
+def numbers_in(source: Source, counts: Mapping[str, int], mark: Mark | None) -> Numbers:
+    is_typed = (source.corpus.read_as or {}).get("format") in _TYPED_FORMATS
+    return read_numbers(counts, mark, "point" if is_typed else None)
+
+
+def load_quantity(
+    source: Source, name: str, field: str, rows: NDArray[np.bool_], mark: Mark | None
+) -> Quantity:
+    cells = load_cells(source, name, field)
+    # From all rows, so that a cell is read alike whichever are asked for.
+    everywhere = cells.counts(source.current)
+    numbers = numbers_in(source, everywhere, mark)
+    _check(cells.name, everywhere, numbers, field)
+    counts, n_faults, warnings = cells.counts(rows), Counter[Fault](), []
+    for fault, meaning in _FAULTS.items():
+        if faulty := {c: n for c, n in counts.items() if numbers.faults.get(c) == fault}:
+            n_faults[fault] = sum(faulty.values())
+            warnings.append(
+                f"Rows whose {quoted(cells.name)} {meaning} are left out: "
+                f"{n_faults[fault]:,}{examples(faulty)}."
+            )
+    by_code = np.array([numbers.values.get(cell, np.nan) for cell in cells.column.values])
+    return Quantity(cells.name, by_code[cells.column.codes], numbers.unit, n_faults, warnings)
+
+
+def load_weights(
+    source: Source, name: str | None, rows: NDArray[np.bool_], mark: Mark | None
+) -> Quantity:
+    """NaN for the rows that have no weight above zero."""
+    if name is None:
+        return Quantity("", np.ones(len(rows)), None, Counter(), [])
+    weights = load_quantity(source, name, "weight_column", rows, mark)
+    asked = weights.values[rows]
+    if (negative := asked[asked < 0]).size:
+        detail = f"a weight cannot be negative. Rows of {quoted(weights.name)} with one"
+        raise invalid("weight_column", f"{detail}: {len(negative):,}, such as {negative[0]:g}.")
+    if n_zero := int((asked == 0).sum()):
+        if not (asked > 0).any():
+            raise invalid("weight_column", f"every weight in {quoted(weights.name)} is zero.")
+        weights.warnings.append(f"Rows with a weight of zero are left out: {n_zero:,}.")
+    return weights._replace(values=np.where(weights.values > 0, weights.values, np.nan))
+
+
+def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -> None:
+    filled = {cell: n for cell, n in counts.items() if numbers.faults.get(cell) != "blank"}
+    if not filled:
+        raise invalid(field, f"{quoted(name)} is blank in every tagged row.")
+    undecided = {cell: filled[cell] for cell in numbers.undecided if cell in filled}
+    if (n_undecided := sum(undecided.values())) > _MOST_UNDECIDED * sum(filled.values()):
+        raise invalid(
+            "decimal",
+            f"rows of {quoted(name)} that could have decimals or thousands: {n_undecided:,}"
+            f"{examples(undecided)}. Set `decimal` to the column's decimal mark, point or comma.",
+        )
+    faulty = {cell: n for cell, n in filled.items() if cell in numbers.faults}
+    if 2 * (n_faulty := sum(faulty.values())) > sum(filled.values()):
+        raise invalid(
+            field,
+            f"{quoted(name)} does not hold numbers of one unit. Rows with something else: "
+            f"{n_faulty:,} of {sum(filled.values()):,}{examples(faulty)}.",
+        )
