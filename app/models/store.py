@@ -18,6 +18,7 @@ from app.core.errors import Problem, quoted
 from app.core.storage.blobs import MissingBlob, read_blob, write_blob
 from app.core.storage.columns import AnyText
 from app.core.storage.database import Write
+from app.core.storage.workspaces import confined
 from app.encoders.store import load_encoder
 from app.jobs.queue import require_success
 from app.jobs.tables import Job
@@ -96,8 +97,9 @@ def find_ready_model(session: Session, reference: str, *, lock: bool = False) ->
 
 def serve(context: Context, reference: str) -> Served:
     """Asks the database which model that is now, and takes its content from the cache."""
-    with context.db.read() as session:
-        state = session.execute(_STATE, {"reference": reference}).first()
+    query = confined(_STATE, context.workspace)
+    with context.db.reader.connect() as connection:
+        state = connection.execute(query, {"reference": reference}).first()
     if state is not None and state.status in (None, "succeeded"):
         model_id, revision = state.id, state.revision
     else:

@@ -5,7 +5,9 @@ table, and is reached through it. A session is made for one workspace: it sees o
 rows, and the rows that it adds are stamped with it.
 """
 
-from sqlalchemy import Engine, event
+from functools import lru_cache
+
+from sqlalchemy import Engine, Executable, event
 from sqlalchemy.engine import ExecutionContext
 from sqlalchemy.orm import (
     Mapped,
@@ -15,6 +17,7 @@ from sqlalchemy.orm import (
     sessionmaker,
     with_loader_criteria,
 )
+from sqlalchemy.orm.interfaces import ORMOption
 from sqlalchemy.sql.util import find_tables
 
 DEFAULT_WORKSPACE = "default"
@@ -35,10 +38,14 @@ class NamedInWorkspace(InWorkspace):
     workspace: Mapped[str] = mapped_column(default=stamp, primary_key=True, sort_order=-1)
 
 
+@lru_cache(maxsize=1024)
+def confined(statement: Executable, workspace: str) -> Executable:
+    """For a constant query on a bare connection, where a session would cost more than the query."""
+    return statement.options(_only_rows_of(workspace))
+
+
 def sessions_within(engine: Engine, workspace: str) -> sessionmaker[Session]:
-    only_its_own = with_loader_criteria(
-        InWorkspace, lambda table: table.workspace == workspace, include_aliases=True
-    )
+    only_its_own = _only_rows_of(workspace)
 
     def confine(state: ORMExecuteState) -> None:
         if state.is_orm_statement:
@@ -52,3 +59,9 @@ def sessions_within(engine: Engine, workspace: str) -> sessionmaker[Session]:
     sessions = sessionmaker(engine.execution_options(workspace=workspace))
     event.listen(sessions, "do_orm_execute", confine)
     return sessions
+
+
+def _only_rows_of(workspace: str) -> ORMOption:
+    return with_loader_criteria(
+        InWorkspace, lambda table: table.workspace == workspace, include_aliases=True
+    )
