@@ -32,20 +32,20 @@ def example_request(document, path, operation, **in_path):
     return path, query, body
 
 
-def fields_of(document, schema):
-    """The names of a body's fields, at any depth."""
-    names, seen, left = set(), set(), [schema]
+def fields_of(document, operation):
+    """("body", name) for the body's own fields, and ("nested", name) for those at any depth."""
+    fields, seen, left = set(), set(), [("body", operation.get("requestBody", {}))]
     while left:
-        node = left.pop()
+        place, node = left.pop()
         if isinstance(node, list):
-            left += node
+            left += [(place, item) for item in node]
         elif isinstance(node, dict):
-            if (name := node.get("$ref", "").rpartition("/")[2]) and name not in seen:
-                seen.add(name)
-                left.append(document["components"]["schemas"][name])
-            names.update(node.get("properties", ()))
-            left += node.values()
-    return names
+            if (name := node.get("$ref", "").rpartition("/")[2]) and (place, name) not in seen:
+                seen.add((place, name))
+                left.append((place, document["components"]["schemas"][name]))
+            fields.update((place, name) for name in node.get("properties", ()))
+            left += [("nested" if key == "properties" else place, v) for key, v in node.items()]
+    return sorted(fields)
 
 
 def operations(document):

@@ -10,9 +10,17 @@ from tests.support.openapi import example_request, fields_of
 from tests.support.operating import bearer
 
 N_TICKETS = 240
-KINDS_OF_ID = ("corpus_id", "model_id", "batch_id", "search_id", "job_id")
+KINDS_OF_ID = ("corpus_id", "model_id", "batch_id", "search_id", "job_id", "lineage_id")
 # These are options, or pick a part of what another id has named. A new name goes here or above.
 PARTS = {"document_id", "document_ids", "topic", "on_duplicate_id", "with_id"}
+# Only a model without a corpus takes these.
+ON_AN_IMPORT = {("/v1/models/{model_id}/edits", "body", "corpus_id")}
+# A body for each id that lies too deep for an example to reach it.
+NESTED = {
+    ("/v1/models/{model_id}/edits", "corpus_id"): lambda id: {
+        "edits": [{"op": "add_topic", "name": "New", "document_ids": ["T-1001"], "corpus_id": id}]
+    },
+}
 
 
 @contextmanager
@@ -40,22 +48,25 @@ def furnish(team, word):
     team.run_jobs()
     for alias in ("live", word):
         ok(team.put(f"/v1/aliases/{alias}", json={"model_id": model_id}))
+    file = team.get(f"/v1/models/{model_id}/export").content
+    imported = ok(team.post("/v1/models/import", files={"file": file}))
     search = ok(team.post("/v1/searches", json={"corpus_id": corpus_id, "n_topics": [2, 3]}))
     return {
         "corpus_id": corpus_id,
         "model_id": model_id,
+        "lineage_id": model_id,
         "batch_id": batch["id"],
         "search_id": search["id"],
         "job_id": search["job_id"],  # still queued, so that it could be canceled
         "name": word,
+        "imported_id": imported["id"],
     }
 
 
 def slots(document, operation):
     """(place, name, kind) for each id that the operation takes."""
     found = [(p["in"], p["name"]) for p in operation.get("parameters", [])]
-    found += [("body", n) for n in sorted(fields_of(document, operation.get("requestBody", {})))]
-    for place, name in found:
+    for place, name in found + fields_of(document, operation):
         if kind := next((kind for kind in KINDS_OF_ID if name.endswith(kind)), None):
             yield place, name, kind
         elif (place, name) == ("path", "name"):
@@ -69,6 +80,8 @@ def send(team, document, method, template, slot=None, value=None):
     operation, ids = document["paths"][template][method], team.ids
     place, name, _ = slot or (None, None, None)
     in_path = ids | ({name: value} if place == "path" else {})
+    if (template, place, name) in ON_AN_IMPORT:
+        in_path["model_id"] = ids["imported_id"]
     request = example_request(document, template, operation, **in_path)
     if request is None:
         assert slot is None or slot[2] is None, f"{template} takes an id, and needs an example"
@@ -79,6 +92,8 @@ def send(team, document, method, template, slot=None, value=None):
     for own_place, own_name, kind in slots(document, operation):
         if own_name in (parts.get(own_place) or ()):
             parts[own_place][own_name] = ids[kind]
-    if place in parts:
+    if place == "nested":
+        parts["body"] = NESTED[template, name](value)
+    elif place in parts:
         parts[place] = (parts[place] or {}) | {name: value}
     return team.request(method, path, params=query | parts["query"], json=parts["body"])
