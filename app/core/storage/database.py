@@ -35,6 +35,7 @@ class Database:
             self.reader, self.writer = _sqlite_engines(self.url)
         else:
             self.reader, self.writer = _postgres_engines(self.url, settings.job_lease_seconds)
+        self._unconfined = sessionmaker(self.reader), sessionmaker(self.writer)
         self._enter(DEFAULT_WORKSPACE)
 
     def within(self, workspace: str) -> Self:
@@ -43,7 +44,7 @@ class Database:
 
     def everywhere(self) -> Self:
         """The same, across all workspaces: for the service's own work, never for a caller's."""
-        return copy.copy(self)._use(sessionmaker(self.reader), sessionmaker(self.writer))
+        return copy.copy(self)._use(*self._unconfined)
 
     def read(self) -> Session:
         """A session in which each statement sees the latest commit. Use it in a `with`."""
