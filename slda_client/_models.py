@@ -1,3 +1,4 @@
+import builtins
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Unpack
@@ -87,6 +88,10 @@ class Models(Editable):
         self, model: str, destination: FilePath, *, top_n: int | None = None
     ) -> None:
         self._transport.download(route("models", model, "topic-terms"), destination, top_n=top_n)
+
+    def download_bundle(self, model: str, destination: FilePath) -> builtins.list[str]:
+        """Saves a zip of the full matrices, for pandas, R and pyLDAvis. Returns any warnings."""
+        return self._transport.download(route("models", model, "bundle"), destination)
 
     def export_file(self, model: str, destination: FilePath) -> None:
         self._transport.download(route("models", model, "export"), destination)

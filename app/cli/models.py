@@ -11,7 +11,7 @@ from app.cli.answering import answering
 from app.cli.display import print_models, print_topics
 from app.cli.terminal import connect, err, one_line, print_json, warn
 
-_DOWNLOADS = (".csv", ".xlsx", ".jsonl", ".slda")
+_DOWNLOADS = (".csv", ".xlsx", ".jsonl", ".slda", ".zip")
 
 
 def models(
@@ -87,7 +87,10 @@ def rename(
 def download(
     model: options.ModelName,
     file: Annotated[
-        Path, Argument(help="Tagged rows as .csv, .xlsx or .jsonl; the model as .slda.")
+        Path,
+        Argument(
+            help="Tagged rows as .csv, .xlsx or .jsonl; the model as .slda; a bundle as .zip."
+        ),
     ],
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     delimiter: Annotated[
@@ -102,7 +105,7 @@ def download(
     to: options.To = None,
     unsure: options.Unsure = None,
 ) -> None:
-    """Save the uploaded rows with a topic on each, or the model itself."""
+    """Save the uploaded rows with a topic on each, the model, or a bundle for pandas and R."""
     if file.suffix.lower() not in _DOWNLOADS:
         raise BadParameter(f"end its name in one of {', '.join(_DOWNLOADS)}.", param_hint="FILE")
     filters = options.given(q=search, topic=topic, where=where, from_=first, to=to, unsure=unsure)
@@ -115,6 +118,8 @@ def download(
     with connect(url, api_key) as client:
         if file.suffix.lower() == ".slda":
             client.models.export_file(model, file)
+        elif file.suffix.lower() == ".zip":
+            warn(client.models.download_bundle(model, file))
         else:
             warn(
                 client.models.download_assignments(

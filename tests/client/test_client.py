@@ -101,6 +101,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
         assert "docname,topic,proportion" in file.read_text()
     client.models.download_topic_terms(model, file, top_n=2)
     assert len(list(csv.reader(file.read_text().splitlines()))) == 7
+    client.models.download_bundle(model, tmp_path / "bundle.zip")
     client.models.export_file(model, tmp_path / "model.slda")
     assert client.wait(client.models.import_file(tmp_path / "model.slda")).name == "first"
 

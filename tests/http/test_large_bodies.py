@@ -13,7 +13,7 @@ from tests.support.databases import empty_database
 from tests.support.memory import MB, traced
 from tests.support.tickets import TICKETS
 
-MOST = 20_000
+MOST = 8_000
 JSON = {"Content-Type": "application/json"}
 HOLE = "<hole>"
 
@@ -78,11 +78,12 @@ def test_too_many_values_are_refused_before_they_are_parsed(service, places):
     for method, path, kind, body in sorted(places):
         if is_streamed(path) and body.count("{") < 2:
             continue  # an upload may have millions of documents, which it reads one at a time
-        raw = filled(body, kind, 10 * MOST, '{"a":1}')
+        # An upload parses its first half megabyte as it arrives. Parsed, an item takes 200 bytes.
+        n_items, most_bytes = (200_000, 16 * MB) if is_streamed(path) else (30_000, 3 * MB)
+        raw = filled(body, kind, n_items, '{"a":1}')
         reply, peak = traced(lambda: service.request(method, path, content=raw, headers=JSON))  # noqa: B023
         assert "SLDA_MAX_JSON_VALUES" in problem(reply, 413)["detail"], (path, body)
-        # Parsed, it would take 40 MB. An upload parses its first half megabyte as it arrives.
-        assert peak < (16 if is_streamed(path) else 8) * MB, (path, body)
+        assert peak < most_bytes, (path, body)
 
 
 def test_below_the_limit_faults_do_not_flood(service, places):

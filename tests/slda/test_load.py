@@ -17,7 +17,7 @@ from app.core.settings import ENGLISH_ENCODER
 from slda_client import Client
 from tests.released.record import HERE as RELEASED
 from tests.released.test_stored_formats import assert_kept
-from tests.support.api import serve
+from tests.support.api import ok, serve
 from tests.support.encoders import write_encoder
 from tests.support.processes import environment, free_port, run
 from tests.support.tickets import TICKETS
@@ -83,6 +83,17 @@ def assert_same_answers(model, client, model_id):
 def test_words_only(model, client, saved):
     assert_same_answers(model, client, saved()[0])
     assert_same_answers(pickle.loads(pickle.dumps(model)), client, saved()[0])
+
+
+def test_an_edited_model(api, client, saved, tmp_path):
+    edits = [
+        {"op": "split", "topic": 2},
+        {"op": "merge", "topics": [1, 0]},
+        {"op": "assign", "topic": 2, "document_ids": [TICKETS[0]["id"]]},
+    ]
+    model_id = ok(api.post(f"/v1/models/{saved()[0]}/edits", json={"edits": edits}))["id"]
+    client.models.export_file(model_id, tmp_path / "edited.slda")
+    assert_same_answers(slda.load(tmp_path / "edited.slda"), client, model_id)
 
 
 def test_an_encoder_from_a_folder_under_any_name(client, saved, encoder, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 Format = Literal["csv", "xlsx", "jsonl"]
-Kind = Format | Literal["html"]
+Kind = Format | Literal["html", "zip"]
 Chunks = Generator[bytes, None, None]
 
 CHUNK_BYTES = 2**18
@@ -18,6 +18,7 @@ _MEDIA_TYPES: dict[Kind, str] = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/x-ndjson",
     "html": "text/html",
+    "zip": "application/zip",
 }
 _HEADERS = {
     "Slda-Model-Id": "The model, with any alias resolved.",
