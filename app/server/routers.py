@@ -3,6 +3,7 @@
 from app.corpora.routes import router as corpora
 from app.erasure.routes import router as erasure
 from app.findings.bundle.routes import router as bundle
+from app.findings.routes import router as findings
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
@@ -27,6 +28,7 @@ ROUTERS = [
     topic_map,
     exploring,
     exports,
+    findings,
     bundle,
     batches,
     searches,
