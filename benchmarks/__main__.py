@@ -21,6 +21,8 @@ PARTS = (
     "accuracy",
     "labels",
     "analyst",
+    "edits",
+    "edit_times",
     "growth",
     "encoder_serving",
     "filler",

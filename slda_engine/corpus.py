@@ -59,7 +59,9 @@ def _limit_lengths(bags: Bags) -> Bags:
     return bags._replace(counts=bags.counts * scales)
 
 
-def warnings_about(parameters: Parameters, n_documents: int) -> list[str]:
+def warnings_about(
+    parameters: Parameters, n_documents: int, base: Parameters | None = None
+) -> list[str]:
     warnings = []
     n_topics = parameters.n_topics
     if n_topics > max(n_documents / _DOCUMENTS_PER_TOPIC, 1):
@@ -73,6 +75,8 @@ def warnings_about(parameters: Parameters, n_documents: int) -> list[str]:
             + remedy
         )
     empty = np.flatnonzero(np.diff(parameters.beta.indptr) == 0).tolist()
+    if base is not None:  # a topic that an edit emptied is meant to be so
+        empty = sorted({*empty} - {*np.flatnonzero(base.emptied).tolist()})
     if empty:
         named = ", ".join(map(str, empty[:_TOPICS_NAMED])) + ", ..." * (len(empty) > _TOPICS_NAMED)
         warnings.append(f"No words were found for {len(empty)} of the {n_topics} topics: {named}.")

@@ -107,7 +107,7 @@ def train(
             vectors = evidence.take(found.sample).vectors
             main_topics = fit_classifier(parameters, counts, vectors, found.beliefs, tick)
             parameters = replace(parameters, main_topics=main_topics)
-    warnings = warnings_about(parameters, bags.n_documents)
+    warnings = warnings_about(parameters, bags.n_documents, base)
     if dask_scheduler is not None and settings.method == "vb":
         warnings.append("Only the collapsed method runs on Dask, so vb trained on one machine.")
     report(1.0, "done")

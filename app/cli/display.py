@@ -18,7 +18,8 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
     """With `quotes`, those stand in place of the words, each on a row of its own."""
     has_base = any(topic.similarity_to_base is not None for topic in topics)
     rows = []
-    for topic in sorted(topics, key=lambda topic: -topic.document_share):
+    in_use = (topic for topic in topics if topic.merged_into is None and not topic.dissolved)
+    for topic in sorted(in_use, key=lambda topic: -topic.document_share):
         similarity = topic.similarity_to_base
         theme = f"{topic.theme}: " if topic.theme else ""
         cells = [

@@ -104,6 +104,22 @@ class TextPipeline:
         )
         return codes[places] >> 32, np.searchsorted(starts, places, "right") - 1
 
+    def ignores_nothing(self, texts: Sequence[str]) -> list[bool]:
+        """For each text, whether it surely has no `ignored` token. Far faster than `tokens`."""
+        codes, starts = self._codes(texts)
+        places = np.flatnonzero(
+            (codes >> 32 != 0) & (self.lexicon.read(codes, starts)[0] == IGNORED)
+        )
+        with_boilerplate = set((np.searchsorted(starts, places, "right") - 1).tolist())
+        chunks = {chunk for text in texts for chunk in text.split()}
+        odd = {c for c in chunks if any(span[2] == Kind.IGNORED for span in self._spans[c])}
+        return [
+            number not in with_boilerplate
+            and odd.isdisjoint(text.split())
+            and not Trail(text, self.lexicon.splitter.editor).is_moved
+            for number, text in enumerate(texts)
+        ]
+
     def counted_words(self, content: Content) -> list[int]:
         """The `words` of its tokens, in order. With no offsets to find, this is far faster."""
         outcomes, negations = self.lexicon.read(*self._codes([content]))

@@ -1,5 +1,7 @@
 """What a sentence encoder reads of a text. Stored models' answers depend on this rule."""
 
+from collections.abc import Sequence
+
 from app.core.documents import Content
 from app.text.pipeline import TextPipeline
 
@@ -19,6 +21,17 @@ def prose(pipeline: TextPipeline, content: Content) -> str:
     kept.append(text[position:])
     # Punctuation between two ignored words would be all that is left of a signature.
     return " ".join(word for piece in kept if _has_word(piece) for word in piece.split())
+
+
+def prose_of_all(pipeline: TextPipeline, contents: Sequence[Content]) -> list[str]:
+    """The same for many. Most short texts lose nothing, which is quicker to tell of all at once."""
+    texts = [content[:OPENING_CHARS] if isinstance(content, str) else "" for content in contents]
+    return [
+        " ".join(text.split()) if is_whole and _has_word(text) else prose(pipeline, content)
+        for content, text, is_whole in zip(
+            contents, texts, pipeline.ignores_nothing(texts), strict=True
+        )
+    ]
 
 
 def _has_word(piece: str) -> bool:

@@ -42,7 +42,8 @@ def model_metrics(
     topics: list[TopicFacts],
     agreement: LabelAgreement | None,
 ) -> Metrics:
-    beta = estimator.parameters_.beta
+    parameters = analyzer.predictor.parameters
+    beta = parameters.beta[np.flatnonzero(~parameters.emptied)]
     perplexity = metrics.perplexity(analyzer.predictor, dataset.held_out.bags).value
     coherences = [topic.coherence for topic in topics if topic.coherence is not None]
     diversity = metrics.diversity(beta)

@@ -22,6 +22,7 @@ from app.tagging.topics.overview import Overview
 from app.training.agreement import label_agreement
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
+from app.training.edits.retraining import keep_edits
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
 from app.training.labels import Taught, label_column_of, read_taught
@@ -77,6 +78,8 @@ def run(attempt: Attempt) -> None:
         agreement = label_agreement(taught, settings, base, context.settings.job_threads)
 
     report = attempt.stage("assigning topics", 0.85, 0.97)
+    if base:
+        parameters, edits = keep_edits(context, base.trained, corpus, dataset, parameters, edits)
     predictor = Predictor(parameters, context.settings.backend)
     calibration = FitCalibration.learn(predictor, dataset.held_out)
     get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
@@ -106,7 +109,9 @@ def run(attempt: Attempt) -> None:
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
         settings=settings.model_copy(update=used),
-        summary=_summary(dataset, calibration, taught, [*seeds.warnings, *estimator.warnings_]),
+        summary=_summary(
+            dataset, calibration, taught, edits, [*seeds.warnings, *estimator.warnings_]
+        ),
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
         fit=calibration,
@@ -122,7 +127,11 @@ def run(attempt: Attempt) -> None:
 
 
 def _summary(
-    dataset: Dataset, calibration: FitCalibration | None, taught: Taught | None, warnings: list[str]
+    dataset: Dataset,
+    calibration: FitCalibration | None,
+    taught: Taught | None,
+    edits: Edits,
+    warnings: list[str],
 ) -> ModelSummary:
     if calibration is None:
         warnings = [*warnings, _NO_FIT]
@@ -135,4 +144,5 @@ def _summary(
         encoder=dataset.encoder,
         boilerplate=dataset.pipeline.boilerplate,
         warnings=[*dataset.warnings, *(taught.warnings if taught else ()), *warnings],
+        n_edits=len(edits.history),
     )

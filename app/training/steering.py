@@ -10,12 +10,12 @@ from app.models.steering.spelling import name_key
 from app.models.store import Served
 from app.models.trained import TopicFacts, TopicLabel
 from app.training.dataset import Dataset
-from slda_engine.service import Parameters, without_words
+from slda_engine.service import Parameters, editing, without_words
 
 
 def base_parameters(base: Served, dataset: Dataset) -> Parameters:
     """What a base model learned of one encoder's vectors says nothing of another's."""
-    parameters = base.trained.parameters
+    parameters = editing.unmerged(base.trained.parameters)
     if retired := dataset.pipeline.stored.retired_words():
         parameters = replace(parameters, beta=without_words(parameters.beta, retired))
     if base.trained.facts.summary.encoder in (None, dataset.encoder):

@@ -3,6 +3,7 @@
 from slda_engine.editing.adding import add_topic
 from slda_engine.editing.draft import Draft, Refused, Texts, editable, widened
 from slda_engine.editing.keeping import keep_edits, unmerged
+from slda_engine.editing.learning import banned
 from slda_engine.editing.splitting import split
 from slda_engine.editing.topics import assign, dissolve, merge
 from slda_engine.editing.words import add_word, remove_word
@@ -14,6 +15,7 @@ __all__ = [
     "add_topic",
     "add_word",
     "assign",
+    "banned",
     "dissolve",
     "editable",
     "keep_edits",

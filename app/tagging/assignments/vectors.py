@@ -19,7 +19,7 @@ from app.jobs.attempt import Report
 from app.models.trained import Trained
 from app.tagging.assignments.tables import DocumentVector
 from app.text.pipeline import TextPipeline
-from app.text.prose import OPENING_CHARS, prose
+from app.text.prose import OPENING_CHARS, prose_of_all
 
 Vectors = NDArray[np.float32]
 
@@ -36,7 +36,7 @@ class StoredVectors:
         self, pipeline: TextPipeline, contents: Mapping[int, Content], report: Report | None = None
     ) -> Vectors:
         """For one batch of rows, by serial. It encodes and stores those that are missing."""
-        texts = [prose(pipeline, content) for content in contents.values()]
+        texts = prose_of_all(pipeline, list(contents.values()))
         digests = [digest(f"{self.encoder.sha256} {text}") - 2**63 for text in texts]
         found = self._read(digests)
         rows = reversed(list(zip(digests, contents, texts, strict=True)))

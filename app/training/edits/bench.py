@@ -76,15 +76,20 @@ class Bench:
         found = self._openings(rows)
         return count_wording(self.pipeline, (found.get(row, "") for row in rows.tolist()))
 
-    def samples(self, draft: editing.Draft, topics: list[int]) -> list[list[Content]]:
+    def samples(self, draft: editing.Draft, topics: list[int]) -> dict[int, list[Content]]:
         """Texts of every topic, from which to name these."""
+        if self.sample is None:
+            return {}
         few = 1 + _TEXTS_TO_CONTRAST // draft.n_topics
         chosen = [
             np.flatnonzero(draft.top == topic)[: _TEXTS_TO_NAME if topic in topics else few]
             for topic in range(draft.n_topics)
         ]
         found = self._openings(np.concatenate(chosen))
-        return [[found[row] for row in rows.tolist() if row in found] for rows in chosen]
+        return {
+            topic: [found[row] for row in rows.tolist() if row in found]
+            for topic, rows in enumerate(chosen)
+        }
 
     def _openings(self, rows: NDArray[np.intp]) -> dict[int, Content]:
         assert self.sample is not None

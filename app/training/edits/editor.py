@@ -34,7 +34,7 @@ class Editor:
         self._context, self._parent, self._edits = context, parent, edits
         self._bench = bench = Bench(context, parent, corpus, edits, report)
         self.sample, self.draft, self._record = bench.sample, bench.draft, parent.trained.edits
-        self.names = Names(parent.labels, [t.default_name for t in parent.trained.facts.topics])
+        self.names = Names(parent, bench)
         self._steps: list[dict[str, Any]] = []
 
     def edited(self, model_id: str) -> Trained:
@@ -93,7 +93,7 @@ class Editor:
         self._tell(edit, sentence, topics=edit.topics)
 
     def _split(self, edit: ops.Split, field: str) -> None:
-        topic, before, pipeline = edit.topic, self.draft, self._bench.pipeline
+        topic, before = edit.topic, self.draft
         self._check(topic, f"{field}.topic")
         self._check_room(edit.n_parts - 1, field)
         self.draft = editing.split(before, topic, edit.n_parts, self._bench.wording)
@@ -102,12 +102,7 @@ class Editor:
             self._bench.digests[moved], self.draft.assigned[moved]
         )
         added, old_name = list(range(before.n_topics, self.draft.n_topics)), self._name(topic)
-        renamed = [topic] if self.names.misleads(pipeline, self.draft, topic, added) else []
-        names = self._suggest([*renamed, *added])
-        if renamed:
-            self.names.rename(topic, names.pop(0))
-        for name in names:
-            self.names.add(name, like=topic)
+        self.names.after_split(self.draft, topic)
         sentence = f"Split {old_name} into {self._list([topic, *added])}"
         self._tell(edit, sentence, topic=topic, topics=[topic, *added], n_parts=edit.n_parts)
 
@@ -125,6 +120,8 @@ class Editor:
             self.draft = editing.remove_word(self.draft, word, edit.topic)
             place = "every topic" if edit.topic is None else self._name(edit.topic)
             sentence = f"Removed the word “{shown}” from {place}"
+            if self.names.after_removal(self.draft, word) and edit.topic is not None:
+                sentence += f", which is now {self._name(edit.topic)}"
         self._tell(edit, sentence, topic=edit.topic, word=shown)
 
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
@@ -143,7 +140,7 @@ class Editor:
             raise invalid(field, "none of its texts has a word that could explain a tag.")
         self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
         self._record = self._record.assigning(digests, topic)
-        self.names.add(edit.name or self._suggest([topic])[0])
+        self.names.after_adding(self.draft, edit.name)
         starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
         start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
         self._tell(
@@ -188,10 +185,6 @@ class Editor:
     def _check_room(self, n_added: int, field: str) -> None:
         if self.draft.n_topics + n_added > self._context.settings.max_topics:
             raise self._context.settings.exceeded("max_topics", "The number of topics", field=field)
-
-    def _suggest(self, topics: list[int]) -> list[str]:
-        samples = self._bench.samples(self.draft, topics)
-        return self.names.suggest(self._bench.pipeline, self.draft, topics, samples)
 
     def _name(self, topic: int) -> str:
         return f"“{self.names[topic]}”"

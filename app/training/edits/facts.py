@@ -22,6 +22,8 @@ _NO_DOCUMENTS = (
 def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagged | None) -> Facts:
     old, parameters, history = parent.facts, edited.parameters, edited.edits.history
     topics = _tagged_topics(old, editor, tagged) if tagged else _folded_topics(old, editor)
+    for topic, name in editor.names.defaults.items():
+        topics[topic] = topics[topic].model_copy(update={"default_name": name})
     beta = parameters.beta[np.flatnonzero(~parameters.emptied)]
     coherences = [topic.coherence for topic in topics if topic.coherence is not None]
     measured = {
@@ -68,14 +70,13 @@ def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFact
     return [
         (old.topics[topic] if topic < len(old.topics) else new).model_copy(
             update={
-                "default_name": name,
                 "n_documents": int(tagged.top_counts[topic]),
                 "document_share": float(tagged.top_counts[topic] / n_tagged),
                 "mean_probability": float(tagged.probability_sums[topic] / n_tagged),
                 "coherence": coherence[topic],
             }
         )
-        for topic, name in enumerate(editor.names.defaults)
+        for topic in range(editor.draft.n_topics)
     ]
 
 

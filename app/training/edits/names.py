@@ -1,68 +1,92 @@
-"""Topics' names through a request's edits."""
+"""Topics' names through a request's edits. One that a person chose never changes."""
 
 import numpy as np
 
-from app.core.documents import Content
+from app.models.store import Served
 from app.models.trained import TopicLabel
-from app.text.pipeline import TextPipeline
+from app.training.edits.bench import Bench
 from app.training.naming.names import name_topics
 from slda_engine.service import editing
 
 # A name belongs to another part of a split if its words are this many times likelier there.
 _MISLEADING = 2.0
+_RARE = 1e-3  # the probability that stands in for that of a word which a topic lacks
 
 
 class Names:
-    def __init__(self, labels: list[TopicLabel], defaults: list[str]) -> None:
-        self.defaults = list(defaults)
-        self._labels, self._renamed = list(labels), set[int]()
+    def __init__(self, parent: Served, bench: Bench) -> None:
+        facts, settings = parent.trained.facts.topics, parent.trained.facts.settings
+        given = {*settings.label_topics, *(seed.name for seed in settings.seed_words)}
+        self._bench, self._labels = bench, list(parent.labels)
+        self._automatic = {
+            topic
+            for topic, (label, own) in enumerate(zip(parent.labels, facts, strict=True))
+            if label.name in (own.default_name, own.carried_name) and label.name not in given
+        }
+        self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
 
     def __getitem__(self, topic: int) -> str:
         return self._labels[topic].name
 
-    def add(self, name: str, like: int | None = None) -> None:
-        """With the theme and the hidden flag of the topic `like`."""
-        label = TopicLabel(name=name) if like is None else self._labels[like]
-        self._labels.append(label.model_copy(update={"name": name}))
-        self.defaults.append(name)
-
-    def rename(self, topic: int, name: str) -> None:
-        self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
-        self.defaults[topic] = name
-        self._renamed.add(topic)
-
     def labels(self, parents: list[TopicLabel]) -> list[TopicLabel]:
         """`parents` are the parent's as they are now."""
         labels = [*parents, *self._labels[len(parents) :]]
-        for topic in self._renamed:
+        for topic in self._automatic & self.defaults.keys():
             labels[topic] = labels[topic].model_copy(update={"name": self[topic]})
         return labels
 
-    def misleads(
-        self, pipeline: TextPipeline, draft: editing.Draft, topic: int, others: list[int]
-    ) -> bool:
-        """Whether a name that no person gave describes one of the parts that were split off."""
-        words = pipeline.count([self[topic]]).bags.words
-        if self[topic] != self.defaults[topic] or not len(words):
-            return False
-        beta = draft.parameters.beta[[topic, *others]][:, words].toarray()
-        likelihoods = np.log(beta + 1e-3).sum(axis=1)
-        return bool(likelihoods[1:].max() - likelihoods[0] > np.log(_MISLEADING))
+    def after_adding(self, draft: editing.Draft, name: str | None) -> None:
+        topic = len(self._labels)
+        self._labels.append(TopicLabel(name=name or str(topic)))
+        if name is None:
+            self._automatic.add(topic)
+        self._find(draft, [topic], by_phrase=name is None)
 
-    def suggest(
-        self,
-        pipeline: TextPipeline,
-        draft: editing.Draft,
-        topics: list[int],
-        samples: list[list[Content]],
-    ) -> list[str]:
-        """For these topics, unlike any other's. `samples` has texts of every topic."""
+    def after_split(self, draft: editing.Draft, topic: int) -> None:
+        """The new parts have the topic's theme and hidden flag."""
+        added = list(range(len(self._labels), draft.n_topics))
+        self._labels += [self._labels[topic]] * len(added)
+        self._automatic.update(added)
+        beta = draft.parameters.beta[[topic, *added]][:, self._words(self[topic])].toarray()
+        own, *others = np.log(beta + _RARE).sum(axis=1)
+        misleads = topic in self._automatic and max(others) - own > np.log(_MISLEADING)
+        self._find(draft, [topic, *added] if misleads else added)
+
+    def after_removal(self, draft: editing.Draft, word: int) -> list[int]:
+        """Renames the topics that were named by a word which they have lost."""
+        stale = [
+            topic
+            for topic in sorted(self._automatic)
+            if not draft.parameters.emptied[topic]
+            and word in editing.banned(draft, topic)
+            and word in self._words(self[topic])
+        ]
+        if stale:
+            self._find(draft, stale)
+        return stale
+
+    def _find(self, draft: editing.Draft, topics: list[int], *, by_phrase: bool = True) -> None:
+        """A default name for each, unlike any other topic's."""
         others = np.setdiff1d(np.flatnonzero(~draft.parameters.emptied), topics).tolist()
         order = [*others, *topics]
-        return name_topics(
-            pipeline,
+        samples = self._bench.samples(draft, topics) if by_phrase else {}
+        names = name_topics(
+            self._bench.pipeline,
             draft.parameters.beta[order],
             draft.texts.counts,
-            [samples[topic] for topic in order],
+            [samples.get(topic, []) for topic in order],
             given=[self[topic] for topic in others],
-        )[len(others) :]
+        )
+        with_removed_words = []
+        for topic, name in zip(topics, names[len(others) :], strict=True):
+            self.defaults[topic] = name
+            if topic in self._automatic:
+                self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
+            if np.isin(self._words(name), editing.banned(draft, topic)).any():
+                with_removed_words.append(topic)
+        if by_phrase and with_removed_words:
+            self._find(draft, with_removed_words, by_phrase=False)
+
+    def _words(self, name: str) -> list[int]:
+        words: list[int] = self._bench.pipeline.count([name]).bags.words.tolist()
+        return words

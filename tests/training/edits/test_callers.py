@@ -63,6 +63,7 @@ def test_the_commands_make_every_edit_and_go_back(slda, first):
     ]
     assert [step["op"] for step in json.loads(slda("history", "draft", "--json"))["items"]] == OPS
     assert slda("history", "draft").endswith(f"{made[-1]}\tDissolved “Couriers”.")
+    assert "Couriers" not in slda("topics", "draft")
     assert slda("undo", "draft") == slda("alias", "draft") == made[-2]
     assert made[-2] in slda("models")
     assert made[-3] not in slda("models")

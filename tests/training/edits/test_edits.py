@@ -46,8 +46,8 @@ def any_shop(sqlite_api, request):
 
 
 @pytest.fixture(scope="module")
-def shop(api):
-    return Shop(api)
+def shop(sqlite_api):
+    return Shop(sqlite_api)
 
 
 def test_a_merge_gives_the_first_topic_the_documents_and_words(any_shop):
@@ -125,6 +125,17 @@ def test_a_word_removed_everywhere_stays_out_through_later_edits(shop):
     assert not any("parcel" in words_of(topic) for topic in topics(api, model_id, top_n=0))
     assert labels(api, model_id, "parcel")[0]["spike_words"] == ["parcel"]
     assert not any("parcel" in row["slda_evidence"] for row in rows(api, model_id).values())
+
+
+def test_a_name_that_no_person_chose_loses_a_removed_word(sqlite_api):
+    model_id = sqlite_api.train(sqlite_api.upload(TICKETS), 3)
+    ok(sqlite_api.patch(f"/v1/models/{model_id}/topics/1", json={"name": "parcel and tax"}))
+    before = [topic["name"] for topic in topics(sqlite_api, model_id)]
+    word = before[0].replace(",", "").split()[-1]
+    removals = [{"op": "remove_word", "word": text} for text in (word, "parcel", "tax")]
+    after = [topic["name"] for topic in topics(sqlite_api, edit(sqlite_api, model_id, *removals))]
+    assert word not in after[0]
+    assert after[1] == before[1]
 
 
 def test_assigned_rows_take_the_topic_surely_and_similar_text_follows(any_shop):
@@ -268,3 +279,29 @@ def test_a_model_whose_corpus_is_gone_can_still_be_edited(api):
     assert api.delete(f"/v1/corpora/{shop.corpus_id}").is_success
     assert topics(api, shop.edit({"op": "dissolve", "topic": 1}))[1]["dissolved"]
     assert "corpus is gone" in refusal(api, shop.id, assign(0, "login-1"), status=410)["detail"]
+
+
+def test_edits_hold_after_a_retraining(any_shop):
+    api, example = any_shop.api, "Redeem my gift voucher for a discount coupon at checkout"
+    edited = any_shop.edit(
+        {"op": "split", "topic": DELIVERY},
+        {"op": "dissolve", "topic": 3},
+        {"op": "add_topic", "name": "Vouchers", "examples": [example]},
+        merge(LOGIN, BILLING),
+        assign(LOGIN, "delivery-3"),
+        {"op": "remove_word", "word": "password", "topic": LOGIN},
+        {"op": "add_word", "word": "tax", "topic": DELIVERY},
+    )
+    retrained = api.train(api.upload(TICKETS[1:]), None, base_model_id=edited)
+
+    assert len(tags(api, retrained).items() - tags(api, edited).items()) <= 0.03 * len(TICKETS)
+    listed = topics(api, retrained, top_n=0)
+    kept = ("name", "merged_into", "dissolved", "empty")
+    for before, after in zip(topics(api, edited), listed, strict=True):
+        assert [before[field] for field in kept] == [after[field] for field in kept]
+    assert "password" not in words_of(listed[LOGIN])
+    assert "tax" in words_of(listed[DELIVERY])[:7]
+    assert top_topic(api, retrained, "My coupon gives no discount") == 4
+    assert len(ok(api.get(f"/v1/models/{retrained}/history"))["items"]) == 7
+    assert "No words" not in str(ok(api.get(f"/v1/models/{retrained}"))["warnings"])
+    assert tags(api, edit(api, retrained, merge(DELIVERY, LOGIN)))["delivery-3"] == DELIVERY
