@@ -6,7 +6,9 @@ from typing import Any
 from slda_client._errors import SldaError
 from slda_client._tagged import Tagged
 from slda_client._transport import given, route
-from slda_client.replies import History, Model
+from slda_client.replies import History, Model, NewSubject, NewSubjects
+
+_MOST_IDS = 10_000  # that one edit takes
 
 
 class Editable(Tagged):
@@ -57,6 +59,14 @@ class Editable(Tagged):
         starts = given(document_ids=document_ids, examples=examples, words=words)
         lists = {field: _texts(values) for field, values in starts.items()}
         return self._edit(model, op="add_topic", name=name, corpus_id=corpus_id, **lists)
+
+    def make_topics(self, found: NewSubjects, *subjects: NewSubject) -> Model:
+        """Adds a topic for each of these items of `found` to the model that it came from."""
+        edit = {"op": "add_topic", "corpus_id": found.corpus_id}
+        edits = [
+            edit | {"name": s.name, "document_ids": s.document_ids[:_MOST_IDS]} for s in subjects
+        ]
+        return self.edit(found.model_id, edits)
 
     def history(self, model: str) -> History:
         return self._transport.get(History, route("models", model, "history"))

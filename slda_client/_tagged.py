@@ -7,7 +7,15 @@ from typing import ClassVar, Unpack
 from slda_client._finding_requests import CompareOptions, ImpactOptions, ReportOptions
 from slda_client._requests import AssignmentOptions, FilePath, Filters, RowOptions, TrendOptions
 from slda_client._transport import Reply, Resource, route
-from slda_client.replies import Comparison, Impact, Rows, SuitableColumns, TaggedDocument, Trends
+from slda_client.replies import (
+    Comparison,
+    Impact,
+    NewSubjects,
+    Rows,
+    SuitableColumns,
+    TaggedDocument,
+    Trends,
+)
 
 
 class Tagged(Resource):
@@ -28,6 +36,20 @@ class Tagged(Resource):
 
     def trends(self, resource_id: str, /, **options: Unpack[TrendOptions]) -> Trends:
         return self._get(Trends, resource_id, "trends", options)
+
+    def new_subjects(
+        self,
+        resource_id: str,
+        /,
+        *,
+        from_: str | None = None,
+        latest: bool | None = None,
+        timeout: float | None = None,
+    ) -> NewSubjects:
+        """Waits for the search, or raises `WaitTimeout`. `from_` and `latest` are for a model."""
+        path = route(self._collection, resource_id, "new-subjects")
+        query = {"from": from_, "latest": latest}
+        return self._transport.get_within(timeout, NewSubjects, path, **query)
 
     def compare(self, resource_id: str, /, **options: Unpack[CompareOptions]) -> Comparison:
         """Between the values of a `column`, or between periods."""

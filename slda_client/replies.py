@@ -26,6 +26,9 @@ from slda_client._row_replies import ModelToRetrain as ModelToRetrain
 from slda_client._row_replies import Rows as Rows
 from slda_client._row_replies import TaggedDocument as TaggedDocument
 from slda_client._row_replies import TopicCount as TopicCount
+from slda_client._subject_replies import NewSubject as NewSubject
+from slda_client._subject_replies import NewSubjects as NewSubjects
+from slda_client._subject_replies import TopicChange as TopicChange
 
 
 class Problem(_Reply):

@@ -13,6 +13,7 @@ from slda_engine.inference import Posterior, Predictor, warm_up
 from slda_engine.jit import kernel, on_backend
 from slda_engine.main_topics.checking import cross_validate
 from slda_engine.main_topics.counting import suggest_n_topics
+from slda_engine.novelty import Subject, find_new_subjects, stranger_share
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
 from slda_engine.pruning import without_words
 from slda_engine.rows import RowFacts
@@ -33,9 +34,11 @@ __all__ = [
     "RowIndex",
     "Rows",
     "State",
+    "Subject",
     "contrasts",
     "cross_validate",
     "editing",
+    "find_new_subjects",
     "kernel",
     "merge_equal_rows",
     "metrics",
@@ -43,6 +46,7 @@ __all__ = [
     "q_values",
     "ranks_within",
     "slopes",
+    "stranger_share",
     "suggest_n_topics",
     "warm_up",
     "without_words",

@@ -14,6 +14,7 @@ from app.cli import (
     models,
     operations,
     rows,
+    subjects,
     train,
     versions,
 )
@@ -33,6 +34,7 @@ for command in (
     inference.infer,
     inference.labels,
     rows.find,
+    subjects.new_subjects,
     findings.compare,
     findings.impact,
     models.rename,

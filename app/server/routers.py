@@ -4,6 +4,7 @@ from app.corpora.routes import router as corpora
 from app.erasure.routes import router as erasure
 from app.findings.bundle.routes import router as bundle
 from app.findings.routes import router as findings
+from app.findings.subjects.routes import router as subjects
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
@@ -31,6 +32,7 @@ ROUTERS = [
     findings,
     bundle,
     batches,
+    subjects,
     searches,
     aliases,
     jobs,

@@ -32,6 +32,9 @@ class NewSubject(Reply):
     )
     nearest_topic: int | None = Field(description="The topic that has most of its documents now.")
     nearest_topic_name: str | None
+    is_a_topic: bool = Field(
+        description="Whether `nearest_topic` is this subject already: each is most of the other."
+    )
 
 
 class TopicChange(Reply):

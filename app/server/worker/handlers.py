@@ -14,6 +14,7 @@ _HANDLERS: dict[Kind, str] = {
     "batch": "app.tagging.batches.job",
     "search": "app.training.searches.job",
     "edit": "app.training.edits.job",
+    "subjects": "app.findings.subjects.job",
 }
 
 

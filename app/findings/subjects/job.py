@@ -1,0 +1,82 @@
+"""The search as a job, which the first request for its result queues."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from app.core.errors import Problem
+from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
+from app.core.storage.columns import now
+from app.core.storage.database import lock_name
+from app.findings.subjects.search import Found, search
+from app.findings.subjects.sides import Sides, find_sides
+from app.http.pending import Pending
+from app.jobs.attempt import Attempt
+from app.jobs.queue import enqueue
+from app.jobs.tables import UNFINISHED, Job
+from app.tagging.assignments.source import batch_source, model_source
+
+_MAX_WAITING = 10  # any `read` key can queue these, and they hold up trainings
+_RETRY = timedelta(seconds=10)  # long enough for every caller who waits to hear of a failure
+
+
+def found_in(sides: Sides, *, compute_here: bool) -> Found:
+    source = sides.new.source
+    with suppress(MissingBlob):
+        return Found(**read_arrays(source.context.db, source.id, sides.key))
+    if not compute_here:
+        job = _job_for(sides)
+        raise Pending(job.id, job.progress, job.stage)
+    found = search(sides, lambda *stage: lambda fraction: None)
+    write_arrays(source.context.db.write, source.id, sides.key, vars(found))
+    return found
+
+
+def run(attempt: Attempt) -> None:
+    context, asked = attempt.context, attempt.job.payload
+    if asked["is_batch"]:
+        source = batch_source(context, asked["id"])
+    else:
+        source = model_source(context, asked["id"], latest=asked["latest"])
+    sides = find_sides(source, asked["from"])
+    if not sides.obstacle:  # rows may have gone since it was queued
+        write_arrays(attempt.write, source.id, sides.key, vars(search(sides, attempt.stage)))
+    with attempt.succeed():
+        pass
+
+
+def _job_for(sides: Sides) -> Job:
+    """The one that is under way, or else a new one. It never keeps anything from being deleted."""
+    source = sides.new.source
+    last = select(Job).filter_by(resource_id=sides.key).order_by(Job.id.desc()).limit(1)
+    with source.context.db.read() as session:  # asking again should not take the write lock
+        if job := _under_way(session.scalar(last)):
+            return job
+    with source.context.db.write() as session:
+        lock_name(session.connection(), sides.key)
+        if job := _under_way(session.scalar(last)):
+            return job
+        waiting = select(func.count(Job.id)).where(
+            Job.kind == "subjects", Job.status.in_(UNFINISHED)
+        )
+        if (session.scalar(waiting) or 0) >= _MAX_WAITING:
+            raise Problem("overloaded", f"{_MAX_WAITING} searches for new subjects are waiting.")
+        asked = {
+            "id": source.id,
+            "is_batch": source.id != source.model.id,
+            "latest": source.tagging_id != source.id,
+            "from": sides.start and sides.start.isoformat(),
+        }
+        return enqueue(session, "subjects", sides.key, payload=asked)
+
+
+def _under_way(job: Job | None) -> Job | None:
+    """One that has only just succeeded counts: its result came after the caller looked."""
+    if job is None or (job.finished_at and now() - job.finished_at > _RETRY):
+        return None
+    if job.error:
+        raise Problem(job.error["code"], job.error["detail"])
+    if job.status == "canceled":
+        raise Problem("conflict", f"Job {job.id} was canceled. Ask again soon to start another.")
+    return job

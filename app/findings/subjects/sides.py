@@ -1,0 +1,158 @@
+"""Which rows are old and which are new."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.core.errors import Problem
+from app.tagging.assignments.source import Source, model_source
+from app.tagging.assignments.table import Assignments
+from app.tagging.exploring import periods
+
+Rows = NDArray[np.intp]
+
+_MIN_OLD, _MIN_NEW = 20, 5
+_NEW_SHARE = 0.25
+_UNITS: tuple[periods.Unit, ...] = ("month", "week", "day")
+_METHOD = b"1"  # a new value makes every stored result stale
+
+
+class Side(NamedTuple):
+    source: Source
+    rows: Rows  # positions in its assignments
+
+    @property
+    def serials(self) -> NDArray[np.int64]:
+        return self.source.assignments.serials[self.rows]
+
+    @property
+    def digests(self) -> NDArray[np.uint64]:
+        return self.source.assignments.digests[self.rows]
+
+    @property
+    def top_topics(self) -> NDArray[np.int32]:
+        return self.source.assignments.top_topics()[self.rows]
+
+
+@dataclass(frozen=True)
+class Sides:
+    old: Side
+    new: Side
+    start: date | None = None
+    warnings: list[str] = field(default_factory=list)
+    absence: str | None = None  # why one side has no rows at all
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the two cannot be compared, if so."""
+        n_old, n_new = len(self.old.rows), len(self.new.rows)
+        if self.absence or (n_old >= _MIN_OLD and n_new >= _MIN_NEW):
+            return self.absence
+        return (
+            f"There are too few rows to tell what is new: {n_old:,} old and {n_new:,} new. "
+            f"It takes at least {_MIN_OLD} and {_MIN_NEW}."
+        )
+
+    @cached_property
+    def key(self) -> str:
+        """Of the result, which changes when a row is added, replaced or erased."""
+        state = hashlib.blake2b(_METHOD + self.new.source.id.encode(), digest_size=12)
+        state.update(np.r_[self.old.serials, -1, self.new.serials].tobytes())
+        return f"sub_{state.hexdigest()}"
+
+
+def find_sides(source: Source, first: str | None) -> Sides:
+    return _by_date(source, first) if source.id == source.model.id else _against_model(source)
+
+
+def _side(source: Source, chosen: NDArray[np.bool_] | bool) -> Side:
+    return Side(source, np.flatnonzero(source.current & chosen))
+
+
+def _by_date(source: Source, first: str | None) -> Sides:
+    days = source.assignments.days
+    dated = np.sort(days[source.current & ~np.isnat(days)])
+    start = periods.parse_period(first, "from")[0] if first else _usual_start(dated)
+    if start is None or not len(dated):
+        cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
+        absence = f"{cause}, so none is newer than the rest. Tag a later file to see what is new."
+        return Sides(_side(source, True), _side(source, False), absence=absence)
+    day = np.datetime64(start)
+    old, new = _side(source, days < day), _side(source, days >= day)
+    warnings = source.warnings()
+    if n_undated := int(source.current.sum()) - len(dated):
+        warnings.append(f"Documents without a date are left out: {n_undated:,}.")
+    if len(old.rows) and len(new.rows):
+        return Sides(old, new, start, warnings)
+    absence = (
+        f"No row is dated {'from' if len(old.rows) else 'before'} {start}. "
+        f"The dates run from {dated[0]} to {dated[-1]}."
+    )
+    return Sides(old, new, start, warnings, absence)
+
+
+def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
+    """A round date with about a quarter of the rows after it, and at least half before it."""
+    if not len(dated):
+        return None
+    middle, late = dated[(len(dated) - 1) // 2], dated[int((1 - _NEW_SHARE) * len(dated))]
+    for unit in _UNITS:
+        start = periods.first_day(int(periods.period_numbers(np.array([late]), unit)[0]), unit)
+        if np.datetime64(start) > middle:
+            return start
+    later = dated[dated > middle] if dated[-1] > middle else dated[dated >= middle]
+    return periods.first_day(int(later[0].astype(int)), "day") if later[0] > dated[0] else None
+
+
+def _against_model(batch: Source) -> Sides:
+    try:
+        model = model_source(batch.context, batch.model.id)
+    except Problem as problem:
+        if problem.code != "corpus_deleted":
+            raise
+        absence = (
+            "There are no old rows to compare with: the model was imported, or its corpus has "
+            "been deleted. Train or retrain a model here, and tag this corpus with that one."
+        )
+        return Sides(_side(batch, False), _side(batch, True), absence=absence)
+    seen, table, warnings = model.assignments, batch.assignments, batch.warnings()
+    if model.corpus.id == batch.corpus.id:
+        # A row that was replaced by the same text on the same day is still the old row.
+        is_old = np.isin(table.serials, seen.serials)
+        is_old[~is_old] = _are_among(_keys(table)[~is_old], _keys(seen)[~model.current])
+        old = _side(batch, is_old)
+    else:
+        old, is_old = _side(model, True), _are_in_both(_keys(table), _keys(seen)[model.current])
+        if n_both := int((is_old & batch.current).sum()):
+            warnings.append(f"Rows that the model's corpus has too are not new: {n_both:,}.")
+    new = _side(batch, ~is_old)
+    if len(new.rows):
+        return Sides(old, new, None, warnings)
+    return Sides(old, new, absence="The model has seen every one of these rows, so none is new.")
+
+
+def _keys(table: Assignments) -> NDArray[np.uint64]:
+    """Equal for rows of one text and one day."""
+    return table.digests + table.days.view(np.uint64)
+
+
+def _are_in_both(keys: NDArray[np.uint64], old: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """None are if about as many old rows repeat each other: people write some things often."""
+    matched, counts = _are_among(keys, old), np.unique(old, return_counts=True)[1]
+    by_chance = counts[counts > 1].sum() / max(len(old), 1)
+    is_overlap = matched.mean() > 2 * by_chance or matched.sum() > 0.9 * len(old)
+    return np.asarray(matched & is_overlap)
+
+
+def _are_among(keys: NDArray[np.uint64], others: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Each of `others` accounts for one of `keys`, the earliest that is left."""
+    order, others = keys.argsort(kind="stable"), np.sort(others)
+    ordered, found = keys[order], np.zeros(len(keys), np.bool_)
+    n_earlier = np.arange(len(keys)) - ordered.searchsorted(ordered)
+    found[order] = n_earlier < others.searchsorted(ordered, "right") - others.searchsorted(ordered)
+    return found
