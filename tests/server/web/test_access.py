@@ -87,6 +87,11 @@ def test_a_read_key_is_offered_nothing_that_changes_anything(visitor, locked, th
     downloads = {"Excel", "CSV", "CSV with semicolons", "JSON Lines", "Model file"}
     tables = {"Topic terms", "Document topics"}
     assert offered == downloads | tables | {"Previous", "Next", "More documents"}
+    for view in ("workbench?topic=0", "history"):
+        pages.open(f"models/{model}/{view}")
+        assert pages.all("main :is(form, [type=checkbox], [href*=review])").count() == 0
+        buttons = pages.all("main button:visible:not(.topic-buttons *)").all_text_contents()
+        assert set(buttons) <= {"Filter"}
     pages.open("upload")
     expect(pages.button("Use another key")).to_be_visible()
 

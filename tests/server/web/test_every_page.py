@@ -32,11 +32,14 @@ def awkward_routes(sqlite_api):
     seeds = [{"name": AWKWARD, "words": ["invoice", AWKWARD]}]
     model = sqlite_api.train(corpus, 3, name=AWKWARD, seed_words=seeds)
     ok(sqlite_api.patch(f"/v1/models/{model}/topics/0", json={"theme": AWKWARD}))
+    edits = {"edits": [{"op": "merge", "topics": [0, 2]}]}
+    model = ok(sqlite_api.post(f"/v1/models/{model}/edits", json=edits))["id"]
     ok(sqlite_api.post(f"/v1/models/{model}/batches", json={"corpus_id": corpus}))
     search = ok(sqlite_api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3]}))
     sqlite_api.run_jobs()
     views = ["", "topics/0", "read", f"read?topic=0&document={quote(AWKWARD)}1", "trends"]
-    views += [f"trends?by=column:{quote(AWKWARD)}", "downloads", "manage"]
+    views += [f"trends?by=column:{quote(AWKWARD)}", "downloads", "manage", "review", "history"]
+    views += [f"workbench?topic=0&where={quote(f'{AWKWARD}:{AWKWARD}')}", "workbench"]
     routes = ["", f"corpora/{corpus}", f"upload?corpus={corpus}"]
     return [*routes, *(f"models/{model}/{view}" for view in views)], f"searches/{search['id']}"
 

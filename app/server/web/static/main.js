@@ -14,6 +14,9 @@ import { trendsView } from "./views/model/trends.js";
 import { readerView } from "./views/reader/page.js";
 import { searchPage } from "./views/search.js";
 import { uploadPage } from "./views/upload/page.js";
+import { historyView } from "./views/workbench/history.js";
+import { workbenchView } from "./views/workbench/page.js";
+import { reviewView } from "./views/workbench/review.js";
 
 const onClick = (selector, act) => document.querySelector(selector).addEventListener("click", act);
 onClick("#skip", () => document.querySelector("main").focus());
@@ -28,6 +31,9 @@ startRouter({
   "/searches/:id": needing("read", searchPage),
   "/models/:id": modelPage("Topics", overviewView),
   "/models/:id/topics/:topic": modelPage("Topics", topicView),
+  "/models/:id/workbench": modelPage("Workbench", workbenchView),
+  "/models/:id/review": modelPage("Workbench", reviewView),
+  "/models/:id/history": modelPage("Workbench", historyView),
   "/models/:id/read": modelPage("Reader", readerView),
   "/models/:id/trends": modelPage("Trends", trendsView),
   "/models/:id/downloads": modelPage("Downloads", downloadsView),

@@ -18,7 +18,7 @@ const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 /**
  * @param {string} modelId
  * @param {import("../parts/topics.js").Topic[]} topics
- * @param {{x: number, y: number, neighbors: {topic: number}[]}[]} places By topic number.
+ * @param {Record<number, {x: number, y: number, neighbors: {topic: number}[]}>} places By topic number.
  */
 export function topicMap(modelId, topics, places) {
   const visible = bySize(topics).filter((topic) => !topic.hidden && !topic.empty);

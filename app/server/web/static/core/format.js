@@ -69,8 +69,10 @@ export function path(/** @type {TemplateStringsArray} */ parts, /** @type {any[]
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-/** Adds a query, leaving out values that are null, undefined or empty. */
+/** Adds a query, leaving out values that are null, undefined or empty. A list repeats its name. */
 export function withQuery(/** @type {string} */ address, /** @type {object} */ query = {}) {
-  const pairs = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  const pairs = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => (value ?? "") !== "");
   return pairs.length ? `${address}?${new URLSearchParams(pairs)}` : address;
 }

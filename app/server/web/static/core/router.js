@@ -59,15 +59,33 @@ async function show({ isNewPage }) {
   const content = await draw(signal).catch((error) => !signal.aborted && failedPage(error));
   if (signal.aborted) return;
   const hadFocus = main.contains(document.activeElement);
+  const putBack = isNewPage ? null : notePlace();
   fill(main, content);
+  const hasPlace = putBack?.();
   main.ariaBusy = "false";
   const headings = [...main.querySelectorAll("[data-title], h1")].reverse();
   document.title = [...headings.map((heading) => heading.textContent), "slda"].join(" · ");
   if (isNewPage) scrollTo(0, 0);
-  if (isNewPage || hadFocus) {
+  if (isNewPage || (hadFocus && !hasPlace)) {
     headings[0].tabIndex = -1;
     headings[0].focus({ preventScroll: true });
   }
+}
+
+/**
+ * What is drawn again gets back its scrolling (`data-scroll`) and the focus (`data-place`).
+ * @returns {() => boolean} Does so, and says whether the focus has found its place.
+ */
+function notePlace() {
+  const panes = () => [...main.querySelectorAll("[data-scroll]")];
+  const offsets = panes().map((pane) => pane.scrollTop);
+  const place = document.activeElement.closest("[data-place]")?.dataset.place;
+  return () => {
+    panes().forEach((pane, index) => (pane.scrollTop = offsets[index] ?? 0));
+    const target = place && main.querySelector(`[data-place="${place}"]`);
+    target?.focus({ preventScroll: true });
+    return target === document.activeElement;
+  };
 }
 
 async function draw(signal) {

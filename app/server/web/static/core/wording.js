@@ -18,6 +18,18 @@ const TITLES = {
   attempts_exhausted: "It was interrupted too often",
 };
 
+/** The edits, for "cannot split: it has…". */
+const EDITS = {
+  merge: "These topics cannot be merged",
+  split: "This topic cannot be split",
+  dissolve: "This topic cannot be dissolved",
+  add_word: "That word cannot be added",
+  remove_word: "That word cannot be removed",
+  assign: "These rows cannot be moved",
+  add_topic: "That topic cannot be added",
+};
+const REFUSED_EDIT = /^edits\[\d+\]\S*: (?:cannot (\w+): )?(.)(.*)$/s;
+
 /** By code or by field, where the service's detail is of no use on a page. */
 const MESSAGES = {
   unauthorized: "This service needs an API key. Ask whoever runs it for one.",
@@ -63,6 +75,9 @@ const PHRASES = [
   [/ Post other text to \/evaluate for a figure\./g, ""],
   [/is held out/g, "is set aside to test it"],
   [/no held-out document/g, "no test document"],
+  [/plain LDA \(`spike_share` 0\)/gi, "A model trained as plain LDA"],
+  [/the corpus has no row (.*)\.$/gi, "The corpus no longer has $1. Clear the selection."],
+  [/`q` has no letter/g, "The search has no letter"],
   // The advice on the number of topics, whose figures are in the charts beside it.
   [/ \((?:perplexity|stability) [^)]*\)|, with a stability of [\d.]+\d/g, ""],
   [/training with K=(\d+)/g, "training with $1 topics"],
@@ -106,6 +121,13 @@ export const foretold = (/** @type {string} */ message) => worded(message, [...P
  * @returns {{title: string, message: string}}
  */
 export function explained({ code, title, message, field }) {
+  const [isEdit, op, first, rest] = message?.match(REFUSED_EDIT) ?? [];
+  if (isEdit) {
+    return {
+      title: EDITS[op] ?? "Nothing was changed",
+      message: worded(first.toUpperCase() + rest),
+    };
+  }
   const fixed = MESSAGES[code] ?? (code === "conflict" ? MESSAGES[field] : null);
   return { title: TITLES[code] ?? title, message: fixed ?? worded(withFieldLabels(message, code)) };
 }

@@ -77,6 +77,7 @@ function guarded(button, outcome, act) {
   return async function run() {
     if (button.ariaDisabled === "true") return;
     button.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus
+    if (outcome.contains(document.activeElement)) button.focus({ preventScroll: true });
     fill(outcome);
     try {
       const note = await act();

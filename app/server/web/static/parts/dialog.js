@@ -17,21 +17,21 @@ export function ask(title, yes, content, { dangerous = false, other, check } = {
   const outcome = h("div.outcome");
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
+    if (agree.ariaDisabled === "true") return;
+    agree.ariaDisabled = "true";
     try {
       await check?.();
       dialog.close(yes);
     } catch (error) {
       fill(outcome, failure(error));
+    } finally {
+      agree.ariaDisabled = "false";
     }
   };
   const closer = (label, answer) =>
     h("button", { type: "button", onclick: () => dialog.close(answer) }, label);
-  const buttons = h(
-    "div.row.end",
-    closer("Cancel", ""),
-    other && closer(other, other),
-    h(dangerous ? "button.danger" : "button.primary", yes),
-  );
+  const agree = h(dangerous ? "button.danger" : "button.primary", yes);
+  const buttons = h("div.row.end", closer("Cancel", ""), other && closer(other, other), agree);
   const dialog = h(
     "dialog",
     { "aria-labelledby": id },

@@ -1,8 +1,12 @@
 /** Lists of corpora, models and comparisons. */
 
+import { find, getAll } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, moment, nameOf, path } from "../core/format.js";
 import { factLine, shortList, statusTag } from "./layout.js";
+
+/** The query for one version of each model. */
+export const CURRENT = { superseded: false };
 
 /**
  * A list of links to things, each with a line of facts.
@@ -31,18 +35,40 @@ export function modelList(models, corpora, aliases) {
     href: path`#/models/${model.id}`,
     title: modelTitle(model, corpusById.get(model.corpus_id)),
     facts: [
-      count(model.n_topics, "topic"),
+      topicCount(model),
       model.n_documents && count(model.n_documents, "document"),
       model.base_model_id && "retrained",
+      model.n_edits > 0 && count(model.n_edits, "edit"),
       aliasFact(model, aliases),
     ],
   }));
 }
 
-/** @type {(model: {id: string}, aliases: any[]) => string | false} */
+export const topicCount = (model) => count(model.n_topics - (model.n_emptied_topics ?? 0), "topic");
+
+/** Every alias, with the `lineage_id` of its model. Those among `known` need no request. */
+export async function allAliases(/** @type {any[]} */ known, /** @type {AbortSignal} */ signal) {
+  const withLineage = async (alias) => {
+    const isIts = ({ id }) => id === alias.model_id;
+    const model = known.find(isIts) ?? (await find("models", alias.model_id, signal));
+    return { ...alias, lineage_id: model?.lineage_id };
+  };
+  return Promise.all((await getAll("aliases", {}, signal)).map(withLineage));
+}
+
+/** @type {(model: any, aliases: any[]) => string} Aliases need their `lineage_id`. */
 export function aliasFact(model, aliases) {
-  const names = aliases.filter((alias) => alias.model_id === model.id).map(({ name }) => name);
-  return names.length > 0 && `in use as ${names.join(", ")}`;
+  const own = aliases.filter((alias) => alias.lineage_id === model.lineage_id);
+  const groups = Map.groupBy(own, (alias) => alias.model_id === model.id);
+  const fact = (isHere, lead) =>
+    groups.has(isHere) &&
+    `${lead} as ${groups
+      .get(isHere)
+      .map(({ name }) => name)
+      .join(", ")}`;
+  return [fact(true, "in use"), fact(false, "another version is in use")]
+    .filter(Boolean)
+    .join("; ");
 }
 
 /** The corpora that can be trained on or tagged, as `select` takes them, after one for no choice. */

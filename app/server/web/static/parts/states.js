@@ -59,7 +59,7 @@ export function failure(error, retry) {
  * leaves the old content in place until the new is ready.
  * @param {AbortSignal} pageSignal
  * @param {(signal: AbortSignal) => Promise<Child>} load
- * @returns {HTMLElement & {reload: () => Promise<void>}}
+ * @returns {HTMLElement & {reload: () => Promise<void>, loaded: Promise<void>}}
  */
 export function region(pageSignal, load, placeholder = loading()) {
   const element = h("div.region.stack", placeholder);
@@ -75,6 +75,6 @@ export function region(pageSignal, load, placeholder = loading()) {
     fill(element, content);
     element.ariaBusy = "false";
   };
-  element.reload();
+  element.loaded = element.reload();
   return element;
 }

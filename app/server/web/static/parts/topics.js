@@ -11,6 +11,8 @@ import { count, path, percent } from "../core/format.js";
  * @property {string | null} theme
  * @property {boolean} hidden
  * @property {boolean} empty
+ * @property {number | null} merged_into
+ * @property {boolean} dissolved
  * @property {number} n_words
  * @property {number} document_share
  * @property {number | null} n_documents
@@ -59,9 +61,21 @@ export function sizeOf({ document_share, n_documents }) {
     : `${share} of documents`;
 }
 
-/** @param {Topic[]} topics */
+/** A topic that was merged into another, or dissolved, keeps only its number. */
+export function isInUse(/** @type {Topic | undefined} */ topic) {
+  return Boolean(topic) && topic.merged_into === null && !topic.dissolved;
+}
+
+export const inUse = (/** @type {Topic[]} */ topics) => topics.filter(isInUse);
+
+/** Those in use, as `select` takes them. @param {Topic[]} topics */
+export function topicOptions(topics) {
+  return inUse(topics).map(({ topic, name }) => [String(topic), `${topic} ${name}`]);
+}
+
+/** Those in use. @param {Topic[]} topics */
 export function bySize(topics) {
-  return topics.toSorted(
+  return inUse(topics).sort(
     (a, b) => b.document_share - a.document_share || b.mean_probability - a.mean_probability,
   );
 }

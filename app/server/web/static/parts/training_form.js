@@ -8,6 +8,7 @@ import { FIELDS } from "../core/labels.js";
 import { go } from "../core/router.js";
 import { form } from "./actions.js";
 import { field, listed } from "./fields.js";
+import { labelChoice } from "./label_choice.js";
 import { folded } from "./layout.js";
 import { embeddingChoice, trainingSettings } from "./training_settings.js";
 
@@ -34,14 +35,23 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
   const size = input("size", { type: "number", required: true, min, value: like.n_topics });
   const title = input("name", { value: like.name?.slice(0, 200), maxlength: 200, dir: "auto" });
   const seeds = seedEditor(draft, like.seed_words ?? []);
-  const settings = trainingSettings(draft, like, Boolean(base));
+  const settings = trainingSettings(draft, like, base);
   const embedding = embeddingChoice(draft, like, base);
+  // Labels bring their own number of topics, which replaces one that was only suggested.
+  const suitLabels = () => {
+    size.required = !labels.value();
+    size.placeholder = size.required ? "" : "One for each label";
+    if (recall(draft)?.size !== undefined || like.label_column || base) return;
+    size.value = size.required ? like.n_topics : "";
+  };
+  const labels = labelChoice(draft, like.label_column ?? null, suitLabels);
   const chosen = () => ({ ...settings.value(), embedding: embedding.value() });
   const train = async () => {
     const model = await create("models", {
       corpus_id: corpusId(),
       base_model_id: base?.id,
-      n_topics: size.valueAsNumber,
+      n_topics: size.valueAsNumber || null,
+      label_column: labels.value(),
       name: title.value.trim() || null,
       seed_words: seeds.value(),
       ...chosen(),
@@ -51,16 +61,19 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
     go(path`#/models/${model.id}`);
   };
   const hint = base
-    ? "Raise it to make room for new topics."
+    ? `Raise it to make room for new topics.${base.n_emptied_topics ? " It counts merged and dissolved ones." : ""}`
     : "Fewer are broader, more are finer.";
   const element = form(
     label,
     train,
     before,
     h("div.fields", field(FIELDS.n_topics, size, hint), field("Model name", title)),
+    labels.element,
     embedding.element,
     h("div", seeds.element, settings.element),
   );
+  element.addEventListener("change", () => labels.load(corpusId()));
+  labels.load(corpusId());
   return Object.assign(element, { settings: chosen });
 }
 

@@ -3,8 +3,9 @@
 import { h } from "../core/dom.js";
 import { keeping, recall } from "../core/kept.js";
 import { FIELDS, optionsOf, valueLabel } from "../core/labels.js";
-import { checkbox, choice, field, listed, select } from "./fields.js";
+import { checkbox, choice, field, select } from "./fields.js";
 import { folded } from "./layout.js";
+import { wordLists } from "./word_lists.js";
 
 const SWITCHES = ["stem", "phrases", "strip_boilerplate"];
 const EFFORTS = [0.3, 1, 4];
@@ -12,9 +13,9 @@ const EFFORTS = [0.3, 1, 4];
 /**
  * @param {string} draft The name under which typing is kept.
  * @param {any} like The settings to start from.
- * @param {boolean} isRetraining If so, the base model's text processing holds.
+ * @param {any} [base] In a retraining, its text processing holds, and lists of words add to its.
  */
-export function trainingSettings(draft, like, isRetraining) {
+export function trainingSettings(draft, like, base) {
   const names = [];
   const kept = (name, control) => (names.push(name), keeping(draft, name, control));
   const efforts = [...new Set([...EFFORTS, like.effort ?? 1])].map(String);
@@ -25,7 +26,7 @@ export function trainingSettings(draft, like, isRetraining) {
   const seed = kept("seed", h("input", { ...number, value: like.seed ?? 0 }));
   const share = { ...number, max: 0.95, step: "any", value: like.spike_share ?? 0.2 };
   const spike = kept("spike_share", h("input", share));
-  const text = isRetraining ? null : textSettings(kept, like.preprocessing ?? {});
+  const text = base ? addedWords(kept, like, base) : textSettings(kept, like.preprocessing ?? {});
   const fields = h(
     "div.fields",
     field(FIELDS.effort, effort, "More takes longer and fits closer."),
@@ -33,14 +34,14 @@ export function trainingSettings(draft, like, isRetraining) {
     field(FIELDS.spike_share, spike, "Of words, expected. 0 is plain LDA."),
     field(FIELDS.seed, seed, "The same seed gives the same model."),
   );
-  const element = folded(FIELDS.preprocessing, text?.element, fields);
+  const element = folded(FIELDS.preprocessing, text.element, fields);
   element.open = names.some((name) => name in (recall(draft) ?? {}));
   const value = () => ({
     effort: Number(effort.value),
     method: method.value,
     spike_share: spike.valueAsNumber,
     seed: seed.valueAsNumber,
-    preprocessing: text?.value(),
+    preprocessing: text.value(),
   });
   return { element, value };
 }
@@ -66,26 +67,34 @@ export function embeddingChoice(draft, { embedding = "auto" }, base) {
   return { element: field(FIELDS.embedding, menu, hint), value: () => menu.value || null };
 }
 
+function addedWords(kept, like, base) {
+  // A second try starts from what the first one asked for.
+  const asked = like.id === base.id ? {} : like.preprocessing;
+  const extra_stop_words = asked.extra_stop_words ?? base.preprocessing.extra_stop_words;
+  const lists = wordLists(kept, { ...asked, extra_stop_words });
+  const lead = "Phrases, words to keep apart and synonyms are added to those that the model has.";
+  return { element: [h("p.muted", lead), lists.element], value: lists.value };
+}
+
 function textSettings(kept, like) {
   const input = (name, value, more) => kept(name, h("input", { value, ...more }));
-  const ignored = input("extra_stop_words", like.extra_stop_words?.join(", "), { dir: "auto" });
+  const lists = wordLists(kept, like);
   const language = input("language", like.language, { placeholder: "Detected" });
   const most = { type: "number", min: 1, placeholder: "To suit the corpus" };
   const vocabulary = input("max_vocabulary", like.max_vocabulary, most);
   const boxes = SWITCHES.map((name) => kept(name, checkbox({ name, checked: like[name] ?? true })));
   const fields = h(
     "div.fields",
-    field(FIELDS.extra_stop_words, ignored, "With commas, such as your company's name."),
     field(FIELDS.language, language, "Such as English, de or zh."),
     field(FIELDS.max_vocabulary, vocabulary),
   );
   const switches = boxes.map((box) => choice(box, FIELDS[box.name]));
   return {
-    element: [fields, h("div.choices", switches)],
+    element: [lists.element, fields, h("div.choices", switches)],
     value: () => ({
       ...like, // with whatever was set through the API and has no control here
       language: language.value.trim() || null,
-      extra_stop_words: listed(ignored.value),
+      ...lists.value(),
       max_vocabulary: vocabulary.valueAsNumber || null,
       ...Object.fromEntries(
         boxes.map((box) => [box.name, box.checked && (like[box.name] || null)]),

@@ -8,7 +8,7 @@ import { go } from "../core/router.js";
 import { may } from "../core/session.js";
 import { form } from "../parts/actions.js";
 import { dropzone } from "../parts/dropzone.js";
-import { entryList, modelList } from "../parts/entries.js";
+import { allAliases, CURRENT, entryList, modelList } from "../parts/entries.js";
 import { field } from "../parts/fields.js";
 import { watchedList } from "../parts/job.js";
 import { card, folded, pageHead } from "../parts/layout.js";
@@ -17,16 +17,18 @@ import { startUpload } from "./upload/page.js";
 
 const STEPS = [
   "Drop a file and check how it was read.",
-  "Train a model, then read and name its topics.",
+  "Train a model, then read, name and correct its topics.",
   "Download your rows with a topic on each.",
 ];
 
 /** @type {import("../core/router.js").Page} */
 export async function libraryPage({ signal }) {
   if (!may("read")) return modelOpener(signal);
-  const [models, corpora, aliases] = await Promise.all(
-    ["models", "corpora", "aliases"].map((route) => getAll(route, {}, signal)),
-  );
+  const [models, corpora] = await Promise.all([
+    getAll("models", CURRENT, signal),
+    getAll("corpora", {}, signal),
+  ]);
+  const aliases = await allAliases(models, signal);
   const noModels = may("write") ? "No models yet. Start by dropping a file." : "No models yet.";
   const drawModels = (items) =>
     items.length ? modelList(items, corpora, aliases) : empty(noModels);
@@ -39,7 +41,7 @@ export async function libraryPage({ signal }) {
       card(
         "Models",
         "Sets of topics, each learned from a corpus.",
-        watchedList("models", {}, models, drawModels, signal),
+        watchedList("models", CURRENT, models, drawModels, signal),
         may("write") && importForm(),
       ),
       card(

@@ -7,7 +7,7 @@ import { leave, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { deleteButton } from "../../parts/actions.js";
 import { takeDrops } from "../../parts/dropzone.js";
-import { modelList } from "../../parts/entries.js";
+import { allAliases, CURRENT, modelList } from "../../parts/entries.js";
 import { endedBadly, isUnderWay, jobProgress, watchedList } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
 import { empty, warnings } from "../../parts/states.js";
@@ -33,18 +33,23 @@ export async function corpusPage({ params, signal }) {
   }
 
   const own = { corpus_id: corpus.id };
-  const [models, searches, aliases, erasure] = await Promise.all([
-    getAll("models", own, signal),
+  const listed = { ...own, ...CURRENT };
+  const [models, searches, erasure] = await Promise.all([
+    getAll("models", listed, signal),
     getAll("searches", own, signal),
-    getAll("aliases", {}, signal),
     erasureCard(corpus, signal),
   ]);
+  const aliases = await allAliases(models, signal);
   const like = { n_topics: suggestedTopics(corpus.n_documents), name: stemOf(nameOf(corpus)) };
   const draft = `training ${corpus.id}`;
   const training = may("write") && trainingForm({ draft, corpusId: () => corpus.id, like });
   const drawModels = (items) =>
     items.length ? modelList(items, [corpus], aliases) : empty("None has been trained on it yet.");
-  const modelsCard = card("Models", null, watchedList("models", own, models, drawModels, signal));
+  const modelsCard = card(
+    "Models",
+    null,
+    watchedList("models", listed, models, drawModels, signal),
+  );
   const comparisons = searchesCard(corpus, searches, like.n_topics, training, signal);
   const reader = models.find((model) => model.status === "succeeded");
   return [

@@ -14,23 +14,39 @@ import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 
 /** @param {import("./frame.js").ModelVisit} visit */
-export async function aliasCard({ model, aliases, signal }) {
+export async function aliasCard({ model, versions, aliases, signal }) {
   const item = async (alias) => {
     const previous = may("write") && (await find("models", alias.previous_model_id, signal));
     const route = path`aliases/${alias.name}`;
+    const isHere = alias.model_id === model.id;
+    const version = versions.find(({ id }) => id === alias.model_id);
     const buttons = [
-      previous && previous.id !== model.id && action("Roll back", () => move(alias, previous)),
+      !isHere && may("write") && action("Promote this version", () => move(alias, model)),
+      previous && previous.id !== version.id && action("Roll back", () => move(alias, previous)),
       deleteButton("alias", route, "Programs that use it will fail.", refresh),
     ];
-    return h("li.row.apart", h("code", alias.name), h("div.row", buttons));
+    const where = isHere
+      ? "points to this version."
+      : `points to another version, ${versionOf(version)}`;
+    return h(
+      "li.stack",
+      h("p", h("code", alias.name), " ", h("bdi", where)),
+      h("div.row.small", buttons),
+    );
   };
-  const own = await Promise.all(aliases.filter((alias) => alias.model_id === model.id).map(item));
+  const own = await Promise.all(
+    aliases.filter((alias) => alias.lineage_id === model.lineage_id).map(item),
+  );
   return card(
     "Aliases",
-    "Names by which programs call this model. Move one to a retrained model to put that into use.",
-    own.length > 0 && h("ul.plain", own),
+    "Names by which programs call this model. An edit or a retraining reaches them only when you move the alias.",
+    own.length > 0 && h("ul.entries", own),
     may("write") ? aliasForm(model, aliases) : !own.length && empty("None points to it."),
   );
+}
+
+function versionOf({ last_edit }) {
+  return last_edit ? `whose last edit was: ${last_edit}` : "which has no edits.";
 }
 
 function aliasForm(model, aliases) {
@@ -51,7 +67,10 @@ function aliasForm(model, aliases) {
 
 async function move({ name, model_id: holder }, target, onMoved) {
   const title = `“${modelTitle(target)}”`;
-  const warning = h("p", `Programs that use it get ${title} at once, in place of their model.`);
+  const warning = [
+    h("p", `Programs that use it get ${title} at once, in place of their model.`),
+    h("p.muted", { dir: "auto" }, `It is the version ${versionOf(target)}`),
+  ];
   if (holder && holder !== target.id && !(await ask(`Move ${name}?`, "Move", warning))) return;
   try {
     await put(path`aliases/${name}`, { model_id: target.id, expected_model_id: holder });

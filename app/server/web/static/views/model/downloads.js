@@ -2,25 +2,33 @@
 
 import { getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { path } from "../../core/format.js";
+import { nameOf, path, withQuery } from "../../core/format.js";
+import { go } from "../../core/router.js";
 import { downloadButton } from "../../parts/actions.js";
 import { card } from "../../parts/layout.js";
+import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
-import { NO_CORPUS } from "./frame.js";
+import { findSource } from "./source.js";
 import { rowButtons, taggingCard, untaggedNotice } from "./tagging.js";
 
 /** @type {import("./frame.js").ModelView} */
 export async function downloadsView(visit) {
-  const { model, title, corpus, signal } = visit;
+  const { model, title, topics, query, signal } = visit;
   const route = path`models/${model.id}`;
-  const corpora = await getAll("corpora", {}, signal);
+  const [corpora, source] = await Promise.all([getAll("corpora", {}, signal), findSource(visit)]);
+  const { corpus, batch } = source;
   const file = (label, suffix, ending) =>
     downloadButton(label, `${route}/${suffix}`, title + ending);
+  const filter = filterOf(query);
+  const lift = (part) => go(withQuery(`#/${route}/downloads`, { ...filter, ...part, batch }));
+  const isDated = filter.from || filter.to;
+  const asked = { ...filter, time_zone: isDated ? timeZone() : null, ...source.fixed };
   const rows = card(
-    "Your rows, tagged",
+    batch && corpus ? `${nameOf(corpus)}, tagged` : "Your rows, tagged",
     "Every row and column that you uploaded, with its topic, how sure that is, and the words that show it.",
     untaggedNotice(visit),
-    corpus ? rowButtons(route, corpus, { latest: true }, "button.primary") : empty(NO_CORPUS),
+    conditionChips(filter, lift, topics),
+    corpus ? rowButtons(source.route, corpus, asked, "button.primary") : empty(source.absence),
   );
   const tables = card(
     "Tables for other tools",
@@ -28,7 +36,12 @@ export async function downloadsView(visit) {
     h(
       "div.row",
       file("Topic terms", "topic-terms", " topic-terms.csv"),
-      corpus && file("Document topics", "doc-topics?latest=true", " doc-topics.csv"),
+      corpus &&
+        downloadButton(
+          "Document topics",
+          withQuery(`${source.route}/doc-topics`, asked),
+          `${title} doc-topics.csv`,
+        ),
     ),
   );
   const lead =

@@ -2,23 +2,26 @@
 
 import { find, get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, moment, nameOf, path } from "../../core/format.js";
+import { count, moment, nameOf, path, withQuery } from "../../core/format.js";
 import { readBy } from "../../core/labels.js";
 import { leave, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { deleteButton } from "../../parts/actions.js";
-import { aliasFact, modelTitle } from "../../parts/entries.js";
+import { aliasFact, modelTitle, topicCount } from "../../parts/entries.js";
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
-import { weakKey } from "../../parts/states.js";
+import { notice, weakKey } from "../../parts/states.js";
+import { inUse } from "../../parts/topics.js";
 import { trainingForm } from "../../parts/training_form.js";
+import { inVersion } from "../workbench/editing.js";
 
 /**
  * @typedef {object} ModelData
  * @property {any} model For an `infer` key, only `n_topics` and, as `id`, its name in the address.
  * @property {string} title
  * @property {any} corpus Null if it was deleted, the model was imported, or the key cannot see it.
- * @property {any[]} aliases Of every model.
+ * @property {any[]} versions Of this model, newest first.
+ * @property {any[]} aliases Of every model. Those of its versions have their `lineage_id`.
  * @property {import("../../parts/topics.js").Topic[]} topics By number.
  * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_unsure`
  *   of those, `n_without_topic` and `n_not_assigned`.
@@ -30,6 +33,7 @@ import { trainingForm } from "../../parts/training_form.js";
 /** Each with the end of its address, and the scope that it needs. */
 const TABS = {
   Topics: ["", "infer"],
+  Workbench: ["/workbench", "read"],
   Reader: ["/read", "infer"],
   Trends: ["/trends", "read"],
   Downloads: ["/downloads", "read"],
@@ -50,23 +54,33 @@ export function modelPage(tab, view) {
     const data = await (may("read") ? everything : topicsAlone)(visit.params.id, visit.signal);
     if (!data.topics) return h("div.narrow.stack", heading(data), await unfinished(data, visit));
     const content = may(TABS[tab][1]) ? await view({ ...visit, ...data }) : weakKey(refresh);
-    return [h("div", heading(data), tabs(data.model, tab)), content];
+    return [h("div", heading(data), tabs(data.model, tab)), supersededNotice(data), content];
   };
 }
 
-export function deleteModelButton(/** @type {{id: string}} */ model) {
-  const consequence = "Its topics, their names and its tagged rows go. The corpus stays.";
-  return deleteButton("model", path`models/${model.id}`, consequence, () => leave("#/"));
+export function deleteModelButton(/** @type {any} */ model) {
+  const consequence =
+    "Its topics, their names, its history and its tagged rows go. The corpus stays.";
+  // An edit that has failed goes alone.
+  const route = withQuery(path`models/${model.id}`, { lineage: model.status === "succeeded" });
+  return deleteButton("model", route, consequence, () => leave("#/"));
 }
 
 async function everything(reference, signal) {
   const model = await get(path`models/${reference}`, {}, signal);
-  const [corpus, aliases, topics] = await Promise.all([
+  const { lineage_id } = model;
+  const [corpus, all, everyAlias, topics] = await Promise.all([
     find("corpora", model.corpus_id, signal),
+    getAll("models", { lineage_id }, signal),
     getAll("aliases", {}, signal),
     model.status === "succeeded" && get(path`models/${model.id}/topics`, TOP_WORDS, signal),
   ]);
-  const data = { model, title: modelTitle(model, corpus), corpus, aliases, topics: topics.items };
+  const versions = all.filter(({ status }) => status === "succeeded");
+  const aliases = everyAlias.map((alias) =>
+    versions.some(({ id }) => id === alias.model_id) ? { ...alias, lineage_id } : alias,
+  );
+  const title = modelTitle(model, corpus);
+  const data = { model, title, corpus, versions, aliases, topics: topics.items };
   return corpus && topics ? withCounts(data, signal) : data;
 }
 
@@ -74,38 +88,46 @@ async function everything(reference, signal) {
 async function withCounts(data, signal) {
   const query = { by: "all", latest: true };
   const reply = await get(path`models/${data.model.id}/trends`, query, signal);
-  const [{ topics: sizes, n_documents, n_unsure, n_without_topic }] = reply.items;
-  const topics = data.topics.map((topic, index) => ({
-    ...topic,
-    n_documents: sizes[index].count,
-    n_unsure: sizes[index].n_unsure,
-    document_share: sizes[index].document_share ?? 0,
-  }));
+  const [{ topics: listed, n_documents, n_unsure, n_without_topic }] = reply.items;
+  const sizes = new Map(listed.map((size) => [size.topic, size]));
+  const topics = data.topics.map((topic) => {
+    const { count = 0, n_unsure = 0, document_share } = sizes.get(topic.topic) ?? {};
+    return { ...topic, n_documents: count, n_unsure, document_share: document_share ?? 0 };
+  });
   const tally = { n_documents, n_unsure, n_without_topic, n_not_assigned: reply.n_not_assigned };
   return { ...data, topics, tally };
 }
 
 async function topicsAlone(reference, signal) {
   const { model_id, items } = await get(path`models/${reference}/topics`, TOP_WORDS, signal);
-  const model = { id: reference, n_topics: items.length };
+  const model = { id: reference, n_topics: inUse(items).length };
   const title = reference === model_id ? "Topic model" : reference;
-  return { model, title, corpus: null, aliases: [], topics: items };
+  return { model, title, corpus: null, versions: [], aliases: [], topics: items };
 }
 
 function heading({ model, title, corpus, aliases }) {
   const source = corpus && h("a", { href: path`#/corpora/${corpus.id}` }, nameOf(corpus));
   return pageHead(
     title,
-    count(model.n_topics, "topic"),
+    topicCount(model),
     model.n_documents && [
       `learned from ${count(model.n_documents, "document")}`,
       source && [" of ", source],
     ],
     !model.n_documents && source && ["from ", source],
     model.status === "succeeded" && readBy(model),
+    model.n_edits > 0 &&
+      h("a", { href: path`#/models/${model.id}/history` }, count(model.n_edits, "edit")),
     aliasFact(model, aliases),
     model.created_at && moment(model.created_at),
   );
+}
+
+function supersededNotice({ model, versions }) {
+  const current = model.superseded && versions.find((version) => !version.superseded);
+  if (!current) return null;
+  const link = h("a", { href: inVersion(current) }, "Go to the current version");
+  return notice("This is not the current version of this model", link);
 }
 
 function tabs(model, current) {
@@ -122,7 +144,8 @@ async function unfinished({ model, corpus }, { signal }) {
     const lead = "You can leave this page: the training goes on.";
     return card("Training", lead, jobProgress(model.job_id, signal, refresh));
   }
-  const again = may("write") && corpus && (await secondTry(model, signal));
+  const again =
+    may("write") && corpus && !model.parent_model_id && (await secondTry(model, signal));
   return [endedBadly(model), again, deleteModelButton(model)];
 }
 

@@ -13,6 +13,7 @@ import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 import { trainingForm } from "../../parts/training_form.js";
+import { synonymLines } from "../../parts/word_lists.js";
 import { aliasCard } from "./aliases.js";
 import { deleteModelButton } from "./frame.js";
 
@@ -28,7 +29,7 @@ export async function manageView(visit) {
     h("div.stack", retrainCard(visit, corpora), settingsCard(model)),
     h(
       "div.stack",
-      card("Name", null, renameForm(model)),
+      card("Name", null, renameForm(visit)),
       aliases,
       card("Delete", advice, deleteModelButton(model)),
     ),
@@ -48,11 +49,11 @@ function retrainCard({ model, title, corpus }, corpora) {
     before: field(FIELDS.corpus_id, chosen, !corpus && "The one that it learned from is not here."),
   });
   const lead =
-    "Makes a new model whose topics keep these numbers, names and themes. This one stays as it is.";
+    "Makes a new model whose topics keep these numbers, names, themes and edits. This one stays as it is.";
   return card("Retrain", lead, chosen.length > 1 ? training : empty("Upload a corpus first."));
 }
 
-function renameForm(model) {
+function renameForm({ model, versions }) {
   const draft = `name ${model.id}`;
   const name = keeping(
     draft,
@@ -60,12 +61,23 @@ function renameForm(model) {
     h("input", { value: model.name, maxlength: 200, dir: "auto" }),
   );
   const rename = async () => {
-    await patch(path`models/${model.id}`, { name: name.value.trim() || null });
+    const change = { name: name.value.trim() || null };
+    await Promise.all(versions.map(({ id }) => patch(path`models/${id}`, change)));
     forget(draft);
     await refresh();
     toast("Renamed.");
   };
   return inlineForm("Rename", rename, field("This model's name", name));
+}
+
+function listsGiven({ preprocessing, label_column }) {
+  const lists = {
+    [FIELDS.keep_phrases]: preprocessing.keep_phrases?.join(", "),
+    [FIELDS.no_stem]: preprocessing.no_stem?.join(", "),
+    [FIELDS.synonyms]: synonymLines(preprocessing).join("; "),
+    [FIELDS.label_column]: label_column,
+  };
+  return Object.fromEntries(Object.entries(lists).filter(([, text]) => text));
 }
 
 function settingsCard(model) {
@@ -81,6 +93,7 @@ function settingsCard(model) {
     ),
     [FIELDS.seed_words]: seeds.join("; ") || "–",
     [FIELDS.extra_stop_words]: model.preprocessing.extra_stop_words?.join(", ") || "–",
+    ...listsGiven(model),
     [FIELDS.embedding]: valueLabel("embedding", model.embedding && "auto"),
     ...(model.encoder && { "Encoder that reads meaning": model.encoder.name }),
     [FIELDS.method]: valueLabel("method", model.method),

@@ -7,7 +7,8 @@ import { count, path, percent } from "../../core/format.js";
 import { may } from "../../core/session.js";
 import { card, shortList } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
-import { hasDrifted, topicLink } from "../../parts/topics.js";
+import { hasDrifted, inUse, topicLink } from "../../parts/topics.js";
+import { agreementCard } from "./agreement.js";
 import { backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
 import { untaggedNotice } from "./tagging.js";
 import { topicsCard } from "./topic_list.js";
@@ -20,11 +21,16 @@ export async function overviewView(visit) {
   const base = await find("models", model.base_model_id, signal);
   const map = region(signal, async (mapSignal) => {
     const places = await get(path`models/${model.id}/map`, {}, mapSignal);
-    return topicMap(model.id, topics, places.topics);
+    return topicMap(
+      model.id,
+      topics,
+      Object.fromEntries(places.topics.map((at) => [at.topic, at])),
+    );
   });
   const side = h(
     "div.stack",
     card("Map", "Topics that share words lie together. Area shows the share of documents.", map),
+    agreementCard(visit),
     qualityCard(visit),
     model.spike_share > 0 && backgroundCard(model, signal),
     model.boilerplate.length > 0 && boilerplateCard(model),
@@ -41,7 +47,7 @@ function drift(model, topics, baseModel) {
   const base = baseModel
     ? h("a", { href: path`#/models/${baseModel.id}` }, "its base model")
     : "a model that is not here";
-  const drifted = topics.filter(hasDrifted);
+  const drifted = inUse(topics).filter(hasDrifted);
   if (!drifted.length) return h("p.muted", "Retrained from ", base, ". No topic has drifted.");
   const item = (topic) =>
     h(

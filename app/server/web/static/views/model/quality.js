@@ -7,6 +7,7 @@ import { worded } from "../../core/wording.js";
 import { card, folded, shortList } from "../../parts/layout.js";
 import { prose } from "../../parts/prose.js";
 import { empty, region } from "../../parts/states.js";
+import { inUse } from "../../parts/topics.js";
 import { UNSURE_MEANS } from "../../parts/unsure.js";
 
 /** @param {import("./frame.js").ModelVisit} visit */
@@ -16,7 +17,7 @@ export function qualityCard({ model, topics, tally, signal: pageSignal }) {
     const item = ([name, value, meaning]) =>
       h("div", h("dt", name), h("dd.figure", value), h("dd.muted", meaning));
     return [
-      h("dl.metrics", [...unsureFigure(tally), ...plainFigures(topics, metrics)].map(item)),
+      h("dl.metrics", [...unsureFigure(tally), ...plainFigures(inUse(topics), metrics)].map(item)),
       folded(
         "Figures for comparing models",
         h("p.muted", "They rank models of one corpus. None has a pass mark."),
@@ -33,7 +34,7 @@ function unsureFigure(tally) {
   if (!tally?.n_documents) return [];
   const { n_unsure, n_documents } = tally;
   const meaning = `${number(n_unsure)} of ${number(n_documents)}. ${UNSURE_MEANS}`;
-  const where = " Your tagged rows, under Downloads, mark each one.";
+  const where = " The workbench and your tagged rows, under Downloads, mark each one.";
   return [["Unsure tags", percent(n_unsure / n_documents), meaning + where]];
 }
 

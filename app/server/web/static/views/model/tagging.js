@@ -50,14 +50,16 @@ export function untaggedNotice({ model, corpus, tally, signal }) {
 }
 
 /** @type {(visit: ModelVisit, corpora: any[]) => HTMLElement} */
-export function taggingCard({ model, signal: pageSignal }, corpora) {
+export function taggingCard({ model, versions, signal: pageSignal }, corpora) {
   const route = path`models/${model.id}/batches`;
   const corpusOf = (id) => corpora.find((corpus) => corpus.id === id);
   // Those of its own corpus show as its own rows.
   const isOther = (batch) => batch.corpus_id !== model.corpus_id;
   const list = region(pageSignal, async (signal) => {
-    const batches = (await getAll(route, {}, signal)).filter(isOther);
-    const entry = (batch) => batchEntry(batch, corpusOf(batch.corpus_id), signal, list.reload);
+    const ofVersion = ({ id }) => getAll(path`models/${id}/batches`, {}, signal);
+    const batches = (await Promise.all(versions.map(ofVersion))).flat().filter(isOther);
+    const entry = (batch) =>
+      batchEntry(model, batch, corpusOf(batch.corpus_id), signal, list.reload);
     return batches.length ? h("ul.entries", batches.map(entry)) : !may("write") && empty("None.");
   });
   if (!may("write")) return card("Other corpora that it has tagged", null, list);
@@ -86,14 +88,22 @@ export function taggingCard({ model, signal: pageSignal }, corpora) {
   );
 }
 
-function batchEntry(batch, corpus, signal, reload) {
+function batchEntry(model, batch, corpus, signal, reload) {
   const route = path`batches/${batch.id}`;
   const title = h("strong", { dir: "auto" }, corpus ? nameOf(corpus) : "A deleted corpus");
   const isOutdated = corpus?.version > batch.corpus_version;
-  const head = factLine(title, moment(batch.created_at), isOutdated && "it has changed since");
+  const head = factLine(
+    title,
+    moment(batch.created_at),
+    isOutdated && "it has changed since",
+    batch.model_id !== model.id && "by another version of this model",
+  );
   if (isUnderWay(batch)) return h("li.stack", head, jobProgress(batch.job_id, signal, reload));
   const isUsable = corpus && batch.status === "succeeded";
-  const trends = withQuery(path`#/models/${batch.model_id}/trends`, { batch: batch.id });
+  const link = (label, view) => {
+    const href = withQuery(path`#/models/${batch.model_id}/${view}`, { batch: batch.id });
+    return isUsable && h("a.button", { href }, label);
+  };
   return h(
     "li.stack",
     head,
@@ -102,7 +112,8 @@ function batchEntry(batch, corpus, signal, reload) {
     isUsable && rowButtons(route, corpus),
     h(
       "div.row",
-      isUsable && h("a.button", { href: trends }, "Its trends"),
+      link("Its rows", "workbench"),
+      link("Its trends", "trends"),
       deleteButton("tagging", route, "The corpus and the model stay.", reload),
     ),
   );

@@ -3,17 +3,19 @@
 import { trendChart } from "../../charts/trend.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, number, path, percent } from "../../core/format.js";
+import { count, number, path, percent, withQuery } from "../../core/format.js";
 import { go } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { action } from "../../parts/actions.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
 import { card, factLine } from "../../parts/layout.js";
+import { timeZone } from "../../parts/row_filter.js";
 import { empty, notice, region } from "../../parts/states.js";
 import {
   badge,
   bySize,
   colorOf,
+  isInUse,
   quotesOf,
   sizeOf,
   topicAddress,
@@ -22,11 +24,11 @@ import {
   topicTags,
 } from "../../parts/topics.js";
 import { UNSURE_MEANS, unsureNote, unsureTag } from "../../parts/unsure.js";
+import { agreementCard } from "./agreement.js";
 import { NO_CORPUS } from "./frame.js";
 import { overviewView } from "./overview.js";
 import { topicEditor } from "./topic_editor.js";
 import { wordsCard } from "./topic_words.js";
-import { timeZone } from "./trends.js";
 
 const DOCUMENTS_AT_A_TIME = 6;
 
@@ -38,13 +40,14 @@ export async function topicView(visit) {
     const range = h("p", `This model's topics are 0 to ${topics.length - 1}.`);
     return [notice("No such topic", range), await overviewView(visit)];
   }
+  if (!isInUse(topic)) return [emptied(model, topics, topic), await overviewView(visit)];
   const title = h("h2", { "data-title": true, dir: "auto" }, topic.name);
   const stepper = steps(model, topics, topic, () => editor.save());
   const editor = may("write") && topicEditor(model, topics, topic, stepper.showUnsaved);
   const head = h(
     "header.topic-head.colored",
     { style: colorOf(topic.topic) },
-    h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts(topic)),
+    h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts(model, topic)),
     stepper.element,
     quotesOf(topic),
   );
@@ -55,7 +58,12 @@ export async function topicView(visit) {
     editor.element,
     h(
       "div.halves",
-      h("div.stack", wordsCard(model, topic, signal), neighborsCard(model, topics, topic, signal)),
+      h(
+        "div.stack",
+        wordsCard(model, topic, signal),
+        agreementCard(visit, topic.topic),
+        neighborsCard(model, topics, topic, signal),
+      ),
       h(
         "div.stack",
         corpus && trendCard(model, topic, signal),
@@ -65,7 +73,14 @@ export async function topicView(visit) {
   ];
 }
 
-function facts(topic) {
+function emptied(model, topics, { name, merged_into }) {
+  const heir = topics[merged_into];
+  const fate = heir ? ["It was merged into ", topicLink(model.id, heir)] : "It was dissolved.";
+  return notice(`“${name}” is no longer a topic`, h("p", fate));
+}
+
+function facts(model, topic) {
+  const workbench = withQuery(path`#/models/${model.id}/workbench`, { topic: topic.topic });
   return factLine(
     ["the main topic of ", h("strong", sizeOf(topic))],
     topic.n_unsure > 0 && h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
@@ -73,6 +88,7 @@ function facts(topic) {
     `coherence ${number(topic.coherence, 2)}`,
     topic.similarity_to_base !== null &&
       `${percent(topic.similarity_to_base)} like it was in the base model`,
+    may("read") && h("a", { href: workbench }, "Open in the workbench"),
   );
 }
 
@@ -145,7 +161,8 @@ function trendCard(model, { topic, name }, pageSignal) {
 
 function neighborsCard(model, topics, { topic }, pageSignal) {
   const list = region(pageSignal, async (signal) => {
-    const { neighbors } = (await get(path`models/${model.id}/map`, {}, signal)).topics[topic];
+    const map = await get(path`models/${model.id}/map`, {}, signal);
+    const neighbors = map.topics.find((place) => place.topic === topic)?.neighbors ?? [];
     const item = ({ topic: other, similarity }) =>
       h(
         "li.pair",

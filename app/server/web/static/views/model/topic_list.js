@@ -11,6 +11,7 @@ import {
   bar,
   bySize,
   colorOf,
+  inUse,
   quotesOf,
   sizeOf,
   topicLink,
@@ -29,7 +30,7 @@ const ORDERS = {
 
 /** @param {import("./frame.js").ModelVisit} visit */
 export function topicsCard({ model, topics, tally, signal }) {
-  const kept = (part, control) => keeping(`topics ${model.id}`, part, control);
+  const kept = (part, control) => keeping(`topics ${model.lineage_id ?? model.id}`, part, control);
   const redraw = () => list.reload();
   const label = "Find a topic by name or word";
   const search = { type: "search", placeholder: label, "aria-label": label, oninput: redraw };
@@ -38,7 +39,7 @@ export function topicsCard({ model, topics, tally, signal }) {
   const order = kept("order", select(orders, "size", redraw));
   order.ariaLabel = "Order";
   const withHidden = kept("hidden", checkbox({ onchange: redraw }));
-  const nHidden = topics.filter((topic) => topic.hidden).length;
+  const nHidden = inUse(topics).filter((topic) => topic.hidden).length;
   const largest = Math.max(...topics.map((topic) => topic.document_share)) || 1;
   const findWords = wordFinder(model, topics.length, signal);
 
@@ -51,7 +52,7 @@ export function topicsCard({ model, topics, tally, signal }) {
       .sort(ORDERS[order.value][1]);
     const row = (topic) => topicRow(model, topic, largest, found[topic.topic] ?? []);
     const group = ([theme, members]) => [
-      topics.some((topic) => topic.theme) && themeHead(theme, members, topics),
+      inUse(topics).some((topic) => topic.theme) && themeHead(theme, members, inUse(topics)),
       shortList("ul.topic-list", members, row, FIRST_TOPICS),
     ];
     return shown.length ? byTheme(shown).map(group) : empty("No topic matches.");

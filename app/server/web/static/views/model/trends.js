@@ -1,31 +1,30 @@
 /** Every topic or theme over time, or across the values of a column. */
 
 import { MEASURES, shareTable, trendChart } from "../../charts/trend.js";
-import { find, get } from "../../core/api.js";
+import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, nameOf, path, withQuery } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
 import { FIELDS } from "../../core/labels.js";
-import { remember } from "../../core/router.js";
+import { go, remember } from "../../core/router.js";
 import { downloadButton } from "../../parts/actions.js";
 import { field, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
+import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { bySize, colorOf, topicLink } from "../../parts/topics.js";
-import { NO_CORPUS } from "./frame.js";
+import { bySize, colorOf, isInUse, topicLink } from "../../parts/topics.js";
+import { findSource } from "./source.js";
 
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
 const COLUMN = "column:";
 const FIRST_CHARTS = 24;
 const LEVELS = { topic: "Topics", theme: "Themes" };
 
-/** The calendar of every trend in this tab, so that a topic's own page agrees with this one. */
-export const timeZone = () => recall("time zone") ?? "as_written";
-
 /** `?batch=` shows a corpus that was tagged later. @type {import("./frame.js").ModelView} */
 export async function trendsView(visit) {
   const { model, topics, query, signal } = visit;
-  const { corpus, route, fixed, absence } = await findSource(visit);
+  const { corpus, fixed, absence, ...source } = await findSource(visit);
+  const route = `${source.route}/trends`;
   if (!corpus) return empty(absence);
   const columns = await get(path`corpora/${corpus.id}/columns`, {}, signal);
   const groupings = groupingsOf(columns, query.get("by"));
@@ -33,22 +32,29 @@ export async function trendsView(visit) {
     return empty("Trends need dates, or a column whose values recur. This corpus has neither.");
   }
 
-  const place = `trends ${query.get("batch") ?? model.id}`;
-  const chosen = query.has("by") ? Object.fromEntries(query) : (recall(place) ?? {});
+  const place = `trends ${query.get("batch") ?? model.lineage_id}`;
+  const isGiven = ["by", "from", "to", "q", "where", "topic", "unsure"].some((n) => query.has(n));
+  const chosen = isGiven ? Object.fromEntries(query) : (recall(place) ?? {});
+  // From the workbench. The dates have controls of their own here.
+  const filter = { ...filterOf(query), from: "", to: "" };
+  if (!isInUse(topics[filter.topic])) filter.topic = "";
+  const address = (more) =>
+    withQuery(path`#/models/${model.id}/trends`, {
+      ...filter,
+      ...valuesOf(controls),
+      ...more,
+      batch: query.get("batch"),
+    });
   const hasThemes = topics.some((topic) => topic.theme);
   if (!hasThemes) delete chosen.level;
   const controls = controlsFor(groupings, chosen, () => result.reload());
   const result = region(signal, async (loadSignal) => {
-    const values = Object.fromEntries(
-      Object.entries(controls).map(([name, { value }]) => [name, value]),
-    );
+    const values = valuesOf(controls);
     keep(place, { ...values, time_zone: undefined });
-    remember(
-      withQuery(path`#/models/${model.id}/trends`, { ...values, batch: query.get("batch") }),
-    );
+    remember(address());
     const { by, measure, ...others } = values;
     if (others.from && others.to && others.from > others.to) return empty("“From” is after “To”.");
-    const asked = { ...groupingQuery(by), ...others, ...fixed };
+    const asked = { ...groupingQuery(by), ...filter, ...others, ...fixed };
     const reply = await get(route, asked, loadSignal);
     keep("time zone", values.time_zone); // only one that the service knows
     if (!reply.items.some((group) => group.n_documents)) {
@@ -70,20 +76,12 @@ export async function trendsView(visit) {
     columns.n_dated > 0 && dated,
   );
   const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}. Each counts for its main topic.`;
-  return card("Trends", lead, fields, result);
+  const chips = conditionChips(filter, (part) => go(address(part)), topics);
+  return card("Trends", lead, chips, fields, result);
 }
 
-async function findSource({ model, corpus, query, signal }) {
-  if (!query.get("batch")) {
-    const absence = `${NO_CORPUS} Any other that it has tagged is under Downloads, with its trends.`;
-    return { corpus, route: path`models/${model.id}/trends`, fixed: { latest: true }, absence };
-  }
-  const batch = await find("batches", query.get("batch"), signal);
-  return {
-    corpus: batch?.status === "succeeded" && (await find("corpora", batch.corpus_id, signal)),
-    route: path`batches/${batch?.id}/trends`,
-    absence: "This tagging is unfinished, or it or its corpus has been deleted. See Downloads.",
-  };
+function valuesOf(controls) {
+  return Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value]));
 }
 
 /** An address may name a column that is not offered, such as one with very many values. */
@@ -128,13 +126,14 @@ function strands(model, topics, reply) {
     });
   }
   return bySize(topics)
-    .filter((topic) => !topic.hidden)
+    .filter((topic) => !topic.hidden || listed.length === 1)
     .map((topic) => ({
       index: listed.findIndex((share) => share.topic === topic.topic),
       name: topic.name,
       label: topicLink(model.id, topic),
       color: colorOf(topic.topic),
-    }));
+    }))
+    .filter(({ index }) => index >= 0);
 }
 
 function drawn(reply, shown, measure) {

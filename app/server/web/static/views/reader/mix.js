@@ -4,7 +4,7 @@ import { fill, h } from "../../core/dom.js";
 import { percent } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
-import { badge, bar } from "../../parts/topics.js";
+import { badge, bar, topicOptions } from "../../parts/topics.js";
 import { markOf } from "./marked_text.js";
 
 /** @typedef {{topic: number, name: string, probability: number}} Part */
@@ -45,10 +45,7 @@ export function mixCard(topics, isDoubtful, onPick) {
       h("b", percent(probability)),
       bar(probability),
     );
-  const options = [
-    ["", "All topics"],
-    ...topics.map(({ topic, name }) => [String(topic), `${topic} ${name}`]),
-  ];
+  const options = [["", "All topics"], ...topicOptions(topics)];
   const menu = select(options, "", (value) => onPick(value === "" ? null : Number(value)));
   const element = card(
     isDoubtful ? "Nearest guess" : "Topic mix",

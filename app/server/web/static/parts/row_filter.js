@@ -1,0 +1,52 @@
+/** Which rows are meant. The workbench, trends and downloads all carry this in their addresses. */
+
+import { h } from "../core/dom.js";
+import { recall } from "../core/kept.js";
+
+/**
+ * As the API takes it, with "" for a part that is not set.
+ * @typedef {{topic: string, q: string, where: string[], from: string, to: string, unsure: string}} RowFilter
+ */
+
+/** The calendar of every date in this tab, so that all its pages agree. */
+export const timeZone = () => recall("time zone") ?? "as_written";
+
+/** @type {(query: URLSearchParams) => RowFilter} */
+export function filterOf(query) {
+  const parts = ["topic", "q", "from", "to", "unsure"].map((name) => [name, query.get(name) ?? ""]);
+  return { ...Object.fromEntries(parts), where: query.getAll("where") };
+}
+
+/** Its conditions but the topic, each in words and with the change that lifts it. */
+export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
+  const { q, where = [], from, to, unsure } = filter;
+  const inColumn = (condition) => [
+    condition.replace(":", ": ").replace(/: $/, ": (blank)"),
+    { where: where.filter((other) => other !== condition) },
+  ];
+  const conditions = [
+    q && [`“${q}”`, { q: "" }],
+    ...where.map(inColumn),
+    from && [`from ${from}`, { from: "" }],
+    to && [`to ${to}`, { to: "" }],
+    unsure && [unsure === "true" ? "unsure tags" : "sure tags", { unsure: "" }],
+  ];
+  return conditions.filter(Boolean);
+}
+
+/**
+ * Each lifts its condition. The topic is among them only if `topics` are given.
+ * @type {(filter: Partial<RowFilter>, change: (part: object) => void, topics?: any[]) => HTMLElement | false}
+ */
+export function conditionChips(filter, change, topics = []) {
+  const chip = ([text, lifted]) => {
+    const onclick = () => change(lifted);
+    const attributes = { type: "button", "aria-label": `Remove the filter ${text}`, onclick };
+    return h("button.chip.removable", attributes, h("bdi", text));
+  };
+  const topic = topics[filter.topic];
+  const chips = [...(topic ? [[topic.name, { topic: "" }]] : []), ...conditionsOf(filter)].map(
+    chip,
+  );
+  return chips.length > 0 && h("div.row", h("span.muted", "Only"), chips);
+}

@@ -1,0 +1,81 @@
+/** A model's versions: what made each, which are in use, and the way back to any. */
+
+import { get } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { moment, path } from "../../core/format.js";
+import { may } from "../../core/session.js";
+import { action } from "../../parts/actions.js";
+import { card, factLine, folded, shortList } from "../../parts/layout.js";
+import { aliasCard } from "../model/aliases.js";
+import { workbenchBar } from "./bar.js";
+import { restore } from "./editing.js";
+
+const STEPS_SHOWN = 3;
+
+/** @type {import("../model/frame.js").ModelView} */
+export async function historyView(visit) {
+  const { model, versions, signal } = visit;
+  const [{ items }, aliases] = await Promise.all([
+    get(path`models/${model.id}/history`, {}, signal),
+    aliasCard(visit),
+  ]);
+  const first = versions.find(({ id }) => id === model.lineage_id);
+  const made = [...Map.groupBy(items, (step) => step.model_id)].map(([id, steps]) => ({
+    id,
+    created_at: steps[0].created_at,
+    texts: steps.map((step) => step.description),
+  }));
+  // A retrained or imported model may begin after edits that were made to another.
+  const start = first && { ...first, texts: [originOf(first)] };
+  const line = [...made, start].filter(Boolean);
+  const newestFirst = line.sort((a, b) => new Date(b.created_at) - new Date(a.created_at));
+  const aside = versions
+    .filter(({ id }) => !line.some((version) => version.id === id))
+    .map((version) => ({ ...version, texts: [version.last_edit] }));
+  const list = (some) => shortList("ul.entries.versions", some, (v) => entry(visit, v), 30);
+  const lead = "Newest first. Old versions are removed in time, unless they are in use.";
+  const others =
+    aside.length > 0 &&
+    card("Other versions", "These were undone, or came after the one shown.", list(aside));
+  return [
+    workbenchBar(visit, "History"),
+    h(
+      "div.with-side.wide",
+      h("div.stack", card("History", lead, list(newestFirst)), others),
+      aliases,
+    ),
+  ];
+}
+
+function originOf({ job_id, base_model_id }) {
+  if (!job_id) return "Imported.";
+  return base_model_id ? "Retrained." : "Trained.";
+}
+
+function entry(visit, { id, created_at, texts }) {
+  const version = visit.versions.find((other) => other.id === id);
+  const isShown = id === visit.model.id;
+  const sentences = texts.map((text) => h("p", { dir: "auto" }, text));
+  const aliases = visit.aliases.filter((alias) => alias.model_id === id);
+  const open = version && !isShown && h("a", { href: path`#/models/${id}/history` }, "Open");
+  const comeBack = () => restore(visit, version, "This version is now the current one.");
+  const isOffered = may("write") && version?.superseded;
+  return h(
+    "li.row.apart",
+    { "aria-current": isShown ? "true" : null },
+    h(
+      "div.grow",
+      sentences.length > STEPS_SHOWN
+        ? folded(`${texts.length} edits at once`, sentences)
+        : sentences,
+      factLine(
+        moment(created_at),
+        version && !version.superseded && h("span.tag.strong", "Current"),
+        aliases.length > 0 && ["in use as ", aliases.map(({ name }) => [h("code", name), " "])],
+        open,
+        !version && "no longer kept",
+      ),
+    ),
+    isOffered && h("div.small", action("Make current", comeBack)),
+  );
+}

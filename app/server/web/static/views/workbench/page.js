@@ -1,0 +1,72 @@
+/** The workbench: the topics beside their rows, with all that corrects them. */
+
+import { fill, h } from "../../core/dom.js";
+import { nameOf, path, withQuery } from "../../core/format.js";
+import { remember } from "../../core/router.js";
+import { may } from "../../core/session.js";
+import { filterOf } from "../../parts/row_filter.js";
+import { empty } from "../../parts/states.js";
+import { inUse, isInUse } from "../../parts/topics.js";
+import { findSource } from "../model/source.js";
+import { untaggedNotice } from "../model/tagging.js";
+import { workbenchBar } from "./bar.js";
+import { filterControls } from "./filter_controls.js";
+import { rowList } from "./rows.js";
+import { topicPane } from "./topic_pane.js";
+import { topicTools } from "./topic_tools.js";
+
+/**
+ * @typedef {object} Place
+ * @property {import("../model/source.js").Source} source
+ * @property {boolean} mayEdit Not on a later tagging, whose rows no edit would change.
+ * @property {import("../../parts/row_filter.js").RowFilter & {order: string}} filter
+ * @property {(part: object) => void} change Alters the filter, and shows its rows.
+ */
+
+/** @typedef {import("../model/frame.js").ModelVisit & Place} Bench */
+
+/** @type {import("../model/frame.js").ModelView} */
+export async function workbenchView(visit) {
+  const { model, topics, query } = visit;
+  const source = await findSource(visit);
+  const { corpus, batch } = source;
+  const filter = { ...standingFilter(visit), order: query.get("order") ?? "" };
+  if (!corpus) filter.topic ||= String(inUse(topics)[0].topic);
+  const note = () =>
+    remember(withQuery(path`#/models/${model.id}/workbench`, { ...filter, batch }));
+  const change = (part) => {
+    Object.assign(filter, part);
+    note();
+    for (const piece of [bar, pane, controls]) piece?.update?.();
+    if ("topic" in part) {
+      fill(tools, topicTools(bench));
+      if (tools.getBoundingClientRect().top < 0) bar.scrollIntoView();
+    }
+    rows?.restart();
+  };
+  /** @type {Bench} */
+  const bench = { ...visit, corpus, source, mayEdit: may("write") && !batch, filter, change };
+  note();
+  const bar = batch
+    ? h("h2", { dir: "auto" }, corpus && `Rows of ${nameOf(corpus)}`)
+    : workbenchBar(visit, "Rows");
+  const pane = topicPane(bench);
+  const tools = h("div.stack", topicTools(bench));
+  const rows = corpus ? rowList(bench, pane.update) : null;
+  // Drawn whole, so that the page keeps its height, and with that its place, through an edit.
+  const [controls] = corpus ? await Promise.all([filterControls(bench), rows.loaded]) : [];
+  const list = h(
+    "section.card.stack",
+    { "aria-label": "Rows" },
+    controls,
+    rows ?? empty(source.absence),
+  );
+  return [bar, untaggedNotice(visit), h("div.bench", pane, h("div.stack", tools, list))];
+}
+
+/** The address's filter, whose topic an edit or an undo may have taken away. */
+export function standingFilter(/** @type {import("../model/frame.js").ModelVisit} */ visit) {
+  const filter = filterOf(visit.query);
+  const topic = visit.topics[filter.topic];
+  return { ...filter, topic: isInUse(topic) ? filter.topic : String(topic?.merged_into ?? "") };
+}

@@ -1,0 +1,109 @@
+/** Selecting rows, on any number of pages and searches, and moving them to a topic. */
+
+import { getAll } from "../../core/api.js";
+import { fill, h } from "../../core/dom.js";
+import { count, number } from "../../core/format.js";
+import { keep, recall } from "../../core/kept.js";
+import { action, inlineForm } from "../../parts/actions.js";
+import { checkbox, select } from "../../parts/fields.js";
+import { topicOptions } from "../../parts/topics.js";
+import { askToFoundTopic } from "./dialogs.js";
+import { arrive, makeVersion } from "./editing.js";
+
+const MOST_ROWS = 10_000; // that one edit takes
+const NEW_TOPIC = "new";
+
+/**
+ * @param {import("./page.js").Bench} bench
+ * @param {string} route Of the rows.
+ * @param {() => object} asked The query of those that pass the filter.
+ */
+export function rowSelection(bench, route, asked) {
+  const draft = `selection ${bench.model.lineage_id}`;
+  const ids = new Set(recall(draft));
+  let boxes = [];
+  let nMatching = 0;
+  let last = 0; // the box that was touched last
+
+  const show = () => {
+    keep(draft, [...ids]);
+    for (const box of boxes) box.checked = ids.has(box.value);
+    const nHere = boxes.filter((box) => box.checked).length;
+    all.checked = nHere > 0 && nHere === boxes.length;
+    all.indeterminate = nHere > 0 && !all.checked;
+    everything.hidden = !all.checked || nMatching <= ids.size || nMatching > MOST_ROWS;
+    everything.firstChild.textContent = `Select all ${number(nMatching)}`;
+    const elsewhere = ids.size > nHere && `, ${number(ids.size - nHere)} not on this page`;
+    fill(tally, `${count(ids.size, "row")} selected`, elsewhere);
+    bar.hidden = !ids.size;
+    // Where the keyboard's focus goes once the rows have moved, and the bar with them.
+    bar.dataset.place = `row ${Math.max(
+      0,
+      boxes.findIndex((box) => box.checked),
+    )}`;
+  };
+  const set = (some, isSelected) => {
+    for (const id of some) ids[isSelected ? "add" : "delete"](id);
+    show();
+  };
+  const valuesOf = (some) => some.map((box) => box.value);
+  const boxesFor = (page) => {
+    const onclick = ({ target, shiftKey }) => {
+      const n = boxes.indexOf(target);
+      const range = shiftKey ? boxes.slice(Math.min(n, last), Math.max(n, last) + 1) : [target];
+      set(valuesOf(range), target.checked);
+      last = n;
+    };
+    const onkeydown = (event) => {
+      if (event.key !== "m" || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      if (!ids.size) event.target.click();
+      target.focus();
+    };
+    boxes = page.items.map(({ id }, n) =>
+      checkbox({ value: id, "data-place": `row ${n}`, onclick, onkeydown }),
+    );
+    nMatching = page.n_matching;
+    show();
+    return boxes;
+  };
+
+  const all = checkbox({ onchange: () => set(valuesOf(boxes), all.checked) });
+  all.ariaLabel = "Select the rows on this page";
+  const everything = action("", async () => {
+    const rows = await getAll(route, { ...asked(), max_chars: 1 }, bench.signal);
+    set(
+      rows.map(({ id }) => id),
+      true,
+    );
+    target.focus();
+  });
+  const options = [
+    ["", "Choose a topic"],
+    [NEW_TOPIC, "A new topic…"],
+    ...topicOptions(bench.topics),
+  ];
+  const target = Object.assign(select(options), { required: true, ariaLabel: "Move them to" });
+  const forgetAll = () => keep(draft, []);
+  const move = async () => {
+    const document_ids = [...ids];
+    if (target.value === NEW_TOPIC) return askToFoundTopic(bench, document_ids, forgetAll);
+    const edits = [{ op: "assign", topic: Number(target.value), document_ids }];
+    const version = await makeVersion(bench, edits);
+    forgetAll();
+    await arrive(bench, version, version.last_edit);
+  };
+  const onclick = () => {
+    set([...ids], false);
+    all.focus({ preventScroll: true });
+  };
+  const tally = h("strong", { role: "status" });
+  const clear = h("button", { type: "button", onclick }, "Clear");
+  const bar = h(
+    "div.selection.small",
+    { hidden: true, role: "group", "aria-label": "Selected rows" },
+    h("div.row", tally, everything, clear),
+    inlineForm("Move", move, target),
+  );
+  return { all, bar, boxesFor };
+}

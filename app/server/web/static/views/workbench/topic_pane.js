@@ -1,0 +1,68 @@
+/** The list of topics, each with the number of its rows that pass the filter. */
+
+import { fill, h } from "../../core/dom.js";
+import { number } from "../../core/format.js";
+import { conditionsOf } from "../../parts/row_filter.js";
+import { badge, colorOf, inUse } from "../../parts/topics.js";
+import { askToAddTopic } from "./dialogs.js";
+import { gainOf } from "./editing.js";
+import { moveByArrows } from "./keys.js";
+
+/**
+ * In the order of their numbers, which no edit changes. `update` takes a page of rows, if one is new.
+ * @param {import("./page.js").Bench} bench
+ * @returns {HTMLElement & {update: (page?: any) => void}}
+ */
+export function topicPane(bench) {
+  const { corpus, topics, filter, change } = bench;
+  const entry = (value, style, ...label) => {
+    const onclick = () => change({ topic: value });
+    const attributes = { type: "button", value, style, "data-place": `topic ${value}`, onclick };
+    return h("button.colored", attributes, label, " ", h("span.n"));
+  };
+  const topicEntry = (topic) => {
+    const gain = gainOf(bench, topic);
+    const signed = `${gain > 0 ? "+" : "−"}${number(Math.abs(gain))}`;
+    return entry(
+      String(topic.topic),
+      colorOf(topic.topic),
+      badge(topic.topic),
+      " ",
+      h("bdi.topic-name", topic.name, topic.hidden && [" ", h("span.tag", "Hidden")]),
+      gain !== 0 && [
+        " ",
+        h("span.gain", { title: "Rows gained or lost in the last step" }, signed),
+      ],
+    );
+  };
+  const buttons = [
+    ...(corpus ? [entry("", colorOf(0), h("span.topic-name", "All topics"))] : []),
+    ...inUse(topics).map(topicEntry),
+  ];
+  const update = (page) => {
+    const counts = new Map(page?.topic_counts.map(({ topic, count }) => [String(topic), count]));
+    counts.set(
+      "",
+      counts.values().reduce((sum, n) => sum + n, page?.n_without_topic),
+    );
+    for (const button of buttons) {
+      const isShown = button.value === filter.topic;
+      Object.assign(button, { ariaCurrent: isShown ? "true" : null, tabIndex: isShown ? 0 : -1 });
+      if (!page) continue;
+      fill(button.lastChild, number(counts.get(button.value) ?? 0));
+      button.classList.toggle("unmatched", !counts.get(button.value));
+    }
+    if (page) fill(heading, conditionsOf(filter).length ? "Matches" : "Rows");
+  };
+  const heading = h("span.muted");
+  const list = h("div.topic-buttons", { "data-scroll": true }, buttons);
+  moveByArrows(list, "button", (button) => button.click());
+  const onclick = () => askToAddTopic(bench);
+  const attributes = { type: "button", "data-place": "add topic", onclick };
+  const add = bench.mayEdit && corpus && h("button", attributes, "Add a topic");
+  const head = h("header.pair", h("h2", "Topics"), heading);
+  update();
+  return Object.assign(h("section.card.topic-pane", { "aria-label": "Topics" }, head, list, add), {
+    update,
+  });
+}

@@ -1,0 +1,90 @@
+/** The topic that is being worked on: its name, its words, and what can be done to it. */
+
+import { h } from "../../core/dom.js";
+import { count, number } from "../../core/format.js";
+import { forget, keeping } from "../../core/kept.js";
+import { action, inlineForm } from "../../parts/actions.js";
+import { factLine } from "../../parts/layout.js";
+import { badge, colorOf, sizeOf, topicAddress, topicTags } from "../../parts/topics.js";
+import { UNSURE_MEANS } from "../../parts/unsure.js";
+import { askToDissolve, askToMerge, askToRename, askToSplit } from "./dialogs.js";
+import { arrive, makeVersion } from "./editing.js";
+
+/** Nothing while all topics are shown. @param {import("./page.js").Bench} bench */
+export function topicTools(bench) {
+  const { model, corpus, source, topics, filter } = bench;
+  const topic = topics[filter.topic];
+  if (!topic) return null;
+  const tool = (label, open) =>
+    h("button", { type: "button", "data-place": label, onclick: () => open(bench, topic) }, label);
+  const tools = [
+    tool("Rename", askToRename),
+    tool("Merge", askToMerge),
+    corpus && tool("Split", askToSplit),
+    tool("Dissolve", askToDissolve),
+  ];
+  const facts = factLine(
+    !source.batch && sizeOf(topic),
+    !source.batch &&
+      topic.n_unsure > 0 &&
+      h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
+    h("a", { href: topicAddress(model.id, topic.topic) }, "More about it"),
+  );
+  const title = h("h2", { dir: "auto" }, topic.name);
+  return h(
+    "section.card.stack.colored.topic-tools",
+    { style: colorOf(topic.topic), "aria-label": "Topic" },
+    h(
+      "div.row.apart",
+      h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts),
+      bench.mayEdit && h("div.row.small", tools),
+    ),
+    bench.mayEdit ? wordEditor(bench, topic) : h("ul.chips", topic.words.map(wordChip)),
+  );
+}
+
+const wordChip = ({ word }) => h("li", { dir: "auto" }, word);
+
+function wordEditor(bench, { topic, words }) {
+  const picked = () =>
+    chips.filter((chip) => chip.ariaPressed === "true").map(({ value }) => value);
+  const onclick = ({ currentTarget: chip }) => {
+    chip.ariaPressed = String(chip.ariaPressed !== "true");
+    removal.hidden = !picked().length;
+  };
+  const attributes = { type: "button", dir: "auto", "aria-pressed": false, onclick };
+  const chips = words.map(({ word }, n) =>
+    h("button.chip", { ...attributes, value: word, "data-place": `word ${n}` }, word),
+  );
+  const remove = (from) => async () => {
+    const edits = picked().map((word) => ({ op: "remove_word", word, topic: from }));
+    const version = await makeVersion(bench, edits);
+    const news = edits.length > 1 ? `Removed ${count(edits.length, "word")}.` : version.last_edit;
+    await arrive(bench, version, news);
+  };
+  const removal = h(
+    "div.row.small",
+    { hidden: true, "data-place": "word 0" },
+    action("Remove from this topic", remove(topic)),
+    action("Remove from every topic", remove(undefined)),
+  );
+  const label = "Its words. Pick any to remove.";
+  const list = h("div.row.words", { role: "group", "aria-label": label, title: label }, chips);
+  return [h("div.word-editor", list, wordAdder(bench, topic)), removal];
+}
+
+function wordAdder(bench, topic) {
+  const draft = `word ${bench.model.lineage_id} ${topic}`;
+  const label = "A word to add";
+  const attributes = { required: true, maxlength: 200, dir: "auto", "data-place": "new word" };
+  const input = h("input", { ...attributes, placeholder: label, "aria-label": label });
+  const add = async () => {
+    const version = await makeVersion(bench, [{ op: "add_word", word: input.value.trim(), topic }]);
+    forget(draft);
+    await arrive(bench, version, version.last_edit);
+  };
+  const form = inlineForm("Add", add, keeping(draft, "word", input));
+  form.classList.add("small");
+  form.querySelector("button").className = "";
+  return form;
+}
