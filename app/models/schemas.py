@@ -144,6 +144,9 @@ class ModelReply(ModelSummary):
     label_column: str | None = None
     seed_words: list[SeedTopic]
     base_model_id: str | None
+    n_emptied_topics: int = Field(
+        0, description="Those of `n_topics` that were merged or dissolved."
+    )
     parent_model_id: str | None = Field(description="The version that was edited to make this one.")
     lineage_id: str = Field(description="The id of the first version, which all of them share.")
     superseded: bool = Field(description="False for one version of a lineage: the current one.")

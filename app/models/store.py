@@ -147,7 +147,8 @@ def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]
     write_blob(write, model_id, BLOB, BytesIO(data))
     return {
         "settings": trained.facts.settings.model_dump(mode="json"),
-        "summary": trained.facts.summary.model_dump(mode="json"),
+        "summary": trained.facts.summary.model_dump(mode="json")
+        | {"n_emptied_topics": int(trained.parameters.emptied.sum())},
         "topic_labels": [label.model_dump() for label in labels],
         "format_version": file.FORMAT_VERSION,
         "stored_bytes": len(data),
