@@ -228,6 +228,8 @@ class Topic(_Reply):
     mean_probability: float
     coherence: float | None
     similarity_to_base: float | None
+    new_share: float | None = None
+    drifted: bool = False
     words: list[TopicWord]
 
 

@@ -27,7 +27,7 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
             "" if topic.n_documents is None else f"{topic.n_documents:,}",
             f"{topic.document_share:.1%}",
             *(["new" if similarity is None else f"{similarity:.2f}"] if has_base else []),
-            theme + topic.name + (" (hidden)" if topic.hidden else ""),
+            theme + topic.name + " (hidden)" * topic.hidden + " (drifted)" * topic.drifted,
         ]
         words = ", ".join(word.word for word in topic.words)
         first, *others = (topic.quotes or [""]) if quotes else [words]

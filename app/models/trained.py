@@ -15,6 +15,8 @@ from slda_engine.service import Parameters
 
 Share = Annotated[float, Field(ge=0, le=1.000001)]
 
+_DRIFTED_SHARE, _DRIFTED_SIMILARITY = 0.2, 0.9
+
 
 class TopicFacts(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
@@ -26,6 +28,14 @@ class TopicFacts(BaseModel):
     mean_probability: Share
     coherence: float | None
     similarity_to_base: Share | None
+    new_share: Share | None = None
+
+    @property
+    def drifted(self) -> bool:
+        """Its words say little, since a retraining blends them with the base's."""
+        if self.new_share is not None:
+            return self.new_share >= _DRIFTED_SHARE
+        return self.similarity_to_base is not None and self.similarity_to_base < _DRIFTED_SIMILARITY
 
 
 class Facts(BaseModel):

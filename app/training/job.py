@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
+from app.findings.subjects.drift import with_drift
 from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
@@ -117,6 +118,8 @@ def run(attempt: Attempt) -> None:
         fit=calibration,
     )
     trained = Trained(parameters, dataset.pipeline, word_counts, facts, edits)
+    if base:
+        trained = with_drift(context, trained, model.corpus_id, tagged.assignments, base.id)
     trained.validate()
     save_assignments(attempt.write, model.id, tagged.assignments)
     overview = Overview.of(context.db, model.corpus_id, trained, tagged.assignments)

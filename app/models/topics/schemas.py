@@ -52,6 +52,13 @@ class Topic(Reply):
     similarity_to_base: float | None = Field(
         description="From 0 to 1: how like its namesake in the base model it is. Null if new."
     )
+    new_share: float | None = Field(
+        description="Of a retrained topic's distinct texts, those unlike any that it had in the "
+        "base model. Null if the base's documents were not here, or were too few."
+    )
+    drifted: bool = Field(
+        description="`new_share` is 0.2 or more; without it, `similarity_to_base` is under 0.9."
+    )
     words: list[TopicWord]
 
 

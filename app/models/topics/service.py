@@ -89,6 +89,7 @@ def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) ->
         dissolved=parts is not None and owner == topic and not parts.sizes[topic],
         n_words=len(ranked.ids),
         quotes=[],
+        drifted=model.trained.facts.topics[topic].drifted,
         words=[
             TopicWord(word=words[word], probability=p, log_probability=math.log(p), lift=lift)
             for word, p, lift in zip(*shown, strict=True)
