@@ -13,7 +13,7 @@ from tests.support.databases import empty_database
 from tests.support.memory import MB, traced
 from tests.support.tickets import TICKETS
 
-MOST = 8_000
+MOST = 12_000
 JSON = {"Content-Type": "application/json"}
 HOLE = "<hole>"
 
