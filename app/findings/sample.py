@@ -66,17 +66,21 @@ class Sample:
         mixes = Mixes.of(self.source).added_up(means, series.members)
         return Rows(mixes.dense, len(series.keys), self.weights)
 
+    def totals(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
+        """Each group's weight. `groups` is by tagged row."""
+        return np.asarray(np.bincount(self.of_units(groups), self.weights, n_groups), np.float64)
+
     def effective_sizes(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
-        """Kish's: how many units of equal weight would tell as much. `groups` is by tagged row."""
-        of_units = self.of_units(groups)
-        totals, squares = (np.bincount(of_units, self.weights**n, n_groups) for n in (1, 2))
+        """Kish's: how many units of equal weight would tell as much."""
+        totals = self.totals(groups, n_groups)
+        squares = np.bincount(self.of_units(groups), self.weights**2, n_groups)
         return np.asarray(totals**2 / np.where(squares > 0, squares, 1)).round(6)
 
 
 def grouped(source: Source, query: BaseModel, most: int, **changes: object) -> Groups:
     """The rows that `query` asks for, grouped as trends would with these `changes` to it."""
     fields = {name: value for name, value in query if name in TrendQuery.model_fields}
-    return group_rows(source, TrendQuery.model_construct(**fields | changes), most)
+    return group_rows(source, TrendQuery().model_copy(update=fields | changes), most)
 
 
 def top_series(source: Source, series: Series) -> NDArray[np.int64]:

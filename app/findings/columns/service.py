@@ -8,6 +8,7 @@ from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
 from app.findings.columns.schemas import SuitableColumns
 from app.findings.values.categories import plain_form
+from app.findings.values.numbers import SHORT_SCALE
 from app.findings.values.quantities import numbers_in
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
@@ -27,7 +28,7 @@ _SCORE = re.compile(
     r"|\b(nps|csat|ces|stars?|sterne|notes?|nota)\b"
 )
 _MEASURE = re.compile(
-    r"\b(hours?|hrs|minutes|mins|days|time|stunden|horas|heures)\b|duration|dauer"
+    r"\b(hours?|hrs|minut\w+|mins|days|time|stunden|horas|heures)\b|duration|dauer"
 )
 _WEIGHT = re.compile(r"weight|\bwg?t\b|gewicht|poids|\bpeso|pond[eé]ra")
 _CODE = re.compile(r"\b(id|no|nr|code|zip|postcode|phone|year|month|week|quarter|wave|version)\b")
@@ -44,7 +45,7 @@ def suitable_columns(source: Source) -> SuitableColumns:
         n_filled = sum(n for cell, n in cells.items() if numbers.faults.get(cell) != "blank")
         is_numeric = sum(map(cells.__getitem__, numbers.values)) >= _NUMBERS_SHARE * n_filled > 0
         if is_numeric and len(values) > 1 and not _CODE.search(words):
-            is_scale = len(values) > 3 and values <= set(range(11))
+            is_scale = len(values) > 3 and values <= SHORT_SCALE
             likely = [_SCORE.search(words), _MEASURE.search(words), is_scale, True]
             scores[name] = next(rank for rank, holds in enumerate(likely) if holds)
             weights += [name] if min(values) >= 0 else []
@@ -55,7 +56,7 @@ def suitable_columns(source: Source) -> SuitableColumns:
                 compare[name] = is_numeric
     score = [name for name in sorted(scores, key=scores.__getitem__) if not is_weight(name)]
     score = [name for name in score if scores[name] < 3][:_REPORT_SCORES]
-    taught = getattr(source.model.trained.facts.settings, "label_column", None)
+    taught = source.model.trained.facts.settings.label_column  # it differs by design
     chosen = [
         name for name in sorted(compare, key=compare.__getitem__) if name not in (*score, taught)
     ]

@@ -104,7 +104,7 @@ class _Table:
         means = contrasts(outcomes, Design(numbers), np.eye(len(self._sizes)))
         self._means = only(means, np.outer(self._is_large, is_tested))._replace(value=means.value)
 
-        wanted, self._is_compared = self._contrasts(query, numbers)
+        wanted, self._is_compared = self._contrasts(query)
         design = Design(numbers, [sample.of_units(held.values) for held in controls])
         differences = contrasts(outcomes, design, wanted)
         self._differences = only(differences, np.outer(self._is_compared, is_tested))
@@ -117,13 +117,11 @@ class _Table:
                 "constant. Leave out the control that repeats the groups.",
             )
 
-    def _contrasts(
-        self, query: CompareQuery, numbers: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def _contrasts(self, query: CompareQuery) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Groups x groups, and the groups for which both sides are large enough."""
         own, is_large = np.eye(len(self._sizes)), self._is_large
         if query.against == "rest":
-            wanted = against_rest(np.bincount(numbers, self._sample.weights, len(own)))
+            wanted = against_rest(self._sample.totals(self._groups.numbers, len(own)))
             return wanted, is_large & (self._effective.sum() - self._effective >= MIN_DOCUMENTS)
         others = np.arange(len(own))
         if query.against == "previous":

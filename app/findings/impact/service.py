@@ -102,7 +102,7 @@ def _by_top_topic(
     """The mean score of each topic's rows, and how the overall mean would move without them."""
     outcome = Rows.of(sample.of_units(scores)[:, None], sample.weights)
     design = Design(sample.of_units(tops))
-    totals = np.bincount(design.groups, sample.weights, n_series)
+    totals = sample.totals(tops, n_series)
     shares = np.where(totals < totals.sum(), totals / totals.sum(), 0)
     wanted = np.vstack([np.eye(n_series), -shares[:, None] * against_rest(totals)])
     both = np.array(contrasts(outcome, design, wanted))[:, :, 0]

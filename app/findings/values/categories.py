@@ -58,11 +58,12 @@ def load_cells(source: Source, name: str, field: str) -> Cells:
 
 
 def plain_form(value: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    form = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    return form.removesuffix(".") or form
 
 
 def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Column, list[str]]:
-    """Values that differ only in case or spaces are one, under the commonest spelling."""
+    """Values that differ only in case, spaces or a final dot are one, under the commonest spelling."""
     counts, names = cells.counts(rows), {"": ""}
     for cell, _ in Counter(counts).most_common():
         names.setdefault(plain_form(cell), cell)
@@ -77,7 +78,7 @@ def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Co
     codes = np.array([code_of.get(plain_form(cell), 0) for cell in cells.column.values])
     joined = {cell: n for cell, n in counts.items() if names[plain_form(cell)] != cell}
     warning = (
-        f"Values of {quoted(cells.name)} that differ only in case or spaces count as one. "
+        f"Values of {quoted(cells.name)} that differ only in case, spaces or a dot count as one. "
         f"Rows with a rarer spelling: {sum(joined.values()):,}{examples(joined)}."
     )
     return Column(list(names.values()), codes[cells.column.codes]), [warning] if joined else []

@@ -3,7 +3,6 @@
 A cell is read with its column, which shows what the decimal mark and the unit are.
 """
 
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -21,7 +20,7 @@ _CELL = re.compile(
     rf"'?(?P<sign>[+-]?) ?(?P<currency>[$€£¥₹]?) ?(?P<later_sign>-?)(?P<digits>{_DIGITS})\.?"
     r"(?: ?(?:/|out of|of|von|sur|de|su|van) ?(?P<scale>\d+)(?:[.,]0)?)?"
     r" ?(?P<unit>(?:[^\W\d]|[%$€£¥₹★+])(?:[^\W\d]|[ .,'’])*)?"
-    r"(?: ?[-:=(),] ?[^\W\d]\D*)?"
+    r"(?: ?[-:=(),] ?[^\d .,+-]\D*)?"
 )
 _LABEL_FIRST = re.compile(r"\D+?(?:\((?P<inside>[^()]+)\)| [-=] (?P<after>\d+))")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
@@ -32,7 +31,8 @@ _GROUPED = {
     for mark, group, point in (("point", "[, '’]", r"\."), ("comma", "[. '’]", ","))
 }
 _MULTIPLES = ("k", "mn", "bn", "thousand", "million")
-# What surveys store for "don't know" or "refused", beside a scale of at most 0 to 10.
+SHORT_SCALE = frozenset(range(11))
+# What surveys store for "don't know" or "refused", beside such a scale.
 _NO_ANSWER_CODES = (-999, -99, -98, -9, 77, 88, 97, 98, 99, 998, 999, 9999)
 _LARGEST = 1e30  # the statistics take fourth powers
 
@@ -72,7 +72,7 @@ def read_numbers(
         elif found.scale in ("", scale) and _is_in(found.word, unit):
             values[cell] = readings.pop()
     answers = set(values.values()).difference(_NO_ANSWER_CODES)
-    if len(answers) > 2 and answers.issubset(range(11)):
+    if len(answers) > 2 and answers <= SHORT_SCALE:
         values = {cell: value for cell, value in values.items() if value in answers}
     faults = {cell: _fault(cell, parsed) for cell in cells if cell not in values}
     return Numbers(values, faults, unit or (f"out of {scale}" if scale else None), undecided)
@@ -106,19 +106,22 @@ def _parse(cell: str) -> _Parsed | None:
             whole, _, part = digits.partition("." if mark == "point" else ",")
             whole = "".join(filter(str.isdigit, whole))
             by_mark[mark] = sign * float(f"{whole}.{part}e{exponent or 0}")
-    if not by_mark or not all(math.fabs(number) < _LARGEST for number in by_mark.values()):
+    if not by_mark or not all(abs(number) < _LARGEST for number in by_mark.values()):
         return None
     word = (match["unit"] or match["currency"]).strip(" .,")
     return _Parsed(by_mark, match["scale"] or "", word)
 
 
 def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int]) -> str:
-    """A label goes with one number, and a unit with several."""
+    """A unit goes with several numbers. A label goes with one, or with a band of a short scale."""
     numbers = defaultdict(set)
     for found in parsed.values():
         numbers[found.word].add(min(found.by_mark.values()))
-    words = {cell: found.word for cell, found in parsed.items() if len(numbers[found.word]) > 1}
-    return _commonest(words, cells)
+    spread = {word: its for word, its in numbers.items() if word and len(its) > 1}
+    in_order = [n for band in sorted(map(sorted, spread.values())) for n in band]
+    if len(spread) > 1 and in_order == sorted(SHORT_SCALE.intersection(in_order)):
+        return ""
+    return _commonest({cell: f.word for cell, f in parsed.items() if f.word in spread}, cells)
 
 
 def _commonest(by_cell: Mapping[str, str], cells: Mapping[str, int]) -> str:

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from slda_engine.main_topics.counting import suggest_n_topics
+
+
+@pytest.mark.parametrize("n_topics", [3, 7, 16])
+def test_the_number_of_planted_topics_is_suggested(n_topics):
+    random = np.random.default_rng(0)
+    topics = random.dirichlet(np.full(500, 0.03), n_topics)
+    counts = random.multinomial(12, topics[np.arange(600) % n_topics])
+    assert suggest_n_topics(csr_array(counts.astype(np.float32)), None, None) == n_topics
+
+
+def test_a_handful_of_documents_get_no_more_topics_than_they_are():
+    counts = csr_array(np.eye(5, dtype=np.float32))
+    assert [suggest_n_topics(counts[:n], None, None) for n in (1, 5)] == [1, 2]
