@@ -63,7 +63,7 @@ def plain_form(value: str) -> str:
 
 
 def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Column, list[str]]:
-    """Values that differ only in case, spaces or a final dot are one, under the commonest spelling."""
+    """Values that differ only in case, spaces or a final dot are one: the commonest."""
     counts, names = cells.counts(rows), {"": ""}
     for cell, _ in Counter(counts).most_common():
         names.setdefault(plain_form(cell), cell)
