@@ -13,6 +13,7 @@ from app.cli import (
     inference,
     models,
     operations,
+    report,
     rows,
     subjects,
     train,
@@ -25,6 +26,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.command()(report.report)
 cli.add_typer(operations.commands)
 cli.command()(backup.backup)
 for command in (

@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option
 from app.cli import options
 from app.cli.display import print_agreement, print_topics
 from app.cli.options import TRAINING, given
-from app.cli.terminal import account_for_files, connect, err, one_line, print_json, warn
+from app.cli.terminal import connect, err, one_line, print_json, tell_reading, warn
 from app.cli.uploading import follow, send_files
 from slda_client import Client, SldaError
 from slda_client.replies import Corpus
@@ -114,13 +114,7 @@ def train(
 
 def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpus:
     corpus = client.corpora.get(send_files(client, paths, reading).id)
-    read_as = corpus.read_as or {}
-    columns = ", ".join(read_as.get("text_columns", []))
-    formats = ", ".join(dict.fromkeys(file["format"] for file in read_as.get("files", [])))
-    how = f"as {formats}" + (f", with the text in: {columns}" if columns else "")
-    err.print(one_line(f"Read {corpus.n_documents:,} documents {how}."))
-    account_for_files(read_as)
-    warn(corpus.warnings)
+    tell_reading(corpus.n_documents, corpus.read_as or {}, corpus.warnings)
     return corpus
 
 

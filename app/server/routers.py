@@ -3,6 +3,7 @@
 from app.corpora.routes import router as corpora
 from app.erasure.routes import router as erasure
 from app.findings.bundle.routes import router as bundle
+from app.findings.report.routes import router as reports
 from app.findings.routes import router as findings
 from app.findings.subjects.routes import router as subjects
 from app.inference.routes import router as inference
@@ -30,6 +31,7 @@ ROUTERS = [
     exploring,
     exports,
     findings,
+    reports,
     bundle,
     batches,
     subjects,

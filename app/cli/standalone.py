@@ -1,0 +1,142 @@
+"""From files to a report within this process, on a database that is thrown away."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy.exc import DBAPIError
+
+from app.cli.files import as_files
+from app.cli.terminal import err, progress_bar, tell_reading, warn
+from app.core.context import Context
+from app.core.storage.faults import storage_problem
+from app.corpora.receiving import Manifest, Part, Upload
+from app.corpora.schemas import UploadFields
+from app.corpora.service import find_ready_corpus, store_upload
+from app.corpora.tables import Corpus
+from app.findings.report.checks import check_columns
+from app.findings.report.content import gather
+from app.findings.report.headlines import headlines
+from app.findings.report.schemas import ModelReportQuery
+from app.findings.report.service import report_file
+from app.findings.report.wording import as_text, counted
+from app.findings.subjects.service import new_subjects
+from app.http.idempotency import NO_KEY
+from app.http.problems import validation_problem
+from app.jobs import queue
+from app.jobs.attempt import Attempt, Report
+from app.models.schemas import ModelRequest, TrainingOptions
+from app.models.service import create_model
+from app.server.schema import migrate
+from app.server.startup import load_settings
+from app.tagging.assignments.source import Source, model_source
+from app.training import job
+from app.training.topic_count import choose_n_topics
+
+# It waits until its input closes, which the system sees to however this process ends.
+_JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+
+
+def make_report(
+    paths: Sequence[Path],
+    destination: Path,
+    reading: dict[str, Any],
+    training: dict[str, Any],
+    asked: dict[str, Any],
+) -> list[str]:
+    """Writes the report, and returns its findings."""
+    n_topics, vocabulary = training.pop("n_topics", None), reading.pop("vocabulary", None)
+    try:
+        fields, query = UploadFields(**reading), ModelReportQuery(**asked)
+        options = TrainingOptions(**training)
+    except ValidationError as error:
+        raise validation_problem(error.errors()) from None
+    with _own_context() as context:
+        with _showing("reading"):
+            corpus = _read(context, paths, fields, vocabulary)
+        check_columns(corpus, query)
+        if n_topics is None:
+            with _showing("sampling") as show:
+                n_topics = choose_n_topics(context, corpus, options, partial(show, "sampling"))
+        err.print(f"Finding {counted(n_topics, 'topic')}.")
+        source = _train(context, ModelRequest(corpus_id=corpus.id, n_topics=n_topics, **training))
+        warn(source.model.trained.facts.summary.warnings)
+        with _showing("writing"):
+            report = gather(source, query, new_subjects(source, query.first, compute_here=True))
+            chunks = report_file(report, query.format)
+            with destination.open("wb") as file:
+                file.writelines(chunks)
+        warn(report.notes)
+        return [as_text(text) for _, text in headlines(report)]
+
+
+@contextmanager
+def _own_context() -> Iterator[Context]:
+    """Every temporary file goes into one folder, which outlives no crash and no kill."""
+    folder, usual = tempfile.mkdtemp(prefix="slda-report-"), tempfile.tempdir
+    janitor = [sys.executable, "-I", "-S", "-c", _JANITOR, folder]
+    with subprocess.Popen(janitor, stdin=subprocess.PIPE, start_new_session=True):
+        tempfile.tempdir = folder
+        # Whatever service this shell is set up for, the texts stay out of it.
+        own = {"data_dir": Path(folder), "database_url": None, "dask_scheduler": None}
+        context = Context(
+            load_settings(log_level="error", log_format="text").model_copy(update=own)
+        )
+        try:
+            migrate(context.db)
+            yield context
+        except DBAPIError as error:
+            raise storage_problem(error) or error from None
+        finally:
+            context.db.close()
+            tempfile.tempdir = usual
+
+
+def _read(
+    context: Context, paths: Sequence[Path], fields: UploadFields, vocabulary: Path | None
+) -> Corpus:
+    with as_files(paths) as files, tempfile.TemporaryFile() as spool:
+
+        def spooled(path: Path) -> Part:
+            start = spool.tell()
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, spool)
+            spool.flush()
+            return Part(path.name, start, spool.tell() - start)
+
+        manifest = Manifest(fields=fields, is_json=False, files=list(map(spooled, files)))
+        manifest.vocabulary = spooled(vocabulary) if vocabulary else None
+        stored = store_upload(context, Upload(manifest, spool), None, NO_KEY)
+    corpus = find_ready_corpus(context, stored.id)
+    tell_reading(corpus.n_documents, corpus.read_as or {}, corpus.warnings)
+    return corpus
+
+
+def _train(context: Context, request: ModelRequest) -> Source:
+    model = create_model(context, request)
+    claimed = queue.claim(context.db, context.settings)
+    assert claimed is not None
+    with _showing("starting") as show:
+
+        class Shown(Attempt):
+            def stage(self, name: str, start: float, end: float) -> Report:
+                show(name, start)
+                return lambda fraction: show(name, start + (end - start) * fraction)
+
+        job.run(Shown(context, claimed))
+    return model_source(context, model.id)
+
+
+@contextmanager
+def _showing(name: str) -> Iterator[Callable[[str, float], None]]:
+    """A bar. It only pulses until it is told a stage and its progress."""
+    with progress_bar() as bar:
+        task = bar.add_task(name, total=None)
+        yield lambda stage, done: bar.update(task, total=1, completed=done, description=stage)

@@ -1,0 +1,1 @@
+"""A report to send: `content` gathers it, `headlines` words it, and the folders lay it out."""

@@ -1,0 +1,1 @@
+"""The report as sheets with native charts."""
