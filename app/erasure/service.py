@@ -24,8 +24,9 @@ from app.tagging.exports.scratch import sweep_scratch
 _ROWS_PER_STEP = 1_000
 _STILL_HELD = (
     "Models that learned from the erased rows can still hold their words, phrases, names and "
-    "boilerplate: in the vocabulary, in topics' names and labels, and in what edits taught them. "
-    "Retrain each, move its aliases, then delete it with all of its versions and any exported file."
+    "boilerplate, in the vocabulary, in topics' names and in what edits taught them. A retraining "
+    "drops these, but keeps labels and what people typed. Retrain each model, move its aliases, "
+    "then delete it with all of its versions and any exported file."
 )
 _STILL_LOGGED = (
     "A long read, such as a backup, kept the database's log from being emptied, so the live files "

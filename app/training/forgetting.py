@@ -1,0 +1,89 @@
+"""The base of a retraining, without what it learned from rows that have been erased.
+
+Those rows are gone, so nothing tells which words were theirs. It keeps only what the corpus has.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from app.core.context import Context
+from app.core.documents import digest
+from app.core.errors import Problem
+from app.corpora.rows import read_batches
+from app.models.edits.record import Edits
+from app.models.edits.schemas import Step
+from app.models.erased import holds_erased_rows
+from app.models.store import Served, serve
+from app.text.forgetting import Survivors
+from slda_engine.service import Parameters
+
+_REMOVED = "An edit whose words were removed when documents were erased."
+
+
+class Base(NamedTuple):
+    model: Served | None
+    lost_names: frozenset[str] = frozenset()  # of topics: they have a word that is gone
+
+
+def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) -> Base:
+    if base_id is None:
+        return Base(None)
+    base = serve(context, base_id)
+    with context.db.read() as session:
+        if not holds_erased_rows(session, base.id):
+            return Base(base)
+    trained = base.trained
+    survivors, is_here = Survivors(trained.pipeline), np.zeros(len(trained.edits.digests), np.bool_)
+    for documents in read_batches(context.db, *corpus):
+        survivors.read(contents := [document.content for document in documents.values()])
+        is_here |= np.isin(trained.edits.digests, np.array([*map(digest, contents)], np.uint64))
+    if not (kept := survivors.words()).any():
+        detail = "Rows were erased, and none of the base model's words is left. Train a new model."
+        raise Problem("unusable_corpus", detail, field="base_model_id")
+    trained = replace(
+        trained,
+        parameters=_narrowed(trained.parameters, kept),
+        pipeline=survivors.pipeline(),
+        word_counts=trained.word_counts[kept],
+        edits=_without_lost_words(trained.edits.only(is_here), survivors),
+    )
+    analyzer = base.analyzer.of(trained, context.settings.backend, base.analyzer.get_encoder)
+    names = np.array([label.name for label in base.labels], object)
+    is_lost = ~survivors.are_spelled([*names]) | survivors.mention_lost_words([*names])
+    return Base(replace(base, trained=trained, analyzer=analyzer), frozenset(names[is_lost]))
+
+
+def _narrowed(parameters: Parameters, kept: NDArray[np.bool_]) -> Parameters:
+    background = parameters.background[kept]
+    narrow = replace(
+        parameters, beta=_topics(parameters.beta, kept), background=background / background.sum()
+    )
+    if (parts := parameters.corrections) is None:
+        return narrow
+    rules = parts.word_rules[kept[parts.word_rules[:, 1]]]
+    rules[:, 1] = (np.cumsum(kept) - 1)[rules[:, 1]]
+    weights = parts.word_weights[:, kept]
+    return narrow.corrected(
+        replace(parts, beta=_topics(parts.beta, kept), word_weights=weights, word_rules=rules)
+    )
+
+
+def _topics(beta: csr_array, kept: NDArray[np.bool_]) -> csr_array:
+    narrow = beta[:, kept]
+    narrow.eliminate_zeros()
+    narrow.data /= np.repeat(narrow.sum(axis=1), np.diff(narrow.indptr))
+    return narrow
+
+
+def _without_lost_words(edits: Edits, survivors: Survivors) -> Edits:
+    def told(step: Step) -> str:
+        return "\n".join([step.description, step.word or "", step.name or "", *(step.words or ())])
+
+    blank = {"description": _REMOVED, "word": None, "words": None, "name": None}
+    are_lost = survivors.mention_lost_words([*map(told, edits.history)])
+    steps = zip(edits.history, are_lost, strict=True)
+    return replace(edits, history=[s.model_copy(update=blank) if lost else s for s, lost in steps])
