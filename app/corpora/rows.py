@@ -1,20 +1,19 @@
 """Documents to rows and back, and reading a corpus as it stood at one version."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, LargeBinary, Row, Select, and_, cast, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.core.documents import Document, SheetText, SheetValue
 from app.core.errors import Problem, quoted
 from app.core.storage.database import Database
 from app.corpora.tables import ERASED, Corpus, DocumentRow
 
-# Rows are read in batches of about this much text, whatever the length of a document.
-_BATCH_CHARS = 2_000_000
+# Rows are read in batches of about this size, whatever the size of a row.
+_BATCH_BYTES = 2_000_000
 _BATCH_ROWS = 2_000
-_FIRST_ROWS = 8
 _MAX_PARAMETERS = 10_000
 # After a workbook's cells, under a key of NULs that no cell has, a letter for each.
 _LETTERS: dict[type, str] = {SheetText: "t", SheetValue: "v"}
@@ -88,15 +87,15 @@ def erased_serials(db: Database, corpus_id: str) -> list[int]:
 
 def read_batches(db: Database, corpus_id: str, version: int) -> Iterator[dict[int, Document]]:
     """The documents of one version in corpus order, by serial, holding no connection between."""
-    query = _rows().where(in_version(corpus_id, version)).order_by(DocumentRow.position)
-    after, size = -1, _FIRST_ROWS
-    while True:
-        with db.read() as session:
-            rows = session.execute(query.where(DocumentRow.position > after).limit(size)).all()
-        if not rows:
-            return
-        yield {row.serial: to_document(row) for row in rows}
-        after, size = rows[-1].position, _next_size(len(rows), rows)
+    position, after = DocumentRow.position, -1
+    query = _rows().where(in_version(corpus_id, version)).order_by(position)
+    while sizes := read_sizes(db, query.where(position > after).limit(_BATCH_ROWS), position):
+        for step in steps(sizes):
+            with db.read() as session:
+                rows = session.execute(query.where(position.between(step[0], step[-1]))).all()
+            if rows:
+                yield {row.serial: to_document(row) for row in rows}
+        after = max(sizes)
 
 
 def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[int, Document]:
@@ -117,34 +116,58 @@ def read_in_steps(
 
     `in_order` keeps the order of `serials`, and needs the column `serial`.
     """
-    start, size = 0, _FIRST_ROWS
-    while some := serials[start : start + size]:
-        with db.read() as session:
-            rows = session.execute(query.where(DocumentRow.serial.in_(some))).all()
-        places = {serial: place for place, serial in enumerate(some)}
-        yield from sorted(rows, key=lambda row: places[row.serial]) if in_order else rows
-        start, size = start + size, _next_size(size, rows)
+    serial = DocumentRow.serial
+    for start in range(0, len(serials), _BATCH_ROWS):
+        some = serials[start : start + _BATCH_ROWS]
+        sizes = read_sizes(db, query.where(serial.in_(some)), serial)
+        for step in steps({each: sizes[each] for each in some if each in sizes}):
+            with db.read() as session:
+                rows = session.execute(query.where(serial.in_(step))).all()
+            places = {each: place for place, each in enumerate(step)}
+            yield from sorted(rows, key=lambda row: places[row.serial]) if in_order else rows
+
+
+def read_sizes(
+    db: Database, query: Select[*tuple[Any, ...]], key: InstrumentedAttribute[int]
+) -> dict[int, int]:
+    """The bytes of each of its rows. Those before it tell nothing of a row's size."""
+    with db.read() as session:
+        sized = query.with_only_columns(key, _size(session))
+        return dict(session.connection().execute(sized).all())
+
+
+def steps(sizes: dict[int, int]) -> Iterator[list[int]]:
+    """The keys in their order, as many at a time as make one batch."""
+    step, n_bytes = list[int](), 0
+    for key, size in sizes.items():
+        step.append(key)
+        if (n_bytes := n_bytes + size) >= _BATCH_BYTES:
+            yield step
+            step, n_bytes = [], 0
+    if step:
+        yield step
 
 
 def one_step(session: Session, which: ColumnElement[bool]) -> list[int]:
     """The serials of the last of these rows: as many as one short transaction should delete."""
-    row, serials, n_chars = DocumentRow, list[int](), 0
-    # SQLite reads only as far as we go. Postgres reads all, but knows their sizes in bytes.
-    length_of = func.length if session.get_bind().dialect.name == "sqlite" else func.octet_length
-    size = length_of(row.text) + length_of(row.cells) + length_of(row.meta)
-    query = select(row.serial, size).where(which).order_by(row.serial.desc())
-    with session.connection().execute(query) as rows:
-        for serial, length in rows:
-            serials.append(serial)
-            if (n_chars := n_chars + length) >= _BATCH_CHARS:
+    serial, serials, n_bytes = DocumentRow.serial, list[int](), 0
+    query = select(serial, _size(session)).where(which).order_by(serial.desc())
+    with session.connection().execute(query) as rows:  # SQLite reads only as far as we go
+        for each, size in rows:
+            serials.append(each)
+            if (n_bytes := n_bytes + size) >= _BATCH_BYTES:
                 break
     return serials
 
 
-def _next_size(size: int, rows: Sequence[Iterable[Any]]) -> int:
+def _size(session: Session) -> ColumnElement[int]:
     """Every cell counts: a row may be large beside its text, or very wide."""
-    n_chars = sum(len(str(value)) for row in rows for value in row)
-    return max(1, min(_BATCH_ROWS, 4 * size, size * _BATCH_CHARS // (n_chars + 1)))
+    row, is_sqlite = DocumentRow, session.get_bind().dialect.name == "sqlite"
+    text, cells, meta, tokens = (
+        func.length(cast(part, LargeBinary)) if is_sqlite else func.octet_length(part)
+        for part in (row.text, row.cells, row.meta, row.tokens)
+    )
+    return text + cells + meta + func.coalesce(tokens, 0)
 
 
 def _rows() -> Select[Any]:

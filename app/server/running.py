@@ -14,6 +14,7 @@ from app.server.api import listen, run_api
 from app.server.gateway.hosts import is_private
 from app.server.startup import describe_database, make_temporary_folder, open_database
 from app.server.worker.loop import Worker
+from app.tagging.exports.scratch import sweep_scratch
 
 log = structlog.get_logger()
 
@@ -24,6 +25,7 @@ def serve(settings: Settings, *, with_worker: bool, with_demo: bool) -> None:
     # uvicorn has handlers of its own while it serves, and calls this one once it has drained.
     _on_stop_signals(sys.exit)
     make_temporary_folder()
+    sweep_scratch()  # a worker does so too, but may be on another machine
     with listen(settings) as listener, open_database(settings) as context:
         if with_demo:
             from app.server.demo import add_demo

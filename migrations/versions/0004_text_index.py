@@ -11,7 +11,7 @@ revision = "0004"
 down_revision = "0003"
 
 _STEP_CHARS = 2_000_000
-_STEP_ROWS = 1_000
+_ROWS_PER_FETCH = 20
 _ROWS = sa.table(
     "documents",
     sa.column("corpus_id"),
@@ -48,9 +48,11 @@ def upgrade() -> None:
 
 def _index_corpus(connection: sa.Connection, corpus_id: str) -> None:
     query = sa.select(_ROWS).where(_ROWS.c.corpus_id == corpus_id).order_by(_ROWS.c.serial)
-    last, size = -1, 8
-    while rows := connection.execute(query.where(_ROWS.c.serial > last).limit(size)).all():
-        terms = {row.serial: terms_of(row.tokens or row.text) for row in rows}
-        text_index(connection, corpus_id).add(terms)
-        n_chars = sum(map(len, terms.values())) + 1
-        last, size = max(terms), max(1, min(_STEP_ROWS, 4 * size, size * _STEP_CHARS // n_chars))
+    index, terms, n_chars = text_index(connection, corpus_id), dict[int, str](), 0
+    for row in connection.execute(query.execution_options(yield_per=_ROWS_PER_FETCH)):
+        terms[row.serial] = terms_of(row.tokens or row.text)
+        if (n_chars := n_chars + len(terms[row.serial]) + 1) >= _STEP_CHARS:
+            index.add(terms)
+            terms, n_chars = {}, 0
+    if terms:
+        index.add(terms)

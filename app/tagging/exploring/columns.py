@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Text, cast, func, select, type_coerce
+from sqlalchemy import ColumnElement, Select, Text, cast, func, select, type_coerce
 
 from app.core.errors import Problem, quoted
 from app.corpora.columns import role_of
 from app.corpora.headers import folded
+from app.corpora.rows import read_sizes, steps
 from app.corpora.tables import HAS_SMALL_META, DocumentRow
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 
 _BATCH_ROWS = 5_000
-_BATCH_CHARS = 2_000_000
 MAX_VALUE_CHARS = 500
 _CHOICES_LISTED = 100
 
@@ -69,32 +69,36 @@ def _came_later(source: Source, name: str) -> bool:
     return bool(source.n_not_assigned) and name in source.corpus.columns and role == "metadata"
 
 
-def read_as_json(source: Source, *columns: ColumnElement[str]) -> Iterator[list[list[Any]]]:
+def read_as_json(
+    source: Source, *columns: ColumnElement[str], has_cells: bool = False
+) -> Iterator[list[list[Any]]]:
     """Batches of the tagged rows: a list of serials, then a list for each of the JSON `columns`.
 
     A batch comes as one JSON text: fetching and parsing rows singly takes several times as long.
+    Unless `has_cells`, the columns come from a row's date and metadata, which an index may hold.
     """
     row, n_serials, width = DocumentRow, int(source.assignments.serials.max()) + 1, len(columns) + 1
     joined: ColumnElement[str] = cast(row.serial, Text)
     for column in columns:
         joined += "," + column
-    query = select(func.count(), func.aggregate_strings(joined, ","))
-    query = query.where(row.corpus_id == source.corpus.id)
-    from_index = True
-    start, size = 0, 8
-    while start < n_serials:
-        last = min(start + size, n_serials) - 1
-        some = query.where(row.serial.between(start, last))
+    query = select(func.aggregate_strings(joined, ",")).where(row.corpus_id == source.corpus.id)
+
+    def between(first: int, last: int) -> Select[str]:
+        return query.where(row.serial.between(first, last))
+
+    def read(some: Select[str]) -> list[list[Any]]:
         with source.context.db.read() as session:
-            if from_index:
-                n_rows, listed = session.execute(some.where(HAS_SMALL_META)).one()
-                from_index = n_rows == last + 1 - start
-            if not from_index:
-                _, listed = session.execute(some).one()
-        text = f"[{listed or ''}]"
-        parsed = orjson.loads(text)
-        yield [parsed[place::width] for place in range(width)]
-        start, size = last + 1, max(1, min(4 * size, _BATCH_ROWS, size * _BATCH_CHARS // len(text)))
+            parsed = orjson.loads(f"[{session.scalar(some) or ''}]")
+        return [parsed[place::width] for place in range(width)]
+
+    for start in range(0, n_serials, _BATCH_ROWS):
+        n_rows = min(_BATCH_ROWS, n_serials - start)
+        block = between(start, start + n_rows - 1)
+        if not has_cells and len((batch := read(block.where(HAS_SMALL_META)))[0]) == n_rows:
+            yield batch
+            continue
+        for step in steps(read_sizes(source.context.db, block.order_by(row.serial), row.serial)):
+            yield read(between(step[0], step[-1]))
     source.check_still_there()
 
 

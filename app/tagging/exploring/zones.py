@@ -67,7 +67,7 @@ def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
         written = _written_zone(_date_cell(own, moment, date_columns))
         return written or (stated if date_columns[0] in own else None)
 
-    for batch in read_as_json(source, stored, cells):
+    for batch in read_as_json(source, stored, cells, has_cells=True):
         moved = {
             serial: _day(moment, zone or written)
             for serial, moment, own in zip(*batch, strict=True)
