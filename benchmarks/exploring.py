@@ -1,4 +1,4 @@
-"""Ranked documents, similar documents, trends and exports on a large corpus."""
+"""Searches, ranked documents, similar documents, trends and exports on a large corpus."""
 
 import tempfile
 import time
@@ -18,9 +18,18 @@ N_TOPICS = 100
 _N_DAYS = 3650
 _N_PRODUCTS = 200
 _REPEATS = 5
+_TARGET_SECONDS = 0.5
 _FORMATS = ("csv", "jsonl", "xlsx")
 _REQUESTS: dict[str, tuple[str, dict[str, Any] | None]] = {
     "a topic's 100 best documents": ("topics/0/documents", None),
+    "rows with a rare word": ("documents?q=zombies", None),
+    "rows with a common phrase": ('documents?q="of the"', None),
+    "rows by words, column and year": (
+        "documents?q=bad acting&where=product:product 7&to=2019",
+        None,
+    ),
+    "the newest rows": ("documents?order=date", None),
+    "the least sure rows": ("documents?order=uncertain", None),
     "10 similar documents": ("similar", {"document_id": "0"}),
     "trends by month": ("trends?by=month", None),
     "trends by week": ("trends?by=week", None),
@@ -75,7 +84,12 @@ def report(figures: Figures) -> Report:
     ]
     slowest = {state: max(row[state] for row in requests.values()) for state in ("warm", "cold")}
     targets = [
-        Target(f"exploring {size}", f"under 1 s, {state}", f"{seconds:.2f} s at most", seconds < 1)
+        Target(
+            f"exploring and searching {size}",
+            f"under {_TARGET_SECONDS} s, {state}",
+            f"{seconds:.2f} s at most",
+            seconds < _TARGET_SECONDS,
+        )
         for state, seconds in slowest.items()
     ]
     return Report("\n\n".join(parts), targets)
