@@ -26,6 +26,7 @@ from app.training.dataset import Dataset, prepare
 from app.training.edits.retraining import keep_edits
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
+from app.training.forgetting import read_base
 from app.training.labels import Taught, label_column_of, read_taught
 from app.training.naming.names import name_topics
 from app.training.naming.sample import read_samples
@@ -44,7 +45,7 @@ def run(attempt: Attempt) -> None:
     assert model.corpus_id is not None and model.corpus_version is not None
     corpus = model.corpus_id, model.corpus_version
     settings = ModelSettings.model_validate(model.settings)
-    base = store.serve(context, settings.base_model_id) if settings.base_model_id else None
+    base, lost_names = read_base(context, settings.base_model_id, corpus)
 
     column = label_column_of(context, *corpus, settings)
     dataset = prepare(
@@ -103,9 +104,8 @@ def run(attempt: Attempt) -> None:
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     # The base is read again for the names that users gave its topics in the meantime.
-    labels, topics = first_labels(
-        topics, given, settings, dataset, base and store.serve(context, base.id)
-    )
+    renamed = base and replace(base, labels=store.serve(context, base.id).labels)
+    labels, topics = first_labels(topics, given, settings, dataset, renamed, lost_names)
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
