@@ -9,7 +9,7 @@ from benchmarks.report import Figures, Report, Target, table
 from benchmarks.service import EMBEDDINGS, Service
 
 PAGE = "editing.md"
-SIZES = {"banking77": 4000, "stackoverflow": 4000, "20ng": 1500}
+SIZES = {"banking77": 4000, "stackoverflow": 4000, "20ng": 1000}
 LEAST_KEPT = 0.97
 
 

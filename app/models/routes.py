@@ -21,6 +21,8 @@ ModelReference = Annotated[
     Path(description="A model's id or an alias.", openapi_examples={"demo": {"value": "demo"}}),
 ]
 
+WholeLineage = Annotated[bool, Query(description="All of its versions, not only this one.")]
+
 _FILE = {"type": "string", "format": "binary"}
 _IMPORT_FORM = {
     "type": "object",
@@ -93,15 +95,17 @@ def get_model(context: Ctx, model_id: ModelReference) -> ModelReply:
 
 
 @router.patch("/models/{model_id}")
-def rename_model(context: Ctx, model_id: ModelReference, body: ModelChange) -> ModelReply:
-    return service.rename_model(context, model_id, body.name)
+def rename_model(
+    context: Ctx, model_id: ModelReference, body: ModelChange, lineage: WholeLineage = False
+) -> ModelReply:
+    return versions.rename_model(context, model_id, body.name, lineage=lineage)
 
 
 @router.delete("/models/{model_id}", status_code=204)
 def delete_model(
     context: Ctx,
     model_id: str,
-    lineage: Annotated[bool, Query(description="Delete all of its versions.")] = False,
+    lineage: WholeLineage = False,
 ) -> None:
     """Deletes its batches too, and cancels its training. 409 while an alias or a job uses it."""
     versions.delete_model(context, model_id, lineage=lineage)

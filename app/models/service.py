@@ -1,4 +1,4 @@
-"""Asking for a model, and listing and renaming models."""
+"""Asking for a model, and listing models."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -90,13 +90,6 @@ def list_models(
 def get_model(context: Context, reference: str) -> ModelReply:
     with context.db.read() as session:
         return model_reply(find_model(session, reference))
-
-
-def rename_model(context: Context, reference: str, name: str | None) -> ModelReply:
-    with context.db.write() as session:
-        model = find_model(session, reference, lock=True)
-        model.name = name
-        return model_reply(model)
 
 
 def get_metrics(context: Context, reference: str) -> MetricsReply:

@@ -41,6 +41,16 @@ def restore(context: Context, reference: str) -> ModelReply:
         return model_reply(model)
 
 
+def rename_model(
+    context: Context, reference: str, name: str | None, *, lineage: bool
+) -> ModelReply:
+    with context.db.write() as session:
+        model = lock_lineage(session, reference)
+        for version in _locked_versions(session, model.lineage_id) if lineage else [model]:
+            version.name = name
+        return model_reply(model)
+
+
 def lock_lineage(session: Session, reference: str) -> Model:
     """The model, once no one else can add, delete or restore a version of it."""
     model = find_model(session, reference)
@@ -94,7 +104,7 @@ def _locked_versions(session: Session, lineage_id: str) -> Sequence[Model]:
     return session.scalars(query.with_for_update(of=Model)).all()
 
 
-def _in_use(session: Session, ids: set[str]) -> set[str]:
+def _in_use(session: Session, ids: set[str]) -> set[str | None]:
     is_unfinished = Job.status.in_(UNFINISHED)
     # Batches are a layer above, and a deleted batch leaves its job but no blob.
     has_batch = (Job.kind == "batch") & Job.resource_id.in_(select(BlobChunk.owner_id))

@@ -7,13 +7,13 @@ from slda_engine.clustering import membership
 from slda_engine.editing.draft import Draft, Mask, Refused, Rows
 from slda_engine.editing.learning import teach, unchanged
 from slda_engine.editing.words import obeying, with_rules
-from slda_engine.geometry import unit, unit_sparse, weighted_words
+from slda_engine.geometry import Points, unit, weighted_words
 from slda_engine.parameters import Floats
 
 _VECTOR_SHARE = 0.7  # of the likeness, beside the words'
 _ROUNDS = 3
 _SEED_SHARE = 0.5  # of the new topic's centre, so that it cannot wander from its seeds
-_MARGIN = 0.0
+_ACCIDENTS_LEFT = 0.4  # of the texts' own lengths, so that one example is a group too
 _SURE = 0.9  # the share of the new topic that its texts are taught
 _BEST_RANK, _NEARLY_BEST = 5, 0.5  # a text seeds it if its words match half as well as the fifth's
 _LEAST_LIFT = 1.0  # a word is the topic's by what its texts have beyond this many times the usual
@@ -57,23 +57,32 @@ def _most_about(draft: Draft, words: Rows) -> Rows:
 
 
 def _gathered(draft: Draft, seeds: Rows) -> Mask:
-    """A few rounds of k-means in which only the new topic can win texts, and only from the
-    topics that its seeds were in."""
+    """A few rounds of k-means, in which the new topic wins texts from its seeds' topics."""
     words, vectors = weighted_words(draft.texts.counts), draft.texts.vectors
     vectors, share = unit(vectors - vectors.mean(axis=0)), _VECTOR_SHARE * bool(vectors.shape[1])
 
     def likeness(groups: csr_array) -> Floats:
-        """Texts x groups."""
-        by_words = (words @ unit_sparse(csr_array(groups.T @ words)).T).toarray()
-        return np.asarray(share * vectors @ unit(groups.T @ vectors).T + (1 - share) * by_words)
+        return share * _likeness(vectors, groups) + (1 - share) * _likeness(words, groups)
 
-    is_seed = np.isin(np.arange(len(draft.top)), seeds)
-    is_open, is_member = np.isin(draft.top, draft.top[seeds]), is_seed
+    rows = np.arange(len(draft.top))
+    is_open, is_member = np.isin(draft.top, draft.top[seeds]), (is_seed := np.isin(rows, seeds))
     for _ in range(_ROUNDS):
         left = likeness(membership(np.where(is_member, -1, draft.top), draft.n_topics))
         centre = (
             _SEED_SHARE * is_seed / len(seeds) + (1 - _SEED_SHARE) * is_member / is_member.sum()
         )
-        new = likeness(csr_array(centre[:, None]))[:, 0]
-        is_member = is_seed | is_open & (new > left[np.arange(len(new)), draft.top] + _MARGIN)
+        new = likeness(csr_array(centre[:, None], dtype=np.float32))[:, 0]
+        is_member = is_seed | is_open & (new > left[rows, draft.top])
     return is_member
+
+
+def _likeness(points: Points | csr_array, groups: csr_array) -> Floats:
+    """Texts x groups: the cosine to what a group's other texts have in common.
+
+    The plain cosine to their mean would always favour a large group, whose accidents cancel out.
+    """
+    sums, own = groups.T @ points, groups.power(2).sum(axis=0)
+    products = points @ sums.T
+    products = products.toarray() if isinstance(products, csr_array) else products
+    shared = (groups * products).sum(axis=0) - own
+    return np.asarray((products - groups) / np.sqrt(shared.clip(0) + _ACCIDENTS_LEFT * own + 1e-12))

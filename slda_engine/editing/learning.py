@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.clustering import Clusters
 from slda_engine.editing.draft import ALL_TOPICS, Draft, Mask, Refused, Rows, with_rows
+from slda_engine.geometry import Points
 from slda_engine.parameters import Floats
 
 # The share of other topics' rows that may move: more is repaired, and much more is refused.
@@ -50,11 +51,10 @@ def teach(draft: Draft, lesson: Lesson, topics: Rows) -> Draft:
     if len(assigned := np.flatnonzero(draft.assigned >= 0)):
         targets[assigned] = np.eye(draft.n_topics)[draft.assigned[assigned]]
         weights[assigned] = _ASSIGNED_WEIGHT
-    copies = draft.texts.copies / max(draft.texts.copies[kept >= 0].sum(), 1)
     taught = _learn(draft, targets, weights, topics) if len(topics) else draft
     for _ in range(_REPAIRS):
         strays = np.flatnonzero((kept >= 0) & (taught.top != kept))
-        if copies[strays].sum() <= _REPAIRED_ABOVE:
+        if _share_lost(taught, lesson) <= _REPAIRED_ABOVE:
             return taught
         weights[strays] = _STRAY_WEIGHT * np.maximum(weights[strays], 1)
         targets[strays] *= 0.7
@@ -62,12 +62,24 @@ def teach(draft: Draft, lesson: Lesson, topics: Rows) -> Draft:
         # It is enough to hold back the topics that took them.
         topics = np.union1d(topics, taught.top[strays])
         taught = _learn(taught, targets, weights, topics)
-    if (share := copies[(kept >= 0) & (taught.top != kept)].sum()) > _REFUSED_ABOVE:
+    if (share := _share_lost(taught, lesson)) > _REFUSED_ABOVE:
         raise Refused(
             f"it would move {share:.0%} of the other topics' documents, and an edit may move "
             f"{_REFUSED_ABOVE:.0%}. Make a smaller edit, or train a new model."
         )
     return taught
+
+
+def _share_lost(draft: Draft, lesson: Lesson) -> float:
+    """A merged topic's own rows are counted apart, or their number would hide the others' loss."""
+    is_merged = np.bincount(draft.parts.owners, minlength=draft.n_topics)[lesson.kept] > 1
+    copies, is_lost = draft.texts.copies * (lesson.kept >= 0), draft.top != lesson.kept
+    return float(
+        max(
+            copies[group] @ is_lost[group] / max(copies[group].sum(), 1)
+            for group in (is_merged, ~is_merged)
+        )
+    )
 
 
 def banned(draft: Draft, part: int) -> Rows:
@@ -102,7 +114,7 @@ def _learn(draft: Draft, targets: Floats, weights: Floats, topics: Rows) -> Draf
     words, spreads, sparse = _word_features(draft, rows, weights[:, 0], len(parts))
     is_allowed = np.column_stack([~np.isin(words, banned(draft, part)) for part in parts])
 
-    def unpack(flat: Floats) -> tuple[Floats, Floats]:
+    def unpack(flat: Floats) -> tuple[Points, Points]:
         steps = flat.reshape(-1, len(parts)).astype(np.float32)
         return steps[: dense.shape[1]], steps[dense.shape[1] :]
 

@@ -15,6 +15,7 @@ from slda_engine.threads import Pool
 
 _LEAST_TEXTS = 2  # in each part
 _MOST_TEXTS = 1500  # the search reads so many, and the rest follow what is learned from them
+_CLEAR_LEAD, _CLOSE_WEIGHT = 3.0, 3.0
 _LEAST_SHARE = 0.25  # of its fair share of a word, below which a part does not get the word
 
 
@@ -36,10 +37,15 @@ def split(
     lesson = unchanged(draft, edited, np.array([topic]))
     # The topic's share of every text is divided, as far as the parts' words tell how.
     within = edited.theta[:, numbers] + 1e-30
-    within[rows] = beliefs**2  # a doubt between the parts is no reason to lose to another topic
+    within[rows] = beliefs**2
+    # A doubt between the parts is no reason to lose a text to another topic.
+    rivals = np.delete(draft.theta, topic, axis=1).max(axis=1, initial=0)
+    is_close = (draft.top == topic) & (draft.theta[:, topic] < _CLEAR_LEAD * rivals)
+    within[is_close] = np.eye(n_parts)[within[is_close].argmax(axis=1)]
+    lesson.weights[is_close] = _CLOSE_WEIGHT
     lesson.targets[:, : draft.n_topics] = draft.theta
     lesson.targets[:, numbers] = draft.theta[:, [topic]] * within / within.sum(axis=1)[:, None]
-    edited = teach(edited, lesson, numbers)
+    edited = _largest_first(teach(edited, lesson, numbers), numbers)
 
     nearest = numbers[edited.theta[:, numbers].argmax(axis=1)]
     edited = edited.with_assigned(np.where(draft.assigned == topic, nearest, draft.assigned))
@@ -84,6 +90,16 @@ def _divided(draft: Draft, topic: int, numbers: Rows, rows: Rows, beliefs: Float
     inherited = [(number, *rule) for number in numbers[1:] for rule in removals]
     edited = edited.changed(word_rules=np.vstack([rules, *inherited], dtype=np.int32))
     return obeying(edited.with_tokens(dict(zip(numbers.tolist(), tokens, strict=True))))
+
+
+def _largest_first(draft: Draft, numbers: Rows) -> Draft:
+    """What was learned may differ a little from the cut."""
+    top = np.where(np.isin(draft.top, numbers), draft.theta.argmax(axis=1), draft.top)
+    sizes = np.bincount(top, draft.texts.copies, draft.n_topics)[numbers]
+    if not sizes.argmax():
+        return draft
+    order = np.eye(draft.n_topics)[numbers[np.argsort(-sizes, kind="stable")]]
+    return obeying(draft.with_blends(numbers, order, np.ones(len(numbers))))
 
 
 def _too_alike(n_parts: int) -> str:

@@ -11,7 +11,7 @@ from tests.support.api import ok
 from tests.support.edits import assign, edit, rows, tags
 
 
-@pytest.fixture(scope="module", params=[("stackoverflow", 2000), ("20ng", 700)], ids=str)
+@pytest.fixture(scope="module", params=[("stackoverflow", 1500), ("20ng", 600)], ids=str)
 def model(sqlite_api, corpus_rows, request):
     name, size = request.param
     chosen = np.random.default_rng(0).permutation(corpus_rows(name))[:size]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,10 +15,10 @@ class Edits:
     """A text is known only by its digest, so its copies have its topic wherever they appear."""
 
     history: Sequence[Step] = ()
-    digests: NDArray[np.uint64] = field(default_factory=partial(np.zeros, 0, np.uint64))  # rising
-    topics: NDArray[np.int32] = field(default_factory=partial(np.zeros, 0, np.int32))
+    digests: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))  # rising
+    topics: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     # Whether it came from `label_column`, which a retraining reads again, and not from an edit.
-    is_label: NDArray[np.bool_] = field(default_factory=partial(np.zeros, 0, np.bool_))
+    is_label: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
 
     def assigned(self, digests: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The topic that a person gave each text, or -1."""

@@ -1,7 +1,7 @@
 """The texts that edits are learned from and checked on: all of a corpus, unless it is large."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -64,7 +64,9 @@ class Read(NamedTuple):
         return joined.take(np.unique(joined.digests, return_index=True)[1])
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return self._make(part[rows] for part in self)  # type: ignore[index]
+        return type(self)(
+            self.digests[rows], self.serials[rows], self.counts[rows], self.vectors[rows]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +80,18 @@ class Sample:
 
     @property
     def nbytes(self) -> int:
-        return 24 * len(self.digests) + 8 * self.read.counts.nnz + self.read.vectors.nbytes
+        return int(24 * len(self.digests) + 8 * self.read.counts.nnz + self.read.vectors.nbytes)
 
     def tag(self, context: Context, analyzer: Analyzer, report: Report) -> Tagged:
         """The whole corpus. Looking its vectors up again would take most of a quick edit's time."""
         if analyzer.encoder_id and len(self.read.digests) == len(self.digests):
-            own = {field.name: getattr(analyzer, field.name) for field in fields(analyzer)}
-            analyzer = _WithVectors(**own | {"encoder_id": None}, read=self.read)
+            analyzer = _WithVectors(
+                analyzer.pipeline,
+                analyzer.predictor,
+                analyzer.calibration,
+                edits=analyzer.edits,
+                read=self.read,
+            )
         return tag_corpus(context, analyzer, *self.corpus, report)
 
 

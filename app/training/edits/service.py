@@ -71,10 +71,10 @@ def edit_model(
 def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | None:
     """None if the model has no rows here, and the edits need none."""
     own = session.get(Corpus, parent.corpus_id) if parent.corpus_id else None
-    if own is not None and not own.hidden and own.n_documents:
+    if own is not None and not own.hidden:
         if request.corpus_id not in (None, own.id):
             raise invalid("corpus_id", f"the model has its own, {own.id}. Retrain to move it.")
-        return own
+        return lock_usable_corpus(session, own.id)
     if request.corpus_id is not None:
         return lock_usable_corpus(session, request.corpus_id)
     for edit in request.edits:
@@ -99,10 +99,18 @@ def _is_small(
             stored = select(func.count()).where(DocumentVector.corpus_id == corpus.id)
             n_encoded = session.scalar(stored) or 0
         n_distinct = size * n_trained / max(summary.n_documents or 1, 1)
-        if n_distinct - n_encoded > _MOST_TO_ENCODE:
+        n_foreign = sum(
+            len(edit.examples or ()) + len(edit.document_ids or ()) * (edit.corpus_id is not None)
+            for edit in request.edits
+            if isinstance(edit, AddTopic)
+        )
+        if max(n_distinct - n_encoded, 0) + n_foreign > _MOST_TO_ENCODE:
             return False
+    n_named = sum(
+        len(e.document_ids or ()) for e in request.edits if isinstance(e, Assign | AddTopic)
+    )
     return bool(
-        size <= _MOST_DOCUMENTS
+        max(size, n_named) <= _MOST_DOCUMENTS
         and size * trained.word_counts.sum() / n_trained <= _MOST_TOKENS
         and size * len(parent.labels) <= _MOST_PROBABILITIES
         and sum(not isinstance(edit, Assign) for edit in request.edits) <= _MOST_STEPS

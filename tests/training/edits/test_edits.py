@@ -2,6 +2,7 @@
 
 import zipfile
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +72,7 @@ def test_an_emptied_topic_clutters_nothing(shop):
     assert [point["topic"] for point in ok(api.get(f"{path}/map"))["topics"]] == [BILLING, DELIVERY]
     trends = ok(api.get(f"{path}/trends", params={"column": "theme"}))
     assert [share["topic"] for share in trends["items"][0]["topics"]] == [BILLING, DELIVERY]
+    assert ok(api.get(path))["n_emptied_topics"] == 1
     n_entries = sum(topic["n_words"] for topic in topics(api, dissolved))
     n_cells = 2 * ok(api.get(path))["vocabulary_size"]
     assert ok(api.get(f"{path}/metrics"))["sparsity"] == pytest.approx(1 - n_entries / n_cells)
@@ -272,6 +274,16 @@ def test_a_model_without_documents_gets_what_needs_none(shop):
     split = {"op": "split", "topic": 0}
     assert refusal(api, edited, split, status=410)["field"] == "corpus_id"
     assert len(set(tags(api, edit(api, edited, split, corpus_id=shop.corpus_id)).values())) == 3
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_model_can_be_edited(shop, version):
+    file = Path(__file__).parents[2] / f"released/schema-0001-model-{version}/model.slda"
+    model_id = ok(shop.api.post("/v1/models/import", files={"file": file.read_bytes()}))["id"]
+    merged = edit(shop.api, model_id, merge(0, 1))
+    more = {"op": "split", "topic": 0}, {"op": "add_topic", "examples": [NEW_VOUCHER]}
+    edited = edit(shop.api, merged, *more, corpus_id=shop.corpus_id)
+    assert top_topic(shop.api, edited, "discount coupon") == len(topics(shop.api, edited)) - 1
 
 
 def test_a_model_whose_corpus_is_gone_can_still_be_edited(api):

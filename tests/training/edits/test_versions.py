@@ -72,6 +72,13 @@ def test_a_lineage_is_listed_once_by_the_version_last_made_or_restored(api, firs
     ]
 
 
+def test_a_name_is_given_to_one_version_or_to_all(api, first):
+    ids = chain(api, first, 2)
+    ok(api.patch(f"/v1/models/{ids[1]}?lineage=true", json={"name": "All"}))
+    ok(api.patch(f"/v1/models/{ids[2]}", json={"name": "One"}))
+    assert [ok(api.get(f"/v1/models/{each}"))["name"] for each in ids] == ["All", "All", "One"]
+
+
 def test_deleting_a_version_leaves_the_others_whole(api, first):
     ids = chain(api, first, 3)
     before = tags(api, ids[2])
