@@ -122,7 +122,6 @@ class ModelSummary(Reply):
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     boilerplate: list[str] = Field([], description="Repeated passages that the model ignores.")
     warnings: list[str] = Field([])
-    n_emptied_topics: int = Field(0, description="Of `n_topics`, those merged away or dissolved.")
     n_edits: int = Field(0, description="The length of its history.")
     last_edit: str | None = Field(None, description="What made this version, as a sentence.")
 

@@ -43,7 +43,6 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
     summary = {
         "n_documents": len(tagged.assignments.serials) if tagged else old.summary.n_documents,
         "vocabulary_size": parameters.n_words,
-        "n_emptied_topics": int(parameters.emptied.sum()),
         "n_edits": len(history),
         "last_edit": first.description + (f" And {len(others):,} more." if others else ""),
         "warnings": warnings if tagged else [*warnings, _NO_DOCUMENTS],
