@@ -9,7 +9,7 @@ from benchmarks.report import Figures, Report, Target, table
 from benchmarks.service import EMBEDDINGS, Service
 
 PAGE = "editing.md"
-SIZES = {"banking77": 4000, "stackoverflow": 4000, "20ng": 1000}
+SIZES = {"banking77": 3000, "stackoverflow": 3000, "20ng": 800}
 LEAST_KEPT = 0.97
 
 

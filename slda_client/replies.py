@@ -164,6 +164,7 @@ class Model(_Training):
     parent_model_id: str | None = None
     lineage_id: str | None = None
     superseded: bool = False
+    n_emptied_topics: int = 0
     n_edits: int = 0
     last_edit: str | None = None
 
