@@ -79,7 +79,8 @@ def preview_tokens(
     corpus = _encode(contents, options, None, lambda fraction: None)
     unlimited = {"min_df": options.min_df or 1, "max_df": options.max_df or 1.0}
     options = options.model_copy(update=unlimited)
-    pipeline, _ = _learn(corpus, lambda: contents, options, None, (), lambda: None)
+    # The texts are read again only to quote boilerplate, which a preview does not show.
+    pipeline, _ = _learn(corpus, lambda: (), options, None, (), lambda: None)
     counted = map(pipeline.counted_words, contents)
     return [[pipeline.words[word] for word in words] for words in counted], pipeline.settings
 
