@@ -2,7 +2,7 @@
 
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { moment, path } from "../../core/format.js";
+import { count, moment, path } from "../../core/format.js";
 import { may } from "../../core/session.js";
 import { action } from "../../parts/actions.js";
 import { card, factLine, folded, shortList } from "../../parts/layout.js";
@@ -24,6 +24,7 @@ export async function historyView(visit) {
     id,
     created_at: steps[0].created_at,
     texts: steps.map((step) => step.description),
+    summary: summaryOf(steps),
   }));
   // A retrained or imported model may begin after edits that were made to another.
   const start = first && { ...first, texts: [originOf(first)] };
@@ -47,12 +48,18 @@ export async function historyView(visit) {
   ];
 }
 
+function summaryOf(steps) {
+  if (steps.some(({ op }) => op !== "assign")) return count(steps.length, "edit");
+  const nRows = steps.reduce((sum, step) => sum + step.n_documents, 0);
+  return `Moved or confirmed ${count(nRows, "row")} in ${count(steps.length, "topic")}.`;
+}
+
 function originOf({ job_id, base_model_id }) {
   if (!job_id) return "Imported.";
   return base_model_id ? "Retrained." : "Trained.";
 }
 
-function entry(visit, { id, created_at, texts }) {
+function entry(visit, { id, created_at, texts, summary }) {
   const version = visit.versions.find((other) => other.id === id);
   const isShown = id === visit.model.id;
   const sentences = texts.map((text) => h("p", { dir: "auto" }, text));
@@ -65,9 +72,7 @@ function entry(visit, { id, created_at, texts }) {
     { "aria-current": isShown ? "true" : null },
     h(
       "div.grow",
-      sentences.length > STEPS_SHOWN
-        ? folded(`${texts.length} edits at once`, sentences)
-        : sentences,
+      sentences.length > STEPS_SHOWN ? folded(summary, sentences) : sentences,
       factLine(
         moment(created_at),
         version && !version.superseded && h("span.tag.strong", "Current"),

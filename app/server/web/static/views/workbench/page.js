@@ -12,7 +12,7 @@ import { untaggedNotice } from "../model/tagging.js";
 import { workbenchBar } from "./bar.js";
 import { filterControls } from "./filter_controls.js";
 import { rowList } from "./rows.js";
-import { topicPane } from "./topic_pane.js";
+import { gainers, topicPane } from "./topic_pane.js";
 import { topicTools } from "./topic_tools.js";
 
 /**
@@ -61,7 +61,11 @@ export async function workbenchView(visit) {
     controls,
     rows ?? empty(source.absence),
   );
-  return [bar, untaggedNotice(visit), h("div.bench", pane, h("div.stack", tools, list))];
+  return [
+    bar,
+    untaggedNotice(visit),
+    h("div.bench", pane, h("div.stack", tools, gainers(bench), list)),
+  ];
 }
 
 /** The address's filter, whose topic an edit or an undo may have taken away. */

@@ -1,26 +1,23 @@
 /** The least sure rows, one at a time, to confirm or correct by keyboard. */
 
 import { get } from "../../core/api.js";
-import { fill, h, uniqueId } from "../../core/dom.js";
-import { count, number, path, percent, shorten, withQuery } from "../../core/format.js";
+import { h, uniqueId } from "../../core/dom.js";
+import { path, percent, shorten, withQuery } from "../../core/format.js";
 import { go, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
-import { action } from "../../parts/actions.js";
 import { field, select } from "../../parts/fields.js";
-import { card } from "../../parts/layout.js";
 import { conditionChips, timeZone } from "../../parts/row_filter.js";
 import { empty, region, weakKey } from "../../parts/states.js";
-import { colorOf, topicLabel, topicOptions } from "../../parts/topics.js";
+import { colorOf, topicOptions } from "../../parts/topics.js";
 import { NO_CORPUS } from "../model/frame.js";
 import { workbenchBar } from "./bar.js";
-import { decisionsOf, editsFor, keepDecisions } from "./decisions.js";
-import { arrive, makeVersion } from "./editing.js";
+import { decisionsOf, keepDecisions } from "./decisions.js";
+import { decisionsCard } from "./decisions_card.js";
 import { standingFilter } from "./page.js";
 import { markWords, rowFacts, rowText } from "./row.js";
 import { topicFinder } from "./topic_finder.js";
 
 const PAGE = { order: "uncertain", limit: 50, max_chars: 1500, latest: true };
-const DECISIONS_SHOWN = 6;
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function reviewView(visit) {
@@ -150,48 +147,6 @@ function question({ model, topics }, row, decide) {
     h("div.quoted", row.element, rowFacts(model, { ...row, topics: [row.topics[0]] })),
     h("div.options", row.topics.map(option)),
   ];
-}
-
-function decisionsCard(visit, decisions, onChange) {
-  const apply = action(
-    "",
-    async () => {
-      const sent = new Map(decisions);
-      if (!sent.size) return;
-      const version = await makeVersion(visit, editsFor(sent));
-      for (const id of sent.keys()) decisions.delete(id); // but not those made meanwhile
-      keepDecisions(visit, decisions);
-      await arrive(visit, version, `The model has learned from ${count(sent.size, "decision")}.`);
-    },
-    "button.primary",
-  );
-  const entry = ([id, { topic, was, text }]) => {
-    const onclick = () => (decisions.delete(id), onChange(), list.focus());
-    const label = `Take back the decision on ${text}`;
-    return h(
-      "li",
-      h("p", { dir: "auto" }, text),
-      h(
-        "div.pair",
-        h("span", topic === was ? "Stays in " : "Goes to ", topicLabel(visit.topics[topic])),
-        h("button.link", { type: "button", "aria-label": label, onclick }, "Take back"),
-      ),
-    );
-  };
-  const tally = h("p", { role: "status" });
-  const list = h("ul.entries.decisions", { tabindex: -1 });
-  const update = () => {
-    const nMoved = [...decisions.values()].filter(({ topic, was }) => topic !== was).length;
-    const made = `${number(decisions.size - nMoved)} confirmed, ${number(nMoved)} corrected.`;
-    tally.textContent = decisions.size ? made : "None yet.";
-    apply.hidden = !decisions.size;
-    apply.firstChild.textContent = `Apply ${count(decisions.size, "decision")}`;
-    fill(list, [...decisions].slice(-DECISIONS_SHOWN).reverse().map(entry));
-  };
-  update();
-  const lead = "This tab keeps them until you apply them, as one edit. Ctrl+Enter does it too.";
-  const element = card("Your decisions", lead, tally, apply, list);
-  return Object.assign(element, { update, apply: () => apply.firstChild.click() });
 }
 
 function scopeCard({ model, topics }, filter) {

@@ -3,10 +3,12 @@
 import { fill, h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
 import { conditionsOf } from "../../parts/row_filter.js";
-import { badge, colorOf, inUse } from "../../parts/topics.js";
+import { badge, colorOf, inUse, topicLabel } from "../../parts/topics.js";
 import { askToAddTopic } from "./dialogs.js";
 import { gainOf } from "./editing.js";
 import { moveByArrows } from "./keys.js";
+
+const MOST_GAINERS = 3;
 
 /**
  * In the order of their numbers, which no edit changes. `update` takes a page of rows, if one is new.
@@ -52,10 +54,23 @@ export function topicPane(bench) {
       fill(button.lastChild, number(counts.get(button.value) ?? 0));
       button.classList.toggle("unmatched", !counts.get(button.value));
     }
-    if (page) fill(heading, conditionsOf(filter).length ? "Matches" : "Rows");
+    if (page)
+      fill(
+        heading,
+        list.classList.toggle("filtered", conditionsOf(filter).length > 0) ? "Matches" : "Rows",
+      );
+    reveal();
+  };
+  // Not `scrollIntoView`, which would move the whole page too.
+  const reveal = () => {
+    const [own, frame] = [list.querySelector("[aria-current]"), list].map((e) =>
+      e.getBoundingClientRect(),
+    );
+    list.scrollTop += Math.max(own.bottom - frame.bottom, 0) + Math.min(own.top - frame.top, 0);
   };
   const heading = h("span.muted");
   const list = h("div.topic-buttons", { "data-scroll": true }, buttons);
+  new ResizeObserver(reveal).observe(list); // once it is on the page
   moveByArrows(list, "button", (button) => button.click());
   const onclick = () => askToAddTopic(bench);
   const attributes = { type: "button", "data-place": "add topic", onclick };
@@ -65,4 +80,18 @@ export function topicPane(bench) {
   return Object.assign(h("section.card.topic-pane", { "aria-label": "Topics" }, head, list, add), {
     update,
   });
+}
+
+/** Leads to the topics that took the most rows in the last step, which may be far down the list. */
+export function gainers(/** @type {import("./page.js").Bench} */ bench) {
+  const gaining = inUse(bench.topics)
+    .filter((topic) => gainOf(bench, topic) > 0)
+    .sort((a, b) => gainOf(bench, b) - gainOf(bench, a));
+  const chip = (topic) => {
+    const onclick = () => bench.change({ topic: String(topic.topic) });
+    const gain = ` +${number(gainOf(bench, topic))}`;
+    return h("button.chip", { type: "button", onclick }, topicLabel(topic), gain);
+  };
+  const lead = h("small", "In the last step, rows went to");
+  return gaining.length > 0 && h("div.row.words", lead, gaining.slice(0, MOST_GAINERS).map(chip));
 }
