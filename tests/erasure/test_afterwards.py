@@ -125,6 +125,8 @@ def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_vers
     assert [m["id"] for m in ok(erase(api, other, vouchers[0]))["models_to_retrain"]] == [second]
     ok(erase(api, corpus, "login-1", "billing-1"))
     problem(edit(second, op="assign", topic=0, document_ids=["login-1"]), 422)
+    compared = ok(api.get(f"/v1/models/{second}/compare?column=theme"))["items"]
+    assert sorted({item["n_documents"] for item in compared}) == [19, 20]
     third = ok(edit(second, op="merge", topics=[0, 1]))["id"]
     last = ok(edit(third, op="split", topic=0))["id"]
     assert len(tagged_rows(api, f"/v1/models/{last}")) == len(TICKETS) - 2
