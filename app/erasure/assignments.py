@@ -20,13 +20,11 @@ _OWNERS: tuple[type[Model | Batch], ...] = (Model, Batch)
 def blank_assignments(db: Database, corpus_id: str) -> None:
     """The arrays keep their shape, so copies and masks in any replica's cache still line up."""
     serials = erased_serials(db, corpus_id)
+    owners: list[str] = []
     with db.read() as session:
-        owners = [
-            owner.id
-            for kind in _OWNERS
-            for owner in session.scalars(select(kind).filter_by(corpus_id=corpus_id))
-            if owner.status == "succeeded"
-        ]
+        for kind in _OWNERS:
+            is_made = kind.job.has(status="succeeded")
+            owners += session.scalars(select(kind.id).where(kind.corpus_id == corpus_id, is_made))
     for owner_id in owners:
         with suppress(MissingBlob):  # deleted meanwhile
             table = Assignments(**read_arrays(db, owner_id, BLOB))

@@ -25,7 +25,10 @@ def find_rows(db: Database, corpus: Corpus, ids: list[str]) -> Found:
     wanted, row = {*ids, *map(str.strip, ids)}, DocumentRow
     query = select(row.serial, row.document_id).where(row.corpus_id == corpus.id, ~is_erased())
     with db.read() as session:
-        found = [tuple(r) for r in session.execute(query.where(row.document_id.in_(wanted)))]
+        found = [
+            (serial, name)
+            for serial, name in session.execute(query.where(row.document_id.in_(wanted)))
+        ]
     if _PART_COLUMNS & {name.lstrip("_") for name in corpus.columns}:
         found += _parts(db, corpus, wanted)
     known = {document_id for _, document_id in found}

@@ -90,7 +90,8 @@ class Lexicon:
         if self._verbatim:
             return np.fromiter(map(self.word_code, forms), np.int64, len(forms))
         keys = np.fromiter(map(form_key, forms), np.int64, len(forms))
-        return keys << 32 | np.fromiter(map(self._form_slots.get, forms), np.int64, len(forms))
+        slots = np.fromiter(map(self._form_slots.get, forms), np.int64, len(forms))
+        return np.asarray(keys << 32 | slots)
 
     def token_code(self, token: str) -> int:
         """A ready-made token is a word of the vocabulary as it stands, or else by its stem."""

@@ -1,7 +1,9 @@
 """Searches the bytes of the database for what was erased."""
 
 import random
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from sqlalchemy import select
@@ -113,3 +115,12 @@ def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
     with ThreadPoolExecutor(3) as pool:
         replies = list(pool.map(lambda _: ok(erase(api, corpus, "login-1")), range(3)))
     assert sorted(reply["n_erased"] for reply in replies) == [0, 0, 1]
+
+
+def test_a_read_that_keeps_the_text_in_the_log_is_told_of(sqlite_api, tmp_path):
+    corpus = sqlite_api.upload(["stays", "qqqfirsttext"])
+    with closing(sqlite3.connect(sqlite_api.context.db.url.database)) as reader:
+        reader.execute("BEGIN").execute("SELECT count(*) FROM documents")
+        assert "again" in ok(erase(sqlite_api, corpus, "doc-2"))["warnings"][0]
+    assert ok(erase(sqlite_api, corpus, "doc-2"))["warnings"] == []
+    assert traces(sqlite_api, tmp_path, "qqqfirsttext") == []

@@ -5,9 +5,10 @@ A delete is a write, and needs room in the log. So a file beside the database ho
 
 import os
 import shutil
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from app.core.storage.database import Database
@@ -18,6 +19,7 @@ PAUSE_SECONDS = 0.02
 _RESERVE_BYTES = 64 * 2**20
 _BLOCK_BYTES = 2**20
 _PAGES_PER_STEP = 500
+_CHECKPOINT_SECONDS, _CHECKPOINT_TRIES = 0.25, 6
 
 
 def keep_reserve(db: Database) -> None:
@@ -55,7 +57,16 @@ def give_back_room(db: Database) -> None:
 
 def empty_log(db: Database) -> bool:
     """The log keeps pages as they were before a delete. False if a long read is in the way."""
-    return _file(db) is None or not _pragma(db, "wal_checkpoint(TRUNCATE)")
+    if (file := _file(db)) is None:
+        return True
+    # Writers wait while this does, so it is far less patient than the pool's connections.
+    with closing(sqlite3.connect(file, timeout=_CHECKPOINT_SECONDS)) as connection:
+        for _ in range(_CHECKPOINT_TRIES):
+            with suppress(sqlite3.OperationalError):  # a full disk, which the caller may yet mend
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    return True
+            time.sleep(_CHECKPOINT_SECONDS)
+    return False
 
 
 def _pragma(db: Database, pragma: str) -> int:

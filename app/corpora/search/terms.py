@@ -26,7 +26,7 @@ _ASCII = bytes(
 ) + bytes(range(128, 256))
 # C++ and C# are not C. Their signs become letters that no text has after folding.
 _SIGNS = {"++": "\u2c7e", "#": "\u2c7f"}
-_SIGN = re.compile(r"(?<=\b[A-Za-z])(?:\+\+|#)(?![A-Za-z])")
+_SIGN = re.compile(r"(?<=\b[A-Za-z])(?:\+\+|#)(?![A-Za-z])", re.ASCII)
 
 
 class _Folding(dict[int, str]):

@@ -22,7 +22,8 @@ def read_excerpts(
     source: Source, rows: NDArray[np.intp], max_chars: int
 ) -> tuple[dict[int, dict[str, Any]], int]:
     """By row and in order, for as many of `rows` as a page has room for; and how many that is."""
-    excerpts, n_bytes, n_read = {}, 0, len(rows)
+    excerpts: dict[int, dict[str, Any]] = {}
+    n_bytes, n_read = 0, len(rows)
     serials = source.assignments.serials[rows].tolist()
     places = {serial: place for place, serial in enumerate(serials)}
     for serial, excerpt in _read(source, serials, max_chars):

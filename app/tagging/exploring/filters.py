@@ -19,6 +19,7 @@ from app.tagging.assignments.source import Source
 from app.tagging.exploring.columns import MAX_VALUE_CHARS, load_column
 from app.tagging.exploring.periods import parse_period
 from app.tagging.exploring.zones import find_zone, local_days
+from app.text.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
 _MAX_CONDITIONS = 100
@@ -94,7 +95,7 @@ def matching(source: Source, asked: RowFilter, *, by_topic: bool = True) -> Matc
 
 
 def _keep_words(source: Source, text: str, matches: Matches) -> None:
-    query = parse_query(text, source.model.trained.pipeline.settings.language)
+    query = parse_query(text, source.model.trained.pipeline.settings.language or UNDETERMINED)
     if not query:
         matches.warnings.append("`q` has no letter or digit, so no row matches it.")
     try:
