@@ -85,7 +85,7 @@ def test_a_read_key_is_offered_nothing_that_changes_anything(visitor, locked, th
         assert pages.all("main :is(form, [type=file], [href*=upload])").count() == 0, route
         offered |= set(pages.all("main button").all_text_contents())
     downloads = {"Excel", "CSV", "CSV with semicolons", "JSON Lines", "Model file"}
-    tables = {"Topic terms", "Document topics"}
+    tables = {"Topic terms", "Document topics", "Report (HTML)", "Report (Excel)", "Bundle (.zip)"}
     assert offered == downloads | tables | {"Previous", "Next", "More documents"}
     for view in ("workbench?topic=0", "history"):
         pages.open(f"models/{model}/{view}")

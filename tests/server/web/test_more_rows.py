@@ -14,6 +14,8 @@ def test_a_new_file_is_tagged_by_an_existing_model(pages, sqlite_api, model):
     pages.button("Tag 4 documents").click()
     pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
+    expect(pages.card("What changed")).to_contain_text("too few rows")
+    pages.link("Downloads").click()
     tagged = pages.card("Tag another corpus")
     _, data = pages.download(tagged.get_by_role("button", name="CSV", exact=True))
     assert [row["slda_name"] for row in rows_of(data)] == ["delivery", "login"] * 2

@@ -66,8 +66,11 @@ def test_a_lost_reply_or_a_double_click_makes_nothing_twice(pages, sqlite_api, o
     pages.field("Or one that is here").select_option(corpus)
     pages.button("Tag").dblclick()
     pages.shows("Waiting for its turn")
+    tagging = pages.page.url
+    pages.link("Downloads").click()
+    pages.field("Or one that is here").select_option(corpus)
     pages.button("Tag").click()
-    pages.shows("once is enough")
+    expect(pages.page).to_have_url(tagging)
     assert len(get("batches", model_id=own[1])["items"]) == 1
     sqlite_api.run_jobs()
 
@@ -172,6 +175,7 @@ def test_no_link_leads_to_what_was_deleted(pages, sqlite_api, own, corpus):
     assert sqlite_api.delete(f"/v1/models/{base}").is_success
     assert sqlite_api.delete(f"/v1/corpora/{gone}").is_success
     views = ["", "topics/0", "topics/3", "read", "trends", f"trends?batch={batch['id']}"]
+    views += ["changes", f"compare?batch={batch['id']}"]
     routes = [f"models/{model}/{view}" for view in (*views, "downloads", "manage")]
     for route in (f"searches/{search['id']}", f"upload?model={model}", *routes):
         pages.open(route)

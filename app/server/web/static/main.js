@@ -4,6 +4,11 @@ import { needing, refresh, startRouter } from "./core/router.js";
 import { askForKey, signOut } from "./core/session.js";
 import { refuseStrayDrops } from "./parts/dropzone.js";
 import { corpusPage } from "./views/corpus/page.js";
+import { changesView } from "./views/findings/changes.js";
+import { compareView } from "./views/findings/compare.js";
+import { findingsPage } from "./views/findings/frame.js";
+import { impactView } from "./views/findings/impact.js";
+import { reportView } from "./views/findings/report.js";
 import { libraryPage } from "./views/library.js";
 import { downloadsView } from "./views/model/downloads.js";
 import { modelPage } from "./views/model/frame.js";
@@ -31,6 +36,10 @@ startRouter({
   "/searches/:id": needing("read", searchPage),
   "/models/:id": modelPage("Topics", overviewView),
   "/models/:id/topics/:topic": modelPage("Topics", topicView),
+  "/models/:id/changes": findingsPage("changes", changesView),
+  "/models/:id/compare": findingsPage("compare", compareView),
+  "/models/:id/impact": findingsPage("impact", impactView),
+  "/models/:id/report": findingsPage("report", reportView),
   "/models/:id/workbench": modelPage("Workbench", workbenchView),
   "/models/:id/review": modelPage("Workbench", reviewView),
   "/models/:id/history": modelPage("Workbench", historyView),

@@ -24,10 +24,15 @@ export class Problem extends Error {
  * @property {AbortSignal} [signal]
  * @property {Record<string, string>} [headers]
  * @property {(fraction: number) => void} [onProgress] Told how much of the body has been sent.
+ * @property {(job: any) => void} [onWait] Told of the job that is computing a GET's answer.
  */
 
 /** @type {(route: string, query?: object, signal?: AbortSignal) => Promise<any>} */
 export const get = (route, query, signal) => json("GET", withQuery(route, query), null, { signal });
+
+/** A `get` whose answer may take a while. @type {(route: string, query: object, options: Options) => Promise<any>} */
+export const computed = (route, query, options) =>
+  json("GET", withQuery(route, query), null, options);
 
 /** @type {(route: string, body?: object | FormData, options?: Options) => Promise<any>} */
 export const post = (route, body, options) => json("POST", route, body, options);
@@ -117,6 +122,12 @@ async function request(method, route, body, options = {}) {
   for (;;) {
     const key = currentKey();
     const reply = await send(method, route, body, key, options);
+    if (method === "GET" && reply.status === 202) {
+      options.onWait?.(JSON.parse(await reply.response.text()));
+      const seconds = Number(reply.getResponseHeader("Retry-After") ?? 1);
+      await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+      continue;
+    }
     if (reply.status >= 200 && reply.status < 300) return reply;
     const problem = await problemOf(reply);
     if (reply.status !== 401) throw problem;

@@ -21,12 +21,12 @@ import { count, path, percent } from "../core/format.js";
  * @property {number} mean_probability
  * @property {number | null} coherence
  * @property {number | null} similarity_to_base
+ * @property {number | null} new_share
+ * @property {boolean} drifted
  * @property {{word: string, probability: number, lift: number}[]} words
  */
 
 const GOLDEN_ANGLE = 137.508;
-// High, because a retrained topic carries its old words with it even where its documents change.
-const DRIFTED_BELOW = 0.9;
 
 /** The style that colours an element. Hues come close every 8 or 13 topics; tones then differ. */
 export function colorOf(/** @type {number} */ topic) {
@@ -80,18 +80,13 @@ export function bySize(topics) {
   );
 }
 
-/** @param {Topic} topic */
-export function hasDrifted(topic) {
-  return topic.similarity_to_base !== null && topic.similarity_to_base < DRIFTED_BELOW;
-}
-
 /** @type {(model: {base_model_id?: string | null}, topic: Topic) => import("../core/dom.js").Child} */
 export function topicTags(model, topic) {
   return [
     topic.theme && h("bdi.tag", topic.theme),
     topic.hidden && h("span.tag", "Hidden"),
     model.base_model_id && topic.similarity_to_base === null && h("span.tag", "New"),
-    hasDrifted(topic) && h("span.tag.warn", "Drifted"),
+    topic.drifted && h("span.tag.warn", "Drifted"),
   ];
 }
 

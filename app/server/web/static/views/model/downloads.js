@@ -8,6 +8,7 @@ import { downloadButton } from "../../parts/actions.js";
 import { card } from "../../parts/layout.js";
 import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
+import { bundleCard, reportCard } from "../findings/report.js";
 import { findSource } from "./source.js";
 import { rowButtons, taggingCard, untaggedNotice } from "./tagging.js";
 
@@ -47,5 +48,9 @@ export async function downloadsView(visit) {
   const lead =
     "One file with the topics, their names and the text processing, to keep or import elsewhere.";
   const whole = card("The model", lead, file("Model file", "export", ".slda"));
-  return h("div.halves", h("div.stack", rows, tables, whole), taggingCard(visit, corpora));
+  return h(
+    "div.halves",
+    h("div.stack", rows, corpus && reportCard(visit, source), tables, whole),
+    h("div.stack", taggingCard(visit, corpora), visit.corpus && bundleCard(visit)),
+  );
 }

@@ -33,6 +33,7 @@ import { inVersion } from "../workbench/editing.js";
 /** Each with the end of its address, and the scope that it needs. */
 const TABS = {
   Topics: ["", "infer"],
+  Findings: ["/changes", "read"],
   Workbench: ["/workbench", "read"],
   Reader: ["/read", "infer"],
   Trends: ["/trends", "read"],

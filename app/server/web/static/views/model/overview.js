@@ -7,7 +7,7 @@ import { count, path, percent } from "../../core/format.js";
 import { may } from "../../core/session.js";
 import { card, shortList } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
-import { hasDrifted, inUse, topicLink } from "../../parts/topics.js";
+import { inUse, topicLink } from "../../parts/topics.js";
 import { agreementCard } from "./agreement.js";
 import { backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
 import { untaggedNotice } from "./tagging.js";
@@ -47,13 +47,15 @@ function drift(model, topics, baseModel) {
   const base = baseModel
     ? h("a", { href: path`#/models/${baseModel.id}` }, "its base model")
     : "a model that is not here";
-  const drifted = inUse(topics).filter(hasDrifted);
+  const drifted = inUse(topics).filter((topic) => topic.drifted);
   if (!drifted.length) return h("p.muted", "Retrained from ", base, ". No topic has drifted.");
   const item = (topic) =>
     h(
       "li",
       topicLink(model.id, topic),
-      ` is ${percent(topic.similarity_to_base)} like what it was`,
+      topic.new_share === null
+        ? ` is ${percent(topic.similarity_to_base)} like what it was`
+        : `: ${percent(topic.new_share)} of its documents are unlike any that it had`,
     );
   return notice(
     `${count(drifted.length, "topic")} drifted in retraining`,

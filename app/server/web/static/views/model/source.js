@@ -1,7 +1,7 @@
 /** The tagged rows that a page shows: the model's own, or with `?batch=` those of a later tagging. */
 
 import { find } from "../../core/api.js";
-import { path } from "../../core/format.js";
+import { path, withQuery } from "../../core/format.js";
 import { NO_CORPUS } from "./frame.js";
 
 /**
@@ -34,4 +34,9 @@ export async function findSource({ model, corpus, query, signal }) {
     route: path`batches/${batch?.id}`,
     fixed: {},
   };
+}
+
+/** Of one of a model's pages. @type {(modelId: string, view: string, batch?: string | null) => string} */
+export function sourceAddress(modelId, view, batch) {
+  return withQuery(path`#/models/${modelId}/${view}`, { batch });
 }

@@ -4,7 +4,7 @@ import { create, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
-import { refresh } from "../../core/router.js";
+import { go, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { action, deleteButton, downloadButton, inlineForm } from "../../parts/actions.js";
 import { corpusOptions } from "../../parts/entries.js";
@@ -12,9 +12,11 @@ import { field, select } from "../../parts/fields.js";
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, factLine } from "../../parts/layout.js";
 import { empty, notice, region, warnings } from "../../parts/states.js";
+import { sourceAddress } from "./source.js";
 
 /** @typedef {import("./frame.js").ModelVisit} ModelVisit */
 
+const FEWEST_TO_COMPARE = 5;
 const ROW_FILES = [
   ["Excel", { format: "xlsx" }],
   ["CSV", { format: "csv" }],
@@ -42,7 +44,11 @@ export function untaggedNotice({ model, corpus, tally, signal }) {
     const running = batches.find((batch) => batch.corpus_id === corpus.id && isUnderWay(batch));
     const onEnd = (job) => (job.error ? remedy.replaceChildren(endedBadly(job)) : refresh());
     if (running) return jobProgress(running.job_id, loadSignal, onEnd);
-    const tag = () => create(route, { corpus_id: corpus.id }).then(remedy.reload);
+    const tag = async () => {
+      const batch = await create(route, { corpus_id: corpus.id });
+      if (tally.n_not_assigned < FEWEST_TO_COMPARE) return remedy.reload();
+      go(sourceAddress(model.id, "changes", batch.id));
+    };
     return may("write") && action(`Tag ${rows}`, tag);
   });
   const effect = "Until they are tagged, they are in no count, and have no topic in downloads.";
@@ -73,10 +79,9 @@ export function taggingCard({ model, versions, signal: pageSignal }, corpora) {
       batch.corpus_id === corpus.id &&
       batch.corpus_version >= corpus.version &&
       (isUnderWay(batch) || batch.status === "succeeded");
-    const isDone = (await getAll(route, {}, pageSignal)).some(isCurrent);
-    if (!isDone) await create(route, { corpus_id: corpus.id });
-    await list.reload();
-    return isDone && h("p.muted", { role: "status" }, "It is listed below: once is enough.");
+    const earlier = (await getAll(route, {}, pageSignal)).find(isCurrent);
+    const batch = earlier ?? (await create(route, { corpus_id: corpus.id }));
+    go(sourceAddress(model.id, "changes", batch.id));
   };
   const upload = withQuery("#/upload", { model: model.id });
   return card(
@@ -101,7 +106,7 @@ function batchEntry(model, batch, corpus, signal, reload) {
   if (isUnderWay(batch)) return h("li.stack", head, jobProgress(batch.job_id, signal, reload));
   const isUsable = corpus && batch.status === "succeeded";
   const link = (label, view) => {
-    const href = withQuery(path`#/models/${batch.model_id}/${view}`, { batch: batch.id });
+    const href = sourceAddress(batch.model_id, view, batch.id);
     return isUsable && h("a.button", { href }, label);
   };
   return h(
@@ -112,6 +117,7 @@ function batchEntry(model, batch, corpus, signal, reload) {
     isUsable && rowButtons(route, corpus),
     h(
       "div.row",
+      link("What changed", "changes"),
       link("Its rows", "workbench"),
       link("Its trends", "trends"),
       deleteButton("tagging", route, "The corpus and the model stay.", reload),

@@ -87,7 +87,8 @@ function facts(model, topic) {
     count(topic.n_words, "word"),
     `coherence ${number(topic.coherence, 2)}`,
     topic.similarity_to_base !== null &&
-      `${percent(topic.similarity_to_base)} like it was in the base model`,
+      `${percent(topic.similarity_to_base)} like it was in the base model, by its words`,
+    topic.new_share !== null && `${percent(topic.new_share)} of its documents are of a new kind`,
     may("read") && h("a", { href: workbench }, "Open in the workbench"),
   );
 }

@@ -11,6 +11,7 @@ import { fileAccount } from "../../parts/file_account.js";
 import { endedBadly, jobProgress } from "../../parts/job.js";
 import { card } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
+import { sourceAddress } from "../model/source.js";
 import { corrections } from "./corrections.js";
 import { effectsNotice, promise, receipt } from "./effects.js";
 import { absentColumns, passagesHint, previewTable, readingFacts } from "./preview.js";
@@ -66,12 +67,11 @@ export function review(draft, target, { hold, onDiscard }, signal) {
     }
     if (!stored) return;
     hold(false);
-    if (target.model)
-      await create(path`models/${target.model.id}/batches`, { corpus_id: stored.id });
+    const { model } = target;
+    const batch =
+      model && (await create(path`models/${model.id}/batches`, { corpus_id: stored.id }));
     toast(receipt(report, stored));
-    leave(
-      target.model ? path`#/models/${target.model.id}/downloads` : path`#/corpora/${stored.id}`,
-    );
+    leave(model ? sourceAddress(model.id, "changes", batch.id) : path`#/corpora/${stored.id}`);
   }
   async function read(readSignal) {
     if (draft.fields.text_columns?.length === 0) {

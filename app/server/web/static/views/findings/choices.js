@@ -1,0 +1,39 @@
+/** The controls that comparisons, impact and the report share. */
+
+import { h } from "../../core/dom.js";
+import { checkbox, choice, field, select } from "../../parts/fields.js";
+
+/**
+ * A field that hides itself where no column suits.
+ * @param {{weights: string[]}} columns
+ * @param {string | null} chosen
+ * @param {() => void} [onChange]
+ */
+export function weightChoice({ weights }, chosen, onChange) {
+  const menu = select([["", "None: each counts once"], ...weights], chosen, onChange);
+  return { menu, field: weights.length > 0 && field("Survey weights", menu) };
+}
+
+/**
+ * @param {string} legend
+ * @param {string[]} names
+ * @param {string[]} chosen
+ * @param {() => void} [onchange]
+ * @returns {{field: HTMLElement | false, values: () => string[]}}
+ */
+export function columnChoices(legend, names, chosen, onchange) {
+  const boxes = names.map((value) =>
+    checkbox({ value, checked: chosen.includes(value), onchange }),
+  );
+  const list = h(
+    "div.row.column-choices",
+    boxes.map((box) => choice(box, box.value)),
+  );
+  return {
+    field: names.length > 0 && h("fieldset", h("legend", legend), list),
+    values: () => boxes.filter((box) => box.checked).map((box) => box.value),
+  };
+}
+
+/** The columns that can be held constant. */
+export const controlsOf = ({ groups, scores }) => [...new Set([...groups, ...scores])];

@@ -1,0 +1,96 @@
+/** Draws a comparison: its firm differences as sentences, then every topic's shares. */
+
+import { intervalMark, scaleOf } from "../../charts/interval.js";
+import { h } from "../../core/dom.js";
+import { count, number, percent } from "../../core/format.js";
+import { shortList } from "../../parts/layout.js";
+import { colorOf, topicLink } from "../../parts/topics.js";
+import { chance, isFirm, points, range } from "./figures.js";
+
+const FIRST_SENTENCES = 5;
+const FIRST_CHARTS = 12;
+const MOST_GROUPS = 12;
+
+const groupName = (group) => h("bdi", group ?? "(blank)");
+const firmSize = (item) => (isFirm(item) ? Math.abs(item.difference) : 0);
+
+/** @type {(visit: import("./frame.js").ModelVisit, reply: any) => import("../../core/dom.js").Child} */
+export function differences({ model, topics }, reply) {
+  const items = reply.items.filter(({ topic }) => !topics[topic].hidden);
+  const ranked = items.toSorted((a, b) => firmSize(b) - firmSize(a));
+  const byTopic = Map.groupBy(items, (item) => item.topic);
+  // One sentence for each topic: two groups would say the same thing twice.
+  const leads = [...Map.groupBy(ranked, (item) => item.topic).values()].map(([first]) => first);
+  const firm = leads.filter(isFirm);
+  const groups = shownGroups(reply);
+  const say = (item) => h("li.headline", topicLink(model.id, item), sentence(item, reply));
+  const chart = (lead) => {
+    const shown = byTopic.get(lead.topic).filter(({ group }) => groups.has(group));
+    return h("li", topicLink(model.id, lead), shares(shown, reply));
+  };
+  return [
+    firm.length
+      ? shortList("ul.headlines", firm, say, FIRST_SENTENCES)
+      : h("p.headline", "No topic differs by more than chance would explain."),
+    h("small", legend(reply, groups.size)),
+    shortList("ul.multiples", leads, chart, FIRST_CHARTS),
+  ];
+}
+
+function sentence({ group, mean_probability, difference, difference_interval }, reply) {
+  const others = { rest: "elsewhere", previous: "in the period before" };
+  const held = reply.controls.map(({ column }) => column).join(" and ");
+  return [
+    ` is ${percent(mean_probability)} `,
+    reply.column === null ? "in " : ["where ", h("bdi", reply.column), " is "],
+    h("strong", groupName(group)),
+    `: ${number(100 * Math.abs(difference), 1)} points ${difference > 0 ? "more" : "less"} than `,
+    others[reply.against] ?? ["for ", groupName(reply.reference)],
+    held && [", for the same ", h("bdi", held)],
+    " ",
+    h("small", `(${range(difference_interval, points)})`),
+  ];
+}
+
+/** The latest periods, or the largest groups. */
+function shownGroups({ column, groups }) {
+  const filled = groups.filter((group) => group.n_documents);
+  if (column !== null) filled.sort((a, b) => a.n_documents - b.n_documents);
+  return new Set(filled.slice(-MOST_GROUPS).map(({ group }) => group));
+}
+
+function shares(items, { against, reference }) {
+  const scale = scaleOf(items.map((item) => item.interval?.[1] ?? item.mean_probability));
+  const row = (item) => {
+    const { group, mean_probability: share, interval, difference, q_value } = item;
+    const isReference = against === "reference" && group === reference;
+    const facts = [
+      count(item.n_documents, "document"),
+      interval ? `share ${range(interval, percent)}` : "too few for an interval",
+      q_value !== null && `difference ${range(item.difference_interval, points)} points`,
+      q_value !== null && chance("q", q_value),
+    ];
+    return h(
+      "tr",
+      { title: facts.filter(Boolean).join("; ") },
+      h("th", { scope: "row" }, groupName(group)),
+      h("td", intervalMark(share, interval, scale, colorOf(item.topic), isFirm(item))),
+      h("td", percent(share)),
+      h("td", h(isFirm(item) ? "strong" : "span.muted", isReference ? "base" : points(difference))),
+    );
+  };
+  const heads = [h("span.unseen", "Group"), h("span.unseen", "Interval"), "Share", "Points"];
+  const head = heads.map((cell) => h("th", { scope: "col" }, cell));
+  return h("table.shares", h("thead", h("tr", head)), h("tbody", items.map(row)));
+}
+
+function legend({ column, groups, controls }, nShown) {
+  const nFilled = groups.filter((group) => group.n_documents).length;
+  return [
+    "A line spans a share's 95% interval, and each topic has its own scale. ",
+    "A filled dot and a bold figure mark a difference beyond chance.",
+    controls.length > 0 && " Differences allow for what is held constant; shares do not.",
+    nShown < nFilled &&
+      ` The charts show the ${nShown} ${column === null ? "latest" : "largest"} of ${nFilled} groups.`,
+  ];
+}

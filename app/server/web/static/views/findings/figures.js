@@ -1,0 +1,37 @@
+/** How the findings write their figures, and which of them may be claimed. */
+
+import { h } from "../../core/dom.js";
+import { number } from "../../core/format.js";
+
+const DISCOVERY = 0.05;
+const SMALLEST_SHOWN = 0.001;
+
+/** Whether a difference is beyond chance, allowing for how many were tested. */
+export const isFirm = (/** @type {{q_value: number | null}} */ { q_value }) =>
+  q_value !== null && q_value <= DISCOVERY;
+
+/** @type {(value: number | null, digits: number) => string} */
+export function signed(value, digits) {
+  if (value === null) return number(null);
+  const size = number(Math.abs(value), digits);
+  return /[1-9]/.test(size) ? (value < 0 ? "−" : "+") + size : size;
+}
+
+/** A difference between two shares, in percentage points. */
+export const points = (/** @type {number | null} */ share) => signed(share && 100 * share, 1);
+
+/** As in "p = 0.012" and "q < 0.001". */
+export function chance(/** @type {string} */ letter, /** @type {number} */ value) {
+  return value < SMALLEST_SHOWN
+    ? `${letter} < ${SMALLEST_SHOWN}`
+    : `${letter} = ${number(value, 3)}`;
+}
+
+/** @type {(interval: number[], write: (value: number) => string) => string} */
+export const range = (interval, write) => interval.map((end) => write(end)).join(" to ");
+
+/** A figure with its interval below it. Only one that is beyond chance is bold. */
+export function estimate(value, interval, write, firm) {
+  const figure = h(firm ? "strong" : "span.muted", write(value));
+  return h("div.estimate", figure, interval && h("small", range(interval, write)));
+}

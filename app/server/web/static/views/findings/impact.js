@@ -1,0 +1,106 @@
+/** Which topics go with a lower or a higher score, in the score's own unit. */
+
+import { intervalMark, scaleOf } from "../../charts/interval.js";
+import { get } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { count, number } from "../../core/format.js";
+import { field, select } from "../../parts/fields.js";
+import { card, shortList, table } from "../../parts/layout.js";
+import { empty, region, warnings } from "../../parts/states.js";
+import { colorOf, topicLink } from "../../parts/topics.js";
+import { weightChoice } from "./choices.js";
+import { chance, estimate, isFirm, signed } from "./figures.js";
+import { suitableColumns } from "./frame.js";
+
+const FIRST_SENTENCES = 5;
+const DECIMALS = [
+  ["", "Choose…"],
+  ["point", "A point: 1,234 is over a thousand"],
+  ["comma", "A comma: 1,234 is just over one"],
+];
+
+/** @type {import("./frame.js").FindingsView} */
+export async function impactView(visit, source) {
+  const { query, signal } = visit;
+  const columns = await suitableColumns(source, signal);
+  if (!columns.scores.length) {
+    return empty("Impact needs a column of numbers, such as a rating. These rows have none.");
+  }
+  const reload = () => result.reload();
+  const score = select(columns.scores, query.get("column") ?? columns.score[0], reload);
+  const weights = weightChoice(columns, query.get("weight_column"), reload);
+  const decimal = select(DECIMALS, query.get("decimal"), reload);
+  const decimalField = Object.assign(field("Decimal mark", decimal), { hidden: !decimal.value });
+  const result = region(signal, async (loadSignal) => {
+    const asked = {
+      column: score.value,
+      weight_column: weights.menu.value,
+      decimal: decimal.value,
+    };
+    source.note(asked);
+    const reply = await get(
+      `${source.route}/impact`,
+      { ...asked, ...source.fixed },
+      loadSignal,
+    ).catch((error) => {
+      decimalField.hidden &&= error.field !== "decimal";
+      throw error;
+    });
+    decimalField.hidden &&= !reply.n_ambiguous;
+    return [warnings(reply.warnings), reply.mean !== null && effects(visit, reply)];
+  });
+  const lead = "How a score goes with each topic. That shows where to look, not what causes it.";
+  const fields = h("div.fields", field("Score", score), weights.field, decimalField);
+  return card("Impact", lead, fields, result);
+}
+
+function effects({ model, topics }, { column, unit, mean, n_documents, items: all }) {
+  const items = all
+    .filter(({ topic, effect }) => !topics[topic].hidden && effect !== null)
+    .sort((a, b) => a.effect - b.effect);
+  const scale = scaleOf(items.flatMap((item) => (isFirm(item) ? item.interval : item.effect)));
+  const digits = Math.min(Math.max(2 - Math.floor(Math.log10(scale[1] - scale[0])), 0), 6);
+  const [plain, change] = [number, signed].map((write) => (value) => write(value, digits));
+  const say = (item) =>
+    h(
+      "li.headline",
+      topicLink(model.id, item),
+      " goes with ",
+      h("strong", item.effect < 0 ? "lower " : "higher ", h("bdi", column)),
+      item.change_without !== null && [
+        `: ${plain(item.mean_score)} in its ${count(item.n_documents, "document")}. `,
+        `Without them the mean would be ${plain(mean + item.change_without)}.`,
+      ],
+    );
+  const row = (item) => [
+    h("div.strand", topicLink(model.id, item)),
+    number(item.n_documents),
+    estimate(item.mean_score, item.mean_score_interval, plain, false),
+    estimate(item.effect, item.interval, change, isFirm(item)),
+    intervalMark(item.effect, item.interval, scale, colorOf(item.topic), isFirm(item)),
+    h("small", item.q_value !== null && chance("q", item.q_value)),
+  ];
+  const weight = (item) => Math.abs(item.change_without ?? 0);
+  const firm = items.filter(isFirm).sort((a, b) => weight(b) - weight(a));
+  const overall = h("strong", plain(mean), unit && [" ", h("bdi", unit)]);
+  const heads = ["Topic", "Documents", "Their mean", "Effect", "Lower or higher", "Test"];
+  return [
+    h(
+      "p",
+      "The mean of ",
+      h("bdi", column),
+      " is ",
+      overall,
+      `, in ${count(n_documents, "document")}.`,
+    ),
+    firm.length
+      ? shortList("ul.headlines", firm, say, FIRST_SENTENCES)
+      : h("p.headline", "No topic goes with it by more than chance would explain."),
+    table("Each topic's effect", heads, items.map(row)),
+    h(
+      "small",
+      "The effect is the score of a document wholly on the topic, less that of one with none of " +
+        "it, with its 95% interval. A filled dot and a bold figure mark one beyond chance.",
+    ),
+  ];
+}

@@ -1,0 +1,103 @@
+"""What changed, comparisons, impact and the report, on the demo's tickets."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.web.pages import PHONE, file, rows_of
+from tests.support.months import tickets
+
+
+@pytest.fixture(scope="module")
+def summer(sqlite_api):
+    return sqlite_api.train(sqlite_api.upload(tickets(7, 8, 9), name="summer"), 8, effort=0.1)
+
+
+def finish_the_wait(pages, api):
+    pages.shows("Waiting for its turn")
+    api.run_jobs()
+
+
+def test_a_new_file_opens_on_what_changed_and_a_subject_becomes_a_topic(
+    pages, sqlite_api, summer, get
+):
+    pages.open(f"upload?model={summer}")
+    december = tickets(12)
+    december[0]["text"] = "<b>The app</b> keeps crashing on my phone since the update"
+    pages.choose(file("december.jsonl", "\n".join(map(json.dumps, december))))
+    pages.button(f"Tag {len(december)} documents").click()
+    finish_the_wait(pages, sqlite_api)
+    expect(pages.card("What changed")).to_be_visible()
+    finish_the_wait(pages, sqlite_api)
+    pages.shows(f"1 new subject in the {len(december)} new documents of december.jsonl")
+
+    reply = get(f"batches/{get('batches')['items'][0]['id']}/new-subjects")
+    [subject], entry = reply["items"], pages.all(".subject")
+    expect(entry.locator("q")).to_have_text(subject["quotes"])
+    expect(entry).to_contain_text(f"{subject['n_documents']} documents")
+    entry.locator("summary").click()
+    expect(entry.locator(".entries li").first).to_contain_text(subject["document_ids"][0])
+    rise = reply["rising"][0]
+    expect(pages.all("tbody tr").first).to_contain_text(f"+{100 * rise['difference']:.1f}")
+    expect(pages.all("tbody tr")).to_have_count(len(reply["rising"] + reply["falling"]))
+    pages.page.set_viewport_size(PHONE)
+    assert pages.overflow() == 0 and pages.all("main b").count() == 0
+
+    pages.button("Make it a topic").click()
+    expect(pages.card("Tagging december.jsonl")).to_be_visible()
+    sqlite_api.run_jobs()
+    expect(pages.card("What changed")).to_be_visible()
+    finish_the_wait(pages, sqlite_api)
+    expect(entry).to_contain_text(f"has its own topic, 8 {subject['name']}")
+    expect(pages.button("Make it a topic")).to_have_count(0)
+
+
+def test_a_comparison_marks_only_what_its_q_values_support(pages, summer, get):
+    def check(**query):
+        pages.settle()
+        items = get(f"models/{summer}/compare", **query)["items"]
+        firm = [i for i in items if i["q_value"] is not None and i["q_value"] <= 0.05]
+        expect(pages.all(".shares tbody tr")).to_have_count(len(items))
+        marked = [text.replace("−", "-") for text in pages.all(".shares strong").all_inner_texts()]
+        assert sorted(marked) == sorted(f"{100 * item['difference']:+.1f}" for item in firm)
+        return len(firm)
+
+    pages.open(f"models/{summer}/compare")
+    pages.field("Groups").select_option("channel")
+    assert check(column="channel", against="rest") > 0
+    pages.field("Against").select_option(label="email")
+    pages.field("Survey weights").select_option("weight")
+    pages.field("plan").check()
+    chosen = {"reference": "email", "weight_column": "weight", "control": "plan"}
+    assert check(column="channel", **chosen) > 0
+    pages.reload()
+    expect(pages.all(".headlines li").first).to_contain_text("than for email, for the same plan")
+    assert len(rows_of(pages.download(pages.button("Download as CSV"))[1])) == 3 * 8
+    pages.field("Groups").select_option("month")
+    check(by="month", against="previous", weight_column="weight", control="plan")
+    expect(pages.field("Against")).to_have_value("previous")
+
+
+def test_impact_and_the_files_to_send(pages, sqlite_api, summer, get):
+    pages.open(f"models/{summer}/impact")
+    reply = get(f"models/{summer}/impact", column="satisfaction")
+    worst = min(reply["items"], key=lambda item: item["effect"])
+    expect(pages.all("tbody tr").first).to_contain_text(f"−{-worst['effect']:.2f}")
+    expect(pages.all(".headlines li").filter(has_text=worst["name"])).to_contain_text(
+        f"Without them the mean would be {reply['mean'] + worst['change_without']:.2f}"
+    )
+
+    pages.link("Report").click()
+    with zipfile.ZipFile(io.BytesIO(pages.download(pages.button("Bundle (.zip)"))[1])) as bundle:
+        assert bundle.testzip() is None and bundle.namelist()
+    pages.field("Title").fill("Q3 <tickets>")
+    with pages.page.expect_download() as started:
+        with pages.page.expect_response(lambda response: response.status == 202):
+            pages.button("Report (HTML)").click()
+        sqlite_api.run_jobs()
+    assert started.value.suggested_filename == "summer report.html"
+    assert "Q3 &lt;tickets&gt;" in started.value.path().read_text()
+    assert pages.download(pages.button("Report (Excel)"))[1].startswith(b"PK")
