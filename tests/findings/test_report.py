@@ -5,11 +5,11 @@ from random import Random
 
 import openpyxl
 import pytest
-from app.findings.subjects.service import new_subjects
 
 from app.findings.report.content import gather
 from app.findings.report.headlines import headlines
 from app.findings.report.schemas import ReportQuery
+from app.findings.subjects.service import new_subjects
 from app.tagging.assignments.source import model_source
 from tests.findings.support import survey
 from tests.support.api import ok, problem

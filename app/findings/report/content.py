@@ -64,7 +64,13 @@ class Report:
 
     @property
     def changes(self) -> list[TopicChange]:
-        return list(filter(self.supports, self.subjects.rising + self.subjects.falling))
+        changes = self.subjects.rising + self.subjects.falling
+        return [c for c in changes if self.supports(c) and c.topic not in self.new_topics]
+
+    @property
+    def new_topics(self) -> set[int | None]:
+        """Those that are a new subject, whose rise needs no second telling."""
+        return {subject.nearest_topic for subject in self.new_subjects if subject.is_a_topic}
 
 
 def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Report:

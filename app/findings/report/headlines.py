@@ -63,7 +63,7 @@ def _at_least(item: Comparison) -> float:
 def _largest(report: Report) -> Iterator[Sentence]:
     if top := list(islice(report.topics.values(), _LARGEST)):
         names = listed([own(topic.name), f" ({percent(topic.share)})"] for topic in top)
-        yield ["The most texts are about ", *names, "."]
+        yield ["The largest topics are " if top[1:] else "The one topic is ", *names, "."]
 
 
 def _new(report: Report) -> Iterator[Sentence]:
@@ -78,16 +78,16 @@ def _new(report: Report) -> Iterator[Sentence]:
 def _changed(report: Report) -> Iterator[Sentence]:
     rises = [change for change in report.changes if change.difference > 0][:_RISES]
     falls = [change for change in report.changes if change.difference < 0][:_FALLS]
+    among = " of the other texts" if report.subjects.items else ""
     for change in rises + falls:
         yield sentence(
             f"{{name}} {'rose' if change.difference > 0 else 'fell'} to "
-            f"{percent(change.new_share)} {when_new(report)}, from {percent(change.old_share)} "
+            f"{percent(change.new_share)}{among} {when_new(report)}, from {percent(change.old_share)} "
             f"{when_old(report)}.",
             name=own(change.name),
         )
     if report.trends:
-        told: set[int | None] = {change.topic for change in rises + falls}
-        told |= {subject.nearest_topic for subject in report.new_subjects if subject.is_a_topic}
+        told = report.new_topics | {change.topic for change in rises + falls}
         peaks = (item for item in clearest(report, report.trends) if (item.difference or 0) > 0)
         for item in islice(_one_for_each_topic(peaks, told), _PEAKS):
             yield sentence(

@@ -69,8 +69,11 @@ def differences(report: Report) -> Iterator[Element]:
                 h("th", own(groups[n].group), h("small", counted(groups[n].n_documents, "text")))
                 for n in some
             ]
+            spare = range(n_across - len(some))  # so that all bars are on one scale
+            head += [h("td") for _ in spare]
             rows = (
                 [_name(items[0].name), *(_share(report, items[n], most) for n in some)]
+                + [h("td") for _ in spare]
                 for items in series
             )
             yield h("div.block", *opening, table("groups", [h("th", "Topic"), *head], rows))
@@ -115,6 +118,8 @@ def novelties(report: Report) -> Iterator[Element]:
             for change in changes
         ]
         head = [h("th", name) for name in ("Topics that rose or fell", "Before", "Now")]
+        if found.items:
+            head[2].append(h("small", "without the new subjects"))
         yield h("div.block", table("groups", [*head, h("th.number", "Change")], rows))
 
 
