@@ -78,12 +78,12 @@ def _new(report: Report) -> Iterator[Sentence]:
 def _changed(report: Report) -> Iterator[Sentence]:
     rises = [change for change in report.changes if change.difference > 0][:_RISES]
     falls = [change for change in report.changes if change.difference < 0][:_FALLS]
-    among = " of the other texts" if report.subjects.items else ""
+    aside = " (new subjects aside)" if report.subjects.items else ""
     for change in rises + falls:
         yield sentence(
             f"{{name}} {'rose' if change.difference > 0 else 'fell'} to "
-            f"{percent(change.new_share)}{among} {when_new(report)}, from {percent(change.old_share)} "
-            f"{when_old(report)}.",
+            f"{percent(change.new_share)} {when_new(report)}, from {percent(change.old_share)} "
+            f"{when_old(report)}{aside}.",
             name=own(change.name),
         )
     if report.trends:

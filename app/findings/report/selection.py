@@ -5,7 +5,6 @@ from app.findings.impact.schemas import ImpactReply, TopicImpact
 from app.findings.report.content import Report
 from app.findings.report.headlines import clearest
 
-_MAX_GROUPS = 12
 _MAX_SCORED = 30
 
 
@@ -18,12 +17,12 @@ def by_topic(report: Report, reply: CompareReply, most: int) -> list[list[Compar
     return [items[topic] for topic in order if topic in items][:most]
 
 
-def chief_groups(report: Report, reply: CompareReply) -> dict[int, ComparedGroup]:
+def chief_groups(report: Report, reply: CompareReply, most: int) -> dict[int, ComparedGroup]:
     """By their places: those with the clearest differences, then the largest."""
     large = [group for group in reply.groups if not group.too_small]
     largest = sorted(large, key=lambda group: -group.n_documents)
     order = dict.fromkeys([i.group for i in clearest(report, reply)] + [g.group for g in largest])
-    chosen = list(order)[:_MAX_GROUPS]
+    chosen = list(order)[:most]
     return {place: group for place, group in enumerate(reply.groups) if group.group in chosen}
 
 

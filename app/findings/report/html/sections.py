@@ -15,7 +15,8 @@ from app.findings.report.selection import by_topic, chief_groups, chief_impacts
 from app.findings.report.wording import amount, column, counted, listed, own, percent, points
 
 _QUOTED_TOPICS, _QUOTES = 30, 2
-_TRENDS, _COMPARED_TOPICS, _GROUPS_ACROSS = 11, 15, 4
+_TRENDS, _COMPARED_TOPICS = 11, 15
+_GROUPS, _GROUPS_ACROSS = 12, 4
 _MARKS = {"up": " ▲", "down": " ▼", "plain": ""}
 
 
@@ -56,7 +57,10 @@ def trends(report: Report) -> Iterator[Element]:
 
 def differences(report: Report) -> Iterator[Element]:
     for reply in report.differences:
-        groups, series = chief_groups(report, reply), by_topic(report, reply, _COMPARED_TOPICS)
+        groups, series = (
+            chief_groups(report, reply, _GROUPS),
+            by_topic(report, reply, _COMPARED_TOPICS),
+        )
         heading = h("h3", "By ", own(reply.column))
         if len(groups) < 2 or not series:
             yield h("div.block", heading, h("p", "Too few groups have enough texts to compare."))

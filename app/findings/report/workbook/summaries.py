@@ -91,14 +91,15 @@ def _trends(book: Workbook, report: Report, reply: CompareReply) -> None:
 
 
 def _differences(book: Workbook, name: str, report: Report, reply: CompareReply) -> None:
-    groups, series = chief_groups(report, reply), by_topic(report, reply, len(report.topics))
+    groups = chief_groups(report, reply, MAX_SERIES)
+    series = by_topic(report, reply, len(report.topics))
     sheet = Sheet(book, name, [_NAME, 18, *[_FIGURE] * 12])
     sheet.heading(
         as_text(["Differences by ", column(reply.column)]),
-        f"Each topic's share of a group. The chart has up to {MAX_SERIES} groups.",
+        f"Each topic's share of up to {MAX_SERIES} groups. The last table has them all.",
     )
     if groups and series:
-        n_topics, shown = min(len(series), _COMPARED_TOPICS), range(1, len(groups) + 1)[:MAX_SERIES]
+        n_topics, shown = min(len(series), _COMPARED_TOPICS), range(1, len(groups) + 1)
         sheet.leave_room(_height(n_topics * (len(shown) + 1) // 2) + 30)
         columns = [("Topic", TEXT), *((own(group.group), SHARE) for group in groups.values())]
         rows = ([s[0].name, *(s[place].mean_probability for place in groups)] for s in series)
