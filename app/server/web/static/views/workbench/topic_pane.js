@@ -54,11 +54,9 @@ export function topicPane(bench) {
       fill(button.lastChild, number(counts.get(button.value) ?? 0));
       button.classList.toggle("unmatched", !counts.get(button.value));
     }
-    if (page)
-      fill(
-        heading,
-        list.classList.toggle("filtered", conditionsOf(filter).length > 0) ? "Matches" : "Rows",
-      );
+    const counted = whatIsCounted(filter);
+    if (page) fill(heading, counted);
+    list.classList.toggle("filtered", counted !== "Rows");
     reveal();
   };
   // Not `scrollIntoView`, which would move the whole page too.
@@ -80,6 +78,12 @@ export function topicPane(bench) {
   return Object.assign(h("section.card.topic-pane", { "aria-label": "Topics" }, head, list, add), {
     update,
   });
+}
+
+/** The least sure come each text once, and without those that a person has confirmed. */
+function whatIsCounted(filter) {
+  if (filter.order === "uncertain") return "Texts to check";
+  return conditionsOf(filter).length ? "Matches" : "Rows";
 }
 
 /** Leads to the topics that took the most rows in the last step, which may be far down the list. */
