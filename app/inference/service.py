@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import orjson
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -55,6 +56,9 @@ def inferred(
     model: Served, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int = 1
 ) -> bytes:
     """The reply of /infer, as JSON."""
+    if len(contents) * len(model.labels) <= _STEP_PROBABILITIES:  # pieces would slow a short one
+        results = _results(model, ids, contents, top_n, n_threads)
+        return orjson.dumps({"model_id": model.id, "results": results})
     parts = (
         json_items(_results(model, ids[rows], contents[rows], top_n, n_threads))
         for rows in steps(model, len(contents))

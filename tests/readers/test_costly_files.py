@@ -114,3 +114,12 @@ def test_a_parquet_row_that_is_too_large_is_refused_before_it_becomes_objects(ma
     problem, peak = traced(lambda: refusal("a.parquet", data))
     assert f"SLDA_MAX_{limit}" in problem.detail
     assert peak < 8 * MB
+
+
+def test_parquet_rows_far_above_the_mean_are_read_one_at_a_time():
+    lengths, out = [100_000] * 2 + [0] * 298, io.BytesIO()
+    texts = pa.array(map(str, range(300)), pa.string_view())
+    pq.write_table(pa.table({"text": texts, "cell": lists(lengths, np.ones(200_000))}), out)
+    result = read("a.parquet", out.getvalue(), limits={"max_json_values": 150_000})
+    assert [len(cells["cell"]) for cells in result.each("cells")] == lengths
+    assert result.each("text") == texts.to_pylist()

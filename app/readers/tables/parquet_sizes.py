@@ -30,7 +30,7 @@ def batch_rows(file: Any, index: int, limits: Limits, label: str) -> int:
     _check_row(n_values, n_bytes, limits, label)
     if n_values == group.num_columns and n_bytes > _LONG_CELL_BYTES * n_values:
         return 1  # as quick as any, and it spares a second copy of a large dictionary
-    # The sizes count a value once that many cells share, so take each cell for the longest.
+    # The file's sizes count a shared value once, so take each such cell to be the longest.
     coded = {column.path_in_schema: column.num_values for column in _dictionaries(group)}
     first = file.iter_batches(1, row_groups=[index], columns=list(coded), use_threads=False)
     leaves = (
@@ -40,9 +40,8 @@ def batch_rows(file: Any, index: int, limits: Limits, label: str) -> int:
     n_shared = sum(_longest_entry(leaf) * n_cells for leaf, n_cells in pairs) // group.num_rows
     _check_row(n_values, n_shared, limits, label)
     most = _LARGE_GROUP_BATCH_ROWS if group.total_byte_size > _LARGE_GROUP_BYTES else _BATCH_ROWS
-    return int(
-        min(max(_BATCH_BYTES // (n_bytes + n_shared + _VALUE_BYTES * n_values + 1), 1), most)
-    )
+    fitting = _BATCH_BYTES // (n_bytes + n_shared + _VALUE_BYTES * n_values + 1)
+    return int(min(max(fitting, 1), most))
 
 
 def in_small_parts(batch: Any, limits: Limits, label: str) -> Iterator[Any]:
@@ -50,12 +49,19 @@ def in_small_parts(batch: Any, limits: Limits, label: str) -> Iterator[Any]:
     n_values = _n_values(batch)
     if batch.num_rows > 1 and batch.nbytes + _VALUE_BYTES * n_values > 2 * _BATCH_BYTES:
         for row in range(batch.num_rows):
-            yield from in_small_parts(batch.take([row]), limits, label)
+            yield from in_small_parts(_copy_of_row(batch, row), limits, label)
         return
-    _check_row(
-        n_values // (batch.num_rows or 1), batch.nbytes // (batch.num_rows or 1), limits, label
-    )
+    if batch.num_rows == 1:
+        _check_row(n_values, batch.nbytes, limits, label)
     yield batch
+
+
+def _copy_of_row(batch: Any, row: int) -> Any:
+    """A slice's lists would still hold the other rows' values, and `take` lacks some types."""
+    import pyarrow
+
+    cells = [pyarrow.concat_arrays([column.slice(row, 1)]) for column in batch.columns]
+    return pyarrow.RecordBatch.from_arrays(cells, schema=batch.schema)
 
 
 def _check_row(n_values: int, n_bytes: int, limits: Limits, label: str) -> None:
