@@ -7,6 +7,7 @@ import numpy as np
 from slda_engine.clustering import Clusters
 from slda_engine.editing.draft import Draft, Refused
 from slda_engine.editing.learning import teach, unchanged
+from slda_engine.editing.spreading import LEAST_ROWS, spread
 from slda_engine.editing.words import obeying
 
 # How firmly a text holds its place in a topic that a person has just corrected.
@@ -49,6 +50,8 @@ def assign(draft: Draft, topics: Clusters) -> Draft:
     touched = np.union1d(topics[rows], draft.top[rows])
     lesson = unchanged(draft, edited, touched)
     lesson.weights[lesson.kept < 0] = _OPEN_WEIGHT
+    if len(rows) >= LEAST_ROWS and len(moved):
+        spread(draft, edited, lesson)
     return teach(edited, lesson, touched)
 
 

@@ -57,12 +57,21 @@ class Teacher:
         self._close, none = graph.close, np.full(len(points), -1)
         self._words = evidence._replace(vectors=points[:, :0], labels=none, hints=none)
 
-    def beliefs(self, labels: Clusters, expected: Beliefs, tick: Callable[[], None]) -> Beliefs:
-        """`expected` is what would be believed without labels, or all zero. Labels correct it."""
+    def beliefs(
+        self,
+        labels: Clusters,
+        expected: Beliefs,
+        tick: Callable[[], None],
+        worth: float = _EXPECTATION_WORTH,
+    ) -> Beliefs:
+        """`expected` is what would be believed without labels, or all zero. Labels correct it.
+
+        It counts for as much as `worth` examples of a topic.
+        """
         is_known = labels >= 0
         known = membership(labels[is_known], expected.shape[1]).toarray()
         n_known = known.sum(axis=0)
-        trust = _EXPECTATION_WORTH / (_EXPECTATION_WORTH + n_known)
+        trust = worth / (worth + n_known)
         scores, follows_clusters = self._regress(labels, expected * trust)
         scores[:, n_known + expected.sum(axis=0) == 0] = -np.inf
         beliefs: Beliefs = softmax(scores, axis=1)
