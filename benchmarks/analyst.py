@@ -1,6 +1,7 @@
 """A simulated analyst corrects 200 rows: those that the product asks about, or any."""
 
 import logging
+from itertools import product
 from statistics import fmean
 
 import numpy as np
@@ -16,8 +17,9 @@ from benchmarks.server import Server, serve
 PAGE = "labels.md"
 CORPORA = ("banking77-test", "stackoverflow")
 N_CORRECTED = 200
-ASKED, RANDOM = "asked", "random"
-ROWS = {"all": "all rows", "unseen": "rows that neither saw"}
+BY_PAGE = "50 at a time"  # as the pages ask
+WAYS = {BY_PAGE: 4, "all at once": 1}  # and the number of edits that each makes
+ROWS = {"all": "all rows", "unseen": "unseen rows"}
 
 log = logging.getLogger("benchmarks")
 
@@ -44,7 +46,7 @@ def measure(context: Context) -> Figures:
 
 
 def _session(server: Server, corpus: Labelled, model: str, seed: int, is_named: bool) -> Figures:
-    """Accuracy before and after, for each way to choose the rows."""
+    """Accuracy at the start, and the gains from each way to ask, beside those from chance."""
     before = tagged_topics(server, model)
     if is_named:
         names = [topic["name"] for topic in server.get(f"/v1/models/{model}/topics")["items"]]
@@ -53,24 +55,25 @@ def _session(server: Server, corpus: Labelled, model: str, seed: int, is_named: 
         together = np.zeros((corpus.n_labels, corpus.n_labels + 1))
         np.add.at(together, (corpus.labels, before), 1)
         right = linear_sum_assignment(together[:, :-1], maximize=True)[1][corpus.labels]
-    queue = server.get(f"/v1/models/{model}/documents", order="uncertain", limit=N_CORRECTED)
-    chosen = {
-        ASKED: np.array([int(row["id"]) for row in queue["items"]]),
-        RANDOM: np.random.default_rng(seed).permutation(len(right))[:N_CORRECTED],
-    }
-    after = {way: _corrected(server, model, rows, right) for way, rows in chosen.items()}
-    seen = np.concatenate(list(chosen.values()))
-    return {
-        way: {"all": is_right.mean(), "unseen": np.delete(is_right, seen).mean()}
-        for way, topics in {"before": before, **after}.items()
-        for is_right in [topics == right]
-    }
+    anyhow = np.random.default_rng(seed).permutation(len(right))[:N_CORRECTED]
+    by_chance = tagged_topics(server, _corrected(server, model, anyhow, right))
+    figures: Figures = {"before": (before == right).mean()}
+    for way, n_pages in WAYS.items():
+        edited, seen = model, [anyhow]
+        for _ in range(n_pages):
+            route, size = f"/v1/models/{edited}/documents", N_CORRECTED // n_pages
+            queue = server.get(route, order="uncertain", limit=size)["items"]
+            seen.append(np.array([int(row["id"]) for row in queue]))
+            edited = _corrected(server, edited, seen[-1], right)
+        gains = np.array([tagged_topics(server, edited) == right, by_chance == right], float)
+        gains -= before == right
+        unseen = np.delete(gains, np.concatenate(seen), axis=1)
+        figures[way] = {"all": gains.mean(axis=1).tolist(), "unseen": unseen.mean(axis=1).tolist()}
+    return figures
 
 
-def _corrected(
-    server: Server, model: str, rows: Rows, right: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """Rows that were right already are confirmed, as in the pages' queue."""
+def _corrected(server: Server, model: str, rows: Rows, right: NDArray[np.int64]) -> str:
+    """The new version. Rows that were right already are confirmed, as in the pages' queue."""
     edits = [
         {"op": "assign", "topic": topic, "document_ids": [*map(str, rows[right[rows] == topic])]}
         for topic in np.unique(right[rows]).tolist()
@@ -78,36 +81,39 @@ def _corrected(
     edited = server.post(f"/v1/models/{model}/edits", {"edits": edits})
     if edited["status"] != "succeeded":
         server.wait(edited["job_id"])
-    return tagged_topics(server, edited["id"])
+    return str(edited["id"])
 
 
-def _gain(runs: list[Figures], way: str, rows: str) -> float:
-    return 100 * fmean(run[way][rows] - run["before"][rows] for run in runs)
+def _gains(runs: list[Figures], way: str, rows: str) -> tuple[float, float]:
+    """In points: of the rows that were asked about, and of those taken at random."""
+    asked, anyhow = 100 * np.mean([run[way][rows] for run in runs], axis=0)
+    return asked, anyhow
 
 
 def report(figures: Figures) -> Report:
     if not figures:
         return Report("No corpus has labels.")
+    cells = list(product(WAYS, ROWS))
     lines = [
         [
             name,
-            f"{fmean(run['before']['all'] for run in runs):.1%}",
-            *(f"{_gain(runs, ASKED, r):+.1f} / {_gain(runs, RANDOM, r):+.1f}" for r in ROWS),
+            f"{fmean(run['before'] for run in runs):.1%}",
+            *("{:+.1f} / {:+.1f}".format(*_gains(runs, *cell)) for cell in cells),
         ]
         for name, runs in figures.items()
     ]
     n_runs = span(map(len, figures.values()), "d")
-    header = [f"points gained, asked / at random, mean of {n_runs} runs", "before", *ROWS.values()]
-    targets = [
-        everywhere(
-            f"analyst: {wording}",
-            f"the {N_CORRECTED} rows asked about gain more than {N_CORRECTED} at random",
-            f"{span(leads.values(), '+.1f')} points",
-            {name: lead > 0 for name, lead in leads.items()},
-        )
-        for rows, wording in ROWS.items()
-        for leads in [
-            {n: _gain(r, ASKED, rows) - _gain(r, RANDOM, rows) for n, r in figures.items()}
-        ]
+    header = [
+        f"points gained, asked / at random, mean of {n_runs} runs",
+        "before",
+        *(f"{way}: {ROWS[rows]}" for way, rows in cells),
     ]
+    targets = []
+    for rows, wording in ROWS.items():
+        gains = {name: _gains(runs, BY_PAGE, rows) for name, runs in figures.items()}
+        leads = {name: asked - anyhow for name, (asked, anyhow) in gains.items()}
+        wanted = f"the {N_CORRECTED} rows asked about gain more than {N_CORRECTED} at random"
+        measured = f"{span(leads.values(), '+.1f')} points"
+        met = {name: bool(lead > 0) for name, lead in leads.items()}
+        targets.append(everywhere(f"analyst: {wording}", wanted, measured, met))
     return Report(table(header, lines), targets)

@@ -59,7 +59,7 @@ def run(attempt: Attempt) -> None:
     seeds, edits = Seeds(settings, dataset.pipeline), Edits()
     taught = agreement = None
     if column:
-        taught = read_taught(context, model.corpus_id, dataset, column, settings, base)
+        taught = read_taught(context, dataset, column, settings, base)
         edits = edits.assigning(taught.digests, taught.topics, is_label=True)
     estimator = fit(
         context.settings,

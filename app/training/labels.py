@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from app.core.context import Context
-from app.corpora.rows import find_corpus, read_serials
+from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits.record import Edits
 from app.models.schemas import ModelSettings
@@ -17,7 +17,6 @@ from app.training.dataset import Dataset
 from slda_engine.service import RowFacts
 
 Topics = NDArray[np.int32]
-_IDS_READ = 100
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,6 @@ def label_column_of(
 
 def read_taught(
     context: Context,
-    corpus_id: str,
     dataset: Dataset,
     column: LabelColumn,
     settings: ModelSettings,
@@ -72,11 +70,15 @@ def read_taught(
 
     warnings = list(column.warnings)
     if len(disputed):
-        serials = dataset.serials[rows[disputed[:_IDS_READ]]]
-        ids = [str(row.id) for row in read_serials(context.db, corpus_id, serials).values()]
+        involved = set(row_topics[np.isin(dataset.digests, disputed)].tolist())
+        names = [label for label, topic in label_topics.items() if topic in involved]
         warnings.append(
             f"Texts with more than one label ({len(disputed):,}) keep the one that most of their "
-            f"rows have, or else the first. See the rows {some_of(ids)}."
+            f"rows have, or else the first. They are under {some_of(names)}."
+        )
+    if dissolved := [label for label in column.labels if label not in label_topics]:
+        warnings.append(
+            f"These labels were left out, since their topics were dissolved: {some_of(dissolved)}."
         )
     has_words = examples.facts.labels[np.diff(examples.counts.indptr) > 0]
     taught = set(has_words.tolist())
@@ -90,13 +92,13 @@ def read_taught(
 
 def _one_for_each_text(
     digests: NDArray[np.uint64], topics: Topics
-) -> tuple[NDArray[np.uint64], Topics, NDArray[np.intp]]:
-    """Each text and its commonest topic, and a row of each text that has several."""
+) -> tuple[NDArray[np.uint64], Topics, NDArray[np.uint64]]:
+    """Each text and its commonest topic, and the texts that have several."""
     pairs = np.column_stack([digests, topics.astype(np.uint64)])
     _, firsts, votes = np.unique(pairs, axis=0, return_index=True, return_counts=True)
     best_first = firsts[np.lexsort((firsts, -votes))]
     texts, best, n_topics = np.unique(digests[best_first], return_index=True, return_counts=True)
-    return texts, topics[best_first[best]], np.sort(best_first[best[n_topics > 1]])
+    return texts, topics[best_first[best]], texts[n_topics > 1]
 
 
 def _with_names(
