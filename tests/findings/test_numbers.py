@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from app.findings.values.numbers import read_numbers
 
@@ -45,3 +47,9 @@ def test_other_units_and_scales_are_not_mixed_in():
 def test_a_code_for_no_answer_is_no_score_on_a_short_scale():
     assert read("1", "5", "10", "99 - don't know") == [1, 5, 10, "ambiguous"]
     assert read("1", "5", "45", "99") == [1, 5, 45, 99]
+
+
+@given(st.lists(st.text("0123456789.,-+/:()= e'k★٣²h$", max_size=9), unique=True))
+def test_any_cell_is_a_finite_number_or_a_fault(cells):
+    assert all(isinstance(value, str) or abs(value) < 1e30 for value in read(*cells))
+    assert None not in read(*cells)
