@@ -18,7 +18,8 @@ from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.edits.members import HISTORY, edit_members, read_corrected, read_edits
 from app.models.trained import Facts, TopicLabel, Trained
-from app.text.pipeline import CheckedPipeline, TextPipeline
+from app.text.checked import CheckedPipeline
+from app.text.pipeline import TextPipeline
 from slda_engine.service import MainTopics, Parameters
 
 FORMAT = "slda-model"

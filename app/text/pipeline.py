@@ -238,19 +238,6 @@ class TextPipeline:
             start += len(token) + 1
 
 
-class CheckedPipeline(TextPipeline):
-    """From JSON that was checked when it was stored. Its tables are read on first use."""
-
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-        self._describe(StoredHead.model_validate_json(data), data.count(b'":"'), data.count(b'":'))
-        self.nbytes += len(data)
-
-    @cached_property
-    def stored(self) -> StoredPipeline:  # type: ignore[override]
-        return StoredPipeline.model_validate_json(self._data)
-
-
 def warm_up() -> None:
     """Compile or load the kernels, so that no request waits for them."""
     settings = Preprocessing(

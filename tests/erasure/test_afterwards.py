@@ -1,5 +1,8 @@
 """Everything else goes on without the erased rows."""
 
+import io
+import zipfile
+
 import pytest
 
 from app.jobs import queue
@@ -9,7 +12,7 @@ from app.server.worker.handlers import load_handler
 from tests.corpora.support import append, send, texts_of
 from tests.erasure.support import erase
 from tests.support.api import ok, problem
-from tests.support.exploring import tagged_rows
+from tests.support.exploring import download, tagged_rows
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 
@@ -134,3 +137,29 @@ def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_vers
     assert [model["id"] for model in listed] == [last]
     assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
     ok(edit(last, op="merge", topics=[0, 2]))
+
+
+def test_findings_that_were_made_before_an_erasure_lose_the_row(sqlite_api):
+    api = sqlite_api
+    old = [row | {"date": "2024-01-01"} for row in TICKETS]
+    corpus = api.upload([*old, *(row | {"date": "2024-06-01"} for row in VOUCHER_TICKETS)])
+    path = f"/v1/models/{api.train(corpus, 4)}"
+
+    def content(route):
+        api.get(f"{path}/{route}")
+        api.run_jobs()
+        data = download(api, f"{path}/{route}").content
+        if not zipfile.is_zipfile(io.BytesIO(data)):
+            return data
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    topics = ok(api.get(f"{path}/topics"))["items"]
+    quotes = {quote for topic in topics for quote in topic["quotes"]}
+    gone = [row for row in (*TICKETS, *VOUCHER_TICKETS) if row["text"] in quotes]
+    marks = [row["text"].encode() for row in gone] + [f"{row['id']},".encode() for row in gone]
+    routes = ("new-subjects?from=2024-06", "report", "report?format=xlsx", "bundle")
+    assert sum(any(mark in data for mark in marks) for data in map(content, routes)) >= 3
+    ok(erase(api, corpus, *(row["id"] for row in gone)))
+    for route, data in zip(routes, map(content, routes), strict=True):
+        assert [mark for mark in marks if mark in data] == [], route
