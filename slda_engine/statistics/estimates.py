@@ -44,7 +44,7 @@ class Sums(NamedTuple):
 
 def left_out_residuals(residuals: Floats, leverages: Floats) -> Floats:
     """Each row's residual from a fit to the other rows."""
-    return residuals / (1 - np.minimum(leverages, _MAX_LEVERAGE))
+    return np.asarray(residuals / (1 - np.minimum(leverages, _MAX_LEVERAGE)))
 
 
 def estimates(value: Floats, sums: Sums, outcome: Moments) -> Estimates:
