@@ -63,15 +63,33 @@ def _documents():
         for i in range(20)
     ]
     return [
-        {"text": pair + _SIGNATURE * (n % 2), "date": f"2024-{n % 12 + 1:02}-01"}
+        {
+            "id": f"d{n}",
+            "text": pair + _SIGNATURE * (n % 2),
+            "date": f"2024-{n % 12 + 1:02}-01",
+            "metadata": {"code": f"theme {n // 80}" if n % 8 == 0 else ""},
+        }
         for n, pair in enumerate(pairs)
     ]
+
+
+def _edited(api, model):
+    edits = [
+        {"op": "merge", "topics": [2, 3]},
+        {"op": "split", "topic": 0},
+        {"op": "remove_word", "word": "password"},
+        {"op": "assign", "topic": 1, "document_ids": ["d0"]},
+        {"op": "add_topic", "name": "Vouchers", "examples": [VOUCHER_TICKETS[0]["text"]]},
+    ]
+    return ok(api.post(f"/v1/models/{model}/edits", json={"edits": edits}))["id"]
 
 
 def _fill(api):
     """Something in every table. Returns the requests that read it all back."""
     corpus = api.upload([*TICKETS[:3], *_documents()], name="tickets")
-    model = api.train(corpus, 3, seed_words=[{"name": "Billing", "words": ["refund"]}])
+    words = {"keep_phrases": ["my card"], "synonyms": {"parcel": ["box"]}, "no_stem": ["charged"]}
+    seeds = [{"name": "Billing", "words": ["refund"]}]
+    model = _edited(api, api.train(corpus, 4, seed_words=seeds, preprocessing=words))
     ok(
         api.patch(
             f"/v1/models/{model}/topics/1", json={"name": "Näme", "theme": "T", "hidden": True}
@@ -84,12 +102,16 @@ def _fill(api):
     batch = ok(api.post("/v1/models/live/batches", json={"corpus_id": api.upload(VOUCHER_TICKETS)}))
     ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3], "n_seeds": 2}))
     api.run_jobs()
-    encoded = api.train(corpus, 3, embedding="auto")
+    encoded = api.train(corpus, 3, embedding="auto", label_column="code")
+    ok(api.delete(f"/v1/corpora/{corpus}/documents/d5"))
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
     of_model = ["topics?top_n=5", "metrics", "background?top_n=5", "trends?by=quarter"]
+    of_model += ["history", "documents?q=refund&limit=3"]
     paths = [
         *lists,
         *(f"models/live/{path}" for path in of_model),
+        f"models/{encoded}/metrics",
+        f"corpora/{corpus}/erasures",
         f"corpora/{corpus}/documents?limit=5",
         "models/live/topics/0/documents?limit=3",
         f"batches/{batch['id']}/assignments?format=jsonl",
