@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
 from app.server.worker.loop import Worker
-from app.training.edits import service
+from app.training.edits import sample, service
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, merge, tags
 from tests.support.jobs import ENDLESS_TRAINING
@@ -132,6 +132,33 @@ def test_on_a_large_corpus_a_job_makes_the_same_version(api, first, monkeypatch)
     assert current(api, first) == queued["id"]
     assert tags(api, queued["id"]) == tags(api, at_once)
     assert "no topic 7" in ok(api.get(f"/v1/models/{wrong['id']}"))["error"]["detail"]
+
+
+def test_edits_at_once_leave_one_current_version_and_one_for_each_key(api, first):
+    def post(key):
+        request = {"json": {"edits": [merge(0, 1)]}, "headers": {"Idempotency-Key": first + key}}
+        return ok(api.post(f"/v1/models/{first}/edits", **request))["id"]
+
+    with ThreadPoolExecutor() as pool:
+        made = set(pool.map(post, "aabb"))
+    api.run_jobs()
+    assert len(made) == 2
+    assert set(listed(api, lineage_id=first)) == {first, *made}
+    assert current(api, first) in made
+
+
+def test_edits_learned_from_a_sample_reach_the_rows_outside_it(sqlite_api, monkeypatch):
+    api, corpus_id = sqlite_api, sqlite_api.upload(TICKETS)
+    first = api.train(corpus_id, 3)
+    before = tags(api, first)
+    login, delivery = before["login-0"], before["delivery-0"]
+    monkeypatch.setattr(sample, "_MOST_TEXTS", 35)
+    ok(api.post(f"/v1/corpora/{corpus_id}/erasures", json={"document_ids": ["billing-0"]}))
+    confirmed = assign(login, *(f"delivery-{number}" for number in range(20)))
+    merged = edit(api, first, merge(login, delivery), confirmed)
+    after = tags(api, edit(api, merged, {"op": "split", "topic": login}))
+    assert {after[f"delivery-{number}"] for number in range(20)} == {login, 3} - {after["login-0"]}
+    assert after.keys() == before.keys() - {"billing-0"}
 
 
 def test_a_queued_edit_does_not_wait_behind_a_training(sqlite_api, monkeypatch):
