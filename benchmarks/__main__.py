@@ -41,6 +41,8 @@ PARTS = (
     "load",
     "cluster",
     "fit",
+    "subjects",
+    "subjects_scale",
 )
 
 log = logging.getLogger("benchmarks")

@@ -34,7 +34,7 @@ def crowd_of(walk: Walk) -> Crowd:
     walk.visit_best(walk.space.towards(members), max(_SURROUNDINGS, len(members) // 2))
     seen, fitted = walk.seen, spread(walk.seen, _MOST_FITTED)
     inverse = np.linalg.inv(walk.space.likeness(fitted, fitted) + _RIDGE * np.eye(len(fitted)))
-    targets: NDArray[np.float64] = np.isin(fitted, members) * 1.0
+    targets: NDArray[np.floating] = np.isin(fitted, members) * 1.0
     for _ in range(_ROUNDS):
         weights = inverse @ targets
         parts = np.array_split(seen, 1 + len(seen) // _ROWS_AT_ONCE)

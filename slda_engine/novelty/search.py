@@ -121,4 +121,4 @@ def _word_starts(
     n_new = counts[np.flatnonzero(is_new)].count_nonzero(axis=0)
     words = np.flatnonzero((n_holders >= _MIN_HOLDERS) & (2 * n_new >= n_holders))
     chances = bdtrc(n_new[words] - 1, n_holders[words], is_new.mean())
-    return [_Start(chance, 0, True, word) for chance, word in zip(chances, words, strict=True)]
+    return [_Start(chance, 0, True, int(word)) for chance, word in zip(chances, words, strict=True)]

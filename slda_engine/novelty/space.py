@@ -40,15 +40,15 @@ class Space:
         return scores
 
     def likeness(self, rows: Rows, others: Rows) -> Scores:
-        scores: Scores = (self._words[rows] @ self._words[others].T).toarray()
-        return scores + self._vectors[rows] @ self._vectors[others].T
+        by_words = (self._words[rows] @ self._words[others].T).toarray()
+        return np.asarray(by_words + self._vectors[rows] @ self._vectors[others].T)
 
     def towards(self, rows: Rows, weights: NDArray[np.floating] | None = None) -> Scores:
         """Every document's likeness to a weighted sum of `rows`."""
         weights = np.ones(len(rows), np.float32) if weights is None else weights.astype(np.float32)
         words = weights @ self._words[rows]
         flat = np.sign(words) * np.abs(words) ** _FLATTENING
-        flat *= np.linalg.norm(words) / max(np.linalg.norm(flat), 1e-30)
+        flat *= np.linalg.norm(words) / np.maximum(np.linalg.norm(flat), 1e-30)
         return np.asarray(self._words @ flat + self._vectors @ (weights @ self._vectors[rows]))
 
     def holders(self, word: int) -> Rows:

@@ -78,7 +78,7 @@ class Walk:
         The bets pay less if the odds of a new document are taken to be `growth` times the usual.
         """
         is_new = self.is_new[self.seen]
-        n_before = np.cumsum(is_new) - is_new
+        n_before: Rows = np.cumsum(is_new) - is_new
         usual = (self._n_new - n_before) / (self._n_all - np.arange(len(is_new)))
         usual = growth * usual / (1 + (growth - 1) * usual)
         gains = np.where(is_new, 1 + _BETS * (1 - usual) / np.maximum(usual, 1e-30), 1 - _BETS)

@@ -1,15 +1,21 @@
+import re
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import delete, select
+from typer.testing import CliRunner
 
+from app.cli import cli
 from app.core.errors import Problem
 from app.core.storage.blobs import BlobChunk, read_arrays
 from app.findings.subjects import job as subjects_job
 from app.findings.subjects.service import new_subjects
+from app.server.demo.tickets import SUBJECTS
 from app.tagging.assignments.source import model_source
+from app.tagging.assignments.tables import DocumentVector
 from slda_client import Client, WaitTimeout
 from tests.support.api import ok, problem
+from tests.support.encoders import write_encoder
 from tests.support.exploring import imported_copy
 from tests.support.months import CRASHES, about, tickets
 from tests.support.operating import key_header
@@ -189,3 +195,40 @@ def test_an_erased_row_leaves_its_subject_and_its_quotes(api, model):
     assert reply["n_new"] == len(OCTOBER) - len(quoted) < len(OCTOBER)
     assert set(quoted).isdisjoint(after["document_ids"]) and len(after["quotes"]) == 3
     assert before["quotes"][0] not in after["quotes"]
+
+
+def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api, summer):
+    [subject] = answer(sqlite_api, batch := tag(sqlite_api, summer, OCTOBER))["items"]
+
+    def slda(*options):
+        arguments = ["new-subjects", batch.removeprefix("batches/"), "--url", sqlite_api.url]
+        return CliRunner().invoke(cli, [*arguments, *options])
+
+    printed = slda().stdout
+    assert f"1. {subject['name']}: {subject['n_documents']} rows" in printed
+    assert all(quote in printed for quote in subject["quotes"])
+    assert slda("--make-topic", "2").exit_code == slda("--from", "2025").exit_code == 2
+    edited = slda("--make-topic", "1").stdout.strip()
+    assert ok(sqlite_api.get(f"/v1/models/{edited}/topics/8"))["name"] == subject["name"]
+
+
+def test_long_documents_whose_vectors_are_not_stored_yet(start_api, tmp_path):
+    """Each is eight tickets of one subject."""
+    year = tickets(*range(1, 13))
+    rows = []
+    for subject in SUBJECTS:
+        ids = about(subject.name, year)
+        texts = [d["text"] for d in year if d["id"] in ids]
+        for n in range(min(len(texts) // 8, 14)):
+            date = "2025-02-01" if subject.name == CRASHES or n < 2 else "2025-01-01"
+            text = " ".join(texts[8 * n : 8 * n + 8])
+            rows.append({"id": f"{subject.name} {n}", "text": text, "date": date})
+    words = sorted({word for row in rows for word in re.findall("[a-z]+", row["text"].lower())})
+    encoder = str(write_encoder(tmp_path / "encoder", words=words))
+    api = start_api(embeddings=[encoder])
+    model = api.train(api.upload(rows), 4, effort=0.05, embedding=encoder)
+    with api.context.db.write() as session:
+        assert session.execute(delete(DocumentVector)).rowcount == len(rows)
+    [subject] = answer(api, f"models/{model}", **{"from": "2025-02"})["items"]
+    assert sum(id.startswith(CRASHES) for id in subject["document_ids"]) >= 12
+    assert len(subject["quotes"]) == 3 and max(map(len, subject["quotes"])) <= 201
