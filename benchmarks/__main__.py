@@ -41,6 +41,7 @@ PARTS = (
     "load",
     "cluster",
     "fit",
+    "findings",
     "subjects",
     "subjects_scale",
 )
