@@ -234,6 +234,10 @@ def test_versions_are_one_model_that_an_alias_follows_only_when_asked(pages, sql
 
     sqlite_api.delete("/v1/aliases/live")
     pages.open(f"models/{own}/manage")
+    pages.field("This model's name").fill("Every version")
+    pages.button("Rename").click()
+    said(pages, "Renamed")
+    assert get(f"models/{merged}")["name"] == "Every version"
     pages.button("Delete model").click()
     pages.agree("Delete")
     said(pages, "deleted")

@@ -29,7 +29,7 @@ export async function manageView(visit) {
     h("div.stack", retrainCard(visit, corpora), settingsCard(model)),
     h(
       "div.stack",
-      card("Name", null, renameForm(visit)),
+      card("Name", null, renameForm(model)),
       aliases,
       card("Delete", advice, deleteModelButton(model)),
     ),
@@ -53,7 +53,7 @@ function retrainCard({ model, title, corpus }, corpora) {
   return card("Retrain", lead, chosen.length > 1 ? training : empty("Upload a corpus first."));
 }
 
-function renameForm({ model, versions }) {
+function renameForm(model) {
   const draft = `name ${model.id}`;
   const name = keeping(
     draft,
@@ -61,8 +61,7 @@ function renameForm({ model, versions }) {
     h("input", { value: model.name, maxlength: 200, dir: "auto" }),
   );
   const rename = async () => {
-    const change = { name: name.value.trim() || null };
-    await Promise.all(versions.map(({ id }) => patch(path`models/${id}`, change)));
+    await patch(path`models/${model.id}?lineage=true`, { name: name.value.trim() || null });
     forget(draft);
     await refresh();
     toast("Renamed.");
