@@ -6,7 +6,8 @@ from scipy.sparse import csr_array
 from slda_engine.clustering import membership
 from slda_engine.editing.draft import Draft, Mask, Refused, Rows
 from slda_engine.editing.learning import teach, unchanged
-from slda_engine.editing.words import obeying, with_rules
+from slda_engine.editing.topics import without_their_words
+from slda_engine.editing.words import with_rules
 from slda_engine.geometry import Points, unit, weighted_words
 from slda_engine.parameters import Floats
 
@@ -38,7 +39,7 @@ def add_topic(draft: Draft, rows: Rows, words: Rows) -> Draft:
     share = max(tokens.sum(), 1) / (blend @ draft.parts.sizes)
     edited = draft.with_blends(np.array([topic]), blend[None], np.array([share]))
     edited = with_rules(edited.with_tokens({topic: tokens}), words, topic, has=True)
-    edited = obeying(edited.with_assigned(assigned))
+    edited = without_their_words(edited.with_assigned(assigned), draft.top, is_member)
 
     lesson = unchanged(draft, edited, np.unique(draft.top[seeds]))
     lesson.targets[:] = np.pad(draft.theta, ((0, 0), (0, 1)))

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from slda_engine.clustering import Clusters
-from slda_engine.editing.draft import Draft, Refused
+from slda_engine.editing.draft import Draft, Mask, Refused
 from slda_engine.editing.learning import teach, unchanged
 from slda_engine.editing.spreading import LEAST_ROWS, spread
 from slda_engine.editing.words import obeying
 
 # How firmly a text holds its place in a topic that a person has just corrected.
 _OPEN_WEIGHT = 0.02
+_MOST_LOST = 0.98  # of a word, so that a topic which loses every text still has words
 _NO_TOPICS = np.array([], np.intp)
 
 
@@ -52,7 +53,19 @@ def assign(draft: Draft, topics: Clusters) -> Draft:
     lesson.weights[lesson.kept < 0] = _OPEN_WEIGHT
     if len(rows) >= LEAST_ROWS and len(moved):
         spread(draft, edited, lesson)
-    return teach(edited, lesson, touched)
+    wanted = np.where(edited.assigned < 0, lesson.targets.argmax(axis=1), edited.assigned)
+    return teach(without_their_words(edited, draft.top, wanted != draft.top), lesson, touched)
+
+
+def without_their_words(draft: Draft, topics: Clusters, is_leaving: Mask) -> Draft:
+    """A topic loses as much of each word as the texts that leave it had. `topics` are theirs."""
+    counts, tokens = draft.texts.counts, {}
+    for topic in np.unique(topics[is_leaving]).tolist():
+        is_own = topics == topic
+        lost = (is_own & is_leaving) @ counts / np.maximum(is_own @ counts, 1)
+        for part in draft.parts_in(topic).tolist():
+            tokens[part] = draft.tokens(part) * (1 - _MOST_LOST * lost)
+    return obeying(draft.with_tokens(tokens))
 
 
 def with_their_words(draft: Draft, topics: Clusters) -> Draft:

@@ -1,9 +1,11 @@
 """Measures a version that has just been edited."""
 
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
 
+from app.models.edits.schemas import Step
 from app.models.trained import Facts, TopicFacts, Trained
 from app.tagging.assignments.tagging import Tagged
 from app.training.edits.editor import Editor
@@ -38,13 +40,12 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
             *(text for text in old.metrics.warnings if not text.startswith("perplexity")),
         ],
     }
-    first, *others = history[len(parent.edits.history) :]
     warnings = [text for text in old.summary.warnings if text != _NO_DOCUMENTS]
     summary = {
         "n_documents": len(tagged.assignments.serials) if tagged else old.summary.n_documents,
         "vocabulary_size": parameters.n_words,
         "n_edits": len(history),
-        "last_edit": first.description + (f" And {len(others):,} more." if others else ""),
+        "last_edit": _in_short(history[len(parent.edits.history) :]),
         "warnings": warnings if tagged else [*warnings, _NO_DOCUMENTS],
     }
     return old.model_copy(
@@ -55,6 +56,13 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
             "topics": topics,
         }
     )
+
+
+def _in_short(steps: Sequence[Step]) -> str:
+    first, *others = steps
+    if others and all(step.op == "assign" for step in steps):
+        return f"Moved or confirmed {sum(step.n_documents or 0 for step in steps):,} rows."
+    return first.description + (f" And {len(others):,} more." if others else "")
 
 
 def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFacts]:

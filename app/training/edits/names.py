@@ -8,8 +8,8 @@ from app.training.edits.bench import Bench
 from app.training.naming.names import name_topics
 from slda_engine.service import editing
 
-# A name belongs to another part of a split if its words are this many times likelier there.
-_MISLEADING = 2.0
+# A word of a name has gone to another part of a split if it is this many times likelier there.
+_MISLEADING = 3.0
 _RARE = 1e-3  # the probability that stands in for that of a word which a topic lacks
 
 
@@ -48,8 +48,8 @@ class Names:
         self._labels += [self._labels[topic]] * len(added)
         self._automatic.update(added)
         beta = draft.parameters.beta[[topic, *added]][:, self._words(self[topic])].toarray()
-        own, *others = np.log(beta + _RARE).sum(axis=1)
-        misleads = topic in self._automatic and max(others) - own > np.log(_MISLEADING)
+        has_left = beta[1:].max(axis=0) > _MISLEADING * (beta[0] + _RARE)
+        misleads = topic in self._automatic and has_left.any()
         self._find(draft, [topic, *added] if misleads else added)
 
     def after_removal(self, draft: editing.Draft, word: int) -> list[int]:

@@ -148,6 +148,7 @@ def test_assigned_rows_take_the_topic_surely_and_similar_text_follows(any_shop):
         assert (exported[name]["slda_topic"], exported[name]["slda_unsure"]) == (LOGIN, False)
         assert "driver" in exported[name]["slda_evidence"]
         assert infer(api, moved, TEXTS[name])[0]["topics"][0]["probability"] == 1
+    assert "driver" not in words_of(topics(api, moved)[DELIVERY])
     assert top_topic(api, moved, "The driver came to my neighbour's door") == LOGIN
     assert top_topic(api, moved, "The tracking of my shipment is delayed") == DELIVERY
     assert any_shop.keeps(moved, BILLING)
