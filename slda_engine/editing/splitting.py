@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from slda_engine.editing.draft import Draft, Refused, Rows
+from slda_engine.editing.draft import Draft, Mask, Refused, Rows
 from slda_engine.editing.learning import teach, unchanged
 from slda_engine.editing.words import obeying
 from slda_engine.main_topics.evidence import Evidence
@@ -20,9 +20,16 @@ _LEAST_SHARE = 0.25  # of its fair share of a word, below which a part does not 
 
 
 def split(
-    draft: Draft, topic: int, n_parts: int, wording_of: Callable[[Rows], csr_array | None]
+    draft: Draft,
+    topic: int,
+    n_parts: int,
+    wording_of: Callable[[Rows], csr_array | None],
+    is_labelled: Mask,
 ) -> Draft:
-    """The largest part keeps the number. `wording_of` gives further features of some texts."""
+    """The part with the most labelled texts keeps the number, or else the largest.
+
+    `wording_of` gives further features of some texts.
+    """
     members = np.flatnonzero(draft.top == topic)
     if len(members) < _LEAST_TEXTS * n_parts:
         raise Refused(
@@ -32,7 +39,12 @@ def split(
     rows = members[np.random.default_rng(0).permutation(len(members))[:_MOST_TEXTS]]
     beliefs = _cut(draft, rows, n_parts, wording_of(rows))
     numbers = np.r_[topic, draft.n_topics + np.arange(n_parts - 1)]
+    # A person chose the whole topic for these, not its first part.
+    is_given = draft.assigned == topic
+    cut = np.full(len(is_given), -1)
+    cut[rows] = numbers[beliefs.argmax(axis=1)]
     edited = _divided(draft, topic, numbers, rows, beliefs)
+    edited = edited.with_assigned(np.where(is_given, cut, draft.assigned))
 
     lesson = unchanged(draft, edited, np.array([topic]))
     # The topic's share of every text is divided, as far as the parts' words tell how.
@@ -45,10 +57,10 @@ def split(
     lesson.weights[is_close] = _CLOSE_WEIGHT
     lesson.targets[:, : draft.n_topics] = draft.theta
     lesson.targets[:, numbers] = draft.theta[:, [topic]] * within / within.sum(axis=1)[:, None]
-    edited = _largest_first(teach(edited, lesson, numbers), numbers)
+    edited = _heir_first(teach(edited, lesson, numbers), numbers, is_given & is_labelled)
 
     nearest = numbers[edited.theta[:, numbers].argmax(axis=1)]
-    edited = edited.with_assigned(np.where(draft.assigned == topic, nearest, draft.assigned))
+    edited = edited.with_assigned(np.where(is_given, nearest, draft.assigned))
     if not np.isin(numbers, edited.top).all():
         raise Refused(_too_alike(n_parts))
     return edited
@@ -92,13 +104,15 @@ def _divided(draft: Draft, topic: int, numbers: Rows, rows: Rows, beliefs: Float
     return obeying(edited.with_tokens(dict(zip(numbers.tolist(), tokens, strict=True))))
 
 
-def _largest_first(draft: Draft, numbers: Rows) -> Draft:
+def _heir_first(draft: Draft, numbers: Rows, is_labelled: Mask) -> Draft:
     """What was learned may differ a little from the cut."""
     top = np.where(np.isin(draft.top, numbers), draft.theta.argmax(axis=1), draft.top)
     sizes = np.bincount(top, draft.texts.copies, draft.n_topics)[numbers]
-    if not sizes.argmax():
+    n_labelled = np.bincount(top[is_labelled], minlength=draft.n_topics)[numbers]
+    places = np.lexsort((-sizes, -n_labelled))
+    if not places[0]:
         return draft
-    order = np.eye(draft.n_topics)[numbers[np.argsort(-sizes, kind="stable")]]
+    order = np.eye(draft.n_topics)[numbers[places]]
     return obeying(draft.with_blends(numbers, order, np.ones(len(numbers))))
 
 

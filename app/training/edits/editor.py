@@ -96,7 +96,8 @@ class Editor:
         topic, before = edit.topic, self.draft
         self._check(topic, f"{field}.topic")
         self._check_room(edit.n_parts - 1, field)
-        self.draft = editing.split(before, topic, edit.n_parts, self._bench.wording)
+        is_labelled = np.isin(self._bench.digests, self._record.digests[self._record.is_label])
+        self.draft = editing.split(before, topic, edit.n_parts, self._bench.wording, is_labelled)
         moved = self.draft.assigned != before.assigned
         self._record = self._record.assigning(
             self._bench.digests[moved], self.draft.assigned[moved]

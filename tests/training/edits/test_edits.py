@@ -105,6 +105,24 @@ def test_a_split_parts_what_a_merge_joined_and_names_the_new_part(any_shop):
     assert top_topic(api, split, "the courier lost the parcel") == after["delivery-0"]
 
 
+def test_confirmed_rows_go_with_their_part_of_a_split(shop):
+    both = [*shop.rows_of(LOGIN)[::2], *shop.rows_of(DELIVERY)[::2]]
+    split = shop.edit(merge(LOGIN, DELIVERY), assign(LOGIN, *both), {"op": "split", "topic": LOGIN})
+    after = tags(shop.api, split)
+    parts = [{after[name] for name in shop.rows_of(topic)} for topic in (LOGIN, DELIVERY)]
+    assert sorted(parts, key=min) == [{LOGIN}, {3}]
+
+
+def test_a_label_stays_with_its_rows_in_the_smaller_part_of_a_split(sqlite_api):
+    api, small = sqlite_api, VOUCHER_TICKETS[:12]
+    coded = [ticket | {"metadata": {"Code": "Vouchers"}} for ticket in small[:4]]
+    logins = [ticket for ticket in TICKETS if ticket["id"].startswith("login")]
+    model_id = api.train(api.upload([*coded, *small[4:], *logins]), 2, label_column="Code")
+    after = tags(api, edit(api, model_id, merge(0, 1), {"op": "split", "topic": 0}))
+    assert {after[ticket["id"]] for ticket in small} == {0}
+    assert {after[ticket["id"]] for ticket in logins} == {2}
+
+
 def test_words_are_added_and_removed_in_any_form(any_shop):
     changed = any_shop.edit(
         {"op": "remove_word", "word": " Invoices", "topic": BILLING},

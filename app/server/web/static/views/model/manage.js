@@ -87,9 +87,12 @@ function settingsCard(model) {
     Vocabulary: count(model.vocabulary_size, "word"),
     "Trained on": count(model.n_training_documents, "distinct document"),
     "Set aside to test it": number(model.n_held_out_documents),
-    "Repeats of those": number(
-      model.n_documents - model.n_training_documents - model.n_held_out_documents,
-    ),
+    // An edit counts the corpus again, with any rows added or erased since the training.
+    ...(!model.n_edits && {
+      "Repeats of those": number(
+        model.n_documents - model.n_training_documents - model.n_held_out_documents,
+      ),
+    }),
     [FIELDS.seed_words]: seeds.join("; ") || "–",
     [FIELDS.extra_stop_words]: model.preprocessing.extra_stop_words?.join(", ") || "–",
     ...listsGiven(model),
