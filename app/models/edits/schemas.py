@@ -23,7 +23,7 @@ class Merge(RequestBody):
 
 
 class Split(RequestBody):
-    """The topic keeps its largest part, and the others are added at the end."""
+    """The topic keeps its largest part, or that with most of its labelled rows."""
 
     op: Literal["split"]
     topic: TopicNumber

@@ -64,7 +64,8 @@ export async function askToMerge(bench, topic) {
 /** @type {Question} */
 export function askToSplit(bench, { topic, name }) {
   const parts = h("input", { type: "number", required: true, min: 2, max: 20, value: 2 });
-  const hint = "It keeps its largest part. The others become new topics, at the end of the list.";
+  const hint =
+    "It keeps the part with its labelled rows, or else the largest. The others become new topics.";
   return askToEdit(bench, {
     title: `Split “${name}”`,
     yes: "Split",
