@@ -22,11 +22,13 @@ from app.text.forgetting import Survivors
 from slda_engine.service import Parameters
 
 _REMOVED = "An edit whose words were removed when documents were erased."
+_MUCH_LOST = 0.1  # of a topic's probability
 
 
 class Base(NamedTuple):
     model: Served | None
     lost_names: frozenset[str] = frozenset()  # of topics: they have a word that is gone
+    warnings: tuple[str, ...] = ()
 
 
 def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) -> Base:
@@ -44,6 +46,7 @@ def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) ->
     if not (kept := survivors.words()).any():
         detail = "Rows were erased, and none of the base model's words is left. Train a new model."
         raise Problem("unusable_corpus", detail, field="base_model_id")
+    warnings = _weakened(trained.parameters.beta, kept)
     trained = replace(
         trained,
         parameters=_narrowed(trained.parameters, kept),
@@ -54,7 +57,19 @@ def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) ->
     analyzer = base.analyzer.of(trained, context.settings.backend, base.analyzer.get_encoder)
     names = np.array([label.name for label in base.labels], object)
     is_lost = ~survivors.are_spelled([*names]) | survivors.mention_lost_words([*names])
-    return Base(replace(base, trained=trained, analyzer=analyzer), frozenset(names[is_lost]))
+    narrowed = replace(base, trained=trained, analyzer=analyzer)
+    return Base(narrowed, frozenset(names[is_lost]), warnings)
+
+
+def _weakened(beta: csr_array, kept: NDArray[np.bool_]) -> tuple[str, ...]:
+    """By number, since a name may hold an erased word."""
+    if not len(topics := np.flatnonzero(beta[:, ~kept].sum(axis=1) > _MUCH_LOST)):
+        return ()
+    return (
+        "Rows were erased, so only words that this corpus has were kept. These topics lost many "
+        f"of their words: {', '.join(map(str, topics))}. If examples or another corpus taught "
+        "one, dissolve it and add it again.",
+    )
 
 
 def _narrowed(parameters: Parameters, kept: NDArray[np.bool_]) -> Parameters:

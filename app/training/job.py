@@ -45,7 +45,7 @@ def run(attempt: Attempt) -> None:
     assert model.corpus_id is not None and model.corpus_version is not None
     corpus = model.corpus_id, model.corpus_version
     settings = ModelSettings.model_validate(model.settings)
-    base, lost_names = read_base(context, settings.base_model_id, corpus)
+    base, lost_names, losses = read_base(context, settings.base_model_id, corpus)
 
     column = label_column_of(context, *corpus, settings)
     dataset = prepare(
@@ -111,7 +111,7 @@ def run(attempt: Attempt) -> None:
     facts = Facts(
         settings=settings.model_copy(update=used),
         summary=_summary(
-            dataset, calibration, taught, edits, [*seeds.warnings, *estimator.warnings_]
+            dataset, calibration, taught, edits, [*losses, *seeds.warnings, *estimator.warnings_]
         ),
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
