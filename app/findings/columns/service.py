@@ -7,11 +7,11 @@ from sqlalchemy import select
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
 from app.findings.columns.schemas import SuitableColumns
-from app.findings.values.categories import plain_form
 from app.findings.values.numbers import SHORT_SCALE
 from app.findings.values.quantities import numbers_in
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import plain_form
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 200_000

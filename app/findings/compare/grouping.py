@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from app.core.errors import Problem, quoted
 from app.findings.compare.schemas import CompareQuery
 from app.findings.sample import grouped
-from app.findings.values.categories import as_categories, load_cells, plain_form
+from app.findings.values.categories import as_categories, load_cells
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import plain_form
 from app.tagging.exploring.groups import Groups, by_column
 
 _CHOICES_LISTED = 100

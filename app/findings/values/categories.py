@@ -1,6 +1,5 @@
 """A column's cells, and the categories that they name."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from app.corpora.headers import folded
 from app.http.schemas import invalid
 from app.readers.options import ReadAs
 from app.tagging.assignments.source import Source
-from app.tagging.exploring.columns import Column, load_column
+from app.tagging.exploring.columns import Column, load_column, plain_form
 
 _EXAMPLES = 3
 _EXAMPLE_CHARS = 40
@@ -57,13 +56,8 @@ def load_cells(source: Source, name: str, field: str) -> Cells:
         raise
 
 
-def plain_form(value: str) -> str:
-    form = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    return form.removesuffix(".") or form
-
-
 def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Column, list[str]]:
-    """Values that differ only in case, spaces or a final dot are one: the commonest."""
+    """Values with the same plain form are one: the commonest."""
     counts, names = cells.counts(rows), {"": ""}
     for cell, _ in Counter(counts).most_common():
         names.setdefault(plain_form(cell), cell)
@@ -78,8 +72,8 @@ def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Co
     codes = np.array([code_of.get(plain_form(cell), 0) for cell in cells.column.values])
     joined = {cell: n for cell, n in counts.items() if names[plain_form(cell)] != cell}
     warning = (
-        f"Values of {quoted(cells.name)} that differ only in case, spaces or a dot count as one. "
-        f"Rows with a rarer spelling: {sum(joined.values()):,}{examples(joined)}."
+        f"Values of {quoted(cells.name)} that differ only in case, spaces, a dot or zero decimals "
+        f"count as one. Rows with a rarer spelling: {sum(joined.values()):,}{examples(joined)}."
     )
     return Column(list(names.values()), codes[cells.column.codes]), [warning] if joined else []
 

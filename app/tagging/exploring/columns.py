@@ -1,6 +1,8 @@
 """One metadata column of a tagged corpus, as a code for each row."""
 
+import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +26,7 @@ from app.tagging.assignments.source import Source
 _BATCH_ROWS = 5_000
 MAX_VALUE_CHARS = 500
 _CHOICES_LISTED = 100
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # three zeros may be thousands
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Column:
     @cached_property
     def nbytes(self) -> int:
         return self.codes.nbytes + sum(map(sys.getsizeof, self.values))
+
+
+def plain_form(value: str) -> str:
+    """The same for values that differ only in case, spaces, a final dot or zero decimals."""
+    form = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    whole = _WHOLE_NUMBER.fullmatch(form)
+    return whole[1] if whole else form.removesuffix(".") or form
 
 
 def load_column(source: Source, name: str, *, field: str = "column") -> Column:

@@ -16,7 +16,7 @@ from app.corpora.search.index import find_serials
 from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
-from app.tagging.exploring.columns import MAX_VALUE_CHARS, load_column
+from app.tagging.exploring.columns import MAX_VALUE_CHARS, load_column, plain_form
 from app.tagging.exploring.periods import parse_period
 from app.tagging.exploring.zones import find_zone, local_days
 from app.text.languages import UNDETERMINED
@@ -124,12 +124,10 @@ def _conditions(source: Source, where: list[str]) -> dict[str, list[str]]:
 
 def _keep_values(source: Source, name: str, values: list[str], matches: Matches) -> None:
     column = load_column(source, name, field="where")
-    wanted = {_plain(value.strip()[:MAX_VALUE_CHARS]): value for value in values}
-    found = {code: plain for code, v in enumerate(column.values) if (plain := _plain(v)) in wanted}
+    wanted = {plain_form(value.strip()[:MAX_VALUE_CHARS]): value for value in values}
+    found = {
+        code: plain for code, v in enumerate(column.values) if (plain := plain_form(v)) in wanted
+    }
     matches.keep(np.isin(column.codes, list(found)))
     for plain in sorted(wanted.keys() - found.values()):
         matches.warnings.append(f"No row has {quoted(wanted[plain])} in {quoted(name)}.")
-
-
-def _plain(value: str) -> str:
-    return " ".join(value.casefold().split())
