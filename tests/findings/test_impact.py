@@ -3,6 +3,7 @@ import pytest
 from statsmodels.formula.api import wls
 
 from app.findings.impact.schemas import ImpactReply
+from tests.findings.support import survey
 from tests.support.api import ok, problem
 from tests.support.models import top_topic
 from tests.support.tickets import THEMES
@@ -67,3 +68,13 @@ def test_columns_are_offered_for_what_they_hold(sqlite_api, model):
     assert columns["compare"] == ["region", "plan", "typed"] and "ticket" not in columns["groups"]
     assert columns["score"] == ["rating", "typed_rating"] and "age" in columns["scores"]
     assert columns["weights"][0] == "weight" and "signed" not in columns["weights"]
+
+
+def test_a_mostly_blank_column_is_offered_but_not_chosen(sqlite_api):
+    rows = [
+        {"text": row["text"], "metadata": {"flag": "ab"[n % 2] * (n < 10), "side": "ab"[n % 2]}}
+        for n, row in enumerate(survey()[:80])
+    ]
+    model = sqlite_api.train(sqlite_api.upload(rows), 2, effort=0.05)
+    columns = ok(sqlite_api.get(f"/v1/models/{model}/columns"))
+    assert (columns["compare"], columns["groups"]) == (["side"], ["side", "flag"])

@@ -20,6 +20,7 @@ _MAX_GROUPS = 100
 _READABLE_GROUPS = 12
 _LABEL_CHARS = 60
 _NUMBERS_SHARE = 0.8
+_FILLED_SHARE = 0.25  # an emptier column would be compared mostly with its blanks
 _REPORT_GROUPS, _REPORT_SCORES = 3, 2
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
@@ -38,7 +39,8 @@ _ADDED = re.compile(r"(uploaded_)*slda_|source_(id|start|end)$")
 
 def suitable_columns(source: Source) -> SuitableColumns:
     groups, scores, weights, compare = [], dict[str, int](), [], dict[str, int]()
-    for name, cells in _sample(source).items():
+    n_rows, sample = _sample(source)
+    for name, cells in sample.items():
         words, forms = _as_words(name), {plain_form(cell) for cell in cells}
         numbers = numbers_in(source, cells, "point")
         values = set(numbers.values.values())
@@ -52,7 +54,7 @@ def suitable_columns(source: Source) -> SuitableColumns:
         if 2 <= len(forms) <= min(_MAX_GROUPS, cells.total() / 2):
             groups.append(name)
             is_readable = len(forms) <= _READABLE_GROUPS and max(map(len, forms)) <= _LABEL_CHARS
-            if is_readable and not is_weight(name):
+            if is_readable and not is_weight(name) and n_filled >= _FILLED_SHARE * n_rows:
                 compare[name] = is_numeric
     score = [name for name in sorted(scores, key=scores.__getitem__) if not is_weight(name)]
     score = [name for name in score if scores[name] < 3][:_REPORT_SCORES]
@@ -82,8 +84,8 @@ def _as_words(name: str) -> str:
     return _WORD_BREAK.sub(" ", name).casefold()
 
 
-def _sample(source: Source) -> dict[str, Counter[str]]:
-    """The cells that are not empty, by column, in the corpus's order of columns."""
+def _sample(source: Source) -> tuple[int, dict[str, Counter[str]]]:
+    """A number of rows, and their cells that are not empty, in the corpus's order of columns."""
     serials, columns = source.assignments.serials[source.current], source.corpus.columns
     size = min(len(serials), _SAMPLE_ROWS, _SAMPLE_CELLS // max(len(columns), 1))
     chosen = np.sort(np.random.default_rng(0).choice(serials, size, replace=False)).tolist()
@@ -94,4 +96,5 @@ def _sample(source: Source) -> dict[str, Counter[str]]:
             if text := as_text(cell).strip():
                 cells[name][text[:_CELL_CHARS]] += 1
     names = dict.fromkeys([*columns, *cells])
-    return {name: cells[name] for name in names if name in cells and not _ADDED.match(name)}
+    kept = [name for name in names if name in cells and not _ADDED.match(name)]
+    return size, {name: cells[name] for name in kept}
