@@ -1,23 +1,29 @@
 """The base of a retraining, without what it learned from rows that have been erased.
 
-Those rows are gone, so nothing tells which words were theirs. It keeps only what the corpus has.
+Those rows are gone, so nothing tells which words were theirs. It keeps only what rows still have.
 """
 
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.documents import digest
 from app.core.errors import Problem
 from app.corpora.rows import read_batches
+from app.corpora.tables import Corpus
+from app.jobs.tables import Job
 from app.models.edits.record import Edits
 from app.models.edits.schemas import Step
 from app.models.erased import holds_erased_rows
 from app.models.store import Served, serve
+from app.models.tables import Model
 from app.text.forgetting import Survivors
 from slda_engine.service import Parameters
 
@@ -38,9 +44,11 @@ def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) ->
     with context.db.read() as session:
         if not holds_erased_rows(session, base.id):
             return Base(base)
+        corpora = dict([*_other_teachers(session, base.id), corpus])
     trained = base.trained
     survivors, is_here = Survivors(trained.pipeline), np.zeros(len(trained.edits.digests), np.bool_)
-    for documents in read_batches(context.db, *corpus):
+    batches = (read_batches(context.db, *place) for place in corpora.items())
+    for documents in chain.from_iterable(batches):
         survivors.read(contents := [document.content for document in documents.values()])
         is_here |= np.isin(trained.edits.digests, np.array([*map(digest, contents)], np.uint64))
     if not (kept := survivors.words()).any():
@@ -61,13 +69,26 @@ def read_base(context: Context, base_id: str | None, corpus: tuple[str, int]) ->
     return Base(narrowed, frozenset(names[is_lost]), warnings)
 
 
+def _other_teachers(session: Session, model_id: str) -> list[tuple[str, int]]:
+    """The corpora, as they are now, whose rows became topics of the model or of its bases."""
+    lineages, model = set(), session.get(Model, model_id)
+    while model is not None and model.lineage_id not in lineages:
+        lineages.add(model.lineage_id)
+        base_id = model.settings.get("base_model_id")
+        model = session.get(Model, base_id) if base_id else None
+    edits = session.scalars(select(Job.payload).filter_by(kind="edit"))
+    ids = {id for edit in edits if edit["lineage_id"] in lineages for id in edit["taught_by"]}
+    corpora = session.scalars(select(Corpus).where(Corpus.id.in_(ids), ~Corpus.hidden))
+    return [(corpus.id, corpus.version) for corpus in corpora]
+
+
 def _weakened(beta: csr_array, kept: NDArray[np.bool_]) -> tuple[str, ...]:
     """By number, since a name may hold an erased word."""
     if not len(topics := np.flatnonzero(beta[:, ~kept].sum(axis=1) > _MUCH_LOST)):
         return ()
     return (
-        "Rows were erased, so only words that this corpus has were kept. These topics lost many "
-        f"of their words: {', '.join(map(str, topics))}. If examples or another corpus taught "
+        "Rows were erased, so only words that other rows have were kept. These topics lost many "
+        f"of their words: {', '.join(map(str, topics))}. If examples taught "
         "one, dissolve it and add it again.",
     )
 

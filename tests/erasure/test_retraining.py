@@ -6,7 +6,8 @@ import zipfile
 from tests.erasure.support import erase
 from tests.support.api import ok
 from tests.support.exploring import download, tagged_rows
-from tests.support.tickets import TICKETS
+from tests.support.models import top_topic
+from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 SIGNED = "{} Zebulon Quixby quokka, not wombat {} quokka.\n\nSent by Xanthe Vorlag of Plimsoll Yard"
 PRIVATE = [
@@ -58,3 +59,17 @@ def test_a_retraining_drops_words_phrases_boilerplate_names_and_examples(sqlite_
     assert "parcel" not in api.get(f"{path}/topic-terms").text
     listed = ok(api.get(f"/v1/corpora/{corpus}/erasures"))["models_to_retrain"]
     assert retrained not in [model["id"] for model in listed]
+
+
+def test_a_topic_from_another_corpus_keeps_the_words_of_rows_that_are_left(sqlite_api):
+    api = sqlite_api
+    corpus, other = api.upload(TICKETS), api.upload([*VOUCHER_TICKETS, *PRIVATE])
+    ids = [row["id"] for row in (*VOUCHER_TICKETS, *PRIVATE[:2])]
+    edit = {"op": "add_topic", "name": "New", "document_ids": ids, "corpus_id": other}
+    base = ok(api.post(f"/v1/models/{api.train(corpus, 3)}/edits", json={"edits": [edit]}))["id"]
+    assert "quokka" in secrets_in(api, base)
+
+    ok(erase(api, other, *(row["id"] for row in PRIVATE)))
+    retrained = api.train(corpus, 4, base_model_id=base)
+    assert secrets_in(api, retrained) == []
+    assert top_topic(api, retrained, "My voucher does not work") == 3

@@ -15,7 +15,8 @@ _LDA = (
 )
 _SPARSE_LDA = (
     "Chien, J.-T., & Chang, Y.-L. (2014). Bayesian sparse topic model. Journal of Signal "
-    "Processing Systems, 74(3), 375–389. https://doi.org/10.1007/s11265-013-0759-x"
+    "Processing Systems, 74(3), 375–389. Published online in 2013. "
+    "https://doi.org/10.1007/s11265-013-0759-x"
 )
 _METHODS = {"collapsed": "collapsed Gibbs sampling", "vb": "variational EM"}
 _EDITS = {

@@ -82,7 +82,8 @@ def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | 
             why = "its corpus is gone" if parent.corpus_id else "it was imported without any"
             raise Problem(
                 "corpus_deleted",
-                f"`{edit.op}` needs the model's documents, and {why}. Name some in `corpus_id`.",
+                f"`{edit.op}` needs the model's documents, and {why}. "
+                "Name some in the request's `corpus_id`, beside `edits`.",
                 field="corpus_id",
             )
     return None
