@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from sqlalchemy import Connection
 
@@ -12,6 +13,7 @@ _MAX_TERM_CHARS = 500
 _SAFE_TERMS = 255
 _PIECE_TERMS = 4_000
 _PIECE_CHARS = 100_000
+_ROWS_AT_ONCE = 500
 _PLACES = [f":{place + 1}" for place in range(_PIECE_TERMS)]
 
 _ADD = "INSERT INTO text_index VALUES (%s, %s, %s, %s::tsvector)"
@@ -23,11 +25,14 @@ class PostgresIndex:
         self._run, self._corpus_id = connection.exec_driver_sql, corpus_id
 
     def add(self, terms: Mapping[int, str]) -> None:
-        rows = []
-        for serial, text in terms.items():
-            pieces = list(_vectors(text.split()))
-            rows += [(self._corpus_id, serial, len(pieces) > 1, piece) for piece in pieces]
-        self._run(_ADD, rows)
+        rows = (
+            (self._corpus_id, serial, *piece)
+            for serial, text in terms.items()
+            for piece in _vectors(text.split())
+        )
+        # In steps, or a huge text would leave the transaction idle for longer than it may be.
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            self._run(_ADD, some)
 
     def remove(self, terms: Mapping[int, str]) -> None:
         removal = "DELETE FROM text_index WHERE corpus_id = %s AND serial = ANY(%s)"
@@ -50,19 +55,19 @@ class PostgresIndex:
         return self._run(f"SELECT string_agg(serial::text, ',') FROM ({search}) s", values).scalar()
 
 
-def _vectors(terms: list[str]) -> Iterator[str]:
-    """Pieces that overlap by more than a phrase's length."""
+def _vectors(terms: list[str]) -> Iterator[tuple[bool, str]]:
+    """Pieces that overlap by more than a phrase's length, each with whether there are others."""
     if max(map(len, terms), default=0) > _MAX_TERM_CHARS:
         terms = [term[:_MAX_TERM_CHARS] for term in terms]
-    start = 0
+    start, size = 0, _PIECE_TERMS
     while True:
-        piece = terms[start : start + _PIECE_TERMS]
+        piece = terms[start : start + size]
         while not _fits(piece):
             piece = piece[: max(len(piece) // 2, _SAFE_TERMS)]
-        yield " ".join(map(str.__add__, piece, _PLACES))
+        yield len(piece) < len(terms), " ".join(map(str.__add__, piece, _PLACES))
         if start + len(piece) >= len(terms):
             return
-        start += len(piece) - MAX_QUERY_CHARS
+        start, size = start + len(piece) - MAX_QUERY_CHARS, min(2 * len(piece), _PIECE_TERMS)
 
 
 def _fits(piece: list[str]) -> bool:
