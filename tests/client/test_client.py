@@ -1,6 +1,7 @@
 import csv
 import inspect
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -99,6 +100,16 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
         assert len((tmp_path / "rows.jsonl").read_text().splitlines()) == n_rows
         resource.download_doc_topics(resource_id, file)
         assert "docname,topic,proportion" in file.read_text()
+        assert resource.columns(resource_id).has_dates == (resource is client.models)
+        assert resource.compare(resource_id, column="theme").groups[0].n_documents >= 20
+        with pytest.raises(ApiError, match="does not hold numbers"):
+            resource.impact(resource_id, "theme")
+        with suppress(WaitTimeout):
+            resource.new_subjects(resource_id, timeout=0)
+        sqlite_api.run_jobs()
+        assert resource.new_subjects(resource_id).model_id == model
+        resource.download_report(resource_id, tmp_path / "report.html")
+        assert "Findings" in (tmp_path / "report.html").read_text()
     client.models.download_topic_terms(model, file, top_n=2)
     assert len(list(csv.reader(file.read_text().splitlines()))) == 7
     client.models.download_bundle(model, tmp_path / "bundle.zip")

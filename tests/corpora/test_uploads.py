@@ -187,7 +187,7 @@ def test_one_document_by_any_id(api, document_id):
 
 
 def test_a_page_of_long_documents_ends_early(api):
-    corpus_id = api.upload(["late " * 900_000] * 3)
+    corpus_id = api.upload([f"{'late':50}" * 90_000] * 3)
     assert len(ok(api.get(path_of(corpus_id)))["items"]) == 2
     assert len(documents_of(api, corpus_id)) == 3
 
