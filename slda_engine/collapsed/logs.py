@@ -56,6 +56,7 @@ def gumbel_noise(temperature: float, size: int) -> Logs:
 
     That is at temperature 1; above it, the draw is in proportion to weight ** (1 / temperature).
     """
-    waits = np.random.default_rng(0).standard_exponential(size, np.float32)
-    noise: Logs = np.rint(-temperature * STEPS * np.log2(waits + 1e-9)).astype(np.int16)
+    # In float32 a logarithm's last bit, and so the whole chain, would depend on the processor.
+    in_doublings = np.random.default_rng(0).gumbel(scale=1 / np.log(2), size=size)
+    noise: Logs = np.rint(temperature * STEPS * in_doublings).astype(np.int16)
     return noise
