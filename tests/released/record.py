@@ -79,7 +79,7 @@ def _edited(api, model):
         {"op": "split", "topic": 0},
         {"op": "remove_word", "word": "password"},
         {"op": "assign", "topic": 1, "document_ids": ["d0"]},
-        {"op": "add_topic", "name": "Vouchers", "examples": [VOUCHER_TICKETS[0]["text"]]},
+        {"op": "add_topic", "name": "Added", "document_ids": ["d100", "d101", "d120"]},
     ]
     return ok(api.post(f"/v1/models/{model}/edits", json={"edits": edits}))["id"]
 
@@ -102,8 +102,9 @@ def _fill(api):
     batch = ok(api.post("/v1/models/live/batches", json={"corpus_id": api.upload(VOUCHER_TICKETS)}))
     ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3], "n_seeds": 2}))
     api.run_jobs()
-    encoded = api.train(corpus, 3, embedding="auto", label_column="code")
-    ok(api.delete(f"/v1/corpora/{corpus}/documents/d5"))
+    coded = api.upload(_documents())
+    encoded = api.train(coded, 3, embedding="auto", label_column="code")
+    ok(api.delete(f"/v1/corpora/{coded}/documents/d5"))
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
     of_model = ["topics?top_n=5", "metrics", "background?top_n=5", "trends?by=quarter"]
     of_model += ["history", "documents?q=refund&limit=3"]
@@ -111,7 +112,7 @@ def _fill(api):
         *lists,
         *(f"models/live/{path}" for path in of_model),
         f"models/{encoded}/metrics",
-        f"corpora/{corpus}/erasures",
+        f"corpora/{coded}/erasures",
         f"corpora/{corpus}/documents?limit=5",
         "models/live/topics/0/documents?limit=3",
         f"batches/{batch['id']}/assignments?format=jsonl",

@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 
 import pytest
 from alembic import command
-from sqlalchemy import MetaData, create_engine, select
+from sqlalchemy import MetaData, create_engine, inspect, select
 
 from app.core.settings import Settings
 from app.core.storage.database import Database
+from app.corpora.search.index import is_declared, text_index
+from app.corpora.search.terms import terms_of
+from app.corpora.tables import DocumentRow
 from app.server.schema import alembic_config
 from tests.released.record import HERE, KEY, ask, format_folder
 from tests.support.api import ok
@@ -34,7 +37,7 @@ def assert_kept(then, now, place):
 def copy_into_postgres(sqlite_file, url):
     """The same rows in the same revision of the schema, as that release would have left them."""
     source, tables = create_engine(f"sqlite:///{sqlite_file}"), MetaData()
-    tables.reflect(source)
+    tables.reflect(source, only=lambda name, _: is_declared(name, "table", None))
     version = tables.tables["alembic_version"]
     with (
         source.connect() as old,
@@ -49,6 +52,11 @@ def copy_into_postgres(sqlite_file, url):
             ]
             if rows and table is not version:
                 new.execute(table.insert(), rows)
+        if inspect(new).has_table("text_index"):  # each database has its own kind
+            row = DocumentRow
+            texts = select(row.corpus_id, row.serial, row.tokens, row.text)
+            for corpus_id, serial, tokens, text in new.execute(texts).all():
+                text_index(new, corpus_id).add({serial: terms_of(tokens or text)})
     source.dispose()
 
 
@@ -66,7 +74,7 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
     for method, path, body, answer in json.loads((release / "answers.json").read_text()):
         assert_kept(answer, ask(api, method, path, body), path)
     for topic in ok(api.get("/v1/models/live/topics"))["items"]:
-        assert topic["n_documents"] >= len(topic["quotes"]) > 0
+        assert topic["n_documents"] >= len(topic["quotes"]) >= (topic["merged_into"] is None)
 
 
 @RELEASES
