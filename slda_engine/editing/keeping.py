@@ -11,7 +11,7 @@ import numpy as np
 from slda_engine.bags import Bags
 from slda_engine.clustering import Clusters
 from slda_engine.editing.draft import Draft, Mask, Rows, Texts, editable, with_rows
-from slda_engine.editing.learning import Lesson, teach
+from slda_engine.editing.learning import Lesson, teach_all_it_can
 from slda_engine.editing.topics import with_their_words
 from slda_engine.editing.words import obeying
 from slda_engine.inference import Predictor
@@ -66,8 +66,9 @@ def keep_edits(
     is_held &= (base.theta.max(axis=1) >= _SURE) & (kept.top < n_old)
     targets = kept.theta.copy()
     targets[is_held] = np.pad(base.theta[is_held], ((0, 0), (0, kept.n_topics - n_old)))
-    lesson = Lesson(targets, np.where(is_held, 1, _FREE_WEIGHT), np.full(len(targets), -1))
-    return teach(kept, lesson, shaped)
+    held_in = np.where(is_held & (kept.assigned < 0), base.top, -1)
+    lesson = Lesson(targets, np.where(is_held, 1, _FREE_WEIGHT), held_in)
+    return teach_all_it_can(kept, lesson, shaped)
 
 
 def _read_as_by(base: Draft, kept: Draft, parts: Rows) -> Draft:

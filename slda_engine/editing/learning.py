@@ -46,6 +46,17 @@ def unchanged(before: Draft, after: Draft, touched: Rows) -> Lesson:
 
 
 def teach(draft: Draft, lesson: Lesson, topics: Rows) -> Draft:
+    """As `teach_all_it_can`, but refuses if too many texts are still astray."""
+    taught = teach_all_it_can(draft, lesson, topics)
+    if (share := _share_lost(taught, lesson)) > _REFUSED_ABOVE:
+        raise Refused(
+            f"it would move {share:.0%} of the other topics' documents, and an edit may move "
+            f"{_REFUSED_ABOVE:.0%}. Make a smaller edit, or train a new model."
+        )
+    return taught
+
+
+def teach_all_it_can(draft: Draft, lesson: Lesson, topics: Rows) -> Draft:
     """Learn the lesson with the weights of `topics`, then bring back the texts that strayed."""
     targets, weights, kept = lesson.targets.copy(), lesson.weights.copy(), lesson.kept
     if len(assigned := np.flatnonzero(draft.assigned >= 0)):
@@ -62,11 +73,6 @@ def teach(draft: Draft, lesson: Lesson, topics: Rows) -> Draft:
         # It is enough to hold back the topics that took them.
         topics = np.union1d(topics, taught.top[strays])
         taught = _learn(taught, targets, weights, topics)
-    if (share := _share_lost(taught, lesson)) > _REFUSED_ABOVE:
-        raise Refused(
-            f"it would move {share:.0%} of the other topics' documents, and an edit may move "
-            f"{_REFUSED_ABOVE:.0%}. Make a smaller edit, or train a new model."
-        )
     return taught
 
 
