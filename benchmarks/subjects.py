@@ -34,7 +34,7 @@ class Month(NamedTuple):
     n_planted: int
 
 
-def draw(labels: Labels, kind: str, seed: int) -> Month:
+def draw_trial(labels: Labels, kind: str, seed: int) -> Month:
     """A `new` label has no other rows. A `grown` one has its usual rows too."""
     random = np.random.default_rng(seed)
     order, size = random.permutation(len(labels)), random.integers(*PLANTED, endpoint=True)
@@ -79,7 +79,7 @@ def _encode(texts: list[str]) -> dict[str, NDArray[np.float32]]:
 
 def _trials(labels: Labels, search: Callable[[Month], list[tuple[float, float]]]) -> Figures:
     new, ordinary, grown = (
-        [search(draw(labels, kind, seed)) for seed in range(N_TRIALS)]
+        [search(draw_trial(labels, kind, seed)) for seed in range(N_TRIALS)]
         for kind in ("new", "ordinary", "grown")
     )
     scores = [max((2 * p * r / (p + r) for p, r in found if p), default=0) for found in new]

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import speed
 from benchmarks.__main__ import main
+from benchmarks.cache import ROOT
 from benchmarks.report import everywhere, write_json, write_section
 
 
@@ -56,3 +57,11 @@ def test_a_mistaken_command_names_the_cause(folder, capsys, arguments, cause):
     with pytest.raises(SystemExit):
         main(["--corpora", str(folder), *arguments])
     assert cause in capsys.readouterr().err
+
+
+def test_the_docs_show_the_stored_figures(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.curves.draw", lambda figures, folder: None)  # needs matplotlib
+    docs = shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    main(["--report-only", "--output", str(docs)])
+    for page in docs.glob("*.md"):
+        assert page.read_text() == (ROOT / "docs" / page.name).read_text(), page.name
