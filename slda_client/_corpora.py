@@ -51,9 +51,13 @@ class Corpora(Resource):
         return self._transport.create(DryRun, _uploads(append_to), **form)
 
     def preview(
-        self, documents: Iterable[Document], preprocessing: Mapping[str, Any] | None = None
+        self,
+        documents: Iterable[Document],
+        preprocessing: Mapping[str, Any] | None = None,
+        *,
+        max_chars: int | None = None,
     ) -> Preview:
-        body = given(documents=as_list(documents), preprocessing=preprocessing)
+        body = given(documents=as_list(documents), preprocessing=preprocessing, max_chars=max_chars)
         return self._transport.compute(Preview, route("preview"), body)
 
     def get(self, corpus_id: str) -> Corpus:

@@ -1,7 +1,11 @@
 """The tokens that training would see, for trying out text settings."""
 
+from bisect import bisect_right
+from itertools import accumulate
+
 from pydantic import ConfigDict, Field
 
+from app.core.documents import Content
 from app.core.limits import Limits
 from app.http.schemas import DocumentsBody, Reply
 from app.text.learning import preview_tokens
@@ -21,6 +25,9 @@ class PreviewRequest(DocumentsBody):
     )
 
     preprocessing: Preprocessing | None = None
+    max_chars: int | None = Field(
+        None, ge=1, description="Read only the opening of each document. By default, all of it."
+    )
 
 
 class PreviewResult(Reply):
@@ -34,9 +41,21 @@ class PreviewReply(Reply):
 
 
 def preview(body: PreviewRequest, limits: Limits) -> PreviewReply:
-    tokens, settings = preview_tokens(body.contents(limits), body.preprocessing or Preprocessing())
+    contents = body.contents(limits)
+    if body.max_chars:
+        contents = [_opening(content, body.max_chars) for content in contents]
+    tokens, settings = preview_tokens(contents, body.preprocessing or Preprocessing())
     results = [
         PreviewResult(id=document_id, tokens=words)
         for document_id, words in zip(body.ids(), tokens, strict=True)
     ]
     return PreviewReply(results=results, preprocessing=settings)
+
+
+def _opening(content: Content, n_chars: int) -> Content:
+    """Of whole words, unless the text has no spaces."""
+    if not isinstance(content, str):
+        return content[: bisect_right(list(accumulate(map(len, content[:n_chars]))), n_chars)]
+    if len(content) <= n_chars or content[n_chars].isspace():
+        return content[:n_chars]
+    return content[: n_chars + 1].rsplit(maxsplit=1)[0][:n_chars]

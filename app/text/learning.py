@@ -1,9 +1,11 @@
 """Learning a pipeline from a corpus."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from app.core.documents import Content
@@ -81,8 +83,9 @@ def preview_tokens(
     options = options.model_copy(update=unlimited)
     # The texts are read again only to quote boilerplate, which a preview does not show.
     pipeline, _ = _learn(corpus, lambda: (), options, None, (), lambda: None)
-    counted = map(pipeline.counted_words, contents)
-    return [[pipeline.words[word] for word in words] for words in counted], pipeline.settings
+    codes, words = _codes(corpus, pipeline, lambda: None), np.array(pipeline.words, object)
+    each = (codes[corpus.ids[start:end]] for start, end in pairwise(corpus.starts))
+    return [words[pipeline.counted_words(its)].tolist() for its in each], pipeline.settings
 
 
 def _encode(
@@ -179,8 +182,8 @@ def _phrases(
     return finder.linked(finder.adjacent(finder.with_particles(phrases, endings)))
 
 
-def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> csr_array:
-    """Through the look-ups and kernels that serve the pipeline, so that the two cannot differ."""
+def _codes(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> NDArray[np.int64]:
+    """By id, through the look-ups that serve the pipeline, so that the two cannot differ."""
     lexicon = pipeline.lexicon
     codes = np.full(len(corpus.written), IGNORED_SLOT, np.int64)
     for n in range(N_MARKS, len(codes)):
@@ -189,6 +192,11 @@ def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
         )
         if n % 20_000 == 0:
             tick()
+    return codes
+
+
+def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> csr_array:
+    lexicon, codes = pipeline.lexicon, _codes(corpus, pipeline, tick)
     blocks = []
     for ids, starts in corpus.blocks():
         blocks.append(lexicon.count(codes[ids], starts).bags.to_matrix(len(pipeline.words)))

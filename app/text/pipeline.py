@@ -120,9 +120,9 @@ class TextPipeline:
             for number, text in enumerate(texts)
         ]
 
-    def counted_words(self, content: Content) -> list[int]:
-        """The `words` of its tokens, in order. With no offsets to find, this is far faster."""
-        outcomes, negations = self.lexicon.read(*self._codes([content]))
+    def counted_words(self, codes: NDArray[np.int64]) -> list[int]:
+        """The `words` of one text's tokens, in order. With no offsets to find, it is far faster."""
+        outcomes, negations = self.lexicon.read(codes, np.array([0, len(codes)], np.int64))
         known = outcomes >= 0
         words: list[int] = []
         negated = negations[known].tolist() if len(negations) else repeat(-1)

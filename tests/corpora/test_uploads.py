@@ -231,6 +231,13 @@ def test_preview_shows_the_tokens_of_training(sqlite_api):
     assert reply["preprocessing"]["language"] == "en"
 
 
+def test_a_preview_reads_only_the_openings_if_asked(sqlite_api):
+    words = ["parcel", "refund", "invoice"]
+    documents = [" ".join(words), "parcel    refund later", {"tokens": words}, "parcel", " " * 99]
+    reply = ok(sqlite_api.post("/v1/preview", json={"documents": documents, "max_chars": 16}))
+    assert [result["tokens"] for result in reply["results"]] == [*[words[:2]] * 3, ["parcel"], []]
+
+
 def test_real_newswire_is_stored_as_written(api, corpora_dir):
     data = (corpora_dir / "ap.jsonl.gz").read_bytes()
     corpus = ok(send(api, data, filename="ap.jsonl.gz"), 201)

@@ -193,6 +193,14 @@ def test_preview():
     assert preview_tokens(["the"], Preprocessing())[0] == [[]]
 
 
+def test_a_preview_has_the_tokens_that_the_trained_pipeline_gives():
+    texts = [*TEXTS, "<p>The Wi-Fi was not working, nor the wifi</p>", ["ready", "made"]]
+    options = Preprocessing(min_df=1, max_df=1.0)
+    pipeline = learn_pipeline(lambda: texts, options).pipeline
+    served = [[pipeline.words[w] for t in pipeline.tokens(text) for w in t.words] for text in texts]
+    assert preview_tokens(texts, options)[0] == served
+
+
 def test_progress_rises_to_one_and_can_interrupt():
     fractions = []
     learn_pipeline(lambda: TEXTS * 60, Preprocessing(), report=fractions.append)

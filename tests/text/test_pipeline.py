@@ -70,7 +70,8 @@ def test_counts_agree_with_tokens_and_offsets_slice_the_text(any_pipeline, conte
         assert bounds == sorted(bounds)
         expected = Counter(word for token in tokens for word in token.words)
         assert list(zip(*counted.bags.document(n), strict=True)) == sorted(expected.items())
-        assert any_pipeline.counted_words(content) == [w for token in tokens for w in token.words]
+        codes = any_pipeline._codes([content])[0]
+        assert any_pipeline.counted_words(codes) == [w for token in tokens for w in token.words]
         assert counted.n_known[n] == sum(token.kind == "known" for token in tokens)
         assert counted.n_tokens[n] == sum(token.kind in ("known", "unknown") for token in tokens)
 
