@@ -12,6 +12,7 @@ from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.database import lock_name
+from app.core.storage.disk import room_to_delete
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.aliases.tables import Alias
@@ -66,6 +67,12 @@ def make_current(session: Session, model: Model) -> None:
 
 
 def delete_model(context: Context, reference: str, *, lineage: bool = False) -> None:
+    with room_to_delete(context.db):
+        _delete_blobs(context, _delete_rows(context, reference, lineage))
+
+
+def _delete_rows(context: Context, reference: str, lineage: bool) -> list[str]:
+    """Gives the ids of the versions and batches that are gone."""
     with changing_what_is_served(context) as session:
         model = lock_lineage(session, reference)
         versions = _locked_versions(session, model.lineage_id)
@@ -83,7 +90,7 @@ def delete_model(context: Context, reference: str, *, lineage: bool = False) -> 
             rank = {v.id: (v.id == model.parent_model_id, v.status == "succeeded") for v in left}
             make_current(session, max(left, key=lambda version: rank[version.id]))
         session.execute(delete(Model).where(Model.id.in_(doomed)))
-    _delete_blobs(context, [*doomed, *batches])
+    return [*doomed, *batches]
 
 
 def prune(context: Context, lineage_id: str) -> None:

@@ -11,6 +11,7 @@ import pytest
 from tests.erasure.support import erase
 from tests.support.api import LocalClient, ok, problem
 from tests.support.processes import SLDA, Process, free_port, wait_until
+from tests.support.tickets import TICKETS
 
 ON_A_SMALL_DISK = 'mount -t tmpfs -o size=40m none "$SLDA_DATA_DIR" && exec "$@"'
 
@@ -72,3 +73,20 @@ def test_erasing_and_deleting_work_on_a_full_disk_and_make_room(service):
     for corpus_id in (first, second):
         assert client.delete(f"/v1/corpora/{corpus_id}").status_code == 204
     ok(client.post("/v1/corpora", json={"documents": rows["documents"][:200]}))
+
+
+def test_a_model_and_all_that_holds_it_can_be_deleted_on_a_full_disk(service, sqlite_api):
+    client, folder = service
+    trained = sqlite_api.train(sqlite_api.upload(TICKETS), 3)
+    file = sqlite_api.get(f"/v1/models/{trained}/export").content
+    model = ok(client.post("/v1/models/import", files={"file": file}))["id"]
+    rows = {"documents": TICKETS}
+    corpus = {"corpus_id": ok(client.post("/v1/corpora", json=rows))["id"]}
+    ok(client.put("/v1/aliases/live", json={"model_id": model}))
+    batch = ok(client.post(f"/v1/models/{model}/batches", json=corpus))["id"]
+    search = ok(client.post("/v1/searches", json=corpus | {"n_topics": [2, 3]}))["id"]
+    ok(erase(client, corpus["corpus_id"], "login-1"))  # which leaves no room in the log either
+    for path in ("aliases/live", f"batches/{batch}", f"searches/{search}", f"models/{model}"):
+        fill_up(folder)
+        problem(client.post("/v1/corpora", json=rows), 503, "storage_full")
+        assert client.delete(f"/v1/{path}").status_code == 204, path

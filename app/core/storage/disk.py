@@ -35,11 +35,16 @@ def keep_reserve(db: Database) -> None:
 
 @contextmanager
 def room_to_delete(db: Database) -> Iterator[None]:
-    if (file := _file(db)) and shutil.disk_usage(file.parent).free < _RESERVE_BYTES:
-        _reserve(file).unlink(missing_ok=True)
-        empty_log(db)
+    file = _file(db)
+    if file is None or shutil.disk_usage(file.parent).free >= _RESERVE_BYTES:
+        yield
+        return
+    _reserve(file).unlink(missing_ok=True)
+    empty_log(db)
     try:
         yield
+        give_back_room(db)
+        empty_log(db)
     finally:
         keep_reserve(db)
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.database import find, lock_name
+from app.core.storage.disk import room_to_delete
 from app.http.pagination import Page, PageRequest, paginate
 from app.http.schemas import invalid
 from app.models.aliases.schemas import AliasReply, AliasRequest
@@ -48,7 +49,7 @@ def list_aliases(context: Context, paging: PageRequest, model_id: str | None) ->
 
 
 def delete_alias(context: Context, name: str) -> None:
-    with changing_what_is_served(context) as session:
+    with room_to_delete(context.db), changing_what_is_served(context) as session:
         _lock(session, name)
         session.delete(find(session, Alias, name))
 

@@ -6,6 +6,7 @@ from app.core.context import Context
 from app.core.storage.blobs import delete_blobs
 from app.core.storage.columns import new_id
 from app.core.storage.database import find
+from app.core.storage.disk import room_to_delete
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
@@ -56,7 +57,8 @@ def get_batch(context: Context, batch_id: str) -> BatchReply:
 
 
 def delete_batch(context: Context, batch_id: str) -> None:
-    with context.db.write() as session:
-        queue.cancel(session, Job.id == find(session, Batch, batch_id).job_id)
-        session.execute(delete(Batch).filter_by(id=batch_id))
-    delete_blobs(context.db.write, batch_id)
+    with room_to_delete(context.db):
+        with context.db.write() as session:
+            queue.cancel(session, Job.id == find(session, Batch, batch_id).job_id)
+            session.execute(delete(Batch).filter_by(id=batch_id))
+        delete_blobs(context.db.write, batch_id)

@@ -5,6 +5,7 @@ from sqlalchemy import delete, select
 from app.core.context import Context
 from app.core.storage.columns import new_id
 from app.core.storage.database import find
+from app.core.storage.disk import room_to_delete
 from app.encoders.choice import check_allowed
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
@@ -53,7 +54,7 @@ def get_search(context: Context, search_id: str) -> SearchReply:
 
 
 def delete_search(context: Context, search_id: str) -> None:
-    with context.db.write() as session:
+    with room_to_delete(context.db), context.db.write() as session:
         # The job's row first, as the job itself locks them, or the two could deadlock.
         queue.cancel(session, Job.id == find(session, Search, search_id).job_id)
         session.execute(delete(Search).filter_by(id=search_id))
