@@ -57,6 +57,7 @@ def test_an_unclear_decimal_mark_is_asked_for(sqlite_api, model, table):
 def test_words_a_constant_and_no_rows_get_plain_answers(sqlite_api, model):
     refusal = problem(sqlite_api.get(f"/v1/models/{model}/impact?column=region"), 422)
     assert "does not hold numbers" in refusal["detail"] and "'South'" in refusal["detail"]
+    assert "put its number before each, as in '5 - Very satisfied'" in refusal["detail"]
     constant = impact(sqlite_api, model, "zero")
     assert "same in every row" in constant["warnings"][0]
     assert {item["p_value"] for item in constant["items"]} == {None}

@@ -22,6 +22,10 @@ _FAULTS: dict[Fault, str] = {
     "unreadable": "is not a number",
     "ambiguous": "is ambiguous in its decimal mark, unit or scale",
 }
+_WORDS_REMEDY = (
+    "Words alone give no order or distance. If they are a scale, put its number before each, as in "
+    "'5 - Very satisfied', and upload the rows again. Or compare its values as groups."
+)
 
 
 class Quantity(NamedTuple):
@@ -88,8 +92,11 @@ def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -
         )
     faulty = {cell: n for cell, n in filled.items() if cell in numbers.faults}
     if 2 * (n_faulty := sum(faulty.values())) > sum(filled.values()):
+        remedy = "Choose another column, or store numbers of one unit in this one."
+        if field != "weight_column" and not numbers.values:
+            remedy = _WORDS_REMEDY
         raise invalid(
             field,
             f"{quoted(name)} does not hold numbers of one unit. Rows with something else: "
-            f"{n_faulty:,} of {sum(filled.values()):,}{examples(faulty)}.",
+            f"{n_faulty:,} of {sum(filled.values()):,}{examples(faulty)}. {remedy}",
         )
