@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
 
 from app.core.errors import Problem
+from app.models.store import find_model
+from app.models.tables import Model
 from app.tagging.assignments.source import Source, model_source
-from app.tagging.assignments.table import Assignments
+from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.exploring import periods
 
 Rows = NDArray[np.intp]
@@ -120,20 +123,37 @@ def _against_model(batch: Source) -> Sides:
             "been deleted. Train or retrain a model here, and tag this corpus with that one."
         )
         return Sides(_side(batch, False), _side(batch, True), absence=absence)
-    seen, table, warnings = model.assignments, batch.assignments, batch.warnings()
+    trained, warnings = _as_trained(model), batch.warnings()
     if model.corpus.id == batch.corpus.id:
-        # A row that was replaced by the same text on the same day is still the old row.
-        is_old = np.isin(table.serials, seen.serials)
-        is_old[~is_old] = _are_among(_keys(table)[~is_old], _keys(seen)[~model.current])
+        is_old = _were_in(trained, batch.assignments)
         old = _side(batch, is_old)
     else:
-        old, is_old = _side(model, True), _are_in_both(_keys(table), _keys(seen)[model.current])
+        old = _side(model, _were_in(trained, model.assignments))
+        is_old = _are_in_both(_keys(batch.assignments), _keys(model.assignments)[old.rows])
         if n_both := int((is_old & batch.current).sum()):
             warnings.append(f"Rows that the model's corpus has too are not new: {n_both:,}.")
     new = _side(batch, ~is_old)
     if len(new.rows):
         return Sides(old, new, None, warnings)
     return Sides(old, new, absence="The model has seen every one of these rows, so none is new.")
+
+
+def _as_trained(model: Source) -> Assignments:
+    """Its earliest version's: an edit tags the rows appended since, but does not train on them."""
+    with model.context.db.read() as session:
+        lineage_id = find_model(session, model.id).lineage_id
+        versions = select(Model).filter_by(lineage_id=lineage_id, corpus_id=model.corpus.id)
+        in_order = session.scalars(versions.order_by(Model.corpus_version, Model.id))
+        first = next(version for version in in_order if version.status == "succeeded")
+    return load_assignments(model.context, first.id)
+
+
+def _were_in(earlier: Assignments, table: Assignments) -> NDArray[np.bool_]:
+    """A row that was replaced by the same text on the same day is still the old row."""
+    is_old = np.isin(table.serials, earlier.serials)
+    replaced = ~np.isin(earlier.serials, table.serials)
+    is_old[~is_old] = _are_among(_keys(table)[~is_old], _keys(earlier)[replaced])
+    return is_old
 
 
 def _keys(table: Assignments) -> NDArray[np.uint64]:

@@ -1,6 +1,6 @@
 """Takes jobs one at a time, runs each in a child process, and keeps its lease alive.
 
-Someone is waiting for an edit, so one of those may run beside the other job.
+Someone is waiting for an edit or for new subjects, so one of those may run beside the other job.
 """
 
 import threading
@@ -15,7 +15,7 @@ from app.core.errors import Problem
 from app.core.storage.faults import storage_problem
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
-from app.jobs.tables import Job
+from app.jobs.tables import Job, Kind
 from app.server.worker.process import JobProcess
 from app.server.worker.sweep import sweep
 
@@ -25,6 +25,8 @@ _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _SWEEP_SECONDS = 5.0
+# The more urgent first. Each learns from a bounded number of texts, however large the corpus is.
+_BESIDE: tuple[Kind, ...] = ("edit", "subjects")
 
 Changes = dict[str, Any]
 
@@ -39,7 +41,7 @@ class Worker:
 
     def run(self) -> None:
         """Work until `stop`. An outage of the database only pauses it."""
-        beside = threading.Thread(target=self._repeat, args=(self._step_beside,), name="edits")
+        beside = threading.Thread(target=self._repeat, args=(self._step_beside,), name="beside")
         beside.start()
         self._repeat(self._step)
         beside.join()
@@ -71,7 +73,8 @@ class Worker:
             self._stopping.wait(_POLL_SECONDS)
 
     def _step_beside(self) -> None:
-        if self._is_busy and (job := queue.claim(self.db, self.settings, "edit")):
+        claims = (queue.claim(self.db, self.settings, kind) for kind in _BESIDE)
+        if self._is_busy and (job := next(filter(None, claims), None)):
             self._run_job(job)
         else:
             self._stopping.wait(_POLL_SECONDS)

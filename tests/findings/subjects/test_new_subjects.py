@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -11,14 +12,18 @@ from app.core.storage.blobs import BlobChunk, read_arrays
 from app.findings.subjects import job as subjects_job
 from app.findings.subjects.service import new_subjects
 from app.server.demo.tickets import SUBJECTS
+from app.server.worker.loop import Worker
 from app.tagging.assignments.source import model_source
 from app.tagging.assignments.tables import DocumentVector
 from slda_client import Client, WaitTimeout
 from tests.support.api import ok, problem
+from tests.support.edits import edit, merge
 from tests.support.encoders import write_encoder
 from tests.support.exploring import imported_copy
+from tests.support.jobs import ENDLESS_TRAINING, Training
 from tests.support.months import CRASHES, about, tickets
 from tests.support.operating import key_header
+from tests.support.processes import finished
 from tests.support.tickets import TICKETS
 
 SUMMER, OCTOBER = tickets(7, 8, 9), tickets(10)
@@ -122,6 +127,33 @@ def test_rows_that_the_model_has_seen_are_not_new(sqlite_api, summer):
     assert (reply["n_old"], reply["n_new"]) == (len(SUMMER), len(OCTOBER))
     assert is_crashes(*reply["items"])
     assert is_crashes(*answer(api, f"models/{own}", latest=True)["items"])
+
+
+def test_rows_appended_before_an_edit_are_still_new(sqlite_api):
+    api = sqlite_api
+    trained = api.train(corpus := api.upload(SUMMER), 8, effort=0.05)
+    more = {"documents": OCTOBER + SUMMER[:30], "on_duplicate_id": "replace"}
+    ok(api.post(f"/v1/corpora/{corpus}/documents", json=more))
+    edited = edit(api, trained, merge(0, 1))
+    for batch in (tag(api, edited, corpus=corpus), tag(api, edited, OCTOBER)):
+        reply = answer(api, batch)
+        assert (reply["n_old"], reply["n_new"]) == (len(SUMMER), len(OCTOBER))
+        assert is_crashes(*reply["items"])
+
+
+def test_the_search_does_not_wait_behind_a_training(sqlite_api, summer):
+    api = sqlite_api
+    path = f"/v1/{tag(api, summer, OCTOBER)}/new-subjects"
+    training = Training(api, SUMMER, ENDLESS_TRAINING)
+    queued, worker = ok(api.get(path), 202), Worker(api.context)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(worker.run)
+        try:
+            assert finished(api, f"/v1/jobs/{queued['job_id']}")["status"] == "succeeded"
+            assert training.job.status == "running"
+        finally:
+            worker.stop()
+            api.post(f"/v1/jobs/{training.job_id}/cancel")
 
 
 def test_what_cannot_be_compared_is_said_at_once(sqlite_api, summer):
