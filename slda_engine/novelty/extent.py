@@ -77,5 +77,7 @@ def _is_new(ranked_is_new: NDArray[np.bool_], odds: float) -> bool:
     n_new, n_old = np.cumsum(ranked_is_new), np.cumsum(~ranked_is_new)
     size = n_new[-1]
     is_heart = n_new >= min(size, max(_MIN_HEART, _HEART_SHARE * size))
-    is_pure = (n_new >= _MIN_GROWTH * odds * n_old) & (n_new >= _MIN_NEW_SHARE * (n_new + n_old))
+    # Of all the places where a heart could end, the best is just before an old document.
+    has_grown = n_new >= _MIN_GROWTH * odds * (n_old + 1)
+    is_pure = has_grown & (n_new >= _MIN_NEW_SHARE * (n_new + n_old))
     return bool(size >= _MIN_MEMBERS and (is_heart & is_pure).any())
