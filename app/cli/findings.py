@@ -102,7 +102,7 @@ def impact(
         if reply.mean is not None:
             mean = f"{reply.mean:,.2f} {reply.unit or ''}"
             print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
-        _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Mean without them", "q"], rows)
+        _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
 
 
 def resource_of(client: Client, source: str) -> tuple[Any, dict[str, bool]]:

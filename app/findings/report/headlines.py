@@ -118,12 +118,12 @@ def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
 
 
 def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
-    """The topics that pull the mean furthest down, and the one that pulls it furthest up."""
+    """The topics that pull the mean furthest down and furthest up, the stronger first."""
     found = sorted(filter(report.supports, reply.items), key=lambda i: -abs(i.change_without or 0))
     lower = [item for item in found if (item.effect or 0) < 0]
     higher = [item for item in found if (item.effect or 0) > 0]
     scale, unit = reply.mean or 0, f" {reply.unit}" if reply.unit else ""
-    for item in lower[:1] + higher[:1]:
+    for item in sorted(lower[:1] + higher[:1], key=found.index):
         way, back = ("lower", "higher") if item in lower else ("higher", "lower")
         change = abs(item.change_without or 0)
         yield sentence(

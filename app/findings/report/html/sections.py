@@ -175,7 +175,7 @@ def _impact(report: Report, reply: ImpactReply) -> Iterator[Element]:
             ]
         )
     axis = h("th.axis", *(h("span", amount(end, mean)) for end in (min(ends), max(ends))))
-    numbers = [h("th.number", name) for name in ("Texts", "Mean", "Overall mean without them")]
+    numbers = [h("th.number", name) for name in ("Texts", "Mean", "Mean's change without them")]
     yield table("scores", [h("th", "Topic"), numbers[0], axis, *numbers[1:]], rows)
 
 

@@ -138,7 +138,7 @@ def _impact(book: Workbook, name: str, report: Report, reply: ImpactReply) -> No
     sheet.leave_room(_height(len(chief)) if chief else 0)
     plain, signed = "#,##0.00", "+#,##0.00;-#,##0.00;0.00"
     columns = [("Topic", TEXT), ("Texts", COUNT), *_ranged("Mean", plain), ("Less overall", signed)]
-    columns += [("Overall mean without them", signed), *_ranged("Effect", signed), *_TESTS]
+    columns += [("Mean's change without them", signed), *_ranged("Effect", signed), *_TESTS]
     rows = (
         [
             *(item.name, item.n_documents, item.mean_score, *_ends(item.mean_score_interval)),

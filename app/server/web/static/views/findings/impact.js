@@ -24,7 +24,10 @@ export async function impactView(visit, source) {
   const { query, signal } = visit;
   const columns = await suitableColumns(source, signal);
   if (!columns.scores.length) {
-    return empty("Impact needs a column of numbers, such as a rating. These rows have none.");
+    return empty(
+      "Impact needs a column of numbers, such as a rating. These rows have none. For a scale in " +
+        "words, put its number before each, as in “5 - Very satisfied”, or see Compare.",
+    );
   }
   const reload = () => result.reload();
   const score = select(columns.scores, query.get("column") ?? columns.score[0], reload);
