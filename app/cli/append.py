@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from app.cli import options
-from app.cli.terminal import account_for_files, connect, fail, warn
+from app.cli.terminal import account_for_files, connect, err, fail, warn
 from app.cli.uploading import follow, send_files
 from slda_client import Client
 
@@ -42,7 +42,9 @@ def append(
         else:
             account_for_files(upload.read_as or {})
             warn(upload.warnings)
-        follow(client, client.batches.create(found.id, after.id).job_id)
+        batch = client.batches.create(found.id, after.id)
+        follow(client, batch.job_id)
+        err.print(f"To see what changed: slda new-subjects {batch.id}")
         print(f"Rows before: {before.n_documents:,}. Now, all tagged: {after.n_documents:,}.")
 
 

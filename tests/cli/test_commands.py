@@ -161,7 +161,9 @@ def test_append_asks_about_repeats_and_the_download_has_the_new_rows(slda, tmp_p
     assert "60 rows are already here" in refusal
     assert "--on-repeated-row" in refusal
     assert "add 1, skip 60" in append("--on-repeated-row", "skip", "--dry-run").stdout
-    assert "before: 60. Now, all tagged: 61" in append("--on-repeated-row", "skip").stdout
+    added = append("--on-repeated-row", "skip")
+    assert "before: 60. Now, all tagged: 61" in added.stdout
+    assert "60 old and 1 new" in slda(*added.stderr.split()[-2:]).stderr  # the command it suggests
 
     slda("download", "growing", tmp_path / "rows.csv", "--delimiter", "semicolon")
     saved = (tmp_path / "rows.csv").read_text("utf-8-sig").splitlines()

@@ -48,9 +48,13 @@ def new_subjects(
     ]
     reply.items = sorted(items, key=lambda item: -item.n_documents)
     others = ~np.isin(sides.new.rows, [row for subject in subjects for row in subject.rows])
-    changes = topic_changes(sides.old.top_topics, sides.new.top_topics[others], source.model.labels)
-    reply.rising = [change for change in changes if change.difference > 0]
-    reply.falling = [change for change in changes if change.difference < 0]
+    if others.mean() >= 0.5:
+        old, new = sides.old.top_topics, sides.new.top_topics[others]
+        changes = topic_changes(old, new, source.model.labels)
+        reply.rising = [change for change in changes if change.difference > 0]
+        reply.falling = [change for change in changes if change.difference < 0]
+    else:  # what is left over is no sample of the period
+        reply.warnings.append("Most new rows are in new subjects, so no rise or fall is listed.")
     reply.warnings += _cautions(reply)
     source.check_still_there()
     return reply

@@ -21,6 +21,7 @@ Rows = NDArray[np.intp]
 
 _MIN_OLD, _MIN_NEW = 20, 5
 _NEW_SHARE = 0.25
+_MIN_APPENDED, _LATER_SHARE = 50, 0.9  # fewer rows could hardly hold a subject
 _UNITS: tuple[periods.Unit, ...] = ("month", "week", "day")
 _METHOD = b"1"  # a new value makes every stored result stale
 
@@ -80,7 +81,8 @@ def _side(source: Source, chosen: NDArray[np.bool_] | bool) -> Side:
 def _by_date(source: Source, first: str | None) -> Sides:
     days = source.assignments.days
     dated = np.sort(days[source.current & ~np.isnat(days)])
-    start = periods.parse_period(first, "from")[0] if first else _usual_start(dated)
+    start = periods.parse_period(first, "from")[0] if first else None
+    start = start or _start_of_appended(source) or _usual_start(dated)
     if start is None or not len(dated):
         cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
         absence = f"{cause}, so none is newer than the rest. Tag a later file to see what is new."
@@ -99,6 +101,16 @@ def _by_date(source: Source, first: str | None) -> Sides:
     return Sides(old, new, start, warnings, absence)
 
 
+def _start_of_appended(source: Source) -> date | None:
+    """The first day after those that it was trained on, if the rows added since are from then."""
+    trained, table = _as_trained(source), source.assignments
+    seen = trained.days[~np.isnat(trained.days)]
+    added = table.days[source.current & ~_were_in(trained, table)]
+    later = added[added > seen.max()] if len(seen) else added[:0]
+    is_a_period = len(later) >= max(_MIN_APPENDED, _LATER_SHARE * len(added))
+    return date.fromisoformat(str(later.min())) if is_a_period else None
+
+
 def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
     """A round date with about a quarter of the rows after it, and at least half before it."""
     if not len(dated):
@@ -109,7 +121,7 @@ def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
         if np.datetime64(start) > middle:
             return start
     later = dated[dated > middle] if dated[-1] > middle else dated[dated >= middle]
-    return periods.first_day(int(later[0].astype(int)), "day") if later[0] > dated[0] else None
+    return date.fromisoformat(str(later[0])) if later[0] > dated[0] else None
 
 
 def _against_model(batch: Source) -> Sides:

@@ -112,6 +112,14 @@ def test_a_subject_that_grew_rises_and_copies_are_no_subject(sqlite_api, summer)
     assert reply["falling"] and all(change["difference"] < 0 for change in reply["falling"])
 
 
+def test_the_few_rows_outside_new_subjects_make_no_topic_rise(sqlite_api, summer):
+    autumn = tickets(10, 11, 12)
+    ids = about(CRASHES, autumn) | set(sorted(about("discount code", autumn))[:20])
+    reply = answer(sqlite_api, tag(sqlite_api, summer, [d for d in autumn if d["id"] in ids]))
+    assert reply["items"] and reply["rising"] == reply["falling"] == []
+    assert "no rise or fall is listed" in reply["warnings"][0]
+
+
 def test_rows_that_the_model_has_seen_are_not_new(sqlite_api, summer):
     api = sqlite_api
     cumulative = [{"text": d["text"], "date": d["date"]} for d in OCTOBER + SUMMER[100:]]
@@ -139,6 +147,22 @@ def test_rows_appended_before_an_edit_are_still_new(sqlite_api):
         reply = answer(api, batch)
         assert (reply["n_old"], reply["n_new"]) == (len(SUMMER), len(OCTOBER))
         assert is_crashes(*reply["items"])
+
+
+def test_on_a_model_the_new_rows_start_with_those_appended(sqlite_api):
+    api = sqlite_api
+    trained = api.train(corpus := api.upload(tickets(4, 5, 6) + SUMMER), 8, effort=0.05)
+    ok(api.post(f"/v1/corpora/{corpus}/documents", json={"documents": OCTOBER}))
+    tag(api, trained, corpus=corpus)
+    for model in (trained, edit(api, trained, merge(0, 1))):
+        reply = answer(api, f"models/{model}", latest=True)
+        assert (reply["start"], reply["n_new"]) == ("2025-10-01", len(OCTOBER))
+
+
+def test_of_two_waves_the_later_is_new_even_if_it_is_the_larger(sqlite_api):
+    waves = [t | {"date": "2024-01-10" if n % 3 else "2024-01-09"} for n, t in enumerate(TICKETS)]
+    reply = answer(sqlite_api, f"models/{sqlite_api.train(sqlite_api.upload(waves), 3)}")
+    assert (reply["start"], reply["n_old"], reply["n_new"]) == ("2024-01-10", 20, 40)
 
 
 def test_the_search_does_not_wait_behind_a_training(sqlite_api, summer):
