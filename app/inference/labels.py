@@ -1,6 +1,7 @@
 """/labels: every word of a text, with its place and whether it is slab or spike."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -14,6 +15,7 @@ from app.inference.service import bounded, steps
 from app.models.analyzer import SLAB_THRESHOLD, STATUSES
 from app.models.store import Served, serve
 from app.text.pipeline import Token
+from slda_engine.service import editing
 
 # For each known word of a document: its slab probability and its topic.
 Verdicts = dict[int, tuple[float, int]]
@@ -44,6 +46,24 @@ def labelled(
     if topic is not None and topic >= len(model.labels):
         raise invalid("topic", f"there is no topic {topic}. {model.topic_range}")
 
+    pipeline, corrections = model.analyzer.pipeline, model.trained.parameters.corrections
+
+    @cache
+    def removed_from(topic: int) -> set[int]:
+        return set(editing.banned(corrections, topic).tolist() if corrections else ())
+
+    def tokens(content: Content, verdicts: Verdicts) -> Iterator[Token]:
+        """A removed word would be slab through the rest of its phrase, so that comes apart."""
+        for token in pipeline.iter_tokens(content):
+            if corrections and token.beside:
+                probability, best = _verdict(token, verdicts)
+                gone = removed_from(best if topic is None else topic)
+                is_parted = token.word in gone and not gone.isdisjoint(token.beside)
+                if is_parted and probability >= SLAB_THRESHOLD:
+                    yield from pipeline.word_by_word(token)
+                    continue
+            yield token
+
     def results(rows: slice) -> Iterator[Iterator[bytes]]:
         analysis = model.analyzer.analyze(contents[rows], n_threads)
         bags = analysis.counted.bags
@@ -55,7 +75,7 @@ def labelled(
             status = STATUSES[analysis.statuses[index]]
             yield _result(
                 {"id": document_id, "status": status, "topic": topic},
-                model.analyzer.pipeline.iter_tokens(content),
+                tokens(content, verdicts),
                 verdicts,
                 _offset_converter(content, unit),
             )
@@ -73,8 +93,7 @@ def _result(
         kind: str = token.kind
         probability = topic = None
         if kind == "known":
-            # A phrase is slab if it or one of its words is.
-            probability, best = max(map(verdicts.__getitem__, token.words), key=itemgetter(0))
+            probability, best = _verdict(token, verdicts)
             kind = "slab" if probability >= SLAB_THRESHOLD else "spike"
             topic = best if asked is None and kind == "slab" else asked
             first_forms[kind].setdefault(token.word, token.text)
@@ -90,6 +109,11 @@ def _result(
     yield json_opening(fields, "tokens")
     yield from json_long_list(map(with_label, tokens))
     yield json_closing({f"{kind}_words": [*forms.values()] for kind, forms in first_forms.items()})
+
+
+def _verdict(token: Token, verdicts: Verdicts) -> tuple[float, int]:
+    """A phrase is slab if it or one of its words is."""
+    return max(map(verdicts.__getitem__, token.words), key=itemgetter(0))
 
 
 def _offset_converter(content: Content, unit: OffsetUnit) -> Offset:

@@ -16,8 +16,9 @@ from app.core.documents import Content
 from app.text.cache import ChunkCache
 from app.text.counting import Counted
 from app.text.edits import Trail
+from app.text.holders import Holders
 from app.text.lexicon import CodedSpan, Lexicon
-from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT
+from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
 from app.text.options import Preprocessing
 from app.text.scanner import Scanner
 from app.text.splitting import Kind
@@ -93,6 +94,10 @@ class TextPipeline:
             negation.word: Compound("negation", (negation.of,)) for negation in negations
         }
 
+    @cached_property
+    def holders(self) -> Holders:
+        return Holders(self.stored)
+
     def count(self, contents: Sequence[Content]) -> Counted:
         return self.lexicon.count(*self._codes(contents))
 
@@ -163,6 +168,17 @@ class TextPipeline:
                 last = Token(text[start:end], start, end, "known", outcome, beside)
         if last:
             yield last
+
+    def word_by_word(self, phrase: Token) -> Iterator[Token]:
+        """The tokens of a phrase that counts beside its words."""
+        negations = {self.compounds[n].parts[0]: (n,) for n in phrase.beside if self._is_negation(n)}
+        for start, end, kind, code in self._text_spans(phrase.text):
+            word = int(self.lexicon.rules.phrases.outcomes[code & SLOT_MASK])
+            place = phrase.text[start:end], phrase.start + start, phrase.start + end
+            if word in phrase.words:
+                yield Token(*place, "known", word, negations.get(word, ()))
+            elif kind <= Kind.IGNORED:
+                yield Token(*place, _KINDS.get(word, "unknown"), -1)
 
     def word_ids(self, text: str) -> list[int]:
         """The words of the vocabulary that a seed word or phrase stands for."""

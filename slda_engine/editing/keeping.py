@@ -3,7 +3,7 @@
 The retraining is of the base's parts, so that the halves of a merged topic are still found.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -36,9 +36,13 @@ def keep_edits(
     backend: Backend,
     *,
     same_vectors: bool,
-    retired_words: Sequence[int] = (),
+    retired_words: Sequence[int],
+    new_holders: Callable[[int], list[int]],
 ) -> Draft:
-    """Both models have the same words, and the edited one's topics are the first."""
+    """Both models have the same words, and the edited one's topics are the first.
+
+    `new_holders` gives the phrases with a word that only the retraining has learned.
+    """
     unknown = np.zeros((len(assigned), edited.n_dimensions), np.float32)
     base = Draft(
         edited, texts if same_vectors else texts._replace(vectors=unknown), assigned, backend
@@ -48,6 +52,8 @@ def keep_edits(
     kept = Draft(editable(retrained, sizes), texts, assigned, backend)
     n_old, owners, rules = base.n_topics, kept.parts.owners.copy(), base.parts.word_rules
     owners[:n_old] = base.parts.owners
+    more = [(part, new, 0) for part, word, has in rules if not has for new in new_holders(word)]
+    rules = np.concatenate([rules, np.array(more, np.int32).reshape(-1, 3)])
     kept = kept.without(np.flatnonzero(base.parts.sizes == 0))
     kept = obeying(
         kept.changed(owners=owners, word_rules=rules[~np.isin(rules[:, 1], retired_words)])

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from slda_engine.clustering import Clusters
 from slda_engine.editing.draft import ALL_TOPICS, Draft, Mask, Refused, Rows, with_rows
 from slda_engine.geometry import Points
-from slda_engine.parameters import Floats
+from slda_engine.parameters import Corrections, Floats
 
 # The share of other topics' rows that may move: more is repaired, and much more is refused.
 _REPAIRED_ABOVE, _REFUSED_ABOVE = 0.015, 0.03
@@ -88,11 +88,11 @@ def _share_lost(draft: Draft, lesson: Lesson) -> float:
     )
 
 
-def banned(draft: Draft, part: int) -> Rows:
+def banned(corrections: Corrections, part: int) -> Rows:
     """The words that were removed from a part."""
-    parts, words, has = draft.parts.word_rules.T
+    parts, words, has = corrections.word_rules.T
     is_removed = (has == 0) & np.isin(parts, (ALL_TOPICS, part))
-    is_added = (has == 1) & (draft.parts.owners[parts] == draft.parts.owners[part])
+    is_added = (has == 1) & (corrections.owners[parts] == corrections.owners[part])
     return np.setdiff1d(words[is_removed], words[is_added]).astype(np.intp)
 
 
@@ -118,7 +118,7 @@ def _learn(draft: Draft, targets: Floats, weights: Floats, topics: Rows) -> Draf
     centred = draft.texts.vectors[rows] - (main.centre if main else 0)
     dense = np.hstack([_VECTOR_SPREAD * centred, np.full((len(rows), 1), _BIAS_SPREAD)], dtype="f")
     words, spreads, sparse = _word_features(draft, rows, weights[:, 0], len(parts))
-    is_allowed = np.column_stack([~np.isin(words, banned(draft, part)) for part in parts])
+    is_allowed = np.column_stack([~np.isin(words, banned(draft.parts, part)) for part in parts])
 
     def unpack(flat: Floats) -> tuple[Points, Points]:
         steps = flat.reshape(-1, len(parts)).astype(np.float32)

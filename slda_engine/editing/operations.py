@@ -6,7 +6,7 @@ from slda_engine.editing.keeping import keep_edits, unmerged
 from slda_engine.editing.learning import banned
 from slda_engine.editing.splitting import split
 from slda_engine.editing.topics import assign, dissolve, merge
-from slda_engine.editing.words import add_word, remove_word
+from slda_engine.editing.words import add_word, remove_words
 
 __all__ = [
     "Draft",
@@ -20,7 +20,7 @@ __all__ = [
     "editable",
     "keep_edits",
     "merge",
-    "remove_word",
+    "remove_words",
     "split",
     "unmerged",
     "widened",

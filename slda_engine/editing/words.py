@@ -17,22 +17,24 @@ def add_word(draft: Draft, word: int, topic: int) -> Draft:
     return teach(edited, unchanged(draft, edited, np.array([topic])), np.array([], np.intp))
 
 
-def remove_word(draft: Draft, word: int, topic: int | None) -> Draft:
+def remove_words(draft: Draft, words: list[int], topic: int | None) -> Draft:
     """From every topic, if `topic` is None."""
     topic = ALL_TOPICS if topic is None else topic
     beta = draft.parameters.beta
     is_losing = np.ones(draft.n_topics, np.bool_)
-    touched = np.flatnonzero([word in words for words in top_words(beta, _LEADING_WORDS)])
+    touched = np.flatnonzero([np.isin(top, words).any() for top in top_words(beta, _LEADING_WORDS)])
     if topic != ALL_TOPICS:
         is_losing, touched = np.arange(draft.n_topics) == topic, np.array([topic])
-    has_word = beta[:, [word]].toarray()[:, 0] > 0
-    if len(bare := np.flatnonzero(is_losing & has_word & (np.diff(beta.indptr) == 1))):
+    has = beta[:, words].toarray() > 0
+    is_bare = has.any(axis=1) & (has.sum(axis=1) == np.diff(beta.indptr))
+    if len(bare := np.flatnonzero(is_losing & is_bare)):
         raise Refused(f"it is the only word of topic {bare[0]}. Dissolve that topic instead.")
-    if not draft.parameters.pi[0] and not (has_word & ~is_losing).any():
+    if not draft.parameters.pi[0] and (has.any(axis=0) & ~has[~is_losing].any(axis=0)).any():
         raise Refused(
-            "plain LDA (`spike_share` 0) has no background to take it, so some topic must."
+            "plain LDA (`spike_share` 0) has no background to take it and its phrases, so some "
+            "topic must."
         )
-    edited = obeying(with_rules(draft, [word], topic, has=False))
+    edited = obeying(with_rules(draft, words, topic, has=False))
     return teach(edited, unchanged(draft, edited, touched), np.array([], np.intp))
 
 
@@ -56,7 +58,8 @@ def obeying(draft: Draft) -> Draft:
 def _without_removed_words(draft: Draft) -> Draft:
     freed, tokens, weights = np.zeros(draft.parameters.n_words), {}, {}
     for part in np.flatnonzero(draft.parts.sizes).tolist():
-        if len(words := np.union1d(banned(draft, part), banned(draft, draft.parts.owners[part]))):
+        owner = draft.parts.owners[part]
+        if len(words := np.union1d(banned(draft.parts, part), banned(draft.parts, owner))):
             tokens[part], weights[part] = (
                 draft.tokens(part),
                 draft.parts.word_weights[part].toarray(),

@@ -38,6 +38,8 @@ class Dissolve(RequestBody):
 
 
 class RemoveWord(RequestBody):
+    """The phrases and negations that hold the word go with it."""
+
     op: Literal["remove_word"]
     word: Name
     topic: TopicNumber | None = Field(None, description="Without it, the word is spike everywhere.")

@@ -118,16 +118,23 @@ class Editor:
             self.draft = editing.add_word(self.draft, word, edit.topic)
             sentence = f"Added the word “{shown}” to {self._name(edit.topic)}"
         else:
-            self.draft = editing.remove_word(self.draft, word, edit.topic)
+            words = [word, *self._bench.pipeline.holders(word)]
+            self.draft = editing.remove_words(self.draft, words, edit.topic)
             place = "every topic" if edit.topic is None else self._name(edit.topic)
             sentence = f"Removed the word “{shown}” from {place}"
-            if self.names.after_removal(self.draft, word) and edit.topic is not None:
+            if self.names.after_removal(self.draft) and edit.topic is not None:
                 sentence += f", which is now {self._name(edit.topic)}"
         self._tell(edit, sentence, topic=edit.topic, word=shown)
 
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
         field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._bench.pipeline
         self._check_room(1, field)
+        if edit.name and (other := self.names.topic_named(self.draft, edit.name)) is not None:
+            raise invalid(
+                f"{field}.name",
+                f"topic {other} is already named {quoted(self.names[other])}. Choose another "
+                "name, or move the rows to that topic.",
+            )
         # Words that the model does not know as a phrase count one by one.
         words = [
             word

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.models.steering.spelling import name_key
 from app.models.store import Served
 from app.models.trained import TopicLabel
 from app.training.edits.bench import Bench
@@ -28,6 +29,11 @@ class Names:
     def __getitem__(self, topic: int) -> str:
         return self._labels[topic].name
 
+    def topic_named(self, draft: editing.Draft, name: str) -> int | None:
+        """However it is spelled. A merged or dissolved topic has given up its name."""
+        live: list[int] = np.flatnonzero(~draft.parameters.emptied).tolist()
+        return next((topic for topic in live if name_key(self[topic]) == name_key(name)), None)
+
     def labels(self, parents: list[TopicLabel]) -> list[TopicLabel]:
         """`parents` are the parent's as they are now."""
         labels = [*parents, *self._labels[len(parents) :]]
@@ -52,14 +58,12 @@ class Names:
         misleads = topic in self._automatic and has_left.any()
         self._find(draft, [topic, *added] if misleads else added)
 
-    def after_removal(self, draft: editing.Draft, word: int) -> list[int]:
+    def after_removal(self, draft: editing.Draft) -> list[int]:
         """Renames the topics that were named by a word which they have lost."""
         stale = [
             topic
             for topic in sorted(self._automatic)
-            if not draft.parameters.emptied[topic]
-            and word in editing.banned(draft, topic)
-            and word in self._words(self[topic])
+            if not draft.parameters.emptied[topic] and self._is_stale(draft, topic, self[topic])
         ]
         if stale:
             self._find(draft, stale)
@@ -82,10 +86,14 @@ class Names:
             self.defaults[topic] = name
             if topic in self._automatic:
                 self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
-            if np.isin(self._words(name), editing.banned(draft, topic)).any():
+            if self._is_stale(draft, topic, name):
                 with_removed_words.append(topic)
         if by_phrase and with_removed_words:
             self._find(draft, with_removed_words, by_phrase=False)
+
+    def _is_stale(self, draft: editing.Draft, topic: int, name: str) -> bool:
+        removed = editing.banned(draft.parts, topic)
+        return bool(len(removed) and np.isin(self._words(name), removed).any())
 
     def _words(self, name: str) -> list[int]:
         words: list[int] = self._bench.pipeline.count([name]).bags.words.tolist()

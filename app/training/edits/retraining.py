@@ -33,6 +33,7 @@ def keep_edits(
     parts = with_assigned_rows(context, reader, sample, by_hand)
     _, texts, assigned = texts_of(parts, sample, by_hand)
 
+    n_old_words = base.parameters.n_words
     kept = editing.keep_edits(
         editing.widened(base.parameters, parameters.n_words),
         parameters,
@@ -41,6 +42,7 @@ def keep_edits(
         backend,
         same_vectors=base.facts.summary.encoder == dataset.encoder,
         retired_words=dataset.pipeline.stored.retired_words(),
+        new_holders=lambda word: [n for n in dataset.pipeline.holders(word) if n >= n_old_words],
     )
     edits = replace(labelled.assigning(by_hand.digests, by_hand.topics), history=by_hand.history)
     return kept.parameters, edits.following(kept.parts.owners, kept.parameters.emptied)

@@ -147,6 +147,45 @@ def test_a_word_removed_everywhere_stays_out_through_later_edits(shop):
     assert not any("parcel" in row["slda_evidence"] for row in rows(api, model_id).values())
 
 
+def _with_phrase(phrase, theme="billing"):
+    return [
+        ticket | {"text": f"{ticket['text']}. {phrase}"} if theme in ticket["id"] else ticket
+        for ticket in TICKETS
+    ]
+
+
+@pytest.mark.parametrize("topic", [None, BILLING])
+def test_a_removed_word_takes_its_phrases_with_it(sqlite_api, topic):
+    api, seeds = sqlite_api, [{"name": "Money", "words": ["invoice"]}]
+    settings = {"strip_boilerplate": False, "keep_phrases": ["cost of plastic"]}
+    tickets = _with_phrase("Plastic surcharge, no plastic, cost of plastic")
+    model_id = api.train(api.upload(tickets), 3, seed_words=seeds, preprocessing=settings)
+
+    def with_plastic(model_id):
+        words = words_of(topics(api, model_id, top_n=0)[BILLING])
+        return {word.lower() for word in words if "plastic" in word.lower()}
+
+    assert with_plastic(model_id) >= {"plastic surcharge", "no plastic", "cost of plastic"}
+    edited = edit(api, model_id, {"op": "remove_word", "word": "plastic", "topic": topic})
+    assert not with_plastic(edited)
+    read = labels(api, edited, "An invoice with a plastic surcharge", topic=topic)[0]
+    assert (read["slab_words"], read["spike_words"]) == (["invoice", "surcharge"], ["plastic"])
+    assert (read["tokens"][-1]["start"], read["tokens"][-1]["end"]) == (26, 35)
+
+    later = api.upload(_with_phrase("Plastic levy"))
+    retrained = api.train(later, None, base_model_id=edited)
+    assert labels(api, retrained, "levy", topic=BILLING)[0]["slab_words"]
+    assert not with_plastic(retrained)
+
+
+def test_a_new_topic_may_have_only_the_name_of_one_that_is_gone(shop):
+    added = {"op": "add_topic", "name": "LOGIN", "examples": [NEW_VOUCHER]}
+    refused = refusal(shop.api, shop.id, added)
+    assert refused["field"] == "edits[0].name"
+    assert "topic 1 is already named" in refused["detail"]
+    assert topics(shop.api, shop.edit(merge(BILLING, LOGIN), added))[3]["name"] == "LOGIN"
+
+
 def test_a_name_that_no_person_chose_loses_a_removed_word(sqlite_api):
     model_id = sqlite_api.train(sqlite_api.upload(TICKETS), 3)
     ok(sqlite_api.patch(f"/v1/models/{model_id}/topics/1", json={"name": "parcel and tax"}))

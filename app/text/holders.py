@@ -1,0 +1,35 @@
+"""Which phrases and negations of a vocabulary hold a word."""
+
+from collections import defaultdict
+
+from app.text.stored import StoredPipeline
+
+_Stems = tuple[str, ...]
+
+
+class Holders:
+    def __init__(self, stored: StoredPipeline) -> None:
+        self._ways: dict[int, list[_Stems]] = defaultdict(list)
+        self._by_stem: dict[str, list[tuple[_Stems, int]]] = defaultdict(list)
+        self._negations = {negation.of: negation.word for negation in stored.negations}
+        # A word's first join spells it. The others, and those of a single word, are synonyms.
+        kept = {stored.stems[join.stem]: join.stems for join in reversed(stored.joins)}
+        phrases = [(stems, word) for word, stems in kept.items() if " " in stored.words[word]]
+        phrases += [(phrase.stems, phrase.word) for phrase in stored.phrases]
+        for stem, word in stored.stems.items():
+            self._ways[word].append((stem,))
+        for stems, word in phrases:
+            self._ways[word].append(tuple(stems))
+            for stem in stems if word >= 0 else ():
+                self._by_stem[stem].append((tuple(stems), word))
+
+    def __call__(self, word: int) -> list[int]:
+        """For "card", these are "card payment", "no card" and "no card payment"."""
+        found = {word} | {
+            phrase
+            for way in self._ways.get(word, ())
+            for stems, phrase in self._by_stem.get(way[0], ())
+            if any(stems[start : start + len(way)] == way for start in range(len(stems)))
+        }
+        found |= {self._negations[held] for held in found & self._negations.keys()}
+        return sorted(found - {word})
