@@ -29,6 +29,7 @@ _FLAGS = {
     "encoder": "--encoder",
     "base_model_id": "--base",
     "preprocessing.language": "--language",
+    "preprocessing.drop_inherited": "--drop-inherited",
     "extra_stop_words": "--stop-word",
     "keep_phrases": "--keep-phrase",
     **{

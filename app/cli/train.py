@@ -46,6 +46,9 @@ def train(
     no_stem: Annotated[
         list[str] | None, _training("A word to keep apart from others of its stem.", "--no-stem")
     ] = None,
+    drop_inherited: Annotated[
+        list[str] | None, _training("A phrase, synonym or unstemmed word of --base to do without.")
+    ] = None,
     embedding: Annotated[
         str | None,
         _training("A sentence encoder's name, auto (the default), or none for words only."),
@@ -75,6 +78,7 @@ def train(
             keep_phrases=keep_phrases,
             synonyms=synonyms and _synonyms(synonyms),
             no_stem=no_stem,
+            drop_inherited=drop_inherited,
         ),
     )
     if embedding or not base:  # a retraining otherwise reads text as its base does

@@ -15,8 +15,8 @@ from app.text.word_lists import WordLists, listed
 
 _TOLD_BY_CASE = ACRONYMS | LETTER_NAMES
 _UNREADABLE = (
-    f"have no effect, since a phrase is at most {MAX_PHRASE_WORDS} words with no number or "
-    "punctuation among them"
+    f"have no effect, since a phrase is at most {MAX_PHRASE_WORDS} words with no address or "
+    "punctuation among them, and not only numbers"
 )
 _TAKEN = "have no effect, since an earlier entry has the same words in another form"
 _STOPPED = "are left out, since `extra_stop_words` has another form of them"
@@ -46,6 +46,10 @@ class Control:
                 self._owners.setdefault(way, self._own_term(text))
         terms.joins = {way: term for way, term in self._owners.items() if len(way) > 1}
         self._joined = set(terms.joins.values())
+        # A base model's terms that only an entry made, which is now gone.
+        made = {*self._owners.values(), *map(terms.numbers.get, terms.form_stems.values())}
+        own = {n for n, stem in enumerate(terms.stems) if stem.startswith(OWN_MARK)}
+        self.dropped = own - made - self.kept if not terms.verbatim else set()
 
     @property
     def kept(self) -> set[int]:
@@ -112,6 +116,8 @@ class Control:
         kinds = [kind for chunk in text.split() for _, _, kind in splitter.split(chunk)]
         words = splitter.words(text)
         if not 0 < len(words) <= MAX_PHRASE_WORDS or Kind.IGNORED in kinds:
+            return []
+        if splitter.numbers.issuperset(words):
             return []
         first = kinds.index(Kind.WORD)
         if set(kinds[first : first + len(words)]) != {Kind.WORD}:

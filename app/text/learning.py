@@ -19,7 +19,7 @@ from app.text.matching import IGNORED_SLOT, passage_keys
 from app.text.options import Preprocessing
 from app.text.phrases import PhraseFinder
 from app.text.pipeline import TextPipeline
-from app.text.settings import Style, choose_style, min_documents, resolve_settings
+from app.text.settings import Style, choose_style, lists_in_force, min_documents, resolve_settings
 from app.text.stored import MAX_PHRASE_WORDS, Passage, StoredPipeline
 from app.text.terms import N_FIXED, Terms, TermSequence
 from app.text.versions import version_of
@@ -97,7 +97,10 @@ def _encode(
     strips = options.strip_boilerplate
     if strips is None:
         strips = bool(base.settings.strip_boilerplate) if base else True
-    return encode(contents, version_of(base).splitter(strips, {}), base, report)
+    lists, _ = lists_in_force(options, base.settings if base else None)
+    splitter = version_of(base).splitter(strips, {})
+    splitter = splitter.with_numbers_of([*lists.keep_phrases, *lists.spellings])
+    return encode(contents, splitter, base, report)
 
 
 def _learn(
@@ -157,6 +160,7 @@ def _phrases(
     compounds: list[TermSequence],
 ) -> list[TermSequence]:
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
+    inherited = [phrase for phrase in inherited if wishes.control.dropped.isdisjoint(phrase)]
     stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
     stopped = {term for term in stopped if not terms.is_stop(term)}
     standing = filter(wishes.control.allows, [*filter(stopped.isdisjoint, inherited), *compounds])
@@ -187,9 +191,13 @@ def _codes(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
     lexicon = pipeline.lexicon
     codes = np.full(len(corpus.written), IGNORED_SLOT, np.int64)
     for n in range(N_MARKS, len(codes)):
-        codes[n] = (lexicon.token_code if corpus.is_token[n] else lexicon.word_code)(
-            corpus.written[n]
-        )
+        written = corpus.written[n]
+        if corpus.is_token[n]:
+            codes[n] = lexicon.token_code(written)
+        elif written in corpus.splitter.numbers:
+            codes[n] = lexicon.number_slots.get(written, IGNORED_SLOT)
+        else:
+            codes[n] = lexicon.word_code(written)
         if n % 20_000 == 0:
             tick()
     return codes
@@ -205,7 +213,7 @@ def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
 
 
 def _no_vocabulary(corpus: Encoded, settings: Preprocessing) -> Problem:
-    if len(corpus.written) == N_MARKS:
+    if corpus.splitter.numbers.issuperset(corpus.written[N_MARKS:]):
         cause = "they hold no words, only blanks, numbers, addresses or punctuation. "
         remedy = "Check that the right column was read as the text."
     else:

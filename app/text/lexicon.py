@@ -10,6 +10,7 @@ from app.text import counting
 from app.text.forms import is_fragment, storable
 from app.text.matching import (
     FIXED_OUTCOMES,
+    IGNORED,
     IGNORED_SLOT,
     STOP_SLOT,
     UNKNOWN_SLOT,
@@ -20,7 +21,7 @@ from app.text.matching import (
 )
 from app.text.negation import Negator
 from app.text.splitting import MAX_WORD_CHARS, Kind, is_plain_word
-from app.text.stored import STOP_MARK, StoredPipeline
+from app.text.stored import NUMBER_MARK, STOP_MARK, StoredPipeline
 from app.text.versions import version_of
 
 _pack = struct.Struct("q").pack
@@ -49,12 +50,15 @@ class Lexicon:
         self._form_slots = {form: self._stem_slots[stem] for form, stem in stored.forms.items()}
         for form in self._stop_forms:
             self._form_slots[form] = self._stem_slots.get(STOP_MARK + form, STOP_SLOT)
+        # Those of the caller's phrases: "windows 10".
+        numbers = {stem: IGNORED for stem in stored.stems if stem.startswith(NUMBER_MARK)}
+        self.number_slots = {s.removeprefix(NUMBER_MARK): self._stem_slots[s] for s in numbers}
         self.forms = self._form_slots.keys()
         # ASCII capitals that do not simply stand for their small letters.
         turkish = "I" if settings.language == "tr" else ""
         self.special_capitals = string.ascii_uppercase if stored.verbatim else turkish
         self.rules = build_rules(
-            [*outcomes, *stored.stems.values()],
+            [*outcomes, *(stored.stems | numbers).values()],
             {self._slots(phrase.stems): phrase.word for phrase in stored.phrases},
             {self._slots(join.stems): self._stem_slots[join.stem] for join in stored.joins},
             passage_keys(stored.boilerplate),
@@ -109,7 +113,7 @@ class Lexicon:
         return [
             (start, end, kind, self.word_code(chunk[start:end]))
             if kind is Kind.WORD
-            else (start, end, kind, IGNORED_SLOT)
+            else (start, end, kind, self.number_slots.get(chunk[start:end], IGNORED_SLOT))
             for start, end, kind in self.splitter.split(chunk)
         ]
 

@@ -55,6 +55,12 @@ class Preprocessing(FailsFast):
         description="Words to count apart from others of their stem.",
         examples=[["housing"]],
     )
+    drop_inherited: Entries | None = Field(
+        default=None,
+        description="In a retraining, entries of the base's `keep_phrases`, `synonyms` and "
+        "`no_stem` to do without. A word of `synonyms` takes its spellings with it.",
+        exclude_if=lambda entries: entries is None,  # a trained model has only what is left
+    )
     phrases: bool | None = Field(
         default=None, description="Count frequent phrases as one word. On by default."
     )
@@ -92,7 +98,7 @@ class Preprocessing(FailsFast):
         if self.keep_phrases or self.synonyms:
             self.word_lists.check()
 
-    @field_validator("keep_phrases", "no_stem")
+    @field_validator("keep_phrases", "no_stem", "drop_inherited")
     @classmethod
     def _distinct(cls, value: list[str] | None) -> list[str] | None:
         return value and distinct(value)

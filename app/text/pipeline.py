@@ -171,7 +171,9 @@ class TextPipeline:
 
     def word_by_word(self, phrase: Token) -> Iterator[Token]:
         """The tokens of a phrase that counts beside its words."""
-        negations = {self.compounds[n].parts[0]: (n,) for n in phrase.beside if self._is_negation(n)}
+        negations = {
+            self.compounds[n].parts[0]: (n,) for n in phrase.beside if self._is_negation(n)
+        }
         for start, end, kind, code in self._text_spans(phrase.text):
             word = int(self.lexicon.rules.phrases.outcomes[code & SLOT_MASK])
             place = phrase.text[start:end], phrase.start + start, phrase.start + end

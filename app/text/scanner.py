@@ -28,7 +28,8 @@ class Scanner:
     def __init__(self, lexicon: Lexicon, capacity: int) -> None:
         self._lexicon = lexicon
         self._deferred = ChunkCache(self._packed_piece, capacity)
-        self._classes = _byte_classes(lexicon.special_capitals)
+        digits = string.digits if lexicon.number_slots else ""
+        self._classes = _byte_classes(lexicon.special_capitals + digits)
         words = [form for form in lexicon.forms if is_plain_word(form) and form.islower()]
         words = [word for word in words if word.upper() not in LETTER_NAMES]  # their case counts
         self._table = np.zeros((2 << (2 * len(words)).bit_length(), 2), np.int64)  # hash, code
@@ -55,14 +56,14 @@ class Scanner:
         return b"".join(map(self._lexicon.packed_chunk, piece.split()))
 
 
-def _byte_classes(special_capitals: str) -> Bytes:
+def _byte_classes(special: str) -> Bytes:
     classes = np.full(256, _HARD, np.uint8)
     classes[:128] = [_SPACE if chr(n).isspace() else _PUNCTUATION for n in range(128)]
     for characters, kind in (
         (string.ascii_letters, _LETTER),
         (string.digits, _DIGIT),
         (".:',-/`(", _JOINER),
-        ("@&;_+#" + special_capitals, _HARD),
+        ("@&;_+#" + special, _HARD),
     ):
         classes[list(characters.encode())] = kind
     return classes

@@ -49,11 +49,9 @@ def resolve_settings(
     tick: Callable[[], None],
 ) -> tuple[Preprocessing, list[str]]:
     """Every field set, with `stop_words` as a list of forms; and warnings."""
-    given = options.model_dump(exclude_none=True)
-    lists = options.word_lists
-    warnings: list[str] = []
+    given = options.model_dump(exclude_none=True, exclude={"drop_inherited"})
+    lists, warnings = lists_in_force(options, base.settings if base else None)
     if base is not None:
-        lists, warnings = _inherited_lists(options, base.settings)
         for name in _FIXED_BY_BASE:
             if given.pop(name, fixed := getattr(base.settings, name)) != fixed:
                 warnings.append(f"`{name}` stays as in the base model, whose words depend on it.")
@@ -92,8 +90,11 @@ def choose_style(
     return Style(True, settings.language != "vi", roles)
 
 
-def _inherited_lists(options: Preprocessing, base: Preprocessing) -> tuple[WordLists, list[str]]:
-    earlier = base.word_lists
+def lists_in_force(
+    options: Preprocessing, base: Preprocessing | None
+) -> tuple[WordLists, list[str]]:
+    """With those that are inherited; and warnings."""
+    earlier = (base or Preprocessing()).word_lists.without(options.drop_inherited or [])
     if options.extra_stop_words is not None:  # unlike the other lists, it replaces the base's
         earlier = earlier._replace(extra_stop_words=[])
     lists, overruled = options.word_lists.over(earlier)

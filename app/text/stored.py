@@ -13,7 +13,8 @@ UNKNOWN = -2
 MAX_PHRASE_WORDS = 8
 STOP_MARK = " "  # a stop word's stem, which only phrases need, is this and its form
 OWN_MARK = "\t"  # opens the stem of a word that is not stemmed, or of a phrase that is kept
-_LATER_SETTINGS = ("keep_phrases", "synonyms", "no_stem")  # older pipelines lack them
+NUMBER_MARK = STOP_MARK + OWN_MARK  # opens that of a number, which is ignored outside a join
+_LATER_SETTINGS = ("keep_phrases", "synonyms", "no_stem", "drop_inherited")  # these may be unset
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from app.text import matching
 from app.text.encoding import N_MARKS, Encoded
 from app.text.forms import storable
-from app.text.matching import FIXED_OUTCOMES, IGNORED_SLOT, form_key
+from app.text.matching import FIXED_OUTCOMES, IGNORED, IGNORED_SLOT, form_key
 from app.text.non_answers import non_answers
 from app.text.options import Preprocessing
 from app.text.splitting import MAX_WORD_CHARS
-from app.text.stored import MAX_PHRASE_WORDS, OWN_MARK, STOP_MARK, StoredPipeline
+from app.text.stored import MAX_PHRASE_WORDS, NUMBER_MARK, OWN_MARK, STOP_MARK, StoredPipeline
 from app.text.versions import version_of
 
 N_FIXED = len(FIXED_OUTCOMES)
@@ -44,6 +44,8 @@ class Terms:
         self.stems = [""] * N_FIXED
         self.numbers: dict[str, int] = {}
         self.form_stems = dict(base.forms) if base else {}
+        if not self.verbatim:  # `_unstem` gives these again, unless their entry was dropped
+            self.form_stems = {f: s for f, s in self.form_stems.items() if s[0] != OWN_MARK}
         for stem in (*base.stems, *base.synonyms) if base else ():
             self.number(stem)
         self.unstemmed = set() if self.verbatim else self._unstem(settings.no_stem or ())
@@ -88,7 +90,12 @@ class Terms:
 
     def of_words(self, words: Iterable[str]) -> TermSequence:
         """Before synonyms and joins."""
-        return tuple(self._form_term(self.speller.form(word)) for word in words)
+        return tuple(
+            self.number(NUMBER_MARK + word)
+            if word in self.corpus.splitter.numbers
+            else self._form_term(self.speller.form(word))
+            for word in words
+        )
 
     def of_text(self, text: str) -> TermSequence:
         """The terms of a caller's word or phrase."""
@@ -122,8 +129,10 @@ class Terms:
         self, phrases: Sequence[tuple[int, ...]], passages: Sequence[Sequence[int]]
     ) -> Iterator[Block]:
         """Each block's ids, starts and units: a term, or `len(self)` plus a phrase's place."""
+        stems = enumerate(self.stems[N_FIXED:], N_FIXED)
+        terms = [IGNORED if stem.startswith(NUMBER_MARK) else n for n, stem in stems]
         rules = matching.build_rules(
-            [*FIXED_OUTCOMES, *range(N_FIXED, len(self))],
+            [*FIXED_OUTCOMES, *terms],
             {phrase: n for n, phrase in enumerate(phrases, len(self))},
             self.joins,
             passages,
@@ -149,6 +158,9 @@ class Terms:
         return set(owners)
 
     def _add(self, written: str, is_token: bool) -> int:
+        if written in self.corpus.splitter.numbers and not is_token:
+            self.forms.append("")  # as boilerplate is matched whatever its numbers
+            return self.number(NUMBER_MARK + written)
         is_long = len(written) > MAX_WORD_CHARS
         form = storable(written) if is_long else self.speller.form(written)
         self.forms.append(form)

@@ -3,7 +3,8 @@
 A change that moves an answer needs a new version. Lists that a pipeline stores may change freely.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -17,15 +18,31 @@ from app.text.spelling import Speller
 from app.text.splitting import Kind, Span, split_chunk
 from app.text.stored import StoredPipeline, VersionNumber
 
+_NUMBER = re.compile(r"\d[\d.,]*[a-z]{0,2}")
+
 
 class Splitter(NamedTuple):
     """Text to spans: first edits to the whole, then each chunk between white space by itself."""
 
     editor: Editor
     joiner: Joiner | None
+    numbers: frozenset[str] = frozenset()  # split as words while their phrases are learned
 
     def split(self, chunk: str) -> list[Span]:
-        return split_chunk(chunk, self.joiner.mask if self.joiner else str)
+        spans = split_chunk(chunk, self.joiner.mask if self.joiner else str)
+        if not self.numbers:
+            return spans
+        return [(a, b, Kind.WORD if chunk[a:b] in self.numbers else kind) for a, b, kind in spans]
+
+    def with_numbers_of(self, phrases: Iterable[str]) -> "Splitter":
+        ignored = (
+            chunk[start:end]
+            for phrase in phrases
+            for chunk in phrase.split()
+            for start, end, kind in self.split(chunk)
+            if kind is Kind.IGNORED
+        )
+        return self._replace(numbers=frozenset(filter(_NUMBER.fullmatch, ignored)))
 
     def prose(self, text: str) -> str:
         return Trail(text, self.editor).text

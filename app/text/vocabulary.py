@@ -120,6 +120,7 @@ class Vocabulary:
         terms, words = self._terms, list(base.words)
         earlier: dict[TermSequence, int] = {(terms.number(s),): w for s, w in base.stems.items()}
         earlier |= {tuple(map(terms.number, p.stems)): p.word for p in base.phrases}
+        earlier = {was: w for was, w in earlier.items() if self._control.dropped.isdisjoint(was)}
         # A word shown as "housing" goes to that form once it is not stemmed, and not to "house".
         apart = {f for f in terms.unstemmed if base.forms.get(f) != terms.form_stems[f]}
         # What has kept its terms comes last, so that it also keeps its word.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from app.core.errors import quoted
+from app.core.errors import Problem, quoted
 
 
 class WordLists(NamedTuple):
@@ -47,6 +47,19 @@ class WordLists(NamedTuple):
         """All that is to be counted."""
         return [*self.spellings, *self.keep_phrases, *self.no_stem]
 
+    def without(self, texts: Sequence[str]) -> "WordLists":
+        """A base's lists, less its `drop_inherited`."""
+        gone, present = _keys(texts), _keys(self.entries)
+        if missing := [text for text in texts if _key(text) not in present]:
+            field = "preprocessing.drop_inherited"
+            cause = "is not inherited from a base model's phrases, synonyms or unstemmed words"
+            raise Problem("invalid_request", f"{field}: {quoted(missing[0])} {cause}.", field=field)
+        return self._replace(
+            keep_phrases=_left(self.keep_phrases, gone),
+            synonyms=grouped(_groups_left(self.synonyms.items(), gone)),
+            no_stem=_left(self.no_stem, gone),
+        )
+
     def over(self, base: "WordLists") -> tuple["WordLists", list[str]]:
         """These and the base's, less the base's entries that these overrule, which come second."""
         stopped, wanted = _keys(self.extra_stop_words), _keys([*self.spellings, *self.keep_phrases])
@@ -59,17 +72,10 @@ class WordLists(NamedTuple):
             overruled += [t for t in spellings if _key(heads.get(_key(t), head)) != _key(head)]
             groups.append((head, spellings))
         gone = _keys(overruled)
-
-        def left(texts: Iterable[str]) -> list[str]:
-            return [text for text in texts if _key(text) not in gone]
-
-        inherited = [
-            (word, left(spellings)) for word, spellings in groups if _key(word) not in gone
-        ]
         merged = WordLists(
-            self.extra_stop_words or left(base.extra_stop_words),
-            distinct([*left(base.keep_phrases), *self.keep_phrases]),
-            grouped([*inherited, *self.synonyms.items()]),
+            self.extra_stop_words or _left(base.extra_stop_words, gone),
+            distinct([*_left(base.keep_phrases, gone), *self.keep_phrases]),
+            grouped([*_groups_left(groups, gone), *self.synonyms.items()]),
             distinct([*base.no_stem, *self.no_stem]),
         )
         return merged, distinct(overruled)
@@ -91,6 +97,16 @@ def grouped(pairs: Iterable[tuple[str, Sequence[str]]]) -> dict[str, list[str]]:
 def listed(texts: Sequence[str], most: int = 10) -> str:
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + more
+
+
+def _left(texts: Iterable[str], gone: set[str]) -> list[str]:
+    return [text for text in texts if _key(text) not in gone]
+
+
+def _groups_left(
+    groups: Iterable[tuple[str, list[str]]], gone: set[str]
+) -> list[tuple[str, list[str]]]:
+    return [(word, _left(spellings, gone)) for word, spellings in groups if _key(word) not in gone]
 
 
 def _key(text: str) -> str:

@@ -3,9 +3,10 @@
 import pytest
 from pydantic import ValidationError
 
+from app.core.errors import Problem
 from app.text.options import MAX_ENTRIES, Preprocessing
 from app.text.pipeline import TextPipeline
-from tests.text.support import counted, invented, kinds, learn
+from tests.text.support import counted, invented, kinds, known, learn
 from tests.text.test_stored import load
 
 SAYINGS = [
@@ -93,6 +94,54 @@ def test_a_word_that_is_not_stemmed_can_be_left_out_alone_or_be_unknown():
     ]
 
 
+@pytest.mark.parametrize("texts", [SHORT, LONG], ids=["short", "long"])
+def test_a_phrase_may_hold_a_number(texts):
+    said = "Windows 10, 2-factor login, iOS 17.2, 3D Secure, win 10, windows, 10 officers"
+    texts = [*texts, *[said] * 3]
+    lists = {"keep_phrases": ["2 factor", "ios 17.2", "3d secure"]}
+    lists["synonyms"] = {"Windows 10": ["win 10"]}
+    base = learned(texts, **lists).pipeline
+    for result in learned(texts, **lists), learned(texts, base=base):
+        pipeline = TextPipeline.from_json(result.pipeline.to_json())
+        assert not result.warnings
+        assert known(pipeline, "WINDOWS 10 or win 10: 2 factors, 3d secure, iOS 17.2.") == [
+            *("Windows 10", "Windows 10", "2 factor", "3D Secure", "iOS 17.2")
+        ]
+        outside = "windows 11, windows, 10 officers"
+        assert [kind for _, kind in kinds(pipeline, outside)][1::2] == ["ignored"] * 2
+        assert (pipeline.count(texts).bags.to_matrix(len(pipeline.words)) != result.counts).nnz == 0
+    # A model from before numbers could be kept lists the phrase, and reads as it did.
+    settings = (plain := learned(texts).pipeline.stored).settings.model_copy(update=lists)
+    old = TextPipeline(plain.model_copy(update={"settings": settings}))
+    assert kinds(old, "windows 10") == [("windows", "known"), ("10", "ignored")]
+
+
+@pytest.mark.parametrize("texts", [SHORT, LONG], ids=["short", "long"])
+def test_a_retraining_drops_inherited_entries(texts):
+    base = learned(texts, **LISTS).pipeline
+    dropped = ["cost of living", "Money back", "housing"]
+    result = learned(texts, base=base, drop_inherited=dropped)
+    pipeline = TextPipeline.from_json(result.pipeline.to_json())
+    assert pipeline.settings.model_dump(include=set(LISTS)) == {
+        "keep_phrases": ["card payment", "it support"],
+        "synonyms": {"Refund": ["reimbursement", "repayment"]},
+        "no_stem": ["officer"],
+    }
+    assert "living" in counted(pipeline, "living") and "refund" not in counted(
+        pipeline, "money back"
+    )
+    assert pipeline.word_ids("housing") == base.word_ids("house")
+    assert pipeline.word_ids("reimbursement") == base.word_ids("refund")
+    unused = set(range(len(pipeline.words))) - set(result.counts.indices)
+    assert {*base.word_ids("housing")} <= unused
+    assert unused & {*base.word_ids("housing, housing benefit, cost of living")} <= set(
+        pipeline.stored.retired_words()
+    )
+    assert not learned(texts, base=pipeline, drop_inherited=["refund"]).pipeline.stored.synonyms
+    with pytest.raises(Problem, match="'housing' is not inherited"):
+        learned(texts, base=pipeline, drop_inherited=["housing"])
+
+
 def test_ready_made_tokens_and_version_1():
     tokens = learn([["colour", "color", "red"]], synonyms={"color": ["colour"]})
     assert (tokens.pipeline.words, tokens.counts.toarray().tolist()) == (["color", "red"], [[2, 1]])
@@ -115,7 +164,7 @@ def test_a_retraining_adds_to_the_lists_and_overrules_them():
 @pytest.mark.parametrize(
     ("lists", "said"),
     [
-        ({"keep_phrases": ["Windows 10", "cost, living"]}, "among them: 'Windows 10', 'cost, l"),
+        ({"keep_phrases": ["10", "cost, living"]}, "only numbers: '10', 'cost, l"),
         ({"keep_phrases": ["living cost"]}, "`keep_phrases` do not occur"),
         ({"no_stem": ["housed"]}, "`no_stem` do not occur"),
         ({"synonyms": {"rose": ["officer"], "sat": ["office"]}}, "another form: 'office'"),

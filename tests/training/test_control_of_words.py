@@ -1,6 +1,6 @@
 """The caller's phrases, synonyms and unstemmed words, from the request to the model file."""
 
-from tests.support.api import ok
+from tests.support.api import ok, problem
 from tests.support.tickets import TICKETS
 
 LISTS = {"keep_phrases": ["Point of Sale"], "synonyms": {"shipment": ["parcel", "big box"]}}
@@ -32,3 +32,8 @@ def test_a_model_its_retraining_and_its_file_obey_the_lists(sqlite_api):
     clash = {"synonyms": {"a": ["box"], "b": ["Box"]}}
     refused = api.post("/v1/models", json={"corpus_id": corpus, "preprocessing": clash})
     assert refused.status_code == 422 and "'Box' is a spelling of both" in refused.text
+
+    for base_id, dropped in (None, "parcel"), (model, "crate"):
+        body = {"base_model_id": base_id, "preprocessing": {"drop_inherited": [dropped]}}
+        refused = api.post("/v1/models", json={"corpus_id": corpus, "n_topics": 3, **body})
+        assert problem(refused, 422)["field"] == "preprocessing.drop_inherited"

@@ -7,6 +7,7 @@ from app.models.schemas import ModelRequest, ModelSettings
 from app.models.steering.column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.models.steering.layout import lay_out
 from app.models.store import Served, serve
+from app.text.settings import lists_in_force
 
 _INHERITED = {"method", "spike_share", "embedding"}
 
@@ -19,6 +20,8 @@ def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) ->
         inherited = base.trained.facts.settings
         values |= inherited.model_dump(include=_INHERITED - request.model_fields_set)
         values["base_model_id"] = base.id
+    # Bad lists are refused now, and not by the job.
+    lists_in_force(request.preprocessing, base.trained.pipeline.settings if base else None)
     if base is None or values["embedding"] != inherited.embedding:
         check_allowed(context.settings, values["embedding"])
     column = _label_column(context, request, corpus, base)

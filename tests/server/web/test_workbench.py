@@ -262,12 +262,15 @@ def test_a_training_takes_labels_and_lists_of_words(pages, sqlite_api, corpus, g
     pages.link("Manage").click()
     pages.page.get_by_text("More settings").click()
     pages.field("Words to keep apart from their stem").fill("billing")
+    pages.field("Phrases to keep whole").clear()
+    pages.field("Synonyms").fill("shipment = parcel")
     pages.button("Retrain").click()
     pages.card("Training").wait_for()
     sqlite_api.run_jobs()
     model = get(f"models/{shown(pages)}")
+    assert model["preprocessing"]["keep_phrases"] == []
     lists = [model["preprocessing"][name] for name in ("synonyms", "no_stem")]
     assert (model["label_column"], lists) == (
         "theme",
-        [{"shipment": ["parcel", "box"]}, ["billing"]],
+        [{"shipment": ["parcel"]}, ["billing"]],
     )

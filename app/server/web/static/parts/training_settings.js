@@ -5,7 +5,7 @@ import { keeping, recall } from "../core/kept.js";
 import { FIELDS, optionsOf, valueLabel } from "../core/labels.js";
 import { checkbox, choice, field, select } from "./fields.js";
 import { folded } from "./layout.js";
-import { wordLists } from "./word_lists.js";
+import { entriesLost, wordLists } from "./word_lists.js";
 
 const SWITCHES = ["stem", "phrases", "strip_boilerplate"];
 const EFFORTS = [0.3, 1, 4];
@@ -26,7 +26,7 @@ export function trainingSettings(draft, like, base) {
   const seed = kept("seed", h("input", { ...number, value: like.seed ?? 0 }));
   const share = { ...number, max: 0.95, step: "any", value: like.spike_share ?? 0.2 };
   const spike = kept("spike_share", h("input", share));
-  const text = base ? addedWords(kept, like, base) : textSettings(kept, like.preprocessing ?? {});
+  const text = base ? changedWords(kept, like, base) : textSettings(kept, like.preprocessing ?? {});
   const fields = h(
     "div.fields",
     field(FIELDS.effort, effort, "More takes longer and fits closer."),
@@ -67,13 +67,15 @@ export function embeddingChoice(draft, { embedding = "auto" }, base) {
   return { element: field(FIELDS.embedding, menu, hint), value: () => menu.value || null };
 }
 
-function addedWords(kept, like, base) {
+function changedWords(kept, like, base) {
   // A second try starts from what the first one asked for.
-  const asked = like.id === base.id ? {} : like.preprocessing;
-  const extra_stop_words = asked.extra_stop_words ?? base.preprocessing.extra_stop_words;
-  const lists = wordLists(kept, { ...asked, extra_stop_words });
-  const lead = "Phrases, words to keep apart and synonyms are added to those that the model has.";
-  return { element: [h("p.muted", lead), lists.element], value: lists.value };
+  const asked = Object.entries(like.preprocessing).filter(([, list]) => list !== null);
+  const lists = wordLists(kept, { ...base.preprocessing, ...Object.fromEntries(asked) });
+  const value = () => {
+    const wanted = lists.value();
+    return { ...wanted, drop_inherited: entriesLost(base.preprocessing, wanted) };
+  };
+  return { element: lists.element, value };
 }
 
 function textSettings(kept, like) {

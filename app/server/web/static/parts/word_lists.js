@@ -42,6 +42,19 @@ export function wordLists(kept, like) {
   return { element: [fields, field(FIELDS.synonyms, synonyms, hint)], value };
 }
 
+/** The phrases, unstemmed words and synonyms that one `preprocessing` has and the next lacks. */
+export function entriesLost(/** @type {any} */ before, /** @type {any} */ after) {
+  const lost = (had, has) => (had ?? []).filter((entry) => !has?.includes(entry));
+  const synonyms = new Map(Object.entries(after.synonyms));
+  return [
+    ...lost(before.keep_phrases, after.keep_phrases),
+    ...lost(before.no_stem, after.no_stem),
+    ...Object.entries(before.synonyms ?? {}).flatMap(([word, had]) =>
+      lost(had, synonyms.get(word)),
+    ),
+  ];
+}
+
 export function synonymLines(/** @type {{synonyms?: object | null}} */ { synonyms }) {
   return Object.entries(synonyms ?? {}).map(([word, others]) => `${word} = ${others.join(", ")}`);
 }
