@@ -1,14 +1,13 @@
 """From a few labelled documents to beliefs about them all.
 
 Kernel ridge regression carries the labels to alike documents. It compares vectors that were
-smoothed along the graph, so that one example speaks for its whole neighbourhood.
+smoothed along the graph, so that one example speaks for its whole neighbourhood. Labels such as a
+tone cut across subjects, so plainer regressions take over as far as they explain the labels better.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import hstack
 from scipy.special import softmax
 
@@ -17,11 +16,16 @@ from slda_engine.geometry import Points, truncated_svd, unit, weighted_words
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph
 from slda_engine.main_topics.refinement import Beliefs, Scorer
+from slda_engine.parameters import Floats
 
 _WORD_DIMENSIONS, _WORDS_BESIDE_VECTORS = 200, 0.4
 _SMOOTHING_STEPS = 10
 _OWN_SHARE = 0.35  # of the likeness: the unsmoothed part, which draws borders inside a cluster
 _KERNEL_SHARPNESS, _RIDGE = 1.5, 0.05
+_RIDGES = (_RIDGE, 0.3, 1.5)  # for labels that are ever less predictable
+_GRAPH_ODDS = 0.5  # in nats for each label beyond two: many labels are mostly subjects
+_WEIGHED_EXAMPLES = 600  # enough to tell which regression suits the labels
+_LEAST_SAY = 0.01
 _MOST_EXAMPLES = 2000  # the regression takes cubic time. Further labels still hold their own rows
 _NATS = 13.0  # for a regression score of 1
 _EXPECTATION_WORTH = 2  # in examples of a topic: with more, they say what it is
@@ -36,11 +40,6 @@ _BALANCING_STEPS = 10
 _TEMPERATURE, _TEMPERATURE_BY_WORDS = 3.0, 1.5
 
 
-class _Regression(NamedTuple):
-    weights: Points  # examples x topics
-    is_right: NDArray[np.bool_]  # whether each example, left out, would get its label
-
-
 class Teacher:
     """Reads no label until it is asked, so that one serves every fold of a cross-validation."""
 
@@ -49,6 +48,7 @@ class Teacher:
         points = truncated_svd(words, _WORD_DIMENSIONS, np.random.default_rng(seed))
         points -= points.mean(axis=0)
         self._own = unit(np.hstack([graph.vectors, _WORDS_BESIDE_VECTORS * points]))
+        self._plain = graph.vectors if evidence.has_vectors else self._own
         smoothed = self._own
         for _ in range(_SMOOTHING_STEPS):
             smoothed = (smoothed + graph.close @ smoothed) / 2
@@ -72,36 +72,40 @@ class Teacher:
         known = membership(labels[is_known], expected.shape[1]).toarray()
         n_known = known.sum(axis=0)
         trust = worth / (worth + n_known)
-        scores, follows_clusters = self._regress(labels, expected * trust)
+        scores, graph_say = self._regress(labels, expected * trust)
         scores[:, n_known + expected.sum(axis=0) == 0] = -np.inf
         beliefs: Beliefs = softmax(scores, axis=1)
         beliefs[is_known] = known
         shares = (n_known + 1) / (n_known + 1).sum()
-        pull = _pull_toward(shares, beliefs) if n_known.all() else 0.0
-        for done in range(1 + _ROUNDS * follows_clusters):
+        pull = _pull_toward(shares, beliefs) if n_known.all() and graph_say == 1 else 0.0
+        for done in range(1 + _ROUNDS * bool(graph_say)):
             tick()
-            support = self._support(beliefs) if done else 0
+            support = graph_say * self._support(beliefs) if done else 0
             latest = _balanced((scores + support)[~is_known], n_known, shares, pull)
             found = softmax(latest, axis=1)
             beliefs[~is_known] = (beliefs[~is_known] + found) / 2 if done else found
-        beliefs[~is_known] = softmax(latest / (self._temperature if done else 1), axis=1)
+        beliefs[~is_known] = softmax(latest / self._temperature**graph_say, axis=1)
         return beliefs
 
-    def _regress(self, labels: Clusters, expected: Beliefs) -> tuple[Points, bool]:
-        """Scores in nats, and whether alike documents tend to share a label.
-
-        Labels such as a tone cut across subjects. If they clearly do, the graph is not used.
-        """
+    def _regress(self, labels: Clusters, expected: Beliefs) -> tuple[Points, float]:
+        """Scores in nats, and the probability that alike documents tend to share a label."""
         known = np.flatnonzero(labels >= 0)
         rows = known[np.argsort(ranks_within(labels[known]), kind="stable")[:_MOST_EXAMPLES]]
         own = self._own @ self._own[rows].T
         blended = _OWN_SHARE * own + (1 - _OWN_SHARE) * (self._smoothed @ self._smoothed[rows].T)
-        by_own, by_both = (_fit(c[rows], labels[rows], expected[rows]) for c in (own, blended))
-        wins = by_own.is_right.astype(int) - by_both.is_right
-        follows_clusters = bool(wins.sum() <= np.sqrt(np.count_nonzero(wins)))  # a sign test
-        cosines, fitted = (blended, by_both) if follows_clusters else (own, by_own)
-        scores = _NATS * (expected + _kernel(cosines) @ fitted.weights)
-        return scores.astype(np.float32), follows_clusters
+        kernels = [_kernel(blended), _kernel(own), self._plain @ self._plain[rows].T]
+        some = rows[:_WEIGHED_EXAMPLES]
+        says = _says([kernel[some, : len(some)] for kernel in kernels], labels[some])
+        errors = membership(labels[rows], expected.shape[1]).toarray() - expected[rows]
+        # Far from any example, a text gets the usual label, unless some topic is free to take it.
+        usual = errors.mean(axis=0) * (len(np.unique(labels[rows])) == expected.shape[1])
+        scores = expected + usual
+        for (kernel, ridge), say in np.ndenumerate(says):
+            if say:
+                noise = _RIDGES[ridge] * np.eye(len(rows), dtype=np.float32)
+                weights = np.linalg.solve(kernels[kernel][rows] + noise, errors - usual)
+                scores += float(say) * (kernels[kernel] @ weights)
+        return _NATS * scores, float(says[0, 0])
 
     def _support(self, beliefs: Beliefs) -> Points:
         """In nats, from a topic's centre, a document's neighbours and a topic's words."""
@@ -117,15 +121,25 @@ def _kernel(cosines: Points) -> Points:
     return np.asarray(np.exp(_KERNEL_SHARPNESS * (cosines - 1)))
 
 
-def _fit(cosines: Points, labels: Clusters, expected: Beliefs) -> _Regression:
-    wanted = membership(labels, expected.shape[1]).toarray()
-    errors = wanted - expected
-    if wanted.any(axis=0).all():  # far from any example, a label with many is no likelier
-        errors -= errors.mean(axis=0)
-    inverse = np.linalg.inv(_kernel(cosines) + _RIDGE * np.eye(len(labels), dtype=np.float32))
-    weights = inverse @ errors
-    left_out = wanted - weights / inverse.diagonal()[:, None]
-    return _Regression(weights, left_out.argmax(axis=1) == labels)
+def _says(kernels: list[Points], labels: Clusters) -> Floats:
+    """Kernels x ridges: the posterior of each as a Gaussian process. The graph's is the first."""
+    present, numbers = np.unique(labels, return_inverse=True)
+    says = np.zeros((len(kernels), len(_RIDGES)))
+    says[0, 0] = 1
+    if not 1 < len(present) < len(labels):  # then nothing shows what a label's texts share
+        return says
+    wanted = np.eye(len(present))[numbers]
+    wanted -= wanted.mean(axis=0)
+    for kernel, ridge in np.ndindex(says.shape):
+        covariance = 1 + kernels[kernel] + _RIDGES[ridge] * np.eye(len(labels))
+        misfit = (wanted * np.linalg.solve(covariance, wanted)).sum()
+        cost = len(labels) * np.log(misfit) + np.linalg.slogdet(covariance).logabsdet
+        says[kernel, ridge] = -(len(present) - 1) / 2 * cost
+    says[0] += _GRAPH_ODDS * (len(present) - 2)
+    says = softmax(says)
+    says[0] = np.eye(len(_RIDGES))[0] * says[0].sum()  # the later steps expect that ridge
+    says *= says >= _LEAST_SAY
+    return np.asarray(says / says.sum())
 
 
 def _pull_toward(shares: Points, beliefs: Beliefs) -> float:

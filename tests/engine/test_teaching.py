@@ -42,6 +42,22 @@ def test_labels_that_cut_across_the_subjects_are_learned_too():
     assert ours > 0.85
 
 
+def test_a_rare_tone_is_not_taken_for_a_common_one():
+    counts, vectors, _ = blobs([100] * 6, noise=0.5)
+    tone = (np.arange(600) % 7 == 0).astype(int)
+    vectors[:, 0] += 0.5 * tone
+    ours, theirs = accuracies(counts, vectors, tone, np.where(np.arange(600) % 5, -1, tone))
+    assert ours > theirs - 0.01
+
+
+def test_a_common_label_for_all_else_keeps_the_subjects_that_have_no_example():
+    counts, vectors, subjects = blobs([20] * 40, noise=0.7)
+    truth = subjects.clip(max=3)
+    is_coded = (ranks_within(subjects) < 2) & (subjects < 25)
+    ours, theirs = accuracies(counts, vectors, truth, np.where(is_coded, truth, -1))
+    assert ours > theirs - 0.01
+
+
 def test_the_sample_has_every_labelled_row_of_a_large_corpus():
     labels = np.where(np.arange(50_000) % 20, -1, np.arange(50_000) // 20 % 3)
     nothing = csr_array((50_000, 0))
