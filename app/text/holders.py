@@ -1,8 +1,9 @@
 """Which phrases and negations of a vocabulary hold a word."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from app.text.stored import StoredPipeline
+from app.text.stored import STOP_MARK, StoredPipeline
 
 _Stems = tuple[str, ...]
 
@@ -16,6 +17,10 @@ class Holders:
         kept = {stored.stems[join.stem]: join.stems for join in reversed(stored.joins)}
         phrases = [(stems, word) for word, stems in kept.items() if " " in stored.words[word]]
         phrases += [(phrase.stems, phrase.word) for phrase in stored.phrases]
+        for word, shown in enumerate(() if stored.verbatim else stored.words):
+            if "-" in shown and " " not in shown:  # it may be read as one word
+                forms = shown.casefold().split("-")
+                phrases.append(([stored.forms.get(f, STOP_MARK + f) for f in forms], word))
         for stem, word in stored.stems.items():
             self._ways[word].append((stem,))
         for stems, word in phrases:
@@ -24,12 +29,18 @@ class Holders:
                 self._by_stem[stem].append((tuple(stems), word))
 
     def __call__(self, word: int) -> list[int]:
-        """For "card", these are "card payment", "no card" and "no card payment"."""
-        found = {word} | {
-            phrase
-            for way in self._ways.get(word, ())
-            for stems, phrase in self._by_stem.get(way[0], ())
-            if any(stems[start : start + len(way)] == way for start in range(len(stems)))
-        }
-        found |= {self._negations[held] for held in found & self._negations.keys()}
+        """For "card", these are "card payment", "e-card" and "no card"."""
+        found, pending = {word}, [word]
+        while pending:
+            new = set(self._around(pending.pop())) - found
+            found |= new
+            pending += new
         return sorted(found - {word})
+
+    def _around(self, word: int) -> Iterator[int]:
+        if word in self._negations:
+            yield self._negations[word]
+        for way in self._ways.get(word, ()):
+            for stems, phrase in self._by_stem.get(way[0], ()):
+                if any(stems[start : start + len(way)] == way for start in range(len(stems))):
+                    yield phrase

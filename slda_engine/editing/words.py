@@ -77,8 +77,11 @@ def _with_added_words(draft: Draft) -> Draft:
         added, now = words[topics == topic], draft.parameters.beta[[topic]].toarray()[0]
         others = np.sort(np.delete(now, added))[::-1][:_ADDED_RANK]
         least = others[others > 0].min(initial=1)
-        wanted = np.maximum(least, _OVER_BACKGROUND * draft.parameters.background[added])
-        wanted *= min(_MOST_ADDED / wanted.sum(), 1)
+        shares = _OVER_BACKGROUND * draft.parameters.background[added]
+        # Measured against the other words, so that a later edit finds nothing more to add.
+        rest = max(1 - now[added].sum(), 1 - _MOST_ADDED)
+        wanted = np.maximum(least, rest * shares / (1 - min(shares.sum(), _MOST_ADDED)))
+        wanted *= min(rest * _MOST_ADDED / (1 - _MOST_ADDED) / wanted.sum(), 1)
         if (missing := (wanted - now[added]).clip(0)).any():
             for part in draft.parts_in(topic).tolist():
                 tokens[part] = draft.tokens(part)

@@ -13,6 +13,7 @@ from app.core.storage.columns import now
 from app.http.schemas import invalid
 from app.jobs.attempt import Report
 from app.models.edits import schemas as ops
+from app.models.steering.spelling import tidy
 from app.models.store import Served
 from app.models.trained import Trained
 from app.training.edits.bench import Bench
@@ -129,6 +130,8 @@ class Editor:
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
         field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._bench.pipeline
         self._check_room(1, field)
+        if edit.name and not tidy(edit.name):
+            raise invalid(f"{field}.name", "it is blank. Leave it out for a name from the rows.")
         if edit.name and (other := self.names.topic_named(self.draft, edit.name)) is not None:
             raise invalid(
                 f"{field}.name",

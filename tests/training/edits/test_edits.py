@@ -147,6 +147,15 @@ def test_a_word_removed_everywhere_stays_out_through_later_edits(shop):
     assert not any("parcel" in row["slda_evidence"] for row in rows(api, model_id).values())
 
 
+def test_an_added_word_does_not_grow_with_later_edits(shop):
+    moved = {"op": "add_word", "word": "parcel", "topic": LOGIN}
+    first = shop.edit({"op": "remove_word", "word": "parcel"}, moved)
+    later = edit(shop.api, first, {"op": "remove_word", "word": "tax", "topic": BILLING})
+    before, after = (topics(shop.api, each)[LOGIN]["words"][0] for each in (first, later))
+    assert before["word"] == "parcel"
+    assert after["probability"] == pytest.approx(before["probability"], rel=1e-4)
+
+
 def _with_phrase(phrase, theme="billing"):
     return [
         ticket | {"text": f"{ticket['text']}. {phrase}"} if theme in ticket["id"] else ticket
@@ -158,14 +167,19 @@ def _with_phrase(phrase, theme="billing"):
 def test_a_removed_word_takes_its_phrases_with_it(sqlite_api, topic):
     api, seeds = sqlite_api, [{"name": "Money", "words": ["invoice"]}]
     settings = {"strip_boilerplate": False, "keep_phrases": ["cost of plastic"]}
-    tickets = _with_phrase("Plastic surcharge, no plastic, cost of plastic")
+    tickets = _with_phrase("Plastic surcharge, no plastic, cost of plastic, e-plastic")
     model_id = api.train(api.upload(tickets), 3, seed_words=seeds, preprocessing=settings)
 
     def with_plastic(model_id):
         words = words_of(topics(api, model_id, top_n=0)[BILLING])
         return {word.lower() for word in words if "plastic" in word.lower()}
 
-    assert with_plastic(model_id) >= {"plastic surcharge", "no plastic", "cost of plastic"}
+    assert with_plastic(model_id) >= {
+        "plastic surcharge",
+        "no plastic",
+        "cost of plastic",
+        "e-plastic",
+    }
     edited = edit(api, model_id, {"op": "remove_word", "word": "plastic", "topic": topic})
     assert not with_plastic(edited)
     read = labels(api, edited, "An invoice with a plastic surcharge", topic=topic)[0]
@@ -267,6 +281,7 @@ def test_a_topic_is_added_from_the_rows_of_another_corpus(shop):
         ({"op": "add_word", "word": "zebra", "topic": 0}, "edits[1].word", "no document has"),
         ({"op": "remove_word", "word": "invoise"}, "edits[1].word", "not in the model's"),
         ({"op": "remove_word", "word": "tax courier"}, "edits[1].word", "not one word"),
+        ({"op": "add_topic", "name": " ", "words": ["tax"]}, "edits[1].name", "blank"),
         ({"op": "add_topic", "words": ["zebra"]}, "edits[1]", "no document"),
         ({"op": "add_topic", "examples": ["it is"]}, "edits[1]", "none of its texts"),
     ],
