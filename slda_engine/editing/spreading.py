@@ -30,7 +30,8 @@ def spread(before: Draft, after: Draft, lesson: Lesson) -> None:
     )
     with Pool(1) as pool:
         graph = Graph(evidence, len(np.unique(after.top[rows])), pool, lambda: None)
-    beliefs = Teacher(evidence, graph, 0).beliefs(parts, mixes, lambda: None, _MODEL_WORTH)
+    teacher = Teacher(evidence, graph, 0)
+    beliefs = teacher.beliefs(parts, mixes, lambda: None, _MODEL_WORTH, is_typical=False)
     lesson.targets[rows], lesson.weights[rows] = beliefs @ before.ownership, _WEIGHT
 
 

@@ -63,16 +63,19 @@ class Teacher:
         expected: Beliefs,
         tick: Callable[[], None],
         worth: float = _EXPECTATION_WORTH,
+        *,
+        is_typical: bool = True,
     ) -> Beliefs:
         """`expected` is what would be believed without labels, or all zero. Labels correct it.
 
-        It counts for as much as `worth` examples of a topic.
+        It counts for as much as `worth` examples of a topic. If the labelled documents are
+        typical of the others, a label with many is the likelier.
         """
         is_known = labels >= 0
         known = membership(labels[is_known], expected.shape[1]).toarray()
         n_known = known.sum(axis=0)
         trust = worth / (worth + n_known)
-        scores, graph_say = self._regress(labels, expected * trust)
+        scores, graph_say = self._regress(labels, expected * trust, is_typical)
         scores[:, n_known + expected.sum(axis=0) == 0] = -np.inf
         beliefs: Beliefs = softmax(scores, axis=1)
         beliefs[is_known] = known
@@ -87,7 +90,9 @@ class Teacher:
         beliefs[~is_known] = softmax(latest / self._temperature**graph_say, axis=1)
         return beliefs
 
-    def _regress(self, labels: Clusters, expected: Beliefs) -> tuple[Points, float]:
+    def _regress(
+        self, labels: Clusters, expected: Beliefs, is_typical: bool
+    ) -> tuple[Points, float]:
         """Scores in nats, and the probability that alike documents tend to share a label."""
         known = np.flatnonzero(labels >= 0)
         rows = known[np.argsort(ranks_within(labels[known]), kind="stable")[:_MOST_EXAMPLES]]
@@ -99,7 +104,7 @@ class Teacher:
         errors = membership(labels[rows], expected.shape[1]).toarray() - expected[rows]
         # Far from any example, a text gets the usual label, unless some topic is free to take it.
         usual = errors.mean(axis=0) * (len(np.unique(labels[rows])) == expected.shape[1])
-        scores = expected + usual
+        scores = expected + is_typical * usual
         for (kernel, ridge), say in np.ndenumerate(says):
             if say:
                 noise = _RIDGES[ridge] * np.eye(len(rows), dtype=np.float32)
