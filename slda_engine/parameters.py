@@ -63,6 +63,7 @@ class Parameters:
     pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
     main_topics: MainTopics | None = None  # without, alpha is every document's prior
     corrections: Corrections | None = None  # with them, beta and alpha are their parts' sums
+    hurries_long_texts: bool = False  # so that older models keep their answers
 
     @cached_property
     def emptied(self) -> NDArray[np.bool_]:

@@ -102,6 +102,7 @@ def train(
         if base is not None:
             trained = Predictor(parameters, settings.backend)
             parameters = carry_over(base, trained, bags, steering, tick)
+        parameters = replace(parameters, hurries_long_texts=True)
         if found is not None:
             counts = bags.take(found.sample).to_matrix(n_words)
             vectors = evidence.take(found.sample).vectors

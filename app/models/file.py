@@ -38,6 +38,7 @@ _ARRAYS = {
 # From version 2, and only in a model with main topics.
 _MAIN_TOPICS = "main_topics.json"
 _MAIN_ARRAYS = {"directions": "<f4", "centre": "<f8", "bias": "<f8"}
+_READING = "reading.json"  # from version 3
 
 
 class _Header(BaseModel):
@@ -48,6 +49,10 @@ class _Header(BaseModel):
 class _MainWeights(BaseModel):
     word_weight: float
     strength: float
+
+
+class _Reading(BaseModel):
+    hurries_long_texts: bool = False
 
 
 class Labels(BaseModel):
@@ -75,10 +80,12 @@ def encode(trained: Trained) -> bytes:
         "word_counts": trained.word_counts,
     }
     header = _Header(format=FORMAT, format_version=FORMAT_VERSION)
+    reading = _Reading(hurries_long_texts=parameters.hurries_long_texts)
     members = {
         "format.json": header.model_dump_json().encode(),
         "facts.json": trained.facts.model_dump_json().encode(),
         "text.json": trained.pipeline.to_json(),
+        _READING: reading.model_dump_json().encode(),
         **{f"{name}.bin": arrays[name].astype(kind).tobytes() for name, kind in _ARRAYS.items()},
     }
     if main := parameters.main_topics:
@@ -149,8 +156,14 @@ def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipel
         (arrays["beta_values"], arrays["beta_words"], arrays["beta_indptr"]),
         shape=(len(arrays["alpha"]), len(arrays["background"])),
     )
+    reading = _read(archive, _READING) if _has(archive, _READING) else b"{}"
     parameters = Parameters(
-        beta, arrays["background"], arrays["alpha"], arrays["pi"], _read_main_topics(archive)
+        beta,
+        arrays["background"],
+        arrays["alpha"],
+        arrays["pi"],
+        _read_main_topics(archive),
+        hurries_long_texts=_Reading.model_validate_json(reading).hurries_long_texts,
     )
     read = partial(_read_array, archive)
     trained = Trained(

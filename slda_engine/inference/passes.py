@@ -17,12 +17,12 @@ from slda_engine.inference.tables import (
     RUN,
     Posterior,
     Tables,
-    count_passes,
+    plan_passes,
 )
 from slda_engine.jit import helper, kernel
 from slda_engine.parameters import Floats
 
-helper(count_passes)
+helper(plan_passes)
 
 # Rows of the scratch array that has a column for each topic, and of the one for each word.
 _SLAB, _WEIGHT, _RATE, _EARLIER = range(4)  # `share_group` adds to the first
@@ -66,10 +66,12 @@ def infer(
             by_topic[_SLAB, k] = 0.0
         for w in range(n_words):
             n_tokens += by_word[_COUNT, w]
-        for done in range(count_passes(n_tokens)):
+        n_passes, is_hurried = plan_passes(n_tokens, tables.hurries)
+        for done in range(n_passes):
             mass = alpha_sum + n_slab
             spike_rate = _refresh(tables, priors, row, by_topic, mass, n_spike)
-            factor = _add_momentum(by_topic, mass) if done and n_tokens >= MOMENTUM_TOKENS else 1.0
+            has_momentum = done and n_tokens >= MOMENTUM_TOKENS
+            factor = _add_momentum(by_topic, mass, is_hurried) if has_momentum else 1.0
             for k in range(n_topics):
                 pairs[k, 0], pairs[k, 1] = by_topic[_WEIGHT, k], by_topic[_RATE, k] * factor
             _weigh_entries(entries, n_groups, pairs, by_word)
@@ -123,7 +125,7 @@ def _gather(tables: Tables, bags: Bags, d: int, entries: _Entries, by_word: Floa
     return int(place) // GROUP
 
 
-@helper(fastmath=True)
+@helper  # with fast math, a group's own additions would also await the last group
 def _weigh_entries(entries: _Entries, n_groups: int, pairs: Floats, by_word: Floats) -> None:
     """A word's sum is kept in a register: added up in memory, each group would await the last."""
     arrays, total, last = (entries.topics, entries.weights, entries.terms, pairs), 0.0, np.uint32(0)
@@ -171,11 +173,13 @@ def _refresh(
 
 
 @helper(fastmath=True)
-def _add_momentum(by_topic: Floats, mass: float) -> float:
+def _add_momentum(by_topic: Floats, mass: float, is_hurried: bool) -> float:
     """Returns the factor that the rates then need."""
     total = 0.0
     for k in range(by_topic.shape[1]):
         momentum = np.sqrt(by_topic[_WEIGHT, k] / by_topic[_EARLIER, k])
+        if is_hurried:
+            momentum *= np.sqrt(momentum)
         by_topic[_RATE, k] *= momentum
         total += by_topic[_WEIGHT, k] * momentum
     return mass / total

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_engine.bags import Bags
-from slda_engine.inference.tables import MOMENTUM_TOKENS, Posterior, Tables, count_passes
+from slda_engine.inference.tables import MOMENTUM_TOKENS, Posterior, Tables, plan_passes
 from slda_engine.parameters import Floats
 
 
@@ -27,11 +27,12 @@ def _infer_document(
     shares = np.zeros_like(beta)  # words x K: the chance that a token is slab under each topic
     slab, n_spike = np.zeros_like(tables.alpha), 0.0
     theta = tables.alpha / tables.alpha.sum()
-    for _ in range(count_passes(counts.sum())):
+    n_passes, is_hurried = plan_passes(counts.sum(), tables.hurries)
+    for _ in range(n_passes):
         earlier = theta
         theta, slab_rate, spike_rate = _posterior_means(tables, slab, n_spike)
         if counts.sum() >= MOMENTUM_TOKENS:
-            momentum = np.sqrt(theta / earlier)
+            momentum = (theta / earlier) ** (0.75 if is_hurried else 0.5)
             slab_rate *= momentum / (theta @ momentum)
         # Each token is explained by the others, so it cannot vote for itself.
         others = tables.alpha + (slab - one_token * shares)

@@ -12,20 +12,26 @@ _MAX_PASSES = 20  # bounds the time for a very long text; reached at about 8,000
 # From this many tokens, a pass favours the topics that the last one raised. That halves the passes
 # that an article needs, but would make a text of a few words overconfident.
 MOMENTUM_TOKENS = 7
+# A hurried text gets half the passes, but at least this many, and more momentum in each. In a
+# shorter text that much would follow chance.
+_LEAST_HURRIED_PASSES = 6
 # Plain LDA keeps a spike too small to change any answer, so a word in no topic has a probability.
 _MIN_SPIKE = 1e-30
 GROUP = 4  # entries that the kernel reads at once: a 256-bit vector of float64
 RUN = 8 * GROUP  # entries that it copies at once, which is all that most words have
 
 
-def count_passes(n_tokens: float) -> int:
-    """How many passes a document gets.
+def plan_passes(n_tokens: float, hurries: bool) -> tuple[int, bool]:
+    """How many passes a document gets, and whether they are hurried.
 
     Run to convergence, the updates commit a short text to one reading of its words, and predict
     its other words worse than after a few passes. The best number grows as the root of the length:
     2 passes for a sentence, 4 or 5 for an article.
     """
-    return min(int(2.3 + math.sqrt(n_tokens) / 5), _MAX_PASSES)
+    n_passes = min(int(2.3 + math.sqrt(n_tokens) / 5), _MAX_PASSES)
+    if hurries and n_passes > _LEAST_HURRIED_PASSES:
+        return max(n_passes // 2, _LEAST_HURRIED_PASSES), True
+    return n_passes, False
 
 
 class Tables(NamedTuple):
@@ -41,6 +47,7 @@ class Tables(NamedTuple):
     alpha: NDArray[np.float64]  # K
     pi_spike: float
     pi_slab: float
+    hurries: bool
 
     @classmethod
     def of(cls, parameters: Parameters) -> "Tables":
@@ -61,6 +68,7 @@ class Tables(NamedTuple):
             parameters.alpha.copy(),
             max(float(parameters.pi[0]), _MIN_SPIKE),
             float(parameters.pi[1]),
+            parameters.hurries_long_texts,
         )
 
 

@@ -35,6 +35,7 @@ def models_and_documents(draw, priors, counts):
         background / background.sum(),
         draw(arrays(float, n_topics, elements=priors)),
         np.array([draw(st.just(0.0) | priors), draw(priors)]),
+        hurries_long_texts=draw(st.booleans()),
     )
     parameters.validate()
     documents = draw(arrays(float, (3, n_words), elements=st.sampled_from(counts)))
@@ -61,6 +62,17 @@ def test_kernels_equal_the_oracle(length, topic):
     posterior = fast.infer(planted.bags)
     assert_all_close(posterior, oracle.infer(planted.bags), 1e-10)
     assert_all_close(*(p.label(planted.bags, posterior, topic) for p in (fast, oracle)), 1e-12)
+
+
+@pytest.mark.parametrize("length", [400, 700, 3000, 20_000])
+def test_a_hurried_text_is_read_as_well_and_only_a_long_one_is_hurried(length):
+    planted = plant(40, length=length)
+    hurried = replace(planted.parameters, hurries_long_texts=True)
+    posterior = Predictor(hurried).infer(planted.bags)
+    assert_all_close(posterior, Predictor(hurried, "numpy").infer(planted.bags), 1e-10)
+    slow = Predictor(planted.parameters).infer(planted.bags).theta
+    assert np.array_equal(posterior.theta, slow) == (length == 400)
+    assert abs(posterior.theta - planted.theta).sum() < 1.05 * abs(slow - planted.theta).sum()
 
 
 @given(models_and_documents(st.floats(1e-3, 1e3), [0, 0.3, 1, 2, 40]))
