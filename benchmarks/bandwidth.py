@@ -36,7 +36,7 @@ def _sweep(context: Context, entry: Entry) -> Figures:
 
     def sweep() -> None:
         step = Step(len(totals), alpha, plan.spike_share, totals[-1])
-        totals.append(shard.sweep(step, keep=False))
+        totals.append(shard.sweep(step, [False])[1])
 
     n_entries, row_bytes = len(shard.topics), 2 * padded_width(entry.n_topics)
     return {

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from threading import Event
 from typing import Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_NAP = 1e-4  # seconds: lends the core to a thread that has lost its own
 
 
 def split_rows(indptr: NDArray[np.int64], n_chunks: int) -> list[tuple[int, int]]:
@@ -64,18 +67,18 @@ class Pool:
                 raise error
         return [results[number] for number in range(len(results))]
 
-    def share(self, work: Callable[[bool], bool], n_threads: int) -> None:
-        """For work that threads divide among themselves, and that is too short to sleep on.
+    def share(self, work: Callable[[], bool], n_threads: int) -> None:
+        """For work that threads divide among themselves. It says whether all of it is done."""
+        has_ended = Event()
 
-        The caller runs `work(True)`, which says whether all is done, and the others `work(False)`.
-        """
-        while True:
-            helpers = [self._executor.submit(work, False) for _ in range(n_threads - 1)]
-            if work(True):
-                return
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+        def persist(_: int) -> None:
+            try:
+                while not (work() or has_ended.wait(_NAP)):
+                    pass
+            finally:
+                has_ended.set()  # after an error, the work would never be done
+
+        self.map(persist, range(n_threads))
 
     def __enter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ model as one machine, and after a loss it can replay the sweeps since it last co
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self, TypeVar
 
@@ -73,6 +73,10 @@ class ClusterChain:
             cells = self._counts.tocoo()
             self._sums[cells.coords] += cells.data.astype(np.float32)
         return summary
+
+    def glide(self, step: Step, keeps: Sequence[bool]) -> int:
+        self.sweep(step, summarise=False, keep=keeps[0])
+        return 1
 
     def sums(self) -> NDArray[np.float32]:
         return self._sums

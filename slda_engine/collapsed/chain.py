@@ -1,6 +1,6 @@
 """The seam between the training loop and wherever the shards live."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol, Self
 
@@ -22,6 +22,9 @@ class Chain(Protocol):
 
     def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
         """Summarise if asked, draw every entry, and if `keep` add the counts to the sums."""
+
+    def glide(self, step: Step, keeps: Sequence[bool]) -> int:
+        """Do one or more of these sweeps, under the same priors. Returns how many."""
 
     def sums(self) -> NDArray[np.float32]:
         """The counts, added up over the sweeps that were kept."""
@@ -64,8 +67,12 @@ class LocalChain:
 
     def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
         summary = self._shard.summarise() if summarise else None
-        self._totals = self._shard.sweep(step, keep)
+        self.glide(step, [keep])
         return summary
+
+    def glide(self, step: Step, keeps: Sequence[bool]) -> int:
+        n_sweeps, self._totals = self._shard.sweep(step, keeps)
+        return n_sweeps
 
     def sums(self) -> NDArray[np.float32]:
         return self._shard.sums

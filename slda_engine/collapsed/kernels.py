@@ -22,7 +22,7 @@ helper(log_of_bits)
 
 
 @helper
-def _log(value: np.float32) -> np.int16:
+def fixed_log(value: np.float32) -> np.int16:
     return np.int16(log_of_bits(float_bits(value)))
 
 
@@ -50,7 +50,7 @@ def sample(entries: Entries, table: WordTable, weights: Weights, first: int, sto
             mixes[d, weights.main_topics[first_document + d]] += weights.main_weight
             for k in range(width):
                 mix_logs[d, k] = (
-                    _log(np.float32(mixes[d, k]) + weights.alpha[k]) + weights.scales[k]
+                    fixed_log(np.float32(mixes[d, k]) + weights.alpha[k]) + weights.scales[k]
                 )
         end, size = entries.starts[block + 1], entries.batch_sizes[block]
         shift = weights.noise_offsets[block] - entries.starts[block]
@@ -159,7 +159,7 @@ def count(
             for j in range(extra.starts[word], extra.starts[word + np.uint64(1)]):
                 counts[row, extra.topics[j]] += extra.counts[j]
             for k in range(width):
-                table.logs[word, k] = _log(np.float32(counts[row, k]) + table.smoothing[k])
+                table.logs[word, k] = fixed_log(np.float32(counts[row, k]) + table.smoothing[k])
                 counts[row, k] = 0
     return totals
 
@@ -176,7 +176,7 @@ def summarise(
             mixes[d, n_topics] = 0
             for k in range(n_topics + 1):
                 if mixes[d, k]:
-                    rounded = _log(np.float32(mixes[d, k])) + (1 << BIN_SHIFT) // 2
+                    rounded = fixed_log(np.float32(mixes[d, k])) + (1 << BIN_SHIFT) // 2
                     histogram[k, rounded >> BIN_SHIFT] += 1
                     mixes[d, n_topics] += mixes[d, k]
         for i in range(np.uint64(entries.starts[block]), np.uint64(entries.starts[block + 1])):

@@ -1,60 +1,81 @@
-"""A whole sweep on several threads, which share it out without Python and without sleeping.
+"""Several sweeps on several threads, which share them out without Python and without sleeping.
 
-A sweep takes a few milliseconds, and waking a thread a tenth of one.
+A sweep takes a few milliseconds, and waking a thread or preparing a call a tenth of one.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
 from slda_engine.collapsed.entries import Entries
-from slda_engine.collapsed.kernels import count, sample
+from slda_engine.collapsed.kernels import count, fixed_log, sample
+from slda_engine.collapsed.logs import NEVER
+from slda_engine.collapsed.plan import SPIKE_STIFFNESS
 from slda_engine.collapsed.tables import Bands, ExtraCounts, Weights, WordTable
 from slda_engine.jit import helper, intrinsic, kernel
 
-# Places in `state`, which starts at zero. Each topic's total follows.
+# Places in a sweep's row of `Course.state`. Each topic's total after the sweep follows.
 _BLOCKS_TAKEN, _BLOCKS_DONE, _BANDS_TAKEN, _BANDS_DONE, TOTALS = range(5)
-# For each column of the table. That is about a block's time: a longer wait means that the other
+# For each column of the table. That is a few blocks' time: a longer wait means that the other
 # thread has lost its core, and may need this one.
-_POLLS = 600
+_POLLS = 1500
+
+
+class Course(NamedTuple):
+    """What differs between the sweeps."""
+
+    keeps: NDArray[np.bool_]  # sweeps
+    noise_offsets: NDArray[np.int64]  # sweeps x blocks
+    inherited: NDArray[np.int64]  # K + 1: what a topic's total has besides the entries
+    smoothing: NDArray[np.float32]  # W: of a topic's total
+    state: NDArray[np.int64]  # sweeps x (TOTALS + W), which starts at zero
 
 
 @kernel
-def sweep(
+def run(
     entries: Entries,
     table: WordTable,
     weights: Weights,
     bands: Bands,
     extra: ExtraCounts,
-    keep: bool,
-    state: NDArray[np.int64],
-    waits: bool,
+    course: Course,
 ) -> bool:
-    """Take blocks to sample, and then bands to count. True if it waited and saw all the work done.
+    """In each sweep, take blocks to sample and then bands to count. True if all the work is done.
 
-    A thread may come at any time, and again after it has given up.
+    A thread may come at any time, and again after it has given up. Each call brings the first
+    sweep's `weights`, with `scales` and `noise_offsets` of its own to write in.
     """
     n_blocks, n_bands = len(entries.batch_sizes), len(bands.first_words) - 1
-    patience = _POLLS * len(table.smoothing)
-    for _ in range(n_blocks):
-        block = _add(state, _BLOCKS_TAKEN, 1)
-        if block >= n_blocks:
-            break
-        sample(entries, table, weights, block, block + 1)
-        _add(state, _BLOCKS_DONE, 1)
-    if not _reaches(state, _BLOCKS_DONE, n_blocks, patience):
-        return False
-    for _ in range(n_bands):
-        band = _add(state, _BANDS_TAKEN, 1)
-        if band >= n_bands:
-            break
-        totals = count(entries, table, bands, extra, keep, band, band + 1)
-        for topic in range(len(totals)):
-            _add(state, TOTALS + topic, totals[topic])
-        _add(state, _BANDS_DONE, 1)
-    return waits and _reaches(state, _BANDS_DONE, n_bands, patience)
+    patience, scales = _POLLS * len(table.smoothing), weights.scales
+    for sweep in range(len(course.keeps)):
+        state = course.state[sweep]
+        for _ in range(n_blocks):
+            block = _add(state, _BLOCKS_TAKEN, 1)
+            if block >= n_blocks:
+                break
+            weights.noise_offsets[block] = course.noise_offsets[sweep, block]
+            sample(entries, table, weights, block, block + 1)
+            _add(state, _BLOCKS_DONE, 1)
+        if not _reaches(state, _BLOCKS_DONE, n_blocks, patience):
+            return False
+        for _ in range(n_bands):
+            band = _add(state, _BANDS_TAKEN, 1)
+            if band >= n_bands:
+                break
+            totals = count(entries, table, bands, extra, course.keeps[sweep], band, band + 1)
+            for topic in range(len(totals)):
+                _add(state, TOTALS + topic, totals[topic])
+            _add(state, _BANDS_DONE, 1)
+        if not _reaches(state, _BANDS_DONE, n_bands, patience):
+            return False
+        for k in range(weights.spike_column + 1):
+            if scales[k] != NEVER:
+                total = state[TOTALS + k] + course.inherited[k] + np.float64(course.smoothing[k])
+                stiffness = SPIKE_STIFFNESS if k == weights.spike_column else 1.0
+                scales[k] = -fixed_log(np.float32(stiffness * total))
+    return True
 
 
 @helper

@@ -1,6 +1,6 @@
 """A run of documents and their topics: all of the sampler's state, on one machine."""
 
-from functools import partial
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _TAPER = (0.7, 0.17, 0.08, 0.05)  # shares of a thread's work: few hand-overs, a
 _BAND_CELLS = 32_768  # 128 KB of counts, which stay in a core's own cache
 # Less work than this is done sooner than a thread wakes.
 _ENTRIES_PER_THREAD = 20_000
+_DRAWN_AT_ONCE = 500_000_000  # entries x columns: a fifth of a second, so a cancel is soon heard
 _BANDS_PER_THREAD = 4  # at least, so that threads end together
 
 
@@ -103,24 +104,43 @@ class Shard:
         parts = self._pool.map(
             lambda task: self._backend.count(*arguments, *task), self._band_tasks
         )
-        totals: NDArray[np.int64] = np.add.reduce(parts)[: self._plan.n_topics + 1]
-        return totals
+        self._totals: NDArray[np.int64] = np.add.reduce(parts)[: self._plan.n_topics + 1]
+        return self._totals
 
     def sample(self, step: Step) -> None:
         """Draw a new topic for every entry, against the table as it was last counted."""
         arguments = (self._entries, self._table, self._weights(step))
         self._pool.map(lambda task: self._backend.sample(*arguments, *task), self._block_tasks)
 
-    def sweep(self, step: Step, keep: bool) -> NDArray[np.int64]:
-        """`sample`, and then `count`."""
-        if self._n_threads == 1 or self._backend is reference:
+    def sweep(self, step: Step, keeps: Sequence[bool]) -> tuple[int, NDArray[np.int64]]:
+        """`sample` and `count`, for as many of `keeps` as take a moment, and at least one.
+
+        Returns how many, and what `count` last did.
+        """
+        plan, size = self._plan, len(self._entries.words)
+        if size < _ENTRIES_PER_THREAD or self._backend is reference:  # and need not compile `relay`
             self.sample(step)
-            return self.count(keep)
+            return 1, self.count(keeps[0])
         weights = self._weights(step)
-        state = np.zeros(relay.TOTALS + len(weights.alpha), np.int64)
-        arguments = (self._entries, self._table, weights, self._bands, self._extra, keep, state)
-        self._pool.share(partial(relay.sweep, *arguments), self._n_threads)
-        return state[relay.TOTALS :][: self._plan.n_topics + 1]
+        n_sweeps = min(len(keeps), 1 + _DRAWN_AT_ONCE // (size * len(weights.alpha)))
+        sweeps = range(step.sweep, step.sweep + n_sweeps)
+        course = relay.Course(
+            np.array(keeps[:n_sweeps], np.bool_),
+            np.array([noise_offsets(self._first_documents, plan.seed, at) for at in sweeps]),
+            step.totals - self._totals,
+            plan.n_words * self._table.smoothing,
+            np.zeros((n_sweeps, relay.TOTALS + len(weights.alpha)), np.int64),
+        )
+
+        def work() -> bool:
+            own = weights._replace(
+                scales=weights.scales.copy(), noise_offsets=weights.noise_offsets.copy()
+            )
+            return relay.run(self._entries, self._table, own, self._bands, self._extra, course)
+
+        self._pool.share(work, self._n_threads)
+        self._totals = course.state[-1, relay.TOTALS :][: plan.n_topics + 1].copy()
+        return n_sweeps, self._totals
 
     def summarise(self) -> Summary:
         def of_blocks(task: tuple[int, int]) -> Summary:

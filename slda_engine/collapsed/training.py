@@ -1,5 +1,7 @@
 """The sampler's loop, and the model that its samples average to."""
 
+from itertools import takewhile
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -94,10 +96,13 @@ def _advance(run: Run, chain: Chain, plan: Plan, inherited: NDArray[np.int64]) -
     totals = chain.totals()
     alpha = run.alpha * min(_ALPHA_IN_SAMPLER, plan.max_alpha_sum / run.alpha.sum())
     step = Step(run.sweep, alpha, run.spike_share, totals + inherited)
-    summary = chain.sweep(step, summarise=plan.summarises(run.sweep), keep=plan.keeps(run.sweep))
-    run.sweep += 1
-    if summary is None:
+    plain = takewhile(lambda at: not plan.summarises(at), range(run.sweep, plan.last_sweep + 1))
+    if keeps := [plan.keeps(at) for at in plain]:
+        run.sweep += chain.glide(step, keeps)
         return
+    summary = chain.sweep(step, summarise=True, keep=plan.keeps(run.sweep))
+    assert summary is not None
+    run.sweep += 1
     share = float(totals[-1] / totals.sum())
     run.history.append((run.sweep, _word_log_likelihood(summary, totals, step, plan), share))
     if plan.fits_priors(step.sweep):

@@ -34,19 +34,26 @@ def test_fixed_point_logs_are_within_one_percent_and_invert():
     np.testing.assert_allclose(logs.EXP[fixed], values, rtol=0.006)
 
 
-@pytest.mark.parametrize("n_threads", [2, 6])
-def test_threads_that_share_a_sweep_draw_what_one_does(n_threads, monkeypatch):
+@pytest.mark.parametrize(("n_threads", "spike_share"), [(1, 0.2), (2, 0.0), (6, 0.2)])
+def test_threads_that_share_sweeps_draw_what_single_steps_do(n_threads, spike_share, monkeypatch):
     monkeypatch.setattr("slda_engine.collapsed.shard._ENTRIES_PER_THREAD", 1000)
-    bags, outcomes = plant(1500, 6, 400, 50).bags, []
-    for pool in (Pool(1), Pool(n_threads)):
-        with pool:
-            shard = Shard(bags, np.full(1500, -1, np.int32), make_plan(bags, 400, 6), pool)
-            totals = shard.count()
-            for sweep in range(20):
-                totals = shard.sweep(Step(sweep, np.full(6, 0.1), 0.2, totals), keep=True)
-        outcomes.append((totals, shard.topics, shard.sums))
-    for alone, shared in zip(*outcomes, strict=True):
-        np.testing.assert_array_equal(alone, shared)
+    bags, keeps = plant(1500, 6, 400, 50).bags, [at % 3 == 0 for at in range(20)]
+    corpus = bags, np.full(1500, -1, np.int32), make_plan(bags, 400, 6)
+    alpha, inherited = np.full(6, 0.1), 9000 * np.arange(7)
+    stepped = Shard(*corpus, Pool(1))
+    expected = stepped.count()
+    for sweep, keep in enumerate(keeps):
+        stepped.sample(Step(sweep, alpha, spike_share, expected + inherited))
+        expected = stepped.count(keep)
+    with Pool(n_threads) as pool:
+        shared = Shard(*corpus, pool)
+        n_sweeps, totals = shared.sweep(
+            Step(0, alpha, spike_share, shared.count() + inherited), keeps
+        )
+    assert n_sweeps == 20
+    np.testing.assert_array_equal(totals, expected)
+    np.testing.assert_array_equal(shared.topics, stepped.topics)
+    np.testing.assert_array_equal(shared.sums, stepped.sums)
 
 
 @given(

@@ -55,13 +55,15 @@ def test_a_pool_passes_on_an_error_from_another_thread():
         pool.map(fail_elsewhere, range(2))
 
 
-def test_a_caller_that_gives_up_on_shared_work_gets_a_helpers_error():
-    has_started = threading.Event()
+@pytest.mark.parametrize("caller_fails", [False, True])
+def test_an_error_in_shared_work_ends_every_thread(caller_fails):
+    has_started, caller = threading.Event(), threading.current_thread()
 
-    def work(is_caller):
-        if is_caller:
-            return not has_started.wait(30)
-        has_started.set()
+    def work():
+        if (threading.current_thread() is caller) != caller_fails:
+            has_started.set()
+            return False
+        has_started.wait(30)
         raise MemoryError
 
     with Pool(2) as pool, pytest.raises(MemoryError):
