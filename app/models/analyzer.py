@@ -66,7 +66,15 @@ class Analyzer:
         n_threads: int = 1,
         vectors: NDArray[np.float32] | None = None,
     ) -> Analysis:
-        counted = self.pipeline.count(contents)
+        return self.analyze_counted(contents, self.pipeline.count(contents), n_threads, vectors)
+
+    def analyze_counted(
+        self,
+        contents: Sequence[Content],
+        counted: Counted,
+        n_threads: int = 1,
+        vectors: NDArray[np.float32] | None = None,
+    ) -> Analysis:
         if vectors is None:
             vectors = self._vectors(contents, counted, n_threads)
         posterior = self.predictor.infer(counted.bags, n_threads, vectors)

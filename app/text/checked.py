@@ -1,9 +1,21 @@
 """A stored model's pipeline. Reading its tables is most of a load, and exploring needs none."""
 
 from functools import cached_property
+from typing import Self
 
 from app.text.pipeline import TextPipeline
 from app.text.stored import StoredHead, StoredPipeline
+
+
+class _Unchecked(StoredPipeline):
+    """Checking every string of the large tables would take as long as parsing them."""
+
+    words: list[str]
+    stems: dict[str, int]
+    forms: dict[str, str]
+
+    def _consistent(self) -> Self:  # type: ignore[override]
+        return self
 
 
 class CheckedPipeline(TextPipeline):
@@ -16,4 +28,4 @@ class CheckedPipeline(TextPipeline):
 
     @cached_property
     def stored(self) -> StoredPipeline:  # type: ignore[override]
-        return StoredPipeline.model_validate_json(self._data)
+        return _Unchecked.model_validate_json(self._data)

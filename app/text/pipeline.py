@@ -101,6 +101,14 @@ class TextPipeline:
     def count(self, contents: Sequence[Content]) -> Counted:
         return self.lexicon.count(*self._codes(contents))
 
+    def count_one(self, content: Content) -> Counted:
+        """As `count`, without waiting for the scanner, whose table is a fifth of a model's load."""
+        spans = (
+            self._text_spans(content) if isinstance(content, str) else self._token_spans(content)
+        )
+        codes = np.fromiter(map(itemgetter(3), spans), np.int64)
+        return self.lexicon.count(codes, np.array([0, len(codes)], np.int64))
+
     def form_keys(self, contents: Sequence[Content]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
         """A number for the form of each written word that is not ignored, and its document."""
         codes, starts = self._codes(contents)

@@ -2,6 +2,7 @@ import unicodedata
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -72,6 +73,8 @@ def test_counts_agree_with_tokens_and_offsets_slice_the_text(any_pipeline, conte
         assert list(zip(*counted.bags.document(n), strict=True)) == sorted(expected.items())
         codes = any_pipeline._codes([content])[0]
         assert any_pipeline.counted_words(codes) == [w for token in tokens for w in token.words]
+        alone, in_bulk = any_pipeline.count_one(content), any_pipeline.count([content])
+        np.testing.assert_equal(tuple(alone), tuple(in_bulk))
         assert counted.n_known[n] == sum(token.kind == "known" for token in tokens)
         assert counted.n_tokens[n] == sum(token.kind in ("known", "unknown") for token in tokens)
 

@@ -26,6 +26,7 @@ from app.tagging.exploring.schemas import (
 
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
+_SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
 
 
 class _Hit(NamedTuple):
@@ -57,7 +58,10 @@ def rank_documents(source: Source, topic: int, paging: PageRequest, max_chars: i
 
 def find_similar(source: Source, request: SimilarRequest) -> SimilarReply:
     content = _query(source, request)
-    analysis = source.model.analyzer.analyze([content])
+    analyzer, pipeline = source.model.analyzer, source.model.analyzer.pipeline
+    is_short = len(content) <= _SHORT_TEXT
+    counted = pipeline.count_one(content) if is_short else pipeline.count([content])
+    analysis = analyzer.analyze_counted([content], counted)
     hits: list[_Hit] = []
     if analysis.statuses[0] == OK:
         table = source.assignments
