@@ -4,6 +4,7 @@ Integer sums are also exact in any order, which makes the model independent of t
 threads and the machines that shared the work.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ Logs = NDArray[np.int16]
 
 STEPS = 256  # in a doubling: steps of 0.3%, and a draw's terms still add up within 16 bits
 NOISE_OFFSETS = 2**18  # blocks seldom read the same noise, and its half a megabyte stays in cache
+_DRAWS_STEP = 2**16  # so that the stages of a training can share their draws
 # Far enough below any sum of real terms never to win, and far enough above int16's end.
 NEVER = -24_000
 IGNORED_BITS = 15  # of a float32's 23 bits of fraction, which leaves one value for each step
@@ -56,7 +58,12 @@ def gumbel_noise(temperature: float, size: int) -> Logs:
 
     That is at temperature 1; above it, the draw is in proportion to weight ** (1 / temperature).
     """
-    # In float32 a logarithm's last bit, and so the whole chain, would depend on the processor.
-    in_doublings = np.random.default_rng(0).gumbel(scale=1 / np.log(2), size=size)
+    in_doublings = _gumbel_draws(-(-size // _DRAWS_STEP) * _DRAWS_STEP)[:size]
     noise: Logs = np.rint(temperature * STEPS * in_doublings).astype(np.int16)
     return noise
+
+
+@lru_cache(1)
+def _gumbel_draws(size: int) -> NDArray[np.float64]:
+    """In float32 a logarithm's last bit, and so the whole chain, would depend on the processor."""
+    return np.random.default_rng(0).gumbel(scale=1 / np.log(2), size=size)

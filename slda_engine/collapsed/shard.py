@@ -67,6 +67,7 @@ class Shard:
         self._other_weights = np.maximum(entries.document_weights() - TOKEN, 0)
         self._main_topics = np.maximum(start_topics, 0)
         self._table = _empty_table(plan)
+        self._totals = np.zeros(plan.n_topics + 1, np.int64)
         width = self._table.logs.shape[1]
         n_noise = logs.NOISE_OFFSETS + int(np.diff(entries.starts).max()) + width
         self._noise = logs.gumbel_noise(plan.temperature, n_noise)
@@ -104,8 +105,9 @@ class Shard:
         parts = self._pool.map(
             lambda task: self._backend.count(*arguments, *task), self._band_tasks
         )
-        self._totals: NDArray[np.int64] = np.add.reduce(parts)[: self._plan.n_topics + 1]
-        return self._totals
+        totals: NDArray[np.int64] = np.add.reduce(parts)[: self._plan.n_topics + 1]
+        self._totals = totals
+        return totals
 
     def sample(self, step: Step) -> None:
         """Draw a new topic for every entry, against the table as it was last counted."""

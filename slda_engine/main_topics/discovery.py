@@ -1,6 +1,7 @@
 """A first main topic for each document, by cutting the graph."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 from scipy.sparse import hstack
@@ -42,14 +43,18 @@ def discover(
         points = np.hstack([graph.vectors, _WORDS_BESIDE_VECTORS * points])
     points = principal_components(graph.smoothed(points), n_dimensions)
     tick()
-    views = {"smoothed": unit(points), "spectral": graph.spectral(points, n_topics)}
+    # The first cut that needs a view makes it, while other threads lay the graph out.
+    views: dict[str, Callable[[], Points]] = {
+        "smoothed": partial(unit, points),
+        "spectral": cache(partial(graph.spectral, points, n_topics)),
+    }
     fixed = None
     if len(hinted_topics):
         fixed = np.where(evidence.hints < 0, -1, np.searchsorted(hinted_topics, evidence.hints))
 
     def cut(number: int) -> Clusters:
         view, random = _VIEWS[number], np.random.default_rng([seed, number + 1])
-        seen = graph.layout(points, random) if view == "layout" else views[view]
+        seen = graph.layout(points, random) if view == "layout" else views[view]()
         return cluster(seen, n_topics, random, fixed)
 
     cuts = pool.map(cut, range(min(len(_VIEWS), max(_TOPICS_CUT // n_topics, 1))), tick)

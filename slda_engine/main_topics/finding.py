@@ -66,11 +66,13 @@ def find_main_topics(
     topics = np.full(len(evidence.hints), -1)
     topics[sample] = beliefs.argmax(axis=1)
     scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)
-    for start in range(0, len(rest), _ROWS_AT_ONCE):
-        tick()
+
+    def place(start: int) -> None:
         rows = rest[start : start + _ROWS_AT_ONCE]
         topics[rows] = scorer.scores(evidence.take(rows)).argmax(axis=1)
-    topics = np.where(evidence.labels < 0, topics, evidence.labels)
+
+    pool.map(place, range(0, len(rest), _ROWS_AT_ONCE), tick)
+    np.copyto(topics, evidence.labels, where=evidence.labels >= 0)
     return Found(topics, sample, beliefs if is_taught else _doubted(beliefs, graph))
 
 

@@ -18,6 +18,7 @@ _WORDS_FOR_FULL_RARITY = (6, 18)
 _NEIGHBOURS = (8, 25)  # a third of a mean topic, within these bounds
 _CLOSE_NEIGHBOURS = 15  # as is customary for UMAP; further ones are often of another subject
 _ROWS_AT_ONCE = 256  # 10 MB of distances
+_ROWS_IN_CACHE = 1024  # a step of the layout takes so many at once, and half the time for it
 _SMOOTHING_STEPS = 4  # evens out a topic's documents before it blurs topics into each other
 _SPECTRAL_STEPS = (3, 10)  # rounds, and steps in each before rounding errors need clearing
 _LAYOUT_DIMENSIONS = 8  # in two or three, unrelated topics are pressed together
@@ -67,13 +68,19 @@ class Graph:
         """Neighbours attract and all others repel, as in t-SNE, which parts touching topics."""
         points = principal_components(start, _LAYOUT_DIMENSIONS)
         points *= _LAYOUT_SPREAD / max(points[:, 0].std(), 1e-9)
-        pulls, velocity = self.close.copy(), np.zeros_like(points)
-        owners = np.repeat(np.arange(len(points)), np.diff(pulls.indptr))
+        velocity = np.zeros_like(points)
+        runs = [slice(at, at + _ROWS_IN_CACHE) for at in range(0, len(points), _ROWS_IN_CACHE)]
+        parts = [(rows, self.close[rows], self.close[rows].copy()) for rows in runs]
         for step in range(_LAYOUT_STEPS):
-            gaps = points.take(owners, axis=0) - points.take(pulls.indices, axis=0)
-            pulls.data = self.close.data / (1 + np.einsum("ij,ij->i", gaps, gaps))
-            force = pulls @ points - pulls.sum(axis=1)[:, None] * points
-            force += _repulsion(points, points[random.integers(len(points), size=_REPELLERS)])
+            others = points[random.integers(len(points), size=_REPELLERS)]
+            force = np.empty_like(points)
+            for rows, links, pulls in parts:
+                own = points[rows]
+                gaps = own.repeat(np.diff(links.indptr), axis=0)
+                gaps -= points.take(links.indices, axis=0)
+                pulls.data = links.data / (1 + np.einsum("ij,ij->i", gaps, gaps))
+                force[rows] = pulls @ points - pulls.sum(axis=1)[:, None] * own
+                force[rows] += _repulsion(own, others)
             velocity = _MOMENTUM * velocity + (1 - step / _LAYOUT_STEPS) * force
             points += velocity
         return points
@@ -84,7 +91,10 @@ def _repulsion(points: Points, others: Points) -> Points:
     gaps += (points**2).sum(axis=1, keepdims=True)
     gaps += (others**2).sum(axis=1)
     np.abs(gaps, out=gaps)  # rounding can take a point's distance to itself below zero
-    pushes = (_REPULSION / len(others)) / ((0.1 + gaps) * (1 + gaps))
+    pushes = 0.1 + gaps
+    gaps += 1
+    pushes *= gaps
+    np.divide(_REPULSION / len(others), pushes, out=pushes)
     return np.asarray(pushes.sum(axis=1, keepdims=True) * points - pushes @ others)
 
 
