@@ -23,7 +23,7 @@ from slda_engine.inference import Predictor
 N_TOPICS = 100
 MIN_SECONDS = 0.5
 MIN_LEAD = 20
-CORPORA = ("agnews", "20ng", "ap", "bbc", "german-news", "sotu")
+CORPORA = ("agnews", "20ng", "ap", "bbc", "news-articles", "german-news", "sotu")
 # Enough for topics to form, which is all that the cost of inference depends on.
 SAMPLER_ITERATIONS = 100
 VARIATIONAL_PASSES = 10

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_NAP = 1e-4  # seconds: lends the core to a thread that has lost its own
+_NAP = 5e-4  # seconds: lends the core to a thread that has lost its own
 
 
 def split_rows(indptr: NDArray[np.int64], n_chunks: int) -> list[tuple[int, int]]:

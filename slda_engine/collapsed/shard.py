@@ -150,7 +150,9 @@ class Shard:
             fit = self._backend.summarise(self._entries, self._table, histogram, *task)
             return Summary(histogram, fit)
 
-        return add_summaries(self._pool.map(of_blocks, self._block_tasks))
+        # A task for each thread, since more would take longer to hand out than to do.
+        tasks = split_rows(self._entries.starts, self._n_threads)
+        return add_summaries(self._pool.map(of_blocks, tasks))
 
     def _weights(self, step: Step) -> Weights:
         """The spike is drawn as one more topic, whose count in a document is mostly fixed.
