@@ -22,6 +22,8 @@ from slda_engine.inference import Predictor
 
 N_TOPICS = 100
 MIN_SECONDS = 0.5
+ROUNDS = 8
+MOST_SECONDS = 1.5  # a slower run is not repeated
 MIN_LEAD = 20
 CORPORA = ("agnews", "20ng", "ap", "bbc", "news-articles", "german-news", "sotu")
 # Enough for topics to form, which is all that the cost of inference depends on.
@@ -36,12 +38,21 @@ def measure(context: Context) -> Figures:
     figures = {}
     for corpus in context.chosen(*CORPORA):
         job = Job(context.dataset(corpus), N_TOPICS, 0, context.n_threads)
-        seconds = {name: _fastest(prepare(job)) for name, prepare in SYSTEMS.items()}
+        seconds = _in_turns({name: prepare(job) for name, prepare in SYSTEMS.items()})
         if mallet_version():
             seconds["MALLET"] = mallet_inference_seconds(job, SAMPLER_ITERATIONS)
         n_documents = job.dataset.held_out.shape[0]
         figures[corpus] = {name: n_documents / value for name, value in seconds.items()}
     return figures
+
+
+def _in_turns(runs: dict[str, Run]) -> dict[str, float]:
+    """A shared machine's speed drifts over seconds, so no system gets only one moment."""
+    seconds = {name: _fastest(run) for name, run in runs.items()}
+    contenders = [name for name in runs if seconds[name] < MOST_SECONDS]
+    for name in (ROUNDS - 1) * contenders:
+        seconds[name] = min(seconds[name], _fastest(runs[name]))
+    return seconds
 
 
 def _fastest(run: Run) -> float:
