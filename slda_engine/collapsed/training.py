@@ -22,6 +22,7 @@ from slda_engine.pruning import prune
 from slda_engine.steering import Steering
 
 _LEARNED_SHARE_RANGE = (0.01, 0.95)  # a spike or slab that vanished could never return
+_MOST_GLIDED = 10  # sweeps: more save no time, and would delay progress and checkpoints
 _MAX_PRIOR_COUNT = 2**30  # leaves half of an int32 for the real counts
 _ALPHA_TRUST = 30.0  # in documents: steadies alpha on dozens of them, and fades on thousands
 # Heated samples make documents look more mixed than they are, so the fitted alpha is too large.
@@ -96,7 +97,8 @@ def _advance(run: Run, chain: Chain, plan: Plan, inherited: NDArray[np.int64]) -
     totals = chain.totals()
     alpha = run.alpha * min(_ALPHA_IN_SAMPLER, plan.max_alpha_sum / run.alpha.sum())
     step = Step(run.sweep, alpha, run.spike_share, totals + inherited)
-    plain = takewhile(lambda at: not plan.summarises(at), range(run.sweep, plan.last_sweep + 1))
+    coming = range(run.sweep, plan.last_sweep + 1)[:_MOST_GLIDED]
+    plain = takewhile(lambda at: not plan.summarises(at), coming)
     if keeps := [plan.keeps(at) for at in plain]:
         run.sweep += chain.glide(step, keeps)
         return
