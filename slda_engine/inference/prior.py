@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.jit import kernel
+from slda_engine.jit import helper, kernel
 from slda_engine.parameters import Floats, MainTopics, Parameters
 
 Vectors = NDArray[np.float32]  # documents x dimensions; a row of zeros is no vector
@@ -68,29 +68,33 @@ def reference_priors(
         out[d] = tables.alpha + tables.strength * odds / odds.sum()
 
 
+@helper(fastmath=True)
+def _dot(left: Vectors, row: int, right: Vectors, other: int) -> float:
+    total = 0.0
+    for i in range(right.shape[1]):
+        total += np.float64(left[row, i]) * right[other, i]
+    return total
+
+
 @kernel
 def compiled_priors(
     tables: PriorTables, bags: Bags, vectors: Vectors, start: int, stop: int, out: Floats
 ) -> None:
     """Not by a matrix product, whose rounding would depend on the rest of the batch."""
-    n_topics, n_dimensions = len(tables.bias), vectors.shape[1]
+    n_topics = len(tables.bias)
     for d in range(start, stop):
-        scores, n_tokens, square = out[d], 0.0, 0.0
+        scores, n_tokens = out[d], 0.0
         scores[:] = 0.0
         for at in range(bags.indptr[d], bags.indptr[d + 1]):
             word, count = bags.words[at], np.float64(bags.counts[at])
             n_tokens += count
             for j in range(tables.starts[word], tables.starts[word + 1]):
                 scores[tables.topics[j]] += count * tables.gains[j]
-        for i in range(n_dimensions):
-            square += np.float64(vectors[d, i]) ** 2
-        largest, total = -np.inf, 0.0
+        largest, total, square = -np.inf, 0.0, _dot(vectors, d, vectors, d)
         for k in range(n_topics):
             scores[k] = tables.bias[k] + scores[k] / np.sqrt(max(n_tokens, 1.0))
             if square:
-                product = 0.0
-                for i in range(n_dimensions):
-                    product += np.float64(tables.directions[k, i]) * vectors[d, i]
+                product = _dot(tables.directions, k, vectors, d)
                 scores[k] += product / np.sqrt(square) - tables.at_centre[k]
             largest = max(largest, scores[k])
         for k in range(n_topics):
