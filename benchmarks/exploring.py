@@ -17,7 +17,7 @@ from benchmarks.server import Server, serve, write_rows
 N_TOPICS = 100
 _N_DAYS = 3650
 _N_PRODUCTS = 200
-_REPEATS = 5
+_PROCESSES, _REPEATS = 3, 5
 _TARGET_SECONDS = 0.5
 _FORMATS = ("csv", "jsonl", "xlsx")
 _REQUESTS: dict[str, tuple[str, dict[str, Any] | None]] = {
@@ -53,15 +53,20 @@ def measure(context: Context) -> Figures:
 def measure_model(settings: dict[str, str], model: str) -> Figures:
     requests = {}
     for name, (route, body) in _REQUESTS.items():
-        with serve("--no-worker", settings=settings) as server:
-            times = [_seconds(server, f"{model}/{route}", body) for _ in range(1 + _REPEATS)]
-        requests[name] = {"cold": times[0], "warm": median(times[1:])}
+        runs = [_from_cold(settings, f"{model}/{route}", body) for _ in range(_PROCESSES)]
+        cold, warm = [run[0] for run in runs], [time for run in runs for time in run[1:]]
+        requests[name] = {"cold": median(cold), "warm": median(warm)}
     exports = {}
     for kind in _FORMATS:
         with serve("--no-worker", settings=settings) as server:
             server.get(f"{model}/trends?by=year")  # loads the model, which is no part of an export
             exports[kind] = _export(server, f"{model}/assignments?format={kind}")
     return {"requests": requests, "exports": exports}
+
+
+def _from_cold(settings: dict[str, str], path: str, body: dict[str, Any] | None) -> list[float]:
+    with serve("--no-worker", settings=settings) as server:
+        return [_seconds(server, path, body) for _ in range(1 + _REPEATS)]
 
 
 def report(figures: Figures) -> Report:
@@ -78,7 +83,7 @@ def report(figures: Figures) -> Report:
         f"{figures['corpus']} ({size}, K={N_TOPICS}) on SQLite, with made-up dates over ten years "
         f"and a column of {_N_PRODUCTS} values. Cold is the first request to a new server process, "
         "which has to load the model and the documents' topics. "
-        f"Warm is the median of the next {_REPEATS}.",
+        f"Warm is the next {_REPEATS}. Each is the median over {_PROCESSES} processes.",
         table(["request", "cold, ms", "warm, ms"], times),
         table(["export of all rows", "MB", "seconds", "growth of the API's memory, MB"], exports),
     ]
