@@ -36,7 +36,8 @@ def _sweep(context: Context, entry: Entry) -> Figures:
 
     def sweep() -> None:
         step = Step(len(totals), alpha, plan.spike_share, totals[-1])
-        totals.append(shard.sweep(step, [False])[1])
+        shard.sweep(step, [False])
+        totals.append(shard.totals)
 
     n_entries, row_bytes = len(shard.topics), 2 * padded_width(entry.n_topics)
     return {

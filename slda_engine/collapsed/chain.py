@@ -54,7 +54,7 @@ class LocalChain:
         self._pool = Pool(n_threads)
         self._shard = Shard(bags, start_topics, plan, self._pool)
         self._shard.set_extra_counts(prior)
-        self._totals = self._shard.count()
+        self._shard.count()
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +63,7 @@ class LocalChain:
         self._pool.__exit__(*error)
 
     def totals(self) -> NDArray[np.int64]:
-        return self._totals
+        return self._shard.totals
 
     def sweep(self, step: Step, *, summarise: bool, keep: bool) -> Summary | None:
         summary = self._shard.summarise() if summarise else None
@@ -71,8 +71,7 @@ class LocalChain:
         return summary
 
     def glide(self, step: Step, keeps: Sequence[bool]) -> int:
-        n_sweeps, self._totals = self._shard.sweep(step, keeps)
-        return n_sweeps
+        return self._shard.sweep(step, keeps)
 
     def sums(self) -> NDArray[np.float32]:
         return self._shard.sums
@@ -82,4 +81,4 @@ class LocalChain:
 
     def restore(self, topics: NDArray[np.uint16], sums: NDArray[np.float32]) -> None:
         self._shard.topics[:], self._shard.sums[:] = topics, sums
-        self._totals = self._shard.count()
+        self._shard.count()

@@ -67,7 +67,7 @@ class Shard:
         self._other_weights = np.maximum(entries.document_weights() - TOKEN, 0)
         self._main_topics = np.maximum(start_topics, 0)
         self._table = _empty_table(plan)
-        self._totals = np.zeros(plan.n_topics + 1, np.int64)
+        self.totals: NDArray[np.int64] = np.zeros(plan.n_topics + 1, np.int64)  # as last counted
         width = self._table.logs.shape[1]
         n_noise = logs.NOISE_OFFSETS + int(np.diff(entries.starts).max()) + width
         self._noise = logs.gumbel_noise(plan.temperature, n_noise)
@@ -106,7 +106,7 @@ class Shard:
             lambda task: self._backend.count(*arguments, *task), self._band_tasks
         )
         totals: NDArray[np.int64] = np.add.reduce(parts)[: self._plan.n_topics + 1]
-        self._totals = totals
+        self.totals = totals
         return totals
 
     def sample(self, step: Step) -> None:
@@ -114,22 +114,20 @@ class Shard:
         arguments = (self._entries, self._table, self._weights(step))
         self._pool.map(lambda task: self._backend.sample(*arguments, *task), self._block_tasks)
 
-    def sweep(self, step: Step, keeps: Sequence[bool]) -> tuple[int, NDArray[np.int64]]:
-        """`sample` and `count`, for as many of `keeps` as take a moment, and at least one.
-
-        Returns how many, and what `count` last did.
-        """
+    def sweep(self, step: Step, keeps: Sequence[bool]) -> int:
+        """`sample` and `count` for one or more of `keeps`, for a moment. Returns how many."""
         plan, size = self._plan, len(self._entries.words)
         if size < _ENTRIES_PER_THREAD or self._backend is reference:  # and need not compile `relay`
             self.sample(step)
-            return 1, self.count(keeps[0])
+            self.count(keeps[0])
+            return 1
         weights = self._weights(step)
         n_sweeps = min(len(keeps), 1 + _DRAWN_AT_ONCE // (size * len(weights.alpha)))
         sweeps = range(step.sweep, step.sweep + n_sweeps)
         course = relay.Course(
             np.array(keeps[:n_sweeps], np.bool_),
             np.array([noise_offsets(self._first_documents, plan.seed, at) for at in sweeps]),
-            step.totals - self._totals,
+            step.totals - self.totals,
             plan.n_words * self._table.smoothing,
             np.zeros((n_sweeps, relay.TOTALS + len(weights.alpha)), np.int64),
         )
@@ -141,8 +139,8 @@ class Shard:
             return relay.run(self._entries, self._table, own, self._bands, self._extra, course)
 
         self._pool.share(work, self._n_threads)
-        self._totals = course.state[-1, relay.TOTALS :][: plan.n_topics + 1].copy()
-        return n_sweeps, self._totals
+        self.totals = course.state[-1, relay.TOTALS :][: plan.n_topics + 1].copy()
+        return n_sweeps
 
     def summarise(self) -> Summary:
         def of_blocks(task: tuple[int, int]) -> Summary:

@@ -47,11 +47,9 @@ def test_threads_that_share_sweeps_draw_what_single_steps_do(n_threads, spike_sh
         expected = stepped.count(keep)
     with Pool(n_threads) as pool:
         shared = Shard(*corpus, pool)
-        n_sweeps, totals = shared.sweep(
-            Step(0, alpha, spike_share, shared.count() + inherited), keeps
-        )
+        n_sweeps = shared.sweep(Step(0, alpha, spike_share, shared.count() + inherited), keeps)
     assert n_sweeps == 20
-    np.testing.assert_array_equal(totals, expected)
+    np.testing.assert_array_equal(shared.totals, expected)
     np.testing.assert_array_equal(shared.topics, stepped.topics)
     np.testing.assert_array_equal(shared.sums, stepped.sums)
 
