@@ -1,49 +1,41 @@
-"""Records what a release promises to keep: `python -m tests.released.record`.
+"""Records stored data that later releases must open: `python -m tests.released.record [SUFFIX]`.
 
-It adds a folder for a new pair of schema revision and model format, and never changes an old one.
-It rewrites the OpenAPI document and the surface, unless that would hide a breaking change.
+It adds a folder named for the schema revision and the model format, and never changes an old one.
+A suffix gives the same formats a further folder.
 """
 
 import gzip
 import json
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import text, update
 
-from app.core.settings import Settings
 from app.core.storage.backup import copy_sqlite
 from app.http.access import KeyScope
 from app.models.file import FORMAT_VERSION
 from app.server.keys.service import create_key, digest
 from app.server.keys.tables import ApiKey
-from app.server.main import create_app
-from tests.released.breaking import breaking_changes
-from tests.released.surface import broken, current_surface
 from tests.support.api import ok, serve
 from tests.support.encoders import write_encoder
 from tests.support.tickets import THEMES, TICKETS, VOUCHER_TICKETS
 
 HERE = Path(__file__).parent
-OPENAPI = HERE / "openapi.json"
-SURFACE = HERE / "surface.json"
 KEY = "slda_fixture"
 
 _SIGNATURE = "\n\nThis message is confidential and meant only for the person named above it."
 _TEXTS = ["Résumé: my Credit Card was charged 😀, and passwords fail" + _SIGNATURE, "zqbax", ""]
+_LONG_TEXT = " ".join(ticket["text"] for ticket in TICKETS[:45] * 5)
+# The rows d3, d13 and so on of the encoder model's corpus name this customer.
+CUSTOMER = "Zorvath Quillbury"
+FILES = {"model.slda": "live", "encoded.slda": "encoded"}
 
 
-def current_openapi():
-    with tempfile.TemporaryDirectory() as folder:
-        return create_app(Settings(data_dir=Path(folder))).openapi()
-
-
-def format_folder(api):
+def format_folder(api, suffix=""):
     with api.context.db.read() as session:
         revision = session.scalar(text("SELECT version_num FROM alembic_version"))
-    return HERE / f"schema-{revision}-model-{FORMAT_VERSION}"
+    return HERE / f"schema-{revision}-model-{FORMAT_VERSION}{suffix}"
 
 
 def ask(api, method, path, body):
@@ -73,6 +65,13 @@ def _documents():
     ]
 
 
+def _named(documents):
+    return [
+        row | {"text": f"{CUSTOMER} says so. {row['text']}"} if n % 10 == 3 else row
+        for n, row in enumerate(documents)
+    ]
+
+
 def _edited(api, model):
     edits = [
         {"op": "merge", "topics": [2, 3]},
@@ -81,7 +80,29 @@ def _edited(api, model):
         {"op": "assign", "topic": 1, "document_ids": ["d0"]},
         {"op": "add_topic", "name": "Added", "document_ids": ["d100", "d101", "d120"]},
     ]
-    return ok(api.post(f"/v1/models/{model}/edits", json={"edits": edits}))["id"]
+    edited = ok(api.post(f"/v1/models/{model}/edits", json={"edits": edits}))["id"]
+    api.run_jobs()
+    return edited
+
+
+def _with_encoder(api):
+    """An edited model, and an heir of it on another corpus whose own base has been deleted."""
+    coded = api.upload(_named(_documents()), name="coded")
+    first = api.train(coded, 5, embedding="auto", label_column="code")
+    ok(api.patch(f"/v1/models/{first}/topics/1", json={"name": "Named first", "theme": "T"}))
+    ok(api.delete(f"/v1/corpora/{coded}/documents/d5"))
+    encoded = _edited(api, first)
+    ok(api.patch(f"/v1/models/{encoded}/topics/0", json={"name": "Named later"}))
+    ok(api.put("/v1/aliases/encoded", json={"model_id": encoded}))
+    other = api.upload(TICKETS, name="other")
+    between = api.train(other, None, base_model_id=encoded, label_column=None)
+    heir = api.train(other, None, base_model_id=between)
+    ok(api.put("/v1/aliases/heir", json={"model_id": heir}))
+    assert api.delete(f"/v1/models/{between}").is_success
+    ok(api.post(f"/v1/corpora/{coded}/documents", json={"documents": VOUCHER_TICKETS[:5]}))
+    ok(api.post("/v1/models/encoded/batches", json={"corpus_id": coded}))
+    api.run_jobs()
+    return coded
 
 
 def _fill(api):
@@ -89,7 +110,9 @@ def _fill(api):
     corpus = api.upload([*TICKETS[:3], *_documents()], name="tickets")
     words = {"keep_phrases": ["my card"], "synonyms": {"parcel": ["box"]}, "no_stem": ["charged"]}
     seeds = [{"name": "Billing", "words": ["refund"]}]
-    model = _edited(api, api.train(corpus, 4, seed_words=seeds, preprocessing=words))
+    model = _edited(
+        api, api.train(corpus, 4, seed_words=seeds, preprocessing=words, embedding=None)
+    )
     ok(
         api.patch(
             f"/v1/models/{model}/topics/1", json={"name": "Näme", "theme": "T", "hidden": True}
@@ -102,39 +125,36 @@ def _fill(api):
     batch = ok(api.post("/v1/models/live/batches", json={"corpus_id": api.upload(VOUCHER_TICKETS)}))
     ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3], "n_seeds": 2}))
     api.run_jobs()
-    coded = api.upload(_documents())
-    encoded = api.train(coded, 3, embedding="auto", label_column="code")
-    ok(api.delete(f"/v1/corpora/{coded}/documents/d5"))
+    coded = _with_encoder(api)
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
     of_model = ["topics?top_n=5", "metrics", "background?top_n=5", "trends?by=quarter"]
     of_model += ["history", "documents?q=refund&limit=3"]
     paths = [
         *lists,
-        *(f"models/live/{path}" for path in of_model),
-        f"models/{encoded}/metrics",
+        *(f"models/{alias}/{path}" for alias in FILES.values() for path in of_model),
+        "models/encoded/assignments?format=jsonl&latest=true",
+        "models/heir/topics?top_n=5",
+        "models/heir/history",
         f"corpora/{coded}/erasures",
         f"corpora/{corpus}/documents?limit=5",
         "models/live/topics/0/documents?limit=3",
         f"batches/{batch['id']}/assignments?format=jsonl",
     ]
-    return (
-        [("GET", f"/v1/{path}", None) for path in paths]
-        + [
-            ("POST", f"/v1/models/live/{route}", {"documents": _TEXTS})
-            for route in ("infer", "labels")
-        ]
-        + [("POST", f"/v1/models/{encoded}/infer", {"documents": _TEXTS})]
-    )
+    return [("GET", f"/v1/{path}", None) for path in paths] + [
+        ("POST", f"/v1/models/{alias}/{route}", {"documents": texts})
+        for alias in FILES.values()
+        for route, texts in (("infer", [*_TEXTS, _LONG_TEXT]), ("labels", _TEXTS))
+    ]
 
 
-def _record_formats():
+def record(suffix=""):
     with (
         tempfile.TemporaryDirectory() as scratch,
         serve(
             f"sqlite:///{scratch}/slda.db", embeddings=[str(write_encoder(Path(scratch, "tiny")))]
         ) as api,
     ):
-        folder = format_folder(api)
+        folder = format_folder(api, suffix)
         if folder.exists():
             return
         answers = [[*request, ask(api, *request)] for request in _fill(api)]
@@ -144,23 +164,11 @@ def _record_formats():
         copy_sqlite(api.context.db.url, copy := Path(scratch, "copy.db"))
         folder.mkdir()
         (folder / "slda.db.gz").write_bytes(gzip.compress(copy.read_bytes(), mtime=0))
-        (folder / "model.slda").write_bytes(api.get("/v1/models/live/export").content)
+        for name, alias in FILES.items():
+            (folder / name).write_bytes(api.get(f"/v1/models/{alias}/export").content)
         lines = ",\n".join(json.dumps(answer) for answer in answers)
         (folder / "answers.json").write_text(f"[\n{lines}\n]\n")
 
 
-def _record(file, current, breaks, spell):
-    if file.exists() and (found := breaks(json.loads(file.read_text()), current)):
-        sys.exit("\n".join(["These changes would break released programs:", *found]))
-    file.write_text(spell(current) + "\n")
-
-
-def _a_name_a_line(surface):
-    lines = (f"{json.dumps(name)}: {json.dumps(terms)}" for name, terms in surface.items())
-    return "{\n" + ",\n".join(lines) + "\n}"
-
-
 if __name__ == "__main__":
-    _record_formats()
-    _record(OPENAPI, current_openapi(), breaking_changes, partial(json.dumps, indent=1))
-    _record(SURFACE, current_surface(), broken, _a_name_a_line)
+    record(*(f"-{suffix}" for suffix in sys.argv[1:]))

@@ -15,11 +15,14 @@ from app.corpora.search.index import is_declared, text_index
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import DocumentRow
 from app.server.schema import alembic_config
-from tests.released.record import HERE, KEY, ask, format_folder
-from tests.support.api import ok
+from tests.released.record import FILES, HERE, KEY, ask, format_folder
+from tests.support.api import ok, serve
 
 RELEASES = pytest.mark.parametrize("release", sorted(HERE.glob("schema-*")), ids=lambda p: p.name)
-_OF_THE_FILE = ("/live/infer", "/live/labels", "/live/topics", "/live/background")
+MODEL_FILES = pytest.mark.parametrize(
+    "file", sorted(HERE.glob("schema-*/*.slda")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+_OF_THE_FILE = ("infer", "labels", "topics", "background")
 
 
 def assert_kept(then, now, place):
@@ -77,16 +80,17 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
         assert topic["n_documents"] >= len(topic["quotes"]) >= (topic["merged_into"] is None)
 
 
-@RELEASES
-def test_a_released_model_file_opens(release, sqlite_api):
-    file = (release / "model.slda").read_bytes()
-    model_id = ok(sqlite_api.post("/v1/models/import", files={"file": file}))["id"]
-    checked = 0
-    for method, path, body, answer in json.loads((release / "answers.json").read_text()):
-        if path.partition("?")[0].endswith(_OF_THE_FILE):
-            now = ask(sqlite_api, method, path.replace("/live/", f"/{model_id}/"), body)
+@MODEL_FILES
+def test_a_released_model_file_opens(file, tiny_encoder, tmp_path):
+    alias = FILES[file.name]
+    routes = [f"/v1/models/{alias}/{route}" for route in _OF_THE_FILE]
+    answers = json.loads(file.with_name("answers.json").read_text())
+    answers = [each for each in answers if each[1].partition("?")[0] in routes]
+    assert len(answers) == len(routes)
+    with serve(f"sqlite:///{tmp_path}/slda.db", embeddings=[str(tiny_encoder)]) as api:
+        model_id = ok(api.post("/v1/models/import", files={"file": file.read_bytes()}))["id"]
+        for method, path, body, answer in answers:
+            now = ask(api, method, path.replace(f"/{alias}/", f"/{model_id}/"), body)
             for topic in answer.get("items", []):
                 topic["quotes"] = []  # a file holds no documents
             assert_kept(answer | {"model_id": model_id}, now, path)
-            checked += 1
-    assert checked == 4
