@@ -34,5 +34,5 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=120s \
-    CMD ["python", "-P", "-m", "app.serving.health_check"]
+    CMD ["python", "-P", "-m", "app.server.health_check"]
 CMD ["slda", "serve"]

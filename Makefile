@@ -1,22 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # Bytecode is compiled on first import, since two thirds of what is installed is never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench paper constraints
+.PHONY: run test test-slow lint bench paper constraints
 
 run: .venv/.run
 	$(BIN)/slda serve --demo $(ARGS)
 
 test: .venv/.kernels
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-slow: .venv/.kernels
+	.ci/lowest & lowest=$$!; $(PYTEST) --slow $(ARGS); status=$$?; wait $$lowest && exit $$status
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+	.ci/javascript/check
 
 bench: .venv/.bench .venv/.bertopic
 	$(BIN)/python -m benchmarks $(if $(CORPORA),--corpora "$(CORPORA)") $(ARGS)

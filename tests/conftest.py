@@ -23,8 +23,23 @@ pytest_plugins = [
     "tests.support.processes",
 ]
 
-SLOW_FOLDERS = tuple(
-    f"tests/{name}/" for name in ("acceptance", "cli", "deployment", "faults", "server/web")
+# A test is slow if it is marked so, or is in one of these folders, or uses one of these fixtures.
+SLOW_FOLDERS = ("tests/deployment/", "tests/faults/", "tests/quality/")
+SLOW_FIXTURES = {"corpora_dir", "english_encoder"}
+# Elsewhere the code is the same on both databases, so the run on Postgres counts as slow.
+POSTGRES_DIFFERS = (
+    "tests/core/storage/",
+    "tests/corpora/search/",
+    "tests/erasure/test_traces.py",
+    "tests/jobs/",
+    "tests/server/test_schema.py",
+)
+LONG_FOLDERS = (
+    *SLOW_FOLDERS,
+    "tests/acceptance/",
+    "tests/cli/",
+    "tests/docs/",
+    "tests/server/web/",
 )
 
 settings.register_profile(
@@ -54,10 +69,27 @@ def pytest_collection():
         return (yield)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="Run the slow tests, and no others.")
+
+
+def is_slow(item):
+    parameters = item.callspec.id.split("-") if hasattr(item, "callspec") else []
+    return bool(
+        item.get_closest_marker("slow")
+        or item.nodeid.startswith(SLOW_FOLDERS)
+        or SLOW_FIXTURES.intersection(item.fixturenames)
+        or ("postgres" in parameters and not item.nodeid.startswith(POSTGRES_DIFFERS))
+    )
+
+
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """A slow file that came last would leave the other test processes idle."""
-    items.sort(key=lambda item: not item.nodeid.startswith(SLOW_FOLDERS))
+def pytest_collection_modifyitems(config, items):
+    wants_slow = config.getoption("slow")
+    config.hook.pytest_deselected(items=[item for item in items if is_slow(item) != wants_slow])
+    items[:] = [item for item in items if is_slow(item) == wants_slow]
+    # A long file that came last would leave the other test processes idle.
+    items.sort(key=lambda item: not item.nodeid.startswith(LONG_FOLDERS))
 
 
 @pytest.hookimpl(wrapper=True)

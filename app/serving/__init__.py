@@ -1,1 +1,0 @@
-"""Only the health check, which deployments run by this released module path."""
