@@ -60,6 +60,7 @@ class Settings(BaseSettings, Limits):
     job_stall_seconds: PositiveFloat = 300
     job_max_attempts: PositiveInt = 3
     job_memory_bytes: PositiveInt | None = None
+    job_workspaces: PositiveInt = 2
 
     @field_validator("database_url")
     @classmethod

@@ -1,16 +1,18 @@
 """The lease table: adding, claiming, renewing and ending jobs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, case, func, literal, or_, select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import DatabaseClock, JsonObject, UtcTime, new_id, now
 from app.core.storage.database import Database
 from app.jobs.tables import UNFINISHED, Job, Kind, MadeByJob
+from app.jobs.turns import fits_beside, oldest_of_each_key, order_of_turns
 
 
 class LeaseLost(Exception):
@@ -53,17 +55,20 @@ def enqueue(
     return job
 
 
-def claim(db: Database, settings: Settings, kind: Kind | None = None) -> Job | None:
-    """Take a job that waits, or whose worker has stopped renewing its lease, in any workspace."""
+def claim(db: Database, settings: Settings, beside: Sequence[Job] = ()) -> Job | None:
+    """Take a job that waits, or whose worker has stopped renewing its lease, in any workspace.
+
+    `beside` is what the worker is running already.
+    """
     db = db.everywhere()
     abandoned = and_(Job.status == "running", Job.lease_expires < DatabaseClock())
-    waiting = select(Job.id).where(or_(Job.status == "queued", abandoned)).limit(1)
-    if kind is not None:
-        waiting = waiting.where(Job.kind == kind)
+    waits = or_(Job.status == "queued", abandoned) & fits_beside(beside, settings.job_workspaces)
+    waiting = select(Job.id).where(waits).limit(1)
     with db.read() as session:  # an idle worker should not take the write lock
         if session.scalar(waiting) is None:
             return None
-    first = waiting.order_by(*_turn()).with_for_update(skip_locked=True)
+    in_turn = waiting.where(oldest_of_each_key(waits)).order_by(*order_of_turns())
+    first = in_turn.with_for_update(skip_locked=True)
     with db.write() as session:
         session.execute(
             update(Job)
@@ -82,16 +87,6 @@ def claim(db: Database, settings: Settings, kind: Kind | None = None) -> Job | N
             )
             .returning(Job)
         )
-
-
-def _turn() -> tuple[ColumnElement[Any], ...]:
-    """First the workspace with the fewest workers, then the one served longest ago, oldest job."""
-    other = aliased(Job)
-    is_beside = other.workspace == Job.workspace
-    is_held = and_(other.status == "running", other.lease_expires >= DatabaseClock())
-    n_running = select(func.count(other.id)).where(is_beside, is_held).scalar_subquery()
-    last_served = select(func.max(other.started_at)).where(is_beside).scalar_subquery()
-    return n_running, last_served.nulls_first(), Job.id.asc()
 
 
 def heartbeat(settings: Settings, progress: float, stage: str | None) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Literal
 from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, declared_attr, mapped_column, relationship
 
+from app.core.caller import current_key_id
 from app.core.storage.columns import Base, JsonObject, now
 from app.core.storage.workspaces import InWorkspace
 
@@ -24,6 +25,7 @@ class Job(InWorkspace, Base):
     corpus_id: Mapped[str | None]
     model_id: Mapped[str | None]
     payload: Mapped[JsonObject] = mapped_column(default=dict)
+    key_id: Mapped[str | None] = mapped_column(default=current_key_id)  # whose turn it uses
 
     status: Mapped[Status] = mapped_column(Text, index=True, default="queued")
     progress: Mapped[float] = mapped_column(default=0.0)

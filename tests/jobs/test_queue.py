@@ -1,12 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from io import BytesIO
 
 import numpy as np
 import pytest
 from sqlalchemy import select, update
 
+from app.core.caller import Caller, current_caller
 from app.core.storage.blobs import BlobChunk, write_blob
-from app.jobs import queue
+from app.jobs import queue, turns
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
@@ -14,9 +16,20 @@ from app.server.worker.sweep import ORPHAN_SECONDS, sweep
 from app.training.checkpoints import JobCheckpoints
 
 
-def add_jobs(db, n=1):
+def add_jobs(db, n=1, kind="train", key_id=None):
+    token = current_caller.set(Caller(key_id))
     with db.write() as session:
-        return [queue.enqueue(session, "train", f"model-{number}").id for number in range(n)]
+        ids = [queue.enqueue(session, kind, f"model-{number}").id for number in range(n)]
+    current_caller.reset(token)
+    return ids
+
+
+def take_all(context, running=()):
+    """What one worker runs side by side."""
+    running = list(running)
+    while job := queue.claim(context.db, context.settings, running):
+        running.append(job)
+    return running
 
 
 def claim(context):
@@ -64,6 +77,41 @@ def test_a_free_worker_goes_to_the_workspace_that_has_fewest(context):
         job = claim(context)
         with Attempt(context, job).succeed():
             assert job.workspace == "quick"
+
+
+def test_the_keys_of_a_workspace_take_turns(context):
+    add_jobs(context.db, 4, key_id="busy")
+    add_jobs(context.db, 2, key_id="late")
+    served = []
+    while job := claim(context):
+        with Attempt(context, job).succeed():
+            served.append(job.key_id)
+    assert served == ["busy", "late"] * 2 + ["busy"] * 2
+
+
+def test_trainings_edits_and_new_subjects_never_wait_for_each_other(context):
+    for kind in ("subjects", "train", "batch", "edit"):
+        add_jobs(context.db, 3, kind)
+    assert [job.kind for job in take_all(context)] == ["subjects", "train", "edit"]
+
+
+def test_short_jobs_do_not_cost_a_workspace_its_turn_to_train(context):
+    for workspace, kind in (("a", "train"), ("b", "train"), ("a", "edit")):
+        add_jobs(context.db.within(workspace), 1, kind)
+        with Attempt(context, claim(context)).succeed():
+            pass
+    for workspace in "ba":
+        add_jobs(context.db.within(workspace))
+    assert claim(context).workspace == "a"
+
+
+def test_a_second_workspace_trains_beside_the_first_unless_a_worker_is_idle(context, monkeypatch):
+    for workspace in "abc":
+        add_jobs(context.db.within(workspace), 2)
+    monkeypatch.setattr(turns, "LEFT_TO_IDLE_WORKERS", timedelta(hours=1))
+    [first] = take_all(context)
+    monkeypatch.setattr(turns, "LEFT_TO_IDLE_WORKERS", timedelta(0))
+    assert [job.workspace for job in take_all(context, [first])] == ["a", "b"]
 
 
 def test_workers_that_race_never_share_a_job(context):

@@ -4,7 +4,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
+from app.core.caller import current_key_id
 from app.core.errors import Problem
 from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
 from app.core.storage.columns import now
@@ -17,7 +19,7 @@ from app.jobs.queue import enqueue
 from app.jobs.tables import UNFINISHED, Job
 from app.tagging.assignments.source import batch_source, model_source
 
-_MAX_WAITING = 10  # any `read` key can queue these, and they hold up trainings
+_MAX_WAITING = 10  # for each key
 _RETRY = timedelta(seconds=10)  # long enough for every caller who waits to hear of a failure
 
 
@@ -51,17 +53,19 @@ def _job_for(sides: Sides) -> Job:
     source = sides.new.source
     last = select(Job).filter_by(resource_id=sides.key).order_by(Job.id.desc()).limit(1)
     with source.context.db.read() as session:  # asking again should not take the write lock
-        if job := _under_way(session.scalar(last)):
+        job = _under_way(session.scalar(last))
+        if job and not _is_sooner_as_own(session, job):
             return job
     with source.context.db.write() as session:
         lock_name(session.connection(), sides.key)
         if job := _under_way(session.scalar(last)):
+            if _is_sooner_as_own(session, job):
+                job.key_id = current_key_id()
             return job
-        waiting = select(func.count(Job.id)).where(
-            Job.kind == "subjects", Job.status.in_(UNFINISHED)
-        )
-        if (session.scalar(waiting) or 0) >= _MAX_WAITING:
-            raise Problem("overloaded", f"{_MAX_WAITING} searches for new subjects are waiting.")
+        if _n_waiting(session, current_key_id()) >= _MAX_WAITING:
+            raise Problem(
+                "overloaded", f"{_MAX_WAITING} of your searches for new subjects are waiting."
+            )
         asked = {
             "id": source.id,
             "is_batch": source.id != source.model.id,
@@ -69,6 +73,18 @@ def _job_for(sides: Sides) -> Job:
             "from": sides.start and sides.start.isoformat(),
         }
         return enqueue(session, "subjects", sides.key, payload=asked)
+
+
+def _is_sooner_as_own(session: Session, job: Job) -> bool:
+    """Whether it waits in the line of a key that has asked for more than the caller would have."""
+    return job.status == "queued" and (
+        _n_waiting(session, job.key_id) > _n_waiting(session, current_key_id()) + 1
+    )
+
+
+def _n_waiting(session: Session, key_id: str | None) -> int:
+    of_key = select(func.count(Job.id)).filter_by(kind="subjects", key_id=key_id)
+    return session.scalar(of_key.where(Job.status.in_(UNFINISHED))) or 0
 
 
 def _under_way(job: Job | None) -> Job | None:

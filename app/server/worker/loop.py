@@ -1,11 +1,9 @@
-"""Takes jobs one at a time, runs each in a child process, and keeps its lease alive.
-
-Someone is waiting for an edit or for new subjects, so one of those may run beside the other job.
-"""
+"""Takes jobs, runs each in a child process, and keeps its lease alive."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import structlog
@@ -15,7 +13,7 @@ from app.core.errors import Problem
 from app.core.storage.faults import storage_problem
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
-from app.jobs.tables import Job, Kind
+from app.jobs.tables import Job
 from app.server.worker.process import JobProcess
 from app.server.worker.sweep import sweep
 
@@ -25,8 +23,6 @@ _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _SWEEP_SECONDS = 5.0
-# The more urgent first. Each learns from a bounded number of texts, however large the corpus is.
-_BESIDE: tuple[Kind, ...] = ("edit", "subjects")
 
 Changes = dict[str, Any]
 
@@ -36,46 +32,47 @@ class Worker:
         self.settings = context.settings
         self.db = context.db.everywhere()
         self._stopping = threading.Event()
-        self._next_sweep = 0.0
-        self._is_busy = False
+        self._running: dict[threading.Thread, Job] = {}
 
     def run(self) -> None:
         """Work until `stop`. An outage of the database only pauses it."""
-        beside = threading.Thread(target=self._repeat, args=(self._step_beside,), name="beside")
-        beside.start()
-        self._repeat(self._step)
-        beside.join()
+        sweeper = threading.Thread(target=self._repeat, args=(self._sweep,), name="sweeper")
+        sweeper.start()
+        self._repeat(self._take_job)
+        for thread in (sweeper, *self._running):
+            thread.join()
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._stopping.is_set():
-            try:
+            with self._surviving_errors():
                 step()
-            except Exception as error:
-                if problem := storage_problem(error):
-                    log.warning("worker waiting", cause=problem.detail)
-                else:
-                    log.exception("worker error")
-                self._stopping.wait(_RETRY_SECONDS)
+
+    @contextmanager
+    def _surviving_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if problem := storage_problem(error):
+                log.warning("worker waiting", cause=problem.detail)
+            else:
+                log.exception("worker error")
+            self._stopping.wait(_RETRY_SECONDS)
 
     def stop(self) -> None:
-        """Hand back the current job and end `run`. Safe in a signal handler or another thread."""
+        """Hand back the current jobs and end `run`. Safe in a signal handler or another thread."""
         self._stopping.set()
 
-    def _step(self) -> None:
-        if time.monotonic() >= self._next_sweep:
-            self._next_sweep = time.monotonic() + _SWEEP_SECONDS
-            sweep(self.db)
-        if job := queue.claim(self.db, self.settings):
-            self._is_busy = True
-            self._run_job(job)
-        else:
-            self._is_busy = False
-            self._stopping.wait(_POLL_SECONDS)
+    def _sweep(self) -> None:
+        sweep(self.db)
+        self._stopping.wait(_SWEEP_SECONDS)
 
-    def _step_beside(self) -> None:
-        claims = (queue.claim(self.db, self.settings, kind) for kind in _BESIDE)
-        if self._is_busy and (job := next(filter(None, claims), None)):
-            self._run_job(job)
+    def _take_job(self) -> None:
+        self._running = {thread: job for thread, job in self._running.items() if thread.is_alive()}
+        if job := queue.claim(self.db, self.settings, list(self._running.values())):
+            run_job = self._surviving_errors()(self._run_job)
+            thread = threading.Thread(target=run_job, args=(job,), name=job.id)
+            thread.start()
+            self._running[thread] = job
         else:
             self._stopping.wait(_POLL_SECONDS)
 
