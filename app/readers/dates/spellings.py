@@ -1,44 +1,41 @@
 """Dates as people and programs spell them, to `2024-03-31` or RFC 3339 in UTC."""
 
 import re
+import unicodedata
 from collections import Counter
-from datetime import UTC, date, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
 from itertools import product
 from zoneinfo import ZoneInfo
 
-from babel.core import Locale, get_global
-from babel.dates import get_timezone_name
+from babel.core import Locale
 
+from app.readers.dates.clocks import CLOCK, time_of, with_usual_clock
 from app.readers.options import DateOrder
 
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 # Where two languages spell different months alike, the first one wins.
-_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "ru", "sv", "da", "pl", "tr")
-_ZONE_REGIONS = ("US", "GB", "DE", "FI", "IN", "AU", "NZ")
-_ZONE_OFFSETS = {
-    get_timezone_name(moment, "short", locale=f"en_{region}").lower(): moment.utcoffset()
-    for region in _ZONE_REGIONS
-    for zone in get_global("territory_zones")[region]
-    for moment in (datetime(2024, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
-}
-_ZONES = "|".join(filter(str.isalpha, _ZONE_OFFSETS))
-_TIME = re.compile(
-    r"(?:t|\bat |\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    rf"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?\s*(?:uhr|(?P<zone>z\b|utc|{_ZONES}))?"
-    r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\s*\([a-z ]+\))?"
+_LANGUAGES = (
+    *("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "ru", "sv", "da", "pl", "tr"),
+    *("nb", "fi", "cs", "ro", "hu", "el", "uk", "id"),
 )
-_HALVES = dict.fromkeys(("午前", "上午", "오전"), "am") | dict.fromkeys(
-    ("午後", "下午", "오후"), "pm"
-)
-_HALF = re.compile(rf"({'|'.join(_HALVES)}) ?(\d[\d:]+)?")  # before the clock, or after it
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
-_NUMERIC = re.compile(r"(\d{1,4})\s?[-/.年년 ]\s?(\d{1,2})\s?[-/.月월 ]\s?(\d{1,4})[.日일]?")
-_YEAR_MONTH = re.compile(r"(\d{4})(?:[-/](\d\d))?")
-_FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "г"}
-_MAX_CHARS = 64
+# ISO 8601's basic format. Read as Unix times, its digits would be far in the future or the past.
+_COMPACT = re.compile(
+    r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])[t _-]?([01]\d|2[0-3]):?([0-5]\d)?:?([0-5]\d)?"
+    r"(?:\.\d+)?(?!\d)"
+)
+_UNIX_TIME = re.compile(r"(?:/date\()?(\d{9,10})(?:\d{3}){0,3}(?:\.\d+|(?:[+-]\d{4})?\)/)?")
+_WEEKDAY = re.compile(r"^([^\W\d]+)(?:-feira)?\.?,? |(?:\(\w\)|\w曜日|星期\w|\w요일)$")
+_NUMERIC = re.compile(
+    r"(\d{1,4}) ?[-/.年년 ] ?(\d{1,2}) ?[-/.月월 ] ?(\d{1,4})[.日일]?(?: ?[гr]\.)?"
+)
+_YEAR_MONTH = re.compile(r"(?P<y>\d{4})(?:(?:[-/]|[年년] ?)(?P<m>\d\d?)[月월]?)?")
+_MONTH_YEAR = re.compile(r"(?P<m>\d\d?)[-/](?P<y>\d{4})")
+_FILLERS = {"st", "nd", "rd", "th", "of", "the", "de", "del", "den", "le", "er", "º", "г", "r", "р"}
+_MAX_CHARS = 100
 
 
 def parse_date(value: str, order: DateOrder | None = None, zone: str | None = None) -> str | None:
@@ -51,24 +48,35 @@ def parse_date(value: str, order: DateOrder | None = None, zone: str | None = No
     if order is None and needs_order(value):
         readings = {parse_date(value, "dmy", zone), parse_date(value, "mdy", zone)} - {None}
         return readings.pop() if len(readings) == 1 else None
-    text = _tidied(value) if len(value) <= _MAX_CHARS else ""
+    text = _tidied(value)
     try:
+        if unix := _UNIX_TIME.fullmatch(text):
+            return format_moment(datetime.fromtimestamp(int(unix[1]), UTC))
         if re.fullmatch(r"\d{5,}(?:\.\d+)?", text):
             return _from_number(text)
-        clock = _TIME.search(text)
+        clock = CLOCK.search(text)
         day = _day(_without(clock, text), order)
         if day is None:
             return None
-        return _at_time(day, clock, zone) if clock else day.isoformat()
+        return _at_time(day, time_of(clock), zone) if clock else day.isoformat()
     except (ValueError, OverflowError):
         return None
 
 
 def needs_order(value: str) -> bool:
     """Whether the day and the month are both numbers, ahead of the year."""
-    text = _tidied(value[:_MAX_CHARS])
-    parts = _NUMERIC.fullmatch(_without(_TIME.search(text), text))
+    text = _tidied(value)
+    parts = _NUMERIC.fullmatch(_without(CLOCK.search(text), text))
     return parts is not None and len(parts[1]) <= 2
+
+
+def written_zone(value: str) -> tzinfo | None:
+    """The zone that a date itself states. A Unix time is in UTC."""
+    text = _tidied(value)
+    if clock := CLOCK.search(text):
+        with suppress(ValueError):
+            return time_of(clock).tzinfo
+    return UTC if _UNIX_TIME.fullmatch(text) else None
 
 
 def format_moment(moment: datetime) -> str:
@@ -76,9 +84,21 @@ def format_moment(moment: datetime) -> str:
 
 
 def _tidied(value: str) -> str:
-    if not value.isascii():
-        value = _HALF.sub(lambda half: f" {half[2] or ''} {_HALVES[half[1]]} ", value)
-    return " ".join(value.lower().split())
+    if len(value) > _MAX_CHARS:
+        return ""
+    text = (value if value.isascii() else "".join(map(_plain, value))).lower().strip(" '")
+    if compact := _COMPACT.match(text):
+        text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00")) + text[compact.end() :]
+    return " ".join(with_usual_clock(" ".join(text.split())).split())
+
+
+def _plain(character: str) -> str:
+    """Digits and punctuation as ASCII, and no marks of direction."""
+    if character.isdecimal():
+        return str(int(character))
+    if unicodedata.category(character) == "Cf":
+        return ""
+    return {"−": "-", "–": "-", "،": ",", "：": ":", "／": "/"}.get(character, character)
 
 
 def _is_real_day(iso: str) -> bool:
@@ -90,8 +110,14 @@ def _is_real_day(iso: str) -> bool:
 
 
 def _without(clock: re.Match[str] | None, text: str) -> str:
-    rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
-    return _WEEKDAY.sub("", rest.strip(" ,"))
+    """The date alone, without its clock and its weekday."""
+    rest = (f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,")
+    if (weekday := _WEEKDAY.search(rest)) and (not weekday[1] or weekday[1] in _weekdays()):
+        shorter = rest.replace(weekday[0], "", 1).strip()
+        # `mar` is a Tuesday in Spanish, but a month if nothing else is.
+        if weekday[1] not in _month_numbers() or re.search(r"[^\W\d]{3}|/", shorter):
+            return shorter
+    return rest
 
 
 def _from_number(digits: str) -> str | None:
@@ -101,8 +127,6 @@ def _from_number(digits: str) -> str | None:
     if length == 5 and 20_000 <= number < 80_000:  # a spreadsheet's days, 1954 to 2119
         moment = SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
         return moment.date().isoformat() if number.is_integer() else format_moment(moment)
-    if length in (9, 10, 12, 13):  # Unix time, in seconds or milliseconds
-        return format_moment(datetime.fromtimestamp(number / (1000 if length > 10 else 1), UTC))
     return None
 
 
@@ -112,8 +136,8 @@ def _day(text: str, order: DateOrder | None) -> date | None:
             return None
         named = dict(zip(order, parts.groups(), strict=True))
         return date(_year(named["y"]), int(named["m"]), int(named["d"]))
-    if parts := _YEAR_MONTH.fullmatch(text):
-        return date(int(parts[1]), int(parts[2] or 1), 1)
+    if parts := _YEAR_MONTH.fullmatch(text) or _MONTH_YEAR.fullmatch(text):
+        return date(int(parts["y"]), int(parts["m"] or 1), 1)
     return _day_with_month_name(text)
 
 
@@ -147,6 +171,16 @@ def _month_numbers() -> dict[str, int]:
     return numbers
 
 
+@cache
+def _weekdays() -> set[str]:
+    return {"tues", "thur", "thurs"} | {
+        re.split(r"\W", name.lower())[0]
+        for language in _LANGUAGES
+        for width in ("wide", "abbreviated")
+        for name in Locale.parse(language).days["format"][width].values()
+    }
+
+
 def _year(digits: str) -> int:
     if len(digits) == 2:  # as strptime has it
         return int(digits) + (1900 if int(digits) >= 69 else 2000)
@@ -155,16 +189,8 @@ def _year(digits: str) -> int:
     return int(digits)
 
 
-def _at_time(day: date, clock: re.Match[str], zone: str | None) -> str:
-    hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
-    if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"] == "p")
-    offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
-    offset = -offset if clock["sign"] == "-" else offset
-    offset += _ZONE_OFFSETS.get(clock["zone"]) or timedelta()
-    if not (hour or minute or second or offset):  # how many tools write a plain day
+def _at_time(day: date, clock: time, zone: str | None) -> str:
+    moment = datetime.combine(day, clock)
+    if moment.time() == time.min and not moment.utcoffset():  # how many tools write a plain day
         return day.isoformat()
-    moment = datetime(day.year, day.month, day.day, hour, minute, second, tzinfo=UTC)
-    if zone and not (clock["zone"] or clock["sign"]):
-        moment = moment.replace(tzinfo=ZoneInfo(zone))
-    return format_moment(moment - offset)
+    return format_moment(moment.replace(tzinfo=clock.tzinfo or (ZoneInfo(zone) if zone else UTC)))

@@ -1,6 +1,8 @@
+from datetime import timedelta
+
 import pytest
 
-from app.readers.dates.spellings import parse_date
+from app.readers.dates.spellings import parse_date, written_zone
 from tests.readers.support import as_csv, read, refusal
 
 LONG = "the parcel has still not arrived at my address"
@@ -64,6 +66,8 @@ def test_the_id_column(data, options, column):
         *("2024-03-31", "31/03/2024", "3/31/24", "31.03.2024", "2024/3/31", "20240331", "45382"),
         *("Mar 31, 2024", "31-MAR-24", "Sunday, March 31st 2024", "31. März 2024"),
         *("31 de marzo de 2024", "2024年3月31日", "2024-03-31 00:00:00", " 2024-03-31 "),
+        *("Sonntag, 31. März 2024", "domingo, 31 de marzo de 2024", "dim. 31 mars 2024"),
+        *("31. maaliskuuta 2024", "2024. március 31.", "2024年3月31日(日)", "٣١/٣/٢٠٢٤"),
     ],
 )
 def test_spellings_of_one_day(written):
@@ -77,10 +81,50 @@ def test_spellings_of_one_day(written):
         *("Sun, 31 Mar 2024 09:05:00 -0500", "Sun Mar 31 14:05:00 +0000 2024"),
         *("1711893900", "1711893900000", "Mar 31, 2024 at 10:05am EDT"),
         *("31 Mar 2024 15:05 BST", "1 kwietnia 2024 01:05 AEDT"),
+        *(
+            "2024-03-31 06:05:00 PST-08:00",
+            "2024-03-31 16:05:00 +0200 CEST",
+            "2024-03-31 23:05 JST",
+        ),
+        *("202403311405", "20240331140500", "20240331T140500Z", "20240331T1605+0200"),
+        *("20240331_140500", "1711893900000000", "1711893900.000100", "/Date(1711893900000)/"),
+        *("31. März 2024 um 14:05", "31.03.2024, 16:05 Uhr MESZ", "31.03.2024 14.05 Uhr"),
+        *("31 mars 2024 à 14h05", "31 de marzo de 2024 a las 2:05 p. m.", "31.3.2024 klo 14.05.00"),
+        *("31 maart 2024 om 14:05", "31 марта 2024 г. в 14:05", "31/03/2024 - 14:05"),
+        *("2024年3月31日 14時05分", "2024년 3월 31일 오후 2시 5분", "31/3/2024، 2:05 م"),
+        *("31/Mar/2024:16:05:00 +0200", "31MAR2024:14:05:00", "31-MAR-24 02.05.00.000000 PM"),
+        *("2024-03-31 16:05 Europe/Berlin", "2024-03-31T16:05+02:00[Europe/Paris]"),
+        *("2024-03-31T09:05:00−05:00", "2024-03-31 10:05 (EDT)", "2024-03-31 19:35 UTC+5:30"),
+        "Sun Mar 31 2024 16:05:00 GMT+0200 (Central European Summer Time)",
     ],
 )
 def test_spellings_of_one_moment(written):
     assert parse_date(written) == "2024-03-31T14:05:00Z"
+
+
+@pytest.mark.parametrize(
+    ("written", "date"),
+    [
+        ("mar 5 2024", "2024-03-05"),
+        ("mar, 5 mar 2024", "2024-03-05"),
+        ("March 5, 2024 3 PM", "2024-03-05T15:00:00Z"),
+        ("2024030510", "2024-03-05T10:00:00Z"),
+        ("03/2024", "2024-03-01"),
+        ("2024-03-05 10:00 Mars/Base", None),
+        ("2024-03-05 10:00 XYZ", None),
+    ],
+)
+def test_spellings_that_look_like_others(written, date):
+    assert parse_date(written) == date
+
+
+@pytest.mark.parametrize(
+    ("written", "hours"),
+    [("2024-03-05 10:00 PST-08:00", -8), ("20240305T100000Z", 0), ("1711893900", 0)],
+)
+def test_the_zone_that_a_date_states(written, hours):
+    assert written_zone(written).utcoffset(None) == timedelta(hours=hours)
+    assert written_zone("202403051000") is None
 
 
 @pytest.mark.parametrize("written", ["2024-02-30", "soon", "31/31/2024", "12", "2024-03-31 25:00"])
