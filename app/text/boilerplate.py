@@ -1,7 +1,7 @@
 """Which repeated passages are boilerplate, and which are what the documents have to say."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from app.core.documents import Content
 from app.text.excerpts import Example, readable_texts
 from app.text.forms import storable
-from app.text.matching import MIN_FREE_WORDS, WINDOW, passage_keys
+from app.text.passages import MIN_FREE_WORDS, WINDOW, passage_hashes
 from app.text.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread
-from app.text.stored import Passage
 from app.text.terms import Terms
 from app.text.versions import words_of
 
@@ -42,11 +41,13 @@ class _Placement(NamedTuple):
     is_capitalised: bool
 
 
-def find_boilerplate(
-    terms: Terms, known: Sequence[Sequence[int]], read: Callable[[], Iterable[Content]]
-) -> list[Passage]:
-    """New passages, the most widespread first. `known` holds the keys of earlier ones."""
-    stream = WordStream(terms, known)
+class Boilerplate(NamedTuple):
+    hashes: list[int]
+    texts: list[str]  # for people, the most widespread first
+
+
+def find_boilerplate(terms: Terms, read: Callable[[], Iterable[Content]]) -> Boilerplate:
+    stream = WordStream(terms, [])
     repeats = find_repeats(stream)
     judge = _Judge(stream, repeats)
     examples: dict[tuple[str, ...], Example] = {}
@@ -58,13 +59,13 @@ def find_boilerplate(
         if n % 50 == 0:
             terms.tick()
     texts = readable_texts(list(examples.values()), read, terms)
-    found = [Passage(text=t, forms=list(forms)) for t, forms in zip(texts, examples, strict=True)]
-    seen = {*map(tuple, known), *map(tuple, passage_keys(found))}
-    closings = _common_closings(terms, stream.needed(1))
-    return found + [p for p in closings if tuple(*passage_keys([p])) not in seen]
+    found = dict(zip(examples, texts, strict=True))
+    for forms, text in _common_closings(terms, stream.needed(1)).items():
+        found.setdefault(forms, text)
+    return Boilerplate(passage_hashes(found), list(found.values()))
 
 
-def _common_closings(terms: Terms, needed: float) -> list[Passage]:
+def _common_closings(terms: Terms, needed: float) -> dict[tuple[str, ...], str]:
     """Sign-offs go by rule. The common ones are listed too, and so found in odd places as well."""
     texts: dict[tuple[str, ...], str] = {}
     counts: Counter[tuple[str, ...]] = Counter()
@@ -73,11 +74,9 @@ def _common_closings(terms: Terms, needed: float) -> list[Passage]:
         forms = tuple(map(terms.speller.form, words_of(text)))
         texts.setdefault(forms, storable(text))
         counts[forms] += count
-    return [
-        Passage(text=texts[forms], forms=list(forms))
-        for forms, count in counts.most_common()
-        if count >= needed and len(forms) > 1
-    ]
+    return {
+        forms: texts[forms] for forms, n in counts.most_common() if n >= needed and len(forms) > 1
+    }
 
 
 class _Judge:

@@ -15,12 +15,12 @@ from app.text.boilerplate import find_boilerplate
 from app.text.control import Control
 from app.text.encoding import N_MARKS, Encoded, encode
 from app.text.function_words import particles
-from app.text.matching import IGNORED_SLOT, passage_keys
+from app.text.matching import IGNORED_SLOT
 from app.text.options import Preprocessing
 from app.text.phrases import PhraseFinder
 from app.text.pipeline import TextPipeline
 from app.text.settings import Style, choose_style, lists_in_force, min_documents, resolve_settings
-from app.text.stored import MAX_PHRASE_WORDS, Passage, StoredPipeline
+from app.text.stored import MAX_PHRASE_WORDS, StoredPipeline
 from app.text.terms import N_FIXED, Terms, TermSequence
 from app.text.versions import version_of
 from app.text.vocabulary import Vocabulary, Wishes
@@ -128,14 +128,15 @@ def _learn(
         for text, phrase in stopped.items()
         if len(phrase) > MAX_PHRASE_WORDS
     ]
-    passages: list[Passage] = []
+    passages: list[int] = []
+    quoted_passages: list[str] = []
     if settings.strip_boilerplate:
-        passages += base.boilerplate if base else []
-        passages += find_boilerplate(terms, passage_keys(passages), read)
-    style = choose_style(terms, settings, passage_keys(passages), base)
+        passages, quoted_passages = find_boilerplate(terms, read)
+        passages = sorted({*passages, *(base.boilerplate if base else ())})
+    style = choose_style(terms, settings, passages, base)
     phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
     vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
-    pipeline = TextPipeline(vocabulary.build(settings, base))
+    pipeline = TextPipeline(vocabulary.build(settings, base), quoted_passages)
     inherited = set(base.settings.word_lists.entries if base else ())
     warnings += control.warnings(vocabulary.seen(), inherited)
     if vocabulary.n_over_limit and options.max_vocabulary is None:
@@ -154,7 +155,7 @@ def _phrases(
     terms: Terms,
     settings: Preprocessing,
     base: StoredPipeline | None,
-    passages: list[Passage],
+    passages: list[int],
     wishes: Wishes,
     style: Style,
     compounds: list[TermSequence],
@@ -178,7 +179,7 @@ def _phrases(
         return is_new and stopped.isdisjoint(phrase) and wishes.control.allows(phrase)
 
     needed = min_documents(settings, terms.corpus.n_documents)
-    finder = PhraseFinder(terms, passage_keys(passages), needed, is_allowed)
+    finder = PhraseFinder(terms, passages, needed, is_allowed)
     if not style.short_texts:
         return finder.adjacent(phrases)
     assert settings.language

@@ -15,11 +15,10 @@ from app.text.matching import (
     STOP_SLOT,
     UNKNOWN_SLOT,
     build_rules,
-    form_key,
-    passage_keys,
     resolve,
 )
 from app.text.negation import Negator
+from app.text.passages import form_key
 from app.text.splitting import MAX_WORD_CHARS, Kind, is_plain_word
 from app.text.stored import NUMBER_MARK, STOP_MARK, StoredPipeline
 from app.text.versions import version_of
@@ -61,7 +60,7 @@ class Lexicon:
             [*outcomes, *(stored.stems | numbers).values()],
             {self._slots(phrase.stems): phrase.word for phrase in stored.phrases},
             {self._slots(join.stems): self._stem_slots[join.stem] for join in stored.joins},
-            passage_keys(stored.boilerplate),
+            stored.boilerplate,
             stored.non_answers,
         )
         self.parts = stored.parts_beside()

@@ -6,7 +6,8 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from app.text.matching import CONTINUED, IGNORED, find, form_key
+from app.text.matching import CONTINUED, IGNORED
+from app.text.passages import find, form_key
 from app.text.stored import STOP, Role
 from slda_engine.service import kernel
 

@@ -51,7 +51,7 @@ class PhraseFinder:
     def __init__(
         self,
         terms: Terms,
-        passages: Sequence[Sequence[int]],
+        passages: Sequence[int],
         min_df: int,
         is_allowed: Callable[[TermSequence], bool],
     ) -> None:

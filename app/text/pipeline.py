@@ -56,18 +56,21 @@ class Compound(NamedTuple):
 class TextPipeline:
     """Immutable and thread-safe."""
 
-    def __init__(self, stored: StoredPipeline) -> None:
+    # As people wrote it. No model file holds this, so only a pipeline just learned has it.
+    boilerplate: Sequence[str] = ()
+
+    def __init__(self, stored: StoredPipeline, boilerplate: Sequence[str] = ()) -> None:
         self.stored = stored
+        self.boilerplate = list(boilerplate)
         n_entries = len(stored.stems) + len(stored.forms) + 4 * len(stored.phrases)
-        self._describe(stored, len(stored.forms), n_entries)
+        self._describe(stored, len(stored.forms), n_entries + len(stored.boilerplate))
 
     def _describe(self, head: StoredPipeline | StoredHead, n_forms: int, n_entries: int) -> None:
         self.words = head.words
         self.settings = head.settings
-        self.boilerplate = [passage.text for passage in head.boilerplate]
         self._capacity = min(_MIN_CACHED + _CACHED_PER_FORM * n_forms, _MAX_CACHED)
         n_entries += 2 * len(self.words) + 2 * self._capacity
-        self.nbytes = _BYTES_PER_ENTRY * (n_entries + sum(len(p.forms) for p in head.boilerplate))
+        self.nbytes = _BYTES_PER_ENTRY * n_entries
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -97,6 +100,18 @@ class TextPipeline:
     @cached_property
     def holders(self) -> Holders:
         return Holders(self.stored)
+
+    @cached_property
+    def _with_mail_frame(self) -> "TextPipeline":
+        settings = self.settings.model_copy(update={"strip_boilerplate": False})
+        return TextPipeline(self.stored.model_copy(update={"settings": settings}))
+
+    def boilerplate_in(self, contents: Sequence[Content]) -> set[int]:
+        """Those of `stored.boilerplate` that the texts hold, even in a sign-off."""
+        passages, held = self.lexicon.rules.passages, set[int]()
+        for pipeline in (self, self._with_mail_frame) if len(passages.hashes) else ():
+            held.update(passages.hashes[passages.find(*pipeline._codes(contents))[1]].tolist())
+        return held
 
     def count(self, contents: Sequence[Content]) -> Counted:
         return self.lexicon.count(*self._codes(contents))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.text.matching import IGNORED, WINDOW
+from app.text.matching import IGNORED
+from app.text.passages import WINDOW
 from app.text.splitting import Kind
 from app.text.terms import Terms
 
@@ -47,7 +48,7 @@ class Repeat(NamedTuple):
 class WordStream:
     """The corpus's running text without its punctuation, less any passages known already."""
 
-    def __init__(self, terms: Terms, passages: Sequence[Sequence[int]]) -> None:
+    def __init__(self, terms: Terms, passages: Sequence[int]) -> None:
         self.terms = terms
         size = len(terms.corpus.ids)
         ids, gaps = np.empty(size, np.int32), np.zeros(size + 1, np.uint8)

@@ -76,7 +76,7 @@ def resolve_settings(
 def choose_style(
     terms: Terms,
     settings: Preprocessing,
-    passages: Sequence[Sequence[int]],
+    passages: Sequence[int],
     base: StoredPipeline | None,
 ) -> Style:
     """A short text needs all its evidence. An article has plenty, and is counted only once."""
@@ -106,7 +106,7 @@ def lists_in_force(
     return lists, [warning] if overruled else []
 
 
-def _median_words(terms: Terms, passages: Sequence[Sequence[int]]) -> float:
+def _median_words(terms: Terms, passages: Sequence[int]) -> float:
     lengths = np.concatenate(
         [
             np.diff(np.searchsorted(np.flatnonzero(units != IGNORED), starts))

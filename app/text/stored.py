@@ -1,10 +1,20 @@
 """The stored form of a pipeline. Model files hold it, so every version must stay readable."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from app.text.options import Preprocessing
+from app.text.passages import passage_hashes
 
 # What a stem or phrase counts as, if not as a word of the vocabulary.
 STOP = -1
@@ -19,6 +29,7 @@ _LATER_SETTINGS = ("keep_phrases", "synonyms", "no_stem", "drop_inherited")  # t
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]
 VersionNumber = Literal[1, 2]
+Hash = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 WordId = Annotated[int, Field(ge=0)]
 # Which word a negator denies. A determiner after one puts a subject in between.
 Role = Literal["next", "next_or_previous", "previous_or_next", "determiner"]
@@ -45,9 +56,14 @@ class Negation(_Record):
     word: WordId
 
 
-class Passage(_Record):
-    text: Text  # for people
-    forms: list[Text] = Field(min_length=2)  # for matching
+class _WrittenPassage(_Record):
+    """Boilerplate as model files up to format 3 hold it."""
+
+    text: Text
+    forms: list[Text] = Field(min_length=2)
+
+
+_WRITTEN_PASSAGES = TypeAdapter(list[_WrittenPassage])
 
 
 class StoredHead(BaseModel):
@@ -55,7 +71,6 @@ class StoredHead(BaseModel):
 
     settings: Preprocessing
     words: list[str]
-    boilerplate: list[Passage]
 
 
 class StoredPipeline(_Record):
@@ -67,7 +82,7 @@ class StoredPipeline(_Record):
     stems: dict[Text, Outcome]
     forms: dict[Text, Text]  # every form seen in training, of those stems
     phrases: list[Phrase]
-    boilerplate: list[Passage]
+    boilerplate: list[Hash]  # see `passages.py`
     # From version 2. The defaults are what version 1 does.
     short_texts: bool = False  # then phrases with stop words, and negations, are learned
     phrases_beside: bool = False  # a phrase counts beside its words, not in their place
@@ -97,6 +112,18 @@ class StoredPipeline(_Record):
         live = {*self.stems.values(), *(phrase.word for phrase in self.phrases)}
         live.update(negation.word for negation in self.negations if negation.of in live)
         return [word for word in range(len(self.words)) if word not in live]
+
+    @field_validator("boilerplate", mode="before")
+    @classmethod
+    def _hashed(cls, value: Any) -> Any:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return passage_hashes(each.forms for each in _WRITTEN_PASSAGES.validate_python(value))
+        return value
+
+    @field_serializer("stems", "forms")
+    def _sorted(self, table: dict[str, Any]) -> dict[str, Any]:
+        """In the order in which training met them, they would spell out its first documents."""
+        return dict(sorted(table.items()))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from app.text import matching
 from app.text.encoding import N_MARKS, Encoded
 from app.text.forms import storable
-from app.text.matching import FIXED_OUTCOMES, IGNORED, IGNORED_SLOT, form_key
+from app.text.matching import FIXED_OUTCOMES, IGNORED, IGNORED_SLOT
 from app.text.non_answers import non_answers
 from app.text.options import Preprocessing
+from app.text.passages import form_key
 from app.text.splitting import MAX_WORD_CHARS
 from app.text.stored import MAX_PHRASE_WORDS, NUMBER_MARK, OWN_MARK, STOP_MARK, StoredPipeline
 from app.text.versions import version_of
@@ -126,7 +127,7 @@ class Terms:
         return self.speller.spelling(written)
 
     def resolved_blocks(
-        self, phrases: Sequence[tuple[int, ...]], passages: Sequence[Sequence[int]]
+        self, phrases: Sequence[tuple[int, ...]], passages: Sequence[int]
     ) -> Iterator[Block]:
         """Each block's ids, starts and units: a term, or `len(self)` plus a phrase's place."""
         stems = enumerate(self.stems[N_FIXED:], N_FIXED)

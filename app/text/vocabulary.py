@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.text import counting, matching
+from app.text import counting
 from app.text.control import Control
 from app.text.forms import is_fragment, is_ideograph
 from app.text.negated_words import with_negations
 from app.text.options import Preprocessing
 from app.text.settings import Style, max_documents, min_documents
 from app.text.shown_forms import Spellings
-from app.text.stored import STOP, UNKNOWN, Join, Passage, Phrase, StoredPipeline
+from app.text.stored import STOP, UNKNOWN, Join, Phrase, StoredPipeline
 from app.text.terms import N_FIXED, Block, Terms, TermSequence
 
 _LARGE_CORPUS = 200
@@ -34,7 +34,7 @@ class Vocabulary:
         self,
         terms: Terms,
         phrases: list[TermSequence],
-        passages: list[Passage],
+        passages: list[int],
         wishes: Wishes,
         style: Style,
     ) -> None:
@@ -74,7 +74,7 @@ class Vocabulary:
         return with_negations(stored, self._terms, self._outcome_blocks(outcomes), needed)
 
     def _unit_blocks(self) -> Iterator[Block]:
-        return self._terms.resolved_blocks(self._phrases, matching.passage_keys(self._passages))
+        return self._terms.resolved_blocks(self._phrases, self._passages)
 
     def _outcome_blocks(self, outcomes: NDArray[np.int64]) -> Iterator[Block]:
         for ids, starts, units in self._unit_blocks():

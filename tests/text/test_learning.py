@@ -144,7 +144,8 @@ def test_retraining_keeps_ids_and_learns_new_words():
     assert pipeline.words[: len(base.words)] == base.words
     assert {"voucher", "coupon", "discount"} <= set(pipeline.words[len(base.words) :])
     assert pipeline.word_ids("passwords") == base.word_ids("password") != []
-    assert (pipeline.settings, pipeline.boilerplate) == (base.settings, base.boilerplate)
+    assert pipeline.settings == base.settings
+    assert pipeline.stored.boilerplate == base.stored.boilerplate != []
     assert "`language` stays" in learned.warnings[0]
     assert base.to_json() == before
     assert_counts_agree(learned, texts)

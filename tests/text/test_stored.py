@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 
 from app.text.pipeline import TextPipeline
-from tests.text.support import TEXTS, kinds, known, learn, signed
+from tests.text.support import SIGNATURES, TEXTS, kinds, known, learn, signed
 
 # As released. It must load, and answer as below, for ever.
 VERSION_1 = {
@@ -46,7 +47,27 @@ def test_version_1():
         *[(word, "ignored") for word in ("Sent", "from", "my", "phone")],
     ]
     assert known(load(), text) == ["credit card", "mice"]
-    assert json.loads(load().to_json()) == VERSION_1
+
+
+def test_an_earlier_releases_passages_are_written_as_hashes():
+    # Stored models hold this number, so it must never move.
+    assert json.loads(load().to_json()) == VERSION_1 | {"boilerplate": [-5259650916548719380]}
+
+
+def test_nothing_stored_spells_out_a_text():
+    stored = learn(signed(TEXTS)).pipeline.to_json().decode()
+    assert not re.search("(?i)northwind|harbour|confidential|iphone", stored)
+    for table in "stems", "forms":
+        assert list(json.loads(stored)[table]) == sorted(json.loads(stored)[table])
+
+
+def test_the_boilerplate_that_texts_hold():
+    pipeline = learn(signed(TEXTS)).pipeline
+    others = [text for text in signed(TEXTS) if "Northwind" not in text]
+    assert pipeline.boilerplate_in(signed(TEXTS)) == set(pipeline.stored.boilerplate)
+    only_theirs = set(pipeline.stored.boilerplate) - pipeline.boilerplate_in(others)
+    assert only_theirs
+    assert only_theirs == pipeline.boilerplate_in([SIGNATURES[0]])
 
 
 def test_retraining_from_version_1_keeps_its_words_and_their_ids():

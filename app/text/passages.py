@@ -1,0 +1,119 @@
+"""Boilerplate as a model keeps it: hashes of runs of words, which cannot be read back.
+
+A hash can confirm a guess at its words, as the model's answers can. Stored models depend on how
+the hashes are made and matched.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_engine.service import kernel
+
+WINDOW = 8  # any this many words in a row from a passage are boilerplate
+MIN_FREE_WORDS = 5  # a shorter passage is boilerplate only at an edge
+HASH_BASE = 1_000_000_007_919
+FILTER_MASK = 2**16 - 1
+_MIXER = 0x2545F4914F6CDD1D
+_ROUNDS = 6
+
+Longs = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+class Passages(NamedTuple):
+    hashes: Longs  # ascending
+    may_hold: Flags  # by the low bits of a hash, which spares most runs the sealing and the search
+
+    @classmethod
+    def of(cls, hashes: Iterable[int]) -> Self:
+        ascending = np.unique(np.fromiter(hashes, np.int64))
+        may_hold = np.zeros(FILTER_MASK + 1, np.bool_)
+        may_hold[ascending & FILTER_MASK] = True
+        return cls(ascending, may_hold)
+
+    def find(self, codes: Longs, starts: Longs) -> tuple[Flags, Flags]:
+        """Which codes are words of boilerplate, and which hashes the documents hold anywhere."""
+        is_taken, is_held = np.zeros(len(codes), np.bool_), np.zeros(len(self.hashes), np.bool_)
+        if len(self.hashes):
+            _find_passages(codes, starts, *self, is_taken, is_held)
+        return is_taken, is_held
+
+
+def form_key(form: str) -> int:
+    return zlib.crc32(form.encode()) >> 1 or 1
+
+
+def passage_hashes(passages: Iterable[Sequence[str]]) -> list[int]:
+    """A passage is its words' forms. The result is sorted, so it shows no order and no grouping."""
+    windows = (
+        keys[start : start + WINDOW]
+        for keys in ([form_key(form) for form in forms] for forms in passages)
+        for start in range(max(len(keys) - WINDOW, 0) + 1)
+    )
+    return sorted({_sealed(run_hash(window)) for window in windows})
+
+
+def run_hash(values: Sequence[int]) -> int:
+    """As the kernels compute it, in wrapping 64-bit arithmetic."""
+    total = 0
+    for value in values:
+        total = (total * HASH_BASE + value + 2**63) % 2**64 - 2**63
+    return total
+
+
+@kernel
+def find(ascending: Longs, value: int) -> int:
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < len(ascending) and ascending[low] == value else -1
+
+
+@kernel
+def _sealed(total: int) -> int:
+    """A run's hash is linear in its words, and could be solved for them. This one cannot.
+
+    Adding the input in every round makes the mixing one-way. The filter's bits stay as they are.
+    """
+    mixed = total
+    for _ in range(_ROUNDS):
+        mixed = (mixed ^ (mixed >> 29)) * _MIXER + total
+    return mixed & ~FILTER_MASK | total & FILTER_MASK
+
+
+@kernel
+def _find_passages(
+    codes: Longs, starts: Longs, hashes: Longs, may_hold: Flags, is_taken: Flags, is_held: Flags
+) -> None:
+    places, keys = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
+    for document in range(len(starts) - 1):
+        n = 0
+        for i in range(starts[document], starts[document + 1]):
+            places[n], keys[n] = i, codes[i] >> 32
+            n += keys[n] != 0
+        # Forwards, then backwards, so that short passages peel off from either edge.
+        has_any = False
+        for step in range(2 * n):
+            if step == n and not has_any:
+                break
+            first = step if step < n else 2 * n - 1 - step
+            opens = first == 0 or is_taken[places[first - 1]]
+            total = keys[first]
+            for last in range(first + 1, min(first + WINDOW, n)):
+                total = total * HASH_BASE + keys[last]
+                found = find(hashes, _sealed(total)) if may_hold[total & FILTER_MASK] else -1
+                if found < 0:
+                    continue
+                is_held[found] = has_any = True
+                ends = last + 1 == n or is_taken[places[last + 1]]
+                if opens or ends or last - first + 1 >= MIN_FREE_WORDS:
+                    for word in range(first, last + 1):
+                        is_taken[places[word]] = True
