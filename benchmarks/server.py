@@ -41,7 +41,8 @@ class Server:
         return str(_json(reply)["id"])
 
     def train(self, corpus_id: str, n_topics: int, **settings: Any) -> str:
-        """The id of a new model, once it has succeeded."""
+        """The id of a new model, once it has succeeded. It reads words only unless told more."""
+        settings = {"embedding": None} | settings
         model = self.post("/v1/models", {"corpus_id": corpus_id, "n_topics": n_topics, **settings})
         self.wait(model["job_id"])
         return str(model["id"])

@@ -5,7 +5,6 @@ from slda_client._errors import (
     ApiError,
     ConnectionFailed,
     JobFailed,
-    ServiceWarning,
     SldaError,
     WaitTimeout,
 )
@@ -17,7 +16,6 @@ __all__ = [
     "ConnectionFailed",
     "Document",
     "JobFailed",
-    "ServiceWarning",
     "SldaError",
     "WaitTimeout",
 ]

@@ -33,7 +33,3 @@ class JobFailed(SldaError):
 
 class WaitTimeout(SldaError, TimeoutError):
     """A job did not end in time. It goes on."""
-
-
-class ServiceWarning(UserWarning):
-    """The service ignored part of a request, as an older one does with a newer option."""

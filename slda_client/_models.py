@@ -6,7 +6,7 @@ from typing import Unpack
 from slda_client import replies
 from slda_client._editing import Editable
 from slda_client._requests import FilePath, ModelOptions, TopicChanges, WordOptions
-from slda_client._transport import given, route
+from slda_client._transport import given, route, training_body
 
 
 class Models(Editable):
@@ -18,9 +18,7 @@ class Models(Editable):
         self, corpus_id: str, n_topics: int | None = None, **options: Unpack[ModelOptions]
     ) -> replies.Model:
         """Queues the training; see `Client.wait`."""
-        body = given(corpus_id=corpus_id, n_topics=n_topics, **options)
-        # For these None means none, whatever the base model has.
-        body |= dict.fromkeys({"embedding", "label_column"} & (options.keys() - body.keys()))
+        body = training_body(corpus_id=corpus_id, n_topics=n_topics, **options)
         return self._transport.create(replies.Model, route("models"), json=body)
 
     def get(self, model: str) -> replies.Model:

@@ -7,7 +7,7 @@ from typing import Unpack
 from slda_client._errors import JobFailed, WaitTimeout
 from slda_client._requests import AliasCondition, SearchOptions
 from slda_client._tagged import Tagged
-from slda_client._transport import Resource, given, route
+from slda_client._transport import Resource, route, training_body
 from slda_client.replies import Alias, Batch, Job, Search
 
 _POLL_SECONDS = 0.25
@@ -66,7 +66,7 @@ class Searches(Resource):
         n_topics: Sequence[int] | None = None,
         **options: Unpack[SearchOptions],
     ) -> Search:
-        body = given(corpus_id=corpus_id, n_topics=n_topics and list(n_topics), **options)
+        body = training_body(corpus_id=corpus_id, n_topics=n_topics and list(n_topics), **options)
         return self._transport.create(Search, route("searches"), json=body)
 
     def get(self, search_id: str) -> Search:

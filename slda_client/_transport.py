@@ -4,7 +4,6 @@ import json
 import random
 import time
 import uuid
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from pydantic import BaseModel
 from socksio import SOCKSError
 
 from slda_client._connection import is_untrusted
-from slda_client._errors import ApiError, ConnectionFailed, ServiceWarning, WaitTimeout
+from slda_client._errors import ApiError, ConnectionFailed, WaitTimeout
 from slda_client._requests import FilePath
 from slda_client.replies import Problem
 
@@ -37,6 +36,11 @@ def route(*segments: object) -> str:
 
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def training_body(**values: Any) -> dict[str, Any]:
+    """For two of its fields None is a choice, and does not mean the default."""
+    return {k: v for k, v in values.items() if v is not None or k in ("embedding", "label_column")}
 
 
 class Transport:
@@ -93,7 +97,7 @@ class Transport:
             raise ConnectionFailed(f"The download of {target} broke off ({error}).") from error
         finally:
             partial.unlink(missing_ok=True)
-        return _warnings(response)
+        return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
 
     def _fetch(
         self,
@@ -124,8 +128,6 @@ class Transport:
                 request = self.http.build_request(method, path, **options)
                 response = self.http.send(request, stream=stream)
                 if response.is_success:
-                    for warning in [] if stream else _warnings(response):  # `download` returns them
-                        warnings.warn(warning, ServiceWarning, stacklevel=2)
                     return response
                 response.read()
             except SOCKSError as error:
@@ -163,10 +165,6 @@ def _parse(reply: type[Reply], response: httpx.Response) -> Reply:
     except ValueError as error:
         where = response.url.copy_with(username=None, password=None)
         raise ConnectionFailed(f"{where} did not answer as an slda service does.") from error
-
-
-def _warnings(response: httpx.Response) -> list[str]:
-    return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
 
 
 def _problem(response: httpx.Response) -> Problem:

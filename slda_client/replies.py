@@ -7,8 +7,6 @@ also reads the replies of later services.
 import datetime
 from typing import Any
 
-from pydantic import Field
-
 from slda_client._edit_replies import History as History
 from slda_client._edit_replies import HistoryStep as HistoryStep
 from slda_client._finding_replies import ComparedGroup as ComparedGroup
@@ -67,10 +65,10 @@ class Corpus(_MadeByJob):
     name: str | None
     version: int
     n_documents: int
-    n_erased: int = 0
+    n_erased: int
     columns: list[str]
     read_as: dict[str, Any] | None
-    last_read_as: dict[str, Any] | None = None
+    last_read_as: dict[str, Any] | None
     warnings: list[str]
 
 
@@ -78,8 +76,8 @@ class Upload(Corpus):
     n_added: int | None
     n_replaced: int | None
     n_skipped: int | None
-    n_repeated: int | None = None
-    n_redated: int | None = None
+    n_repeated: int | None
+    n_redated: int | None
 
 
 class Column(_Reply):
@@ -113,8 +111,8 @@ class DryRun(_Reply):
     n_documents: int
     n_replaced: int
     n_skipped: int
-    n_repeated: int = 0
-    n_redated: int = 0
+    n_repeated: int
+    n_redated: int
     read_as: dict[str, Any]
     warnings: list[str]
     rows: list[DryRunRow]
@@ -140,8 +138,8 @@ class _Training(_MadeByJob):
     seed: int
     method: str
     effort: float
-    embedding: str | None = None
-    encoder: Encoder | None = None
+    embedding: str | None
+    encoder: Encoder | None
     spike_share: float
     preprocessing: dict[str, Any]
     n_training_documents: int | None
@@ -153,20 +151,20 @@ class Model(_Training):
     name: str | None
     corpus_id: str | None
     corpus_version: int | None
-    n_topics: int
-    label_column: str | None = None
+    n_topics: int | None
+    label_column: str | None
     seed_words: list[dict[str, Any]]
     base_model_id: str | None
     n_documents: int | None
-    n_labelled_documents: int | None = None
+    n_labelled_documents: int | None
     vocabulary_size: int | None
     boilerplate: list[str]
-    parent_model_id: str | None = None
-    lineage_id: str | None = None
-    superseded: bool = False
-    n_emptied_topics: int = 0
-    n_edits: int = 0
-    last_edit: str | None = None
+    parent_model_id: str | None
+    lineage_id: str
+    superseded: bool
+    n_emptied_topics: int
+    n_edits: int
+    last_edit: str | None
 
 
 class Measures(_Reply):
@@ -199,7 +197,7 @@ class Metrics(Measures):
     model_id: str
     stored_bytes: int
     observed_spike_share: float | None
-    label_agreement: LabelAgreement | None = None
+    label_agreement: LabelAgreement | None
     history: list[dict[str, Any]]
     warnings: list[str]
 
@@ -220,17 +218,17 @@ class Topic(_Reply):
     theme: str | None
     hidden: bool
     empty: bool
-    merged_into: int | None = None
-    dissolved: bool = False
+    merged_into: int | None
+    dissolved: bool
     n_words: int
-    n_documents: int | None = None
-    quotes: list[str] = Field(default_factory=list)
+    n_documents: int | None
+    quotes: list[str]
     document_share: float
     mean_probability: float
     coherence: float | None
     similarity_to_base: float | None
-    new_share: float | None = None
-    drifted: bool = False
+    new_share: float | None
+    drifted: bool
     words: list[TopicWord]
 
 
@@ -279,7 +277,7 @@ class InferResult(_Reply):
     n_known: int
     slab_share: float | None
     fit: Fit | None
-    unsure: bool | None = None
+    unsure: bool | None
     topics: list[TopicProbability]
     remaining_probability: float
 
@@ -330,7 +328,7 @@ class _Excerpt(_Reply):
     date: str | None
     metadata: dict[str, Any]
     top_topic: int
-    unsure: bool | None = None
+    unsure: bool | None
     n_copies: int
 
 
@@ -351,7 +349,7 @@ class TrendShare(_Reply):
     topic: int | None
     theme: str | None
     count: int
-    n_unsure: int | None = None
+    n_unsure: int | None
     document_share: float | None
     mean_probability: float | None
 
@@ -360,7 +358,7 @@ class TrendGroup(_Reply):
     group: str | None
     start: datetime.date | None
     n_documents: int
-    n_unsure: int | None = None
+    n_unsure: int | None
     n_without_topic: int
     topics: list[TrendShare]
 
@@ -371,7 +369,7 @@ class Trends(_FromCorpus):
     level: str
     time_zone: str = "UTC"
     n_undated: int
-    n_far_off: int = 0
+    n_far_off: int
     n_not_assigned: int
     n_omitted: int
     items: list[TrendGroup]
@@ -381,7 +379,7 @@ class Batch(_MadeByJob):
     model_id: str
     corpus_id: str
     corpus_version: int
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[str]
 
 
 class SearchPoint(Measures):

@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +31,12 @@ from app.http.idempotency import NO_KEY
 from app.http.problems import validation_problem
 from app.jobs import queue
 from app.jobs.attempt import Attempt, Report
-from app.models.schemas import ModelRequest, TrainingOptions
+from app.models.schemas import ModelRequest
 from app.models.service import create_model
 from app.server.schema import migrate
 from app.server.startup import load_settings
 from app.tagging.assignments.source import Source, model_source
 from app.training import job
-from app.training.topic_count import choose_n_topics
 
 # It waits until its input closes, which the system sees to however this process ends.
 _JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
@@ -52,21 +50,18 @@ def make_report(
     asked: dict[str, Any],
 ) -> list[str]:
     """Writes the report, and returns its findings."""
-    n_topics, vocabulary = training.pop("n_topics", None), reading.pop("vocabulary", None)
+    vocabulary = reading.pop("vocabulary", None)
     try:
         fields, query = UploadFields(**reading), ModelReportQuery(**asked)
-        options = TrainingOptions(**training)
+        request = ModelRequest(corpus_id="", **training)
     except ValidationError as error:
         raise validation_problem(error.errors()) from None
     with _own_context() as context:
         with _showing("reading"):
             corpus = _read(context, paths, fields, vocabulary)
         check_columns(corpus, query)
-        if n_topics is None:
-            with _showing("sampling") as show:
-                n_topics = choose_n_topics(context, corpus, options, partial(show, "sampling"))
-        err.print(f"Finding {counted(n_topics, 'topic')}.")
-        source = _train(context, ModelRequest(corpus_id=corpus.id, n_topics=n_topics, **training))
+        source = _train(context, request.model_copy(update={"corpus_id": corpus.id}))
+        err.print(f"Found {counted(len(source.model.labels), 'topic')}.")
         warn(source.model.trained.facts.summary.warnings)
         with _showing("writing"):
             report = gather(source, query, new_subjects(source, query.first, compute_here=True))

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -99,9 +98,7 @@ def connect(url: str | None, api_key: str | None) -> Iterator[Client]:
 def explaining_failures() -> Iterator[None]:
     """Every expected failure becomes a sentence and an exit code."""
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: warn([str(message)])
-            yield
+        yield
     except ConnectionFailed as error:
         is_running = "SLDA_CA_FILE" in str(error)
         hint = "" if is_running else " Start it with `slda serve`, or pass --url."

@@ -24,7 +24,10 @@ def _training(help: str, *names: str) -> Any:
 @options.reads_files()
 def train(
     files: Annotated[list[Path], Argument(help="Files, folders, or - for stdin.")],
-    topics: Annotated[int | None, Option("--topics", "-k", min=1, help="How many to find.")] = None,
+    topics: Annotated[
+        int | None,
+        Option("--topics", "-k", min=1, help="How many to find. By default it is chosen."),
+    ] = None,
     name: Annotated[str | None, Option(help="For the corpus and the model.")] = None,
     alias: Annotated[str | None, Option(help="Point this alias at the new model.")] = None,
     as_json: options.AsJson = False,
@@ -63,8 +66,6 @@ def train(
     api_key: options.ApiKey = None,
 ) -> None:
     """Upload files, train a model on them and print its topics."""
-    if topics is None and base is None and not label_column:
-        raise BadParameter("say how many; 10 to 50 suit most corpora.", param_hint="--topics")
     training = given(
         seed=seed,
         effort=effort,
@@ -81,8 +82,8 @@ def train(
             drop_inherited=drop_inherited,
         ),
     )
-    if embedding or not base:  # a retraining otherwise reads text as its base does
-        training["embedding"] = None if (embedding or "").lower() == "none" else embedding or "auto"
+    if embedding:
+        training["embedding"] = None if embedding.lower() == "none" else embedding
     if label_column is not None:
         training["label_column"] = label_column or None  # "" drops the base's
     with connect(url, api_key) as client:

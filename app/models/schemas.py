@@ -49,22 +49,23 @@ class TrainingOptions(RequestBody):
     method: Method = "collapsed"
     effort: Effort = 1.0
     spike_share: SpikeShare = 0.2
-    embedding: Embedding = None
+    embedding: Embedding = "auto"
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
 
 
 class ModelRequest(TrainingOptions):
     model_config = ConfigDict(
         json_schema_extra={
-            "examples": [
-                {"corpus_id": "cor_demo", "n_topics": 6, "embedding": "auto", "name": "Six topics"}
-            ],
+            "examples": [{"corpus_id": "cor_demo", "n_topics": 6, "name": "Six topics"}],
         }
     )
 
     corpus_id: str
     n_topics: int | None = Field(
-        None, ge=1, description="Required, unless there are labels or a base model."
+        None,
+        ge=1,
+        description="If left out: one for each label, or the base model's, or else as many as "
+        "suit the corpus.",
     )
     name: Name | None = None
     label_column: str | None = Field(
@@ -89,6 +90,7 @@ class ModelRequest(TrainingOptions):
 
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
+    embedding: Embedding = None  # The first format of model file has none.
     label_column: str | None = None
     label_topics: dict[Name, int] = Field({})  # by each label's usual spelling
     seed_words: list[SeedTopic] = Field([])
@@ -134,7 +136,7 @@ class ModelReply(ModelSummary):
     error: ProblemDetails | None
     corpus_id: str | None
     corpus_version: int | None
-    n_topics: int
+    n_topics: int | None = Field(description="Null until the training has chosen it.")
     seed: int
     method: Method
     effort: float

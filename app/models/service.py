@@ -30,24 +30,24 @@ def create_model(
             return model_reply(find_model(session, earlier))
         corpus = lock_usable_corpus(session, request.corpus_id)
     settings = resolve_settings(context, request, corpus)
-    check_size(context.settings, settings.n_topics, settings.preprocessing)
+    n_topics = settings["n_topics"] or len(request.seed_words) + 1
+    check_size(context.settings, n_topics, request.preprocessing)
+    base_id = settings["base_model_id"]
     with context.db.write() as session:  # much may have happened while the labels were read
         if earlier := key.earlier(session, content):
             return model_reply(find_model(session, earlier))
         lock_usable_corpus(session, corpus.id)
-        if settings.base_model_id is not None:
-            find_ready_model(session, settings.base_model_id, lock=True)
+        if base_id is not None:
+            find_ready_model(session, base_id, lock=True)
         model_id = new_id(MODEL_ID_PREFIX)
-        job = queue.enqueue(
-            session, "train", model_id, corpus_id=corpus.id, model_id=settings.base_model_id
-        )
+        job = queue.enqueue(session, "train", model_id, corpus_id=corpus.id, model_id=base_id)
         model = Model(
             id=model_id,
             name=request.name,
             job=job,
             corpus_id=corpus.id,
             corpus_version=corpus.version,
-            settings=settings.model_dump(mode="json"),
+            settings=settings,
         )
         session.add(model)
         key.record(session, content, model_id)

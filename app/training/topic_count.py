@@ -1,14 +1,15 @@
 """A number of topics for someone who has not chosen one. A search is slower, and finds more."""
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version
-from app.corpora.tables import Corpus, DocumentRow
-from app.jobs.attempt import Report
-from app.models.schemas import TrainingOptions
+from app.corpora.tables import DocumentRow
+from app.jobs.attempt import Attempt, Report
+from app.models.schemas import ModelSettings, TrainingOptions
+from app.models.tables import Model
 from app.tagging.assignments.vectors import StoredVectors
 from app.tagging.topics.sample import read_openings
 from app.text.learning import learn_pipeline
@@ -21,14 +22,32 @@ _ENCODER_SAMPLE = 300
 _CHARS = 3_000  # of each document
 
 
+def settings_to_train(attempt: Attempt, model: Model) -> ModelSettings:
+    """A chosen number is saved at once, so that a resumed training keeps it."""
+    values = model.settings
+    if values["n_topics"] is None:
+        assert model.corpus_id is not None and model.corpus_version is not None
+        options = TrainingOptions(**{name: values[name] for name in TrainingOptions.model_fields})
+        report = attempt.stage("choosing the number of topics", 0.0, 0.2)
+        found = choose_n_topics(
+            attempt.context, model.corpus_id, model.corpus_version, options, report
+        )
+        n_named = len({*values["label_topics"].values(), *values["seed_topics"]})
+        n_topics = min(max(found, n_named + 1), attempt.context.settings.max_topics)
+        values = values | {"n_topics": n_topics}
+        with attempt.write() as session:
+            session.execute(update(Model).filter_by(id=model.id).values(settings=values))
+    return ModelSettings.model_validate(values)
+
+
 def choose_n_topics(
-    context: Context, corpus: Corpus, options: TrainingOptions, report: Report
+    context: Context, corpus_id: str, version: int, options: TrainingOptions, report: Report
 ) -> int:
     """From a sample. Its sentence vectors are stored, so the training need not make them again."""
     with context.db.read() as session:
-        rows = select(DocumentRow.serial).where(in_version(corpus.id, corpus.version))
+        rows = select(DocumentRow.serial).where(in_version(corpus_id, version))
         serials = np.random.default_rng(0).permutation(sorted(session.scalars(rows)))[:_SAMPLE]
-    openings = read_openings(context.db, corpus.id, serials, _CHARS)
+    openings = read_openings(context.db, corpus_id, serials, _CHARS)
     distinct = {digest(content): serial for serial, content in openings.items()}
     chosen = [distinct[key] for key in sorted(distinct)]
     contents: list[Content] = [openings[serial] for serial in chosen]
@@ -39,5 +58,5 @@ def choose_n_topics(
         sample = contents[:_ENCODER_SAMPLE]
         choice = choose_encoder(context, options.embedding, None, pipeline, sample, lambda _: None)
         if choice.id is not None:
-            vectors = StoredVectors(context, choice.id, corpus.id).of_rows(pipeline, chosen, report)
+            vectors = StoredVectors(context, choice.id, corpus_id).of_rows(pipeline, chosen, report)
     return suggest_n_topics(counts, vectors, wording)

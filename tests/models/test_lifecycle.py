@@ -90,7 +90,6 @@ def test_too_many_topics_bring_a_warning(api, n_documents, n_topics):
     ("fields", "status", "field"),
     [
         ({"n_topics": 0}, 422, "n_topics"),
-        ({"n_topics": None}, 422, "n_topics"),
         ({"n_topics": "3"}, 422, "n_topics"),
         ({"n_topics": 10**6}, 413, "n_topics"),
         ({"method": "gibbs"}, 422, "method"),

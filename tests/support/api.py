@@ -64,7 +64,9 @@ class Api(LocalClient):
         return ok(self.post("/v1/corpora", json={"documents": documents, **fields}), 201)["id"]
 
     def train(self, corpus_id, n_topics, **fields):
-        """The id of a model that has succeeded."""
+        """The id of a model that has succeeded. It reads words only, unless a field says more."""
+        if "base_model_id" not in fields:
+            fields = {"embedding": None} | fields
         body = {"corpus_id": corpus_id, "n_topics": n_topics, **fields}
         model_id = ok(self.post("/v1/models", json=body), 202)["id"]
         self.run_jobs()

@@ -55,7 +55,7 @@ class _Numbers:
 def lay_out(
     request: ModelRequest, column: LabelColumn | None, base: Served | None
 ) -> dict[str, Any]:
-    """The settings that say what the topics are."""
+    """The settings that say what the topics are. With no `n_topics`, the training chooses it."""
     numbers, labels = _Numbers(base, request.seed_words), column.labels if column else []
     label_topics = {label: numbers.of_label(label) for label in labels}
     n_before_seeds = numbers.n_taken
@@ -67,11 +67,8 @@ def lay_out(
         seeds = [(topic, seed) for topic, seed in moved if topic != DISSOLVED]
 
     n_topics, n_inherited = request.n_topics, len(numbers.now)
-    if n_topics is None and not (base or column):
-        raise invalid("n_topics", "say how many topics to find; 10 to 50 suit most corpora.")
-    if n_topics is None and column and numbers.n_taken == 1:
-        only = f"{quoted(column.name)} has only the label {quoted(labels[0])}"
-        raise invalid("n_topics", f"{only}, so ask for more topics, to take the other rows.")
+    # Seeds, or a single label, leave the other rows in need of topics.
+    is_open = n_topics is None and base is None and len(labels) < 2
     if n_topics is None or n_topics == n_inherited:  # the same topics, and any that are named
         n_topics = numbers.n_taken
     if n_topics < n_inherited:
@@ -87,9 +84,9 @@ def lay_out(
         remedy = f"Raise `n_topics` to {numbers.n_taken:,}."
         raise invalid("seed_words", f"there are more lists than topics to take them. {remedy}")
     return {
-        "n_topics": n_topics,
+        "n_topics": None if is_open else n_topics,
         "label_column": column and column.name,
         "label_topics": {label: t for label, t in label_topics.items() if t != DISSOLVED},
-        "seed_words": [seed for _, seed in seeds],
+        "seed_words": [seed.model_dump() for _, seed in seeds],
         "seed_topics": [topic for topic, _ in seeds],
     }

@@ -1,9 +1,10 @@
 """A training's settings, from its request, its corpus and any base model."""
 
 from app.core.context import Context
+from app.core.storage.columns import JsonObject
 from app.corpora.tables import Corpus
 from app.encoders.choice import check_allowed
-from app.models.schemas import ModelRequest, ModelSettings
+from app.models.schemas import ModelRequest
 from app.models.steering.column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.models.steering.layout import lay_out
 from app.models.store import Served, serve
@@ -12,9 +13,9 @@ from app.text.settings import lists_in_force
 _INHERITED = {"method", "spike_share", "embedding"}
 
 
-def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) -> ModelSettings:
+def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) -> JsonObject:
     """It may read every row of the corpus, so call it outside a transaction."""
-    values = request.model_dump(exclude={"corpus_id", "name"})
+    values = request.model_dump(mode="json", exclude={"corpus_id", "name"})
     base = None if request.base_model_id is None else serve(context, request.base_model_id)
     if base is not None:
         inherited = base.trained.facts.settings
@@ -28,7 +29,7 @@ def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) ->
     if column and len(column.labels) > context.settings.max_topics:
         what = f"The number of labels, {len(column.labels):,},"
         raise context.settings.exceeded("max_topics", what, field=FIELD)
-    return ModelSettings.model_validate(values | lay_out(request, column, base))
+    return values | lay_out(request, column, base)
 
 
 def _label_column(

@@ -26,9 +26,7 @@ def add_demo(context: Context) -> bool:
             return False
     documents = (_document(n, ticket) for n, ticket in enumerate(make_tickets(), _FIRST_NUMBER))
     create_corpus(context, documents, name=_NAME, corpus_id=CORPUS_ID)
-    request = ModelRequest(
-        corpus_id=CORPUS_ID, n_topics=len(SUBJECTS), name=_NAME, embedding="auto"
-    )
+    request = ModelRequest(corpus_id=CORPUS_ID, n_topics=len(SUBJECTS), name=_NAME)
     model = create_model(context, request)
     with context.db.write() as session:
         session.add(Alias(name=ALIAS, model_id=model.id))

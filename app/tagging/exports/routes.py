@@ -7,11 +7,11 @@ from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
 from app.tagging.assignments.source import batch_source, model_source
+from app.tagging.exploring.filters import RowFilter
 from app.tagging.exports import service
 from app.tagging.exports.download import documented
 from app.tagging.exports.schemas import (
     AssignmentsQuery,
-    DocTopicsQuery,
     ModelAssignmentsQuery,
     ModelDocTopicsQuery,
 )
@@ -68,7 +68,7 @@ def export_doc_topics(
 
 @router.get("/batches/{batch_id}/doc-topics", **_CSV)
 def export_batch_doc_topics(
-    context: Ctx, batch_id: str, query: Annotated[DocTopicsQuery, Query()]
+    context: Ctx, batch_id: str, query: Annotated[RowFilter, Query()]
 ) -> Response:
     """As a model's `doc-topics`, for the corpus that the batch tagged."""
     return service.doc_topics(batch_source(context, batch_id), query)

@@ -1,4 +1,4 @@
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from app.tagging.assignments.source import Latest
 from app.tagging.exploring.filters import RowFilter
@@ -6,11 +6,7 @@ from app.tagging.exports.delimited import DecimalMark, DelimiterName
 from app.tagging.exports.download import Format
 
 
-class DocTopicsQuery(RowFilter):
-    model_config = ConfigDict(extra="ignore")  # as these routes always have
-
-
-class ModelDocTopicsQuery(DocTopicsQuery):
+class ModelDocTopicsQuery(RowFilter):
     latest: Latest = False
 
 

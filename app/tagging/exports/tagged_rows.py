@@ -17,10 +17,9 @@ from app.tagging.exploring.filters import Matches
 
 _ADDED = tuple(
     f"slda_{name}"
-    for name in ("topic", "name", "theme", "probability", "evidence", "fit", "status")
+    for name in ("topic", "name", "theme", "probability", "evidence", "fit", "status", "unsure")
 )
 _ID = "slda_id"
-_UNSURE = "slda_unsure"  # last, so that the columns before it keep their places
 _EVIDENCE = "slda_evidence"
 _NOT_ASSIGNED = "not_assigned"
 _RENAMED_PREFIX = "uploaded_"
@@ -57,7 +56,7 @@ class TaggedRows:
         self._source, self._matches, self._with_id = source, matches, with_id
         self._starts = source.assignments.starts()
         self._unsure = source.assignments.unsure()
-        added = [*_ADDED, _ID, _UNSURE] if with_id else [*_ADDED, _UNSURE]
+        added = [*_ADDED, _ID] if with_id else [*_ADDED]
         self._renamed = _make_way(source.corpus.columns, added)
         self.uploaded_header = [self._renamed.get(name, name) for name in source.corpus.columns]
         self.header = self.uploaded_header + added
@@ -78,7 +77,6 @@ class TaggedRows:
             record.update(zip(_ADDED, self._added(row), strict=True))
             if self._with_id:
                 record[_ID] = document.id
-            record[_UNSURE] = self._is_unsure(row)
             yield record
 
     def cells(self) -> Iterator[list[Any]]:
@@ -87,16 +85,11 @@ class TaggedRows:
             record[_EVIDENCE] = ", ".join(record[_EVIDENCE])
             yield [record.get(name) for name in self.header]
 
-    def _is_unsure(self, row: int | None) -> bool | None:
-        if row is None or not self._source.assignments.sizes[row]:
-            return None
-        return bool(self._unsure[row])
-
     def _added(self, row: int | None) -> tuple[Any, ...]:
         table, model = self._source.assignments, self._source.model
         status = _NOT_ASSIGNED if row is None else STATUSES[table.statuses[row]]
         if row is None or not table.sizes[row]:
-            return None, None, None, None, [], None, status
+            return None, None, None, None, [], None, status, None
         topic, fit = int(table.topics[self._starts[row]]), float(table.fit[row])
         words = model.trained.pipeline.words
         return (
@@ -107,6 +100,7 @@ class TaggedRows:
             [words[word] for word in table.evidence[row].tolist() if word >= 0],
             None if math.isnan(fit) else round(fit, DIGITS),
             status,
+            bool(self._unsure[row]),
         )
 
 

@@ -103,7 +103,7 @@ def test_a_retried_job_keeps_the_points_that_it_had_finished(api, tickets_corpus
 
     second = next_attempt()
     run(second)
-    assert second.stages == ("reading", "training with K=4")
+    assert second.stages == ("reading", "fetching the encoder", "training with K=4")
     resumed = ok(api.get(path))
     assert (resumed["points"], resumed["reason"]) == (undisturbed["points"], undisturbed["reason"])
 

@@ -122,7 +122,6 @@ def test_rows_are_held_out_but_never_a_labels_few_examples(sqlite_api):
         (coded(n=0, cells={"login-0": "n/a"}), {}, "label_column", "only 'n/a'"),
         (coded(cells={"login-0": "why " * 60}), {}, "label_column", "free text"),
         (coded(), {"n_topics": 2}, "n_topics", "3 labels"),
-        (coded(names={"login": "Sign-in"}), {}, "n_topics", "only the label 'Sign-in'"),
     ],
 )
 def test_an_unusable_column_is_refused_with_the_cause(sqlite_api, rows, asked, field, said):

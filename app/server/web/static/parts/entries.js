@@ -44,7 +44,8 @@ export function modelList(models, corpora, aliases) {
   }));
 }
 
-export const topicCount = (model) => count(model.n_topics - (model.n_emptied_topics ?? 0), "topic");
+export const topicCount = (model) =>
+  model.n_topics && count(model.n_topics - (model.n_emptied_topics ?? 0), "topic");
 
 /** Every alias, with the `lineage_id` of its model. Those among `known` need no request. */
 export async function allAliases(/** @type {any[]} */ known, /** @type {AbortSignal} */ signal) {

@@ -12,7 +12,7 @@ import { labelChoice } from "./label_choice.js";
 import { folded } from "./layout.js";
 import { embeddingChoice, trainingSettings } from "./training_settings.js";
 
-/** A number of topics to start from, which grows slowly with the corpus. */
+/** A number of topics for a comparison to start from, which grows slowly with the corpus. */
 export function suggestedTopics(/** @type {number} */ nDocuments) {
   const rough = Math.sqrt(nDocuments) / 2.4;
   return rough < 8 ? Math.max(2, Math.round(rough)) : Math.min(50, 5 * Math.round(rough / 5));
@@ -22,7 +22,7 @@ export function suggestedTopics(/** @type {number} */ nDocuments) {
  * @param {object} given
  * @param {string} given.draft The name under which typing is kept.
  * @param {() => string} given.corpusId
- * @param {{n_topics: number, name: string | null}} given.like A model, or as much of one as is
+ * @param {{n_topics?: number, name: string | null}} given.like A model, or as much of one as is
  *   known, whose settings the form starts from.
  * @param {any} [given.base] The model to retrain from. What the form leaves out follows it.
  * @param {string} [given.label]
@@ -32,19 +32,16 @@ export function suggestedTopics(/** @type {number} */ nDocuments) {
 export function trainingForm({ draft, corpusId, like, base, label = "Train", before }) {
   const input = (part, attributes) => keeping(draft, part, h("input", attributes));
   const min = base?.n_topics ?? 1;
-  const size = input("size", { type: "number", required: true, min, value: like.n_topics });
+  const size = input("size", { type: "number", min, value: like.n_topics });
   const title = input("name", { value: like.name?.slice(0, 200), maxlength: 200, dir: "auto" });
   const seeds = seedEditor(draft, like.seed_words ?? []);
   const settings = trainingSettings(draft, like, base);
   const embedding = embeddingChoice(draft, like, base);
-  // Labels bring their own number of topics, which replaces one that was only suggested.
   const suitLabels = () => {
-    size.required = !labels.value();
-    size.placeholder = size.required ? "" : "One for each label";
-    if (recall(draft)?.size !== undefined || like.label_column || base) return;
-    size.value = size.required ? like.n_topics : "";
+    size.placeholder = labels.value() ? "One for each label" : "Chosen for you";
   };
   const labels = labelChoice(draft, like.label_column ?? null, suitLabels);
+  suitLabels();
   const chosen = () => ({ ...settings.value(), embedding: embedding.value() });
   const train = async () => {
     const model = await create("models", {
