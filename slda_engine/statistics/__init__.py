@@ -2,7 +2,16 @@
 
 from slda_engine.statistics.contrasts import Design, contrasts
 from slda_engine.statistics.estimates import Estimates, q_values
+from slda_engine.statistics.overlaps import overlapping_differences
 from slda_engine.statistics.rows import Rows
 from slda_engine.statistics.slopes import slopes
 
-__all__ = ["Design", "Estimates", "Rows", "contrasts", "q_values", "slopes"]
+__all__ = [
+    "Design",
+    "Estimates",
+    "Rows",
+    "contrasts",
+    "overlapping_differences",
+    "q_values",
+    "slopes",
+]

@@ -14,10 +14,20 @@ _COLLINEAR = 1e-10  # of the largest eigenvalue
 _IDENTIFIED = 1e-5
 
 
+# For each of N rows: whole numbers from 0 are categories, and floats are a quantity, with NaN for
+# none. A matrix has a column of 0s and 1s for each of several options.
+Control = NDArray[np.int64] | Floats | csr_array
+
+
 class Design(NamedTuple):
     groups: NDArray[np.int64]  # N: each row's group, from 0
-    # Each N: whole numbers from 0 are categories, and floats are a quantity, with NaN for none.
-    controls: Sequence[NDArray[np.int64] | Floats] = ()
+    controls: Sequence[Control] = ()
+
+
+class Inverse(NamedTuple):
+    matrix: Floats
+    scales: Floats  # of the regressors
+    unknown: Floats  # the directions of the scaled regressors in which the rows do not vary
 
 
 def contrasts(outcomes: Rows, design: Design, wanted: Floats) -> Estimates:
@@ -27,17 +37,13 @@ def contrasts(outcomes: Rows, design: Design, wanted: Floats) -> Estimates:
     group, or if the controls leave no way to tell its groups apart.
     """
     weights, n_wanted = outcomes.weights, len(wanted)
-    x = _regressors(design, wanted.shape[1], weights)
+    x = regressors(design, wanted.shape[1], weights)
     weighted = csr_array(diags_array(weights) @ x)
     gram = (x.T @ weighted).toarray()
-    scales = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-    values, vectors = np.linalg.eigh(gram / np.outer(scales, scales))
-    is_kept = values > _COLLINEAR * values[-1]
-    basis = vectors[:, is_kept] / scales[:, None]
-    inverse = basis / values[is_kept] @ basis.T
+    inverse, scales, null_space = invert(gram)
     wanted = np.pad(wanted, ((0, 0), (0, len(gram) - wanted.shape[1])))
     scaled = wanted / scales
-    unknown = np.linalg.norm(scaled @ vectors[:, ~is_kept], axis=1)
+    unknown = np.linalg.norm(scaled @ null_space, axis=1)
     is_known = unknown < _IDENTIFIED * np.linalg.norm(scaled, axis=1)
 
     # Centred, so that a score such as a Unix time loses no digits.
@@ -65,11 +71,22 @@ def contrasts(outcomes: Rows, design: Design, wanted: Floats) -> Estimates:
     return estimates(value, sums, outcomes.moments)
 
 
-def _regressors(design: Design, n_groups: int, weights: Floats) -> csr_array:
+def invert(gram: Floats) -> Inverse:
+    """A pseudo-inverse, since regressors may repeat each other."""
+    scales = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+    values, vectors = np.linalg.eigh(gram / np.outer(scales, scales))
+    is_kept = values > _COLLINEAR * values[-1]
+    basis = vectors[:, is_kept] / scales[:, None]
+    return Inverse(basis / values[is_kept] @ basis.T, scales, vectors[:, ~is_kept])
+
+
+def regressors(design: Design, n_groups: int, weights: Floats) -> csr_array:
     """N x P. Columns may repeat each other, since only contrasts are read."""
     parts = [_indicators(design.groups, n_groups)]
     for control in design.controls:
-        if control.dtype.kind == "i":
+        if isinstance(control, csr_array):
+            parts.append(control)
+        elif control.dtype.kind == "i":
             parts.append(_indicators(control, int(control.max()) + 1))
         elif (known := ~np.isnan(control)).any():
             centred = control - np.average(control[known], weights=weights[known])

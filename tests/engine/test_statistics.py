@@ -3,11 +3,19 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from statsmodels.formula.api import wls
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from slda_engine.statistics import Design, Rows, contrasts, q_values, slopes
+from slda_engine.statistics import (
+    Design,
+    Rows,
+    contrasts,
+    overlapping_differences,
+    q_values,
+    slopes,
+)
 
 
 def against_first(n_groups):
@@ -131,3 +139,56 @@ def test_slopes_cover_zero_for_a_skewed_score_that_topics_do_not_move(share):
         ours = slopes(Rows.of(theta, np.ones(1_000)), random.lognormal(0, 1, 1_000))
         covered += ((ours.low <= 0) & (ours.high >= 0)).tolist()
     assert np.mean(covered) > 0.945
+
+
+@pytest.fixture(scope="module")
+def options(survey):
+    table, theta = survey
+    chances = np.column_stack([0.2 + 0.6 * theta[:, 0], 0.3 + 0.3 * table.plan, table.age / 200])
+    return (np.random.default_rng(1).random(chances.shape) < chances) * 1.0
+
+
+def test_an_option_against_the_rows_without_it_is_a_regression_of_its_own(survey, options):
+    table, theta = survey
+    rows, controls = Rows.of(theta, table.w.to_numpy()), [table.plan.to_numpy(), table.age.values]
+    ours = overlapping_differences(rows, csr_array(options), controls, None)
+    for option, topic in [(0, 0), (1, 1), (2, 2), (1, 0)]:
+        data = table.assign(y=theta[:, topic], x=options[:, option])
+        fit = wls("y ~ x + plan + age", data, weights=table.w).fit(cov_type="HC3")
+        assert_agrees(ours, (option, topic), fit, "x")
+
+
+def test_two_options_differ_as_with_errors_clustered_by_row(survey, options):
+    table, theta = survey
+    ours = overlapping_differences(Rows.of(theta, table.w.to_numpy()), csr_array(options), [], 1)
+    rows, option = options.nonzero()
+    stacked = pd.DataFrame({"y": theta[rows, 0], "option": option, "w": table.w.values[rows]})
+    model = wls("y ~ C(option, Treatment(1))", stacked, weights=stacked.w)
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": rows})
+    assert ours.value[[0, 2], 0] == pytest.approx(fit.params.values[1:], rel=1e-8)
+    assert ours.standard_error[[0, 2], 0] == pytest.approx(fit.bse.values[1:], rel=0.005)
+    assert np.isnan(ours.value[1]).all()
+
+
+@pytest.mark.parametrize("has_control", [False, True])
+def test_intervals_between_overlapping_options_cover_the_truth(has_control):
+    random, n, n_trials, covered = np.random.default_rng(2), 300, 400, 0
+    for _ in range(n_trials):
+        plan = random.integers(2, size=n)
+        members = (random.random((n, 2)) < [0.7, 0.6]) * 1.0
+        # Option 1 has a share of 0.6. Option 0 has 0.1, and 0.5 more in the 60% that overlap.
+        y = (random.random(n) < 0.1 + 0.5 * members[:, 1])[:, None] * 1.0
+        found = overlapping_differences(
+            Rows.of(y, np.ones(n)), csr_array(members), [plan] * has_control, 1
+        )
+        covered += found.low[0, 0] < -0.2 < found.high[0, 0]
+    assert 0.92 < covered / n_trials < 0.985
+
+
+def test_an_option_that_the_controls_repeat_has_no_difference(survey, options):
+    table, theta = survey
+    members = csr_array(np.column_stack([options[:, 0], table.plan, np.ones(len(table))]))
+    rows, controls = Rows.of(theta, table.w.to_numpy()), [table.plan.to_numpy()]
+    for reference, known in [(None, [True, False, False]), (0, [False, False, True])]:
+        found = overlapping_differences(rows, members, controls, reference)
+        assert np.isfinite(found.p_value[:, 0]).tolist() == known
