@@ -23,7 +23,7 @@ from app.text.pipeline import TextPipeline
 from slda_engine.service import MainTopics, Parameters
 
 FORMAT = "slda-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Bare little-endian numbers, which unlike .npy have no header to lie about their size.
 _ARRAYS = {
@@ -83,7 +83,7 @@ def encode(trained: Trained) -> bytes:
     reading = _Reading(hurries_long_texts=parameters.hurries_long_texts)
     members = {
         "format.json": header.model_dump_json().encode(),
-        "facts.json": trained.facts.model_dump_json().encode(),
+        "facts.json": _without_passages(trained.facts).model_dump_json().encode(),
         "text.json": trained.pipeline.to_json(),
         _READING: reading.model_dump_json().encode(),
         **{f"{name}.bin": arrays[name].astype(kind).tobytes() for name, kind in _ARRAYS.items()},
@@ -170,7 +170,7 @@ def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipel
         read_corrected(parameters, read) if _has(archive, "edit_") else parameters,
         read_text(_read(archive, "text.json")),
         arrays["word_counts"],
-        Facts.model_validate_json(_read(archive, "facts.json")),
+        _without_passages(Facts.model_validate_json(_read(archive, "facts.json"))),
         read_edits(
             _read(archive, HISTORY) if _has(archive, HISTORY) else b"[]",
             read if _has(archive, "assigned_") else None,
@@ -178,6 +178,12 @@ def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipel
     )
     trained.validate()
     return trained
+
+
+def _without_passages(facts: Facts) -> Facts:
+    """Boilerplate holds names and addresses, so only the model's row lists it."""
+    summary = facts.summary.model_copy(update={"boilerplate": []})
+    return facts.model_copy(update={"summary": summary})
 
 
 def _has(archive: zipfile.ZipFile, prefix: str) -> bool:

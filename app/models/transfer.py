@@ -4,7 +4,7 @@ import hashlib
 from typing import IO
 
 from app.core.context import Context
-from app.core.storage.blobs import delete_blobs, read_blob
+from app.core.storage.blobs import delete_blobs
 from app.core.storage.columns import new_id
 from app.encoders.store import ensure_stored
 from app.http.idempotency import IdempotencyKey
@@ -19,7 +19,7 @@ def export_model(context: Context, reference: str) -> tuple[str, bytes]:
     served = store.serve(context, reference)
     with context.db.read() as session:
         name = store.find_model(session, served.id).name
-    stored = read_blob(context.db, served.id, store.BLOB)
+    stored = file.encode(served.trained)  # an earlier release's file may hold passages of text
     return served.id, file.with_labels(stored, file.Labels(name=name, topics=served.labels))
 
 

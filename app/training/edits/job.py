@@ -75,4 +75,6 @@ def publish(session: Session, model_id: str, values: dict[str, Any]) -> None:
     model = find(session, Model, model_id)
     for name, value in values.items():
         setattr(model, name, value)
+    if parent := session.get(Model, model.parent_model_id):  # no model file holds this list
+        model.summary = model.summary | {"boilerplate": parent.summary["boilerplate"]}
     versions.make_current(session, model)
