@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from typing import IO, Any, NamedTuple
@@ -39,6 +40,7 @@ _ARRAYS = {
 _MAIN_TOPICS = "main_topics.json"
 _MAIN_ARRAYS = {"directions": "<f4", "centre": "<f8", "bias": "<f8"}
 _READING = "reading.json"  # from version 3
+_ERASED_WORDS = "erased_words"  # from version 4, and never in an export
 
 
 class _Header(BaseModel):
@@ -88,6 +90,8 @@ def encode(trained: Trained) -> bytes:
         _READING: reading.model_dump_json().encode(),
         **{f"{name}.bin": arrays[name].astype(kind).tobytes() for name, kind in _ARRAYS.items()},
     }
+    if len(trained.erased_words):
+        members[f"{_ERASED_WORDS}.bin"] = trained.erased_words.astype("<i4").tobytes()
     if main := parameters.main_topics:
         weights = _MainWeights(word_weight=main.word_weight, strength=main.strength)
         members[_MAIN_TOPICS] = weights.model_dump_json().encode()
@@ -102,7 +106,10 @@ def with_labels(stored: bytes, labels: Labels) -> bytes:
 
 def decode(stored: bytes) -> Trained:
     with zipfile.ZipFile(BytesIO(stored)) as archive:
-        return _read_model(archive, CheckedPipeline)
+        trained = _read_model(archive, CheckedPipeline)
+        if _has(archive, _ERASED_WORDS):
+            return replace(trained, erased_words=_read_array(archive, _ERASED_WORDS, "<i4"))
+        return trained
 
 
 def decode_upload(source: IO[bytes], limits: Limits) -> Imported:

@@ -68,6 +68,7 @@ class Served:
     trained: Trained
     analyzer: Analyzer
     labels: list[TopicLabel]
+    file_revision: int = 0  # how many erasures have changed `trained`
 
     def check_topic(self, topic: int) -> None:
         if not 0 <= topic < len(self.labels):

@@ -1,6 +1,7 @@
-"""Everything about a model that never changes once it has succeeded."""
+"""Everything about a model that only an erasure changes once it has succeeded."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -53,6 +54,22 @@ class Trained:
     word_counts: NDArray[np.float64]  # V: tokens in the training documents
     facts: Facts
     edits: Edits = field(default_factory=Edits)
+    # The numbers of the words that erasures took out, rising.
+    erased_words: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    @cached_property
+    def word_numbers(self) -> NDArray[np.int32]:
+        """V: each word's position before any erasure, by which stored evidence names it."""
+        n_numbers = self.parameters.n_words + len(self.erased_words)
+        return np.delete(np.arange(n_numbers, dtype=np.int32), self.erased_words)
+
+    def words_at(self, numbers: NDArray[np.int32]) -> list[str]:
+        """The words with these numbers, in order. An erased word is left out, as is -1."""
+        return [word for n in numbers.tolist() if (word := self._words_by_number.get(n))]
+
+    @cached_property
+    def _words_by_number(self) -> dict[int, str]:
+        return dict(zip(self.word_numbers.tolist(), self.pipeline.words, strict=True))
 
     def validate(self) -> None:
         """Raise ValueError unless the parts agree."""
