@@ -14,7 +14,7 @@ from app.models import store
 from app.models.analyzer import Analyzer
 from app.models.edits.record import Edits
 from app.models.fit import FitCalibration
-from app.models.schemas import ModelSettings, ModelSummary
+from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.trained import Facts, Trained
 from app.tagging.assignments.table import save_assignments
@@ -32,6 +32,7 @@ from app.training.naming.names import name_topics
 from app.training.naming.sample import read_samples
 from app.training.seeds import Seeds
 from app.training.steering import base_parameters, first_labels
+from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 
 _NO_FIT = "The corpus is too small for the model to tell when a new text fits none of its topics."
@@ -44,7 +45,7 @@ def run(attempt: Attempt) -> None:
         model = find(session, Model, attempt.job.resource_id)
     assert model.corpus_id is not None and model.corpus_version is not None
     corpus = model.corpus_id, model.corpus_version
-    settings = ModelSettings.model_validate(model.settings)
+    settings = settings_to_train(attempt, model)
     base, lost_names, losses = read_base(context, settings.base_model_id, corpus)
 
     column = label_column_of(context, *corpus, settings)

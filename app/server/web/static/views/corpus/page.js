@@ -40,7 +40,7 @@ export async function corpusPage({ params, signal }) {
     erasureCard(corpus, signal),
   ]);
   const aliases = await allAliases(models, signal);
-  const like = { n_topics: suggestedTopics(corpus.n_documents), name: stemOf(nameOf(corpus)) };
+  const like = { name: stemOf(nameOf(corpus)) };
   const draft = `training ${corpus.id}`;
   const training = may("write") && trainingForm({ draft, corpusId: () => corpus.id, like });
   const drawModels = (items) =>
@@ -50,14 +50,15 @@ export async function corpusPage({ params, signal }) {
     null,
     watchedList("models", listed, models, drawModels, signal),
   );
-  const comparisons = searchesCard(corpus, searches, like.n_topics, training, signal);
+  const around = suggestedTopics(corpus.n_documents);
+  const comparisons = searchesCard(corpus, searches, around, training, signal);
   const reader = models.find((model) => model.status === "succeeded");
   return [
     h("div.row.apart", head, may("write") && changes(corpus, signal)),
     warnings(corpus.warnings),
     h(
       "div.halves",
-      training && card("Find its topics", "The suggested settings suit most corpora.", training),
+      training && card("Find its topics", "It needs no settings.", training),
       training
         ? h("div.stack", models.length > 0 && modelsCard, comparisons)
         : [modelsCard, comparisons],
