@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 
+_FIRST_KEY = (
+    "This is the first key, so every request needs one from now on, from this machine too. "
+    "The pages ask for it, and the commands read SLDA_API_KEY."
+)
+
 
 @commands.command("create")
 def create_key(
@@ -45,7 +50,11 @@ def create_key(
             param_hint="--workspace",
         )
     with database_context() as context:
+        closes = context.settings.auth is None and not service.has_keys(context.db)
         key, secret = service.create_key(context.db, name, scope, workspace)
+    if closes:
+        time.sleep(service.TRUST_SECONDS)  # after which every replica asks for keys
+        print(_FIRST_KEY, file=sys.stderr)
     if as_json:
         print_json(_fields(key) | {"key": secret})
         return

@@ -3,12 +3,11 @@
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from app.core.errors import Problem
-
 
 @dataclass(slots=True)
 class Caller:
     key_id: str | None  # None where no key is needed
+    only_reads: bool = True  # a write that has begun is finished, whoever waits for it
     has_hung_up: bool = False
 
 
@@ -21,13 +20,18 @@ def current_key_id() -> str | None:
     return caller.key_id if caller else None
 
 
-class Abandoned(Problem):
-    def __init__(self) -> None:
-        super().__init__("malformed_request", "The connection closed before the reply.")
+class Abandoned(Exception):
+    """The client has hung up. The gateway ends the request without a reply."""
 
 
 def stop_if_abandoned() -> None:
     """Call it between the steps of long work. It never stops a job, or a request that writes."""
     caller = current_caller.get()
-    if caller and caller.has_hung_up:
+    if caller and caller.has_hung_up and caller.only_reads:
         raise Abandoned
+
+
+def declare_read_only() -> None:
+    """For a request that turns out to write nothing, such as a dry run, so that it can stop."""
+    if caller := current_caller.get():
+        caller.only_reads = True

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from app.core.caller import stop_if_abandoned
 from app.encoders.bundle import GRAPH, TOKENIZER, WEIGHTS, Bundle
 
 # Its official builds report to Microsoft, unless this is set before they load.
@@ -60,6 +61,7 @@ class Encoder:
                 batches = list(_batches(rows))
                 results = pool.map(self._run, batches) if pool else map(self._run, batches)
                 for batch, result in zip(batches, results, strict=True):
+                    stop_if_abandoned()
                     for tokens, vector in zip(batch, result, strict=True):
                         vectors[rows[tokens]] = vector
                         n_done += len(rows[tokens])

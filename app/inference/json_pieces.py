@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+from app.core.caller import stop_if_abandoned
+
 _BATCH_ITEMS = 2_000
 
 
@@ -14,6 +16,7 @@ def json_list(parts: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
     """Each part is the pieces of one item, or of several with commas between them."""
     yield b"["
     for number, pieces in enumerate(parts):
+        stop_if_abandoned()
         if number:
             yield b","
         yield from pieces

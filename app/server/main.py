@@ -17,10 +17,11 @@ from app.core.settings import Settings
 from app.http.access import STATIC_FILES, Access
 from app.http.openapi import DESCRIPTION, describe_problems, order_sections
 from app.http.problems import add_problem_handlers
-from app.server.gateway.admission import Admission, Lane, make_lanes
+from app.server.gateway.admission import Admission
 from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
+from app.server.gateway.lanes import Lane, make_lanes
 from app.server.gateway.typos import Typos
 from app.server.keys.openapi import describe_keys
 from app.server.monitoring.logs import configure_logs
@@ -98,8 +99,8 @@ def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[
         Middleware(Observer, app.routes, app.state.metrics),
         *([cors] if settings.cors_origins else []),
         Middleware(Failures),
-        Middleware(Admission, lanes, settings),
         Middleware(Guard, context),
+        Middleware(Admission, lanes, settings),
         Middleware(Typos),
         Middleware(Direct),
     ]

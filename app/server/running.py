@@ -12,6 +12,7 @@ import structlog
 from app.core.settings import Settings
 from app.server.api import listen, run_api
 from app.server.gateway.hosts import is_private
+from app.server.keys.service import has_keys
 from app.server.startup import describe_database, make_temporary_folder, open_database
 from app.server.worker.loop import Worker
 from app.tagging.exports.scratch import sweep_scratch
@@ -32,7 +33,7 @@ def serve(settings: Settings, *, with_worker: bool, with_demo: bool) -> None:
 
             if add_demo(context):
                 log.info("training the example corpus", alias="demo")
-        _announce(settings, listener)
+        _announce(settings, listener, has_keys(context.db))
         worker = Worker(context)
         if not with_worker:
             worker.stop()
@@ -71,7 +72,7 @@ def _on_stop_signals(action: Callable[[], object]) -> None:
         signal.signal(number, lambda *_: action())
 
 
-def _announce(settings: Settings, listener: socket.socket) -> None:
+def _announce(settings: Settings, listener: socket.socket, keys_exist: bool) -> None:
     address, port, *_ = listener.getsockname()
     host = "localhost" if address in ("0.0.0.0", "::") else address
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -80,5 +81,5 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
         log.info("expecting a gateway that strips the prefix", root_path=settings.root_path)
     if settings.auth == "none" and not is_private(settings):
         log.warning("SLDA_AUTH is none: whoever reaches this port can read and delete everything")
-    elif settings.auth == "keys" or not is_private(settings):
+    elif settings.auth != "none" and (settings.auth or keys_exist or not is_private(settings)):
         log.info("requests need an API key: make one with `slda keys create`")

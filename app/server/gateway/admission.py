@@ -1,42 +1,23 @@
-"""Bounds the requests in progress, in lanes that cannot starve one another.
+"""Takes each request through its lane, and stops its work if the client hangs up.
 
-A lane has places, and a request that finds none is refused at once. It also has a few turns, which
-bound its use of the thread pool. A request holds a turn only from the end of its body to the start
-of its reply, so a slow client keeps nobody waiting.
+A request holds a turn only while it computes: after its body has arrived, and not while any of its
+reply is sent. So a slow client keeps nobody waiting, and a download queues again for each chunk.
 """
 
 import asyncio
-from dataclasses import dataclass
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.core.caller import Abandoned, Caller, current_caller
 from app.core.errors import Problem
 from app.core.settings import Settings
-from app.http.access import WAIT_ASIDE
+from app.http.access import WAIT_ASIDE, KeyScope
 from app.server.gateway.calls import Call, call_of
+from app.server.gateway.lanes import Lane
 from app.server.gateway.layer import HttpLayer
 
-# The setting for each lane's places, and its turns, which together stay under AnyIO's 40 threads.
-_LANES = {
-    "inference": ("max_open_requests", 12),
-    "upload": ("max_open_uploads", 4),
-    "other": ("max_open_requests", 16),
-}
-
-
-@dataclass
-class Lane:
-    setting: str
-    places: int
-    turns: asyncio.Semaphore
-    n_open: int = 0
-
-
-def make_lanes(settings: Settings) -> dict[str, Lane]:
-    return {
-        name: Lane(setting, getattr(settings, setting), asyncio.Semaphore(turns))
-        for name, (setting, turns) in _LANES.items()
-    }
+# To watch a connection takes a task, which a request that ends sooner than this is spared.
+_UNWATCHED_SECONDS = 0.25
 
 
 class Admission(HttpLayer):
@@ -51,47 +32,53 @@ class Admission(HttpLayer):
             await self.app(scope, receive, send)
             return
         lane = self._lanes[call.access.lane]
-        if lane.n_open >= lane.places:
-            raise Problem(
-                "overloaded",
-                f"The service has {lane.places:,} requests of this kind in progress, which is its "
-                f"limit (SLDA_{lane.setting.upper()}). Nothing was done; try again shortly.",
-            )
-        passage = _Passage(lane, receive, send, self._body_timeout)
+        passage = _Passage(lane, call, receive, send, self._body_timeout)
         scope[WAIT_ASIDE] = passage.wait_aside
-        lane.n_open += 1
+        lane.enter(call)
+        token = current_caller.set(passage.caller)
         try:
-            if not _has_body(call):
-                await passage.take_turn()
+            await passage.begin()
             await self.app(scope, passage.receive, passage.send)
+        except Abandoned:
+            pass  # there is nobody to reply to
         finally:
-            lane.n_open -= 1
-            passage.end_turn()
+            lane.leave(call)
+            passage.end()
+            current_caller.reset(token)
 
 
 class _Passage:
     """One request's way through a lane."""
 
-    def __init__(self, lane: Lane, receive: Receive, send: Send, body_timeout: float) -> None:
-        self._turns, self._receive, self._send = lane.turns, receive, send
+    def __init__(
+        self, lane: Lane, call: Call, receive: Receive, send: Send, body_timeout: float
+    ) -> None:
+        self.caller = Caller(call.key_id, only_reads=call.access.scope != KeyScope.WRITE)
+        self._lane, self._call, self._receive, self._send = lane, call, receive, send
         self._body_timeout = body_timeout
+        self._body_bytes = 0
         self._awaits_body = True
-        self._has_turn = False
+        self._held: list[asyncio.Semaphore] = []
+        self._waiting: asyncio.Timeout | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._watcher: asyncio.Task[None] | None = None
 
-    async def take_turn(self) -> None:
-        self._awaits_body = False
-        self._has_turn = await self._turns.acquire()
+    async def begin(self) -> None:
+        """A route that reads no body would never reach its end, where the turn is taken."""
+        while self._awaits_body and not self._call.reads_body:
+            await self.receive()
 
-    def end_turn(self) -> None:
-        self._awaits_body = False
-        if self._has_turn:
-            self._has_turn = False
-            self._turns.release()
+    def end(self) -> None:
+        self._end_turn()
+        if self._timer:
+            self._timer.cancel()
+        if self._watcher:
+            self._watcher.cancel()
 
     async def wait_aside(self, seconds: float) -> None:
-        self.end_turn()
+        self._end_turn()
         await asyncio.sleep(seconds)
-        await self.take_turn()
+        await self._take_turn()
 
     async def receive(self) -> Message:
         if not self._awaits_body:
@@ -106,14 +93,47 @@ class _Passage:
                 "(SLDA_BODY_TIMEOUT_SECONDS). Send the request again.",
                 headers={"Connection": "close"},
             ) from None
-        if message["type"] == "http.request" and not message.get("more_body"):
-            await self.take_turn()
+        if message["type"] == "http.disconnect":
+            raise Abandoned
+        self._body_bytes += len(message.get("body", b""))
+        if not message.get("more_body"):
+            self._awaits_body = False
+            self._timer = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, self._watch)
+            await self._take_turn()
         return message
 
     async def send(self, message: Message) -> None:
-        self.end_turn()
+        if message["type"] != "http.response.start":
+            self._end_turn()
         await self._send(message)
+        if message.get("more_body"):
+            await self._take_turn()
 
+    async def _take_turn(self) -> None:
+        for queue in self._lane.queues(self._call, self._body_bytes):
+            if self.caller.has_hung_up:
+                raise Abandoned
+            await (self._wait_for(queue) if queue.locked() else queue.acquire())
+            self._held.append(queue)
 
-def _has_body(call: Call) -> bool:
-    return b"transfer-encoding" in call.headers or call.headers.get(b"content-length", b"0") != b"0"
+    async def _wait_for(self, queue: asyncio.Semaphore) -> None:
+        try:
+            async with asyncio.timeout(None) as self._waiting:
+                await queue.acquire()
+        except TimeoutError:
+            raise Abandoned from None
+        finally:
+            self._waiting = None
+
+    def _end_turn(self) -> None:
+        while self._held:
+            self._held.pop().release()
+
+    def _watch(self) -> None:
+        self._watcher = asyncio.create_task(self._notice_hang_up())
+
+    async def _notice_hang_up(self) -> None:
+        await self._receive()  # after the body, the only message is the connection's end
+        self.caller.has_hung_up = True
+        if self._waiting:
+            self._waiting.reschedule(0)

@@ -15,7 +15,7 @@ from app.http.access import Access, access_of
 
 _CALL = "slda.call"
 
-_Facts = tuple[str, Access, tuple[str, ...] | None]
+_Facts = tuple[str, Access, bool, tuple[str, ...] | None]
 _Entry = tuple[re.Pattern[str], BaseRoute, _Facts]
 
 
@@ -23,6 +23,7 @@ _Entry = tuple[re.Pattern[str], BaseRoute, _Facts]
 class Call:
     route: str  # as declared, so it holds nothing that the caller wrote
     access: Access
+    reads_body: bool
     parameters: tuple[str, ...] | None  # that its query takes; None outside the API
     headers: dict[bytes, bytes]
     key_id: str | None = None
@@ -40,7 +41,8 @@ class RouteTable:
         for route in iter_route_contexts(routes):
             for method in route.methods or ("GET", "HEAD"):  # a mount declares none
                 access = access_of(route.endpoint or route.app, method)
-                facts = str(route.path_format), access, _query_parameters(route)
+                reads_body = access.lane == "upload" or bool(getattr(route, "body_field", None))
+                facts = str(route.path_format), access, reads_body, _query_parameters(route)
                 self._by_method[method].append((route.path_regex, route.original_route, facts))
 
     def begin_call(self, scope: Scope) -> Call:
@@ -49,14 +51,12 @@ class RouteTable:
 
     def _match(self, scope: Scope) -> _Facts:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        for pattern, route, (declared, access, parameters) in self._by_method.get(
-            scope["method"], ()
-        ):
+        for pattern, route, facts in self._by_method.get(scope["method"], ()):
             if match := pattern.match(path):
-                if access.is_direct:
+                if facts[1].is_direct:
                     scope.update(route=route, path_params=match.groupdict())
-                return declared, access, parameters
-        return "unmatched", access_of(None, scope["method"]), None
+                return facts
+        return "unmatched", access_of(None, scope["method"]), False, None
 
 
 def _query_parameters(route: RouteContext) -> tuple[str, ...] | None:

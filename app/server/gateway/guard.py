@@ -39,22 +39,34 @@ class Guard(HttpLayer):
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
-        needs_key = self._needs_key(scope, call)
-        if not needs_key and call.access.checks_host:
-            self._hosts.check(call.header(b"host"), call.header(b"origin"))
         if needed := call.access.scope:
+            if not (needs_key := await self._needs_key(scope, call)):
+                self._hosts.check(call.header(b"host"), call.header(b"origin"))
             # To ignore a workspace's key would put its holder's data in `default`.
             if needs_key or WORKSPACE_PREFIX in call.header(b"authorization"):
                 key = await self._check_key(call, needed)
                 scope[KEY_SCOPE], scope[WORKSPACE] = key.scopes[-1], key.workspace
             else:
                 scope[WORKSPACE] = DEFAULT_WORKSPACE
+        elif call.access.checks_host:
+            try:
+                self._hosts.check(call.header(b"host"), call.header(b"origin"))
+            except Problem:  # only now is the database asked, so the pages load in an outage
+                if not await self._needs_key(scope, call):
+                    raise
         await self.app(scope, receive, send)
 
-    def _needs_key(self, scope: Scope, call: Call) -> bool:
+    async def _needs_key(self, scope: Scope, call: Call) -> bool:
         if self._auth is not None:
             return self._auth == "keys"
-        return not (self._is_private and _is_direct(scope, call))
+        if not (self._is_private and _is_direct(scope, call)):
+            return True
+        try:
+            return await self._keys.are_any()  # a proxy on this machine may leave no sign
+        except SQLAlchemyError as error:
+            if call.access.is_routine:  # /metrics reports the outage, and holds no stored data
+                return False
+            raise outage_for_strangers(error) from None
 
     async def _check_key(self, call: Call, needed: KeyScope) -> ApiKey:
         scheme, _, secret = call.header(b"authorization").partition(" ")

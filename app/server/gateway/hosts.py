@@ -11,12 +11,13 @@ from functools import lru_cache
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 
+_LOCAL_DOMAINS = (".internal", ".local", ".localhost")
+
 
 @lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
-    except ValueError:
+    address = _address(host)
+    if address is None:
         return host.lower() == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
@@ -31,11 +32,12 @@ class HostCheck:
         self._allowed = [pattern.replace("[", "[[]") for pattern in settings.allowed_hosts]
         self._cors_origins = settings.cors_origins
         # A service that others reach has names that we cannot know unless we are told.
-        self._knows_its_names = is_private(settings) or bool(self._allowed)
+        knows_its_names = is_private(settings) or self._allowed
+        self._is_own = is_loopback if knows_its_names else _is_no_public_name
 
     def check(self, host: str, origin: str) -> None:
         host, origin = host.lower(), origin.lower()
-        if self._knows_its_names and not (is_loopback(_split(host)[0]) or self._is_allowed(host)):
+        if not (self._is_own(_split(host)[0]) or self._is_allowed(host)):
             raise Problem(
                 "forbidden",
                 f"The Host {quoted(host)} is refused, since this service asks for no API key. "
@@ -62,6 +64,19 @@ class HostCheck:
     def _is_allowed(self, host: str) -> bool:
         forms = (host, _split(host)[0])
         return any(fnmatchcase(form, pattern) for pattern in self._allowed for form in forms)
+
+
+@lru_cache(maxsize=256)
+def _is_no_public_name(host: str) -> bool:
+    """Only a name in the public DNS can belong to another site."""
+    return "." not in host or host.endswith(_LOCAL_DOMAINS) or _address(host) is not None
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return None
 
 
 def _split(host: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ _SCHEME = {
     "type": "http",
     "scheme": "bearer",
     "description": "A key from `slda keys create`. The scope `write` includes `read`, which "
-    "includes `infer`. By default, direct requests to a service on loopback need no key.",
+    "includes `infer`. A service on loopback needs no key until the first is made.",
 }
 
 

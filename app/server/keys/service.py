@@ -13,7 +13,7 @@ from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.http.access import KeyScope
 from app.server.keys.tables import ApiKey
 
-# How long a replica goes on trusting a key that it has looked up.
+# How long a replica goes on trusting what it has looked up: a key, or that there is none.
 TRUST_SECONDS = 1.0
 
 WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
@@ -61,6 +61,12 @@ def revoke_key(db: Database, reference: str) -> ApiKey:
 def find_active_key(db: Database, key_digest: str) -> ApiKey | None:
     with db.everywhere().read() as session:
         return session.scalar(select(ApiKey).filter_by(digest=key_digest, revoked_at=None))
+
+
+def has_keys(db: Database) -> bool:
+    """Revoked ones count, or revoking the last key would open the service to all."""
+    with db.everywhere().read() as session:
+        return session.scalar(select(ApiKey.id).limit(1)) is not None
 
 
 def digest(secret: str) -> str:

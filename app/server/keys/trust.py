@@ -4,11 +4,11 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from fastapi.concurrency import run_in_threadpool
+from anyio import CapacityLimiter, to_thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.core.storage.database import Database
-from app.server.keys.service import TRUST_SECONDS, find_active_key
+from app.server.keys.service import TRUST_SECONDS, find_active_key, has_keys
 from app.server.keys.tables import ApiKey
 
 Answer = ApiKey | SQLAlchemyError | None
@@ -24,6 +24,26 @@ class TrustedKeys:
         self._db = db
         self._trusted: dict[str, tuple[float, ApiKey]] = {}  # only real keys, so it stays small
         self._pending: dict[str, _Lookup] = {}
+        # Anyone can send made-up keys, so their lookups have a few threads of their own.
+        self._for_strangers = CapacityLimiter(4)
+        self._are_any = False
+        self._asking: asyncio.Task[bool] | None = None
+        self._ask_again_at = 0.0
+
+    async def are_any(self) -> bool:
+        """Whether a key was ever made. Requests share one lookup, and a yes holds for good."""
+        if not self._are_any:
+            now = time.monotonic()
+            if self._asking is None or now >= self._ask_again_at:
+                self._ask_again_at = now + TRUST_SECONDS
+                self._asking = asyncio.create_task(to_thread.run_sync(has_keys, self._db))
+            try:
+                if await asyncio.shield(self._asking):
+                    self._are_any = True
+            except SQLAlchemyError:
+                self._asking = None
+                raise
+        return self._are_any
 
     async def find(self, digest: str) -> Answer:
         now = time.monotonic()
@@ -38,8 +58,9 @@ class TrustedKeys:
         return key if now < expires else await asyncio.shield(lookup.task)
 
     async def _look_up(self, digest: str, expires: float) -> Answer:
+        limiter = None if digest in self._trusted else self._for_strangers
         try:
-            key = await run_in_threadpool(find_active_key, self._db, digest)
+            key = await to_thread.run_sync(find_active_key, self._db, digest, limiter=limiter)
         except SQLAlchemyError as error:
             return error  # not raised, since nobody may be waiting for it
         finally:

@@ -17,7 +17,7 @@ from prometheus_client.multiprocess import MultiProcessCollector, mark_process_d
 
 from app.core.context import Context
 from app.core.storage.workspaces import DEFAULT_WORKSPACE
-from app.server.gateway.admission import Lane
+from app.server.gateway.lanes import Lane
 from app.server.monitoring.job_metrics import JobMetrics
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)

@@ -1,14 +1,19 @@
 """When no key is asked for, and what protects the service then."""
 
 import asyncio
+from unittest.mock import Mock
 
 import httpx
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from app.core.settings import Settings
+from app.http.access import KeyScope
+from app.server.keys import trust
+from app.server.keys.service import create_key, revoke_key
 from app.server.main import create_app
 from tests.support.api import ok, problem
-from tests.support.operating import key_header
+from tests.support.operating import bearer
 
 
 def status(api, **headers):
@@ -25,8 +30,29 @@ def test_any_sign_of_a_proxy_calls_for_a_key(sqlite_api, header):
     for value in ("127.0.0.1", ""):
         refusal = problem(sqlite_api.get("/v1/models", headers={header: value}), 401)
         assert "slda keys create" in refusal["detail"]
-    proxied = {header: "127.0.0.1", "Host": "topics.example.org"}
-    ok(sqlite_api.get("/v1/models", headers=proxied | key_header(sqlite_api.context.db)))
+
+
+def test_once_a_key_exists_keys_are_needed_even_if_it_is_revoked(start_api, monkeypatch):
+    monkeypatch.setattr(trust, "TRUST_SECONDS", 0)
+    api, proxied = start_api(), {"Host": "topics.example.org"}
+    assert status(api) == 200
+    key, secret = create_key(api.context.db, "first", KeyScope.READ, "support")
+    assert status(api) == api.get("/metrics").status_code == 401
+    ok(api.get("/v1/models", headers=proxied | bearer(secret)))
+    for path in ("/", "/docs", "/healthz"):
+        assert api.get(path, headers=proxied).status_code == 200
+    revoke_key(api.context.db, key.id)
+    assert status(api) == status(start_api()) == 401
+    assert status(start_api(auth="none")) == 200
+
+
+def test_nobody_is_let_in_while_it_is_unknown_whether_keys_exist(start_api, monkeypatch):
+    api = start_api()
+    with monkeypatch.context() as patch:
+        patch.setattr(trust, "has_keys", Mock(side_effect=OperationalError("", (), OSError())))
+        problem(api.get("/v1/models"), 503, "database_unavailable")
+        assert api.get("/").status_code == api.get("/metrics").status_code == 200
+    assert status(api) == 200
 
 
 @pytest.mark.parametrize("settings", [{"host": "0.0.0.0"}, {"host": "::"}, {"root_path": "/a"}])
@@ -36,6 +62,9 @@ def test_a_service_set_up_for_others_needs_keys_unless_told_not_to(start_api, se
     assert status(keyless, host="slda:8000", x_forwarded_for="192.0.2.1") == 200
     assert status(keyless, host="slda:8000", origin="http://slda:8000") == 200
     assert status(keyless, host="slda:8000", origin="http://other.example") == 403
+    for host in ("192.0.2.1:8000", "[2001:db8::1]", "slda.team.svc.cluster.local"):
+        assert status(keyless, host=host) == 200
+    assert status(keyless, host="rebound.example", origin="http://rebound.example") == 403
 
 
 @pytest.mark.parametrize(
