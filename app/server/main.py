@@ -22,7 +22,7 @@ from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
 from app.server.gateway.lanes import Lane, make_lanes
-from app.server.gateway.typos import Typos
+from app.server.gateway.queries import QueryCheck
 from app.server.keys.openapi import describe_keys
 from app.server.monitoring.logs import configure_logs
 from app.server.monitoring.metrics import Metrics
@@ -100,8 +100,8 @@ def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[
         *([cors] if settings.cors_origins else []),
         Middleware(Failures),
         Middleware(Guard, context),
+        Middleware(QueryCheck),
         Middleware(Admission, lanes, settings),
-        Middleware(Typos),
         Middleware(Direct),
     ]
 

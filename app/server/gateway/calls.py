@@ -60,7 +60,7 @@ class RouteTable:
 
 
 def _query_parameters(route: RouteContext) -> tuple[str, ...] | None:
-    if not (getattr(route, "include_in_schema", False) and hasattr(route, "dependant")):
+    if not (str(route.path_format).startswith("/v1/") and hasattr(route, "dependant")):
         return None
     elsewhere = (params.Path, params.Header)  # the fields of a query's model are of no such class
     fields = (

@@ -15,6 +15,8 @@ _HANDLERS: dict[Kind, str] = {
     "search": "app.training.searches.job",
     "edit": "app.training.edits.job",
     "subjects": "app.findings.subjects.job",
+    "tagging": "app.tagging.assignments.job",
+    "erase": "app.erasure.job",
 }
 
 

@@ -64,4 +64,5 @@ def test_readiness_follows_the_database_and_health_does_not():
         postgres.start()
         ok(api.get("/readyz"))
         ok(api.get("/v1/models", headers=proxied))
+        api.headers.update(proxied)
         assert scrape(api)("slda_database_up") == 1

@@ -6,9 +6,18 @@ from app.http.access import KeyScope
 from app.server.keys.service import create_key, revoke_key
 from app.server.worker import sweep
 from tests.server.workspaces.teams import member
-from tests.support.api import ok, problem
+from tests.support.api import ok, problem, serve
+from tests.support.databases import KINDS, empty_database
 from tests.support.operating import bearer, scrape
 from tests.support.tickets import TICKETS
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def api(request, tmp_path_factory):
+    """It asks for no key, so its own client is in `default`."""
+    folder = tmp_path_factory.mktemp("teams")
+    with empty_database(request.param, folder) as url, serve(url, auth="none") as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
