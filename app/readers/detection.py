@@ -6,8 +6,9 @@ from app.readers.archive import ZIP_MAGICS, open_zip
 from app.readers.context import ReadContext
 from app.readers.counts import MATRIX_MARKET_BANNER, is_ldac, is_uci
 from app.readers.decoding import Text
+from app.readers.documents.captions import caption_format
 from app.readers.documents.lines import is_mallet
-from app.readers.documents.transcripts import transcript_format
+from app.readers.documents.transcripts import is_transcript
 from app.readers.documents.word import body_part
 from app.readers.foreign import OLD_OFFICE_MAGIC, check_magic, check_parts
 from app.readers.source import Source, extension_of
@@ -35,12 +36,10 @@ EXTENSIONS = {
     "uci": "uci",
     "mm": "matrix_market",
     "mtx": "matrix_market",
-    "xlsx": "xlsx",
-    "xlsm": "xlsx",
-    "ods": "ods",
-    "docx": "docx",
-    "docm": "docx",
-    "pptx": "pptx",
+    **dict.fromkeys(("xlsx", "xlsm", "xltx", "xltm"), "xlsx"),
+    **dict.fromkeys(("ods", "ots"), "ods"),
+    **dict.fromkeys(("docx", "docm", "dotx", "dotm"), "docx"),
+    **dict.fromkeys(("pptx", "pptm", "ppsx", "ppsm", "potx", "potm"), "pptx"),
     "vtt": "vtt",
     "srt": "srt",
     "eml": "eml",
@@ -78,8 +77,10 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
         return "mallet"
     if named is not None and named not in BINARY_FORMATS:
         return named
-    if found := _count_format(head, lines) or transcript_format(lines):
+    if found := _count_format(head, lines) or caption_format(lines):
         return found
+    if is_transcript(lines):
+        return "transcript"
     if re.match(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", head, re.IGNORECASE):
         return "html"
     if is_one_of_many or (context.earlier and context.earlier.id_column == "file"):

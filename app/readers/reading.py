@@ -13,9 +13,10 @@ from app.readers.archive import members, open_zip, refusing_damage
 from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode
 from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
+from app.readers.documents.captions import read_captions
 from app.readers.documents.lines import read_lines, read_mallet
 from app.readers.documents.mail import read_mail
-from app.readers.documents.transcripts import read_transcript, read_turns
+from app.readers.documents.transcripts import read_turns
 from app.readers.documents.whole_files import (
     EXTRACTORS,
     PLAIN_EXTRACTORS,
@@ -40,8 +41,8 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "jsonl": read_json,
     "lines": read_lines,
     "mallet": read_mallet,
-    "vtt": partial(read_transcript, "vtt"),
-    "srt": partial(read_transcript, "srt"),
+    "vtt": partial(read_captions, "vtt"),
+    "srt": partial(read_captions, "srt"),
     "transcript": read_turns,
     "eml": read_mail,
 }

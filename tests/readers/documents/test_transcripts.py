@@ -1,6 +1,6 @@
 import pytest
 
-from tests.readers.support import read
+from tests.readers.support import read, refusal
 
 ZOOM = """WEBVTT
 
@@ -61,3 +61,52 @@ def test_a_plain_transcript_has_a_document_for_each_turn(turn):
     result = read("a.txt", "".join(turn.format(who=a, when=b, said=c) for a, b, c in turns))
     found = [(d.metadata["speaker"], d.metadata["start"], d.text) for d in result.documents]
     assert found == turns
+
+
+def captions(name, *cues):
+    blocks = [
+        f"{n}\n00:00:{n:02}.000 --> 00:00:{n + 1:02}.000\n{cue}\n" for n, cue in enumerate(cues)
+    ]
+    return read(name, "\n".join(["WEBVTT\n"] * name.endswith("vtt") + blocks))
+
+
+@pytest.mark.parametrize("name", ["a.vtt", "a.srt"])
+@pytest.mark.parametrize(
+    "cues",
+    [
+        [" \nit<00:00:00.400><c> is</c>", "it is\n ", "it is\nno no", "no no\n ", "no no\nno no"],
+        ["it is", "it is\nno no", "it is\nno no\nno no"],
+        ["it", "it is", "it is\nno", "it is\nno no", "no no\nno no"],
+    ],
+)
+def test_rolling_captions_give_each_line_once(name, cues):
+    assert captions(name, *cues).each("text") == ["it is", "no no", "no no"]
+
+
+def test_a_line_that_is_said_twice_stays():
+    said = ["Is it late?", "Yes.", "Yes.", "Yes. It is.", "Call me", "I will"]
+    assert captions("a.vtt", *said).each("text") == said
+
+
+def test_each_voice_in_a_cue_is_a_document():
+    result = captions(
+        "a.vtt",
+        "- <v.loud\tAnn Lee>Is it late?</v>\n- <v Bo &amp; Co>It is.",
+        "<ruby>荷物<rt>にもつ</rt></ruby> <x>1 &lt; 2</x>",
+    )
+    assert [(each.metadata["speaker"], each.text) for each in result.documents] == [
+        ("Ann Lee", "Is it late?"),
+        ("Bo & Co", "It is."),
+        ("", "荷物 1 < 2"),
+    ]
+    named = captions("a.srt", "- Ann: Is it late?\n- Bo: It is.\n\nVery.")
+    assert [(each.metadata["speaker"], each.text) for each in named.documents] == [
+        ("Ann", "Is it late?"),
+        ("Bo", "It is. Very."),
+    ]
+
+
+def test_a_cues_times_may_have_tabs_and_are_refused_if_broken():
+    data = "WEBVTT\n\nSTYLE\n::cue {}\n\n00:01.000\t-->\t100:00:02.000\tline:0\nIt is late\n"
+    assert read("a.vtt", data).each("text") == ["It is late"]
+    assert "line 6" in refusal("a.vtt", data.replace("100:00:02.000", "soon")).detail
