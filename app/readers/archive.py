@@ -35,11 +35,9 @@ def open_zip(source: Source, limits: Limits) -> Iterator[zipfile.ZipFile]:
 def refusing_damage(source: Source) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
-        raise unreadable(
-            f"{source.label} is truncated or damaged ({error or 'it ends early'}). "
-            "Save it and send it again."
-        ) from None
+    except _DAMAGE:
+        detail = f"{source.label} is truncated or damaged. Save it and send it again."
+        raise unreadable(detail) from None
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:

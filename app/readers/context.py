@@ -98,6 +98,7 @@ class Table:
     has_fixed_roles: bool = False  # the format itself says which column is which
     aliases: dict[str, str] = field(default_factory=dict)  # such as `Q2`, to its column
     zones: dict[str, str] = field(default_factory=dict)  # by column, where the header states one
+    has_entities: bool = False  # `&amp;` in its text stands for `&`
 
 
 def unreadable(detail: str, *, field: str | None = None) -> Problem:
@@ -111,11 +112,8 @@ def library_faults(label: str, kind: str, cause: str = "It may be damaged") -> I
         yield
     except (Problem, MemoryError):
         raise
-    except Exception as error:
-        detail = (
-            f"{label} cannot be read as {kind} ({type(error).__name__}). {cause}: save it again."
-        )
-        raise unreadable(detail) from None
+    except Exception:
+        raise unreadable(f"{label} cannot be read as {kind}. {cause}: save it again.") from None
 
 
 def import_extra(module: str, extra: str, what: str) -> ModuleType:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 
 import chardet
+import ftfy
 
+from app.core.errors import Problem
 from app.core.limits import Limits
-from app.readers.context import ReadContext, unreadable
+from app.readers.context import ReadContext
 from app.readers.source import Source
 
 # With every code page a candidate, short Western files are misread more often.
@@ -19,14 +21,14 @@ _RARE = ["mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish"
 
 @dataclass(frozen=True)
 class Text:
-    """A source whose encoding is known to fit all of it."""
+    """A source whose encoding is known to fit it, but for stray bytes that the caller accepts."""
 
     source: Source
     encoding: str
     limits: Limits
 
     def open(self, newline: str | None = "") -> io.TextIOWrapper:
-        return io.TextIOWrapper(self.source.open(), self.encoding, newline=newline)
+        return io.TextIOWrapper(self.source.open(), self.encoding, "replace", newline=newline)
 
     def head(self, n_chars: int) -> str:
         with self.open() as stream:
@@ -60,33 +62,65 @@ class Text:
 
 def decode(source: Source, context: ReadContext) -> Text:
     """In the caller's encoding, or else chardet's guess."""
-    encoding = (context.options.encoding or guess_encoding(source) or "utf-8").lower()
-    text = Text(source, encoding.removesuffix("-sig"), context.limits)
+    asked = context.options.encoding
+    encoding = (asked or guess_encoding(source) or "utf-8").lower().removesuffix("-sig")
+    text = Text(source, encoding, context.limits)
+    # To chardet, one stray byte rules UTF-8 out, and any other encoding would garble the rest.
+    if not (asked or encoding.startswith("utf")) and _mostly_fits(replace(text, encoding="utf-8")):
+        text = replace(text, encoding="utf-8")
     if (line := _first_bad_line(text)) is not None:
-        raise unreadable(
-            f"{text.place(line)} is not valid {text.encoding}. "
-            "Set `encoding` to the one that the file was saved in, or save it as UTF-8.",
-            field="encoding",
-        )
-    if not (context.options.encoding or encoding.startswith("utf")):
-        # One stray byte is enough to make a UTF-8 file look like another, so say where it is.
-        line = _first_bad_line(replace(text, encoding="utf-8"))
-        remedy = "if letters look wrong, set `encoding`, or retype this line if the rest is UTF-8"
-        kind = f"Not UTF-8, so read as {encoding} ({remedy})"
-        context.notes.count(kind, text.place(line) if line else source.label)
+        if not (asked and _mostly_fits(text, n_forgiven=1)):
+            raise _misfit(text, line, encoding)
+        kind = f"Bytes that are not {encoding} were replaced with U+FFFD, starting at"
+        context.notes.count(kind, text.place(line))
+    elif not (asked or text.encoding.startswith("utf")):
+        kind = f"Not UTF-8, so read as {encoding} (if letters look wrong, set `encoding`)"
+        context.notes.count(kind, source.label)
     return text
 
 
 def guess_encoding(source: Source) -> str | None:
     """None for what is not text."""
     # Plain ASCII tells no encoding from another, and the first accent may lie deep in the file.
-    blocks = (block for block in source.chunks(4096) if not block.isascii() or b"\0" in block)
+    blocks = (b for b in source.chunks(4096) if not b.isascii() or b"\0" in b or b"\x1b$" in b)
     return chardet.detect(
         b"".join(islice(blocks, 48)).replace(b"\r", b"\n"),  # a lone CR would sway it to Mac Roman
         encoding_era=_CANDIDATES,
         exclude_encodings=_RARE,
         prefer_superset=True,
     )["encoding"]
+
+
+def mended(text: str, *, entities: bool) -> str:
+    """Undoes what earlier programs did to it, as in `cafÃ©` and, with `entities`, `&#34;`."""
+    # `ftfy.fix_text` would unescape until nothing changes, which can take quadratic time.
+    if entities and "&" in text:
+        text = ftfy.fixes.unescape_html(ftfy.fixes.unescape_html(text))
+    return text if text.isascii() else ftfy.fix_encoding(text, fix_c1_controls=False)
+
+
+def _misfit(text: Text, line: int, guess: str) -> Problem:
+    cause = f"Line {line} of {text.source.label} is not valid {text.encoding}"
+    if _mostly_fits(text):
+        return Problem(
+            "ambiguous_file",
+            f"{cause}, though the rest is. Set `encoding` to `{text.encoding}` to read the file "
+            "with U+FFFD for each stray byte, or retype that line.",
+            field="encoding",
+            choices=list(dict.fromkeys([text.encoding, guess])),
+        )
+    remedy = "Set `encoding` to the one that the file was saved in, or save it as UTF-8."
+    return Problem("unreadable_file", f"{cause}. {remedy}", field="encoding")
+
+
+def _mostly_fits(text: Text, n_forgiven: int = 0) -> bool:
+    """Whether no more of its characters beyond ASCII are lost than are read."""
+    n_lost = n_beyond = 0
+    with text.open() as stream:
+        while chunk := stream.read(2**18):
+            n_lost += chunk.count("\ufffd")
+            n_beyond += len(chunk) - len(chunk.encode("ascii", "ignore"))
+    return n_beyond > 0 and n_lost <= max(n_beyond - n_lost, n_forgiven)
 
 
 def _first_bad_line(text: Text) -> int | None:

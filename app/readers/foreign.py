@@ -11,6 +11,9 @@ from app.readers.source import Source
 OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _MAGICS = {
     rb"\{\\rtf": "an RTF file. Save it as docx or text",
+    rb".{0,3}<\?xml.*(?:<office:document\s|<\?mso-application)": (
+        "an Office file in plain XML. Open it, and save it as xlsx or docx"
+    ),
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar(?:\0|  \0)": (
         "an archive of a kind that we do not open. Send a zip or a gzip file"
     ),
@@ -43,7 +46,13 @@ def check_magic(source: Source, head: bytes) -> None:
             raise ForeignFile(source, what)
     if head.startswith(OLD_OFFICE_MAGIC) and source.extension == "msg":
         raise ForeignFile(source, "an Outlook message. Save it as text or PDF")
-    if head.startswith(OLD_OFFICE_MAGIC) and source.extension[:3] in ("doc", "ppt", "pps"):
+    if head.startswith(OLD_OFFICE_MAGIC) and source.extension[:3] in (
+        "doc",
+        "dot",
+        "ppt",
+        "pps",
+        "pot",
+    ):
         what = "an old or password-protected Office file. Save it as docx or pptx, with no password"
         raise ForeignFile(source, what)
 

@@ -4,6 +4,7 @@ import codecs
 import re
 from typing import Any, Literal
 
+import webencodings
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.core.errors import quoted
@@ -71,6 +72,14 @@ def is_file_encoding(name: str) -> bool:
     return codecs.lookup(name).name not in _NOT_FILE_ENCODINGS
 
 
+def codec_of(label: str) -> str | None:
+    """Python's name for what a mail or a page means by `label`, as the WHATWG defines it."""
+    known = webencodings.lookup(label) if label.isascii() else None
+    names = (known.codec_info.name, label) if known else (label,)
+    codec = next(filter(is_file_encoding, names), None)
+    return "gb18030" if codec == "gbk" else codec  # the standard gives both one decoder
+
+
 class ReadOptions(BaseModel):
     """Whatever is left out is guessed."""
 
@@ -81,7 +90,7 @@ class ReadOptions(BaseModel):
     )
     encoding: str | None = Field(None, description="Such as `utf-8` or `windows-1252`.")
     delimiter: str | None = Field(None, description="One character, or `tab`.")
-    sheet: str | None = Field(None, description="A sheet's name, or its number from 1.")
+    sheet: str | None = Field(None, description="A sheet's name, its number from 1, or `all`.")
     header_row: int | None = Field(
         None, ge=0, le=1_000_000, description="The row of column names, from 1. 0 means none."
     )
@@ -123,11 +132,13 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:
-        if value is not None and not is_file_encoding(value):
+        if value is None or is_file_encoding(value):
+            return value
+        if (codec := codec_of(value)) is None:
             raise ValueError(
                 f"{quoted(value)} is no known encoding; try utf-8, utf-16 or windows-1252"
             )
-        return value
+        return codec
 
 
 class FileRead(BaseModel):

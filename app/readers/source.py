@@ -82,8 +82,8 @@ def without_gzip(source: Source, context: ReadContext) -> Source:
         size = _unpacked_size(source, context)
     except EOFError:
         raise unreadable(f"The gzip file {source.label} is truncated. Send it again.") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise unreadable(f"The gzip file {source.label} is damaged ({error}).") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise unreadable(f"The gzip file {source.label} is damaged. Pack it again.") from None
     name = source.name.rpartition(".")[0] if source.extension in ("gz", "gzip") else source.name
     return Source(name, size, open_unpacked, "gzip")
 

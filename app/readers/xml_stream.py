@@ -9,7 +9,7 @@ from app.core.errors import quoted
 from app.core.limits import Limits
 from app.readers.context import unreadable
 
-# A tag's local name with its attributes as it opens, or with the text before it as it closes.
+# A tag's local name, its attributes or None if it closes, and the text since the tag before it.
 Event = tuple[str, dict[str, str] | None, str]
 
 _CHUNK_BYTES = 2**16
@@ -27,8 +27,8 @@ def xml_events(archive: ZipFile, part: str, label: str, limits: Limits) -> Itera
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
+        events.append((tag.rpartition(":")[2], attributes, "".join(pieces)))
         pieces.clear()
-        events.append((tag.rpartition(":")[2], attributes, ""))
 
     def end(tag: str) -> None:
         nonlocal depth
@@ -49,8 +49,8 @@ def xml_events(archive: ZipFile, part: str, label: str, limits: Limits) -> Itera
             chunk = stream.read(max(_CHUNK_BYTES, min(n_quiet_bytes, 2**22)))
             try:
                 parser.Parse(chunk, not chunk)
-            except (expat.ExpatError, LookupError, ValueError) as error:
-                refuse(f"is not XML ({error})")
+            except (expat.ExpatError, LookupError, ValueError):
+                refuse("is not XML")
             n_quiet_bytes = 0 if events else n_quiet_bytes + len(chunk)
             if n_quiet_bytes > limits.max_row_chars:
                 raise limits.exceeded("max_row_chars", f"A cell of {label}")

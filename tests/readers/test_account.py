@@ -57,7 +57,7 @@ def test_a_damaged_member_does_not_block_the_others():
     data = as_zip(NOTES, zipfile.ZIP_STORED).replace(b"late", b"torn")
     result = read("all.zip", data)
     assert result.each("text") == ["lost"]
-    assert "CRC" in result.read_as.unread_files[0].reason
+    assert "damaged" in result.read_as.unread_files[0].reason
 
 
 def test_many_pictures_are_counted_and_do_not_hide_a_fault():

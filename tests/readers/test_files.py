@@ -46,8 +46,7 @@ def test_each_file_is_a_document_named_by_its_path(folder, is_zipped):
     formats = [file.format for file in result.read_as.files]
     assert formats == ["text", "markdown", "html", "docx", "pdf", "text"]
     assert result.warnings == (
-        "Not UTF-8, so read as windows-1252 (if letters look wrong, set `encoding`, "
-        "or retype this line if the rest is UTF-8): line 1 of 'page.html'."
+        "Not UTF-8, so read as windows-1252 (if letters look wrong, set `encoding`): 'page.html'."
     )
 
 
@@ -115,7 +114,11 @@ def test_a_scan_is_kept_with_a_warning():
     [
         ("a.txt.gz", gzip.compress(b"late\n" * 99)[:-12], "truncated"),
         ("a.zip", as_zip({"a.txt": "late"})[:-9], "truncated"),
-        ("a.zip", as_zip({"a.txt": "late"}, zipfile.ZIP_STORED).replace(b"late", b"lost"), "CRC"),
+        (
+            "a.zip",
+            as_zip({"a.txt": "late"}, zipfile.ZIP_STORED).replace(b"late", b"lost"),
+            "damaged",
+        ),
         ("a.zip", as_zip({"a.txt": "late"}, zipfile.ZIP_BZIP2), "Deflate"),
         ("a.zip", as_zip({"b.zip": as_zip({"a.txt": "late"})}), "zip inside a zip"),
         ("a.zip", as_zip({"b.pdf": as_pdf("late")[:90]}), "'b.pdf' cannot be read as PDF"),

@@ -22,7 +22,8 @@ _OFFSETS = {
 _ZONES = "|".join(sorted(filter(str.isalpha, _OFFSETS), key=len, reverse=True))
 _AT = r"at|um|à|às|a las?|alle(?: ore)?|om|kl\.?|klo|v|o|godz\.?|в|о|pukul|saat"
 CLOCK = re.compile(
-    rf"""(?: (?<=\d)[t_] | (?<=\d{{4}}): | (?:(?<!\w)(?:{_AT.replace(" ", "[ ]")})[ ]|-[ ])?(?<!\d) )
+    rf"""(?: (?<=\d)[t_] | (?<=\d{{4}}):
+        | (?:(?<!\w)(?:{_AT.replace(" ", "[ ]")})[ ]|-[ ])?(?<!\d) )
     (?P<hour>\d{{1,2}})
     (?: (?::|[ ]?[h時时시点][ ]?) (?P<minute>\d\d?)
         (?:(?::|[分분][ ]?)(?P<second>\d\d?)(?:[.,]\d+)?)? [分분秒초]?

@@ -17,7 +17,8 @@ def read_lines(text: Text, context: ReadContext) -> Table:
             yield Row(place, {"text": line})
 
     read_as = ReadAs(format="lines", encoding=text.encoding, text_columns=["text"])
-    return Table(read_as, rows, has_fixed_roles=True)
+    has_entities = context.options.strip_html is not False
+    return Table(read_as, rows, has_fixed_roles=True, has_entities=has_entities)
 
 
 def read_mallet(text: Text, context: ReadContext) -> Table:

@@ -20,6 +20,11 @@ from app.readers.documents.word import text_parts, word_text
 from app.readers.options import ReadAs
 from app.readers.source import Source
 
+_MACRO_DECKS = [
+    f"application/vnd.ms-powerpoint.{kind}.macroEnabled.main+xml"
+    for kind in ("slideshow", "template")
+]
+
 
 def read_whole_file(name: str, source: Source, context: ReadContext) -> Table:
     context.check_whole(source.size, source.label)
@@ -55,7 +60,11 @@ def _pptx_text(source: Source, context: ReadContext) -> str:
         context.check_whole(unpacked_size(archive), source.label)
         check_members(archive)
     with source.seekable() as stream, library_faults(source.label, "pptx"):
-        slides = ("\n".join(_slide_lines(slide)) for slide in pptx.Presentation(stream).slides)
+        # `pptx.Presentation` refuses slide shows and templates, which differ in their type alone.
+        kinds = pptx.opc.package.PartFactory.part_type_for
+        kinds |= dict.fromkeys(_MACRO_DECKS, pptx.parts.presentation.PresentationPart)
+        deck = pptx.package.Package.open(stream).main_document_part.presentation
+        slides = ("\n".join(_slide_lines(slide)) for slide in deck.slides)
         return "\n\n".join(filter(None, slides))
 
 

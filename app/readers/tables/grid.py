@@ -75,7 +75,8 @@ class _Layout:
         self._place, self._may_shift, self._limits = place, may_shift, context.limits
         self._header_row = header_row = header[0][0] if header else 0
         self._last_header_row = header[-1][0] if header else 0
-        self._header = written_names = header[0][1] if header else []
+        self._header = [cells for _, cells in header]
+        written_names = header[0][1] if header else []
         self._below = below = [cells for _, cells in sample[len(header) :]]
         may_have_units = header and below and context.options.header_rows is None
         has_units = may_have_units and is_units(below[0], below[1:])
@@ -114,8 +115,9 @@ class _Layout:
                 columns = self._widened(columns, width, number)
             if self._may_shift and len(cells) < len(columns) - len(self.unused):
                 notes.count("Short rows were filled with blank cells", place)
-            if cells == self._header:
-                notes.count("Rows that repeat the header were kept", place)
+            if cells in self._header:
+                notes.count("Rows that repeat the header were skipped", place)
+                continue
             named = dict(zip(columns, chain(cells, repeat("")), strict=False))
             for name in self.unused:
                 if not named[name].strip():

@@ -1,98 +1,144 @@
-"""OpenDocument spreadsheets, which calamine reads whole."""
+"""OpenDocument spreadsheets, read whole. Each cell is saved with its value and as it is shown."""
 
-import datetime
+import math
+import re
 from collections.abc import Iterator
-from typing import Any
-from zipfile import ZipFile
 
 from app.core.documents import SheetText, SheetValue
-from app.readers.archive import open_zip, unpacked_size
-from app.readers.context import ReadContext, Table, import_extra, library_faults
+from app.readers.archive import open_zip
+from app.readers.context import ReadContext, Table, library_faults
 from app.readers.source import Source
 from app.readers.tables.header import GridRow
 from app.readers.tables.workbooks import Merge, read_workbook
 from app.readers.tables.xlsx_numbers import shown
-from app.readers.xml_stream import xml_events
+from app.readers.xml_stream import Event, xml_events
 
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
-_CELL_BYTES = 40  # about what a loaded cell takes, even a blank one
+_CELLS = ("table-cell", "covered-table-cell")
+_CELL_BYTES = 8  # of a cell that is blank, or that repeats another
+_CHARACTERS = {"tab": "\t", "line-break": "\n"}
+_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
 
 
 def read_ods(source: Source, context: ReadContext) -> Table:
-    return read_workbook("ods", _Workbook(source, context), context)
+    book = _Workbook(source.label, context)
+    with open_zip(source, context.limits) as archive, library_faults(source.label, "a workbook"):
+        size = archive.getinfo("content.xml").file_size
+        context.unpack(size, source.label)
+        context.check_whole(size, source.label)
+        book.load(xml_events(archive, "content.xml", source.label, context.limits))
+    return read_workbook("ods", book, context)
 
 
 class _Workbook:
-    def __init__(self, source: Source, context: ReadContext) -> None:
-        self.label = source.label
-        calamine = import_extra("python_calamine", "documents", "ods files")
-        with open_zip(source, context.limits) as archive:
-            context.unpack(unpacked_size(archive), source.label)
-            context.check_whole(unpacked_size(archive), source.label)
-            with library_faults(source.label, "a workbook"):
-                self._merges = _survey(archive, source.label, context)
-        with source.seekable() as stream, library_faults(source.label, "a workbook"):
-            self._book = calamine.CalamineWorkbook.from_filelike(stream)
-        visible = calamine.SheetVisibleEnum.Visible
-        self.hidden = {each.name for each in self._book.sheets_metadata if each.visible != visible}
+    def __init__(self, label: str, context: ReadContext) -> None:
+        self.label, self._context = label, context
+        self.hidden: set[str] = set()
+        self._rows: dict[str, list[tuple[range, list[str]]]] = {}  # by sheet; a row may repeat
+        self._merges: dict[str, list[Merge]] = {}
+        self._n_bytes = 0
 
     def sheet_names(self) -> list[str]:
-        return list(self._book.sheet_names)
+        return list(self._rows)
 
     def grid(self, sheet: str) -> Iterator[GridRow]:
-        with library_faults(self.label, "a workbook"):
-            rows = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-        for number, cells in enumerate(rows, 1):
-            yield (
-                number,
-                [SheetText(c) if isinstance(c, str) else SheetValue(_text(c)) for c in cells],
-            )
+        return ((n, cells.copy()) for numbers, cells in self._rows[sheet] for n in numbers)
 
     def merges(self, sheet: str) -> list[Merge]:
-        return self._merges.get(sheet, [])
+        return self._merges[sheet]
 
+    def load(self, events: Iterator[Event]) -> None:
+        hiding_styles, style, sheet, numbers = set(), "", "", range(1, 1)
+        for tag, attributes, _ in events:
+            given = _local(attributes or {})
+            if attributes is None:
+                continue
+            if tag == "style":
+                style = given.get("name", "")
+            elif tag == "table-properties" and given.get("display") == "false":
+                hiding_styles.add(style)
+            elif tag == "table":
+                sheet, numbers = given.get("name", ""), range(1, 1)
+                self._rows[sheet], self._merges[sheet] = [], []
+                self.hidden |= {sheet} if given.get("style-name") in hiding_styles else set()
+            elif tag == "table-row":
+                numbers = range(numbers.stop, numbers.stop + _count(given, "number-rows-repeated"))
+                if cells := self._cells(events, numbers, self._merges[sheet]):
+                    self._rows[sheet].append((numbers, cells))
 
-def _survey(archive: ZipFile, label: str, context: ReadContext) -> dict[str, list[Merge]]:
-    """Finds the merges, which calamine does not report, and weighs the sheets before it loads them.
-
-    A file of one kilobyte can repeat a cell a billion times, or put one in a sheet's far corner.
-    """
-    merges: dict[str, list[Merge]] = {}
-    sheet: list[Merge] = []
-    row = column = n_rows = n_columns = width = area = n_bytes = 0
-    for tag, attributes, text in xml_events(archive, "content.xml", label, context.limits):
-        if attributes is None:
-            n_bytes += len(text) * n_rows * n_columns
-            continue
-        given = {key.rpartition(":")[2]: value for key, value in attributes.items()}
-        if tag == "table":
-            sheet = merges[given.get("name", "")] = []
-            row, width, area, n_bytes = 0, 0, 0, n_bytes + area * _CELL_BYTES
-        elif tag == "table-row":
-            n_rows = abs(int(given.get("number-rows-repeated", 1)))
-            row, column = row + n_rows, 0
-        elif tag in ("table-cell", "covered-table-cell"):
-            n_columns = abs(int(given.get("number-columns-repeated", 1)))
+    def _cells(self, events: Iterator[Event], numbers: range, merges: list[Merge]) -> list[str]:
+        cells, column = list[str](), 0
+        for tag, attributes, _ in events:
+            if tag == "table-row":
+                break
+            if tag not in _CELLS or attributes is None:
+                continue
+            given = _local(attributes)
+            n_columns = _count(given, "number-columns-repeated")
+            if cell := _value(given, self._shown_text(events)):
+                n_new = column + n_columns - len(cells)
+                self._weigh(len(numbers) * (n_new * _CELL_BYTES + n_columns * len(cell)))
+                cells += [""] * (n_new - n_columns) + [cell] * n_columns
+            if (n_spanned := _count(given, "number-rows-spanned")) > 1:
+                merges.append(Merge(numbers[0], numbers[0] + n_spanned - 1, column + 1))
             column += n_columns
-            if (n_spanned := int(given.get("number-rows-spanned", 1))) > 1:
-                sheet.append(Merge(row, row + n_spanned - 1, column))
-            if any("value" in key or key == "formula" for key in given):
-                width = max(width, column)
-                area = row * width
-        elif tag == "s":  # a run of spaces
-            n_bytes += abs(int(given.get("c", 1))) * n_rows * n_columns
-    context.check_whole(n_bytes + area * _CELL_BYTES, label)
-    return merges
+        return cells
+
+    def _shown_text(self, events: Iterator[Event]) -> str:
+        """A cell's own paragraphs, without those of a comment or a drawing in it."""
+        pieces, inside = [], list[str]()
+        for tag, attributes, text in events:
+            is_own = inside[:1] == ["p"]
+            pieces += [text] if is_own else []
+            if attributes is None:
+                if not inside:
+                    break
+                pieces += ["\n"] if inside.pop() == "p" and not inside else []
+                continue
+            inside.append(tag)
+            if is_own and tag == "s":
+                self._weigh(n_spaces := _count(_local(attributes), "c"))
+                pieces.append(" " * n_spaces)
+            elif is_own:
+                pieces.append(_CHARACTERS.get(tag, ""))
+        return "".join(pieces).removesuffix("\n")
+
+    def _weigh(self, n_bytes: int) -> None:
+        """A file of one kilobyte can repeat a cell a billion times."""
+        self._n_bytes += n_bytes
+        self._context.check_whole(self._n_bytes, self.label)
 
 
-def _text(cell: Any) -> str:
+def _local(attributes: dict[str, str]) -> dict[str, str]:
+    return {key.rpartition(":")[2]: value for key, value in attributes.items()}
+
+
+def _count(given: dict[str, str], name: str) -> int:
+    return max(int(given.get(name, 1)), 1)
+
+
+def _value(given: dict[str, str], text: str) -> str:
     """As the same cell of an xlsx file would read."""
-    if isinstance(cell, bool):
-        return "TRUE" if cell else "FALSE"
-    if isinstance(cell, float):
-        return shown(repr(cell), "", counts_from_1904=False)
-    if isinstance(cell, datetime.timedelta):
-        return shown(repr(cell.total_seconds() / 86_400), "h", counts_from_1904=False)
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    return str(cell)
+    kind = given.get("value-type")
+    if kind in ("float", "percentage", "currency") and "value" in given:
+        return SheetValue(_number(given["value"], text, is_percentage=kind == "percentage"))
+    if kind == "date" and "date-value" in given:
+        return SheetValue(given["date-value"][:19].replace("T", " ").removesuffix(" 00:00:00"))
+    if kind == "time" and (parts := _DURATION.fullmatch(given.get("time-value", ""))):
+        seconds = 3600 * int(parts[2]) + 60 * int(parts[3]) + float(parts[4])
+        return SheetValue(parts[1] + shown(repr(seconds / 86_400), "h", counts_from_1904=False))
+    if kind == "boolean":
+        return SheetValue(given.get("boolean-value", text).upper())
+    return SheetText(text or given.get("string-value", ""))
+
+
+def _number(digits: str, text: str, *, is_percentage: bool) -> str:
+    """As it is shown, if that is exact. The decimal mark is a point, whatever the language."""
+    pointed = re.sub(r"\s+%", "%", text).replace(",", ".")
+    if re.fullmatch(r"-?\d+(?:\.\d+)?%?", pointed):
+        number = float(pointed.rstrip("%")) / (100 if pointed.endswith("%") else 1)
+        if math.isclose(number, float(digits), rel_tol=1e-15):
+            return pointed
+    if re.fullmatch(r"\d+(?:-\d+)+", text) and text.replace("-", "").lstrip("0") == digits:
+        return text
+    return shown(digits, "0%" if is_percentage else "", counts_from_1904=False)

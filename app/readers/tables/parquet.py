@@ -56,11 +56,9 @@ def _open(source: Source, coded: list[str] | None = None) -> Iterator[Any]:
                 coerce_int96_timestamp_unit="us",
                 read_dictionary=coded,
             )
-        except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            raise unreadable(
-                f"{source.label} cannot be read as Parquet ({type(error).__name__}). "
-                "It may be truncated."
-            ) from None
+        except (arrow.ArrowException, OSError, ValueError, OverflowError):
+            detail = f"{source.label} cannot be read as Parquet. It may be truncated or damaged."
+            raise unreadable(detail) from None
 
 
 def _with_python_types(batch: Any) -> Any:

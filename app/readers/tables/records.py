@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from app.core.documents import MAX_ID_CHARS, Document
 from app.core.errors import Problem, quoted
 from app.readers.context import Notes, Row, Table, unreadable
 from app.readers.dates.spellings import parse_date
+from app.readers.decoding import mended
 from app.readers.documents.markup import cell_text
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
@@ -27,9 +28,12 @@ def documents_of(table: Table, notes: Notes) -> Iterator[Found]:
     read_as = table.read_as
     for row in table.rows(notes):
         if read_as.split_answers:
-            yield from _answers(row, read_as, notes)
+            found: Iterable[Found] = _answers(row, read_as, notes)
         else:
-            yield Found(row.place, _to_document(row, read_as, notes), read_as.text_columns)
+            found = [Found(row.place, _to_document(row, read_as, notes), read_as.text_columns)]
+        for each in found:
+            each.document.text = mended(each.document.text, entities=table.has_entities)
+            yield each
 
 
 def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[Found]:

@@ -63,6 +63,7 @@ def assign_roles(table: Table, label: str, context: ReadContext) -> None:
         )
         _guess_the_rest(table, sample, label, context)
         read_as.strip_html = _strips_html(read_as.text_columns, sample, label, context)
+        table.has_entities = options.strip_html is None and not read_as.strip_html
     if read_as.date_column is not None:
         cells = _filled_cells(table, read_as.date_column)
         order = options.date_order or find_date_order(read_as.date_column, cells, context)

@@ -19,7 +19,7 @@ from app.readers.archive import open_zip, unpacked_size
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.source import CHUNK_BYTES, Source
 from app.readers.tables.header import GridRow
-from app.readers.tables.workbooks import Merge, read_workbook
+from app.readers.tables.workbooks import ALL_SHEETS, Merge, read_workbook
 from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
 from app.readers.xml_stream import Event, xml_events
 
@@ -41,9 +41,10 @@ def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Tab
 
     def rows(notes: Notes) -> Iterator[Row]:
         yield from table.rows(notes)
-        if number := book.first_unsaved.get(table.read_as.sheet or ""):
-            kind = "Formulas with no saved result are blank (open the file and save it), from"
-            notes.count(kind, f"row {number} of {source.label}")
+        kind = "Formulas with no saved result are blank (open the file and save it), from"
+        for sheet, number in book.first_unsaved.items():
+            if table.read_as.sheet in (sheet, ALL_SHEETS):
+                notes.count(kind, f"row {number} of {source.label}")
 
     return replace(table, rows=rows)
 
@@ -166,7 +167,7 @@ class _Workbook:
                 self._has_formula = True
             elif tag == closing:
                 break
-            elif text and tag in ("t", "v") and not is_guide:
+            elif text and attributes is None and tag in ("t", "v") and not is_guide:
                 pieces.append(text)
                 if (n_chars := n_chars + len(text)) > self._context.limits.max_row_chars:
                     raise self._context.limits.exceeded("max_row_chars", f"A cell of {self.label}")

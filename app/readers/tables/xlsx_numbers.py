@@ -19,6 +19,7 @@ _DAYS_TO_1904 = 1462
 _FIRST_TRUE_DAY = 61  # spreadsheets count a 29 February 1900 that never was
 _LITERALS = re.compile(r'"[^"]*"|\\.|[_*].|\[(?![hms]+\])[^\]]*\]|general')
 _FIXED = re.compile(r"(0+)(?:\.(0+))?(%?)")
+_CODE = re.compile(r"0+(?:-0+)+")  # such as a postcode or a telephone number
 
 
 def shown(digits: str, number_format: str, *, counts_from_1904: bool) -> str:
@@ -32,11 +33,17 @@ def shown(digits: str, number_format: str, *, counts_from_1904: bool) -> str:
             return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     except (ValueError, OverflowError):
         return digits
+    mask = number_format.replace("\\", "")
+    if _CODE.fullmatch(mask) and digits.isdigit() and len(digits) <= mask.count("0"):
+        padded = iter(digits.zfill(mask.count("0")))
+        return re.sub("0", lambda _: next(padded), mask)
     if fixed := _FIXED.fullmatch(code):
         scaled, decimals = number * (100 if fixed[3] else 1), len(fixed[2] or "")
         text = f"{scaled:0{len(fixed[1]) + decimals + bool(decimals)}.{decimals}f}"
         if float(text) == float(f"{scaled:.15g}"):
             return text + fixed[3]
+    if code.endswith("%"):  # every cell of its column is then in one unit
+        return f"{100 * number:.15g}%"
     if number.is_integer() and abs(number) < 1e21:
         return digits if digits.isdigit() else str(int(number))
     return f"{number:.15g}"  # the digits that a spreadsheet keeps

@@ -1,7 +1,7 @@
 import pptx
 import pytest
 
-from tests.readers.support import as_pdf, as_zip, read, saved
+from tests.readers.support import as_pdf, as_zip, read, saved, unzipped
 
 USUAL = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 STRICT = "http://purl.oclc.org/ooxml/wordprocessingml/main"
@@ -72,4 +72,26 @@ def test_words_cut_at_a_pdfs_line_ends_are_joined():
     data = as_pdf("The ship-\nment, an e-mail, an e-\nmail, Anglo-\nSaxon -\nyes")
     assert read("a.pdf", data).each("text") == [
         "The shipment, an e-mail, an e-mail, Anglo-Saxon -\nyes"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("a.ppsx", "openxmlformats-officedocument.presentationml.slideshow"),
+        ("a.potx", "openxmlformats-officedocument.presentationml.template"),
+        ("a.pptm", "ms-powerpoint.presentation.macroEnabled"),
+        ("a.ppsm", "ms-powerpoint.slideshow.macroEnabled"),
+        ("a.potm", "ms-powerpoint.template.macroEnabled"),
+    ],
+)
+def test_slide_shows_and_templates_read_as_decks(name, kind):
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text = "Late parcels"
+    parts = unzipped(saved(deck))
+    usual = b"openxmlformats-officedocument.presentationml.presentation.main"
+    types = parts["[Content_Types].xml"].replace(usual, f"{kind}.main".encode())
+    assert types != parts["[Content_Types].xml"]
+    assert read(name, as_zip(parts | {"[Content_Types].xml": types})).each("text") == [
+        "Late parcels"
     ]

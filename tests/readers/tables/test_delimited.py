@@ -169,3 +169,7 @@ def test_what_a_csv_writer_wrote_comes_back(texts, delimiter):
     data = as_csv([["id", "text"], *rows], delimiter)
     # A few letters among NULs could be UTF-16.
     assert rows_of(read("a.csv", data, encoding="utf-8" if "\0" in data else None)) == rows
+
+
+def test_the_headers_of_joined_files_are_no_documents():
+    assert read("a.csv", "id,text\n1,late\nid,text\n2,lost\n").each("text") == ["late", "lost"]

@@ -36,6 +36,8 @@ def written(fill, **options):
         (12.5, "0.00", "12.50"),
         (12.345, "0.00", "12.345"),
         (0.25, "0%", "25%"),
+        (0.1234, "0%", "12.34%"),
+        (21340001, "00000\\-0000", "02134-0001"),
         (1200, '#,##0 "days"', "1200"),
         (5, "[Red]0", "5"),
         (True, "General", "TRUE"),
@@ -87,7 +89,9 @@ def test_a_note_beside_the_table_is_kept():
 
 
 def test_the_sheet_is_guessed_and_can_be_chosen():
-    data = as_xlsx(About=[["Exported for the board"]], March=TICKETS, April=TICKETS[:2], Empty=[])
+    data = as_xlsx(
+        About=[["Exported for the board"]], March=TICKETS, April=[["text"], ["a"]], Empty=[]
+    )
     result = read("a.xlsx", data)
     assert (result.read_as.sheet, len(result.documents)) == ("March", 2)
     assert result.read_as.sheets == ["About", "March", "April", "Empty"]
@@ -96,6 +100,19 @@ def test_the_sheet_is_guessed_and_can_be_chosen():
         assert read("a.xlsx", data, sheet=sheet).read_as.sheet == "April"
     problem = refusal("a.xlsx", data, sheet="May")
     assert (problem.field, problem.choices) == ("sheet", result.read_as.sheets)
+
+
+def test_sheets_with_the_same_columns_ask_and_can_all_be_read():
+    april = [["April's tickets"], ["Text", "ID"], ["torn", 3]]
+    data = as_xlsx(About=[["For the board"]], March=[["id", "text"], [1, "late"]], April=april)
+    problem = refusal("a.xlsx", data)
+    assert (problem.field, problem.choices) == ("sheet", ["all", "March", "April"])
+    result = read("a.xlsx", data, sheet="all")
+    assert [(each.id, each.text, each.metadata) for each in result.documents] == [
+        ("1", "late", {"sheet": "March"}),
+        ("3", "torn", {"sheet": "April"}),
+    ]
+    assert read("b.xlsx", data, earlier=result.read_as).documents == result.documents
 
 
 def test_a_hidden_sheet_is_passed_over():
@@ -197,4 +214,4 @@ def test_an_old_workbook_whose_sectors_loop_is_refused():
     struct.pack_into("<ii", data, root + 116, 1, 512)  # they lie from sector 1 on
     struct.pack_into("<ii", data, root + 128 + 116, 0, 64)  # and the workbook is in them
     struct.pack_into("<i", data, 512 * (1 + struct.unpack_from("<i", data, 76)[0]), -2)
-    assert "(ValueError)" in refusal("a.xls", bytes(data)).detail
+    assert "cannot be read as a workbook" in refusal("a.xls", bytes(data)).detail
