@@ -58,6 +58,7 @@ class WordOptions(TypedDict, total=False):
     top_n: int
     rank: str
     relevance_weight: float
+    latest: bool
 
 
 class TopicChanges(TypedDict, total=False):

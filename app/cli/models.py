@@ -121,9 +121,5 @@ def download(
         elif file.suffix.lower() == ".zip":
             warn(client.models.download_bundle(model, file))
         else:
-            warn(
-                client.models.download_assignments(
-                    model, file, delimiter=delimiter, latest=True, **filters
-                )
-            )
+            warn(client.models.download_assignments(model, file, delimiter=delimiter, **filters))
         err.print(one_line(f"Saved {file}."))

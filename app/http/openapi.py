@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.core.errors import ProblemDetails
+from app.http.pending import PENDING
 from app.http.problems import MEDIA_TYPE
 
 DESCRIPTION = """\
@@ -34,10 +35,14 @@ def describe_problems(document: dict[str, Any]) -> dict[str, Any]:
     schemas.pop("ValidationError", None)
     schemas["ProblemDetails"] = ProblemDetails.model_json_schema()
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
+    reply = {"application/json": {"schema": {"$ref": "#/components/schemas/PendingReply"}}}
+    pending = {"description": PENDING[202]["description"], "content": reply}
     for operations in document["paths"].values():
         for operation in operations.values():
             responses = operation["responses"]
             responses.pop("422", None)
+            if any(each["name"] == "latest" for each in operation.get("parameters", ())):
+                responses["202"] = pending  # Appended rows may still be being tagged.
             responses["4XX"] = {"description": "The request is refused.", "content": content}
             responses["5XX"] = {"description": "The service cannot answer.", "content": content}
     return document

@@ -1,8 +1,11 @@
 """A corpus as it is now, with the topics that a model or one of its batches gave its rows."""
 
+import time
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Annotated
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,28 +15,35 @@ from sqlalchemy import select
 from app.core.context import Context
 from app.core.errors import Problem
 from app.core.storage.database import find
+from app.corpora.rows import in_version
 from app.corpora.tables import Corpus, DocumentRow
+from app.http.pending import Pending
 from app.jobs.queue import require_success
 from app.models.store import Served, find_model, serve
+from app.tagging.assignments.appended import last_tagged, load_appended, tag_next_rows
+from app.tagging.assignments.queueing import tagging_job
 from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.batches.tables import Batch
 
 Latest = Annotated[
     bool,
-    Field(description="Include the rows that a batch of this model has tagged since its training."),
+    Field(description="False gives the rows as they were when this version was made."),
 ]
+
+# A request tags appended rows itself for this long. After that it leaves them to a job.
+_TAGGING_SECONDS = 10
+_tagging_locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Source:
     context: Context
     id: str  # of the model or the batch that was asked for
-    tagging_id: str  # of the one whose assignments these are
+    tagging_id: str  # differs whenever `assignments` does, so it can be a cache's key
     model: Served
     corpus: Corpus
     tagged_version: int
     assignments: Assignments
-    has_later_batch: bool = False
 
     @cached_property
     def current(self) -> NDArray[np.bool_]:
@@ -54,12 +64,9 @@ class Source:
     def warnings(self) -> list[str]:
         if not self.n_not_assigned:
             return []
-        remedy = "Tag them with a batch, or retrain."
-        if self.has_later_batch:
-            remedy = "A later batch has tagged the corpus: set `latest` to true."
         return [
             f"Rows added or replaced since the corpus was tagged have no topics here: "
-            f"{self.n_not_assigned:,}. {remedy}"
+            f"{self.n_not_assigned:,}."
         ]
 
     def check_still_there(self) -> None:
@@ -74,8 +81,13 @@ class Source:
             return ~np.isin(self.assignments.serials, session.scalars(replaced).all())
 
 
-def model_source(context: Context, reference: str, *, latest: bool = False) -> Source:
-    """With `latest`, the topics come from the batch that has seen the most of its own corpus."""
+def model_source(
+    context: Context, reference: str, *, latest: bool = False, may_wait: bool = True
+) -> Source:
+    """With `latest`, appended rows are tagged first.
+
+    If that takes long, this raises `Pending`, or without `may_wait` gives those tagged so far.
+    """
     served = serve(context, reference)
     with context.db.read() as session:
         model = find_model(session, served.id)
@@ -86,14 +98,19 @@ def model_source(context: Context, reference: str, *, latest: bool = False) -> S
             f"Tag a corpus with POST /v1/models/{model.id}/batches.",
         )
     corpus = _live_corpus(context, model.corpus_id)
-    later = _later_batch(context, model.id, corpus, model.corpus_version)
-    owner_id, version = model.id, model.corpus_version
-    if later and latest:
-        owner_id, version = later.id, later.corpus_version
-    table = load_assignments(context, owner_id)
-    return Source(
-        context, model.id, owner_id, served, corpus, version, table, bool(later) and not latest
-    )
+    if not latest or corpus.version == model.corpus_version:
+        table = load_assignments(context, model.id)
+        source = Source(context, model.id, model.id, served, corpus, model.corpus_version, table)
+        if not latest:  # This copy of the corpus is never saved.
+            corpus.version = model.corpus_version
+            corpus.n_documents = int(source.current.sum())
+        return source
+    if not _tag_appended(context, model.id, corpus) and may_wait:
+        job = tagging_job(context.db, model.id, corpus.version)
+        raise Pending(job.id, job.progress, job.stage)
+    key = f"{model.id} {corpus.version} {corpus.n_erased} {last_tagged(context, model.id)}"
+    table = context.cache.get(("appended", key), lambda: _with_appended(context, model.id, corpus))
+    return Source(context, model.id, key, served, corpus, corpus.version, table)
 
 
 def batch_source(context: Context, batch_id: str) -> Source:
@@ -105,18 +122,27 @@ def batch_source(context: Context, batch_id: str) -> Source:
     return Source(context, batch.id, batch.id, served, corpus, batch.corpus_version, table)
 
 
-def _later_batch(context: Context, model_id: str, corpus: Corpus, version: int) -> Batch | None:
-    if corpus.version == version:
-        return None
-    query = (
-        select(Batch)
-        .filter_by(model_id=model_id, corpus_id=corpus.id)
-        .where(Batch.corpus_version.between(version + 1, corpus.version))
-        .where(Batch.job.has(status="succeeded"))
-        .order_by(Batch.corpus_version.desc(), Batch.id)
+def _tag_appended(context: Context, model_id: str, corpus: Corpus) -> bool:
+    """False if the time ran out. A page asks several routes at once, so these take turns."""
+    deadline = time.monotonic() + _TAGGING_SECONDS
+    with _tagging_locks.setdefault(model_id, Lock()):
+        while tag_next_rows(context, model_id, corpus.id, corpus.version):
+            if time.monotonic() > deadline:
+                return False
+    return True
+
+
+def _with_appended(context: Context, model_id: str, corpus: Corpus) -> Assignments:
+    """The tagged rows of the corpus's present version, with each replacement in its place."""
+    table = Assignments.join(
+        [load_assignments(context, model_id), *load_appended(context.db, model_id)]
     )
+    rows = select(DocumentRow.serial).where(in_version(corpus.id, corpus.version))
     with context.db.read() as session:
-        return session.scalar(query.limit(1))
+        wanted = np.fromiter(session.scalars(rows.order_by(DocumentRow.position)), np.int64)
+    order = table.serials.argsort()
+    wanted = wanted[np.isin(wanted, table.serials)]
+    return table.take(order[table.serials.searchsorted(wanted, sorter=order)])
 
 
 def _live_corpus(context: Context, corpus_id: str) -> Corpus:

@@ -37,6 +37,16 @@ class Assignments:
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """These documents, in this order."""
+        sizes = self.sizes[rows]
+        shifts = self.starts()[rows] - (np.cumsum(sizes) - sizes)
+        entries = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
+        by_entry = ("topics", "probabilities")
+        return type(self)(
+            **{k: v[entries if k in by_entry else rows] for k, v in vars(self).items()}
+        )
+
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in vars(self).values())

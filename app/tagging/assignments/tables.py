@@ -1,7 +1,22 @@
-from sqlalchemy import BigInteger, ForeignKeyConstraint, Index
+from sqlalchemy import BigInteger, ForeignKey, ForeignKeyConstraint, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base
+
+
+class AppendedPart(Base):
+    """The topics that a model gave a run of the rows appended to its corpus."""
+
+    __tablename__ = "appended_parts"
+
+    model_id: Mapped[str] = mapped_column(
+        ForeignKey("models.id", ondelete="CASCADE"), primary_key=True
+    )
+    first_serial: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    last_serial: Mapped[int]
+    n_rows: Mapped[int]
+    corpus_id: Mapped[str] = mapped_column(ForeignKey("corpora.id", ondelete="CASCADE"), index=True)
+    data: Mapped[bytes]  # the arrays of `Assignments`, as NumPy's .npz
 
 
 class DocumentVector(Base):

@@ -31,14 +31,10 @@ def tag_corpus(
         total = session.scalar(select(func.count()).where(in_version(corpus_id, version))) or 1
     n_topics = analyzer.predictor.parameters.n_topics
     top_counts, probability_sums = np.zeros(n_topics, np.int64), np.zeros(n_topics)
-    encoder = analyzer.encoder_id
-    stored = StoredVectors(context, encoder, corpus_id) if encoder else None
     parts = []
     done = n_spike = n_known = 0
     for documents in read_batches(context.db, corpus_id, version):
-        contents = {serial: document.content for serial, document in documents.items()}
-        vectors = stored.of(analyzer.pipeline, contents) if stored else None
-        analysis = analyzer.analyze(list(contents.values()), context.settings.job_threads, vectors)
+        analysis = _analyze(context, analyzer, corpus_id, documents)
         parts.append(_assignments(analyzer, analysis, documents))
 
         theta, bags = analysis.posterior.theta[analysis.statuses == OK], analysis.counted.bags
@@ -53,6 +49,23 @@ def tag_corpus(
         raise Problem("unusable_corpus", "All of the documents have been erased.")
     spike_share = n_spike / n_known if n_known else None
     return Tagged(Assignments.join(parts), top_counts, probability_sums, spike_share)
+
+
+def tag_rows(
+    context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
+) -> Assignments:
+    return _assignments(analyzer, _analyze(context, analyzer, corpus_id, documents), documents)
+
+
+def _analyze(
+    context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
+) -> Analysis:
+    contents = {serial: document.content for serial, document in documents.items()}
+    vectors = None
+    if analyzer.encoder_id:
+        stored = StoredVectors(context, analyzer.encoder_id, corpus_id)
+        vectors = stored.of(analyzer.pipeline, contents)
+    return analyzer.analyze(list(contents.values()), context.settings.job_threads, vectors)
 
 
 def _assignments(

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from app.core.context import Context
 from app.core.documents import Content, digest
-from app.corpora.rows import read_in_steps
+from app.corpora.rows import is_erased, read_in_steps
 from app.corpora.tables import DocumentRow
 from app.encoders.identity import EncoderId
 from app.encoders.store import load_encoder
@@ -85,10 +85,11 @@ class StoredVectors:
         rows = select(DocumentRow.serial).where(
             DocumentRow.corpus_id == self.corpus_id,
             DocumentRow.serial.in_([serial for serial, _ in vectors.values()]),
+            ~is_erased(),
         )
         dialect = sqlite if self.context.db.url.get_backend_name() == "sqlite" else postgresql
         with self.context.db.write() as session:
-            present = set(session.scalars(rows.with_for_update(read=True, key_share=True)))
+            present = set(session.scalars(rows.with_for_update(read=True)))
             values = [
                 {"corpus_id": self.corpus_id, "digest": key, "serial": serial, "vector": vector}
                 for key, (serial, vector) in sorted(vectors.items())  # one order: no deadlock

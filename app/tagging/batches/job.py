@@ -7,6 +7,7 @@ from app.corpora.rows import read_serials
 from app.jobs.attempt import Attempt
 from app.jobs.tables import Job
 from app.models.store import serve
+from app.tagging.assignments.blanking import blank_erased
 from app.tagging.assignments.table import save_assignments
 from app.tagging.assignments.tagging import tag_corpus
 from app.tagging.batches.tables import Batch
@@ -26,6 +27,7 @@ def run(attempt: Attempt) -> None:
     warnings = language_warnings(analyzer.pipeline, [document.content for document in sample])
     attempt.stage("saving", 0.97, 1.0)
     save_assignments(attempt.write, batch.id, tagged.assignments)
+    blank_erased(context.db, batch.corpus_id, batch.id)
     # A batch's status is its job's, so there is little else to publish.
     with attempt.succeed() as session:
         payload = {"warnings": warnings}

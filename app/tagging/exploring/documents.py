@@ -66,7 +66,8 @@ def find_similar(source: Source, request: SimilarRequest) -> SimilarReply:
     if analysis.statuses[0] == OK:
         table = source.assignments
         scores = _mix_similarities(table, analysis.posterior.theta[0])
-        scores *= 1 - _WORD_WEIGHT * (1 - _shared_evidence(table, analysis.counted.bags.words))
+        words = source.model.trained.word_numbers[analysis.counted.bags.words]
+        scores *= 1 - _WORD_WEIGHT * (1 - _shared_evidence(table, words))
         is_same_text = source.has_topics & (table.digests == np.uint64(digest(content)))
         scores[is_same_text] = 1 if request.document_id is None else 0
         hits, _ = _best(source, scores, slice(request.top_n))

@@ -88,7 +88,7 @@ def _read_moments(source: Source) -> NDArray[np.int64]:
 
 def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str, Any]]:
     table, model, rows = source.assignments, source.model, list(excerpts)
-    starts, unsure, words = table.starts(), table.unsure(), model.trained.pipeline.words
+    starts, unsure = table.starts(), table.unsure()
     digests = np.sort(table.digests[source.current])
     first, last = (digests.searchsorted(table.digests[rows], side) for side in ("left", "right"))
     confirmed = model.trained.edits.assigned(table.digests) >= 0
@@ -106,7 +106,7 @@ def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str
             "topics": [
                 {"topic": k, "name": model.labels[k].name, "probability": p} for k, p in mix
             ],
-            "evidence": [words[word] for word in table.evidence[row].tolist() if word >= 0],
+            "evidence": model.trained.words_at(table.evidence[row]),
             "n_copies": n_copies,
         }
         items.append(excerpts[row] | tag)

@@ -55,7 +55,7 @@ def list_topic_documents(
     topic: TopicNumber,
     paging: Paging,
     max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
-    latest: Annotated[Latest, Query()] = False,
+    latest: Annotated[Latest, Query()] = True,
 ) -> RankedReply:
     """The corpus's documents, by their probability of this topic. Identical texts come once."""
     source = model_source(context, model_id, latest=latest)
@@ -66,7 +66,8 @@ def list_topic_documents(
 @Access(KeyScope.READ)
 def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
     """The corpus's documents nearest in topics and words. A document is not its own match."""
-    return documents.find_similar(model_source(context, model_id, latest=body.latest), body)
+    source = model_source(context, model_id, latest=body.latest, may_wait=False)
+    return documents.find_similar(source, body)
 
 
 @router.get("/models/{model_id}/trends", **_TRENDS)

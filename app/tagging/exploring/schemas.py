@@ -65,7 +65,7 @@ class SimilarRequest(RequestBody):
     document_id: str | int | None = Field(None, description="In the model's corpus.")
     top_n: int = Field(10, ge=1, le=1000)
     max_chars: ExcerptChars = EXCERPT_CHARS
-    latest: Latest = False
+    latest: Latest = True
 
     @model_validator(mode="after")
     def _one_query(self) -> Self:
@@ -90,7 +90,7 @@ class RowsQuery(RowFilter):
 
 
 class ModelRowsQuery(RowsQuery):
-    latest: Latest = False
+    latest: Latest = True
 
 
 class TaggedDocument(_Opening):
@@ -132,7 +132,7 @@ class TrendQuery(RowFilter):
 
 
 class ModelTrendQuery(TrendQuery):
-    latest: Latest = False
+    latest: Latest = True
 
 
 class TrendShare(Reply):

@@ -7,7 +7,7 @@ from app.tagging.exports.download import Format
 
 
 class ModelDocTopicsQuery(RowFilter):
-    latest: Latest = False
+    latest: Latest = True
 
 
 class AssignmentsQuery(RowFilter):
@@ -20,4 +20,4 @@ class AssignmentsQuery(RowFilter):
 
 
 class ModelAssignmentsQuery(AssignmentsQuery):
-    latest: Latest = False
+    latest: Latest = True

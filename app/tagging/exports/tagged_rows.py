@@ -91,13 +91,12 @@ class TaggedRows:
         if row is None or not table.sizes[row]:
             return None, None, None, None, [], None, status, None
         topic, fit = int(table.topics[self._starts[row]]), float(table.fit[row])
-        words = model.trained.pipeline.words
         return (
             topic,
             model.labels[topic].name,
             model.labels[topic].theme,
             round(float(table.probabilities[self._starts[row]]), DIGITS),
-            [words[word] for word in table.evidence[row].tolist() if word >= 0],
+            model.trained.words_at(table.evidence[row]),
             None if math.isnan(fit) else round(fit, DIGITS),
             status,
             bool(self._unsure[row]),

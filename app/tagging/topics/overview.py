@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from app.core.context import Context
 from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
 from app.core.storage.database import Database, Write
-from app.corpora.rows import erased_serials
 from app.corpora.tables import Corpus
 from app.models.store import find_model, serve
 from app.models.topics.schemas import Topic
 from app.models.trained import Trained
+from app.tagging.assignments.source import Source, model_source
 from app.tagging.assignments.table import BLOB as ASSIGNMENTS
 from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.topics.passages import READ_CHARS, as_text, quote
@@ -45,7 +45,9 @@ class Overview:
         write_arrays(write, model_id, BLOB, vars(self))
 
 
-def add_overview(context: Context, model_id: str, topics: list[Topic], *, may_quote: bool) -> None:
+def add_overview(
+    context: Context, model_id: str, topics: list[Topic], *, may_quote: bool, latest: bool = True
+) -> None:
     with context.db.read() as session:
         corpus_id = find_model(session, model_id).corpus_id
         corpus = session.get(Corpus, corpus_id) if corpus_id else None
@@ -53,11 +55,13 @@ def add_overview(context: Context, model_id: str, topics: list[Topic], *, may_qu
         return
     overview = context.cache.get((BLOB, model_id), lambda: _load(context, model_id, corpus_id))
     counts = overview.n_documents
-    if corpus is not None and corpus.n_erased and not corpus.hidden:
-        key = ("erased", model_id, corpus.n_erased)
-        counts = counts - context.cache.get(key, lambda: _n_erased(context, model_id, corpus_id))
+    if corpus is not None and not corpus.hidden:
+        source = model_source(context, model_id, latest=latest, may_wait=False)
+        key = ("counts", source.tagging_id, corpus.n_erased)
+        counts = context.cache.get(key, lambda: _count(source))
     for topic in topics:
         topic.n_documents = int(counts[topic.topic])
+        topic.document_share = topic.n_documents / max(int(counts.sum()), 1)
     if not may_quote or corpus is None or corpus.hidden:
         return
     by_number = {topic.topic: topic for topic in topics}
@@ -82,11 +86,9 @@ def keep_counts(db: Database, model_id: str) -> None:
                 overview.save(lambda: nullcontext(session), model_id)
 
 
-def _n_erased(context: Context, model_id: str, corpus_id: str) -> NDArray[np.int64]:
-    """K: by top topic."""
-    table = load_assignments(context, model_id)
-    tops = table.top_topics()[np.isin(table.serials, erased_serials(context.db, corpus_id))]
-    return np.bincount(tops[tops >= 0], minlength=len(serve(context, model_id).labels))
+def _count(source: Source) -> NDArray[np.int64]:
+    tops = source.assignments.top_topics()[source.has_topics]
+    return np.bincount(tops, minlength=len(source.model.labels))
 
 
 def _load(context: Context, model_id: str, corpus_id: str) -> Overview:

@@ -13,6 +13,7 @@ from app.models.topics.schemas import (
     TopicsReply,
     WordChoice,
 )
+from app.tagging.assignments.source import Latest
 from app.tagging.topics.overview import add_overview
 
 router = api_router("Topics")
@@ -20,14 +21,23 @@ router = api_router("Topics")
 TopicNumber = Annotated[int, Path(description="From 0.", openapi_examples={"first": {"value": 0}})]
 
 
+class TopicsQuery(WordChoice):
+    latest: Latest = True
+
+
 @router.get("/models/{model_id}/topics")
 @Access(KeyScope.INFER)
 def list_topics(
-    context: Ctx, request: Request, model_id: ModelReference, choice: Annotated[WordChoice, Query()]
+    context: Ctx,
+    request: Request,
+    model_id: ModelReference,
+    choice: Annotated[TopicsQuery, Query()],
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
     reply = service.list_topics(context, model_id, choice)
-    add_overview(context, reply.model_id, reply.items, may_quote=_may_quote(request))
+    add_overview(
+        context, reply.model_id, reply.items, may_quote=_may_quote(request), latest=choice.latest
+    )
     return reply
 
 
@@ -38,10 +48,12 @@ def get_topic(
     request: Request,
     model_id: ModelReference,
     topic: TopicNumber,
-    choice: Annotated[WordChoice, Query()],
+    choice: Annotated[TopicsQuery, Query()],
 ) -> TopicReply:
     reply = service.get_topic(context, model_id, topic, choice)
-    add_overview(context, reply.model_id, [reply], may_quote=_may_quote(request))
+    add_overview(
+        context, reply.model_id, [reply], may_quote=_may_quote(request), latest=choice.latest
+    )
     return reply
 
 

@@ -127,7 +127,7 @@ def test_bad_requests_name_their_fault(api, model):
         problem(api.get(f"{path}/topics/0/documents?{query}"), 422)
 
 
-def test_replaced_and_appended_rows_are_left_out_and_reported(api):
+def test_replaced_rows_leave_their_topic_and_appended_ones_join_theirs(api):
     corpus = api.upload([*TICKETS, {"id": "twin", "text": REPEATED}])
     model = api.train(corpus, 3)
     topic = top_topic(api, model, REPEATED)
@@ -135,9 +135,9 @@ def test_replaced_and_appended_rows_are_left_out_and_reported(api):
 
     append(api, corpus, [{"id": "login-0", "text": "Redacted"}, {"id": 7, "text": "my password"}])
     reply = ranked(api, model, topic)
-    assert not {"login-0", "7"} & set(ids(reply))
+    assert {"login-0", "7"} & set(ids(reply)) == {"7"}
     assert reply["items"][ids(reply).index("twin")]["n_copies"] == 1
-    assert "no topics here: 2" in reply["warnings"][0]
+    assert {"login-0", "7"} & set(ids(ranked(api, model, topic, latest=False))) == {"login-0"}
     assert similar(api, model, document_id=7)["items"][0]["top_topic"] == topic
 
 

@@ -136,7 +136,7 @@ def test_a_workbook_gets_its_numbers_and_dates_back(api):
     assert exported.sheetnames == ["Rows"]
 
 
-def test_later_rows_are_not_assigned_and_a_replacement_keeps_its_place(api):
+def test_later_rows_are_tagged_and_a_replacement_keeps_its_place(api):
     corpus = api.upload(TICKETS)
     path = f"/v1/models/{api.train(corpus, 3)}"
     before = tagged_rows(api, path)
@@ -148,14 +148,14 @@ def test_later_rows_are_not_assigned_and_a_replacement_keeps_its_place(api):
     documents = ok(api.get(f"/v1/corpora/{corpus}/documents"))["items"]
     assert [row.pop("slda_id") for row in rows] == [document["id"] for document in documents]
     assert [rows[0], *rows[2:60]] == [before[0], *before[2:]]
-    unassigned = dict.fromkeys(ADDED) | {"slda_evidence": [], "slda_status": "not_assigned"}
-    assert rows[1] == later[0] | unassigned
-    assert rows[60] == {"text": "parcel", **extra, **unassigned}
+    assert rows[1].items() >= later[0].items()
+    assert rows[60].items() >= {"text": "parcel", **extra, "slda_evidence": ["parcel"]}.items()
+    assert tagged_rows(api, path, latest=False) == before
 
     response = download(api, f"{path}/assignments")
-    assert "no topics here: 2" in response.headers["slda-warnings"]
+    assert "slda-warnings" not in response.headers
     assert [csv_rows(response)[60][name] for name in extra] == [str(2**60), '{"a": ["é"]}', "true"]
-    assert "billing-1" not in [r["docname"] for r in csv_rows(download(api, f"{path}/doc-topics"))]
+    assert csv_rows(download(api, f"{path}/doc-topics"))[-1]["docname"] == documents[-1]["id"]
 
 
 def test_an_export_that_is_uploaded_again_loses_no_column(api):

@@ -10,7 +10,7 @@ import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
 import { bundleCard, reportCard } from "../findings/report.js";
 import { findSource } from "./source.js";
-import { rowButtons, taggingCard, untaggedNotice } from "./tagging.js";
+import { rowButtons, taggingCard } from "./tagging.js";
 
 /** @type {import("./frame.js").ModelView} */
 export async function downloadsView(visit) {
@@ -23,11 +23,10 @@ export async function downloadsView(visit) {
   const filter = filterOf(query);
   const lift = (part) => go(withQuery(`#/${route}/downloads`, { ...filter, ...part, batch }));
   const isDated = filter.from || filter.to;
-  const asked = { ...filter, time_zone: isDated ? timeZone() : null, ...source.fixed };
+  const asked = { ...filter, time_zone: isDated ? timeZone() : null };
   const rows = card(
     batch && corpus ? `${nameOf(corpus)}, tagged` : "Your rows, tagged",
     "Every row and column that you uploaded, with its topic, how sure that is, and the words that show it.",
-    untaggedNotice(visit),
     conditionChips(filter, lift, topics),
     corpus ? rowButtons(source.route, corpus, asked, "button.primary") : empty(source.absence),
   );

@@ -24,7 +24,7 @@ import { inVersion } from "../workbench/editing.js";
  * @property {any[]} aliases Of every model. Those of its versions have their `lineage_id`.
  * @property {import("../../parts/topics.js").Topic[]} topics By number.
  * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_unsure`
- *   of those, `n_without_topic` and `n_not_assigned`.
+ *   of those, and `n_without_topic`.
  */
 
 /** @typedef {import("../../core/router.js").Visit & ModelData} ModelVisit */
@@ -87,7 +87,7 @@ async function everything(reference, signal) {
 
 /** Sizes come from the same count as the trends, so the two agree after rows are added too. */
 async function withCounts(data, signal) {
-  const query = { by: "all", latest: true };
+  const query = { by: "all" };
   const reply = await get(path`models/${data.model.id}/trends`, query, signal);
   const [{ topics: listed, n_documents, n_unsure, n_without_topic }] = reply.items;
   const sizes = new Map(listed.map((size) => [size.topic, size]));
@@ -95,7 +95,7 @@ async function withCounts(data, signal) {
     const { count = 0, n_unsure = 0, document_share } = sizes.get(topic.topic) ?? {};
     return { ...topic, n_documents: count, n_unsure, document_share: document_share ?? 0 };
   });
-  const tally = { n_documents, n_unsure, n_without_topic, n_not_assigned: reply.n_not_assigned };
+  const tally = { n_documents, n_unsure, n_without_topic };
   return { ...data, topics, tally };
 }
 

@@ -10,7 +10,6 @@ import { notice, region, warnings } from "../../parts/states.js";
 import { inUse, topicLink } from "../../parts/topics.js";
 import { agreementCard } from "./agreement.js";
 import { backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
-import { untaggedNotice } from "./tagging.js";
 import { topicsCard } from "./topic_list.js";
 
 /** @type {import("./frame.js").ModelView} */
@@ -37,7 +36,6 @@ export async function overviewView(visit) {
   );
   return [
     warnings(model.warnings),
-    untaggedNotice(visit),
     model.base_model_id && drift(model, topics, base),
     h("div.with-side.wide", topicsCard(visit), side),
   ];

@@ -10,20 +10,13 @@ import { NO_CORPUS } from "./frame.js";
  * @property {string} absence
  * @property {string | null} batch
  * @property {string} route To which `/documents`, `/trends` and the like are added.
- * @property {object} fixed Part of every such query.
  */
 
 /** @type {(visit: import("./frame.js").ModelVisit) => Promise<Source>} */
 export async function findSource({ model, corpus, query, signal }) {
   if (!query.get("batch")) {
     const absence = `${NO_CORPUS} Any other that it has tagged is under Downloads, with its rows and trends.`;
-    return {
-      corpus,
-      absence,
-      batch: null,
-      route: path`models/${model.id}`,
-      fixed: { latest: true },
-    };
+    return { corpus, absence, batch: null, route: path`models/${model.id}` };
   }
   const batch = await find("batches", query.get("batch"), signal);
   const isUsable = batch?.status === "succeeded";
@@ -32,7 +25,6 @@ export async function findSource({ model, corpus, query, signal }) {
     absence: "This tagging is unfinished, or it or its corpus has been deleted. See Downloads.",
     batch: query.get("batch"),
     route: path`batches/${batch?.id}`,
-    fixed: {},
   };
 }
 

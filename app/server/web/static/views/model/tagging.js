@@ -2,21 +2,20 @@
 
 import { create, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
+import { moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
-import { go, refresh } from "../../core/router.js";
+import { go } from "../../core/router.js";
 import { may } from "../../core/session.js";
-import { action, deleteButton, downloadButton, inlineForm } from "../../parts/actions.js";
+import { deleteButton, downloadButton, inlineForm } from "../../parts/actions.js";
 import { corpusOptions } from "../../parts/entries.js";
 import { field, select } from "../../parts/fields.js";
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, factLine } from "../../parts/layout.js";
-import { empty, notice, region, warnings } from "../../parts/states.js";
+import { empty, region, warnings } from "../../parts/states.js";
 import { sourceAddress } from "./source.js";
 
 /** @typedef {import("./frame.js").ModelVisit} ModelVisit */
 
-const FEWEST_TO_COMPARE = 5;
 const ROW_FILES = [
   ["Excel", { format: "xlsx" }],
   ["CSV", { format: "csv" }],
@@ -32,27 +31,6 @@ export function rowButtons(route, corpus, query, firstTag) {
     return downloadButton(label, address, name, index ? undefined : firstTag);
   };
   return h("div.row", ROW_FILES.map(button));
-}
-
-/** Tells of rows that joined the model's own corpus after training. @param {ModelVisit} visit */
-export function untaggedNotice({ model, corpus, tally, signal }) {
-  if (!tally?.n_not_assigned) return null;
-  const route = path`models/${model.id}/batches`;
-  const rows = count(tally.n_not_assigned, "new row");
-  const remedy = region(signal, async (loadSignal) => {
-    const batches = await getAll(route, {}, loadSignal);
-    const running = batches.find((batch) => batch.corpus_id === corpus.id && isUnderWay(batch));
-    const onEnd = (job) => (job.error ? remedy.replaceChildren(endedBadly(job)) : refresh());
-    if (running) return jobProgress(running.job_id, loadSignal, onEnd);
-    const tag = async () => {
-      const batch = await create(route, { corpus_id: corpus.id });
-      if (tally.n_not_assigned < FEWEST_TO_COMPARE) return remedy.reload();
-      go(sourceAddress(model.id, "changes", batch.id));
-    };
-    return may("write") && action(`Tag ${rows}`, tag);
-  });
-  const effect = "Until they are tagged, they are in no count, and have no topic in downloads.";
-  return notice(`The corpus has ${rows}`, h("p", effect), remedy);
 }
 
 /** @type {(visit: ModelVisit, corpora: any[]) => HTMLElement} */

@@ -121,7 +121,6 @@ function bestDocuments(model, topics, { topic }, pageSignal) {
     const query = {
       limit: DOCUMENTS_AT_A_TIME,
       max_chars: EXCERPT_CHARACTERS,
-      latest: true,
       cursor,
     };
     const page = await get(route, query, pageSignal);
@@ -145,7 +144,7 @@ function bestDocuments(model, topics, { topic }, pageSignal) {
 
 function trendCard(model, { topic, name }, pageSignal) {
   const chart = region(pageSignal, async (signal) => {
-    const query = { by: "auto", topic, time_zone: timeZone(), latest: true };
+    const query = { by: "auto", topic, time_zone: timeZone() };
     const { items } = await get(path`models/${model.id}/trends`, query, signal);
     const link = h("a", { href: path`#/models/${model.id}/trends` }, "Trends");
     if (!items.length)

@@ -23,7 +23,7 @@ const LEVELS = { topic: "Topics", theme: "Themes" };
 /** `?batch=` shows a corpus that was tagged later. @type {import("./frame.js").ModelView} */
 export async function trendsView(visit) {
   const { model, topics, query, signal } = visit;
-  const { corpus, fixed, absence, ...source } = await findSource(visit);
+  const { corpus, absence, ...source } = await findSource(visit);
   const route = `${source.route}/trends`;
   if (!corpus) return empty(absence);
   const columns = await get(path`corpora/${corpus.id}/columns`, {}, signal);
@@ -54,7 +54,7 @@ export async function trendsView(visit) {
     remember(address());
     const { by, measure, ...others } = values;
     if (others.from && others.to && others.from > others.to) return empty("“From” is after “To”.");
-    const asked = { ...groupingQuery(by), ...filter, ...others, ...fixed };
+    const asked = { ...groupingQuery(by), ...filter, ...others };
     const reply = await get(route, asked, loadSignal);
     keep("time zone", values.time_zone); // only one that the service knows
     if (!reply.items.some((group) => group.n_documents)) {

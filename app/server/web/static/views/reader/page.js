@@ -77,7 +77,7 @@ function examplesCard({ model, corpus, topics, signal }) {
     const route = path`models/${model.id}/topics/${topic.topic}/documents`;
     const { items } = await get(
       route,
-      { limit: 1, max_chars: EXCERPT_CHARACTERS / 2, latest: true },
+      { limit: 1, max_chars: EXCERPT_CHARACTERS / 2 },
       signal,
     );
     const entry = (hit) =>

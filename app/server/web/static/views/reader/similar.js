@@ -11,7 +11,7 @@ import { unsureNote, unsureTag } from "../../parts/unsure.js";
 export function similarCard(model, topics, source, pageSignal) {
   const list = region(pageSignal, async (signal) => {
     const like = source.id ? { document_id: source.id } : { text: source.text };
-    const body = { ...like, top_n: 4, max_chars: EXCERPT_CHARACTERS, latest: true };
+    const body = { ...like, top_n: 4, max_chars: EXCERPT_CHARACTERS };
     const { items } = await post(path`models/${model.id}/similar`, body, { signal });
     const entry = (hit) =>
       excerpt(

@@ -95,7 +95,7 @@ function columnFilter({ source, filter, change, signal: pageSignal }, columns) {
   };
   const menu = async (signal) => {
     const where = filter.where.filter((condition) => !condition.startsWith(`${column.value}:`));
-    const query = { ...filter, where, order: null, time_zone: timeZone(), ...source.fixed };
+    const query = { ...filter, where, order: null, time_zone: timeZone() };
     const route = `${source.route}/trends`;
     const { items } = await get(route, { ...query, column: column.value }, signal);
     const option = ({ group, topics, n_documents, n_without_topic }, n) => {

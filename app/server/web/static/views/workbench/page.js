@@ -8,7 +8,6 @@ import { filterOf } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
 import { inUse, isInUse } from "../../parts/topics.js";
 import { findSource } from "../model/source.js";
-import { untaggedNotice } from "../model/tagging.js";
 import { workbenchBar } from "./bar.js";
 import { filterControls } from "./filter_controls.js";
 import { rowList } from "./rows.js";
@@ -63,7 +62,6 @@ export async function workbenchView(visit) {
   );
   return [
     bar,
-    untaggedNotice(visit),
     h("div.bench", pane, h("div.stack", tools, gainers(bench), list)),
   ];
 }

@@ -17,7 +17,7 @@ import { standingFilter } from "./page.js";
 import { markWords, rowFacts, rowText } from "./row.js";
 import { topicFinder } from "./topic_finder.js";
 
-const PAGE = { order: "uncertain", limit: 50, max_chars: 1500, latest: true };
+const PAGE = { order: "uncertain", limit: 50, max_chars: 1500 };
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function reviewView(visit) {

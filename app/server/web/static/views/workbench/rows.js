@@ -21,7 +21,7 @@ const FIRST_PAGE = { cursor: null, before: 0 };
 export function rowList(bench, onPage) {
   const { model, source, filter } = bench;
   const route = `${source.route}/documents`;
-  const asked = () => ({ ...filter, time_zone: timeZone(), ...source.fixed });
+  const asked = () => ({ ...filter, time_zone: timeZone() });
   const selection = bench.mayEdit && rowSelection(bench, route, asked);
   // The pages that led here, kept so that an edit or a visit to the reader comes back to this one.
   const place = `page ${source.batch ?? model.lineage_id}`;
