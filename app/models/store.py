@@ -35,7 +35,7 @@ _MODEL_ID = func.coalesce(
     select(Alias.model_id).where(Alias.name == _REFERENCE).scalar_subquery(), _REFERENCE
 )
 _STATE = (
-    select(Model.id, Model.revision, Job.status)
+    select(Model.id, Model.revision, Model.file_revision, Job.status)
     .outerjoin(Job, Job.id == Model.job_id)
     .where(Model.id == _MODEL_ID)
 )
@@ -102,14 +102,14 @@ def serve(context: Context, reference: str) -> Served:
     with context.db.reader.connect() as connection:
         state = connection.execute(query, {"reference": reference}).first()
     if state is not None and state.status in (None, "succeeded"):
-        model_id, revision = state.id, state.revision
+        model_id, revision, file_revision = state.id, state.revision, state.file_revision
     else:
         with context.db.read() as session:
             model = find_ready_model(session, reference)
-        model_id, revision = model.id, model.revision
-    loaded = context.cache.get(("model", model_id), lambda: _load(context, model_id))
+        model_id, revision, file_revision = model.id, model.revision, model.file_revision
+    loaded = context.cache.get(("model", model_id, file_revision), lambda: _load(context, model_id))
     labels = context.cache.get(("labels", model_id, revision), lambda: _labels(context, model_id))
-    return Served(model_id, loaded.trained, loaded.analyzer, labels.topics)
+    return Served(model_id, loaded.trained, loaded.analyzer, labels.topics, file_revision)
 
 
 async def serve_recent(context: Context, reference: str) -> Served:
@@ -144,9 +144,14 @@ def changing_what_is_served(context: Context) -> Iterator[Session]:
 
 def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]) -> dict[str, Any]:
     """Store the file, and return the values that complete the model's row."""
-    data = file.encode(trained)
+    data, values = pack(trained, labels)
     write_blob(write, model_id, BLOB, BytesIO(data))
-    return {
+    return values
+
+
+def pack(trained: Trained, labels: list[TopicLabel]) -> tuple[bytes, dict[str, Any]]:
+    data = file.encode(trained)
+    return data, {
         "settings": trained.facts.settings.model_dump(mode="json"),
         "summary": trained.facts.summary.model_dump(mode="json")
         | {"n_emptied_topics": int(trained.parameters.emptied.sum())},

@@ -31,4 +31,5 @@ class Model(MadeByJob, Base):
     # Names, themes and hidden flags: all that users can change. `revision` counts the changes.
     topic_labels: Mapped[list[JsonObject]] = mapped_column(default=list, deferred=True)
     revision: Mapped[int] = mapped_column(default=0)
+    file_revision: Mapped[int] = mapped_column(default=0)  # counts erasures that changed the blob
     created_at: Mapped[datetime] = mapped_column(default=now)

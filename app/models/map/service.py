@@ -22,7 +22,7 @@ class _Map:
 
 def get_map(context: Context, reference: str) -> MapReply:
     model = serve(context, reference)
-    drawn = context.cache.get(("map", model.id), lambda: _draw(model))
+    drawn = context.cache.get(("map", model.id, model.file_revision), lambda: _draw(model))
     return MapReply(model_id=model.id, topics=drawn.points)
 
 

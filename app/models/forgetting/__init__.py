@@ -1,0 +1,1 @@
+"""Taking out of models whatever only erased rows held."""
