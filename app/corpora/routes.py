@@ -18,7 +18,6 @@ from app.corpora.schemas import (
     DryRunReply,
     OnDuplicate,
     OnRepeat,
-    UploadFields,
     UploadReply,
 )
 from app.corpora.turns import in_turn
@@ -26,7 +25,6 @@ from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, json_reply, set_location
-from app.http.schemas import invalid
 
 router = api_router("Corpora")
 
@@ -148,8 +146,4 @@ async def _upload(context: Context, asked: UploadRequest, corpus_id: str | None)
 
 
 def _query_fields(asked: UploadRequest) -> dict[str, Any]:
-    fields = asdict(asked.query)
-    for name in asked.request.query_params:
-        if name in UploadFields.model_fields and name not in fields:
-            raise invalid(name, "give it in the body, not in the query.")
-    return {name: value for name, value in fields.items() if value is not None}
+    return {name: value for name, value in asdict(asked.query).items() if value is not None}

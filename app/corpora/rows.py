@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, LargeBinary, Row, Select, and_, cast, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from app.core.caller import stop_if_abandoned
 from app.core.documents import Document, SheetText, SheetValue
 from app.core.errors import Problem, quoted
 from app.core.storage.database import Database
@@ -142,9 +143,11 @@ def steps(sizes: dict[int, int]) -> Iterator[list[int]]:
     for key, size in sizes.items():
         step.append(key)
         if (n_bytes := n_bytes + size) >= _BATCH_BYTES:
+            stop_if_abandoned()
             yield step
             step, n_bytes = [], 0
     if step:
+        stop_if_abandoned()
         yield step
 
 

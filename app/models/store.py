@@ -1,6 +1,7 @@
 """Saving a model in the database, and getting it back ready to serve."""
 
 import asyncio
+import contextvars
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -127,7 +128,9 @@ async def serve_recent(context: Context, reference: str) -> Served:
     try:
         lookup: asyncio.Task[Served] = context.lookups[key]
     except KeyError:
-        lookup = context.lookups[key] = asyncio.create_task(run_in_threadpool(look_up))
+        # Others share it, so it has no caller whose hanging up would stop it.
+        lookup = asyncio.create_task(run_in_threadpool(look_up), context=contextvars.Context())
+        context.lookups[key] = lookup
     try:
         return await asyncio.shield(lookup)
     except (Problem, MissingBlob):  # a refusal is not shared: the model may be just ready

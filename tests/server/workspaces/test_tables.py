@@ -70,7 +70,7 @@ def test_the_migration_moves_everything_to_default(database_url):
     migrate(db)
     with db.reader.connect() as connection:
         moved = [w for table in CONFINED for w in connection.scalars(select(table.c.workspace))]
-    assert moved == ["default"] * 8
+    assert moved == ["default"] * 9
     with db.within("new").write() as session:
         session.add(Alias(name="live", model_id="mod_1"))
     db.close()
