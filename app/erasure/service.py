@@ -13,12 +13,13 @@ from app.corpora.service import find_ready_corpus
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.writer import Writer
 from app.erasure import models, records
-from app.erasure.assignments import blank_assignments, drop_assignments_of_deleted_corpora
+from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.erasure.finding import find_rows
 from app.erasure.rows import blank_rows
 from app.erasure.schemas import ErasureReply, ErasuresReply
 from app.jobs import queue
 from app.jobs.tables import Job
+from app.tagging.assignments.blanking import blank_assignments
 from app.tagging.exports.scratch import sweep_scratch
 
 _ROWS_PER_STEP = 1_000

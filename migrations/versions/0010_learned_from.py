@@ -6,8 +6,8 @@ from collections import defaultdict
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0009"
-down_revision = "0008"
+revision = "0010"
+down_revision = "0009"
 
 _UNKNOWN = ""  # stands for the corpora of an imported file
 # No query filters by these, so the planner needs no samples of them.
