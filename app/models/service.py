@@ -12,6 +12,7 @@ from app.corpora.tables import Corpus
 from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
+from app.models.forgetting.sources import record_training
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest
 from app.models.steering.settings import resolve_settings
 from app.models.store import find_model, find_ready_model, serve
@@ -50,6 +51,7 @@ def create_model(
             settings=settings,
         )
         session.add(model)
+        record_training(session, model_id, corpus.id, base_id)
         key.record(session, content, model_id)
         session.flush()
         return model_reply(model)
