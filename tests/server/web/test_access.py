@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from app.http.access import KeyScope
-from app.server.keys.service import create_key
+from app.server.keys.service import create_key, revoke_key
 from tests.server.web.pages import Pages, dated_tickets
-from tests.support.api import ok, serve
+from tests.support.api import Api, ok, serve
+from tests.support.operating import bearer
+from tests.support.processes import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -157,3 +159,71 @@ def test_another_workspaces_key_shows_its_name_and_nothing_of_the_last(visitor, 
     pages.shows("Workspace: sales")
     pages.shows("What this page showed is not here")
     assert "Typed in default" not in pages.page.evaluate("JSON.stringify(sessionStorage)")
+
+
+@pytest.fixture(scope="module")
+def other(locked):
+    return create_key(locked.context.db, "other", KeyScope.WRITE, "other")[1]
+
+
+def switch_workspace(pages, locked, other, first_step, refused_step):
+    """The key is revoked between the steps. Then the `other` key is entered."""
+    db = locked.context.db
+    key, secret = create_key(db, "leaving", KeyScope.WRITE)
+    sign_in(pages, secret)
+    pages.shows("Workspace: default")
+    first_step()
+    revoke_key(db, key.id)
+    wait_until(lambda: locked.get("/v1/key", headers=bearer(secret)).status_code == 401)
+    refused_step()
+    pages.shows("Your key no longer works")
+    sign_in(pages, other)
+    pages.shows("Workspace: other")
+    pages.settle()
+
+
+def test_files_chosen_in_one_workspace_never_reach_another(visitor, locked, other):
+    pages, seen = visitor, []
+
+    def choose():
+        pages.open("upload")
+        pages.choose({"name": "ours.txt", "mimeType": "text/plain", "buffer": b"Quillfeather"})
+        pages.shows("Quillfeather")
+
+    def upload():
+        pages.page.on("request", lambda request: seen.append(request))
+        pages.button("Upload 1 document").click()
+
+    switch_workspace(pages, locked, other, choose, upload)
+    assert "ours.txt" not in pages.page.content()
+    assert {r.method for r in seen if other in r.headers.get("authorization", "")} == {"GET"}
+
+
+def test_a_refused_delete_is_not_repeated_in_another_workspace(visitor, locked, things, other):
+    pages = visitor
+    pages.expect_status(404)
+    with Api(locked.url, locked.context.within("other")) as theirs:
+        theirs.headers.update(bearer(other))
+        file = locked.get("/v1/models/live/export").content
+        model_id = ok(theirs.post("/v1/models/import", files={"file": file}))["id"]
+        ok(theirs.put("/v1/aliases/live", json={"model_id": model_id}))
+
+        def delete():
+            pages.button("Delete alias").click()
+            pages.agree("Delete")
+
+        switch_workspace(
+            pages, locked, other, lambda: pages.open(f"models/{things[1]}/manage"), delete
+        )
+        pages.shows("What this page showed is not here")
+        ok(theirs.get("/v1/aliases/live"))
+
+
+def test_a_delete_that_finds_nothing_says_so(pages, sqlite_api):
+    pages.expect_status(404)
+    pages.open(f"corpora/{(corpus := sqlite_api.upload(['A parcel']))}")
+    assert sqlite_api.delete(f"/v1/corpora/{corpus}").is_success
+    pages.button("Delete corpus").click()
+    pages.agree("Delete")
+    pages.shows("This workspace has no such corpus any more.")
+    assert "is deleted" not in pages.page.content()

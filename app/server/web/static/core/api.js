@@ -43,7 +43,7 @@ export const patch = (route, body) => json("PATCH", route, body);
 /** @type {(route: string, body: object) => Promise<any>} */
 export const put = (route, body) => json("PUT", route, body);
 
-/** What is gone already, as after a try whose reply was lost, counts as deleted. */
+/** Null if it was not there, as after a try whose reply was lost. */
 export const remove = (/** @type {string} */ route) => request("DELETE", route).catch(ifMissing);
 
 /** @type {(kind: string, id: string | null, signal?: AbortSignal) => Promise<any>} Null if gone. */

@@ -47,7 +47,22 @@ export function signOut() {
   location.reload(); // so that nothing the key has read stays on the screen or in memory
 }
 
+/**
+ * Loads the page afresh, so that nothing typed, chosen or shown in one workspace reaches another.
+ * The key changes only as the page goes, and this never resolves, so no refused request is repeated.
+ */
+function enterWorkspace(/** @type {string} */ secret) {
+  addEventListener("pagehide", () => {
+    forgetEverything();
+    keep("key", secret);
+  });
+  history.replaceState(null, "", location.hash.split("?")[0]);
+  location.reload();
+  return new Promise(() => {});
+}
+
 function adopt(key) {
+  keep("workspace", key.workspace);
   scope = key.scope;
   document.querySelector("#key").textContent = `Key: ${valueLabel("scope", scope).toLowerCase()}`;
   document.querySelector("#workspace").textContent = `Workspace: ${key.workspace}`;
@@ -67,9 +82,7 @@ function signIn(wasRefused) {
     const secret = input.value.trim();
     try {
       const key = await tryKey(secret);
-      // What was typed in one workspace is not offered in another.
-      if (key.workspace !== (recall("workspace") ?? key.workspace)) forgetEverything();
-      keep("workspace", key.workspace);
+      if (key.workspace !== (recall("workspace") ?? key.workspace)) await enterWorkspace(secret);
       keep("key", secret);
       adopt(key);
     } catch (error) {

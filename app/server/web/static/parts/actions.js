@@ -60,8 +60,8 @@ export function deleteButton(kind, route, consequence, afterwards) {
   const act = async () => {
     const warning = h("p", `${consequence} This cannot be undone.`);
     if (!(await ask(`Delete this ${kind}?`, "Delete", warning, { dangerous: true }))) return;
-    await remove(route);
-    toast(`The ${kind} is deleted.`);
+    const wasThere = await remove(route);
+    toast(wasThere ? `The ${kind} is deleted.` : `This workspace has no such ${kind} any more.`);
     afterwards();
   };
   return may("write") && action(`Delete ${kind}`, act, "button.caution");
