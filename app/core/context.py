@@ -14,6 +14,7 @@ from app.core.storage.workspaces import DEFAULT_WORKSPACE
 
 # How long /infer may answer from a model without asking the database about it again.
 TRUST_SECONDS = 0.05
+_ENCODER_BYTES = 2**30  # holds both default encoders
 
 
 class Context:
@@ -23,8 +24,9 @@ class Context:
         self.settings = settings
         self.workspace = DEFAULT_WORKSPACE
         self.db = Database(settings)
-        self.shared_cache = Cache(settings.cache_bytes)  # for what is the operator's: encoders
-        self.cache = self.shared_cache.part(self.workspace)
+        self.cache = Cache(settings.cache_bytes).part(self.workspace)
+        # One encoder can be as large as the whole cache, so they have room of their own.
+        self.encoders = Cache(max(settings.cache_bytes, _ENCODER_BYTES))
         # By workspace and reference. Used on the event loop alone, so it needs no lock.
         self.lookups: TTLCache[tuple[str, str], Task[Any]] = TTLCache(1000, TRUST_SECONDS)
         self.compiled = Event()
@@ -38,6 +40,6 @@ class Context:
         if workspace not in self._by_workspace:
             other = copy.copy(self)
             other.workspace = workspace
-            other.db, other.cache = self.db.within(workspace), self.shared_cache.part(workspace)
+            other.db, other.cache = self.db.within(workspace), self.cache.part(workspace)
             self._by_workspace[workspace] = other
         return self._by_workspace[workspace]

@@ -1,6 +1,7 @@
 """Which encoder, if any, a training uses."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
@@ -8,7 +9,7 @@ from app.core.settings import Settings, encoder_name, is_folder
 from app.encoders.errors import HubUnreachable, Unavailable
 from app.encoders.identity import EncoderId
 from app.encoders.records import Record, find_by_name
-from app.encoders.sources import Report, is_present, open_source, read_languages
+from app.encoders.sources import Report, Source, is_present, open_source, read_languages
 from app.encoders.store import add_encoder, explained, load_encoder
 from app.text.languages import NAMES, UNDETERMINED
 
@@ -48,9 +49,9 @@ def choose(
 class _Candidate:
     """An allowed encoder. The hub is asked only for what the database lacks."""
 
-    def __init__(self, context: Context, entry: str) -> None:
+    def __init__(self, context: Context, entry: str, only_cached: bool = False) -> None:
         self.name = encoder_name(entry)
-        self._context, self._entry = context, entry
+        self._context, self._entry, self._only_cached = context, entry, only_cached
         # A folder that is here is read again, because the operator may have changed it.
         is_here = is_folder(entry) and is_present(entry)
         self.stored: Record | None = None if is_here else find_by_name(context.db, self.name)
@@ -59,14 +60,18 @@ class _Candidate:
         if self.stored:
             return self.stored.languages
         with explained(self.name):
-            return read_languages(open_source(self._entry))
+            return read_languages(self._source)
 
     def obtain(self, report: Report) -> EncoderId:
         if self.stored:
             with suppress(Problem):  # a damaged copy is replaced
                 load_encoder(self._context, self.stored.id)
                 return self.stored.id
-        return add_encoder(self._context, open_source(self._entry), report).id
+        return add_encoder(self._context, self._source, report).id
+
+    @cached_property
+    def _source(self) -> Source:
+        return open_source(self._entry, only_cached=self._only_cached)
 
 
 def _first(
@@ -78,9 +83,7 @@ def _first(
     failures: list[str] = []
     unknown, is_offline = [], False
     for entry in context.settings.embeddings:
-        candidate = _Candidate(context, entry)
-        if is_offline and not (candidate.stored or is_folder(entry)):
-            continue
+        candidate = _Candidate(context, entry, only_cached=is_offline)
         try:
             languages = candidate.languages()
             if languages is None:
@@ -88,8 +91,10 @@ def _first(
             elif _reads(languages, language, is_mixed):
                 return candidate.obtain(report), failures
         except Unavailable as problem:
-            failures.append(problem.detail)
-            is_offline |= isinstance(problem, HubUnreachable)
+            is_unreachable = isinstance(problem, HubUnreachable)
+            if not (is_unreachable and is_offline):  # that has been said
+                failures.append(problem.detail)
+            is_offline |= is_unreachable
     unread = f"No allowed encoder is known to read {_described(language, is_mixed)}."
     return None, failures or [unread, *unknown]
 

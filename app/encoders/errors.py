@@ -14,7 +14,7 @@ class Unavailable(Problem):
 
 
 class HubUnreachable(Unavailable):
-    """No other download is worth trying either."""
+    """Or it stays too busy. No other download is worth trying either."""
 
 
 class Unusable(ValueError):

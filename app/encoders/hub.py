@@ -1,11 +1,13 @@
-"""Downloads from the Hugging Face hub, through its own client, checked by hash."""
+"""An encoder's files from the Hugging Face hub. Its client caches and retries; we check hashes."""
 
 import hashlib
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
 from huggingface_hub import (
@@ -15,97 +17,141 @@ from huggingface_hub import (
     hf_hub_url,
     try_to_load_from_cache,
 )
-from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 from tqdm import tqdm
 
+from app.encoders.bundle import TOKENIZER
 from app.encoders.defaults import PINNED
 from app.encoders.errors import HubUnreachable, Unavailable
 from app.encoders.sources import Report
 
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
+Result = TypeVar("Result")
+
 # A firewall that drops packets costs this for each of the hub's addresses.
 _CONNECT_SECONDS = 3
+_PAUSES_SECONDS = (1, 2)
 
 
 class Repository:
-    def __init__(self, name: str) -> None:
+    """With no network, or if `only_cached`, what the cache holds is read as a folder would be."""
+
+    def __init__(self, name: str, only_cached: bool = False) -> None:
         self.name = name
         self._pinned = PINNED.get(name)
         self._revision = self._pinned.revision if self._pinned else "main"
-        self._hub_hashes: dict[str, str | None] = {}
+        self._only_cached = only_cached
         self._remedy = (
             f"The operator can store it with `slda encoders add {name}`, "
             "adding `--from FOLDER` to read a copy of its files."
         )
 
     def has(self, path: str) -> bool:
-        return path in self._pinned.files if self._pinned else self._hub_hash(path) is not None
+        if self._pinned:
+            return path in self._pinned.files
+        with self._explained():
+            if self._is_offline and self._is_cached(TOKENIZER):
+                return self._is_cached(path)
+            try:
+                self._download(path, dry_run=True)
+            except OSError as error:
+                if _status(error) != 404:
+                    raise
+                return False
+        return True
 
     def read(self, path: str, report: Report | None = None) -> bytes:
-        expected = self._pinned.files[path] if self._pinned else self._hub_hash(path)
         with self._explained():
-            cached = try_to_load_from_cache(self.name, path, revision=self._revision)
-            if isinstance(cached, str) and _matches(data := Path(cached).read_bytes(), expected):
-                return data
-        # The download retries for long. This asks once, and so fails quickly with no network.
-        if self._hub_hash(path) is None:
-            raise Unavailable(self.name, f"the hub does not have its {path}", self._remedy)
-        with self._explained():
-            if isinstance(cached, str):
-                Path(cached).unlink(missing_ok=True)  # even when forced, the client keeps this link
-            downloaded = hf_hub_download(
-                self.name,
-                path,
-                revision=self._revision,
-                force_download=cached is not None,
-                tqdm_class=_progress(report),
-            )
-            data = Path(str(downloaded)).read_bytes()
-        if not _matches(data, expected):
-            cause = f"the downloaded {path} does not have the expected hash"
-            raise Unavailable(self.name, cause, self._remedy)
-        return data
+            for _ in range(2):  # a damaged file in the cache is fetched anew
+                file = Path(self._download(path, tqdm_class=_progress(report)))
+                data = file.read_bytes()
+                if _matches(data, self._pinned.files[path] if self._pinned else _hub_hash(file)):
+                    return data
+                file.resolve().unlink()
+                file.unlink(missing_ok=True)
+        cause = f"the downloaded {path} does not have the expected hash"
+        raise Unavailable(self.name, cause, self._remedy)
 
-    def _hub_hash(self, path: str) -> str | None:
-        """None if there is no such file."""
-        if path not in self._hub_hashes:
-            url = hf_hub_url(self.name, path, revision=self._revision)
-            timeout: Any = httpx2.Timeout(constants.HF_HUB_ETAG_TIMEOUT, connect=_CONNECT_SECONDS)
-            with self._explained():
-                try:
-                    metadata = get_hf_file_metadata(url, timeout=timeout)
-                except HfHubHTTPError as error:
-                    if error.response.status_code != 404:
-                        raise
-                    self._hub_hashes[path] = None
-                else:
-                    self._hub_hashes[path] = metadata.etag
-                    self._revision = metadata.commit_hash or self._revision  # all from one commit
-        return self._hub_hashes[path]
+    def _download(self, path: str, **options: Any) -> Any:
+        options["local_files_only"] = (self._pinned and self._is_cached(path)) or self._is_offline
+        return _retried(
+            partial(hf_hub_download, self.name, path, revision=self._revision, **options)
+        )
+
+    def _is_cached(self, path: str) -> bool:
+        return isinstance(try_to_load_from_cache(self.name, path, revision=self._revision), str)
+
+    @cached_property
+    def _is_offline(self) -> bool:
+        """Asks once. The client would go on trying for minutes, before every training."""
+        if self._only_cached:
+            return True
+        url = hf_hub_url(self.name, TOKENIZER, revision=self._revision)
+        timeout: Any = httpx2.Timeout(constants.HF_HUB_ETAG_TIMEOUT, connect=_CONNECT_SECONDS)
+
+        def ask() -> None:
+            with suppress(HfHubHTTPError, httpx2.ReadError, httpx2.RemoteProtocolError):
+                get_hf_file_metadata(url, timeout=timeout)  # even a refusal shows that it is there
+
+        try:
+            _retried(ask)
+        except (httpx2.TransportError, OfflineModeIsEnabled):
+            return True
+        return False
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         """The client's own messages hold paths, and the address of any mirror."""
         try:
             yield
-        except (httpx2.TransportError, OfflineModeIsEnabled) as error:
-            raise HubUnreachable(self.name, "the hub cannot be reached", self._remedy) from error
-        except HfHubHTTPError as error:
-            status = error.response.status_code
-            hint = " (a wrong name, or one that needs HF_TOKEN)" if status in (401, 403) else ""
-            cause = f"the hub answered with status {status}{hint}"
-            raise Unavailable(self.name, cause, self._remedy) from error
         except (OSError, RuntimeError, ValueError, httpx2.HTTPError) as error:
+            if status := _status(error):
+                hint = " (a wrong name, or one that needs HF_TOKEN)" if status in (401, 403) else ""
+                kind = HubUnreachable if status == 429 or status >= 500 else Unavailable
+                cause = f"the hub answered with status {status}{hint}"
+                raise kind(self.name, cause, self._remedy) from error
+            if isinstance(error, LocalEntryNotFoundError | httpx2.TransportError):
+                cause = "the hub cannot be reached"
+                if constants.is_offline_mode():
+                    cause = "HF_HUB_OFFLINE is set, and the hub's cache lacks its files"
+                raise HubUnreachable(self.name, cause, self._remedy) from error
             if isinstance(error, OSError) and error.strerror:
                 cause = f"the hub's cache cannot be used ({error.strerror})"
                 raise Unavailable(self.name, cause, "The operator can check HF_HOME.") from error
             raise Unavailable(self.name, "its download failed", self._remedy) from error
 
 
+def _retried(call: Callable[[], Result]) -> Result:
+    """The client retries all but these two: a 5xx in place of a file, and a proxy's refusal."""
+    for seconds in _PAUSES_SECONDS:
+        try:
+            return call()
+        except HfHubHTTPError as error:
+            if error.response.status_code < 500:
+                raise
+        except httpx2.ProxyError:
+            pass
+        time.sleep(seconds)
+    return call()
+
+
+def _status(error: Exception) -> int | None:
+    """The hub's, which the client may have wrapped in an error about its cache."""
+    replies = (each for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError))
+    return next((reply.response.status_code for reply in replies), None)
+
+
+def _hub_hash(file: Path) -> str | None:
+    """A file in the cache links to a blob that is named by its hash, unless links are off."""
+    return file.readlink().name if file.is_symlink() else None
+
+
 def _matches(data: bytes, expected: str | None) -> bool:
     """The hub gives the SHA-256 of a large file, and Git's hash of a small one."""
     if expected and len(expected) == 40:
         return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest() == expected
-    return hashlib.sha256(data).hexdigest() == expected
+    return expected is None or hashlib.sha256(data).hexdigest() == expected
 
 
 def _progress(report: Report | None) -> "type[tqdm[Any]]":

@@ -58,14 +58,14 @@ def is_present(folder: str) -> bool:
     return True
 
 
-def open_source(entry: str, copy: Path | None = None) -> Source:
+def open_source(entry: str, copy: Path | None = None, *, only_cached: bool = False) -> Source:
     """For an entry of SLDA_EMBEDDINGS. `copy` is a folder to read in its place."""
     name = encoder_name(entry)
     if copy is None and not is_folder(entry):
         with needing_extra(name):
             from app.encoders.hub import Repository
 
-        return Repository(name)
+        return Repository(name, only_cached)
     folder = copy or Path(entry)
     if not is_present(str(folder)):
         raise Unavailable(

@@ -29,7 +29,7 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
             raise _missing(id, "is damaged in the database" if record else "is not in the database")
         return Encoder(bundle)
 
-    return context.shared_cache.get(_cache_key(id.sha256), load)
+    return context.encoders.get(id.sha256, load)
 
 
 def ensure_stored(context: Context, id: EncoderId) -> None:
@@ -59,7 +59,7 @@ def add_encoder(
         found = bundle.sha256()
         if sha256 not in (None, found):
             raise OtherEncoder
-        encoder = context.shared_cache.get(_cache_key(found), lambda: try_out(bundle))
+        encoder = context.encoders.get(found, lambda: try_out(bundle))
     id = EncoderId(name=source.name, sha256=found, dimensions=encoder.dimensions)
     return records.keep(context.db, id, languages, bundle)
 
@@ -89,10 +89,6 @@ def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
             if encoder_name(entry) == id.name:
                 problem = Problem(unavailable.code, unavailable.detail)
     raise problem
-
-
-def _cache_key(sha256: str) -> tuple[str, str]:
-    return "encoder", sha256
 
 
 def _missing(id: EncoderId, failure: str) -> Problem:

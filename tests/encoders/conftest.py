@@ -4,6 +4,7 @@ import hashlib
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -36,7 +37,8 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Files)
         self.folders, self.requests = {}, []
-        self.status = None  # of every reply
+        self.status = lambda method, path: None  # in place of a reply's own
+        self.agents = set()
         self.alter = lambda path, data: data  # on the way, after the hash is taken
 
 
@@ -47,12 +49,16 @@ class Files(BaseHTTPRequestHandler):
         name, _, rest = self.path[1:].partition("/resolve/")
         path = rest.partition("/")[2]
         is_there = name in hub.folders and (hub.folders[name] / path).is_file()
-        data = (hub.folders[name] / path).read_bytes() if is_there else b""
+        status = hub.status(self.command, path) or (200 if is_there else 404)
+        data = (hub.folders[name] / path).read_bytes() if status == 200 else b""
         if path.endswith((".safetensors", ".onnx")):
             etag = hashlib.sha256(data)
         else:
             etag = hashlib.sha1(b"blob %d\0" % len(data) + data)
-        self.send_response(hub.status or (200 if is_there else 404))
+        hub.agents.add(self.headers["User-Agent"])
+        self.send_response(status)
+        if status == 404:
+            self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", f'"{etag.hexdigest()}"')
         self.send_header("Content-Length", len(data))
@@ -61,6 +67,11 @@ class Files(BaseHTTPRequestHandler):
             self.wfile.write(hub.alter(path, data))
 
     do_GET = do_HEAD
+
+    def do_CONNECT(self):
+        """As a proxy that lets nothing through."""
+        self.server.requests.append((self.command, self.path))
+        self.send_error(503)
 
     def log_message(self, *_):
         pass
@@ -92,6 +103,16 @@ def hub(aim_at):
         aim_at(server.server_port)
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The waits between tries, which are noted and skipped."""
+    noted = []
+    clock = SimpleNamespace(sleep=noted.append)
+    for module in ("app.encoders.hub", "huggingface_hub.utils._http"):
+        monkeypatch.setattr(f"{module}.time", clock)
+    return noted
 
 
 @pytest.fixture

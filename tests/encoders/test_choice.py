@@ -1,16 +1,20 @@
 import hashlib
+import itertools
 import shutil
 import subprocess
 import sys
 
 import pytest
+from huggingface_hub import constants
 from pydantic import ValidationError
 
 from app.core.errors import Problem
 from app.core.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
+from app.encoders.assembly import assemble
 from app.encoders.choice import check_allowed, choose
 from app.encoders.defaults import PINNED, Pinned
 from app.encoders.records import list_records
+from app.encoders.sources import open_source, read_languages
 from app.encoders.store import load_encoder
 from tests.support.encoders import write_encoder
 
@@ -129,7 +133,9 @@ def test_a_download_shows_progress_and_happens_once(allowing, hub, tiny_encoder,
 def test_weights_are_not_downloaded_for_another_language(allowing, hub, tiny_encoder):
     hub.folders["acme/tiny"] = tiny_encoder
     assert chosen(allowing("acme/tiny"), language="de")[0] is None
-    assert all(path.endswith("README.md") for _, path in hub.requests)
+    assert [path.rpartition("/")[2] for method, path in hub.requests if method == "GET"] == [
+        "README.md"
+    ]
 
 
 @pytest.mark.parametrize("victim", ["model.safetensors", "tokenizer.json"])
@@ -143,33 +149,90 @@ def test_an_altered_download_is_refused_and_fetched_anew(allowing, hub, tiny_enc
     assert chosen(context) == ("acme/tiny", "")
 
 
-def test_a_default_is_held_to_its_pinned_hashes(allowing, hub, tiny_encoder, tmp_path, monkeypatch):
+@pytest.fixture
+def pinned(tiny_encoder, monkeypatch):
     files = {
         path: hashlib.sha256((tiny_encoder / path).read_bytes()).hexdigest()
         for path in ("config.json", "tokenizer.json", "model.safetensors")
     }
     monkeypatch.setitem(PINNED, "acme/tiny", Pinned("c" * 40, ["en"], files))
+
+
+@pytest.fixture(params=["a default", "another"])
+def on_hub(request, hub, tiny_encoder):
+    if request.param == "a default":
+        request.getfixturevalue("pinned")
+    hub.folders["acme/tiny"] = tiny_encoder
+    return "acme/tiny"
+
+
+def test_a_default_is_held_to_its_pinned_hashes(allowing, hub, tiny_encoder, tmp_path, pinned):
     hub.folders["acme/tiny"] = write_encoder(tmp_path / "replaced", seed=1)
     assert "expected hash" in refusal(allowing("acme/tiny"), "acme/tiny").detail
     hub.folders["acme/tiny"] = tiny_encoder
     assert chosen(allowing("acme/tiny")) == ("acme/tiny", "")
 
 
-@pytest.mark.parametrize("status", [401, 429, 503])
-def test_a_refusing_hub_is_asked_once(allowing, hub, status):
-    hub.status = status
-    assert f"status {status}" in refusal(allowing(ENGLISH_ENCODER), ENGLISH_ENCODER).detail
-    assert len(hub.requests) == 1
+@pytest.mark.parametrize("status", [429, 502])
+def test_a_hub_that_fails_every_other_request_still_gives_the_encoder(
+    allowing, hub, on_hub, pauses, status
+):
+    statuses = {method: itertools.cycle([status, None]) for method in ("HEAD", "GET")}
+    hub.status = lambda method, path: next(statuses[method])
+    assert chosen(allowing(on_hub)) == (on_hub, "")
+    assert pauses
 
 
-def test_with_no_network_nothing_is_retried(allowing, cut_network, monkeypatch):
+@pytest.mark.parametrize(("status", "is_retried"), [(401, False), (429, True), (503, True)])
+def test_a_hub_that_goes_on_refusing_is_named(allowing, hub, pauses, status, is_retried):
+    hub.status = lambda *_: status
+    name, warning = chosen(allowing(ENGLISH_ENCODER, MULTILINGUAL_ENCODER))
+    assert (name, f"status {status}" in warning, bool(pauses)) == (None, True, is_retried)
+    assert any(MULTILINGUAL_ENCODER in path for _, path in hub.requests) != is_retried
+
+
+def test_a_proxys_refusal_is_tried_again(allowing, hub, pauses, monkeypatch):
+    address = f"127.0.0.1:{hub.server_port}"
+    template = f"https://{address}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setenv("https_proxy", f"http://{address}")
+    monkeypatch.setenv("no_proxy", "")
+    assert "cannot be reached" in chosen(allowing(ENGLISH_ENCODER))[1]
+    assert hub.requests == [("CONNECT", address)] * 3
+
+
+@pytest.mark.parametrize("is_told", [True, False])
+def test_the_hubs_cache_serves_with_no_network(allowing, on_hub, cut_network, monkeypatch, is_told):
+    read_languages(source := open_source(on_hub))
+    online = assemble(source, None)
     cut_network()
-    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("it waited to try again"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", is_told)
+    context = allowing("acme/never-fetched", on_hub)
+    id, [warning] = choose(context, "auto", "en", False, 9, lambda _: None)
+    assert id.sha256 == online.sha256()
+    assert ("HF_HUB_OFFLINE is set" if is_told else "cannot be reached") in warning
+
+
+def test_a_damaged_file_in_the_cache_is_fetched_anew(allowing, on_hub, tmp_path):
+    assemble(open_source(on_hub), None)
+    next((tmp_path / "hub-cache").rglob("snapshots/*/model.safetensors")).write_bytes(b"damaged")
+    assert chosen(allowing(on_hub)) == (on_hub, "")
+
+
+def test_the_hub_is_told_nothing_of_this_machine(allowing, hub, on_hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.utils._headers.detect_agent", lambda: "some-tool")
+    chosen(allowing(on_hub))
+    assert hub.agents and not any("some-tool" in agent for agent in hub.agents)
+
+
+def test_with_no_network_nothing_is_retried(allowing, cut_network, pauses):
+    cut_network()
     context = allowing(ENGLISH_ENCODER, MULTILINGUAL_ENCODER)
     name, warning = chosen(context)
     assert (name, warning.count("the hub cannot be reached")) == (None, 1)
     problem = refusal(context, MULTILINGUAL_ENCODER, "zh")
     assert (problem.code, "slda encoders add" in problem.detail) == ("encoder_unavailable", True)
+    assert pauses == []
 
 
 def test_an_unwritable_cache_is_named(allowing, hub, tiny_encoder, tmp_path):

@@ -118,6 +118,15 @@ def test_a_damaged_copy_is_refused_and_then_replaced(allowing, hub, tiny_encoder
     assert len({record.owner_id for record in records.list_records(context.db)}) == 1
 
 
+def test_encoders_and_models_never_displace_each_other(allowing, tiny_encoder):
+    context = Context(allowing().settings.model_copy(update={"cache_bytes": 100}))
+    model = context.cache.get("model", lambda: np.zeros(10))
+    encoder = load_encoder(context, id := add(context, tiny_encoder))
+    assert context.cache.get("model", lambda: np.zeros(10)) is model
+    assert load_encoder(context, id) is encoder
+    context.db.close()
+
+
 def test_loading_reads_only_the_database(allowing, tiny_encoder, id):
     with pytest.raises(Problem, match="not in the database"):
         load_encoder(allowing(tiny_encoder), id)
@@ -147,5 +156,6 @@ def test_an_import_downloads_only_an_allowed_name_with_the_same_hash(
     ensure_stored(allowing("acme/tiny"), id)
     assert load_encoder(allowing(), id).dimensions == id.dimensions
     cut_network()
+    shutil.rmtree(tmp_path / "hub-cache")
     with pytest.raises(Problem, match="cannot be reached"):
         ensure_stored(allowing("acme/tiny"), id.model_copy(update={"sha256": "0" * 64}))
