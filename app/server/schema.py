@@ -1,12 +1,12 @@
 """Every table, and the migrations that build them."""
 
-from pathlib import Path
+import time
 
+import structlog
 from alembic import command
 from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 import app.core.storage.blobs
 import app.corpora.tables
@@ -18,19 +18,55 @@ import app.models.tables
 import app.server.keys.tables
 import app.tagging.assignments.tables
 import app.tagging.batches.tables
-import app.training.searches.tables
+import app.training.searches.tables  # noqa: F401
 from app.core.errors import Problem
 from app.core.storage.columns import Base
-from app.core.storage.database import Database, lock_name
+from app.core.storage.database import SCHEMA_LOCK, Database, lock_name
+from app.core.storage.faults import is_lock_refused
+from app.core.storage.revisions import MIGRATIONS, OWN_REVISION, NewerSchema, check_revision
+from app.core.storage.wiping import convert_old_file
+
+log = structlog.get_logger()
 
 METADATA = Base.metadata
+
+# On Postgres, requests queue behind a migration that waits for a lock. On SQLite, a wait cannot be
+# interrupted. So a migration gives up soon, and tries again.
+_WAIT_MILLISECONDS = 2_000
+_PAUSE_SECONDS = 1.0
 
 
 def migrate(db: Database) -> bool:
     """Bring the schema up to date, and say whether there was anything to do.
 
-    Replicas that start together take turns, so only the first finds work.
+    Replicas that start together take turns, so only the first finds work. The others wait for it,
+    however long it takes.
     """
+    is_waiting = False
+    while True:
+        try:
+            return _try_to_migrate(db)
+        except NewerSchema as error:
+            raise Problem("conflict", str(error)) from error
+        except DBAPIError as error:
+            if not is_lock_refused(error):
+                raise
+        if not is_waiting:
+            log.info("waiting to migrate", cause="another process holds a lock on the database")
+        is_waiting = True
+        time.sleep(_PAUSE_SECONDS)
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config
+
+
+def _try_to_migrate(db: Database) -> bool:
+    with db.reader.connect() as connection:
+        if check_revision(connection) == OWN_REVISION:
+            return False
     with db.writer.connect() as connection:
         # Detached, so that the settings below never reach the pool.
         driver_connection = connection.connection.driver_connection
@@ -38,33 +74,14 @@ def migrate(db: Database) -> bool:
         if connection.dialect.name == "sqlite" and driver_connection is not None:
             # With foreign keys on, a batch alter deletes the rows that cascade from its table.
             driver_connection.execute("PRAGMA foreign_keys = OFF")
-        with connection.begin():
+            driver_connection.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+        with connection.execution_options(is_migration=True).begin():
             if connection.dialect.name == "postgresql":
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {_WAIT_MILLISECONDS}")
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-            lock_name(connection, "migrations")
-            return _upgrade(connection)
-
-
-def alembic_config(connection: Connection) -> Config:
-    package = Path(app.__file__).parent
-    in_wheel, in_checkout = package / "_migrations", package.parent / "migrations"
-    folder = in_wheel if in_wheel.is_dir() else in_checkout
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
-    return config
-
-
-def _upgrade(connection: Connection) -> bool:
-    config = alembic_config(connection)
-    scripts = ScriptDirectory.from_config(config)
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current == scripts.get_current_head():
-        return False
-    if current and current not in {script.revision for script in scripts.walk_revisions()}:
-        raise Problem(
-            "conflict",
-            f"The database is at schema revision {current}, which this version does not know. "
-            "It was made by a newer version of slda or by another program.",
-        )
-    command.upgrade(config, "head")
+            lock_name(connection, SCHEMA_LOCK)
+            if check_revision(connection) == OWN_REVISION:
+                return False
+            command.upgrade(alembic_config(connection), "head")
+    convert_old_file(db)
     return True

@@ -15,12 +15,16 @@ from sqlalchemy.orm import Session, sessionmaker
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import Base
+from app.core.storage.revisions import check_revision
 from app.core.storage.urls import postgres_url
 from app.core.storage.workspaces import DEFAULT_WORKSPACE, sessions_within
 
 # Opens a write transaction: `Database.write`, or a job's `Attempt.write`, which is fenced.
 Write = Callable[[], AbstractContextManager[Session]]
 Row = TypeVar("Row", bound=Base)
+
+# A migration holds this name alone, and every other write transaction shares it.
+SCHEMA_LOCK = "migrations"
 
 _LOCK_WAIT_SECONDS = 60
 
@@ -35,6 +39,9 @@ class Database:
             self.reader, self.writer = _sqlite_engines(self.url)
         else:
             self.reader, self.writer = _postgres_engines(self.url, settings.job_lease_seconds)
+        # By now a writer has its lock, so no migration can come between this and its commit.
+        for engine in (self.reader, self.writer):
+            event.listen(engine, "begin", check_revision)
         self._unconfined = sessionmaker(self.reader), sessionmaker(self.writer)
         self._enter(DEFAULT_WORKSPACE)
 
@@ -88,8 +95,11 @@ def find(session: Session, table: type[Row], key: str, *, lock: bool = False) ->
 def lock_name(connection: Connection, name: str) -> None:
     """Hold `name` until the write transaction ends, for when there is no row to lock yet."""
     if connection.dialect.name == "postgresql":  # SQLite admits one writer anyway
-        number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-        connection.execute(select(func.pg_advisory_xact_lock(number)))
+        connection.execute(select(func.pg_advisory_xact_lock(_lock_number(name))))
+
+
+def _lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
 
 
 def _engine(url: URL, **options: Any) -> Engine:
@@ -135,5 +145,12 @@ def _postgres_engines(url: URL, lease_seconds: float) -> tuple[Engine, Engine]:
 
     # A process frozen inside a transaction would hold its row locks for ever.
     limit = f"SET LOCAL idle_in_transaction_session_timeout = {int(max(lease_seconds, 5) * 1000)}"
-    event.listen(writer, "begin", lambda connection: connection.exec_driver_sql(limit))
+    share = f"SELECT pg_advisory_xact_lock_shared({_lock_number(SCHEMA_LOCK)})"
+
+    @event.listens_for(writer, "begin")
+    def begin(connection: Connection) -> None:
+        # Two migrations that both shared the lock would wait for each other to hold it alone.
+        if not connection.get_execution_options().get("is_migration"):
+            connection.exec_driver_sql(f"{limit}; {share}")
+
     return reader, writer

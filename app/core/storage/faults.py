@@ -6,6 +6,7 @@ import sqlite3
 from sqlalchemy import exc
 
 from app.core.errors import Problem
+from app.core.storage.revisions import NewerSchema
 
 _SQLITE_OUTAGES = {
     sqlite3.SQLITE_BUSY,
@@ -17,12 +18,15 @@ _SQLITE_OUTAGES = {
 }
 _POSTGRES_DISK_FULL = "53100"
 _POSTGRES_READ_ONLY = "25006"
+_POSTGRES_LOCKED = ("55P03", "40P01")  # a lock's timeout, and a deadlock
 
 
 def storage_problem(error: BaseException) -> Problem | None:
     """The 503 that `error` stands for, or None if it is not an outage."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return _full(error.strerror)
+    if isinstance(error, NewerSchema):
+        return Problem("database_unavailable", str(error))
     if isinstance(error, exc.TimeoutError):
         return _unavailable("all connections are busy")
     if not isinstance(error, exc.DBAPIError):
@@ -38,6 +42,12 @@ def storage_problem(error: BaseException) -> Problem | None:
         return _full(cause)
     lost = error.connection_invalidated or isinstance(error, exc.OperationalError)
     return _unavailable(cause) if lost or state == _POSTGRES_READ_ONLY else None
+
+
+def is_lock_refused(error: exc.DBAPIError) -> bool:
+    """Whether another transaction was in the way, so that the same one may pass later."""
+    code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+    return code == sqlite3.SQLITE_BUSY or getattr(error.orig, "sqlstate", None) in _POSTGRES_LOCKED
 
 
 def _full(cause: str | None) -> Problem:
