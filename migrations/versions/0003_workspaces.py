@@ -11,7 +11,6 @@ _WITH_NAMES = {"aliases": "name", "idempotency_records": "digest"}
 
 
 def upgrade() -> None:
-    # The default stays, for replicas of the last release that are still running.
     for table in (*_WITH_IDS, *_WITH_NAMES):
         column = sa.Column("workspace", sa.Text(), nullable=False, server_default="default")
         op.add_column(table, column)

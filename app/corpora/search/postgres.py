@@ -6,7 +6,8 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from app.corpora.search.query import MAX_QUERY_CHARS, Phrase, Query
+from app.corpora.search.parts import Part
+from app.corpora.search.query import MAX_QUERY_CHARS, Phrase
 
 # A tsvector holds 1 MB, 16,383 places, 255 places of one term, and terms of 2,046 bytes.
 _MAX_TERM_CHARS = 500
@@ -20,11 +21,14 @@ _ADD = "INSERT INTO text_index VALUES (%s, %s, %s, %s::tsvector)"
 _FIND = "SELECT serial FROM text_index WHERE corpus_id = %s AND terms @@ %s::tsquery"
 
 
-class PostgresIndex:
+class PostgresStore:
     def __init__(self, connection: Connection, corpus_id: str) -> None:
         self._run, self._corpus_id = connection.exec_driver_sql, corpus_id
 
-    def add(self, terms: Mapping[int, str]) -> None:
+    def has_room(self, part: Part) -> bool:
+        return True
+
+    def add(self, part_id: str, terms: Mapping[int, str]) -> None:
         rows = (
             (self._corpus_id, serial, *piece)
             for serial, text in terms.items()
@@ -34,25 +38,29 @@ class PostgresIndex:
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             self._run(_ADD, some)
 
-    def remove(self, terms: Mapping[int, str]) -> None:
+    def remove(self, serials: list[int]) -> None:
         removal = "DELETE FROM text_index WHERE corpus_id = %s AND serial = ANY(%s)"
-        self._run(removal, (self._corpus_id, list(terms)))
+        self._run(removal, (self._corpus_id, serials))
+        # The serials of an upload that is taken back are used again, so no part may keep them.
+        last = "SELECT coalesce(max(serial) + 1, 0) FROM text_index WHERE corpus_id = %s"
+        values = {"id": self._corpus_id, "end": self._run(last, (self._corpus_id,)).scalar()}
+        beyond = "WHERE corpus_id = %(id)s AND stop > %(end)s"
+        self._run(f"DELETE FROM text_index_parts {beyond} AND start >= %(end)s", values)
+        self._run(f"UPDATE text_index_parts SET stop = %(end)s {beyond}", values)
 
     def purge_some(self) -> bool:
         return False
 
-    def drop_some(self) -> bool:
-        return False
-
-    def find(self, query: Query) -> str | None:
+    def find(self, choices: list[list[Phrase]]) -> str:
         """A long text may have each of the words in another of its pieces."""
-        each = [f"({' | '.join(map(_spelled, choices))})" for choices in query]
+        each = [f"({' | '.join(map(_spelled, phrases))})" for phrases in choices]
         search, asked = _FIND, [" & ".join(each)]
         if len(each) > 1:
             search += " UNION ALL " + " INTERSECT ".join([f"{_FIND} AND is_piece"] * len(each))
             asked += each
         values = tuple(value for one in asked for value in (self._corpus_id, one))
-        return self._run(f"SELECT string_agg(serial::text, ',') FROM ({search}) s", values).scalar()
+        joined = f"SELECT string_agg(serial::text, ',') FROM ({search}) s"
+        return self._run(joined, values).scalar() or ""
 
 
 def _vectors(terms: list[str]) -> Iterator[tuple[bool, str]]:

@@ -1,23 +1,18 @@
 """What a person typed into a search box, as terms. Only quotes and a final `*` mean anything."""
 
 import re
-import unicodedata
-from itertools import takewhile
 from typing import NamedTuple
 
-import Stemmer
-
-from app.corpora.search.terms import terms_of
+from app.core.documents import Content
+from app.corpora.search.forms import Forms, english_forms, may_go_on
+from app.corpora.search.terms import terms_of, words_of
 from app.text.forms import has_snowball_stemmer
-from app.text.languages import NAMES
 
 MAX_QUERY_CHARS = 200
 
 _QUOTES = '"“”„«»「」'
 _PART = re.compile(rf"[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|[^\s{_QUOTES}，、。]+")
-_STARRED = re.compile(r"[^*]*[^\W_]\*")
-_ENGLISH_ENDINGS = ("", "e", "s", "es", "ed", "ing", "ings", "y", "ies", "ied", "ly")
-_SHORTEST_BEGINNING = 4  # letters; fewer would begin too many other words
+_STARRED = re.compile(r"[^*]*[^*\x00-/:-@\[-`{-~]\*")
 
 
 class Phrase(NamedTuple):
@@ -25,8 +20,21 @@ class Phrase(NamedTuple):
     is_open: bool = False  # its last term may go on
 
 
-# A row must have one phrase of each list.
-Query = list[list[Phrase]]
+class Wanted(NamedTuple):
+    """One word or quotation. A row has it if it has one of `phrases`, or one of `forms`."""
+
+    phrases: list[Phrase]
+    forms: Forms | None = None
+
+    @property
+    def possible(self) -> list[Phrase]:
+        """A row that has none of these need not be read."""
+        starts = self.forms.starts if self.forms else ()
+        return self.phrases + [Phrase((start,), is_open=True) for start in starts]
+
+
+# A row must have all of them.
+Query = list[Wanted]
 
 
 def parse_query(text: str, language: str) -> Query:
@@ -35,36 +43,37 @@ def parse_query(text: str, language: str) -> Query:
         if not (terms := tuple(terms_of(part[0]).split())):
             continue
         if part["quoted"] is not None:
-            choices = [Phrase(terms)]
+            wanted = Wanted([Phrase(terms)])
         elif _STARRED.fullmatch(part[0]):
-            choices = [Phrase(terms, is_open=True)]
-        elif len(terms) > 1 or any(map(str.isdigit, terms[0])):
-            choices = [Phrase(terms)]
-        elif language == "en":
-            choices = [Phrase((form,)) for form in _english_forms(terms[0])]
+            wanted = Wanted([Phrase(terms, is_open=True)])
+        elif len(terms) > 1 or terms[0].isdigit():
+            wanted = Wanted([Phrase(terms)])
         else:
-            choices = [_beginning(part[0], terms[0], language)]
-        if choices not in query:
-            query.append(choices)
+            wanted = _word(part[0], terms[0], language)
+        if all(wanted.phrases != earlier.phrases for earlier in query):
+            query.append(wanted)
     return query
 
 
-def _english_forms(word: str) -> list[str]:
-    """Spelled out, since as a beginning "fee" would find "feel"."""
-    stemmer = Stemmer.Stemmer("english", 0)
-    stem = stemmer.stemWord(word)
-    starts = {stem, stem + stem[-1], *(word[: len(word) - cut] for cut in range(5))} - {""}
-    forms = {start + ending for start in starts for ending in _ENGLISH_ENDINGS}
-    return sorted({word} | {form for form in forms if stemmer.stemWord(form) == stem})
+def matches(query: Query, content: Content) -> bool:
+    """Decides by a row's own text, for where the index cannot."""
+    text, terms = content if isinstance(content, str) else " ".join(content), ""
+    for phrases, forms in query:
+        if forms:
+            is_found = forms.are_in(text)
+        else:
+            terms = terms or f" {' '.join(terms_of(text).split())} "
+            is_found = any(f" {' '.join(p.terms)}{' ' * (not p.is_open)}" in terms for p in phrases)
+        if not is_found:
+            return False
+    return True
 
 
-def _beginning(written: str, term: str, language: str) -> Phrase:
-    """Other languages have too many endings to list, and many join words into one."""
-    stem = term
-    if has_snowball_stemmer(language):  # a stemmer needs the accents
-        stemmer = Stemmer.Stemmer(NAMES[language].lower(), 0)
-        stem = terms_of(stemmer.stemWord(re.sub(r"^\W+|[,.;:!?)]+$", "", written).lower())).strip()
-    shared = takewhile(lambda pair: pair[0] == pair[1], zip(term, stem, strict=False))
-    beginning = term[: max(len(list(shared)), _SHORTEST_BEGINNING)]
-    n_letters = len(unicodedata.normalize("NFD", beginning))  # a Korean syllable has several
-    return Phrase((beginning,), is_open=n_letters >= _SHORTEST_BEGINNING)
+def _word(written: str, term: str, language: str) -> Wanted:
+    if language == "en" and term.isascii():
+        return Wanted([Phrase((form,)) for form in english_forms(term)])
+    itself = [Phrase((term,), may_go_on(term, language))]
+    if language == "en" or not has_snowball_stemmer(language):
+        return Wanted(itself)
+    word = next((word for word in words_of(written) if terms_of(word).strip() == term), term)
+    return Wanted(itself, Forms(word, language))

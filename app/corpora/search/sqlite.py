@@ -1,58 +1,92 @@
-"""The index on SQLite: an FTS5 table for each corpus, which holds no copy of the texts.
+"""The index on SQLite: an FTS5 table for each part, which holds no copy of the texts.
 
-FTS5 forgets a row's words only by rewriting its whole table, so corpora do not share one.
+FTS5 forgets a row's words only by rewriting its whole table, and version 3.40 breaks a table at its
+thousandth rewrite. So parts are small, and one that loses a row is dropped and built again.
 """
 
-from collections.abc import Mapping
+import sqlite3
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DatabaseError
 
-from app.corpora.search.query import Phrase, Query
+from app.corpora.search.parts import BrokenPart, Part, give_up, read_parts
+from app.corpora.search.query import Phrase
 
+_PART_CHARS = 4_000_000
 _CHUNKS_PER_STEP = 250  # of 4 KB
+_PREFIX = "text_index_"
+_UNUSED_TABLES = f"""SELECT name FROM sqlite_master
+    WHERE type = 'table' AND rootpage = 0 AND name GLOB '{_PREFIX}*'
+    EXCEPT SELECT '{_PREFIX}' || corpus_id || ':' || id FROM text_index_parts"""
+# The chunk that lists a table's levels, and its content if there are none.
+_STRUCTURE, _NO_LEVELS = 10, bytes(7)
 
 
-class SqliteIndex:
+class SqliteStore:
     def __init__(self, connection: Connection, corpus_id: str) -> None:
-        self._run, self._name = connection.exec_driver_sql, f"text_index_{corpus_id}"
-        quote = connection.dialect.identifier_preparer.quote_identifier
-        self._table, self._chunks = quote(self._name), quote(f"{self._name}_data")
+        self._connection, self._corpus_id = connection, corpus_id
+        self._run = connection.exec_driver_sql
+        self._quote = connection.dialect.identifier_preparer.quote_identifier
 
-    def add(self, terms: Mapping[int, str]) -> None:
-        self._run(
-            f"CREATE VIRTUAL TABLE IF NOT EXISTS {self._table} "
-            "USING fts5(terms, content='', columnsize=0, tokenize='ascii')"
-        )
-        self._run(f"INSERT INTO {self._table} (rowid, terms) VALUES (?, ?)", list(terms.items()))
+    def has_room(self, part: Part) -> bool:
+        return part.n_chars < _PART_CHARS
 
-    def remove(self, terms: Mapping[int, str]) -> None:
-        removal = f"INSERT INTO {self._table} ({self._table}, rowid, terms) VALUES ('delete', ?, ?)"
-        self._run(removal, list(terms.items()))
+    def add(self, part_id: str, terms: Mapping[int, str]) -> None:
+        # FTS5 writes when the savepoint ends, so that a broken table fails here and not at commit.
+        with self._using(part_id) as table, self._connection.begin_nested():
+            self._run(
+                f"CREATE VIRTUAL TABLE IF NOT EXISTS {table} "
+                "USING fts5(terms, content='', columnsize=0, tokenize='ascii')"
+            )
+            self._run(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", list(terms.items()))
+
+    def remove(self, serials: list[int]) -> None:
+        ordered = sorted(serials)
+        losing = [
+            part.id
+            for part in read_parts(self._connection, self._corpus_id)
+            if bisect_left(ordered, part.start) < bisect_left(ordered, part.stop)
+        ]
+        give_up(self._connection, losing)
 
     def purge_some(self) -> bool:
-        """FTS5 tells that a merge has nothing left to do by changing fewer than two rows."""
-        before = self._n_changes()
-        merge = f"INSERT INTO {self._table} ({self._table}, rank) VALUES ('merge', ?)"
-        self._run(merge, (-_CHUNKS_PER_STEP,))
-        return self._n_changes() - before >= 2
-
-    def drop_some(self) -> bool:
-        if not self._run("SELECT 1 FROM sqlite_master WHERE name = ?", (self._name,)).first():
+        if (name := unused_tables(self._connection).get(self._corpus_id)) is None:
             return False
-        # The first few chunks describe the table, which cannot be dropped without them.
-        some = f"SELECT id FROM {self._chunks} WHERE id > 10 LIMIT {_CHUNKS_PER_STEP}"
-        if self._run(f"DELETE FROM {self._chunks} WHERE id IN ({some})").rowcount:
-            return True
-        self._run(f"DROP TABLE {self._table}")
-        return False
+        chunks = self._quote(f"{name}_data")
+        some = f"SELECT id FROM {chunks} WHERE id > {_STRUCTURE} LIMIT {_CHUNKS_PER_STEP}"
+        if self._run(f"DELETE FROM {chunks} WHERE id IN ({some})").rowcount < _CHUNKS_PER_STEP:
+            # FTS5 opens a table to drop it, and cannot open one whose list of levels is broken.
+            self._run(f"REPLACE INTO {chunks} VALUES (?, ?)", (_STRUCTURE, _NO_LEVELS))
+            self._run(f"DROP TABLE {self._quote(name)}")
+        return True
 
-    def find(self, query: Query) -> str | None:
-        match = " AND ".join(f"({' OR '.join(map(_spelled, choices))})" for choices in query)
-        search = f"SELECT group_concat(rowid) FROM {self._table} WHERE terms MATCH ?"
-        return self._run(search, (match,)).scalar()
+    def find(self, choices: list[list[Phrase]]) -> str:
+        match = " AND ".join(f"({' OR '.join(map(_spelled, phrases))})" for phrases in choices)
+        found = []
+        for part in read_parts(self._connection, self._corpus_id):
+            with self._using(part.id) as table:
+                search = f"SELECT group_concat(rowid) FROM {table} WHERE terms MATCH ?"
+                found.append(self._run(search, (match,)).scalar())
+        return ",".join(filter(None, found))
 
-    def _n_changes(self) -> int:
-        return int(self._run("SELECT total_changes()").scalar_one())
+    @contextmanager
+    def _using(self, part_id: str) -> Iterator[str]:
+        """Gives the name of its table."""
+        try:
+            yield self._quote(f"{_PREFIX}{self._corpus_id}:{part_id}")
+        except DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+                raise BrokenPart(part_id) from error
+            raise
+
+
+def unused_tables(connection: Connection) -> dict[str, str]:
+    """For each corpus that has any, an FTS5 table that belongs to no part."""
+    names = connection.exec_driver_sql(_UNUSED_TABLES).scalars()
+    return {name.removeprefix(_PREFIX).partition(":")[0]: name for name in names}
 
 
 def _spelled(phrase: Phrase) -> str:

@@ -1,4 +1,4 @@
-"""Removes what finished jobs no longer need, and what crashes leave hidden."""
+"""Removes what finished jobs no longer need, and what crashes leave hidden, and indexes rows."""
 
 from sqlalchemy import func, select, union
 from sqlalchemy.orm import Session
@@ -7,7 +7,10 @@ from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
 from app.core.storage.disk import keep_reserve
+from app.core.storage.wiping import finish_wiping
+from app.corpora.search.upkeep import catch_up
 from app.corpora.sweep import sweep_corpora
+from app.corpora.tables import Corpus
 from app.encoders.records import encoder_owners
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.http.idempotency import forget_old_keys
@@ -18,6 +21,7 @@ from app.tagging.exports.scratch import sweep_scratch
 
 # An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600
+_INDEXING_SECONDS = 2.0  # jobs wait meanwhile
 
 
 def sweep(db: Database) -> None:
@@ -29,8 +33,18 @@ def sweep(db: Database) -> None:
     sweep_corpora(db)
     drop_assignments_of_deleted_corpora(db)
     forget_old_keys(db)
+    finish_wiping(db, is_idle=_is_idle(db))
     keep_reserve(db)
     sweep_scratch()
+    catch_up(db, _INDEXING_SECONDS)
+
+
+def _is_idle(db: Database) -> bool:
+    """Whether nobody holds a lease, which would lapse while the whole file is rewritten."""
+    jobs = select(Job.id).where(Job.status == "running")
+    uploads = select(Corpus.id).where(Corpus.writer.is_not(None))
+    with db.read() as session:
+        return session.scalar(union(jobs, uploads).limit(1)) is None
 
 
 def _dead_owners(session: Session) -> list[str]:
