@@ -16,6 +16,7 @@ from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.process import JobProcess
 from app.server.worker.sweep import sweep
+from app.tagging.assignments.queueing import queue_taggings
 
 log = structlog.get_logger()
 
@@ -23,6 +24,7 @@ _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _SWEEP_SECONDS = 5.0
+_TAGGING_SECONDS = 2.0
 
 Changes = dict[str, Any]
 
@@ -36,10 +38,14 @@ class Worker:
 
     def run(self) -> None:
         """Work until `stop`. An outage of the database only pauses it."""
-        sweeper = threading.Thread(target=self._repeat, args=(self._sweep,), name="sweeper")
-        sweeper.start()
+        chores = [
+            threading.Thread(target=self._repeat, args=(chore,), name=chore.__name__)
+            for chore in (self._sweep, self._queue_taggings)
+        ]
+        for thread in chores:
+            thread.start()
         self._repeat(self._take_job)
-        for thread in (sweeper, *self._running):
+        for thread in (*chores, *self._running):
             thread.join()
 
     def _repeat(self, step: Callable[[], None]) -> None:
@@ -65,6 +71,10 @@ class Worker:
     def _sweep(self) -> None:
         sweep(self.db)
         self._stopping.wait(_SWEEP_SECONDS)
+
+    def _queue_taggings(self) -> None:
+        queue_taggings(self.db)
+        self._stopping.wait(_TAGGING_SECONDS)
 
     def _take_job(self) -> None:
         self._running = {thread: job for thread, job in self._running.items() if thread.is_alive()}
