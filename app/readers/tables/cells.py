@@ -45,6 +45,22 @@ def is_prose(cells: list[str]) -> bool:
     return bool(cells) and len(words) >= _PROSE_WORDS * len(cells) and 4 * n_codes <= len(words)
 
 
+def n_words(cells: list[str]) -> float:
+    """In the average cell that says anything."""
+    said = [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
+    return sum(len(_WORD.findall(cell)) for cell in said) / max(len(said), 1)
+
+
+def is_phrases(cells: list[str]) -> bool:
+    """Whether many cells have several words, and are not names, whose words are all capitalised."""
+    said = [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
+    later_words = (_WORD.findall(cell)[1:] for cell in said)
+    n_phrases = sum(
+        any(word[0].isalpha() and not word[0].isupper() for word in words) for words in later_words
+    )
+    return 4 * n_phrases >= len(said) > 0
+
+
 def is_choice(cells: list[str]) -> bool:
     """Whether the cells were picked from a list, one or several at a time."""
     picks = [

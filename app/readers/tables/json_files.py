@@ -10,25 +10,27 @@ from app.readers.options import ReadAs
 from app.readers.tables import names
 from app.readers.tables.json_stream import JsonStream
 
+_ENVELOPE = {"type", "id", "attributes", "relationships", "links"}
+
 
 def read_json(text: Text, context: ReadContext) -> Table:
     """An array, an object around an array, or values one after another, whatever the name."""
     with text.open(newline=None) as stream:
         is_array = _stream(text, stream).peek() == "["
-    wrapper_key = None if is_array else _find_wrapper_key(text)
+    lists = [] if is_array else _lists_of_documents(text)
 
     def rows(notes: Notes) -> Iterator[Row]:
         with text.open(newline=None) as stream:
             values = _stream(text, stream)
             while values.peek():
-                if wrapper_key is not None:
-                    yield from _wrapped_rows(values, wrapper_key, notes)
+                if lists:
+                    yield from _wrapped_rows(values, lists, notes)
                 elif is_array:
                     yield from _array_rows(values)
                 else:
                     yield _row(values)
 
-    name = "json" if is_array or wrapper_key is not None else "jsonl"
+    name = "json" if is_array or lists else "jsonl"
     return Table(ReadAs(format=name, encoding=text.encoding), rows)
 
 
@@ -53,34 +55,43 @@ def _stream(text: Text, stream: Any) -> JsonStream:
     return JsonStream(stream, text.source.label, text.limits, is_lenient=True)
 
 
-def _find_wrapper_key(text: Text) -> str | None:
-    """The key of the documents in `{"data": [...]}`, or None if the object is itself a row."""
+def _lists_of_documents(text: Text) -> list[str]:
+    """Their keys, as in `{"data": [...]}`. There are none if the object is itself a row.
+
+    They are the longest list and any others of like objects, such as `train` and `test`.
+    """
     sizes: dict[str | None, int] = {None: 0}  # of each list, and of the longest string
+    shapes: dict[str | None, set[str]] = {}  # the keys of each list's first object
     with text.open(newline=None) as stream:
         values = _stream(text, stream)
         if values.peek() != "{":
-            return None
+            return []
         for key in values.fields():
             if values.peek() != "[":
                 if isinstance(value := values.value(), str):
                     if names.plain(key) in names.TEXT:
-                        return None
+                        return []
                     sizes[None] = max(sizes[None], len(value))
-            elif key in ("documents", "tokens"):
-                return key if key == "documents" else None
-            elif len(sizes) <= text.limits.max_columns:
-                sizes[key] = sum(len(str(values.value())) for _ in values.items())
+            elif key in ("documents", "tokens") or len(sizes) > text.limits.max_columns:
+                return [key] if key == "documents" else []
             else:
-                return None
-        return None if values.peek() else max(sizes, key=sizes.__getitem__)
+                sizes[key] = 0
+                for _ in values.items():
+                    sizes[key] += len(str(item := values.value()))
+                    if isinstance(item, dict) and key not in shapes:
+                        shapes[key] = set(item)
+        if values.peek() or (longest := max(sizes, key=sizes.__getitem__)) is None:
+            return []
+    return [key for key in shapes if key and shapes[key] == shapes.get(longest)] or [longest]
 
 
-def _wrapped_rows(values: JsonStream, wrapper_key: str, notes: Notes) -> Iterator[Row]:
+def _wrapped_rows(values: JsonStream, lists: list[str], notes: Notes) -> Iterator[Row]:
     for key in values.fields():
-        if key == wrapper_key:
-            yield from _array_rows(values)
+        if key in lists:
+            for row in _array_rows(values):
+                yield row._replace(cells={"list": key} | row.cells) if lists[1:] else row
             continue
-        notes.count(f"Only {quoted(wrapper_key)} was read, and not the key", quoted(key))
+        notes.count(f"Only {names.listed(lists)} was read, and not the key", quoted(key))
         if values.peek() == "[":
             values.skip_array()
         else:
@@ -96,12 +107,22 @@ def _row(values: JsonStream) -> Row:
     place = values.place()
     value = values.value()
     if isinstance(value, dict):
-        return Row(place, flatten(value))
+        return Row(place, flatten(_without_envelope(value)))
     if value is None or isinstance(value, str):
         return Row(place, {"text": value})
     if isinstance(value, list) and all(isinstance(token, str) for token in value):
         return Row(place, {"tokens": value})
     raise _not_a_document(place, value)
+
+
+def _without_envelope(record: dict[str, Any]) -> dict[str, Any]:
+    """JSON:API, which App Store Connect speaks, puts a record's fields under `attributes`."""
+    inner = record.get("attributes")
+    if not (
+        isinstance(inner, dict) and _ENVELOPE.issuperset(record) and _ENVELOPE.isdisjoint(inner)
+    ):
+        return record
+    return {key: cell for key, cell in record.items() if key != "attributes"} | inner
 
 
 def _not_a_document(place: str, value: Any) -> Problem:

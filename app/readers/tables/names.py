@@ -19,7 +19,23 @@ LIKELY_TEXT = TEXT | _names(
     "body content contents message description comment comments review abstract document "
     "article feedback tweet post transcript narrative response answer verbatim "
     "beschreibung inhalt nachricht kommentar commentaire contenu comentario descripción "
-    "mensaje описание сообщение комментарий 内容"
+    "mensaje описание сообщение комментарий 内容 bewertung rezension avis reseña opinión "
+    "comentário commento recensione opmerking отзыв 评论 コメント"
+)
+_KINDS_OF_TEXT = _names("text body content comment comments feedback")
+# A form's open questions, as short headers have them.
+_OPEN_ANSWERS = _names(
+    "likes dislikes liked disliked pros cons positives negatives positive_review negative_review "
+    "strengths weaknesses suggestions improvements advantages disadvantages vorteile nachteile "
+    "avantages inconvénients ventajas desventajas достоинства недостатки"
+)
+_ASKING = _names("what why how was warum pourquoi qué")
+_REPLY = _names("reply replies replied resolution solution")
+# These are a reply only from such a sender, or beside what they answer.
+_RESPONSE = _names("response answer antwort réponse respuesta resposta risposta reactie ответ 回复")
+_OWN_SIDE = _names(
+    "developer dev owner company business agent seller vendor merchant store management manager "
+    "support staff host brand admin our internal"
 )
 HEADING = _names(
     "subject title headline summary short_description ticket_subject email_subject review_title "
@@ -66,7 +82,25 @@ def plain(name: str) -> str:
 
 
 def is_likely_text(name: str) -> bool:
-    return plain(name) in LIKELY_TEXT or plain(name).endswith((" text", " body"))
+    return plain(name) in LIKELY_TEXT or plain(name).rpartition(" ")[2] in _KINDS_OF_TEXT
+
+
+def is_reply(name: str) -> bool:
+    """What the business wrote about the row, such as `Developer Reply Text` or `Agent notes`."""
+    words = set(plain(name).split())
+    if is_question(name) and not is_likely_date(name):
+        return False
+    is_own = words & _OWN_SIDE and words & (_RESPONSE | {"note", "notes", "comment", "comments"})
+    return bool(words & _REPLY or is_own)
+
+
+def is_response(name: str) -> bool:
+    return not (_RESPONSE.isdisjoint(plain(name).split()) or is_question(name))
+
+
+def is_open_answer(name: str) -> bool:
+    words = plain(name).split() or [""]
+    return is_question(name) or plain(name) in _OPEN_ANSWERS or words[0] in _ASKING
 
 
 def is_likely_id(name: str, *, is_first: bool) -> bool:
@@ -87,7 +121,7 @@ def is_beginning(name: str) -> bool:
 
 
 def is_other_day(name: str) -> bool:
-    return not _OTHER_DAY.isdisjoint(plain(name).split())
+    return is_reply(name) or not _OTHER_DAY.isdisjoint(plain(name).split())
 
 
 def is_question(name: str) -> bool:

@@ -6,10 +6,13 @@ from app.core.errors import Problem, quoted
 from app.readers.context import ReadContext
 from app.readers.documents.markup import cell_text
 from app.readers.tables import names
-from app.readers.tables.cells import is_choice, is_prose
+from app.readers.tables.cells import is_choice, is_phrases, is_prose, n_words
 
 _PLAINLY_LONGER = 2
 _CELLS_SHOWN = 200
+_SENTENCE_WORDS = 5
+_MANY_CELLS = 12  # enough to tell a few labels from a few short texts
+_FEW_LABELS = 5
 
 
 class TextGuess:
@@ -18,22 +21,23 @@ class TextGuess:
     ) -> None:
         """`free` has the filled cells of each column that is not the id or the date."""
         self._columns, self._label, self._context = columns, label, context
+        self._replies = _replies(free)
+        free = {name: cells for name, cells in free.items() if name not in self._replies}
         self._n_filled = {name: len(cells) for name, cells in free.items()}
         self._lengths = {
             name: sum(len(cell) for cell in cells if re.search(r"[^\W\d_]", cell))
             for name, cells in free.items()
         }
         self._ranked = sorted(free, key=lambda name: -self._lengths[name])
-        shown = {
+        self._shown = shown = {
             name: [cell_text(cell[:4000]) for cell in free[name][:_CELLS_SHOWN]]
             for name in self._ranked
             if self._lengths[name]
         }
-        self._prose = [
-            name
-            for name, cells in shown.items()
-            if is_prose(cells) and names.plain(name) not in names.CREDITS
-        ]
+        said = {name: c for name, c in shown.items() if names.plain(name) not in names.CREDITS}
+        self._n_words = {name: n_words(shown.get(name, [])) for name in free}
+        self._prose = [name for name, cells in said.items() if is_prose(cells)]
+        self._phrases = [name for name, cells in said.items() if is_phrases(cells)]
         self._choices = {name for name, cells in shown.items() if is_choice(cells)}
         self._distinct = {name for name, cells in shown.items() if 2 * len(set(cells)) > len(cells)}
         self._written = [name for name in self._prose if name not in self._choices]
@@ -42,29 +46,52 @@ class TextGuess:
         exact = [name for name in self._ranked if names.plain(name) in names.TEXT]
         if exact:
             body = "text" if "text" in exact else exact[0]
-        elif len(answers := self._answers()) > 1:
+            self._note_longer(body)
+            return [*self._headings(body)[:1], body]
+        answers = self._answers()
+        if len(answers) > 1 and any(map(names.is_question, answers)):
             if not may_take_several:
                 self._context.notes.say(
                     f"The answers to {names.listed(answers)} were joined. Set `text_columns` to "
                     "choose among them, or `split_answers` to make each a document."
                 )
             return answers
-        elif named := [name for name in self._ranked if self._lives_up_to_its_name(name)]:
-            body = next(filter(self._is_under_a_subject, named), named[0])
-        else:
-            rivals = self._rivals()
-            if len(rivals) > 1 and may_take_several:
-                return self._in_order(rivals)
-            body = self._only(rivals)
-        chosen = [*self._headings(body)[:1], body]
-        self._note_doubts(chosen)
-        return chosen
+        rivals = answers if len(answers) > 1 else self._named_rivals() or self._unnamed_rivals()
+        if len(rivals) > 1 and may_take_several:
+            return self._in_order(rivals)
+        if len(rivals) > 1:
+            raise self._question(f"The text of {self._label} could be in {names.listed(rivals)}")
+        return [*self._headings(rivals[0])[:1], rivals[0]]
 
     def _answers(self) -> list[str]:
         """A survey's open questions, with any column such as `Comments` beside them."""
-        asked = [name for name in self._written if names.is_question(name)]
+        asked = [
+            name
+            for name in self._ranked
+            if names.is_open_answer(name) and (name in self._written or name in self._phrases)
+            # A question may be multiple choice, but `Likes` and `Dislikes` are not.
+            if name not in self._choices or not names.is_question(name)
+        ]
         named = [name for name in self._written if names.is_likely_text(name)]
         return self._in_order(asked + named) if asked else []
+
+    def _named_rivals(self) -> list[str]:
+        """The likeliest column by its name, and those whose cells give cause for doubt."""
+        named = [name for name in self._ranked if self._lives_up_to_its_name(name)]
+        if ticket := next(filter(self._is_under_a_subject, named), None):
+            return [ticket]
+        if not named:
+            return []
+        # `Product description` may be the longest, but the same few come again and again.
+        body = next((name for name in named if name in self._distinct), named[0])
+        if self._is_a_few_labels(body):
+            return []
+        return [body] + [
+            name
+            for name in self._other_writing(body)
+            if self._lengths[name] > _PLAINLY_LONGER * self._lengths[body]
+            or (name in named and _PLAINLY_LONGER * self._lengths[name] > self._lengths[body])
+        ]
 
     def _lives_up_to_its_name(self, name: str) -> bool:
         """It does not if it is mostly empty, or a few labels, beside a column of prose."""
@@ -83,31 +110,66 @@ class TextGuess:
         is_own = names.plain(name) in ("description", "body") and name in self._distinct
         return is_own and name in self._prose and bool(self._headings(name))
 
-    def _rivals(self) -> list[str]:
-        """The longest column of the likeliest sort, and those that come close to it."""
+    def _unnamed_rivals(self) -> list[str]:
+        """The longest column of the likeliest sort, and the others that people wrote."""
         unfilled = [name for name in self._ranked if not self._n_filled[name]]
         empty = [name for name in unfilled if names.is_likely_text(name)]
         missed = empty or [name for name in unfilled if names.is_question(name)]
-        bodies = [name for name in self._prose if names.plain(name) not in names.HEADING]
-        if missed and not self._prose and len(self._ranked) > 1:
+        texts = list(filter(self._may_be_text, self._ranked))
+        if missed and not self._prose and len(self._columns) > 1:
             raise self._question(f"The column {quoted(missed[0])} of {self._label} is empty")
+        if not texts:
+            raise self._question(self._lack_of_text())
+        bodies = [name for name in texts if names.plain(name) not in names.HEADING]
         if self._answers():  # then the other questions were multiple choice
-            bodies = [name for name in bodies if name not in self._choices]
-        likeliest = bodies or self._prose or self._ranked
-        longest = max((self._lengths[name] for name in likeliest), default=0)
-        rivals = [name for name in likeliest if _PLAINLY_LONGER * self._lengths[name] > longest]
-        if empty and len(rivals) == 1:
+            bodies = [name for name in bodies if name not in self._choices] or bodies
+        body, *others = [name for name in bodies if name in self._prose] or bodies or texts
+        if empty:
             self._context.notes.say(
-                f"{quoted(empty[0])} is empty, so {quoted(rivals[0])} was read as the text."
+                f"{quoted(empty[0])} is empty, so {quoted(body)} was read as the text."
             )
-        return rivals
+        close = [n for n in others if _PLAINLY_LONGER * self._lengths[n] > self._lengths[body]]
+        # An open question that few people answered is short in all, but not in each cell.
+        written = [
+            name
+            for name in bodies
+            if name in self._phrases
+            and 2 * _PLAINLY_LONGER * self._n_words[name] > self._n_words[body]
+            if name not in self._choices or self._n_words[name] >= _SENTENCE_WORDS
+        ]
+        return list(dict.fromkeys([body, *close, *written]))
 
-    def _only(self, rivals: list[str]) -> str:
-        if len(rivals) == 1 or len(self._ranked) == 1:
-            return (rivals or self._ranked)[0]
-        if rivals:
-            raise self._question(f"The text of {self._label} could be in {names.listed(rivals)}")
-        raise self._question(f"No column of {self._label} looks like text")
+    def _may_be_text(self, name: str) -> bool:
+        """Labels, names, codes and numbers are not."""
+        if self._n_words[name] >= _SENTENCE_WORDS and name in self._prose:
+            return True
+        if not self._lengths[name] or self._is_a_few_labels(name):
+            return False
+        is_titled = names.plain(name) in names.HEADING or names.is_open_answer(name)
+        is_worded = is_titled or name in self._phrases
+        return len(self._columns) == 1 or (is_worded and name not in self._choices)
+
+    def _is_a_few_labels(self, name: str) -> bool:
+        cells = self._shown.get(name, [])
+        is_short = self._n_words[name] < 2
+        return is_short and len(cells) >= _MANY_CELLS and len(set(cells)) <= _FEW_LABELS
+
+    def _lack_of_text(self) -> str:
+        cause = f"No column of {self._label} looks like text"
+        if self._replies:
+            return f"{cause}, apart from the replies in {names.listed(self._replies)}"
+        if longest := next(iter(self._shown), None):
+            examples = names.listed(list(dict.fromkeys(self._shown[longest]))[:2])
+            return f"{cause}: {quoted(longest)} holds only labels or names, such as {examples}"
+        return cause
+
+    def _other_writing(self, body: str) -> list[str]:
+        return [
+            name
+            for name in self._written
+            if name != body and name in self._phrases and name in self._distinct
+            if names.plain(name) not in names.HEADING
+        ]
 
     def _headings(self, body: str) -> list[str]:
         """A subject is part of the text, unless it is a category, as a school subject is."""
@@ -122,19 +184,13 @@ class TextGuess:
             if body != "text" or self._n_filled[name] > self._n_filled[body]
         ]
 
-    def _note_doubts(self, chosen: list[str]) -> None:
-        body = chosen[-1]
-        other = next((name for name in self._prose if name not in chosen), None)
-        if other and self._lengths[other] > _PLAINLY_LONGER * self._lengths[body]:
-            doubt = f"{quoted(other)} is longer"
-        elif body in self._choices and body not in self._prose and not names.is_likely_text(body):
-            doubt = "it holds only a few labels"
-        else:
-            return
-        self._context.notes.say(
-            f"{quoted(body)} was read as the text, though {doubt}. "
-            "Set `text_columns` to change that."
-        )
+    def _note_longer(self, body: str) -> None:
+        for other in self._other_writing(body)[:1]:
+            if self._lengths[other] > _PLAINLY_LONGER * self._lengths[body]:
+                self._context.notes.say(
+                    f"{quoted(body)} was read as the text, though {quoted(other)} is longer. "
+                    "Set `text_columns` to change that."
+                )
 
     def _in_order(self, chosen: list[str]) -> list[str]:
         return [name for name in self._columns if name in chosen]
@@ -146,3 +202,17 @@ class TextGuess:
             field="text_columns",
             choices=self._columns,
         )
+
+
+def _replies(free: dict[str, list[str]]) -> list[str]:
+    """A review's reply is often longer than the review. A survey's `Response` answers no column."""
+    has_original = any(
+        names.is_likely_text(name) and is_prose(cells)
+        for name, cells in free.items()
+        if not (names.is_reply(name) or names.is_response(name))
+    )
+    return [
+        name
+        for name, cells in free.items()
+        if (names.is_reply(name) or (has_original and names.is_response(name))) and is_prose(cells)
+    ]

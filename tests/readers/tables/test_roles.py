@@ -12,10 +12,11 @@ def dated(*dates, header="date"):
     return as_csv([["text", header], *(["late", date] for date in dates)])
 
 
-def test_the_text_is_found_by_name_before_length():
-    result = read("a.csv", as_csv([["Notes", "Body"], [LONG, "late"]]))
-    assert result.each("text") == ["late"]
-    assert "'Notes' is longer" in result.warnings
+def test_the_text_is_found_by_name_unless_other_writing_is_far_longer():
+    said = "it came late and was torn"
+    assert read("a.csv", as_csv([["Notes", "Body"], [LONG, said]])).each("text") == [said]
+    problem = refusal("a.csv", as_csv([["Notes", "Body"], [LONG, "late"]]))
+    assert "could be in 'Body', 'Notes'" in problem.detail
 
 
 def test_the_plainly_longest_column_is_the_text():
