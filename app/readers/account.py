@@ -19,6 +19,7 @@ _OWN_FIELDS = {"n_files", "files", "n_empty_files", "n_skipped_files", "unread_f
 
 _EMPTY = "Empty files added nothing"
 _HIDDEN = "Hidden and system files were skipped"
+_COMPANIONS = "The records and attachments of a chat export were skipped"
 _FOREIGN = "Files of a kind that we do not read were skipped"
 _FAULTY = "Files that could not be read were skipped"
 
@@ -46,6 +47,10 @@ class Account:
 
     def hidden(self, source: Source) -> None:
         self._list(_HIDDEN, source, unreadable(f"{source.label} is a hidden or system file."))
+
+    def companion(self, source: Source) -> None:
+        reason = f"{source.label} came with a chat export. To read it too, send it alone."
+        self._list(_COMPANIONS, source, unreadable(reason))
 
     @contextmanager
     def skipping_if_odd(self, source: Source) -> Iterator[None]:

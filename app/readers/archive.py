@@ -48,7 +48,7 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
 def members(archive: zipfile.ZipFile, source: Source, context: ReadContext) -> list[Source]:
     context.unpack(unpacked_size(archive), source.label)
     return [
-        Source(_name(member), member.file_size, partial(archive.open, member), "zip")
+        Source(_name(member), member.file_size, partial(archive.open, member), "zip", source.name)
         for member in archive.infolist()
         if not _name(member).endswith("/")
     ]

@@ -66,6 +66,7 @@ class ReadContext:
     unpacked_bytes: int = 0
     pdf_seconds: float = 0  # spent on PDFs, and not yet earned back
     date_order: DateOrder | None = None  # of the files that were read so far
+    slack_names: dict[str, str] = field(default_factory=dict)  # of users and channels, by id
 
     def unpack(self, n_bytes: int, what: str) -> None:
         """Charges bytes to the upload, so that many small bombs add up like one large one."""
@@ -98,6 +99,7 @@ class Table:
     has_fixed_roles: bool = False  # the format itself says which column is which
     aliases: dict[str, str] = field(default_factory=dict)  # such as `Q2`, to its column
     zones: dict[str, str] = field(default_factory=dict)  # by column, where the header states one
+    coded: set[str] = field(default_factory=set)  # columns of labels for codes, which are no text
     has_entities: bool = False  # `&amp;` in its text stands for `&`
 
 

@@ -12,6 +12,7 @@ import ftfy
 from app.core.errors import Problem
 from app.core.limits import Limits
 from app.readers.context import ReadContext
+from app.readers.options import codec_of
 from app.readers.source import Source
 
 # With every code page a candidate, short Western files are misread more often.
@@ -77,6 +78,16 @@ def decode(source: Source, context: ReadContext) -> Text:
         kind = f"Not UTF-8, so read as {encoding} (if letters look wrong, set `encoding`)"
         context.notes.count(kind, source.label)
     return text
+
+
+def decode_labelled(data: bytes, label: str | None, context: ReadContext) -> str:
+    """A part of a mail. Bytes that do not fit their label are read as if they had none."""
+    source = Source.of_bytes("", data)
+    for codec in filter(None, (codec_of(label or ""), context.options.encoding)):
+        text = Text(source, codec, context.limits)
+        if _first_bad_line(text) is None or _mostly_fits(text):
+            return data.decode(codec, "replace")
+    return data.decode(guess_encoding(source) or "utf-8", "replace")
 
 
 def guess_encoding(source: Source) -> str | None:

@@ -3,6 +3,8 @@
 import re
 
 from app.readers.archive import ZIP_MAGICS, open_zip
+from app.readers.chats.json_exports import json_chat_format
+from app.readers.chats.whatsapp import is_whatsapp
 from app.readers.context import ReadContext
 from app.readers.counts import MATRIX_MARKET_BANNER, is_ldac, is_uci
 from app.readers.decoding import Text
@@ -10,11 +12,12 @@ from app.readers.documents.captions import caption_format
 from app.readers.documents.lines import is_mallet
 from app.readers.documents.transcripts import is_transcript
 from app.readers.documents.word import body_part
-from app.readers.foreign import OLD_OFFICE_MAGIC, check_magic, check_parts
+from app.readers.foreign import OLD_OFFICE_MAGIC, check_magic, check_page, check_parts
 from app.readers.source import Source, extension_of
 from app.readers.tables.delimited import is_table
 from app.readers.tables.html_tables import is_html_workbook
 from app.readers.tables.ods import ODS_TYPE
+from app.readers.tables.spss import SPSS_MAGICS
 from app.readers.tables.xlsx import WORKBOOK_PART
 
 EXTENSIONS = {
@@ -43,11 +46,14 @@ EXTENSIONS = {
     "vtt": "vtt",
     "srt": "srt",
     "eml": "eml",
+    "mbox": "mbox",
+    **dict.fromkeys(("sav", "zsav"), "sav"),
     "pdf": "pdf",
     "parquet": "parquet",
     "zip": "zip",
 }
-BINARY_FORMATS = ("xlsx", "xls", "ods", "docx", "pptx", "pdf", "parquet", "zip")
+BINARY_FORMATS = ("xlsx", "xls", "ods", "docx", "pptx", "pdf", "parquet", "sav", "zip")
+CHAT_FORMATS = ("whatsapp", "slack", "telegram", "messenger")
 _HEAD_CHARS = 2**18
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*"|"(?!.{0,40}"\] \w)|\]\s*$))')
 
@@ -57,6 +63,8 @@ def binary_format(source: Source, context: ReadContext) -> str | None:
     head = source.head(512)
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if head.startswith(SPSS_MAGICS):
+        return "sav"
     if head.lstrip().startswith(b"%PDF-"):
         return "pdf"
     if head.startswith(ZIP_MAGICS):
@@ -70,9 +78,15 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
     lines = re.split(r"\r\n?|\n", head, maxsplit=200)
     is_cut = len(lines) > 200 or (len(head) >= _HEAD_CHARS - 1 and len(lines) > 1)
     lines = [line for line in lines[: len(lines) - is_cut] if line.strip()]
+    named = EXTENSIONS.get(text.source.extension)
+    if not _speaks_of_columns(context):
+        if chat := json_chat_format(text, head):
+            return chat
+        if named is None and is_whatsapp(text.source, lines):
+            return "whatsapp"
+    check_page(text.source, head)
     if inherited := _inherited_format(text.source, context):
         return inherited
-    named = EXTENSIONS.get(text.source.extension)
     if named == "tsv" and _is_mallet(lines, context) and "\t" in lines[0]:
         return "mallet"
     if named is not None and named not in BINARY_FORMATS:
@@ -96,7 +110,8 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
 def _inherited_format(source: Source, context: ReadContext) -> str | None:
     """An appended file is read as the corpus's files with the same extension were."""
     for file in context.earlier.files if context.earlier else ():
-        if extension_of(file.name) == source.extension and file.format not in BINARY_FORMATS:
+        is_plain_to_see = file.format in (*BINARY_FORMATS, *CHAT_FORMATS, "eml", "mbox")
+        if extension_of(file.name) == source.extension and not is_plain_to_see:
             return file.format
     return None
 

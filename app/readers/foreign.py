@@ -63,6 +63,14 @@ def check_parts(source: Source, parts: Container[str]) -> None:
             raise ForeignFile(source, what)
 
 
+def check_page(source: Source, head: str) -> None:
+    """A chat that was exported as a web page would be one document, with names and times in it."""
+    is_telegrams = '<div class="message default clearfix' in head and source.extension == "html"
+    if is_telegrams or re.search(r"inbox/[^/]+/message_\d+\.html$", source.name):
+        what = "a chat as a web page. Export it again, and choose JSON as the format"
+        raise ForeignFile(source, what, field="format")
+
+
 def check_is_text(source: Source, *, by_name: bool) -> None:
     """`by_name`: an SVG picture or a script is text to a computer, but not to its owner."""
     kinds = _TYPES.types_map[True].get(f".{source.extension}", "").split("/")

@@ -10,12 +10,17 @@ from app.core.errors import Problem
 from app.readers import counts
 from app.readers.account import Account
 from app.readers.archive import members, open_zip, refusing_damage
+from app.readers.chats.companions import find_companions
+from app.readers.chats.messenger import read_messenger
+from app.readers.chats.slack import read_slack
+from app.readers.chats.telegram import read_telegram
+from app.readers.chats.whatsapp import read_whatsapp
 from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode
 from app.readers.detection import BINARY_FORMATS, EXTENSIONS, binary_format, text_format
 from app.readers.documents.captions import read_captions
 from app.readers.documents.lines import read_lines, read_mallet
-from app.readers.documents.mail import read_mail
+from app.readers.documents.mail import mail_format, read_mail, read_mailbox
 from app.readers.documents.transcripts import read_turns
 from app.readers.documents.whole_files import (
     EXTRACTORS,
@@ -31,6 +36,7 @@ from app.readers.tables.ods import read_ods
 from app.readers.tables.parquet import read_parquet
 from app.readers.tables.records import Found, documents_of
 from app.readers.tables.roles import assign_roles
+from app.readers.tables.spss import read_spss
 from app.readers.tables.xls import read_xls
 from app.readers.tables.xlsx import read_xlsx
 
@@ -44,15 +50,20 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "vtt": partial(read_captions, "vtt"),
     "srt": partial(read_captions, "srt"),
     "transcript": read_turns,
-    "eml": read_mail,
+    "whatsapp": read_whatsapp,
+    "slack": read_slack,
+    "telegram": read_telegram,
+    "messenger": read_messenger,
 }
-_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet}
+_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet, "sav": read_spss}
+# Each part of a mail names its own encoding.
+_MAIL_READERS = {"eml": read_mail, "mbox": read_mailbox}
 _COUNT_READERS = {
     "ldac": counts.read_ldac,
     "uci": counts.read_uci,
     "matrix_market": counts.read_matrix_market,
 }
-_SYSTEM_FILE = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")
+_SYSTEM_FILE = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)|\.msf$")
 
 
 class Reading:
@@ -70,7 +81,7 @@ class Reading:
 
     def documents(self) -> Generator[Found, None, None]:
         with ExitStack() as archives:
-            files = self._without_vocabulary(self._unpacked(archives))
+            files = self._without_vocabulary(self._without_companions(self._unpacked(archives)))
             for source in files:
                 is_one_of_many = len(files) > 1 or source.compression == "zip"
                 with ExitStack() as resources:
@@ -151,6 +162,12 @@ class Reading:
             return [source]
         return []
 
+    def _without_companions(self, files: list[Source]) -> list[Source]:
+        companions = find_companions(files, self.context)
+        for file in filter(companions.__contains__, files):
+            self._account.companion(file)
+        return [file for file in files if file not in companions]
+
     def _without_vocabulary(self, files: list[Source]) -> list[Source]:
         """Counts and their vocabulary often come together, as two files or in one zip."""
         named = [file for file in files if "vocab" in file.name.rpartition("/")[2].lower()]
@@ -174,6 +191,9 @@ class Reading:
             return _BINARY_READERS[name](source, context)
         if name in EXTRACTORS:
             return read_whole_file(name, source, context)
+        name = context.options.format or mail_format(source) or EXTENSIONS.get(source.extension)
+        if name in _MAIL_READERS:
+            return _MAIL_READERS[name](source, context)
         if not context.options.encoding:
             check_is_text(source, by_name=context.options.format is None)
         text = decode(source, context)

@@ -26,6 +26,7 @@ class Source:
     size: int
     open: Callable[[], IO[bytes]]
     compression: str | None = None
+    archive: str = ""  # the name of the zip that it came from
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> Self:
@@ -85,7 +86,7 @@ def without_gzip(source: Source, context: ReadContext) -> Source:
     except (gzip.BadGzipFile, zlib.error):
         raise unreadable(f"The gzip file {source.label} is damaged. Pack it again.") from None
     name = source.name.rpartition(".")[0] if source.extension in ("gz", "gzip") else source.name
-    return Source(name, size, open_unpacked, "gzip")
+    return Source(name, size, open_unpacked, "gzip", source.archive)
 
 
 def _unpacked_size(source: Source, context: ReadContext) -> int:

@@ -66,8 +66,8 @@ def assign_roles(table: Table, label: str, context: ReadContext) -> None:
         table.has_entities = options.strip_html is None and not read_as.strip_html
     if read_as.date_column is not None:
         cells = _filled_cells(table, read_as.date_column)
-        order = options.date_order or find_date_order(read_as.date_column, cells, context)
-        read_as.date_order = order
+        order = options.date_order or read_as.date_order
+        read_as.date_order = order or find_date_order(read_as.date_column, cells, context)
         read_as.time_zone = _time_zone(read_as.date_column, table, context.earlier)
 
 
@@ -113,11 +113,26 @@ def _guess_the_rest(table: Table, sample: Sample, label: str, context: ReadConte
         )
     free.pop(read_as.date_column or "", None)
     if not read_as.text_columns:
+        free = {name: cells for name, cells in free.items() if name not in table.coded}
         guess = TextGuess(free, list(sample), label, context)
         read_as.text_columns = guess.columns(may_take_several=read_as.split_answers)
         if context.earlier and context.earlier.text_columns != read_as.text_columns:
+            _check_stand_in(read_as, context.earlier, label)
             kind = f"The corpus's text columns are missing, so {names.listed(read_as.text_columns)}"
             context.notes.count(f"{kind} was read as the text", label)
+
+
+def _check_stand_in(read_as: ReadAs, earlier: ReadAs, label: str) -> None:
+    """A column that lay beside the corpus's text does not become the text when that is missing."""
+    beside = set(map(names.plain, earlier.columns)) - set(map(names.plain, earlier.text_columns))
+    if beside.issuperset(map(names.plain, read_as.text_columns)):
+        raise Problem(
+            "ambiguous_file",
+            f"{label} lacks the corpus's text, {names.listed(earlier.text_columns)}. "
+            f"Set `text_columns` to one or more of {names.listed(read_as.columns)}.",
+            field="text_columns",
+            choices=read_as.columns,
+        )
 
 
 def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadContext) -> bool:

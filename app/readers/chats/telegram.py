@@ -1,0 +1,43 @@
+"""Telegram Desktop's `result.json`, of one chat or of a whole account."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timezone
+from typing import Any
+
+from app.readers.chats.json_exports import entries, string
+from app.readers.chats.messages import Message, chat_table
+from app.readers.context import ReadContext, Table
+from app.readers.decoding import Text
+
+
+def read_telegram(text: Text, context: ReadContext) -> Table:
+    def messages() -> Iterator[Message]:
+        for place, chat, message in entries(text, "telegram"):
+            said = _said(message) if message.get("type") == "message" else ""
+            # A message's number is its own only within its chat.
+            own_id = f"{chat['id']}/{message['id']}" if "id" in chat and "id" in message else None
+            sender = string(message, "from", "from_id")
+            yield Message(place, _date(message), sender, string(chat, "name"), said, own_id)
+
+    return chat_table("telegram", text, messages)
+
+
+def _said(message: dict[str, Any]) -> str:
+    """A text with links or styles is a list of pieces."""
+    pieces = message.get("text")
+    if not isinstance(pieces, list):
+        return string(message, "text") or string(message.get("poll"), "question")
+    return "".join(piece if isinstance(piece, str) else string(piece, "text") for piece in pieces)
+
+
+def _date(message: dict[str, Any]) -> str:
+    """`date` is the exporting computer's clock, and the Unix time beside it shows its zone."""
+    written = string(message, "date")
+    try:
+        clock = datetime.fromisoformat(written).replace(tzinfo=UTC)
+        offset = clock - datetime.fromtimestamp(int(message["date_unixtime"]), UTC)
+        if offset.seconds % 60 == 0:
+            return clock.replace(tzinfo=timezone(offset)).isoformat()
+    except (KeyError, TypeError, ValueError, OverflowError, OSError):
+        pass
+    return written
