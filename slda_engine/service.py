@@ -17,7 +17,15 @@ from slda_engine.novelty import Subject, find_new_subjects, stranger_share
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
 from slda_engine.pruning import without_words
 from slda_engine.rows import RowFacts
-from slda_engine.statistics import Design, Estimates, Rows, contrasts, q_values, slopes
+from slda_engine.statistics import (
+    Design,
+    Estimates,
+    Rows,
+    contrasts,
+    overlapping_differences,
+    q_values,
+    slopes,
+)
 
 __all__ = [
     "Backend",
@@ -43,6 +51,7 @@ __all__ = [
     "merge_equal_rows",
     "metrics",
     "on_backend",
+    "overlapping_differences",
     "q_values",
     "ranks_within",
     "slopes",

@@ -45,6 +45,8 @@ class Analyzer:
     get_encoder: Callable[[], Encodes] | None = None
     encoder_id: EncoderId | None = None  # with it, stored rows are not encoded again
     edits: Edits = field(default_factory=Edits)
+    # What stored evidence calls each word. With None, that is its position.
+    word_numbers: NDArray[np.int32] | None = None
 
     @classmethod
     def of(
@@ -58,6 +60,7 @@ class Analyzer:
             get_encoder,
             facts.summary.encoder,
             trained.edits,
+            trained.word_numbers,
         )
 
     def analyze(

@@ -72,8 +72,14 @@ def prepare(
             yield from ((serial, document.content) for serial, document in documents.items())
 
     def chosen(index: RowIndex) -> Iterator[Content]:
-        wanted = set(serials[index.rows].tolist())
-        return (content for serial, content in contents() if serial in wanted)
+        """A row that has been erased meanwhile is blank, so that every pass lines up."""
+        order = serials[index.rows].tolist()
+        wanted, left = set(order), iter(order)
+        for serial, content in contents():
+            if serial in wanted:
+                yield from ("" for _ in iter(left.__next__, serial))
+                yield content
+        yield from ("" for _ in left)
 
     rows = np.fromiter(
         ((serial, digest(content)) for serial, content in contents()),
