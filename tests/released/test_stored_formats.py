@@ -8,12 +8,11 @@ from datetime import UTC, datetime
 
 import pytest
 from alembic import command
-from sqlalchemy import MetaData, create_engine, inspect, select, update
+from sqlalchemy import MetaData, create_engine, select, update
 
 from app.core.settings import Settings
 from app.core.storage.database import Database
-from app.corpora.search.index import is_declared, text_index
-from app.corpora.search.terms import terms_of
+from app.corpora.search.index import is_declared
 from app.corpora.tables import ERASED, Corpus, DocumentRow
 from app.server.schema import alembic_config
 from tests.released.record import FILES, HERE, KEY, ask, format_folder
@@ -74,11 +73,6 @@ def copy_into_postgres(sqlite_file, url):
             ]
             if rows and table is not version:
                 new.execute(table.insert(), rows)
-        if inspect(new).has_table("text_index"):  # each database has its own kind
-            row = DocumentRow
-            texts = select(row.corpus_id, row.serial, row.tokens, row.text)
-            for corpus_id, serial, tokens, text in new.execute(texts).all():
-                text_index(new, corpus_id).add({serial: terms_of(tokens or text)})
     source.dispose()
 
 
