@@ -54,7 +54,7 @@ def n_words(cells: list[str]) -> float:
 def is_phrases(cells: list[str]) -> bool:
     """Whether many cells have several words, and are not names, whose words are all capitalised."""
     said = [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
-    later_words = (_WORD.findall(cell)[1:] for cell in said)
+    later_words = (_WORD.findall(cell)[1:] for cell in said if not is_value(cell))
     n_phrases = sum(
         any(word[0].isalpha() and not word[0].isupper() for word in words) for words in later_words
     )

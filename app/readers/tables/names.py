@@ -30,6 +30,7 @@ _OPEN_ANSWERS = _names(
     "avantages inconvénients ventajas desventajas достоинства недостатки"
 )
 _ASKING = _names("what why how was warum pourquoi qué")
+_FACTS = _names("name title role job occupation company employer city town country address email")
 _REPLY = _names("reply replies replied resolution solution")
 # These are a reply only from such a sender, or beside what they answer.
 _RESPONSE = _names("response answer antwort réponse respuesta resposta risposta reactie ответ 回复")
@@ -96,6 +97,11 @@ def is_reply(name: str) -> bool:
 
 def is_response(name: str) -> bool:
     return not (_RESPONSE.isdisjoint(plain(name).split()) or is_question(name))
+
+
+def asks_a_fact(name: str) -> bool:
+    """Such as `What is your job title?`"""
+    return not _FACTS.isdisjoint(plain(name).split())
 
 
 def is_open_answer(name: str) -> bool:

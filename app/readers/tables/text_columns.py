@@ -68,7 +68,8 @@ class TextGuess:
         asked = [
             name
             for name in self._ranked
-            if names.is_open_answer(name) and (name in self._written or name in self._phrases)
+            if names.is_open_answer(name)
+            if name in self._written or (name in self._phrases and not names.asks_a_fact(name))
             # A question may be multiple choice, but `Likes` and `Dislikes` are not.
             if name not in self._choices or not names.is_question(name)
         ]

@@ -80,6 +80,8 @@ def test_counts_names_and_products_beside_the_text_raise_no_doubt():
     others = {
         "Likes": range(N),
         "What is your name?": [f"Ann {letter}ee" for letter in "ABCDEFGHIJKL"],
+        "What is your job title?": [f"Grade-{letter} nurse" for letter in "ABCDEFGHIJKL"],
+        "How long did you wait?": [f"{n} minutes" for n in range(N)],
         "Product": ["Echo Dot with clock"] * N,
     }
     assert read("a.csv", sheet(others | {"Story": SAID})).read_as.text_columns == ["Story"]
