@@ -27,6 +27,14 @@ SEEDS = {
     "a.uci": b"3\n3\n3\n1 1 2\n1 2 1\n3 3 1\n",
     "a.mm": b"%%MatrixMarket matrix coordinate real general\n2 3 2\n2 1 2.0\n1 2 1\n",
     "a.html": b'<meta charset="latin-1"><p>caf\xe9<br>late<table><td>a</table>',
+    "chat.txt": b"[13/03/24, 09:05:07] Ann: late\nand torn\n[14/03/24, 09:05:07] Bo: <attached: a.jpg>",
+    "slack.json": b'[{"type": "message", "ts": "1710320707.1", "user": "U1", "text": "<@U1|a>"}]',
+    "telegram.json": b'{"id": 1, "messages": [{"id": 2, "type": "message", "text": ["a", {}], '
+    b'"date": "2024-03-13T10:05:07", "date_unixtime": "1710320707"}]}',
+    "meta.json": b'{"messages": [{"sender_name": "A", "timestamp_ms": 1, "content": "\\u00c3"}]}',
+    "a.mbox": b"From a Wed Mar 13 09:05:07 2024\nSubject: =?utf-8?Q?caf=C3=A9?=\n"
+    b"Date: 4 Mar 2024 10:00 +0100\nContent-Type: text/plain; charset=gb2312\n\nlate\n",
+    "a.vtt": b"WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>a\n\n00:02.000 --> 00:03.000\na\nb\n",
     "a.pdf": as_pdf("late"),
     "a.zip": as_zip({"a.txt": "late", "b/c.csv": TABLE}),
     "a.xlsx": WORKBOOK,

@@ -1,8 +1,9 @@
 """Finding the messages in a JSON export, one at a time, and telling which app wrote them."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from app.core.errors import Problem
@@ -39,10 +40,25 @@ def entries(text: Text, name: str) -> Iterator[Entry]:
         yield entry
 
 
+def whole_chats(text: Text, name: str) -> Callable[[], Iterator[Entry]]:
+    """Entries with all of their chat's fields, even those that come after its messages."""
+    chats = [next(own).chat for _, own in groupby(entries(text, name), key=_chat_of)]
+
+    def completed() -> Iterator[Entry]:
+        for chat, (_, own) in zip(chats, groupby(entries(text, name), key=_chat_of), strict=True):
+            yield from (entry._replace(chat=chat) for entry in own)
+
+    return completed
+
+
 def string(holder: Any, *keys: str) -> str:
     """The first of these fields that holds text."""
     values = map(holder.get, keys) if isinstance(holder, dict) else ()
     return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def _chat_of(entry: Entry) -> int:
+    return id(entry.chat)
 
 
 def _app_of(message: dict[str, Any]) -> str | None:

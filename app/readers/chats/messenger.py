@@ -1,12 +1,11 @@
 """Meta's JSON downloads of Messenger and Instagram, and Messenger's own of encrypted chats."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from app.readers.chats.json_exports import entries, string
+from app.readers.chats.json_exports import string, whole_chats
 from app.readers.chats.messages import Message, chat_table
 from app.readers.context import ReadContext, Table
 from app.readers.dates.spellings import parse_date
@@ -26,12 +25,11 @@ _NOTICE = re.compile(
 
 
 def read_messenger(text: Text, context: ReadContext) -> Table:
-    # The chat's title comes after its messages.
-    last = deque(entries(text, "messenger"), maxlen=1)
-    title = _decoded(string(last[0].chat, "title", "threadName")) if last else ""
+    entries = whole_chats(text, "messenger")
 
     def messages() -> Iterator[Message]:
-        for place, _, message in entries(text, "messenger"):
+        for place, chat, message in entries():
+            title = _decoded(string(chat, "title", "threadName"))
             sender = _decoded(string(message, "sender_name", "senderName"))
             moment = str(message.get("timestamp_ms") or message.get("timestamp") or "")
             yield Message(

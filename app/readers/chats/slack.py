@@ -15,7 +15,7 @@ from app.readers.tables.json_stream import JsonStream
 
 # The other subtypes are notices, or the records of edits to a message that is there too.
 _WRITTEN = ("", "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share")
-_REFERENCE = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
+_REFERENCE = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 
 
 def read_slack(text: Text, context: ReadContext) -> Table:

@@ -22,11 +22,11 @@ _MARKS = "\u200e\u200f"  # iOS puts one before whatever the app wrote itself
 _DIRECTIONS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _STAMP = r"((?=[^\]]{0,40}\d[:.]\d\d)(?=[^\]]{0,24}\d\D{1,2}\d+\D{1,2}\d)[^\]]{10,40}?)"
 _STYLES = (
-    re.compile(rf"[{_MARKS}]*\[{_STAMP}\]:? "),
-    re.compile(rf"(?=[{_MARKS}]*\d){_STAMP} [-–] "),
+    re.compile(rf"[{_MARKS}]*\[{_STAMP}\]:?\s"),
+    re.compile(rf"(?=[{_MARKS}]*\d){_STAMP}\s[-–]\s"),
     re.compile(rf"(?=[{_MARKS}]*\d){_STAMP}: "),  # iOS, before 2018
 )
-_SENDER = re.compile(r"(.{1,100}?)(?:: |:$|：)")
+_SENDER = re.compile(r"(.{1,100}?)(?::\s|:$|：)")
 _FILE = (
     r"[^<>\n]{1,250}\.(?i:jpe?g|png|webp|gif|mp[34]|opus|m4a|vcf|pdf|(?:doc|xls|ppt)x?|txt|csv|zip)"
 )

@@ -95,7 +95,7 @@ def _voices(payload: str, name: str) -> list[tuple[str, str]]:
         (" ".join(unescaped(voice or "").split()), plain)
         for voice, part in zip(parts[::2], parts[1::2], strict=True)
         for line in _TAGS[name].sub("", part or "").split("\n")
-        if (plain := unescaped(line).strip())
+        if (plain := " ".join(unescaped(line).split()))
     ]
     # A dash before a voice's tag is nobody's speech.
     return [each for each in said if len(parts) == 2 or each[0] or each[1].strip("-–> ")]

@@ -41,7 +41,9 @@ def read_mail(source: Source, context: ReadContext) -> Table:
         mail = email.message_from_bytes(source.head(source.size).removeprefix(_BOM).lstrip())
 
     def rows(notes: Notes) -> Iterator[Row]:
-        yield Row(source.label, {"file": source.name} | _cells(mail, source.label, context, notes))
+        if source.size:
+            cells = _cells(mail, source.label, context, notes)
+            yield Row(source.label, {"file": source.name} | cells)
 
     read_as = ReadAs(format="eml", text_columns=["text"], id_column="file", date_column="date")
     return Table(read_as, rows, has_fixed_roles=True)
@@ -130,6 +132,8 @@ def _body(part: Message, context: ReadContext) -> str:
             return "\n\n".join(filter(None, (_body(each, context) for each in parts)))
         parts.sort(key=lambda each: each.get_content_type() != "text/plain")
         return next(filter(None, (_body(each, context) for each in parts)), "")
+    if packing := part["content-transfer-encoding"]:  # a space after it would leave it packed
+        part.replace_header("content-transfer-encoding", str(packing).strip())
     data = part.get_payload(decode=True)
     if part.get_content_type() not in ("text/plain", "text/html") or not isinstance(data, bytes):
         return ""

@@ -109,6 +109,8 @@ class _Layout:
                 if number != _UNSAVED:
                     notes.count("Blank rows were skipped", place)
                 continue
+            if cells == ["```"]:  # closes a table that was copied from Markdown
+                continue
             if len(cells) > len(columns) and (width := _width(cells)) > len(columns):
                 if self._may_shift and self._header_row:
                     raise _too_wide(place, width, len(columns))

@@ -6,7 +6,7 @@ from app.core.errors import Problem, quoted
 from app.readers.context import ReadContext
 from app.readers.documents.markup import cell_text
 from app.readers.tables import names
-from app.readers.tables.cells import is_choice, is_phrases, is_prose, n_words
+from app.readers.tables.cells import is_choice, is_phrases, is_prose, is_value, n_words
 
 _PLAINLY_LONGER = 2
 _CELLS_SHOWN = 200
@@ -147,7 +147,9 @@ class TextGuess:
         if not self._lengths[name] or self._is_a_few_labels(name):
             return False
         is_titled = names.plain(name) in names.HEADING or names.is_open_answer(name)
-        is_worded = is_titled or name in self._phrases
+        is_worded = name in self._phrases or (
+            is_titled and not all(map(is_value, self._shown[name]))
+        )
         return len(self._columns) == 1 or (is_worded and name not in self._choices)
 
     def _is_a_few_labels(self, name: str) -> bool:

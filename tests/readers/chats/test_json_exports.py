@@ -75,7 +75,10 @@ def test_a_whole_telegram_account():
         "chats": {"about": "Your chats", "list": [telegram(7, "Shop"), telegram(8, None)]},
         "left_chats": {"list": [telegram(9, "Old")]},
     }
-    files = {"Export/result.json": json.dumps(account), "Export/chats/chat_1/a.pdf": as_pdf("Sum")}
+    files = {
+        "Export/result.json": json.dumps(account, sort_keys=True),
+        "Export/chats/chat_1/a.pdf": as_pdf("Sum"),
+    }
     result = read("a.zip", as_zip(files))
     assert seen(result) == [(chat, "Ann", "I was charged twice") for chat in ("Shop", "", "Old")]
     assert result.each("id") == ["7/2", "8/2", "9/2"]

@@ -83,3 +83,8 @@ def test_a_mailbox_gives_each_mail_once_in_its_own_encoding(name, line_end):
         ("2@example.com", "2024-03-13T09:05:07Z", "Hi\n\nCafé"),
     ]
     assert result.each("metadata") == [{"from": "ann@example.com"}] * 2
+
+
+def test_a_space_after_a_header_does_not_leave_the_body_packed():
+    data = mail(base64.b64encode(b"late"), more=b"Content-Transfer-Encoding: base64 \n")
+    assert read("a.eml", data).each("text") == ["Hi\n\nlate"]

@@ -173,3 +173,7 @@ def test_what_a_csv_writer_wrote_comes_back(texts, delimiter):
 
 def test_the_headers_of_joined_files_are_no_documents():
     assert read("a.csv", "id,text\n1,late\nid,text\n2,lost\n").each("text") == ["late", "lost"]
+
+
+def test_a_table_copied_from_markdown_loses_its_fence():
+    assert read("a.csv", "```csv\nid,text\n1,late\n2,lost\n```\n").each("id") == ["1", "2"]

@@ -94,11 +94,12 @@ def test_counts_names_and_products_beside_the_text_raise_no_doubt():
         ("Feedback", ["Positive", "Negative"] * 6),
         ("Plan", ["Pay as you go", "Monthly with phone"] * 6),
         ("Customer", [f"Ann Marie {letter}ee" for letter in "ABCDEFGHIJKL"]),
+        ("Last update date and time", [f"{day}T10:00:00Z" for day in DAYS]),
         ("Contact", [f"ann{n}@example.com" for n in range(N)]),
     ],
 )
 def test_a_table_without_text_asks(name, cells):
-    data = sheet({"id": range(N), name: cells, "Score": range(N)})
+    data = sheet({"id": range(N), "date": DAYS, name: cells, "Score": range(N)})
     problem = refusal("a.csv", data)
     assert (problem.code, problem.field) == ("ambiguous_file", "text_columns")
     assert f"'{name}' holds only labels or names, such as '{cells[0]}'" in problem.detail
