@@ -55,7 +55,8 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "telegram": read_telegram,
     "messenger": read_messenger,
 }
-_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet, "sav": read_spss}
+_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet}
+_SPOOLING_READERS = {"xlsx": read_xlsx, "sav": read_spss}
 # Each part of a mail names its own encoding.
 _MAIL_READERS = {"eml": read_mail, "mbox": read_mailbox}
 _COUNT_READERS = {
@@ -185,8 +186,8 @@ class Reading:
     def _table(self, source: Source, resources: ExitStack, is_one_of_many: bool) -> Table:
         context = self.context
         name = self._binary_format(source)
-        if name == "xlsx":
-            return read_xlsx(source, context, resources)
+        if name in _SPOOLING_READERS:
+            return _SPOOLING_READERS[name](source, context, resources)
         if name in _BINARY_READERS:
             return _BINARY_READERS[name](source, context)
         if name in EXTRACTORS:

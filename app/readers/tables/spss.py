@@ -1,23 +1,29 @@
 """SPSS data files, with their labels in place of names and codes."""
 
+import json
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from app.core.documents import SheetText, SheetValue
 from app.readers.context import Notes, ReadContext, Row, Table, import_extra, library_faults
 from app.readers.options import ReadAs
-from app.readers.source import Source
+from app.readers.source import CHUNK_BYTES, Source
 from app.readers.tables import names
 from app.readers.tables.xlsx_numbers import shown
 
 SPSS_MAGICS = (b"$FL2", b"$FL3")
-_CELL_BYTES = 32  # of a loaded number
+_PROGRAM = Path(__file__).with_name("spss_process.py")
+_SECONDS, _SECONDS_A_MIB = 30, 10  # many times what a sound file takes
+_SAMPLE_BYTES = 2**22
 _EPOCH = datetime(1582, 10, 14, tzinfo=UTC)
 _DATE_FORMAT = re.compile(r"[AEJS]?DATE|YMDHMS|QYR|MOYR|WKYR")
 _TIME_FORMAT = re.compile(r"[DM]?TIME")
@@ -30,82 +36,88 @@ _DEGREE = re.compile(
 )
 
 
-def read_spss(source: Source, context: ReadContext) -> Table:
-    pyreadstat = import_extra("pyreadstat", "documents", "SPSS files")
+def read_spss(source: Source, context: ReadContext, resources: ExitStack) -> Table:
+    import_extra("pyreadstat", "documents", "SPSS files")
     context.check_whole(source.size, source.label)
-
-    def load(**options: Any) -> tuple[dict[str, list[Any]], Any]:
-        with source.seekable() as stream, library_faults(source.label, "an SPSS file"):
-            data, facts = pyreadstat.read_sav(
-                stream,
-                output_format="dict",
-                user_missing=True,
-                disable_datetime_conversion=True,
-                encoding=context.options.encoding,
-                **options,
-            )
-        return data, facts
-
-    _, facts = load(metadataonly=True)
-    if facts.number_columns > context.limits.max_columns:
-        raise context.limits.exceeded("max_columns", f"The number of columns in {source.label}")
-    widths = facts.variable_storage_width.values()
-    context.unpack((facts.number_rows or 0) * sum(widths), source.label)
-    row_bytes = sum(widths) + _CELL_BYTES * len(widths)
-    n_at_once = max(context.limits.max_whole_file_bytes // max(row_bytes, 1), 1)
-
-    @lru_cache(maxsize=1)
-    def block(offset: int) -> dict[str, list[Any]]:
-        if offset and facts.number_rows is None:  # some writers do not count their rows
-            context.unpack(n_at_once * sum(widths), source.label)
-        return load(row_offset=offset, row_limit=n_at_once)[0]
-
-    variables = [_Variable(name, facts, values) for name, values in block(0).items()]
-    columns = _column_names(facts.column_names_to_labels)
+    spool = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with library_faults(source.label, "an SPSS file"):
+        described = _convert(source, spool, context)
+    lines = Source.of_range("", spool, 0, spool.tell())
+    with lines.open() as stream:
+        sample = list(map(json.loads, stream.readlines(_SAMPLE_BYTES)))
+    variables = [_Variable(each, {row[n] for row in sample}) for n, each in enumerate(described)]
+    columns = _column_names({each["name"]: each["label"] for each in described})
+    named = dict(zip(columns.values(), variables, strict=True))
 
     def rows(notes: Notes) -> Iterator[Row]:
-        number = 0
-        for offset in count(0, n_at_once):
-            for values in zip(*block(offset).values(), strict=False):
-                number += 1
-                cells = {columns[v.name]: v.cell(x) for v, x in zip(variables, values, strict=True)}
+        with lines.open() as stream:
+            for number, line in enumerate(stream, 1):
+                values = zip(named.items(), json.loads(line), strict=True)
+                cells = {name: variable.cell(value) for (name, variable), value in values}
                 yield Row(f"row {number} of {source.label}", cells)
-            if number < offset + n_at_once or number == facts.number_rows:
-                return
 
-    labels = {label: columns[name] for name, label in facts.column_names_to_labels.items() if label}
-    read_as = ReadAs(format="sav", columns=list(columns.values()))
-    coded = {columns[v.name] for v in variables if v.labels and not v.is_string}
-    return Table(read_as, rows, aliases=labels | columns, coded=coded)
+    labels = {each["label"]: columns[each["name"]] for each in described if each["label"]}
+    coded = {name for name, each in named.items() if each.labels and not each.is_string}
+    return Table(
+        ReadAs(format="sav", columns=list(named)), rows, aliases=labels | columns, coded=coded
+    )
 
 
-def _column_names(labels: dict[str, str | None]) -> dict[str, str]:
+def _convert(source: Source, spool: IO[bytes], context: ReadContext) -> list[dict[str, Any]]:
+    """Writes the rows to `spool` as JSON lines, and returns the variables."""
+    limits, seconds = context.limits, _SECONDS + _SECONDS_A_MIB * source.size // 2**20
+    settings = (limits.max_whole_file_bytes, seconds, context.options.encoding or "")
+    command = [sys.executable, "-P", str(_PROGRAM), *map(str, settings)]
+    with ExitStack() as stack:
+        copy = stack.enter_context(tempfile.TemporaryFile())
+        shutil.copyfileobj(stack.enter_context(source.open()), copy)
+        copy.flush()
+        process = stack.enter_context(
+            subprocess.Popen(command, stdin=copy, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        )
+        stack.callback(process.kill)
+        assert process.stdout is not None
+        head = json.loads(process.stdout.readline())
+        if len(head["variables"]) > limits.max_columns:
+            raise limits.exceeded("max_columns", f"The number of columns in {source.label}")
+        if head["size"] > limits.max_unpacked_bytes:
+            context.unpack(head["size"], source.label)
+        while chunk := process.stdout.read(CHUNK_BYTES):
+            context.unpack(spool.write(chunk), source.label)
+        if process.wait():
+            raise subprocess.CalledProcessError(process.returncode, command)
+    return list(head["variables"])
+
+
+def _column_names(labels: dict[str, str]) -> dict[str, str]:
     """By variable. One called `id` or `date` keeps that name, which tells its role."""
     wanted = {
-        name: name if names.plain(name) in names.ID | names.DATE else (label or "").strip() or name
+        name: name if names.plain(name) in names.ID | names.DATE else label.strip() or name
         for name, label in labels.items()
     }
     n_uses = Counter(wanted.values())
-    return {name: f"{to} ({name})" if n_uses[to] > 1 else to for name, to in wanted.items()}
+    apart = {name: f"{to} ({name})" if n_uses[to] > 1 else to for name, to in wanted.items()}
+    return apart if len(set(apart.values())) == len(apart) else {name: name for name in labels}
 
 
 class _Variable:
-    def __init__(self, name: str, facts: Any, values: list[Any]) -> None:
-        self.name, self.is_string = name, facts.readstat_variable_types[name] == "string"
-        self.labels: dict[Any, str] = facts.variable_value_labels.get(name, {})
-        self._format = facts.original_variable_types.get(name) or ""
-        self._missing = [(each["lo"], each["hi"]) for each in facts.missing_ranges.get(name, [])]
+    def __init__(self, described: dict[str, Any], values: set[Any]) -> None:
+        self.is_string, self._format = described["is_string"], described["format"]
+        self.labels: dict[Any, str] = {
+            code: label or "" for code, label in described["value_labels"]
+        }
+        self._missing = described["missing"]
         answers = [label for code, label in self.labels.items() if not self._is_missing(code)]
         are_numbered = all(re.match(r"[-+]?\d", label) for label in answers)
         self._shows_codes = not (self.is_string or are_numbered) and (
-            facts.variable_measure.get(name) in ("ordinal", "scale")
+            described["measure"] in ("ordinal", "scale")
             or (len(answers) > 2 and any(map(_DEGREE.search, answers)))
-            or any(not self._is_missing(value) for value in set(values).difference(self.labels))
+            or any(not self._is_missing(value) for value in values.difference(self.labels))
         )
 
     def cell(self, value: Any) -> str:
         """A score keeps its number in front. A missing value has none, so it is never averaged."""
-        label = (self.labels.get(value) or "").strip()
+        label = self.labels.get(value, "").strip()
         if self._is_missing(value):
             is_wordy = not (self.is_string or re.search(r"\d", label))
             return SheetText(label if is_wordy else "")

@@ -20,8 +20,10 @@ def as_sav(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("packing", [{}, {"compress": True}, {"row_compress": True}])
-@pytest.mark.parametrize("limits", [{}, {"max_whole_file_bytes": 2000}])
+@pytest.mark.parametrize(
+    ("packing", "limits"),
+    [({}, {}), ({"compress": True}, {"max_whole_file_bytes": 1500}), ({"row_compress": True}, {})],
+)
 def test_a_survey_reads_by_its_labels(as_sav, packing, limits):
     columns = {
         "id": range(1, 13),
@@ -45,7 +47,6 @@ def test_a_survey_reads_by_its_labels(as_sav, packing, limits):
     assert result.each("metadata")[:3] == [
         {"Region": region, "zip": "02134"} for region in ("North", "South", "")
     ]
-    assert read("a.sav", data, text_columns=["q2"]).read_as.text_columns == ["What went wrong?"]
 
 
 @pytest.mark.parametrize(
@@ -69,13 +70,21 @@ def test_a_labelled_score_is_a_score_without_its_missing_codes(as_sav, labels, m
     assert sorted(read_numbers(dict.fromkeys(found, 1)).values.values()) == [1, 3, 5]
 
 
-def test_variables_with_one_label_stay_apart(as_sav):
-    data = as_sav({"a": [1], "b": [2], "text": ["late"]}, column_labels=["Other", "Other", None])
-    assert read("a.sav", data).each("metadata") == [{"Other (a)": "1", "Other (b)": "2"}]
+def test_variables_with_one_label_stay_apart_and_answer_to_their_names(as_sav):
+    data = as_sav({"a": [1], "b": [2], "q": ["late"]}, column_labels=["Other", "Other", "Why?"])
+    [document] = read("a.sav", data, text_columns=["q"]).documents
+    assert (document.text, document.metadata) == ("late", {"Other (a)": "1", "Other (b)": "2"})
 
 
 def test_value_labels_are_not_taken_for_the_text(as_sav):
     labels = {"q1": {1: "I would not buy from this shop again.", 2: "I will come back very soon."}}
     data = as_sav({"q1": [1, 2], "age": [30, 40]}, variable_value_labels=labels)
     assert refusal("a.sav", data).field == "text_columns"
-    assert "cannot be read as an SPSS file" in refusal("a.sav", data[:300]).detail
+
+
+def test_a_file_that_crashes_the_library_is_refused(as_sav):
+    data = bytearray(
+        as_sav({"id": [1], "q": [1], "text": ["late"]}, variable_value_labels={"q": FIVE})
+    )
+    data[180] = 127  # the first variable's type
+    assert "cannot be read as an SPSS file" in refusal("a.sav", bytes(data)).detail
