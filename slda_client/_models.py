@@ -87,9 +87,13 @@ class Models(Editable):
     ) -> None:
         self._transport.download(route("models", model, "topic-terms"), destination, top_n=top_n)
 
-    def download_bundle(self, model: str, destination: FilePath) -> builtins.list[str]:
+    def download_bundle(
+        self, model: str, destination: FilePath, *, latest: bool | None = None
+    ) -> builtins.list[str]:
         """Saves a zip of the full matrices, for pandas, R and pyLDAvis. Returns any warnings."""
-        return self._transport.download(route("models", model, "bundle"), destination)
+        return self._transport.download(
+            route("models", model, "bundle"), destination, latest=latest
+        )
 
     def export_file(self, model: str, destination: FilePath) -> None:
         self._transport.download(route("models", model, "export"), destination)

@@ -43,12 +43,13 @@ class Tagged(Resource):
         /,
         *,
         from_: str | None = None,
+        time_zone: str | None = None,
         latest: bool | None = None,
         timeout: float | None = None,
     ) -> NewSubjects:
-        """Waits for the search, or raises `WaitTimeout`. `from_` and `latest` are for a model."""
+        """Waits for the search, or raises `WaitTimeout`. A batch takes only `timeout`."""
         path = route(self._collection, resource_id, "new-subjects")
-        query = {"from": from_, "latest": latest}
+        query = {"from": from_, "time_zone": time_zone, "latest": latest}
         return self._transport.get_within(timeout, NewSubjects, path, **query)
 
     def compare(self, resource_id: str, /, **options: Unpack[CompareOptions]) -> Comparison:

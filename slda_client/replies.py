@@ -367,7 +367,7 @@ class Trends(_FromCorpus):
     by: str | None
     column: str | None
     level: str
-    time_zone: str = "UTC"
+    time_zone: str
     n_undated: int
     n_far_off: int
     n_not_assigned: int

@@ -4,43 +4,43 @@ Dates are stored in UTC. Whether one was written with a zone, and with which, is
 its cell or its header. One without is a clock's time in some unknown place, so it stays on its day.
 """
 
-import re
 from contextlib import suppress
-from datetime import UTC, datetime, timezone, tzinfo
-from functools import lru_cache
-from typing import Any
+from datetime import UTC, datetime, tzinfo
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from sqlalchemy import Text, case, func, type_coerce
 
 from app.core.errors import quoted
 from app.corpora.tables import DocumentRow
 from app.http.schemas import invalid
-from app.readers.dates.spellings import parse_date
+from app.readers.dates.spellings import parse_date, written_zone
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 from app.tagging.exploring.columns import read_as_json
 
-_AS_WRITTEN = "as_written"
-_AFTER_THE_CLOCK = re.compile(
-    r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?\s?m\b\.?|[午上下오]\w)?"
-    r"\s*([a-z]{0,5}\s*(?:[+-][\d:]{1,5})?)"
-)
-_SAYS_UTC = re.compile(r"^(?:z$|utc|gmt)|[+-]")
-_UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
-_NOON = datetime(2000, 1, 2, 12, tzinfo=UTC)
+AS_WRITTEN = "as_written"
+TimeZone = Annotated[
+    str,
+    Field(
+        description="Whose calendar to follow: `as_written` for each date's own UTC offset, or a "
+        "name such as `UTC` or `Europe/Berlin`. A time without a zone is never moved."
+    ),
+]
+
 _DAY_CHARS = len("2024-03-31")
 
 
 def find_zone(name: str) -> tzinfo | None:
     """None stands for each date's own."""
-    if name in ("UTC", _AS_WRITTEN):
+    if name in ("UTC", AS_WRITTEN):
         return UTC if name == "UTC" else None
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         return ZoneInfo(name)
-    examples = f"UTC, America/New_York or {_AS_WRITTEN}"
+    examples = f"UTC, America/New_York or {AS_WRITTEN}"
     raise invalid("time_zone", f"{quoted(name)} is no time zone. Write one such as {examples}.")
 
 
@@ -64,7 +64,7 @@ def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
     stated = ZoneInfo(name) if (name := read_as.get("time_zone")) else None
 
     def zone_of(own: dict[str, Any], moment: str) -> tzinfo | None:
-        written = _written_zone(_date_cell(own, moment, date_columns))
+        written = written_zone(_date_cell(own, moment, date_columns))
         return written or (stated if date_columns[0] in own else None)
 
     for batch in read_as_json(source, stored, cells, has_cells=True):
@@ -94,19 +94,3 @@ def _date_cell(cells: dict[str, Any], moment: str, date_columns: list[str | None
             date_columns.append(name)
             return text
     return ""
-
-
-def _written_zone(cell: str) -> tzinfo | None:
-    if found := _AFTER_THE_CLOCK.search(cell.lower()):
-        return _named_zone(found[1].strip())
-    return UTC if _UNIX_TIME.fullmatch(cell) else None
-
-
-@lru_cache(maxsize=256)
-def _named_zone(spelling: str) -> tzinfo | None:
-    """The readers know the spellings of zones, and show an offset by how they move a known time."""
-    moment = parse_date(f"{_NOON:%Y-%m-%d %H:%M} {spelling}")
-    with suppress(ValueError):  # an offset of a day or more
-        if moment and (offset := _NOON - datetime.fromisoformat(moment)):
-            return timezone(offset)
-    return UTC if _SAYS_UTC.search(spelling) else None
