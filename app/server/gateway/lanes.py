@@ -27,7 +27,7 @@ class _Turns(NamedTuple):
 
 
 _LANES = {
-    "inference": ("max_open_requests", _Turns(2, 4, 9, 12)),
+    "inference": ("max_open_requests", _Turns(4, 4, 9, 12)),
     "upload": ("max_open_uploads", _Turns(2, 2, 3, 4)),
     "other": ("max_open_requests", _Turns(2, 6, 12, 16)),
 }

@@ -145,7 +145,7 @@ def test_a_key_that_fills_a_lane_delays_no_other(owner, hog, gate, monkeypatch, 
     with sent(hog, PLACES, method, path, body) as backlog:
         problem(ask(hog), 429, "overloaded")
         assert ask(owner).is_success
-        assert 0 < len(gate.arrivals) <= 2
+        assert 0 < len(gate.arrivals) <= 4
         gate.opened.set()
         assert backlog[0].reply().is_success
 
@@ -211,12 +211,12 @@ def test_downloads_take_turns_for_every_chunk(owner, hog, gate, monkeypatch):
 def test_work_stops_when_its_client_hangs_up(owner, hog, gate, monkeypatch):
     monkeypatch.setattr(Encoder, "_run", gate.before(Encoder._run))
     with sent(hog, 12, "POST", "models/live/infer", LONG):
-        wait_until(lambda: len(gate.arrivals) == 2)
-    wait_until(lambda: n_open(owner) == 2)  # those that waited have gone without a turn
+        wait_until(lambda: len(gate.arrivals) == 4)
+    wait_until(lambda: n_open(owner) == 4)  # those that waited have gone without a turn
     wait_until(lambda: all(caller.has_hung_up for caller in gate.arrivals))
     gate.opened.set()
     wait_until(lambda: not n_open(owner))
-    assert len(gate.arrivals) == 2  # of the 50 batches that each request has
+    assert len(gate.arrivals) == 4  # of the 50 batches that each request has
 
 
 def test_a_write_that_has_begun_is_finished(owner, hog, gate, monkeypatch):
