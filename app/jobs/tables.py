@@ -15,7 +15,7 @@ UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
 class Job(InWorkspace, Base):
-    __tablename__ = "jobs"
+    __tablename__ = "job_queue"
     __table_args__ = (Index(None, "workspace", "started_at"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -45,7 +45,7 @@ class Job(InWorkspace, Base):
 class MadeByJob(InWorkspace):
     """A resource whose status is its job's, so that the two can never disagree."""
 
-    job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"))
+    job_id: Mapped[str | None] = mapped_column(ForeignKey("job_queue.id"))
 
     @declared_attr
     def job(cls) -> Mapped[Job | None]:

@@ -13,7 +13,7 @@ from app.core.settings import Settings
 from app.server.api import listen, run_api
 from app.server.gateway.hosts import is_private
 from app.server.keys.service import has_keys
-from app.server.startup import describe_database, make_temporary_folder, open_database
+from app.server.startup import describe_database, fail, make_temporary_folder, open_database
 from app.server.worker.loop import Worker
 from app.tagging.exports.scratch import sweep_scratch
 
@@ -52,6 +52,8 @@ def work(settings: Settings) -> None:
             # A signal that lands on another thread would not wake an endless wait to handle it.
             while thread.is_alive():
                 thread.join(_SIGNAL_SECONDS)
+        if worker.outdated:
+            fail(worker.outdated)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import structlog
 from app.core.context import Context
 from app.core.errors import Problem
 from app.core.storage.faults import storage_problem
+from app.core.storage.revisions import NewerSchema
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
@@ -33,11 +34,12 @@ class Worker:
     def __init__(self, context: Context) -> None:
         self.settings = context.settings
         self.db = context.db.everywhere()
+        self.outdated: str | None = None  # why it stopped by itself
         self._stopping = threading.Event()
         self._running: dict[threading.Thread, Job] = {}
 
     def run(self) -> None:
-        """Work until `stop`. An outage of the database only pauses it."""
+        """Work until `stop` or a newer schema. An outage of the database only pauses it."""
         chores = [
             threading.Thread(target=self._repeat, args=(chore,), name=chore.__name__)
             for chore in (self._sweep, self._queue_taggings)
@@ -57,6 +59,10 @@ class Worker:
     def _surviving_errors(self) -> Iterator[None]:
         try:
             yield
+        except NewerSchema as error:  # its jobs' leases lapse, and a newer worker takes them
+            log.error("worker outdated", cause=str(error))
+            self.outdated = str(error)
+            self.stop()
         except Exception as error:
             if problem := storage_problem(error):
                 log.warning("worker waiting", cause=problem.detail)
