@@ -5,6 +5,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from app.core.errors import Problem
 from app.core.storage.faults import storage_problem
+from app.core.storage.revisions import NewerSchema
 from app.http.problems import problem_response
 from app.server.gateway.layer import HttpLayer
 
@@ -13,6 +14,8 @@ log = structlog.get_logger()
 
 def outage_for_strangers(error: BaseException) -> Problem:
     """The database's own message names hosts and users, so it goes to the log alone."""
+    if isinstance(error, NewerSchema):
+        return Problem("database_unavailable", str(error))
     cause = storage_problem(error) or f"It gave {type(error).__name__}. Is it migrated?"
     log.warning("database unavailable", cause=str(cause))
     return Problem("database_unavailable", "The database does not answer. The log says why.")
