@@ -1,4 +1,5 @@
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
@@ -117,13 +118,27 @@ def _form(
     on_sent: Callable[[int], None] | None = None,
 ) -> dict[str, Any]:
     fields = dict(options)
-    parts = [("file", Path(file)) for file in files]
+    paths = [Path(file) for file in files]
+    parts = [("file", name, path) for name, path in zip(_names(paths), paths, strict=True)]
     if "vocabulary" in fields:
-        parts.append(("vocabulary", Path(fields.pop("vocabulary"))))
+        vocabulary = Path(fields.pop("vocabulary"))
+        parts.append(("vocabulary", vocabulary.name, vocabulary))
     return {
         "data": fields,
-        "files": [(field, (path.name, _LazyFile(path, on_sent))) for field, path in parts],
+        "files": [(field, (name, _LazyFile(path, on_sent))) for field, name, path in parts],
     }
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """Files of one name keep the folders that tell them apart, since a name may become an id."""
+    folders: dict[str, set[Path]] = {}
+    for path in paths:
+        folders.setdefault(path.name, set()).add(path.parent.resolve())
+    roots = {name: os.path.commonpath(list(each)) for name, each in folders.items()}
+    return [
+        (path.parent.resolve() / path.name).relative_to(roots[path.name]).as_posix()
+        for path in paths
+    ]
 
 
 class _LazyFile(io.RawIOBase):

@@ -11,13 +11,13 @@ from app.cli.uploading import follow, send_files
 from slda_client import Client
 
 
-@options.reads_files(without=("split_words",))
+@options.reads_files(without=("split_words", "on_repeated_row"))
 def append(
     model: options.ModelName,
     files: Annotated[list[Path], Argument(help="Files, folders, or - for stdin.")],
     on_repeated_row: Annotated[
-        str, Option(help="error, skip or add: for rows without ids that are already there.")
-    ] = "error",
+        str, Option(help="auto, skip, replace, add_unclear, add or error.")
+    ] = "auto",
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would happen.")] = False,
     *,
     reading: dict[str, Any],

@@ -1,5 +1,6 @@
 """The files that a command names. They are read by the same readers as uploads."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -27,30 +28,37 @@ _BATCH_CHARS = 1_000_000
 @contextmanager
 def as_files(paths: Sequence[Path]) -> Iterator[list[Path]]:
     """A folder becomes a zip, which keeps its files' paths, and a stream becomes a file."""
-    with tempfile.TemporaryDirectory() as folder:
-        yield [_as_file(path, Path(folder, str(number))) for number, path in enumerate(paths)]
+    folders = [path.resolve() for path in paths if path.is_dir() and str(path) != "-"]
+    names = [file.relative_to(folder) for folder in folders for file in _files_in(folder)]
+    # Paths become ids, so folders that hold files of one name keep their own names in front.
+    root = Path(os.path.commonpath(folders)) if len(set(names)) < len(names) else None
+    with tempfile.TemporaryDirectory() as scratch:
+        yield [_as_file(path, Path(scratch, str(n)), root) for n, path in enumerate(paths)]
 
 
-def _as_file(path: Path, scratch: Path) -> Path:
+def _as_file(path: Path, scratch: Path, root: Path | None) -> Path:
     scratch.mkdir()
     if str(path) != "-":
         if path.is_file():
             return path
         if path.is_dir():
-            return _zipped(path, scratch / f"{path.resolve().name}.zip")
+            return _zipped(path, scratch / f"{path.resolve().name}.zip", root or path.resolve())
     copy = scratch / ("stdin" if str(path) == "-" else path.name)
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream, copy.open("wb") as to:
         shutil.copyfileobj(stream, to)
     return copy
 
 
-def _zipped(folder: Path, target: Path) -> Path:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    if not files:
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _zipped(folder: Path, target: Path, root: Path) -> Path:
+    if not (files := _files_in(folder.resolve())):
         fail(f"The folder {folder} has no files.")
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in files:
-            archive.write(path, path.relative_to(folder))
+            archive.write(path, path.relative_to(root))
     return target
 
 

@@ -20,8 +20,10 @@ class Slot(NamedTuple):
     serial: int
     position: int
     date: str | None
+    likeness: int
     place: str | None  # in this upload; None for a row that the corpus already had
     is_generated: bool = False
+    cells: int | None = None  # a hash of them, for a row of this upload
 
 
 class Ids:
@@ -33,8 +35,7 @@ class Ids:
         self.erased: set[str] = set()  # generated ids that are not to be generated again
         self._scratch = sqlite3.connect("")
         self._scratch.execute(
-            "CREATE TABLE slots (id TEXT PRIMARY KEY, serial, position, date, place, is_generated)"
-            " WITHOUT ROWID"
+            f"CREATE TABLE slots ({', '.join(Slot._fields)}, PRIMARY KEY (id)) WITHOUT ROWID"
         )
 
     def fetch(self, ids: Iterable[str]) -> None:
@@ -42,7 +43,7 @@ class Ids:
         if self._corpus is None:
             return
         row = DocumentRow
-        columns = row.document_id, row.serial, row.position, row.date
+        columns = row.document_id, row.serial, row.position, row.date, row.likeness
         query = select(*columns, is_erased()).where(
             row.corpus_id == self._corpus.id,
             in_version(self._corpus.id, self._corpus.version) | is_erased(),
@@ -51,7 +52,7 @@ class Ids:
         while some := list(islice(remaining, _IDS_PER_QUERY)):
             with self._db.read() as session:
                 rows = session.execute(query.where(row.document_id.in_(some))).all()
-            insert = "INSERT OR IGNORE INTO slots VALUES (?, ?, ?, ?, NULL, 0)"
+            insert = "INSERT OR IGNORE INTO slots VALUES (?, ?, ?, ?, ?, NULL, 0, NULL)"
             self._scratch.executemany(insert, (tuple(r[:-1]) for r in rows if not r[-1]))
             self.erased.update(r.document_id for r in rows if r[-1])
 
@@ -61,7 +62,7 @@ class Ids:
         return Slot(*row) if row else None
 
     def put(self, slot: Slot) -> None:
-        self._scratch.execute("INSERT OR REPLACE INTO slots VALUES (?, ?, ?, ?, ?, ?)", slot)
+        self._scratch.execute("INSERT OR REPLACE INTO slots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", slot)
 
     def free(self, document_id: str) -> None:
         # The entry stays, or `fetch` would bring back the corpus's row.

@@ -4,17 +4,20 @@ Nothing here writes, so a dry run meets every refusal that the real upload would
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
 from app.core.documents import Document
 from app.core.errors import Problem, quoted
 from app.corpora.ids import GENERATED_PREFIX, Ids, Slot
-from app.corpora.repeats import Repeats
+from app.corpora.repeats.likeness import likeness
+from app.corpora.repeats.sent import passages_of
+from app.corpora.repeats.sifting import Repeats, is_whole_file
 from app.corpora.schemas import OnDuplicate
 from app.readers.context import ReadContext
 from app.readers.documents.passages import split
+from app.readers.options import ReadAs
 from app.readers.tables.records import Found
 
 _BATCH_ROWS = 1_000
@@ -49,37 +52,55 @@ class Plan:
     ) -> None:
         self._ids, self._on_duplicate, self._context = ids, on_duplicate, context
         self._repeats = repeats
-        self._first_serial = self._serial = first_serial
+        self._first_serial = self._serial = self._last_number = first_serial
         self._batch = Batch()
-        self._n_chars = self._n_numbered = 0
+        self._n_chars = self._n_chars_read = 0
         inherited = context.earlier.split_words if context.earlier else None
         self.split_words = context.options.split_words or inherited
         self.columns: dict[str, None] = {}
         self.n_read = self.n_added = self.n_replaced = self.n_skipped = self.n_removed = 0
-        self.n_redated = 0
+        self.n_redated = self.n_repeated = 0
 
-    def batches(self, documents: Iterable[Found]) -> Iterator[Batch]:
-        for read in _groups(documents):
-            self.n_read += len(read)
-            group = self._repeats.sift(read, self.split_words)
-            wanted = [
-                found.document.id or f"{GENERATED_PREFIX}{number}"
-                for number, found in enumerate(group, self._first_serial + self._n_numbered + 1)
-            ]
-            self._fetch(wanted)
-            self._n_numbered += len(group)
-            for found, document_id in zip(group, wanted, strict=True):
-                yield from self._place(found, document_id)
+    def batches(
+        self, documents: Iterable[Found], read_as: ReadAs, has_more_files: Callable[[], bool]
+    ) -> Iterator[Batch]:
+        for of_file in self._repeats.sift(map(self._read, documents), read_as, self.split_words):
+            for group in _groups(of_file):
+                wanted = [
+                    found.document.id or f"{GENERATED_PREFIX}{number}"
+                    for number, (found, _) in enumerate(group, self._last_number + 1)
+                ]
+                self._fetch(wanted)
+                self._last_number += len(group)
+                for (found, replaces), document_id in zip(group, wanted, strict=True):
+                    serial = self._serial
+                    yield from self._place(found, document_id, replaces)
+                    if self._serial > serial and has_more_files():
+                        self._repeats.remember(found, self.split_words)
         yield self._batch
 
-    def _place(self, found: Found, document_id: str) -> Iterator[Batch]:
+    def _read(self, found: Found) -> Found:
+        """A file is put aside whole before any row is placed, so the limits apply here too."""
+        self.n_read += 1
+        self._n_chars_read += _weight(found.document)
+        self._check_totals(self.n_read, self._n_chars_read)
+        return found
+
+    def _place(self, found: Found, document_id: str, replaces: bool) -> Iterator[Batch]:
         is_generated = found.document.id is None
-        found.document.id = self._unused(document_id) if is_generated else document_id
+        cells = hash(repr(found.document.cells))
         taken = [] if is_generated else self._holders(document_id)
-        if taken and taken[0].is_generated:
+        if taken and taken[0].is_generated and not replaces:
             self._make_way(document_id, taken)
             taken = []
-        if taken and not self._replaces(found, taken):
+        policy = "replace" if replaces else self._on_duplicate
+        if taken and policy == "auto" and taken[0].cells == cells:
+            self.n_repeated += 1
+            policy = "skip"
+        if taken and (other := self._other_id(found, taken[0], policy)):
+            document_id, is_generated, taken = other, True, []
+        found.document.id = self._unused(document_id) if is_generated else document_id
+        if taken and not self._replaces(found, taken, policy):
             return
         positions = deque(slot.position for slot in taken)
         is_redated = bool(taken) and self._redates(found, taken[0])
@@ -88,21 +109,31 @@ class Plan:
             self.n_redated += bool(positions) and is_redated
             self.n_added += not positions
             position = positions.popleft() if positions else self._serial
-            slot = Slot(
-                document.id or "", self._serial, position, document.date, found.place, is_generated
-            )
-            self._add(slot, document)
+            where = document.id or "", self._serial, position
+            key = likeness(document.content)
+            self._add(Slot(*where, document.date, key, found.place, is_generated, cells), document)
             if self._batch.is_full:
                 yield self._batch
                 self._batch = Batch()
         self.n_removed += len(positions)
 
-    def _replaces(self, found: Found, taken: list[Slot]) -> bool:
-        """Applies `on_duplicate_id`. False if the document is to be left out."""
+    def _other_id(self, found: Found, holder: Slot, policy: OnDuplicate) -> str | None:
+        """For a row that stays beside the one with its id, as two files of one name do unasked."""
+        are_namesakes = policy == "auto" and holder.place is not None and is_whole_file(found)
+        if policy != "add" and not are_namesakes:
+            return None
         where = f"{quoted(found.document.id)} at {found.place}"
-        if self._on_duplicate == "error":
-            raise _duplicate(where, taken[0])
-        if self._on_duplicate == "skip":
+        self._context.notes.count("Documents whose id was taken were given a new one", where)
+        self._fetch([other := f"{GENERATED_PREFIX}{self._serial + 1}"])
+        return other
+
+    def _replaces(self, found: Found, taken: list[Slot], policy: OnDuplicate) -> bool:
+        """False if the document is to be left out."""
+        where = f"{quoted(found.document.id)} at {found.place}"
+        if policy in ("auto", "error"):
+            first = next(passages_of(found, self.split_words))
+            raise _duplicate(where, taken[0], likeness(first.content) != taken[0].likeness)
+        if policy == "skip":
             self.n_skipped += 1
             self._context.notes.count("Documents with a repeated id were skipped", where)
             return False
@@ -150,10 +181,14 @@ class Plan:
             raise limits.exceeded("max_document_chars", what, field="split_words")
         if len(self.columns) > limits.max_columns:
             raise limits.exceeded("max_columns", f"At {place}, the number of columns")
-        if self._serial - self._first_serial > limits.max_upload_documents:
+        self._check_totals(self._serial - self._first_serial, self._n_chars)
+
+    def _check_totals(self, n_documents: int, n_chars: int) -> None:
+        limits = self._context.limits
+        if n_documents > limits.max_upload_documents:
             raise limits.exceeded("max_upload_documents", "The number of documents")
         # Column names and a passage's metadata are stored with every row, so rows outgrow files.
-        if self._n_chars > limits.max_unpacked_bytes:
+        if n_chars > limits.max_unpacked_bytes:
             raise limits.exceeded("max_unpacked_bytes", "The size of the rows")
 
     def _holders(self, document_id: str) -> list[Slot]:
@@ -192,11 +227,11 @@ class Plan:
         self._ids.fetch(f"{document_id}#{n}" for n in range(first, first + _PASSAGES_PER_FETCH))
 
 
-def _groups(documents: Iterable[Found]) -> Iterator[list[Found]]:
+def _groups(rows: Iterable[tuple[Found, bool]]) -> Iterator[list[tuple[Found, bool]]]:
     """As many as one query can look up."""
     group, n_chars = [], 0
-    for found in documents:
-        group.append(found)
+    for found, replaces in rows:
+        group.append((found, replaces))
         n_chars += _weight(found.document)
         if len(group) >= _BATCH_ROWS or n_chars >= _BATCH_CHARS:
             yield group
@@ -208,12 +243,14 @@ def _weight(document: Document) -> int:
     return sum(len(name) + len(str(cell)) for name, cell in document.cells.items())
 
 
-def _duplicate(where: str, holder: Slot) -> Problem:
+def _duplicate(where: str, holder: Slot, has_other_text: bool = False) -> Problem:
+    there = f"at {holder.place}" if holder.place else "in the corpus"
+    cause = ": the ids match, but the texts differ" * has_other_text
     return Problem(
         "duplicate_id",
-        f"The id {where} is already {f'at {holder.place}' if holder.place else 'in the corpus'}. "
-        "Set `on_duplicate_id` to `skip` or `replace`, or keep every row by giving other ids "
-        "(for a file, set `id_column` to another column or to `none`).",
+        f"The id {where} is already {there}{cause}. Set `on_duplicate_id` to `add` to keep both "
+        "rows, as for numbers that start again in each file, to `replace` to keep the later row, "
+        "or to `skip` to keep the earlier one.",
         field="on_duplicate_id",
-        choices=["skip", "replace"],
+        choices=["add", "replace", "skip"],
     )

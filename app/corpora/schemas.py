@@ -10,12 +10,18 @@ from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
 from app.readers.options import DateOrder, ReadAs, ReadOptions
 
-OnDuplicate = Literal["error", "skip", "replace"]
-OnRepeat = Literal["add", "skip", "error"]
+OnDuplicate = Literal["auto", "skip", "replace", "add", "error"]
+OnRepeat = Literal["auto", "skip", "replace", "add_unclear", "add", "error"]
 
-_ON_DUPLICATE = "What to do with an id that the upload or the corpus already has."
-_ON_REPEAT = "What an append does with a row that the corpus already has, where no id says so."
-_REPEATED = "Rows that the corpus already had, by their cells. They were added or skipped."
+_ON_DUPLICATE = (
+    "For an id that the upload or the corpus already has. `auto` skips the row if it is the same, "
+    "and asks otherwise. `add` keeps both, the later under a new id."
+)
+_ON_REPEAT = (
+    "For a row that the corpus, or an earlier file of the upload, already has. `auto` skips those "
+    "that are plainly sent again, adds short answers that merely recur, and asks about the rest."
+)
+_REPEATED = "Rows that were already here. They were skipped, unless `add` was asked for."
 _REDATED = "Replacements whose date differs from the old row's."
 _SKIPPED = "For a repeated id or a repeated row."
 _DRY_RUN = "Read everything and report `read_as` and the first rows, but store nothing."
@@ -30,8 +36,8 @@ class UploadFields(ReadOptions):
     read_like: str | None = Field(
         None, description="A corpus's id. Its columns and settings are used where they fit."
     )
-    on_duplicate_id: OnDuplicate = Field("error", description=_ON_DUPLICATE)
-    on_repeated_row: OnRepeat = Field("add", description=_ON_REPEAT)
+    on_duplicate_id: OnDuplicate = Field("auto", description=_ON_DUPLICATE)
+    on_repeated_row: OnRepeat = Field("auto", description=_ON_REPEAT)
     dry_run: bool = Field(False, description=_DRY_RUN)
 
 
@@ -41,9 +47,17 @@ class JsonFields(RequestBody):
     name: Name | None = None
     date_order: DateOrder | None = ReadOptions.model_fields["date_order"]  # type: ignore[assignment]
     split_words: int | None = ReadOptions.model_fields["split_words"]  # type: ignore[assignment]
-    on_duplicate_id: OnDuplicate = Field("error", description=_ON_DUPLICATE)
-    on_repeated_row: OnRepeat = Field("add", description=_ON_REPEAT)
+    on_duplicate_id: OnDuplicate = Field("auto", description=_ON_DUPLICATE)
+    on_repeated_row: OnRepeat = Field("auto", description=_ON_REPEAT)
     dry_run: bool = Field(False, description=_DRY_RUN)
+
+
+class Counts(Reply):
+    n_added: int | None = Field(None, description="Null, as are the other counts, for a job.")
+    n_replaced: int | None = None
+    n_skipped: int | None = Field(None, description=_SKIPPED)
+    n_repeated: int | None = Field(None, description=_REPEATED)
+    n_redated: int | None = Field(None, description=_REDATED)
 
 
 class CorpusReply(Reply):
@@ -58,16 +72,9 @@ class CorpusReply(Reply):
     columns: list[str] = Field(description="Of all uploads so far, in order.")
     read_as: ReadAs | None
     last_read_as: ReadAs | None = Field(None, description="Of the latest append, if any.")
+    last_counts: Counts | None = Field(None, description="Of the latest append, if any.")
     warnings: list[str]
     created_at: datetime
-
-
-class Counts(Reply):
-    n_added: int | None = Field(None, description="Null, as are the other counts, for a job.")
-    n_replaced: int | None = None
-    n_skipped: int | None = Field(None, description=_SKIPPED)
-    n_repeated: int | None = Field(None, description=_REPEATED)
-    n_redated: int | None = Field(None, description=_REDATED)
 
 
 class UploadReply(Counts, CorpusReply):

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, JsonObject, now
@@ -9,6 +9,7 @@ from app.jobs.tables import MadeByJob
 ERASED = 0  # as `removed_in`, which is before any version
 # Postgres caps an index entry at 2,704 bytes. No parameter, or the index would not be used.
 HAS_SMALL_META = text("length(meta) < 500")
+IS_LIVE = text("removed_in IS NULL")
 _REMOVED = text("removed_in IS NOT NULL")
 
 
@@ -34,6 +35,10 @@ class Corpus(MadeByJob, Base):
         """Kept because an append that a job reads has no reply to tell it in."""
         return (self.read_as or {}).get("last")
 
+    @property
+    def last_counts(self) -> JsonObject | None:
+        return (self.read_as or {}).get("counts")
+
 
 class DocumentRow(Base):
     """A row never changes, but for `removed_in`: a model can always read the version it saw.
@@ -56,6 +61,16 @@ class DocumentRow(Base):
             sqlite_where=HAS_SMALL_META,
             postgresql_where=HAS_SMALL_META,
         ),
+        # For finding the rows that an upload sends again.
+        Index(
+            None,
+            "corpus_id",
+            "likeness",
+            "date",
+            "serial",
+            sqlite_where=IS_LIVE,
+            postgresql_where=IS_LIVE,
+        ),
     )
 
     corpus_id: Mapped[str] = mapped_column(ForeignKey("corpora.id"), primary_key=True)
@@ -71,3 +86,4 @@ class DocumentRow(Base):
     text_cell: Mapped[str | None]  # the cell that equals `text`, and is stored only there
     tokens: Mapped[list[str] | None]
     text: Mapped[str]
+    likeness: Mapped[int | None] = mapped_column(BigInteger)  # a hash of the text

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from sqlalchemy.orm import Session
 
+from app.core.caller import declare_read_only, stop_if_abandoned
 from app.core.context import Context
 from app.core.documents import Document
 from app.core.errors import Problem
@@ -16,7 +17,7 @@ from app.corpora.ids import Ids
 from app.corpora.json_body import JsonReading, with_cells
 from app.corpora.planning import Batch, Plan
 from app.corpora.receiving import Upload
-from app.corpora.repeats import Repeats
+from app.corpora.repeats.sifting import Repeats
 from app.corpora.rows import find_corpus
 from app.corpora.schemas import (
     Counts,
@@ -66,9 +67,11 @@ class Intake:
     def __init__(self, context: Context, corpus: Corpus | None, given: Upload | ReadyMade) -> None:
         self._context, self._corpus = context, corpus
         self.name: str | None = None
+        self._n_files = 1
         if isinstance(given, Upload):
             self._fields, self.name = given.manifest.fields, default_name(given)
             earlier = _example(context, corpus, self._fields.read_like)
+            self._n_files = len(given.manifest.files)
             self._reading = _reading(given, ReadContext(self._fields, context.settings, earlier))
         else:
             self._fields, self._reading = UploadFields(), given
@@ -77,6 +80,7 @@ class Intake:
         self._warnings: list[str] = []
 
     def dry_run(self) -> DryRunReply:
+        declare_read_only()
         rows: list[DryRunRow] = []
         n_chars = 0
         with self._batches() as batches:
@@ -114,7 +118,8 @@ class Intake:
         if corpus.read_as and not corpus.read_as.get("date_order"):  # the first to need one sets it
             corpus.read_as = corpus.read_as | {"date_order": read_as.date_order}
         if corpus.version and corpus.read_as:
-            corpus.read_as = corpus.read_as | {"last": read_as.model_dump()}
+            last = {"last": read_as.model_dump(), "counts": self.counts.model_dump()}
+            corpus.read_as = corpus.read_as | last
         corpus.version += bool(plan.n_added or plan.n_replaced)
         corpus.n_documents += plan.n_added - plan.n_removed
         corpus.columns = list(dict.fromkeys([*corpus.columns, *plan.columns]))
@@ -132,7 +137,7 @@ class Intake:
             n_added=plan.n_added,
             n_replaced=plan.n_replaced,
             n_skipped=plan.n_skipped + repeats.n_skipped,
-            n_repeated=repeats.n_repeated,
+            n_repeated=repeats.n_repeated + plan.n_repeated,
             n_redated=plan.n_redated,
         )
 
@@ -144,19 +149,26 @@ class Intake:
         fields, notes = self._fields, reading.context.notes
         with (
             closing(Ids(db, corpus)) as ids,
-            closing(Repeats(self._context, corpus, fields.on_repeated_row, notes)) as self._repeats,
+            closing(
+                Repeats(db, corpus.id if corpus else None, first_serial, fields)
+            ) as self._repeats,
             closing(reading.documents()) as documents,
         ):
             self._plan = Plan(
                 ids, self._repeats, first_serial, fields.on_duplicate_id, reading.context
             )
-            yield self._plan.batches(map(self._admit, documents))
+            yield self._plan.batches(map(self._admit, documents), reading.read_as, self._has_more)
         if self._plan.n_read == 0:
             told = " ".join(notes.sentences()[:3])
             raise Problem("unreadable_file", f"The upload holds no documents. {told}", field="file")
         self._warnings = [*self._repeats.finish(), *self._date_warnings(), *notes.sentences()]
 
+    def _has_more(self) -> bool:
+        """Whether another file may follow the one that is being read."""
+        return self._n_files > 1 or self._reading.read_as.compression == "zip"
+
     def _admit(self, found: Found) -> Found:
+        stop_if_abandoned()
         if found.document.date:
             self._years[int(found.document.date[:4])] += 1
         return self._headers.unify(found)

@@ -97,7 +97,8 @@ class Writer:
     def apply(self, batch: Batch, version: int) -> None:
         shared = {"corpus_id": self.corpus_id, "added_in": version}
         rows = [
-            {**shared, "serial": slot.serial, "position": slot.position, **row_values(document)}
+            {**shared, **row_values(document)}
+            | {"serial": slot.serial, "position": slot.position, "likeness": slot.likeness}
             for slot, document in batch.added
         ]
         terms = {

@@ -153,15 +153,15 @@ def test_the_tutorials_commands_run(service, tmp_path):
     assert {row["slda_name"] for row in rows if "password" in row["Message"]} == {"Signing in"}
 
 
-def test_append_asks_about_repeats_and_the_download_has_the_new_rows(slda, tmp_path):
+def test_append_skips_repeats_and_the_download_has_the_new_rows(slda, tmp_path):
     lines = "".join(f"{ticket['text']}\n" for ticket in TICKETS)
     slda("train", "-", "--topics", 3, "--alias", "growing", stdin=lines)
     append = partial(slda, "append", "growing", "-", stdin=lines + "Refund my invoice\n")
-    refusal = append(exit_code=1).stderr
+    refusal = append("--on-repeated-row", "error", exit_code=1).stderr
     assert "60 rows are already here" in refusal
     assert "--on-repeated-row" in refusal
-    assert "add 1, skip 60" in append("--on-repeated-row", "skip", "--dry-run").stdout
-    added = append("--on-repeated-row", "skip")
+    assert "add 1, skip 60" in append("--dry-run").stdout
+    added = append()
     assert "before: 60. Now, all tagged: 61" in added.stdout
     assert "60 old and 1 new" in slda(*added.stderr.split()[-2:]).stderr  # the command it suggests
 

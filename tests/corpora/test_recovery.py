@@ -34,7 +34,7 @@ def half_written(api, corpus_id):
     """A writer that has replaced the first row, and has not published."""
     writer = Writer(api.context.db, corpus_id, 60)
     writer.take_turn()
-    writer.apply(Batch([(Slot("doc-1", 1, 0, None, None), Document("doc-1", "half"))], [0]), 2)
+    writer.apply(Batch([(Slot("doc-1", 1, 0, None, 0, None), Document("doc-1", "half"))], [0]), 2)
     return writer
 
 
@@ -84,7 +84,7 @@ def test_the_sweep_takes_only_what_has_lapsed(api):
     half_written(api, corpus_id)
     unborn = Writer(db, "cor_unborn", 60)
     unborn.create()
-    unborn.apply(Batch([(Slot("a", 0, 0, None, None), Document("a", "half"))]), 1)
+    unborn.apply(Batch([(Slot("a", 0, 0, None, 0, None), Document("a", "half"))]), 1)
     assert "cor_unborn" not in listed(api)
     sweep_corpora(db)
     assert stored(db) == [clean[0] + 1, clean[1] + 2]

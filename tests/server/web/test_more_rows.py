@@ -1,7 +1,11 @@
 """Rows that come later: appended to a corpus, or tagged by a model."""
 
+from random import Random
+
 from playwright.sync_api import expect
 
+from tests.corpora.exports import as_csv, feedback, only
+from tests.corpora.support import send
 from tests.server.web.pages import file, rows_of, text_heads, two_texts
 from tests.support.api import ok
 
@@ -32,26 +36,56 @@ def test_a_file_to_tag_is_read_as_the_models_corpus_was(pages, sqlite_api):
     expect(text_heads(pages)).to_have_text(["Aside"])
 
 
-def test_an_append_asks_about_rows_that_are_here_and_a_retry_adds_them_once(pages, sqlite_api, get):
-    pages.expect_status(422)
+def test_an_append_leaves_out_rows_that_are_here_and_a_retry_adds_once(pages, sqlite_api, get):
     first = {"file": ("a.csv", two_texts(6, "Aside,Text"))}
     corpus = ok(sqlite_api.post("/v1/corpora", files=first))["id"]
     pages.open(f"upload?corpus={corpus}")
     pages.choose(file("year.csv", two_texts(6, "Aside,Text")))
-    pages.shows("6 rows are already here")
-    pages.button("Leave them out").click()
-    pages.shows("Nothing to add")
+    pages.shows("The corpus already has every one of these rows")
     expect(pages.all("main form")).to_have_count(0)
 
     pages.choose(file("year.csv", two_texts(10, "Aside,Text")))
-    expect(pages.button("Add 4 documents")).to_be_visible()
-    pages.field("Rows that are already here").select_option("Add them again")
-    pages.shows("They will be added again")
+    pages.button("Use the new copy").click()
+    pages.shows("6 repeated rows will be left out")
     pages.lose_next_reply("**/documents")
-    pages.button("Add 10 documents").click()
+    pages.button("Add 4 documents").click()
     pages.button("Try again").click()
-    pages.shows("10 documents added.")
-    assert get(f"corpora/{corpus}")["n_documents"] == 16
+    pages.shows("4 documents added.")
+    assert get(f"corpora/{corpus}")["n_documents"] == 10
+
+
+def test_an_append_asks_about_rows_whose_status_has_changed(pages, sqlite_api):
+    pages.expect_status(422)
+    rows = only(feedback(Random(0), 30), "date", "status", "text")
+    corpus = ok(send(sqlite_api, as_csv(rows[:20])))["id"]
+    rows[3]["status"] = rows[4]["status"] = "solved"
+    pages.open(f"upload?corpus={corpus}")
+    pages.choose(file("later.csv", as_csv(rows)))
+    expect(pages.page.get_by_role("alert")).to_contain_text("but another 'status'")
+    pages.button("Update the stored rows").click()
+    pages.button("Add 10 documents and replace 2").click()
+    pages.shows("10 documents added, and 2 replaced.")
+
+
+def test_numbers_that_start_again_are_not_taken_for_rows_that_are_here(pages, sqlite_api):
+    pages.expect_status(422)
+    corpus = ok(send(sqlite_api, "No,text\n1,Late parcel\n2,Wrong bill", id_column="No"))["id"]
+    pages.open(f"upload?corpus={corpus}")
+    pages.choose(file("feb.csv", "No,text\n1,Lost password\n2,Broken lamp"))
+    pages.shows("the ids match, but the texts differ")
+    pages.button("Keep the earlier row").click()
+    pages.shows("2 rows will be left out only because the id is taken")
+    pages.field("Repeated ids").select_option("Keep all, under new ids")
+    expect(pages.button("Add 2 documents")).to_be_visible()
+
+
+def test_files_of_one_name_from_two_folders_are_both_kept(pages):
+    pages.open("upload")
+    pages.choose(file("notes.txt", "January's notes"))
+    pages.choose(file("notes.txt", "February's notes"))
+    pages.button("Keep both").click()
+    expect(pages.button("Upload 2 documents")).to_be_visible()
+    expect(pages.all("td")).to_contain_text(["January's notes", "February's notes"])
 
 
 def test_an_append_says_what_it_will_overwrite(pages, sqlite_api):

@@ -40,7 +40,7 @@ def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
     assert "march.csv" not in [corpus["name"] for corpus in get("corpora")["items"]]
     pages.button("Upload 60 documents").click()
 
-    expect(pages.field("Number of topics")).to_have_value("3")
+    pages.field("Number of topics").fill("3")
     assert get("corpora")["items"][0]["read_as"]["text_columns"] == ["Topic line", "Body"]
     pages.page.get_by_text("Seed words", exact=True).click()
     pages.button("Add a seeded topic").click()
@@ -76,7 +76,7 @@ def test_it_asks_which_column_holds_the_text_and_what_to_do_with_repeats(pages):
     pages.field("right").check()
     pages.button("Use these columns").click()
     pages.button("Keep the earlier row").click()
-    pages.shows("10 repeated rows will be left out")
+    pages.shows("10 rows will be left out only because the id is taken")
     expect(pages.button("Upload 10 documents")).to_be_visible()
 
 
@@ -193,13 +193,17 @@ def test_a_chosen_column_follows_to_another_sheet(pages, tmp_path):
         sheet.append(["Aside", "Text"])
         sheet.append([f"A note from {sheet.title}", "The courier lost my parcel"])
     book.save(tmp_path / "months.xlsx")
+    pages.expect_status(422)
     pages.open("upload")
     pages.choose(tmp_path / "months.xlsx")
+    pages.button("Sheet").click()
     pages.field("Aside").check()
     expect(text_heads(pages)).to_have_text(["Aside", "Text"])
     pages.field("Sheet").select_option("June")
     pages.shows("A note from June")
     expect(text_heads(pages)).to_have_text(["Aside", "Text"])
+    pages.field("Sheet").select_option("All with these columns")
+    expect(pages.button("Upload 2 documents")).to_be_visible()
 
 
 def test_a_surveys_answers_can_each_be_a_document(pages):

@@ -3,7 +3,8 @@
 import { h, toast } from "../core/dom.js";
 
 const FORMATS =
-  "Excel, ODS, CSV, JSON or Parquet; Word, PowerPoint, PDF, HTML or text; transcripts; or a zip.";
+  "Excel, ODS, CSV, JSON, Parquet or SPSS; Word, PowerPoint, PDF, HTML or text; " +
+  "mail, chat exports or transcripts; or a zip.";
 
 /** @typedef {(files: File[]) => unknown} Taker A file from a folder has its path as its name. */
 

@@ -77,7 +77,8 @@ function columnControls(draft) {
     menu(draft, "date_column", columns, readAs.date_column),
     (readAs.date_order || draft.fields.date_order) &&
       menu(draft, "date_order", optionsOf("date_order"), readAs.date_order),
-    readAs.sheets.length > 1 && menu(draft, "sheet", readAs.sheets, readAs.sheet),
+    readAs.sheets.length > 1 &&
+      menu(draft, "sheet", [...readAs.sheets, ["all", "All with these columns"]], readAs.sheet),
   ];
 }
 
@@ -94,7 +95,7 @@ function fileControls(draft) {
     numberField(draft, "header_rows", 1, "Survey tools often write two or three."),
     draft.readAs?.columns.length > 0 && toggle(draft, "strip_html"),
     menu(draft, "format", [GUESS, ...optionsOf("format")]),
-    menu(draft, "encoding", [GUESS, ...ENCODINGS]),
+    menu(draft, "encoding", [GUESS, ...new Set([...ENCODINGS, draft.fields.encoding || "utf-8"])]),
     menu(draft, "delimiter", [GUESS, ...optionsOf("delimiter")]),
     draft.fields.vocabulary && vocabularyField(draft),
   ];

@@ -42,10 +42,14 @@ export class Draft {
     this.onChange();
   }
 
-  /** A file takes the place of one with its name, which is how a mended file comes back. */
-  add(/** @type {File[]} */ files) {
-    const byName = new Map([...this.files, ...files].map((file) => [file.name, file]));
-    this.files = [...byName.values()];
+  /** With `replacing`, a file takes the place of the last with its name, as a mended one does. */
+  add(/** @type {File[]} */ files, { replacing }) {
+    const places = new Map(replacing ? this.files.map((file, place) => [file.name, place]) : []);
+    this.files = [...this.files];
+    for (const file of files) {
+      this.files[places.get(file.name) ?? this.files.length] = file;
+      places.delete(file.name);
+    }
     this.absent.clear();
   }
 

@@ -16,19 +16,20 @@ export function promise({ n_documents: nAdded, n_replaced: nReplaced }, { corpus
 }
 
 /** @type {(report: any, target: Target) => import("../../core/dom.js").Child} */
-export function effectsNotice({ n_documents, n_replaced, n_redated, n_skipped }, { corpus }) {
+export function effectsNotice(report, { corpus }) {
+  const { n_documents, n_replaced, n_redated, n_skipped, n_repeated } = report;
+  const nForId = Math.max(n_skipped - n_repeated, 0);
+  const forId = `${count(nForId, "row")} will be left out only because the id is taken.`;
   if (corpus && !n_documents && !n_replaced) {
     const back = h("a.button", { href: path`#/corpora/${corpus.id}` }, "Back to the corpus");
-    return notice(
-      "Nothing to add",
-      h("p", "The corpus already has every one of these rows."),
-      back,
-    );
+    const cause = nForId ? forId : "The corpus already has every one of these rows.";
+    return notice("Nothing to add", h("p", cause), back);
   }
   const effects = [
     n_replaced > 0 && `${count(n_replaced, "row")} will overwrite an earlier one with the same id.`,
     n_redated > 0 && `${number(n_redated)} of those will change its date.`,
-    n_skipped > 0 && `${count(n_skipped, "repeated row")} will be left out.`,
+    n_skipped > nForId && `${count(n_skipped - nForId, "repeated row")} will be left out.`,
+    nForId > 0 && forId,
   ].filter(Boolean);
   const items = effects.map((effect) => h("li", effect));
   return items.length > 0 && notice("Before you go on", h("ul", items));

@@ -13,6 +13,8 @@ import { review } from "./review.js";
 
 /** @typedef {{corpus?: any, model?: any}} Target */
 
+const NEW_COPY = "Use the new copy";
+
 /** By the address of their page, so that Back finds them. No browser keeps files past a reload. */
 const drafts = new Map();
 /** @type {File[]} */
@@ -51,8 +53,10 @@ export async function uploadPage({ query, signal }) {
     if (isModelFile(files)) return offerImport(files[0]);
     if (current?.isBeingStored) return toast("Wait for this upload to end, or cancel it.");
     const answer = current ? await addOrReplace(current, files) : "Replace";
-    if (answer === "Add") current.add(files);
-    if (answer) show(answer === "Add" ? current : new Draft(files, defaults));
+    if (answer === "Replace") return show(new Draft(files, defaults));
+    if (!answer) return;
+    current.add(files, { replacing: answer === NEW_COPY });
+    show(current);
   };
   const zone = dropzone(take, signal);
   show(handedOver.length ? new Draft(handedOver.splice(0), defaults) : drafts.get(address));
@@ -62,7 +66,7 @@ export async function uploadPage({ query, signal }) {
 async function findTarget(query, signal) {
   if (query.get("corpus")) {
     const corpus = await get(path`corpora/${query.get("corpus")}`, {}, signal);
-    return { corpus, title: `Add to ${nameOf(corpus)}`, defaults: { on_repeated_row: "error" } };
+    return { corpus, title: `Add to ${nameOf(corpus)}`, defaults: {} };
   }
   if (!query.get("model")) return { title: "Upload", defaults: {} };
   const model = await get(path`models/${query.get("model")}`, {}, signal);
@@ -75,9 +79,11 @@ async function addOrReplace(draft, files) {
   const names = new Set(draft.files.map((file) => file.name));
   const described = (some) => (some.length > 1 ? count(some.length, "file") : `“${some[0].name}”`);
   const [here, dropped] = [described(draft.files), described(files)];
+  // A browser does not say which folder a file is from, so only the user can tell.
   if (files.every((file) => names.has(file.name))) {
-    toast(`Using the new copy of ${dropped}.`);
-    return "Add";
+    const doubt = `You had already chosen ${files.length > 1 ? "files of these names" : dropped}.`;
+    const question = h("p", `${doubt} Is this a newer copy, or from another folder?`);
+    return ask("The same name", "Keep both", question, { other: NEW_COPY });
   }
   const question = h("p", `You had chosen ${here}. Add ${dropped}, or start again with only that?`);
   return ask("More files", "Add", question, { other: "Replace" });

@@ -11,13 +11,13 @@ const QUESTIONS = {
   text_columns: "Which columns hold the text?",
   date_order: "Which way round are the dates?",
   on_duplicate_id: "What should happen to rows with the same id?",
-  on_repeated_row: "What should happen to the rows that are already here?",
+  on_repeated_row: "What should happen to these rows?",
+  encoding: "How should this file's letters be read?",
   sheet: "Which sheet holds the documents?",
   vocabulary: "Which words do the numbers stand for?",
 };
 const WAYS_AROUND = {
   date_order: ["Do without dates", { date_column: "none" }],
-  on_duplicate_id: ["Keep all, under new ids", { id_column: "none" }],
 };
 
 /**
