@@ -69,6 +69,7 @@ class Corpus(_MadeByJob):
     columns: list[str]
     read_as: dict[str, Any] | None
     last_read_as: dict[str, Any] | None
+    last_counts: dict[str, int] | None
     warnings: list[str]
 
 

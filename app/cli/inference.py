@@ -19,7 +19,7 @@ from slda_client.replies import Inference, Labels
 Reply = TypeVar("Reply", Inference, Labels)
 
 _reads_files = options.reads_files(
-    without=("date_column", "date_order", "split_words", "on_duplicate_id")
+    without=("date_column", "date_order", "split_words", "on_duplicate_id", "on_repeated_row")
 )
 
 

@@ -56,7 +56,8 @@ _READING = {
     "strip_html": _reading(bool, "In cells.", "--strip-html/--keep-html"),
     "vocabulary": _reading(Path, "The words of a file of counts."),
     "split_words": _reading(int, "Cut texts into passages this long."),
-    "on_duplicate_id": _reading(str, "error, skip or replace."),
+    "on_duplicate_id": _reading(str, "auto, add (under a new id), replace, skip or error."),
+    "on_repeated_row": _reading(str, "auto, skip, replace, add_unclear, add or error."),
 }
 
 
