@@ -191,5 +191,5 @@ class ReadAs(BaseModel):
     n_empty_files: int = 0
     n_skipped_files: int = 0
     unread_files: list[UnreadFile] = Field(
-        [], description="The first 100 each of the empty, hidden, foreign and faulty files."
+        [], description="The first 100 of each kind, such as empty, hidden or faulty."
     )

@@ -27,7 +27,7 @@ SEEDS = {
     "a.uci": b"3\n3\n3\n1 1 2\n1 2 1\n3 3 1\n",
     "a.mm": b"%%MatrixMarket matrix coordinate real general\n2 3 2\n2 1 2.0\n1 2 1\n",
     "a.html": b'<meta charset="latin-1"><p>caf\xe9<br>late<table><td>a</table>',
-    "chat.txt": b"[13/03/24, 09:05:07] Ann: late\nand torn\n[14/03/24, 09:05:07] Bo: <attached: a.jpg>",
+    "chat.txt": b"[13/03/24, 09:05:07] Ann: a\nb\n[14/03/24, 09:05:07] Bo: <attached: a.jpg>",
     "slack.json": b'[{"type": "message", "ts": "1710320707.1", "user": "U1", "text": "<@U1|a>"}]',
     "telegram.json": b'{"id": 1, "messages": [{"id": 2, "type": "message", "text": ["a", {}], '
     b'"date": "2024-03-13T10:05:07", "date_unixtime": "1710320707"}]}',

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.message import Message
+from email.policy import Compat32
 from itertools import chain
 
 from app.core.documents import MAX_ID_CHARS, digest
@@ -26,6 +27,14 @@ _BOM = b"\xef\xbb\xbf"
 _MAX_HEADER_CHARS = 10_000
 
 
+class _ShortHeaders(Compat32):
+    """Python takes quadratic time over a long header's parameters."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_MAX_HEADER_CHARS]
+
+
 def mail_format(source: Source) -> str | None:
     head = source.head(2**15).removeprefix(_BOM).lstrip()
     if (envelope := _ENVELOPE.match(head)) and _HEADER.match(head, envelope.end()):
@@ -37,8 +46,7 @@ def mail_format(source: Source) -> str | None:
 
 def read_mail(source: Source, context: ReadContext) -> Table:
     context.check_whole(source.size, source.label)
-    with library_faults(source.label, "an e-mail"):
-        mail = email.message_from_bytes(source.head(source.size).removeprefix(_BOM).lstrip())
+    mail = _parsed(source.head(source.size).removeprefix(_BOM).lstrip(), source.label)
 
     def rows(notes: Notes) -> Iterator[Row]:
         if source.size:
@@ -53,8 +61,7 @@ def read_mailbox(source: Source, context: ReadContext) -> Table:
     def rows(notes: Notes) -> Iterator[Row]:
         seen: dict[int, int] = {}  # the digest of each id, to that of its text
         for place, received, data in _mails(source, context):
-            with library_faults(place, "an e-mail"):
-                mail = email.message_from_bytes(data)
+            mail = _parsed(data, place)
             cells = _cells(mail, place, context, notes)
             cells["date"] = cells["date"] or parse_date(received) or ""
             own_id = _header(mail, "message-id", context).strip("<> ")[:MAX_ID_CHARS]
@@ -95,6 +102,11 @@ def _mails(source: Source, context: ReadContext) -> Iterator[tuple[str, str, byt
                 raise unreadable(detail, field="format")
 
 
+def _parsed(data: bytes, place: str) -> Message:
+    with library_faults(place, "an e-mail"):
+        return email.message_from_bytes(data, policy=_ShortHeaders())
+
+
 def _cells(mail: Message, place: str, context: ReadContext, notes: Notes) -> dict[str, str]:
     with library_faults(place, "an e-mail"):
         if any(map(_is_attached, mail.walk())):
@@ -108,7 +120,7 @@ def _cells(mail: Message, place: str, context: ReadContext, notes: Notes) -> dic
 
 def _header(mail: Message, name: str, context: ReadContext) -> str:
     raw = next((value for key, value in mail.raw_items() if key.lower() == name), "")
-    data = raw[:_MAX_HEADER_CHARS].encode("ascii", "surrogateescape")
+    data = raw.encode("ascii", "surrogateescape")
     # Latin-1 carries raw bytes through `decode_header` unchanged.
     written = re.sub(r"\r?\n", "", data.decode("latin-1"))
     words = [(written, None)]

@@ -134,6 +134,8 @@ def _value(given: dict[str, str], text: str) -> str:
 
 def _number(digits: str, text: str, *, is_percentage: bool) -> str:
     """As it is shown, if that is exact. The decimal mark is a point, whatever the language."""
+    if text in ("TRUE", "FALSE"):  # LibreOffice saves Excel's booleans as numbers
+        return text
     pointed = re.sub(r"\s+%", "%", text).replace(",", ".")
     if re.fullmatch(r"-?\d+(?:\.\d+)?%?", pointed):
         number = float(pointed.rstrip("%")) / (100 if pointed.endswith("%") else 1)

@@ -33,9 +33,9 @@ def shown(digits: str, number_format: str, *, counts_from_1904: bool) -> str:
             return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     except (ValueError, OverflowError):
         return digits
-    mask = number_format.replace("\\", "")
-    if _CODE.fullmatch(mask) and digits.isdigit() and len(digits) <= mask.count("0"):
-        padded = iter(digits.zfill(mask.count("0")))
+    mask, whole = re.sub(r'["\\]', "", number_format[:255]), digits.removesuffix(".0")
+    if _CODE.fullmatch(mask) and whole.isdigit() and len(whole) <= mask.count("0"):
+        padded = iter(whole.zfill(mask.count("0")))
         return re.sub("0", lambda _: next(padded), mask)
     if fixed := _FIXED.fullmatch(code):
         scaled, decimals = number * (100 if fixed[3] else 1), len(fixed[2] or "")

@@ -25,6 +25,7 @@ def cell(kind, value, content):
         ("currency", "1200", "$1,200.00", "1200"),
         ("date", "2024-03-31T14:05:00.5", "31/03/24", "2024-03-31 14:05:00"),
         ("time", "PT26H05M00S", "26:05", "26:05:00"),
+        ("float", "1", "TRUE", "TRUE"),
         ("boolean", "true", "WAHR", "TRUE"),
         (
             "string",
