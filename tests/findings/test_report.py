@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from html.parser import HTMLParser
 from random import Random
@@ -88,6 +89,13 @@ def test_the_workbook_has_the_findings_charts_and_tagged_rows(api, named):
     charted = ["Topics", "Trends", "Differences", "Impact", "New subjects"]
     assert book.sheetnames == ["Summary", *charted, "Rows"]
     assert [len(book[name]._charts) for name in charted] == [1] * 5
+    for series in (series for name in charted for series in book[name]._charts[0].series):
+        for cells in (series.tx.strRef, series.cat.strRef, series.val.numRef):
+            sheet, _, place = cells.f.replace("'", "").partition("!")
+            held = book[sheet][place] if ":" in place else [[book[sheet][place]]]
+            cache = getattr(cells, "numCache", None) or cells.strCache
+            cached = [float(p.v) if cells is series.val.numRef else p.v for p in cache.pt]
+            assert cached == pytest.approx([cell.value for [cell] in held])
     assert any("“Billing” goes with a lower rating" in (r[1] or "") for r in book["Summary"].values)
     [*_, row] = (row for row in book["Impact"].values if row[0] == "Billing")
     items = ok(api.get(f"/v1/models/{named}/impact?column=rating"))["items"]
@@ -133,7 +141,8 @@ def test_users_text_stays_text_and_hidden_topics_stay_hidden(sqlite_api):
     assert set(FORMULAS) <= {value for row in book["Differences"].values for value in row}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         charts = [archive.read(name) for name in archive.namelist() if "/charts/" in name]
-    assert charts and not any(b"Summary" in chart for chart in charts)
+    formulas = [each for chart in charts for each in re.findall(b"<c:f>(.*?)</c:f>", chart)]
+    assert formulas and not any(b"Summary" in each for each in formulas)
 
 
 def test_shuffled_columns_and_dates_give_no_headline(sqlite_api):

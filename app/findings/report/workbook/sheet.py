@@ -8,7 +8,6 @@ from xlsxwriter import Workbook
 from app.findings.report.wording import printable
 
 Value = str | float | None
-Range = list[str | int]
 
 TEXT, COUNT, SHARE, CHANGE = "@", "#,##0", "0.0%", "+0.0%;-0.0%;0.0%"
 CHANCE = '[<0.0001]"<0.0001";0.0000'
@@ -22,16 +21,23 @@ _MAX_CHARS = 16_000  # a cell holds twice as many units of UTF-16
 
 
 class Table(NamedTuple):
-    """Charts name its cells, and never hold users' text, which could pass for a formula."""
+    """Charts name its cells, since a name that is users' text could pass for a formula."""
 
     sheet: str
     header: int
+    rows: list[list[Value]]  # as written, with the header first
 
-    def title(self, column: int) -> Range:
-        return [self.sheet, self.header, column]
-
-    def cells(self, column: int, n_rows: int) -> Range:
-        return [self.sheet, self.header + 1, column, self.header + n_rows, column]
+    def series(self, column: int, n_rows: int) -> dict[str, Any]:
+        """With a copy of the values, which previews and viewers draw without reading the sheet."""
+        first, last, rows = self.header + 1, self.header + n_rows, self.rows[1 : n_rows + 1]
+        return {
+            "name": [self.sheet, self.header, column],
+            "name_data": [self.rows[0][column]],
+            "categories": [self.sheet, first, 0, last, 0],
+            "categories_data": [row[0] for row in rows],
+            "values": [self.sheet, first, column, last, column],
+            "values_data": [row[column] for row in rows],
+        }
 
 
 class Sheet:
@@ -60,7 +66,8 @@ class Sheet:
 
     def table(self, columns: Sequence[tuple[str, str]], rows: Iterable[Sequence[Value]]) -> Table:
         """`columns` are titles with number formats. If all titles are empty, there is no header."""
-        table, titles = Table(self._sheet.name, self._row), [title for title, _ in columns]
+        titles = [title for title, _ in columns]
+        table = Table(self._sheet.name, self._row, [list(map(_shown, r)) for r in (titles, *rows)])
         ruled = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": _LINE}
         looks = [
             ruled | {"align": "left", "indent": int(place > 0)}
@@ -73,7 +80,7 @@ class Sheet:
                 titles, [self._style(bold=True, bg_color=_WASH, **look) for look in looks]
             )
         styles = [self._style(**look) for look in looks]
-        for row in rows:
+        for row in table.rows[1:]:
             self._wrapped(row, styles)
         return table
 
@@ -114,7 +121,7 @@ class Sheet:
             if value is None or value == "":
                 self._sheet.write_blank(self._row, column, None, style)
             elif isinstance(value, str):
-                self._sheet.write_string(self._row, column, printable(value[:_MAX_CHARS]), style)
+                self._sheet.write_string(self._row, column, _shown(value), style)
             else:
                 self._sheet.write_number(self._row, column, value, style)
         self._row += 1
@@ -123,3 +130,7 @@ class Sheet:
         if (key := repr(properties)) not in self._styles:
             self._styles[key] = self._book.add_format(properties)
         return self._styles[key]
+
+
+def _shown(value: Value) -> Value:
+    return printable(value[:_MAX_CHARS]) if isinstance(value, str) else value

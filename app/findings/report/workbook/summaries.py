@@ -184,11 +184,7 @@ def _subjects(book: Workbook, report: Report) -> None:
 
 
 def _series(table: Table, columns: Sequence[int], n_rows: int) -> list[dict[str, Any]]:
-    names = table.cells(0, n_rows)
-    return [
-        {"name": table.title(place), "categories": names, "values": table.cells(place, n_rows)}
-        for place in columns
-    ]
+    return [table.series(place, n_rows) for place in columns]
 
 
 def _verdict(report: Report, item: Any) -> list[Value]:
