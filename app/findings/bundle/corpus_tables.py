@@ -4,6 +4,7 @@ Stored assignments leave out small shares, so every document is inferred again.
 """
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -14,14 +15,22 @@ from numpy.typing import NDArray
 from app.core.documents import Document
 from app.corpora.rows import read_batches
 from app.findings.bundle.archive import matrix_header, table
+from app.findings.bundle.column_types import ColumnType
 from app.inference.service import steps
 from app.models.analyzer import OK, STATUSES, Analysis
 from app.tagging.assignments.source import Source
 from app.tagging.assignments.vectors import StoredVectors
+from app.tagging.exploring.zones import local_days
 from app.tagging.exports.delimited import cell_text
 from app.tagging.exports.download import CHUNK_BYTES
 
-_OWN_COLUMNS = ("id", "date", "status", "length")
+_OWN_COLUMNS = {
+    "id": "text",
+    "date": "text",
+    "status": "text",
+    "length": "integer",
+    "local_day": "text",
+}
 
 
 class CorpusTables:
@@ -30,7 +39,10 @@ class CorpusTables:
     def __init__(self, source: Source, counts: IO[bytes], rows: IO[bytes]) -> None:
         self._source, self._counts, self._rows = source, counts, rows
         self._parameters = source.model.trained.parameters
-        self._metadata_columns: dict[str, None] = {}
+        self._metadata_columns: dict[str, ColumnType] = defaultdict(ColumnType)
+        serials = source.assignments.serials
+        self._days = np.full(serials.max() + 1, "NaT", "M8[D]")
+        self._days[serials] = local_days(source, None)
         self._n_entries = 0
         self.n_documents = self.n_without_topics = 0
         self.word_counts = np.zeros(self._parameters.n_words, np.int64)
@@ -52,33 +64,40 @@ class CorpusTables:
         yield from iter(lambda: self._counts.read(CHUNK_BYTES), b"")
 
     def documents(self) -> Iterator[bytes]:
-        header = list(_OWN_COLUMNS)
-        for name in self._metadata_columns:
-            shown = name
-            while shown in header or (shown != name and shown in self._metadata_columns):
-                shown = f"metadata.{shown}"
-            header.append(shown)
         self._rows.seek(0)
         rows = (
             [*own, *map(metadata.get, self._metadata_columns)]
             for *own, metadata in map(orjson.loads, self._rows)
         )
-        return table(header, rows)
+        return table(list(self._types()), rows)
 
-    def _analyses(self) -> Iterator[tuple[list[Document], Analysis]]:
+    def columns(self) -> Iterator[bytes]:
+        return table(["column", "type"], self._types().items())
+
+    def _types(self) -> dict[str, str]:
+        """By the names in the header of `documents`."""
+        types = dict(_OWN_COLUMNS)
+        for name, its in self._metadata_columns.items():
+            shown = name
+            while shown in types or (shown != name and shown in self._metadata_columns):
+                shown = f"metadata.{shown}"
+            types[shown] = its.name
+        return types
+
+    def _analyses(self) -> Iterator[tuple[dict[int, Document], Analysis]]:
         context, model, corpus_id = self._source.context, self._source.model, self._source.corpus.id
         encoder = model.analyzer.encoder_id
         stored = StoredVectors(context, encoder, corpus_id) if encoder else None
         for batch in read_batches(context.db, corpus_id, self._source.tagged_version):
-            documents = list(batch.values())
+            documents = list(batch.items())
             contents = {serial: document.content for serial, document in batch.items()}
             vectors = stored.of(model.analyzer.pipeline, contents) if stored else None
             for rows in steps(model, len(documents)):
-                some = [document.content for document in documents[rows]]
+                some = [document.content for _, document in documents[rows]]
                 given = None if vectors is None else vectors[rows]
-                yield documents[rows], model.analyzer.analyze(some, vectors=given)
+                yield dict(documents[rows]), model.analyzer.analyze(some, vectors=given)
 
-    def _note(self, documents: list[Document], analysis: Analysis) -> None:
+    def _note(self, documents: dict[int, Document], analysis: Analysis) -> None:
         bags = analysis.counted.bags
         owners, counts = bags.owners().astype(np.int64), bags.counts.astype(np.int64)
         entries = np.column_stack([self.n_documents + owners + 1, bags.words + 1, counts])
@@ -86,10 +105,14 @@ class CorpusTables:
         self._n_entries += len(entries)
         np.add.at(self.word_counts, bags.words, counts)
         lengths = np.bincount(owners, counts, len(documents)).astype(np.int64).tolist()
-        for document, status, length in zip(documents, analysis.statuses, lengths, strict=True):
+        days = self._days[list(documents)].tolist()
+        for document, status, *own in zip(
+            documents.values(), analysis.statuses, lengths, days, strict=True
+        ):
             metadata = {name: cell_text(cell) for name, cell in document.metadata.items()}
-            self._metadata_columns.update(dict.fromkeys(metadata))
-            row = document.id, document.date, STATUSES[status], length, metadata
+            for name, cell in metadata.items():
+                self._metadata_columns[name].add(cell)
+            row = document.id, document.date, STATUSES[status], *own, metadata
             self._rows.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
             text = document.text if document.tokens is None else " ".join(document.tokens)
             self.texts_hash.update(f"{text}\0".encode())

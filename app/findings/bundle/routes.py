@@ -1,19 +1,26 @@
-from fastapi import Response
+from typing import Annotated
+
+from fastapi import Query, Response
 
 from app.findings.bundle.service import bundle
+from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
-from app.tagging.assignments.source import model_source
+from app.tagging.assignments.source import Latest, model_source
 from app.tagging.exports.download import documented
 
 router = api_router("Exports")
 
 
-@router.get("/models/{model_id}/bundle", response_class=Response, responses=documented("zip"))
-def export_bundle(context: Ctx, model_id: ModelReference) -> Response:
-    """A zip for pandas, R and pyLDAvis, of the corpus as the model saw it, less any erased rows.
+@router.get(
+    "/models/{model_id}/bundle", response_class=Response, responses=documented("zip") | PENDING
+)
+def export_bundle(
+    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = True
+) -> Response:
+    """A zip for pandas, R and pyLDAvis, with a row for each document of the corpus.
 
     It has the full document-topic, topic-word and document-term matrices, the vocabulary, ids and
     metadata, settings, versions and a methods paragraph. Its `README.md` describes each file.
     """
-    return bundle(model_source(context, model_id))
+    return bundle(model_source(context, model_id, latest=latest))

@@ -14,7 +14,8 @@ from app.findings.bundle import model_tables
 from app.findings.bundle.archive import Member, started, zipped
 from app.findings.bundle.corpus_tables import CorpusTables
 from app.findings.bundle.manifest import manifest
-from app.findings.bundle.methods import methods
+from app.findings.methods import methods_paragraph, references
+from app.findings.report.wording import counted
 from app.tagging.assignments.source import Source
 from app.tagging.exports.download import Chunks, Download
 
@@ -27,14 +28,8 @@ def bundle(source: Source) -> Download:
     with source.context.db.read() as session:
         if session.scalar(any_row.limit(1)) is None:
             raise Problem("corpus_deleted", "All of this model's documents have been erased.")
-    warnings = []
-    if source.n_not_assigned:
-        warnings.append(
-            "The bundle has the corpus as the model saw it, without the rows that were added or "
-            f"replaced since: {source.n_not_assigned:,}. Retrain to include them."
-        )
     chunks = started(_chunks(source))
-    return Download(chunks, f"{source.id}-bundle", "zip", source.model.id, warnings)
+    return Download(chunks, f"{source.id}-bundle", "zip", source.model.id, source.warnings())
 
 
 def _chunks(source: Source) -> Chunks:
@@ -47,11 +42,19 @@ def _members(source: Source, corpus: CorpusTables) -> Iterator[Member]:
     yield "doc_topic.csv", corpus.doc_topic()  # first: the others need its pass over the corpus
     yield "doc_term.mtx", corpus.doc_term()
     yield "documents.csv", corpus.documents()
+    yield "columns.csv", corpus.columns()
     yield "topic_word.mtx", model_tables.topic_word(source.model)
     yield "topics.csv", model_tables.topics(source.model)
     yield "vocabulary.csv", model_tables.vocabulary(source.model, corpus.word_counts)
     described = json.dumps(manifest(source, corpus), indent=2, ensure_ascii=False)
     yield "manifest.json", [f"{described}\n".encode()]
-    yield "methods.txt", [methods(source, corpus).encode()]
+    yield "methods.txt", [_methods(source, corpus).encode()]
     for name, stored in _FIXED.items():
         yield name, [files(__package__).joinpath("fixed", stored).read_bytes()]
+
+
+def _methods(source: Source, corpus: CorpusTables) -> str:
+    paragraph = methods_paragraph(source)
+    if n := corpus.n_without_topics:
+        paragraph += f" The prior mean stands in for {counted(n, 'document')} with no topic."
+    return "\n\n".join([paragraph, *references(source.model.trained)]) + "\n"

@@ -1,8 +1,8 @@
 """What a report says about itself."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
+from app.findings.methods import methods_paragraph, references
 from app.findings.report.content import FALSE_CLAIM_CHANCE, Report
 from app.findings.report.wording import Sentence, column, counted, day
 from app.findings.sample import MIN_DOCUMENTS
@@ -16,19 +16,18 @@ def scope(report: Report) -> str:
 
 
 def method(report: Report) -> Iterator[Sentence]:
-    source, encoder = report.source, report.source.model.trained.facts.summary.encoder
+    source = report.source
     n_tagged = int(source.has_topics.sum())
     n_unsure = int(source.assignments.unsure()[source.has_topics].sum())
+    yield [methods_paragraph(source)]
     yield [
-        f"Topics were found by slda {version('slda')}, with sparse LDA (Chien and Chang 2013) on "
-        f"the texts' words{' and a sentence encoder' if encoder else ''}. Texts with a topic: "
-        f"{n_tagged:,}, of which the model is unsure of {n_unsure:,}. Read the quotes before you "
-        "rely on a topic's name."
+        f"Texts with a topic: {n_tagged:,}, of which the model is unsure of {n_unsure:,}. Read the "
+        "quotes before you rely on a topic's name."
     ]
     n_without = int(source.current.sum()) - n_tagged
     n_hidden = n_tagged - sum(topic.n_documents for topic in report.topics.values())
     if n_without:
-        yield [f"Texts that are empty or have no known word are left out: {n_without:,}."]
+        yield [f"Texts with no topic, such as empty ones, are left out: {n_without:,}."]
     if n_hidden:
         yield [f"Texts in hidden topics count in the totals, but are not shown: {n_hidden:,}."]
     if report.trends or report.differences:
@@ -51,3 +50,4 @@ def method(report: Report) -> Iterator[Sentence]:
             f"{FALSE_CLAIM_CHANCE:.0%}. The tests take the texts as independent, and their topics "
             "as given. A topic that goes with a score need not cause it."
         ]
+    yield from ([reference] for reference in references(source.model.trained))

@@ -1,9 +1,16 @@
 import csv
 import hashlib
+import html
 import io
 import json
+import os
+import re
 import runpy
+import shutil
+import subprocess
 import zipfile
+from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,6 +22,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.encoders.encoder import Encoder
 from slda_client import Client
+from tests.corpora.support import send
 from tests.support.api import ok, problem, serve
 from tests.support.encoders import write_encoder
 from tests.support.memory import size_of_reply, traced
@@ -36,13 +44,14 @@ PLAIN = {"min_df": 1, "stop_words": ["the", "of"]}
 def load(tmp_path_factory):
     """Unpacks a model's bundle, and loads it with its own script."""
 
-    def loaded(api, model_id):
-        reply, folder = api.get(f"/v1/models/{model_id}/bundle"), tmp_path_factory.mktemp("bundle")
+    def loaded(api, model_id, **query):
+        reply = api.get(f"/v1/models/{model_id}/bundle", params=query)
+        folder = tmp_path_factory.mktemp("bundle")
         assert reply.headers["content-type"] == "application/zip", reply.text
         zipfile.ZipFile(io.BytesIO(reply.content)).extractall(folder)
         names = runpy.run_path(str(folder / "slda_bundle.py"))
         methods = (folder / "methods.txt").read_text(encoding="utf-8")
-        return SimpleNamespace(**names, folder=folder, methods=methods, headers=reply.headers)
+        return SimpleNamespace(**names, folder=folder, methods=methods)
 
     return loaded
 
@@ -118,6 +127,73 @@ def test_users_text_comes_back_exactly_and_is_no_formula(bundle):
         assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
 
 
+AS_UPLOADED = {
+    "channel": ["web", "shop", "web"],
+    "zip": ["02134", "10001", ""],
+    "account": ["12345678901234567890", "12345678901234567891", "1"],
+    "sex": ["F", "F", "T"],
+    "flag": ["TRUE", "FALSE", ""],
+    "release": ["1.10", "1.9", "1.1"],
+    "code": ["1E5", "0x1A", "Inf"],
+    "phone": ["+4917012345", "+1", "1"],
+    "land": ["NA", " NO ", "null"],
+    "städte\n'": ["Köln", "東京", "'s"],
+    "stars": ["4", "", "-2"],
+    "weight": ["0.1234567890123456", "2", "1.5"],
+}
+
+
+@pytest.fixture(scope="module")
+def uploaded(load, sqlite_api):
+    table = pd.DataFrame({name: cells * 20 for name, cells in AS_UPLOADED.items()})
+    table["text"] = ["", *TEXTS[1:60]]
+    table["date"] = "2024-01-31T21:30:00-05:00"
+    corpus = ok(send(sqlite_api, table.to_csv(index=False), id_column="none"))["id"]
+    return load(sqlite_api, sqlite_api.train(corpus, 3))
+
+
+def example(language):
+    docs = (Path(__file__).parents[3] / "docs/bundle.md").read_text()
+    return re.search(f"```{language}\n(.*?)```", docs, re.DOTALL)[1]
+
+
+def means_by_channel(bundle):
+    is_web, mixes = bundle.documents["channel"].to_numpy()[1:] == "web", bundle.doc_topic.values[1:]
+    return np.array([mixes[~is_web].mean(axis=0), mixes[is_web].mean(axis=0)])
+
+
+def test_pandas_gets_the_cells_as_uploaded_and_the_example_skips_rows_with_no_topic(uploaded):
+    documents = uploaded.documents
+    for name, cells in AS_UPLOADED.items():
+        expected = [float(cell) for cell in cells] if name == "weight" else cells
+        loaded = ["" if pd.isna(cell) else cell for cell in documents[name][:3]]
+        assert (list(map(str, loaded)) if name == "stars" else loaded) == expected
+    assert (documents["stars"].mean(), documents["local_day"].iloc[0]) == (1, "2024-01-31")
+    *steps, last = example("python").splitlines()[1:]
+    exec("\n".join(steps), names := dict(vars(uploaded)))
+    assert np.allclose(eval(last, names), means_by_channel(uploaded))
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_r_gets_the_same(uploaded):
+    script = (
+        example("r")
+        + """
+        write.csv(means, "means.csv", row.names = FALSE)
+        write.csv(documents, "again.csv", row.names = FALSE, na = "")
+        stopifnot(is.numeric(documents$stars), is.logical(topics$hidden), topics$topic == 0:2)
+    """
+    )
+    options = {"cwd": uploaded.folder, "env": os.environ | {"LC_ALL": "C.UTF-8"}}
+    subprocess.run(["Rscript", "-"], input=script.encode(), check=True, **options)
+    again = pd.read_csv(uploaded.folder / "again.csv", dtype=str, keep_default_na=False)
+    for name, cells in AS_UPLOADED.items():
+        if name != "weight":
+            assert again[name][:3].tolist() == cells
+    means = pd.read_csv(uploaded.folder / "means.csv", index_col=0)
+    assert np.allclose(means, means_by_channel(uploaded))
+
+
 def test_the_manifest_is_enough_to_train_the_model_again(bundle, sqlite_api, load):
     manifest = bundle.manifest
     hashed = hashlib.sha256("".join(f"{text}\0" for text in TEXTS).encode()).hexdigest()
@@ -135,7 +211,13 @@ def test_an_edited_model_keeps_its_topics_numbers_and_tells_its_history(load, sq
     assert (bundle.topics.loc[1, "merged_into"], bundle.topics.loc[4, "name"]) == (0, "=Fees")
     assert bundle.doc_topic.sum().astype(bool).tolist() == [True, False, False, True, True, True]
     assert [step["op"] for step in bundle.manifest["edits"]][::3] == ["merge", "dissolve"]
-    for said in ("A model of 4 topics", "4 edits (merging topics: 1;", "left 4 topics", "assigned"):
+    for said in (
+        "A model of 4 topics",
+        "4 edits (merging topics: 1;",
+        "left 4 topics",
+        "assigned",
+        "fitted to the corrections",
+    ):
         assert said in bundle.methods
 
 
@@ -162,19 +244,33 @@ def test_pyldavis_takes_empty_documents_emptied_topics_and_zeros(load, sqlite_ap
 
 
 def test_the_methods_say_only_what_is_true_of_the_model(bundle, load, sqlite_api, corpus, model):
-    for said in ("Chien", "Gibbs sampling (seed 11", "2 stop words", "stemmed", "64 documents"):
-        assert said in bundle.methods
-    for unsaid in ("embedding", "edit", "Seed words", "label", "earlier model", "erased", "held"):
-        assert unsaid not in bundle.methods
+    def check(methods, said, unsaid):
+        assert [each for each in said if each not in methods] == []
+        assert [each for each in unsaid if each in methods] == []
+
+    def of(n_topics, corpus=corpus, **options):
+        return load(sqlite_api, sqlite_api.train(corpus, n_topics, **options)).methods
+
+    graph = ("come from a graph", "k-means", "logistic regression")
+    said = ("Chien", "(seed 11", "2 stop words", "stemmed", "64 documents", "then estimated by col")
+    unsaid = ("embedding", "edit", "Seed", "abel", "earlier model", "erased", "held", "sampled")
+    check(bundle.methods, graph + said, unsaid)
+
+    chance, words = Random(0), sorted({word for text in TEXTS for word in text.split()})
+    long = sqlite_api.upload([" ".join(chance.sample(words, 150)) for _ in range(60)])
+    check(of(25, long), ["from the word counts by collapsed Gibbs sampling", "Chien"], graph)
+    check(of(3, spike_share=0), ["Gibbs sampling, in latent Dirichlet"], ["Chien", *graph])
     seeds = [{"name": "Money", "words": ["refund"]}]
-    options = {"method": "vb", "spike_share": 0, "preprocessing": {"stem": False}}
-    plain = load(sqlite_api, sqlite_api.train(corpus, 3, seed_words=seeds, **options)).methods
-    assert "variational EM" in plain
-    assert "Seed words were given for 1 topic." in plain
-    assert not any(unsaid in plain for unsaid in ("Chien", "Gibbs", "stemmed", "main topic"))
-    taught = sqlite_api.train(corpus, 7, label_column="theme", base_model_id=model)
-    for said in ("earlier model", "labels on 6", "define 3 topics"):
-        assert said in load(sqlite_api, taught).methods
+    paper = of(3, method="vb", seed_words=seeds, preprocessing={"stem": False})
+    check(paper, ["variational EM", "Seed words were given for 1"], ["Gibbs", "stemmed", *graph])
+    taught = ("Labels on 6", "define 3 topics", "ridge regression along the graph")
+    check(of(3, label_column="theme", method="vb"), [*taught, "groups' word counts"], ["k-means"])
+    check(of(7, label_column="theme", base_model_id=model), [*taught, *graph, "earlier model"], [])
+
+
+def test_the_report_has_the_bundles_paragraph(bundle, sqlite_api, model):
+    paragraph = bundle.methods.partition(" The prior mean")[0]
+    assert paragraph in html.unescape(sqlite_api.get(f"/v1/models/{model}/report").text)
 
 
 def test_stored_vectors_spare_the_encoder(load, tmp_path, monkeypatch):
@@ -185,20 +281,21 @@ def test_stored_vectors_spare_the_encoder(load, tmp_path, monkeypatch):
             patch.delattr(Encoder, "encode")
             bundle = load(api, model_id)
         assert_as_inferred(bundle, api, model_id, TEXTS)
-    assert "sentence embedding (shop)" in bundle.methods
+    assert "sentence embeddings (shop)" in bundle.methods
 
 
-def test_erased_and_later_rows_are_absent(api, load):
+def test_erased_rows_are_absent_and_later_ones_present(api, load):
     secret = {"id": "secret-id", "text": "refund", "metadata": {"who": "secret-name"}}
     corpus_id = api.upload([secret, *TICKETS])
     model_id, path = api.train(corpus_id, 3), f"/v1/corpora/{corpus_id}"
     ok(api.delete(f"{path}/documents/secret-id"))
     ok(api.post(f"{path}/documents", json={"documents": ["A later parcel"]}))
     bundle = load(api, model_id)
-    assert_as_inferred(bundle, api, model_id, [ticket["text"] for ticket in TICKETS])
+    assert_as_inferred(bundle, api, model_id, [*TEXTS[: len(TICKETS)], "A later parcel"])
     assert not any(b"secret" in file.read_bytes() for file in bundle.folder.iterdir())
     assert "erased" in bundle.methods
-    assert "since: 1." in bundle.headers["Slda-Warnings"]
+    assert len(load(api, model_id, latest=False).documents) == len(TICKETS)
+    ok(api.delete(f"{path}/documents/{bundle.documents.index[-1]}"))
     ok(api.post(f"{path}/erasures", json={"document_ids": [ticket["id"] for ticket in TICKETS]}))
     problem(api.get(f"/v1/models/{model_id}/bundle"), 410)
 

@@ -1,22 +1,25 @@
 # Loads the bundle in the working directory: source("load.R", chdir = TRUE). It needs Matrix.
 
 # Only a blank is missing: "NA" may be a word or an id.
-.read_table <- function(name, text_columns) {
+.read_table <- function(name) {
   table <- read.csv(name, colClasses = "character", na.strings = "", check.names = FALSE,
                     encoding = "UTF-8")
   names(table) <- sub("^'", "", names(table))
   table[] <- lapply(table, function(cells) sub("^'", "", cells))
-  others <- !names(table) %in% text_columns
-  table[others] <- lapply(table[others], function(cells) {
-    if (all(cells %in% c("true", "false", NA))) return(as.logical(cells))
-    type.convert(cells, as.is = TRUE, na.strings = "")
-  })
   table
 }
 
-documents <- .read_table("documents.csv", c("id", "date"))
-topics <- .read_table("topics.csv", c("name", "theme"))
-vocabulary <- .read_table("vocabulary.csv", "word")
+# R's own guesses would take "02134" for 2134, and "F" for FALSE.
+.typed <- function(table, types) {
+  as_type <- list(text = identity, integer = as.numeric, number = as.numeric, boolean = as.logical)
+  table[] <- Map(function(cells, type) as_type[[type]](cells), table, types)
+  table
+}
+
+documents <- .typed(.read_table("documents.csv"), .read_table("columns.csv")$type)
+topics <- .typed(.read_table("topics.csv"), c("integer", "text", "text", "boolean", "integer",
+                                              "integer", "boolean", "number", "number"))
+vocabulary <- .typed(.read_table("vocabulary.csv"), c("text", "text", "integer", "number"))
 doc_topic <- as.matrix(read.csv("doc_topic.csv"))
 topic_word <- as.matrix(Matrix::readMM("topic_word.mtx"))
 doc_term <- methods::as(Matrix::readMM("doc_term.mtx"), "CsparseMatrix")
