@@ -71,6 +71,7 @@ class SuitableColumns(_FromCorpus):
     groups: list[str]
     scores: list[str]
     weights: list[str]
+    others: list[str]
     has_dates: bool
     compare: list[str]
     score: list[str]

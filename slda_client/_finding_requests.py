@@ -28,5 +28,6 @@ class ReportOptions(TypedDict, total=False):
     control: Sequence[str]
     decimal: str
     title: str
+    time_zone: str
     from_: str  # of a model only
     latest: bool  # likewise

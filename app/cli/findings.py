@@ -19,6 +19,9 @@ Tagged = Annotated[str, Argument(help="A model's id or an alias, or a batch's id
 WeightColumn = Annotated[str | None, Option(help="A column of survey weights.")]
 Controls = Annotated[list[str] | None, Option(help="Hold this column constant. Repeatable.")]
 Decimal = Annotated[str | None, Option(help="point or comma, for numbers such as 1,234.")]
+TimeZone = Annotated[
+    str | None, Option(help="Whose days, such as UTC. By default each date's own, as written.")
+]
 _All = Annotated[bool, Option("--all", help="Also list what may be chance.")]
 
 
@@ -33,6 +36,7 @@ def compare(
     decimal: Decimal = None,
     first: options.From = None,
     to: options.To = None,
+    time_zone: TimeZone = None,
     where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
@@ -42,9 +46,9 @@ def compare(
     """Print the topics whose share differs between groups, or between periods."""
     query = given(column=column, by=by, reference=reference, against=against, control=control)
     query |= given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
+    query |= given(time_zone=time_zone)
     with connect(url, api_key) as client:
-        resource, latest = resource_of(client, source)
-        reply = resource.compare(source, **query, **latest)
+        reply = collection_of(client, source).compare(source, **query)
         if as_json:
             print_json(reply.model_dump(mode="json"))
             return
@@ -73,6 +77,7 @@ def impact(
     decimal: Decimal = None,
     first: options.From = None,
     to: options.To = None,
+    time_zone: TimeZone = None,
     where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
@@ -81,9 +86,9 @@ def impact(
 ) -> None:
     """Print the topics that go with a lower or a higher score."""
     query = given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
+    query |= given(time_zone=time_zone)
     with connect(url, api_key) as client:
-        resource, latest = resource_of(client, source)
-        reply = resource.impact(source, column, **query, **latest)
+        reply = collection_of(client, source).impact(source, column, **query)
         if as_json:
             print_json(reply.model_dump(mode="json"))
             return
@@ -103,6 +108,10 @@ def impact(
             mean = f"{reply.mean:,.2f} {reply.unit or ''}"
             print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
         _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
+
+
+def collection_of(client: Client, source: str) -> Any:
+    return client.batches if _BATCH_ID.fullmatch(source) else client.models
 
 
 def resource_of(client: Client, source: str) -> tuple[Any, dict[str, bool]]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.findings import Controls, Decimal, WeightColumn, resource_of
+from app.cli.findings import Controls, Decimal, TimeZone, WeightColumn, collection_of
 from app.cli.options import SERVICE, TRAINING, given
 from app.cli.terminal import connect, err, explaining_failures, one_line, warn
 from app.core.imports import lasting_imports
@@ -35,6 +35,7 @@ def report(
     decimal: Decimal = None,
     title: Annotated[str | None, Option(help="By default the file's name.")] = None,
     first: Annotated[str | None, Option("--from", help="Where new rows start: 2024-03.")] = None,
+    time_zone: TimeZone = None,
     topics: Annotated[
         int | None,
         Option("--topics", "-k", min=1, help="By default it is chosen.", rich_help_panel=TRAINING),
@@ -63,11 +64,10 @@ def report(
     destination = _destination(files or [], model, output, xlsx=xlsx, force=force)
     asked = given(compare=compare, score=score, weight_column=weight_column, control=control)
     asked |= given(decimal=decimal, title=title, format=_KINDS[destination.suffix.lower()])
-    asked |= {"from": first} if first else {}
+    asked |= given(time_zone=time_zone, **{"from": first or None})
     if model:
         with connect(url, api_key) as client:
-            resource, latest = resource_of(client, model)
-            warn(resource.download_report(model, destination, **asked, **latest))
+            warn(collection_of(client, model).download_report(model, destination, **asked))
     else:
         with explaining_failures():
             with lasting_imports():

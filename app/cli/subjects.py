@@ -7,7 +7,7 @@ from typer import BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_table
-from app.cli.findings import Tagged, resource_of
+from app.cli.findings import Tagged, TimeZone, collection_of
 from app.cli.terminal import connect, err, one_line, print_json, warn
 from slda_client.replies import NewSubject, NewSubjects
 
@@ -17,6 +17,7 @@ def new_subjects(
     first: Annotated[
         str | None, Option("--from", help="On a model, the first new day, or such as 2024-03.")
     ] = None,
+    time_zone: TimeZone = None,
     make_topic: Annotated[
         list[int] | None, Option(min=1, help="Make the subject of this number a topic. Repeatable.")
     ] = None,
@@ -26,10 +27,12 @@ def new_subjects(
 ) -> None:
     """Print the subjects that are new, and the topics that rose or fell."""
     with connect(url, api_key) as client:
-        resource, latest = resource_of(client, source)
-        if first and resource is client.batches:
-            raise BadParameter("all of a batch's rows are new.", param_hint="--from")
-        reply: NewSubjects = resource.new_subjects(source, **options.given(from_=first), **latest)
+        resource = collection_of(client, source)
+        asked = options.given(from_=first, time_zone=time_zone)
+        if asked and resource is client.batches:
+            hint = "--from" if first else "--time-zone"
+            raise BadParameter("all of a batch's rows are new.", param_hint=hint)
+        reply: NewSubjects = resource.new_subjects(source, **asked)
         if make_topic and max(make_topic) > len(reply.items):
             cause = f"there is no subject {max(make_topic)}; {len(reply.items)} were found."
             raise BadParameter(cause, param_hint="--make-topic")
@@ -38,7 +41,7 @@ def new_subjects(
     if as_json:
         print_json((model or reply).model_dump(mode="json"))
     elif model:
-        for topic, subject in enumerate(chosen, model.n_topics - len(chosen)):
+        for topic, subject in enumerate(chosen, (model.n_topics or 0) - len(chosen)):
             err.print(one_line(f"Topic {topic} of the new version is {subject.name}."))
         print(model.id)
     else:

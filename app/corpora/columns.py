@@ -1,20 +1,19 @@
 """What a corpus's columns hold, so that a caller can choose one without trying each."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from sqlalchemy import func, select
 
 from app.core.context import Context
-from app.core.documents import digest
 from app.corpora.rows import in_version, read_in_steps
 from app.corpora.schemas import ColumnReply, ColumnsReply
 from app.corpora.tables import Corpus, DocumentRow
+from app.corpora.values.grouping import CELL_CHARS, group_cells
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 500_000
-_MAX_GROUPS = 100
 _JSON_ROLES: dict[str | None, str] = {"id": "id", "date": "date", "text": "text", "tokens": "text"}
 # A prime. A sample at even steps would see one value of a column that cycles with that step.
 _SCATTER = 2_654_435_761
@@ -29,11 +28,11 @@ def describe_columns(context: Context, corpus: Corpus) -> ColumnsReply:
     size = min(n_serials, _SAMPLE_ROWS, _SAMPLE_CELLS // max(len(corpus.columns), 1))
     serials = sorted(n * _SCATTER % n_serials for n in range(size))
 
-    values: defaultdict[str, list[int]] = defaultdict(list)
+    values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (metadata,) in read_in_steps(context.db, select(row.meta).where(current), serials):
         for name, cell in metadata.items():
             if text := as_text(cell).strip():
-                values[name].append(digest(text))
+                values[name][text[:CELL_CHARS]] += 1
     read_as = ReadAs.model_validate(corpus.read_as)
     items = [_column(name, read_as, values[name]) for name in corpus.columns]
     return ColumnsReply(corpus_id=corpus.id, n_dated=n_dated, items=items)
@@ -46,12 +45,10 @@ def role_of(name: str, read_as: ReadAs, *, is_metadata: bool = False) -> str:
     return "text" if name in read_as.text_columns else roles.get(name, "metadata")
 
 
-def _column(name: str, read_as: ReadAs, values: list[int]) -> ColumnReply:
-    role = role_of(name, read_as, is_metadata=bool(values))
-    n_values = len(set(values))
-    return ColumnReply(
-        name=name,
-        role=role,
-        n_values=n_values if role == "metadata" else None,
-        can_group=role == "metadata" and 2 <= n_values <= min(_MAX_GROUPS, len(values) / 2),
-    )
+def _column(name: str, read_as: ReadAs, cells: Counter[str]) -> ColumnReply:
+    role = role_of(name, read_as, is_metadata=bool(cells))
+    if role != "metadata":
+        return ColumnReply(name=name, role=role, n_values=None, can_group=False)
+    grouping = group_cells(cells, name)
+    can_group = grouping.suits_groups(cells.total())
+    return ColumnReply(name=name, role=role, n_values=grouping.n_values, can_group=can_group)

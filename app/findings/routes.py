@@ -55,7 +55,7 @@ def get_batch_impact(
 
 @router.get("/models/{model_id}/columns")
 def list_suitable_columns(
-    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = False
+    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = True
 ) -> SuitableColumns:
     """The columns to compare, to take as scores and to weight by."""
     return suitable_columns(model_source(context, model_id, latest=latest))

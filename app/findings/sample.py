@@ -1,6 +1,5 @@
 """The tagged rows as a statistical sample."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.sparse import csr_array
-from sqlalchemy import select
 
-from app.corpora.rows import read_in_steps
-from app.corpora.tables import DocumentRow
+from app.findings.origins import origins
 from app.tagging.assignments.source import Source
 from app.tagging.exploring.groups import Groups, group_rows
 from app.tagging.exploring.schemas import TrendQuery
@@ -20,8 +17,6 @@ from app.tagging.exploring.shares import Mixes, Series
 from slda_engine.service import Estimates, Rows
 
 MIN_DOCUMENTS = 5  # fewer give no interval and no test
-
-_PART_NUMBER = re.compile(r"(?::\d+)?(?:#\d+)?$")
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ class Sample:
     ) -> "Sample":
         """Rows that differ in `apart` are never one unit."""
         rows = np.flatnonzero(chosen)
-        keys = _origins(source)[rows]
+        keys = origins(source)[rows]
         if apart is not None:
             keys = keys * (apart.max() + 1) + apart[rows]
         units = np.unique(keys, return_inverse=True)[1]
@@ -66,15 +61,21 @@ class Sample:
         mixes = Mixes.of(self.source).added_up(means, series.members)
         return Rows(mixes.dense, len(series.keys), self.weights)
 
+    def repeated(self, members: csr_array) -> tuple["Sample", NDArray[np.int64]]:
+        """With each unit once for each of its groups in `members`, and the group of each copy."""
+        rows, groups = members[self.units].nonzero()
+        n_groups = members.shape[1]
+        keys, units = np.unique(self.units[rows] * n_groups + groups, return_inverse=True)
+        return Sample(self.source, self.rows[rows], units, self.row_weights[rows]), keys % n_groups
+
     def totals(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
         """Each group's weight. `groups` is by tagged row."""
         return np.asarray(np.bincount(self.of_units(groups), self.weights, n_groups), np.float64)
 
-    def effective_sizes(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
-        """Kish's: how many units of equal weight would tell as much."""
-        totals = self.totals(groups, n_groups)
-        squares = np.bincount(self.of_units(groups), self.weights**2, n_groups)
-        return np.asarray(totals**2 / np.where(squares > 0, squares, 1)).round(6)
+
+def effective_sizes(totals: NDArray[np.float64], squares: NDArray[Any]) -> NDArray[np.float64]:
+    """Kish's, from the sums of weights and of their squares: as many equal ones tell as much."""
+    return np.asarray(totals**2 / np.where(squares > 0, squares, 1)).round(6)
 
 
 def grouped(source: Source, query: BaseModel, most: int, **changes: object) -> Groups:
@@ -115,20 +116,3 @@ def figures(values: NDArray[np.float64]) -> list[Any]:
 def intervals(low: NDArray[np.float64], high: NDArray[np.float64]) -> list[list[float] | None]:
     pairs = zip(figures(low), figures(high), strict=True)
     return [None if None in pair else list(pair) for pair in pairs]
-
-
-def _origins(source: Source) -> NDArray[np.int64]:
-    """D: equal for the passages, and the answers, of one uploaded row."""
-    read_as, serials = source.corpus.read_as or {}, source.assignments.serials
-    if not (read_as.get("split_words") or read_as.get("split_answers")):
-        return np.arange(len(serials))
-
-    def read() -> NDArray[np.int64]:
-        row, codes = DocumentRow, dict[str, int]()
-        query = select(row.serial, row.document_id).where(row.corpus_id == source.corpus.id)
-        by_serial = np.zeros(serials.max() + 1, np.int64)
-        for serial, name in read_in_steps(source.context.db, query, sorted(serials.tolist())):
-            by_serial[serial] = codes.setdefault(_PART_NUMBER.sub("", name), len(codes))
-        return by_serial[serials]
-
-    return source.context.cache.get(("origins", source.tagging_id, source.corpus.version), read)

@@ -1,7 +1,7 @@
 """Groups' means and their differences, by weighted least squares, for many outcomes at once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ _IDENTIFIED = 1e-5
 
 # For each of N rows: whole numbers from 0 are categories, and floats are a quantity, with NaN for
 # none. A matrix has a column of 0s and 1s for each of several options.
-Control = NDArray[np.int64] | Floats | csr_array
+Control: TypeAlias = NDArray[np.int64] | Floats | csr_array
 
 
 class Design(NamedTuple):

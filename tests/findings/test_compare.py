@@ -78,7 +78,7 @@ def test_the_rest_is_all_other_rows_and_a_topic_keeps_its_q_value(sqlite_api, mo
 def test_case_and_spaces_do_not_make_groups(sqlite_api, model):
     typed, clean = (compare(sqlite_api, model, column=name) for name in ("typed", "region"))
     assert typed["items"] == clean["items"]
-    assert "differ only in case, spaces" in typed["warnings"][0]
+    assert "Spellings of one value" in typed["warnings"][0]
 
 
 def test_tiny_groups_are_listed_without_tests_and_blanks_are_a_group(sqlite_api, model):

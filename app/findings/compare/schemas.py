@@ -33,7 +33,7 @@ class CompareQuery(TrendQuery):
 
 
 class ModelCompareQuery(CompareQuery):
-    latest: Latest = False
+    latest: Latest = True
 
 
 class ComparedGroup(Reply):

@@ -13,20 +13,21 @@ from app.findings.compare.schemas import CompareQuery
 from app.findings.sample import (
     MIN_DOCUMENTS,
     Sample,
+    effective_sizes,
     figures,
     has_words,
     intervals,
     named,
     only,
-    top_series,
 )
-from app.findings.values.categories import examples, is_date_column, spelled
+from app.findings.values.categories import is_date_column
 from app.findings.values.quantities import load_weights
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import examples, spelled
 from app.tagging.exploring.groups import Groups
 from app.tagging.exploring.shares import Series, listed_series
-from slda_engine.service import Design, Estimates, contrasts, q_values
+from slda_engine.service import Design, Estimates, contrasts, overlapping_differences, q_values
 
 _MAX_GROUPS = 400
 _MAX_ITEMS = 100_000
@@ -38,7 +39,7 @@ def compare(source: Source, query: CompareQuery) -> dict[str, Any]:
     listed = set(listed_series(source, query.level, query.topic).keys)
     series = listed_series(source, query.level)  # all, so that q-values do not depend on `topic`
     groups, warnings = find_groups(source, query, min(_MAX_GROUPS, _MAX_ITEMS // len(series.keys)))
-    rows = (groups.numbers >= 0) & source.has_topics
+    rows = groups.rows & source.has_topics
     weights = load_weights(source, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
     controls = load_controls(source, query, rows)
@@ -82,12 +83,17 @@ class _Table:
     ) -> None:
         self._sample, self._groups, self._series = sample, groups, series
         n_groups = len(groups.labels)
-        self._sizes = np.bincount(groups.numbers[sample.rows], minlength=n_groups)
-        self._effective = sample.effective_sizes(groups.numbers, n_groups)
+        self._numbers = sample.of_units(groups.numbers)
+        self._members = groups.members(self._numbers)  # units x groups
+        self._sizes = self._members[sample.units].sum(axis=0).astype(np.int64)
+        self._totals, self._squares = (self._members.T @ sample.weights**n for n in (1, 2))
+        self._effective = effective_sizes(self._totals, self._squares)
         self._is_large = self._effective >= MIN_DOCUMENTS
         self.reference = None
         if query.against == "reference":
-            self.reference = find_reference(groups, query.reference, self._sizes, self._is_large)
+            self.reference = find_reference(
+                sample.source, query, groups, self._sizes, self._is_large
+            )
         unknown = np.full((n_groups, len(series.keys)), np.nan)
         self._means = self._differences = Estimates(*[unknown] * len(Estimates._fields))
         self._is_compared = self._is_confounded = np.zeros(n_groups, np.bool_)
@@ -95,22 +101,22 @@ class _Table:
             self._estimate(query, controls)
 
     def _estimate(self, query: CompareQuery, controls: list[Held]) -> None:
-        sample = self._sample
-        outcomes, numbers = (
-            sample.probabilities(self._series),
-            sample.of_units(self._groups.numbers),
-        )
+        sample, own = self._sample, np.eye(len(self._sizes))
         is_tested = has_words(sample.source, self._series)
-        means = contrasts(outcomes, Design(numbers), np.eye(len(self._sizes)))
+        copies, numbers = sample.repeated(self._members)
+        means = contrasts(copies.probabilities(self._series), Design(numbers), own)
         self._means = only(means, np.outer(self._is_large, is_tested))._replace(value=means.value)
 
         wanted, self._is_compared = self._contrasts(query)
-        design = Design(numbers, [sample.of_units(held.values) for held in controls])
-        differences = contrasts(outcomes, design, wanted)
+        outcomes, held = sample.probabilities(self._series), [c.of_units(sample) for c in controls]
+        if self._groups.combinations is None:
+            differences = contrasts(outcomes, Design(self._numbers, held), wanted)
+        else:
+            differences = overlapping_differences(outcomes, self._members, held, self.reference)
         self._differences = only(differences, np.outer(self._is_compared, is_tested))
-        self._is_confounded = self._is_compared & np.isnan(differences.value[:, 0])
+        self._is_confounded = self._is_compared & np.isnan(differences.value[:, 0]) & bool(held)
         if self._is_confounded.any() and (self._is_confounded == self._is_compared).all():
-            names = " with ".join(quoted(held.column) for held in controls)
+            names = " with ".join(quoted(each.column) for each in controls)
             raise invalid(
                 "control",
                 f"{names} tells which group a row is in, so no difference is left once it is held "
@@ -121,8 +127,9 @@ class _Table:
         """Groups x groups, and the groups for which both sides are large enough."""
         own, is_large = np.eye(len(self._sizes)), self._is_large
         if query.against == "rest":
-            wanted = against_rest(self._sample.totals(self._groups.numbers, len(own)))
-            return wanted, is_large & (self._effective.sum() - self._effective >= MIN_DOCUMENTS)
+            weights = self._sample.weights
+            rest = effective_sizes(weights.sum() - self._totals, weights @ weights - self._squares)
+            return against_rest(self._totals), is_large & (rest >= MIN_DOCUMENTS)
         others = np.arange(len(own))
         if query.against == "previous":
             others = np.maximum(others - 1, 0)
@@ -142,11 +149,12 @@ class _Table:
     def items(self) -> Iterator[dict[str, Any]]:
         source, rows = self._sample.source, self._sample.rows
         names, means, differences = named(source, self._series), self._means, self._differences
-        cells = self._groups.numbers[rows] * len(names) + top_series(source, self._series)[rows]
+        tops = self._series.members[source.assignments.top_topics()[rows]]
+        counts = (self._members[self._sample.units].T @ tops).toarray().astype(np.int64)
         columns = {
             "group": [label for label in self._groups.labels for _ in names],
             "n_documents": self._sizes.repeat(len(names)).tolist(),
-            "count": np.bincount(cells, minlength=means.value.size).tolist(),
+            "count": counts.ravel().tolist(),
             "mean_probability": figures(means.value.clip(0, 1)),
             "interval": intervals(means.low.clip(0, 1), means.high.clip(0, 1)),
             "difference": figures(differences.value),

@@ -25,7 +25,7 @@ class ImpactQuery(RowFilter):
 
 
 class ModelImpactQuery(ImpactQuery):
-    latest: Latest = False
+    latest: Latest = True
 
 
 class TopicImpact(Tested):
@@ -50,7 +50,10 @@ class ImpactReply(Page[TopicImpact], FromCorpus):
     weight_column: str | None
     n_documents: int = Field(description="Those that have topics, a score and a weight.")
     mean: float | None
-    n_blank: int = Field(description="Rows left out for an empty score, or one such as `N/A`.")
+    n_blank: int = Field(
+        description="Rows left out for no answer: an empty score, `N/A`, `Don't know`, or a code "
+        "such as 9 on a scale of 1 to 5."
+    )
     n_unreadable: int = Field(description="Rows left out for a score that is not a number.")
     n_ambiguous: int = Field(
         description="Rows left out for an unclear decimal mark, unit or scale."

@@ -12,6 +12,7 @@ from app.findings.impact.schemas import ImpactQuery
 from app.findings.sample import (
     MIN_DOCUMENTS,
     Sample,
+    effective_sizes,
     figures,
     grouped,
     has_words,
@@ -30,7 +31,7 @@ def impact(source: Source, query: ImpactQuery) -> dict[str, Any]:
     listed = set(listed_series(source, query.level, query.topic).keys)
     series = listed_series(source, query.level)
     asked = grouped(source, query, 1, column=None, by="all")
-    rows = (asked.numbers >= 0) & source.has_topics
+    rows = asked.rows & source.has_topics
     scores = load_quantity(source, query.column, "column", rows, query.decimal)
     rows &= ~np.isnan(scores.values)
     weights = load_weights(source, query.weight_column, rows, query.decimal)
@@ -50,7 +51,9 @@ def impact(source: Source, query: ImpactQuery) -> dict[str, Any]:
         "weight_column": weights.name or None,
         "n_documents": int(rows.sum()),
         "mean": None if mean is None else float(mean),
-        **{f"n_{kind}": scores.n_faults[kind] for kind in ("blank", "unreadable", "ambiguous")},
+        "n_blank": scores.n_faults["blank"] + scores.n_faults["no_answer"],
+        "n_unreadable": scores.n_faults["unreadable"],
+        "n_ambiguous": scores.n_faults["ambiguous"],
         "items": [item for item, key in zip(items, series.keys, strict=True) if key in listed],
         "next_cursor": None,
         "warnings": [
@@ -74,7 +77,8 @@ def _figures(
     effects = means = changes = Estimates(*np.full((len(Estimates._fields), n_series), np.nan))
     if rows.any():
         whole, by_top = Sample.of(source, rows, weights), Sample.of(source, rows, weights, tops)
-        sizes = by_top.effective_sizes(tops, n_series)
+        squares = np.bincount(by_top.of_units(tops), by_top.weights**2, n_series)
+        sizes = effective_sizes(by_top.totals(tops, n_series), squares)
         is_tested = has_words(source, series) & (
             np.minimum(sizes, sizes.sum() - sizes) >= MIN_DOCUMENTS
         )

@@ -18,11 +18,13 @@ from app.findings.impact.service import impact
 from app.findings.report.schemas import ReportQuery
 from app.findings.report.topics import Topic, shown_topics
 from app.findings.subjects.schemas import NewSubject, NewSubjectsReply, TopicChange
-from app.findings.values.categories import is_date_column, spelled
+from app.findings.values.categories import is_date_column
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import spelled
 from app.tagging.exploring.groups import group_rows
 from app.tagging.exploring.periods import Unit, period_numbers
 from app.tagging.exploring.schemas import TrendQuery
+from app.tagging.exploring.zones import find_zone, local_days
 
 Section = TypeVar("Section")
 
@@ -75,7 +77,11 @@ class Report:
 
 def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
     suitable, notes = suitable_columns(source), list[str]()
-    shared = {"weight_column": query.weight_column, "decimal": query.decimal}
+    shared = {
+        "weight_column": query.weight_column,
+        "decimal": query.decimal,
+        "time_zone": query.time_zone,
+    }
     taken = {spelled(source, name) for name in (*query.control, query.weight_column) if name}
 
     def sections(
@@ -110,7 +116,8 @@ def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Re
     groups = [name for name in query.compare if not is_date_column(source, name)]
     chosen = [] if query.compare else suitable.compare
     differences = list(sections("compare", groups, chosen, compared))
-    days = source.assignments.days[group_rows(source, TrendQuery(by="decade"), 1_000).numbers >= 0]
+    dated = group_rows(source, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
+    days = local_days(source, find_zone(query.time_zone))[dated]
     unit = _readable_unit(days)
     trends = _against_rest(source, by=unit, **shared) if unit else None
     weight_column = query.weight_column and spelled(source, query.weight_column)

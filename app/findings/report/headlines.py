@@ -49,7 +49,10 @@ def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
 
 def when_new(report: Report) -> str:
     start = report.subjects.start
-    return f"since {day(start)}" if start else "in these texts"
+    is_batch = report.source.id != report.source.model.id
+    return (
+        f"since {day(start)}" if start else "in these texts" if is_batch else "in the added texts"
+    )
 
 
 def when_old(report: Report) -> str:

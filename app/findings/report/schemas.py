@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.findings.schemas import Controls, Decimal, WeightColumn
 from app.http.schemas import Name
 from app.tagging.assignments.source import Latest
+from app.tagging.exploring.zones import AS_WRITTEN, TimeZone
 
 _CHOSEN = "Repeatable. By default the likeliest are chosen; `none` asks for none."
 
@@ -18,6 +19,7 @@ class ReportQuery(BaseModel):
     weight_column: WeightColumn = None
     control: Controls = Field([])
     decimal: Decimal = None
+    time_zone: TimeZone = AS_WRITTEN
     title: Name | None = Field(None, description="By default the corpus's name.")
 
 
@@ -25,4 +27,4 @@ class ModelReportQuery(ReportQuery):
     first: str | None = Field(
         None, alias="from", description="Where the new rows start, as for `new-subjects`."
     )
-    latest: Latest = False
+    latest: Latest = True

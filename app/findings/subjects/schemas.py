@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.http.schemas import Reply
 from app.tagging.assignments.source import Latest
 from app.tagging.exploring.schemas import FromCorpus
+from app.tagging.exploring.zones import AS_WRITTEN, TimeZone
 
 
 class NewSubjectsQuery(BaseModel):
@@ -14,9 +15,10 @@ class NewSubjectsQuery(BaseModel):
         None,
         alias="from",
         description="The first new day, or a period such as `2024-03` or `2024-Q1`. By default, "
-        "the start of the month, week or day in which the last quarter of the rows begins.",
+        "the rows appended since the training are new, or else about the latest quarter of them.",
     )
-    latest: Latest = False
+    time_zone: TimeZone = AS_WRITTEN
+    latest: Latest = True
 
 
 class NewSubject(Reply):
@@ -54,7 +56,7 @@ class TopicChange(Reply):
 
 class NewSubjectsReply(FromCorpus):
     compared: bool = Field(description="If false, the lists are empty and `warnings` says why.")
-    start: date | None = Field(description="On a model, the first new day.")
+    start: date | None = Field(description="The first new day, if a day parts old from new.")
     n_old: int
     n_new: int
     items: list[NewSubject] = Field(description="Those with a `p_value` up to 0.05, largest first.")

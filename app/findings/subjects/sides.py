@@ -1,8 +1,8 @@
 """Which rows are old and which are new."""
 
 import hashlib
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from app.models.tables import Model
 from app.tagging.assignments.source import Source, model_source
 from app.tagging.assignments.table import Assignments, load_assignments
 from app.tagging.exploring import periods
+from app.tagging.exploring.zones import AS_WRITTEN, find_zone, local_days
 
 Rows = NDArray[np.intp]
 
@@ -50,6 +51,7 @@ class Sides:
     start: date | None = None
     warnings: list[str] = field(default_factory=list)
     absence: str | None = None  # why one side has no rows at all
+    time_zone: str = AS_WRITTEN  # of `start`
 
     @property
     def obstacle(self) -> str | None:
@@ -70,22 +72,28 @@ class Sides:
         return f"sub_{state.hexdigest()}"
 
 
-def find_sides(source: Source, first: str | None) -> Sides:
-    return _by_date(source, first) if source.id == source.model.id else _against_model(source)
+def find_sides(source: Source, first: str | None, time_zone: str = AS_WRITTEN) -> Sides:
+    if source.id != source.model.id:
+        return _against_model(source)
+    return replace(_by_date(source, first, find_zone(time_zone)), time_zone=time_zone)
 
 
 def _side(source: Source, chosen: NDArray[np.bool_] | bool) -> Side:
     return Side(source, np.flatnonzero(source.current & chosen))
 
 
-def _by_date(source: Source, first: str | None) -> Sides:
-    days = source.assignments.days
+def _by_date(source: Source, first: str | None, zone: tzinfo | None) -> Sides:
+    days = local_days(source, zone)
     dated = np.sort(days[source.current & ~np.isnat(days)])
-    start = periods.parse_period(first, "from")[0] if first else None
-    start = start or _start_of_appended(source) or _usual_start(dated)
+    is_added = source.current & ~_were_in(_as_trained(source), source.assignments)
+    start = periods.parse_period(first, "from", zone)[0] if first else None
+    start = start or _start_of_appended(days[~is_added], days[is_added])
+    if start is None and _are_news(days[~is_added], days[is_added]):
+        return Sides(_side(source, ~is_added), _side(source, is_added), None, source.warnings())
+    start = start or _usual_start(dated)
     if start is None or not len(dated):
         cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
-        absence = f"{cause}, so none is newer than the rest. Tag a later file to see what is new."
+        absence = f"{cause}, so none is newer than the rest. Add later rows to see what is new."
         return Sides(_side(source, True), _side(source, False), absence=absence)
     day = np.datetime64(start)
     old, new = _side(source, days < day), _side(source, days >= day)
@@ -101,14 +109,24 @@ def _by_date(source: Source, first: str | None) -> Sides:
     return Sides(old, new, start, warnings, absence)
 
 
-def _start_of_appended(source: Source) -> date | None:
+def _start_of_appended(seen: NDArray[np.datetime64], added: NDArray[np.datetime64]) -> date | None:
     """The first day after those that it was trained on, if the rows added since are from then."""
-    trained, table = _as_trained(source), source.assignments
-    seen = trained.days[~np.isnat(trained.days)]
-    added = table.days[source.current & ~_were_in(trained, table)]
+    seen = seen[~np.isnat(seen)]
     later = added[added > seen.max()] if len(seen) else added[:0]
     is_a_period = len(later) >= max(_MIN_APPENDED, _LATER_SHARE * len(added))
     return date.fromisoformat(str(later.min())) if is_a_period else None
+
+
+def _are_news(seen: NDArray[np.datetime64], added: NDArray[np.datetime64]) -> bool:
+    """Whether the added rows are the new ones, though no day parts them from the others.
+
+    Where the dates can tell old from new, a few rows are not, nor are those of an earlier time.
+    """
+    seen, dated = np.sort(seen[~np.isnat(seen)]), np.sort(added[~np.isnat(added)])
+    if _usual_start(np.sort(np.r_[seen, dated])) is None:
+        return len(added) > 0
+    is_earlier = len(dated) and len(seen) and dated[len(dated) // 2] < seen[len(seen) // 2]
+    return len(added) >= _MIN_APPENDED and not is_earlier
 
 
 def _usual_start(dated: NDArray[np.datetime64]) -> date | None:

@@ -1,40 +1,18 @@
 """A column's cells, and the categories that they name."""
 
-from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from app.core.errors import Problem, quoted
 from app.corpora.columns import role_of
-from app.corpora.headers import folded
+from app.corpora.values.grouping import Grouping
 from app.http.schemas import invalid
 from app.readers.options import ReadAs
 from app.tagging.assignments.source import Source
-from app.tagging.exploring.columns import Column, load_column, plain_form
+from app.tagging.exploring.columns import Column, load_column, load_grouping, spelled
 
-_EXAMPLES = 3
-_EXAMPLE_CHARS = 40
 _FEW_VALUES = 20  # so many may be groups, however few the rows
 _ROLES = {"id": "the rows' ids", "text": "the texts", "date": "the dates"}
-
-
-class Cells(NamedTuple):
-    name: str  # as the corpus spells it
-    column: Column
-
-    def counts(self, rows: NDArray[np.bool_]) -> dict[str, int]:
-        sizes = np.bincount(self.column.codes[rows]).tolist()
-        return {cell: n for cell, n in zip(self.column.values, sizes, strict=False) if n}
-
-
-def spelled(source: Source, name: str) -> str:
-    columns = source.corpus.columns
-    return (
-        name if name in columns else next((c for c in columns if folded(c) == folded(name)), name)
-    )
 
 
 def is_date_column(source: Source, name: str) -> bool:
@@ -45,10 +23,10 @@ def is_date_column(source: Source, name: str) -> bool:
     return is_dated and is_named and role_of(name, read_as) == "date"
 
 
-def load_cells(source: Source, name: str, field: str) -> Cells:
+def load_cells(source: Source, name: str, field: str) -> Column:
     name = spelled(source, name)
     try:
-        return Cells(name, load_column(source, name, field=field))
+        return load_column(source, name, field=field)
     except Problem as error:
         role = role_of(name, ReadAs.model_validate(source.corpus.read_as))
         if error.field == field and name in source.corpus.columns and role in _ROLES:
@@ -56,30 +34,17 @@ def load_cells(source: Source, name: str, field: str) -> Cells:
         raise
 
 
-def as_categories(cells: Cells, field: str, rows: NDArray[np.bool_]) -> tuple[Column, list[str]]:
-    """Values with the same plain form are one: the commonest."""
-    counts, names = cells.counts(rows), {"": ""}
-    for cell, _ in Counter(counts).most_common():
-        names.setdefault(plain_form(cell), cell)
-    n_values, n_filled = len(names) - 1, sum(counts.values()) - counts.get("", 0)
+def load_categories(
+    source: Source, column: Column, field: str, rows: NDArray[np.bool_]
+) -> Grouping:
+    """Refuses a column whose values in `rows` do not recur."""
+    grouping = load_grouping(source, column)
+    sizes = (column.sizes(rows) @ grouping.members)[np.array(grouping.names, object) != ""]
+    n_values, n_filled = np.count_nonzero(sizes), int(sizes.sum())
     if n_values > max(_FEW_VALUES, n_filled / 2):
         raise invalid(
             field,
-            f"{quoted(cells.name)} has {n_values:,} different values in {n_filled:,} rows, as ids "
+            f"{quoted(column.name)} has {n_values:,} different values in {n_filled:,} rows, as ids "
             "or measurements have. Choose a column whose values recur, such as a region or a plan.",
         )
-    code_of = {form: code for code, form in enumerate(names)}
-    codes = np.array([code_of.get(plain_form(cell), 0) for cell in cells.column.values])
-    joined = {cell: n for cell, n in counts.items() if names[plain_form(cell)] != cell}
-    warning = (
-        f"Values of {quoted(cells.name)} that differ only in case, spaces, a dot or zero decimals "
-        f"count as one. Rows with a rarer spelling: {sum(joined.values()):,}{examples(joined)}."
-    )
-    return Column(list(names.values()), codes[cells.column.codes]), [warning] if joined else []
-
-
-def examples(counts: Mapping[str, int]) -> str:
-    """To follow a number in a sentence: the commonest cells that are not empty."""
-    cells = [cell for cell, _ in Counter(counts).most_common(_EXAMPLES + 2) if cell]
-    listed = ", ".join(quoted(cell, _EXAMPLE_CHARS) for cell in cells[:_EXAMPLES])
-    return f" ({listed}{' and others' * (len(cells) > _EXAMPLES)})" if cells else ""
+    return grouping

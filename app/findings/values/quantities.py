@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.errors import quoted
-from app.findings.values.categories import examples, load_cells
-from app.findings.values.numbers import Fault, Mark, Numbers, read_numbers
+from app.corpora.values.numbers import Fault, Mark, Numbers, read_numbers
+from app.findings.values.categories import load_cells
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.columns import examples
 
 # These store numbers as numbers, which are then written with a point.
-_TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods")
+_TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods", "sav")
 # Such cells are a column's largest, so leaving many of them out would bias it.
 _MOST_UNDECIDED = 0.05
+_CELLS_NAMED = 6
 _FAULTS: dict[Fault, str] = {
     "blank": "is blank",
+    "no_answer": "stands for no answer",
     "unreadable": "is not a number",
     "ambiguous": "is ambiguous in its decimal mark, unit or scale",
 }
@@ -36,9 +39,9 @@ class Quantity(NamedTuple):
     warnings: list[str]
 
 
-def numbers_in(source: Source, counts: Mapping[str, int], mark: Mark | None) -> Numbers:
+def numbers_in(source: Source, name: str, counts: Mapping[str, int], mark: Mark | None) -> Numbers:
     is_typed = (source.corpus.read_as or {}).get("format") in _TYPED_FORMATS
-    return read_numbers(counts, mark, "point" if is_typed else None)
+    return read_numbers(counts, name, mark, "point" if is_typed else None)
 
 
 def load_quantity(
@@ -47,7 +50,7 @@ def load_quantity(
     cells = load_cells(source, name, field)
     # From all rows, so that a cell is read alike whichever are asked for.
     everywhere = cells.counts(source.current)
-    numbers = numbers_in(source, everywhere, mark)
+    numbers = numbers_in(source, cells.name, everywhere, mark)
     _check(cells.name, everywhere, numbers, field)
     counts, n_faults, warnings = cells.counts(rows), Counter[Fault](), []
     for fault, meaning in _FAULTS.items():
@@ -55,10 +58,10 @@ def load_quantity(
             n_faults[fault] = sum(faulty.values())
             warnings.append(
                 f"Rows whose {quoted(cells.name)} {meaning} are left out: "
-                f"{n_faults[fault]:,}{examples(faulty)}."
+                f"{n_faults[fault]:,}{examples(faulty, _CELLS_NAMED)}."
             )
-    by_code = np.array([numbers.values.get(cell, np.nan) for cell in cells.column.values])
-    return Quantity(cells.name, by_code[cells.column.codes], numbers.unit, n_faults, warnings)
+    by_code = np.array([numbers.values.get(cell, np.nan) for cell in cells.values])
+    return Quantity(cells.name, by_code[cells.codes], numbers.unit, n_faults, warnings)
 
 
 def load_weights(
@@ -80,9 +83,10 @@ def load_weights(
 
 
 def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -> None:
-    filled = {cell: n for cell, n in counts.items() if numbers.faults.get(cell) != "blank"}
+    unanswered = {c for c, fault in numbers.faults.items() if fault in ("blank", "no_answer")}
+    filled = {cell: n for cell, n in counts.items() if cell not in unanswered}
     if not filled:
-        raise invalid(field, f"{quoted(name)} is blank in every tagged row.")
+        raise invalid(field, f"{quoted(name)} is blank, or has no answer, in every tagged row.")
     undecided = {cell: filled[cell] for cell in numbers.undecided if cell in filled}
     if (n_undecided := sum(undecided.values())) > _MOST_UNDECIDED * sum(filled.values()):
         raise invalid(

@@ -1,9 +1,8 @@
 """One metadata column of a tagged corpus, as a code for each row."""
 
-import re
 import sys
-import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -19,18 +18,19 @@ from app.corpora.columns import role_of
 from app.corpora.headers import folded
 from app.corpora.rows import read_sizes, steps
 from app.corpora.tables import HAS_SMALL_META, DocumentRow
+from app.corpora.values.grouping import CELL_CHARS, Grouping, group_cells
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.assignments.source import Source
 
 _BATCH_ROWS = 5_000
-MAX_VALUE_CHARS = 500
 _CHOICES_LISTED = 100
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # three zeros may be thousands
+_EXAMPLES, _EXAMPLE_CHARS = 3, 40
 
 
 @dataclass(frozen=True)
 class Column:
+    name: str  # as the corpus spells it
     values: list[str]  # the first is "", for rows where it is blank or missing
     codes: NDArray[np.int64]  # D: positions in `values`
 
@@ -38,21 +38,46 @@ class Column:
     def nbytes(self) -> int:
         return self.codes.nbytes + sum(map(sys.getsizeof, self.values))
 
+    def sizes(self, rows: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """How many of `rows` have each of `values`."""
+        return np.bincount(self.codes[rows], minlength=len(self.values))
 
-def plain_form(value: str) -> str:
-    """The same for values that differ only in case, spaces, a final dot or zero decimals."""
-    form = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    whole = _WHOLE_NUMBER.fullmatch(form)
-    return whole[1] if whole else form.removesuffix(".") or form
+    def counts(self, rows: NDArray[np.bool_]) -> dict[str, int]:
+        sizes = self.sizes(rows).tolist()
+        return {cell: n for cell, n in zip(self.values, sizes, strict=True) if n}
+
+
+def spelled(source: Source, name: str) -> str:
+    """As in an upload's fields, case and spacing matter only where two columns differ by them."""
+    columns = source.corpus.columns
+    if name in columns:
+        return name
+    return next((column for column in columns if folded(column) == folded(name)), name)
 
 
 def load_column(source: Source, name: str, *, field: str = "column") -> Column:
-    """As in an upload's fields, case and spacing matter only where two columns differ by them."""
-    columns = source.corpus.columns
-    if name not in columns:
-        name = next((column for column in columns if folded(column) == folded(name)), name)
+    name = spelled(source, name)
     key = ("column", source.tagging_id, source.corpus.n_erased, name)
     return source.context.cache.get(key, lambda: _read(source, name, field))
+
+
+def load_grouping(source: Source, column: Column) -> Grouping:
+    """From all rows, so that a cell has the same groups whichever rows are asked for."""
+
+    def group() -> Grouping:
+        sizes = column.sizes(source.current).tolist()
+        return group_cells(dict(zip(column.values, sizes, strict=True)), column.name)
+
+    corpus = source.corpus
+    key = ("grouping", source.tagging_id, corpus.version, corpus.n_erased, column.name)
+    return source.context.cache.get(key, group)
+
+
+def examples(counts: Mapping[str, int], most: int = _EXAMPLES) -> str:
+    """To follow a number in a sentence: the commonest cells that are not empty."""
+    cells = [cell for cell, _ in Counter(counts).most_common(most + 2) if cell]
+    listed = ", ".join(quoted(cell, _EXAMPLE_CHARS) for cell in cells[:most])
+    return f" ({listed}{' and others' * (len(cells) > most)})" if cells else ""
 
 
 def _read(source: Source, name: str, field: str) -> Column:
@@ -64,19 +89,19 @@ def _read(source: Source, name: str, field: str) -> Column:
             names |= dict.fromkeys(chain.from_iterable(rows))
         values = [as_text(row.get(name)) for row in rows]
         code_of = {
-            value: codes.setdefault(value.strip()[:MAX_VALUE_CHARS], len(codes))
+            value: codes.setdefault(value.strip()[:CELL_CHARS], len(codes))
             for value in dict.fromkeys(values)
         }
         by_serial[batch_serials] = [code_of[value] for value in values]
     if name not in names and not _came_later(source, name):
         raise _unknown(name, list(names)[:_CHOICES_LISTED], field)
-    return Column(list(codes), by_serial[serials])
+    return Column(name, list(codes), by_serial[serials])
 
 
 def _came_later(source: Source, name: str) -> bool:
-    """A column that only untagged rows have is blank in the tagged ones, not unknown."""
+    """A column that only other versions' rows have is blank in these, not unknown."""
     role = role_of(name, ReadAs.model_validate(source.corpus.read_as))
-    return bool(source.n_not_assigned) and name in source.corpus.columns and role == "metadata"
+    return name in source.corpus.columns and role == "metadata"
 
 
 def read_as_json(

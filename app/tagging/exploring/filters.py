@@ -8,17 +8,17 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
-from sqlalchemy.exc import OperationalError
 
 from app.core.errors import quoted
 from app.corpora.headers import folded
 from app.corpora.search.index import find_serials
 from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
+from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
-from app.tagging.exploring.columns import MAX_VALUE_CHARS, load_column, plain_form
+from app.tagging.exploring.columns import load_column, load_grouping
 from app.tagging.exploring.periods import parse_period
-from app.tagging.exploring.zones import find_zone, local_days
+from app.tagging.exploring.zones import AS_WRITTEN, TimeZone, find_zone, local_days
 from app.text.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
@@ -39,16 +39,12 @@ class RowFilter(BaseModel):
     where: list[str] = Field(
         [],
         max_length=_MAX_CONDITIONS,
-        description="`column:value`, in any letter case; `column:` means blank. A row needs one "
-        "of the values given for each column.",
+        description="`column:value`, in any of its spellings; `column:` means blank. A cell that "
+        "lists options has each of them. A row needs one of the values given for each column.",
     )
     first: str | None = Field(None, alias="from", description=_DAY)
     last: str | None = Field(None, alias="to", description=_DAY)
-    time_zone: str = Field(
-        "UTC",
-        description="Whose calendar to follow: a name such as `Europe/Berlin`, or `as_written` "
-        "for each date's own UTC offset. A time without a zone is never moved.",
-    )
+    time_zone: TimeZone = AS_WRITTEN
     unsure: bool | None = Field(None, description="Only the unsure tags, or only the others.")
 
     def days(self) -> tuple[date | None, date | None]:
@@ -98,11 +94,8 @@ def _keep_words(source: Source, text: str, matches: Matches) -> None:
     query = parse_query(text, source.model.trained.pipeline.settings.language or UNDETERMINED)
     if not query:
         matches.warnings.append("`q` has no letter or digit, so no row matches it.")
-    try:
-        serials = find_serials(source.context.db, source.corpus.id, query)
-    except OperationalError:
-        source.check_still_there()  # its index goes with it
-        raise
+    serials = find_serials(source.context.db, source.corpus.id, query)
+    source.check_still_there()  # or a corpus that is being deleted would seem to have few matches
     matches.keep(np.isin(source.assignments.serials, serials))
 
 
@@ -124,10 +117,15 @@ def _conditions(source: Source, where: list[str]) -> dict[str, list[str]]:
 
 def _keep_values(source: Source, name: str, values: list[str], matches: Matches) -> None:
     column = load_column(source, name, field="where")
-    wanted = {plain_form(value.strip()[:MAX_VALUE_CHARS]): value for value in values}
-    found = {
-        code: plain for code, v in enumerate(column.values) if (plain := plain_form(v)) in wanted
-    }
-    matches.keep(np.isin(column.codes, list(found)))
-    for plain in sorted(wanted.keys() - found.values()):
-        matches.warnings.append(f"No row has {quoted(wanted[plain])} in {quoted(name)}.")
+    grouping, is_wanted = load_grouping(source, column), np.zeros(len(column.values), np.bool_)
+    for value in dict.fromkeys(values):
+        if (place := grouping.find(value)) is not None:
+            has_it = grouping.members[:, [place]].toarray()[:, 0] > 0
+        else:  # it may be a whole list, which finds the cells that have just those options
+            has_it = np.zeros_like(is_wanted)
+            lists, form = np.flatnonzero(np.diff(grouping.members.indptr) > 1), plain_form(value)
+            has_it[lists] = [plain_form(column.values[code]) == form for code in lists]
+        if not has_it.any():
+            matches.warnings.append(f"No row has {quoted(value)} in {quoted(name)}.")
+        is_wanted |= has_it
+    matches.keep(is_wanted[column.codes])

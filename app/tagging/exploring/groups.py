@@ -1,6 +1,5 @@
 """Sorting a tagged corpus's rows into periods, or by the values of a column."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -8,13 +7,15 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
 
-from app.core.errors import Problem
+from app.core.errors import Problem, quoted
 from app.corpora.far_dates import usual_years
+from app.corpora.values.grouping import Grouping
 from app.http.schemas import invalid
 from app.tagging.assignments.source import Source
 from app.tagging.exploring import periods
-from app.tagging.exploring.columns import Column, load_column
+from app.tagging.exploring.columns import Column, examples, load_column, load_grouping
 from app.tagging.exploring.filters import matching
 from app.tagging.exploring.schemas import TrendQuery
 from app.tagging.exploring.zones import find_zone, local_days
@@ -31,10 +32,22 @@ class Groups:
     n_undated: int = 0
     n_far_off: int = 0
     n_omitted: int = 0
-    filter_warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    # Where a row may be in several groups, `numbers` are rows of this: combinations x groups.
+    combinations: csr_array | None = None
+
+    @property
+    def rows(self) -> NDArray[np.bool_]:
+        """D: those that are not left out."""
+        return self.numbers >= 0
+
+    def members(self, numbers: NDArray[np.int64]) -> csr_array:
+        """A row for each of `numbers`, with a 1 for each group that it counts for."""
+        own = eye_array(len(self.labels), format="csr")
+        return csr_array((own if self.combinations is None else self.combinations)[numbers])
 
     def warnings(self) -> Iterator[str]:
-        yield from self.filter_warnings
+        yield from self.notes
         if self.n_undated:
             remedy = " Upload with a `date_column`, or group by a metadata `column`."
             remedy = "" if self.labels else remedy
@@ -57,7 +70,8 @@ def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
     matches = matching(source, query, by_topic=False)
     chosen, n_undated = matches.rows, matches.n_undated
     if query.column is not None:
-        groups = by_column(load_column(source, query.column), chosen, max_groups)
+        column = load_column(source, query.column)
+        groups = _by_column(column, load_grouping(source, column), chosen, max_groups)
     elif query.by == "all":
         groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
     else:
@@ -65,7 +79,7 @@ def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
         n_undated += int((chosen & np.isnat(days)).sum())
         dated = chosen & ~np.isnat(days)
         groups = _by_period(days, dated, query.by or "month", query.days(), max_groups)
-    return replace(groups, n_undated=n_undated, filter_warnings=matches.warnings)
+    return replace(groups, n_undated=n_undated, notes=[*matches.warnings, *groups.notes])
 
 
 def _by_period(
@@ -112,25 +126,34 @@ def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: 
     return wanted
 
 
-def by_column(column: Column, chosen: NDArray[np.bool_], max_groups: int) -> Groups:
-    """The commonest values, in the order of the values themselves."""
-    sizes = np.bincount(column.codes[chosen], minlength=len(column.values))
-    commonest = np.argsort(-sizes, kind="stable")[: min(max_groups, _MAX_COLUMN_VALUES)]
-    kept = commonest[sizes[commonest] > 0].tolist()
-    kept.sort(key=lambda code: _sort_key(column.values[code]))
-    number_of = np.full(len(sizes), -1, np.int64)
-    number_of[kept] = np.arange(len(kept))
-    return Groups(
-        numbers=np.where(chosen, number_of[column.codes], -1),
-        labels=[column.values[code] or None for code in kept],
-        n_omitted=int(sizes.sum() - sizes[kept].sum()),
-    )
+def _by_column(
+    column: Column, grouping: Grouping, chosen: NDArray[np.bool_], max_groups: int
+) -> Groups:
+    """The commonest groups, in their own order."""
+    sizes, members = column.sizes(chosen), grouping.members
+    totals = sizes @ members
+    commonest = np.argsort(-totals, kind="stable")[: min(max_groups, _MAX_COLUMN_VALUES)]
+    kept = np.sort(commonest[totals[commonest] > 0])
+    listed = csr_array(members[:, kept])
+    labels = [grouping.names[place] or None for place in kept.tolist()]
+    n_omitted = int(sizes[np.diff(listed.indptr) < np.diff(members.indptr)].sum())
+    notes = list(grouping_notes(column, grouping))
+    if grouping.overlaps:
+        numbers = np.where(chosen, column.codes, -1)
+        return Groups(numbers, labels, n_omitted=n_omitted, notes=notes, combinations=listed)
+    number_of = (listed @ np.arange(1, len(kept) + 1)).astype(np.int64) - 1
+    numbers = np.where(chosen, number_of[column.codes], -1)
+    return Groups(numbers, labels, n_omitted=n_omitted, notes=notes)
 
 
-def _sort_key(value: str) -> tuple[bool, float, str, str]:
-    """Numbers by size, then text by the alphabet, then the blank."""
-    try:
-        number = float(value)
-    except ValueError:
-        number = math.inf
-    return not value, number if math.isfinite(number) else math.inf, value.casefold(), value
+def grouping_notes(column: Column, grouping: Grouping) -> Iterator[str]:
+    if grouping.overlaps:
+        yield (
+            f"Cells of {quoted(column.name)} list several options. A row counts for each of its "
+            "options, so the groups overlap."
+        )
+    if grouping.spellings:
+        yield (
+            f"Spellings of one value in {quoted(column.name)} count as one. Rows with another "
+            f"spelling: {sum(grouping.spellings.values()):,}{examples(grouping.spellings)}."
+        )

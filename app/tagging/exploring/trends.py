@@ -51,19 +51,20 @@ def trend_rows(source: Source, reply: dict[str, Any]) -> Iterator[list[Any]]:
 
 
 def _items(source: Source, groups: Groups, series: Series) -> Iterator[dict[str, Any]]:
-    n_groups = len(groups.labels)
-    rows = np.flatnonzero((groups.numbers >= 0) & source.has_topics)
-    numbers = groups.numbers[rows]
-    sizes = np.bincount(numbers, minlength=n_groups)
-    without = np.bincount(groups.numbers[groups.numbers >= 0], minlength=n_groups) - sizes
+    asked = np.flatnonzero(groups.rows)
+    rows = asked[source.has_topics[asked]]
+    members = groups.members(groups.numbers[rows])
+    sizes = members.sum(axis=0).astype(np.int64)
+    without = groups.members(groups.numbers[asked[~source.has_topics[asked]]]).sum(axis=0)
 
-    tops = source.assignments.top_topics()[rows]
+    tops = series.members[source.assignments.top_topics()[rows]]
     is_unsure = source.assignments.unsure()[rows]
-    counts = _counts(numbers, tops, n_groups, series.members)
-    unsure_counts = _counts(numbers[is_unsure], tops[is_unsure], n_groups, series.members)
-    unsure_sizes = np.bincount(numbers[is_unsure], minlength=n_groups)
-    places = numbers.astype(np.int32), rows.astype(np.int32)
-    in_group = csr_array((np.ones(len(rows)), places), (n_groups, len(groups.numbers)))
+    counts = _counts(members, tops)
+    unsure_counts = _counts(members[is_unsure], tops[is_unsure])
+    unsure_sizes = members.T @ is_unsure
+    owners, numbers = members.nonzero()
+    places = numbers.astype(np.int32), rows[owners].astype(np.int32)
+    in_group = csr_array((members.data, places), (len(sizes), len(groups.numbers)))
     sums = Mixes.of(source).added_up(in_group, series.members).dense()
     for number, size in enumerate(sizes.tolist()):
         figures = (table[number].tolist() for table in (counts, unsure_counts, sums))
@@ -88,12 +89,9 @@ def _items(source: Source, groups: Groups, series: Series) -> Iterator[dict[str,
         }
 
 
-def _counts(
-    numbers: NDArray[np.int64], tops: NDArray[np.int32], n_groups: int, members: csr_array
-) -> NDArray[np.int64]:
-    """Groups x series, of documents with these groups and top topics."""
-    by_top = csr_array((np.ones(len(tops)), (numbers, tops)), (n_groups, members.shape[0]))
-    return np.asarray((by_top @ members).toarray(), np.int64)
+def _counts(members: csr_array, tops: csr_array) -> NDArray[np.int64]:
+    """Groups x series, from rows x groups and rows x series."""
+    return np.asarray((members.T @ tops).toarray(), np.int64)
 
 
 def _warnings(groups: Groups, items: list[dict[str, Any]]) -> Iterator[str]:

@@ -288,3 +288,13 @@ def test_long_documents_whose_vectors_are_not_stored_yet(start_api, tmp_path):
     [subject] = answer(api, f"models/{model}", **{"from": "2025-02"})["items"]
     assert sum(id.startswith(CRASHES) for id in subject["document_ids"]) >= 12
     assert len(subject["quotes"]) == 3 and max(map(len, subject["quotes"])) <= 201
+
+
+def test_appended_rows_are_the_new_ones_where_there_are_no_dates(sqlite_api):
+    old, new = ([row | {"date": None} for row in rows] for rows in (SUMMER, OCTOBER))
+    corpus = sqlite_api.upload(old)
+    model = sqlite_api.train(corpus, 8, effort=0.05)
+    ok(sqlite_api.post(f"/v1/corpora/{corpus}/documents", json={"documents": new}))
+    reply = answer(sqlite_api, f"models/{model}")
+    assert (reply["start"], reply["n_old"], reply["n_new"]) == (None, len(old), len(new))
+    assert is_crashes(reply["items"][0])

@@ -90,6 +90,10 @@ def test_impact_and_the_files_to_send(pages, sqlite_api, summer, get):
         f"Without them the mean would be {reply['mean'] + worst['change_without']:.2f}"
     )
 
+    pages.expect_status(422)
+    pages.field("Score").select_option("channel")
+    pages.shows("does not hold numbers")
+
     pages.link("Report").click()
     with zipfile.ZipFile(io.BytesIO(pages.download(pages.button("Bundle (.zip)"))[1])) as bundle:
         assert bundle.testzip() is None and bundle.namelist()

@@ -144,8 +144,8 @@ def test_no_dates_many_values_and_later_rows_are_reported(api):
 
     append(api, corpus, [{"id": "doc-1", "text": "refund"}, {"text": "parcel"}])
     reply = trends(api, model, column="n")
-    assert (len(reply["items"]), reply["n_omitted"], reply["n_not_assigned"]) == (1000, 4, 2)
-    assert (sizes(reply)[0], sizes(reply)[-1]) == (("1", 1), ("1004", 6))
+    assert (len(reply["items"]), reply["n_omitted"], reply["n_not_assigned"]) == (1000, 5, 0)
+    assert (sizes(reply)[0], sizes(reply)[-1]) == (("1", 1), (None, 2))
 
 
 def test_means_stay_true_when_most_topics_are_too_small_to_store(sqlite_api, corpus_rows):

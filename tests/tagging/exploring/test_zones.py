@@ -47,8 +47,12 @@ def test_a_zone_in_the_header_is_each_dates_own(api):
         assert ok(api.get(path, params={"time_zone": zone}))["items"][0]["group"] == month
 
 
-def test_months_follow_the_zone_and_by_default_utc(api, path):
-    for query, january in [({}, 2), ({"time_zone": "America/New_York"}, 6)]:
+def test_months_follow_the_zone_and_by_default_the_dates_own(api, path):
+    for query, january in [
+        ({}, 4),
+        ({"time_zone": "UTC"}, 2),
+        ({"time_zone": "America/New_York"}, 6),
+    ]:
         first = ok(api.get(path, params=query))["items"][0]
         assert (first["group"], first["n_documents"]) == ("2024-01", january)
 

@@ -7,6 +7,7 @@ import { count, nameOf, number, percent, withQuery } from "../../core/format.js"
 import { may } from "../../core/session.js";
 import { field } from "../../parts/fields.js";
 import { card, table } from "../../parts/layout.js";
+import { timeZone } from "../../parts/row_filter.js";
 import { empty, loading, region, warnings } from "../../parts/states.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 import { rowButtons } from "../model/tagging.js";
@@ -19,7 +20,7 @@ const LOOKING = "Looking for new subjects…";
 /** @type {import("./frame.js").FindingsView} */
 export async function changesView(visit, source) {
   const { model, query, signal } = visit;
-  const { batch, corpus, route, fixed } = source;
+  const { batch, corpus, route } = source;
   let typing;
   const onchange = () => {
     clearTimeout(typing);
@@ -34,7 +35,7 @@ export async function changesView(visit, source) {
       fill(result, loading(stage ? `${LOOKING} ${percent(progress)}` : "Waiting for its turn…"));
     const reply = await computed(
       `${route}/new-subjects`,
-      { ...asked, ...fixed },
+      batch ? {} : { ...asked, time_zone: timeZone() },
       { signal: loadSignal, onWait },
     );
     start.value ||= reply.start ?? "";

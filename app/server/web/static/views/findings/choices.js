@@ -35,5 +35,13 @@ export function columnChoices(legend, names, chosen, onchange) {
   };
 }
 
+/** Adds the columns that do not look like scores to a menu, since the user may know better. */
+export function withOtherColumns(menu, { others }, chosen) {
+  const option = (value) => h("option", { value }, value);
+  if (others.length) menu.append(h("optgroup", { label: "Other columns" }, others.map(option)));
+  if (others.includes(chosen)) menu.value = chosen;
+  return menu;
+}
+
 /** The columns that can be held constant. */
 export const controlsOf = ({ groups, scores }) => [...new Set([...groups, ...scores])];

@@ -59,7 +59,6 @@ export async function compareView(visit, source) {
         ? { reference: chosen.slice(GROUP.length) }
         : { against: chosen }),
       ...shared,
-      ...source.fixed,
     };
     const reply = await get(`${source.route}/compare`, asked, loadSignal);
     fill(againstMenu, [...select(references(reply), chosen).options]);

@@ -59,8 +59,8 @@ export function findingsPage(section, view) {
 }
 
 /** The columns that suit groups, scores and weights. @param {Source} source */
-export function suitableColumns({ route, fixed }, /** @type {AbortSignal} */ signal) {
-  return get(`${route}/columns`, fixed, signal);
+export function suitableColumns({ route }, /** @type {AbortSignal} */ signal) {
+  return get(`${route}/columns`, {}, signal);
 }
 
 function sections(model, current, batchId) {

@@ -8,11 +8,14 @@ import { field, select } from "../../parts/fields.js";
 import { card, shortList, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
-import { weightChoice } from "./choices.js";
+import { weightChoice, withOtherColumns } from "./choices.js";
 import { chance, estimate, isFirm, signed } from "./figures.js";
 import { suitableColumns } from "./frame.js";
 
 const FIRST_SENTENCES = 5;
+const NO_SCORE =
+  "Impact needs a column of numbers, such as a rating, and none of these looks like one. For a " +
+  "scale in words, put its number before each, as in “5 - Very satisfied”, or see Compare.";
 const DECIMALS = [
   ["", "Choose…"],
   ["point", "A point: 1,234 is over a thousand"],
@@ -23,14 +26,11 @@ const DECIMALS = [
 export async function impactView(visit, source) {
   const { query, signal } = visit;
   const columns = await suitableColumns(source, signal);
-  if (!columns.scores.length) {
-    return empty(
-      "Impact needs a column of numbers, such as a rating. These rows have none. For a scale in " +
-        "words, put its number before each, as in “5 - Very satisfied”, or see Compare.",
-    );
-  }
+  if (!columns.scores.length && !columns.others.length) return empty(NO_SCORE);
   const reload = () => result.reload();
-  const score = select(columns.scores, query.get("column") ?? columns.score[0], reload);
+  const chosen = query.get("column") ?? columns.score[0];
+  const offered = columns.scores.length ? columns.scores : [["", "Choose…"]];
+  const score = withOtherColumns(select(offered, chosen, reload), columns, chosen);
   const weights = weightChoice(columns, query.get("weight_column"), reload);
   const decimal = select(DECIMALS, query.get("decimal"), reload);
   const decimalField = Object.assign(field("Decimal mark", decimal), { hidden: !decimal.value });
@@ -41,11 +41,8 @@ export async function impactView(visit, source) {
       decimal: decimal.value,
     };
     source.note(asked);
-    const reply = await get(
-      `${source.route}/impact`,
-      { ...asked, ...source.fixed },
-      loadSignal,
-    ).catch((error) => {
+    if (!score.value) return empty(NO_SCORE);
+    const reply = await get(`${source.route}/impact`, asked, loadSignal).catch((error) => {
       decimalField.hidden &&= error.field !== "decimal";
       throw error;
     });

@@ -4,11 +4,12 @@ import { download } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { nameOf, path, stemOf, withQuery } from "../../core/format.js";
 import { action, downloadButton } from "../../parts/actions.js";
-import { field } from "../../parts/fields.js";
+import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
+import { timeZone } from "../../parts/row_filter.js";
 import { warnings } from "../../parts/states.js";
 import { sourceAddress } from "../model/source.js";
-import { columnChoices, controlsOf, weightChoice } from "./choices.js";
+import { columnChoices, controlsOf, weightChoice, withOtherColumns } from "./choices.js";
 import { suitableColumns } from "./frame.js";
 
 const LEAD = "The findings in sentences and charts, in one file that opens offline and prints.";
@@ -25,16 +26,16 @@ export async function reportView(visit, source) {
   const weights = weightChoice(columns, null);
   const groups = columnChoices("Compare the groups of", columns.groups, columns.compare);
   const scores = columnChoices("Show the impact on", columns.scores, columns.score);
+  const other = withOtherColumns(select([["", "None"]]), columns);
   const held = columnChoices("Hold constant", controlsOf(columns), []);
   const orNone = (names) => (names.length ? names : "none");
   const asked = () => ({
     title: title.value.trim(),
     from: start.value,
     compare: orNone(groups.values()),
-    score: orNone(scores.values()),
+    score: orNone([...scores.values(), other.value].filter(Boolean)),
     control: held.values(),
     weight_column: weights.menu.value,
-    ...source.fixed,
   });
   const hasStart = columns.has_dates && !source.batch;
   const report = card(
@@ -43,6 +44,7 @@ export async function reportView(visit, source) {
     h("div.fields", field("Title", title), hasStart && field("New from", start), weights.field),
     groups.field,
     scores.field,
+    columns.others.length > 0 && h("div.fields", field("Another score", other)),
     held.field,
     h("div.row", reportButtons(source.route, source.corpus, asked)),
   );
@@ -50,8 +52,8 @@ export async function reportView(visit, source) {
 }
 
 /** With the usual choices. @type {(visit: import("./frame.js").ModelVisit, source: any) => HTMLElement} */
-export function reportCard({ model }, { route, corpus, batch, fixed }) {
-  const buttons = reportButtons(route, corpus, () => fixed);
+export function reportCard({ model }, { route, corpus, batch }) {
+  const buttons = reportButtons(route, corpus, () => ({}));
   const href = sourceAddress(model.id, "report", batch);
   const choose = h("a", { href }, "Choose what it covers");
   return card("A report to send", LEAD, h("div.row", buttons, choose));
@@ -72,7 +74,7 @@ export function bundleCard({ model, title }) {
 function reportButtons(route, corpus, asked) {
   return FORMATS.map(([label, format, tag]) => {
     const save = async () => {
-      const address = withQuery(`${route}/report`, { ...asked(), format });
+      const address = withQuery(`${route}/report`, { ...asked(), time_zone: timeZone(), format });
       return warnings(await download(address, `${stemOf(nameOf(corpus))} report.${format}`));
     };
     return action(label, save, tag);

@@ -1,6 +1,7 @@
 """Numbers as people store them: "4", "4,5", "1,234.5", "4/5", "9 - very likely", "3 hours".
 
-A cell is read with its column, which shows what the decimal mark and the unit are.
+A cell is read with its column, which shows what the decimal mark and the unit are, and which
+numbers are codes for no answer.
 """
 
 import re
@@ -9,10 +10,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from app.corpora.values.headings import ends_at_ten, kind_of
+from app.corpora.values.no_answers import NO_ANSWER, UNDECIDED, codes_among
 from app.readers.tables.cells import is_placeholder
 
 Mark = Literal["point", "comma"]
-Fault = Literal["blank", "unreadable", "ambiguous"]
+Fault = Literal["blank", "no_answer", "unreadable", "ambiguous"]
 
 _MAX_CHARS = 200
 _DIGITS = r"[.,]?\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*(?:e[+-]?\d{1,3})?"
@@ -23,6 +26,8 @@ _CELL = re.compile(
     r"(?: ?[-:=(),] ?[^\d .,+-]\D*)?"
 )
 _LABEL_FIRST = re.compile(r"\D+?(?:\((?P<inside>[^()]+)\)| [-=] (?P<after>\d+))")
+# A label with digits, as in "5 - 5 stars" or "2 - 18-24". "1 - 5 years" is a range.
+_NUMBER_FIRST = re.compile(r"(?P<number>-?\d{1,3}) [-=] (?:(?P<other>\d+)[^\d+]*|.*\d.*)")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
 _STARS = re.compile("[★⭐]+☆*")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "٫": ".", "٬": "'", "\ufe0f": None})
@@ -31,9 +36,10 @@ _GROUPED = {
     for mark, group, point in (("point", "[, '’]", r"\."), ("comma", "[. '’]", ","))
 }
 _MULTIPLES = ("k", "mn", "bn", "thousand", "million")
-SHORT_SCALE = frozenset(range(11))
-# What surveys store for "don't know" or "refused", beside such a scale.
-_NO_ANSWER_CODES = (-999, -99, -98, -9, 77, 88, 97, 98, 99, 998, 999, 9999)
+_CURRENCIES = frozenset("$€£¥₹")
+_SURE_UNIT = re.compile(
+    r"[%$€£¥₹]|[hdms]|(?:sec(?:ond)?|min(?:ute)?|hr|hour|day|week|month|year)s?"
+)
 _LARGEST = 1e30  # the statistics take fourth powers
 
 
@@ -45,23 +51,36 @@ class Numbers(NamedTuple):
     unit: str | None
     undecided: list[str]  # the ambiguous cells that knowing the decimal mark would settle
 
+    def n_answered(self, cells: Mapping[str, int]) -> int:
+        """The rows that are neither blank nor say that there is no answer."""
+        return sum(n for c, n in cells.items() if self.faults.get(c) not in ("blank", "no_answer"))
+
 
 class _Parsed(NamedTuple):
     by_mark: dict[str, float]  # under each decimal mark that it could have
     scale: str = ""
     word: str = ""  # a unit, or a label such as "good"
 
+    @property
+    def number(self) -> float:
+        return min(self.by_mark.values())
+
 
 def read_numbers(
-    cells: Mapping[str, int], mark: Mark | None = None, usual_mark: Mark | None = None
+    cells: Mapping[str, int],
+    name: str = "",
+    mark: Mark | None = None,
+    usual_mark: Mark | None = None,
 ) -> Numbers:
     """`cells` has each one's count. `usual_mark` holds if no cell shows which it is."""
     parsed = {cell: found for cell in cells if (found := _parse(cell))}
-    shown = {next(iter(found.by_mark)) for found in parsed.values() if len(found.by_mark) == 1}
-    unit, scale = _unit(parsed, cells), _commonest({c: f.scale for c, f in parsed.items()}, cells)
+    refusals = _refusals(cells, parsed)
+    answers = {cell: found for cell, found in parsed.items() if cell not in refusals}
+    shown = {next(iter(found.by_mark)) for found in answers.values() if len(found.by_mark) == 1}
+    unit, scale = _unit(answers, cells), _commonest({c: f.scale for c, f in answers.items()}, cells)
     values: dict[str, float] = {}
     undecided = []
-    for cell, found in parsed.items():
+    for cell, found in answers.items():
         readings = set(found.by_mark.values())
         if len(readings) > 1:
             usual = {usual_mark} if "," not in cell else set()
@@ -71,17 +90,36 @@ def read_numbers(
             undecided.append(cell)
         elif found.scale in ("", scale) and _is_in(found.word, unit):
             values[cell] = readings.pop()
-    answers = set(values.values()).difference(_NO_ANSWER_CODES)
-    if len(answers) > 2 and answers <= SHORT_SCALE:
-        values = {cell: value for cell, value in values.items() if value in answers}
-    faults = {cell: _fault(cell, parsed) for cell in cells if cell not in values}
+
+    counts = Counter[float]()
+    for cell, value in values.items():
+        counts[value] += cells[cell]
+    kind = "price" if unit in _CURRENCIES else kind_of(name)
+    codes, strays = codes_among(counts, kind, float(scale or 10 * ends_at_ten(name)))
+    # A bare 6 is a code too, if "6 - Not applicable" comes after the last step of the scale.
+    ends = min(counts.keys() - codes, default=0), max(counts.keys() - codes, default=0)
+    labelled = {parsed[cell].number for cell in refusals & parsed.keys()}.intersection(ends)
+    refusals |= {c for c, v in values.items() if v in labelled and not any(map(str.isalpha, c))}
+    # "99 hours" and "99%" are never codes.
+    refusals |= {c for c, v in values.items() if v in codes and not (unit and parsed[c].word)}
+    values = {c: v for c, v in values.items() if c not in refusals and v not in strays}
+    faults = {cell: _fault(cell, parsed, refusals) for cell in cells if cell not in values}
     return Numbers(values, faults, unit or (f"out of {scale}" if scale else None), undecided)
 
 
-def _fault(cell: str, parsed: Mapping[str, _Parsed]) -> Fault:
-    if cell in parsed:
-        return "ambiguous"
-    return "blank" if is_placeholder(cell) else "unreadable"
+def _refusals(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> set[str]:
+    """The cells whose words say that there is no answer, whatever their number."""
+    found = {cell for cell in cells if NO_ANSWER.search(cell[:_MAX_CHARS].lower())}
+    steps = [each.number for cell, each in parsed.items() if cell not in found]
+    low, high = min(steps, default=0), max(steps, default=0)
+    inside = {cell for cell in found if cell in parsed and low < parsed[cell].number < high}
+    return found - {cell for cell in inside if UNDECIDED.search(cell.lower())}
+
+
+def _fault(cell: str, parsed: Mapping[str, _Parsed], refusals: set[str]) -> Fault:
+    if cell not in parsed and is_placeholder(cell):
+        return "blank"
+    return "no_answer" if cell in refusals else "ambiguous" if cell in parsed else "unreadable"
 
 
 def _parse(cell: str) -> _Parsed | None:
@@ -96,6 +134,9 @@ def _parse(cell: str) -> _Parsed | None:
     match = _CELL.fullmatch(text)
     if not match and (labelled := _LABEL_FIRST.fullmatch(text)):
         match = _CELL.fullmatch(labelled["inside"] or labelled["after"])
+    if not match and (labelled := _NUMBER_FIRST.fullmatch(text)):
+        is_range = labelled["other"] and int(labelled["other"]) != int(labelled["number"])
+        match = None if is_range else _CELL.fullmatch(labelled["number"])
     if not match:
         return None
     sign = -1 if "-" in match["sign"] + match["later_sign"] else 1
@@ -113,15 +154,18 @@ def _parse(cell: str) -> _Parsed | None:
 
 
 def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int]) -> str:
-    """A unit goes with several numbers. A label goes with one, or with a band of a short scale."""
+    """A unit goes with numbers all along a column's range, and a label with a band of them."""
     numbers = defaultdict(set)
     for found in parsed.values():
-        numbers[found.word].add(min(found.by_mark.values()))
-    spread = {word: its for word, its in numbers.items() if word and len(its) > 1}
-    in_order = [n for band in sorted(map(sorted, spread.values())) for n in band]
-    if len(spread) > 1 and in_order == sorted(SHORT_SCALE.intersection(in_order)):
-        return ""
-    return _commonest({cell: f.word for cell, f in parsed.items() if f.word in spread}, cells)
+        numbers[found.word].add(found.number)
+    ranks = {n: rank for rank, n in enumerate(sorted({f.number for f in parsed.values()}))}
+    units = {
+        word
+        for word, its in numbers.items()
+        if len(its) > 1
+        and (_SURE_UNIT.fullmatch(word) or ranks[max(its)] - ranks[min(its)] >= 2 / 3 * len(ranks))
+    }
+    return _commonest({cell: f.word for cell, f in parsed.items() if f.word in units}, cells)
 
 
 def _commonest(by_cell: Mapping[str, str], cells: Mapping[str, int]) -> str:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.findings.values.numbers import read_numbers
+from app.corpora.values.numbers import read_numbers
 
 
 def read(*cells, **options):
@@ -16,12 +16,16 @@ def read(*cells, **options):
         (4, ["4", "4.0", "+4", "'4", "４", "4.", "4/5", "4 out of 5", "4 stars", "★★★★☆"]),
         (4.5, ["4,5", "4.50", "4,5 / 5", "4,5 Sterne", "04:30:00", "45e-1", "€4,50", "4.5%"]),
         (9, ["9 - very likely", "9 – Very likely", "9=good", "9 (Good)", "9. Good", "Good (9)"]),
+        (5, ["5 - 5 stars", "5 - 18-24", "5 = About 2 hours", "5 - 65+"]),
         (1234.5, ["1,234.5", "1.234,5", "1 234,5", "1\u202f234,5", "1'234.5", "$1,234.50"]),
         (1234567, ["1,234,567", "1.234.567", "12,34,567"]),
         (-0.125, ["-0.125", "−0,125", "-.125", "-$0.125"]),
         ("blank", ["", "N/A", "n/a", "-", "NaN", "null", "#N/A"]),
         ("unreadable", ["good", "4-5", "3 or 4", "2024-01-05", "1/2/2024", "T-1001", "1.2.3"]),
-        ("unreadable", ["inf", "1e999", "Agent 7", "1:30", "<1", "2h 30m", "9" * 400]),
+        (
+            "unreadable",
+            ["inf", "1e999", "Agent 7", "1:30", "<1", "2h 30m", "1 - 5 years", "9" * 400],
+        ),
         ("ambiguous", ["1,234", "1.234", "5k"]),
     ],
 )
@@ -44,9 +48,12 @@ def test_other_units_and_scales_are_not_mixed_in():
     assert read("0 Detractor", "6 Detractor", "9 Promoter", "10 Promoter") == [0, 6, 9, 10]
 
 
-def test_a_code_for_no_answer_is_no_score_on_a_short_scale():
-    assert read("1", "5", "10", "99 - don't know") == [1, 5, 10, "ambiguous"]
-    assert read("1", "5", "45", "99") == [1, 5, 45, 99]
+def test_a_label_on_a_band_of_numbers_is_no_unit():
+    cells = dict.fromkeys([*map(str, range(11)), "9 very likely", "10 very likely"], 1)
+    numbers = read_numbers(cells | {"9 very likely": 50})
+    assert (numbers.unit, numbers.values["9 very likely"]) == (None, 9)
+    assert read_numbers({"1 star": 3, "2 stars": 1, "3": 1, "4": 1, "5 stars": 2}).values["5 stars"]
+    assert read_numbers({"10 kg": 1, "20 kg": 1, "30": 1, "40 kg": 1}).unit == "kg"
 
 
 @given(st.lists(st.text("0123456789.,-+/:()= e'k★٣²h$", max_size=9), unique=True))

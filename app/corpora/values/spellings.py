@@ -1,0 +1,30 @@
+"""Cells that are written differently and mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")  # three zeros may be thousands
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+# "None" and "unknown" are missing here, since they are often one of the options.
+_BLANK = re.compile(r"[-–—_.?/ ]*|#?n[/.] ?a|<na>|na|nan|\\n|\(?(null|blank|empty)\)?")
+_ABBREVIATION = re.compile("[A-Z]{2,5}")
+
+
+def plain_form(cell: str) -> str:
+    """The same for cells that differ only in case, spaces, a final dot or zero decimals."""
+    form = " ".join(unicodedata.normalize("NFKC", cell).translate(_INVISIBLE).casefold().split())
+    whole = _WHOLE_NUMBER.fullmatch(form)
+    return whole[1] if whole else form.removesuffix(".") or form
+
+
+def blanks_among(cells: Collection[str]) -> set[str]:
+    """Those that stand for an empty cell, such as "-" and "N/A"."""
+    blanks = {cell for cell in cells if _BLANK.fullmatch(plain_form(cell))}
+    others = set(cells) - blanks
+    # Beside "EMEA" and "APAC", "NA" is a region. Beside "+", "-" is a sign.
+    if 2 * sum(bool(_ABBREVIATION.fullmatch(cell)) for cell in others - {"YES", "NO"}) > len(
+        others
+    ):
+        blanks.discard("NA")
+    return blanks - {"-", "--"} if "+" in others else blanks
