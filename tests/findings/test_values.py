@@ -11,6 +11,7 @@ from app.findings.origins import origins
 from app.tagging.assignments.source import model_source
 from tests.corpora.support import send
 from tests.findings.support import survey
+from tests.findings.test_report import Page, report
 from tests.support.api import ok
 from tests.support.exploring import mixes
 from tests.support.tickets import TICKETS
@@ -128,6 +129,16 @@ def test_codes_for_no_answer_are_in_no_score_weight_or_control(get, table):
     item = of_first_topic(get("compare", column="plan", reference="free", control="years"))["paid"]
     fit = wls("y ~ plan + I(years * (years > 0)) + (years < 0)", table).fit(cov_type="HC3")
     assert item["difference"] == pytest.approx(fit.params["plan[T.paid]"], abs=1e-4)
+
+
+def test_a_code_is_a_group_that_is_named_as_such_and_makes_no_headline(sqlite_api):
+    rows = survey(200, ease=lambda n, row: -99 if row["rating"] < 3 else 1 + n % 5)
+    model = sqlite_api.train(sqlite_api.upload(rows), 3, effort=0.1)
+    sections = Page(
+        report(sqlite_api, f"models/{model}", compare="ease", score="none").text
+    ).sections
+    assert "-99" in sections["differences"] and "-99" not in sections["findings"]
+    assert "Groups of 'ease' that stand for no answer: 1 ('-99')." in sections["method"]
 
 
 def test_a_question_is_offered_as_a_score_and_so_is_any_other_column(get):

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from app.corpora.values.headings import kind_of
 from app.corpora.values.lists import options_in
-from app.corpora.values.numbers import read_numbers
+from app.corpora.values.numbers import Numbers, read_numbers
 from app.corpora.values.spellings import blanks_among, plain_form
 
 CELL_CHARS = 2_000  # as much of a cell is read, which leaves room for a list of long options
@@ -33,6 +33,7 @@ class Grouping:
     members: csr_array  # cells x groups: 1 where a cell counts for a group
     places: dict[str, int]  # in `names`, by the plain form of each spelling
     spellings: dict[str, int]  # the rows of each spelling that is not its group's name
+    no_answers: frozenset[str]  # the names that stand for no answer, in a column of scores
 
     @cached_property
     def nbytes(self) -> int:
@@ -66,8 +67,14 @@ def group_cells(counts: Mapping[str, int], name: str) -> Grouping:
     for cell, its in options.items():
         spellings.update(dict.fromkeys(its or [""], counts[cell]))
     blanks = blanks_among(spellings)
+    # The commonest come first, so that they name their groups.
     filled = {each: n for each, n in spellings.most_common() if each not in blanks}
-    name_of = _names(filled, name) | dict.fromkeys(blanks, "")
+    numbers = _scores(filled, name)
+    joined = _joined_scores(numbers.values, name)
+    forms, first = {each: plain_form(each) for each in filled}, dict[str, str]()
+    name_of = {each: first.setdefault(form, each) for each, form in forms.items()}
+    name_of = {each: name_of[joined.get(its, its)] for each, its in name_of.items()}
+    name_of |= dict.fromkeys(blanks, "")
     names = sorted(set(name_of.values()), key=_order)
     place_of = {group: place for place, group in enumerate(names)}
     rows = [
@@ -76,30 +83,27 @@ def group_cells(counts: Mapping[str, int], name: str) -> Grouping:
     ]
     starts = np.cumsum([0, *map(len, rows)])
     entries = np.ones(starts[-1]), np.array([place for row in rows for place in row], int), starts
-    places = {plain_form(each): place_of[group] for each, group in reversed(name_of.items())}
+    places = {form: place_of[name_of[each]] for each, form in forms.items()}
     return Grouping(
         names,
         csr_array(entries, (len(rows), len(names))),
         places | ({"": len(names) - 1} if blanks else {}),
         {each: n for each, n in filled.items() if n and name_of[each] != each},
+        frozenset(name_of[each] for each, why in numbers.faults.items() if why == "no_answer"),
     )
 
 
-def _names(counts: Mapping[str, int], column: str) -> dict[str, str]:
-    """Each spelling's group, named by its commonest. `counts` has the commonest first."""
-    first: dict[str, str] = {}
-    name_of = {each: first.setdefault(plain_form(each), each) for each in counts}
-    scores = _joined_scores(counts, column) if len(counts) <= _MOST_SCORES else {}
-    return {each: name_of[scores.get(name, name)] for each, name in name_of.items()}
+def _scores(counts: Mapping[str, int], column: str) -> Numbers:
+    """Empty unless most of the column is numbers."""
+    numbers = read_numbers(counts if len(counts) <= _MOST_SCORES else {}, column)
+    is_numeric = 2 * sum(counts[each] for each in numbers.values) > numbers.n_answered(counts)
+    return numbers if is_numeric else Numbers({}, {}, None, [])
 
 
-def _joined_scores(counts: Mapping[str, int], column: str) -> dict[str, str]:
+def _joined_scores(numbers: Mapping[str, float], column: str) -> dict[str, str]:
     """As "9/10" and "9 - very likely" are "9". "Store - 1" and "Web - 1" stay apart."""
-    numbers, is_score = read_numbers(counts, column), kind_of(column) == "score"
-    if 2 * sum(counts[each] for each in numbers.values) <= numbers.n_answered(counts):
-        return {}
-    alike = defaultdict(list)
-    for each, number in numbers.values.items():
+    alike, is_score = defaultdict(list), kind_of(column) == "score"
+    for each, number in numbers.items():
         is_step = abs(number) <= 100 and (2 * number).is_integer()
         if is_score or (is_step and not _NAME.match(each)):
             alike[number].append(each)

@@ -12,7 +12,7 @@ from itertools import chain, pairwise
 
 import orjson
 
-from app.corpora.values.spellings import plain_form
+from app.corpora.values.spellings import blanks_among, plain_form
 from app.readers.tables.roles import as_text
 
 Parts = tuple[str, ...]
@@ -23,7 +23,8 @@ _LISTED_DIGITS = re.compile(r"\d+(?:,\d{1,2}){2,}")
 _WHOLE = r'\([^()]*\)|（[^（）]*）|\[[^\[\]]*\]|"[^"]*"'
 _PYTHON_ITEM = r"'([^']*)'" + r'|"([^"]*)"'
 _PYTHON_LIST = re.compile(rf"\[(?:(?:{_PYTHON_ITEM}),? ?)+\]")
-_CELLS_JUDGED = 5_000
+_CELLS_JUDGED = 2_000
+_FEW_OPTIONS = 100
 _RECURS = 3  # rows
 
 
@@ -31,7 +32,8 @@ def options_in(counts: Mapping[str, int]) -> dict[str, Parts]:
     """Each cell's options, which for most columns is the cell itself. `counts` are of rows."""
     options = {cell: _items(cell) for cell in counts}
     has_digits = any(_LISTED_DIGITS.fullmatch(cell) for cell in counts)
-    for mark in (*_MARKS, "," if has_digits else _COMMA):
+    marks, everything = (*_MARKS, "," if has_digits else _COMMA), " ".join(counts)
+    for mark in (mark for mark in marks if re.search(mark, everything)):
         parts = Counter[str]()
         for cell, its in options.items():
             for part in its:
@@ -54,17 +56,19 @@ def _items(cell: str) -> Parts:
 def _splitter(counts: Counter[str], mark: str) -> Callable[[str], Parts] | None:
     """None unless `mark` separates options in these cells."""
     judged, marks = (+counts).most_common(_CELLS_JUDGED), re.compile(f"{_WHOLE}|({mark})")
-    if not any(marks.search(cell) for cell, _ in judged):
-        return None
     lists = Counter[Parts]()
     for cell, n in judged:
         lists[_cut(cell, marks, set())] += n
+    n_parts = sum(n * len(parts) for parts, n in lists.items())
+    if len(set(chain(*lists))) > max(_FEW_OPTIONS, n_parts / 2):  # as in prose, they do not recur
+        return None
     joints = _joints(lists) if mark == _COMMA else set()
     forms = Counter[Parts]()
     for cell, n in judged:
         forms[tuple(map(plain_form, _cut(cell, marks, joints)))] += n
     # Microsoft Forms ends every option with a semicolon, even the only one.
-    is_closed = mark == _MARKS[0] and all(cell.endswith(";") for cell, _ in judged if cell[1:])
+    filled = [cell for cell, _ in judged if not blanks_among([cell])]
+    is_closed = mark == _MARKS[0] and all(cell.endswith(";") for cell in filled)
     return (lambda cell: _cut(cell, marks, joints)) if is_closed or _are_options(forms) else None
 
 

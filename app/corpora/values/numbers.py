@@ -35,11 +35,23 @@ _GROUPED = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})(?:{point}\d+)?")
     for mark, group, point in (("point", "[, '’]", r"\."), ("comma", "[. '’]", ","))
 }
-_MULTIPLES = ("k", "mn", "bn", "thousand", "million")
+_MULTIPLES = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "million": 1e6, "bn": 1e9}
+_LARGE_AMOUNT = re.compile(r"[$€£¥₹]|\d ?(k|bn)$", re.IGNORECASE)
+_SECONDS = {
+    word: seconds
+    for words, seconds in [
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3_600),
+        ("d day days", 86_400),
+        ("w wk wks week weeks", 604_800),
+    ]
+    for word in words.split()
+}
+_SPAN = re.compile(rf"(\d{{1,9}}) ?({'|'.join(_SECONDS)})(?![^\W\d])")
+_SPANS = re.compile(rf"(?:{_SPAN.pattern},? ?){{2,}}")  # "2h 30m"
 _CURRENCIES = frozenset("$€£¥₹")
-_SURE_UNIT = re.compile(
-    r"[%$€£¥₹]|[hdms]|(?:sec(?:ond)?|min(?:ute)?|hr|hour|day|week|month|year)s?"
-)
+_SURE_UNITS = {*_CURRENCIES, "%", "months", "years"}
 _LARGEST = 1e30  # the statistics take fourth powers
 
 
@@ -65,6 +77,10 @@ class _Parsed(NamedTuple):
     def number(self) -> float:
         return min(self.by_mark.values())
 
+    @property
+    def is_whole(self) -> bool:
+        return all(float(number).is_integer() for number in self.by_mark.values())
+
 
 def read_numbers(
     cells: Mapping[str, int],
@@ -73,11 +89,18 @@ def read_numbers(
     usual_mark: Mark | None = None,
 ) -> Numbers:
     """`cells` has each one's count. `usual_mark` holds if no cell shows which it is."""
-    parsed = {cell: found for cell in cells if (found := _parse(cell))}
+    # Beside "500k" or a currency, "2m" is two million and not two minutes.
+    multiples = _MULTIPLES | ({"m": 1e6} if any(map(_LARGE_AMOUNT.search, cells)) else {})
+    parsed = {cell: found for cell in cells if (found := _parse(cell, multiples))}
     refusals = _refusals(cells, parsed)
     answers = {cell: found for cell, found in parsed.items() if cell not in refusals}
     shown = {next(iter(found.by_mark)) for found in answers.values() if len(found.by_mark) == 1}
-    unit, scale = _unit(answers, cells), _commonest({c: f.scale for c, f in answers.items()}, cells)
+    unit = _unit(answers, cells, name)
+    scale = _commonest({cell: found.scale for cell, found in answers.items()}, cells)
+    # Where no cell has decimals and some are in the hundreds, "1,234" has thousands.
+    has_hundreds = not shown and any(
+        100 <= abs(f.number) < 1000 and f.is_whole for f in answers.values()
+    )
     values: dict[str, float] = {}
     undecided = []
     for cell, found in answers.items():
@@ -85,9 +108,13 @@ def read_numbers(
         if len(readings) > 1:
             usual = {usual_mark} if "," not in cell else set()
             marks = {mark} if mark else shown or usual
-            readings = {n for its, n in found.by_mark.items() if its in marks}
+            is_thousands = has_hundreds and not marks - {None}
+            read = {n for its, n in found.by_mark.items() if its in marks}
+            readings = {max(readings, key=abs)} if is_thousands else read
         if len(readings) != 1:
             undecided.append(cell)
+        elif found.word in _SECONDS and unit in _SECONDS:
+            values[cell] = readings.pop() * _SECONDS[found.word] / _SECONDS[unit]
         elif found.scale in ("", scale) and _is_in(found.word, unit):
             values[cell] = readings.pop()
 
@@ -122,13 +149,16 @@ def _fault(cell: str, parsed: Mapping[str, _Parsed], refusals: set[str]) -> Faul
     return "no_answer" if cell in refusals else "ambiguous" if cell in parsed else "unreadable"
 
 
-def _parse(cell: str) -> _Parsed | None:
+def _parse(cell: str, multiples: Mapping[str, float]) -> _Parsed | None:
     if len(cell) > _MAX_CHARS:
         return None
     text = " ".join(unicodedata.normalize("NFKC", cell).translate(_SIGNS).lower().split())
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = map(int, clock.groups())
         return _Parsed(dict.fromkeys(_GROUPED, hours + minutes / 60 + seconds / 3600), "", "hours")
+    if _SPANS.fullmatch(text):
+        seconds = sum(int(n) * _SECONDS[word] for n, word in _SPAN.findall(text))
+        return _Parsed(dict.fromkeys(_GROUPED, seconds / 3600), "", "hours")
     if _STARS.fullmatch(text):
         return _Parsed(dict.fromkeys(_GROUPED, len(text.rstrip("☆"))))
     match = _CELL.fullmatch(text)
@@ -150,11 +180,16 @@ def _parse(cell: str) -> _Parsed | None:
     if not by_mark or not all(abs(number) < _LARGEST for number in by_mark.values()):
         return None
     word = (match["unit"] or match["currency"]).strip(" .,")
+    if times := multiples.get(word):
+        by_mark, word = {mark: times * n for mark, n in by_mark.items()}, match["currency"]
     return _Parsed(by_mark, match["scale"] or "", word)
 
 
-def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int]) -> str:
+def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int], name: str) -> str:
     """A unit goes with numbers all along a column's range, and a label with a band of them."""
+    if times := {cell: f.word for cell, f in parsed.items() if f.word in _SECONDS}:
+        named = (word for word in re.findall("[a-z]{3,}", name.lower()) if word in _SECONDS)
+        return next(named, _commonest(times, cells))
     numbers = defaultdict(set)
     for found in parsed.values():
         numbers[found.word].add(found.number)
@@ -163,7 +198,7 @@ def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int]) -> str:
         word
         for word, its in numbers.items()
         if len(its) > 1
-        and (_SURE_UNIT.fullmatch(word) or ranks[max(its)] - ranks[min(its)] >= 2 / 3 * len(ranks))
+        and (word in _SURE_UNITS or ranks[max(its)] - ranks[min(its)] >= 2 / 3 * len(ranks))
     }
     return _commonest({cell: f.word for cell, f in parsed.items() if f.word in units}, cells)
 
@@ -178,8 +213,6 @@ def _commonest(by_cell: Mapping[str, str], cells: Mapping[str, int]) -> str:
 
 def _is_in(word: str, unit: str) -> bool:
     """As "h", "hr" and "hour" are in "hours": the shorter has its letters in the longer."""
-    if word in _MULTIPLES:
-        return False
     short, long = sorted((word, unit), key=len)
     letters = iter(long)
     return long.startswith(short[:1]) and all(letter in letters for letter in short)

@@ -13,14 +13,18 @@ _ABBREVIATION = re.compile("[A-Z]{2,5}")
 
 def plain_form(cell: str) -> str:
     """The same for cells that differ only in case, spaces, a final dot or zero decimals."""
-    form = " ".join(unicodedata.normalize("NFKC", cell).translate(_INVISIBLE).casefold().split())
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).translate(_INVISIBLE)
+    form = " ".join(cell.casefold().split())
     whole = _WHOLE_NUMBER.fullmatch(form)
     return whole[1] if whole else form.removesuffix(".") or form
 
 
 def blanks_among(cells: Collection[str]) -> set[str]:
     """Those that stand for an empty cell, such as "-" and "N/A"."""
-    blanks = {cell for cell in cells if _BLANK.fullmatch(plain_form(cell))}
+    blanks = {cell for cell in cells if len(cell) < 12 and _BLANK.fullmatch(plain_form(cell))}
+    if blanks.isdisjoint(("NA", "-", "--")):
+        return blanks
     others = set(cells) - blanks
     # Beside "EMEA" and "APAC", "NA" is a region. Beside "+", "-" is a sign.
     if 2 * sum(bool(_ABBREVIATION.fullmatch(cell)) for cell in others - {"YES", "NO"}) > len(

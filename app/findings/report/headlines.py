@@ -20,6 +20,7 @@ from app.findings.report.wording import (
     points,
     sentence,
 )
+from app.tagging.exploring.columns import load_column, load_grouping
 
 _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 3, 2, 2
 _RISES, _FALLS = 2, 1
@@ -101,7 +102,9 @@ def _changed(report: Report) -> Iterator[Sentence]:
 
 
 def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
-    named = (item for item in clearest(report, reply) if item.group is not None)
+    grouping = load_grouping(report.source, load_column(report.source, reply.column or ""))
+    unnamed = {None, *grouping.no_answers}
+    named = (item for item in clearest(report, reply) if item.group not in unnamed)
     # "More" reads more easily, and between two groups it says the same as "less".
     ordered = sorted(named, key=lambda item: (item.difference or 0) < 0)
     for item in islice(_one_for_each_topic(ordered, set()), _PER_COLUMN):

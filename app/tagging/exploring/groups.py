@@ -152,6 +152,8 @@ def grouping_notes(column: Column, grouping: Grouping) -> Iterator[str]:
             f"Cells of {quoted(column.name)} list several options. A row counts for each of its "
             "options, so the groups overlap."
         )
+    if codes := dict.fromkeys(sorted(grouping.no_answers), 1):
+        yield f"Groups of {quoted(column.name)} that stand for no answer: {len(codes):,}{examples(codes)}."
     if grouping.spellings:
         yield (
             f"Spellings of one value in {quoted(column.name)} count as one. Rows with another "
