@@ -21,7 +21,7 @@ from app.tagging.exports.scratch import sweep_scratch
 
 # An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600
-_INDEXING_SECONDS = 2.0  # jobs wait meanwhile
+_INDEXING_SECONDS = 3.0  # a worker that is told to stop waits for its sweep
 
 
 def sweep(db: Database) -> None:
