@@ -27,13 +27,19 @@ def wipe(db: Database) -> bool:
     """
     if (file := sqlite_file(db)) is None:
         return True
-    _owed(file).open("a").close()  # which keeps the time of an earlier note
+    owe_wipe(db)
     give_back_room(db)
     if not empty_log(db):
         return False
     if file.stat().st_size <= _SMALL_BYTES:
         _rewrite(db, file)
     return True
+
+
+def owe_wipe(db: Database) -> None:
+    """Call it before a delete, so that the sweep wipes even if this process is killed."""
+    if file := sqlite_file(db):
+        _owed(file).open("a").close()  # which keeps the time of an earlier note
 
 
 def finish_wiping(db: Database, *, is_idle: bool) -> None:
