@@ -64,7 +64,8 @@ def make_report(
         err.print(f"Found {counted(len(source.model.labels), 'topic')}.")
         warn(source.model.trained.facts.summary.warnings)
         with _showing("writing"):
-            report = gather(source, query, new_subjects(source, query.first, compute_here=True))
+            subjects = new_subjects(source, query.first, query.time_zone, compute_here=True)
+            report = gather(source, query, subjects)
             chunks = report_file(report, query.format)
             with destination.open("wb") as file:
                 file.writelines(chunks)
