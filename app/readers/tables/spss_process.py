@@ -17,10 +17,12 @@ def main(max_bytes: int, max_seconds: int, encoding: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the file's text
     resource.setrlimit(resource.RLIMIT_CPU, (max_seconds, max_seconds))
 
+    file: Any = sys.stdin.buffer
+
     def load(**options: Any) -> Any:
-        sys.stdin.buffer.seek(0)
+        file.seek(0)
         return pyreadstat.read_sav(
-            sys.stdin.buffer,
+            file,
             output_format="dict",
             user_missing=True,
             disable_datetime_conversion=True,

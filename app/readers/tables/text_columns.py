@@ -117,7 +117,11 @@ class TextGuess:
         empty = [name for name in unfilled if names.is_likely_text(name)]
         missed = empty or [name for name in unfilled if names.is_question(name)]
         texts = list(filter(self._may_be_text, self._ranked))
-        if missed and not self._prose and len(self._columns) > 1:
+        # A title, or a column that people wrote, can stand in for an empty `Comment`.
+        has_stand_in = any(
+            name in self._written or names.plain(name) in names.HEADING for name in self._prose
+        )
+        if missed and not has_stand_in and len(self._columns) > 1:
             raise self._question(f"The column {quoted(missed[0])} of {self._label} is empty")
         if not texts:
             raise self._question(self._lack_of_text())

@@ -118,3 +118,8 @@ def test_lists_of_like_objects_are_all_read():
         ("late", {"list": "train"}),
         ("lost", {"list": "test"}),
     ]
+
+
+def test_a_products_name_does_not_stand_in_for_an_empty_text():
+    data = sheet({"Product": ["Echo Dot with clock and battery"] * N, "Comment": [""] * N})
+    assert "'Comment' of 'a.csv' is empty" in refusal("a.csv", data).detail
