@@ -4,7 +4,7 @@ import pandas
 import pyreadstat
 import pytest
 
-from app.findings.values.numbers import read_numbers
+from app.corpora.values.numbers import read_numbers
 from tests.readers.support import read, refusal
 
 SAID = ["Le colis était en retard", "NA", "I was charged twice for it"]
