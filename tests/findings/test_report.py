@@ -170,3 +170,23 @@ def test_three_texts_and_an_empty_column_still_make_a_report(sqlite_api, kind):
     response = report(sqlite_api, f"models/{model}", format=kind, compare="group", score="score")
     assert response.status_code == 200, response.text
     assert kind == "xlsx" or "Too few groups" in response.text
+
+
+def test_the_report_and_new_subjects_count_a_row_on_the_day_that_it_was_written(sqlite_api):
+    last_days = ["01-31", "02-29", "03-31", "04-30"]
+    rows = [
+        row | {"date": f"2024-{last_days[n % 4]}T21:00:00-05:00"}
+        for n, row in enumerate(survey(120))
+    ]
+    model = sqlite_api.train(sqlite_api.upload(rows), 3, effort=0.05)
+    for zone, span, n_new in [
+        ({}, "31 January 2024 to 30 April 2024", 30),
+        ({"time_zone": "UTC"}, "1 February 2024 to 1 May 2024", 60),
+    ]:
+        asked = {"from": "2024-04", **zone}
+        page = Page(report(sqlite_api, f"models/{model}", **asked).text).sections
+        assert span in page["head"] and ("May" in page["trends"]) == bool(zone)
+        assert f"{n_new} texts since 1 April" in page["new-subjects"]
+        assert (
+            ok(sqlite_api.get(f"/v1/models/{model}/new-subjects", params=asked))["n_new"] == n_new
+        )

@@ -13,7 +13,7 @@ from app.tagging.exports.tagged_rows import TaggedRows
 
 
 def download_report(source: Source, query: ReportQuery, first: str | None = None) -> Download:
-    report = gather(source, query, new_subjects(source, first))
+    report = gather(source, query, new_subjects(source, first, query.time_zone))
     chunks = report_file(report, query.format)
     return Download(chunks, f"{source.id}-report", query.format, source.model.id, source.warnings())
 

@@ -4,6 +4,7 @@ Dates are stored in UTC. Whether one was written with a zone, and with which, is
 its cell or its header. One without is a clock's time in some unknown place, so it stays on its day.
 """
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any
@@ -31,6 +32,7 @@ TimeZone = Annotated[
     ),
 ]
 
+_ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]")
 _DAY_CHARS = len("2024-03-31")
 
 
@@ -63,16 +65,16 @@ def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
     date_columns = [read_as.get("date_column")]
     stated = ZoneInfo(name) if (name := read_as.get("time_zone")) else None
 
-    def zone_of(own: dict[str, Any], moment: str) -> tzinfo | None:
-        written = written_zone(_date_cell(own, moment, date_columns))
-        return written or (stated if date_columns[0] in own else None)
+    def day_of(own: dict[str, Any], moment: str) -> str:
+        cell = _date_cell(own, moment, date_columns)
+        if zone is None and _ISO_TIME.match(cell):  # the usual case, quickly
+            return cell[:_DAY_CHARS]
+        written = written_zone(cell) or (stated if date_columns[0] in own else None)
+        return _day(moment, zone or written) if written else moment[:_DAY_CHARS]
 
     for batch in read_as_json(source, stored, cells, has_cells=True):
-        moved = {
-            serial: _day(moment, zone or written)
-            for serial, moment, own in zip(*batch, strict=True)
-            if moment and (written := zone_of(own, moment))
-        }
+        rows = zip(*batch, strict=True)
+        moved = {serial: day_of(own, moment) for serial, moment, own in rows if moment}
         by_serial[list(moved)] = np.array(list(moved.values()), "M8[D]")
     return by_serial[table.serials]
 
