@@ -2,6 +2,7 @@ import io
 import re
 import zipfile
 from html.parser import HTMLParser
+from pathlib import Path
 from random import Random
 
 import openpyxl
@@ -190,3 +191,17 @@ def test_the_report_and_new_subjects_count_a_row_on_the_day_that_it_was_written(
         assert (
             ok(sqlite_api.get(f"/v1/models/{model}/new-subjects", params=asked))["n_new"] == n_new
         )
+
+
+@pytest.mark.parametrize(
+    ("release", "said", "unsaid"),
+    [("0001-model-1", "from the word counts", "graph"), ("0001-model-2", "a graph", "word counts")],
+)
+def test_an_earlier_releases_model_is_described_as_it_was_made(sqlite_api, release, said, unsaid):
+    file = (Path(__file__).parents[1] / f"released/schema-{release}/model.slda").read_bytes()
+    model = ok(sqlite_api.post("/v1/models/import", files={"file": ("m.slda", file)}), 201)["id"]
+    body = {"corpus_id": sqlite_api.upload(survey(10))}
+    batch = ok(sqlite_api.post(f"/v1/models/{model}/batches", json=body))["id"]
+    sqlite_api.run_jobs()
+    method = Page(report(sqlite_api, f"batches/{batch}").text).sections["method"]
+    assert said in method and unsaid not in method
