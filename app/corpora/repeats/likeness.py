@@ -185,6 +185,8 @@ def _same_id(sent: Row, stored: Row) -> bool | None:
 
 
 def _same_whole_number(one: str, other: str) -> bool:
+    if (one + other).isdigit() and len(one) <= _EXCEL_DIGITS:  # the usual case, quickly
+        return one.lstrip("0") == other.lstrip("0")
     is_whole = all(any(n == n.to_integral() for n, _ in _numbers(each)) for each in (one, other))
     return is_whole and _same_number(one, other)
 
