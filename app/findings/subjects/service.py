@@ -10,7 +10,7 @@ from app.findings.subjects.changes import topic_changes
 from app.findings.subjects.describing import Description, describe
 from app.findings.subjects.job import found_in
 from app.findings.subjects.schemas import NewSubject, NewSubjectsReply
-from app.findings.subjects.search import MAX_TEXTS
+from app.findings.subjects.search import MAX_TEXTS, distinct
 from app.findings.subjects.sides import Side, Sides, find_sides
 from app.tagging.assignments.source import Source
 from app.tagging.topics.passages import READ_CHARS, as_text, quote
@@ -42,22 +42,32 @@ def new_subjects(
         ("subjects", sides.key), lambda: describe(texts, sides.old)
     )
     subjects = [_with_copies(sides.new, some) for some in texts]
+    sample = _searched(sides)
     items = [
-        _subject(sides, *each)
+        _subject(sides, sample, *each)
         for each in zip(subjects, described.subjects, found.p_values.tolist(), strict=True)
     ]
     reply.items = sorted(items, key=lambda item: -item.n_documents)
-    others = ~np.isin(sides.new.rows, [row for subject in subjects for row in subject.rows])
+    others = ~np.isin(sample.rows, [row for subject in subjects for row in subject.rows])
     if others.mean() >= 0.5:
-        old, new = sides.old.top_topics, sides.new.top_topics[others]
+        old, new = sides.old.top_topics, sample.top_topics[others]
         changes = topic_changes(old, new, source.model.labels)
         reply.rising = [change for change in changes if change.difference > 0]
         reply.falling = [change for change in changes if change.difference < 0]
     else:  # what is left over is no sample of the period
         reply.warnings.append("Most new rows are in new subjects, so no rise or fall is listed.")
-    reply.warnings += _cautions(reply)
+    reply.warnings += _cautions(reply, len(sample.rows))
     source.check_still_there()
     return reply
+
+
+def _searched(sides: Sides) -> Side:
+    """The new rows, or if their texts are too many, the fair sample that was searched."""
+    new, old_digests = sides.new, sides.old.digests
+    if len(new.rows) <= MAX_TEXTS or len(np.setdiff1d(new.digests, old_digests)) <= MAX_TEXTS:
+        return new
+    highest = distinct(new, without=old_digests).digests.max()
+    return Side(new.source, new.rows[new.digests <= highest])
 
 
 def _rows_of(new: Side, serials: NDArray[np.int64]) -> Side:
@@ -70,7 +80,9 @@ def _with_copies(new: Side, texts: Side) -> Side:
     return Side(new.source, np.r_[texts.rows, new.rows[is_copy]])
 
 
-def _subject(sides: Sides, members: Side, described: Description, p_value: float) -> NewSubject:
+def _subject(
+    sides: Sides, sample: Side, members: Side, described: Description, p_value: float
+) -> NewSubject:
     source, serials = members.source, members.serials.tolist()
     db, corpus_id = source.context.db, source.corpus.id
     query = select(DocumentRow.serial, DocumentRow.document_id).filter_by(corpus_id=corpus_id)
@@ -78,13 +90,13 @@ def _subject(sides: Sides, members: Side, described: Description, p_value: float
     texts = read_openings(db, corpus_id, (serial for serial, _ in described.quotes), READ_CHARS)
     counts = np.bincount(members.top_topics + 1, minlength=2)[1:]
     topic = int(counts.argmax()) if counts.any() else None
-    n_on_topic = (sides.old.top_topics == topic).sum() + (sides.new.top_topics == topic).sum()
+    n_on_topic = (sides.old.top_topics == topic).sum() + (sample.top_topics == topic).sum()
     return NewSubject(
         name=described.name,
         words=list(described.words),
         quotes=[quote(as_text(texts[row]), span) for row, span in described.quotes if row in texts],
         n_documents=len(serials),
-        document_share=len(serials) / len(sides.new.rows),
+        document_share=len(serials) / len(sample.rows),
         document_ids=[ids[serial] for serial in serials if serial in ids],
         p_value=p_value,
         nearest_topic=topic,
@@ -93,14 +105,14 @@ def _subject(sides: Sides, members: Side, described: Description, p_value: float
     )
 
 
-def _cautions(reply: NewSubjectsReply) -> list[str]:
+def _cautions(reply: NewSubjectsReply, n_searched: int) -> list[str]:
     cautions = {
         "One subject holds most of the new rows, and may be several. If they are another kind of "
         "text, train a model on them.": any(item.document_share > 0.5 for item in reply.items),
         "The new rows far outnumber the old, so only a large subject can be told to be new.": (
             reply.n_new > 2 * reply.n_old
         ),
-        f"At most {MAX_TEXTS:,} distinct new texts are searched, so a subject may have more "
-        "documents than it lists.": reply.n_new > MAX_TEXTS,
+        f"A sample of {n_searched:,} new rows was searched. Subjects list only those, and their "
+        "shares are of those.": n_searched < reply.n_new,
     }
     return [caution for caution, applies in cautions.items() if applies]
