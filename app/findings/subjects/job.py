@@ -41,7 +41,7 @@ def run(attempt: Attempt) -> None:
         source = batch_source(context, asked["id"])
     else:
         source = model_source(context, asked["id"], latest=asked["latest"])
-    sides = find_sides(source, asked["from"])
+    sides = find_sides(source, asked["from"], asked.get("time_zone", "UTC"))
     if not sides.obstacle:  # rows may have gone since it was queued
         write_arrays(attempt.write, source.id, sides.key, vars(search(sides, attempt.stage)))
     with attempt.succeed():
@@ -71,6 +71,7 @@ def _job_for(sides: Sides) -> Job:
             "is_batch": source.id != source.model.id,
             "latest": source.tagging_id != source.id,
             "from": sides.start and sides.start.isoformat(),
+            "time_zone": sides.time_zone,
         }
         return enqueue(session, "subjects", sides.key, payload=asked)
 

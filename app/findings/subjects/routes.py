@@ -21,7 +21,8 @@ def get_new_subjects(
     The first request queues a search and gets 202: ask again. To make a subject into a topic,
     send its `name` and `document_ids` to `/edits` as `add_topic`, with the reply's `corpus_id`.
     """
-    return new_subjects(model_source(context, model_id, latest=query.latest), query.first)
+    source = model_source(context, model_id, latest=query.latest)
+    return new_subjects(source, query.first, query.time_zone)
 
 
 @router.get("/batches/{batch_id}/new-subjects", responses=PENDING)

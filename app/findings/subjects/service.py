@@ -13,15 +13,20 @@ from app.findings.subjects.schemas import NewSubject, NewSubjectsReply
 from app.findings.subjects.search import MAX_TEXTS, distinct
 from app.findings.subjects.sides import Side, Sides, find_sides
 from app.tagging.assignments.source import Source
+from app.tagging.exploring.zones import AS_WRITTEN
 from app.tagging.topics.passages import READ_CHARS, as_text, quote
 from app.tagging.topics.sample import read_openings
 
 
 def new_subjects(
-    source: Source, first: str | None = None, *, compute_here: bool = False
+    source: Source,
+    first: str | None = None,
+    time_zone: str = AS_WRITTEN,
+    *,
+    compute_here: bool = False,
 ) -> NewSubjectsReply:
     """Raises `Pending` until a job has searched the rows, unless it may `compute_here`."""
-    sides = find_sides(source, first)
+    sides = find_sides(source, first, time_zone)
     reply = NewSubjectsReply(
         model_id=source.model.id,
         corpus_id=source.corpus.id,
