@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
+from sqlalchemy.exc import DatabaseError
 
 from app.core.errors import Problem
 from app.core.settings import Settings
@@ -17,6 +18,7 @@ from app.corpora.search.index import is_declared
 from app.jobs import queue
 from app.server import schema
 from app.server.schema import METADATA, alembic_config, migrate
+from app.server.worker.loop import Worker
 from app.server.worker.sweep import sweep
 from tests.released.record import HERE
 from tests.support.api import ok, problem
@@ -103,3 +105,21 @@ def test_a_process_stops_serving_once_the_schema_is_newer(start_api):
     for work in (sweep, lambda db: queue.claim(db, api.context.settings)):
         with pytest.raises(NewerSchema):
             work(db)
+
+
+def test_a_worker_stops_once_the_schema_is_newer(context):
+    worker = Worker(context)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(worker.run)
+        try:
+            with context.db.write() as session:
+                session.execute(NEWER)
+            running.result(60)
+        finally:
+            worker.stop()
+    assert "newer version" in worker.outdated
+
+
+def test_releases_that_never_check_the_revision_are_not_ready(db):
+    with db.reader.connect() as connection, pytest.raises(DatabaseError, match="jobs"):
+        connection.execute(text("SELECT jobs.id FROM jobs LIMIT 1"))  # their probe

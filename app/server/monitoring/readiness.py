@@ -9,7 +9,6 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.core.context import Context
 from app.core.errors import Problem
-from app.core.storage.revisions import NewerSchema
 from app.jobs.tables import Job
 from app.models import fit
 from app.server.gateway.failures import outage_for_strangers
@@ -38,10 +37,7 @@ class Readiness:
         answered, _ = await asyncio.wait([self._asking], timeout=_DATABASE_SECONDS)
         if not answered:
             raise Problem("database_unavailable", "The database is slow to answer.")
-        error = answered.pop().result()
-        if isinstance(error, NewerSchema):
-            raise Problem("database_unavailable", str(error))
-        if error:
+        if error := answered.pop().result():
             raise outage_for_strangers(error)
         if not self._context.has_kernels:
             raise Problem("starting", "The kernels are still being compiled. Try again shortly.")

@@ -1,6 +1,6 @@
 """Rows are found and erased whatever state the index is in."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 from alembic import command
@@ -40,19 +40,14 @@ def fts_tables(db):
         return set(connection.scalars(query))
 
 
-def merge_until_broken(db, name):
-    """As 1,001 erasures of an earlier release did. Later versions of SQLite need some help."""
-    with db.writer.begin() as connection, suppress(DatabaseError):
-        for _ in range(1_001):
-            for row in (
-                "(rowid, terms) VALUES (9999, 'x')",
-                f"(\"{name}\", rank) VALUES ('merge', -9)",
-            ):
-                connection.exec_driver_sql(f'INSERT INTO "{name}" {row}')
+def break_table(db, name):
+    """Gives it 2,001 levels, over FTS5's limit, as a thousand rewrites do on SQLite 3.40."""
     with db.writer.begin() as connection:
-        levels = "substr(block, 1, 4) || x'8f51' || substr(block, 7)"  # 2,001 of them
+        levels = "CAST(substr(block, 1, 4) || x'8f51' || substr(block, 6) AS BLOB)"
         connection.exec_driver_sql(f'UPDATE "{name}_data" SET block = {levels} WHERE id = 10')
     db.close()
+    with db.reader.connect() as connection, pytest.raises(DatabaseError):
+        connection.exec_driver_sql(f"""SELECT rowid FROM "{name}" WHERE terms MATCH 'x'""")
 
 
 def test_an_upgrade_indexes_nothing_and_its_rows_are_found_before_and_after(database_url):
@@ -111,7 +106,7 @@ def test_a_broken_index_is_rebuilt(first, tmp_path):
     with serve(f"sqlite:///{tmp_path}/slda.db") as api:
         corpus_id, db = api.upload(numbered(["parcel", "lost parcel"])), api.context.db
         [broken] = fts_tables(db)
-        merge_until_broken(db, broken)
+        break_table(db, broken)
         steps = {
             "search": lambda: found(db, corpus_id, "parcel"),
             "append": lambda: append(api, corpus_id, numbered(["new parcel"], 2)),
@@ -133,7 +128,7 @@ def test_an_index_that_an_earlier_release_broke_is_replaced(tmp_path):
             connection.exec_driver_sql(
                 "CREATE VIRTUAL TABLE text_index_a USING fts5(terms, content='', columnsize=0)"
             )
-        merge_until_broken(db, "text_index_a")
+        break_table(db, "text_index_a")
         migrate(db)
         sweep(db)
         assert (gaps(db, "a"), found(db, "a", "500")) == ([], [0])
