@@ -1,7 +1,7 @@
 """Which repeated passages are boilerplate, and which are what the documents have to say."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.documents import Content
+from app.text.chats import find_stock_lines
 from app.text.excerpts import Example, readable_texts
 from app.text.forms import storable
-from app.text.passages import MIN_FREE_WORDS, WINDOW, passage_hashes
+from app.text.likeness import COHESION_RATIO, TermSet, are_unlike, cohesion
+from app.text.messages import Message
+from app.text.openings import find_openings
+from app.text.passages import MIN_FREE_WORDS, WINDOW, Mark, Stock, stock_hashes
 from app.text.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread
 from app.text.terms import Terms
 from app.text.versions import words_of
@@ -23,12 +27,10 @@ _MAX_CONTEXT_TERMS = 300
 _MIN_OWN_WORDS = 6
 _VERY_LONG_WORDS = 20
 _NEAR_EDGE_WORDS = 3  # room for a name after a signature
-_COHESION_RATIO = 1.6
 _SMALL_CORPUS = 200
 _MAX_SIGNED_SHARE = 0.8
 _NEARLY_ALWAYS = 0.9
-
-TermSet = NDArray[np.int32]
+_MIN_LETTER_SHARE = 0.02
 
 
 class _Placement(NamedTuple):
@@ -36,6 +38,7 @@ class _Placement(NamedTuple):
 
     own_before: float
     own_after: float
+    repeated: float
     gap_before: float
     gap_after: float
     is_capitalised: bool
@@ -46,23 +49,36 @@ class Boilerplate(NamedTuple):
     texts: list[str]  # for people, the most widespread first
 
 
-def find_boilerplate(terms: Terms, read: Callable[[], Iterable[Content]]) -> Boilerplate:
-    stream = WordStream(terms, [])
+def find_boilerplate(
+    terms: Terms, messages: Sequence[Message], read: Callable[[], Iterable[Content]]
+) -> Boilerplate:
+    """Each kind is looked for in what the kinds before it have left."""
+    found = find_stock_lines(messages, terms)
+    stream = WordStream(terms, stock_hashes(found))
+    examples: dict[Stock, Example] = {}
+
+    def note(starts: Sequence[int], length: int, marks: tuple[Mark, ...] = ()) -> None:
+        forms = tuple(terms.forms[n] for n in stream.ids[starts[0] :][:length].tolist())
+        documents = stream.documents(np.array(starts[:3])).tolist()
+        examples.setdefault(Stock(forms, marks=marks), Example(forms, documents))
+
+    for opening in find_openings(stream):
+        note(*opening)
+    if examples:
+        stream = WordStream(terms, stock_hashes([*found, *examples]))
     repeats = find_repeats(stream)
     judge = _Judge(stream, repeats)
-    examples: dict[tuple[str, ...], Example] = {}
     for n, repeat in enumerate(sorted(repeats, key=lambda repeat: -len(repeat.starts))):
-        if len(examples) < _MAX_PASSAGES and judge.is_boilerplate(repeat):
-            ids = stream.ids[repeat.starts[0] :][: repeat.length].tolist()
-            forms = tuple(terms.forms[n] for n in ids)
-            examples.setdefault(forms, Example(forms, stream.documents(repeat.starts[:3]).tolist()))
+        if len(examples) < _MAX_PASSAGES and (marks := judge.marks(repeat)) is not None:
+            note(repeat.starts[:3].tolist(), repeat.length, marks)
         if n % 50 == 0:
             terms.tick()
     texts = readable_texts(list(examples.values()), read, terms)
-    found = dict(zip(examples, texts, strict=True))
-    for forms, text in _common_closings(terms, stream.needed(1)).items():
-        found.setdefault(forms, text)
-    return Boilerplate(passage_hashes(found), list(found.values()))
+    found += [stock._replace(text=text) for stock, text in zip(examples, texts, strict=True)]
+    seen = {stock.forms for stock in found}
+    closings = _common_closings(terms, stream.needed(1))
+    found += [Stock(forms, text) for forms, text in closings.items() if forms not in seen]
+    return Boilerplate(stock_hashes(found), [*dict.fromkeys(s.text for s in found if s.text)])
 
 
 def _common_closings(terms: Terms, needed: float) -> dict[tuple[str, ...], str]:
@@ -86,12 +102,20 @@ class _Judge:
         self._is_content = stream.terms.are_content()
         self._n_documents = len(stream.doc_starts) - 1
 
-    def is_boilerplate(self, repeat: Repeat) -> bool:
+    def marks(self, repeat: Repeat) -> tuple[Mark, ...] | None:
+        """None if it is content."""
         place = self._placement(repeat)
+        if self._is_prompt(repeat, place):
+            return (Mark.ANYWHERE,)
+        return () if self._is_boilerplate(repeat, place) else None
+
+    def _is_boilerplate(self, repeat: Repeat, place: _Placement) -> bool:
         own = place.own_before + place.own_after
         if own < _MIN_OWN_WORDS:  # near-duplicates, or documents filled in from templates
             return self._is_sign_off(repeat) and self._signed_share <= _MAX_SIGNED_SHARE
         if not _stands_apart(place, repeat.length):
+            return False
+        if own <= place.repeated and self._is_form_letter(repeat):
             return False
         is_minor = repeat.length < own
         if not place.own_before and not is_minor and place.gap_after < Gap.LINE:
@@ -107,8 +131,8 @@ class _Judge:
             first, last = stream.doc_starts[document : document + 2]
             end = start + repeat.length
             before, after = stream.is_repeated[first:start], stream.is_repeated[end:last]
-            own = (len(part) - np.count_nonzero(part) for part in (before, after))
-            rows.append((*own, stream.gaps[start], stream.gaps[end]))
+            own = [len(part) - np.count_nonzero(part) for part in (before, after)]
+            rows.append((*own, last - first - sum(own), stream.gaps[start], stream.gaps[end]))
         medians = np.median(np.array(rows, np.float64), axis=0).tolist()
         first_word = stream.terms.corpus.written[stream.ids[repeat.starts[0]]]
         return _Placement._make([*medians, first_word[0].isupper()])
@@ -117,6 +141,24 @@ class _Judge:
         """The start and the document of some of its occurrences."""
         starts = spread(repeat.starts, _CARRIERS)
         return zip(starts.tolist(), self._stream.documents(starts).tolist(), strict=True)
+
+    def _is_prompt(self, repeat: Repeat, place: _Placement) -> bool:
+        """Whether it is a form's question: a short line that nearly every document has."""
+        is_line = min(place.gap_before, place.gap_after) == Gap.LINE
+        is_everywhere = len(repeat.starts) >= _NEARLY_ALWAYS * self._n_documents
+        return is_line and is_everywhere and repeat.length < LONG_WORDS
+
+    def _is_form_letter(self, repeat: Repeat) -> bool:
+        """What its senders add is unlike the other texts. A disclaimer follows texts like them."""
+        has_it = self._stream.documents(repeat.starts)
+        if len(has_it) < _MIN_LETTER_SHARE * self._n_documents:
+            return False
+        lacks_it = np.setdiff1d(np.arange(self._n_documents), has_it)
+        carriers, others = (
+            [self._context(d, True, None) for d in spread(some, _BASELINE_DOCUMENTS).tolist()]
+            for some in (has_it, lacks_it)
+        )
+        return are_unlike(carriers, others)
 
     def _is_sign_off(self, repeat: Repeat) -> bool:
         """Whether it nearly always ends a document, as a sentence that follows any subject."""
@@ -146,7 +188,7 @@ class _Judge:
             return True
         baseline = self._own_baseline if own_only else self._whole_baseline
         is_echoed = echo >= 1 / 3 or (not own_only and len(words) > 0)
-        return bool(is_echoed and _cohesion(contexts) > _COHESION_RATIO * baseline)
+        return bool(is_echoed and cohesion(contexts) > COHESION_RATIO * baseline)
 
     @cached_property
     def _own_baseline(self) -> float:
@@ -158,7 +200,7 @@ class _Judge:
 
     def _baseline(self, *, own_only: bool) -> float:
         documents = spread(np.arange(self._n_documents), _BASELINE_DOCUMENTS).tolist()
-        return _cohesion([self._context(document, own_only, None) for document in documents])
+        return cohesion([self._context(document, own_only, None) for document in documents])
 
     def _context(self, document: int, own_only: bool, without: slice | None) -> TermSet:
         first, end = self._stream.doc_starts[document : document + 2]
@@ -189,14 +231,3 @@ def _stands_apart(place: _Placement, length: int) -> bool:
     if opens:
         return length >= 3 and place.gap_after >= Gap.PAUSE
     return length >= MIN_FREE_WORDS and place.own_after <= _NEAR_EDGE_WORDS and weaker_gap > 0
-
-
-def _cohesion(documents: list[TermSet]) -> float:
-    """The mean cosine between two of the documents."""
-    documents = [terms for terms in documents if len(terms)]
-    n = len(documents)
-    if n < 2:
-        return 0.0
-    weights = np.concatenate([np.full(len(terms), len(terms) ** -0.5) for terms in documents])
-    total = np.bincount(np.unique(np.concatenate(documents), return_inverse=True)[1], weights)
-    return max(float(total @ total) - n, 0.0) / (n * (n - 1))

@@ -1,12 +1,14 @@
 """Which languages a corpus is in, and the stop words that suit that mixture."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from app.text.forms import BasicSpeller
-from app.text.languages import UNDETERMINED, language_code
+from app.text.languages import NAMES, UNDETERMINED, language_code
 from app.text.non_answers import is_listed
 from app.text.stop_words import ENGLISH, ENGLISH_CORE, stop_list
 from app.text.versions import words_of
@@ -18,6 +20,9 @@ _PLAINLY_ENGLISH = 0.25  # the share of a text's words that are English stop wor
 _MIN_STOP_SHARE = 0.15  # below this, a few texts are likelier names or code than another language
 _MAJOR_SHARE = 0.1
 _POOLED_WORDS = 2_000
+_MIN_VOTES = 3  # stop words of another language in a sentence, for a text to be cut before it
+_LETTERS = re.compile(r"[^\W\d_]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|\s[/|]\s")
 
 
 class Mixture(NamedTuple):
@@ -32,7 +37,8 @@ class Mixture(NamedTuple):
 
 
 def detect(texts: Sequence[str], tick: Callable[[], None]) -> Mixture:
-    sample = [words for words in map(words_of, texts) if words and not is_listed(words)]
+    parts = (words_of(part) for text in texts for part in _by_language(text))
+    sample = [words for words in parts if words and not is_listed(words)]
     needed = max(_MIN_DOCUMENTS, _MIN_SHARE * len(sample))
     groups: dict[str | None, list[list[str]]] = defaultdict(list)
     for words in sample:
@@ -72,6 +78,34 @@ def stop_forms(mixture: Mixture, speller: BasicSpeller) -> set[str]:
         if as_content > as_stop and form not in lists[mixture.main]:
             forms.remove(form)
     return forms if mixture.main == UNDETERMINED else forms | ENGLISH_CORE
+
+
+def _by_language(text: str) -> list[str]:
+    """Cut where its sentences turn to another language, as a translation does."""
+    sentences, listing = _SENTENCE_END.split(text), _languages_by_stop_word()
+    if len(sentences) == 1:
+        return sentences
+    parts, so_far = [""], Counter[str]()
+    for sentence in sentences:
+        words = listing.keys() & _LETTERS.findall(sentence.lower())
+        votes = Counter(chain.from_iterable(map(listing.__getitem__, words)))
+        if so_far and (most := max(votes.values(), default=0)) >= _MIN_VOTES:
+            lead = max(so_far.values())
+            if most > 2 * max(votes[code] for code, n in so_far.items() if n == lead):
+                parts.append("")
+                so_far.clear()
+        parts[-1] += sentence + "\n"
+        so_far.update(votes)
+    return parts
+
+
+@cache
+def _languages_by_stop_word() -> dict[str, list[str]]:
+    languages = defaultdict(list)
+    for code in NAMES:
+        for word in stop_list(code):
+            languages[word].append(code)
+    return {word: codes for word, codes in languages.items() if len(word) > 1}
 
 
 def _n_with_stop_words(texts: list[list[str]], language: str) -> int:

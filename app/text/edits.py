@@ -24,13 +24,18 @@ class Edit(NamedTuple):
     # spelling, not at all. A closing is taken word by word, and may be reported as boilerplate.
     takes: Literal["tag", "words", "closing", "spelling"] = "words"
     reach: int = 0  # only so many characters at the end are searched; -1 for the very start
+    applies: Callable[[str], bool] | None = None  # if set, only to the texts that pass it
 
     def matches(self, text: str) -> Iterable[re.Match[str]]:
+        if self.applies and not self.applies(text):
+            return ()
         if self.reach < 0:
             return [found] if (found := self.pattern.match(text)) else ()
         return self.pattern.finditer(text, max(len(text) - self.reach, 0) if self.reach else 0)
 
     def apply(self, text: str) -> str:
+        if self.applies and not self.applies(text):
+            return text
         if not self.reach:
             return self.pattern.sub(self.replacement, text)
         for found in reversed(list(self.matches(text))):

@@ -37,7 +37,7 @@ class Encoded:
     line_starts: NDArray[np.int64]
     written: list[str]
     is_token: NDArray[np.bool_]  # by id: ready-made, not from running text
-    sample: list[str]  # the openings of texts from all through the corpus
+    sample: list[str]  # both ends of texts from all through the corpus
     splitter: Splitter
     hyphens: dict[str, bool]  # the splitter's exceptions
     closings: Counter[str]  # the sign-offs that the splitter took out, by documents
@@ -98,6 +98,12 @@ def opening(content: Content) -> str:
     return " ".join(content[:_SAMPLE_CHARS])[:_SAMPLE_CHARS]
 
 
+def _both_ends(text: str) -> str:
+    """A translation follows its original, so a long text's opening may not show it."""
+    ending = text[_SAMPLE_CHARS:][-_SAMPLE_CHARS // 2 :]
+    return f"{opening(text)}\n{ending.partition(' ')[2]}"
+
+
 def encode(
     contents: Iterable[Content],
     splitter: Splitter,
@@ -123,7 +129,7 @@ def encode(
         else:
             ids.frombytes(b"".join(map(token_ids, content)))
         if (len(starts) - 1) % stride == 0:
-            sample.append(opening(trail.text if isinstance(content, str) else content))
+            sample.append(_both_ends(trail.text) if isinstance(content, str) else opening(content))
         if len(sample) == 2 * _SAMPLE_SIZE:
             sample, stride = sample[::2], 2 * stride
         starts.append(len(ids))

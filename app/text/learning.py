@@ -1,6 +1,6 @@
 """Learning a pipeline from a corpus."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from app.core.documents import Content
+from app.core.caller import stop_if_abandoned
+from app.core.documents import Content, Document
 from app.core.errors import Problem, quoted
 from app.text import vietnamese
 from app.text.boilerplate import find_boilerplate
@@ -16,13 +17,15 @@ from app.text.control import Control
 from app.text.encoding import N_MARKS, Encoded, encode
 from app.text.function_words import particles
 from app.text.matching import IGNORED_SLOT
+from app.text.messages import RowSample
+from app.text.non_answers import pleasantries
 from app.text.options import Preprocessing
 from app.text.phrases import PhraseFinder
 from app.text.pipeline import TextPipeline
 from app.text.settings import Style, choose_style, lists_in_force, min_documents, resolve_settings
-from app.text.stored import MAX_PHRASE_WORDS, StoredPipeline
+from app.text.stored import MAX_PHRASE_WORDS, UNKNOWN, StoredPipeline
 from app.text.terms import N_FIXED, Terms, TermSequence
-from app.text.versions import version_of
+from app.text.versions import LATEST
 from app.text.vocabulary import Vocabulary, Wishes
 
 _READING_SHARE = 0.6  # of the whole time
@@ -56,17 +59,24 @@ def learn_pipeline(
     *,
     base: TextPipeline | None = None,
     keep_words: Sequence[str] = (),
+    rows: RowSample | None = None,
     report: Callable[[float], None] = lambda fraction: None,
 ) -> Learned:
     """`read` streams the distinct training texts, in the same order each time.
 
     The words of `base` keep their ids, and its settings, phrases and boilerplate carry over.
-    `keep_words` survive stop lists and limits if they occur at all.
+    `keep_words` survive stop lists and limits if they occur at all. `rows` has the corpus's
+    copies and columns, which show a chat's stock lines.
     """
     progress = _Progress(report)
     earlier = base.stored if base else None
-    corpus = _encode(read(), options, earlier, progress.read)
-    pipeline, warnings = _learn(corpus, read, options, earlier, keep_words, progress.tick)
+    contents = read()
+    if rows is None:
+        contents = _sampled(contents, rows := RowSample())
+    corpus = _encode(contents, options, earlier, progress.read)
+    pipeline, warnings = _learn(corpus, read, rows, options, earlier, keep_words, progress.tick)
+    if base and base.stored.version < LATEST.number:
+        pipeline = _without_stock_words(pipeline, base, [row.text for row in rows.rows])
     counts = _count(corpus, pipeline, progress.tick) if pipeline.words else None
     if counts is None or not counts.nnz:
         raise _no_vocabulary(corpus, pipeline.settings)
@@ -78,14 +88,23 @@ def preview_tokens(
     contents: Sequence[Content], options: Preprocessing
 ) -> tuple[list[list[str]], Preprocessing]:
     """The words that training would count. A few documents cannot show which words are rare."""
-    corpus = _encode(contents, options, None, lambda fraction: None)
+    corpus = _encode(
+        _sampled(contents, rows := RowSample()), options, None, lambda _: stop_if_abandoned()
+    )
     unlimited = {"min_df": options.min_df or 1, "max_df": options.max_df or 1.0}
     options = options.model_copy(update=unlimited)
     # The texts are read again only to quote boilerplate, which a preview does not show.
-    pipeline, _ = _learn(corpus, lambda: (), options, None, (), lambda: None)
-    codes, words = _codes(corpus, pipeline, lambda: None), np.array(pipeline.words, object)
+    pipeline, _ = _learn(corpus, lambda: (), rows, options, None, (), stop_if_abandoned)
+    codes, words = _codes(corpus, pipeline, stop_if_abandoned), np.array(pipeline.words, object)
     each = (codes[corpus.ids[start:end]] for start, end in pairwise(corpus.starts))
     return [words[pipeline.counted_words(its)].tolist() for its in each], pipeline.settings
+
+
+def _sampled(contents: Iterable[Content], rows: RowSample) -> Iterator[Content]:
+    for content in contents:
+        if isinstance(content, str):
+            rows.add(Document(text=content))
+        yield content
 
 
 def _encode(
@@ -98,7 +117,7 @@ def _encode(
     if strips is None:
         strips = bool(base.settings.strip_boilerplate) if base else True
     lists, _ = lists_in_force(options, base.settings if base else None)
-    splitter = version_of(base).splitter(strips, {})
+    splitter = LATEST.splitter(strips, {})
     splitter = splitter.with_numbers_of([*lists.keep_phrases, *lists.spellings])
     return encode(contents, splitter, base, report)
 
@@ -106,6 +125,7 @@ def _encode(
 def _learn(
     corpus: Encoded,
     read: Callable[[], Iterable[Content]],
+    rows: RowSample,
     options: Preprocessing,
     base: StoredPipeline | None,
     keep_words: Sequence[str],
@@ -131,7 +151,9 @@ def _learn(
     passages: list[int] = []
     quoted_passages: list[str] = []
     if settings.strip_boilerplate:
-        passages, quoted_passages = find_boilerplate(terms, read)
+        if messages := rows.messages():
+            terms.non_answers = sorted({*terms.non_answers, *pleasantries(terms.speller.form)})
+        passages, quoted_passages = find_boilerplate(terms, messages, read)
         passages = sorted({*passages, *(base.boilerplate if base else ())})
     style = choose_style(terms, settings, passages, base)
     phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
@@ -145,6 +167,19 @@ def _learn(
             f"to {settings.max_vocabulary:,}. Raise `max_vocabulary` to keep them."
         )
     return pipeline, warnings
+
+
+def _without_stock_words(
+    pipeline: TextPipeline, base: TextPipeline, texts: list[str]
+) -> TextPipeline:
+    """Retires the words that the base's older rules count in these texts, and the newest do not."""
+    before, after = (set(each.count(texts).bags.words.tolist()) for each in (base, pipeline))
+    stored, gone = pipeline.stored, before - after
+    changes = {
+        "stems": {stem: UNKNOWN if word in gone else word for stem, word in stored.stems.items()},
+        "phrases": [phrase for phrase in stored.phrases if phrase.word not in gone],
+    }
+    return TextPipeline(stored.model_copy(update=changes), pipeline.boilerplate)
 
 
 def _can_match(phrase: TermSequence) -> bool:

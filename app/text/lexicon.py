@@ -16,6 +16,7 @@ from app.text.matching import (
     UNKNOWN_SLOT,
     build_rules,
     resolve,
+    spare_telling_words,
 )
 from app.text.negation import Negator
 from app.text.passages import form_key
@@ -63,6 +64,7 @@ class Lexicon:
             stored.boilerplate,
             stored.non_answers,
         )
+        self._telling = np.array(sorted(map(form_key, stored.telling)), np.int64)
         self.parts = stored.parts_beside()
         self._parts_table = counting.parts_table(len(stored.words), self.parts)
         negated = {negation.of: negation.word for negation in stored.negations}
@@ -75,6 +77,8 @@ class Lexicon:
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The outcome of each code, and its negated word or -1, if the model has any."""
         outcomes = resolve(codes, starts, self.rules)
+        if len(self._telling):
+            spare_telling_words(codes, starts, self._telling, outcomes)
         if self._negator is None:
             return outcomes, outcomes[:0]
         return outcomes, self._negator.find(codes, outcomes, starts).words

@@ -118,6 +118,24 @@ def _ignore_non_answers(
 
 
 @kernel
+def spare_telling_words(
+    codes: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    keys: NDArray[np.int64],
+    outcomes: NDArray[np.int32],
+) -> None:
+    """In a document of nothing but stop words, those with these keys become unknown words."""
+    for document in range(len(starts) - 1):
+        first, end = starts[document], starts[document + 1]
+        place = first
+        while place < end and outcomes[place] < 0 and outcomes[place] != UNKNOWN:
+            place += 1
+        for i in range(first, end if place == end else first):
+            if outcomes[i] == STOP and find(keys, codes[i] >> 32) >= 0:
+                outcomes[i] = UNKNOWN
+
+
+@kernel
 def _slots_to_outcomes(
     slots: NDArray[np.int32],
     starts: NDArray[np.int64],

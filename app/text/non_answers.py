@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import product
 
+from app.text.service_phrases import PLEASANTRIES
 from app.text.versions import words_of
 
 # A text is a non-answer if it consists of these alone: "No, nothing to add at this time, thanks".
@@ -23,27 +24,29 @@ _PHRASES = {
         ditto, to add, to say, to report, to mention, to note, comes to mind,
         that i can think of, i can think of, in particular, specific, special, at this time,
         at the moment, at present, at all, right now, for now, so far, really, thanks,
-        thank you, sorry, i, i have, ok, okay""",
-    "de": """nein, nichts, nix, keine, kein kommentar, keine angabe, keine angaben, k.a., ka,
-        k a, keine ahnung, keine anmerkung, keine anmerkungen, keine antwort, keine meinung,
-        entfällt, weiß nicht, weiß ich nicht, ich weiß es nicht, ich weiß nicht,
-        nicht zutreffend, leer, trifft nicht zu, alles gut, alles ok, passt, hinzuzufügen,
-        weiter, danke, siehe oben""",
-    "fr": """non, rien, aucun, aucune, néant, ras, r.a.s., nsp, à signaler, à ajouter, à dire,
-        sans objet, sans avis, sans commentaire, sans commentaires, pas de commentaire,
+        thank you, sorry, i, i have, ok, okay, yes, yeah, yep, hi, hello, hey, bye, goodbye, thx,
+        not much, nothing much, not that i can think of, not that i know of, that i know of,
+        don't have any, do not have any, don't have one, maybe, same, as before, um, uh, hmm""",
+    "de": """ja, hallo, nein, nichts, nix, keine, kein kommentar, keine angabe, keine angaben, k.a.,
+        ka, k a, keine ahnung, keine anmerkung, keine anmerkungen, keine antwort, keine meinung,
+        entfällt, weiß nicht, weiß ich nicht, ich weiß es nicht, ich weiß nicht, nicht zutreffend,
+        leer, trifft nicht zu, alles gut, alles ok, passt, hinzuzufügen, weiter, danke,
+        siehe oben""",
+    "fr": """oui, bonjour, non, rien, aucun, aucune, néant, ras, r.a.s., nsp, à signaler, à ajouter,
+        à dire, sans objet, sans avis, sans commentaire, sans commentaires, pas de commentaire,
         pas de commentaires, aucun commentaire, aucune remarque, aucune idée, pas d'avis,
         ne sais pas, je ne sais pas, je sais pas, non applicable, non renseigné, non concerné,
         de plus, merci""",
-    "es": """nada, ninguno, ninguna, ningún comentario, sin comentario, sin comentarios,
+    "es": """sí, hola, nada, ninguno, ninguna, ningún comentario, sin comentario, sin comentarios,
         no aplica, no aplicable, no sé, no se, no lo sé, ns/nc, ns, nc, no sabe, no contesta,
-        sin respuesta, ni idea, que añadir, que agregar, que decir, nada más, todo bien,
-        por ahora, gracias""",
-    "pt": """não, nao, nenhum, nenhuma, sem comentário, sem comentários, nenhum comentário,
-        não sei, nao sei, não se aplica, não informado, sem resposta, a declarar,
+        sin respuesta, ni idea, que añadir, que agregar, que decir, nada más, todo bien, por ahora,
+        gracias""",
+    "pt": """sim, olá, não, nao, nenhum, nenhuma, sem comentário, sem comentários,
+        nenhum comentário, não sei, nao sei, não se aplica, não informado, sem resposta, a declarar,
         a acrescentar, tudo bem, tudo certo, obrigado, obrigada""",
-    "it": """niente, nulla, nessuno, nessuna, nessun commento, nessuna risposta, non so,
-        non lo so, non saprei, non applicabile, da aggiungere, da dire, da segnalare,
-        tutto bene, tutto ok, grazie""",
+    "it": """sì, ciao, niente, nulla, nessuno, nessuna, nessun commento, nessuna risposta, non so,
+        non lo so, non saprei, non applicabile, da aggiungere, da dire, da segnalare, tutto bene,
+        tutto ok, grazie""",
     "nl": """nee, niets, niks, geen, geen commentaar, geen opmerking, geen opmerkingen, geen idee,
         geen mening, nvt, n.v.t., niet van toepassing, weet niet, weet ik niet, toe te voegen""",
     "sv": "nej, inget, ingenting, ingen kommentar, inga kommentarer, vet ej, vet inte",
@@ -82,6 +85,11 @@ def _phrases() -> frozenset[tuple[str, ...]]:
 def non_answers(form: Callable[[str], str]) -> list[str]:
     """Each is its words' forms, with spaces between. A survey has them in any language."""
     return sorted({" ".join(map(form, words)) for words in _phrases()})
+
+
+def pleasantries(form: Callable[[str], str]) -> list[str]:
+    """The non-answers that chats have besides."""
+    return [" ".join(map(form, words_of(phrase))) for phrase in PLEASANTRIES.split(",")]
 
 
 def is_listed(words: list[str]) -> bool:

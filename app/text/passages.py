@@ -6,6 +6,7 @@ the hashes are made and matched.
 
 import zlib
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from slda_engine.service import kernel
 
 WINDOW = 8  # any this many words in a row from a passage are boilerplate
 MIN_FREE_WORDS = 5  # a shorter passage is boilerplate only at an edge
+MAX_NAME_WORDS = 2
 HASH_BASE = 1_000_000_007_919
 FILTER_MASK = 2**16 - 1
 _MIXER = 0x2545F4914F6CDD1D
@@ -22,6 +24,28 @@ _ROUNDS = 6
 
 Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Forms = tuple[str, ...]
+
+
+class Mark(IntEnum):
+    """More about a run of words, which is stored as one more hash of it."""
+
+    ANYWHERE = 1  # however short it is
+    AFTER_NAME = 2  # the name goes with it
+    BEFORE_NAME = 3
+    LONG_NAME = 4  # of two words
+
+
+_ANYWHERE, _AFTER_NAME, _BEFORE_NAME, _LONG_NAME = map(int, Mark)
+_N_MARKS = len(Mark)
+
+
+class Stock(NamedTuple):
+    """A passage as training finds it."""
+
+    forms: Forms
+    text: str = ""  # for people
+    marks: Sequence[Mark] = ()
 
 
 class Passages(NamedTuple):
@@ -54,7 +78,19 @@ def passage_hashes(passages: Iterable[Sequence[str]]) -> list[int]:
         for keys in ([form_key(form) for form in forms] for forms in passages)
         for start in range(max(len(keys) - WINDOW, 0) + 1)
     )
-    return sorted({_sealed(run_hash(window)) for window in windows})
+    return sorted({_sealed(run_hash(window), 0) for window in windows})
+
+
+def stock_hashes(passages: Sequence[Stock]) -> list[int]:
+    hashes = set(passage_hashes(passage.forms for passage in passages))
+    for forms, _, marks in passages:
+        for window, far_side in (
+            (forms[:WINDOW], Mark.BEFORE_NAME),
+            (forms[-WINDOW:], Mark.AFTER_NAME),
+        ):
+            total = run_hash([*map(form_key, window)])
+            hashes.update(_sealed(total, int(mark)) for mark in marks if mark is not far_side)
+    return sorted(hashes)
 
 
 def run_hash(values: Sequence[int]) -> int:
@@ -78,12 +114,12 @@ def find(ascending: Longs, value: int) -> int:
 
 
 @kernel
-def _sealed(total: int) -> int:
+def _sealed(total: int, mark: int) -> int:
     """A run's hash is linear in its words, and could be solved for them. This one cannot.
 
     Adding the input in every round makes the mixing one-way. The filter's bits stay as they are.
     """
-    mixed = total
+    mixed = total + mark
     for _ in range(_ROUNDS):
         mixed = (mixed ^ (mixed >> 29)) * _MIXER + total
     return mixed & ~FILTER_MASK | total & FILTER_MASK
@@ -109,11 +145,31 @@ def _find_passages(
             total = keys[first]
             for last in range(first + 1, min(first + WINDOW, n)):
                 total = total * HASH_BASE + keys[last]
-                found = find(hashes, _sealed(total)) if may_hold[total & FILTER_MASK] else -1
+                found = find(hashes, _sealed(total, 0)) if may_hold[total & FILTER_MASK] else -1
                 if found < 0:
                     continue
                 is_held[found] = has_any = True
+                marks = 0
+                for mark in range(1, _N_MARKS + 1):
+                    found = find(hashes, _sealed(total, mark))
+                    if found >= 0:
+                        is_held[found], marks = True, marks | 1 << mark
                 ends = last + 1 == n or is_taken[places[last + 1]]
-                if opens or ends or last - first + 1 >= MIN_FREE_WORDS:
-                    for word in range(first, last + 1):
+                is_free = last - first + 1 >= MIN_FREE_WORDS or marks >> _ANYWHERE & 1
+                if opens or ends or is_free:
+                    size = MAX_NAME_WORDS if marks >> _LONG_NAME & 1 else 1
+                    before = _name(places[:n], first, -1, size * (marks >> _AFTER_NAME & 1))
+                    after = _name(places[:n], last, 1, size * (marks >> _BEFORE_NAME & 1))
+                    for word in range(first - before, last + after + 1):
                         is_taken[places[word]] = True
+
+
+@kernel
+def _name(places: Longs, word: int, step: int, most: int) -> int:
+    """How many words beside this one may be a name. A comma may stand before it, but not in it."""
+    for size in range(most):
+        beside = word + step
+        if not 0 <= beside < len(places) or abs(places[beside] - places[word]) > 1 + (size == 0):
+            return size
+        word = beside
+    return most

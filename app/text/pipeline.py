@@ -293,14 +293,15 @@ def warm_up() -> None:
         max_vocabulary=1,
     )
     empty = StoredPipeline(
-        version=2,
+        version=3,
         settings=settings,
         verbatim=False,
         words=["work", "not work"],
         stems={},
         forms={},
         phrases=[],
-        boilerplate=[],
+        boilerplate=[0],
+        telling=["like"],
         negations=[Negation(of=0, word=1)],
     )
     TextPipeline(empty).count(["unknown"])

@@ -19,6 +19,8 @@ def prose(pipeline: TextPipeline, content: Content) -> str:
             kept.append(text[position : token.start])
             position = token.end
     kept.append(text[position:])
+    if pipeline.stored.version >= 3 and not any(map(str.isalpha, "".join(kept))):
+        return ""  # the numbers of a stock line say nothing
     # Punctuation between two ignored words would be all that is left of a signature.
     return " ".join(word for piece in kept if _has_word(piece) for word in piece.split())
 

@@ -16,10 +16,10 @@ from app.text.matching import IGNORED
 from app.text.options import MAX_ENTRIES, Preprocessing
 from app.text.spelling import has_stemmer
 from app.text.splitting import MAX_WORD_CHARS
-from app.text.stop_words import has_stop_list
+from app.text.stop_words import has_stop_list, stop_list
 from app.text.stored import Role, StoredPipeline
 from app.text.terms import Terms
-from app.text.versions import Splitter, version_of
+from app.text.versions import LATEST, Splitter
 from app.text.word_lists import WordLists, listed
 
 DEFAULT_MAX_VOCABULARY = 50_000
@@ -29,6 +29,7 @@ _MAX_DF_WITHOUT_STOP_LIST = 0.5
 _MAX_DF_IF_LONG = 0.8
 _LONG_DOCUMENT_SPANS = 2_000
 _MIN_DOCUMENTS_FOR_MAX_DF = 100
+_NOTABLE_SHARE = 0.05  # of the texts, for a second language to form topics of its own
 _FIXED_BY_BASE = ("language", "stem")
 _SHORT_TEXT_WORDS = 60  # in the median document: a news summary has 40, a post or review over 80
 
@@ -66,10 +67,13 @@ def resolve_settings(
     values["stem"] = values["stem"] and has_stemmer(mixture.main)
     if values["stop_words"] is True:
         warnings += _language_warnings(mixture)
-    speller = version_of(base).speller(mixture.main, stem=False)
+    speller = LATEST.speller(mixture.main, stem=False)
     wanted = *keep_words, *lists.entries
     kept = {speller.form(word) for text in wanted for word in _kept_words(text, corpus.splitter)}
-    values["stop_words"] = sorted(_stop_forms(values["stop_words"], mixture, speller) - kept)
+    forms = _stop_forms(values["stop_words"], mixture, speller)
+    if base is not None and options.stop_words is None and _has_built_in_list(base, speller):
+        forms |= _of_new_languages(detect(corpus.sample, tick), base, speller)
+    values["stop_words"] = sorted(forms - kept)
     return Preprocessing(**values), warnings
 
 
@@ -175,9 +179,23 @@ def _stop_forms(choice: bool | list[str], mixture: Mixture, speller: BasicSpelle
     return {form for form in map(speller.form, words) if len(form) <= MAX_WORD_CHARS}
 
 
+def _has_built_in_list(base: StoredPipeline, speller: BasicSpeller) -> bool:
+    """Stored settings do not say where their list came from, but its words do."""
+    assert base.settings.language and isinstance(base.settings.stop_words, list)
+    built_in = set(map(speller.form, stop_list(base.settings.language)))
+    return len(built_in.intersection(base.settings.stop_words)) > len(built_in) / 2
+
+
+def _of_new_languages(mixture: Mixture, base: StoredPipeline, speller: BasicSpeller) -> set[str]:
+    """The stop words of other languages in a retraining's corpus, unless the base counts them."""
+    if set(mixture.words) == {base.settings.language}:
+        return set()
+    return stop_forms(mixture, speller) - base.forms.keys()
+
+
 def _language_warnings(mixture: Mixture) -> list[str]:
     warnings = []
-    if len(mixture.shares) > 1:
+    if sum(share >= _NOTABLE_SHARE for share in mixture.shares.values()) > 1:
         shares = ", ".join(f"{NAMES[code]} {share:.0%}" for code, share in mixture.shares.items())
         warnings.append(
             f"The corpus mixes languages ({shares}). The stop words of each are left out, but "

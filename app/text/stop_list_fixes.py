@@ -35,6 +35,27 @@ CONTENT_WORDS = {
     "tr": "kaynak",
 }
 
+# Verdicts that its lists hold. Without these, "Sehr gut" and "Muy mal" would say nothing.
+VERDICTS = {
+    "cs": "dobrý pozdě",
+    "da": "god godt",
+    "de": "gut gute guter gutes besser besten mag klein kleine kleinen groß große großen",
+    "es": "bien bueno buena buen mal mejor peor tarde temprano despacio deprisa lejos",
+    "fi": "hyvä",
+    "fr": "bien bon bravo cher chère nul pire",
+    "hu": "jó jól jobban",
+    "id": "baik lama",
+    "it": "bene buono bravo male malissimo benissimo meglio peggio attesa lontano",
+    "ko": "좋아",
+    "no": "god bra",
+    "pl": "dobrze daleko",
+    "pt": "bem bom boa boas bons mal cedo falta longe",
+    "ro": "bine",
+    "ru": "хорошо хороший лучше долго далеко любить большой маленький",
+    "sv": "bra bättre bäst god goda gott lätt sämre sämst sent",
+    "tr": "iyi",
+}
+
 # Function words and polite particles that its lists lack.
 ADDITIONS = {
     "af": "of moet hierdie kon wees wanneer geen indien deur dié tussen daardie word nog ook net "

@@ -4,7 +4,7 @@ from functools import cache
 
 import stopwordsiso
 
-from app.text.stop_list_fixes import ADDITIONS, CONTENT_WORDS, REPLACEMENTS
+from app.text.stop_list_fixes import ADDITIONS, CONTENT_WORDS, REPLACEMENTS, VERDICTS
 
 ENGLISH = frozenset(
     """
@@ -45,6 +45,12 @@ ENGLISH = frozenset(
 # English turns up in text of every language. These are nobody else's content words.
 ENGLISH_CORE = frozenset({"the", "of", "and", "with", "this", "that", "you", "from", "to", "is"})
 
+# Stop words that are the whole point of a text with no other word: "I like it", "Never again".
+TELLING = """again alone always anything anywhere enough ever everybody everyone everything
+    everywhere few going gone least less like look looked looking looks many more most much never
+    nobody nowhere often over rather soon too tried trying use used uses using want wanted wants
+    well"""
+
 # Too short to clean a text, or never checked against one. They are used, but not relied on.
 _UNCHECKED = frozenset({"ha", "la", "so", "st", "yo", "zu"})
 # "And", "that" and the like are written onto the next word.
@@ -78,7 +84,9 @@ def stop_list(language: str) -> frozenset[str]:
     listed = _published(language) | set(ADDITIONS.get(language, "").split()) | hesitations
     joined = _TAKE_PREFIXES.get(language, "").split()
     listed |= {prefix + word for prefix in _PREFIXES.get(language, "") for word in joined}
-    words = listed - set(CONTENT_WORDS.get(language, "").split())
+    words = listed - {
+        w for table in (CONTENT_WORDS, VERDICTS) for w in table.get(language, "").split()
+    }
     return frozenset(word for word in words if " " not in word and any(map(str.isalpha, word)))
 
 

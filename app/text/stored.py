@@ -28,7 +28,7 @@ _LATER_SETTINGS = ("keep_phrases", "synonyms", "no_stem", "drop_inherited")  # t
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]
 Outcome = Annotated[int, Field(ge=UNKNOWN)]
-VersionNumber = Literal[1, 2]
+VersionNumber = Literal[1, 2, 3]
 Hash = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 WordId = Annotated[int, Field(ge=0)]
 # Which word a negator denies. A determiner after one puts a subject in between.
@@ -90,6 +90,8 @@ class StoredPipeline(_Record):
     negations: list[Negation] = []
     hyphens: dict[Text, bool] = {}  # pairs that are one word, or two, against the general rule
     non_answers: list[Text] = []  # each is forms with spaces between
+    # From version 3.
+    telling: list[Text] = []  # stop words that are unknown words in a text that has no other
     # In any version, from the caller's lists.
     synonyms: dict[Text, Text] = {}  # a stem, to the one of `stems` that it counts as
     joins: list[Join] = []

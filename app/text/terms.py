@@ -14,7 +14,7 @@ from app.text.options import Preprocessing
 from app.text.passages import form_key
 from app.text.splitting import MAX_WORD_CHARS
 from app.text.stored import MAX_PHRASE_WORDS, NUMBER_MARK, OWN_MARK, STOP_MARK, StoredPipeline
-from app.text.versions import version_of
+from app.text.versions import LATEST
 
 N_FIXED = len(FIXED_OUTCOMES)
 _WORDS_PER_TICK = 20_000
@@ -37,10 +37,8 @@ class Terms:
         self.corpus = corpus
         self.tick = tick
         self.verbatim = base.verbatim if base else corpus.is_all_tokens
-        self.version = version_of(base)
-        self.speller = self.version.speller(settings.language, bool(settings.stem))
-        skips = self.version.knows_non_answers and settings.strip_boilerplate
-        self.non_answers = non_answers(self.speller.form) if skips else []
+        self.speller = LATEST.speller(settings.language, bool(settings.stem))
+        self.non_answers = non_answers(self.speller.form) if settings.strip_boilerplate else []
         self.stop_forms = frozenset(settings.stop_words)
         self.stems = [""] * N_FIXED
         self.numbers: dict[str, int] = {}

@@ -14,9 +14,12 @@ from app.text.edits import Edit, Editor, Trail
 from app.text.forms import BasicSpeller
 from app.text.joining import SPELLING, Joiner
 from app.text.mail import MAIL
+from app.text.masks import MASKS
+from app.text.speakers import LABELS
 from app.text.spelling import Speller
 from app.text.splitting import Kind, Span, split_chunk
 from app.text.stored import StoredPipeline, VersionNumber
+from app.text.translations import TRANSLATION
 
 _NUMBER = re.compile(r"\d[\d.,]*[a-z]{0,2}")
 
@@ -65,7 +68,6 @@ class Version:
     mail: Sequence[Edit] = ()  # these go with `strip_boilerplate`
     spelling: Sequence[Edit] = ()
     joins_words: bool = False
-    knows_non_answers: bool = False
 
     def splitter(self, strips_boilerplate: bool, hyphens: Mapping[str, bool]) -> Splitter:
         joiner = Joiner(hyphens) if self.joins_words else None
@@ -79,20 +81,15 @@ def _editor(version: Version, strips_boilerplate: bool) -> Editor:
 
 
 _FIRST = Version(1, BasicSpeller, [markup.HTML])
+_SECOND = Version(2, Speller, [markup.HTML, *markup.LIGHT_MARKUP], MAIL, SPELLING, joins_words=True)
 LATEST = Version(
-    2,
-    Speller,
-    [markup.HTML, *markup.LIGHT_MARKUP],
-    MAIL,
-    SPELLING,
-    joins_words=True,
-    knows_non_answers=True,
+    3, Speller, [*MASKS, *_SECOND.markup], [TRANSLATION, LABELS, *MAIL], SPELLING, joins_words=True
 )
+_VERSIONS = {version.number: version for version in (_FIRST, _SECOND, LATEST)}
 
-PLAIN = LATEST.splitter(False, {})  # for text that belongs to no model
+PLAIN = _SECOND.splitter(False, {})  # for text that belongs to no model
 words_of = PLAIN.words
 
 
-def version_of(stored: StoredPipeline | None) -> Version:
-    """A retraining keeps its base's, on which the base's words depend."""
-    return _FIRST if stored is not None and stored.version == _FIRST.number else LATEST
+def version_of(stored: StoredPipeline) -> Version:
+    return _VERSIONS[stored.version]

@@ -13,8 +13,10 @@ from app.text.negated_words import with_negations
 from app.text.options import Preprocessing
 from app.text.settings import Style, max_documents, min_documents
 from app.text.shown_forms import Spellings
+from app.text.stop_words import TELLING
 from app.text.stored import STOP, UNKNOWN, Join, Phrase, StoredPipeline
 from app.text.terms import N_FIXED, Block, Terms, TermSequence
+from app.text.versions import LATEST
 
 _LARGE_CORPUS = 200
 
@@ -181,8 +183,9 @@ class Vocabulary:
         forms = {
             f: stem for f, stem in terms.form_stems.items() if stem in stems or stem in synonyms
         }
+        stopped = set(map(str.lower, settings.extra_stop_words or ()))
         return StoredPipeline(
-            version=terms.version.number,
+            version=LATEST.number,
             settings=settings,
             verbatim=terms.verbatim,
             words=words,
@@ -193,6 +196,7 @@ class Vocabulary:
             negations=base.negations if base else [],
             hyphens=terms.corpus.hyphens,
             non_answers=terms.non_answers,
+            telling=sorted(terms.stop_forms.intersection(TELLING.split()) - stopped),
             synonyms=synonyms,
             joins=[
                 Join(stems=[names[t] for t in way], stem=names[to]) for way, to in joins.items()

@@ -24,9 +24,13 @@ SIGNATURES = [
 ]
 
 
-def learn(contents, *, base=None, keep_words=(), **options):
+def learn(contents, *, base=None, keep_words=(), rows=None, **options):
     return learn_pipeline(
-        lambda: iter(contents), Preprocessing(**options), base=base, keep_words=keep_words
+        lambda: iter(contents),
+        Preprocessing(**options),
+        base=base,
+        keep_words=keep_words,
+        rows=rows,
     )
 
 

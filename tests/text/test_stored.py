@@ -111,9 +111,8 @@ def test_foreign_data(data):
         TextPipeline.from_json(data)
 
 
-@pytest.mark.parametrize("retrained", [False, True])
-def test_version_1_keeps_its_rules(retrained):
+def test_version_1_keeps_its_rules():
     text = "[b]C++ Wi-Fi\nRegards,\nBo"
-    pipeline = learn([text, "none"], base=load()).pipeline if retrained else load()
+    pipeline = load()
     assert [word for word, _ in kinds(pipeline, text)] == ["b", "C", "Wi", "Fi", "Regards", "Bo"]
     assert pipeline.count([text, "none"]).n_tokens.tolist() == [4, 1]
