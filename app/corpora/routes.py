@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.models import Example
 
 from app.core.context import Context
-from app.corpora import service
+from app.corpora import listing, service
 from app.corpora.bodies import upload_bodies
 from app.corpora.preview import PreviewReply, PreviewRequest, preview
 from app.corpora.receiving import receive
@@ -87,10 +87,15 @@ def list_columns(context: Ctx, corpus_id: CorpusId) -> ColumnsReply:
     return service.list_columns(context, corpus_id)
 
 
-@router.get("/corpora/{corpus_id}/documents", response_model=Page[DocumentReply])
-def list_documents(context: Ctx, corpus_id: CorpusId, paging: Paging) -> Response:
+@router.get("/corpora/{corpus_id}/documents", response_model=listing.DocumentsPage)
+def list_documents(
+    context: Ctx,
+    corpus_id: CorpusId,
+    paging: Paging,
+    asked: Annotated[listing.DocumentFilter, Depends()],
+) -> Response:
     """In the order of upload. A page of very long documents may hold fewer than `limit`."""
-    return json_reply(service.list_documents(context, corpus_id, paging))
+    return json_reply(listing.list_documents(context, corpus_id, paging, asked))
 
 
 @router.post(

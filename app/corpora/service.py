@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
@@ -14,7 +14,7 @@ from app.core.storage.blobs import write_blob
 from app.core.storage.columns import new_id
 from app.corpora.columns import describe_columns
 from app.corpora.receiving import Upload
-from app.corpora.rows import find_corpus, in_version, read_serials, to_document
+from app.corpora.rows import find_corpus, in_version, to_document
 from app.corpora.schemas import ColumnsReply, CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.uploading import Intake, ReadyMade, default_name
@@ -27,7 +27,6 @@ from app.readers.context import ReadContext
 from app.readers.options import ReadOptions
 
 SPOOL_BLOB = "upload"
-_PAGE_CHARS = 8_000_000
 
 
 class _Repeated(Exception):
@@ -132,32 +131,6 @@ def list_corpora(context: Context, paging: PageRequest) -> Page[CorpusReply]:
     query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
     with context.db.read() as session:
         return paginate(session, query, Corpus.id, paging, CorpusReply.model_validate)
-
-
-def list_documents(context: Context, corpus_id: str, paging: PageRequest) -> dict[str, Any]:
-    """A page ends early when its documents are long, so that its size is bounded."""
-    corpus = find_ready_corpus(context, corpus_id)
-    size = func.length(DocumentRow.text) + func.length(DocumentRow.cells)
-    query = (
-        select(DocumentRow.serial, DocumentRow.position, size)
-        .where(in_version(corpus_id, corpus.version))
-        .where(DocumentRow.position >= (paging.number() or 0))
-        .order_by(DocumentRow.position)
-    )
-    with context.db.read() as session:
-        rows = session.execute(query.limit(paging.limit + 1)).all()
-    serials: list[int] = []
-    n_chars, next_cursor = 0, None
-    for serial, position, length in rows:
-        if len(serials) == paging.limit or n_chars > _PAGE_CHARS:
-            next_cursor = str(position)
-            break
-        serials.append(serial)
-        n_chars += length
-    documents = read_serials(context.db, corpus_id, serials)
-    find_ready_corpus(context, corpus_id)  # had it been deleted meanwhile, rows would be missing
-    items = [DocumentReply.fields_of(documents[serial]) for serial in serials]
-    return {"items": items, "next_cursor": next_cursor}
 
 
 def get_document(context: Context, corpus_id: str, document_id: str) -> dict[str, Any]:
