@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from slda_client._requests import Document, DocumentOptions, FileOptions, FilePath
+from slda_client._resources import Jobs
 from slda_client._transport import Resource, given, route
 from slda_client.replies import (
     Columns,
@@ -73,27 +74,49 @@ class Corpora(Resource):
     def delete(self, corpus_id: str) -> None:
         self._transport.delete(route("corpora", corpus_id))
 
-    def erase(self, corpus_id: str, document_ids: Iterable[str | int]) -> Erasure:
-        """Erases any number of rows for good. See the reply's `unknown_ids` and `warnings`."""
+    def erase(
+        self, corpus_id: str, document_ids: Iterable[str | int], *, dry_run: bool = False
+    ) -> Erasure:
+        """Erases any number of rows for good, and from every model whatever only they held.
+
+        It returns when that is done. See the reply's `unknown_ids`.
+        """
         ids = [document_ids] if isinstance(document_ids, str) else [*map(str, document_ids)]
-        path = route("corpora", corpus_id, "erasures")
+        path, ids = route("corpora", corpus_id, "erasures"), list(dict.fromkeys(ids))
         parts = (ids[n : n + _IDS_AT_ONCE] for n in range(0, len(ids) or 1, _IDS_AT_ONCE))
-        done = [self._transport.compute(Erasure, path, {"document_ids": part}) for part in parts]
-        unknown = [each for reply in done for each in reply.unknown_ids]
-        totals = {"n_erased": sum(reply.n_erased for reply in done), "unknown_ids": unknown}
-        return done[-1].model_copy(update=totals)
+        bodies = ({"document_ids": part, "dry_run": dry_run} for part in parts)
+        done = [self._transport.compute(Erasure, path, body) for body in bodies]
+        totals = {
+            "n_erased": sum(reply.n_erased for reply in done),
+            "unknown_ids": [each for reply in done for each in reply.unknown_ids],
+            "documents": done[0].documents,
+        }
+        if dry_run:  # each part counted from the whole corpus
+            n_before = self.erasures(corpus_id).n_documents
+            totals["n_documents"] = n_before - sum(n_before - each.n_documents for each in done)
+        return self._finished(done[-1].model_copy(update=totals))
 
     def delete_document(self, corpus_id: str, document_id: str) -> Erasure:
         """As `erase`, for one id, which must exist."""
         path = route("corpora", corpus_id, "documents", document_id)
-        return self._transport.change(Erasure, "DELETE", path)
+        return self._finished(self._transport.change(Erasure, "DELETE", path))
 
     def erasures(self, corpus_id: str) -> Erasures:
-        """The models that learned from rows which have been erased."""
+        """Whether all of the corpus's erasures are finished."""
         return self._transport.get(Erasures, route("corpora", corpus_id, "erasures"))
 
-    def documents(self, corpus_id: str) -> Iterator[StoredDocument]:
-        return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000)
+    def _finished(self, reply: Erasure) -> Erasure:
+        if reply.job_id is None:
+            return reply
+        Jobs(self._transport).wait(reply.job_id)
+        return reply.model_copy(update={"is_finished": True})
+
+    def documents(
+        self, corpus_id: str, *, q: str | None = None, where: Sequence[str] | None = None
+    ) -> Iterator[StoredDocument]:
+        """All of them, or those with the words of `q` and each `column:value` of `where`."""
+        query = given(q=q, where=where)
+        return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000, **query)
 
     def document(self, corpus_id: str, document_id: str) -> StoredDocument:
         if {".", ".."} & set(str(document_id).split("/")):  # a proxy would rewrite the path

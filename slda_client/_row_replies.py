@@ -40,20 +40,21 @@ class Rows(_FromCorpus):
     n_without_topic: int
 
 
-class ModelToRetrain(_Reply):
+class RowToErase(_Reply):
     id: str
-    name: str | None
-    corpus_id: str | None
-    aliases: list[str]
+    text: str
 
 
 class Erasures(_Reply):
     corpus_id: str
     n_documents: int
-    models_to_retrain: list[ModelToRetrain]
+    is_finished: bool
+    job_id: str | None
+    models_to_retrain: list[str]  # always empty, as is `warnings`
     warnings: list[str]
 
 
 class Erasure(Erasures):
     n_erased: int
     unknown_ids: list[str]
+    documents: list[RowToErase]

@@ -20,8 +20,8 @@ from slda_client._reply import _FromCorpus, _Reply
 from slda_client._row_replies import DocumentTopic as DocumentTopic
 from slda_client._row_replies import Erasure as Erasure
 from slda_client._row_replies import Erasures as Erasures
-from slda_client._row_replies import ModelToRetrain as ModelToRetrain
 from slda_client._row_replies import Rows as Rows
+from slda_client._row_replies import RowToErase as RowToErase
 from slda_client._row_replies import TaggedDocument as TaggedDocument
 from slda_client._row_replies import TopicCount as TopicCount
 from slda_client._subject_replies import NewSubject as NewSubject
@@ -414,4 +414,4 @@ class Alias(_Reply):
 
 class Key(_Reply):
     scope: str
-    workspace: str = "default"
+    workspace: str

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from app.core.storage.database import Database
-from app.corpora.rows import is_erased, read_in_steps
+from app.corpora.rows import in_version, is_erased, read_in_steps, read_serials
 from app.corpora.tables import Corpus, DocumentRow
+from app.erasure.schemas import RowToErase
 
+_SHOWN_ROWS, _SHOWN_CHARS = 50, 200
 _PASSAGE = re.compile(r"#\d+$")
 _ANSWER = re.compile(r":\d+$")
 _PART_COLUMNS = {"source_id", "question"}  # which uploads add, with `_` in front if need be
@@ -34,6 +36,19 @@ def find_rows(db: Database, corpus: Corpus, ids: list[str]) -> Found:
     known = {document_id for _, document_id in found}
     unknown = [each for each in dict.fromkeys(ids) if not {each, each.strip()} & known]
     return Found(sorted({serial for serial, _ in found}), unknown)
+
+
+def describe_rows(db: Database, corpus: Corpus, serials: list[int]) -> tuple[int, list[RowToErase]]:
+    """How many of them have not been replaced, and the first of those."""
+    row = DocumentRow
+    query = select(row.serial).where(in_version(corpus.id, corpus.version))
+    current = sorted(serial for (serial,) in read_in_steps(db, query, serials))
+    first = read_serials(db, corpus.id, current[:_SHOWN_ROWS])
+    shown = [
+        RowToErase(id=each.id, text=(each.text or " ".join(each.tokens or ()))[:_SHOWN_CHARS])
+        for _, each in sorted(first.items())
+    ]
+    return len(current), shown
 
 
 def _parts(db: Database, corpus: Corpus, wanted: set[str]) -> Iterator[tuple[int, str]]:

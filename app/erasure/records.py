@@ -3,31 +3,49 @@
 A message quotes a cell or a file's name in part and without saying whose, so all of them go.
 """
 
+import json
 from collections.abc import Collection
+from functools import partial
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
+from app.core.errors import Problem
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import JsonObject
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus
+from app.erasure.losses import Losses
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
+from app.models.forgetting.sources import taught_by
+from app.models.forgetting.wording import reworded_settings, texts_in
+from app.models.tables import Model
 from app.training.searches.tables import Search
 
 _REMOVED = "The cause was removed when documents were erased, since it may have quoted them."
+_TYPED_LISTS = "preprocessing", "seed_words"
+_NAMES_ERASED_ROWS = "Rows that this edit names have been erased. Send it again without them."
 
 
-def restart_jobs(session: Session, corpus_id: str, model_ids: Collection[str]) -> None:
-    """They have read the rows, or a model that holds their words, and would publish some of it."""
-    retrains = (Job.kind == "train") & Job.model_id.in_(model_ids)
-    job_ids = queue.restart(
-        session, or_(Job.corpus_id == corpus_id, retrains) & (Job.kind != "upload")
-    )
-    checkpoints = BlobChunk.owner_id.in_(job_ids) & BlobChunk.name.startswith("checkpoint")
-    session.execute(delete(BlobChunk).where(checkpoints))
-    session.execute(update(Search).where(Search.job_id.in_(job_ids)).values(result={}))
+def clear_jobs(session: Session, corpus_id: str, erased_ids: Collection[str]) -> None:
+    """Checkpoints go, and an edit that names an erased row fails. Other jobs go on."""
+    unfinished = Job.status.in_(UNFINISHED)
+    trainings = update(Job).where(unfinished, Job.kind == "train", Job.corpus_id == corpus_id)
+    job_ids = session.scalars(trainings.values(checkpoint=None).returning(Job.id)).all()
+    session.execute(delete(BlobChunk).where(BlobChunk.owner_id.in_(job_ids)))
+    for job in session.scalars(select(Job).where(unfinished, Job.kind == "edit")).all():
+        request = select(BlobChunk.data).filter_by(owner_id=job.id).order_by(BlobChunk.number)
+        named = (
+            str(document_id)
+            for edit in json.loads(b"".join(session.scalars(request)) or "{}").get("edits", ())
+            if (edit.get("corpus_id") or job.corpus_id) == corpus_id
+            for document_id in edit.get("document_ids") or ()
+        )
+        if any(document_id in erased_ids for document_id in named):
+            failure = queue.failure(Problem("conflict", _NAMES_ERASED_ROWS))
+            session.execute(update(Job).where(Job.id == job.id, unfinished).values(failure))
+            session.execute(delete(BlobChunk).filter_by(owner_id=job.id))
 
 
 def clear_messages(session: Session, corpus: Corpus) -> None:
@@ -36,7 +54,7 @@ def clear_messages(session: Session, corpus: Corpus) -> None:
     for job in session.scalars(select(Job).where(_ended_on(corpus.id))):
         if job.kind == "upload":
             job.payload = {}
-        if job.error:
+        if job.error and job.error["detail"] != _NAMES_ERASED_ROWS:
             job.error = job.error | {"detail": _REMOVED, "choices": None}
 
 
@@ -46,6 +64,44 @@ def clear_searches(session: Session, corpus_id: str, versions: Collection[int]) 
     for search in session.scalars(select(Search).where(*made_of)):
         points = [point | {"topics": []} for point in search.result.get("points", ())]
         search.result = search.result | {"points": points}
+
+
+def clear_listed_passages(db: Database, corpus_id: str) -> None:
+    """A model's row lists its boilerplate as it was written, which goes with the corpus."""
+    models = select(Model).where(Model.lineage_id.in_(taught_by(corpus_id)))
+    with db.write() as session:
+        for model in session.scalars(models.order_by(Model.id.desc()).with_for_update(of=Model)):
+            if model.summary.get("boilerplate"):
+                model.summary = model.summary | {"boilerplate": []}
+
+
+def reword_typed(db: Database, corpus_id: str, losses: Losses) -> None:
+    """The corpus's name, and the lists of words that its searches were given."""
+    with db.read() as session:
+        corpus = session.get_one(Corpus, corpus_id)
+        searches = session.scalars(select(Search).filter_by(corpus_id=corpus_id)).all()
+    if corpus.name and (name := losses.of([corpus.name]).text(corpus.name)) != corpus.name:
+        with db.write() as session:
+            session.execute(update(Corpus).filter_by(id=corpus_id).values(name=name))
+    for search in searches:
+        if (settings := _reworded(search.settings, losses)) != search.settings:
+            with db.write() as session:
+                queue.restart(session, Job.id == search.job_id)
+                if now := session.get(Search, search.id):
+                    now.settings, now.result = settings, now.result | {"warnings": []}
+
+
+def reword_unstored(db: Database, model: Model, losses: Losses) -> None:
+    """A model that has no file. A running job starts again if lists that people typed change."""
+    settings = _reworded(model.settings, losses)
+    name = model.name and losses.of([model.name]).text(model.name)
+    if (settings, name) != (model.settings, model.name):
+        with db.write() as session:
+            session.execute(select(Job.id).filter_by(id=model.job_id).with_for_update())
+            unstored = update(Model).filter_by(id=model.id, format_version=None).returning(Model.id)
+            is_changed = session.scalar(unstored.values(settings=settings, name=name))
+            if is_changed and any(settings.get(k) != model.settings.get(k) for k in _TYPED_LISTS):
+                queue.restart(session, Job.id == model.job_id)
 
 
 def drop_leftovers(db: Database, corpus_id: str) -> None:
@@ -58,6 +114,11 @@ def drop_leftovers(db: Database, corpus_id: str) -> None:
         owners = set(session.scalars(select(owner).where(owner.in_(ended) | owner.in_(unmade))))
     for owner_id in owners:
         delete_blobs(db.write, owner_id)
+
+
+def _reworded(settings: JsonObject, losses: Losses) -> JsonObject:
+    typed = texts_in(partial(reworded_settings, settings))
+    return reworded_settings(settings, losses.of(typed).text)
 
 
 def _ended_on(corpus_id: str) -> ColumnElement[bool]:

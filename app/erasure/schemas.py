@@ -5,6 +5,10 @@ from pydantic import ConfigDict, Field, StringConstraints
 from app.core.documents import MAX_ID_CHARS
 from app.http.schemas import Reply, RequestBody
 
+_Empty = Annotated[
+    list[str], Field(description="Always empty.", json_schema_extra={"deprecated": True})
+]
+
 
 class ErasureRequest(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"document_ids": ["T-1003"]}]})
@@ -14,25 +18,26 @@ class ErasureRequest(RequestBody):
         max_length=10_000,
         description="An id stands for all of its versions, passages and answers.",
     )
+    dry_run: bool = Field(False, description="Only tell what would be erased.")
 
 
-class ModelToRetrain(Reply):
-    id: str = Field(description="Of its current version. The others hold the same words.")
-    name: str | None
-    corpus_id: str | None = Field(description="Its own, which may be another corpus.")
-    aliases: list[str] = Field(description="Those that point to any of its versions.")
+class RowToErase(Reply):
+    id: str
+    text: str = Field(description="Its first 200 characters.")
 
 
 class ErasuresReply(Reply):
     corpus_id: str
     n_documents: int = Field(description="Those that the corpus has left.")
-    models_to_retrain: list[ModelToRetrain] = Field(
-        description="They learned from rows that have been erased, now or earlier. Each is listed "
-        "until it is deleted."
-    )
-    warnings: list[str] = Field(description="What those models can still hold, and what to do.")
+    is_finished: bool = Field(description="Whether every model has lost what only the rows held.")
+    job_id: str | None = Field(None, description="The job that is finishing it, if one is.")
+    models_to_retrain: _Empty = Field([])
+    warnings: _Empty = Field([])
 
 
 class ErasureReply(ErasuresReply):
     n_erased: int = Field(description="Rows, with each replaced version and each passage.")
     unknown_ids: list[str] = Field(description="No row has them: mistyped, or erased before.")
+    documents: list[RowToErase] = Field(
+        [], description="With `dry_run`, the first 50 that would go."
+    )

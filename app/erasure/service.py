@@ -2,68 +2,82 @@
 
 import time
 
-from sqlalchemy.orm import Session
+from sqlalchemy import insert, select
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
-from app.core.storage.disk import PAUSE_SECONDS, empty_log, give_back_room, room_to_delete
-from app.corpora.rows import find_corpus, one_step
-from app.corpora.search.index import text_index
+from app.core.storage.disk import room_to_delete
+from app.corpora.rows import find_corpus
 from app.corpora.service import find_ready_corpus
-from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.writer import Writer
-from app.erasure import models, records
+from app.erasure import pending, records
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
-from app.erasure.finding import find_rows
-from app.erasure.rows import blank_rows
+from app.erasure.finding import Found, describe_rows, find_rows
+from app.erasure.finishing import blank_listed_rows, finish, wipe_files
 from app.erasure.schemas import ErasureReply, ErasuresReply
+from app.erasure.statistics import sample_again
 from app.jobs import queue
-from app.jobs.tables import Job
-from app.tagging.assignments.blanking import blank_assignments
-from app.tagging.exports.scratch import sweep_scratch
+from app.jobs.tables import UNFINISHED, Job
+from app.models.erased import ErasedRow
 
-_ROWS_PER_STEP = 1_000
-_STILL_HELD = (
-    "Models that learned from the erased rows can still hold their words, phrases, names and "
-    "boilerplate, in the vocabulary, in topics' names and in what edits taught them. A retraining "
-    "drops these, but keeps labels and what people typed. Retrain each model, move its aliases, "
-    "then delete it with all of its versions and any exported file."
-)
-_STILL_LOGGED = (
-    "A long read, such as a backup, kept the database's log from being emptied, so the live files "
-    "may still have the text. Send this request again when it has ended."
-)
+_REQUEST_SECONDS = 15.0  # then a job takes over
+
+
+class _OutOfTime(Exception):
+    pass
 
 
 def erase(context: Context, corpus_id: str, ids: list[str]) -> ErasureReply:
-    """Raises `Busy`. Each step is whole, and the same request finishes what a crash cut short."""
-    db = context.db
+    """Raises `Busy`. One transaction lists the rows, and from then on a crash only delays it."""
+    db, deadline, found = context.db, time.monotonic() + _REQUEST_SECONDS, Found([], [])
     find_ready_corpus(context, corpus_id)
     with db.read() as session:  # its files may hold the rows, and cannot be changed
         queue.refuse_if_in_use(
             session, "corpus", (Job.corpus_id == corpus_id) & (Job.kind == "upload")
         )
-    writer = Writer(db, corpus_id, context.settings.job_lease_seconds)
+
+    def list_rows(writer: Writer) -> None:
+        nonlocal found
+        found = find_rows(db, writer.corpus(), ids)
+        with writer.transaction() as session:
+            listed = set(session.scalars(select(ErasedRow.serial).filter_by(corpus_id=corpus_id)))
+            if new := [{"corpus_id": corpus_id, "serial": s} for s in {*found.serials} - listed]:
+                session.connection().execute(insert(ErasedRow), new)
+
+    def pace() -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTime
+
+    job_id = None
     with room_to_delete(db):
-        is_dirty = writer.take_turn()
-        with writer.holding():
-            if is_dirty:
-                writer.undo()
-            found = find_rows(db, writer.corpus(), ids)
-            left = list(found.serials)
-            while left:
-                with writer.transaction() as session:
-                    n_erased = _erase_last(session, corpus_id, left[-_ROWS_PER_STEP:])
-                del left[-n_erased:]
-                time.sleep(PAUSE_SECONDS)
-            if writer.corpus().n_erased:
-                _purge(context, writer)
-            with db.write() as session:
-                writer.release(session)
-        is_wiped = _wipe(context)
-    state = get_erasures(context, corpus_id)
-    state.warnings += [] if is_wiped else [_STILL_LOGGED]
-    return ErasureReply(**dict(state), n_erased=len(found.serials), unknown_ids=found.unknown_ids)
+        blank_listed_rows(context, corpus_id, list_rows)
+        try:
+            finish(context, corpus_id, pace)
+        except _OutOfTime:
+            job_id = pending.queue_job(db, corpus_id)
+        wipe_files(db)
+    return ErasureReply(
+        corpus_id=corpus_id,
+        n_documents=find_ready_corpus(context, corpus_id).n_documents,
+        is_finished=job_id is None,
+        job_id=job_id,
+        n_erased=len(found.serials),
+        unknown_ids=found.unknown_ids,
+    )
+
+
+def try_erasure(context: Context, corpus_id: str, ids: list[str]) -> ErasureReply:
+    corpus = find_ready_corpus(context, corpus_id)
+    found = find_rows(context.db, corpus, ids)
+    n_current, first = describe_rows(context.db, corpus, found.serials)
+    return ErasureReply(
+        corpus_id=corpus_id,
+        n_documents=corpus.n_documents - n_current,
+        is_finished=False,
+        n_erased=len(found.serials),
+        unknown_ids=found.unknown_ids,
+        documents=first,
+    )
 
 
 def erase_one(context: Context, corpus_id: str, document_id: str) -> ErasureReply:
@@ -76,13 +90,13 @@ def erase_one(context: Context, corpus_id: str, document_id: str) -> ErasureRepl
 def get_erasures(context: Context, corpus_id: str) -> ErasuresReply:
     with context.db.read() as session:
         corpus = find_corpus(session, corpus_id)
-        to_retrain = models.to_retrain(session, corpus_id)
-    return ErasuresReply(
-        corpus_id=corpus_id,
-        n_documents=corpus.n_documents,
-        models_to_retrain=to_retrain,
-        warnings=[_STILL_HELD] if to_retrain else [],
-    )
+        job = pending.last_job(session, corpus_id)
+        return ErasuresReply(
+            corpus_id=corpus_id,
+            n_documents=corpus.n_documents,
+            is_finished=not pending.is_pending(session, corpus_id),
+            job_id=job.id if job and job.status in UNFINISHED else None,
+        )
 
 
 def delete_corpus(context: Context, corpus_id: str) -> None:
@@ -92,43 +106,15 @@ def delete_corpus(context: Context, corpus_id: str) -> None:
         with db.write() as session:
             corpus = find_corpus(session, corpus_id, lock=True)
             queue.refuse_if_in_use(session, "corpus", Job.corpus_id == corpus_id)
+            if pending.is_pending(session, corpus_id):  # its other rows tell which words may stay
+                raise Problem("in_use", "Rows of this corpus are being erased. Try again shortly.")
             corpus.hidden = True
             records.clear_messages(session, corpus)
             records.clear_searches(session, corpus_id, range(corpus.version + 1))
             writer.seize(session)
+        records.clear_listed_passages(db, corpus_id)
         writer.abandon()
         records.drop_leftovers(db, corpus_id)
         drop_assignments_of_deleted_corpora(db)
-        _wipe(context)
-
-
-def _erase_last(session: Session, corpus_id: str, serials: list[int]) -> int:
-    """As many as make one step, and says how many."""
-    corpus, row = session.get_one(Corpus, corpus_id), DocumentRow
-    some = one_step(session, (row.corpus_id == corpus_id) & row.serial.in_(serials))
-    versions = {version for span in set(blank_rows(session, corpus, some)) for version in span}
-    affected = models.learned_from(session, corpus_id, versions)
-    records.restart_jobs(session, corpus_id, [model.id for model in affected])
-    session.flush()
-    session.expire_all()  # a training may have succeeded just before it could be stopped
-    models.mark(session, corpus_id, models.learned_from(session, corpus_id, versions))
-    records.clear_messages(session, corpus)
-    records.clear_searches(session, corpus_id, versions)
-    return len(some)
-
-
-def _purge(context: Context, writer: Writer) -> None:
-    has_more = True
-    while has_more:
-        with writer.transaction() as session:
-            has_more = text_index(session.connection(), writer.corpus_id).purge_some()
-        time.sleep(PAUSE_SECONDS)
-    records.drop_leftovers(context.db, writer.corpus_id)
-    blank_assignments(context.db, writer.corpus_id)
-
-
-def _wipe(context: Context) -> bool:
-    """What is left in files. False if some of it has to stay for now."""
-    sweep_scratch()
-    give_back_room(context.db)
-    return empty_log(context.db)
+        sample_again(db)
+        wipe_files(db)

@@ -1,11 +1,10 @@
 """What each model learned from, and what erasures have yet to take out of models."""
 
-from sqlalchemy import ForeignKey, select
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, DatabaseClock, JsonObject
 from app.core.storage.workspaces import InWorkspace
-from app.models.tables import Model
 
 
 class LearnedFrom(InWorkspace, Base):
@@ -40,8 +39,3 @@ class ErasedFrom(InWorkspace, Base):
 
     lineage_id: Mapped[str] = mapped_column(primary_key=True)
     corpus_id: Mapped[str] = mapped_column(primary_key=True)
-
-
-def holds_erased_rows(session: Session, model_id: str) -> bool:
-    is_marked = Model.lineage_id.in_(select(ErasedFrom.lineage_id))
-    return session.scalar(select(Model.id).where(Model.id == model_id, is_marked)) is not None

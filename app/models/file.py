@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from typing import IO, Any, NamedTuple
+from typing import IO, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from scipy.sparse import csr_array
 
 from app.core.errors import Problem
@@ -43,6 +43,9 @@ _READING = "reading.json"  # from version 3
 _ERASED_WORDS = "erased_words"  # from version 4, and never in an export
 
 
+CorpusId = Annotated[str, Field(pattern=r"^\w{0,64}$")]
+
+
 class _Header(BaseModel):
     format: str
     format_version: int
@@ -58,10 +61,12 @@ class _Reading(BaseModel):
 
 
 class Labels(BaseModel):
-    """The part that users edit. The database keeps it beside the file, an export inside it."""
+    """The part that can change. The database keeps it beside the file, an export inside it."""
 
     name: Name | None
     topics: list[TopicLabel]
+    # From version 4: the ids of the corpora that taught it, each with its count of erased rows.
+    learned_from: dict[CorpusId, Annotated[int, Field(ge=0)]] = Field({}, max_length=10_000)
 
 
 class Imported(NamedTuple):

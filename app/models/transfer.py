@@ -1,6 +1,7 @@
 """Export and import."""
 
 import hashlib
+from dataclasses import replace
 from typing import IO
 
 from app.core.context import Context
@@ -9,6 +10,10 @@ from app.core.storage.columns import new_id
 from app.encoders.store import ensure_stored
 from app.http.idempotency import IdempotencyKey
 from app.models import file, store
+from app.models.forgetting import copies
+from app.models.forgetting.contents import Contents
+from app.models.forgetting.racing import Watch, outrun_erasures
+from app.models.forgetting.sources import record_sources
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
 from app.models.tables import MODEL_ID_PREFIX, Model
@@ -16,11 +21,14 @@ from app.models.tables import MODEL_ID_PREFIX, Model
 
 def export_model(context: Context, reference: str) -> tuple[str, bytes]:
     """The model's id and its file."""
-    served = store.serve(context, reference)
     with context.db.read() as session:
-        name = store.find_model(session, served.id).name
-    stored = file.encode(served.trained)  # an earlier release's file may hold passages of text
-    return served.id, file.with_labels(stored, file.Labels(name=name, topics=served.labels))
+        model = store.find_ready_model(session, reference)
+        sources = copies.sources_to_export(session, model.lineage_id)
+    served = store.serve(context, model.id)
+    # The places of erased words would tell how they begin, and only stored evidence needs them.
+    stored = file.encode(replace(served.trained, erased_words=served.trained.erased_words[:0]))
+    labels = file.Labels(name=model.name, topics=served.labels, learned_from=sources)
+    return served.id, file.with_labels(stored, labels)
 
 
 def import_model(
@@ -34,14 +42,27 @@ def import_model(
     if encoder := trained.facts.summary.encoder:
         ensure_stored(context, encoder)
 
-    model_id = new_id(MODEL_ID_PREFIX)
-    values = store.save(context.db.write, model_id, trained, labels.topics)
-    with context.db.write() as session:
-        earlier = key.earlier(session, content)
-        if earlier is None:
-            session.add(Model(id=model_id, name=name or labels.name, **values))
+    model_id, db = new_id(MODEL_ID_PREFIX), context.db
+    with db.read() as session:
+        sources = labels.learned_from or copies.sources_of_old_file(session, trained)
+
+    def add(watch: Watch) -> str:
+        contents = copies.caught_up(db, Contents(labels.name, trained, labels.topics), sources)
+        values = store.save(db.write, model_id, contents.trained, contents.labels)
+        with db.write() as session:
+            if earlier := key.earlier(session, content):
+                return earlier
+            watch.hold_corpora(session)
+            session.add(Model(id=model_id, name=name or contents.name, **values))
+            record_sources(session, model_id, sources)
             key.record(session, content, model_id)
-    if earlier:
-        delete_blobs(context.db.write, model_id)
-    with context.db.read() as session:
-        return model_reply(store.find_model(session, earlier or model_id))
+        return model_id
+
+    added = None
+    try:
+        added = outrun_erasures(lambda: Watch(db, sources), add)
+    finally:
+        if added != model_id:
+            delete_blobs(db.write, model_id)
+    with db.read() as session:
+        return model_reply(store.find_model(session, added))

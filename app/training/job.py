@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sqlalchemy import update
 
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
@@ -14,6 +13,7 @@ from app.models import store
 from app.models.analyzer import Analyzer
 from app.models.edits.record import Edits
 from app.models.fit import FitCalibration
+from app.models.forgetting.contents import Contents
 from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.trained import Facts, Trained
@@ -26,10 +26,10 @@ from app.training.dataset import Dataset, prepare
 from app.training.edits.retraining import keep_edits
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
-from app.training.forgetting import read_base
 from app.training.labels import Taught, label_column_of, read_taught
 from app.training.naming.names import name_topics
 from app.training.naming.sample import read_samples
+from app.training.publishing import Publisher
 from app.training.seeds import Seeds
 from app.training.steering import base_parameters, first_labels
 from app.training.topic_count import settings_to_train
@@ -45,8 +45,8 @@ def run(attempt: Attempt) -> None:
         model = find(session, Model, attempt.job.resource_id)
     assert model.corpus_id is not None and model.corpus_version is not None
     corpus = model.corpus_id, model.corpus_version
-    settings = settings_to_train(attempt, model)
-    base, lost_names, losses = read_base(context, settings.base_model_id, corpus)
+    publisher, settings = Publisher(attempt, model), settings_to_train(attempt, model)
+    base = store.serve(context, settings.base_model_id) if settings.base_model_id else None
 
     column = label_column_of(context, *corpus, settings)
     dataset = prepare(
@@ -71,7 +71,7 @@ def run(attempt: Attempt) -> None:
         taught.examples if taught else None,
         seed_words=seeds.word_ids(),
         base=base_parameters(base, dataset) if base else None,
-        checkpoints=JobCheckpoints(attempt),
+        checkpoints=JobCheckpoints(attempt, publisher.watch),
     )
     parameters = estimator.parameters_
     if dataset.encoded and not parameters.n_dimensions:
@@ -106,13 +106,13 @@ def run(attempt: Attempt) -> None:
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     # The base is read again for the names that users gave its topics in the meantime.
     renamed = base and replace(base, labels=store.serve(context, base.id).labels)
-    labels, topics = first_labels(topics, given, settings, dataset, renamed, lost_names)
+    labels, topics = first_labels(topics, given, settings, dataset, renamed)
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
         settings=settings.model_copy(update=used),
         summary=_summary(
-            dataset, calibration, taught, edits, [*losses, *seeds.warnings, *estimator.warnings_]
+            dataset, calibration, taught, edits, [*seeds.warnings, *estimator.warnings_]
         ),
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
@@ -125,9 +125,10 @@ def run(attempt: Attempt) -> None:
     save_assignments(attempt.write, model.id, tagged.assignments)
     overview = Overview.of(context.db, model.corpus_id, trained, tagged.assignments)
     overview.save(attempt.write, model.id)
-    values = store.save(attempt.write, model.id, trained, labels)
-    with attempt.succeed() as session:
-        session.execute(update(Model).filter_by(id=model.id).values(values))
+    # The labels were listed when the training was asked for, and their rows may have gone since.
+    is_stale = column is not None and not settings.label_topics.keys() <= {*column.labels}
+    bases = [base, renamed] if base and renamed else []
+    publisher.publish(Contents(None, trained, labels), bases, is_stale=is_stale)
 
 
 def _summary(

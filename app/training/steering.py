@@ -1,6 +1,6 @@
 """What a retraining takes from its base: the topics' words, and their names."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -29,12 +29,10 @@ def first_labels(
     settings: ModelSettings,
     dataset: Dataset,
     base: Served | None,
-    lost_names: Container[str] = (),
 ) -> tuple[list[TopicLabel], list[TopicFacts]]:
     """A base's labels carry over, but for a name that no person chose and that is now false.
 
-    `given` has the names of the labels, and of the seed lists that held. `lost_names` have
-    words that only erased rows had.
+    `given` has the names of the labels, and of the seed lists that held.
     """
     labels, topics = [TopicLabel(name=facts.default_name) for facts in topics], list(topics)
     if base is None:
@@ -52,7 +50,7 @@ def first_labels(
             else:
                 words = base.trained.pipeline.count([name]).bags.words
                 holds_at_last = topic in given and topic in seeded_before
-                is_retired = name in lost_names or bool(np.isin(words, retired).any())
+                is_retired = bool(np.isin(words, retired).any())
                 is_stale = holds_at_last or is_retired
             name = topics[topic].default_name if is_stale else name
             topics[topic] = topics[topic].model_copy(update={"carried_name": name})

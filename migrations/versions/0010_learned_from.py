@@ -12,6 +12,7 @@ down_revision = "0009"
 _UNKNOWN = ""  # stands for the corpora of an imported file
 # No query filters by these, so the planner needs no samples of them.
 _UNSAMPLED = {
+    "appended_parts": {"data": "bytea"},
     "blob_chunks": {"data": "bytea"},
     "corpora": dict.fromkeys(("name", "read_as", "warnings"), "text"),
     "document_vectors": {"vector": "bytea"},
@@ -87,7 +88,12 @@ def _trace_models(connection: sa.Connection, learned_from: sa.Table) -> None:
             parents[model.lineage] |= alike[model.workspace, model.settings, model.summary]
             parents[model.lineage].add(json.loads(model.settings).get("base_model_id"))
 
-    marked = set(map(tuple, connection.execute(sa.text("SELECT lineage_id, corpus_id, workspace FROM erased_from"))))
+    marked = set(
+        map(
+            tuple,
+            connection.execute(sa.text("SELECT lineage_id, corpus_id, workspace FROM erased_from")),
+        )
+    )
     with_erasures = {corpus_id for _, corpus_id, _ in marked}
     with_erasures.update(connection.scalars(sa.text("SELECT id FROM corpora WHERE n_erased > 0")))
     living = {model.lineage for model in models}

@@ -3,16 +3,12 @@
 import io
 import zipfile
 
-import pytest
-
-from app.jobs import queue
-from app.jobs.attempt import Attempt
-from app.jobs.queue import LeaseLost
-from app.server.worker.handlers import load_handler
 from tests.corpora.support import append, send, texts_of
-from tests.erasure.support import erase
+from tests.erasure.support import erase, served
 from tests.support.api import ok, problem
+from tests.support.edits import imported
 from tests.support.exploring import download, tagged_rows
+from tests.support.models import infer
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 
 
@@ -33,8 +29,7 @@ def test_other_rows_keep_their_topics_and_no_replica_shows_the_erased(start_api)
 
     reply = ok(erase(api, corpus, f" {gone['id']} ", "nobody"))
     assert (reply["n_erased"], reply["unknown_ids"]) == (1, ["nobody"])
-    assert [each["id"] for each in reply["models_to_retrain"]] == [model]
-    assert "words, phrases" in reply["warnings"][0]
+    assert (reply["is_finished"], reply["models_to_retrain"], reply["warnings"]) == (True, [], [])
     responses = [replica.get(route) for route in routes]
     assert all(response.is_success and quote not in response.text for response in responses)
     for path in paths:
@@ -69,32 +64,30 @@ def test_an_id_takes_its_passages_and_answers_but_not_its_lookalikes(api):
     assert texts_of(api, survey) == [("r2:1", "f")]
 
 
-def test_a_running_training_starts_again_without_the_row(api):
-    corpus, db = api.upload(TICKETS), api.context.db
-    model = ok(api.post("/v1/models", json={"corpus_id": corpus, "n_topics": 3}))["id"]
-    job = queue.claim(db, api.context.settings)
-    assert ok(erase(api, corpus, "login-1"))["models_to_retrain"] == []
-    with pytest.raises(LeaseLost):
-        load_handler(job.kind)(Attempt(api.context, job))
-    api.run_jobs()
-    assert ok(api.get(f"/v1/models/{model}"))["n_documents"] == len(TICKETS) - 1
-
-
-def test_only_models_and_searches_that_saw_the_row_are_touched(api):
+def test_a_search_that_saw_the_row_keeps_its_measures_but_not_its_topics(api):
     corpus = api.upload(TICKETS)
-    api.train(corpus, 2)
+
+    def search():
+        made = ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2]}))
+        api.run_jobs()
+        return f"/v1/searches/{made['id']}"
+
+    before = search()
     ok(append(api, corpus, [{"id": "late", "text": "late parcel"}]))
-    saw = api.train(corpus, 2)
-    heir = api.train(api.upload(TICKETS), 2, base_model_id=saw)
-    ok(api.put("/v1/aliases/live", json={"model_id": heir}))
-    search = ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2]}))["id"]
-    api.run_jobs()
+    after = search()
     ok(erase(api, corpus, "late"))
-    api.train(corpus, 2)
-    listed = ok(api.get(f"/v1/corpora/{corpus}/erasures"))["models_to_retrain"]
-    assert [(each["id"], each["aliases"]) for each in listed] == [(saw, []), (heir, ["live"])]
-    (point,) = ok(api.get(f"/v1/searches/{search}"))["points"]
-    assert (point["n_topics"], point["topics"]) == (2, [])
+    points = [ok(api.get(path))["points"][0] for path in (before, after)]
+    assert [(point["n_topics"], len(point["topics"])) for point in points] == [(2, 2), (2, 0)]
+
+
+def test_a_dry_run_counts_and_shows_the_rows_and_erases_none(api):
+    long = {"id": "a", "text": "one two. three four. five six."}
+    corpus = api.upload([long, {"id": "b", "text": "own"}], split_words=2)
+    body = {"document_ids": ["a", "typo"], "dry_run": True}
+    reply = ok(api.post(f"/v1/corpora/{corpus}/erasures", json=body), 200)
+    assert (reply["n_erased"], reply["n_documents"], reply["unknown_ids"]) == (3, 1, ["typo"])
+    assert [(each["id"], each["text"]) for each in reply["documents"]] == texts_of(api, corpus)[:3]
+    assert len(texts_of(api, corpus)) == 4
 
 
 def test_a_corpus_may_lose_all_of_its_rows(api):
@@ -113,9 +106,11 @@ def test_a_corpus_may_lose_all_of_its_rows(api):
     assert tagged_rows(api, f"/v1/models/{model}") == []
     ok(api.get(f"/v1/corpora/{corpus}/columns"))
     assert ok(append(api, corpus, ["anew"]))["n_documents"] == 1
+    assert infer(api, model, TICKETS[0]["text"])[0]["status"] == "no_known_words"
+    assert served(api, imported(api, model), ["invoice", "password"]) == []
 
 
-def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_version(sqlite_api):
+def test_edits_and_findings_go_on(sqlite_api):
     api = sqlite_api
     corpus, other = api.upload(TICKETS), api.upload(VOUCHER_TICKETS)
     first = api.train(corpus, 3)
@@ -125,7 +120,7 @@ def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_vers
 
     vouchers = [row["id"] for row in VOUCHER_TICKETS]
     second = ok(edit(first, op="add_topic", corpus_id=other, document_ids=vouchers))["id"]
-    assert [m["id"] for m in ok(erase(api, other, vouchers[0]))["models_to_retrain"]] == [second]
+    ok(erase(api, other, vouchers[0]))
     ok(erase(api, corpus, "login-1", "billing-1"))
     problem(edit(second, op="assign", topic=0, document_ids=["login-1"]), 422)
     compared = ok(api.get(f"/v1/models/{second}/compare?column=theme"))["items"]
@@ -133,8 +128,6 @@ def test_edits_and_findings_go_on_and_a_model_is_listed_once_by_its_current_vers
     third = ok(edit(second, op="merge", topics=[0, 1]))["id"]
     last = ok(edit(third, op="split", topic=0))["id"]
     assert len(tagged_rows(api, f"/v1/models/{last}")) == len(TICKETS) - 2
-    listed = ok(api.get(f"/v1/corpora/{corpus}/erasures"))["models_to_retrain"]
-    assert [model["id"] for model in listed] == [last]
     assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
     ok(edit(last, op="merge", topics=[0, 2]))
 

@@ -9,12 +9,11 @@ import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk, read_arrays
+from app.server.worker.sweep import sweep
 from app.tagging.assignments.tables import DocumentVector
-from tests.corpora.support import ASYNC, append, let_leases_lapse, send
+from tests.corpora.support import ASYNC, append, send
 from tests.erasure.support import erase, traces
 from tests.support.api import ok, problem
-from tests.support.crashes import crashes
-from tests.support.crashes import send as request
 from tests.support.tickets import TICKETS
 
 SECRETS = [
@@ -92,19 +91,15 @@ def test_rounds_of_erasures_among_many_rows_leave_nothing(api, tmp_path):
     assert traces(api, tmp_path, *secrets[:601]) == [secrets[600]]
 
 
-def test_a_repeat_finishes_an_erasure_that_crashed(start_api, database_url, tmp_path):
-    api = start_api()
-    corpus = api.upload([*TICKETS, {"id": "it", "text": "qqqfirsttext"}])
-    path, body = f"/v1/corpora/{corpus}/erasures", {"json": {"document_ids": ["it"]}}
-    for _ in crashes(database_url, request, "POST", path, body):
-        is_there = api.get(f"/v1/corpora/{corpus}/documents/it").is_success
-        assert ok(api.get(f"/v1/corpora/{corpus}"))["n_documents"] == len(TICKETS) + is_there
-        let_leases_lapse(api)
-        if not is_there:
-            break
-    assert not is_there
-    assert ok(erase(api, corpus, "it"))["unknown_ids"] == ["it"]
-    assert traces(api, tmp_path, "qqqfirsttext") == []
+def test_postgres_keeps_no_sample_of_an_erased_row(api, tmp_path):
+    rows = [{"id": "zzzlastid", "text": "refund", "date": "2031-07-19"}, *TICKETS]
+    corpus = api.upload(rows, name="qqqcorpusname")
+    with api.context.db.writer.begin() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    ok(erase(api, corpus, "zzzlastid"))
+    assert traces(api, tmp_path, "zzzlastid", "qqq2031-07-19") == []
+    assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
+    assert traces(api, tmp_path, "qqqbilling-0", "qqqcorpusname") == []
 
 
 def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
@@ -117,10 +112,10 @@ def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
     assert sorted(reply["n_erased"] for reply in replies) == [0, 0, 1]
 
 
-def test_a_read_that_keeps_the_text_in_the_log_is_told_of(sqlite_api, tmp_path):
+def test_a_read_that_keeps_the_text_in_the_log_only_delays_its_wiping(sqlite_api, tmp_path):
     corpus = sqlite_api.upload(["stays", "qqqfirsttext"])
     with closing(sqlite3.connect(sqlite_api.context.db.url.database)) as reader:
         reader.execute("BEGIN").execute("SELECT count(*) FROM documents")
-        assert "again" in ok(erase(sqlite_api, corpus, "doc-2"))["warnings"][0]
-    assert ok(erase(sqlite_api, corpus, "doc-2"))["warnings"] == []
+        ok(erase(sqlite_api, corpus, "doc-2"))
+    sweep(sqlite_api.context.db)
     assert traces(sqlite_api, tmp_path, "qqqfirsttext") == []

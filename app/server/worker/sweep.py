@@ -13,6 +13,7 @@ from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.encoders.records import encoder_owners
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
+from app.erasure.pending import resume_erasures
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
@@ -31,6 +32,7 @@ def sweep(db: Database) -> None:
     for owner_id in owners:
         delete_blobs(db.write, owner_id)
     sweep_corpora(db)
+    resume_erasures(db)
     drop_assignments_of_deleted_corpora(db)
     forget_old_keys(db)
     finish_wiping(db, is_idle=_is_idle(db))

@@ -106,5 +106,6 @@ def _evidence(analyzer: Analyzer, analysis: Analysis, top: NDArray[np.int32]) ->
     order = np.lexsort((-weights, owners))
     ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
     best = ranks < EVIDENCE_WORDS
-    evidence[owners[best], ranks[best]] = words[order][best]
+    numbers = words if analyzer.word_numbers is None else analyzer.word_numbers[words]
+    evidence[owners[best], ranks[best]] = numbers[order][best]
     return evidence

@@ -60,6 +60,7 @@ class Editor:
             pipeline=self._bench.pipeline,
             word_counts=np.r_[old.word_counts, new_counts],
             edits=replace(self._record, history=history),
+            erased_words=old.erased_words[:0],  # the version stores evidence of its own
         )
 
     def _make(self, group: list[tuple[int, ops.Edit]]) -> None:

@@ -8,12 +8,13 @@ from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.storage.blobs import read_blob
-from app.core.storage.database import Write, find
+from app.core.storage.database import Database, Write, find
 from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
-from app.models.edits.schemas import EditsRequest
+from app.models.edits.schemas import AddTopic, EditsRequest
+from app.models.forgetting.racing import Watch, outrun_erasures
 from app.models.tables import Model
 from app.tagging.assignments.table import save_assignments
 from app.tagging.topics.overview import Overview
@@ -30,6 +31,15 @@ class Order:
     corpus: tuple[str, int] | None  # its id and version
     request: EditsRequest
 
+    @property
+    def corpus_ids(self) -> set[str]:
+        """Those whose rows it learns from."""
+        others = {edit.corpus_id for edit in self.request.edits if isinstance(edit, AddTopic)}
+        return {each for each in (*others, self.corpus and self.corpus[0]) if each}
+
+    def watch(self, db: Database) -> Watch:
+        return Watch(db, self.corpus_ids, self.parent_id)
+
 
 def run(attempt: Attempt) -> None:
     context, job = attempt.context, attempt.job
@@ -39,11 +49,17 @@ def run(attempt: Attempt) -> None:
     request = EditsRequest.model_validate_json(read_blob(context.db, job.id, REQUEST))
     corpus = (job.corpus_id, model.corpus_version or 0) if job.corpus_id else None
     order = Order(model.id, model.parent_model_id, corpus, request)
-    values = make_version(context, attempt.write, order, attempt.stage("editing", 0.02, 0.97))
-    with context.db.write() as session:
-        versions.lock_lineage(session, model.id)  # before the job's row, as a delete locks them
-        attempt.lease.update(session, **success())
-        publish(session, model.id, values)
+
+    def make(watch: Watch) -> None:
+        values = make_version(context, attempt.write, order, attempt.stage("editing", 0.02, 0.97))
+        with context.db.write() as session:
+            watch.hold_corpora(session)
+            versions.lock_lineage(session, model.id)  # before the job's row, as a delete locks them
+            watch.hold_model(session)
+            attempt.lease.update(session, **success())
+            publish(session, model.id, values)
+
+    outrun_erasures(lambda: order.watch(context.db), make)
     versions.prune(context, model.lineage_id)
 
 

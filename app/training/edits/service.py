@@ -1,5 +1,6 @@
 """Asking for edits. Small ones are made in the request: a job's process takes longer to start."""
 
+from functools import partial
 from io import BytesIO
 from threading import Semaphore
 
@@ -10,12 +11,15 @@ from app.core.context import Context
 from app.core.errors import Problem
 from app.core.storage.blobs import delete_blobs, write_blob
 from app.core.storage.columns import new_id
+from app.core.storage.disk import empty_log
 from app.corpora.tables import Corpus
 from app.http.idempotency import IdempotencyKey
 from app.http.schemas import invalid
 from app.jobs import queue
 from app.models import versions
 from app.models.edits.schemas import AddTopic, Assign, EditsRequest, Split
+from app.models.forgetting.racing import Overtaken, Watch, outrun_erasures
+from app.models.forgetting.sources import living, record_sources
 from app.models.schemas import ModelReply
 from app.models.service import lock_usable_corpus, model_reply
 from app.models.store import Served, find_model, find_ready_model, serve
@@ -41,30 +45,46 @@ def edit_model(
         corpus = _corpus(session, parent, request)
     place = (corpus.id, corpus.version) if corpus else None
     order = Order(new_id(MODEL_ID_PREFIX), parent.id, place, request)
-    job_id, values = new_id("job"), None
     is_small = _is_small(context, serve(context, parent.id), corpus, request)
     if is_small and _in_requests.acquire(blocking=False):
         try:
-            values = make_version(context, context.db.write, order, lambda _: None)
+            make = partial(_make_here, context, order, key)
+            reply = outrun_erasures(lambda: order.watch(context.db), make)
         finally:
             _in_requests.release()
     else:  # a job's blobs go when it ends, and examples with them
+        job_id = new_id("job")
         write_blob(context.db.write, job_id, REQUEST, BytesIO(content.encode()))
+        with context.db.write() as session:
+            if not (earlier := key.earlier(session, content)):
+                key.record(session, content, _add_version(session, order, job_id).id)
+            reply = model_reply(find_model(session, earlier or order.model_id))
+    versions.prune(context, reply.lineage_id)
+    return reply
 
-    with context.db.write() as session:
-        if not (earlier := key.earlier(session, content)):
-            model = _add_version(session, order, job_id)
-            key.record(session, content, model.id)
-            if values is not None:
+
+def _make_here(context: Context, order: Order, key: IdempotencyKey, watch: Watch) -> ModelReply:
+    content = order.request.model_dump_json()
+    values = make_version(context, context.db.write, order, lambda _: None)
+    try:
+        with context.db.write() as session:
+            if not (earlier := key.earlier(session, content)):
+                watch.hold_corpora(session)
+                model = _add_version(session, order, new_id("job"))
+                watch.hold_model(session)
+                key.record(session, content, model.id)
                 assert model.job is not None
                 for name, value in {**queue.success(), "started_at": model.job.created_at}.items():
                     setattr(model.job, name, value)
                 publish(session, model.id, values)
-            session.flush()
-        reply = model_reply(find_model(session, earlier or order.model_id))
+                session.flush()
+            reply = model_reply(find_model(session, earlier or order.model_id))
+    except Overtaken:
+        delete_blobs(context.db.write, order.model_id)
+        empty_log(context.db)
+        raise
     if earlier:
         delete_blobs(context.db.write, order.model_id)
-    versions.prune(context, reply.lineage_id)
     return reply
 
 
@@ -122,17 +142,9 @@ def _add_version(session: Session, order: Order, job_id: str) -> Model:
     # The corpus first, as a retraining locks them, or the two could deadlock.
     corpus_id = lock_usable_corpus(session, order.corpus[0]).id if order.corpus else None
     parent = versions.lock_lineage(session, order.parent_id)
-    # An erasure in another corpus must find the models that its rows have taught.
-    others = [e.corpus_id for e in order.request.edits if isinstance(e, AddTopic) and e.corpus_id]
-    payload = {"lineage_id": parent.lineage_id, "taught_by": others}
+    record_sources(session, parent.lineage_id, living(session, order.corpus_ids))
     job = queue.enqueue(
-        session,
-        "edit",
-        order.model_id,
-        corpus_id=corpus_id,
-        model_id=parent.id,
-        job_id=job_id,
-        payload=payload,
+        session, "edit", order.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
     )
     model = Model(
         id=order.model_id,

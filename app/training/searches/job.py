@@ -1,10 +1,13 @@
 """The search job: several K on one split of a corpus, and the one to choose."""
 
+from typing import Any
+
 from sqlalchemy import update
-from sqlalchemy.orm import Session
 
 from app.core.storage.database import find
 from app.jobs.attempt import Attempt
+from app.jobs.queue import success
+from app.models.forgetting.racing import Overtaken, Watch
 from app.training.dataset import prepare
 from app.training.searches.points import measure_point
 from app.training.searches.recommendation import recommend
@@ -18,6 +21,8 @@ _MIN_DOCUMENTS_TO_HOLD_OUT = 30
 
 def run(attempt: Attempt) -> None:
     context = attempt.context
+    assert attempt.job.corpus_id is not None
+    watch = Watch(context.db, [attempt.job.corpus_id])
     with context.db.read() as session:
         search = find(session, Search, attempt.job.resource_id)
     settings = SearchSettings.model_validate(search.settings)
@@ -37,21 +42,27 @@ def run(attempt: Attempt) -> None:
 
     prepared = attempt.progress
     step = (1 - prepared) / len(settings.n_topics)
-    sampler = Sampler(context, search.corpus_id, search.corpus_version, dataset)
+    sampler = Sampler(context, search.corpus_id, dataset)
     for index in range(len(result.points), len(settings.n_topics)):
         n_topics, start = settings.n_topics[index], prepared + index * step
         report = attempt.stage(f"training with K={n_topics}", start, start + step)
         point = measure_point(context.settings, dataset, sampler, n_topics, settings, report)
         result.points.append(point)
-        with attempt.write() as session:
-            _save(session, search.id, result)
+        _save(attempt, watch, result)
 
     result.recommended_n_topics, result.reason = recommend(
         result.points, int(dataset.held_out.n_known.sum())
     )
-    with attempt.succeed() as session:
-        _save(session, search.id, result)
+    _save(attempt, watch, result, **success())
 
 
-def _save(session: Session, search_id: str, result: SearchResult) -> None:
-    session.execute(update(Search).filter_by(id=search_id).values(result=result.model_dump()))
+def _save(attempt: Attempt, watch: Watch, result: SearchResult, **changes: Any) -> None:
+    """After an erasure it keeps its measures, but not its topics, which have the rows' words."""
+    with attempt.context.db.write() as session:
+        try:
+            watch.hold_corpora(session)
+        except Overtaken:
+            result.points = [point.model_copy(update={"topics": []}) for point in result.points]
+        attempt.lease.update(session, **changes)
+        search = update(Search).filter_by(id=attempt.job.resource_id)
+        session.execute(search.values(result=result.model_dump()))

@@ -1,12 +1,9 @@
 """Texts for naming a search's topics. A search tags no corpus, so it tags a sample."""
 
 import numpy as np
-from sqlalchemy import select
 
 from app.core.context import Context
 from app.core.documents import Content
-from app.corpora.rows import in_version
-from app.corpora.tables import DocumentRow
 from app.tagging.topics.sample import read_openings
 from app.training.dataset import Dataset
 from app.training.naming.sample import OPENING_CHARS, documents_per_topic
@@ -16,12 +13,9 @@ _DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic
 
 
 class Sampler:
-    def __init__(self, context: Context, corpus_id: str, version: int, dataset: Dataset) -> None:
+    def __init__(self, context: Context, corpus_id: str, dataset: Dataset) -> None:
         self._context, self._corpus_id, self._dataset = context, corpus_id, dataset
-        query = select(DocumentRow.serial).where(in_version(corpus_id, version))
-        with context.db.read() as session:
-            serials = np.fromiter(session.scalars(query.order_by(DocumentRow.position)), np.int64)
-        self._serials = serials[dataset.training_index.rows]
+        self._serials = dataset.serials[dataset.training_index.rows]
 
     def by_topic(self, parameters: Parameters) -> list[list[Content]]:
         counts, encoded = self._dataset.counts, self._dataset.encoded

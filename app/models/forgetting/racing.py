@@ -1,0 +1,62 @@
+"""Telling whether an erasure has overtaken work that reads rows or a model."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.core.errors import Problem
+from app.core.storage.database import Database
+from app.corpora.tables import Corpus
+from app.models.tables import Model
+
+Result = TypeVar("Result")
+
+_TRIES = 3
+
+
+class Overtaken(Exception):
+    """What was made may hold something of rows that have been erased since."""
+
+
+class Watch:
+    """Make it before the work reads anything."""
+
+    def __init__(
+        self, db: Database, corpus_ids: Iterable[str], model_id: str | None = None
+    ) -> None:
+        self._db = db
+        self._corpora = select(Corpus.n_erased).where(Corpus.id.in_(list(corpus_ids)))
+        self._corpora = self._corpora.order_by(Corpus.id)
+        self._model = select(Model.file_revision).filter_by(id=model_id)
+        with db.read() as session:
+            self._n_erased = session.scalars(self._corpora).all()
+            self._file_revision = session.scalar(self._model)
+
+    def is_overtaken(self) -> bool:
+        with self._db.read() as session:
+            has_moved = session.scalars(self._corpora).all() != self._n_erased
+            return has_moved or session.scalar(self._model) != self._file_revision
+
+    def hold_corpora(self, session: Session) -> None:
+        """Raises `Overtaken`, or keeps erasures waiting until the transaction ends."""
+        if session.scalars(self._corpora.with_for_update(of=Corpus)).all() != self._n_erased:
+            raise Overtaken
+
+    def hold_model(self, session: Session) -> None:
+        """Likewise. Corpora are locked first, then a lineage, and then its versions."""
+        if session.scalar(self._model.with_for_update(of=Model)) != self._file_revision:
+            raise Overtaken
+
+
+def outrun_erasures(watch: Callable[[], Watch], work: Callable[[Watch], Result]) -> Result:
+    """Starts the work again if it is overtaken. A row that has gone may have made it fail."""
+    for _ in range(_TRIES):
+        watching = watch()
+        try:
+            return work(watching)
+        except Exception as error:
+            if not isinstance(error, Overtaken) and not watching.is_overtaken():
+                raise
+    raise Problem("conflict", "Rows were being erased meanwhile, so nothing changed. Try again.")

@@ -1,0 +1,71 @@
+"""The end of a training, which goes on while rows are erased and loses what only they held."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from sqlalchemy import select, update
+
+from app.core.storage.disk import empty_log
+from app.jobs.attempt import Attempt
+from app.models import store
+from app.models.erased import ErasedFrom
+from app.models.forgetting.contents import Contents
+from app.models.forgetting.racing import Watch
+from app.models.forgetting.removal import Forgetting
+from app.models.forgetting.rewriting import read_contents, rewrite
+from app.models.forgetting.sources import sources_of
+from app.models.forgetting.unseen import judge_unseen
+from app.models.tables import Model
+from app.tagging.assignments.blanking import blank_erased
+
+
+class Publisher:
+    """Make it before the training reads its base or any row."""
+
+    def __init__(self, attempt: Attempt, model: Model) -> None:
+        assert model.corpus_id is not None
+        self._attempt, self._db = attempt, attempt.context.db
+        self._model_id, self._corpus_id = model.id, model.corpus_id
+        self._base_id = model.settings.get("base_model_id")
+        if model.format_version is not None:  # an earlier attempt stored it, but did not succeed
+            unstored = {"format_version": None, "file_revision": Model.file_revision + 1}
+            with attempt.write() as session:
+                session.execute(update(Model).filter_by(id=model.id).values(unstored))
+        self.watch = self._new_watch()
+
+    def publish(self, contents: Contents, bases: Sequence[store.Served], *, is_stale: bool) -> None:
+        """`bases` are the base as the training read it. `is_stale` tells of an earlier erasure.
+
+        Once the model is stored, erasures treat it as any other. So only those that came before
+        are left to check for, and no run of erasures can keep it from succeeding.
+        """
+        judge = partial(self._judge, [Contents(None, base.trained, base.labels) for base in bases])
+        watch = self._new_watch()
+        if is_stale or self.watch.is_overtaken():
+            contents = contents.without(judge(contents))
+        values = store.save(self._attempt.write, self._model_id, contents.trained, contents.labels)
+        with self._attempt.write() as session:
+            session.execute(update(Model).filter_by(id=self._model_id).values(values))
+            of_base = select(Model.lineage_id).filter_by(id=self._base_id).scalar_subquery()
+            for mark in session.scalars(select(ErasedFrom).filter_by(lineage_id=of_base)).all():
+                session.merge(ErasedFrom(lineage_id=self._model_id, corpus_id=mark.corpus_id))
+        if watch.is_overtaken():
+            rewrite(self._db, self._model_id, judge)
+        if self.watch.is_overtaken():
+            blank_erased(self._db, self._corpus_id, self._model_id)
+            empty_log(self._db)
+        with self._attempt.succeed():
+            pass
+
+    def _new_watch(self) -> Watch:
+        return Watch(self._db, [self._corpus_id], self._base_id)
+
+    def _judge(self, bases: list[Contents], contents: Contents) -> Forgetting:
+        """Erasures change the base itself, so what it holds now may stay."""
+        with self._db.read() as session:
+            corpus_ids = sources_of(session, self._model_id)
+        base = read_contents(self._db, self._base_id) if self._base_id else None
+        clean = [base[1]] if base else []
+        return judge_unseen(
+            self._db, contents, corpus_ids, clean=clean, doubtful=bases, is_all_known=True
+        )
