@@ -114,13 +114,6 @@ def collection_of(client: Client, source: str) -> Any:
     return client.batches if _BATCH_ID.fullmatch(source) else client.models
 
 
-def resource_of(client: Client, source: str) -> tuple[Any, dict[str, bool]]:
-    """`client.batches` or `client.models`, and the option by which a model has its latest rows."""
-    if _BATCH_ID.fullmatch(source):
-        return client.batches, {}
-    return client.models, {"latest": True}
-
-
 def _shown(items: list[Any], show_all: bool) -> list[Any]:
     return [i for i in items if show_all or (i.q_value is not None and i.q_value <= _DISCOVERY)]
 

@@ -12,10 +12,11 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_table
-from app.cli.findings import Tagged, resource_of
+from app.cli.findings import Tagged, collection_of
 from app.cli.options import given
 from app.cli.terminal import connect, err, fail, one_line, print_json, warn
-from slda_client.replies import Erasures, TaggedDocument
+from slda_client import Client
+from slda_client.replies import Erasure, TaggedDocument
 
 _CORPUS_ID = re.compile("cor_(demo|[0-9a-f]{23})")
 _PAGE_ROWS = 1_000
@@ -42,11 +43,11 @@ def find(
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
     query |= given(unsure=unsure, order=order, max_chars=None if as_json else _SHOWN_CHARS)
     with connect(url, api_key) as client:
-        resource, latest = resource_of(client, source)
-        reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query, **latest)
+        resource = collection_of(client, source)
+        reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
         items = reply.items
         if len(items) < min(limit, reply.n_matching):
-            items = list(islice(resource.documents(source, **query, **latest), limit))
+            items = list(islice(resource.documents(source, **query), limit))
         if as_json:
             whole = reply.model_copy(update={"items": items})
             print_json(whole.model_dump(mode="json", exclude={"next_cursor"}))
@@ -63,30 +64,41 @@ def erase(
     ids_from: Annotated[
         Path | None, Option(help="A UTF-8 file with an id on each line, or - for stdin.")
     ] = None,
+    search: Annotated[str | None, Option(help="Also the rows whose text has these words.")] = None,
+    where: options.Where = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the rows.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     as_json: options.AsJson = False,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
-    """Erase rows for good, and list the models to retrain. An unknown id makes the exit code 1."""
+    """Erase rows for good, and from every model what only they held. An unknown id exits with 1."""
     with connect(url, api_key) as client:
         wanted = list(dict.fromkeys([*(ids or ()), *(_read_ids(ids_from) if ids_from else ())]))
-        if not wanted:
-            raise BadParameter("name the rows to erase, or pass --ids-from.", param_hint="IDS")
+        has_filter = bool((search or "").strip() or where)
+        if not (wanted or has_filter):
+            choices = "name the rows to erase, or pass --ids-from, --search or --where."
+            raise BadParameter(choices, param_hint="IDS")
         corpus_id = corpus if _CORPUS_ID.fullmatch(corpus) else client.models.get(corpus).corpus_id
         if corpus_id is None:
             fail("This model was imported, so it has no rows here.")
-        if not yes and not sys.stdin.isatty():
-            fail("Erasing cannot be undone. Pass --yes to go on.")
-        if not yes:
-            name = one_line(client.corpora.get(corpus_id).name or corpus_id)
-            typer.confirm(f"Erase from {name} for good? Ids: {len(wanted):,}", abort=True, err=True)
-        reply = client.corpora.erase(corpus_id, wanted)
+        if has_filter:
+            wanted += (
+                each.id for each in client.corpora.documents(corpus_id, q=search, where=where)
+            )
+            if not wanted:
+                fail("No row matches.")
+        if not (yes or dry_run):
+            if not sys.stdin.isatty():
+                fail("Erasing cannot be undone. Pass --yes to go on.")
+            _confirm(client, corpus_id, wanted)
+        reply = client.corpora.erase(corpus_id, wanted, dry_run=dry_run)
         if as_json:
             print_json(reply.model_dump(mode="json"))
+        elif dry_run:
+            _print_plan(reply)
         else:
             print(f"Rows erased: {reply.n_erased:,}. Documents left: {reply.n_documents:,}.")
-            _print_models(reply)
         if unknown := reply.unknown_ids:
             more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
             fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
@@ -108,8 +120,18 @@ def _read_ids(path: Path) -> list[str]:
         fail(f"{path} is not UTF-8. Save it as that.")
 
 
-def _print_models(reply: Erasures) -> None:
-    if models := reply.models_to_retrain:
-        rows = [[model.id, ", ".join(model.aliases), model.name or ""] for model in models]
-        print_table([Column("To retrain", no_wrap=True), "Aliases", "Name"], rows)
-    warn(reply.warnings)
+def _confirm(client: Client, corpus_id: str, ids: list[str]) -> None:
+    corpus = client.corpora.get(corpus_id)
+    plan = client.corpora.erase(corpus_id, ids, dry_run=True)
+    if plan.n_erased:
+        _print_plan(plan)
+        err.print("The corpus's list of files and its warnings go too, as they may name someone.")
+        question = f"Erase them from {one_line(corpus.name or corpus_id)} for good?"
+        typer.confirm(question, abort=True, err=True)
+
+
+def _print_plan(plan: Erasure) -> None:
+    if plan.documents:
+        rows = [[each.id, each.text] for each in plan.documents]
+        print_table([Column("Id", no_wrap=True), "Text"], rows)
+    print(f"Rows to erase: {plan.n_erased:,}. Documents that would be left: {plan.n_documents:,}.")

@@ -30,11 +30,20 @@ def test_find_and_download_filter_rows(slda, model, tmp_path):
 def test_erase_needs_a_yes_and_tells_of_unknown_ids(slda, model, sqlite_api):
     assert "--yes" in slda("erase", model, "login-0").stderr
     done = slda("erase", model, "login-0", "--ids-from", "-", "--yes", stdin="login-1\r\n\ntypo\n")
-    assert "Rows erased: 2." in done.stdout and model in done.stdout
+    assert "Rows erased: 2." in done.stdout
     assert done.returncode == 1 and "typo" in done.stderr
     with Client(sqlite_api.url) as client:
         corpus_id = client.models.get(model).corpus_id
         reply = client.corpora.erase(corpus_id, ["login-2", *range(10_000), "login-3"])
         assert (reply.n_erased, len(reply.unknown_ids)) == (2, 10_000)
-        assert client.corpora.erasures(corpus_id).models_to_retrain[0].id == model
+        assert client.corpora.erasures(corpus_id).is_finished
         assert len(list(client.models.documents(model, where=["theme:login"]))) == 16
+
+
+def test_erase_finds_rows_by_cell_and_words_in_a_corpus_with_no_model(slda, sqlite_api):
+    corpus_id = sqlite_api.upload(TICKETS)
+    found = corpus_id, "--where", "Theme:BILLING", "--search", '"charged twice"'
+    shown = slda("erase", *found, "--dry-run").stdout
+    assert "charged twice" in shown and "Rows to erase: 1." in shown
+    assert "Rows erased: 1. Documents left: 59." in slda("erase", *found, "--yes").stdout
+    assert "No row matches" in slda("erase", *found, "--yes").stderr

@@ -72,7 +72,8 @@ function changes(corpus, signal) {
   const href = withQuery("#/upload", { corpus: corpus.id });
   takeDrops((files) => startUpload(files, href), signal);
   const consequence =
-    "Its models can still read new text, but lose their documents, trends and tagged rows.";
+    "Its models can still read new text, but lose their documents, trends and tagged rows. " +
+    "They keep the words that they learned: to take a person's name out of them, erase first.";
   return h(
     "div.row",
     h("a.button", { href }, "Add documents"),
