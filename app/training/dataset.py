@@ -15,6 +15,7 @@ from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
 from app.tagging.assignments.vectors import StoredVectors
 from app.text.learning import learn_pipeline
+from app.text.messages import RowSample
 from app.text.pipeline import Counted, TextPipeline
 from app.text.wording import count_wording
 from app.training.vectors import CorpusVectors, choose_encoder
@@ -81,10 +82,15 @@ def prepare(
                 yield content
         yield from ("" for _ in left)
 
-    rows = np.fromiter(
-        ((serial, digest(content)) for serial, content in contents()),
-        [("serial", np.int64), ("digest", np.uint64)],
-    )
+    row_sample = RowSample()
+
+    def first_pass() -> Iterator[tuple[int, int]]:
+        for documents in read_batches(context.db, corpus_id, version):
+            for serial, document in documents.items():
+                row_sample.add(document)
+                yield serial, digest(document.content)
+
+    rows = np.fromiter(first_pass(), [("serial", np.int64), ("digest", np.uint64)])
     serials, digests = rows["serial"].copy(), rows["digest"].copy()
     distinct = merge_equal_rows(digests)
     n_distinct = len(distinct.rows)
@@ -99,6 +105,7 @@ def prepare(
         options.preprocessing,
         base=base.pipeline if base else None,
         keep_words=keep_words,
+        rows=row_sample,
         report=report,
     )
     if len(pipeline.words) > context.settings.max_vocabulary:
