@@ -53,8 +53,8 @@ def forget_unseen_rows(db: Database, corpus_id: str, pace: Pace) -> None:
             sources = sources_of(session, model.lineage_id)
         judge = partial(judge_unseen, db, corpus_ids=sources, own_corpus_id=model.corpus_id)
         rewrite(db, model.id, judge)
-    is_done = ErasedFrom.lineage_id.in_(lineages)
-    is_done |= ErasedFrom.lineage_id.not_in(select(Model.lineage_id))
+    lineage_id = ErasedFrom.lineage_id
+    is_done = lineage_id.in_(lineages) | lineage_id.not_in(select(Model.lineage_id))
     with db.write() as session:
         session.execute(delete(ErasedFrom).filter_by(corpus_id=corpus_id).where(is_done))
 

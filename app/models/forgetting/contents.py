@@ -78,8 +78,8 @@ class Contents:
             changes = {field: old and names[old] for field, old in automatic.items()}
             topics.append(facts.model_copy(update=changes))
             labels.append(label.model_copy(update={"name": names[label.name]}))
-        facts = trained.facts.model_copy(update={"topics": topics})
-        return replace(self, trained=replace(trained, facts=facts), labels=labels)
+        renamed = trained.facts.model_copy(update={"topics": topics})
+        return replace(self, trained=replace(trained, facts=renamed), labels=labels)
 
     def _reworded(self, change: Callable[[str], str]) -> "Contents":
         def name(text: str | None) -> str | None:

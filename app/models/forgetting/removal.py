@@ -37,7 +37,8 @@ def table_traces(reader: TraceReader, stored: StoredPipeline) -> set[Trace]:
     odd = [word for word in stored.words if reader.form(word) not in stored.forms]
     return {
         *traces_of_words(stored, range(UNKNOWN, len(stored.words))),
-        *(pair for rule in (*stored.phrases, *stored.joins) for pair in pairwise(rule.stems)),
+        *(pair for phrase in stored.phrases for pair in pairwise(phrase.stems)),
+        *(pair for join in stored.joins for pair in pairwise(join.stems)),
         *reader.of_texts([*odd, *stored.hyphens]),
         *stored.boilerplate,
     }
@@ -73,7 +74,7 @@ class Forgetting:
         phrases = [phrase for phrase in stored.phrases if self._stays(phrase.stems, gone)]
         words = self._words(stored, gone, phrases)
         new = {old: n for n, old in enumerate(words)} | {STOP: STOP, UNKNOWN: UNKNOWN}
-        changes = {
+        changes: dict[str, Any] = {
             "settings": Preprocessing(**without_entries(dict(stored.settings), self.is_lost)),
             "words": list(words.values()) or [MARK],  # a model must have a word
             "stems": {s: new.get(w, UNKNOWN) for s, w in stored.stems.items() if s not in gone},

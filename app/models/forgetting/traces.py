@@ -40,7 +40,7 @@ class TraceReader:
 
     def __init__(self, pipeline: TextPipeline | None = None) -> None:
         self.pipeline = pipeline
-        self._stored = stored = pipeline and pipeline.stored
+        self._stored = stored = pipeline.stored if pipeline else None
         language = (stored and stored.settings.language) or "en"
         version = version_of(stored) if stored else LATEST
         self._speller = version.speller(language, not stored or bool(stored.settings.stem))

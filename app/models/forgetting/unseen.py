@@ -56,7 +56,7 @@ def _likely_erased(trained: Trained, has_own_rows: bool) -> NDArray[np.bool_]:
     """
     is_name = np.array([word != word.lower() for word in trained.pipeline.words])
     is_name &= trained.pipeline.settings.language not in _CAPITALISES_NOUNS
-    return is_name | ((trained.word_counts > 0) & has_own_rows)
+    return np.asarray(is_name | ((trained.word_counts > 0) & has_own_rows))
 
 
 def _from_rows(
