@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from app.core.context import Context
 from app.core.storage.database import Database
 from app.core.storage.disk import PAUSE_SECONDS
-from app.core.storage.wiping import wipe
+from app.core.storage.wiping import owe_wipe, wipe
 from app.corpora.rows import one_step
 from app.corpora.search.index import text_index
 from app.corpora.tables import Corpus, DocumentRow
@@ -65,6 +65,7 @@ def finish(context: Context, corpus_id: str, pace: Pace) -> None:
         sample_again(db)
     models.forget_unseen_rows(db, corpus_id, pace)
     time.sleep(context.lookups.ttl)  # until no replica answers from a model as it was
+    owe_wipe(db)  # once the list is empty, nothing else would tell the sweep
     for start in range(0, len(serials), _ROWS_PER_STEP):
         some = ErasedRow.serial.in_(serials[start : start + _ROWS_PER_STEP])
         with db.write() as session:

@@ -122,7 +122,10 @@ def _reworded(settings: JsonObject, losses: Losses) -> JsonObject:
 
 
 def _ended_on(corpus_id: str) -> ColumnElement[bool]:
-    return (Job.corpus_id == corpus_id) & Job.status.not_in(UNFINISHED)
+    """Also those on a model that it taught or may have, since they can quote a topic's name."""
+    strangers = select(Model.id).where(Model.lineage_id.not_in(taught_by(corpus_id)))
+    is_on_pupil = Job.model_id.is_not(None) & Job.model_id.not_in(strangers)
+    return ((Job.corpus_id == corpus_id) | is_on_pupil) & Job.status.not_in(UNFINISHED)
 
 
 def _without_files(read_as: JsonObject) -> JsonObject:

@@ -7,6 +7,7 @@ from sqlalchemy import insert, select
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.disk import room_to_delete
+from app.core.storage.wiping import owe_wipe
 from app.corpora.rows import find_corpus
 from app.corpora.service import find_ready_corpus
 from app.corpora.writer import Writer
@@ -112,6 +113,7 @@ def delete_corpus(context: Context, corpus_id: str) -> None:
             records.clear_messages(session, corpus)
             records.clear_searches(session, corpus_id, range(corpus.version + 1))
             writer.seize(session)
+        owe_wipe(db)
         records.clear_listed_passages(db, corpus_id)
         writer.abandon()
         records.drop_leftovers(db, corpus_id)

@@ -4,6 +4,7 @@ import pytest
 
 from app.core.documents import digest
 from app.models.store import serve
+from app.training.edits import service as edit_service
 from tests.erasure.support import (
     NAMES,
     PRIVATE,
@@ -21,6 +22,7 @@ from tests.support.edits import assign, edit, imported, merge, rows, tags
 from tests.support.models import infer, top_topic, topics, words_of
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 from tests.text.support import SIGNATURES, TEXTS, signed
+from tests.text.test_stock_text import MIXED, chat
 
 
 def export(api, model):
@@ -244,3 +246,43 @@ def test_a_training_that_never_ran_loses_the_name_from_its_settings(start_api, t
         "succeeded",
         ["please"],
     )
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_failed_edit_of_an_heir_does_not_keep_the_name(
+    start_api, monkeypatch, tmp_path, is_deleted
+):
+    api = start_api()
+    corpus = api.upload(ROWS)
+    heir = api.train(api.upload(VOUCHER_TICKETS), 5, base_model_id=api.train(corpus, 4))
+    rename(api, heir, 0, name="Quixby")
+    monkeypatch.setattr(edit_service, "_is_small", lambda *_: False)
+    edits = [{"op": "add_topic", "name": "Quixby", "examples": ["buy bitcoin"]}]
+    job = ok(api.post(f"/v1/models/{heir}/edits", json={"edits": edits}))["job_id"]
+    api.run_jobs()
+    assert "Quixby" in ok(api.get(f"/v1/jobs/{job}"))["error"]["detail"]
+    if is_deleted:
+        assert api.delete(f"/v1/models/{heir}?lineage=true").is_success
+    erase_private(api, corpus)
+    assert stored(api, tmp_path) == []
+
+
+def test_a_chats_stock_lines_lose_the_name_of_an_erased_agent(start_api, tmp_path):
+    talks = [
+        {"id": f"{n}-{turn}", "text": said, "metadata": {"conversation_id": n, "role": side}}
+        for n, text in enumerate(MIXED[:60])
+        for turn, (side, said) in enumerate(
+            [*chat(n, text), *[("agent", "Xanthe Vorlag will call you back soon.")] * (n % 3 > 0)]
+        )
+    ]
+    api = start_api()
+    corpus = api.upload(talks)
+    model = api.train(corpus, 3)
+    assert "Xanthe" in " ".join(ok(api.get(f"/v1/models/{model}"))["boilerplate"])
+    before = serve(api.context, model).trained.pipeline
+    its_own = before.boilerplate_in(["Xanthe Vorlag will call you back soon."])
+
+    ok(erase(api, corpus, *(row["id"] for row in talks if "Xanthe" in row["text"])))
+    after = serve(api.context, model).trained.pipeline
+    assert its_own and set(after.stored.boilerplate) == set(before.stored.boilerplate) - its_own
+    assert served(api, model) == stored(api, tmp_path) == []
