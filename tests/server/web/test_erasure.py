@@ -19,6 +19,8 @@ def test_rows_are_found_by_a_cell_ticked_shown_and_erased(pages, sqlite_api):
     pages.button("Erase 20 ticked…").click()
     expect(dialog).to_contain_text("Erase 20 documents?")
     expect(dialog).to_contain_text("charged twice")
+    for part in dialog.get_by_role("heading"), dialog.get_by_role("button", name="Erase"):
+        expect(part).to_be_in_viewport()
     pages.agree("Cancel")
     assert ok(sqlite_api.get(f"/v1/corpora/{corpus}"))["n_documents"] == 60
     pages.button("Erase 20 ticked…").click()
