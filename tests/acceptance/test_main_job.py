@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.api import ok
+from tests.support.jobs import exported
 from tests.support.models import infer, labels, top_topic, topics, words_of
 from tests.support.processes import SLDA, finished, server, wait_until
 from tests.support.tickets import TICKETS
@@ -71,7 +72,7 @@ def test_other_threads_and_hash_seeds_give_the_same_model(tmp_path, monkeypatch)
             tmp_path, data_dir=tmp_path / str(n), training_threads=n, program=SLDA
         ) as process:
             model_id = train(process.client, upload_tickets(process.client), 3)
-            files.append(process.client.get(f"/v1/models/{model_id}/export").content)
+            files.append(exported(process.client, f"/v1/models/{model_id}"))
     assert files[0] == files[1]
 
 

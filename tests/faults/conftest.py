@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.api import serve
 from tests.support.databases import empty_database
-from tests.support.jobs import LONG_TRAINING
+from tests.support.jobs import LONG_TRAINING, Training
 
 
 @pytest.fixture(scope="session")
@@ -20,5 +20,6 @@ def articles():
 def undisturbed_model(articles, tmp_path_factory):
     """The file that the long training gives when nothing goes wrong."""
     with empty_database("sqlite", tmp_path_factory.mktemp("calm")) as url, serve(url) as api:
-        model_id = api.train(api.upload(articles), **LONG_TRAINING)
-        return api.get(f"/v1/models/{model_id}/export").content
+        training = Training(api, articles, LONG_TRAINING)
+        api.run_jobs()
+        return training.file()

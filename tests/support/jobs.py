@@ -1,5 +1,8 @@
 """Trainings that last long enough to be disturbed."""
 
+import zipfile
+from io import BytesIO
+
 import psutil
 
 from app.jobs.tables import Job
@@ -33,7 +36,15 @@ class Training:
     def file(self):
         job = self.ended()
         assert job["status"] == "succeeded", job["error"]
-        return self.api.get(f"{self.path}/export").content
+        return exported(self.api, self.path)
+
+
+def exported(client, path):
+    """The members of a model's file, without its corpus's id, which differs for each upload."""
+    with zipfile.ZipFile(BytesIO(client.get(f"{path}/export").content)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    corpus_id = ok(client.get(path))["corpus_id"]
+    return members | {"labels.json": members["labels.json"].replace(corpus_id.encode(), b"")}
 
 
 def job_process(parent):
