@@ -127,17 +127,17 @@ def _fill(api):
     api.run_jobs()
     coded = _with_encoder(api)
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
-    of_model = ["topics?top_n=5", "metrics", "background?top_n=5", "trends?by=quarter"]
-    of_model += ["history", "documents?q=refund&limit=3"]
+    of_model = ["topics?top_n=5&latest=false", "metrics", "background?top_n=5", "history"]
+    of_model += ["trends?by=quarter&latest=true", "documents?q=refund&limit=3&latest=true"]
     paths = [
         *lists,
         *(f"models/{alias}/{path}" for alias in FILES.values() for path in of_model),
         "models/encoded/assignments?format=jsonl&latest=true",
-        "models/heir/topics?top_n=5",
+        "models/heir/topics?top_n=5&latest=true",
         "models/heir/history",
         f"corpora/{coded}/erasures",
         f"corpora/{corpus}/documents?limit=5",
-        "models/live/topics/0/documents?limit=3",
+        "models/live/topics/0/documents?limit=3&latest=true",
         f"batches/{batch['id']}/assignments?format=jsonl",
     ]
     return [("GET", f"/v1/{path}", None) for path in paths] + [

@@ -37,10 +37,11 @@ def assert_kept(then, now, place):
         assert now == (pytest.approx(then, abs=1e-5) if isinstance(then, float) else then), place
 
 
-def as_trained(path):
-    """The answers were recorded without the rows that had been appended since the training."""
-    is_of_rows = re.match(r"/v1/models/\w+/(topics|trends|documents)", path)
-    return f"{path}&latest=false" if is_of_rows else path
+def as_asked(path):
+    """With the defaults of the releases whose recorded requests left these two out."""
+    if re.match(r"/v1/models/\w+/(topics|trends|documents)", path) and "latest=" not in path:
+        return f"{path}&latest=false{'&time_zone=UTC' * ('/trends' in path)}"
+    return path
 
 
 def lacked_later_rows(answer):
@@ -91,14 +92,14 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
     for method, path, body, answer in answers:
         # That route listed steps which an erasure takes by itself.
         if not (path.endswith("/erasures") or lacked_later_rows(answer)):
-            assert_kept(answer, ask(api, method, as_trained(path), body), path)
+            assert_kept(answer, ask(api, method, as_asked(path), body), path)
     for topic in ok(api.get("/v1/models/live/topics"))["items"]:
         assert topic["n_documents"] >= len(topic["quotes"]) >= (topic["merged_into"] is None)
     hide_replaced_rows(api.context.db)
     for method, path, body, answer in answers:
         if lacked_later_rows(answer):
             counts = {k: v for k, v in answer.items() if k not in ("warnings", "n_not_assigned")}
-            assert_kept(counts, ask(api, method, as_trained(path), body), path)
+            assert_kept(counts, ask(api, method, as_asked(path), body), path)
 
 
 @MODEL_FILES
