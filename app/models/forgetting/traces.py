@@ -93,7 +93,7 @@ class TraceReader:
 
     def texts(self, rows: Iterable[Row]) -> set[str]:
         """Each text as it was sent and as the pipeline cleans it, and each cell."""
-        texts = set()
+        texts = set[str]()
         for content, cells in rows:
             text = content if isinstance(content, str) else " ".join(content)
             texts.update((text, self._splitter.prose(text), *cells))
