@@ -12,7 +12,7 @@ from app.tagging.assignments.source import model_source
 from tests.corpora.support import send
 from tests.findings.support import survey
 from tests.findings.test_report import Page, report
-from tests.support.api import ok
+from tests.support.api import ok, problem
 from tests.support.exploring import mixes
 from tests.support.tickets import TICKETS
 
@@ -147,6 +147,20 @@ def test_a_question_is_offered_as_a_score_and_so_is_any_other_column(get):
     assert columns["others"][:3] == ["region", "plan", "used"]
     assert {*columns["scores"], *columns["others"]} == set(ROWS[0]["metadata"])
     assert get("impact", column=ASKED)["n_documents"] == 270
+
+
+def test_a_scale_is_not_averaged_without_its_ends(sqlite_api):
+    rows = survey(
+        100,
+        score=lambda n, row: {1: "Poor", 5: "Excellent"}.get(row["rating"], row["rating"]),
+        remarked=lambda n, row: row["rating"] if n % 10 else "see my comment",
+    )
+    path = f"models/{sqlite_api.train(sqlite_api.upload(rows), 3, effort=0.05)}"
+    refusal = sqlite_api.get(f"/v1/{path}/impact", params={"column": "score"})
+    assert "Excellent" in problem(refusal, 422, "invalid_request")["detail"]
+    reply = ok(sqlite_api.get(f"/v1/{path}/impact", params={"column": "remarked"}))
+    assert reply["n_documents"] == 90
+    assert "'score' is left out" in Page(report(sqlite_api, path).text).sections["method"]
 
 
 def n_origins(api, corpus):

@@ -26,6 +26,7 @@ _CELL = re.compile(
     r"(?: ?[-:=(),] ?[^\d .,+-]\D*)?"
 )
 _LABEL_FIRST = re.compile(r"\D+?(?:\((?P<inside>[^()]+)\)| [-=] (?P<after>\d+))")
+_LABELLED_END = re.compile(r"\s*[^\W\d]\D{2,80}(\d{1,2})\s*")
 # A label with digits, as in "5 - 5 stars" or "2 - 18-24". "1 - 5 years" is a range.
 _NUMBER_FIRST = re.compile(r"(?P<number>-?\d{1,3}) [-=] (?:(?P<other>\d+)[^\d+]*|.*\d.*)")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
@@ -92,6 +93,7 @@ def read_numbers(
     # Beside "500k" or a currency, "2m" is two million and not two minutes.
     multiples = _MULTIPLES | ({"m": 1e6} if any(map(_LARGE_AMOUNT.search, cells)) else {})
     parsed = {cell: found for cell in cells if (found := _parse(cell, multiples))}
+    parsed |= _labelled_ends(cells, parsed)
     refusals = _refusals(cells, parsed)
     answers = {cell: found for cell, found in parsed.items() if cell not in refusals}
     shown = {next(iter(found.by_mark)) for found in answers.values() if len(found.by_mark) == 1}
@@ -132,6 +134,19 @@ def read_numbers(
     values = {c: v for c, v in values.items() if c not in refusals and v not in strays}
     faults = {cell: _fault(cell, parsed, refusals) for cell in cells if cell not in values}
     return Numbers(values, faults, unit or (f"out of {scale}" if scale else None), undecided)
+
+
+def _labelled_ends(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> dict[str, _Parsed]:
+    """As "Extremely likely 10" is, beside plain numbers that run to 9. "Agent 7" alone is none."""
+    steps = {found.number for found in parsed.values() if 0 <= found.number <= 10}
+    if len(steps) < 2:
+        return {}
+    return {
+        cell: _Parsed(dict.fromkeys(_GROUPED, int(end[1])))
+        for cell in cells
+        if cell not in parsed and (end := _LABELLED_END.fullmatch(cell))
+        if int(end[1]) <= 10 and steps & {int(end[1]) - 1, int(end[1]) + 1}
+    }
 
 
 def _refusals(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> set[str]:

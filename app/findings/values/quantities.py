@@ -19,6 +19,7 @@ _TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods", "sav")
 # Such cells are a column's largest, so leaving many of them out would bias it.
 _MOST_UNDECIDED = 0.05
 _CELLS_NAMED = 6
+_LEAST_LABELLED = 3  # rows, for words among a scale's numbers to be a label and not a remark
 _FAULTS: dict[Fault, str] = {
     "blank": "is blank",
     "no_answer": "stands for no answer",
@@ -104,3 +105,25 @@ def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -
             f"{quoted(name)} does not hold numbers of one unit. Rows with something else: "
             f"{n_faulty:,} of {sum(filled.values()):,}{examples(faulty)}. {remedy}",
         )
+    if ends := _unnumbered_ends(filled, numbers):
+        raise invalid(
+            field,
+            f"the ends of the scale in {quoted(name)} seem to be words{examples(ends)}, and a mean "
+            "without them would be wrong. Put its number before each, as in '5 - Very satisfied', "
+            "and upload the rows again. Or compare its values as groups.",
+        )
+
+
+def _unnumbered_ends(counts: Mapping[str, int], numbers: Numbers) -> dict[str, int]:
+    """As in "Poor", 2, 3, 4, "Excellent". The words do not say which end has the low number."""
+    labels = {
+        cell: n
+        for cell, n in counts.items()
+        if numbers.faults.get(cell) == "unreadable" and n >= _LEAST_LABELLED
+    }
+    steps = set(numbers.values.values())
+    if not labels or len(steps) < 2 or not steps <= set(range(1, 10)):
+        return {}
+    top = max(steps)
+    lacks_an_end = top in (6, 9) or (top == 4 and (min(steps) > 1 or len(labels) > 1))
+    return labels if lacks_an_end else {}

@@ -48,6 +48,12 @@ def test_a_cell_on_its_own(number, cells):
     assert {cell: read(cell)[0] for cell in cells} == dict.fromkeys(cells, number)
 
 
+def test_the_ends_of_a_scale_may_have_their_label_first():
+    assert read("Poor1", "2", "3", "4", "Very good\n5", "9")[:5] == [1, 2, 3, 4, 5]
+    assert read("Not at all likely 0", "1", "9", "Extremely likely 10") == [0, 1, 9, 10]
+    assert read("1", "2", "3", "Agent 7", "Not applicable 4")[3:] == ["unreadable", "no_answer"]
+
+
 def test_the_column_or_the_caller_settles_the_decimal_mark():
     assert read("1,234", "4,5") == [1.234, 4.5]
     assert read("1,234", "4.5") == [1234, 4.5]

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from tests.findings.support import survey
 from tests.server.web.pages import PHONE, file, rows_of
 from tests.support.months import tickets
 
@@ -105,3 +106,15 @@ def test_impact_and_the_files_to_send(pages, sqlite_api, summer, get):
     assert started.value.suggested_filename == "summer report.html"
     assert "Q3 &lt;tickets&gt;" in started.value.path().read_text()
     assert pages.download(pages.button("Report (Excel)"))[1].startswith(b"PK")
+
+
+def test_each_option_of_a_list_is_a_group_and_a_filter(pages, sqlite_api):
+    cells = ["Website, Store", "Store", "Website", "App, Store", "App", "App, Website"]
+    rows = survey(60, used=lambda n, row: cells[n % 6])
+    model = sqlite_api.train(sqlite_api.upload(rows), 3, effort=0.05)
+    pages.open(f"models/{model}/trends?by=column:used")
+    for option in ("App", "Store", "Website"):
+        expect(pages.all("th").filter(has_text=option)).to_contain_text("30 documents")
+    pages.open(f"models/{model}/trends?by=column:used&where=used:store")
+    expect(pages.all("th").filter(has_text="Store")).to_contain_text("30 documents")
+    expect(pages.all("th").filter(has_text="App")).to_contain_text("10 documents")
