@@ -230,6 +230,17 @@ def test_a_text_is_known_after_an_encoding_has_lost_some_characters(sqlite_api, 
     assert added(send(sqlite_api, data, start(rows))) == 0
 
 
+def test_a_text_is_known_with_straight_or_curly_quotes(sqlite_api, start):
+    curly, straight = (
+        [{"date": "2025-03-27 09:00:40", "text": text}]
+        for text in (
+            "It’s “on its way” – still… no parcel",
+            'It\'s "on its way" - still... no parcel',
+        )
+    )
+    assert added(send(sqlite_api, as_csv(straight), start(curly))) == 0
+
+
 @pytest.mark.parametrize(
     ("one", "other", "is_same"),
     [

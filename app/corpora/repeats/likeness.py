@@ -21,6 +21,7 @@ FILE = "file"
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 _MIN_ASCII_LETTERS = 20
 _UNSAVED = re.compile(r"[^\x00-\x3e\x40-\x7f]+")  # question marks, and all that is not ASCII
+_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--") | {ord("…"): "..."}
 _WIDE = re.compile("[\u3040-\ud7af]")  # kana, Han and Hangul, which say more in one character
 _AROUND_NUMBER = re.compile(r"[\s'’$€£¥₹%]")
 _NUMBER = re.compile(r"[+-]?\d[\d.,]{0,40}(?:e[+-]?\d\d?)?", re.IGNORECASE | re.ASCII)
@@ -62,7 +63,8 @@ class _Text(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "_Text":
-        return cls(digest(text), digest(_UNSAVED.sub("", text)), text.count("?"), text.isascii())
+        whole = digest(text if text.isascii() else text.translate(_PLAIN_MARKS))
+        return cls(whole, digest(_UNSAVED.sub("", text)), text.count("?"), text.isascii())
 
     def is_like(self, other: "_Text") -> bool:
         """The same, or one has question marks in the place of the other's rarer characters."""

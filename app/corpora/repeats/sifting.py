@@ -79,7 +79,8 @@ class Repeats:
         if self._on_repeat == "error":
             detail = f"{told}. Set `on_repeated_row` to `skip`, or to `add` to store them again."
             raise Problem("repeated_rows", detail, field="on_repeated_row", choices=["skip", "add"])
-        return [f"{told}. They were {'added again' if self._on_repeat == 'add' else 'skipped'}."]
+        they = "It was" if self.n_repeated == 1 else "They were"
+        return [f"{told}. {they} {'added again' if self._on_repeat == 'add' else 'skipped'}."]
 
     def close(self) -> None:
         self._scratch.close()

@@ -142,7 +142,8 @@ class Overlap:
             verdicts[:] = Verdict.REPEATED if is_whole else verdicts
         is_meanwhile = (days >= days[anchors].min()) & (days <= days[anchors].max())
         is_dated = (days > 0) & (self.pairs.moments > 0)
-        return np.where(is_dated, (is_meanwhile | is_whole) * Verdict.REPEATED, verdicts)
+        judged: Numbers = np.where(is_dated, (is_meanwhile | is_whole) * Verdict.REPEATED, verdicts)
+        return judged
 
     def _at_the_edges(self, first: int, last: int) -> Numbers:
         """Partners that go on from either end of an overlap are in it if they end an upload."""
