@@ -84,6 +84,10 @@ def _text(trained: Trained) -> Iterator[str]:
     steps = {
         f"a list of {counted(n_stopped, 'stop word')} was applied": n_stopped,
         "repeated boilerplate was left out": stored.boilerplate,
+        "any masks that stand for names were ignored": stored.version >= 3,
+        "any speakers' labels and originals of translated reviews were ignored": (
+            stored.version >= 3 and settings.strip_boilerplate
+        ),
         "listed synonyms were counted as one": settings.synonyms,
         "words were stemmed": settings.stem,
     }

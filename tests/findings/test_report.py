@@ -204,4 +204,4 @@ def test_an_earlier_releases_model_is_described_as_it_was_made(sqlite_api, relea
     batch = ok(sqlite_api.post(f"/v1/models/{model}/batches", json=body))["id"]
     sqlite_api.run_jobs()
     method = Page(report(sqlite_api, f"batches/{batch}").text).sections["method"]
-    assert said in method and unsaid not in method
+    assert said in method and unsaid not in method and "masks" not in method

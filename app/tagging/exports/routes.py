@@ -29,9 +29,8 @@ def export_assignments(
     """Every row and column that was uploaded, in order, and then the row's top topic.
 
     The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
-    `slda_evidence`, `slda_fit` and `slda_status`, which is `not_assigned` for later rows.
-    The last column, `slda_unsure`, marks the tags that a person should check. A filter leaves
-    only the tagged rows that pass it.
+    `slda_evidence`, `slda_fit`, `slda_status` and `slda_unsure`, which marks the tags that a
+    person should check. A filter leaves only the tagged rows that pass it.
     """
     return service.assignments(model_source(context, model_id, latest=query.latest), query)
 

@@ -253,8 +253,18 @@ def test_the_methods_say_only_what_is_true_of_the_model(bundle, load, sqlite_api
 
     graph = ("come from a graph", "k-means", "logistic regression")
     said = ("Chien", "(seed 11", "2 stop words", "stemmed", "64 documents", "then estimated by col")
-    unsaid = ("embedding", "edit", "Seed", "abel", "earlier model", "erased", "held", "sampled")
-    check(bundle.methods, graph + said, unsaid)
+    unsaid = (
+        "embedding",
+        "edit",
+        "Seed",
+        "Labels",
+        "labelled",
+        "earlier model",
+        "erased",
+        "held",
+        "sampled",
+    )
+    check(bundle.methods, [*graph, *said, "masks", "speakers' labels"], unsaid)
 
     chance, words = Random(0), sorted({word for text in TEXTS for word in text.split()})
     long = sqlite_api.upload([" ".join(chance.sample(words, 150)) for _ in range(60)])
