@@ -27,6 +27,7 @@ class Publisher:
         self._attempt, self._db = attempt, attempt.context.db
         self._model_id, self._corpus_id = model.id, model.corpus_id
         self._base_id = model.settings.get("base_model_id")
+        self._asked_embedding = model.settings.get("embedding")
         if model.format_version is not None:  # an earlier attempt stored it, but did not succeed
             unstored = {"format_version": None, "file_revision": Model.file_revision + 1}
             with attempt.write() as session:
@@ -44,6 +45,8 @@ class Publisher:
         if is_stale or self.watch.is_overtaken():
             contents = contents.without(judge(contents))
         values = store.save(self._attempt.write, self._model_id, contents.trained, contents.labels)
+        # Until the job succeeds, another attempt may need what was asked for.
+        values["settings"]["embedding"] = self._asked_embedding
         with self._attempt.write() as session:
             session.execute(update(Model).filter_by(id=self._model_id).values(values))
             of_base = select(Model.lineage_id).filter_by(id=self._base_id).scalar_subquery()
@@ -54,8 +57,11 @@ class Publisher:
         if self.watch.is_overtaken():
             blank_erased(self._db, self._corpus_id, self._model_id)
             empty_log(self._db)
-        with self._attempt.succeed():
-            pass
+        with self._attempt.succeed() as session:
+            is_own = Model.id == self._model_id
+            stored = session.scalars(select(Model.settings).where(is_own).with_for_update()).one()
+            used = {"embedding": contents.trained.facts.settings.embedding}
+            session.execute(update(Model).where(is_own).values(settings=stored | used))
 
     def _new_watch(self) -> Watch:
         return Watch(self._db, [self._corpus_id], self._base_id)
