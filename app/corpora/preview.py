@@ -7,9 +7,12 @@ from pydantic import ConfigDict, Field
 
 from app.core.documents import Content
 from app.core.limits import Limits
-from app.http.schemas import DocumentsBody, Reply
+from app.http.schemas import DocumentsBody, Reply, invalid
 from app.text.learning import preview_tokens
 from app.text.options import Preprocessing
+
+# An entry costs far more than a word of text, and a preview runs within its request.
+_MAX_LIST_CHARS = 200_000
 
 
 class PreviewRequest(DocumentsBody):
@@ -41,10 +44,17 @@ class PreviewReply(Reply):
 
 
 def preview(body: PreviewRequest, limits: Limits) -> PreviewReply:
-    contents = body.contents(limits)
+    contents, options = body.contents(limits), body.preprocessing or Preprocessing()
+    lists = options.word_lists
+    if (n_chars := sum(map(len, [*lists.extra_stop_words, *lists.entries]))) > _MAX_LIST_CHARS:
+        raise invalid(
+            "preprocessing",
+            f"The lists of words have {n_chars:,} characters, and a preview takes up to "
+            f"{_MAX_LIST_CHARS:,}. Try a part of them. A training takes them all.",
+        )
     if body.max_chars:
         contents = [_opening(content, body.max_chars) for content in contents]
-    tokens, settings = preview_tokens(contents, body.preprocessing or Preprocessing())
+    tokens, settings = preview_tokens(contents, options)
     results = [
         PreviewResult(id=document_id, tokens=words)
         for document_id, words in zip(body.ids(), tokens, strict=True)

@@ -65,7 +65,7 @@ class Control:
     def warnings(self, seen: Container[TermSequence], inherited: Container[str]) -> list[str]:
         """`seen` has the terms as written, and the keys of `terms.joins`, that the corpus holds."""
         lists, faults = self._lists, defaultdict(list)
-        stopped = set(map(self._terms.of_text, lists.extra_stop_words))
+        stopped = set(map(self._terms.of_text, lists.extra_stop_words if lists.entries else ()))
         named = zip(
             ("keep_phrases", "synonyms", "no_stem"),
             (lists.keep_phrases, lists.spellings, lists.no_stem),

@@ -75,12 +75,10 @@ class _Numbering:
         return self.split(chunk)
 
     def split(self, chunk: str) -> bytes:
-        return b"".join(
-            [
-                self._id(self.words, chunk[start:end]) if kind is Kind.WORD else _pack(kind)
-                for start, end, kind in self.splitter.split(chunk)
-            ]
-        )
+        ids = bytearray()
+        for start, end, kind in self.splitter.split(chunk):
+            ids += self._id(self.words, chunk[start:end]) if kind is Kind.WORD else _pack(kind)
+        return bytes(ids)
 
     def token(self, token: str) -> bytes:
         return self._id(self.tokens, token) if token.strip() else _pack(Kind.IGNORED)

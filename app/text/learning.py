@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from app.core.caller import stop_if_abandoned
 from app.core.documents import Content, Document
-from app.core.errors import Problem, quoted
+from app.core.errors import Problem
 from app.text import vietnamese
 from app.text.boilerplate import find_boilerplate
 from app.text.control import Control
@@ -20,6 +20,7 @@ from app.text.matching import IGNORED_SLOT
 from app.text.messages import RowSample
 from app.text.non_answers import pleasantries
 from app.text.options import Preprocessing
+from app.text.passages import passage_hashes
 from app.text.phrases import PhraseFinder
 from app.text.pipeline import TextPipeline
 from app.text.settings import Style, choose_style, lists_in_force, min_documents, resolve_settings
@@ -134,27 +135,23 @@ def _learn(
     settings, warnings = resolve_settings(options, corpus, base, keep_words, tick)
     terms = Terms(corpus, settings, base, tick)
     control = Control(terms, settings.word_lists)
-    stopped = {text: terms.of_text(text) for text in settings.extra_stop_words or ()}
-    wishes = Wishes([terms.of_text(text) for text in keep_words], list(stopped.values()), control)
+    stopped = [terms.of_text(text) for text in dict.fromkeys(settings.extra_stop_words or ())]
+    wishes = Wishes([terms.of_text(text) for text in keep_words], stopped, control)
     compounds = []
     if settings.language == "vi" and base is None and not terms.verbatim:
         compounds = [terms.of_text(text) for text in vietnamese.COMPOUNDS]
         wishes.stopped.extend(
             map(terms.of_text, vietnamese.STOP_COMPOUNDS if terms.stop_forms else ())
         )
-    warnings += [
-        f"The extra stop phrase {quoted(text)} has no effect, since it has more than "
-        f"{MAX_PHRASE_WORDS} words. List its words one by one."
-        for text, phrase in stopped.items()
-        if len(phrase) > MAX_PHRASE_WORDS
-    ]
     passages: list[int] = []
     quoted_passages: list[str] = []
     if settings.strip_boilerplate:
         if messages := rows.messages():
             terms.non_answers = sorted({*terms.non_answers, *pleasantries(terms.speller.form)})
         passages, quoted_passages = find_boilerplate(terms, messages, read)
-        passages = sorted({*passages, *(base.boilerplate if base else ())})
+        if base:
+            passages += set(base.boilerplate) - _stop_passages(terms, base.settings)
+    passages = sorted({*passages, *_stop_passages(terms, settings)})
     style = choose_style(terms, settings, passages, base)
     phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
     vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
@@ -180,6 +177,14 @@ def _without_stock_words(
         "phrases": [phrase for phrase in stored.phrases if phrase.word not in gone],
     }
     return TextPipeline(stored.model_copy(update=changes), pipeline.boilerplate)
+
+
+def _stop_passages(terms: Terms, settings: Preprocessing) -> set[int]:
+    """The extra stop phrases that are too long for phrases, as boilerplate."""
+    long = (text for text in settings.extra_stop_words or () if len(text) > MAX_PHRASE_WORDS)
+    splitter = terms.corpus.splitter._replace(numbers=frozenset())
+    each = (words for words in map(splitter.words, long) if len(words) > MAX_PHRASE_WORDS)
+    return set(passage_hashes([*map(terms.speller.form, words)] for words in each))
 
 
 def _can_match(phrase: TermSequence) -> bool:

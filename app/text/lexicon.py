@@ -2,11 +2,15 @@
 
 import string
 import struct
+from array import array
+from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.text import counting
+from app.text.cache import MAX_CHUNK_CHARS, ChunkCache
 from app.text.forms import is_fragment, storable
 from app.text.matching import (
     FIXED_OUTCOMES,
@@ -32,12 +36,13 @@ CodedSpan = tuple[int, int, Kind, int]
 class Lexicon:
     """Slots are the fixed ones, then one for each word (for ready-made tokens), then each stem."""
 
-    def __init__(self, stored: StoredPipeline) -> None:
+    def __init__(self, stored: StoredPipeline, capacity: int) -> None:
         settings = stored.settings
         assert settings.language and isinstance(settings.stop_words, list)
         version = version_of(stored)
         self.splitter = version.splitter(bool(settings.strip_boilerplate), stored.hyphens)
         self._speller = version.speller(settings.language, bool(settings.stem))
+        self._word_codes = ChunkCache(self.word_code, capacity)  # for chunks too long to recur
         self._verbatim = stored.verbatim
         self._stop_forms = frozenset(settings.stop_words)
         outcomes = [*FIXED_OUTCOMES, *range(len(stored.words))]
@@ -112,18 +117,18 @@ class Lexicon:
         # A word's own slot opens no phrase.
         return len(FIXED_OUTCOMES) + outcome if outcome >= 0 else FIXED_OUTCOMES.index(outcome)
 
-    def coded_spans(self, chunk: str) -> list[CodedSpan]:
-        return [
-            (start, end, kind, self.word_code(chunk[start:end]))
-            if kind is Kind.WORD
-            else (start, end, kind, self.number_slots.get(chunk[start:end], IGNORED_SLOT))
-            for start, end, kind in self.splitter.split(chunk)
-        ]
+    def coded_spans(self, chunk: str) -> Iterator[CodedSpan]:
+        code = self._word_codes.__getitem__ if len(chunk) > MAX_CHUNK_CHARS else self.word_code
+        for start, end, kind in self.splitter.split(chunk):
+            if kind is Kind.WORD:
+                yield start, end, kind, code(chunk[start:end])
+            else:
+                yield start, end, kind, self.number_slots.get(chunk[start:end], IGNORED_SLOT)
 
     def packed_chunk(self, chunk: str) -> bytes:
         if is_plain_word(chunk):
             return _pack(self.word_code(chunk))
-        return b"".join([_pack(span[-1]) for span in self.coded_spans(chunk)])
+        return array("q", map(itemgetter(3), self.coded_spans(chunk))).tobytes()
 
     def packed_token(self, token: str) -> bytes:
         return _pack(self.token_code(token))

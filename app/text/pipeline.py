@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
-from app.text.cache import ChunkCache
+from app.text.cache import MAX_CHUNK_CHARS, ChunkCache
 from app.text.counting import Counted
 from app.text.edits import Trail
 from app.text.holders import Holders
@@ -69,17 +69,18 @@ class TextPipeline:
         self.words = head.words
         self.settings = head.settings
         self._capacity = min(_MIN_CACHED + _CACHED_PER_FORM * n_forms, _MAX_CACHED)
-        n_entries += 2 * len(self.words) + 2 * self._capacity
+        n_entries += 2 * len(self.words) + 5 * self._capacity // 2
         self.nbytes = _BYTES_PER_ENTRY * n_entries
 
     @cached_property
     def lexicon(self) -> Lexicon:
         """Built on first use: it is much of a model's load, and many requests read no text."""
-        return Lexicon(self.stored)
+        return Lexicon(self.stored, self._capacity // 2)
 
     @cached_property
     def _spans(self) -> ChunkCache[list[CodedSpan]]:
-        return ChunkCache(self.lexicon.coded_spans, self._capacity // 2)
+        coded_spans = self.lexicon.coded_spans
+        return ChunkCache(lambda chunk: list(coded_spans(chunk)), self._capacity // 2)
 
     @cached_property
     def _tokens(self) -> ChunkCache[bytes]:
@@ -267,7 +268,9 @@ class TextPipeline:
         offset = 0
         for chunk in text.split():
             offset = text.index(chunk, offset)
-            for start, end, kind, code in self._spans[chunk]:
+            is_long = len(chunk) > MAX_CHUNK_CHARS
+            spans = self.lexicon.coded_spans(chunk) if is_long else self._spans[chunk]
+            for start, end, kind, code in spans:
                 yield offset + start, offset + end, kind, code
             offset += len(chunk)
 

@@ -9,6 +9,7 @@ from app.text.joining import ACRONYMS, APOSTROPHES, LETTER_NAMES, LINE_HYPHEN
 
 _CAPITALS = ACRONYMS | LETTER_NAMES
 _TYPED = str.maketrans(APOSTROPHES + "♯‐‑", "'" * len(APOSTROPHES) + "#--", LINE_HYPHEN)
+_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")  # no rule changes these
 _CONTRACTION = re.compile(r"(?<=.)'(?:ve|ll|d|re|m)(?:'ve)?$", re.IGNORECASE)
 _SILENT = re.compile(r"(?<=\w)(?:-(?=\w)|\.(?=js$))|(?<=\d)\((?=[a-z]\)$)|(?<=\d\([a-z])\)$")
 
@@ -62,6 +63,8 @@ class Speller(BasicSpeller):
     def form(self, written: str) -> str:
         if written.isascii() and written.isalnum():
             return _CAPITALS.get(written) or super().form(written)
+        if _IDEOGRAPHS.fullmatch(written):
+            return written
         form = _CAPITALS.get(self.spelling(written)) or super().form(written)
         return self._fold(_SILENT.sub("", form)) or form
 

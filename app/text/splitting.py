@@ -1,6 +1,7 @@
 """A chunk of text to spans: words, things to ignore, and the punctuation between them.
 
 A chunk has no white space and splits the same wherever it stands, so callers can cache by chunk.
+Without spaces, as in Chinese, it may be a whole document, so its spans come one by one.
 Nothing here depends on the language or changes the length of the text.
 """
 
@@ -11,6 +12,8 @@ from enum import IntEnum
 
 from icu4py.breakers import WordBreaker
 from icu4py.locale import Locale
+
+from app.core.caller import stop_if_abandoned
 
 
 class Kind(IntEnum):
@@ -66,23 +69,24 @@ def is_plain_word(chunk: str) -> bool:
     return chunk.isascii() and chunk.isalpha() and len(chunk) <= MAX_WORD_CHARS
 
 
-def split_chunk(chunk: str, join: Callable[[str], str]) -> list[Span]:
+def split_chunk(chunk: str, join: Callable[[str], str]) -> Iterator[Span]:
     """`join` puts letters in place of the punctuation that must not end a word."""
     if is_plain_word(chunk):
-        return [(0, len(chunk), Kind.WORD)]
+        yield 0, len(chunk), Kind.WORD
+        return
     if len(chunk) >= MIN_ENCODED_CHARS and _ENCODED.fullmatch(chunk):
-        return [(0, len(chunk), Kind.IGNORED)]
+        yield 0, len(chunk), Kind.IGNORED
+        return
     masked = join(_ENTITY.sub(_mask_spelling, chunk) if "&" in chunk else chunk)
-    spans: list[Span] = []
     position = 0
-    for start, end, kind in _words_and_ignored(masked):
-        if start > position and not (spans and masked[position:start] in _HYPHENS):
-            spans.append(_pause(masked, position, start))
-        spans.append((start, end, kind))
-        position = end
+    for span in _words_and_ignored(masked):
+        start = span[0]
+        if start > position and not (position and masked[position:start] in _HYPHENS):
+            yield _pause(masked, position, start)
+        yield span
+        position = span[1]
     if position < len(chunk):
-        spans.append(_pause(masked, position, len(chunk)))
-    return spans
+        yield _pause(masked, position, len(chunk))
 
 
 def ascii_words(text: str) -> Iterator[tuple[int, int]]:
@@ -97,9 +101,10 @@ def icu_words(text: str) -> Iterator[tuple[int, int]]:
         is_last = start + _MAX_ICU_CHARS >= len(text)
         segments = list(WordBreaker(text[start : start + _MAX_ICU_CHARS], _ROOT))
         if not is_last and len(segments) > 1:
+            stop_if_abandoned()
             segments.pop()  # it may be cut short, so the next piece starts with it
         for segment in segments:  # ICU's own offsets count UTF-16 units
-            if _ALPHANUMERIC.search(segment):
+            if segment.isalpha() or _ALPHANUMERIC.search(segment):
                 yield start, start + len(segment)
             start += len(segment)
 
@@ -127,6 +132,9 @@ def _words(prose: str, offset: int) -> Iterator[Span]:
     for start, end in ascii_words(prose) if prose.isascii() else icu_words(prose):
         word = prose[start:end]
         start += offset
+        if word.isalpha() and len(word) <= MAX_WORD_CHARS:
+            yield start, end + offset, Kind.WORD
+            continue
         for part in _MISSING_SPACE.split(word) if "." in word or ":" in word else (word,):
             if part:
                 yield start, start + len(part), Kind.WORD if _is_word(part) else Kind.IGNORED

@@ -4,7 +4,7 @@ A change that moves an answer needs a new version. Lists that a pipeline stores 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -31,11 +31,11 @@ class Splitter(NamedTuple):
     joiner: Joiner | None
     numbers: frozenset[str] = frozenset()  # split as words while their phrases are learned
 
-    def split(self, chunk: str) -> list[Span]:
+    def split(self, chunk: str) -> Iterator[Span]:
         spans = split_chunk(chunk, self.joiner.mask if self.joiner else str)
         if not self.numbers:
             return spans
-        return [(a, b, Kind.WORD if chunk[a:b] in self.numbers else kind) for a, b, kind in spans]
+        return ((a, b, Kind.WORD if chunk[a:b] in self.numbers else kind) for a, b, kind in spans)
 
     def with_numbers_of(self, phrases: Iterable[str]) -> "Splitter":
         ignored = (

@@ -87,9 +87,15 @@ def test_the_default_max_df_suits_the_corpus(n_words, language, max_df):
     assert ("government" in pipeline.words) == (max_df == 1)
 
 
-def test_a_stop_phrase_that_cannot_match_is_reported():
-    (warning,) = learn(TEXTS, extra_stop_words=["a b c d e f g h i"]).warnings
-    assert "'a b c d e f g h i' has no effect" in warning
+@pytest.mark.parametrize("strips", [True, False])
+def test_a_long_stop_phrase_is_left_out_until_a_retraining_drops_it(strips):
+    phrase = "our quarterly newsletter has 12 tips on gardens, kitchens, pets and holidays"
+    texts = [*TEXTS, f"Refund please, {phrase.upper()}, parcel"]
+    base, _, warnings = learn(texts, extra_stop_words=[phrase], strip_boilerplate=strips)
+    assert not warnings
+    assert [t.text for t in base.tokens(texts[-1]) if t.kind == "known"] == ["Refund", "parcel"]
+    assert not learn(texts, base=base).pipeline.word_ids("gardens")
+    assert learn(texts, base=base, extra_stop_words=[]).pipeline.word_ids("gardens")
 
 
 @pytest.mark.parametrize(
