@@ -30,6 +30,7 @@ _NEAR_EDGE_WORDS = 3  # room for a name after a signature
 _SMALL_CORPUS = 200
 _MAX_SIGNED_SHARE = 0.8
 _NEARLY_ALWAYS = 0.9
+_OPENING_ROUNDS = 3  # one opening may follow another, or make the texts that have it look alike
 _MIN_LETTER_SHARE = 0.02
 
 
@@ -62,9 +63,11 @@ def find_boilerplate(
         documents = stream.documents(np.array(starts[:3])).tolist()
         examples.setdefault(Stock(forms, marks=marks), Example(forms, documents))
 
-    for opening in find_openings(stream):
-        note(*opening)
-    if examples:
+    for _ in range(_OPENING_ROUNDS):
+        if not (openings := find_openings(stream)):
+            break
+        for opening in openings:
+            note(*opening)
         stream = WordStream(terms, stock_hashes([*found, *examples]))
     repeats = find_repeats(stream)
     judge = _Judge(stream, repeats)

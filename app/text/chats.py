@@ -20,6 +20,7 @@ from app.text.terms import Terms
 
 _MIN_CONVERSATIONS = 5
 _MIN_SHARE = 0.05  # of the conversations, for a line that nothing else gives away
+_MIN_SCRIPT_SHARE = 1 / 3  # of the commonest stock line's count
 _MIN_NAMES = 3
 _MIN_FIXED_WORDS = 3
 _MAX_WORDS = 40
@@ -81,7 +82,25 @@ class _Judge:
     def stock_lines(self) -> dict[Forms, None]:
         repeated = [f for f in self._lines if self._count(f) >= _MIN_CONVERSATIONS]
         repeated = sorted(repeated, key=self._count, reverse=True)[:_MAX_LINES]
-        return dict.fromkeys(filter(self._is_stock, repeated))
+        stock = set(filter(self._is_stock, repeated))
+        stock |= self._scripted(stock)
+        return dict.fromkeys(filter(stock.__contains__, repeated))
+
+    def _scripted(self, stock: set[Forms]) -> set[Forms]:
+        """Common lines that nearly always adjoin a stock line, which seldom lacks them."""
+        found = {forms for forms in stock if not self._is_filler(forms)}
+        needed = max(map(self._count, found), default=0) * _MIN_SCRIPT_SHARE
+        said = [forms for its in self._said.values() for forms in its]
+        times = Counter(said)
+        links = [
+            {first, second}
+            for (first, second), count in Counter(pairwise(said)).items()
+            if count >= max(needed, _MIN_CONVERSATIONS, _MOSTLY * max(times[first], times[second]))
+            and not any(self._lines[forms].is_from(Side.CUSTOMER) for forms in (first, second))
+        ]
+        while more := {forms for link in links if link & found for forms in link} - found:
+            found |= more
+        return found
 
     def _count(self, forms: Forms) -> int:
         return len(self._lines[forms].conversations)

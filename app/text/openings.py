@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,16 @@ class _Finder:
                 yield from (part for part in parts if part.length > 1)
             elif len(parts) == 1:
                 pending += [(some, parts[0].length + 1) for some in self._by_next_words(group, 1)]
+
+    @cached_property
+    def _past_shared_words(self) -> Places:
+        """Where each text stops opening like many others."""
+        places, groups = dict(self._starts), [self._starts]
+        for _ in range(_MAX_WORDS):
+            groups = [some for group in groups for some in self._by_next_words(group, 1)]
+            for group in groups:
+                places |= group
+        return places
 
     def _by_next_words(self, group: Places, n_words: int) -> list[Places]:
         """The large groups that go on with the same words, past those."""
@@ -121,7 +132,10 @@ class _Finder:
             return True
         if share < (_MIN_SHARE_IF_LONG if len(ids) >= MIN_FREE_WORDS else _MIN_SHARE_IF_SHORT):
             return False
-        others = [self._terms(self._rest(p, d)) for d, p in self._starts.items() if d not in group]
+        # One that is set apart is a label, and so may be the openings of the other texts.
+        is_apart = np.median(stream.gaps[list(group.values())]) >= Gap.PAUSE
+        starts = self._past_shared_words if is_apart else self._starts
+        others = [self._terms(self._rest(p, d)) for d, p in starts.items() if d not in group]
         n_elsewhere = np.sum([np.isin(words, terms) for terms in carriers + others], axis=0)
         is_its_own = len(group) / (len(group) + np.median(n_elsewhere)) >= _MIN_USE
         return bool(is_its_own) and go_with_any_subject(carriers, others)

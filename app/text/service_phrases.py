@@ -6,13 +6,16 @@ import re
 SERVICE_TALK = re.compile(
     r"""(?ix) \b(?:
       how\ (?:can|may)\ (?:i|we)\ (?:help|assist) | what\ can\ (?:i|we)\ (?:help|do\ for)
-    | anything\ else\ (?:that\ )?(?:i|we)\ can | (?:i\ am|i['’]m)\ [^.!?\n]{0,30}?(?:assistant|bot)
+    | anything\ (?:else|more)\ (?:that\ )?(?:(?:i|we)\ can|you\ need)
+    | (?:i\ am|i['’]m)\ [^.!?\n]{0,30}?(?:assistant|bot)
     | (?:joined|left)\ the\ (?:chat|conversation|session) | you(?:\ are|['’]re)\ (?:now\ )?
         (?:chatting|connected|number\ \d++\ in) | (?:connect|transferr?)(?:ing)?\ you
     | (?:chat|conversation|session)\ (?:has\ |was\ |is\ |been\ )*+
         (?:ended|started|closed|transferred)
     | rate\ (?:this|our|your)\ (?:chat|conversation|experience|support) | will\ be\ with\ you
     | thanks?(?:\ you)?\ for\ (?:contacting|reaching\ out|chatting|waiting|holding|your\ patience)
+    | thanks?(?:\ you)?\ for\ getting\ in\ touch | (?:could|can|please)\ (?:you\ )?rephrase
+    | your\ (?:ticket|case|reference)\ (?:number|id)\ is | did\ (?:this|that)\ (?:help|answer)
     | let\ me\ (?:check|look|take\ a\ look) | sorry\ to\ hear | one\ moment | bear\ with\ me
     | happy\ to\ (?:help|assist)\ you | have\ a\ (?:great|nice|good|lovely)\ day
     | wie\ kann\ ich\ (?:ihnen|dir)\ [^.!?\n]{0,20}?helfen | dem\ chat\ beigetreten

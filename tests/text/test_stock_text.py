@@ -71,6 +71,15 @@ def test_a_help_desks_phrases_need_no_columns():
     assert pipeline.words == learn(MIXED).pipeline.words
 
 
+def test_a_script_is_known_by_the_help_desks_phrase_in_it():
+    before = ["Reset your password on our website.", "How can I help you today?"]
+    after = ["Is there anything more you need? A transcript is on its way."]
+    asked = [text if n % 3 else "My parcel has not arrived yet" for n, text in enumerate(MIXED)]
+    pipeline = learn_rows([(said, {}) for text in asked for said in (*before, text, *after)])
+    assert not pipeline.count(before + after).n_tokens.any()
+    assert pipeline.count(asked).n_known.all()
+
+
 @pytest.mark.parametrize(
     "turn", ["{0}: {1}\n", "[10:02] {0}: {1}\n", "{0} (10:02 AM): {1} | ", "**{0}:** {1}\n\n"]
 )
@@ -117,6 +126,10 @@ def test_what_many_customers_ask_in_a_chat_is_content(columns):
             f"One improvement worth making in future would be {text}" if n % 3 else text
         ),
         lambda n, text: ["Customer called to report ", "Caller states ", ""][n % 3] + text,
+        lambda n, text: (
+            ["Enquiry received via web form - ", "Transcribed from voicemail recording: "][n % 2]
+            + text
+        ),
         lambda n, text: f"My name is {AGENTS[n % 6]} and I need assistance because {text}",
         lambda n, text: f"Describe your problem:\n{text}\nPreferred callback hour:\n{n}",
         lambda n, text: f"(Translated by Google) {text}\n\n(Original)\n{GERMAN[n % 5]}",
@@ -142,7 +155,8 @@ def test_an_opening_that_says_the_subject_is_content():
 
 MASKS = """XXXX|xxxx|XX/XX/XXXX|XX/XX/2019|XXXX1234|[NAME]|[Customer Name]|[PERSON_1]|[redacted]
 |[name removed]|(name withheld)|<PERSON>|<EMAIL_ADDRESS>|<<name>>|{{name}}|{{Order Number}}
-|{first_name}|%FIRSTNAME%|__NAME__|[**Last Name**]|REDACTED|PERSON_2|***|████|[KUNDE]"""
+|{first_name}|%FIRSTNAME%|__NAME__|[**Last Name**]|REDACTED|PERSON_2|***|████|[KUNDE]
+|[NAME_GIVEN_1]|[OCCUPATION_2]|<mask>|${customer}|$NAME$|PERSON|LOC|HTTPURL|RESTAURANT_NAME"""
 
 
 @pytest.mark.parametrize("mask", MASKS.replace("\n", "").split("|"))
@@ -160,6 +174,13 @@ def test_a_mask_is_one_ignored_token(mask):
 )
 def test_what_only_looks_like_a_mask(text):
     assert learn([text]).pipeline.words
+
+
+@pytest.mark.parametrize(
+    "text", ["Get me a PERSON", "the wrong NAME", "RUDE PERSON", "NAME CHANGE"]
+)
+def test_a_stressed_word_is_no_mask(text):
+    assert "ignored" not in dict(kinds(learn([text]).pipeline, text)).values()
 
 
 def test_a_translation_in_the_same_row_has_its_stop_words():
