@@ -136,6 +136,7 @@ def test_an_index_that_an_earlier_release_broke_is_replaced(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_any_number_of_erasures_works(sqlite_api, tmp_path):
     api, db = sqlite_api, sqlite_api.context.db
     corpus_id = api.upload(numbered([f"parcel of customer{n}x" for n in range(1_100)]))
