@@ -79,7 +79,7 @@ def _state(
     if n_erased is None or revision is None:
         return None
     part = _last_part(session, model_id)
-    return n_erased, revision, part and part.last_serial
+    return n_erased, revision, part.last_serial if part else None
 
 
 def _last_part(session: Session, model_id: str) -> AppendedPart | None:
