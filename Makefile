@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # Bytecode is compiled on first import, since two thirds of what is installed is never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint bench paper constraints
+.PHONY: run test test-slow lint bench paper constraints types
 
 run: .venv/.run
 	$(BIN)/slda serve --demo $(ARGS)
@@ -28,6 +28,9 @@ bench: .venv/.bench .venv/.bertopic
 
 paper: .venv/.bench
 	$(BIN)/python -m benchmarks.paper $(if $(CORPORA),--corpora "$(CORPORA)") $(ARGS)
+
+types: .venv/.dev
+	$(BIN)/python -m tools.reply_types
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \

@@ -173,7 +173,9 @@ def _problem(response: httpx.Response) -> Problem:
     except ValueError:  # a gateway's own error page
         status, title = response.status_code, response.reason_phrase
         detail = f"A gateway or another server answered {status} {title}."
-        return Problem(title=title, status=status, code="http_error", detail=detail)
+        return Problem(
+            type="about:blank", title=title, status=status, code="http_error", detail=detail
+        )
 
 
 class Resource:

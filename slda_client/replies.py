@@ -1,84 +1,24 @@
-"""What the service answers. The OpenAPI page describes each field.
+"""What the service answers. Its page `/docs` describes each field.
 
 Statuses, labels and codes are plain strings, and unknown fields are kept, so that this client
-also reads the replies of later services.
+also reads the replies of later services. `make types` writes this file, so do not edit it.
 """
 
-import datetime
+from __future__ import annotations
+
+from datetime import date as date_aliased
 from typing import Any
 
-from slda_client._edit_replies import History as History
-from slda_client._edit_replies import HistoryStep as HistoryStep
-from slda_client._finding_replies import ComparedGroup as ComparedGroup
-from slda_client._finding_replies import Comparison as Comparison
-from slda_client._finding_replies import Control as Control
-from slda_client._finding_replies import Impact as Impact
-from slda_client._finding_replies import SuitableColumns as SuitableColumns
-from slda_client._finding_replies import TopicDifference as TopicDifference
-from slda_client._finding_replies import TopicImpact as TopicImpact
-from slda_client._reply import _FromCorpus, _Reply
-from slda_client._row_replies import DocumentTopic as DocumentTopic
-from slda_client._row_replies import Erasure as Erasure
-from slda_client._row_replies import Erasures as Erasures
-from slda_client._row_replies import Rows as Rows
-from slda_client._row_replies import RowToErase as RowToErase
-from slda_client._row_replies import TaggedDocument as TaggedDocument
-from slda_client._row_replies import TopicCount as TopicCount
-from slda_client._subject_replies import NewSubject as NewSubject
-from slda_client._subject_replies import NewSubjects as NewSubjects
-from slda_client._subject_replies import TopicChange as TopicChange
+from pydantic import AwareDatetime
+
+from slda_client._reply import _Reply
 
 
-class Problem(_Reply):
-    type: str = "about:blank"
-    title: str
-    status: int
-    code: str
-    detail: str
-    field: str | None = None
-    choices: list[str] | None = None
-
-
-class Job(_Reply):
-    id: str
-    kind: str
-    resource_id: str
-    status: str
-    progress: float
-    stage: str | None
-    attempt: int
-    error: Problem | None
-    created_at: datetime.datetime
-    started_at: datetime.datetime | None
-    finished_at: datetime.datetime | None
-
-
-class _MadeByJob(_Reply):
-    id: str
-    status: str
-    job_id: str | None
-    error: Problem | None
-    created_at: datetime.datetime
-
-
-class Corpus(_MadeByJob):
-    name: str | None
-    version: int
-    n_documents: int
-    n_erased: int
-    columns: list[str]
-    read_as: dict[str, Any] | None
-    last_read_as: dict[str, Any] | None
-    last_counts: dict[str, int] | None
-    warnings: list[str]
-
-
-class Upload(Corpus):
-    n_added: int | None
-    n_replaced: int | None
-    n_skipped: int | None
-    n_repeated: int | None
-    n_redated: int | None
+class Alias(_Reply):
+    name: str
+    model_id: str
+    previous_model_id: str | None
+    updated_at: AwareDatetime
 
 
 class Column(_Reply):
@@ -89,9 +29,38 @@ class Column(_Reply):
 
 
 class Columns(_Reply):
+    items: list[Column]
+    next_cursor: str | None
     corpus_id: str
     n_dated: int
-    items: list[Column]
+
+
+class ComparedGroup(_Reply):
+    group: str | None
+    n_documents: int
+    effective_n: float
+    too_small: bool
+
+
+class TopicDifference(_Reply):
+    topic: int | None
+    name: str | None
+    theme: str | None
+    standard_error: float | None
+    p_value: float | None
+    q_value: float | None
+    group: str | None
+    n_documents: int
+    count: int
+    mean_probability: float | None
+    interval: list[float] | None
+    difference: float | None
+    difference_interval: list[float] | None
+
+
+class Control(_Reply):
+    column: str
+    kind: str
 
 
 class StoredDocument(_Reply):
@@ -102,8 +71,364 @@ class StoredDocument(_Reply):
     metadata: dict[str, Any]
 
 
-class DryRunRow(StoredDocument):
+class DocumentsPage(_Reply):
+    items: list[StoredDocument]
+    next_cursor: str | None
+    n_matching: int
+
+
+class DryRunRow(_Reply):
+    id: str
+    text: str
+    tokens: list[str] | None
+    date: str | None
+    metadata: dict[str, Any]
     cells: dict[str, Any]
+
+
+class Encoder(_Reply):
+    name: str
+    sha256: str
+    dimensions: int
+
+
+class Erasures(_Reply):
+    corpus_id: str
+    n_documents: int
+    is_finished: bool
+    job_id: str | None
+    models_to_retrain: list[str]
+    warnings: list[str]
+
+
+class Evaluation(_Reply):
+    model_id: str
+    perplexity: float | None
+    coverage: float | None
+    n_documents: int
+    n_tokens: int
+    n_known: int
+    n_scored_tokens: int
+    warnings: list[str]
+
+
+class Fit(_Reply):
+    score: float
+    low: bool
+
+
+class HistoryStep(_Reply):
+    op: str
+    description: str
+    model_id: str
+    parent_model_id: str
+    created_at: AwareDatetime
+    topic: int | None
+    topics: list[int] | None
+    n_parts: int | None
+    word: str | None
+    words: list[str] | None
+    name: str | None
+    n_documents: int | None
+    n_examples: int | None
+    available: bool
+
+
+class Key(_Reply):
+    scope: str
+    workspace: str
+
+
+class Token(_Reply):
+    text: str
+    start: int
+    end: int
+    label: str
+    topic: int | None
+    slab_probability: float | None
+
+
+class LabelsResult(_Reply):
+    id: str | None
+    status: str
+    topic: int | None
+    tokens: list[Token]
+    slab_words: list[str]
+    spike_words: list[str]
+
+
+class Measures(_Reply):
+    perplexity: float | None
+    coherence: float | None
+    diversity: float | None
+    sparsity: float
+    memory_cost_reduction: float
+
+
+class Neighbor(_Reply):
+    topic: int
+    similarity: float
+
+
+class NewSubject(_Reply):
+    name: str
+    words: list[str]
+    quotes: list[str]
+    n_documents: int
+    document_share: float
+    document_ids: list[str]
+    p_value: float
+    nearest_topic: int | None
+    nearest_topic_name: str | None
+    is_a_topic: bool
+
+
+class Pending(_Reply):
+    job_id: str
+    progress: float
+    stage: str | None
+
+
+class SearchPoint(_Reply):
+    perplexity: float | None
+    coherence: float | None
+    diversity: float | None
+    sparsity: float
+    memory_cost_reduction: float
+    n_topics: int
+    stability: float | None
+    best_seed: int
+    best_perplexity: float | None
+    n_empty_topics: int
+    lda: Measures | None
+    topics: list[dict[str, Any]]
+    warnings: list[str]
+
+
+class PreviewResult(_Reply):
+    id: str | None
+    tokens: list[str]
+
+
+class Problem(_Reply):
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    field: str | None = None
+    choices: list[str] | None = None
+
+
+class RankedDocument(_Reply):
+    id: str
+    text: str
+    truncated: bool
+    date: str | None
+    metadata: dict[str, Any]
+    top_topic: int
+    unsure: bool
+    n_copies: int
+    probability: float
+
+
+class Ranked(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    items: list[RankedDocument]
+    next_cursor: str | None
+    topic: int
+    n_documents: int
+    count: int
+    document_share: float | None
+
+
+class RowToErase(_Reply):
+    id: str
+    text: str
+
+
+class Search(_Reply):
+    points: list[SearchPoint]
+    recommended_n_topics: int | None
+    reason: str | None
+    n_training_documents: int | None
+    n_held_out_documents: int | None
+    encoder: Encoder | None
+    warnings: list[str]
+    id: str
+    status: str
+    job_id: str
+    error: Problem | None
+    corpus_id: str
+    corpus_version: int
+    n_topics: list[int]
+    compare_lda: bool
+    n_seeds: int
+    seed: int
+    method: str
+    effort: float
+    spike_share: float
+    embedding: str | None
+    preprocessing: dict[str, Any]
+    created_at: AwareDatetime
+
+
+class SimilarDocument(_Reply):
+    id: str
+    text: str
+    truncated: bool
+    date: str | None
+    metadata: dict[str, Any]
+    top_topic: int
+    unsure: bool
+    n_copies: int
+    similarity: float
+
+
+class Similar(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    items: list[SimilarDocument]
+    next_cursor: str | None
+    status: str
+
+
+class SuitableColumns(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    groups: list[str]
+    scores: list[str]
+    weights: list[str]
+    others: list[str]
+    has_dates: bool
+    compare: list[str]
+    score: list[str]
+
+
+class TopicAgreement(_Reply):
+    n_labelled: int
+    n_checked: int
+    agreement: float | None
+    note: str | None
+    topic: int
+    label: str
+    precision: float | None
+    confused_with: int | None
+
+
+class TopicChange(_Reply):
+    topic: int
+    name: str
+    n_old: int
+    n_new: int
+    old_share: float
+    new_share: float
+    difference: float
+    difference_interval: list[Any]
+    p_value: float
+    q_value: float
+
+
+class TopicCount(_Reply):
+    topic: int
+    count: int
+
+
+class TopicImpact(_Reply):
+    topic: int | None
+    name: str | None
+    theme: str | None
+    standard_error: float | None
+    p_value: float | None
+    q_value: float | None
+    n_documents: int
+    effect: float | None
+    interval: list[float] | None
+    mean_score: float | None
+    mean_score_interval: list[float] | None
+    change_without: float | None
+    change_without_interval: list[float] | None
+
+
+class TopicProbability(_Reply):
+    topic: int
+    name: str
+    probability: float
+
+
+class TopicWord(_Reply):
+    word: str
+    probability: float
+    log_probability: float
+    lift: float
+
+
+class TrendShare(_Reply):
+    topic: int | None
+    theme: str | None
+    count: int
+    n_unsure: int
+    document_share: float | None
+    mean_probability: float | None
+
+
+class Word(_Reply):
+    word: str
+    probability: float
+
+
+class Background(_Reply):
+    model_id: str
+    words: list[Word]
+
+
+class Batch(_Reply):
+    id: str
+    status: str
+    job_id: str
+    error: Problem | None
+    model_id: str
+    corpus_id: str
+    corpus_version: int
+    warnings: list[str]
+    created_at: AwareDatetime
+
+
+class Comparison(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    items: list[TopicDifference]
+    next_cursor: str | None
+    column: str | None
+    by: str | None
+    level: str
+    against: str
+    reference: str | None
+    weight_column: str | None
+    controls: list[Control]
+    groups: list[ComparedGroup]
+
+
+class Corpus(_Reply):
+    id: str
+    name: str | None
+    status: str
+    job_id: str | None
+    error: Problem | None
+    version: int
+    n_documents: int
+    n_erased: int
+    columns: list[str]
+    read_as: dict[str, Any] | None
+    last_read_as: dict[str, Any] | None
+    last_counts: dict[str, Any] | None
+    warnings: list[str]
+    created_at: AwareDatetime
 
 
 class DryRun(_Reply):
@@ -119,9 +444,146 @@ class DryRun(_Reply):
     rows: list[DryRunRow]
 
 
-class PreviewResult(_Reply):
+class Erasure(Erasures):
+    n_erased: int
+    unknown_ids: list[str]
+    documents: list[RowToErase]
+
+
+class History(_Reply):
+    items: list[HistoryStep]
+    next_cursor: str | None
+    model_id: str
+
+
+class Impact(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    items: list[TopicImpact]
+    next_cursor: str | None
+    column: str
+    unit: str | None
+    level: str
+    weight_column: str | None
+    n_documents: int
+    mean: float | None
+    n_blank: int
+    n_unreadable: int
+    n_ambiguous: int
+
+
+class InferResult(_Reply):
     id: str | None
-    tokens: list[str]
+    status: str
+    n_tokens: int
+    n_known: int
+    slab_share: float | None
+    fit: Fit | None
+    unsure: bool | None
+    topics: list[TopicProbability]
+    remaining_probability: float
+
+
+class Job(_Reply):
+    id: str
+    kind: str
+    resource_id: str
+    status: str
+    progress: float
+    stage: str | None
+    attempt: int
+    error: Problem | None
+    created_at: AwareDatetime
+    started_at: AwareDatetime | None
+    finished_at: AwareDatetime | None
+
+
+class LabelAgreement(_Reply):
+    n_labelled: int
+    n_checked: int
+    agreement: float | None
+    note: str | None
+    topics: list[TopicAgreement]
+
+
+class Labels(_Reply):
+    model_id: str
+    results: list[LabelsResult]
+
+
+class MapPoint(_Reply):
+    topic: int
+    x: float
+    y: float
+    neighbors: list[Neighbor]
+
+
+class TopicMap(_Reply):
+    model_id: str
+    topics: list[MapPoint]
+
+
+class Metrics(_Reply):
+    perplexity: float | None
+    sparsity: float
+    memory_cost_reduction: float
+    coherence: float | None
+    diversity: float | None
+    observed_spike_share: float | None
+    label_agreement: LabelAgreement | None
+    history: list[dict[str, Any]]
+    warnings: list[str]
+    model_id: str
+    stored_bytes: int
+
+
+class Model(_Reply):
+    n_documents: int | None
+    n_training_documents: int | None
+    n_held_out_documents: int | None
+    n_labelled_documents: int | None
+    vocabulary_size: int | None
+    encoder: Encoder | None
+    boilerplate: list[str]
+    warnings: list[str]
+    n_edits: int
+    last_edit: str | None
+    id: str
+    name: str | None
+    status: str
+    job_id: str | None
+    error: Problem | None
+    corpus_id: str | None
+    corpus_version: int | None
+    n_topics: int | None
+    seed: int
+    method: str
+    effort: float
+    spike_share: float
+    embedding: str | None
+    preprocessing: dict[str, Any]
+    label_column: str | None
+    seed_words: list[dict[str, Any]]
+    base_model_id: str | None
+    n_emptied_topics: int
+    parent_model_id: str | None
+    lineage_id: str
+    superseded: bool
+    created_at: AwareDatetime
+
+
+class NewSubjects(_Reply):
+    model_id: str
+    corpus_id: str
+    warnings: list[str]
+    compared: bool
+    start: date_aliased | None
+    n_old: int
+    n_new: int
+    items: list[NewSubject]
+    rising: list[TopicChange]
+    falling: list[TopicChange]
 
 
 class Preview(_Reply):
@@ -129,88 +591,20 @@ class Preview(_Reply):
     preprocessing: dict[str, Any]
 
 
-class Encoder(_Reply):
-    name: str
-    sha256: str
-    dimensions: int
-
-
-class _Training(_MadeByJob):
-    seed: int
-    method: str
-    effort: float
-    embedding: str | None
-    encoder: Encoder | None
-    spike_share: float
-    preprocessing: dict[str, Any]
-    n_training_documents: int | None
-    n_held_out_documents: int | None
-    warnings: list[str]
-
-
-class Model(_Training):
-    name: str | None
-    corpus_id: str | None
-    corpus_version: int | None
-    n_topics: int | None
-    label_column: str | None
-    seed_words: list[dict[str, Any]]
-    base_model_id: str | None
-    n_documents: int | None
-    n_labelled_documents: int | None
-    vocabulary_size: int | None
-    boilerplate: list[str]
-    parent_model_id: str | None
-    lineage_id: str
-    superseded: bool
-    n_emptied_topics: int
-    n_edits: int
-    last_edit: str | None
-
-
-class Measures(_Reply):
-    perplexity: float | None
-    coherence: float | None
-    diversity: float | None
-    sparsity: float
-    memory_cost_reduction: float
-
-
-class _Agreement(_Reply):
-    n_labelled: int
-    n_checked: int
-    agreement: float | None
-    note: str | None
-
-
-class TopicAgreement(_Agreement):
-    topic: int
-    label: str
-    precision: float | None
-    confused_with: int | None
-
-
-class LabelAgreement(_Agreement):
-    topics: list[TopicAgreement]
-
-
-class Metrics(Measures):
-    model_id: str
-    stored_bytes: int
-    observed_spike_share: float | None
-    label_agreement: LabelAgreement | None
-    history: list[dict[str, Any]]
-    warnings: list[str]
-
-
-class Word(_Reply):
-    word: str
-    probability: float
-
-
-class TopicWord(Word):
-    log_probability: float
-    lift: float
+class TaggedDocument(_Reply):
+    id: str
+    text: str
+    truncated: bool
+    date: str | None
+    metadata: dict[str, Any]
+    status: str
+    top_topic: int | None
+    probability: float | None
+    unsure: bool | None
+    confirmed: bool
+    topics: list[TopicProbability]
+    evidence: list[str]
+    n_copies: int
 
 
 class Topic(_Reply):
@@ -233,54 +627,47 @@ class Topic(_Reply):
     words: list[TopicWord]
 
 
+class TopicOfModel(Topic):
+    model_id: str
+
+
 class Topics(_Reply):
-    model_id: str
     items: list[Topic]
-
-
-class Background(_Reply):
+    next_cursor: str | None
     model_id: str
-    words: list[Word]
 
 
-class Neighbor(_Reply):
-    topic: int
-    similarity: float
+class TrendGroup(_Reply):
+    group: str | None
+    start: date_aliased | None
+    n_documents: int
+    n_unsure: int
+    n_without_topic: int
+    topics: list[TrendShare]
 
 
-class MapPoint(_Reply):
-    topic: int
-    x: float
-    y: float
-    neighbors: list[Neighbor]
-
-
-class TopicMap(_Reply):
+class Trends(_Reply):
     model_id: str
-    topics: list[MapPoint]
+    corpus_id: str
+    warnings: list[str]
+    items: list[TrendGroup]
+    next_cursor: str | None
+    by: str | None
+    time_zone: str
+    column: str | None
+    level: str
+    n_undated: int
+    n_far_off: int
+    n_not_assigned: int
+    n_omitted: int
 
 
-class TopicProbability(_Reply):
-    topic: int
-    name: str
-    probability: float
-
-
-class Fit(_Reply):
-    score: float
-    low: bool
-
-
-class InferResult(_Reply):
-    id: str | None
-    status: str
-    n_tokens: int
-    n_known: int
-    slab_share: float | None
-    fit: Fit | None
-    unsure: bool | None
-    topics: list[TopicProbability]
-    remaining_probability: float
+class Upload(Corpus):
+    n_added: int | None
+    n_replaced: int | None
+    n_skipped: int | None
+    n_repeated: int | None
+    n_redated: int | None
 
 
 class Inference(_Reply):
@@ -288,130 +675,12 @@ class Inference(_Reply):
     results: list[InferResult]
 
 
-class Token(_Reply):
-    text: str
-    start: int
-    end: int
-    label: str
-    topic: int | None
-    slab_probability: float | None
-
-
-class LabelsResult(_Reply):
-    id: str | None
-    status: str
-    topic: int | None
-    tokens: list[Token]
-    slab_words: list[str]
-    spike_words: list[str]
-
-
-class Labels(_Reply):
+class Rows(_Reply):
     model_id: str
-    results: list[LabelsResult]
-
-
-class Evaluation(_Reply):
-    model_id: str
-    perplexity: float | None
-    coverage: float | None
-    n_documents: int
-    n_tokens: int
-    n_known: int
-    n_scored_tokens: int
+    corpus_id: str
     warnings: list[str]
-
-
-class _Excerpt(_Reply):
-    id: str
-    text: str
-    truncated: bool
-    date: str | None
-    metadata: dict[str, Any]
-    top_topic: int
-    unsure: bool | None
-    n_copies: int
-
-
-class RankedDocument(_Excerpt):
-    probability: float
-
-
-class SimilarDocument(_Excerpt):
-    similarity: float
-
-
-class Similar(_FromCorpus):
-    status: str
-    items: list[SimilarDocument]
-
-
-class TrendShare(_Reply):
-    topic: int | None
-    theme: str | None
-    count: int
-    n_unsure: int | None
-    document_share: float | None
-    mean_probability: float | None
-
-
-class TrendGroup(_Reply):
-    group: str | None
-    start: datetime.date | None
-    n_documents: int
-    n_unsure: int | None
+    items: list[TaggedDocument]
+    next_cursor: str | None
+    n_matching: int
+    topic_counts: list[TopicCount]
     n_without_topic: int
-    topics: list[TrendShare]
-
-
-class Trends(_FromCorpus):
-    by: str | None
-    column: str | None
-    level: str
-    time_zone: str
-    n_undated: int
-    n_far_off: int
-    n_not_assigned: int
-    n_omitted: int
-    items: list[TrendGroup]
-
-
-class Batch(_MadeByJob):
-    model_id: str
-    corpus_id: str
-    corpus_version: int
-    warnings: list[str]
-
-
-class SearchPoint(Measures):
-    n_topics: int
-    stability: float | None
-    best_seed: int
-    best_perplexity: float | None
-    n_empty_topics: int
-    lda: Measures | None
-    topics: list[dict[str, Any]]
-    warnings: list[str]
-
-
-class Search(_Training):
-    corpus_id: str
-    corpus_version: int
-    n_topics: list[int]
-    compare_lda: bool
-    n_seeds: int
-    points: list[SearchPoint]
-    recommended_n_topics: int | None
-    reason: str | None
-
-
-class Alias(_Reply):
-    name: str
-    model_id: str
-    previous_model_id: str | None
-    updated_at: datetime.datetime
-
-
-class Key(_Reply):
-    scope: str
-    workspace: str

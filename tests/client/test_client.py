@@ -1,5 +1,4 @@
 import csv
-import inspect
 import re
 from contextlib import suppress
 
@@ -7,21 +6,9 @@ import pytest
 
 from app.core.settings import Settings
 from app.server.main import create_app
-from slda_client import ApiError, Client, JobFailed, SldaError, WaitTimeout, replies
+from slda_client import ApiError, Client, JobFailed, SldaError, WaitTimeout
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
-
-# The service's schemas, where their names are not the client's.
-SCHEMAS = {
-    "Encoder": "EncoderId",
-    "Problem": "ProblemDetails",
-    "StoredDocument": "DocumentReply",
-    "Topic": "Topic",
-    "TopicMap": "MapReply",
-    "Inference": "InferReply",
-    "Token": "LabelledToken",
-    "Evaluation": "EvaluateReply",
-    "SearchPoint": "Point",
-}
+from tools.reply_types import TARGET, reply_types
 
 
 @pytest.fixture
@@ -40,12 +27,8 @@ def openapi(tmp_path_factory):
     return create_app(Settings(data_dir=tmp_path_factory.mktemp("data"))).openapi()
 
 
-def test_reply_types_have_the_services_fields(openapi):
-    schemas = openapi["components"]["schemas"]
-    for name, reply in inspect.getmembers(replies, inspect.isclass):
-        if reply.__module__ == replies.__name__ and not name.startswith("_"):
-            schema = schemas.get(SCHEMAS.get(name, f"{name}Reply")) or schemas[name]
-            assert set(reply.model_fields) == set(schema["properties"]) - {"next_cursor"}, name
+def test_the_reply_types_are_those_of_the_service():
+    assert TARGET.read_text(encoding="utf-8") == reply_types(), "Run `make types`."
 
 
 def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
