@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from app.text.stop_words import stop_list
+from app.text.language.stop_words import stop_list
 from benchmarks.cache import Arrays, cached, digest
 from benchmarks.context import Context
 from benchmarks.dataset import read_rows

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from app.tagging.exploring.shares import Mixes
+from app.analysis.shares import Mixes
 from benchmarks.context import Context
 from benchmarks.memory import MEGABYTE
 from benchmarks.report import Figures, Report, Target, table

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
 from app.models.fit import LOW_FIT, FitCalibration
-from app.text.learning import learn_pipeline
+from app.text.learn.learning import learn_pipeline
 from app.text.options import Preprocessing
 from benchmarks.context import Context
 from benchmarks.dataset import read_rows

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.analysis.subjects.search import search_texts
 from app.core.settings import ENGLISH_ENCODER
 from app.encoders.assembly import assemble
 from app.encoders.encoder import Encoder
 from app.encoders.sources import open_source
-from app.findings.subjects.search import search_texts
 from app.text.options import Preprocessing
 from benchmarks.cache import cached, digest
 from benchmarks.context import Context

@@ -12,21 +12,21 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
+from app.analysis.subjects.service import new_subjects
 from app.cli.files import as_files
 from app.cli.terminal import err, progress_bar, tell_reading, warn
 from app.core.context import Context
 from app.core.storage.faults import storage_problem
-from app.corpora.receiving import Manifest, Part, Upload
 from app.corpora.schemas import UploadFields
 from app.corpora.service import find_ready_corpus, store_upload
 from app.corpora.tables import Corpus
-from app.findings.report.checks import check_columns
-from app.findings.report.content import gather
-from app.findings.report.headlines import headlines
-from app.findings.report.schemas import ModelReportQuery
-from app.findings.report.service import report_file
-from app.findings.report.wording import as_text, counted
-from app.findings.subjects.service import new_subjects
+from app.corpora.upload.receiving import Manifest, Part, Upload
+from app.exports.report.checks import check_columns
+from app.exports.report.content import gather
+from app.exports.report.headlines import headlines
+from app.exports.report.schemas import ModelReportQuery
+from app.exports.report.service import report_file
+from app.exports.report.wording import as_text, counted
 from app.http.idempotency import NO_KEY
 from app.http.problems import validation_problem
 from app.jobs import queue
@@ -35,7 +35,7 @@ from app.models.schemas import ModelRequest
 from app.models.service import create_model
 from app.server.schema import migrate
 from app.server.startup import load_settings
-from app.tagging.assignments.source import Source, model_source
+from app.tagging.tagging import Source, model_source
 from app.training import job
 
 # It waits until its input closes, which the system sees to however this process ends.

@@ -14,7 +14,6 @@ from sqlalchemy import func, null, select
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.corpora.columns import role_of
-from app.corpora.headers import folded
 from app.corpora.rows import in_version, read_in_steps, read_serials
 from app.corpora.schemas import DocumentReply
 from app.corpora.search.index import find_serials
@@ -22,12 +21,13 @@ from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.corpora.service import find_ready_corpus
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.values.grouping import CELL_CHARS, group_cells
+from app.corpora.values.headers import folded
 from app.corpora.values.spellings import plain_form
 from app.http.pagination import Page, PageRequest
 from app.http.schemas import invalid
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
-from app.text.languages import UNDETERMINED
+from app.text.language.languages import UNDETERMINED
 
 _PAGE_CHARS = 8_000_000
 _MAX_CONDITIONS = _CHOICES_LISTED = 100

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from app.core.documents import Content
 from app.core.limits import Limits
 from app.http.schemas import DocumentsBody, Reply, invalid
-from app.text.learning import preview_tokens
+from app.text.learn.learning import preview_tokens
 from app.text.options import Preprocessing
 
 # An entry costs far more than a word of text, and a preview runs within its request.

@@ -8,9 +8,7 @@ from fastapi.openapi.models import Example
 
 from app.core.context import Context
 from app.corpora import listing, service
-from app.corpora.bodies import upload_bodies
 from app.corpora.preview import PreviewReply, PreviewRequest, preview
-from app.corpora.receiving import receive
 from app.corpora.schemas import (
     ColumnsReply,
     CorpusReply,
@@ -21,6 +19,8 @@ from app.corpora.schemas import (
     UploadReply,
 )
 from app.corpora.turns import in_turn
+from app.corpora.upload.bodies import upload_bodies
+from app.corpora.upload.receiving import receive
 from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging

@@ -13,11 +13,11 @@ from app.core.errors import Problem, quoted
 from app.core.storage.blobs import write_blob
 from app.core.storage.columns import new_id
 from app.corpora.columns import describe_columns
-from app.corpora.receiving import Upload
 from app.corpora.rows import find_corpus, in_version, to_document
 from app.corpora.schemas import ColumnsReply, CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
-from app.corpora.uploading import Intake, ReadyMade, default_name
+from app.corpora.upload.reading import Intake, ReadyMade, default_name
+from app.corpora.upload.receiving import Upload
 from app.corpora.writer import Writer
 from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate

@@ -17,12 +17,12 @@ from app.core.errors import Problem
 from app.core.storage.columns import DatabaseClock, new_id
 from app.core.storage.database import Database, Write
 from app.core.storage.disk import PAUSE_SECONDS, keep_reserve
-from app.corpora.planning import Batch
 from app.corpora.rows import find_corpus, one_step, row_values
 from app.corpora.search.index import remove_from_index, text_index
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.turns import Busy
+from app.corpora.upload.planning import Batch
 from app.jobs.queue import LeaseLost
 
 _ROWS_PER_STEP = 1_000

@@ -11,7 +11,7 @@ from app.encoders.identity import EncoderId
 from app.encoders.records import Record, find_by_name
 from app.encoders.sources import Report, Source, is_present, open_source, read_languages
 from app.encoders.store import add_encoder, explained, load_encoder
-from app.text.languages import NAMES, UNDETERMINED
+from app.text.language.languages import NAMES, UNDETERMINED
 
 AUTO = "auto"
 # An encoder reads about 100 words. They stand for a news article, but not for a report or a speech.

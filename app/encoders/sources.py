@@ -9,7 +9,7 @@ from typing import Protocol
 from app.core.settings import encoder_name, is_folder
 from app.encoders.defaults import PINNED
 from app.encoders.errors import Unavailable, Unusable, needing_extra
-from app.text.languages import UNDETERMINED, language_code
+from app.text.language.languages import UNDETERMINED, language_code
 
 Report = Callable[[float], None]
 

@@ -2,13 +2,13 @@
 
 from sqlalchemy import select
 
+from app.analysis.topics import overview
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus
 from app.models.tables import Model
-from app.tagging.assignments.table import BLOB
+from app.tagging.assignments import BLOB
 from app.tagging.batches.tables import Batch
-from app.tagging.topics import overview
 
 _OWNERS: tuple[type[Model | Batch], ...] = (Model, Batch)
 

@@ -17,11 +17,11 @@ from app.erasure import models, records
 from app.erasure.losses import Losses
 from app.erasure.rows import blank_rows
 from app.erasure.statistics import sample_again
+from app.exports.rows.scratch import sweep_scratch
 from app.models.erased import ErasedRow
 from app.models.forgetting.survivors import Pace, Survivors
 from app.models.forgetting.traces import TraceReader
-from app.tagging.assignments.blanking import blank_assignments
-from app.tagging.exports.scratch import sweep_scratch
+from app.tagging.blanking import blank_assignments
 
 _ROWS_PER_STEP = 1_000
 

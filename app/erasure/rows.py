@@ -7,13 +7,13 @@ from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.core.documents import Document
-from app.corpora.ids import GENERATED_PREFIX
 from app.corpora.rows import row_values
 from app.corpora.search.index import remove_from_index
 from app.corpora.tables import ERASED, Corpus, DocumentRow
+from app.corpora.upload.ids import GENERATED_PREFIX
 from app.models.erased import ErasedRow
 from app.models.forgetting.survivors import ROW_COLUMNS, as_row
-from app.tagging.assignments.tables import DocumentVector
+from app.tagging.tables import DocumentVector
 
 _GENERATED = re.compile(rf"{GENERATED_PREFIX}\d+(-\d+)?(?=(#\d+)?$)")
 

@@ -3,11 +3,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from app.codebook.agreement import LabelAgreement
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
 from app.http.schemas import Name, Reply, RequestBody
 from app.jobs.tables import Status
-from app.models.steering.schemas import LabelAgreement
 from app.text.options import Preprocessing
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same model.")]

@@ -1,11 +1,15 @@
 """Every router, in the order in which requests are matched against them."""
 
+from app.analysis.exploring.routes import router as exploring
+from app.analysis.routes import router as findings
+from app.analysis.subjects.routes import router as subjects
+from app.analysis.topics.routes import router as topics
 from app.corpora.routes import router as corpora
+from app.editing.routes import router as edits
 from app.erasure.routes import router as erasure
-from app.findings.bundle.routes import router as bundle
-from app.findings.report.routes import router as reports
-from app.findings.routes import router as findings
-from app.findings.subjects.routes import router as subjects
+from app.exports.bundle.routes import router as bundle
+from app.exports.report.routes import router as reports
+from app.exports.rows.routes import router as exports
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
@@ -13,10 +17,6 @@ from app.models.map.routes import router as topic_map
 from app.models.routes import router as models
 from app.server.keys.routes import router as keys
 from app.tagging.batches.routes import router as batches
-from app.tagging.exploring.routes import router as exploring
-from app.tagging.exports.routes import router as exports
-from app.tagging.topics.routes import router as topics
-from app.training.edits.routes import router as edits
 from app.training.searches.routes import router as searches
 
 # Inference is first because it gets nearly all the requests.

@@ -16,8 +16,8 @@ import app.models.aliases.tables
 import app.models.erased
 import app.models.tables
 import app.server.keys.tables
-import app.tagging.assignments.tables
 import app.tagging.batches.tables
+import app.tagging.tables
 import app.training.searches.tables  # noqa: F401
 from app.core.errors import Problem
 from app.core.storage.columns import Base

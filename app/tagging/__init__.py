@@ -1,1 +1,1 @@
-"""Stored documents with their topics: giving them, exploring them and exporting them."""
+"""The tags that a version of a model gives to the rows of a corpus."""

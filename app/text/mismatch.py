@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from app.core.documents import Content
-from app.text.detection import detect
-from app.text.encoding import opening
-from app.text.languages import NAMES, UNDETERMINED
+from app.text.language.detection import detect
+from app.text.language.languages import NAMES, UNDETERMINED
+from app.text.language.stop_words import stop_list
+from app.text.learn.encoding import opening
 from app.text.pipeline import TextPipeline
-from app.text.spelling import Speller
-from app.text.stop_words import stop_list
+from app.text.split.spelling import Speller
 
 SAMPLE_SIZE = 200
 _WELL_KNOWN = 0.7  # of the words; then the language is not in doubt, and no detector is loaded

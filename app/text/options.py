@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from app.core.errors import quoted
 from app.core.validation import FailsFast
-from app.text.languages import NAMES, language_code
+from app.text.language.languages import NAMES, language_code
 from app.text.word_lists import WordLists, distinct, grouped
 
 MAX_ENTRIES = 5_000

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
-from app.text.cache import MAX_CHUNK_CHARS, ChunkCache
-from app.text.counting import Counted
-from app.text.edits import Trail
-from app.text.holders import Holders
-from app.text.lexicon import CodedSpan, Lexicon
-from app.text.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
+from app.text.clean.edits import Trail
+from app.text.count.compounds import Holders
+from app.text.count.counting import Counted
+from app.text.count.lexicon import CodedSpan, Lexicon
+from app.text.count.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
 from app.text.options import Preprocessing
-from app.text.scanner import Scanner
-from app.text.splitting import Kind
+from app.text.split.cache import MAX_CHUNK_CHARS, ChunkCache
+from app.text.split.scanner import Scanner
+from app.text.split.splitting import Kind
 from app.text.stored import STOP, UNKNOWN, Negation, StoredHead, StoredPipeline
 
 __all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]

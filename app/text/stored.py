@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from app.text.count.passages import passage_hashes
 from app.text.options import Preprocessing
-from app.text.passages import passage_hashes
 
 # What a stem or phrase counts as, if not as a word of the vocabulary.
 STOP = -1

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from app.text import markup
-from app.text.edits import Edit, Editor, Trail
-from app.text.forms import BasicSpeller
-from app.text.joining import SPELLING, Joiner
-from app.text.mail import MAIL
-from app.text.masks import MASKS
-from app.text.speakers import LABELS
-from app.text.spelling import Speller
-from app.text.splitting import Kind, Span, split_chunk
+from app.text.clean import markup
+from app.text.clean.edits import Edit, Editor, Trail
+from app.text.clean.mail import MAIL
+from app.text.clean.masks import MASKS
+from app.text.clean.speakers import LABELS
+from app.text.clean.translations import TRANSLATION
+from app.text.split.forms import BasicSpeller
+from app.text.split.joining import SPELLING, Joiner
+from app.text.split.spelling import Speller
+from app.text.split.splitting import Kind, Span, split_chunk
 from app.text.stored import StoredPipeline, VersionNumber
-from app.text.translations import TRANSLATION
 
 _NUMBER = re.compile(r"\d[\d.,]*[a-z]{0,2}")
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from app.codebook.agreement import LabelAgreement, TopicAgreement
 from app.models.schemas import ModelSettings
-from app.models.steering.schemas import LabelAgreement, TopicAgreement
 from app.models.store import Served
 from app.training.labels import Taught
 from slda_engine.service import cross_validate

@@ -13,9 +13,9 @@ from app.encoders.identity import EncoderId
 from app.jobs.attempt import Attempt
 from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
-from app.tagging.assignments.vectors import StoredVectors
-from app.text.learning import learn_pipeline
-from app.text.messages import RowSample
+from app.tagging.vectors import StoredVectors
+from app.text.learn.learning import learn_pipeline
+from app.text.learn.stock.messages import RowSample
 from app.text.pipeline import Counted, TextPipeline
 from app.text.wording import count_wording
 from app.training.vectors import CorpusVectors, choose_encoder

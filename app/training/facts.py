@@ -5,11 +5,11 @@ from statistics import fmean
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.codebook.agreement import LabelAgreement
 from app.models.analyzer import Analyzer
 from app.models.schemas import Metrics
-from app.models.steering.schemas import LabelAgreement
 from app.models.trained import TopicFacts
-from app.tagging.assignments.tagging import Tagged
+from app.tagging.assigning import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset
 from slda_engine import SparseLDA
 from slda_engine.service import metrics

@@ -5,9 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from app.analysis.subjects.drift import with_drift
+from app.analysis.topics.overview import Overview
+from app.analysis.topics.sample import read_samples
+from app.codebook.naming.names import name_topics
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
-from app.findings.subjects.drift import with_drift
 from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
@@ -17,18 +20,15 @@ from app.models.forgetting.contents import Contents
 from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.trained import Facts, Trained
-from app.tagging.assignments.table import save_assignments
-from app.tagging.assignments.tagging import tag_corpus
-from app.tagging.topics.overview import Overview
+from app.tagging.assigning import tag_corpus
+from app.tagging.assignments import save_assignments
 from app.training.agreement import label_agreement
 from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
-from app.training.edits.retraining import keep_edits
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
+from app.training.kept_edits import keep_edits
 from app.training.labels import Taught, label_column_of, read_taught
-from app.training.naming.names import name_topics
-from app.training.naming.sample import read_samples
 from app.training.publishing import Publisher
 from app.training.seeds import Seeds
 from app.training.steering import base_parameters, first_labels

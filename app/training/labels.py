@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from app.codebook.label_column import LabelColumn, read_label_column, some_of
 from app.core.context import Context
 from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits.record import Edits
 from app.models.schemas import ModelSettings
-from app.models.steering.column import LabelColumn, read_label_column, some_of
 from app.models.store import Served
 from app.training.dataset import Dataset
 from slda_engine.service import RowFacts

@@ -16,7 +16,7 @@ from app.models.forgetting.rewriting import read_contents, rewrite
 from app.models.forgetting.sources import sources_of
 from app.models.forgetting.unseen import judge_unseen
 from app.models.tables import Model
-from app.tagging.assignments.blanking import blank_erased
+from app.tagging.blanking import blank_erased
 
 
 class Publisher:

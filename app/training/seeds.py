@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.codebook.label_column import some_of
 from app.core.errors import quoted
 from app.models.schemas import ModelSettings, SeedTopic
-from app.models.steering.column import some_of
-from app.tagging.assignments.table import Assignments
+from app.tagging.assignments import Assignments
 from app.text.pipeline import TextPipeline
 from app.training.dataset import Dataset
 

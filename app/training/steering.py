@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.codebook.spelling import name_key
 from app.models.schemas import ModelSettings
-from app.models.steering.spelling import name_key
 from app.models.store import Served
 from app.models.trained import TopicFacts, TopicLabel
 from app.training.dataset import Dataset

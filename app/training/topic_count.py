@@ -3,6 +3,7 @@
 import numpy as np
 from sqlalchemy import select, update
 
+from app.analysis.topics.sample import read_openings
 from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version
@@ -10,9 +11,8 @@ from app.corpora.tables import DocumentRow
 from app.jobs.attempt import Attempt, Report
 from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.tables import Model
-from app.tagging.assignments.vectors import StoredVectors
-from app.tagging.topics.sample import read_openings
-from app.text.learning import learn_pipeline
+from app.tagging.vectors import StoredVectors
+from app.text.learn.learning import learn_pipeline
 from app.text.wording import count_wording
 from app.training.vectors import choose_encoder
 from slda_engine.service import suggest_n_topics

@@ -11,8 +11,8 @@ from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
 from app.jobs.attempt import Report
 from app.models.trained import Trained
-from app.tagging.assignments.vectors import Vectors
-from app.text.detection import detect
+from app.tagging.vectors import Vectors
+from app.text.language.detection import detect
 from app.text.pipeline import TextPipeline
 from app.text.prose import prose
 

@@ -5,7 +5,7 @@ import json
 import openpyxl
 import pytest
 
-from tests.findings.support import survey
+from tests.analysis.support import survey
 from tests.support.processes import Process, environment, run, server, wait_until
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.corpora.far_dates import usual_years
+from app.corpora.values.far_dates import usual_years
 from tests.corpora.support import send
 from tests.support.api import ok
 

@@ -7,9 +7,9 @@ from random import Random
 import pytest
 from sqlalchemy import update
 
-from app.corpora.repeats.known import Known
-from app.corpora.repeats.likeness import likeness, same_cell
 from app.corpora.tables import DocumentRow
+from app.corpora.upload.repeats.known import Known
+from app.corpora.upload.repeats.likeness import likeness, same_cell
 from tests.corpora.exports import SHORT, as_csv, feedback, only, resaved, stored_texts, texts
 from tests.corpora.support import ASYNC, append, documents_of, path_of, send, stored, texts_of
 from tests.support.api import ok, problem

@@ -5,12 +5,12 @@ from contextlib import suppress
 import pytest
 
 from app.core.storage.wiping import finish_wiping
+from app.editing import job as edit_job
+from app.editing import service as edit_service
 from app.erasure import models, service
 from app.jobs.queue import LeaseLost
 from app.models import store
 from app.training import dataset, job, publishing
-from app.training.edits import job as edit_job
-from app.training.edits import service as edit_service
 from app.training.searches import job as search_job
 from tests.erasure.support import (
     NAMES,

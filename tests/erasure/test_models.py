@@ -3,8 +3,8 @@
 import pytest
 
 from app.core.documents import digest
+from app.editing import service as edit_service
 from app.models.store import serve
-from app.training.edits import service as edit_service
 from tests.erasure.support import (
     NAMES,
     PRIVATE,

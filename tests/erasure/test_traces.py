@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk, read_arrays
 from app.server.worker.sweep import sweep
-from app.tagging.assignments.tables import DocumentVector
+from app.tagging.tables import DocumentVector
 from tests.corpora.support import ASYNC, append, send
 from tests.erasure.support import erase, traces
 from tests.support.api import ok, problem

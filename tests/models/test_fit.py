@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from scipy.stats import mannwhitneyu
 
 from app.models.fit import LOW_FIT, MIN_DOCUMENTS, FitCalibration
-from app.text.learning import learn_pipeline
+from app.text.learn.learning import learn_pipeline
 from app.text.options import Preprocessing
 from app.text.pipeline import Counted
 from slda_engine import SparseLDA

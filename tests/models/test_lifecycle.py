@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
-from app.tagging.assignments.table import load_assignments
+from app.tagging.assignments import load_assignments
 from tests.support.api import ok, problem
 from tests.support.models import infer, top_topic, topics
 from tests.support.processes import wait_until

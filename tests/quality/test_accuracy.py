@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from app.text.stop_words import ENGLISH
+from app.text.language.stop_words import ENGLISH
 from tests.support.api import ok, serve
 
 

@@ -1,6 +1,6 @@
 import random
 
-from app.text.learning import learn_pipeline
+from app.text.learn.learning import learn_pipeline
 from app.text.options import Preprocessing
 from tests.support.tickets import TICKETS
 

@@ -1,7 +1,7 @@
 import pytest
 
-from app.text.languages import NAMES
-from app.text.learning import preview_tokens
+from app.text.language.languages import NAMES
+from app.text.learn.learning import preview_tokens
 from app.text.options import Preprocessing
 from tests.text.support import GERMAN, TEXTS, known, learn
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from app.core.errors import Problem
-from app.text.learning import learn_pipeline, preview_tokens
+from app.text.learn.learning import learn_pipeline, preview_tokens
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline
 from tests.support.tickets import VOUCHER_TICKETS
@@ -36,8 +36,8 @@ def test_training_counts_are_those_of_the_stored_pipeline(contents):
 
 def test_a_corpus_of_many_blocks(monkeypatch):
     whole = learn(signed(TEXTS))
-    monkeypatch.setattr("app.text.encoding._BLOCK_SPANS", 50)
-    monkeypatch.setattr("app.text.repeats._WORDS_PER_BLOCK", 70)
+    monkeypatch.setattr("app.text.learn.encoding._BLOCK_SPANS", 50)
+    monkeypatch.setattr("app.text.learn.stock.repeats._WORDS_PER_BLOCK", 70)
     in_blocks = learn(signed(TEXTS))
     assert in_blocks.pipeline.to_json() == whole.pipeline.to_json()
     assert_counts_agree(in_blocks, signed(TEXTS))

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.text.cache import ChunkCache
 from app.text.pipeline import warm_up
+from app.text.split.cache import ChunkCache
 from tests.text.support import TEXTS, invented, kinds, known, learn, signed
 
 WORDS = (

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.text.splitting import ascii_words, icu_words
+from app.text.split.splitting import ascii_words, icu_words
 from app.text.versions import words_of
 
 

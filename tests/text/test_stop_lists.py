@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.text.languages import NAMES
-from app.text.stop_words import has_stop_list
+from app.text.language.languages import NAMES
+from app.text.language.stop_words import has_stop_list
 from tests.text.support import known, learn
 
 SENTENCES = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.text.learning import learn_pipeline
+from app.text.learn.learning import learn_pipeline
 from app.text.options import Preprocessing
 from app.text.prose import prose
 from app.text.wording import count_wording

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.text.learning import preview_tokens
+from app.text.learn.learning import preview_tokens
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline
 from tests.text.support import TEXTS, kinds, known, learn

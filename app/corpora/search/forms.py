@@ -7,7 +7,7 @@ from itertools import takewhile
 import Stemmer
 
 from app.corpora.search.terms import terms_of, words_of
-from app.text.languages import NAMES
+from app.text.language.languages import NAMES
 
 _ENGLISH_ENDINGS = ("", "e", "s", "es", "ed", "ing", "ings", "y", "ies", "ied", "ly")
 # What a stemmer takes off the front of a word.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from app.core.documents import Content
 from app.corpora.search.forms import Forms, english_forms, may_go_on
 from app.corpora.search.terms import terms_of, words_of
-from app.text.forms import has_snowball_stemmer
+from app.text.split.forms import has_snowball_stemmer
 
 MAX_QUERY_CHARS = 200
 

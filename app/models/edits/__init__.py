@@ -1,1 +1,1 @@
-"""What people's edits leave in a model. `app.training.edits` makes them."""
+"""What people's edits leave in a model. `app.editing` makes them."""

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.models.forgetting.removal import MARK, Forgetting, table_traces
 from app.models.forgetting.traces import Trace, TraceReader
 from app.models.forgetting.wording import reworded_facts, reworded_step, texts_in
-from app.models.topics.words import RELEVANCE_WEIGHT, WordRanker
 from app.models.trained import TopicLabel, Trained
 from slda_engine.service import Parameters
 

@@ -5,12 +5,12 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from app.core.documents import Content, digest
-from app.text.cache import ChunkCache
-from app.text.forms import storable
-from app.text.joining import HYPHENS
+from app.text.language.stop_words import stop_list
 from app.text.pipeline import TextPipeline
-from app.text.splitting import MAX_WORD_CHARS, Kind
-from app.text.stop_words import stop_list
+from app.text.split.cache import ChunkCache
+from app.text.split.forms import storable
+from app.text.split.joining import HYPHENS
+from app.text.split.splitting import MAX_WORD_CHARS, Kind
 from app.text.stored import STOP_MARK
 from app.text.versions import LATEST, PLAIN, version_of
 

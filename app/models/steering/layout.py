@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from app.codebook.label_column import LabelColumn
+from app.codebook.spelling import name_key
 from app.core.errors import quoted
 from app.http.schemas import invalid
 from app.models.schemas import ModelRequest, SeedTopic
-from app.models.steering.column import LabelColumn
-from app.models.steering.spelling import name_key
 from app.models.store import Served
 
 DISSOLVED = -1

@@ -1,14 +1,14 @@
 """A training's settings, from its request, its corpus and any base model."""
 
+from app.codebook.label_column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.core.context import Context
 from app.core.storage.columns import JsonObject
 from app.corpora.tables import Corpus
 from app.encoders.choice import check_allowed
 from app.models.schemas import ModelRequest
-from app.models.steering.column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.models.steering.layout import lay_out
 from app.models.store import Served, serve
-from app.text.settings import lists_in_force
+from app.text.learn.settings import lists_in_force
 
 _INHERITED = {"method", "spike_share", "embedding"}
 

@@ -2,9 +2,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.codebook.topic_words import RELEVANCE_WEIGHT
 from app.http.pagination import Page
 from app.http.schemas import Name, Reply, RequestBody
-from app.models.topics.words import RELEVANCE_WEIGHT
 
 
 class WordChoice(BaseModel):

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 
+from app.codebook.topic_words import WordRanker
 from app.core.context import Context
 from app.core.errors import Problem
 from app.models.store import Served, changing_what_is_served, find_model, serve
@@ -15,7 +16,6 @@ from app.models.topics.schemas import (
     Word,
     WordChoice,
 )
-from app.models.topics.words import WordRanker
 
 _MAX_WORDS_IN_REPLY = 500_000
 

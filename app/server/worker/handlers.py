@@ -9,13 +9,13 @@ from app.jobs.tables import Kind
 # Each has `run(attempt)`, which ends in `attempt.succeed()` or raises a `Problem`. It may find the
 # remains of an earlier attempt. They are imported on demand, to keep the worker itself small.
 _HANDLERS: dict[Kind, str] = {
-    "upload": "app.corpora.job",
+    "upload": "app.corpora.upload.job",
     "train": "app.training.job",
     "batch": "app.tagging.batches.job",
     "search": "app.training.searches.job",
-    "edit": "app.training.edits.job",
-    "subjects": "app.findings.subjects.job",
-    "tagging": "app.tagging.assignments.job",
+    "edit": "app.editing.job",
+    "subjects": "app.analysis.subjects.job",
+    "tagging": "app.tagging.job",
     "erase": "app.erasure.job",
 }
 

@@ -17,7 +17,7 @@ from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.process import JobProcess
 from app.server.worker.sweep import sweep
-from app.tagging.assignments.queueing import queue_taggings
+from app.tagging.queueing import queue_taggings
 
 log = structlog.get_logger()
 

@@ -14,11 +14,11 @@ from app.corpora.tables import Corpus
 from app.encoders.records import encoder_owners
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.erasure.pending import resume_erasures
+from app.exports.rows.scratch import sweep_scratch
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
 from app.tagging.batches.tables import Batch
-from app.tagging.exports.scratch import sweep_scratch
 
 # An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600

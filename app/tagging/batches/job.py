@@ -7,12 +7,12 @@ from app.corpora.rows import read_serials
 from app.jobs.attempt import Attempt
 from app.jobs.tables import Job
 from app.models.store import serve
-from app.tagging.assignments.blanking import blank_erased
-from app.tagging.assignments.table import save_assignments
-from app.tagging.assignments.tagging import tag_corpus
+from app.tagging.assigning import tag_corpus
+from app.tagging.assignments import save_assignments
 from app.tagging.batches.tables import Batch
+from app.tagging.blanking import blank_erased
+from app.text.learn.stock.repeats import spread
 from app.text.mismatch import SAMPLE_SIZE, language_warnings
-from app.text.repeats import spread
 
 
 def run(attempt: Attempt) -> None:

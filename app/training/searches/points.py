@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
+from app.codebook.naming.names import name_topics
+from app.codebook.topic_words import WordRanker
 from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
-from app.models.topics.words import WordRanker
 from app.training.dataset import Dataset
 from app.training.fitting import fit
-from app.training.naming.names import name_topics
 from app.training.searches.samples import Sampler
 from app.training.searches.schemas import Measures, Point, SearchSettings, SearchTopic
 from slda_engine.service import Parameters, Predictor, metrics

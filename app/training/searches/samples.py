@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from app.analysis.topics.sample import read_openings
+from app.codebook.naming.budget import OPENING_CHARS, documents_per_topic
 from app.core.context import Context
 from app.core.documents import Content
-from app.tagging.topics.sample import read_openings
 from app.training.dataset import Dataset
-from app.training.naming.sample import OPENING_CHARS, documents_per_topic
 from slda_engine.service import Bags, Parameters, Predictor
 
 _DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic

@@ -14,14 +14,14 @@ from app.core.caller import current_caller, stop_if_abandoned
 from app.core.errors import Problem
 from app.corpora import service as corpora
 from app.encoders.encoder import Encoder
+from app.exports.rows import service as exports
 from app.http.access import KeyScope
+from app.http.download import Download
 from app.inference import service as inference
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.models import store
 from app.server.keys.service import create_key
-from app.tagging.exports import service as exports
-from app.tagging.exports.download import Download
 from tests.support.api import Api, ok, problem, serve
 from tests.support.operating import RawRequest, bearer, scrape
 from tests.support.processes import wait_until

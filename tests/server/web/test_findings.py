@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.findings.support import survey
+from tests.analysis.support import survey
 from tests.server.web.pages import PHONE, file, rows_of
 from tests.support.months import tickets
 

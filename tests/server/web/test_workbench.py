@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.training.edits import service
+from app.editing import service
 from tests.server.web.pages import rows_of
 from tests.support.api import ok
 from tests.support.tickets import THEMES

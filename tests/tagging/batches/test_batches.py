@@ -1,7 +1,7 @@
 import pytest
 
 from app.core.storage.blobs import MissingBlob, read_blob
-from app.tagging.assignments.table import BLOB
+from app.tagging.assignments import BLOB
 from tests.support.api import ok, problem
 from tests.support.exploring import (
     append,

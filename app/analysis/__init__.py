@@ -1,0 +1,1 @@
+"""What the tags show: counts, trends, comparisons, impact and new subjects."""

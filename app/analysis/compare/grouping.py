@@ -1,0 +1,65 @@
+"""Which rows are compared with which."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.analysis.compare.schemas import CompareQuery
+from app.analysis.groups import Groups
+from app.analysis.sample import grouped
+from app.analysis.values.categories import load_categories, load_cells
+from app.core.errors import Problem, quoted
+from app.corpora.values.spellings import plain_form
+from app.http.schemas import invalid
+from app.tagging.columns import load_column, load_grouping
+from app.tagging.tagging import Source
+
+_CHOICES_LISTED = 100
+_CHOICES_NAMED = 10
+
+
+def find_groups(source: Source, query: CompareQuery, most: int) -> tuple[Groups, list[str]]:
+    if query.against == "previous" and query.column is not None:
+        raise invalid("against", "only periods have a `previous` one. Choose `by`, not `column`.")
+    if query.reference is not None and query.against != "reference":
+        raise invalid("reference", f"leave it out with `against={query.against}`.")
+    if query.column is None:
+        return grouped(source, query, most), []
+    cells = load_cells(source, query.column, "column")
+    groups = grouped(source, query, most)
+    load_categories(source, cells, "column", grouped(source, query, 1, column=None, by="all").rows)
+    if None not in groups.labels:
+        return groups, []
+    n_blank = int(groups.members(groups.numbers[groups.rows]).sum(axis=0)[-1])
+    return groups, [f"Rows whose {quoted(cells.name)} is blank are a group: {n_blank:,}."]
+
+
+def find_reference(
+    source: Source,
+    query: CompareQuery,
+    groups: Groups,
+    sizes: NDArray[np.int64],
+    is_large: NDArray[np.bool_],
+) -> int | None:
+    if (wanted := query.reference) is None:
+        named = [n for n in np.flatnonzero(is_large).tolist() if groups.labels[n] is not None]
+        if not named:
+            return None
+        return int(named[0] if groups.unit else max(named, key=sizes.__getitem__))
+    name = wanted
+    if query.column is not None:
+        grouping = load_grouping(source, load_column(source, query.column))
+        name = name if (place := grouping.find(wanted)) is None else grouping.names[place]
+    forms = [plain_form(label or "") for label in groups.labels]
+    if plain_form(name) not in forms:
+        choices = [label for label in groups.labels if label][:_CHOICES_LISTED]
+        known = f" Some are {', '.join(map(quoted, choices[:_CHOICES_NAMED]))}." if choices else ""
+        detail = f"reference: there is no group {quoted(wanted)}.{known}"
+        raise Problem("invalid_request", detail, field="reference", choices=choices)
+    return forms.index(plain_form(name))
+
+
+def against_rest(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Groups x groups: each, less the mean of the others. `totals` are their weights."""
+    others = np.where(np.eye(len(totals)), 0, totals)
+    sums = others.sum(axis=1, keepdims=True)
+    return np.asarray(np.eye(len(totals)) - others / np.where(sums > 0, sums, 1))

@@ -1,0 +1,1 @@
+"""Lists of tagged rows, similar rows and trends."""

@@ -1,0 +1,97 @@
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from app.analysis.exploring import documents
+from app.analysis.exploring.listing import list_rows
+from app.analysis.exploring.schemas import (
+    EXCERPT_CHARS,
+    ExcerptChars,
+    ModelRowsQuery,
+    ModelTrendQuery,
+    RankedReply,
+    RowsQuery,
+    RowsReply,
+    SimilarReply,
+    SimilarRequest,
+    TrendQuery,
+    TrendsReply,
+)
+from app.analysis.exploring.trends import trend_rows, trends
+from app.analysis.topics.routes import TopicNumber
+from app.http.access import Access, KeyScope
+from app.http.delimited import csv_chunks
+from app.http.download import Download, documented
+from app.http.pagination import Paging
+from app.http.routing import Ctx, api_router, json_reply
+from app.models.routes import ModelReference
+from app.tagging.tagging import Latest, Source, batch_source, model_source
+
+router = api_router("Exploring")
+
+_TRENDS: dict[str, Any] = {"response_model": TrendsReply, "responses": documented("csv")}
+
+
+@router.get("/models/{model_id}/documents")
+def list_model_documents(
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelRowsQuery, Query()]
+) -> RowsReply:
+    """The corpus's rows with their topics: search them by words, filter them, and count them."""
+    return list_rows(model_source(context, model_id, latest=query.latest), query)
+
+
+@router.get("/batches/{batch_id}/documents")
+def list_batch_documents(
+    context: Ctx, batch_id: str, query: Annotated[RowsQuery, Query()]
+) -> RowsReply:
+    """As a model's documents, for the corpus that the batch tagged."""
+    return list_rows(batch_source(context, batch_id), query)
+
+
+@router.get("/models/{model_id}/topics/{topic}/documents")
+def list_topic_documents(
+    context: Ctx,
+    model_id: ModelReference,
+    topic: TopicNumber,
+    paging: Paging,
+    max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
+    latest: Annotated[Latest, Query()] = True,
+) -> RankedReply:
+    """The corpus's documents, by their probability of this topic. Identical texts come once."""
+    source = model_source(context, model_id, latest=latest)
+    return documents.rank_documents(source, topic, paging, max_chars)
+
+
+@router.post("/models/{model_id}/similar")
+@Access(KeyScope.READ)
+def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
+    """The corpus's documents nearest in topics and words. A document is not its own match."""
+    source = model_source(context, model_id, latest=body.latest, may_wait=False)
+    return documents.find_similar(source, body)
+
+
+@router.get("/models/{model_id}/trends", **_TRENDS)
+def get_trends(
+    context: Ctx, model_id: ModelReference, query: Annotated[ModelTrendQuery, Query()]
+) -> Response:
+    """Topics over calendar periods, empty ones included, or by the values of a metadata column.
+
+    The demo has dates, and the columns `channel`, `plan` and `satisfaction`.
+    """
+    return _trends_response(model_source(context, model_id, latest=query.latest), query)
+
+
+@router.get("/batches/{batch_id}/trends", **_TRENDS)
+def get_batch_trends(
+    context: Ctx, batch_id: str, query: Annotated[TrendQuery, Query()]
+) -> Response:
+    """As a model's trends, for the corpus that the batch tagged."""
+    return _trends_response(batch_source(context, batch_id), query)
+
+
+def _trends_response(source: Source, query: TrendQuery) -> Response:
+    reply = trends(source, query)
+    if query.format == "json":
+        return json_reply(reply)
+    chunks = csv_chunks(trend_rows(source, reply), query.delimiter, query.decimal)
+    return Download(chunks, f"{source.id}-trends", "csv", source.model.id, reply["warnings"])

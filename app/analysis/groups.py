@@ -1,0 +1,164 @@
+"""Sorting a tagged corpus's rows into periods, or by the values of a column."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
+
+from app.analysis.exploring.schemas import TrendQuery
+from app.core.errors import Problem, quoted
+from app.corpora.values import periods
+from app.corpora.values.far_dates import usual_years
+from app.corpora.values.grouping import Grouping
+from app.http.schemas import invalid
+from app.tagging.columns import Column, examples, load_column, load_grouping
+from app.tagging.days import find_zone, local_days
+from app.tagging.filters import matching
+from app.tagging.tagging import Source
+
+_MAX_COLUMN_VALUES = 1_000
+
+
+@dataclass(frozen=True)
+class Groups:
+    numbers: NDArray[np.int64]  # D: each row's position in `labels`, or -1 if it is left out
+    labels: list[str | None]
+    starts: list[date] | None = None
+    unit: periods.Unit | Literal["all"] | None = None
+    n_undated: int = 0
+    n_far_off: int = 0
+    n_omitted: int = 0
+    notes: Sequence[str] = ()
+    # Where a row may be in several groups, `numbers` are rows of this: combinations x groups.
+    combinations: csr_array | None = None
+
+    @property
+    def rows(self) -> NDArray[np.bool_]:
+        """D: those that are not left out."""
+        return self.numbers >= 0
+
+    def members(self, numbers: NDArray[np.int64]) -> csr_array:
+        """A row for each of `numbers`, with a 1 for each group that it counts for."""
+        own = eye_array(len(self.labels), format="csr")
+        return csr_array((own if self.combinations is None else self.combinations)[numbers])
+
+    def warnings(self) -> Iterator[str]:
+        yield from self.notes
+        if self.n_undated:
+            remedy = " Upload with a `date_column`, or group by a metadata `column`."
+            remedy = "" if self.labels else remedy
+            yield f"Documents without a date are left out: {self.n_undated:,}.{remedy}"
+        if self.n_far_off:
+            yield (
+                f"Documents dated far from the others are left out: {self.n_far_off:,}. "
+                "Set `from` and `to` to include them."
+            )
+        if self.n_omitted:
+            yield (
+                f"Only the column's {len(self.labels):,} commonest values are listed. "
+                f"Documents with another: {self.n_omitted:,}."
+            )
+
+
+def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
+    if query.column is not None and query.by is not None:
+        raise invalid("by", "group either `by` a period or by a `column`.")
+    matches = matching(source, query, by_topic=False)
+    chosen, n_undated = matches.rows, matches.n_undated
+    if query.column is not None:
+        column = load_column(source, query.column)
+        groups = _by_column(column, load_grouping(source, column), chosen, max_groups)
+    elif query.by == "all":
+        groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
+    else:
+        days = local_days(source, find_zone(query.time_zone))
+        n_undated += int((chosen & np.isnat(days)).sum())
+        dated = chosen & ~np.isnat(days)
+        groups = _by_period(days, dated, query.by or "month", query.days(), max_groups)
+    return replace(groups, n_undated=n_undated, notes=[*matches.warnings, *groups.notes])
+
+
+def _by_period(
+    days: NDArray[np.datetime64],
+    asked: NDArray[np.bool_],
+    by: periods.Unit | Literal["auto"],
+    bounds: tuple[date | None, date | None],
+    max_groups: int,
+) -> Groups:
+    first, last = bounds
+    chosen = asked.copy()
+    chosen[asked] = _is_near(days[asked], first is not None, last is not None)
+    n_far_off = int(asked.sum() - chosen.sum())
+    numbers, dated = np.full(len(days), -1, np.int64), days[chosen]
+    if not len(dated) and not (first and last):
+        return Groups(numbers, [], [], "month" if by == "auto" else by, n_far_off=n_far_off)
+    span = np.array([first or dated.min(), last or dated.max()], "M8[D]")
+    unit = periods.fitting_unit(span, dated) if by == "auto" else by
+    wanted = _period_range(span, unit, max_groups)
+    numbers[chosen] = periods.period_numbers(dated, unit) - wanted.start
+    starts = [periods.first_day(number, unit) for number in wanted]
+    labels: list[str | None] = [periods.label(day, unit) for day in starts]
+    return Groups(numbers, labels, starts, unit, n_far_off=n_far_off)
+
+
+def _is_near(days: NDArray[np.datetime64], has_start: bool, has_end: bool) -> NDArray[np.bool_]:
+    """False for far-off dates, unless the caller has said where that end of the range lies."""
+    years = days.astype("M8[Y]").astype(np.int64) + 1970
+    usual = usual_years({year: n for year, n in enumerate(np.bincount(years).tolist()) if n})
+    return np.asarray((has_start | (years >= usual.start)) & (has_end | (years < usual.stop)))
+
+
+def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: int) -> range:
+    lowest, highest = periods.period_numbers(span, unit).tolist()
+    wanted = range(lowest, highest + 1)
+    if len(wanted) > max_groups:
+        raise Problem(
+            "limit_exceeded",
+            f"{span[0]} to {span[1]} is {len(wanted):,} {unit}s, and this reply has room for "
+            f"{max_groups:,}. Choose a longer period in `by`, narrow `from` and `to`, or name "
+            "the topics that you need in `topic`.",
+            field="by",
+        )
+    return wanted
+
+
+def _by_column(
+    column: Column, grouping: Grouping, chosen: NDArray[np.bool_], max_groups: int
+) -> Groups:
+    """The commonest groups, in their own order."""
+    sizes, members = column.sizes(chosen), grouping.members
+    totals = sizes @ members
+    commonest = np.argsort(-totals, kind="stable")[: min(max_groups, _MAX_COLUMN_VALUES)]
+    kept = np.sort(commonest[totals[commonest] > 0])
+    listed = csr_array(members[:, kept])
+    labels = [grouping.names[place] or None for place in kept.tolist()]
+    n_omitted = int(sizes[np.diff(listed.indptr) < np.diff(members.indptr)].sum())
+    notes = list(grouping_notes(column, grouping))
+    if grouping.overlaps:
+        numbers = np.where(chosen, column.codes, -1)
+        return Groups(numbers, labels, n_omitted=n_omitted, notes=notes, combinations=listed)
+    number_of = (listed @ np.arange(1, len(kept) + 1)).astype(np.int64) - 1
+    numbers = np.where(chosen, number_of[column.codes], -1)
+    return Groups(numbers, labels, n_omitted=n_omitted, notes=notes)
+
+
+def grouping_notes(column: Column, grouping: Grouping) -> Iterator[str]:
+    if grouping.overlaps:
+        yield (
+            f"Cells of {quoted(column.name)} list several options. A row counts for each of its "
+            "options, so the groups overlap."
+        )
+    if codes := dict.fromkeys(sorted(grouping.no_answers), 1):
+        yield (
+            f"Groups of {quoted(column.name)} that stand for no answer: "
+            f"{len(codes):,}{examples(codes)}."
+        )
+    if grouping.spellings:
+        yield (
+            f"Spellings of one value in {quoted(column.name)} count as one. Rows with another "
+            f"spelling: {sum(grouping.spellings.values()):,}{examples(grouping.spellings)}."
+        )

@@ -1,0 +1,123 @@
+"""Subjects' names, words and quotes. They are read from the rows, and never stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from app.analysis.subjects.search import distinct, learn_words, openings
+from app.analysis.subjects.sides import Side
+from app.analysis.topics.passages import READ_CHARS, Span
+from app.analysis.topics.quotes import best_passages
+from app.codebook.naming.candidates import MIN_DOCUMENTS
+from app.codebook.naming.clauses import ClauseReader
+from app.codebook.naming.ranking import Ranked, rank_phrases
+from app.core.documents import Content
+from app.text.pipeline import TextPipeline
+
+_MEMBERS_READ, _MEMBERS_QUOTED = 100, 20
+_OLD_READ = 600
+_OLD_PARTS = 4  # so that the old rows outweigh other subjects, as what a name must differ from
+_NAMING_CHARS = 300
+_N_WORDS, _WORDS_IN_A_NAME = 10, 3
+_WEAKEST_WORD = 0.04  # of the strongest
+_UNSEEN = 0.01  # the share of texts that may have a word which a sample lacks
+_PHRASES_SHARE = 0.4
+
+
+class Description(NamedTuple):
+    name: str = "(no words)"
+    words: tuple[str, ...] = ()
+    quotes: tuple[tuple[int, Span], ...] = ()  # each a serial, and a place in its text
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    subjects: list[Description]
+
+    @property
+    def nbytes(self) -> int:
+        return 2_000 * (1 + len(self.subjects))
+
+
+def describe(subjects: list[Side], old: Side) -> Descriptions:
+    """Each subject has its distinct texts, the most typical first."""
+    if not subjects:
+        return Descriptions([])
+    members = [Side(side.source, side.rows[:_MEMBERS_READ]) for side in subjects]
+    texts = [list(openings(side, READ_CHARS)) for side in members]
+    others = list(openings(distinct(old, most=_OLD_READ), READ_CHARS))
+    # In so few texts, a subject's own sentence would pass for boilerplate.
+    learned = learn_words(
+        lambda: (text for some in (*texts, others) for text in some),
+        old.source.model.trained.pipeline.settings,
+        strip_boilerplate=False,
+    )
+    if learned is None:
+        return Descriptions([Description() for _ in subjects])
+    pipeline = learned.pipeline
+    elsewhere = _uses(pipeline, others)
+    described: list[Description] = []
+    for side, own, ranked in zip(members, texts, _phrases(pipeline, texts, others), strict=True):
+        uses = _uses(pipeline, own)
+        weights = _telling_words(uses, elsewhere)
+        words = _without_repeats(pipeline, list(weights), uses.sum(axis=0))
+        # A phrase such as "top up" may sum the subject up, and yet not say what is new in it.
+        leading = _senses(pipeline, list(weights)[:1])
+        phrases = (phrase.text for phrase in ranked if phrase.senses & leading)
+        taken = {description.name for description in described}
+        listed = ", ".join(words[:_WORDS_IN_A_NAME])[:200] or Description().name
+        name = next((phrase for phrase in phrases if phrase not in taken), listed)
+        contents = dict(zip(side.serials[:_MEMBERS_QUOTED].tolist(), own, strict=False))
+        quotes = best_passages(pipeline, weights, name, dict.fromkeys(contents, 1.0), contents)
+        described.append(Description(name, tuple(words), tuple(quotes)))
+    return Descriptions(described)
+
+
+def _uses(pipeline: TextPipeline, texts: list[Content]) -> csr_array:
+    """Texts x words: 1 if it has the word."""
+    return pipeline.count(texts).bags.to_matrix(len(pipeline.words)).sign()
+
+
+def _telling_words(uses: csr_array, elsewhere: csr_array) -> dict[int, float]:
+    """With their weights, the heaviest first: common in the subject, and rare outside it."""
+    shares = uses.mean(axis=0) * (uses.sum(axis=0) >= MIN_DOCUMENTS)
+    lifts = (shares + _UNSEEN) / (elsewhere.mean(axis=0) + _UNSEEN)
+    weights = shares * np.log(np.maximum(lifts, 1)) ** 2
+    best = np.argsort(-weights, kind="stable")[: 2 * _N_WORDS].tolist()
+    return {w: float(weights[w]) for w in best if weights[w] > _WEAKEST_WORD * weights[best[0]]}
+
+
+def _without_repeats(
+    pipeline: TextPipeline, words: list[int], n_uses: NDArray[np.float32]
+) -> list[str]:
+    """As "Apple" repeats "Apple Pay", if that has many of its uses."""
+    repeats = {
+        part
+        for word in pipeline.compounds.keys() & words
+        for part in pipeline.compounds[word].parts
+        if n_uses[word] >= _PHRASES_SHARE * n_uses[part]
+    }
+    return [pipeline.words[word] for word in words if word not in repeats][:_N_WORDS]
+
+
+def _senses(pipeline: TextPipeline, words: Iterable[int]) -> set[int]:
+    compounds = pipeline.compounds
+    return {
+        s for word in words for s in (word, *(compounds[word].parts if word in compounds else ()))
+    }
+
+
+def _phrases(
+    pipeline: TextPipeline, subjects: list[list[Content]], others: list[Content]
+) -> list[list[Ranked]]:
+    if pipeline.stored.verbatim:  # in a file of counts, neighbouring words mean nothing
+        return [[] for _ in subjects]
+    reader = ClauseReader(pipeline)
+    groups = [*subjects, *(others[part::_OLD_PARTS] for part in range(_OLD_PARTS))]
+    clauses = [[reader.read(text[:_NAMING_CHARS]) for text in group] for group in groups]
+    ranked = rank_phrases(clauses, are_articles=not pipeline.stored.short_texts)
+    return ranked[: len(subjects)]

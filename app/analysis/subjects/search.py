@@ -1,0 +1,108 @@
+"""Pools the two sides' texts for the engine, and keeps what it finds as serials."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.analysis.subjects.sides import Side, Sides
+from app.analysis.topics.sample import read_openings
+from app.core.documents import Content
+from app.core.errors import Problem
+from app.jobs.attempt import Report
+from app.tagging.vectors import row_vectors
+from app.text.learn.learning import Learned, learn_pipeline
+from app.text.options import Preprocessing
+from app.text.wording import count_wording
+from slda_engine.service import Subject, find_new_subjects
+
+Stage = Callable[[str, float, float], Report]
+Texts = Callable[[], Iterator[Content]]
+
+MAX_TEXTS = 100_000  # of each side
+OPENING_CHARS = 1_500  # a subject shows early, and whole articles would take gigabytes
+_ROWS_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """S subjects. The fields' names and types are a stored format, and hold no text."""
+
+    p_values: NDArray[np.float64]  # S
+    sizes: NDArray[np.int64]  # S
+    serials: NDArray[np.int64]  # one for each distinct text; in a subject, the most typical first
+
+    @classmethod
+    def of(cls, subjects: list[Subject], serials: NDArray[np.int64]) -> Self:
+        return cls(
+            np.array([subject.p_value for subject in subjects]),
+            np.array([len(subject.rows) for subject in subjects], np.int64),
+            serials[[row for subject in subjects for row in subject.rows]],
+        )
+
+    def members(self) -> list[NDArray[np.int64]]:
+        return np.split(self.serials, np.cumsum(self.sizes))[:-1]
+
+
+def search(sides: Sides, stage: Stage) -> Found:
+    trained = sides.new.source.model.trained
+    old, new = distinct(sides.old), distinct(sides.new, without=sides.old.digests)
+
+    def texts() -> Iterator[Content]:
+        yield from openings(old, OPENING_CHARS)
+        yield from openings(new, OPENING_CHARS)
+
+    n_old, n_texts = len(old.rows), len(old.rows) + len(new.rows)
+    vectors = np.zeros((n_texts, trained.parameters.n_dimensions), np.float32)
+    for side, part, span in ((old, vectors[:n_old], (0, 0.4)), (new, vectors[n_old:], (0.4, 0.5))):
+        context, corpus_id = side.source.context, side.source.corpus.id
+        part[:] = row_vectors(context, trained, corpus_id, side.serials, stage("reading", *span))
+    report = stage("looking for new subjects", 0.5, 0.98)
+    is_new = np.arange(n_texts) >= n_old
+    subjects = search_texts(texts, is_new, trained.pipeline.settings, vectors, report)
+    return Found.of(subjects, np.r_[old.serials, new.serials])
+
+
+def search_texts(
+    texts: Texts,
+    is_new: NDArray[np.bool_],
+    settings: Preprocessing,
+    vectors: NDArray[np.float32] | None,
+    report: Report = lambda fraction: None,
+) -> list[Subject]:
+    learned = learn_words(texts, settings, phrases=False)
+    if learned is None:
+        return []
+    pipeline, counts, _ = learned
+    wording = count_wording(pipeline, texts()) if pipeline.stored.short_texts else None
+    return find_new_subjects(counts, is_new, wording, vectors, report)
+
+
+def learn_words(texts: Texts, settings: Preprocessing, **changes: bool) -> Learned | None:
+    """Afresh, since a model's vocabulary lacks the very words of a new subject."""
+    unlimited = {"min_df": 2, "max_df": 1.0, "max_vocabulary": None}
+    try:
+        return learn_pipeline(texts, settings.model_copy(update=unlimited | changes))
+    except Problem as problem:
+        if problem.code != "unusable_corpus":
+            raise
+        return None  # no two texts share a word
+
+
+def distinct(side: Side, without: NDArray[np.uint64] | None = None, most: int = MAX_TEXTS) -> Side:
+    """Each text once. The lowest digests are a fair sample of too many."""
+    digests, firsts = np.unique(side.digests, return_index=True)
+    if without is not None:
+        firsts = firsts[~np.isin(digests, without)]
+    return Side(side.source, side.rows[np.sort(firsts[:most])])
+
+
+def openings(side: Side, n_chars: int) -> Iterator[Content]:
+    """One for each row, in order: a row that has just been erased is blank."""
+    db, corpus_id, serials = side.source.context.db, side.source.corpus.id, side.serials.tolist()
+    for start in range(0, len(serials), _ROWS_AT_ONCE):
+        some = serials[start : start + _ROWS_AT_ONCE]
+        contents = read_openings(db, corpus_id, some, n_chars)
+        yield from (contents.get(serial, "") for serial in some)

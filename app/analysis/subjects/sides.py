@@ -1,0 +1,208 @@
+"""Which rows are old and which are new."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from datetime import date, tzinfo
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from app.core.errors import Problem
+from app.corpora.values import periods
+from app.models.store import find_model
+from app.models.tables import Model
+from app.tagging.assignments import Assignments, load_assignments
+from app.tagging.days import AS_WRITTEN, find_zone, local_days
+from app.tagging.tagging import Source, model_source
+
+Rows = NDArray[np.intp]
+
+_MIN_OLD, _MIN_NEW = 20, 5
+_NEW_SHARE = 0.25
+_MIN_APPENDED, _LATER_SHARE = 50, 0.9  # fewer rows could hardly hold a subject
+_UNITS: tuple[periods.Unit, ...] = ("month", "week", "day")
+_METHOD = b"1"  # a new value makes every stored result stale
+
+
+class Side(NamedTuple):
+    source: Source
+    rows: Rows  # positions in its assignments
+
+    @property
+    def serials(self) -> NDArray[np.int64]:
+        return self.source.assignments.serials[self.rows]
+
+    @property
+    def digests(self) -> NDArray[np.uint64]:
+        return self.source.assignments.digests[self.rows]
+
+    @property
+    def top_topics(self) -> NDArray[np.int32]:
+        return self.source.assignments.top_topics()[self.rows]
+
+
+@dataclass(frozen=True)
+class Sides:
+    old: Side
+    new: Side
+    start: date | None = None
+    warnings: list[str] = field(default_factory=list)
+    absence: str | None = None  # why one side has no rows at all
+    time_zone: str = AS_WRITTEN  # of `start`
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the two cannot be compared, if so."""
+        n_old, n_new = len(self.old.rows), len(self.new.rows)
+        if self.absence or (n_old >= _MIN_OLD and n_new >= _MIN_NEW):
+            return self.absence
+        return (
+            f"There are too few rows to tell what is new: {n_old:,} old and {n_new:,} new. "
+            f"It takes at least {_MIN_OLD} and {_MIN_NEW}."
+        )
+
+    @cached_property
+    def key(self) -> str:
+        """Of the result, which changes when a row is added, replaced or erased."""
+        state = hashlib.blake2b(_METHOD + self.new.source.id.encode(), digest_size=12)
+        state.update(np.r_[self.old.serials, -1, self.new.serials].tobytes())
+        return f"sub_{state.hexdigest()}"
+
+
+def find_sides(source: Source, first: str | None, time_zone: str = AS_WRITTEN) -> Sides:
+    if source.id != source.model.id:
+        return _against_model(source)
+    return replace(_by_date(source, first, find_zone(time_zone)), time_zone=time_zone)
+
+
+def _side(source: Source, chosen: NDArray[np.bool_] | bool) -> Side:
+    return Side(source, np.flatnonzero(source.current & chosen))
+
+
+def _by_date(source: Source, first: str | None, zone: tzinfo | None) -> Sides:
+    days = local_days(source, zone)
+    dated = np.sort(days[source.current & ~np.isnat(days)])
+    is_added = source.current & ~_were_in(_as_trained(source), source.assignments)
+    start = periods.parse_period(first, "from", zone)[0] if first else None
+    start = start or _start_of_appended(days[~is_added], days[is_added])
+    if start is None and _are_news(days[~is_added], days[is_added]):
+        return Sides(_side(source, ~is_added), _side(source, is_added), None, source.warnings())
+    start = start or _usual_start(dated)
+    if start is None or not len(dated):
+        cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
+        absence = f"{cause}, so none is newer than the rest. Add later rows to see what is new."
+        return Sides(_side(source, True), _side(source, False), absence=absence)
+    day = np.datetime64(start)
+    old, new = _side(source, days < day), _side(source, days >= day)
+    warnings = source.warnings()
+    if n_undated := int(source.current.sum()) - len(dated):
+        warnings.append(f"Documents without a date are left out: {n_undated:,}.")
+    if len(old.rows) and len(new.rows):
+        return Sides(old, new, start, warnings)
+    absence = (
+        f"No row is dated {'from' if len(old.rows) else 'before'} {start}. "
+        f"The dates run from {dated[0]} to {dated[-1]}."
+    )
+    return Sides(old, new, start, warnings, absence)
+
+
+def _start_of_appended(seen: NDArray[np.datetime64], added: NDArray[np.datetime64]) -> date | None:
+    """The first day after those that it was trained on, if the rows added since are from then."""
+    seen = seen[~np.isnat(seen)]
+    later = added[added > seen.max()] if len(seen) else added[:0]
+    is_a_period = len(later) >= max(_MIN_APPENDED, _LATER_SHARE * len(added))
+    return date.fromisoformat(str(later.min())) if is_a_period else None
+
+
+def _are_news(seen: NDArray[np.datetime64], added: NDArray[np.datetime64]) -> bool:
+    """Whether the added rows are the new ones, though no day parts them from the others.
+
+    Where the dates can tell old from new, a few rows are not, nor are those of an earlier time.
+    """
+    seen, dated = np.sort(seen[~np.isnat(seen)]), np.sort(added[~np.isnat(added)])
+    if _usual_start(np.sort(np.r_[seen, dated])) is None:
+        return len(added) > 0
+    is_earlier = len(dated) and len(seen) and dated[len(dated) // 2] < seen[len(seen) // 2]
+    return len(added) >= _MIN_APPENDED and not is_earlier
+
+
+def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
+    """A round date with about a quarter of the rows after it, and at least half before it."""
+    if not len(dated):
+        return None
+    middle, late = dated[(len(dated) - 1) // 2], dated[int((1 - _NEW_SHARE) * len(dated))]
+    for unit in _UNITS:
+        start = periods.first_day(int(periods.period_numbers(np.array([late]), unit)[0]), unit)
+        if np.datetime64(start) > middle:
+            return start
+    later = dated[dated > middle] if dated[-1] > middle else dated[dated >= middle]
+    return date.fromisoformat(str(later[0])) if later[0] > dated[0] else None
+
+
+def _against_model(batch: Source) -> Sides:
+    try:
+        model = model_source(batch.context, batch.model.id)
+    except Problem as problem:
+        if problem.code != "corpus_deleted":
+            raise
+        absence = (
+            "There are no old rows to compare with: the model was imported, or its corpus has "
+            "been deleted. Train or retrain a model here, and tag this corpus with that one."
+        )
+        return Sides(_side(batch, False), _side(batch, True), absence=absence)
+    trained, warnings = _as_trained(model), batch.warnings()
+    if model.corpus.id == batch.corpus.id:
+        is_old = _were_in(trained, batch.assignments)
+        old = _side(batch, is_old)
+    else:
+        old = _side(model, _were_in(trained, model.assignments))
+        is_old = _are_in_both(_keys(batch.assignments), _keys(model.assignments)[old.rows])
+        if n_both := int((is_old & batch.current).sum()):
+            warnings.append(f"Rows that the model's corpus has too are not new: {n_both:,}.")
+    new = _side(batch, ~is_old)
+    if len(new.rows):
+        return Sides(old, new, None, warnings)
+    return Sides(old, new, absence="The model has seen every one of these rows, so none is new.")
+
+
+def _as_trained(model: Source) -> Assignments:
+    """Its earliest version's: an edit tags the rows appended since, but does not train on them."""
+    with model.context.db.read() as session:
+        lineage_id = find_model(session, model.id).lineage_id
+        versions = select(Model).filter_by(lineage_id=lineage_id, corpus_id=model.corpus.id)
+        in_order = session.scalars(versions.order_by(Model.corpus_version, Model.id))
+        first = next(version for version in in_order if version.status == "succeeded")
+    return load_assignments(model.context, first.id)
+
+
+def _were_in(earlier: Assignments, table: Assignments) -> NDArray[np.bool_]:
+    """A row that was replaced by the same text on the same day is still the old row."""
+    is_old = np.isin(table.serials, earlier.serials)
+    replaced = ~np.isin(earlier.serials, table.serials)
+    is_old[~is_old] = _are_among(_keys(table)[~is_old], _keys(earlier)[replaced])
+    return is_old
+
+
+def _keys(table: Assignments) -> NDArray[np.uint64]:
+    """Equal for rows of one text and one day."""
+    return table.digests + table.days.view(np.uint64)
+
+
+def _are_in_both(keys: NDArray[np.uint64], old: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """None are if about as many old rows repeat each other: people write some things often."""
+    matched, counts = _are_among(keys, old), np.unique(old, return_counts=True)[1]
+    by_chance = counts[counts > 1].sum() / max(len(old), 1)
+    is_overlap = matched.mean() > 2 * by_chance or matched.sum() > 0.9 * len(old)
+    return np.asarray(matched & is_overlap)
+
+
+def _are_among(keys: NDArray[np.uint64], others: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Each of `others` accounts for one of `keys`, the earliest that is left."""
+    order, others = keys.argsort(kind="stable"), np.sort(others)
+    ordered, found = keys[order], np.zeros(len(keys), np.bool_)
+    n_earlier = np.arange(len(keys)) - ordered.searchsorted(ordered)
+    found[order] = n_earlier < others.searchsorted(ordered, "right") - others.searchsorted(ordered)
+    return found

@@ -1,0 +1,256 @@
+"""From an upload's documents to batches of changes: ids, duplicates, passages and limits.
+
+Nothing here writes, so a dry run meets every refusal that the real upload would.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from app.core.documents import Document
+from app.core.errors import Problem, quoted
+from app.corpora.schemas import OnDuplicate
+from app.corpora.upload.ids import GENERATED_PREFIX, Ids, Slot
+from app.corpora.upload.repeats.likeness import likeness
+from app.corpora.upload.repeats.sent import passages_of
+from app.corpora.upload.repeats.sifting import Repeats, is_whole_file
+from app.readers.context import ReadContext
+from app.readers.documents.passages import split
+from app.readers.options import ReadAs
+from app.readers.tables.records import Found
+
+_BATCH_ROWS = 1_000
+_BATCH_CHARS = 2_000_000
+_PASSAGES_PER_FETCH = 100
+
+
+@dataclass
+class Batch:
+    """Applied in this order, since a row may be added and then replaced within one batch."""
+
+    added: list[tuple[Slot, Document]] = field(default_factory=list)
+    removed: list[int] = field(default_factory=list)  # serials
+    renamed: dict[int, str] = field(default_factory=dict)  # serial to id
+    n_chars: int = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.added) + len(self.removed) >= _BATCH_ROWS or self.n_chars >= _BATCH_CHARS
+
+
+class Plan:
+    """The counts and `columns` are complete once `batches` has run out."""
+
+    def __init__(
+        self,
+        ids: Ids,
+        repeats: Repeats,
+        first_serial: int,
+        on_duplicate: OnDuplicate,
+        context: ReadContext,
+    ) -> None:
+        self._ids, self._on_duplicate, self._context = ids, on_duplicate, context
+        self._repeats = repeats
+        self._first_serial = self._serial = self._last_number = first_serial
+        self._batch = Batch()
+        self._n_chars = self._n_chars_read = 0
+        inherited = context.earlier.split_words if context.earlier else None
+        self.split_words = context.options.split_words or inherited
+        self.columns: dict[str, None] = {}
+        self.n_read = self.n_added = self.n_replaced = self.n_skipped = self.n_removed = 0
+        self.n_redated = self.n_repeated = 0
+
+    def batches(
+        self, documents: Iterable[Found], read_as: ReadAs, has_more_files: Callable[[], bool]
+    ) -> Iterator[Batch]:
+        for of_file in self._repeats.sift(map(self._read, documents), read_as, self.split_words):
+            for group in _groups(of_file):
+                wanted = [
+                    found.document.id or f"{GENERATED_PREFIX}{number}"
+                    for number, (found, _) in enumerate(group, self._last_number + 1)
+                ]
+                self._fetch(wanted)
+                self._last_number += len(group)
+                for (found, replaces), document_id in zip(group, wanted, strict=True):
+                    serial = self._serial
+                    yield from self._place(found, document_id, replaces)
+                    if self._serial > serial and has_more_files():
+                        self._repeats.remember(found, self.split_words)
+        yield self._batch
+
+    def _read(self, found: Found) -> Found:
+        """A file is put aside whole before any row is placed, so the limits apply here too."""
+        self.n_read += 1
+        self._n_chars_read += _weight(found.document)
+        self._check_totals(self.n_read, self._n_chars_read)
+        return found
+
+    def _place(self, found: Found, document_id: str, replaces: bool) -> Iterator[Batch]:
+        is_generated = found.document.id is None
+        cells = hash(repr(found.document.cells))
+        taken = [] if is_generated else self._holders(document_id)
+        if taken and taken[0].is_generated and not replaces:
+            self._make_way(document_id, taken)
+            taken = []
+        policy = "replace" if replaces else self._on_duplicate
+        if taken and policy == "auto" and taken[0].cells == cells:
+            self.n_repeated += 1
+            policy = "skip"
+        if taken and (other := self._other_id(found, taken[0], policy)):
+            document_id, is_generated, taken = other, True, []
+        found.document.id = self._unused(document_id) if is_generated else document_id
+        if taken and not self._replaces(found, taken, policy):
+            return
+        positions = deque(slot.position for slot in taken)
+        is_redated = bool(taken) and self._redates(found, taken[0])
+        for document in self._passages(found):
+            self.n_replaced += bool(positions)
+            self.n_redated += bool(positions) and is_redated
+            self.n_added += not positions
+            position = positions.popleft() if positions else self._serial
+            where = document.id or "", self._serial, position
+            key = likeness(document.content)
+            self._add(Slot(*where, document.date, key, found.place, is_generated, cells), document)
+            if self._batch.is_full:
+                yield self._batch
+                self._batch = Batch()
+        self.n_removed += len(positions)
+
+    def _other_id(self, found: Found, holder: Slot, policy: OnDuplicate) -> str | None:
+        """For a row that stays beside the one with its id, as two files of one name do unasked."""
+        are_namesakes = policy == "auto" and holder.place is not None and is_whole_file(found)
+        if policy != "add" and not are_namesakes:
+            return None
+        where = f"{quoted(found.document.id)} at {found.place}"
+        self._context.notes.count("Documents whose id was taken were given a new one", where)
+        self._fetch([other := f"{GENERATED_PREFIX}{self._serial + 1}"])
+        return other
+
+    def _replaces(self, found: Found, taken: list[Slot], policy: OnDuplicate) -> bool:
+        """False if the document is to be left out."""
+        where = f"{quoted(found.document.id)} at {found.place}"
+        if policy in ("auto", "error"):
+            first = next(passages_of(found, self.split_words))
+            raise _duplicate(where, taken[0], likeness(first.content) != taken[0].likeness)
+        if policy == "skip":
+            self.n_skipped += 1
+            self._context.notes.count("Documents with a repeated id were skipped", where)
+            return False
+        self._context.notes.count("Documents replaced an earlier one with their id", where)
+        for slot in taken:
+            self._ids.free(slot.id)
+            self._batch.removed.append(slot.serial)
+        return True
+
+    def _redates(self, found: Found, old: Slot) -> bool:
+        if (date := found.document.date) == old.date:
+            return False
+        change = f"{quoted(found.document.id)} from {old.date or 'none'} to {date or 'none'}"
+        self._context.notes.count("Replacements changed a document's date", change)
+        return True
+
+    def _passages(self, found: Found) -> Iterator[Document]:
+        if self.split_words is None:
+            yield found.document
+            return
+        for number, passage in enumerate(
+            split(found.document, self.split_words, found.text_columns)
+        ):
+            if number % _PASSAGES_PER_FETCH == 1:
+                self._fetch_passages(found.document.id or "", number + 1)
+            if (holder := self._ids.get(passage.id or "")) is not None:
+                raise _duplicate(f"{quoted(passage.id)} of a passage of {found.place}", holder)
+            yield passage
+
+    def _add(self, slot: Slot, document: Document) -> None:
+        self.columns.update(dict.fromkeys(document.cells))
+        n_chars = _weight(document)
+        self._n_chars += n_chars
+        self._serial += 1
+        self._check_limits(document, slot.place)
+        self._ids.put(slot)
+        self._batch.added.append((slot, document))
+        self._batch.n_chars += n_chars
+
+    def _check_limits(self, document: Document, place: str | None) -> None:
+        limits, content = self._context.limits, document.content
+        length = len(content) if isinstance(content, str) else sum(map(len, content))
+        if length > limits.max_document_chars:
+            what = f"The document at {place}, of {length:,} characters (`split_words` can cut it),"
+            raise limits.exceeded("max_document_chars", what, field="split_words")
+        if len(self.columns) > limits.max_columns:
+            raise limits.exceeded("max_columns", f"At {place}, the number of columns")
+        self._check_totals(self._serial - self._first_serial, self._n_chars)
+
+    def _check_totals(self, n_documents: int, n_chars: int) -> None:
+        limits = self._context.limits
+        if n_documents > limits.max_upload_documents:
+            raise limits.exceeded("max_upload_documents", "The number of documents")
+        # Column names and a passage's metadata are stored with every row, so rows outgrow files.
+        if n_chars > limits.max_unpacked_bytes:
+            raise limits.exceeded("max_unpacked_bytes", "The size of the rows")
+
+    def _holders(self, document_id: str) -> list[Slot]:
+        """The row with this id, or the passages that were cut from a document with it."""
+        slots = [slot] if (slot := self._ids.get(document_id)) else []
+        for number in count(1) if self.split_words else ():
+            if number % _PASSAGES_PER_FETCH == 2:
+                self._fetch_passages(document_id, number)
+            if (slot := self._ids.get(f"{document_id}#{number}")) is None:
+                break
+            slots.append(slot)
+        return slots
+
+    def _unused(self, document_id: str) -> str:
+        candidate = document_id
+        for copy in count(2):
+            if not self._holders(candidate) and candidate not in self._ids.erased:
+                break
+            candidate = f"{document_id}-{copy}"
+            self._fetch([candidate])
+        return candidate
+
+    def _make_way(self, document_id: str, generated: list[Slot]) -> None:
+        """A caller's id outranks one that we made up earlier in the upload."""
+        other = self._unused(document_id)
+        for slot in generated:
+            moved = slot._replace(id=other + slot.id.removeprefix(document_id))
+            self._ids.free(slot.id)
+            self._ids.put(moved)
+            self._batch.renamed[slot.serial] = moved.id
+
+    def _fetch(self, ids: list[str]) -> None:
+        self._ids.fetch([*ids, *(f"{each}#1" for each in ids if self.split_words)])
+
+    def _fetch_passages(self, document_id: str, first: int) -> None:
+        self._ids.fetch(f"{document_id}#{n}" for n in range(first, first + _PASSAGES_PER_FETCH))
+
+
+def _groups(rows: Iterable[tuple[Found, bool]]) -> Iterator[list[tuple[Found, bool]]]:
+    """As many as one query can look up."""
+    group, n_chars = [], 0
+    for found, replaces in rows:
+        group.append((found, replaces))
+        n_chars += _weight(found.document)
+        if len(group) >= _BATCH_ROWS or n_chars >= _BATCH_CHARS:
+            yield group
+            group, n_chars = [], 0
+    yield group
+
+
+def _weight(document: Document) -> int:
+    return sum(len(name) + len(str(cell)) for name, cell in document.cells.items())
+
+
+def _duplicate(where: str, holder: Slot, has_other_text: bool = False) -> Problem:
+    there = f"at {holder.place}" if holder.place else "in the corpus"
+    cause = ": the ids match, but the texts differ" * has_other_text
+    return Problem(
+        "duplicate_id",
+        f"The id {where} is already {there}{cause}. Set `on_duplicate_id` to `add` to keep both "
+        "rows, as for numbers that start again in each file, to `replace` to keep the later row, "
+        "or to `skip` to keep the earlier one.",
+        field="on_duplicate_id",
+        choices=["add", "replace", "skip"],
+    )

@@ -1,0 +1,153 @@
+"""Stretches of a file whose texts are stored in the same order, or in the reverse one.
+
+An overlap ends only where the file or an earlier upload does, and such a run is called closed.
+A run that ends anywhere else is more likely chance, so it has to be longer.
+"""
+
+import math
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from app.corpora.upload.repeats.known import Hits, Known, Numbers
+from app.corpora.upload.repeats.likeness import DAY
+from app.corpora.upload.repeats.sent import LONG, Outline
+
+_SEED_LENGTHS = (32, 8, 2)
+_BASE = 0x9E3779B97F4A7C15
+_GAP = -1
+_MIN_BITS = 14  # chance makes such a run once in 2**14 files
+_CONTEXT_ROWS = 6
+_FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 3, 10, 30
+
+
+class Verdict(IntEnum):
+    NEW = 0
+    UNCLEAR = 1
+    REPEATED = 2
+
+
+class Run(NamedTuple):
+    rows: Numbers  # of the file, in the order of `serials`
+    serials: Numbers  # rising by one
+
+
+def find_runs(outline: Outline, hits: Hits, known: Known) -> Iterator[tuple[Run, Verdict]]:
+    """Those that chance does not explain, the longer ones first."""
+    n_rows = len(outline.keys)
+    for order in (np.arange(n_rows), np.arange(n_rows)[::-1]):
+        for run in _runs(order, outline, hits, (n_rows, *_SEED_LENGTHS)):
+            if len(run.rows) > 1 and (judged := _judged(run, outline, known))[1]:
+                yield judged
+
+
+def is_an_upload(rows: Numbers, outline: Outline, hits: Hits, known: Known) -> bool:
+    """Whether these rows' texts are all that some earlier upload added."""
+    runs = _runs(rows, outline, hits, (len(rows),))
+    return any(_is_whole_upload(run, known) for run in runs)
+
+
+def _runs(order: Numbers, outline: Outline, hits: Hits, lengths: tuple[int, ...]) -> Iterator[Run]:
+    """Each grows from a seed, which is some rows whose texts are found together by a hash."""
+    gaps = np.flatnonzero(np.diff(hits.serials) > 1) + 1
+    serials, keys, moments = (np.insert(column, gaps, _GAP) for column in hits)
+    own_keys, own_days, days = outline.keys[order], outline.moments[order] // DAY, moments // DAY
+    is_dated = own_days.all() and hits.moments.all()
+
+    def fits(row: int, place: int) -> bool:
+        if not (0 <= row < len(order) and 0 <= place < len(keys) and own_keys[row] == keys[place]):
+            return False
+        return bool(abs(own_days[row] - days[place]) <= 1 or not (own_days[row] and days[place]))
+
+    is_seen = np.zeros(len(order), bool)
+    for length in lengths:
+        seeds = _last_places(own_keys + own_days * is_dated, keys + days * is_dated, length)
+        for row in np.flatnonzero(seeds >= 0).tolist():
+            if is_seen[row] or not fits(row, seeds[row]):
+                continue
+            start, end, shift = row, row + 1, int(seeds[row]) - row
+            while fits(start - 1, start - 1 + shift):
+                start -= 1
+            while fits(end, end + shift):
+                end += 1
+            is_seen[start:end] = True
+            yield Run(order[start:end], serials[start + shift : end + shift])
+
+
+def _last_places(wanted: Numbers, among: Numbers, length: int) -> Numbers:
+    """For each start in `wanted`, where `among` last has the same `length` values, or -1."""
+    if not 0 < length <= min(len(wanted), len(among)):
+        return np.zeros(0, np.int64)
+    distinct, which = np.unique(_hashes(wanted, length), return_inverse=True)
+    theirs = _hashes(among, length)
+    nearest = distinct.searchsorted(theirs).clip(max=len(distinct) - 1)
+    places = np.flatnonzero(distinct[nearest] == theirs)
+    last = np.full(len(distinct), -1)
+    np.maximum.at(last, nearest[places], places)
+    return last[which]
+
+
+def _hashes(values: Numbers, length: int) -> Numbers:
+    """A polynomial hash, modulo 2**64, of each `length` values in a row."""
+    powers, inverses = (
+        np.full(len(values), base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64))
+    )
+    sums = np.insert((values.astype(np.uint64) * powers).cumsum(), 0, 0)
+    hashes: Numbers = (sums[length:] - sums[:-length]) * inverses[: len(values) - length + 1]
+    return hashes.view(np.int64)
+
+
+def _judged(run: Run, outline: Outline, known: Known) -> tuple[Run, Verdict]:
+    n_rows, ends = len(outline.keys), (0, len(outline.keys) - 1)
+    is_closed = False
+    if run.rows[0] in ends or run.rows[-1] in ends or len(run.rows) >= _SOME_ROWS:
+        run, is_closed = _cut_at_uploads(run, outline, known)
+    rows = run.rows
+    _, distinct = np.unique(outline.keys[rows], return_index=True)
+    size = outline.sizes[rows[distinct]].sum()
+    n_distinctive = outline.is_distinctive[rows].sum()
+    bits = _bits(rows, outline, known.n_rows) - math.log2(known.n_rows)
+    if not is_closed:
+        is_long = size >= 4 * LONG or len(rows) >= _MANY_ROWS
+        is_plain = n_distinctive > 1 or (is_long and bits - math.log2(n_rows) >= _MIN_BITS)
+        return run, Verdict.REPEATED if is_plain else Verdict.NEW
+
+    is_only_copy = outline.n_hits[rows[distinct]].sum() == len(rows)
+    is_rare = is_only_copy or bits >= _MIN_BITS
+    if n_distinctive or (is_rare and len(distinct) > 1 and size >= LONG):
+        return run, Verdict.REPEATED
+    if bits >= _MIN_BITS and len(rows) >= _SOME_ROWS:
+        return run, Verdict.REPEATED
+    if len(rows) == n_rows and (is_rare or n_rows >= _SOME_ROWS) and _is_whole_upload(run, known):
+        return run, Verdict.REPEATED
+    is_odd = len(distinct) >= _FEW_ROWS and (is_rare or len(rows) >= _SOME_ROWS)
+    return run, Verdict.UNCLEAR if is_odd else Verdict.NEW
+
+
+def _cut_at_uploads(run: Run, outline: Outline, known: Known) -> tuple[Run, bool]:
+    """Also says if it is closed. Chance may have added a few short rows of the next upload."""
+    ends = (0, len(outline.keys) - 1)
+    first, after = int(run.serials[0]), int(run.serials[-1]) + 1
+    reach = min(_FEW_ROWS, (len(run.rows) - 1) // 2)
+    starts = [first] if run.rows[0] in ends else known.upload_starts(first, first + reach)
+    stops = [after] if run.rows[-1] in ends else known.upload_starts(after - reach, after)
+    kept = slice(min(starts, default=first) - first, max(stops, default=after) - first)
+    if (np.delete(outline.sizes[run.rows], kept) >= LONG).any():
+        return run, False
+    return Run(run.rows[kept], run.serials[kept]), bool(starts and stops)
+
+
+def _bits(rows: Numbers, outline: Outline, n_known: int) -> float:
+    """How surprising the run's texts are. A pattern that it repeats, or a sort, counts once."""
+    length = min(_CONTEXT_ROWS, len(rows))
+    _, firsts = np.unique(_hashes(outline.keys[rows], length), return_index=True)
+    counted = np.union1d(np.arange(length), firsts + length - 1)
+    is_cycle = len(counted) < len(rows) / 2 and len(firsts) <= 2 * len(set(outline.keys[rows]))
+    return 0 if is_cycle else float(np.log2(n_known / outline.n_hits[rows[counted]]).sum())
+
+
+def _is_whole_upload(run: Run, known: Known) -> bool:
+    ends = int(run.serials[0]), int(run.serials[-1]) + 1
+    return all(known.upload_starts(serial, serial) for serial in ends)

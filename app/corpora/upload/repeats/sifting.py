@@ -1,0 +1,169 @@
+"""Doing with an upload's repeated rows what the caller asked for, and saying what was done."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+from app.core.errors import Problem, quoted
+from app.core.storage.database import Database
+from app.corpora.schemas import UploadFields
+from app.corpora.upload.ids import GENERATED_PREFIX
+from app.corpora.upload.repeats.known import Known
+from app.corpora.upload.repeats.likeness import FILE, Match, Row, likeness
+from app.corpora.upload.repeats.runs import Verdict
+from app.corpora.upload.repeats.sent import Sent, passages_of
+from app.corpora.upload.repeats.verdicts import Overlap
+from app.readers.options import NO_COLUMN, ReadAs
+from app.readers.tables.records import Found
+
+_COLUMNS_TOLD = 3
+
+
+class Tally:
+    """Some rows, for a message."""
+
+    def __init__(self) -> None:
+        self.n_rows, self.first_place = 0, ""
+
+    def count(self, found: Found) -> None:
+        self.n_rows += 1
+        self.first_place = self.first_place or found.place
+
+    def told(self, one: str, several: str) -> str:
+        if self.n_rows == 1:
+            return f"1 row, at {self.first_place}, {one}"
+        return f"{self.n_rows:,} rows {several}, starting at {self.first_place}"
+
+
+class Repeats:
+    """Works in an unnamed SQLite database, which spills to disk where a dict would keep growing."""
+
+    def __init__(
+        self, db: Database, corpus_id: str | None, n_stored: int, fields: UploadFields
+    ) -> None:
+        self._fields, self._on_repeat = fields, fields.on_repeated_row
+        self._scratch = sqlite3.connect("")
+        self._known = Known(db, self._scratch, corpus_id, n_stored)
+        self._repeated, self._unclear = Tally(), Tally()
+        self._changes: dict[str, None] = {}  # what differs in the unclear rows
+        self._all_have_their_id = True
+        self.n_skipped = 0
+
+    @property
+    def n_repeated(self) -> int:
+        return self._repeated.n_rows
+
+    def sift(
+        self, documents: Iterable[Found], read_as: ReadAs, split_words: int | None
+    ) -> Iterator[Iterator[tuple[Found, bool]]]:
+        """For each file, the rows to go on with, and whether each replaces the one with its id."""
+        for _, of_file in groupby(documents, _file_numbers(read_as)):
+            if self._known.n_rows:
+                yield self._sifted(of_file, split_words)
+            else:
+                yield ((found, False) for found in of_file)
+            self._known.end_file()
+
+    def remember(self, found: Found, split_words: int | None) -> None:
+        """A row that was kept, which a later file of the upload may repeat."""
+        for passage in () if is_whole_file(found) else passages_of(found, split_words):
+            self._known.add(likeness(passage.content), Row.of(passage))
+
+    def finish(self) -> list[str]:
+        """The warning, or the refusal, which has waited for the counts."""
+        if self._unclear.n_rows:
+            raise self._question()
+        if not self.n_repeated:
+            return []
+        told = self._repeated.told("is already here", "are already here")
+        if self._on_repeat == "error":
+            detail = f"{told}. Set `on_repeated_row` to `skip`, or to `add` to store them again."
+            raise Problem("repeated_rows", detail, field="on_repeated_row", choices=["skip", "add"])
+        they = "It was" if self.n_repeated == 1 else "They were"
+        return [f"{told}. {they} {'added again' if self._on_repeat == 'add' else 'skipped'}."]
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def _sifted(
+        self, documents: Iterable[Found], split_words: int | None
+    ) -> Iterator[tuple[Found, bool]]:
+        sent, fields = Sent(self._scratch, split_words), self._fields
+        for found in documents:
+            sent.add(found)
+        trusts_ids = fields.on_duplicate_id != "add" and fields.id_column != NO_COLUMN
+        is_strict = self._on_repeat in ("skip", "add", "error")
+        overlap = Overlap(sent, self._known, trusts_ids=trusts_ids, is_strict=is_strict)
+        for found, rows in sent.documents():
+            verdict = Verdict(overlap.verdicts[rows].min())  # a document needs all its passages
+            if verdict == Verdict.NEW:
+                yield found, False
+                continue
+            match, partner = overlap.pairs.partner(rows.start)
+            partners_id = _whole_id(partner, is_passage=rows.stop - rows.start > 1)
+            if self._goes_by_id(found, match, partners_id):
+                found.document.id = partners_id
+                yield found, False
+            elif self._on_repeat == "replace" and not match.is_same:
+                found.document.id = partners_id
+                yield found, True
+            elif self._keeps(found, verdict, match):
+                yield found, False
+
+    def _goes_by_id(self, found: Found, match: Match, partners_id: str) -> bool:
+        """A caller who has said what to do with a repeated id gets that, whatever the row holds."""
+        is_its_id = partners_id == found.document.id or not partners_id.startswith(GENERATED_PREFIX)
+        has_said = self._fields.on_duplicate_id in ("error", "skip", "replace")
+        return has_said and match.has_same_id and is_its_id
+
+    def _keeps(self, found: Found, verdict: Verdict, match: Match) -> bool:
+        if verdict == Verdict.UNCLEAR and self._on_repeat == "add_unclear":
+            return True
+        if verdict == Verdict.UNCLEAR and self._on_repeat in ("auto", "replace"):
+            self._unclear.count(found)
+            changes = [*["id"] * match.has_other_id, *["date"] * match.is_redated]
+            self._changes.update(dict.fromkeys([*changes, *map(quoted, match.changed)]))
+            self._all_have_their_id &= match.has_same_id
+            return False
+        self._repeated.count(found)
+        self.n_skipped += self._on_repeat != "add"
+        return self._on_repeat == "add"
+
+    def _question(self) -> Problem:
+        changes = " or ".join(list(self._changes)[:_COLUMNS_TOLD])
+        if self._all_have_their_id:
+            what = f"the id and text of a row that is already here, but another {changes}"
+            detail = (
+                f"{self._unclear.told(f'has {what}', f'have {what}')}. Set `on_duplicate_id` to "
+                "`replace` to update the stored rows, or to `skip` to leave them as they are."
+            )
+            choices = ["skip", "replace"]
+            return Problem("duplicate_id", detail, field="on_duplicate_id", choices=choices)
+        what = "the text of a row that is already here"
+        if changes:
+            what += f", but another {changes}"
+            cause = "It may be the same row after a change, or a new one."
+        else:
+            cause = "Nothing tells whether it is the same row, or a new one that looks alike."
+        keep = "add_unclear" if self.n_repeated else "add"
+        update = ", to `replace` to update the stored rows" * bool(changes)
+        detail = (
+            f"{self._unclear.told(f'has {what}', f'have {what}')}. {cause} Set `on_repeated_row` "
+            f"to `skip` to leave them out{update}, or to `{keep}` to keep both."
+        )
+        choices = ["skip", *["replace"] * bool(changes), keep]
+        return Problem("repeated_rows", detail, field="on_repeated_row", choices=choices)
+
+
+def is_whole_file(found: Found) -> bool:
+    return found.document.id is not None and found.document.id == found.document.cells.get(FILE)
+
+
+def _file_numbers(read_as: ReadAs) -> Callable[[Found], int]:
+    """Files that are one document each are judged together, as the rows of one file."""
+    return lambda found: -1 if is_whole_file(found) else read_as.n_files
+
+
+def _whole_id(row: Row, *, is_passage: bool) -> str:
+    own = row.id or ""
+    return own.rpartition("#")[0] or own if is_passage else own

@@ -1,0 +1,213 @@
+"""Makes a request's edits on a model, one after another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from app.codebook.spelling import tidy
+from app.core.context import Context
+from app.core.errors import quoted
+from app.core.storage.columns import now
+from app.editing.inputs import Bench
+from app.editing.names import Names
+from app.editing.sample import digests_of
+from app.editing.vocabulary import word_id
+from app.http.schemas import invalid
+from app.jobs.attempt import Report
+from app.models.edits import schemas as ops
+from app.models.store import Served
+from app.models.trained import Trained
+from slda_engine.service import editing
+
+
+class Editor:
+    def __init__(
+        self,
+        context: Context,
+        parent: Served,
+        corpus: tuple[str, int] | None,
+        edits: Sequence[ops.Edit],
+        report: Report,
+    ) -> None:
+        self._context, self._parent, self._edits = context, parent, edits
+        self._bench = bench = Bench(context, parent, corpus, edits, report)
+        self.sample, self.draft, self._record = bench.sample, bench.draft, parent.trained.edits
+        self.names = Names(parent, bench)
+        self._steps: list[dict[str, Any]] = []
+
+    def edited(self, model_id: str) -> Trained:
+        """With its parent's facts."""
+        numbered = enumerate(self._edits)
+        for is_assign, run in groupby(numbered, lambda pair: pair[1].op == "assign"):
+            # Rows that are corrected together teach the model more than one topic's at a time.
+            for group in [list(run)] if is_assign else ([pair] for pair in run):
+                try:
+                    self._make(group)
+                except editing.Refused as refusal:
+                    number, edit = group[0]
+                    raise invalid(f"edits[{number}]", f"cannot {edit.op}: {refusal}") from None
+        made = {"model_id": model_id, "parent_model_id": self._parent.id, "created_at": now()}
+        history = [*self._record.history, *(ops.Step(**step, **made) for step in self._steps)]
+        old, parameters = self._parent.trained, self.draft.parameters
+        n_new = parameters.n_words - len(old.word_counts)
+        new_counts = self.draft.texts.counts.sum(axis=0)[parameters.n_words - n_new :]
+        return replace(
+            old,
+            parameters=parameters,
+            pipeline=self._bench.pipeline,
+            word_counts=np.r_[old.word_counts, new_counts],
+            edits=replace(self._record, history=history),
+            erased_words=old.erased_words[:0],  # the version stores evidence of its own
+        )
+
+    def _make(self, group: list[tuple[int, ops.Edit]]) -> None:
+        (number, edit), before = group[0], self.draft
+        match edit:
+            case ops.Merge():
+                self._merge(edit, f"edits[{number}]")
+            case ops.Split():
+                self._split(edit, f"edits[{number}]")
+            case ops.Dissolve():
+                self._check(edit.topic, f"edits[{number}].topic")
+                self.draft = editing.dissolve(before, edit.topic)
+                self._tell(edit, f"Dissolved {self._name(edit.topic)}", topic=edit.topic)
+            case ops.AddWord() | ops.RemoveWord():
+                self._change_word(edit, f"edits[{number}]")
+            case ops.AddTopic():
+                self._add_topic(edit, number)
+            case ops.Assign():
+                self._assign([(n, edit) for n, edit in group if isinstance(edit, ops.Assign)])
+        self._record = self._record.following(
+            self.draft.parts.owners, self.draft.parameters.emptied
+        )
+
+    def _merge(self, edit: ops.Merge, field: str) -> None:
+        for topic in edit.topics:
+            self._check(topic, f"{field}.topics")
+        if len(set(edit.topics)) < len(edit.topics):
+            raise invalid(f"{field}.topics", "a topic is listed twice.")
+        self.draft = editing.merge(self.draft, edit.topics)
+        first, *others = edit.topics
+        sentence = f"Merged {self._list(others)} into {self._name(first)}"
+        self._tell(edit, sentence, topics=edit.topics)
+
+    def _split(self, edit: ops.Split, field: str) -> None:
+        topic, before = edit.topic, self.draft
+        self._check(topic, f"{field}.topic")
+        self._check_room(edit.n_parts - 1, field)
+        is_labelled = np.isin(self._bench.digests, self._record.digests[self._record.is_label])
+        self.draft = editing.split(before, topic, edit.n_parts, self._bench.wording, is_labelled)
+        moved = self.draft.assigned != before.assigned
+        self._record = self._record.assigning(
+            self._bench.digests[moved], self.draft.assigned[moved]
+        )
+        added, old_name = list(range(before.n_topics, self.draft.n_topics)), self._name(topic)
+        self.names.after_split(self.draft, topic)
+        sentence = f"Split {old_name} into {self._list([topic, *added])}"
+        self._tell(edit, sentence, topic=topic, topics=[topic, *added], n_parts=edit.n_parts)
+
+    def _change_word(self, edit: ops.AddWord | ops.RemoveWord, field: str) -> None:
+        if edit.topic is not None:
+            self._check(edit.topic, f"{field}.topic")
+        word = word_id(self._bench.pipeline, edit.word, f"{field}.word")
+        shown = self._bench.pipeline.words[word]
+        if isinstance(edit, ops.AddWord):
+            if self._bench.is_unseen(word):
+                raise invalid(f"{field}.word", f"no document has {quoted(edit.word)}.")
+            self.draft = editing.add_word(self.draft, word, edit.topic)
+            sentence = f"Added the word “{shown}” to {self._name(edit.topic)}"
+        else:
+            words = [word, *self._bench.pipeline.holders(word)]
+            self.draft = editing.remove_words(self.draft, words, edit.topic)
+            place = "every topic" if edit.topic is None else self._name(edit.topic)
+            sentence = f"Removed the word “{shown}” from {place}"
+            if self.names.after_removal(self.draft) and edit.topic is not None:
+                sentence += f", which is now {self._name(edit.topic)}"
+        self._tell(edit, sentence, topic=edit.topic, word=shown)
+
+    def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
+        field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._bench.pipeline
+        self._check_room(1, field)
+        if edit.name and not tidy(edit.name):
+            raise invalid(f"{field}.name", "it is blank. Leave it out for a name from the rows.")
+        if edit.name and (other := self.names.topic_named(self.draft, edit.name)) is not None:
+            raise invalid(
+                f"{field}.name",
+                f"topic {other} is already named {quoted(self.names[other])}. Choose another "
+                "name, or move the rows to that topic.",
+            )
+        # Words that the model does not know as a phrase count one by one.
+        words = [
+            word
+            for text in edit.words or ()
+            for word in pipeline.word_ids(text) or [word_id(pipeline, text, f"{field}.words")]
+        ]
+        given = self._bench.given[number]
+        digests = digests_of(given.contents)
+        rows = np.flatnonzero(np.isin(self._bench.digests, digests))
+        if not len(rows) and not words:
+            raise invalid(field, "none of its texts has a word that could explain a tag.")
+        self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
+        self._record = self._record.assigning(digests, topic)
+        self.names.after_adding(self.draft, edit.name)
+        starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
+        start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
+        self._tell(
+            edit,
+            f"Added {self._name(topic)} from {start}",
+            topic=topic,
+            name=self.names[topic],
+            words=edit.words,
+            n_documents=len(given.rows) or None,
+            n_examples=len(given.examples) or None,
+        )
+
+    def _assign(self, edits: list[tuple[int, ops.Assign]]) -> None:
+        wanted: dict[int, int] = {}
+        for number, edit in edits:
+            self._check(edit.topic, f"edits[{number}].topic")
+            digests = digests_of(self._bench.given[number].contents)
+            for text in digests.tolist():
+                if (other := wanted.setdefault(text, edit.topic)) != edit.topic:
+                    raise invalid(
+                        f"edits[{number}].document_ids",
+                        f"this request gives one of these texts to topic {other} too, and rows "
+                        "with the same text have the same topic.",
+                    )
+            present = self.draft.top[np.isin(self._bench.digests, digests)]
+            is_confirmed = len(present) and (present == edit.topic).all()
+            verb = "Confirmed {} in" if is_confirmed else "Moved {} to"
+            sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
+            self._tell(edit, sentence, topic=edit.topic, n_documents=len(digests))
+        self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
+        topics = [wanted.get(text, -1) for text in self._bench.digests.tolist()]
+        self.draft = editing.assign(self.draft, np.array(topics, np.intp))
+
+    def _check(self, topic: int, field: str) -> None:
+        if topic >= (n_topics := self.draft.n_topics):
+            raise invalid(field, f"there is no topic {topic}. The topics are 0 to {n_topics - 1}.")
+        if self.draft.parameters.emptied[topic]:
+            owner = self.draft.parts.owners[topic]
+            fate = "dissolved" if owner == topic else f"merged into topic {owner}"
+            raise invalid(field, f"topic {topic} was {fate}.")
+
+    def _check_room(self, n_added: int, field: str) -> None:
+        if self.draft.n_topics + n_added > self._context.settings.max_topics:
+            raise self._context.settings.exceeded("max_topics", "The number of topics", field=field)
+
+    def _name(self, topic: int) -> str:
+        return f"“{self.names[topic]}”"
+
+    def _list(self, topics: list[int]) -> str:
+        *first, last = map(self._name, topics)
+        return f"{', '.join(first)} and {last}" if first else last
+
+    def _tell(self, edit: ops.Edit, sentence: str, **fields: Any) -> None:
+        self._steps.append({"op": edit.op, "description": f"{sentence}.", **fields})
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

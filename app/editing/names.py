@@ -1,0 +1,100 @@
+"""Topics' names through a request's edits. One that a person chose never changes."""
+
+import numpy as np
+
+from app.codebook.naming.names import name_topics
+from app.codebook.spelling import name_key
+from app.editing.inputs import Bench
+from app.models.store import Served
+from app.models.trained import TopicLabel
+from slda_engine.service import editing
+
+# A word of a name has gone to another part of a split if it is this many times likelier there.
+_MISLEADING = 3.0
+_RARE = 1e-3  # the probability that stands in for that of a word which a topic lacks
+
+
+class Names:
+    def __init__(self, parent: Served, bench: Bench) -> None:
+        facts, settings = parent.trained.facts.topics, parent.trained.facts.settings
+        given = {*settings.label_topics, *(seed.name for seed in settings.seed_words)}
+        self._bench, self._labels = bench, list(parent.labels)
+        self._automatic = {
+            topic
+            for topic, (label, own) in enumerate(zip(parent.labels, facts, strict=True))
+            if label.name in (own.default_name, own.carried_name) and label.name not in given
+        }
+        self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
+
+    def __getitem__(self, topic: int) -> str:
+        return self._labels[topic].name
+
+    def topic_named(self, draft: editing.Draft, name: str) -> int | None:
+        """However it is spelled. A merged or dissolved topic has given up its name."""
+        live: list[int] = np.flatnonzero(~draft.parameters.emptied).tolist()
+        return next((topic for topic in live if name_key(self[topic]) == name_key(name)), None)
+
+    def labels(self, parents: list[TopicLabel]) -> list[TopicLabel]:
+        """`parents` are the parent's as they are now."""
+        labels = [*parents, *self._labels[len(parents) :]]
+        for topic in self._automatic & self.defaults.keys():
+            labels[topic] = labels[topic].model_copy(update={"name": self[topic]})
+        return labels
+
+    def after_adding(self, draft: editing.Draft, name: str | None) -> None:
+        topic = len(self._labels)
+        self._labels.append(TopicLabel(name=name or str(topic)))
+        if name is None:
+            self._automatic.add(topic)
+        self._find(draft, [topic], by_phrase=name is None)
+
+    def after_split(self, draft: editing.Draft, topic: int) -> None:
+        """The new parts have the topic's theme and hidden flag."""
+        added = list(range(len(self._labels), draft.n_topics))
+        self._labels += [self._labels[topic]] * len(added)
+        self._automatic.update(added)
+        beta = draft.parameters.beta[[topic, *added]][:, self._words(self[topic])].toarray()
+        has_left = beta[1:].max(axis=0) > _MISLEADING * (beta[0] + _RARE)
+        misleads = topic in self._automatic and has_left.any()
+        self._find(draft, [topic, *added] if misleads else added)
+
+    def after_removal(self, draft: editing.Draft) -> list[int]:
+        """Renames the topics that were named by a word which they have lost."""
+        stale = [
+            topic
+            for topic in sorted(self._automatic)
+            if not draft.parameters.emptied[topic] and self._is_stale(draft, topic, self[topic])
+        ]
+        if stale:
+            self._find(draft, stale)
+        return stale
+
+    def _find(self, draft: editing.Draft, topics: list[int], *, by_phrase: bool = True) -> None:
+        """A default name for each, unlike any other topic's."""
+        others = np.setdiff1d(np.flatnonzero(~draft.parameters.emptied), topics).tolist()
+        order = [*others, *topics]
+        samples = self._bench.samples(draft, topics) if by_phrase else {}
+        names = name_topics(
+            self._bench.pipeline,
+            draft.parameters.beta[order],
+            draft.texts.counts,
+            [samples.get(topic, []) for topic in order],
+            given=[self[topic] for topic in others],
+        )
+        with_removed_words = []
+        for topic, name in zip(topics, names[len(others) :], strict=True):
+            self.defaults[topic] = name
+            if topic in self._automatic:
+                self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
+            if self._is_stale(draft, topic, name):
+                with_removed_words.append(topic)
+        if by_phrase and with_removed_words:
+            self._find(draft, with_removed_words, by_phrase=False)
+
+    def _is_stale(self, draft: editing.Draft, topic: int, name: str) -> bool:
+        removed = editing.banned(draft.parts, topic)
+        return bool(len(removed) and np.isin(self._words(name), removed).any())
+
+    def _words(self, name: str) -> list[int]:
+        words: list[int] = self._bench.pipeline.count([name]).bags.words.tolist()
+        return words

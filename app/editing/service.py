@@ -1,0 +1,162 @@
+"""Asking for edits. Small ones are made in the request: a job's process takes longer to start."""
+
+from functools import partial
+from io import BytesIO
+from threading import Semaphore
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.core.context import Context
+from app.core.errors import Problem
+from app.core.storage.blobs import delete_blobs, write_blob
+from app.core.storage.columns import new_id
+from app.core.storage.disk import empty_log
+from app.corpora.tables import Corpus
+from app.editing.job import REQUEST, Order, make_version, publish
+from app.http.idempotency import IdempotencyKey
+from app.http.schemas import invalid
+from app.jobs import queue
+from app.models import versions
+from app.models.edits.schemas import AddTopic, Assign, EditsRequest, Split
+from app.models.forgetting.racing import Overtaken, Watch, outrun_erasures
+from app.models.forgetting.sources import living, record_sources
+from app.models.schemas import ModelReply
+from app.models.service import lock_usable_corpus, model_reply
+from app.models.store import Served, find_model, find_ready_model, serve
+from app.models.tables import MODEL_ID_PREFIX, Model
+from app.tagging.tables import DocumentVector
+
+# Work within these bounds takes a few seconds at most.
+_MOST_DOCUMENTS, _MOST_TOKENS, _MOST_PROBABILITIES = 25_000, 3_000_000, 3_000_000
+_MOST_TO_ENCODE = 500
+_MOST_STEPS = 20  # not counting `assign`, of which many are learned at once
+_in_requests = Semaphore(2)  # more would starve serving, so they are queued
+
+
+def edit_model(
+    context: Context, reference: str, request: EditsRequest, key: IdempotencyKey
+) -> ModelReply:
+    content = request.model_dump_json()
+    with context.db.write() as session:
+        if earlier := key.earlier(session, content):
+            return model_reply(find_model(session, earlier))
+        parent = find_ready_model(session, reference)
+        corpus = _corpus(session, parent, request)
+    place = (corpus.id, corpus.version) if corpus else None
+    order = Order(new_id(MODEL_ID_PREFIX), parent.id, place, request)
+    is_small = _is_small(context, serve(context, parent.id), corpus, request)
+    if is_small and _in_requests.acquire(blocking=False):
+        try:
+            make = partial(_make_here, context, order, key)
+            reply = outrun_erasures(lambda: order.watch(context.db), make)
+        finally:
+            _in_requests.release()
+    else:  # a job's blobs go when it ends, and examples with them
+        job_id = new_id("job")
+        write_blob(context.db.write, job_id, REQUEST, BytesIO(content.encode()))
+        with context.db.write() as session:
+            if not (earlier := key.earlier(session, content)):
+                key.record(session, content, _add_version(session, order, job_id).id)
+            reply = model_reply(find_model(session, earlier or order.model_id))
+    versions.prune(context, reply.lineage_id)
+    return reply
+
+
+def _make_here(context: Context, order: Order, key: IdempotencyKey, watch: Watch) -> ModelReply:
+    content = order.request.model_dump_json()
+    values = make_version(context, context.db.write, order, lambda _: None)
+    try:
+        with context.db.write() as session:
+            if not (earlier := key.earlier(session, content)):
+                watch.hold_corpora(session)
+                model = _add_version(session, order, new_id("job"))
+                watch.hold_model(session)
+                key.record(session, content, model.id)
+                assert model.job is not None
+                for name, value in {**queue.success(), "started_at": model.job.created_at}.items():
+                    setattr(model.job, name, value)
+                publish(session, model.id, values)
+                session.flush()
+            reply = model_reply(find_model(session, earlier or order.model_id))
+    except Overtaken:
+        delete_blobs(context.db.write, order.model_id)
+        empty_log(context.db)
+        raise
+    if earlier:
+        delete_blobs(context.db.write, order.model_id)
+    return reply
+
+
+def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | None:
+    """None if the model has no rows here, and the edits need none."""
+    own = session.get(Corpus, parent.corpus_id) if parent.corpus_id else None
+    if own is not None and not own.hidden:
+        if request.corpus_id not in (None, own.id):
+            raise invalid("corpus_id", f"the model has its own, {own.id}. Retrain to move it.")
+        return lock_usable_corpus(session, own.id)
+    if request.corpus_id is not None:
+        return lock_usable_corpus(session, request.corpus_id)
+    for edit in request.edits:
+        if isinstance(edit, Split | Assign | AddTopic):
+            why = "its corpus is gone" if parent.corpus_id else "it was imported without any"
+            raise Problem(
+                "corpus_deleted",
+                f"`{edit.op}` needs the model's documents, and {why}. "
+                "Name some in the request's `corpus_id`, beside `edits`.",
+                field="corpus_id",
+            )
+    return None
+
+
+def _is_small(
+    context: Context, parent: Served, corpus: Corpus | None, request: EditsRequest
+) -> bool:
+    trained, size = parent.trained, corpus.n_documents if corpus else 0
+    summary = trained.facts.summary
+    n_trained = max(summary.n_training_documents or 1, 1)
+    if corpus and summary.encoder:
+        with context.db.read() as session:
+            stored = select(func.count()).where(DocumentVector.corpus_id == corpus.id)
+            n_encoded = session.scalar(stored) or 0
+        n_distinct = size * n_trained / max(summary.n_documents or 1, 1)
+        n_foreign = sum(
+            len(edit.examples or ()) + len(edit.document_ids or ()) * (edit.corpus_id is not None)
+            for edit in request.edits
+            if isinstance(edit, AddTopic)
+        )
+        if max(n_distinct - n_encoded, 0) + n_foreign > _MOST_TO_ENCODE:
+            return False
+    n_named = sum(
+        len(e.document_ids or ()) for e in request.edits if isinstance(e, Assign | AddTopic)
+    )
+    return bool(
+        max(size, n_named) <= _MOST_DOCUMENTS
+        and size * trained.word_counts.sum() / n_trained <= _MOST_TOKENS
+        and size * len(parent.labels) <= _MOST_PROBABILITIES
+        and sum(not isinstance(edit, Assign) for edit in request.edits) <= _MOST_STEPS
+    )
+
+
+def _add_version(session: Session, order: Order, job_id: str) -> Model:
+    # The corpus first, as a retraining locks them, or the two could deadlock.
+    corpus_id = lock_usable_corpus(session, order.corpus[0]).id if order.corpus else None
+    parent = versions.lock_lineage(session, order.parent_id)
+    record_sources(session, parent.lineage_id, living(session, order.corpus_ids))
+    job = queue.enqueue(
+        session, "edit", order.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
+    )
+    model = Model(
+        id=order.model_id,
+        name=order.request.name or parent.name,
+        job=job,
+        corpus_id=corpus_id or parent.corpus_id,
+        corpus_version=order.corpus[1] if order.corpus else parent.corpus_version,
+        settings=parent.settings,
+        parent_model_id=parent.id,
+        first_model_id=parent.lineage_id,
+        superseded=True,  # until it has succeeded
+    )
+    session.add(model)
+    session.flush()
+    return model

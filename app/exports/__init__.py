@@ -1,0 +1,1 @@
+"""The files that users take away: tagged rows, the report and the bundle."""

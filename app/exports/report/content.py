@@ -1,0 +1,168 @@
+"""Everything that a report says, whatever its format."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.analysis.columns.service import is_weight, suitable_columns
+from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison
+from app.analysis.compare.service import compare
+from app.analysis.exploring.schemas import TrendQuery
+from app.analysis.groups import group_rows
+from app.analysis.impact.schemas import ImpactQuery, ImpactReply, TopicImpact
+from app.analysis.impact.service import impact
+from app.analysis.subjects.schemas import NewSubject, NewSubjectsReply, TopicChange
+from app.analysis.values.categories import is_date_column
+from app.core.errors import Problem, quoted
+from app.corpora.values.periods import Unit, period_numbers
+from app.exports.report.schemas import ReportQuery
+from app.exports.report.topics import Topic, shown_topics
+from app.tagging.columns import spelled
+from app.tagging.days import find_zone, local_days
+from app.tagging.tagging import Source
+
+Section = TypeVar("Section")
+
+FALSE_CLAIM_CHANCE = 0.05
+_MAX_PERIODS = 30
+_ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    source: Source
+    span: tuple[date, date] | None
+    topics: dict[int, Topic]
+    trends: CompareReply | None  # each period against the rest
+    differences: list[CompareReply]  # each group against the rest
+    impacts: list[ImpactReply]
+    subjects: NewSubjectsReply
+    weight_column: str | None
+    notes: list[str]
+
+    @cached_property
+    def level(self) -> float:
+        """Each family of tests is a chance of a false claim, so they share the one allowance."""
+        n_families = len(self.differences) + len(self.impacts) + (self.trends is not None)
+        return FALSE_CLAIM_CHANCE / max(n_families + 2 * self.subjects.compared, 1)
+
+    def supports(self, item: Comparison | TopicImpact | TopicChange) -> bool:
+        if item.topic not in self.topics or item.q_value is None or item.q_value > self.level:
+            return False
+        if isinstance(item, TopicImpact):  # the report shows the plain means, which must agree
+            interval = item.change_without_interval or [0]
+            return all(end * (item.effect or 0) < 0 for end in interval)
+        return True
+
+    @property
+    def new_subjects(self) -> list[NewSubject]:
+        return [subject for subject in self.subjects.items if subject.p_value <= self.level]
+
+    @property
+    def changes(self) -> list[TopicChange]:
+        changes = self.subjects.rising + self.subjects.falling
+        return [c for c in changes if self.supports(c) and c.topic not in self.new_topics]
+
+    @property
+    def new_topics(self) -> set[int | None]:
+        """Those that are a new subject, whose rise needs no second telling."""
+        return {subject.nearest_topic for subject in self.new_subjects if subject.is_a_topic}
+
+
+def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
+    suitable, notes = suitable_columns(source), list[str]()
+    shared = {
+        "weight_column": query.weight_column,
+        "decimal": query.decimal,
+        "time_zone": query.time_zone,
+    }
+    taken = {spelled(source, name) for name in (*query.control, query.weight_column) if name}
+
+    def sections(
+        field: str, asked: list[str], chosen: list[str], make: Callable[[str], Section]
+    ) -> Iterator[Section]:
+        """A column that was asked for must work. One that was chosen here may be passed over."""
+        names = [spelled(source, name) for name in asked] or [n for n in chosen if n not in taken]
+        if names and not asked:
+            listed = ", ".join(map(quoted, names))
+            notes.append(f"No column to {field} was named, so the report chose {listed}.")
+        for name in dict.fromkeys(names):
+            if name.lower() == "none" and name not in source.corpus.columns:
+                continue
+            taken.add(name)
+            try:
+                yield make(name)
+            except Problem as error:
+                if asked or error.field not in ("column", "decimal"):
+                    raise _renamed(error, field) from None
+                notes.append(f"{quoted(name)} is left out. {_renamed(error, field).detail}")
+
+    def compared(name: str) -> CompareReply:
+        controls = [other for other in query.control if spelled(source, other) != name]
+        return _against_rest(source, column=name, control=controls, **shared)
+
+    def scored(name: str) -> ImpactReply:
+        asked = ImpactQuery.model_validate({"column": name, **shared})
+        return ImpactReply.model_validate(impact(source, asked))
+
+    taken.update(spelled(source, name) for name in query.compare)
+    impacts = list(sections("score", query.score, suitable.score, scored))
+    groups = [name for name in query.compare if not is_date_column(source, name)]
+    chosen = [] if query.compare else suitable.compare
+    differences = list(sections("compare", groups, chosen, compared))
+    dated = group_rows(source, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
+    days = local_days(source, find_zone(query.time_zone))[dated]
+    unit = _readable_unit(days)
+    trends = _against_rest(source, by=unit, **shared) if unit else None
+    weight_column = query.weight_column and spelled(source, query.weight_column)
+    if not weight_column and suitable.weights and is_weight(suitable.weights[0]):
+        name = quoted(suitable.weights[0])
+        notes.append(f"Rows are not weighted. If {name} holds survey weights, set `weight_column`.")
+    parts = [*([trends] if trends else []), *differences, *impacts]
+    notes += [*source.warnings(), *(warning for part in parts for warning in part.warnings)]
+    return Report(
+        title=query.title or source.corpus.name or "Topics and findings",
+        source=source,
+        span=(days.min().item(), days.max().item()) if len(days) else None,
+        topics=shown_topics(source),
+        trends=trends,
+        differences=differences,
+        impacts=impacts,
+        subjects=subjects,
+        weight_column=weight_column,
+        notes=list(dict.fromkeys(notes + subjects.warnings)),
+    )
+
+
+def _against_rest(source: Source, **fields: object) -> CompareReply:
+    query = CompareQuery.model_validate({"against": "rest", **fields})
+    return CompareReply.model_validate(compare(source, query))
+
+
+def _renamed(error: Problem, field: str) -> Problem:
+    """What other routes call `column` has another name here."""
+    if error.field != "column":
+        return error
+    detail = field + error.detail.removeprefix("column")
+    return Problem(error.code, detail, field=field, choices=error.choices)
+
+
+def _readable_unit(days: NDArray[np.datetime64]) -> Unit | None:
+    """The finest with few and full enough periods, or else the coarsest that still has three."""
+    found: Unit | None = None
+    for unit in get_args(Unit) if len(days) else ():
+        numbers = period_numbers(days, unit)
+        n_periods, n_filled = int(np.ptp(numbers)) + 1, len(np.unique(numbers))
+        if n_periods < (3 if found else 2):
+            break
+        if n_periods <= _MAX_PERIODS and n_filled >= n_periods / 2:
+            found = unit
+            if len(days) >= _ROWS_PER_PERIOD * n_periods:
+                break
+    return found

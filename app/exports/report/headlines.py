@@ -1,0 +1,176 @@
+"""The findings in sentences. Only what `Report.supports` is claimed."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from app.analysis.compare.schemas import CompareReply, Comparison
+from app.analysis.impact.schemas import ImpactReply
+from app.exports.report.content import Report
+from app.exports.report.wording import (
+    Sentence,
+    amount,
+    column,
+    counted,
+    day,
+    listed,
+    own,
+    percent,
+    period,
+    points,
+    sentence,
+)
+from app.tagging.columns import load_column, load_grouping
+
+_LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 3, 2, 2
+_RISES, _FALLS = 2, 1
+
+
+class Headline(NamedTuple):
+    kind: str
+    text: Sentence
+
+
+def headlines(report: Report) -> list[Headline]:
+    kinds = {
+        "New": _new(report),
+        "Changed": _changed(report),
+        "Impact": (text for reply in report.impacts for text in _matters(report, reply)),
+        "Differs": (text for reply in report.differences for text in _differs(report, reply)),
+        "Largest": _largest(report),
+        "No sign": _absences(report),
+    }
+    return [Headline(kind, text) for kind, texts in kinds.items() for text in texts]
+
+
+def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
+    """The supported differences, by how large they are at the least."""
+    return sorted(filter(report.supports, reply.items), key=lambda item: -_at_least(item))
+
+
+def when_new(report: Report) -> str:
+    start = report.subjects.start
+    is_batch = report.source.id != report.source.model.id
+    return (
+        f"since {day(start)}" if start else "in these texts" if is_batch else "in the added texts"
+    )
+
+
+def when_old(report: Report) -> str:
+    return "before" if report.subjects.start else "in those that the model was trained on"
+
+
+def _at_least(item: Comparison) -> float:
+    return min(map(abs, item.difference_interval or [0]))
+
+
+def _largest(report: Report) -> Iterator[Sentence]:
+    if top := list(islice(report.topics.values(), _LARGEST)):
+        names = listed([own(topic.name), f" ({percent(topic.share)})"] for topic in top)
+        yield ["The largest topics are " if top[1:] else "The one topic is ", *names, "."]
+
+
+def _new(report: Report) -> Iterator[Sentence]:
+    for subject in report.new_subjects[:_SUBJECTS]:
+        yield sentence(
+            f"{{name}} is a new subject {when_new(report)}: "
+            f"{counted(subject.n_documents, 'text')}, or {percent(subject.document_share)}.",
+            name=own(subject.name),
+        )
+
+
+def _changed(report: Report) -> Iterator[Sentence]:
+    rises = [change for change in report.changes if change.difference > 0][:_RISES]
+    falls = [change for change in report.changes if change.difference < 0][:_FALLS]
+    aside = " (new subjects aside)" if report.subjects.items else ""
+    for change in rises + falls:
+        yield sentence(
+            f"{{name}} {'rose' if change.difference > 0 else 'fell'} to "
+            f"{percent(change.new_share)} {when_new(report)}, from {percent(change.old_share)} "
+            f"{when_old(report)}{aside}.",
+            name=own(change.name),
+        )
+    if report.trends:
+        told = report.new_topics | {change.topic for change in rises + falls}
+        peaks = (item for item in clearest(report, report.trends) if (item.difference or 0) > 0)
+        for item in islice(_one_for_each_topic(peaks, told), _PEAKS):
+            yield sentence(
+                f"{{name}} stood out {'on' if report.trends.by == 'day' else 'in'} "
+                f"{period(item.group)}: {_both(item)} in the other {report.trends.by}s.",
+                name=own(item.name),
+            )
+
+
+def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
+    grouping = load_grouping(report.source, load_column(report.source, reply.column or ""))
+    unnamed = {None, *grouping.no_answers}
+    named = (item for item in clearest(report, reply) if item.group not in unnamed)
+    # "More" reads more easily, and between two groups it says the same as "less".
+    ordered = sorted(named, key=lambda item: (item.difference or 0) < 0)
+    for item in islice(_one_for_each_topic(ordered, set()), _PER_COLUMN):
+        difference = item.difference or 0
+        figures = [f": {_both(item)} elsewhere."]
+        if reply.controls:
+            held = listed([column(control.column)] for control in reply.controls)
+            figures = [f": by {points(difference)}, with ", *held, " held constant."]
+        start = sentence(
+            "{name} comes up {way} where {column} is {group}",
+            way="more" if difference > 0 else "less",
+            name=own(item.name),
+            column=column(reply.column),
+            group=own(item.group),
+        )
+        yield start + figures
+
+
+def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
+    """The topics that pull the mean furthest down and furthest up, the stronger first."""
+    found = sorted(filter(report.supports, reply.items), key=lambda i: -abs(i.change_without or 0))
+    lower = [item for item in found if (item.effect or 0) < 0]
+    higher = [item for item in found if (item.effect or 0) > 0]
+    scale, unit = reply.mean or 0, f" {reply.unit}" if reply.unit else ""
+    for item in sorted(lower[:1] + higher[:1], key=found.index):
+        way, back = ("lower", "higher") if item in lower else ("higher", "lower")
+        change = abs(item.change_without or 0)
+        yield sentence(
+            f"{{name}} goes with a {way} {{column}}: {amount(item.mean_score, scale)}{{unit}} on "
+            f"average, against {amount(reply.mean, scale)} overall. Without its "
+            f"{counted(item.n_documents, 'text')}, the mean would be "
+            f"{amount(change, min(abs(scale), 10 * change))} {back}.",
+            name=own(item.name),
+            column=column(reply.column),
+            unit=unit,
+        )
+
+
+def _absences(report: Report) -> Iterator[Sentence]:
+    """What was looked for and not found is a finding too."""
+    absent = [["a new subject"]] if report.subjects.compared and not report.new_subjects else []
+    if report.trends and not (
+        report.changes or report.new_subjects or clearest(report, report.trends)
+    ):
+        absent.append(["a change over time"])
+    absent += [
+        ["a difference by ", column(reply.column)]
+        for reply in report.differences
+        if not clearest(report, reply)
+    ]
+    absent += [
+        ["a link with ", column(reply.column)]
+        for reply in report.impacts
+        if not any(map(report.supports, reply.items))
+    ]
+    if absent:
+        yield ["These texts give no clear evidence of ", *listed(absent, "or"), "."]
+
+
+def _both(item: Comparison) -> str:
+    share = item.mean_probability or 0
+    return f"{percent(share)}, against {percent(share - (item.difference or 0))}"
+
+
+def _one_for_each_topic(items: Iterable[Comparison], told: set[int | None]) -> Iterator[Comparison]:
+    for item in items:
+        if item.topic not in told:
+            told.add(item.topic)
+            yield item

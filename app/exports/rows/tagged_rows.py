@@ -1,0 +1,120 @@
+"""Every uploaded row, with the `slda_` columns after its own."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from app.core.documents import Document
+from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
+from app.corpora.tables import DocumentRow
+from app.models.analyzer import STATUSES
+from app.tagging.filters import Matches
+from app.tagging.tagging import Source
+
+_ADDED = tuple(
+    f"slda_{name}"
+    for name in ("topic", "name", "theme", "probability", "evidence", "fit", "status", "unsure")
+)
+_ID = "slda_id"
+_EVIDENCE = "slda_evidence"
+_NOT_ASSIGNED = "not_assigned"
+_RENAMED_PREFIX = "uploaded_"
+DIGITS = 6  # probabilities are stored in single precision
+
+
+def tagged_documents(
+    source: Source, matches: Matches | None = None
+) -> Iterator[tuple[Document, int | None]]:
+    """The corpus as it is now, each document with its row of the assignments if it has one."""
+    if matches and matches.is_filtered:
+        yield from _chosen_documents(source, np.flatnonzero(matches.rows))
+        return
+    serials = source.assignments.serials
+    row_of = np.full(serials.max() + 2, -1)  # the last entry stands for all later serials
+    row_of[serials] = np.arange(len(serials))
+    for documents in read_batches(source.context.db, source.corpus.id, source.corpus.version):
+        rows = row_of.take(list(documents), mode="clip").tolist()
+        for document, row in zip(documents.values(), rows, strict=True):
+            yield document, None if row < 0 else row
+    source.check_still_there()
+
+
+def _chosen_documents(source: Source, rows: NDArray[np.intp]) -> Iterator[tuple[Document, int]]:
+    row_of = dict(zip(source.assignments.serials[rows].tolist(), rows.tolist(), strict=True))
+    query = select(DocumentRow.__table__).where(in_version(source.corpus.id, source.corpus.version))
+    for found in read_in_steps(source.context.db, query, list(row_of), in_order=True):
+        yield to_document(found), row_of[found.serial]
+    source.check_still_there()
+
+
+class TaggedRows:
+    def __init__(self, source: Source, matches: Matches | None = None, *, with_id: bool) -> None:
+        self._source, self._matches, self._with_id = source, matches, with_id
+        self._starts = source.assignments.starts()
+        self._unsure = source.assignments.unsure()
+        added = [*_ADDED, _ID] if with_id else [*_ADDED]
+        self._renamed = _make_way(source.corpus.columns, added)
+        self.uploaded_header = [self._renamed.get(name, name) for name in source.corpus.columns]
+        self.header = self.uploaded_header + added
+
+    def warnings(self) -> list[str]:
+        warnings = self._source.warnings() + (self._matches.warnings if self._matches else [])
+        if self._renamed:
+            warnings.append(
+                f"Uploaded columns that have the name of an added one now start with "
+                f"`{_RENAMED_PREFIX}`: {len(self._renamed)}."
+            )
+        return warnings
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row with the cells that it had, which may be fewer than the header names."""
+        for document, row in tagged_documents(self._source, self._matches):
+            record = {self._renamed.get(name, name): cell for name, cell in document.cells.items()}
+            record.update(zip(_ADDED, self._added(row), strict=True))
+            if self._with_id:
+                record[_ID] = document.id
+            yield record
+
+    def cells(self) -> Iterator[list[Any]]:
+        """Each row as a spreadsheet holds it, aligned with the header."""
+        for record in self.records():
+            record[_EVIDENCE] = ", ".join(record[_EVIDENCE])
+            yield [record.get(name) for name in self.header]
+
+    def _added(self, row: int | None) -> tuple[Any, ...]:
+        table, model = self._source.assignments, self._source.model
+        status = _NOT_ASSIGNED if row is None else STATUSES[table.statuses[row]]
+        if row is None or not table.sizes[row]:
+            return None, None, None, None, [], None, status, None
+        topic, fit = int(table.topics[self._starts[row]]), float(table.fit[row])
+        return (
+            topic,
+            model.labels[topic].name,
+            model.labels[topic].theme,
+            round(float(table.probabilities[self._starts[row]]), DIGITS),
+            model.trained.words_at(table.evidence[row]),
+            None if math.isnan(fit) else round(fit, DIGITS),
+            status,
+            bool(self._unsure[row]),
+        )
+
+
+def _make_way(uploaded: list[str], added: list[str]) -> dict[str, str]:
+    """New names for uploaded columns that clash, as those of an earlier export do.
+
+    The added columns keep theirs, since programs read them by name. Spreadsheets ignore case.
+    """
+    taken = {name.lower() for name in uploaded}
+    renamed = {}
+    for name in uploaded:
+        if name.lower() in added:
+            new = _RENAMED_PREFIX + name
+            while new.lower() in taken:
+                new = _RENAMED_PREFIX + new
+            taken.add(new.lower())
+            renamed[name] = new
+    return renamed

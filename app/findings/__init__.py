@@ -1,1 +1,0 @@
-"""What a tagged corpus says: what is new, what differs, what matters, and a report of it."""

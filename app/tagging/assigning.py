@@ -1,0 +1,111 @@
+"""Gives every document of a corpus its topics, through the same code as /infer."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import func, select
+
+from app.core.context import Context
+from app.core.documents import Document, digest
+from app.core.errors import Problem
+from app.corpora.rows import in_version, read_batches
+from app.jobs.attempt import Report
+from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
+from app.tagging.assignments import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
+from app.tagging.vectors import StoredVectors
+
+
+class Tagged(NamedTuple):
+    assignments: Assignments
+    # Over the documents that have topics:
+    top_counts: NDArray[np.int64]  # K: those whose top topic it is
+    probability_sums: NDArray[np.float64]  # K
+    spike_share: float | None  # of known tokens, with no topic named
+
+
+def tag_corpus(
+    context: Context, analyzer: Analyzer, corpus_id: str, version: int, report: Report
+) -> Tagged:
+    with context.db.read() as session:
+        total = session.scalar(select(func.count()).where(in_version(corpus_id, version))) or 1
+    n_topics = analyzer.predictor.parameters.n_topics
+    top_counts, probability_sums = np.zeros(n_topics, np.int64), np.zeros(n_topics)
+    parts = []
+    done = n_spike = n_known = 0
+    for documents in read_batches(context.db, corpus_id, version):
+        analysis = _analyze(context, analyzer, corpus_id, documents)
+        parts.append(_assignments(analyzer, analysis, documents))
+
+        theta, bags = analysis.posterior.theta[analysis.statuses == OK], analysis.counted.bags
+        top_counts += np.bincount(theta.argmax(axis=1), minlength=n_topics)
+        probability_sums += theta.sum(axis=0)
+        slab_probability = analyzer.predictor.label(bags, analysis.posterior).slab_probability
+        n_spike += int(bags.counts[slab_probability < SLAB_THRESHOLD].sum(dtype=np.float64))
+        n_known += int(bags.counts.sum(dtype=np.float64))
+        done += len(documents)
+        report(done / total)
+    if not parts:
+        raise Problem("unusable_corpus", "All of the documents have been erased.")
+    spike_share = n_spike / n_known if n_known else None
+    return Tagged(Assignments.join(parts), top_counts, probability_sums, spike_share)
+
+
+def tag_rows(
+    context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
+) -> Assignments:
+    return _assignments(analyzer, _analyze(context, analyzer, corpus_id, documents), documents)
+
+
+def _analyze(
+    context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
+) -> Analysis:
+    contents = {serial: document.content for serial, document in documents.items()}
+    vectors = None
+    if analyzer.encoder_id:
+        stored = StoredVectors(context, analyzer.encoder_id, corpus_id)
+        vectors = stored.of(analyzer.pipeline, contents)
+    return analyzer.analyze(list(contents.values()), context.settings.job_threads, vectors)
+
+
+def _assignments(
+    analyzer: Analyzer, analysis: Analysis, documents: dict[int, Document]
+) -> Assignments:
+    theta, has_topics = analysis.posterior.theta, analysis.statuses == OK
+    top = theta.argmax(axis=1).astype(np.int32)
+    kept = theta >= MIN_PROBABILITY
+    kept[np.arange(len(theta)), top] = True
+    kept[~has_topics] = False
+    owners, topics = np.nonzero(kept)
+    order = np.lexsort((-theta[owners, topics], owners))
+    fit = np.where(has_topics, analysis.fit, np.nan)
+    return Assignments(
+        serials=np.array(list(documents), np.int64),
+        statuses=analysis.statuses,
+        sizes=kept.sum(axis=1, dtype=np.int32),
+        topics=topics[order].astype(np.int32),
+        probabilities=theta[owners, topics][order].astype(np.float32),
+        fit=fit.astype(np.float32),
+        evidence=_evidence(analyzer, analysis, top),
+        digests=np.array([digest(d.content) for d in documents.values()], np.uint64),
+        days=np.array([d.date[:10] if d.date else "NaT" for d in documents.values()], "M8[D]"),
+    )
+
+
+def _evidence(analyzer: Analyzer, analysis: Analysis, top: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The slab words that weigh most in each document and in its top topic."""
+    bags = analysis.counted.bags
+    evidence = np.full((bags.n_documents, EVIDENCE_WORDS), -1, np.int32)
+    slab_probability = analyzer.predictor.label(bags, analysis.posterior, top).slab_probability
+    slab = np.flatnonzero(slab_probability >= SLAB_THRESHOLD)
+    if not len(slab):
+        return evidence
+    owners, words = bags.owners()[slab], bags.words[slab]
+    in_topic = analyzer.predictor.parameters.beta[top[owners], words]
+    weights = bags.counts[slab] * slab_probability[slab] * np.sqrt(in_topic)
+    order = np.lexsort((-weights, owners))
+    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    best = ranks < EVIDENCE_WORDS
+    numbers = words if analyzer.word_numbers is None else analyzer.word_numbers[words]
+    evidence[owners[best], ranks[best]] = numbers[order][best]
+    return evidence

@@ -1,0 +1,71 @@
+"""Clears what assignments keep of an erased row: some of its words, its day and a hash.
+
+The arrays keep their shape, so copies and masks in any replica's cache still line up.
+"""
+
+from contextlib import nullcontext, suppress
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.core.storage.blobs import MissingBlob, read_arrays
+from app.core.storage.database import Database
+from app.corpora.rows import erased_serials
+from app.corpora.tables import Corpus
+from app.models.tables import Model
+from app.tagging.appended import pack, unpack
+from app.tagging.assignments import BLOB, Assignments, save_assignments
+from app.tagging.batches.tables import Batch
+from app.tagging.tables import AppendedPart
+
+
+def blank_assignments(db: Database, corpus_id: str) -> None:
+    """Those of every model and batch of the corpus, finished or not."""
+    with db.read() as session:
+        owners = [
+            *session.scalars(select(Model.id).filter_by(corpus_id=corpus_id)),
+            *session.scalars(select(Batch.id).filter_by(corpus_id=corpus_id)),
+        ]
+    for owner_id in owners:
+        blank_erased(db, corpus_id, owner_id)
+    _blank_appended(db, corpus_id)
+
+
+def blank_erased(db: Database, corpus_id: str, owner_id: str) -> None:
+    """A job calls this once it has saved its assignments, for rows that were erased meanwhile."""
+    if not erased_serials(db, corpus_id):
+        return
+    with suppress(MissingBlob), db.write() as session:
+        _lock(session, corpus_id)
+        table = Assignments(**read_arrays(db, owner_id, BLOB))
+        if _blank(table, erased_serials(db, corpus_id)):
+            save_assignments(lambda: nullcontext(session), owner_id, table)
+
+
+def _blank_appended(db: Database, corpus_id: str) -> None:
+    places = select(AppendedPart.model_id, AppendedPart.first_serial, AppendedPart.last_serial)
+    with db.read() as session:
+        parts = session.execute(places.filter_by(corpus_id=corpus_id)).all()
+    serials = erased_serials(db, corpus_id)
+    for model_id, first, last in parts:
+        if any(first <= serial <= last for serial in serials):
+            with db.write() as session:
+                _lock(session, corpus_id)
+                part = session.get(AppendedPart, (model_id, first))
+                if part and _blank(table := unpack(part.data), serials):
+                    part.data = pack(table)
+
+
+def _lock(session: Session, corpus_id: str) -> None:
+    """Otherwise another writer could put back what it read before the rows were cleared."""
+    session.execute(select(Corpus.id).filter_by(id=corpus_id).with_for_update(key_share=True))
+
+
+def _blank(table: Assignments, serials: list[int]) -> bool:
+    """True if any of these rows was not blank yet."""
+    erased = np.isin(table.serials, serials)
+    has_traces = bool(table.digests[erased].any())
+    table.digests[erased], table.evidence[erased] = 0, -1
+    table.days[erased] = np.datetime64("NaT", "D")
+    return has_traces

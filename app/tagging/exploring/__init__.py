@@ -1,1 +1,0 @@
-"""Questions about tagged rows: a topic's documents, similar ones, and trends."""

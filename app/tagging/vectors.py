@@ -1,0 +1,113 @@
+"""Sentence vectors of stored rows. Encoding takes most of a job's time, so it is done once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sqlalchemy import select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from app.core.context import Context
+from app.core.documents import Content, digest
+from app.corpora.rows import is_erased, read_in_steps
+from app.corpora.tables import DocumentRow
+from app.encoders.identity import EncoderId
+from app.encoders.store import load_encoder
+from app.jobs.attempt import Report
+from app.models.trained import Trained
+from app.tagging.tables import DocumentVector
+from app.text.pipeline import TextPipeline
+from app.text.prose import OPENING_CHARS, prose_of_all
+
+Vectors = NDArray[np.float32]
+
+_ROWS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    context: Context
+    encoder: EncoderId
+    corpus_id: str
+
+    def of(
+        self, pipeline: TextPipeline, contents: Mapping[int, Content], report: Report | None = None
+    ) -> Vectors:
+        """For one batch of rows, by serial. It encodes and stores those that are missing."""
+        texts = prose_of_all(pipeline, list(contents.values()))
+        digests = [digest(f"{self.encoder.sha256} {text}") - 2**63 for text in texts]
+        found = self._read(digests)
+        rows = reversed(list(zip(digests, contents, texts, strict=True)))
+        missing = {key: (serial, text) for key, serial, text in rows if key not in found}
+        if missing:
+            encoded = load_encoder(self.context, self.encoder).encode(
+                [text for _, text in missing.values()], self.context.settings.job_threads, report
+            )
+            found.update(zip(missing, map(bytes, encoded.astype("<f4")), strict=True))
+            self._write({key: (serial, found[key]) for key, (serial, _) in missing.items()})
+        vectors = np.frombuffer(bytearray().join(found[key] for key in digests), "<f4")
+        return vectors.reshape(len(digests), self.encoder.dimensions)
+
+    def of_rows(
+        self, pipeline: TextPipeline, serials: ArrayLike, report: Report | None = None
+    ) -> Vectors:
+        """For any number of rows. One that is gone has zeros."""
+        wanted, places = np.unique(np.asarray(serials, np.int64), return_inverse=True)
+        vectors = np.zeros((len(wanted), self.encoder.dimensions), np.float32)
+        row = DocumentRow
+        query = select(row.serial, row.text, row.tokens).where(row.corpus_id == self.corpus_id)
+        openings = (
+            (serial, (text if tokens is None else tokens)[:OPENING_CHARS])
+            for serial, text, tokens in read_in_steps(self.context.db, query, wanted.tolist())
+        )
+        done = 0
+        while contents := dict(islice(openings, _ROWS_AT_ONCE)):
+
+            def report_part(part: float, done: int = done, size: int = len(contents)) -> None:
+                if report:
+                    report((done + part * size) / len(wanted))
+
+            vectors[wanted.searchsorted(list(contents))] = self.of(pipeline, contents, report_part)
+            done += len(contents)
+        return vectors if np.array_equal(wanted, np.asarray(serials)) else vectors[places]
+
+    def _read(self, digests: list[int]) -> dict[int, bytes]:
+        query = select(DocumentVector.digest, DocumentVector.vector).where(
+            DocumentVector.corpus_id == self.corpus_id, DocumentVector.digest.in_(digests)
+        )
+        with self.context.db.read() as session:
+            return {row.digest: row.vector for row in session.execute(query)}
+
+    def _write(self, vectors: dict[int, tuple[int, bytes]]) -> None:
+        """Needs no job's lease: any writer would store the same."""
+        rows = select(DocumentRow.serial).where(
+            DocumentRow.corpus_id == self.corpus_id,
+            DocumentRow.serial.in_([serial for serial, _ in vectors.values()]),
+            ~is_erased(),
+        )
+        dialect = sqlite if self.context.db.url.get_backend_name() == "sqlite" else postgresql
+        with self.context.db.write() as session:
+            present = set(session.scalars(rows.with_for_update(read=True)))
+            values = [
+                {"corpus_id": self.corpus_id, "digest": key, "serial": serial, "vector": vector}
+                for key, (serial, vector) in sorted(vectors.items())  # one order: no deadlock
+                if serial in present
+            ]
+            if values:
+                session.execute(dialect.insert(DocumentVector).on_conflict_do_nothing(), values)
+
+
+def row_vectors(
+    context: Context,
+    trained: Trained,
+    corpus_id: str,
+    serials: ArrayLike,
+    report: Report | None = None,
+) -> Vectors:
+    """As the model reads those rows. For words only, there are no dimensions."""
+    encoder = trained.facts.summary.encoder
+    if encoder is None:
+        return np.zeros((np.size(serials), 0), np.float32)
+    return StoredVectors(context, encoder, corpus_id).of_rows(trained.pipeline, serials, report)

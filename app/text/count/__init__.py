@@ -1,0 +1,1 @@
+"""Words to counts, by a pipeline's tables."""

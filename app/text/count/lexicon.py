@@ -1,0 +1,145 @@
+"""A stored pipeline's tables, arranged for look-up: a word or token to its code."""
+
+import string
+import struct
+from array import array
+from collections.abc import Iterator
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.text.count import counting
+from app.text.count.matching import (
+    FIXED_OUTCOMES,
+    IGNORED,
+    IGNORED_SLOT,
+    STOP_SLOT,
+    UNKNOWN_SLOT,
+    build_rules,
+    resolve,
+    spare_telling_words,
+)
+from app.text.count.negation import Negator
+from app.text.count.passages import form_key
+from app.text.split.cache import MAX_CHUNK_CHARS, ChunkCache
+from app.text.split.forms import is_fragment, storable
+from app.text.split.splitting import MAX_WORD_CHARS, Kind, is_plain_word
+from app.text.stored import NUMBER_MARK, STOP_MARK, StoredPipeline
+from app.text.versions import version_of
+
+_pack = struct.Struct("q").pack
+
+CodedSpan = tuple[int, int, Kind, int]
+
+
+class Lexicon:
+    """Slots are the fixed ones, then one for each word (for ready-made tokens), then each stem."""
+
+    def __init__(self, stored: StoredPipeline, capacity: int) -> None:
+        settings = stored.settings
+        assert settings.language and isinstance(settings.stop_words, list)
+        version = version_of(stored)
+        self.splitter = version.splitter(bool(settings.strip_boilerplate), stored.hyphens)
+        self._speller = version.speller(settings.language, bool(settings.stem))
+        self._word_codes = ChunkCache(self.word_code, capacity)  # for chunks too long to recur
+        self._verbatim = stored.verbatim
+        self._stop_forms = frozenset(settings.stop_words)
+        outcomes = [*FIXED_OUTCOMES, *range(len(stored.words))]
+        self._word_slots = {word: n for n, word in enumerate(stored.words, len(FIXED_OUTCOMES))}
+        self._stem_slots = {stem: n for n, stem in enumerate(stored.stems, len(outcomes))}
+        self._stem_slots |= {stem: self._stem_slots[to] for stem, to in stored.synonyms.items()}
+        if stored.synonyms or stored.joins or settings.no_stem:
+            for word in stored.retired_words():  # or a seed would find what a synonym once was
+                del self._word_slots[stored.words[word]]
+        self._form_slots = {form: self._stem_slots[stem] for form, stem in stored.forms.items()}
+        for form in self._stop_forms:
+            self._form_slots[form] = self._stem_slots.get(STOP_MARK + form, STOP_SLOT)
+        # Those of the caller's phrases: "windows 10".
+        numbers = {stem: IGNORED for stem in stored.stems if stem.startswith(NUMBER_MARK)}
+        self.number_slots = {s.removeprefix(NUMBER_MARK): self._stem_slots[s] for s in numbers}
+        self.forms = self._form_slots.keys()
+        # ASCII capitals that do not simply stand for their small letters.
+        turkish = "I" if settings.language == "tr" else ""
+        self.special_capitals = string.ascii_uppercase if stored.verbatim else turkish
+        self.rules = build_rules(
+            [*outcomes, *(stored.stems | numbers).values()],
+            {self._slots(phrase.stems): phrase.word for phrase in stored.phrases},
+            {self._slots(join.stems): self._stem_slots[join.stem] for join in stored.joins},
+            stored.boilerplate,
+            stored.non_answers,
+        )
+        self._telling = np.array(sorted(map(form_key, stored.telling)), np.int64)
+        self.parts = stored.parts_beside()
+        self._parts_table = counting.parts_table(len(stored.words), self.parts)
+        negated = {negation.of: negation.word for negation in stored.negations}
+        self._negator = (
+            Negator(stored.negators, len(stored.words), negated, self.parts) if negated else None
+        )
+
+    def read(
+        self, codes: NDArray[np.int64], starts: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The outcome of each code, and its negated word or -1, if the model has any."""
+        outcomes = resolve(codes, starts, self.rules)
+        if len(self._telling):
+            spare_telling_words(codes, starts, self._telling, outcomes)
+        if self._negator is None:
+            return outcomes, outcomes[:0]
+        return outcomes, self._negator.find(codes, outcomes, starts).words
+
+    def count(self, codes: NDArray[np.int64], starts: NDArray[np.int64]) -> counting.Counted:
+        outcomes, negations = self.read(codes, starts)
+        return counting.count(outcomes, starts, self._parts_table, negations)
+
+    def word_code(self, written: str) -> int:
+        form = self._speller.form(written)
+        slot = self._word_slots.get(written) if self._verbatim else None
+        return form_key(form) << 32 | (slot or self._form_slot(form))
+
+    def plain_codes(self, forms: list[str]) -> NDArray[np.int64]:
+        """`word_code` of each, in bulk. They are among `forms`, and of small ASCII letters."""
+        if self._verbatim:
+            return np.fromiter(map(self.word_code, forms), np.int64, len(forms))
+        keys = np.fromiter(map(form_key, forms), np.int64, len(forms))
+        slots = np.fromiter(map(self._form_slots.get, forms), np.int64, len(forms))
+        return np.asarray(keys << 32 | slots)
+
+    def token_code(self, token: str) -> int:
+        """A ready-made token is a word of the vocabulary as it stands, or else by its stem."""
+        if not token or token.isspace():
+            return IGNORED_SLOT
+        if slot := self._word_slots.get(storable(token)):
+            return slot
+        if len(token) > MAX_WORD_CHARS:
+            return UNKNOWN_SLOT
+        outcome = int(self.rules.phrases.outcomes[self._form_slot(self._speller.form(token))])
+        # A word's own slot opens no phrase.
+        return len(FIXED_OUTCOMES) + outcome if outcome >= 0 else FIXED_OUTCOMES.index(outcome)
+
+    def coded_spans(self, chunk: str) -> Iterator[CodedSpan]:
+        code = self._word_codes.__getitem__ if len(chunk) > MAX_CHUNK_CHARS else self.word_code
+        for start, end, kind in self.splitter.split(chunk):
+            if kind is Kind.WORD:
+                yield start, end, kind, code(chunk[start:end])
+            else:
+                yield start, end, kind, self.number_slots.get(chunk[start:end], IGNORED_SLOT)
+
+    def packed_chunk(self, chunk: str) -> bytes:
+        if is_plain_word(chunk):
+            return _pack(self.word_code(chunk))
+        return array("q", map(itemgetter(3), self.coded_spans(chunk))).tobytes()
+
+    def packed_token(self, token: str) -> bytes:
+        return _pack(self.token_code(token))
+
+    def _slots(self, stems: list[str]) -> tuple[int, ...]:
+        return tuple(self._stem_slots[stem] for stem in stems)
+
+    def _form_slot(self, form: str) -> int:
+        slot = self._form_slots.get(form)
+        if slot is None:
+            slot = self._stem_slots.get(self._speller.stem(form))
+        if slot is None:
+            return STOP_SLOT if self._stop_forms and is_fragment(form) else UNKNOWN_SLOT
+        return slot

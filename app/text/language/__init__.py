@@ -1,0 +1,1 @@
+"""What differs between languages, and telling them apart."""

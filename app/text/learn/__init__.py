@@ -1,0 +1,1 @@
+"""Learning a pipeline from a corpus."""

@@ -1,0 +1,1 @@
+"""Finding stock text: boilerplate, fixed openings and a bot's lines."""

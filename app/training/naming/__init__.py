@@ -1,1 +1,0 @@
-"""Names each topic with a short phrase that its documents use."""
