@@ -18,7 +18,7 @@ from app.http.schemas import invalid
 from app.tagging.columns import Column, examples, load_column, load_grouping
 from app.tagging.days import find_zone, local_days
 from app.tagging.filters import matching
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _MAX_COLUMN_VALUES = 1_000
 
@@ -64,18 +64,18 @@ class Groups:
             )
 
 
-def group_rows(source: Source, query: TrendQuery, max_groups: int) -> Groups:
+def group_rows(tagging: Tagging, query: TrendQuery, max_groups: int) -> Groups:
     if query.column is not None and query.by is not None:
         raise invalid("by", "group either `by` a period or by a `column`.")
-    matches = matching(source, query, by_topic=False)
+    matches = matching(tagging, query, by_topic=False)
     chosen, n_undated = matches.rows, matches.n_undated
     if query.column is not None:
-        column = load_column(source, query.column)
-        groups = _by_column(column, load_grouping(source, column), chosen, max_groups)
+        column = load_column(tagging, query.column)
+        groups = _by_column(column, load_grouping(tagging, column), chosen, max_groups)
     elif query.by == "all":
         groups = Groups(np.where(chosen, 0, -1), ["all"], unit="all")
     else:
-        days = local_days(source, find_zone(query.time_zone))
+        days = local_days(tagging, find_zone(query.time_zone))
         n_undated += int((chosen & np.isnat(days)).sum())
         dated = chosen & ~np.isnat(days)
         groups = _by_period(days, dated, query.by or "month", query.days(), max_groups)

@@ -8,30 +8,30 @@ from sqlalchemy import select
 
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 # Uploads add these cells, with `_` in front if the file has a column of that name.
 _PASSAGE_CELLS = ("source_id", "source_start", "source_end")
 _QUESTION = "question"
 
 
-def origins(source: Source) -> NDArray[np.int64]:
+def origins(tagging: Tagging) -> NDArray[np.int64]:
     """D: equal for the parts of one uploaded row."""
-    names = {name.lstrip("_") for name in source.corpus.columns}
+    names = {name.lstrip("_") for name in tagging.corpus.columns}
     if not (names.issuperset(_PASSAGE_CELLS) or _QUESTION in names):
-        return np.arange(len(source.assignments.serials))
-    key = ("origins", source.tagging_id, source.corpus.version)
-    return source.context.cache.get(key, lambda: _read(source))
+        return np.arange(len(tagging.assignments.serials))
+    key = ("origins", tagging.tagging_id, tagging.corpus.version)
+    return tagging.context.cache.get(key, lambda: _read(tagging))
 
 
-def _read(source: Source) -> NDArray[np.int64]:
-    row, serials = DocumentRow, source.assignments.serials
+def _read(tagging: Tagging) -> NDArray[np.int64]:
+    row, serials = DocumentRow, tagging.assignments.serials
     query = select(row.serial, row.document_id, row.date, row.meta)
-    query = query.where(row.corpus_id == source.corpus.id)
-    places = {name: place for place, name in enumerate(source.corpus.columns)}
+    query = query.where(row.corpus_id == tagging.corpus.id)
+    places = {name: place for place, name in enumerate(tagging.corpus.columns)}
     by_serial, codes = np.zeros(serials.max() + 1, np.int64), dict[str, int]()
     last_name, last_row, last_place = "", None, 0
-    found = read_in_steps(source.context.db, query, sorted(serials.tolist()), in_order=True)
+    found = read_in_steps(tagging.context.db, query, sorted(serials.tolist()), in_order=True)
     for serial, name, date, metadata in found:
         added = _added(metadata)
         if added.keys() >= set(_PASSAGE_CELLS):

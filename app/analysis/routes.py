@@ -13,7 +13,7 @@ from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
-from app.tagging.tagging import Latest, Source, batch_source, model_source
+from app.tagging.tagging import Latest, Tagging, batch_tagging, model_tagging
 
 router = api_router("Findings")
 
@@ -26,7 +26,7 @@ def compare_groups(
     context: Ctx, model_id: ModelReference, query: Annotated[ModelCompareQuery, Query()]
 ) -> Response:
     """Each topic's share of each group or period, and how surely it differs from a reference."""
-    return _compared(model_source(context, model_id, latest=query.latest), query)
+    return _compared(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/compare", **_COMPARE)
@@ -34,7 +34,7 @@ def compare_batch_groups(
     context: Ctx, batch_id: str, query: Annotated[CompareQuery, Query()]
 ) -> Response:
     """As a model's comparison, for the corpus that the batch tagged."""
-    return _compared(batch_source(context, batch_id), query)
+    return _compared(batch_tagging(context, batch_id), query)
 
 
 @router.get("/models/{model_id}/impact", **_IMPACT)
@@ -42,7 +42,7 @@ def get_impact(
     context: Ctx, model_id: ModelReference, query: Annotated[ModelImpactQuery, Query()]
 ) -> Response:
     """How a score, such as a rating or hours to resolve, goes with each topic."""
-    return _scored(model_source(context, model_id, latest=query.latest), query)
+    return _scored(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/impact", **_IMPACT)
@@ -50,7 +50,7 @@ def get_batch_impact(
     context: Ctx, batch_id: str, query: Annotated[ImpactQuery, Query()]
 ) -> Response:
     """As a model's impact, for the corpus that the batch tagged."""
-    return _scored(batch_source(context, batch_id), query)
+    return _scored(batch_tagging(context, batch_id), query)
 
 
 @router.get("/models/{model_id}/columns")
@@ -58,25 +58,25 @@ def list_suitable_columns(
     context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = True
 ) -> SuitableColumns:
     """The columns to compare, to take as scores and to weight by."""
-    return suitable_columns(model_source(context, model_id, latest=latest))
+    return suitable_columns(model_tagging(context, model_id, latest=latest))
 
 
 @router.get("/batches/{batch_id}/columns")
 def list_batch_suitable_columns(context: Ctx, batch_id: str) -> SuitableColumns:
     """As a model's columns, for the corpus that the batch tagged."""
-    return suitable_columns(batch_source(context, batch_id))
+    return suitable_columns(batch_tagging(context, batch_id))
 
 
-def _compared(source: Source, query: CompareQuery) -> Response:
-    return _reply(source, query, compare(source, query), "compare", list(Comparison.model_fields))
+def _compared(tagging: Tagging, query: CompareQuery) -> Response:
+    return _reply(tagging, query, compare(tagging, query), "compare", list(Comparison.model_fields))
 
 
-def _scored(source: Source, query: ImpactQuery) -> Response:
-    return _reply(source, query, impact(source, query), "impact", list(TopicImpact.model_fields))
+def _scored(tagging: Tagging, query: ImpactQuery) -> Response:
+    return _reply(tagging, query, impact(tagging, query), "impact", list(TopicImpact.model_fields))
 
 
 def _reply(
-    source: Source,
+    tagging: Tagging,
     query: CompareQuery | ImpactQuery,
     reply: dict[str, Any],
     name: str,
@@ -85,7 +85,7 @@ def _reply(
     if query.format == "json":
         return json_reply(reply)
     chunks = csv_chunks(_table(fields, reply["items"]), query.delimiter, query.decimal)
-    return Download(chunks, f"{source.id}-{name}", "csv", source.model.id, reply["warnings"])
+    return Download(chunks, f"{tagging.id}-{name}", "csv", tagging.model.id, reply["warnings"])
 
 
 def _table(fields: list[str], items: list[dict[str, Any]]) -> Iterator[list[Any]]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.http.schemas import invalid
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 Level = Literal["topic", "theme"]
 
@@ -20,15 +20,15 @@ class Series(NamedTuple):
     members: csr_array  # K x S: 1 where a topic counts toward one
 
 
-def listed_series(source: Source, level: Level, topics: Sequence[int] = ()) -> Series:
-    labels = source.model.labels
+def listed_series(tagging: Tagging, level: Level, topics: Sequence[int] = ()) -> Series:
+    labels = tagging.model.codebook
     for topic in topics:
         if not 0 <= topic < len(labels):
-            raise invalid("topic", f"there is no topic {topic}. {source.model.topic_range}")
+            raise invalid("topic", f"there is no topic {topic}. {tagging.model.topic_range}")
     key_of = [
         (topic if level == "topic" else None, label.theme) for topic, label in enumerate(labels)
     ]
-    in_use = np.flatnonzero(~source.model.trained.parameters.emptied).tolist()
+    in_use = np.flatnonzero(~tagging.model.trained.parameters.emptied).tolist()
     keys = list(dict.fromkeys(key_of[k] for k in sorted(topics) or in_use))
     places = {key: place for place, key in enumerate(keys)}
     pairs = np.array([(topic, places[key]) for topic, key in enumerate(key_of) if key in places])
@@ -48,8 +48,8 @@ class Mixes(NamedTuple):
     alpha: NDArray[np.floating]
 
     @classmethod
-    def of(cls, source: Source) -> "Mixes":
-        table, alpha = source.assignments, source.model.trained.parameters.alpha
+    def of(cls, tagging: Tagging) -> "Mixes":
+        table, alpha = tagging.assignments, tagging.model.trained.parameters.alpha
         ones = np.ones(len(alpha), np.float32)
         missing = np.maximum(1 - table.matrix(table.probabilities, len(alpha)) @ ones, 0)
         stored_alpha = alpha[table.topics]

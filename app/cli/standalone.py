@@ -35,7 +35,7 @@ from app.models.schemas import ModelRequest
 from app.models.service import create_model
 from app.server.schema import migrate
 from app.server.startup import load_settings
-from app.tagging.tagging import Source, model_source
+from app.tagging.tagging import Tagging, model_tagging
 from app.training import job
 
 # It waits until its input closes, which the system sees to however this process ends.
@@ -60,12 +60,12 @@ def make_report(
         with _showing("reading"):
             corpus = _read(context, paths, fields, vocabulary)
         check_columns(corpus, query)
-        source = _train(context, request.model_copy(update={"corpus_id": corpus.id}))
-        err.print(f"Found {counted(len(source.model.labels), 'topic')}.")
-        warn(source.model.trained.facts.summary.warnings)
+        tagging = _train(context, request.model_copy(update={"corpus_id": corpus.id}))
+        err.print(f"Found {counted(len(tagging.model.codebook), 'topic')}.")
+        warn(tagging.model.trained.facts.summary.warnings)
         with _showing("writing"):
-            subjects = new_subjects(source, query.first, query.time_zone, compute_here=True)
-            report = gather(source, query, subjects)
+            subjects = new_subjects(tagging, query.first, query.time_zone, compute_here=True)
+            report = gather(tagging, query, subjects)
             chunks = report_file(report, query.format)
             with destination.open("wb") as file:
                 file.writelines(chunks)
@@ -115,7 +115,7 @@ def _read(
     return corpus
 
 
-def _train(context: Context, request: ModelRequest) -> Source:
+def _train(context: Context, request: ModelRequest) -> Tagging:
     model = create_model(context, request)
     claimed = queue.claim(context.db, context.settings)
     assert claimed is not None
@@ -127,7 +127,7 @@ def _train(context: Context, request: ModelRequest) -> Source:
                 return lambda fraction: show(name, start + (end - start) * fraction)
 
         job.run(Shown(context, claimed))
-    return model_source(context, model.id)
+    return model_tagging(context, model.id)
 
 
 @contextmanager

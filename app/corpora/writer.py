@@ -22,7 +22,7 @@ from app.corpora.search.index import remove_from_index, text_index
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.turns import Busy
-from app.corpora.upload.planning import Batch
+from app.corpora.upload.planning import RowChanges
 from app.jobs.queue import LeaseLost
 
 _ROWS_PER_STEP = 1_000
@@ -94,7 +94,7 @@ class Writer:
         with self.transaction() as session:
             return session.get_one(Corpus, self.corpus_id)
 
-    def apply(self, batch: Batch, version: int) -> None:
+    def apply(self, batch: RowChanges, version: int) -> None:
         shared = {"corpus_id": self.corpus_id, "added_in": version}
         rows = [
             {**shared, **row_values(document)}

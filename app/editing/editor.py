@@ -11,14 +11,14 @@ from app.codebook.spelling import tidy
 from app.core.context import Context
 from app.core.errors import quoted
 from app.core.storage.columns import now
-from app.editing.inputs import Bench
+from app.editing.inputs import EditInputs
 from app.editing.names import Names
 from app.editing.sample import digests_of
 from app.editing.vocabulary import word_id
 from app.http.schemas import invalid
 from app.jobs.attempt import Report
 from app.models.edits import schemas as ops
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.models.trained import Trained
 from slda_engine.service import editing
 
@@ -27,15 +27,15 @@ class Editor:
     def __init__(
         self,
         context: Context,
-        parent: Served,
+        parent: ServedModel,
         corpus: tuple[str, int] | None,
         edits: Sequence[ops.Edit],
         report: Report,
     ) -> None:
         self._context, self._parent, self._edits = context, parent, edits
-        self._bench = bench = Bench(context, parent, corpus, edits, report)
-        self.sample, self.draft, self._record = bench.sample, bench.draft, parent.trained.edits
-        self.names = Names(parent, bench)
+        self._inputs = inputs = EditInputs(context, parent, corpus, edits, report)
+        self.sample, self.draft, self._record = inputs.sample, inputs.draft, parent.trained.edits
+        self.names = Names(parent, inputs)
         self._steps: list[dict[str, Any]] = []
 
     def edited(self, model_id: str) -> Trained:
@@ -57,7 +57,7 @@ class Editor:
         return replace(
             old,
             parameters=parameters,
-            pipeline=self._bench.pipeline,
+            pipeline=self._inputs.pipeline,
             word_counts=np.r_[old.word_counts, new_counts],
             edits=replace(self._record, history=history),
             erased_words=old.erased_words[:0],  # the version stores evidence of its own
@@ -98,11 +98,11 @@ class Editor:
         topic, before = edit.topic, self.draft
         self._check(topic, f"{field}.topic")
         self._check_room(edit.n_parts - 1, field)
-        is_labelled = np.isin(self._bench.digests, self._record.digests[self._record.is_label])
-        self.draft = editing.split(before, topic, edit.n_parts, self._bench.wording, is_labelled)
+        is_labelled = np.isin(self._inputs.digests, self._record.digests[self._record.is_label])
+        self.draft = editing.split(before, topic, edit.n_parts, self._inputs.wording, is_labelled)
         moved = self.draft.assigned != before.assigned
         self._record = self._record.assigning(
-            self._bench.digests[moved], self.draft.assigned[moved]
+            self._inputs.digests[moved], self.draft.assigned[moved]
         )
         added, old_name = list(range(before.n_topics, self.draft.n_topics)), self._name(topic)
         self.names.after_split(self.draft, topic)
@@ -112,15 +112,15 @@ class Editor:
     def _change_word(self, edit: ops.AddWord | ops.RemoveWord, field: str) -> None:
         if edit.topic is not None:
             self._check(edit.topic, f"{field}.topic")
-        word = word_id(self._bench.pipeline, edit.word, f"{field}.word")
-        shown = self._bench.pipeline.words[word]
+        word = word_id(self._inputs.pipeline, edit.word, f"{field}.word")
+        shown = self._inputs.pipeline.words[word]
         if isinstance(edit, ops.AddWord):
-            if self._bench.is_unseen(word):
+            if self._inputs.is_unseen(word):
                 raise invalid(f"{field}.word", f"no document has {quoted(edit.word)}.")
             self.draft = editing.add_word(self.draft, word, edit.topic)
             sentence = f"Added the word “{shown}” to {self._name(edit.topic)}"
         else:
-            words = [word, *self._bench.pipeline.holders(word)]
+            words = [word, *self._inputs.pipeline.holders(word)]
             self.draft = editing.remove_words(self.draft, words, edit.topic)
             place = "every topic" if edit.topic is None else self._name(edit.topic)
             sentence = f"Removed the word “{shown}” from {place}"
@@ -129,7 +129,7 @@ class Editor:
         self._tell(edit, sentence, topic=edit.topic, word=shown)
 
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
-        field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._bench.pipeline
+        field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._inputs.pipeline
         self._check_room(1, field)
         if edit.name and not tidy(edit.name):
             raise invalid(f"{field}.name", "it is blank. Leave it out for a name from the rows.")
@@ -145,9 +145,9 @@ class Editor:
             for text in edit.words or ()
             for word in pipeline.word_ids(text) or [word_id(pipeline, text, f"{field}.words")]
         ]
-        given = self._bench.given[number]
+        given = self._inputs.given[number]
         digests = digests_of(given.contents)
-        rows = np.flatnonzero(np.isin(self._bench.digests, digests))
+        rows = np.flatnonzero(np.isin(self._inputs.digests, digests))
         if not len(rows) and not words:
             raise invalid(field, "none of its texts has a word that could explain a tag.")
         self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
@@ -169,7 +169,7 @@ class Editor:
         wanted: dict[int, int] = {}
         for number, edit in edits:
             self._check(edit.topic, f"edits[{number}].topic")
-            digests = digests_of(self._bench.given[number].contents)
+            digests = digests_of(self._inputs.given[number].contents)
             for text in digests.tolist():
                 if (other := wanted.setdefault(text, edit.topic)) != edit.topic:
                     raise invalid(
@@ -177,13 +177,13 @@ class Editor:
                         f"this request gives one of these texts to topic {other} too, and rows "
                         "with the same text have the same topic.",
                     )
-            present = self.draft.top[np.isin(self._bench.digests, digests)]
+            present = self.draft.top[np.isin(self._inputs.digests, digests)]
             is_confirmed = len(present) and (present == edit.topic).all()
             verb = "Confirmed {} in" if is_confirmed else "Moved {} to"
             sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
             self._tell(edit, sentence, topic=edit.topic, n_documents=len(digests))
         self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
-        topics = [wanted.get(text, -1) for text in self._bench.digests.tolist()]
+        topics = [wanted.get(text, -1) for text in self._inputs.digests.tolist()]
         self.draft = editing.assign(self.draft, np.array(topics, np.intp))
 
     def _check(self, topic: int, field: str) -> None:

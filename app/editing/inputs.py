@@ -13,13 +13,13 @@ from app.core.context import Context
 from app.core.documents import Content
 from app.corpora.rows import read_serials
 from app.editing.named_texts import new_words, read_given
-from app.editing.sample import NO_ROW, Read, Sample, read_sample
+from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
 from app.editing.vocabulary import with_words
 from app.jobs.attempt import Report
 from app.models.analyzer import Analyzer
 from app.models.edits.record import Edits
 from app.models.edits.schemas import Edit
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.models.trained import Trained
 from app.text.wording import count_wording
 from slda_engine.service import Parameters, editing
@@ -29,11 +29,11 @@ _ROWS_AT_ONCE = 500
 _TEXTS_TO_NAME, _TEXTS_TO_CONTRAST = 200, 600  # of each new topic, and of all the others
 
 
-class Bench:
+class EditInputs:
     def __init__(
         self,
         context: Context,
-        parent: Served,
+        parent: ServedModel,
         corpus: tuple[str, int] | None,
         edits: Sequence[Edit],
         report: Report,
@@ -50,17 +50,17 @@ class Bench:
             raise context.settings.exceeded("max_vocabulary", "The vocabulary", field="edits")
         reader = replace(parent.analyzer, pipeline=self.pipeline)
         self.sample = read_sample(context, reader, corpus, report) if corpus else None
-        parts = [Read.of_texts(reader, [])]
+        parts = [ReadTexts.of_texts(reader, [])]
         if self.sample is not None:
             parts += with_assigned_rows(context, reader, self.sample, trained.edits)
         for given in self.given:
             if given.rows:
-                rows = Read.of_rows(context, reader, given.corpus_id, given.rows)
+                rows = ReadTexts.of_rows(context, reader, given.corpus_id, given.rows)
                 if corpus and given.corpus_id != corpus[0]:
                     rows.serials[:] = NO_ROW
                 parts.append(rows)
             if given.examples:
-                parts.append(Read.of_texts(reader, given.examples))
+                parts.append(ReadTexts.of_texts(reader, given.examples))
         parameters = editing.widened(_editable(trained), n_words)
         self._read, texts, assigned = texts_of(parts, self.sample, trained.edits)
         self.draft = editing.Draft(parameters, texts, assigned, context.settings.backend)
@@ -108,8 +108,8 @@ def _editable(trained: Trained) -> Parameters:
 
 
 def with_assigned_rows(
-    context: Context, reader: Analyzer, sample: Sample, edits: Edits
-) -> list[Read]:
+    context: Context, reader: Analyzer, sample: TextSample, edits: Edits
+) -> list[ReadTexts]:
     """The sample, and the rows outside it that people have assigned."""
     is_wanted = (edits.assigned(sample.digests) >= 0) & ~np.isin(
         sample.digests, sample.read.digests
@@ -118,15 +118,15 @@ def with_assigned_rows(
     for start in range(0, len(serials), _ROWS_AT_ONCE):
         found = read_serials(context.db, sample.corpus[0], serials[start : start + _ROWS_AT_ONCE])
         contents = {serial: document.content for serial, document in found.items()}
-        parts.append(Read.of_rows(context, reader, sample.corpus[0], contents))
+        parts.append(ReadTexts.of_rows(context, reader, sample.corpus[0], contents))
     return parts
 
 
 def texts_of(
-    parts: list[Read], sample: Sample | None, edits: Edits
-) -> tuple[Read, editing.Texts, NDArray[np.intp]]:
+    parts: list[ReadTexts], sample: TextSample | None, edits: Edits
+) -> tuple[ReadTexts, editing.Texts, NDArray[np.intp]]:
     """Those with a known word, also as the engine takes them, and their assigned topics."""
-    read = Read.join(parts)
+    read = ReadTexts.join(parts)
     read = read.take(np.flatnonzero(np.diff(read.counts.indptr)))
     copies = np.zeros(len(read.digests))
     if sample is not None:

@@ -17,7 +17,7 @@ from app.jobs.queue import success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
 from app.models.edits.schemas import AddTopic, EditsRequest
-from app.models.forgetting.racing import Watch, outrun_erasures
+from app.models.forgetting.racing import ErasureCheck, outrun_erasures
 from app.models.tables import Model
 from app.tagging.assignments import save_assignments
 
@@ -25,7 +25,7 @@ REQUEST = "request"
 
 
 @dataclass(frozen=True)
-class Order:
+class EditTask:
     model_id: str  # of the new version
     parent_id: str
     corpus: tuple[str, int] | None  # its id and version
@@ -37,8 +37,8 @@ class Order:
         others = {edit.corpus_id for edit in self.request.edits if isinstance(edit, AddTopic)}
         return {each for each in (*others, self.corpus and self.corpus[0]) if each}
 
-    def watch(self, db: Database) -> Watch:
-        return Watch(db, self.corpus_ids, self.parent_id)
+    def check(self, db: Database) -> ErasureCheck:
+        return ErasureCheck(db, self.corpus_ids, self.parent_id)
 
 
 def run(attempt: Attempt) -> None:
@@ -48,42 +48,42 @@ def run(attempt: Attempt) -> None:
     assert model.parent_model_id is not None
     request = EditsRequest.model_validate_json(read_blob(context.db, job.id, REQUEST))
     corpus = (job.corpus_id, model.corpus_version or 0) if job.corpus_id else None
-    order = Order(model.id, model.parent_model_id, corpus, request)
+    task = EditTask(model.id, model.parent_model_id, corpus, request)
 
-    def make(watch: Watch) -> None:
-        values = make_version(context, attempt.write, order, attempt.stage("editing", 0.02, 0.97))
+    def make(check: ErasureCheck) -> None:
+        values = make_version(context, attempt.write, task, attempt.stage("editing", 0.02, 0.97))
         with context.db.write() as session:
-            watch.hold_corpora(session)
+            check.hold_corpora(session)
             versions.lock_lineage(session, model.id)  # before the job's row, as a delete locks them
-            watch.hold_model(session)
+            check.hold_model(session)
             attempt.lease.update(session, **success())
             publish(session, model.id, values)
 
-    outrun_erasures(lambda: order.watch(context.db), make)
+    outrun_erasures(lambda: task.check(context.db), make)
     versions.prune(context, model.lineage_id)
 
 
-def make_version(context: Context, write: Write, order: Order, report: Report) -> dict[str, Any]:
+def make_version(context: Context, write: Write, task: EditTask, report: Report) -> dict[str, Any]:
     """Stores its blobs, and returns the values that complete its row. A refusal stores nothing."""
-    parent = store.serve(context, order.parent_id)
-    editor = Editor(context, parent, order.corpus, order.request.edits, lambda f: report(f / 2))
-    trained = editor.edited(order.model_id)
+    parent = store.serve(context, task.parent_id)
+    editor = Editor(context, parent, task.corpus, task.request.edits, lambda f: report(f / 2))
+    trained = editor.edited(task.model_id)
     tagged = None
     if editor.sample is not None:
         analyzer = Analyzer.of(trained, context.settings.backend, parent.analyzer.get_encoder)
         tagged = editor.sample.tag(context, analyzer, lambda part: report((1 + part) / 2))
     trained = replace(trained, facts=edited_facts(parent.trained, trained, editor, tagged))
     trained.validate()
-    if tagged is not None and order.corpus is not None:
-        save_assignments(write, order.model_id, tagged.assignments)
-        overview = Overview.of(context.db, order.corpus[0], trained, tagged.assignments)
+    if tagged is not None and task.corpus is not None:
+        save_assignments(write, task.model_id, tagged.assignments)
+        overview = Overview.of(context.db, task.corpus[0], trained, tagged.assignments)
     else:
         sizes = [topic.n_documents or 0 for topic in trained.facts.topics]
         overview = Overview(np.array(sizes), np.zeros((0, 4), np.int64))
-    overview.save(write, order.model_id)
+    overview.save(write, task.model_id)
     # The parent is read again for the names that users gave its topics in the meantime.
-    labels = editor.names.labels(store.serve(context, parent.id).labels)
-    return store.save(write, order.model_id, trained, labels)
+    labels = editor.names.labels(store.serve(context, parent.id).codebook)
+    return store.save(write, task.model_id, trained, labels)
 
 
 def publish(session: Session, model_id: str, values: dict[str, Any]) -> None:

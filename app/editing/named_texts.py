@@ -19,7 +19,7 @@ _SHOWN_IDS = 5
 
 
 @dataclass(frozen=True)
-class Given:
+class NamedTexts:
     """The texts of one edit."""
 
     corpus_id: str
@@ -31,9 +31,9 @@ class Given:
         return [*self.rows.values(), *self.examples]
 
 
-def read_given(context: Context, corpus: tuple[str, int], edit: Edit, field: str) -> Given:
+def read_given(context: Context, corpus: tuple[str, int], edit: Edit, field: str) -> NamedTexts:
     if not isinstance(edit, Assign | AddTopic):
-        return Given(corpus[0], {}, [])
+        return NamedTexts(corpus[0], {}, [])
     examples = []
     with context.db.read() as session:
         if isinstance(edit, AddTopic):
@@ -42,7 +42,7 @@ def read_given(context: Context, corpus: tuple[str, int], edit: Edit, field: str
                 other = find_corpus(session, edit.corpus_id or "")
                 corpus = other.id, other.version
         if not (ids := list(dict.fromkeys(map(str, edit.document_ids or ())))):
-            return Given(corpus[0], {}, examples)
+            return NamedTexts(corpus[0], {}, examples)
         row = DocumentRow
         query = select(row.document_id, row.serial).where(row.document_id.in_(ids))
         serials = dict(session.execute(query.where(in_version(*corpus))).all())
@@ -51,12 +51,14 @@ def read_given(context: Context, corpus: tuple[str, int], edit: Edit, field: str
         shown = ", ".join(missing[:_SHOWN_IDS])
         raise invalid(f"{field}.document_ids", f"the corpus has no row {shown}{more}.")
     documents = read_serials(context.db, corpus[0], serials.values())
-    return Given(
+    return NamedTexts(
         corpus[0], {serial: documents[serial].content for serial in sorted(documents)}, examples
     )
 
 
-def new_words(pipeline: TextPipeline, edits: Sequence[Edit], given: Sequence[Given]) -> list[str]:
+def new_words(
+    pipeline: TextPipeline, edits: Sequence[Edit], given: Sequence[NamedTexts]
+) -> list[str]:
     """A new topic is often about words that training never saw, or saw too seldom."""
     words: list[str] = []
     for edit, texts in zip(edits, given, strict=False):

@@ -4,9 +4,9 @@ import numpy as np
 
 from app.codebook.naming.names import name_topics
 from app.codebook.spelling import name_key
-from app.editing.inputs import Bench
-from app.models.store import Served
-from app.models.trained import TopicLabel
+from app.editing.inputs import EditInputs
+from app.models.store import ServedModel
+from app.models.trained import CodebookEntry
 from slda_engine.service import editing
 
 # A word of a name has gone to another part of a split if it is this many times likelier there.
@@ -15,13 +15,13 @@ _RARE = 1e-3  # the probability that stands in for that of a word which a topic 
 
 
 class Names:
-    def __init__(self, parent: Served, bench: Bench) -> None:
+    def __init__(self, parent: ServedModel, inputs: EditInputs) -> None:
         facts, settings = parent.trained.facts.topics, parent.trained.facts.settings
         given = {*settings.label_topics, *(seed.name for seed in settings.seed_words)}
-        self._bench, self._labels = bench, list(parent.labels)
+        self._inputs, self._labels = inputs, list(parent.codebook)
         self._automatic = {
             topic
-            for topic, (label, own) in enumerate(zip(parent.labels, facts, strict=True))
+            for topic, (label, own) in enumerate(zip(parent.codebook, facts, strict=True))
             if label.name in (own.default_name, own.carried_name) and label.name not in given
         }
         self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
@@ -34,7 +34,7 @@ class Names:
         live: list[int] = np.flatnonzero(~draft.parameters.emptied).tolist()
         return next((topic for topic in live if name_key(self[topic]) == name_key(name)), None)
 
-    def labels(self, parents: list[TopicLabel]) -> list[TopicLabel]:
+    def labels(self, parents: list[CodebookEntry]) -> list[CodebookEntry]:
         """`parents` are the parent's as they are now."""
         labels = [*parents, *self._labels[len(parents) :]]
         for topic in self._automatic & self.defaults.keys():
@@ -43,7 +43,7 @@ class Names:
 
     def after_adding(self, draft: editing.Draft, name: str | None) -> None:
         topic = len(self._labels)
-        self._labels.append(TopicLabel(name=name or str(topic)))
+        self._labels.append(CodebookEntry(name=name or str(topic)))
         if name is None:
             self._automatic.add(topic)
         self._find(draft, [topic], by_phrase=name is None)
@@ -73,9 +73,9 @@ class Names:
         """A default name for each, unlike any other topic's."""
         others = np.setdiff1d(np.flatnonzero(~draft.parameters.emptied), topics).tolist()
         order = [*others, *topics]
-        samples = self._bench.samples(draft, topics) if by_phrase else {}
+        samples = self._inputs.samples(draft, topics) if by_phrase else {}
         names = name_topics(
-            self._bench.pipeline,
+            self._inputs.pipeline,
             draft.parameters.beta[order],
             draft.texts.counts,
             [samples.get(topic, []) for topic in order],
@@ -96,5 +96,5 @@ class Names:
         return bool(len(removed) and np.isin(self._words(name), removed).any())
 
     def _words(self, name: str) -> list[int]:
-        words: list[int] = self._bench.pipeline.count([name]).bags.words.tolist()
+        words: list[int] = self._inputs.pipeline.count([name]).bags.words.tolist()
         return words

@@ -24,7 +24,7 @@ NO_ROW = -1
 _MOST_TEXTS, _LEAST_TEXTS, _MOST_PROBABILITIES = 25_000, 5_000, 3_000_000
 
 
-class Read(NamedTuple):
+class ReadTexts(NamedTuple):
     """Texts as a model reads them."""
 
     digests: Digests
@@ -70,9 +70,9 @@ class Read(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TextSample:
     corpus: tuple[str, int]
-    read: Read
+    read: ReadTexts
     # Of every distinct text of the corpus, rising: a row that has it, and how many do.
     digests: Digests
     serials: NDArray[np.int64]
@@ -97,7 +97,7 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class _WithVectors(Analyzer):
-    read: Read
+    read: ReadTexts
 
     def analyze(
         self, contents: Sequence[Content], n_threads: int = 1, vectors: Vectors | None = None
@@ -112,29 +112,29 @@ def digests_of(contents: Iterable[Content]) -> Digests:
 
 def read_sample(
     context: Context, analyzer: Analyzer, corpus: tuple[str, int], report: Report
-) -> Sample:
+) -> TextSample:
     """Those of the lowest digests. It is cached, since edits come in runs."""
     most = np.clip(_MOST_PROBABILITIES // analyzer.predictor.n_topics, _LEAST_TEXTS, _MOST_TEXTS)
     with context.db.read() as session:
         total = session.scalar(select(func.count()).where(in_version(*corpus))) or 1
     highest = min(2**64 * int(most) // total, 2**64 - 1)
 
-    def load() -> Sample:
-        parts, digests, serials = [Read.of_texts(analyzer, [])], list[int](), list[int]()
+    def load() -> TextSample:
+        parts, digests, serials = [ReadTexts.of_texts(analyzer, [])], list[int](), list[int]()
         for documents in read_batches(context.db, *corpus):
             found = {serial: digest(document.content) for serial, document in documents.items()}
             chosen = {
                 serial: documents[serial].content for serial in found if found[serial] <= highest
             }
-            parts.append(Read.of_rows(context, analyzer, corpus[0], chosen))
+            parts.append(ReadTexts.of_rows(context, analyzer, corpus[0], chosen))
             digests += found.values()
             serials += found
             report(len(serials) / total)
         distinct, first, copies = np.unique(
             np.array(digests, np.uint64), return_index=True, return_counts=True
         )
-        return Sample(
-            corpus, Read.join(parts), distinct, np.array(serials, np.int64)[first], copies
+        return TextSample(
+            corpus, ReadTexts.join(parts), distinct, np.array(serials, np.int64)[first], copies
         )
 
     reading = digest(analyzer.pipeline.to_json().decode()), analyzer.encoder_id

@@ -13,17 +13,17 @@ from app.core.storage.blobs import delete_blobs, write_blob
 from app.core.storage.columns import new_id
 from app.core.storage.disk import empty_log
 from app.corpora.tables import Corpus
-from app.editing.job import REQUEST, Order, make_version, publish
+from app.editing.job import REQUEST, EditTask, make_version, publish
 from app.http.idempotency import IdempotencyKey
 from app.http.schemas import invalid
 from app.jobs import queue
 from app.models import versions
 from app.models.edits.schemas import AddTopic, Assign, EditsRequest, Split
-from app.models.forgetting.racing import Overtaken, Watch, outrun_erasures
+from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck, outrun_erasures
 from app.models.forgetting.sources import living, record_sources
 from app.models.schemas import ModelReply
 from app.models.service import lock_usable_corpus, model_reply
-from app.models.store import Served, find_model, find_ready_model, serve
+from app.models.store import ServedModel, find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.tagging.tables import DocumentVector
 
@@ -44,12 +44,12 @@ def edit_model(
         parent = find_ready_model(session, reference)
         corpus = _corpus(session, parent, request)
     place = (corpus.id, corpus.version) if corpus else None
-    order = Order(new_id(MODEL_ID_PREFIX), parent.id, place, request)
+    task = EditTask(new_id(MODEL_ID_PREFIX), parent.id, place, request)
     is_small = _is_small(context, serve(context, parent.id), corpus, request)
     if is_small and _in_requests.acquire(blocking=False):
         try:
-            make = partial(_make_here, context, order, key)
-            reply = outrun_erasures(lambda: order.watch(context.db), make)
+            make = partial(_make_here, context, task, key)
+            reply = outrun_erasures(lambda: task.check(context.db), make)
         finally:
             _in_requests.release()
     else:  # a job's blobs go when it ends, and examples with them
@@ -57,34 +57,36 @@ def edit_model(
         write_blob(context.db.write, job_id, REQUEST, BytesIO(content.encode()))
         with context.db.write() as session:
             if not (earlier := key.earlier(session, content)):
-                key.record(session, content, _add_version(session, order, job_id).id)
-            reply = model_reply(find_model(session, earlier or order.model_id))
+                key.record(session, content, _add_version(session, task, job_id).id)
+            reply = model_reply(find_model(session, earlier or task.model_id))
     versions.prune(context, reply.lineage_id)
     return reply
 
 
-def _make_here(context: Context, order: Order, key: IdempotencyKey, watch: Watch) -> ModelReply:
-    content = order.request.model_dump_json()
-    values = make_version(context, context.db.write, order, lambda _: None)
+def _make_here(
+    context: Context, task: EditTask, key: IdempotencyKey, check: ErasureCheck
+) -> ModelReply:
+    content = task.request.model_dump_json()
+    values = make_version(context, context.db.write, task, lambda _: None)
     try:
         with context.db.write() as session:
             if not (earlier := key.earlier(session, content)):
-                watch.hold_corpora(session)
-                model = _add_version(session, order, new_id("job"))
-                watch.hold_model(session)
+                check.hold_corpora(session)
+                model = _add_version(session, task, new_id("job"))
+                check.hold_model(session)
                 key.record(session, content, model.id)
                 assert model.job is not None
                 for name, value in {**queue.success(), "started_at": model.job.created_at}.items():
                     setattr(model.job, name, value)
                 publish(session, model.id, values)
                 session.flush()
-            reply = model_reply(find_model(session, earlier or order.model_id))
-    except Overtaken:
-        delete_blobs(context.db.write, order.model_id)
+            reply = model_reply(find_model(session, earlier or task.model_id))
+    except ErasedMeanwhile:
+        delete_blobs(context.db.write, task.model_id)
         empty_log(context.db)
         raise
     if earlier:
-        delete_blobs(context.db.write, order.model_id)
+        delete_blobs(context.db.write, task.model_id)
     return reply
 
 
@@ -110,7 +112,7 @@ def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | 
 
 
 def _is_small(
-    context: Context, parent: Served, corpus: Corpus | None, request: EditsRequest
+    context: Context, parent: ServedModel, corpus: Corpus | None, request: EditsRequest
 ) -> bool:
     trained, size = parent.trained, corpus.n_documents if corpus else 0
     summary = trained.facts.summary
@@ -133,25 +135,25 @@ def _is_small(
     return bool(
         max(size, n_named) <= _MOST_DOCUMENTS
         and size * trained.word_counts.sum() / n_trained <= _MOST_TOKENS
-        and size * len(parent.labels) <= _MOST_PROBABILITIES
+        and size * len(parent.codebook) <= _MOST_PROBABILITIES
         and sum(not isinstance(edit, Assign) for edit in request.edits) <= _MOST_STEPS
     )
 
 
-def _add_version(session: Session, order: Order, job_id: str) -> Model:
+def _add_version(session: Session, task: EditTask, job_id: str) -> Model:
     # The corpus first, as a retraining locks them, or the two could deadlock.
-    corpus_id = lock_usable_corpus(session, order.corpus[0]).id if order.corpus else None
-    parent = versions.lock_lineage(session, order.parent_id)
-    record_sources(session, parent.lineage_id, living(session, order.corpus_ids))
+    corpus_id = lock_usable_corpus(session, task.corpus[0]).id if task.corpus else None
+    parent = versions.lock_lineage(session, task.parent_id)
+    record_sources(session, parent.lineage_id, living(session, task.corpus_ids))
     job = queue.enqueue(
-        session, "edit", order.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
+        session, "edit", task.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
     )
     model = Model(
-        id=order.model_id,
-        name=order.request.name or parent.name,
+        id=task.model_id,
+        name=task.request.name or parent.name,
         job=job,
         corpus_id=corpus_id or parent.corpus_id,
-        corpus_version=order.corpus[1] if order.corpus else parent.corpus_version,
+        corpus_version=task.corpus[1] if task.corpus else parent.corpus_version,
         settings=parent.settings,
         parent_model_id=parent.id,
         first_model_id=parent.lineage_id,

@@ -17,12 +17,12 @@ _ANSWER = re.compile(r":\d+$")
 _PART_COLUMNS = {"source_id", "question"}  # which uploads add, with `_` in front if need be
 
 
-class Found(NamedTuple):
+class RowsToErase(NamedTuple):
     serials: list[int]
     unknown_ids: list[str]
 
 
-def find_rows(db: Database, corpus: Corpus, ids: list[str]) -> Found:
+def find_rows(db: Database, corpus: Corpus, ids: list[str]) -> RowsToErase:
     """Uploads drop the blanks around an id, so they do not matter here."""
     wanted, row = {*ids, *map(str.strip, ids)}, DocumentRow
     query = select(row.serial, row.document_id).where(row.corpus_id == corpus.id, ~is_erased())
@@ -35,7 +35,7 @@ def find_rows(db: Database, corpus: Corpus, ids: list[str]) -> Found:
         found += _parts(db, corpus, wanted)
     known = {document_id for _, document_id in found}
     unknown = [each for each in dict.fromkeys(ids) if not {each, each.strip()} & known]
-    return Found(sorted({serial for serial, _ in found}), unknown)
+    return RowsToErase(sorted({serial for serial, _ in found}), unknown)
 
 
 def describe_rows(db: Database, corpus: Corpus, serials: list[int]) -> tuple[int, list[RowToErase]]:

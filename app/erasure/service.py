@@ -13,7 +13,7 @@ from app.corpora.service import find_ready_corpus
 from app.corpora.writer import Writer
 from app.erasure import pending, records
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
-from app.erasure.finding import Found, describe_rows, find_rows
+from app.erasure.finding import RowsToErase, describe_rows, find_rows
 from app.erasure.finishing import blank_listed_rows, finish, wipe_files
 from app.erasure.schemas import ErasureReply, ErasuresReply
 from app.erasure.statistics import sample_again
@@ -30,7 +30,7 @@ class _OutOfTime(Exception):
 
 def erase(context: Context, corpus_id: str, ids: list[str]) -> ErasureReply:
     """Raises `Busy`. One transaction lists the rows, and from then on a crash only delays it."""
-    db, deadline, found = context.db, time.monotonic() + _REQUEST_SECONDS, Found([], [])
+    db, deadline, found = context.db, time.monotonic() + _REQUEST_SECONDS, RowsToErase([], [])
     find_ready_corpus(context, corpus_id)
     with db.read() as session:  # its files may hold the rows, and cannot be changed
         queue.refuse_if_in_use(

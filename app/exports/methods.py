@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from app.exports.report.wording import counted
 from app.models.trained import Trained
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 from app.text.language.languages import NAMES
 
 _LDA = (
@@ -35,8 +35,8 @@ _EDITS = {
 }
 
 
-def methods_paragraph(source: Source) -> str:
-    trained = source.model.trained
+def methods_paragraph(tagging: Tagging) -> str:
+    trained = tagging.model.trained
     has_graph = trained.parameters.main_topics is not None
     sentences = [
         _opening(trained),
@@ -44,7 +44,7 @@ def methods_paragraph(source: Source) -> str:
         *(_from_graph(trained) if has_graph else _from_words(trained)),
         *_steering(trained),
         *_edits(trained),
-        *_inference(source),
+        *_inference(tagging),
     ]
     return " ".join(sentences)
 
@@ -173,12 +173,12 @@ def _edits(trained: Trained) -> Iterator[str]:
         )
 
 
-def _inference(source: Source) -> Iterator[str]:
-    trained = source.model.trained
+def _inference(tagging: Tagging) -> Iterator[str]:
+    trained = tagging.model.trained
     own = "words and embedding" if trained.facts.summary.encoder else "words"
     yield (
         f"With the topics fixed, topic proportions were inferred for "
-        f"{counted(int(source.current.sum()), 'document')}, using slda {version('slda')}."
+        f"{counted(int(tagging.current.sum()), 'document')}, using slda {version('slda')}."
     )
     if trained.parameters.main_topics is not None:
         yield (
@@ -191,7 +191,7 @@ def _inference(source: Source) -> Iterator[str]:
         yield f"A logistic regression on the {own}, fitted to the corrections, adjusted the result."
     if len(trained.edits.digests):
         yield "A labelled or assigned text has all of its weight in the topic that it was given."
-    if source.corpus.n_erased:
+    if tagging.corpus.n_erased:
         yield (
             "Documents that have been erased from the corpus are left out, though the model may "
             "have been fitted to some of them."

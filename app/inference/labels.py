@@ -13,7 +13,7 @@ from app.inference.json_pieces import json_closing, json_long_list, json_opening
 from app.inference.schemas import LabelsRequest, OffsetUnit
 from app.inference.service import bounded, steps
 from app.models.analyzer import SLAB_THRESHOLD, STATUSES
-from app.models.store import Served, serve
+from app.models.store import ServedModel, serve
 from app.text.pipeline import Token
 from slda_engine.service import editing
 
@@ -35,7 +35,7 @@ def label(context: Context, reference: str, request: LabelsRequest) -> bytes:
 
 
 def labelled(
-    model: Served,
+    model: ServedModel,
     ids: list[str | None],
     contents: list[Content],
     topic: int | None,
@@ -43,7 +43,7 @@ def labelled(
     n_threads: int = 1,
 ) -> bytes:
     """The reply of /labels, as JSON."""
-    if topic is not None and topic >= len(model.labels):
+    if topic is not None and topic >= len(model.codebook):
         raise invalid("topic", f"there is no topic {topic}. {model.topic_range}")
 
     pipeline, corrections = model.analyzer.pipeline, model.trained.parameters.corrections

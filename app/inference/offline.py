@@ -18,7 +18,7 @@ from app.inference.schemas import InferRequest, LabelsRequest
 from app.inference.service import inferred
 from app.models import file
 from app.models.analyzer import Analyzer
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.models.topics.schemas import WordChoice
 from app.models.topics.service import describe_topics
 from slda_client.replies import Inference, Labels, Topics
@@ -37,7 +37,7 @@ class ModelFile:
         if wanted := trained.facts.summary.encoder:
             get_encoder = cache(partial(fetch_encoder, wanted, encoder, settings.embeddings))
         analyzer = Analyzer.of(trained, settings.backend, get_encoder)
-        self._model = Served(name, trained, analyzer, labels.topics)
+        self._model = ServedModel(name, trained, analyzer, labels.topics)
         self._n_threads = settings.job_threads
 
     @classmethod

@@ -18,7 +18,7 @@ from app.inference.json_pieces import json_items, json_results
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES, is_unsure
 from app.models.fit import LOW_FIT
-from app.models.store import Served, serve, serve_recent
+from app.models.store import ServedModel, serve, serve_recent
 from app.text.mismatch import language_warnings
 from slda_engine.service import metrics
 
@@ -41,22 +41,26 @@ async def infer(context: Context, reference: str, request: InferRequest) -> Resp
     return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
 
 
-def _suits_loop(context: Context, model: Served, contents: list[Content]) -> bool:
+def _suits_loop(context: Context, model: ServedModel, contents: list[Content]) -> bool:
     """Whether the work is small enough to do on the event loop, which saves a hop to a thread."""
     return (
         context.settings.backend == "numba"
         and context.has_kernels
         and model.analyzer.get_encoder is None
-        and len(contents) * len(model.labels) <= _LOOP_PROBABILITIES
+        and len(contents) * len(model.codebook) <= _LOOP_PROBABILITIES
         and sum(len(c if isinstance(c, str) else " ".join(c)) for c in contents) <= _LOOP_CHARS
     )
 
 
 def inferred(
-    model: Served, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int = 1
+    model: ServedModel,
+    ids: list[str | None],
+    contents: list[Content],
+    top_n: int,
+    n_threads: int = 1,
 ) -> bytes:
     """The reply of /infer, as JSON."""
-    if len(contents) * len(model.labels) <= _STEP_PROBABILITIES:  # pieces would slow a short one
+    if len(contents) * len(model.codebook) <= _STEP_PROBABILITIES:  # pieces would slow a short one
         results = _results(model, ids, contents, top_n, n_threads)
         return orjson.dumps({"model_id": model.id, "results": results})
     parts = (
@@ -66,16 +70,16 @@ def inferred(
     return json_results(model.id, parts)
 
 
-def steps(model: Served, n_documents: int) -> Iterator[slice]:
-    size = max(1, _STEP_PROBABILITIES // len(model.labels))
+def steps(model: ServedModel, n_documents: int) -> Iterator[slice]:
+    size = max(1, _STEP_PROBABILITIES // len(model.codebook))
     return (slice(start, start + size) for start in range(0, n_documents, size))
 
 
 def _results(
-    model: Served, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int
+    model: ServedModel, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int
 ) -> list[dict[str, Any]]:
     counted, posterior, statuses, fit = model.analyzer.analyze(contents, n_threads)
-    theta, labels = posterior.theta, model.labels
+    theta, labels = posterior.theta, model.codebook
     emptied = model.trained.parameters.emptied
     n_in_use = len(labels) - int(emptied.sum())
     shown = min(top_n or n_in_use, n_in_use)
@@ -116,11 +120,11 @@ def _results(
     return results
 
 
-def bounded(model: Served, request: DocumentsBody, limits: Limits) -> list[Content]:
+def bounded(model: ServedModel, request: DocumentsBody, limits: Limits) -> list[Content]:
     """The request's contents, unless their topic mixes would make too large a reply."""
     contents = request.contents(limits)
-    if len(contents) * len(model.labels) > limits.max_batch_probabilities:
-        what = f"{len(contents):,} documents times {len(model.labels):,} topics"
+    if len(contents) * len(model.codebook) > limits.max_batch_probabilities:
+        what = f"{len(contents):,} documents times {len(model.codebook):,} topics"
         raise limits.exceeded("max_batch_probabilities", what, field="documents")
     return contents
 

@@ -18,7 +18,7 @@ from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.edits.members import HISTORY, edit_members, read_corrected, read_edits
-from app.models.trained import Facts, TopicLabel, Trained
+from app.models.trained import CodebookEntry, Facts, Trained
 from app.text.checked import CheckedPipeline
 from app.text.pipeline import TextPipeline
 from slda_engine.service import MainTopics, Parameters
@@ -64,7 +64,7 @@ class Labels(BaseModel):
     """The part that can change. The database keeps it beside the file, an export inside it."""
 
     name: Name | None
-    topics: list[TopicLabel]
+    topics: list[CodebookEntry]
     # From version 4: the ids of the corpora that taught it, each with its count of erased rows.
     learned_from: dict[CorpusId, Annotated[int, Field(ge=0)]] = Field({}, max_length=10_000)
 

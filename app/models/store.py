@@ -27,7 +27,7 @@ from app.models import file
 from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
 from app.models.tables import Model
-from app.models.trained import TopicLabel, Trained
+from app.models.trained import CodebookEntry, Trained
 
 BLOB = "model"
 
@@ -54,7 +54,7 @@ class _Loaded:
 
 @dataclass(frozen=True)
 class _Labels:
-    topics: list[TopicLabel]
+    topics: list[CodebookEntry]
 
     @property
     def nbytes(self) -> int:
@@ -62,22 +62,22 @@ class _Labels:
 
 
 @dataclass(frozen=True)
-class Served:
+class ServedModel:
     """A model that has succeeded, with its topics' names as they stand now."""
 
     id: str
     trained: Trained
     analyzer: Analyzer
-    labels: list[TopicLabel]
+    codebook: list[CodebookEntry]
     file_revision: int = 0  # how many erasures have changed `trained`
 
     def check_topic(self, topic: int) -> None:
-        if not 0 <= topic < len(self.labels):
+        if not 0 <= topic < len(self.codebook):
             raise Problem("not_found", f"There is no topic {topic}. {self.topic_range}")
 
     @property
     def topic_range(self) -> str:
-        return f"This model's topics are 0 to {len(self.labels) - 1}."
+        return f"This model's topics are 0 to {len(self.codebook) - 1}."
 
 
 def find_model(session: Session, reference: str, *, lock: bool = False) -> Model:
@@ -97,7 +97,7 @@ def find_ready_model(session: Session, reference: str, *, lock: bool = False) ->
     return model
 
 
-def serve(context: Context, reference: str) -> Served:
+def serve(context: Context, reference: str) -> ServedModel:
     """Asks the database which model that is now, and takes its content from the cache."""
     query = confined(_STATE, context.workspace)
     with context.db.reader.connect() as connection:
@@ -110,23 +110,23 @@ def serve(context: Context, reference: str) -> Served:
         model_id, revision, file_revision = model.id, model.revision, model.file_revision
     loaded = context.cache.get(("model", model_id, file_revision), lambda: _load(context, model_id))
     labels = context.cache.get(("labels", model_id, revision), lambda: _labels(context, model_id))
-    return Served(model_id, loaded.trained, loaded.analyzer, labels.topics, file_revision)
+    return ServedModel(model_id, loaded.trained, loaded.analyzer, labels.topics, file_revision)
 
 
-async def serve_recent(context: Context, reference: str) -> Served:
+async def serve_recent(context: Context, reference: str) -> ServedModel:
     """As `serve`, but requests share one look-up for as long as `changing_what_is_served` waits.
 
     A query for each request would take longer than a short document's inference.
     """
 
-    def look_up() -> Served:
+    def look_up() -> ServedModel:
         model = serve(context, reference)
         model.analyzer.pipeline.count([""])  # a model's first use is too slow for the loop
         return model
 
     key = context.workspace, reference
     try:
-        lookup: asyncio.Task[Served] = context.lookups[key]
+        lookup: asyncio.Task[ServedModel] = context.lookups[key]
     except KeyError:
         # Others share it, so it has no caller whose hanging up would stop it.
         lookup = asyncio.create_task(run_in_threadpool(look_up), context=contextvars.Context())
@@ -145,14 +145,16 @@ def changing_what_is_served(context: Context) -> Iterator[Session]:
     time.sleep(context.lookups.ttl)
 
 
-def save(write: Write, model_id: str, trained: Trained, labels: list[TopicLabel]) -> dict[str, Any]:
+def save(
+    write: Write, model_id: str, trained: Trained, labels: list[CodebookEntry]
+) -> dict[str, Any]:
     """Store the file, and return the values that complete the model's row."""
     data, values = pack(trained, labels)
     write_blob(write, model_id, BLOB, BytesIO(data))
     return values
 
 
-def pack(trained: Trained, labels: list[TopicLabel]) -> tuple[bytes, dict[str, Any]]:
+def pack(trained: Trained, labels: list[CodebookEntry]) -> tuple[bytes, dict[str, Any]]:
     data = file.encode(trained)
     return data, {
         "settings": trained.facts.settings.model_dump(mode="json"),
@@ -176,4 +178,4 @@ def _labels(context: Context, model_id: str) -> _Labels:
         stored = session.scalar(select(Model.topic_labels).where(Model.id == model_id))
     if stored is None:
         raise Problem("not_found", f"The model {model_id} has just been deleted.")
-    return _Labels([TopicLabel(**label) for label in stored])
+    return _Labels([CodebookEntry(**label) for label in stored])

@@ -87,7 +87,7 @@ class Trained:
             raise ValueError("The topics do not match the vectors of the encoder that it names.")
 
 
-class TopicLabel(BaseModel):
+class CodebookEntry(BaseModel):
     """What users can change about a topic."""
 
     name: Annotated[str, Field(min_length=1, max_length=200)]

@@ -12,7 +12,7 @@ from app.http.idempotency import IdempotencyKey
 from app.models import file, store
 from app.models.forgetting import copies
 from app.models.forgetting.contents import Contents
-from app.models.forgetting.racing import Watch, outrun_erasures
+from app.models.forgetting.racing import ErasureCheck, outrun_erasures
 from app.models.forgetting.sources import record_sources
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
@@ -27,7 +27,7 @@ def export_model(context: Context, reference: str) -> tuple[str, bytes]:
     served = store.serve(context, model.id)
     # The places of erased words would tell how they begin, and only stored evidence needs them.
     stored = file.encode(replace(served.trained, erased_words=served.trained.erased_words[:0]))
-    labels = file.Labels(name=model.name, topics=served.labels, learned_from=sources)
+    labels = file.Labels(name=model.name, topics=served.codebook, learned_from=sources)
     return served.id, file.with_labels(stored, labels)
 
 
@@ -46,13 +46,13 @@ def import_model(
     with db.read() as session:
         sources = labels.learned_from or copies.sources_of_old_file(session, trained)
 
-    def add(watch: Watch) -> str:
+    def add(check: ErasureCheck) -> str:
         contents = copies.caught_up(db, Contents(labels.name, trained, labels.topics), sources)
-        values = store.save(db.write, model_id, contents.trained, contents.labels)
+        values = store.save(db.write, model_id, contents.trained, contents.codebook)
         with db.write() as session:
             if earlier := key.earlier(session, content):
                 return earlier
-            watch.hold_corpora(session)
+            check.hold_corpora(session)
             session.add(Model(id=model_id, name=name or contents.name, **values))
             record_sources(session, model_id, sources)
             key.record(session, content, model_id)
@@ -60,7 +60,7 @@ def import_model(
 
     added = None
     try:
-        added = outrun_erasures(lambda: Watch(db, sources), add)
+        added = outrun_erasures(lambda: ErasureCheck(db, sources), add)
     finally:
         if added != model_id:
             delete_blobs(db.write, model_id)

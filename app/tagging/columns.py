@@ -21,7 +21,7 @@ from app.corpora.values.grouping import CELL_CHARS, Grouping, group_cells
 from app.corpora.values.headers import folded
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _BATCH_ROWS = 5_000
 _CHOICES_LISTED = 100
@@ -47,30 +47,30 @@ class Column:
         return {cell: n for cell, n in zip(self.values, sizes, strict=True) if n}
 
 
-def spelled(source: Source, name: str) -> str:
+def spelled(tagging: Tagging, name: str) -> str:
     """As in an upload's fields, case and spacing matter only where two columns differ by them."""
-    columns = source.corpus.columns
+    columns = tagging.corpus.columns
     if name in columns:
         return name
     return next((column for column in columns if folded(column) == folded(name)), name)
 
 
-def load_column(source: Source, name: str, *, field: str = "column") -> Column:
-    name = spelled(source, name)
-    key = ("column", source.tagging_id, source.corpus.n_erased, name)
-    return source.context.cache.get(key, lambda: _read(source, name, field))
+def load_column(tagging: Tagging, name: str, *, field: str = "column") -> Column:
+    name = spelled(tagging, name)
+    key = ("column", tagging.tagging_id, tagging.corpus.n_erased, name)
+    return tagging.context.cache.get(key, lambda: _read(tagging, name, field))
 
 
-def load_grouping(source: Source, column: Column) -> Grouping:
+def load_grouping(tagging: Tagging, column: Column) -> Grouping:
     """From all rows, so that a cell has the same groups whichever rows are asked for."""
 
     def group() -> Grouping:
-        sizes = column.sizes(source.current).tolist()
+        sizes = column.sizes(tagging.current).tolist()
         return group_cells(dict(zip(column.values, sizes, strict=True)), column.name)
 
-    corpus = source.corpus
-    key = ("grouping", source.tagging_id, corpus.version, corpus.n_erased, column.name)
-    return source.context.cache.get(key, group)
+    corpus = tagging.corpus
+    key = ("grouping", tagging.tagging_id, corpus.version, corpus.n_erased, column.name)
+    return tagging.context.cache.get(key, group)
 
 
 def examples(counts: Mapping[str, int], most: int = _EXAMPLES) -> str:
@@ -80,11 +80,11 @@ def examples(counts: Mapping[str, int], most: int = _EXAMPLES) -> str:
     return f" ({listed}{' and others' * (len(cells) > most)})" if cells else ""
 
 
-def _read(source: Source, name: str, field: str) -> Column:
-    serials = source.assignments.serials
+def _read(tagging: Tagging, name: str, field: str) -> Column:
+    serials = tagging.assignments.serials
     by_serial = np.zeros(serials.max() + 1, np.int64)
     codes, names = {"": 0}, dict[str, None]()
-    for batch_serials, rows in read_as_json(source, type_coerce(DocumentRow.meta, Text)):
+    for batch_serials, rows in read_as_json(tagging, type_coerce(DocumentRow.meta, Text)):
         if name not in names:
             names |= dict.fromkeys(chain.from_iterable(rows))
         values = [as_text(row.get(name)) for row in rows]
@@ -93,36 +93,40 @@ def _read(source: Source, name: str, field: str) -> Column:
             for value in dict.fromkeys(values)
         }
         by_serial[batch_serials] = [code_of[value] for value in values]
-    if name not in names and not _came_later(source, name):
+    if name not in names and not _came_later(tagging, name):
         raise _unknown(name, list(names)[:_CHOICES_LISTED], field)
     return Column(name, list(codes), by_serial[serials])
 
 
-def _came_later(source: Source, name: str) -> bool:
+def _came_later(tagging: Tagging, name: str) -> bool:
     """A column that only other versions' rows have is blank in these, not unknown."""
-    role = role_of(name, ReadAs.model_validate(source.corpus.read_as))
-    return name in source.corpus.columns and role == "metadata"
+    role = role_of(name, ReadAs.model_validate(tagging.corpus.read_as))
+    return name in tagging.corpus.columns and role == "metadata"
 
 
 def read_as_json(
-    source: Source, *columns: ColumnElement[str], has_cells: bool = False
+    tagging: Tagging, *columns: ColumnElement[str], has_cells: bool = False
 ) -> Iterator[list[list[Any]]]:
     """Batches of the tagged rows: a list of serials, then a list for each of the JSON `columns`.
 
     A batch comes as one JSON text: fetching and parsing rows singly takes several times as long.
     Unless `has_cells`, the columns come from a row's date and metadata, which an index may hold.
     """
-    row, n_serials, width = DocumentRow, int(source.assignments.serials.max()) + 1, len(columns) + 1
+    row, n_serials, width = (
+        DocumentRow,
+        int(tagging.assignments.serials.max()) + 1,
+        len(columns) + 1,
+    )
     joined: ColumnElement[str] = cast(row.serial, Text)
     for column in columns:
         joined += "," + column
-    query = select(func.aggregate_strings(joined, ",")).where(row.corpus_id == source.corpus.id)
+    query = select(func.aggregate_strings(joined, ",")).where(row.corpus_id == tagging.corpus.id)
 
     def between(first: int, last: int) -> Select[str]:
         return query.where(row.serial.between(first, last))
 
     def read(some: Select[str]) -> list[list[Any]]:
-        with source.context.db.read() as session:
+        with tagging.context.db.read() as session:
             parsed = orjson.loads(f"[{session.scalar(some) or ''}]")
         return [parsed[place::width] for place in range(width)]
 
@@ -132,9 +136,9 @@ def read_as_json(
         if not has_cells and len((batch := read(block.where(HAS_SMALL_META)))[0]) == n_rows:
             yield batch
             continue
-        for step in steps(read_sizes(source.context.db, block.order_by(row.serial), row.serial)):
+        for step in steps(read_sizes(tagging.context.db, block.order_by(row.serial), row.serial)):
             yield read(between(step[0], step[-1]))
-    source.check_still_there()
+    tagging.check_still_there()
 
 
 def _unknown(name: str, choices: list[str], field: str) -> Problem:

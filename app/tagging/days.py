@@ -21,7 +21,7 @@ from app.http.schemas import invalid
 from app.readers.dates.spellings import parse_date, written_zone
 from app.readers.tables.roles import as_text
 from app.tagging.columns import read_as_json
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 AS_WRITTEN = "as_written"
 TimeZone = Annotated[
@@ -46,22 +46,22 @@ def find_zone(name: str) -> tzinfo | None:
     raise invalid("time_zone", f"{quoted(name)} is no time zone. Write one such as {examples}.")
 
 
-def local_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
+def local_days(tagging: Tagging, zone: tzinfo | None) -> NDArray[np.datetime64]:
     """D: NaT for no date."""
     if zone is UTC:
-        return source.assignments.days
-    key = ("days", source.tagging_id, str(zone))
-    return source.context.cache.get(key, lambda: _read_days(source, zone))
+        return tagging.assignments.days
+    key = ("days", tagging.tagging_id, str(zone))
+    return tagging.context.cache.get(key, lambda: _read_days(tagging, zone))
 
 
-def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
-    table, row = source.assignments, DocumentRow
+def _read_days(tagging: Tagging, zone: tzinfo | None) -> NDArray[np.datetime64]:
+    table, row = tagging.assignments, DocumentRow
     by_serial = np.full(table.serials.max() + 1, "NaT", "M8[D]")
     by_serial[table.serials] = table.days
     has_time = func.length(row.date) > _DAY_CHARS
     stored = case((has_time, '"' + type_coerce(row.date, Text) + '"'), else_="null")
     cells = case((has_time, type_coerce(row.cells, Text)), else_="null")
-    read_as = source.corpus.read_as or {}
+    read_as = tagging.corpus.read_as or {}
     date_columns = [read_as.get("date_column")]
     stated = ZoneInfo(name) if (name := read_as.get("time_zone")) else None
 
@@ -72,7 +72,7 @@ def _read_days(source: Source, zone: tzinfo | None) -> NDArray[np.datetime64]:
         written = written_zone(cell) or (stated if date_columns[0] in own else None)
         return _day(moment, zone or written) if written else moment[:_DAY_CHARS]
 
-    for batch in read_as_json(source, stored, cells, has_cells=True):
+    for batch in read_as_json(tagging, stored, cells, has_cells=True):
         rows = zip(*batch, strict=True)
         moved = {serial: day_of(own, moment) for serial, moment, own in rows if moment}
         by_serial[list(moved)] = np.array(list(moved.values()), "M8[D]")

@@ -18,7 +18,7 @@ from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.columns import load_column, load_grouping
 from app.tagging.days import AS_WRITTEN, TimeZone, find_zone, local_days
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 from app.text.language.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
@@ -67,41 +67,41 @@ class Matches:
         self.rows, self.is_filtered = self.rows & rows, True
 
 
-def matching(source: Source, asked: RowFilter, *, by_topic: bool = True) -> Matches:
+def matching(tagging: Tagging, asked: RowFilter, *, by_topic: bool = True) -> Matches:
     """The tagged rows that pass, among those that are still in the corpus."""
-    table, matches = source.assignments, Matches(source.current, [])
+    table, matches = tagging.assignments, Matches(tagging.current, [])
     first, last = asked.days()
     for topic in asked.topic:
-        if not 0 <= topic < len(source.model.labels):
-            raise invalid("topic", f"there is no topic {topic}. {source.model.topic_range}")
+        if not 0 <= topic < len(tagging.model.codebook):
+            raise invalid("topic", f"there is no topic {topic}. {tagging.model.topic_range}")
     if asked.topic and by_topic:
         matches.keep(np.isin(table.top_topics(), asked.topic))
     if asked.unsure is not None:
-        matches.keep(source.has_topics & (table.unsure() == asked.unsure))
-    for name, values in _conditions(source, asked.where).items():
-        _keep_values(source, name, values, matches)
+        matches.keep(tagging.has_topics & (table.unsure() == asked.unsure))
+    for name, values in _conditions(tagging, asked.where).items():
+        _keep_values(tagging, name, values, matches)
     if asked.q and asked.q.strip():
-        _keep_words(source, asked.q, matches)
+        _keep_words(tagging, asked.q, matches)
     if first or last:
-        days = local_days(source, find_zone(asked.time_zone))
+        days = local_days(tagging, find_zone(asked.time_zone))
         matches.n_undated = int((matches.rows & np.isnat(days)).sum())
         matches.keep(days >= np.datetime64(first or date.min))
         matches.keep(days <= np.datetime64(last or date.max))
     return matches
 
 
-def _keep_words(source: Source, text: str, matches: Matches) -> None:
-    query = parse_query(text, source.model.trained.pipeline.settings.language or UNDETERMINED)
+def _keep_words(tagging: Tagging, text: str, matches: Matches) -> None:
+    query = parse_query(text, tagging.model.trained.pipeline.settings.language or UNDETERMINED)
     if not query:
         matches.warnings.append("`q` has no letter or digit, so no row matches it.")
-    serials = find_serials(source.context.db, source.corpus.id, query)
-    source.check_still_there()  # or a corpus that is being deleted would seem to have few matches
-    matches.keep(np.isin(source.assignments.serials, serials))
+    serials = find_serials(tagging.context.db, tagging.corpus.id, query)
+    tagging.check_still_there()  # or a corpus that is being deleted would seem to have few matches
+    matches.keep(np.isin(tagging.assignments.serials, serials))
 
 
-def _conditions(source: Source, where: list[str]) -> dict[str, list[str]]:
+def _conditions(tagging: Tagging, where: list[str]) -> dict[str, list[str]]:
     """A column's name may hold colons, as may a value: the longest name that there is counts."""
-    known = {folded(name): name for name in reversed(source.corpus.columns)} if where else {}
+    known = {folded(name): name for name in reversed(tagging.corpus.columns)} if where else {}
     conditions = defaultdict(list)
     for condition in where:
         colons = [place for place, character in enumerate(condition) if character == ":"]
@@ -110,14 +110,14 @@ def _conditions(source: Source, where: list[str]) -> dict[str, list[str]]:
         fitting = (place for place in colons[:20][::-1] if folded(condition[:place]) in known)
         colon = next(fitting, colons[0])
         name = condition[:colon]
-        name = name if name in source.corpus.columns else known.get(folded(name), name)
+        name = name if name in tagging.corpus.columns else known.get(folded(name), name)
         conditions[name].append(condition[colon + 1 :])
     return conditions
 
 
-def _keep_values(source: Source, name: str, values: list[str], matches: Matches) -> None:
-    column = load_column(source, name, field="where")
-    grouping, is_wanted = load_grouping(source, column), np.zeros(len(column.values), np.bool_)
+def _keep_values(tagging: Tagging, name: str, values: list[str], matches: Matches) -> None:
+    column = load_column(tagging, name, field="where")
+    grouping, is_wanted = load_grouping(tagging, column), np.zeros(len(column.values), np.bool_)
     for value in dict.fromkeys(values):
         if (place := grouping.find(value)) is not None:
             has_it = grouping.members[:, [place]].toarray()[:, 0] > 0

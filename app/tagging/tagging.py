@@ -19,7 +19,7 @@ from app.corpora.rows import in_version
 from app.corpora.tables import Corpus, DocumentRow
 from app.http.pending import Pending
 from app.jobs.queue import require_success
-from app.models.store import Served, find_model, serve
+from app.models.store import ServedModel, find_model, serve
 from app.tagging.appended import last_tagged, load_appended, tag_next_rows
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.batches.tables import Batch
@@ -36,11 +36,11 @@ _tagging_locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
-class Source:
+class Tagging:
     context: Context
     id: str  # of the model or the batch that was asked for
     tagging_id: str  # differs whenever `assignments` does, so it can be a cache's key
-    model: Served
+    model: ServedModel
     corpus: Corpus
     tagged_version: int
     assignments: Assignments
@@ -81,9 +81,9 @@ class Source:
             return ~np.isin(self.assignments.serials, session.scalars(replaced).all())
 
 
-def model_source(
+def model_tagging(
     context: Context, reference: str, *, latest: bool = False, may_wait: bool = True
-) -> Source:
+) -> Tagging:
     """With `latest`, appended rows are tagged first.
 
     If that takes long, this raises `Pending`, or without `may_wait` gives those tagged so far.
@@ -100,26 +100,26 @@ def model_source(
     corpus = _live_corpus(context, model.corpus_id)
     if not latest or corpus.version == model.corpus_version:
         table = load_assignments(context, model.id)
-        source = Source(context, model.id, model.id, served, corpus, model.corpus_version, table)
+        tagging = Tagging(context, model.id, model.id, served, corpus, model.corpus_version, table)
         if not latest:  # This copy of the corpus is never saved.
             corpus.version = model.corpus_version
-            corpus.n_documents = int(source.current.sum())
-        return source
+            corpus.n_documents = int(tagging.current.sum())
+        return tagging
     if not _tag_appended(context, model.id, corpus) and may_wait:
         job = tagging_job(context.db, model.id, corpus.version)
         raise Pending(job.id, job.progress, job.stage)
     key = f"{model.id} {corpus.version} {corpus.n_erased} {last_tagged(context, model.id)}"
     table = context.cache.get(("appended", key), lambda: _with_appended(context, model.id, corpus))
-    return Source(context, model.id, key, served, corpus, corpus.version, table)
+    return Tagging(context, model.id, key, served, corpus, corpus.version, table)
 
 
-def batch_source(context: Context, batch_id: str) -> Source:
+def batch_tagging(context: Context, batch_id: str) -> Tagging:
     with context.db.read() as session:
         batch = find(session, Batch, batch_id)
     require_success(batch, "batch", batch.id)
     served = serve(context, batch.model_id)
     corpus, table = _live_corpus(context, batch.corpus_id), load_assignments(context, batch.id)
-    return Source(context, batch.id, batch.id, served, corpus, batch.corpus_version, table)
+    return Tagging(context, batch.id, batch.id, served, corpus, batch.corpus_version, table)
 
 
 def _tag_appended(context: Context, model_id: str, corpus: Corpus) -> bool:

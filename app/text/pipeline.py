@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
-from app.text.clean.edits import Trail
-from app.text.count.compounds import Holders
+from app.text.clean.edits import EditedText
+from app.text.count.compounds import Compounds
 from app.text.count.counting import Counted
 from app.text.count.lexicon import CodedSpan, Lexicon
 from app.text.count.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
@@ -99,8 +99,8 @@ class TextPipeline:
         }
 
     @cached_property
-    def holders(self) -> Holders:
-        return Holders(self.stored)
+    def holders(self) -> Compounds:
+        return Compounds(self.stored)
 
     @cached_property
     def _with_mail_frame(self) -> "TextPipeline":
@@ -145,7 +145,7 @@ class TextPipeline:
         return [
             number not in with_boilerplate
             and odd.isdisjoint(text.split())
-            and not Trail(text, self.lexicon.splitter.editor).is_moved
+            and not EditedText(text, self.lexicon.splitter.editor).is_moved
             for number, text in enumerate(texts)
         ]
 
@@ -252,12 +252,12 @@ class TextPipeline:
         return np.concatenate(parts), np.cumsum([0, *map(len, parts)], dtype=np.int64)
 
     def _text_spans(self, text: str) -> Iterable[CodedSpan]:
-        trail = Trail(text, self.lexicon.splitter.editor)
-        spans = self._chunk_spans(trail.text)
-        if not trail.is_moved:
+        edited = EditedText(text, self.lexicon.splitter.editor)
+        spans = self._chunk_spans(edited.text)
+        if not edited.is_moved:
             return spans
-        kept = ((*trail.origin(start, end), kind, code) for start, end, kind, code in spans)
-        taken = [(*span, Kind.IGNORED, IGNORED_SLOT) for span in trail.taken(self._listed_spans)]
+        kept = ((*edited.origin(start, end), kind, code) for start, end, kind, code in spans)
+        taken = [(*span, Kind.IGNORED, IGNORED_SLOT) for span in edited.taken(self._listed_spans)]
         # Each gap has left a pause among the kept spans, so those taken out need only a place.
         return heapq.merge(kept, sorted(taken), key=itemgetter(0))
 

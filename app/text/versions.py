@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from app.text.clean import markup
-from app.text.clean.edits import Edit, Editor, Trail
+from app.text.clean.edits import Edit, EditedText, TextEditor
 from app.text.clean.mail import MAIL
 from app.text.clean.masks import MASKS
 from app.text.clean.speakers import LABELS
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"\d[\d.,]*[a-z]{0,2}")
 class Splitter(NamedTuple):
     """Text to spans: first edits to the whole, then each chunk between white space by itself."""
 
-    editor: Editor
+    editor: TextEditor
     joiner: Joiner | None
     numbers: frozenset[str] = frozenset()  # split as words while their phrases are learned
 
@@ -48,7 +48,7 @@ class Splitter(NamedTuple):
         return self._replace(numbers=frozenset(filter(_NUMBER.fullmatch, ignored)))
 
     def prose(self, text: str) -> str:
-        return Trail(text, self.editor).text
+        return EditedText(text, self.editor).text
 
     def words(self, text: str) -> list[str]:
         """As written."""
@@ -75,9 +75,9 @@ class Version:
 
 
 @cache
-def _editor(version: Version, strips_boilerplate: bool) -> Editor:
+def _editor(version: Version, strips_boilerplate: bool) -> TextEditor:
     mail = version.mail if strips_boilerplate else ()
-    return Editor([*version.markup, *mail, *version.spelling])
+    return TextEditor([*version.markup, *mail, *version.spelling])
 
 
 _FIRST = Version(1, BasicSpeller, [markup.HTML])

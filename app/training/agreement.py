@@ -4,8 +4,8 @@ import numpy as np
 
 from app.codebook.agreement import LabelAgreement, TopicAgreement
 from app.models.schemas import ModelSettings
-from app.models.store import Served
-from app.training.labels import Taught
+from app.models.store import ServedModel
+from app.training.labels import LabelledTexts
 from slda_engine.service import cross_validate
 
 _ENOUGH = 10  # checked texts, below which one more or less moves a share by over a tenth
@@ -13,7 +13,7 @@ _TOO_FEW = "Too few rows to check: a label needs two different texts, one to hid
 
 
 def label_agreement(
-    taught: Taught, settings: ModelSettings, base: Served | None, n_threads: int
+    taught: LabelledTexts, settings: ModelSettings, base: ServedModel | None, n_threads: int
 ) -> LabelAgreement:
     """A topic that an edit emptied takes no texts, so the check goes without those."""
     n_emptied = int(base.trained.parameters.emptied.sum()) if base else 0

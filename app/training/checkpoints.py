@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from app.core.storage.blobs import MissingBlob, delete_blobs, read_arrays, write_arrays
 from app.jobs.attempt import Attempt
-from app.models.forgetting.racing import Watch
+from app.models.forgetting.racing import ErasureCheck
 from slda_engine.service import DisposableCheckpoints, State
 
 # However slow the database, saving takes at most about this share of the time.
@@ -16,8 +16,8 @@ _MAX_OVERHEAD = 0.1
 class JobCheckpoints(DisposableCheckpoints):
     """One may be from before an upgrade, or from another kind of processor."""
 
-    def __init__(self, attempt: Attempt, watch: Watch) -> None:
-        self._attempt, self._watch = attempt, watch
+    def __init__(self, attempt: Attempt, check: ErasureCheck) -> None:
+        self._attempt, self._watch = attempt, check
         self._name = attempt.job.checkpoint
         self._interval = attempt.context.settings.checkpoint_seconds
         self._due_at = time.monotonic() + self._interval

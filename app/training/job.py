@@ -28,7 +28,7 @@ from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import fit
 from app.training.kept_edits import keep_edits
-from app.training.labels import Taught, label_column_of, read_taught
+from app.training.labels import LabelledTexts, label_column_of, read_taught
 from app.training.publishing import Publisher
 from app.training.seeds import Seeds
 from app.training.steering import base_parameters, first_labels
@@ -71,7 +71,7 @@ def run(attempt: Attempt) -> None:
         taught.examples if taught else None,
         seed_words=seeds.word_ids(),
         base=base_parameters(base, dataset) if base else None,
-        checkpoints=JobCheckpoints(attempt, publisher.watch),
+        checkpoints=JobCheckpoints(attempt, publisher.check),
     )
     parameters = estimator.parameters_
     if dataset.encoded and not parameters.n_dimensions:
@@ -100,12 +100,12 @@ def run(attempt: Attempt) -> None:
         dataset.counts,
         read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics),
         given=[given.get(topic) for topic in range(settings.n_topics)],
-        inherited=[label.name for label in base.labels] if base else (),
+        inherited=[label.name for label in base.codebook] if base else (),
     )
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     # The base is read again for the names that users gave its topics in the meantime.
-    renamed = base and replace(base, labels=store.serve(context, base.id).labels)
+    renamed = base and replace(base, codebook=store.serve(context, base.id).codebook)
     labels, topics = first_labels(topics, given, settings, dataset, renamed)
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
@@ -134,7 +134,7 @@ def run(attempt: Attempt) -> None:
 def _summary(
     dataset: Dataset,
     calibration: FitCalibration | None,
-    taught: Taught | None,
+    taught: LabelledTexts | None,
     edits: Edits,
     warnings: list[str],
 ) -> ModelSummary:

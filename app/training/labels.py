@@ -12,7 +12,7 @@ from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits.record import Edits
 from app.models.schemas import ModelSettings
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.training.dataset import Dataset
 from slda_engine.service import RowFacts
 
@@ -29,7 +29,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Taught:
+class LabelledTexts:
     digests: NDArray[np.uint64]  # of the distinct texts that the column gives a topic
     topics: Topics
     n_rows: int  # that have a label in the column
@@ -52,8 +52,8 @@ def read_taught(
     dataset: Dataset,
     column: LabelColumn,
     settings: ModelSettings,
-    base: Served | None,
-) -> Taught:
+    base: ServedModel | None,
+) -> LabelledTexts:
     """A text that an edit of the base assigned stays so, whatever its label."""
     label_topics, edits = settings.label_topics, base.trained.edits if base else Edits()
     numbers = np.array([*(label_topics.get(label, -1) for label in column.labels), -1], np.int32)
@@ -87,7 +87,7 @@ def read_taught(
             "These labels have no text of their own with a known word, so their topics may be "
             f"about anything: {some_of(untaught)}. Label more rows."
         )
-    return Taught(digests, topics, len(rows), examples, warnings)
+    return LabelledTexts(digests, topics, len(rows), examples, warnings)
 
 
 def _one_for_each_text(

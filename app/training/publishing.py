@@ -10,7 +10,7 @@ from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.erased import ErasedFrom
 from app.models.forgetting.contents import Contents
-from app.models.forgetting.racing import Watch
+from app.models.forgetting.racing import ErasureCheck
 from app.models.forgetting.removal import Forgetting
 from app.models.forgetting.rewriting import read_contents, rewrite
 from app.models.forgetting.sources import sources_of
@@ -32,19 +32,25 @@ class Publisher:
             unstored = {"format_version": None, "file_revision": Model.file_revision + 1}
             with attempt.write() as session:
                 session.execute(update(Model).filter_by(id=model.id).values(unstored))
-        self.watch = self._new_watch()
+        self.check = self._new_watch()
 
-    def publish(self, contents: Contents, bases: Sequence[store.Served], *, is_stale: bool) -> None:
+    def publish(
+        self, contents: Contents, bases: Sequence[store.ServedModel], *, is_stale: bool
+    ) -> None:
         """`bases` are the base as the training read it. `is_stale` tells of an earlier erasure.
 
         Once the model is stored, erasures treat it as any other. So only those that came before
         are left to check for, and no run of erasures can keep it from succeeding.
         """
-        judge = partial(self._judge, [Contents(None, base.trained, base.labels) for base in bases])
-        watch = self._new_watch()
-        if is_stale or self.watch.is_overtaken():
+        judge = partial(
+            self._judge, [Contents(None, base.trained, base.codebook) for base in bases]
+        )
+        check = self._new_watch()
+        if is_stale or self.check.is_overtaken():
             contents = contents.without(judge(contents))
-        values = store.save(self._attempt.write, self._model_id, contents.trained, contents.labels)
+        values = store.save(
+            self._attempt.write, self._model_id, contents.trained, contents.codebook
+        )
         # Until the job succeeds, another attempt may need what was asked for.
         values["settings"]["embedding"] = self._asked_embedding
         with self._attempt.write() as session:
@@ -52,9 +58,9 @@ class Publisher:
             of_base = select(Model.lineage_id).filter_by(id=self._base_id).scalar_subquery()
             for mark in session.scalars(select(ErasedFrom).filter_by(lineage_id=of_base)).all():
                 session.merge(ErasedFrom(lineage_id=self._model_id, corpus_id=mark.corpus_id))
-        if watch.is_overtaken():
+        if check.is_overtaken():
             rewrite(self._db, self._model_id, judge)
-        if self.watch.is_overtaken():
+        if self.check.is_overtaken():
             blank_erased(self._db, self._corpus_id, self._model_id)
             empty_log(self._db)
         with self._attempt.succeed() as session:
@@ -63,8 +69,8 @@ class Publisher:
             used = {"embedding": contents.trained.facts.settings.embedding}
             session.execute(update(Model).where(is_own).values(settings=stored | used))
 
-    def _new_watch(self) -> Watch:
-        return Watch(self._db, [self._corpus_id], self._base_id)
+    def _new_watch(self) -> ErasureCheck:
+        return ErasureCheck(self._db, [self._corpus_id], self._base_id)
 
     def _judge(self, bases: list[Contents], contents: Contents) -> Forgetting:
         """Erasures change the base itself, so what it holds now may stay."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from app.codebook.spelling import name_key
 from app.models.schemas import ModelSettings
-from app.models.store import Served
-from app.models.trained import TopicFacts, TopicLabel
+from app.models.store import ServedModel
+from app.models.trained import CodebookEntry, TopicFacts
 from app.training.dataset import Dataset
 from slda_engine.service import Parameters, editing, without_words
 
 
-def base_parameters(base: Served, dataset: Dataset) -> Parameters:
+def base_parameters(base: ServedModel, dataset: Dataset) -> Parameters:
     """What a base model learned of one encoder's vectors says nothing of another's."""
     parameters = editing.unmerged(base.trained.parameters)
     if retired := dataset.pipeline.stored.retired_words():
@@ -28,19 +28,19 @@ def first_labels(
     given: Mapping[int, str],
     settings: ModelSettings,
     dataset: Dataset,
-    base: Served | None,
-) -> tuple[list[TopicLabel], list[TopicFacts]]:
+    base: ServedModel | None,
+) -> tuple[list[CodebookEntry], list[TopicFacts]]:
     """A base's labels carry over, but for a name that no person chose and that is now false.
 
     `given` has the names of the labels, and of the seed lists that held.
     """
-    labels, topics = [TopicLabel(name=facts.default_name) for facts in topics], list(topics)
+    labels, topics = [CodebookEntry(name=facts.default_name) for facts in topics], list(topics)
     if base is None:
         return labels, topics
     earlier, retired = base.trained.facts, dataset.pipeline.stored.retired_words()
     seeds = {(topic, name_key(seed.name)) for topic, seed in settings.seeded_topics()}
     seeded_before = dict(earlier.settings.seeded_topics())
-    for topic, (label, facts) in enumerate(zip(base.labels, earlier.topics, strict=True)):
+    for topic, (label, facts) in enumerate(zip(base.codebook, earlier.topics, strict=True)):
         name = label.name
         if name in (facts.default_name, facts.carried_name):
             if (topic, name_key(name)) in seeds:

@@ -17,7 +17,7 @@ from app.text.pipeline import TextPipeline
 from app.text.prose import prose
 
 
-class Choice(NamedTuple):
+class EncoderChoice(NamedTuple):
     id: EncoderId | None
     warnings: list[str]
 
@@ -29,11 +29,11 @@ def choose_encoder(
     pipeline: TextPipeline,
     sample: Sequence[Content],
     report: Report,
-) -> Choice:
+) -> EncoderChoice:
     """A retraining keeps its base's encoder, unless it names another or is in another language."""
     if pipeline.stored.verbatim and asked == AUTO:
         why = "The corpus holds ready-made tokens or counts, and an encoder reads sentences."
-        return Choice(None, [f"The model was trained on words only. {why}"])
+        return EncoderChoice(None, [f"The model was trained on words only. {why}"])
     openings = [prose(pipeline, content)[:400] for content in sample]
     mixture = detect(openings, lambda: None)
     language = pipeline.settings.language
@@ -41,10 +41,10 @@ def choose_encoder(
     if base and mixture.shares and mixture.main != language:  # the pipeline's is the base's
         language = mixture.main
     elif base and (inherited := base.facts.summary.encoder) and asked in (AUTO, inherited.name):
-        return Choice(inherited, [])
+        return EncoderChoice(inherited, [])
     median_words = float(np.median(pipeline.count(sample).n_tokens))
     # About half of a text's words are stop words, which `n_tokens` leaves out.
-    return Choice(
+    return EncoderChoice(
         *choose(context, asked, language, len(mixture.shares) > 1, 2 * median_words, report)
     )
 

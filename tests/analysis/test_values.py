@@ -8,7 +8,7 @@ import pytest
 from statsmodels.formula.api import wls
 
 from app.analysis.origins import origins
-from app.tagging.tagging import model_source
+from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey
 from tests.corpora.support import send
 from tests.exports.test_report import Page, report
@@ -164,7 +164,7 @@ def test_a_scale_is_not_averaged_without_its_ends(sqlite_api):
 
 
 def n_origins(api, corpus):
-    return len(set(origins(model_source(api.context, api.train(corpus, 2, effort=0.05)))))
+    return len(set(origins(model_tagging(api.context, api.train(corpus, 2, effort=0.05)))))
 
 
 def test_rows_are_parts_of_one_only_if_the_upload_cut_them(sqlite_api):

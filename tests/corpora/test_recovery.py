@@ -10,7 +10,7 @@ from app.core.errors import Problem
 from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.corpora.upload.ids import Slot
-from app.corpora.upload.planning import Batch
+from app.corpora.upload.planning import RowChanges
 from app.corpora.writer import Writer
 from tests.corpora.support import (
     ASYNC,
@@ -34,7 +34,9 @@ def half_written(api, corpus_id):
     """A writer that has replaced the first row, and has not published."""
     writer = Writer(api.context.db, corpus_id, 60)
     writer.take_turn()
-    writer.apply(Batch([(Slot("doc-1", 1, 0, None, 0, None), Document("doc-1", "half"))], [0]), 2)
+    writer.apply(
+        RowChanges([(Slot("doc-1", 1, 0, None, 0, None), Document("doc-1", "half"))], [0]), 2
+    )
     return writer
 
 
@@ -75,7 +77,7 @@ def test_the_next_append_clears_what_a_dead_writer_left(api):
     ok(append(api, corpus_id, ["next"]))
     assert texts_of(api, corpus_id) == [("doc-1", "whole"), ("doc-2", "next")]
     with pytest.raises(Problem, match="lost its turn"):
-        stalled.apply(Batch(removed=[0]), 2)
+        stalled.apply(RowChanges(removed=[0]), 2)
 
 
 def test_the_sweep_takes_only_what_has_lapsed(api):
@@ -84,7 +86,7 @@ def test_the_sweep_takes_only_what_has_lapsed(api):
     half_written(api, corpus_id)
     unborn = Writer(db, "cor_unborn", 60)
     unborn.create()
-    unborn.apply(Batch([(Slot("a", 0, 0, None, 0, None), Document("a", "half"))]), 1)
+    unborn.apply(RowChanges([(Slot("a", 0, 0, None, 0, None), Document("a", "half"))]), 1)
     assert "cor_unborn" not in listed(api)
     sweep_corpora(db)
     assert stored(db) == [clean[0] + 1, clean[1] + 2]
@@ -101,7 +103,7 @@ def test_a_delete_stops_an_append_in_flight(api):
     writer = half_written(api, corpus_id)
     assert api.delete(f"/v1/corpora/{corpus_id}").status_code == 204
     with pytest.raises(Problem, match="deleted"):
-        writer.apply(Batch(), 2)
+        writer.apply(RowChanges(), 2)
     assert stored(api.context.db) == before
 
 

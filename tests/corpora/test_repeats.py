@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from app.corpora.tables import DocumentRow
-from app.corpora.upload.repeats.known import Known
+from app.corpora.upload.repeats.known import KnownRows
 from app.corpora.upload.repeats.likeness import likeness, same_cell
 from tests.corpora.exports import SHORT, as_csv, feedback, only, resaved, stored_texts, texts
 from tests.corpora.support import ASYNC, append, documents_of, path_of, send, stored, texts_of
@@ -282,13 +282,13 @@ def test_rows_of_an_earlier_release_are_known(api):
 @pytest.mark.parametrize("shape", ["days", "undated"])
 def test_an_append_reads_few_of_the_corpuss_rows(sqlite_api, start, monkeypatch, shape):
     rows = only(feedback(Random(3), 1_030), *SHAPES[shape])
-    corpus_id, read, load = start(rows[:1_000], text_columns="text"), set(), Known.load
+    corpus_id, read, load = start(rows[:1_000], text_columns="text"), set(), KnownRows.load
 
     def counting(known, serials):
         read.update(serials := list(serials))
         load(known, serials)
 
-    monkeypatch.setattr(Known, "load", counting)
+    monkeypatch.setattr(KnownRows, "load", counting)
     assert added(send(sqlite_api, as_csv(rows[1_000:]), corpus_id)) == 30
     assert len(read) < 30
     assert added(send(sqlite_api, as_csv(rows[1_000:]), corpus_id)) == 0

@@ -12,7 +12,7 @@ from app.analysis.subjects.service import new_subjects
 from app.exports.report.content import gather
 from app.exports.report.headlines import headlines
 from app.exports.report.schemas import ReportQuery
-from app.tagging.tagging import model_source
+from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey
 from tests.support.api import ok, problem
 from tests.support.models import top_topic
@@ -155,11 +155,11 @@ def test_shuffled_columns_and_dates_give_no_headline(sqlite_api):
                 row["metadata"][f"{name}{trial}"] = value
     for row, other in zip(rows, chance.sample(survey(400), len(rows)), strict=True):
         row["date"] = other["date"]
-    source = model_source(sqlite_api.context, sqlite_api.train(sqlite_api.upload(rows), 8))
-    subjects, n_claiming = new_subjects(source, compute_here=True), 0
+    tagging = model_tagging(sqlite_api.context, sqlite_api.train(sqlite_api.upload(rows), 8))
+    subjects, n_claiming = new_subjects(tagging, compute_here=True), 0
     for trial in range(n_trials):
         query = ReportQuery(compare=[f"region{trial}", f"plan{trial}"], score=[f"rating{trial}"])
-        kinds = {headline.kind for headline in headlines(gather(source, query, subjects))}
+        kinds = {headline.kind for headline in headlines(gather(tagging, query, subjects))}
         n_claiming += kinds != {"Largest", "No sign"}
     assert n_claiming == 0
 

@@ -13,7 +13,7 @@ from app.corpora.values.grouping import CELL_CHARS, group_cells
 from app.corpora.values.headings import kind_of
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 200_000
@@ -27,12 +27,12 @@ _REPORT_GROUPS, _REPORT_SCORES = 3, 2
 _ADDED = re.compile(r"(uploaded_)*slda_|source_(id|start|end)$")
 
 
-def suitable_columns(source: Source) -> SuitableColumns:
+def suitable_columns(tagging: Tagging) -> SuitableColumns:
     groups, scores, weights, compare = [], dict[str, int](), [], dict[str, int]()
-    n_rows, sample = _sample(source)
+    n_rows, sample = _sample(tagging)
     for name, cells in sample.items():
         kind, grouping = kind_of(name), group_cells(cells, name)
-        numbers = numbers_in(source, name, cells, "point")
+        numbers = numbers_in(tagging, name, cells, "point")
         values, n_filled = set(numbers.values.values()), numbers.n_answered(cells)
         is_numeric = 2 * sum(map(cells.__getitem__, numbers.values)) > n_filled
         if is_numeric and len(values) > 1 and kind != "code" and not grouping.overlaps:
@@ -47,19 +47,19 @@ def suitable_columns(source: Source) -> SuitableColumns:
                 compare[name] = is_numeric
     score = [name for name in sorted(scores, key=scores.__getitem__) if not is_weight(name)]
     score = [name for name in score if scores[name] < 3][:_REPORT_SCORES]
-    taught = source.model.trained.facts.settings.label_column  # it differs by design
+    taught = tagging.model.trained.facts.settings.label_column  # it differs by design
     chosen = [
         name for name in sorted(compare, key=compare.__getitem__) if name not in (*score, taught)
     ]
     return SuitableColumns(
-        model_id=source.model.id,
-        corpus_id=source.corpus.id,
-        warnings=source.warnings(),
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
+        warnings=tagging.warnings(),
         groups=list(dict.fromkeys(chosen + groups)),
         scores=list(dict.fromkeys([*score, *scores])),
         weights=sorted(weights, key=lambda name: not is_weight(name)),
-        others=[name for name in _metadata_columns(source, sample) if name not in scores],
-        has_dates=not np.isnat(source.assignments.days[source.current]).all(),
+        others=[name for name in _metadata_columns(tagging, sample) if name not in scores],
+        has_dates=not np.isnat(tagging.assignments.days[tagging.current]).all(),
         compare=chosen[:_REPORT_GROUPS],
         score=score,
     )
@@ -70,21 +70,21 @@ def is_weight(name: str) -> bool:
     return kind_of(name) == "weight"
 
 
-def _metadata_columns(source: Source, sample: dict[str, Counter[str]]) -> list[str]:
+def _metadata_columns(tagging: Tagging, sample: dict[str, Counter[str]]) -> list[str]:
     """Also those that are so nearly empty that the sample missed them."""
-    read_as = ReadAs.model_validate(source.corpus.read_as)
-    names = (name for name in source.corpus.columns if not _ADDED.match(name))
+    read_as = ReadAs.model_validate(tagging.corpus.read_as)
+    names = (name for name in tagging.corpus.columns if not _ADDED.match(name))
     return [name for name in names if name in sample or role_of(name, read_as) == "metadata"]
 
 
-def _sample(source: Source) -> tuple[int, dict[str, Counter[str]]]:
+def _sample(tagging: Tagging) -> tuple[int, dict[str, Counter[str]]]:
     """A number of rows, and their cells that are not empty, in the corpus's order of columns."""
-    serials, columns = source.assignments.serials[source.current], source.corpus.columns
+    serials, columns = tagging.assignments.serials[tagging.current], tagging.corpus.columns
     size = min(len(serials), _SAMPLE_ROWS, _SAMPLE_CELLS // max(len(columns), 1))
     chosen = np.sort(np.random.default_rng(0).choice(serials, size, replace=False)).tolist()
-    query = select(DocumentRow.meta).where(DocumentRow.corpus_id == source.corpus.id)
+    query = select(DocumentRow.meta).where(DocumentRow.corpus_id == tagging.corpus.id)
     cells: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for (metadata,) in read_in_steps(source.context.db, query, chosen):
+    for (metadata,) in read_in_steps(tagging.context.db, query, chosen):
         for name, cell in metadata.items():
             if text := as_text(cell).strip():
                 cells[name][text[:CELL_CHARS]] += 1

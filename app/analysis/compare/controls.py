@@ -14,13 +14,13 @@ from app.analysis.values.quantities import load_quantity, numbers_in
 from app.core.errors import quoted
 from app.http.schemas import invalid
 from app.tagging.columns import load_grouping, spelled
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _MAX_CATEGORIES = 500  # of all controls together
 _SCALE_VALUES = 12  # numbers of so few values are categories: a rating's steps need not be even
 
 
-class Held(NamedTuple):
+class Controls(NamedTuple):
     column: str
     kind: Literal["categories", "quantity", "periods"]
     values: NDArray[Any]  # D, as the engine's `Design` takes them
@@ -38,9 +38,9 @@ class Held(NamedTuple):
         return values if self.members is None else self.members[values]
 
 
-def load_controls(source: Source, query: CompareQuery, rows: NDArray[np.bool_]) -> list[Held]:
-    names = dict.fromkeys(spelled(source, name) for name in query.control)
-    controls = [_load(source, name, query, rows) for name in names]
+def load_controls(tagging: Tagging, query: CompareQuery, rows: NDArray[np.bool_]) -> list[Controls]:
+    names = dict.fromkeys(spelled(tagging, name) for name in query.control)
+    controls = [_load(tagging, name, query, rows) for name in names]
     sizes = {held.column: held.n_categories for held in controls}
     if sum(sizes.values()) > _MAX_CATEGORIES:
         raise invalid(
@@ -51,19 +51,19 @@ def load_controls(source: Source, query: CompareQuery, rows: NDArray[np.bool_]) 
     return controls
 
 
-def _load(source: Source, name: str, query: CompareQuery, rows: NDArray[np.bool_]) -> Held:
-    if is_date_column(source, name):
-        periods = grouped(source, query, _MAX_CATEGORIES, column=None, by="auto")
-        return Held(name, "periods", periods.numbers + 1, [])
-    cells = load_cells(source, name, "control")
-    numbers = numbers_in(source, name, cells.counts(source.current), query.decimal)
+def _load(tagging: Tagging, name: str, query: CompareQuery, rows: NDArray[np.bool_]) -> Controls:
+    if is_date_column(tagging, name):
+        periods = grouped(tagging, query, _MAX_CATEGORIES, column=None, by="auto")
+        return Controls(name, "periods", periods.numbers + 1, [])
+    cells = load_cells(tagging, name, "control")
+    numbers = numbers_in(tagging, name, cells.counts(tagging.current), query.decimal)
     n_numbers = len(set(numbers.values.values())) + len(numbers.undecided)
     n_others = len(numbers.faults) - len(numbers.undecided)
-    if n_numbers > max(_SCALE_VALUES, n_others) and not load_grouping(source, cells).overlaps:
-        values = load_quantity(source, name, "control", rows, query.decimal).values
+    if n_numbers > max(_SCALE_VALUES, n_others) and not load_grouping(tagging, cells).overlaps:
+        values = load_quantity(tagging, name, "control", rows, query.decimal).values
         n_missing = int(np.isnan(values[rows]).sum())
         warning = f"Rows with no number in {quoted(name)} are held apart: {n_missing:,}."
-        return Held(name, "quantity", values, [warning] if n_missing else [])
-    grouping = load_categories(source, cells, "control", rows)
+        return Controls(name, "quantity", values, [warning] if n_missing else [])
+    grouping = load_categories(tagging, cells, "control", rows)
     members = csr_array(grouping.members[:, cells.sizes(rows) @ grouping.members > 0])
-    return Held(name, "categories", cells.codes, list(grouping_notes(cells, grouping)), members)
+    return Controls(name, "categories", cells.codes, list(grouping_notes(cells, grouping)), members)

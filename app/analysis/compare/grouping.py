@@ -11,22 +11,24 @@ from app.core.errors import Problem, quoted
 from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.columns import load_column, load_grouping
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _CHOICES_LISTED = 100
 _CHOICES_NAMED = 10
 
 
-def find_groups(source: Source, query: CompareQuery, most: int) -> tuple[Groups, list[str]]:
+def find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Groups, list[str]]:
     if query.against == "previous" and query.column is not None:
         raise invalid("against", "only periods have a `previous` one. Choose `by`, not `column`.")
     if query.reference is not None and query.against != "reference":
         raise invalid("reference", f"leave it out with `against={query.against}`.")
     if query.column is None:
-        return grouped(source, query, most), []
-    cells = load_cells(source, query.column, "column")
-    groups = grouped(source, query, most)
-    load_categories(source, cells, "column", grouped(source, query, 1, column=None, by="all").rows)
+        return grouped(tagging, query, most), []
+    cells = load_cells(tagging, query.column, "column")
+    groups = grouped(tagging, query, most)
+    load_categories(
+        tagging, cells, "column", grouped(tagging, query, 1, column=None, by="all").rows
+    )
     if None not in groups.labels:
         return groups, []
     n_blank = int(groups.members(groups.numbers[groups.rows]).sum(axis=0)[-1])
@@ -34,7 +36,7 @@ def find_groups(source: Source, query: CompareQuery, most: int) -> tuple[Groups,
 
 
 def find_reference(
-    source: Source,
+    tagging: Tagging,
     query: CompareQuery,
     groups: Groups,
     sizes: NDArray[np.int64],
@@ -47,7 +49,7 @@ def find_reference(
         return int(named[0] if groups.unit else max(named, key=sizes.__getitem__))
     name = wanted
     if query.column is not None:
-        grouping = load_grouping(source, load_column(source, query.column))
+        grouping = load_grouping(tagging, load_column(tagging, query.column))
         name = name if (place := grouping.find(wanted)) is None else grouping.names[place]
     forms = [plain_form(label or "") for label in groups.labels]
     if plain_form(name) not in forms:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.analysis.compare.controls import Held, load_controls
+from app.analysis.compare.controls import Controls, load_controls
 from app.analysis.compare.grouping import against_rest, find_groups, find_reference
 from app.analysis.compare.schemas import CompareQuery
 from app.analysis.groups import Groups
@@ -26,30 +26,30 @@ from app.analysis.values.quantities import load_weights
 from app.core.errors import quoted
 from app.http.schemas import invalid
 from app.tagging.columns import examples, spelled
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 from slda_engine.service import Design, Estimates, contrasts, overlapping_differences, q_values
 
 _MAX_GROUPS = 400
 _MAX_ITEMS = 100_000
 
 
-def compare(source: Source, query: CompareQuery) -> dict[str, Any]:
-    if query.column is not None and is_date_column(source, query.column):
+def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
+    if query.column is not None and is_date_column(tagging, query.column):
         query = query.model_copy(update={"column": None})
-    listed = set(listed_series(source, query.level, query.topic).keys)
-    series = listed_series(source, query.level)  # all, so that q-values do not depend on `topic`
-    groups, warnings = find_groups(source, query, min(_MAX_GROUPS, _MAX_ITEMS // len(series.keys)))
-    rows = groups.rows & source.has_topics
-    weights = load_weights(source, query.weight_column, rows, query.decimal)
+    listed = set(listed_series(tagging, query.level, query.topic).keys)
+    series = listed_series(tagging, query.level)  # all, so that q-values do not depend on `topic`
+    groups, warnings = find_groups(tagging, query, min(_MAX_GROUPS, _MAX_ITEMS // len(series.keys)))
+    rows = groups.rows & tagging.has_topics
+    weights = load_weights(tagging, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
-    controls = load_controls(source, query, rows)
-    sample = Sample.of(source, rows, weights.values, groups.numbers)
+    controls = load_controls(tagging, query, rows)
+    sample = Sample.of(tagging, rows, weights.values, groups.numbers)
     table = _Table(sample, groups, series, query, controls)
     is_listed = [key in listed for key in series.keys] * len(groups.labels)
     return {
-        "model_id": source.model.id,
-        "corpus_id": source.corpus.id,
-        "column": query.column and spelled(source, query.column),
+        "model_id": tagging.model.id,
+        "corpus_id": tagging.corpus.id,
+        "column": query.column and spelled(tagging, query.column),
         "by": groups.unit,
         "level": query.level,
         "against": query.against,
@@ -60,7 +60,7 @@ def compare(source: Source, query: CompareQuery) -> dict[str, Any]:
         "items": [item for item, wanted in zip(table.items(), is_listed, strict=True) if wanted],
         "next_cursor": None,
         "warnings": [
-            *source.warnings(),
+            *tagging.warnings(),
             *groups.warnings(),
             *warnings,
             *weights.warnings,
@@ -79,7 +79,7 @@ class _Table:
         groups: Groups,
         series: Series,
         query: CompareQuery,
-        controls: list[Held],
+        controls: list[Controls],
     ) -> None:
         self._sample, self._groups, self._series = sample, groups, series
         n_groups = len(groups.labels)
@@ -92,7 +92,7 @@ class _Table:
         self.reference = None
         if query.against == "reference":
             self.reference = find_reference(
-                sample.source, query, groups, self._sizes, self._is_large
+                sample.tagging, query, groups, self._sizes, self._is_large
             )
         unknown = np.full((n_groups, len(series.keys)), np.nan)
         self._means = self._differences = Estimates(*[unknown] * len(Estimates._fields))
@@ -100,9 +100,9 @@ class _Table:
         if len(sample.rows):
             self._estimate(query, controls)
 
-    def _estimate(self, query: CompareQuery, controls: list[Held]) -> None:
+    def _estimate(self, query: CompareQuery, controls: list[Controls]) -> None:
         sample, own = self._sample, np.eye(len(self._sizes))
-        is_tested = has_words(sample.source, self._series)
+        is_tested = has_words(sample.tagging, self._series)
         copies, numbers = sample.repeated(self._members)
         means = contrasts(copies.probabilities(self._series), Design(numbers), own)
         self._means = only(means, np.outer(self._is_large, is_tested))._replace(value=means.value)
@@ -147,9 +147,9 @@ class _Table:
             }
 
     def items(self) -> Iterator[dict[str, Any]]:
-        source, rows = self._sample.source, self._sample.rows
-        names, means, differences = named(source, self._series), self._means, self._differences
-        tops = self._series.members[source.assignments.top_topics()[rows]]
+        tagging, rows = self._sample.tagging, self._sample.rows
+        names, means, differences = named(tagging, self._series), self._means, self._differences
+        tops = self._series.members[tagging.assignments.top_topics()[rows]]
         counts = (self._members[self._sample.units].T @ tops).toarray().astype(np.int64)
         columns = {
             "group": [label for label in self._groups.labels for _ in names],

@@ -22,7 +22,7 @@ from app.http.pagination import PageRequest
 from app.http.schemas import check_length
 from app.models.analyzer import OK, STATUSES
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
@@ -35,63 +35,65 @@ class _Hit(NamedTuple):
     n_copies: int
 
 
-def rank_documents(source: Source, topic: int, paging: PageRequest, max_chars: int) -> RankedReply:
-    source.model.check_topic(topic)
-    scores = source.assignments.probabilities_of(topic)
+def rank_documents(
+    tagging: Tagging, topic: int, paging: PageRequest, max_chars: int
+) -> RankedReply:
+    tagging.model.check_topic(topic)
+    scores = tagging.assignments.probabilities_of(topic)
     start = paging.number() or 0
-    hits, total = _best(source, scores, slice(start, start + paging.limit))
-    items, n_read = _excerpts(source, hits, max_chars)
-    tops = source.assignments.top_topics()[source.has_topics]
+    hits, total = _best(tagging, scores, slice(start, start + paging.limit))
+    items, n_read = _excerpts(tagging, hits, max_chars)
+    tops = tagging.assignments.top_topics()[tagging.has_topics]
     count = int((tops == topic).sum())
     return RankedReply(
-        model_id=source.model.id,
-        corpus_id=source.corpus.id,
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
         topic=topic,
         n_documents=total,
         count=count,
         document_share=count / len(tops) if len(tops) else None,
         items=[RankedDocument(probability=score, **fields) for score, fields in items],
         next_cursor=str(start + n_read) if start + n_read < total else None,
-        warnings=source.warnings(),
+        warnings=tagging.warnings(),
     )
 
 
-def find_similar(source: Source, request: SimilarRequest) -> SimilarReply:
-    content = _query(source, request)
-    analyzer, pipeline = source.model.analyzer, source.model.analyzer.pipeline
+def find_similar(tagging: Tagging, request: SimilarRequest) -> SimilarReply:
+    content = _query(tagging, request)
+    analyzer, pipeline = tagging.model.analyzer, tagging.model.analyzer.pipeline
     is_short = len(content) <= _SHORT_TEXT
     counted = pipeline.count_one(content) if is_short else pipeline.count([content])
     analysis = analyzer.analyze_counted([content], counted)
     hits: list[_Hit] = []
     if analysis.statuses[0] == OK:
-        table = source.assignments
+        table = tagging.assignments
         scores = _mix_similarities(table, analysis.posterior.theta[0])
-        words = source.model.trained.word_numbers[analysis.counted.bags.words]
+        words = tagging.model.trained.word_numbers[analysis.counted.bags.words]
         scores *= 1 - _WORD_WEIGHT * (1 - _shared_evidence(table, words))
-        is_same_text = source.has_topics & (table.digests == np.uint64(digest(content)))
+        is_same_text = tagging.has_topics & (table.digests == np.uint64(digest(content)))
         scores[is_same_text] = 1 if request.document_id is None else 0
-        hits, _ = _best(source, scores, slice(request.top_n))
-    items, n_read = _excerpts(source, hits, request.max_chars)
-    warnings = source.warnings()
+        hits, _ = _best(tagging, scores, slice(request.top_n))
+    items, n_read = _excerpts(tagging, hits, request.max_chars)
+    warnings = tagging.warnings()
     if n_read < len(hits):
         warnings.append(f"These rows are large, so only the nearest {n_read:,} are listed.")
     return SimilarReply(
-        model_id=source.model.id,
-        corpus_id=source.corpus.id,
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
         status=STATUSES[analysis.statuses[0]],
         items=[SimilarDocument(similarity=score, **fields) for score, fields in items],
         warnings=warnings,
     )
 
 
-def _query(source: Source, request: SimilarRequest) -> Content:
+def _query(tagging: Tagging, request: SimilarRequest) -> Content:
     """A stored document is inferred afresh, so one that came after the training works too."""
     if request.document_id is None:
         content = request.text or "" if request.tokens is None else request.tokens
-        check_length(content, source.context.settings, "text")
+        check_length(content, tagging.context.settings, "text")
         return content
-    query = select(DocumentRow).where(in_version(source.corpus.id, source.corpus.version))
-    with source.context.db.read() as session:
+    query = select(DocumentRow).where(in_version(tagging.corpus.id, tagging.corpus.version))
+    with tagging.context.db.read() as session:
         row = session.scalar(query.where(DocumentRow.document_id == str(request.document_id)))
     if row is None:
         detail = f"The corpus has no document {quoted(request.document_id)}."
@@ -114,10 +116,10 @@ def _shared_evidence(table: Assignments, words: NDArray[np.int32]) -> NDArray[np
     return np.asarray(n_shared / np.maximum((table.evidence >= 0).sum(axis=1), 1))
 
 
-def _best(source: Source, scores: NDArray[np.float64], page: slice) -> tuple[list[_Hit], int]:
+def _best(tagging: Tagging, scores: NDArray[np.float64], page: slice) -> tuple[list[_Hit], int]:
     """A page of the distinct texts that score above zero, best first, and how many there are."""
-    rows = np.flatnonzero((scores > 0) & source.current)
-    digests = source.assignments.digests[rows]
+    rows = np.flatnonzero((scores > 0) & tagging.current)
+    digests = tagging.assignments.digests[rows]
     _, firsts, copies = np.unique(digests, return_index=True, return_counts=True)
     rows = rows[firsts]
     order = np.lexsort((rows, -scores[rows]))[page]
@@ -125,11 +127,11 @@ def _best(source: Source, scores: NDArray[np.float64], page: slice) -> tuple[lis
 
 
 def _excerpts(
-    source: Source, hits: list[_Hit], max_chars: int
+    tagging: Tagging, hits: list[_Hit], max_chars: int
 ) -> tuple[list[tuple[float, dict[str, Any]]], int]:
     """The score and fields of as many hits as a page has room for, and how many that is."""
-    found, n_read = read_excerpts(source, np.array([hit.row for hit in hits], np.intp), max_chars)
-    top_topics, unsure = source.assignments.top_topics(), source.assignments.unsure()
+    found, n_read = read_excerpts(tagging, np.array([hit.row for hit in hits], np.intp), max_chars)
+    top_topics, unsure = tagging.assignments.top_topics(), tagging.assignments.unsure()
     items = []
     for row, score, n_copies in hits:
         if row in found:

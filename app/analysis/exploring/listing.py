@@ -14,37 +14,37 @@ from app.models.analyzer import STATUSES
 from app.tagging.assignments import Assignments
 from app.tagging.columns import read_as_json
 from app.tagging.filters import matching
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _TOPICS_SHOWN = 5
 _TO_THE_SECOND = len("2024-03-31T10:00:00")
 
 
-def list_rows(source: Source, query: RowsQuery) -> RowsReply:
-    paging, table = PageRequest(query.limit, query.cursor), source.assignments
+def list_rows(tagging: Tagging, query: RowsQuery) -> RowsReply:
+    paging, table = PageRequest(query.limit, query.cursor), tagging.assignments
     start, tops = paging.number() or 0, table.top_topics()
-    matches = matching(source, query, by_topic=False)
+    matches = matching(tagging, query, by_topic=False)
     rows = np.flatnonzero(matches.rows)
     if query.order == "uncertain":
-        rows = _to_review(source, rows)
+        rows = _to_review(tagging, rows)
     counts = np.bincount(tops[rows] + 1, minlength=1)
     if query.topic:
         rows = rows[np.isin(tops[rows], query.topic)]
-    page = _in_order(source, rows, query.order)[start : start + query.limit]
-    excerpts, n_read = read_excerpts(source, page, query.max_chars)
-    warnings = [*source.warnings(), *matches.warnings]
+    page = _in_order(tagging, rows, query.order)[start : start + query.limit]
+    excerpts, n_read = read_excerpts(tagging, page, query.max_chars)
+    warnings = [*tagging.warnings(), *matches.warnings]
     if matches.n_undated:
         warnings.append(f"Documents without a date are left out: {matches.n_undated:,}.")
     return RowsReply(
-        model_id=source.model.id,
-        corpus_id=source.corpus.id,
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
         n_matching=len(rows),
         topic_counts=[
             {"topic": topic, "count": counts[topic + 1]}
             for topic in np.argsort(-counts[1:], kind="stable")[: np.count_nonzero(counts[1:])]
         ],
         n_without_topic=counts[0],
-        items=_items(source, excerpts),
+        items=_items(tagging, excerpts),
         next_cursor=str(start + n_read) if start + n_read < len(rows) else None,
         warnings=warnings,
     )
@@ -57,39 +57,39 @@ def least_sure_first(table: Assignments, rows: NDArray[np.intp]) -> NDArray[np.i
     return rows[np.argsort(leads, kind="stable")]
 
 
-def _to_review(source: Source, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+def _to_review(tagging: Tagging, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Each text once, unless a person has settled it."""
-    is_open = source.model.trained.edits.assigned(source.assignments.digests[rows]) < 0
-    rows = rows[source.has_topics[rows] & is_open]
-    return np.sort(rows[np.unique(source.assignments.digests[rows], return_index=True)[1]])
+    is_open = tagging.model.trained.edits.assigned(tagging.assignments.digests[rows]) < 0
+    rows = rows[tagging.has_topics[rows] & is_open]
+    return np.sort(rows[np.unique(tagging.assignments.digests[rows], return_index=True)[1]])
 
 
-def _in_order(source: Source, rows: NDArray[np.intp], order: Order) -> NDArray[np.intp]:
-    table = source.assignments
+def _in_order(tagging: Tagging, rows: NDArray[np.intp], order: Order) -> NDArray[np.intp]:
+    table = tagging.assignments
     if order == "uncertain":
         return least_sure_first(table, rows)
     if order == "date":
-        key = ("moments", source.tagging_id)
-        moments = source.context.cache.get(key, lambda: _read_moments(source))
+        key = ("moments", tagging.tagging_id)
+        moments = tagging.context.cache.get(key, lambda: _read_moments(tagging))
         return rows[np.argsort(moments[rows], kind="stable")[::-1]]
     probabilities = np.append(table.probabilities, 0)[table.starts()[rows]]
     return rows[np.argsort(-probabilities * (table.sizes[rows] > 0), kind="stable")]
 
 
-def _read_moments(source: Source) -> NDArray[np.int64]:
+def _read_moments(tagging: Tagging) -> NDArray[np.int64]:
     """D: seconds, and the least number for no date. The assignments hold only days."""
-    serials = source.assignments.serials
+    serials = tagging.assignments.serials
     by_serial = np.full(serials.max() + 1, "NaT", "M8[s]")
     moment = func.substr(type_coerce(DocumentRow.date, Text), 1, _TO_THE_SECOND, type_=Text)
-    for some, moments in read_as_json(source, '"' + func.coalesce(moment, "NaT") + '"'):
+    for some, moments in read_as_json(tagging, '"' + func.coalesce(moment, "NaT") + '"'):
         by_serial[some] = np.array(moments, "M8[s]")
     return by_serial[serials].view(np.int64)
 
 
-def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str, Any]]:
-    table, model, rows = source.assignments, source.model, list(excerpts)
+def _items(tagging: Tagging, excerpts: dict[int, dict[str, Any]]) -> list[dict[str, Any]]:
+    table, model, rows = tagging.assignments, tagging.model, list(excerpts)
     starts, unsure = table.starts(), table.unsure()
-    digests = np.sort(table.digests[source.current])
+    digests = np.sort(table.digests[tagging.current])
     first, last = (digests.searchsorted(table.digests[rows], side) for side in ("left", "right"))
     confirmed = model.trained.edits.assigned(table.digests) >= 0
     items = []
@@ -104,7 +104,7 @@ def _items(source: Source, excerpts: dict[int, dict[str, Any]]) -> list[dict[str
             "unsure": bool(unsure[row]) if mix else None,
             "confirmed": bool(confirmed[row]),
             "topics": [
-                {"topic": k, "name": model.labels[k].name, "probability": p} for k, p in mix
+                {"topic": k, "name": model.codebook[k].name, "probability": p} for k, p in mix
             ],
             "evidence": model.trained.words_at(table.evidence[row]),
             "n_copies": n_copies,

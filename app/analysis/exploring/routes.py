@@ -25,7 +25,7 @@ from app.http.download import Download, documented
 from app.http.pagination import Paging
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
-from app.tagging.tagging import Latest, Source, batch_source, model_source
+from app.tagging.tagging import Latest, Tagging, batch_tagging, model_tagging
 
 router = api_router("Exploring")
 
@@ -37,7 +37,7 @@ def list_model_documents(
     context: Ctx, model_id: ModelReference, query: Annotated[ModelRowsQuery, Query()]
 ) -> RowsReply:
     """The corpus's rows with their topics: search them by words, filter them, and count them."""
-    return list_rows(model_source(context, model_id, latest=query.latest), query)
+    return list_rows(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/documents")
@@ -45,7 +45,7 @@ def list_batch_documents(
     context: Ctx, batch_id: str, query: Annotated[RowsQuery, Query()]
 ) -> RowsReply:
     """As a model's documents, for the corpus that the batch tagged."""
-    return list_rows(batch_source(context, batch_id), query)
+    return list_rows(batch_tagging(context, batch_id), query)
 
 
 @router.get("/models/{model_id}/topics/{topic}/documents")
@@ -58,16 +58,16 @@ def list_topic_documents(
     latest: Annotated[Latest, Query()] = True,
 ) -> RankedReply:
     """The corpus's documents, by their probability of this topic. Identical texts come once."""
-    source = model_source(context, model_id, latest=latest)
-    return documents.rank_documents(source, topic, paging, max_chars)
+    tagging = model_tagging(context, model_id, latest=latest)
+    return documents.rank_documents(tagging, topic, paging, max_chars)
 
 
 @router.post("/models/{model_id}/similar")
 @Access(KeyScope.READ)
 def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
     """The corpus's documents nearest in topics and words. A document is not its own match."""
-    source = model_source(context, model_id, latest=body.latest, may_wait=False)
-    return documents.find_similar(source, body)
+    tagging = model_tagging(context, model_id, latest=body.latest, may_wait=False)
+    return documents.find_similar(tagging, body)
 
 
 @router.get("/models/{model_id}/trends", **_TRENDS)
@@ -78,7 +78,7 @@ def get_trends(
 
     The demo has dates, and the columns `channel`, `plan` and `satisfaction`.
     """
-    return _trends_response(model_source(context, model_id, latest=query.latest), query)
+    return _trends_response(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/trends", **_TRENDS)
@@ -86,12 +86,12 @@ def get_batch_trends(
     context: Ctx, batch_id: str, query: Annotated[TrendQuery, Query()]
 ) -> Response:
     """As a model's trends, for the corpus that the batch tagged."""
-    return _trends_response(batch_source(context, batch_id), query)
+    return _trends_response(batch_tagging(context, batch_id), query)
 
 
-def _trends_response(source: Source, query: TrendQuery) -> Response:
-    reply = trends(source, query)
+def _trends_response(tagging: Tagging, query: TrendQuery) -> Response:
+    reply = trends(tagging, query)
     if query.format == "json":
         return json_reply(reply)
-    chunks = csv_chunks(trend_rows(source, reply), query.delimiter, query.decimal)
-    return Download(chunks, f"{source.id}-trends", "csv", source.model.id, reply["warnings"])
+    chunks = csv_chunks(trend_rows(tagging, reply), query.delimiter, query.decimal)
+    return Download(chunks, f"{tagging.id}-trends", "csv", tagging.model.id, reply["warnings"])

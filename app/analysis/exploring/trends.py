@@ -10,20 +10,20 @@ from scipy.sparse import csr_array
 from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import Groups, group_rows
 from app.analysis.shares import Mixes, Series, listed_series
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _MAX_GROUPS = 20_000
 _MAX_SHARES = 200_000
 _SHARE_FIELDS = ("count", "document_share", "mean_probability")
 
 
-def trends(source: Source, query: TrendQuery) -> dict[str, Any]:
-    series = listed_series(source, query.level, query.topic)
-    groups = group_rows(source, query, min(_MAX_GROUPS, _MAX_SHARES // len(series.keys)))
-    items = list(_items(source, groups, series))
+def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
+    series = listed_series(tagging, query.level, query.topic)
+    groups = group_rows(tagging, query, min(_MAX_GROUPS, _MAX_SHARES // len(series.keys)))
+    items = list(_items(tagging, groups, series))
     return {
-        "model_id": source.model.id,
-        "corpus_id": source.corpus.id,
+        "model_id": tagging.model.id,
+        "corpus_id": tagging.corpus.id,
         "by": groups.unit,
         "time_zone": query.time_zone,
         "column": query.column,
@@ -32,15 +32,15 @@ def trends(source: Source, query: TrendQuery) -> dict[str, Any]:
         "next_cursor": None,
         "n_undated": groups.n_undated,
         "n_far_off": groups.n_far_off,
-        "n_not_assigned": source.n_not_assigned,
+        "n_not_assigned": tagging.n_not_assigned,
         "n_omitted": groups.n_omitted,
-        "warnings": [*source.warnings(), *_warnings(groups, items)],
+        "warnings": [*tagging.warnings(), *_warnings(groups, items)],
     }
 
 
-def trend_rows(source: Source, reply: dict[str, Any]) -> Iterator[list[Any]]:
+def trend_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
     """A header, then a row for each group and topic: the form that a pivot table takes."""
-    labels = source.model.labels
+    labels = tagging.model.codebook
     named = ["topic", "name"] if reply["level"] == "topic" else []
     yield ["group", "n_documents", *named, "theme", *_SHARE_FIELDS]
     for item in reply["items"]:
@@ -50,22 +50,22 @@ def trend_rows(source: Source, reply: dict[str, Any]) -> Iterator[list[Any]]:
             yield [item["group"], item["n_documents"], *topic, share["theme"], *figures]
 
 
-def _items(source: Source, groups: Groups, series: Series) -> Iterator[dict[str, Any]]:
+def _items(tagging: Tagging, groups: Groups, series: Series) -> Iterator[dict[str, Any]]:
     asked = np.flatnonzero(groups.rows)
-    rows = asked[source.has_topics[asked]]
+    rows = asked[tagging.has_topics[asked]]
     members = groups.members(groups.numbers[rows])
     sizes = members.sum(axis=0).astype(np.int64)
-    without = groups.members(groups.numbers[asked[~source.has_topics[asked]]]).sum(axis=0)
+    without = groups.members(groups.numbers[asked[~tagging.has_topics[asked]]]).sum(axis=0)
 
-    tops = series.members[source.assignments.top_topics()[rows]]
-    is_unsure = source.assignments.unsure()[rows]
+    tops = series.members[tagging.assignments.top_topics()[rows]]
+    is_unsure = tagging.assignments.unsure()[rows]
     counts = _counts(members, tops)
     unsure_counts = _counts(members[is_unsure], tops[is_unsure])
     unsure_sizes = members.T @ is_unsure
     owners, numbers = members.nonzero()
     places = numbers.astype(np.int32), rows[owners].astype(np.int32)
     in_group = csr_array((members.data, places), (len(sizes), len(groups.numbers)))
-    sums = Mixes.of(source).added_up(in_group, series.members).dense()
+    sums = Mixes.of(tagging).added_up(in_group, series.members).dense()
     for number, size in enumerate(sizes.tolist()):
         figures = (table[number].tolist() for table in (counts, unsure_counts, sums))
         shares = zip(series.keys, *figures, strict=True)

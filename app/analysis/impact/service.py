@@ -23,28 +23,28 @@ from app.analysis.sample import (
 from app.analysis.shares import Series, listed_series
 from app.analysis.values.quantities import Quantity, load_quantity, load_weights
 from app.core.errors import quoted
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 from slda_engine.service import Design, Estimates, Rows, contrasts, q_values, slopes
 
 
-def impact(source: Source, query: ImpactQuery) -> dict[str, Any]:
-    listed = set(listed_series(source, query.level, query.topic).keys)
-    series = listed_series(source, query.level)
-    asked = grouped(source, query, 1, column=None, by="all")
-    rows = asked.rows & source.has_topics
-    scores = load_quantity(source, query.column, "column", rows, query.decimal)
+def impact(tagging: Tagging, query: ImpactQuery) -> dict[str, Any]:
+    listed = set(listed_series(tagging, query.level, query.topic).keys)
+    series = listed_series(tagging, query.level)
+    asked = grouped(tagging, query, 1, column=None, by="all")
+    rows = asked.rows & tagging.has_topics
+    scores = load_quantity(tagging, query.column, "column", rows, query.decimal)
     rows &= ~np.isnan(scores.values)
-    weights = load_weights(source, query.weight_column, rows, query.decimal)
+    weights = load_weights(tagging, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
-    columns = _figures(source, series, rows, scores.values, weights.values)
+    columns = _figures(tagging, series, rows, scores.values, weights.values)
     items = [
         name | dict(zip(columns, values, strict=True))
-        for name, *values in zip(named(source, series), *columns.values(), strict=True)
+        for name, *values in zip(named(tagging, series), *columns.values(), strict=True)
     ]
     mean = np.average(scores.values[rows], weights=weights.values[rows]) if rows.any() else None
     return {
-        "model_id": source.model.id,
-        "corpus_id": source.corpus.id,
+        "model_id": tagging.model.id,
+        "corpus_id": tagging.corpus.id,
         "column": scores.name,
         "unit": scores.unit,
         "level": query.level,
@@ -57,7 +57,7 @@ def impact(source: Source, query: ImpactQuery) -> dict[str, Any]:
         "items": [item for item, key in zip(items, series.keys, strict=True) if key in listed],
         "next_cursor": None,
         "warnings": [
-            *source.warnings(),
+            *tagging.warnings(),
             *asked.warnings(),
             *scores.warnings,
             *weights.warnings,
@@ -67,19 +67,19 @@ def impact(source: Source, query: ImpactQuery) -> dict[str, Any]:
 
 
 def _figures(
-    source: Source,
+    tagging: Tagging,
     series: Series,
     rows: NDArray[np.bool_],
     scores: NDArray[np.float64],
     weights: NDArray[np.float64],
 ) -> dict[str, list[Any]]:
-    tops, n_series = top_series(source, series), len(series.keys)
+    tops, n_series = top_series(tagging, series), len(series.keys)
     effects = means = changes = Estimates(*np.full((len(Estimates._fields), n_series), np.nan))
     if rows.any():
-        whole, by_top = Sample.of(source, rows, weights), Sample.of(source, rows, weights, tops)
+        whole, by_top = Sample.of(tagging, rows, weights), Sample.of(tagging, rows, weights, tops)
         squares = np.bincount(by_top.of_units(tops), by_top.weights**2, n_series)
         sizes = effective_sizes(by_top.totals(tops, n_series), squares)
-        is_tested = has_words(source, series) & (
+        is_tested = has_words(tagging, series) & (
             np.minimum(sizes, sizes.sum() - sizes) >= MIN_DOCUMENTS
         )
         effects = only(slopes(whole.probabilities(series), whole.of_units(scores)), is_tested)

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.analysis.subjects.schemas import TopicChange
-from app.models.trained import TopicLabel
+from app.models.trained import CodebookEntry
 from slda_engine.service import Design, Rows, contrasts, q_values
 
 _LEVEL = 0.05
 
 
 def topic_changes(
-    old: NDArray[np.int32], new: NDArray[np.int32], labels: list[TopicLabel]
+    old: NDArray[np.int32], new: NDArray[np.int32], labels: list[CodebookEntry]
 ) -> list[TopicChange]:
     """From each side's top topics, -1 for none. Those beyond chance, the largest first."""
     old, new = old[old >= 0], new[new >= 0]

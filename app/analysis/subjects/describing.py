@@ -47,13 +47,13 @@ def describe(subjects: list[Side], old: Side) -> Descriptions:
     """Each subject has its distinct texts, the most typical first."""
     if not subjects:
         return Descriptions([])
-    members = [Side(side.source, side.rows[:_MEMBERS_READ]) for side in subjects]
+    members = [Side(side.tagging, side.rows[:_MEMBERS_READ]) for side in subjects]
     texts = [list(openings(side, READ_CHARS)) for side in members]
     others = list(openings(distinct(old, most=_OLD_READ), READ_CHARS))
     # In so few texts, a subject's own sentence would pass for boilerplate.
     learned = learn_words(
         lambda: (text for some in (*texts, others) for text in some),
-        old.source.model.trained.pipeline.settings,
+        old.tagging.model.trained.pipeline.settings,
         strip_boilerplate=False,
     )
     if learned is None:

@@ -11,7 +11,7 @@ from app.core.context import Context
 from app.core.errors import Problem
 from app.models.trained import Trained
 from app.tagging.assignments import Assignments
-from app.tagging.tagging import model_source
+from app.tagging.tagging import model_tagging
 from app.tagging.vectors import row_vectors
 from slda_engine.service import stranger_share
 
@@ -24,12 +24,12 @@ def with_drift(
 ) -> Trained:
     """With `new_share` on the base's topics, unless the base's documents are not here."""
     try:
-        base = model_source(context, base_id)
+        base = model_tagging(context, base_id)
     except Problem as problem:
         if problem.code != "corpus_deleted":
             raise
         return trained
-    before, n_topics = base.assignments, len(base.model.labels)
+    before, n_topics = base.assignments, len(base.model.codebook)
     size = int(np.clip(_DOCUMENTS // n_topics, *_PER_TOPIC))
     topics = list(trained.facts.topics)
     pairs = zip(_texts(before, n_topics), _texts(table, n_topics), strict=True)

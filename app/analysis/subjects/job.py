@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.analysis.subjects.search import Found, search
+from app.analysis.subjects.search import StoredSubjects, search
 from app.analysis.subjects.sides import Sides, find_sides
 from app.core.caller import current_key_id
 from app.core.errors import Problem
@@ -17,46 +17,46 @@ from app.http.pending import Pending
 from app.jobs.attempt import Attempt
 from app.jobs.queue import enqueue
 from app.jobs.tables import UNFINISHED, Job
-from app.tagging.tagging import batch_source, model_source
+from app.tagging.tagging import batch_tagging, model_tagging
 
 _MAX_WAITING = 10  # for each key
 _RETRY = timedelta(seconds=10)  # long enough for every caller who waits to hear of a failure
 
 
-def found_in(sides: Sides, *, compute_here: bool) -> Found:
-    source = sides.new.source
+def found_in(sides: Sides, *, compute_here: bool) -> StoredSubjects:
+    tagging = sides.new.tagging
     with suppress(MissingBlob):
-        return Found(**read_arrays(source.context.db, source.id, sides.key))
+        return StoredSubjects(**read_arrays(tagging.context.db, tagging.id, sides.key))
     if not compute_here:
         job = _job_for(sides)
         raise Pending(job.id, job.progress, job.stage)
     found = search(sides, lambda *stage: lambda fraction: None)
-    write_arrays(source.context.db.write, source.id, sides.key, vars(found))
+    write_arrays(tagging.context.db.write, tagging.id, sides.key, vars(found))
     return found
 
 
 def run(attempt: Attempt) -> None:
     context, asked = attempt.context, attempt.job.payload
     if asked["is_batch"]:
-        source = batch_source(context, asked["id"])
+        tagging = batch_tagging(context, asked["id"])
     else:
-        source = model_source(context, asked["id"], latest=asked["latest"])
-    sides = find_sides(source, asked["from"], asked.get("time_zone", "UTC"))
+        tagging = model_tagging(context, asked["id"], latest=asked["latest"])
+    sides = find_sides(tagging, asked["from"], asked.get("time_zone", "UTC"))
     if not sides.obstacle:  # rows may have gone since it was queued
-        write_arrays(attempt.write, source.id, sides.key, vars(search(sides, attempt.stage)))
+        write_arrays(attempt.write, tagging.id, sides.key, vars(search(sides, attempt.stage)))
     with attempt.succeed():
         pass
 
 
 def _job_for(sides: Sides) -> Job:
     """The one that is under way, or else a new one. It never keeps anything from being deleted."""
-    source = sides.new.source
+    tagging = sides.new.tagging
     last = select(Job).filter_by(resource_id=sides.key).order_by(Job.id.desc()).limit(1)
-    with source.context.db.read() as session:  # asking again should not take the write lock
+    with tagging.context.db.read() as session:  # asking again should not take the write lock
         job = _under_way(session.scalar(last))
         if job and not _is_sooner_as_own(session, job):
             return job
-    with source.context.db.write() as session:
+    with tagging.context.db.write() as session:
         lock_name(session.connection(), sides.key)
         if job := _under_way(session.scalar(last)):
             if _is_sooner_as_own(session, job):
@@ -67,9 +67,9 @@ def _job_for(sides: Sides) -> Job:
                 "overloaded", f"{_MAX_WAITING} of your searches for new subjects are waiting."
             )
         asked = {
-            "id": source.id,
-            "is_batch": source.id != source.model.id,
-            "latest": source.tagging_id != source.id,
+            "id": tagging.id,
+            "is_batch": tagging.id != tagging.model.id,
+            "latest": tagging.tagging_id != tagging.id,
             "from": sides.start and sides.start.isoformat(),
             "time_zone": sides.time_zone,
         }

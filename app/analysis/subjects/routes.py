@@ -7,7 +7,7 @@ from app.analysis.subjects.service import new_subjects
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
-from app.tagging.tagging import batch_source, model_source
+from app.tagging.tagging import batch_tagging, model_tagging
 
 router = api_router("Findings")
 
@@ -21,11 +21,11 @@ def get_new_subjects(
     The first request queues a search and gets 202: ask again. To make a subject into a topic,
     send its `name` and `document_ids` to `/edits` as `add_topic`, with the reply's `corpus_id`.
     """
-    source = model_source(context, model_id, latest=query.latest)
-    return new_subjects(source, query.first, query.time_zone)
+    tagging = model_tagging(context, model_id, latest=query.latest)
+    return new_subjects(tagging, query.first, query.time_zone)
 
 
 @router.get("/batches/{batch_id}/new-subjects", responses=PENDING)
 def get_batch_new_subjects(context: Ctx, batch_id: str) -> NewSubjectsReply:
     """The batch's rows, held against the model's corpus. Rows that are in both are not new."""
-    return new_subjects(batch_source(context, batch_id))
+    return new_subjects(batch_tagging(context, batch_id))

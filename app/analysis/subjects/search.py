@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class StoredSubjects:
     """S subjects. The fields' names and types are a stored format, and hold no text."""
 
     p_values: NDArray[np.float64]  # S
@@ -46,8 +46,8 @@ class Found:
         return np.split(self.serials, np.cumsum(self.sizes))[:-1]
 
 
-def search(sides: Sides, stage: Stage) -> Found:
-    trained = sides.new.source.model.trained
+def search(sides: Sides, stage: Stage) -> StoredSubjects:
+    trained = sides.new.tagging.model.trained
     old, new = distinct(sides.old), distinct(sides.new, without=sides.old.digests)
 
     def texts() -> Iterator[Content]:
@@ -57,12 +57,12 @@ def search(sides: Sides, stage: Stage) -> Found:
     n_old, n_texts = len(old.rows), len(old.rows) + len(new.rows)
     vectors = np.zeros((n_texts, trained.parameters.n_dimensions), np.float32)
     for side, part, span in ((old, vectors[:n_old], (0, 0.4)), (new, vectors[n_old:], (0.4, 0.5))):
-        context, corpus_id = side.source.context, side.source.corpus.id
+        context, corpus_id = side.tagging.context, side.tagging.corpus.id
         part[:] = row_vectors(context, trained, corpus_id, side.serials, stage("reading", *span))
     report = stage("looking for new subjects", 0.5, 0.98)
     is_new = np.arange(n_texts) >= n_old
     subjects = search_texts(texts, is_new, trained.pipeline.settings, vectors, report)
-    return Found.of(subjects, np.r_[old.serials, new.serials])
+    return StoredSubjects.of(subjects, np.r_[old.serials, new.serials])
 
 
 def search_texts(
@@ -96,12 +96,12 @@ def distinct(side: Side, without: NDArray[np.uint64] | None = None, most: int = 
     digests, firsts = np.unique(side.digests, return_index=True)
     if without is not None:
         firsts = firsts[~np.isin(digests, without)]
-    return Side(side.source, side.rows[np.sort(firsts[:most])])
+    return Side(side.tagging, side.rows[np.sort(firsts[:most])])
 
 
 def openings(side: Side, n_chars: int) -> Iterator[Content]:
     """One for each row, in order: a row that has just been erased is blank."""
-    db, corpus_id, serials = side.source.context.db, side.source.corpus.id, side.serials.tolist()
+    db, corpus_id, serials = side.tagging.context.db, side.tagging.corpus.id, side.serials.tolist()
     for start in range(0, len(serials), _ROWS_AT_ONCE):
         some = serials[start : start + _ROWS_AT_ONCE]
         contents = read_openings(db, corpus_id, some, n_chars)

@@ -15,21 +15,21 @@ from app.analysis.topics.sample import read_openings
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
 from app.tagging.days import AS_WRITTEN
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 
 def new_subjects(
-    source: Source,
+    tagging: Tagging,
     first: str | None = None,
     time_zone: str = AS_WRITTEN,
     *,
     compute_here: bool = False,
 ) -> NewSubjectsReply:
     """Raises `Pending` until a job has searched the rows, unless it may `compute_here`."""
-    sides = find_sides(source, first, time_zone)
+    sides = find_sides(tagging, first, time_zone)
     reply = NewSubjectsReply(
-        model_id=source.model.id,
-        corpus_id=source.corpus.id,
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
         warnings=[*filter(None, [sides.obstacle]), *sides.warnings],
         compared=not sides.obstacle,
         start=sides.start,
@@ -43,7 +43,7 @@ def new_subjects(
         return reply
     found = found_in(sides, compute_here=compute_here)
     texts = [_rows_of(sides.new, serials) for serials in found.members()]
-    described = source.context.cache.get(
+    described = tagging.context.cache.get(
         ("subjects", sides.key), lambda: describe(texts, sides.old)
     )
     subjects = [_with_copies(sides.new, some) for some in texts]
@@ -56,13 +56,13 @@ def new_subjects(
     others = ~np.isin(sample.rows, [row for subject in subjects for row in subject.rows])
     if others.mean() >= 0.5:
         old, new = sides.old.top_topics, sample.top_topics[others]
-        changes = topic_changes(old, new, source.model.labels)
+        changes = topic_changes(old, new, tagging.model.codebook)
         reply.rising = [change for change in changes if change.difference > 0]
         reply.falling = [change for change in changes if change.difference < 0]
     else:  # what is left over is no sample of the period
         reply.warnings.append("Most new rows are in new subjects, so no rise or fall is listed.")
     reply.warnings += _cautions(reply, len(sample.rows))
-    source.check_still_there()
+    tagging.check_still_there()
     return reply
 
 
@@ -72,24 +72,24 @@ def _searched(sides: Sides) -> Side:
     if len(new.rows) <= MAX_TEXTS or len(np.setdiff1d(new.digests, old_digests)) <= MAX_TEXTS:
         return new
     highest = distinct(new, without=old_digests).digests.max()
-    return Side(new.source, new.rows[new.digests <= highest])
+    return Side(new.tagging, new.rows[new.digests <= highest])
 
 
 def _rows_of(new: Side, serials: NDArray[np.int64]) -> Side:
     order = new.serials.argsort()
-    return Side(new.source, new.rows[order[new.serials.searchsorted(serials, sorter=order)]])
+    return Side(new.tagging, new.rows[order[new.serials.searchsorted(serials, sorter=order)]])
 
 
 def _with_copies(new: Side, texts: Side) -> Side:
     is_copy = np.isin(new.digests, texts.digests) & ~np.isin(new.rows, texts.rows)
-    return Side(new.source, np.r_[texts.rows, new.rows[is_copy]])
+    return Side(new.tagging, np.r_[texts.rows, new.rows[is_copy]])
 
 
 def _subject(
     sides: Sides, sample: Side, members: Side, described: Description, p_value: float
 ) -> NewSubject:
-    source, serials = members.source, members.serials.tolist()
-    db, corpus_id = source.context.db, source.corpus.id
+    tagging, serials = members.tagging, members.serials.tolist()
+    db, corpus_id = tagging.context.db, tagging.corpus.id
     query = select(DocumentRow.serial, DocumentRow.document_id).filter_by(corpus_id=corpus_id)
     ids = dict(map(tuple, read_in_steps(db, query, serials)))
     texts = read_openings(db, corpus_id, (serial for serial, _ in described.quotes), READ_CHARS)
@@ -105,7 +105,7 @@ def _subject(
         document_ids=[ids[serial] for serial in serials if serial in ids],
         p_value=p_value,
         nearest_topic=topic,
-        nearest_topic_name=None if topic is None else source.model.labels[topic].name,
+        nearest_topic_name=None if topic is None else tagging.model.codebook[topic].name,
         is_a_topic=2 * counts.max() > max(len(serials), n_on_topic),
     )
 

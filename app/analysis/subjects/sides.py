@@ -16,7 +16,7 @@ from app.models.store import find_model
 from app.models.tables import Model
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.days import AS_WRITTEN, find_zone, local_days
-from app.tagging.tagging import Source, model_source
+from app.tagging.tagging import Tagging, model_tagging
 
 Rows = NDArray[np.intp]
 
@@ -28,20 +28,20 @@ _METHOD = b"1"  # a new value makes every stored result stale
 
 
 class Side(NamedTuple):
-    source: Source
+    tagging: Tagging
     rows: Rows  # positions in its assignments
 
     @property
     def serials(self) -> NDArray[np.int64]:
-        return self.source.assignments.serials[self.rows]
+        return self.tagging.assignments.serials[self.rows]
 
     @property
     def digests(self) -> NDArray[np.uint64]:
-        return self.source.assignments.digests[self.rows]
+        return self.tagging.assignments.digests[self.rows]
 
     @property
     def top_topics(self) -> NDArray[np.int32]:
-        return self.source.assignments.top_topics()[self.rows]
+        return self.tagging.assignments.top_topics()[self.rows]
 
 
 @dataclass(frozen=True)
@@ -67,38 +67,38 @@ class Sides:
     @cached_property
     def key(self) -> str:
         """Of the result, which changes when a row is added, replaced or erased."""
-        state = hashlib.blake2b(_METHOD + self.new.source.id.encode(), digest_size=12)
+        state = hashlib.blake2b(_METHOD + self.new.tagging.id.encode(), digest_size=12)
         state.update(np.r_[self.old.serials, -1, self.new.serials].tobytes())
         return f"sub_{state.hexdigest()}"
 
 
-def find_sides(source: Source, first: str | None, time_zone: str = AS_WRITTEN) -> Sides:
-    if source.id != source.model.id:
-        return _against_model(source)
-    return replace(_by_date(source, first, find_zone(time_zone)), time_zone=time_zone)
+def find_sides(tagging: Tagging, first: str | None, time_zone: str = AS_WRITTEN) -> Sides:
+    if tagging.id != tagging.model.id:
+        return _against_model(tagging)
+    return replace(_by_date(tagging, first, find_zone(time_zone)), time_zone=time_zone)
 
 
-def _side(source: Source, chosen: NDArray[np.bool_] | bool) -> Side:
-    return Side(source, np.flatnonzero(source.current & chosen))
+def _side(tagging: Tagging, chosen: NDArray[np.bool_] | bool) -> Side:
+    return Side(tagging, np.flatnonzero(tagging.current & chosen))
 
 
-def _by_date(source: Source, first: str | None, zone: tzinfo | None) -> Sides:
-    days = local_days(source, zone)
-    dated = np.sort(days[source.current & ~np.isnat(days)])
-    is_added = source.current & ~_were_in(_as_trained(source), source.assignments)
+def _by_date(tagging: Tagging, first: str | None, zone: tzinfo | None) -> Sides:
+    days = local_days(tagging, zone)
+    dated = np.sort(days[tagging.current & ~np.isnat(days)])
+    is_added = tagging.current & ~_were_in(_as_trained(tagging), tagging.assignments)
     start = periods.parse_period(first, "from", zone)[0] if first else None
     start = start or _start_of_appended(days[~is_added], days[is_added])
     if start is None and _are_news(days[~is_added], days[is_added]):
-        return Sides(_side(source, ~is_added), _side(source, is_added), None, source.warnings())
+        return Sides(_side(tagging, ~is_added), _side(tagging, is_added), None, tagging.warnings())
     start = start or _usual_start(dated)
     if start is None or not len(dated):
         cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
         absence = f"{cause}, so none is newer than the rest. Add later rows to see what is new."
-        return Sides(_side(source, True), _side(source, False), absence=absence)
+        return Sides(_side(tagging, True), _side(tagging, False), absence=absence)
     day = np.datetime64(start)
-    old, new = _side(source, days < day), _side(source, days >= day)
-    warnings = source.warnings()
-    if n_undated := int(source.current.sum()) - len(dated):
+    old, new = _side(tagging, days < day), _side(tagging, days >= day)
+    warnings = tagging.warnings()
+    if n_undated := int(tagging.current.sum()) - len(dated):
         warnings.append(f"Documents without a date are left out: {n_undated:,}.")
     if len(old.rows) and len(new.rows):
         return Sides(old, new, start, warnings)
@@ -142,9 +142,9 @@ def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
     return date.fromisoformat(str(later[0])) if later[0] > dated[0] else None
 
 
-def _against_model(batch: Source) -> Sides:
+def _against_model(batch: Tagging) -> Sides:
     try:
-        model = model_source(batch.context, batch.model.id)
+        model = model_tagging(batch.context, batch.model.id)
     except Problem as problem:
         if problem.code != "corpus_deleted":
             raise
@@ -168,7 +168,7 @@ def _against_model(batch: Source) -> Sides:
     return Sides(old, new, absence="The model has seen every one of these rows, so none is new.")
 
 
-def _as_trained(model: Source) -> Assignments:
+def _as_trained(model: Tagging) -> Assignments:
     """Its earliest version's: an edit tags the rows appended since, but does not train on them."""
     with model.context.db.read() as session:
         lineage_id = find_model(session, model.id).lineage_id

@@ -19,7 +19,7 @@ from app.models.topics.schemas import Topic
 from app.models.trained import Trained
 from app.tagging.assignments import BLOB as ASSIGNMENTS
 from app.tagging.assignments import Assignments, load_assignments
-from app.tagging.tagging import Source, model_source
+from app.tagging.tagging import Tagging, model_tagging
 
 BLOB = "overview"
 
@@ -56,9 +56,9 @@ def add_overview(
     overview = context.cache.get((BLOB, model_id), lambda: _load(context, model_id, corpus_id))
     counts = overview.n_documents
     if corpus is not None and not corpus.hidden:
-        source = model_source(context, model_id, latest=latest, may_wait=False)
-        key = ("counts", source.tagging_id, corpus.n_erased)
-        counts = context.cache.get(key, lambda: _count(source))
+        tagging = model_tagging(context, model_id, latest=latest, may_wait=False)
+        key = ("counts", tagging.tagging_id, corpus.n_erased)
+        counts = context.cache.get(key, lambda: _count(tagging))
     for topic in topics:
         topic.n_documents = int(counts[topic.topic])
         topic.document_share = topic.n_documents / max(int(counts.sum()), 1)
@@ -86,9 +86,9 @@ def keep_counts(db: Database, model_id: str) -> None:
                 overview.save(lambda: nullcontext(session), model_id)
 
 
-def _count(source: Source) -> NDArray[np.int64]:
-    tops = source.assignments.top_topics()[source.has_topics]
-    return np.bincount(tops, minlength=len(source.model.labels))
+def _count(tagging: Tagging) -> NDArray[np.int64]:
+    tops = tagging.assignments.top_topics()[tagging.has_topics]
+    return np.bincount(tops, minlength=len(tagging.model.codebook))
 
 
 def _load(context: Context, model_id: str, corpus_id: str) -> Overview:

@@ -12,7 +12,7 @@ from app.core.errors import quoted
 from app.corpora.values.numbers import Fault, Mark, Numbers, read_numbers
 from app.http.schemas import invalid
 from app.tagging.columns import examples
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 # These store numbers as numbers, which are then written with a point.
 _TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods", "sav")
@@ -40,18 +40,20 @@ class Quantity(NamedTuple):
     warnings: list[str]
 
 
-def numbers_in(source: Source, name: str, counts: Mapping[str, int], mark: Mark | None) -> Numbers:
-    is_typed = (source.corpus.read_as or {}).get("format") in _TYPED_FORMATS
+def numbers_in(
+    tagging: Tagging, name: str, counts: Mapping[str, int], mark: Mark | None
+) -> Numbers:
+    is_typed = (tagging.corpus.read_as or {}).get("format") in _TYPED_FORMATS
     return read_numbers(counts, name, mark, "point" if is_typed else None)
 
 
 def load_quantity(
-    source: Source, name: str, field: str, rows: NDArray[np.bool_], mark: Mark | None
+    tagging: Tagging, name: str, field: str, rows: NDArray[np.bool_], mark: Mark | None
 ) -> Quantity:
-    cells = load_cells(source, name, field)
+    cells = load_cells(tagging, name, field)
     # From all rows, so that a cell is read alike whichever are asked for.
-    everywhere = cells.counts(source.current)
-    numbers = numbers_in(source, cells.name, everywhere, mark)
+    everywhere = cells.counts(tagging.current)
+    numbers = numbers_in(tagging, cells.name, everywhere, mark)
     _check(cells.name, everywhere, numbers, field)
     counts, n_faults, warnings = cells.counts(rows), Counter[Fault](), []
     for fault, meaning in _FAULTS.items():
@@ -66,12 +68,12 @@ def load_quantity(
 
 
 def load_weights(
-    source: Source, name: str | None, rows: NDArray[np.bool_], mark: Mark | None
+    tagging: Tagging, name: str | None, rows: NDArray[np.bool_], mark: Mark | None
 ) -> Quantity:
     """NaN for the rows that have no weight above zero."""
     if name is None:
         return Quantity("", np.ones(len(rows)), None, Counter(), [])
-    weights = load_quantity(source, name, "weight_column", rows, mark)
+    weights = load_quantity(tagging, name, "weight_column", rows, mark)
     asked = weights.values[rows]
     if (negative := asked[asked < 0]).size:
         detail = f"a weight cannot be negative. Rows of {quoted(weights.name)} with one"

@@ -19,7 +19,7 @@ from app.readers.options import DateOrder, ReadAs
 from app.readers.source import Source
 from app.readers.tables.json_files import flatten
 from app.readers.tables.json_stream import JsonStream
-from app.readers.tables.records import Found, storable
+from app.readers.tables.records import FoundRecords, storable
 
 
 def read_json_fields(body: Source, limits: Limits) -> UploadFields:
@@ -58,7 +58,7 @@ class JsonReading:
         )
         self._body = body
 
-    def documents(self) -> Generator[Found, None, None]:
+    def documents(self) -> Generator[FoundRecords, None, None]:
         with _open(self._body, self.context.limits) as stream:
             for key in stream.fields():
                 if key != "documents":
@@ -67,14 +67,14 @@ class JsonReading:
                 for index, _ in enumerate(stream.items()):
                     yield self._found(stream.value(), index)
 
-    def _found(self, value: Any, index: int) -> Found:
+    def _found(self, value: Any, index: int) -> FoundRecords:
         place = f"documents[{index}]"
         document = _document(value, index, self.read_as.date_order, self.context.notes)
         if document.id is not None:
             self.read_as.id_column = "id"
         if document.date is not None:
             self.read_as.date_column = "date"
-        return Found(place, document, ["text"])
+        return FoundRecords(place, document, ["text"])
 
 
 def with_cells(document: Document) -> Document:

@@ -18,7 +18,7 @@ from app.corpora.upload.repeats.sifting import Repeats, is_whole_file
 from app.readers.context import ReadContext
 from app.readers.documents.passages import split
 from app.readers.options import ReadAs
-from app.readers.tables.records import Found
+from app.readers.tables.records import FoundRecords
 
 _BATCH_ROWS = 1_000
 _BATCH_CHARS = 2_000_000
@@ -26,7 +26,7 @@ _PASSAGES_PER_FETCH = 100
 
 
 @dataclass
-class Batch:
+class RowChanges:
     """Applied in this order, since a row may be added and then replaced within one batch."""
 
     added: list[tuple[Slot, Document]] = field(default_factory=list)
@@ -53,7 +53,7 @@ class Plan:
         self._ids, self._on_duplicate, self._context = ids, on_duplicate, context
         self._repeats = repeats
         self._first_serial = self._serial = self._last_number = first_serial
-        self._batch = Batch()
+        self._batch = RowChanges()
         self._n_chars = self._n_chars_read = 0
         inherited = context.earlier.split_words if context.earlier else None
         self.split_words = context.options.split_words or inherited
@@ -62,8 +62,8 @@ class Plan:
         self.n_redated = self.n_repeated = 0
 
     def batches(
-        self, documents: Iterable[Found], read_as: ReadAs, has_more_files: Callable[[], bool]
-    ) -> Iterator[Batch]:
+        self, documents: Iterable[FoundRecords], read_as: ReadAs, has_more_files: Callable[[], bool]
+    ) -> Iterator[RowChanges]:
         for of_file in self._repeats.sift(map(self._read, documents), read_as, self.split_words):
             for group in _groups(of_file):
                 wanted = [
@@ -79,14 +79,14 @@ class Plan:
                         self._repeats.remember(found, self.split_words)
         yield self._batch
 
-    def _read(self, found: Found) -> Found:
+    def _read(self, found: FoundRecords) -> FoundRecords:
         """A file is put aside whole before any row is placed, so the limits apply here too."""
         self.n_read += 1
         self._n_chars_read += _weight(found.document)
         self._check_totals(self.n_read, self._n_chars_read)
         return found
 
-    def _place(self, found: Found, document_id: str, replaces: bool) -> Iterator[Batch]:
+    def _place(self, found: FoundRecords, document_id: str, replaces: bool) -> Iterator[RowChanges]:
         is_generated = found.document.id is None
         cells = hash(repr(found.document.cells))
         taken = [] if is_generated else self._holders(document_id)
@@ -114,10 +114,10 @@ class Plan:
             self._add(Slot(*where, document.date, key, found.place, is_generated, cells), document)
             if self._batch.is_full:
                 yield self._batch
-                self._batch = Batch()
+                self._batch = RowChanges()
         self.n_removed += len(positions)
 
-    def _other_id(self, found: Found, holder: Slot, policy: OnDuplicate) -> str | None:
+    def _other_id(self, found: FoundRecords, holder: Slot, policy: OnDuplicate) -> str | None:
         """For a row that stays beside the one with its id, as two files of one name do unasked."""
         are_namesakes = policy == "auto" and holder.place is not None and is_whole_file(found)
         if policy != "add" and not are_namesakes:
@@ -127,7 +127,7 @@ class Plan:
         self._fetch([other := f"{GENERATED_PREFIX}{self._serial + 1}"])
         return other
 
-    def _replaces(self, found: Found, taken: list[Slot], policy: OnDuplicate) -> bool:
+    def _replaces(self, found: FoundRecords, taken: list[Slot], policy: OnDuplicate) -> bool:
         """False if the document is to be left out."""
         where = f"{quoted(found.document.id)} at {found.place}"
         if policy in ("auto", "error"):
@@ -143,14 +143,14 @@ class Plan:
             self._batch.removed.append(slot.serial)
         return True
 
-    def _redates(self, found: Found, old: Slot) -> bool:
+    def _redates(self, found: FoundRecords, old: Slot) -> bool:
         if (date := found.document.date) == old.date:
             return False
         change = f"{quoted(found.document.id)} from {old.date or 'none'} to {date or 'none'}"
         self._context.notes.count("Replacements changed a document's date", change)
         return True
 
-    def _passages(self, found: Found) -> Iterator[Document]:
+    def _passages(self, found: FoundRecords) -> Iterator[Document]:
         if self.split_words is None:
             yield found.document
             return
@@ -227,7 +227,7 @@ class Plan:
         self._ids.fetch(f"{document_id}#{n}" for n in range(first, first + _PASSAGES_PER_FETCH))
 
 
-def _groups(rows: Iterable[tuple[Found, bool]]) -> Iterator[list[tuple[Found, bool]]]:
+def _groups(rows: Iterable[tuple[FoundRecords, bool]]) -> Iterator[list[tuple[FoundRecords, bool]]]:
     """As many as one query can look up."""
     group, n_chars = [], 0
     for found, replaces in rows:

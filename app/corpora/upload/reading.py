@@ -23,7 +23,7 @@ from app.corpora.schemas import (
 from app.corpora.tables import Corpus
 from app.corpora.upload.ids import Ids
 from app.corpora.upload.json_body import JsonReading, with_cells
-from app.corpora.upload.planning import Batch, Plan
+from app.corpora.upload.planning import Plan, RowChanges
 from app.corpora.upload.receiving import Upload
 from app.corpora.upload.repeats.sifting import Repeats
 from app.corpora.values.far_dates import usual_years
@@ -32,7 +32,7 @@ from app.corpora.writer import Writer, next_serial
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs
 from app.readers.reading import Reading
-from app.readers.tables.records import Found
+from app.readers.tables.records import FoundRecords
 
 _DRY_RUN_ROWS = 20
 _DRY_RUN_CHARS = 2_000_000
@@ -46,7 +46,7 @@ class Documents(Protocol):
     context: ReadContext
     read_as: ReadAs
 
-    def documents(self) -> Generator[Found, None, None]: ...
+    def documents(self) -> Generator[FoundRecords, None, None]: ...
 
 
 class ReadyMade:
@@ -56,9 +56,9 @@ class ReadyMade:
         self.context, self._documents = context, documents
         self.read_as = ReadAs(format="json", text_columns=["text"])
 
-    def documents(self) -> Generator[Found, None, None]:
+    def documents(self) -> Generator[FoundRecords, None, None]:
         for index, document in enumerate(self._documents):
-            yield Found(f"documents[{index}]", with_cells(document), ["text"])
+            yield FoundRecords(f"documents[{index}]", with_cells(document), ["text"])
 
 
 class Intake:
@@ -142,7 +142,7 @@ class Intake:
         )
 
     @contextmanager
-    def _batches(self) -> Iterator[Iterator[Batch]]:
+    def _batches(self) -> Iterator[Iterator[RowChanges]]:
         db, corpus, reading = self._context.db, self._corpus, self._reading
         with db.read() as session:
             first_serial = next_serial(session, corpus.id) if corpus else 0
@@ -167,7 +167,7 @@ class Intake:
         """Whether another file may follow the one that is being read."""
         return self._n_files > 1 or self._reading.read_as.compression == "zip"
 
-    def _admit(self, found: Found) -> Found:
+    def _admit(self, found: FoundRecords) -> FoundRecords:
         stop_if_abandoned()
         if found.document.date:
             self._years[int(found.document.date[:4])] += 1

@@ -21,7 +21,7 @@ from app.http.download import CHUNK_BYTES
 from app.inference.service import steps
 from app.models.analyzer import OK, STATUSES, Analysis
 from app.tagging.days import local_days
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 from app.tagging.vectors import StoredVectors
 
 _OWN_COLUMNS = {
@@ -36,13 +36,13 @@ _OWN_COLUMNS = {
 class CorpusTables:
     """Read `doc_topic` to its end first. The others wait in `counts` and `rows` meanwhile."""
 
-    def __init__(self, source: Source, counts: IO[bytes], rows: IO[bytes]) -> None:
-        self._source, self._counts, self._rows = source, counts, rows
-        self._parameters = source.model.trained.parameters
+    def __init__(self, tagging: Tagging, counts: IO[bytes], rows: IO[bytes]) -> None:
+        self._source, self._counts, self._rows = tagging, counts, rows
+        self._parameters = tagging.model.trained.parameters
         self._metadata_columns: dict[str, ColumnType] = defaultdict(ColumnType)
-        serials = source.assignments.serials
+        serials = tagging.assignments.serials
         self._days = np.full(serials.max() + 1, "NaT", "M8[D]")
-        self._days[serials] = local_days(source, None)
+        self._days[serials] = local_days(tagging, None)
         self._n_entries = 0
         self.n_documents = self.n_without_topics = 0
         self.word_counts = np.zeros(self._parameters.n_words, np.int64)

@@ -6,17 +6,17 @@ from typing import Any
 
 from app.exports.bundle.corpus_tables import CorpusTables
 from app.models.store import find_model
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 FORMAT_VERSION = 1
 _PACKAGES = ("slda", "numpy", "scipy", "numba")
 
 
-def manifest(source: Source, corpus: CorpusTables) -> dict[str, Any]:
-    trained = source.model.trained
+def manifest(tagging: Tagging, corpus: CorpusTables) -> dict[str, Any]:
+    trained = tagging.model.trained
     facts, (spike, slab) = trained.facts, trained.parameters.pi.tolist()
-    with source.context.db.read() as session:
-        model = find_model(session, source.model.id)
+    with tagging.context.db.read() as session:
+        model = find_model(session, tagging.model.id)
     return {
         "format": "slda-bundle",
         "format_version": FORMAT_VERSION,
@@ -29,11 +29,11 @@ def manifest(source: Source, corpus: CorpusTables) -> dict[str, Any]:
             **facts.summary.model_dump(mode="json"),
         },
         "corpus": {
-            "id": source.corpus.id,
-            "name": source.corpus.name,
-            "version": source.tagged_version,
+            "id": tagging.corpus.id,
+            "name": tagging.corpus.name,
+            "version": tagging.tagged_version,
             "n_documents": corpus.n_documents,
-            "has_erasures": bool(source.corpus.n_erased),
+            "has_erasures": bool(tagging.corpus.n_erased),
             "sha256": corpus.texts_hash.hexdigest(),
         },
         "versions": {

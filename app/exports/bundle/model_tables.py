@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.exports.bundle.archive import matrix_header, table
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.models.topics.schemas import WordChoice
 from app.models.topics.service import describe_topics
 
@@ -16,7 +16,7 @@ _TOPIC_FIELDS = (
 )
 
 
-def topic_word(model: Served) -> Iterator[bytes]:
+def topic_word(model: ServedModel) -> Iterator[bytes]:
     """A topic with no words of its own draws them all from the background, so that is its row."""
     beta, background = model.trained.parameters.beta, model.trained.parameters.background
     sizes = beta.count_nonzero(axis=1)
@@ -29,7 +29,7 @@ def topic_word(model: Served) -> Iterator[bytes]:
         yield "".join(f"{topic + 1} {word} {share!r}\n" for word, share in entries).encode()
 
 
-def topics(model: Served) -> Iterator[bytes]:
+def topics(model: ServedModel) -> Iterator[bytes]:
     described = describe_topics(model, WordChoice(top_n=1)).items
     alphas = model.trained.parameters.alpha.tolist()
     rows = (
@@ -39,7 +39,7 @@ def topics(model: Served) -> Iterator[bytes]:
     return table([*_TOPIC_FIELDS, "alpha"], rows)
 
 
-def vocabulary(model: Served, counts: NDArray[np.int64]) -> Iterator[bytes]:
+def vocabulary(model: ServedModel, counts: NDArray[np.int64]) -> Iterator[bytes]:
     pipeline, background = model.trained.pipeline, model.trained.parameters.background
     compounds = pipeline.compounds
     kinds = (compounds[n].kind if n in compounds else "word" for n in range(len(counts)))

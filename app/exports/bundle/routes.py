@@ -7,7 +7,7 @@ from app.http.download import documented
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
-from app.tagging.tagging import Latest, model_source
+from app.tagging.tagging import Latest, model_tagging
 
 router = api_router("Exports")
 
@@ -23,4 +23,4 @@ def export_bundle(
     It has the full document-topic, topic-word and document-term matrices, the vocabulary, ids and
     metadata, settings, versions and a methods paragraph. Its `README.md` describes each file.
     """
-    return bundle(model_source(context, model_id, latest=latest))
+    return bundle(model_tagging(context, model_id, latest=latest))

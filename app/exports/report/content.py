@@ -21,10 +21,10 @@ from app.analysis.values.categories import is_date_column
 from app.core.errors import Problem, quoted
 from app.corpora.values.periods import Unit, period_numbers
 from app.exports.report.schemas import ReportQuery
-from app.exports.report.topics import Topic, shown_topics
+from app.exports.report.topics import ReportTopic, shown_topics
 from app.tagging.columns import spelled
 from app.tagging.days import find_zone, local_days
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 Section = TypeVar("Section")
 
@@ -36,9 +36,9 @@ _ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
 @dataclass(frozen=True)
 class Report:
     title: str
-    source: Source
+    tagging: Tagging
     span: tuple[date, date] | None
-    topics: dict[int, Topic]
+    topics: dict[int, ReportTopic]
     trends: CompareReply | None  # each period against the rest
     differences: list[CompareReply]  # each group against the rest
     impacts: list[ImpactReply]
@@ -75,25 +75,25 @@ class Report:
         return {subject.nearest_topic for subject in self.new_subjects if subject.is_a_topic}
 
 
-def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
-    suitable, notes = suitable_columns(source), list[str]()
+def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
+    suitable, notes = suitable_columns(tagging), list[str]()
     shared = {
         "weight_column": query.weight_column,
         "decimal": query.decimal,
         "time_zone": query.time_zone,
     }
-    taken = {spelled(source, name) for name in (*query.control, query.weight_column) if name}
+    taken = {spelled(tagging, name) for name in (*query.control, query.weight_column) if name}
 
     def sections(
         field: str, asked: list[str], chosen: list[str], make: Callable[[str], Section]
     ) -> Iterator[Section]:
         """A column that was asked for must work. One that was chosen here may be passed over."""
-        names = [spelled(source, name) for name in asked] or [n for n in chosen if n not in taken]
+        names = [spelled(tagging, name) for name in asked] or [n for n in chosen if n not in taken]
         if names and not asked:
             listed = ", ".join(map(quoted, names))
             notes.append(f"No column to {field} was named, so the report chose {listed}.")
         for name in dict.fromkeys(names):
-            if name.lower() == "none" and name not in source.corpus.columns:
+            if name.lower() == "none" and name not in tagging.corpus.columns:
                 continue
             taken.add(name)
             try:
@@ -104,33 +104,33 @@ def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Re
                 notes.append(f"{quoted(name)} is left out. {_renamed(error, field).detail}")
 
     def compared(name: str) -> CompareReply:
-        controls = [other for other in query.control if spelled(source, other) != name]
-        return _against_rest(source, column=name, control=controls, **shared)
+        controls = [other for other in query.control if spelled(tagging, other) != name]
+        return _against_rest(tagging, column=name, control=controls, **shared)
 
     def scored(name: str) -> ImpactReply:
         asked = ImpactQuery.model_validate({"column": name, **shared})
-        return ImpactReply.model_validate(impact(source, asked))
+        return ImpactReply.model_validate(impact(tagging, asked))
 
-    taken.update(spelled(source, name) for name in query.compare)
+    taken.update(spelled(tagging, name) for name in query.compare)
     impacts = list(sections("score", query.score, suitable.score, scored))
-    groups = [name for name in query.compare if not is_date_column(source, name)]
+    groups = [name for name in query.compare if not is_date_column(tagging, name)]
     chosen = [] if query.compare else suitable.compare
     differences = list(sections("compare", groups, chosen, compared))
-    dated = group_rows(source, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
-    days = local_days(source, find_zone(query.time_zone))[dated]
+    dated = group_rows(tagging, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
+    days = local_days(tagging, find_zone(query.time_zone))[dated]
     unit = _readable_unit(days)
-    trends = _against_rest(source, by=unit, **shared) if unit else None
-    weight_column = query.weight_column and spelled(source, query.weight_column)
+    trends = _against_rest(tagging, by=unit, **shared) if unit else None
+    weight_column = query.weight_column and spelled(tagging, query.weight_column)
     if not weight_column and suitable.weights and is_weight(suitable.weights[0]):
         name = quoted(suitable.weights[0])
         notes.append(f"Rows are not weighted. If {name} holds survey weights, set `weight_column`.")
     parts = [*([trends] if trends else []), *differences, *impacts]
-    notes += [*source.warnings(), *(warning for part in parts for warning in part.warnings)]
+    notes += [*tagging.warnings(), *(warning for part in parts for warning in part.warnings)]
     return Report(
-        title=query.title or source.corpus.name or "Topics and findings",
-        source=source,
+        title=query.title or tagging.corpus.name or "Topics and findings",
+        tagging=tagging,
         span=(days.min().item(), days.max().item()) if len(days) else None,
-        topics=shown_topics(source),
+        topics=shown_topics(tagging),
         trends=trends,
         differences=differences,
         impacts=impacts,
@@ -140,9 +140,9 @@ def gather(source: Source, query: ReportQuery, subjects: NewSubjectsReply) -> Re
     )
 
 
-def _against_rest(source: Source, **fields: object) -> CompareReply:
+def _against_rest(tagging: Tagging, **fields: object) -> CompareReply:
     query = CompareQuery.model_validate({"against": "rest", **fields})
-    return CompareReply.model_validate(compare(source, query))
+    return CompareReply.model_validate(compare(tagging, query))
 
 
 def _renamed(error: Problem, field: str) -> Problem:

@@ -50,7 +50,7 @@ def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
 
 def when_new(report: Report) -> str:
     start = report.subjects.start
-    is_batch = report.source.id != report.source.model.id
+    is_batch = report.tagging.id != report.tagging.model.id
     return (
         f"since {day(start)}" if start else "in these texts" if is_batch else "in the added texts"
     )
@@ -102,7 +102,7 @@ def _changed(report: Report) -> Iterator[Sentence]:
 
 
 def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
-    grouping = load_grouping(report.source, load_column(report.source, reply.column or ""))
+    grouping = load_grouping(report.tagging, load_column(report.tagging, reply.column or ""))
     unnamed = {None, *grouping.no_answers}
     named = (item for item in clearest(report, reply) if item.group not in unnamed)
     # "More" reads more easily, and between two groups it says the same as "less".

@@ -9,14 +9,14 @@ from app.exports.report.wording import Sentence, column, counted, day
 
 
 def scope(report: Report) -> str:
-    parts = [counted(int(report.source.current.sum()), "text")]
+    parts = [counted(int(report.tagging.current.sum()), "text")]
     if report.span:
         parts.append(" to ".join(dict.fromkeys(map(day, report.span))))
     return " · ".join([*parts, counted(len(report.topics), "topic")])
 
 
 def method(report: Report) -> Iterator[Sentence]:
-    source = report.source
+    source = report.tagging
     n_tagged = int(source.has_topics.sum())
     n_unsure = int(source.assignments.unsure()[source.has_topics].sum())
     yield [methods_paragraph(source)]

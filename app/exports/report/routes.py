@@ -8,7 +8,7 @@ from app.http.download import documented
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
-from app.tagging.tagging import batch_source, model_source
+from app.tagging.tagging import batch_tagging, model_tagging
 
 router = api_router("Findings")
 
@@ -26,7 +26,9 @@ def get_report(
 
     While new subjects are being searched for, it answers 202: ask again.
     """
-    return download_report(model_source(context, model_id, latest=query.latest), query, query.first)
+    return download_report(
+        model_tagging(context, model_id, latest=query.latest), query, query.first
+    )
 
 
 @router.get("/batches/{batch_id}/report", **_FILE)
@@ -34,4 +36,4 @@ def get_batch_report(
     context: Ctx, batch_id: str, query: Annotated[ReportQuery, Query()]
 ) -> Response:
     """As a model's report. What is new, and what rose or fell, is against the model's corpus."""
-    return download_report(batch_source(context, batch_id), query)
+    return download_report(batch_tagging(context, batch_id), query)

@@ -10,7 +10,7 @@ _NAME_CHARS = 80
 _PLAIN_WORDS = 2
 
 
-class Own(str):
+class UserText(str):
     """A name that users wrote, or that their texts gave."""
 
     __slots__ = ()
@@ -25,9 +25,9 @@ def sentence(template: str, **values: str) -> Sentence:
     return [values[part] if place % 2 else part for place, part in enumerate(parts)]
 
 
-def own(name: str | None) -> Own:
+def own(name: str | None) -> UserText:
     name = name or "(blank)"
-    return Own(name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS] + "…")
+    return UserText(name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS] + "…")
 
 
 def column(name: str | None) -> str:
@@ -43,7 +43,9 @@ def listed(items: Iterable[Sentence], last: str = "and") -> Sentence:
 
 def with_quotation_marks(parts: Sentence) -> Sentence:
     return [
-        each for part in parts for each in (("“", part, "”") if isinstance(part, Own) else [part])
+        each
+        for part in parts
+        for each in (("“", part, "”") if isinstance(part, UserText) else [part])
     ]
 
 

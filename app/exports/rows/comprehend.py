@@ -5,25 +5,25 @@ from typing import Any
 
 from app.codebook.topic_words import WordRanker
 from app.exports.rows.tagged_rows import DIGITS, tagged_documents
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.tagging.filters import Matches
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 
-def topic_terms(model: Served, top_n: int) -> Iterator[tuple[Any, ...]]:
+def topic_terms(model: ServedModel, top_n: int) -> Iterator[tuple[Any, ...]]:
     yield "topic", "term", "weight"
     ranker = WordRanker(model.trained.parameters.beta, model.trained.word_counts)
     words = model.trained.pipeline.words
-    for topic in range(len(model.labels)):
+    for topic in range(len(model.codebook)):
         ranked = ranker.rank(topic, top_n or None)
         for word, weight in zip(ranked.ids.tolist(), ranked.probabilities.tolist(), strict=True):
             yield topic, words[word], float(f"{weight:.{DIGITS}g}")
 
 
-def doc_topics(source: Source, matches: Matches) -> Iterator[tuple[Any, ...]]:
+def doc_topics(tagging: Tagging, matches: Matches) -> Iterator[tuple[Any, ...]]:
     yield "docname", "topic", "proportion"
-    table, starts = source.assignments, source.assignments.starts()
-    for document, row in tagged_documents(source, matches):
+    table, starts = tagging.assignments, tagging.assignments.starts()
+    for document, row in tagged_documents(tagging, matches):
         if row is not None:
             own = slice(starts[row], starts[row + 1])
             mix = zip(table.topics[own].tolist(), table.probabilities[own].tolist(), strict=True)

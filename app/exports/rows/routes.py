@@ -14,7 +14,7 @@ from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
 from app.tagging.filters import RowFilter
-from app.tagging.tagging import batch_source, model_source
+from app.tagging.tagging import batch_tagging, model_tagging
 
 router = api_router("Exports")
 
@@ -32,7 +32,7 @@ def export_assignments(
     `slda_evidence`, `slda_fit`, `slda_status` and `slda_unsure`, which marks the tags that a
     person should check. A filter leaves only the tagged rows that pass it.
     """
-    return service.assignments(model_source(context, model_id, latest=query.latest), query)
+    return service.assignments(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/assignments", **_ANY)
@@ -40,7 +40,7 @@ def export_batch_assignments(
     context: Ctx, batch_id: str, query: Annotated[AssignmentsQuery, Query()]
 ) -> Response:
     """As a model's assignments, for the corpus that the batch tagged."""
-    return service.assignments(batch_source(context, batch_id), query)
+    return service.assignments(batch_tagging(context, batch_id), query)
 
 
 @router.get("/models/{model_id}/topic-terms", **_CSV)
@@ -62,7 +62,7 @@ def export_doc_topics(
 
     A document has a row for its top topic and for each other one of 1% or more.
     """
-    return service.doc_topics(model_source(context, model_id, latest=query.latest), query)
+    return service.doc_topics(model_tagging(context, model_id, latest=query.latest), query)
 
 
 @router.get("/batches/{batch_id}/doc-topics", **_CSV)
@@ -70,4 +70,4 @@ def export_batch_doc_topics(
     context: Ctx, batch_id: str, query: Annotated[RowFilter, Query()]
 ) -> Response:
     """As a model's `doc-topics`, for the corpus that the batch tagged."""
-    return service.doc_topics(batch_source(context, batch_id), query)
+    return service.doc_topics(batch_tagging(context, batch_id), query)

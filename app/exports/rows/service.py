@@ -14,31 +14,31 @@ from app.exports.rows.tagged_rows import TaggedRows
 from app.exports.rows.workbook import build_workbook
 from app.http.delimited import csv_chunks
 from app.http.download import Chunks, Download
-from app.models.store import Served
+from app.models.store import ServedModel
 from app.readers.options import ReadAs
 from app.tagging.filters import RowFilter, matching
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
 _SAMPLE_ROWS = 10_000
 
 
-def assignments(source: Source, query: AssignmentsQuery) -> Download:
-    rows = TaggedRows(source, matching(source, query), with_id=query.with_id)
+def assignments(tagging: Tagging, query: AssignmentsQuery) -> Download:
+    rows = TaggedRows(tagging, matching(tagging, query), with_id=query.with_id)
     warnings = rows.warnings()
     if query.format == "csv":
         chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter, query.decimal)
     elif query.format == "jsonl":
         chunks = json_lines_chunks(rows.records())
     else:
-        chunks, warnings = rows_workbook(source, rows)
-    return Download(chunks, f"{source.id}-assignments", query.format, source.model.id, warnings)
+        chunks, warnings = rows_workbook(tagging, rows)
+    return Download(chunks, f"{tagging.id}-assignments", query.format, tagging.model.id, warnings)
 
 
 def rows_workbook(
-    source: Source, rows: TaggedRows, add_first_sheets: Callable[[Workbook], None] | None = None
+    tagging: Tagging, rows: TaggedRows, add_first_sheets: Callable[[Workbook], None] | None = None
 ) -> tuple[Chunks, list[str]]:
-    dates, numbers = _typed_columns(source.corpus, rows)
+    dates, numbers = _typed_columns(tagging.corpus, rows)
     return build_workbook(
         rows.header,
         rows.cells(),
@@ -49,16 +49,16 @@ def rows_workbook(
     )
 
 
-def topic_terms(model: Served, top_n: int) -> Download:
+def topic_terms(model: ServedModel, top_n: int) -> Download:
     chunks = csv_chunks(comprehend.topic_terms(model, top_n), bom=False)
     return Download(chunks, "topic-terms", "csv", model.id)
 
 
-def doc_topics(source: Source, query: RowFilter) -> Download:
-    matches = matching(source, query)
-    chunks = csv_chunks(comprehend.doc_topics(source, matches), bom=False)
-    warnings = [*source.warnings(), *matches.warnings]
-    return Download(chunks, "doc-topics", "csv", source.model.id, warnings)
+def doc_topics(tagging: Tagging, query: RowFilter) -> Download:
+    matches = matching(tagging, query)
+    chunks = csv_chunks(comprehend.doc_topics(tagging, matches), bom=False)
+    warnings = [*tagging.warnings(), *matches.warnings]
+    return Download(chunks, "doc-topics", "csv", tagging.model.id, warnings)
 
 
 def _typed_columns(corpus: Corpus, rows: TaggedRows) -> tuple[set[str], set[str]]:

@@ -13,7 +13,7 @@ from app.corpora.rows import in_version, read_batches, read_in_steps, to_documen
 from app.corpora.tables import DocumentRow
 from app.models.analyzer import STATUSES
 from app.tagging.filters import Matches
-from app.tagging.tagging import Source
+from app.tagging.tagging import Tagging
 
 _ADDED = tuple(
     f"slda_{name}"
@@ -27,38 +27,40 @@ DIGITS = 6  # probabilities are stored in single precision
 
 
 def tagged_documents(
-    source: Source, matches: Matches | None = None
+    tagging: Tagging, matches: Matches | None = None
 ) -> Iterator[tuple[Document, int | None]]:
     """The corpus as it is now, each document with its row of the assignments if it has one."""
     if matches and matches.is_filtered:
-        yield from _chosen_documents(source, np.flatnonzero(matches.rows))
+        yield from _chosen_documents(tagging, np.flatnonzero(matches.rows))
         return
-    serials = source.assignments.serials
+    serials = tagging.assignments.serials
     row_of = np.full(serials.max() + 2, -1)  # the last entry stands for all later serials
     row_of[serials] = np.arange(len(serials))
-    for documents in read_batches(source.context.db, source.corpus.id, source.corpus.version):
+    for documents in read_batches(tagging.context.db, tagging.corpus.id, tagging.corpus.version):
         rows = row_of.take(list(documents), mode="clip").tolist()
         for document, row in zip(documents.values(), rows, strict=True):
             yield document, None if row < 0 else row
-    source.check_still_there()
+    tagging.check_still_there()
 
 
-def _chosen_documents(source: Source, rows: NDArray[np.intp]) -> Iterator[tuple[Document, int]]:
-    row_of = dict(zip(source.assignments.serials[rows].tolist(), rows.tolist(), strict=True))
-    query = select(DocumentRow.__table__).where(in_version(source.corpus.id, source.corpus.version))
-    for found in read_in_steps(source.context.db, query, list(row_of), in_order=True):
+def _chosen_documents(tagging: Tagging, rows: NDArray[np.intp]) -> Iterator[tuple[Document, int]]:
+    row_of = dict(zip(tagging.assignments.serials[rows].tolist(), rows.tolist(), strict=True))
+    query = select(DocumentRow.__table__).where(
+        in_version(tagging.corpus.id, tagging.corpus.version)
+    )
+    for found in read_in_steps(tagging.context.db, query, list(row_of), in_order=True):
         yield to_document(found), row_of[found.serial]
-    source.check_still_there()
+    tagging.check_still_there()
 
 
 class TaggedRows:
-    def __init__(self, source: Source, matches: Matches | None = None, *, with_id: bool) -> None:
-        self._source, self._matches, self._with_id = source, matches, with_id
-        self._starts = source.assignments.starts()
-        self._unsure = source.assignments.unsure()
+    def __init__(self, tagging: Tagging, matches: Matches | None = None, *, with_id: bool) -> None:
+        self._source, self._matches, self._with_id = tagging, matches, with_id
+        self._starts = tagging.assignments.starts()
+        self._unsure = tagging.assignments.unsure()
         added = [*_ADDED, _ID] if with_id else [*_ADDED]
-        self._renamed = _make_way(source.corpus.columns, added)
-        self.uploaded_header = [self._renamed.get(name, name) for name in source.corpus.columns]
+        self._renamed = _make_way(tagging.corpus.columns, added)
+        self.uploaded_header = [self._renamed.get(name, name) for name in tagging.corpus.columns]
         self.header = self.uploaded_header + added
 
     def warnings(self) -> list[str]:
@@ -93,8 +95,8 @@ class TaggedRows:
         topic, fit = int(table.topics[self._starts[row]]), float(table.fit[row])
         return (
             topic,
-            model.labels[topic].name,
-            model.labels[topic].theme,
+            model.codebook[topic].name,
+            model.codebook[topic].theme,
             round(float(table.probabilities[self._starts[row]]), DIGITS),
             model.trained.words_at(table.evidence[row]),
             None if math.isnan(fit) else round(fit, DIGITS),

@@ -12,7 +12,7 @@ from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.models.forgetting.removal import MARK, Forgetting, table_traces
 from app.models.forgetting.traces import Trace, TraceReader
 from app.models.forgetting.wording import reworded_facts, reworded_step, texts_in
-from app.models.trained import TopicLabel, Trained
+from app.models.trained import CodebookEntry, Trained
 from slda_engine.service import Parameters
 
 _NAME_CHARS = 200
@@ -24,7 +24,7 @@ _NO_WORDS = "(no words)"
 class Contents:
     name: str | None
     trained: Trained
-    labels: list[TopicLabel]
+    codebook: list[CodebookEntry]
 
     def texts(self) -> set[str]:
         """Names, themes, lists of words and whatever its messages quote."""
@@ -54,7 +54,7 @@ class Contents:
         return narrow._renamed(forgetting)._reworded(forgetting.text)
 
     def _renamed(self, forgetting: Forgetting) -> "Contents":
-        trained, taken = self.trained, {label.name for label in self.labels}
+        trained, taken = self.trained, {label.name for label in self.codebook}
         ranker = WordRanker(trained.parameters.beta, trained.word_counts)
 
         def rename(topic: int, old: str, *, is_typed: bool) -> str:
@@ -69,7 +69,9 @@ class Contents:
             return name
 
         topics, labels = [], []
-        for topic, (facts, label) in enumerate(zip(trained.facts.topics, self.labels, strict=True)):
+        for topic, (facts, label) in enumerate(
+            zip(trained.facts.topics, self.codebook, strict=True)
+        ):
             automatic = {"default_name": facts.default_name, "carried_name": facts.carried_name}
             names = {
                 old: rename(topic, old, is_typed=old not in automatic.values())
@@ -79,7 +81,7 @@ class Contents:
             topics.append(facts.model_copy(update=changes))
             labels.append(label.model_copy(update={"name": names[label.name]}))
         renamed = trained.facts.model_copy(update={"topics": topics})
-        return replace(self, trained=replace(trained, facts=renamed), labels=labels)
+        return replace(self, trained=replace(trained, facts=renamed), codebook=labels)
 
     def _reworded(self, change: Callable[[str], str]) -> "Contents":
         def name(text: str | None) -> str | None:
@@ -97,7 +99,7 @@ class Contents:
                 update={"theme": name(label.theme)}
                 | ({} if label.name == facts.default_name else {"name": name(label.name)})
             )
-            for label, facts in zip(self.labels, automatic, strict=True)
+            for label, facts in zip(self.codebook, automatic, strict=True)
         ]
         return Contents(name(self.name), trained, labels)
 

@@ -16,11 +16,11 @@ Result = TypeVar("Result")
 _TRIES = 3
 
 
-class Overtaken(Exception):
+class ErasedMeanwhile(Exception):
     """What was made may hold something of rows that have been erased since."""
 
 
-class Watch:
+class ErasureCheck:
     """Make it before the work reads anything."""
 
     def __init__(
@@ -40,23 +40,25 @@ class Watch:
             return has_moved or session.scalar(self._model) != self._file_revision
 
     def hold_corpora(self, session: Session) -> None:
-        """Raises `Overtaken`, or keeps erasures waiting until the transaction ends."""
+        """Raises `ErasedMeanwhile`, or keeps erasures waiting until the transaction ends."""
         if session.scalars(self._corpora.with_for_update(of=Corpus)).all() != self._n_erased:
-            raise Overtaken
+            raise ErasedMeanwhile
 
     def hold_model(self, session: Session) -> None:
         """Likewise. Corpora are locked first, then a lineage, and then its versions."""
         if session.scalar(self._model.with_for_update(of=Model)) != self._file_revision:
-            raise Overtaken
+            raise ErasedMeanwhile
 
 
-def outrun_erasures(watch: Callable[[], Watch], work: Callable[[Watch], Result]) -> Result:
+def outrun_erasures(
+    check: Callable[[], ErasureCheck], work: Callable[[ErasureCheck], Result]
+) -> Result:
     """Starts the work again if it is overtaken. A row that has gone may have made it fail."""
     for _ in range(_TRIES):
-        watching = watch()
+        watching = check()
         try:
             return work(watching)
         except Exception as error:
-            if not isinstance(error, Overtaken) and not watching.is_overtaken():
+            if not isinstance(error, ErasedMeanwhile) and not watching.is_overtaken():
                 raise
     raise Problem("conflict", "Rows were being erased meanwhile, so nothing changed. Try again.")

@@ -14,7 +14,7 @@ from app.models import file, store
 from app.models.forgetting.contents import Contents
 from app.models.forgetting.removal import Forgetting
 from app.models.tables import Model
-from app.models.trained import TopicLabel
+from app.models.trained import CodebookEntry
 
 # Says what a model must lose.
 Judge = Callable[[Contents], Forgetting]
@@ -35,7 +35,9 @@ def read_contents(db: Database, model_id: str) -> tuple[Model, Contents] | None:
     listed = {"boilerplate": model.summary.get("boilerplate", [])}  # which no file holds
     summary = trained.facts.summary.model_copy(update=listed)
     trained = replace(trained, facts=trained.facts.model_copy(update={"summary": summary}))
-    return model, Contents(model.name, trained, [TopicLabel(**each) for each in model.topic_labels])
+    return model, Contents(
+        model.name, trained, [CodebookEntry(**each) for each in model.topic_labels]
+    )
 
 
 def rewrite(db: Database, model_id: str, judge: Judge) -> bool:
@@ -48,7 +50,7 @@ def rewrite(db: Database, model_id: str, judge: Judge) -> bool:
             break
         contents = contents.without(forgetting)
         contents.trained.validate()
-        data, values = store.pack(contents.trained, contents.labels)
+        data, values = store.pack(contents.trained, contents.codebook)
         values |= {"revision": model.revision + 1, "file_revision": model.file_revision + 1}
         with db.write() as session:
             now = session.scalar(select(Model).filter_by(id=model_id).with_for_update(of=Model))

@@ -5,7 +5,7 @@ import numpy as np
 from app.core.context import Context
 from app.models.map.layout import nearest, place
 from app.models.map.schemas import MapPoint, MapReply, Neighbor
-from app.models.store import Served, serve
+from app.models.store import ServedModel, serve
 from slda_engine.service import metrics
 
 _NEIGHBORS = 5
@@ -26,7 +26,7 @@ def get_map(context: Context, reference: str) -> MapReply:
     return MapReply(model_id=model.id, topics=drawn.points)
 
 
-def _draw(model: Served) -> _Map:
+def _draw(model: ServedModel) -> _Map:
     topics = np.flatnonzero(~model.trained.parameters.emptied).tolist()
     beta = model.trained.parameters.beta[topics]
     similarity = metrics.topic_similarity(beta, beta)

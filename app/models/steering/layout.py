@@ -8,7 +8,7 @@ from app.codebook.spelling import name_key
 from app.core.errors import quoted
 from app.http.schemas import invalid
 from app.models.schemas import ModelRequest, SeedTopic
-from app.models.store import Served
+from app.models.store import ServedModel
 
 DISSOLVED = -1
 
@@ -16,8 +16,8 @@ DISSOLVED = -1
 class _Numbers:
     """The base's topics come first. A name that none of them has gets the next number."""
 
-    def __init__(self, base: Served | None, seeds: list[SeedTopic]) -> None:
-        self.n_taken = len(base.labels) if base else 0
+    def __init__(self, base: ServedModel | None, seeds: list[SeedTopic]) -> None:
+        self.n_taken = len(base.codebook) if base else 0
         self.now: list[int] = []  # where each of the base's topics has gone
         self._by_name: dict[str, int] = {}
         if base is None:
@@ -27,7 +27,7 @@ class _Numbers:
         owners = edited.owners.tolist() if edited else range(self.n_taken)
         self.now = [DISSOLVED if emptied[owner] else owner for owner in owners]
         # A topic that has been renamed still answers to its label or seed list.
-        names = [(label.name, topic) for topic, label in enumerate(base.labels)]
+        names = [(label.name, topic) for topic, label in enumerate(base.codebook)]
         names += settings.label_topics.items()
         names += [
             (seed.name, topic)
@@ -53,7 +53,7 @@ class _Numbers:
 
 
 def lay_out(
-    request: ModelRequest, column: LabelColumn | None, base: Served | None
+    request: ModelRequest, column: LabelColumn | None, base: ServedModel | None
 ) -> dict[str, Any]:
     """The settings that say what the topics are. With no `n_topics`, the training chooses it."""
     numbers, labels = _Numbers(base, request.seed_words), column.labels if column else []

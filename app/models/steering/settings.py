@@ -7,7 +7,7 @@ from app.corpora.tables import Corpus
 from app.encoders.choice import check_allowed
 from app.models.schemas import ModelRequest
 from app.models.steering.layout import lay_out
-from app.models.store import Served, serve
+from app.models.store import ServedModel, serve
 from app.text.learn.settings import lists_in_force
 
 _INHERITED = {"method", "spike_share", "embedding"}
@@ -33,7 +33,7 @@ def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) ->
 
 
 def _label_column(
-    context: Context, request: ModelRequest, corpus: Corpus, base: Served | None
+    context: Context, request: ModelRequest, corpus: Corpus, base: ServedModel | None
 ) -> LabelColumn | None:
     name = request.label_column
     if base is not None and FIELD not in request.model_fields_set:

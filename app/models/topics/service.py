@@ -5,7 +5,7 @@ import numpy as np
 from app.codebook.topic_words import WordRanker
 from app.core.context import Context
 from app.core.errors import Problem
-from app.models.store import Served, changing_what_is_served, find_model, serve
+from app.models.store import ServedModel, changing_what_is_served, find_model, serve
 from app.models.topics.schemas import (
     BackgroundReply,
     Topic,
@@ -33,9 +33,9 @@ def list_topics(context: Context, reference: str, choice: WordChoice) -> TopicsR
     return describe_topics(model, choice)
 
 
-def describe_topics(model: Served, choice: WordChoice) -> TopicsReply:
+def describe_topics(model: ServedModel, choice: WordChoice) -> TopicsReply:
     ranker = _ranker(model)
-    topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.labels))]
+    topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.codebook))]
     return TopicsReply(model_id=model.id, items=topics)
 
 
@@ -71,11 +71,11 @@ def get_background(context: Context, reference: str, top_n: int) -> BackgroundRe
     )
 
 
-def _ranker(model: Served) -> WordRanker:
+def _ranker(model: ServedModel) -> WordRanker:
     return WordRanker(model.trained.parameters.beta, model.trained.word_counts)
 
 
-def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) -> Topic:
+def _topic(model: ServedModel, ranker: WordRanker, topic: int, choice: WordChoice) -> Topic:
     weight = choice.relevance_weight if choice.rank == "relevance" else 1.0
     ranked = ranker.rank(topic, None, weight)
     shown = (column[: choice.top_n or None].tolist() for column in ranked)
@@ -94,6 +94,6 @@ def _topic(model: Served, ranker: WordRanker, topic: int, choice: WordChoice) ->
             TopicWord(word=words[word], probability=p, log_probability=math.log(p), lift=lift)
             for word, p, lift in zip(*shown, strict=True)
         ],
-        **model.labels[topic].model_dump(),
+        **model.codebook[topic].model_dump(),
         **model.trained.facts.topics[topic].model_dump(exclude={"default_name"}),
     )

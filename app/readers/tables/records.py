@@ -18,25 +18,27 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINER = "\n\n"
 
 
-class Found(NamedTuple):
+class FoundRecords(NamedTuple):
     place: str  # in the upload, for messages
     document: Document
     text_columns: list[str]
 
 
-def documents_of(table: Table, notes: Notes) -> Iterator[Found]:
+def documents_of(table: Table, notes: Notes) -> Iterator[FoundRecords]:
     read_as = table.read_as
     for row in table.rows(notes):
         if read_as.split_answers:
-            found: Iterable[Found] = _answers(row, read_as, notes)
+            found: Iterable[FoundRecords] = _answers(row, read_as, notes)
         else:
-            found = [Found(row.place, _to_document(row, read_as, notes), read_as.text_columns)]
+            found = [
+                FoundRecords(row.place, _to_document(row, read_as, notes), read_as.text_columns)
+            ]
         for each in found:
             each.document.text = mended(each.document.text, entities=table.has_entities)
             yield each
 
 
-def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[Found]:
+def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRecords]:
     """A copy of the row for each answer, with the other answers blank."""
     columns, question = read_as.text_columns, "question"
     while question in row.cells:
@@ -49,7 +51,7 @@ def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[Found]:
         document = _to_document(Row(row.place, cells), read_as, notes)
         if document.id is not None:
             document.id = checked_id(f"{document.id}:{columns.index(name) + 1}", row.place)
-        yield Found(row.place, document, [name])
+        yield FoundRecords(row.place, document, [name])
 
 
 def _to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:

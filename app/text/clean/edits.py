@@ -46,7 +46,7 @@ class Edit(NamedTuple):
         return self.replacement if isinstance(self.replacement, str) else self.replacement(found)
 
 
-class Editor:
+class TextEditor:
     """Makes edits in order. Thread-safe."""
 
     def __init__(self, edits: Sequence[Edit]) -> None:
@@ -54,7 +54,7 @@ class Editor:
         self._cues = Cues([edit.cues for edit in edits])
 
     def edited(self, texts: Sequence[str]) -> Joined:
-        """What `Trail.text` would be for each, only faster."""
+        """What `EditedText.text` would be for each, only faster."""
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         joined = Joined.of(encoded)
         masks = self._cues.find(joined)
@@ -97,10 +97,10 @@ class _Step(NamedTuple):
         return self.old[n][1] - self.new_ends[n] if n >= 0 else 0
 
 
-class Trail:
+class EditedText:
     """A text after its edits."""
 
-    def __init__(self, text: str, editor: Editor) -> None:
+    def __init__(self, text: str, editor: TextEditor) -> None:
         self.text = text
         self._steps: list[_Step] = []
         mask = editor.cued(text)

@@ -8,7 +8,7 @@ from app.text.stored import STOP_MARK, StoredPipeline
 _Stems = tuple[str, ...]
 
 
-class Holders:
+class Compounds:
     def __init__(self, stored: StoredPipeline) -> None:
         self._ways: dict[int, list[_Stems]] = defaultdict(list)
         self._by_stem: dict[str, list[tuple[_Stems, int]]] = defaultdict(list)

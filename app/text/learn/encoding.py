@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.documents import Content
-from app.text.clean.edits import Trail
+from app.text.clean.edits import EditedText
 from app.text.split.cache import ChunkCache
 from app.text.split.joining import Joiner, find_exceptions, has_hyphen
 from app.text.split.splitting import Kind
@@ -118,16 +118,16 @@ def encode(
     stride, n_chars, reported = 1, 0, 0
     for content in contents:
         if isinstance(content, str):
-            trail = Trail(content, splitter.editor)
-            if trail.is_moved:
-                closings.update(dict.fromkeys(trail.closings(), 1))
-            for line in trail.text.splitlines():
+            edited = EditedText(content, splitter.editor)
+            if edited.is_moved:
+                closings.update(dict.fromkeys(edited.closings(), 1))
+            for line in edited.text.splitlines():
                 line_starts.append(len(ids))
                 ids.frombytes(b"".join(map(chunk_ids, line.split())))
         else:
             ids.frombytes(b"".join(map(token_ids, content)))
         if (len(starts) - 1) % stride == 0:
-            sample.append(_both_ends(trail.text) if isinstance(content, str) else opening(content))
+            sample.append(_both_ends(edited.text) if isinstance(content, str) else opening(content))
         if len(sample) == 2 * _SAMPLE_SIZE:
             sample, stride = sample[::2], 2 * stride
         starts.append(len(ids))

@@ -29,7 +29,7 @@ from app.text.learn.settings import (
 from app.text.learn.stock.boilerplate import find_boilerplate
 from app.text.learn.stock.messages import RowSample
 from app.text.learn.terms import N_FIXED, Terms, TermSequence
-from app.text.learn.vocabulary import Vocabulary, Wishes
+from app.text.learn.vocabulary import CallerTerms, Vocabulary
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline
 from app.text.stored import MAX_PHRASE_WORDS, UNKNOWN, StoredPipeline
@@ -142,7 +142,7 @@ def _learn(
     terms = Terms(corpus, settings, base, tick)
     control = Control(terms, settings.word_lists)
     stopped = [terms.of_text(text) for text in dict.fromkeys(settings.extra_stop_words or ())]
-    wishes = Wishes([terms.of_text(text) for text in keep_words], stopped, control)
+    wishes = CallerTerms([terms.of_text(text) for text in keep_words], stopped, control)
     compounds = []
     if settings.language == "vi" and base is None and not terms.verbatim:
         compounds = [terms.of_text(text) for text in vietnamese.COMPOUNDS]
@@ -202,7 +202,7 @@ def _phrases(
     settings: Preprocessing,
     base: StoredPipeline | None,
     passages: list[int],
-    wishes: Wishes,
+    wishes: CallerTerms,
     style: Style,
     compounds: list[TermSequence],
 ) -> list[TermSequence]:

@@ -21,7 +21,7 @@ from app.text.versions import LATEST
 _LARGE_CORPUS = 200
 
 
-class Wishes(NamedTuple):
+class CallerTerms(NamedTuple):
     """The caller's seed words, extra stop words and other lists, as terms."""
 
     kept: list[TermSequence]
@@ -37,7 +37,7 @@ class Vocabulary:
         terms: Terms,
         phrases: list[TermSequence],
         passages: list[int],
-        wishes: Wishes,
+        wishes: CallerTerms,
         style: Style,
     ) -> None:
         self._terms = terms

@@ -7,7 +7,7 @@ from sqlalchemy import update
 from app.core.storage.database import find
 from app.jobs.attempt import Attempt
 from app.jobs.queue import success
-from app.models.forgetting.racing import Overtaken, Watch
+from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck
 from app.training.dataset import prepare
 from app.training.searches.points import measure_point
 from app.training.searches.recommendation import recommend
@@ -22,7 +22,7 @@ _MIN_DOCUMENTS_TO_HOLD_OUT = 30
 def run(attempt: Attempt) -> None:
     context = attempt.context
     assert attempt.job.corpus_id is not None
-    watch = Watch(context.db, [attempt.job.corpus_id])
+    check = ErasureCheck(context.db, [attempt.job.corpus_id])
     with context.db.read() as session:
         search = find(session, Search, attempt.job.resource_id)
     settings = SearchSettings.model_validate(search.settings)
@@ -48,20 +48,20 @@ def run(attempt: Attempt) -> None:
         report = attempt.stage(f"training with K={n_topics}", start, start + step)
         point = measure_point(context.settings, dataset, sampler, n_topics, settings, report)
         result.points.append(point)
-        _save(attempt, watch, result)
+        _save(attempt, check, result)
 
     result.recommended_n_topics, result.reason = recommend(
         result.points, int(dataset.held_out.n_known.sum())
     )
-    _save(attempt, watch, result, **success())
+    _save(attempt, check, result, **success())
 
 
-def _save(attempt: Attempt, watch: Watch, result: SearchResult, **changes: Any) -> None:
+def _save(attempt: Attempt, check: ErasureCheck, result: SearchResult, **changes: Any) -> None:
     """After an erasure it keeps its measures, but not its topics, which have the rows' words."""
     with attempt.context.db.write() as session:
         try:
-            watch.hold_corpora(session)
-        except Overtaken:
+            check.hold_corpora(session)
+        except ErasedMeanwhile:
             result.points = [point.model_copy(update={"topics": []}) for point in result.points]
         attempt.lease.update(session, **changes)
         search = update(Search).filter_by(id=attempt.job.resource_id)

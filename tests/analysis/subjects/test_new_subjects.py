@@ -14,7 +14,7 @@ from app.core.storage.blobs import BlobChunk, read_arrays
 from app.server.demo.tickets import SUBJECTS
 from app.server.worker.loop import Worker
 from app.tagging.tables import DocumentVector
-from app.tagging.tagging import model_source
+from app.tagging.tagging import model_tagging
 from slda_client import Client, WaitTimeout
 from tests.support.api import ok, problem
 from tests.support.edits import edit, merge
@@ -219,7 +219,7 @@ def test_a_failure_is_told_and_then_tried_again(sqlite_api, summer, monkeypatch)
 
 
 def test_without_a_worker_it_is_computed_in_place(sqlite_api, summer):
-    reply = new_subjects(model_source(sqlite_api.context, summer), compute_here=True)
+    reply = new_subjects(model_tagging(sqlite_api.context, summer), compute_here=True)
     assert reply.compared and reply.items == [] and str(reply.start) == "2025-09-01"
 
 

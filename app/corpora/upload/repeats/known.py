@@ -32,7 +32,7 @@ class Hits(NamedTuple):
     moments: Numbers
 
 
-class Known:
+class KnownRows:
     """Rows of earlier files get serials that go on from the corpus's. `scratch` spills to disk."""
 
     def __init__(

@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from app.corpora.upload.repeats.known import Hits, Known, Mask, Numbers
+from app.corpora.upload.repeats.known import Hits, KnownRows, Mask, Numbers
 from app.corpora.upload.repeats.likeness import DAY, MINUTE, Match, Row, compare
-from app.corpora.upload.repeats.sent import Outline, Sent
+from app.corpora.upload.repeats.sent import Outline, SentRows
 
 _MAX_TRIES = 8  # for one row, among the stored rows that sort with it
 _ROWS_PER_LOAD = 2_000
@@ -23,7 +23,7 @@ Sorter = Callable[[Row], Hashable]
 
 class Pairs:
     def __init__(
-        self, sent: Sent, outline: Outline, hits: Hits, known: Known, *, trusts_ids: bool
+        self, sent: SentRows, outline: Outline, hits: Hits, known: KnownRows, *, trusts_ids: bool
     ) -> None:
         self._sent, self._outline, self._hits, self._known = sent, outline, hits, known
         self._trusts_ids = trusts_ids

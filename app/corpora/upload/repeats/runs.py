@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.corpora.upload.repeats.known import Hits, Known, Numbers
+from app.corpora.upload.repeats.known import Hits, KnownRows, Numbers
 from app.corpora.upload.repeats.likeness import DAY
 from app.corpora.upload.repeats.sent import LONG, Outline
 
@@ -34,7 +34,7 @@ class Run(NamedTuple):
     serials: Numbers  # rising by one
 
 
-def find_runs(outline: Outline, hits: Hits, known: Known) -> Iterator[tuple[Run, Verdict]]:
+def find_runs(outline: Outline, hits: Hits, known: KnownRows) -> Iterator[tuple[Run, Verdict]]:
     """Those that chance does not explain, the longer ones first."""
     n_rows = len(outline.keys)
     for order in (np.arange(n_rows), np.arange(n_rows)[::-1]):
@@ -43,7 +43,7 @@ def find_runs(outline: Outline, hits: Hits, known: Known) -> Iterator[tuple[Run,
                 yield judged
 
 
-def is_an_upload(rows: Numbers, outline: Outline, hits: Hits, known: Known) -> bool:
+def is_an_upload(rows: Numbers, outline: Outline, hits: Hits, known: KnownRows) -> bool:
     """Whether these rows' texts are all that some earlier upload added."""
     runs = _runs(rows, outline, hits, (len(rows),))
     return any(_is_whole_upload(run, known) for run in runs)
@@ -99,7 +99,7 @@ def _hashes(values: Numbers, length: int) -> Numbers:
     return hashes.view(np.int64)
 
 
-def _judged(run: Run, outline: Outline, known: Known) -> tuple[Run, Verdict]:
+def _judged(run: Run, outline: Outline, known: KnownRows) -> tuple[Run, Verdict]:
     n_rows, ends = len(outline.keys), (0, len(outline.keys) - 1)
     is_closed = False
     if run.rows[0] in ends or run.rows[-1] in ends or len(run.rows) >= _SOME_ROWS:
@@ -126,7 +126,7 @@ def _judged(run: Run, outline: Outline, known: Known) -> tuple[Run, Verdict]:
     return run, Verdict.UNCLEAR if is_odd else Verdict.NEW
 
 
-def _cut_at_uploads(run: Run, outline: Outline, known: Known) -> tuple[Run, bool]:
+def _cut_at_uploads(run: Run, outline: Outline, known: KnownRows) -> tuple[Run, bool]:
     """Also says if it is closed. Chance may have added a few short rows of the next upload."""
     ends = (0, len(outline.keys) - 1)
     first, after = int(run.serials[0]), int(run.serials[-1]) + 1
@@ -148,6 +148,6 @@ def _bits(rows: Numbers, outline: Outline, n_known: int) -> float:
     return 0 if is_cycle else float(np.log2(n_known / outline.n_hits[rows[counted]]).sum())
 
 
-def _is_whole_upload(run: Run, known: Known) -> bool:
+def _is_whole_upload(run: Run, known: KnownRows) -> bool:
     ends = int(run.serials[0]), int(run.serials[-1]) + 1
     return all(known.upload_starts(serial, serial) for serial in ends)

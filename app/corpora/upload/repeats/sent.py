@@ -16,7 +16,7 @@ from app.core.documents import Document
 from app.corpora.upload.repeats.known import Hits, Mask, Numbers
 from app.corpora.upload.repeats.likeness import Row, likeness, size_of
 from app.readers.documents.passages import split
-from app.readers.tables.records import Found
+from app.readers.tables.records import FoundRecords
 
 # Two people rarely write the same text of this size, though they often write a shorter one.
 LONG = 50
@@ -25,7 +25,7 @@ _MAX_RECURRING_SHARE = 0.3
 _N_NUMBERS = 4  # for each row, the first fields of `Outline`
 
 
-class Sent:
+class SentRows:
     def __init__(self, scratch: sqlite3.Connection, split_words: int | None) -> None:
         self._scratch, self._split_words = scratch, split_words
         self._numbers = array("q")
@@ -36,7 +36,7 @@ class Sent:
     def __len__(self) -> int:
         return len(self._numbers) // _N_NUMBERS
 
-    def add(self, found: Found) -> None:
+    def add(self, found: FoundRecords) -> None:
         start = len(self)
         for passage in passages_of(found, self._split_words):
             row = Row.of(passage)
@@ -46,7 +46,7 @@ class Sent:
         entry = start, pickle.dumps((found, len(self)))
         self._scratch.execute("INSERT INTO documents VALUES (?, ?)", entry)
 
-    def documents(self) -> Iterator[tuple[Found, slice]]:
+    def documents(self) -> Iterator[tuple[FoundRecords, slice]]:
         """Each with its rows."""
         for start, value in self._scratch.execute("SELECT * FROM documents ORDER BY n"):
             found, end = pickle.loads(value)
@@ -73,7 +73,7 @@ class Outline(NamedTuple):
     is_distinctive: Mask  # its text is long, and neither side has it twice
 
     @classmethod
-    def of(cls, sent: Sent, hits: Hits) -> "Outline":
+    def of(cls, sent: SentRows, hits: Hits) -> "Outline":
         keys, moments, sizes, variants = sent.numbers()
         n_sent, n_hits = _counts(keys, keys), _counts(keys, hits.keys)
         is_long = sizes >= LONG
@@ -83,7 +83,7 @@ class Outline(NamedTuple):
         return cls(keys, moments, sizes, variants, n_sent, n_hits, is_distinctive)
 
 
-def passages_of(found: Found, split_words: int | None) -> Iterator[Document]:
+def passages_of(found: FoundRecords, split_words: int | None) -> Iterator[Document]:
     """As they would be stored, but without the cells that say where each was cut."""
     whole = found.document
     if split_words is None:

@@ -8,13 +8,13 @@ from app.core.errors import Problem, quoted
 from app.core.storage.database import Database
 from app.corpora.schemas import UploadFields
 from app.corpora.upload.ids import GENERATED_PREFIX
-from app.corpora.upload.repeats.known import Known
+from app.corpora.upload.repeats.known import KnownRows
 from app.corpora.upload.repeats.likeness import FILE, Match, Row, likeness
 from app.corpora.upload.repeats.runs import Verdict
-from app.corpora.upload.repeats.sent import Sent, passages_of
+from app.corpora.upload.repeats.sent import SentRows, passages_of
 from app.corpora.upload.repeats.verdicts import Overlap
 from app.readers.options import NO_COLUMN, ReadAs
-from app.readers.tables.records import Found
+from app.readers.tables.records import FoundRecords
 
 _COLUMNS_TOLD = 3
 
@@ -25,7 +25,7 @@ class Tally:
     def __init__(self) -> None:
         self.n_rows, self.first_place = 0, ""
 
-    def count(self, found: Found) -> None:
+    def count(self, found: FoundRecords) -> None:
         self.n_rows += 1
         self.first_place = self.first_place or found.place
 
@@ -43,7 +43,7 @@ class Repeats:
     ) -> None:
         self._fields, self._on_repeat = fields, fields.on_repeated_row
         self._scratch = sqlite3.connect("")
-        self._known = Known(db, self._scratch, corpus_id, n_stored)
+        self._known = KnownRows(db, self._scratch, corpus_id, n_stored)
         self._repeated, self._unclear = Tally(), Tally()
         self._changes: dict[str, None] = {}  # what differs in the unclear rows
         self._all_have_their_id = True
@@ -54,8 +54,8 @@ class Repeats:
         return self._repeated.n_rows
 
     def sift(
-        self, documents: Iterable[Found], read_as: ReadAs, split_words: int | None
-    ) -> Iterator[Iterator[tuple[Found, bool]]]:
+        self, documents: Iterable[FoundRecords], read_as: ReadAs, split_words: int | None
+    ) -> Iterator[Iterator[tuple[FoundRecords, bool]]]:
         """For each file, the rows to go on with, and whether each replaces the one with its id."""
         for _, of_file in groupby(documents, _file_numbers(read_as)):
             if self._known.n_rows:
@@ -64,7 +64,7 @@ class Repeats:
                 yield ((found, False) for found in of_file)
             self._known.end_file()
 
-    def remember(self, found: Found, split_words: int | None) -> None:
+    def remember(self, found: FoundRecords, split_words: int | None) -> None:
         """A row that was kept, which a later file of the upload may repeat."""
         for passage in () if is_whole_file(found) else passages_of(found, split_words):
             self._known.add(likeness(passage.content), Row.of(passage))
@@ -86,9 +86,9 @@ class Repeats:
         self._scratch.close()
 
     def _sifted(
-        self, documents: Iterable[Found], split_words: int | None
-    ) -> Iterator[tuple[Found, bool]]:
-        sent, fields = Sent(self._scratch, split_words), self._fields
+        self, documents: Iterable[FoundRecords], split_words: int | None
+    ) -> Iterator[tuple[FoundRecords, bool]]:
+        sent, fields = SentRows(self._scratch, split_words), self._fields
         for found in documents:
             sent.add(found)
         trusts_ids = fields.on_duplicate_id != "add" and fields.id_column != NO_COLUMN
@@ -110,13 +110,13 @@ class Repeats:
             elif self._keeps(found, verdict, match):
                 yield found, False
 
-    def _goes_by_id(self, found: Found, match: Match, partners_id: str) -> bool:
+    def _goes_by_id(self, found: FoundRecords, match: Match, partners_id: str) -> bool:
         """A caller who has said what to do with a repeated id gets that, whatever the row holds."""
         is_its_id = partners_id == found.document.id or not partners_id.startswith(GENERATED_PREFIX)
         has_said = self._fields.on_duplicate_id in ("error", "skip", "replace")
         return has_said and match.has_same_id and is_its_id
 
-    def _keeps(self, found: Found, verdict: Verdict, match: Match) -> bool:
+    def _keeps(self, found: FoundRecords, verdict: Verdict, match: Match) -> bool:
         if verdict == Verdict.UNCLEAR and self._on_repeat == "add_unclear":
             return True
         if verdict == Verdict.UNCLEAR and self._on_repeat in ("auto", "replace"):
@@ -155,11 +155,11 @@ class Repeats:
         return Problem("repeated_rows", detail, field="on_repeated_row", choices=choices)
 
 
-def is_whole_file(found: Found) -> bool:
+def is_whole_file(found: FoundRecords) -> bool:
     return found.document.id is not None and found.document.id == found.document.cells.get(FILE)
 
 
-def _file_numbers(read_as: ReadAs) -> Callable[[Found], int]:
+def _file_numbers(read_as: ReadAs) -> Callable[[FoundRecords], int]:
     """Files that are one document each are judged together, as the rows of one file."""
     return lambda found: -1 if is_whole_file(found) else read_as.n_files
 

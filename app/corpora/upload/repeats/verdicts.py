@@ -6,11 +6,11 @@ an overlap, which shows in the rows' order, in their dates, or in many texts tha
 
 import numpy as np
 
-from app.corpora.upload.repeats.known import Known, Mask, Numbers
+from app.corpora.upload.repeats.known import KnownRows, Mask, Numbers
 from app.corpora.upload.repeats.likeness import DAY, HOUR, MINUTE, Match
 from app.corpora.upload.repeats.pairing import Pairs
 from app.corpora.upload.repeats.runs import Verdict, find_runs, is_an_upload
-from app.corpora.upload.repeats.sent import LONG, Outline, Sent
+from app.corpora.upload.repeats.sent import LONG, Outline, SentRows
 
 _NEARLY_ALL = 0.9
 _MIN_OVERLAP_SHARE = 0.2  # of the rare texts; chance and form letters explain fewer
@@ -20,7 +20,9 @@ _FEW, _SEVERAL, _MANY = 3, 5, 10
 class Overlap:
     """One file against the known rows. With `is_strict`, to look like one of them is enough."""
 
-    def __init__(self, sent: Sent, known: Known, *, trusts_ids: bool, is_strict: bool) -> None:
+    def __init__(
+        self, sent: SentRows, known: KnownRows, *, trusts_ids: bool, is_strict: bool
+    ) -> None:
         self._known, self._is_strict = known, is_strict
         self._hits = known.find(*sent.numbers()[:2])
         self._outline = Outline.of(sent, self._hits)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from app.exports.report.wording import Own, printable
+from app.exports.report.wording import UserText, printable
 
 Child = Element | str | None
 
@@ -17,7 +17,7 @@ def h(name: str, /, *children: Child, **attributes: object) -> Element:
             key.replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else str(value)
         )
     for child in children:
-        if isinstance(child, Own):
+        if isinstance(child, UserText):
             child = h("bdi", str(child))
         if isinstance(child, Element):
             element.append(child)
