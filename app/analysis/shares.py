@@ -1,39 +1,17 @@
 """Each tagged row's probabilities of the topics, or of their themes."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from app.http.schemas import invalid
 from app.tagging.tagging import Tagging
+from app.tagging.tags import Level, Series
 
-Level = Literal["topic", "theme"]
+__all__ = ["Level", "Mixes", "Series", "listed_series"]
 
-
-class Series(NamedTuple):
-    """The topics or themes that are listed."""
-
-    keys: list[tuple[int | None, str | None]]  # S: topic and theme
-    members: csr_array  # K x S: 1 where a topic counts toward one
-
-
-def listed_series(tagging: Tagging, level: Level, topics: Sequence[int] = ()) -> Series:
-    labels = tagging.model.codebook
-    for topic in topics:
-        if not 0 <= topic < len(labels):
-            raise invalid("topic", f"there is no topic {topic}. {tagging.model.topic_range}")
-    key_of = [
-        (topic if level == "topic" else None, label.theme) for topic, label in enumerate(labels)
-    ]
-    in_use = np.flatnonzero(~tagging.model.trained.parameters.emptied).tolist()
-    keys = list(dict.fromkeys(key_of[k] for k in sorted(topics) or in_use))
-    places = {key: place for place, key in enumerate(keys)}
-    pairs = np.array([(topic, places[key]) for topic, key in enumerate(key_of) if key in places])
-    members = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(labels), len(keys)))
-    return Series(keys, members)
+listed_series = Tagging.series
 
 
 class Mixes(NamedTuple):

@@ -18,17 +18,23 @@ from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.columns import load_column, load_grouping
 from app.tagging.days import AS_WRITTEN, TimeZone, find_zone, local_days
-from app.tagging.tagging import Tagging
+from app.tagging.tagging import Latest, Tagging
 from app.text.language.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
 _MAX_CONDITIONS = 100
 
 
-class RowFilter(BaseModel):
-    """A row must pass every part that is given."""
+class TaggingQuery(BaseModel):
+    """What every route of a tagging takes."""
 
     model_config = ConfigDict(extra="forbid")
+
+    latest: Latest = True
+
+
+class RowFilter(TaggingQuery):
+    """A row must pass every part that is given."""
 
     q: Annotated[str, StringConstraints(max_length=MAX_QUERY_CHARS)] | None = Field(
         None,

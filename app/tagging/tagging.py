@@ -1,6 +1,7 @@
 """A corpus as it is now, with the topics that a model or one of its batches gave its rows."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -10,6 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.sparse import csr_array
 from sqlalchemy import select
 
 from app.core.context import Context
@@ -18,12 +20,15 @@ from app.core.storage.database import find
 from app.corpora.rows import in_version
 from app.corpora.tables import Corpus, DocumentRow
 from app.http.pending import Pending
+from app.http.schemas import invalid
 from app.jobs.queue import require_success
+from app.models.analyzer import OK
 from app.models.store import ServedModel, find_model, serve
 from app.tagging.appended import last_tagged, load_appended, tag_next_rows
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.batches.tables import Batch
 from app.tagging.queueing import tagging_job
+from app.tagging.tags import Level, Membership, Series, Tags
 
 Latest = Annotated[
     bool,
@@ -55,7 +60,47 @@ class Tagging:
 
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:
-        return self.current & (self.assignments.sizes > 0)
+        """The current rows that the model could read. They have a mix, if not always a tag."""
+        return self.current & (self.assignments.statuses == OK)
+
+    @cached_property
+    def tags(self) -> Tags:
+        return Tags.of(self.assignments, self.model.trained.edits)
+
+    def membership(
+        self,
+        level: Level = "topic",
+        rows: NDArray[np.bool_] | None = None,
+        topics: Sequence[int] = (),
+        *,
+        tags: Tags | None = None,
+    ) -> Membership:
+        """Every count and share comes from this. A theme has a row if any of its topics does.
+
+        `rows` is a filter's choice, as `matching` gives it. `topics` lists only those, or their
+        themes. `tags` counts only some of the tags, such as the unsure ones, out of the same rows.
+        """
+        series, tags = self.series(level, topics), tags or self.tags
+        covered = self.has_topics if rows is None else self.has_topics & rows
+        kept = covered[tags.rows]
+        places = tags.rows[kept], tags.topics[kept]
+        shape = len(covered), len(self.model.codebook)
+        by_topic = csr_array((np.ones(len(places[0])), places), shape)
+        return Membership(series, (by_topic @ series.members).sign(), covered)
+
+    def series(self, level: Level, topics: Sequence[int] = ()) -> Series:
+        """By default, all topics but those that an edit has emptied."""
+        codebook = self.model.codebook
+        for topic in topics:
+            if not 0 <= topic < len(codebook):
+                raise invalid("topic", f"there is no topic {topic}. {self.model.topic_range}")
+        key_of = [(k if level == "topic" else None, one.theme) for k, one in enumerate(codebook)]
+        in_use = np.flatnonzero(~self.model.trained.parameters.emptied).tolist()
+        keys = list(dict.fromkeys(key_of[k] for k in sorted(topics) or in_use))
+        places = {key: place for place, key in enumerate(keys)}
+        pairs = np.array([(k, places[key]) for k, key in enumerate(key_of) if key in places])
+        members = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(codebook), len(keys)))
+        return Series(keys, members)
 
     @property
     def n_not_assigned(self) -> int:
@@ -113,7 +158,7 @@ def model_tagging(
     return Tagging(context, model.id, key, served, corpus, corpus.version, table)
 
 
-def batch_tagging(context: Context, batch_id: str) -> Tagging:
+def batch_tagging(context: Context, batch_id: str, *, latest: bool = False) -> Tagging:
     with context.db.read() as session:
         batch = find(session, Batch, batch_id)
     require_success(batch, "batch", batch.id)

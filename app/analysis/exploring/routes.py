@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Response
 
@@ -7,8 +7,6 @@ from app.analysis.exploring.listing import list_rows
 from app.analysis.exploring.schemas import (
     EXCERPT_CHARS,
     ExcerptChars,
-    ModelRowsQuery,
-    ModelTrendQuery,
     RankedReply,
     RowsQuery,
     RowsReply,
@@ -25,27 +23,16 @@ from app.http.download import Download, documented
 from app.http.pagination import Paging
 from app.http.routing import Ctx, api_router, json_reply
 from app.models.routes import ModelReference
-from app.tagging.tagging import Latest, Tagging, batch_tagging, model_tagging
+from app.tagging.routing import tagging_route
+from app.tagging.tagging import Latest, Tagging, model_tagging
 
 router = api_router("Exploring")
 
-_TRENDS: dict[str, Any] = {"response_model": TrendsReply, "responses": documented("csv")}
 
-
-@router.get("/models/{model_id}/documents")
-def list_model_documents(
-    context: Ctx, model_id: ModelReference, query: Annotated[ModelRowsQuery, Query()]
-) -> RowsReply:
+@tagging_route(router, "/documents")
+def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
     """The corpus's rows with their topics: search them by words, filter them, and count them."""
-    return list_rows(model_tagging(context, model_id, latest=query.latest), query)
-
-
-@router.get("/batches/{batch_id}/documents")
-def list_batch_documents(
-    context: Ctx, batch_id: str, query: Annotated[RowsQuery, Query()]
-) -> RowsReply:
-    """As a model's documents, for the corpus that the batch tagged."""
-    return list_rows(batch_tagging(context, batch_id), query)
+    return list_rows(tagging, query)
 
 
 @router.get("/models/{model_id}/topics/{topic}/documents")
@@ -70,26 +57,12 @@ def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -
     return documents.find_similar(tagging, body)
 
 
-@router.get("/models/{model_id}/trends", **_TRENDS)
-def get_trends(
-    context: Ctx, model_id: ModelReference, query: Annotated[ModelTrendQuery, Query()]
-) -> Response:
+@tagging_route(router, "/trends", response_model=TrendsReply, responses=documented("csv"))
+def get_trends(tagging: Tagging, query: TrendQuery) -> Response:
     """Topics over calendar periods, empty ones included, or by the values of a metadata column.
 
     The demo has dates, and the columns `channel`, `plan` and `satisfaction`.
     """
-    return _trends_response(model_tagging(context, model_id, latest=query.latest), query)
-
-
-@router.get("/batches/{batch_id}/trends", **_TRENDS)
-def get_batch_trends(
-    context: Ctx, batch_id: str, query: Annotated[TrendQuery, Query()]
-) -> Response:
-    """As a model's trends, for the corpus that the batch tagged."""
-    return _trends_response(batch_tagging(context, batch_id), query)
-
-
-def _trends_response(tagging: Tagging, query: TrendQuery) -> Response:
     reply = trends(tagging, query)
     if query.format == "json":
         return json_reply(reply)

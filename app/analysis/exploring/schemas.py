@@ -89,10 +89,6 @@ class RowsQuery(RowFilter):
     cursor: str | None = Field(None, description="The last page's `next_cursor`.")
 
 
-class ModelRowsQuery(RowsQuery):
-    latest: Latest = True
-
-
 class TaggedDocument(_Opening):
     status: DocumentStatus = Field(description="Unless `ok`, it has no topics.")
     top_topic: int | None
@@ -129,10 +125,6 @@ class TrendQuery(RowFilter):
     format: Literal["json", "csv"] = "json"
     delimiter: DelimiterName = Field("comma", description="For CSV.")
     decimal: DecimalMark = None
-
-
-class ModelTrendQuery(TrendQuery):
-    latest: Latest = True
 
 
 class TrendShare(Reply):
