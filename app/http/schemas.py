@@ -2,11 +2,22 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StringConstraints,
+    computed_field,
+    model_validator,
+)
 
 from app.core.documents import MAX_ID_CHARS, Content, n_chars
 from app.core.errors import Problem
 from app.core.limits import Limits
+from app.core.notices import Notice, WarningDetail, uncoded
 from app.core.validation import FailsFast
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
@@ -22,6 +33,27 @@ class Reply(BaseModel):
     model_config = ConfigDict(
         from_attributes=True, json_schema_serialization_defaults_required=True
     )
+
+
+def _notice(given: Any) -> Notice:
+    if isinstance(given, Notice):
+        return given
+    if isinstance(given, str):
+        return uncoded(given)
+    return Notice.of(WarningDetail.model_validate(given).model_dump())
+
+
+class Warned(Reply):
+    """A reply with warnings. It is built from notices, and read back from `warning_details`."""
+
+    warnings: list[Annotated[Notice, PlainValidator(_notice), PlainSerializer(str, str)]] = Field(
+        default=[], validation_alias=AliasChoices("warning_details", "warnings")
+    )
+
+    @computed_field(description="The same warnings, with their codes.")  # type: ignore[prop-decorator]
+    @property
+    def warning_details(self) -> list[WarningDetail]:
+        return [WarningDetail(**each.details) for each in map(_notice, self.warnings)]
 
 
 class DocumentObject(RequestBody):
