@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
+from slda_engine.clustering import membership
 from slda_engine.inference import Predictor
 from slda_engine.inference.prior import Vectors
 from slda_engine.parameters import Parameters
 from slda_engine.pruning import normalised
+from slda_engine.seeding import seeded_topics
 
 StartTopics = NDArray[np.int32]
 
@@ -20,7 +22,7 @@ StartTopics = NDArray[np.int32]
 _TOKENS_PER_BASE_WORD = 2.0
 # In tokens. Without this, every retraining would add to the entries of beta and drop none.
 _MIN_CARRIED_COUNT = 0.1
-# A seed's pseudo-count over its count in the corpus. Well above 1, so it outweighs any other topic.
+# A seed's pseudo-count over its count in the documents that its list means.
 _SEED_WEIGHT = 5.0
 _CHUNK = 1000  # documents read at a time: bounds memory, and the wait for a cancel
 _SAMPLE = 5000  # documents: topic sizes only weigh a blend, so a sample is exact enough
@@ -68,14 +70,13 @@ def steer(
         inherited = csr_array(base.parameters.beta * np.maximum(sizes, floors)[:, None])
         inherited.resize(shape)
     if any(len(words) for words in seed_words):
-        seeds = _mark_seeds(seed_words, shape)
-        frequency = np.bincount(bags.words, bags.counts, shape[1])
-        anchors = csr_array(seeds * (_SEED_WEIGHT * frequency))
-        hits = bags.to_matrix(shape[1]) @ seeds.T
-        seeded = np.diff(hits.indptr) > 0
-        if base is not None:  # the topics that it knows have their documents already
-            seeded &= hits.argmax(axis=1) >= base.parameters.n_topics
-        start_topics[seeded] = hints[seeded] = hits.argmax(axis=1)[seeded]
+        counts = bags.to_matrix(shape[1])
+        meant = seeded_topics(counts, seed_words)
+        in_subject = membership(meant, shape[0]).T @ counts
+        anchors = csr_array(_mark_seeds(seed_words, shape) * (_SEED_WEIGHT * in_subject))
+        # The topics that a base knows have their documents already.
+        seeded = meant >= (0 if base is None else base.n_topics)
+        start_topics[seeded] = hints[seeded] = meant[seeded]
     return Steering(inherited, anchors, start_topics, hints)
 
 
