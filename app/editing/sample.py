@@ -90,6 +90,7 @@ class TextSample:
                 analyzer.predictor,
                 analyzer.calibration,
                 edits=analyzer.edits,
+                word_numbers=analyzer.word_numbers,
                 read=self.read,
             )
         return tag_corpus(context, analyzer, *self.corpus, report)
