@@ -60,12 +60,13 @@ def _limit_lengths(bags: Bags) -> Bags:
 
 
 def warnings_about(
-    parameters: Parameters, n_documents: int, base: Parameters | None = None
+    parameters: Parameters, n_documents: int, base: Parameters | None = None, n_letters: int = 0
 ) -> list[str]:
+    """`n_documents` leaves out the form letters, which have a topic each."""
     warnings = []
     n_topics = parameters.n_topics
-    if n_topics > max(n_documents / _DOCUMENTS_PER_TOPIC, 1):
-        supported = n_documents // _DOCUMENTS_PER_TOPIC
+    if n_topics - n_letters > max(n_documents / _DOCUMENTS_PER_TOPIC, 1):
+        supported = n_documents // _DOCUMENTS_PER_TOPIC + n_letters
         remedy = (
             f"Add documents, or use at most {supported}." if supported > 1 else "Add documents."
         )

@@ -74,6 +74,7 @@ class SparseLDA:
         vectors: Any = None,
         labels: Any = None,
         wording: Any = None,
+        distinct: bool = False,
         callback: Callback | None = None,
         seed_words: Sequence[Sequence[int]] | None = None,
         base: "SparseLDA | Parameters | None" = None,
@@ -87,6 +88,7 @@ class SparseLDA:
             labels: A topic's number for each row whose topic is known, and -1 for the others.
             wording: Documents x any further features, such as pairs of words with stop words.
                 These counts only help to find alike documents, so `transform` does not need them.
+            distinct: No two rows are the same text, so equal ones count toward a form letter.
             callback: Told of progress. If it returns False, `TrainingCanceled` is raised.
             seed_words: Lists of column numbers that anchor topics 0, 1, and so on.
             base: A model whose topics keep their numbers. Its words are the first columns.
@@ -100,18 +102,21 @@ class SparseLDA:
         if isinstance(base, SparseLDA):
             base = base.parameters_
         bags, n_words = _read(counts)
-        parameters, self.history_, self.warnings_ = train(
+        trained = train(
             bags,
             n_words,
             RowFacts.checked(bags.n_documents, settings.n_topics, vectors, wording, labels),
             settings,
             Reporter(callback),
+            distinct=distinct,
             seed_words=() if seed_words is None else seed_words,
             base=base,
             checkpoints=checkpoints,
             dask_scheduler=dask_scheduler,
         )
-        self._predictor = Predictor(parameters, self.backend)
+        self.history_, self.warnings_ = trained.history, trained.warnings
+        self.letter_topics_, self.was_dominated_ = trained.letter_topics, trained.was_dominated
+        self._predictor = Predictor(trained.parameters, self.backend)
         self.n_features_in_ = n_words
         self._n_dimensions = 0 if vectors is None else np.shape(vectors)[1]
         return self

@@ -63,7 +63,9 @@ class Parameters:
     pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
     main_topics: MainTopics | None = None  # without, alpha is every document's prior
     corrections: Corrections | None = None  # with them, beta and alpha are their parts' sums
-    hurries_long_texts: bool = False  # so that older models keep their answers
+    # Older models lack these, and so keep their answers.
+    hurries_long_texts: bool = False
+    tags_by_vector_alone: bool = False  # whether a text with no known word gets a topic
 
     @cached_property
     def emptied(self) -> NDArray[np.bool_]:

@@ -17,8 +17,9 @@ from slda_engine.collapsed.plan import make_plan
 from slda_engine.collapsed.training import filler_share, train_collapsed
 from slda_engine.corpus import training_documents, warnings_about
 from slda_engine.filler import filler_shares
+from slda_engine.form_letters import letter_topics, with_copies, with_letters, without_letters
 from slda_engine.inference import Predictor
-from slda_engine.main_topics.classifier import fit_classifier
+from slda_engine.main_topics.classifier import Examples, fit_classifier
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.finding import find_main_topics, needs_main_topics
 from slda_engine.parameters import Floats, Parameters
@@ -43,6 +44,8 @@ class Trained(NamedTuple):
     parameters: Parameters
     history: History
     warnings: list[str]
+    letter_topics: list[int]
+    was_dominated: bool  # whether a dominant subject decided how the graph was divided
 
 
 class _Corpus(NamedTuple):
@@ -59,6 +62,7 @@ def train(
     settings: Settings,
     report: Reporter,
     *,
+    distinct: bool,
     seed_words: Sequence[Sequence[int]],
     base: Parameters | None,
     checkpoints: Checkpoints | None,
@@ -69,13 +73,20 @@ def train(
     if base is not None:
         check_base(base, n_topics, n_words)
     report(0.0, "preparing")
-    bags, row_index = training_documents(bags, n_words, facts)
-    if len(row_index.rows) < len(row_index.documents):
-        facts = facts.take(row_index.rows)
-    reader = None if base is None else Predictor(base, settings.backend)
-    steering = steer(bags, (n_topics, n_words), seed_words, reader, tick, facts.vectors)
     # Unless asked, plain LDA and the paper's own method get neither filler nor main topics.
     is_default = settings.method == "collapsed" and settings.spike_share > 0
+    given = bags, facts
+    bags, facts = _each_once(bags, n_words, facts)
+    all_bags, all_facts = given if distinct else (bags, facts)
+    letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
+    if letters:
+        bags, facts, seed_words = without_letters(
+            letters, n_topics, all_bags, all_facts, seed_words
+        )
+        bags, facts = _each_once(bags, n_words, facts)
+        n_topics -= len(letters)
+    reader = None if base is None else Predictor(base, settings.backend)
+    steering = steer(bags, (n_topics, n_words), seed_words, reader, tick, facts.vectors)
     # Rounding in BLAS may depend on its threads, and the model must not.
     with threadpool_limits(1, "blas"), Pool(settings.n_threads) as pool:
         shares = filler_shares(bags, n_words, seed, tick) if is_default else np.zeros(n_words)
@@ -86,7 +97,7 @@ def train(
             content.to_matrix(n_words), facts.vectors, facts.wording, facts.labels, hints
         )
         found, weight = None, 0.0
-        if needs_main_topics(evidence, n_topics, by_default=is_default):
+        if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
             found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
@@ -103,16 +114,30 @@ def train(
             trained = Predictor(parameters, settings.backend)
             parameters = carry_over(base, trained, bags, steering, tick)
         parameters = replace(parameters, hurries_long_texts=True)
+        if letters:
+            parameters = with_letters(parameters, letters, all_bags, shares)
         if found is not None:
-            counts = bags.take(found.sample).to_matrix(n_words)
-            vectors = evidence.take(found.sample).vectors
-            main_topics = fit_classifier(parameters, counts, vectors, found.beliefs, tick)
-            parameters = replace(parameters, main_topics=main_topics)
-    warnings = warnings_about(parameters, bags.n_documents, base)
+            examples = Examples(
+                bags.take(found.sample).to_matrix(n_words),
+                evidence.take(found.sample).vectors,
+                found.beliefs,
+            )
+            if letters:
+                examples = with_copies(examples, letters, all_bags, all_facts.vectors)
+            main_topics = fit_classifier(parameters, examples, tick)
+            parameters = replace(
+                parameters, main_topics=main_topics, tags_by_vector_alone=evidence.has_vectors
+            )
+    warnings = warnings_about(parameters, bags.n_documents, base, len(letters))
     if dask_scheduler is not None and settings.method == "vb":
         warnings.append("Only the collapsed method runs on Dask, so vb trained on one machine.")
     report(1.0, "done")
-    return Trained(parameters, history, warnings)
+    return Trained(parameters, history, warnings, [*letters], bool(found and found.was_dominated))
+
+
+def _each_once(bags: Bags, n_words: int, facts: RowFacts) -> tuple[Bags, RowFacts]:
+    bags, index = training_documents(bags, n_words, facts)
+    return bags, facts.take(index.rows) if len(index.rows) < len(index.documents) else facts
 
 
 def _main_topic_weight(evidence: Evidence) -> float:

@@ -41,6 +41,7 @@ def methods_paragraph(tagging: Tagging) -> str:
     sentences = [
         _opening(trained),
         *_text(trained),
+        *_letters(trained),
         *(_from_graph(trained) if has_graph else _from_words(trained)),
         *_steering(trained),
         *_edits(trained),
@@ -99,6 +100,15 @@ def _text(trained: Trained) -> Iterator[str]:
     yield f"The vocabulary has {terms}" + (f", including {among}." if among else ".")
 
 
+def _letters(trained: Trained) -> Iterator[str]:
+    if n_letters := trained.facts.n_form_letters:
+        yield (
+            f"The near-copies of {counted(n_letters, 'form letter')} were set aside, and each "
+            "letter became a topic of the words that its copies share. The other topics were "
+            "fitted to the other texts."
+        )
+
+
 def _from_words(trained: Trained) -> Iterator[str]:
     method = _METHODS[trained.facts.settings.method]
     yield f"Topics were estimated from the word counts by {method}, in {_lda(trained)}."
@@ -117,7 +127,13 @@ def _from_graph(trained: Trained) -> Iterator[str]:
         f"cosine similarity of their {alike}."
     )
     n_taught = len(set(settings.label_topics.values()))
-    if n_taught < n_topics or settings.base_model_id or settings.seed_words:
+    if trained.facts.was_dominated:
+        yield (
+            "Since one subject held most of the texts, the graph was cut into small pieces, and "
+            "the most alike were merged until a group was left for each topic. Each text's group "
+            f"was refined by its {own} and by its neighbours' groups."
+        )
+    elif n_taught < n_topics or settings.base_model_id or settings.seed_words:
         yield (
             "The graph was cut into a group for each topic by k-means on low-dimensional views of "
             f"it, and each text's group was refined by its {own} and by its neighbours' groups."
@@ -189,6 +205,8 @@ def _inference(tagging: Tagging) -> Iterator[str]:
         edited.bias.any() or edited.word_weights.nnz
     ):
         yield f"A logistic regression on the {own}, fitted to the corrections, adjusted the result."
+    if trained.parameters.tags_by_vector_alone:
+        yield "A text with no known word was tagged by its embedding alone."
     if len(trained.edits.digests):
         yield "A labelled or assigned text has all of its weight in the topic that it was given."
     if tagging.corpus.n_erased:

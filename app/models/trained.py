@@ -45,6 +45,9 @@ class Facts(BaseModel):
     metrics: Metrics
     topics: list[TopicFacts]
     fit: FitCalibration | None
+    # What the training found, for the methods paragraph.
+    n_form_letters: int = 0
+    was_dominated: bool = False
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def fit(
             counts,
             vectors=vectors if dataset.encoded else None,
             wording=wording,
+            distinct=True,
             callback=lambda step: report(step.fraction),
             **steering,
         )

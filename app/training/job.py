@@ -117,6 +117,8 @@ def run(attempt: Attempt) -> None:
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
         fit=calibration,
+        n_form_letters=len(estimator.letter_topics_),
+        was_dominated=estimator.was_dominated_,
     )
     trained = Trained(parameters, dataset.pipeline, word_counts, facts, edits)
     if base:

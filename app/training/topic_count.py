@@ -1,4 +1,6 @@
-"""A number of topics for someone who has not chosen one. A search is slower, and finds more."""
+"""A number of topics for someone who has not chosen one."""
+
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import select, update
@@ -6,13 +8,14 @@ from sqlalchemy import select, update
 from app.analysis.topics.sample import read_openings
 from app.core.context import Context
 from app.core.documents import Content, digest
-from app.corpora.rows import in_version
+from app.corpora.rows import in_version, read_batches
 from app.corpora.tables import DocumentRow
 from app.jobs.attempt import Attempt, Report
 from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.tables import Model
 from app.tagging.vectors import StoredVectors
 from app.text.learn.learning import learn_pipeline
+from app.text.learn.stock.messages import RowSample
 from app.text.wording import count_wording
 from app.training.vectors import choose_encoder
 from slda_engine.service import suggest_n_topics
@@ -51,7 +54,11 @@ def choose_n_topics(
     distinct = {digest(content): serial for serial, content in openings.items()}
     chosen = [distinct[key] for key in sorted(distinct)]
     contents: list[Content] = [openings[serial] for serial in chosen]
-    pipeline, counts, _ = learn_pipeline(lambda: iter(contents), options.preprocessing)
+    batches = read_batches(context.db, corpus_id, version)
+    first_rows = RowSample(islice((row for batch in batches for row in batch.values()), _SAMPLE))
+    pipeline, counts, _ = learn_pipeline(
+        lambda: iter(contents), options.preprocessing, rows=first_rows
+    )
     wording = count_wording(pipeline, iter(contents)) if pipeline.stored.short_texts else None
     vectors = None
     if options.embedding is not None:

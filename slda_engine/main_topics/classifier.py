@@ -4,6 +4,7 @@ So the corpus and new text are tagged by one rule, and a text's answer is the sa
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,16 +28,19 @@ _ITERATIONS = 40  # the tags have stopped changing by then
 _VECTOR_STEP = 10.0  # a unit vector's coordinates are small, so their weights take larger steps
 
 
+class Examples(NamedTuple):
+    counts: csr_array
+    vectors: Points  # at length 1
+    beliefs: Beliefs
+
+
 def fit_classifier(
-    parameters: Parameters,
-    counts: csr_array,
-    vectors: Points,
-    beliefs: Beliefs,
-    tick: Callable[[], None],
+    parameters: Parameters, examples: Examples, tick: Callable[[], None]
 ) -> MainTopics:
     """Multinomial logistic regression on the vector and on the words' gain under each topic."""
     from scipy.optimize import minimize  # slow to import, and serving never needs it
 
+    counts, vectors, beliefs = examples
     n_topics, centre = parameters.n_topics, vectors.mean(axis=0)
     features = np.hstack([_VECTOR_STEP * (vectors - centre), np.ones((len(vectors), 1), "f")])
     gains = (counts @ word_gains(parameters).T).toarray()

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_engine.clustering import Clusters, ranks_within
+from slda_engine.clustering import Clusters, membership, ranks_within
 from slda_engine.main_topics.discovery import discover
+from slda_engine.main_topics.dominance import find_dominance
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph
-from slda_engine.main_topics.refinement import Beliefs, Scorer, crowding_of, refine
+from slda_engine.main_topics.refinement import Beliefs, Scorer, crowding_of, priors_of, refine
 from slda_engine.main_topics.regrouping import regroup
 from slda_engine.main_topics.teaching import Teacher
 from slda_engine.threads import Pool
@@ -23,6 +24,7 @@ _TOPICS, _MOST_WORDS = (8, 20, 50), (200, 30, 12)
 _SAMPLE = 10_000
 _SAMPLE_PER_TOPIC = 10  # or more, so that every topic still has neighbours
 _HINTS_KEPT = 50  # for each topic, whatever the sample would have left out
+_MOST_TOPICS_SWALLOWED = 20  # with more, a dominant subject leaves the others topics enough
 _ROWS_AT_ONCE = 2000  # bounds the memory, and the wait for a cancel
 # The share of a belief that becomes its surroundings', how far those reach, and a power that takes
 # back the faintest doubts. More doubt ranks tags no better, and starts to change them.
@@ -33,6 +35,7 @@ class Found(NamedTuple):
     topics: Clusters  # D
     sample: NDArray[np.intp]  # the documents that were in the graph
     beliefs: Beliefs  # theirs
+    was_dominated: bool
 
 
 def needs_main_topics(evidence: Evidence, n_topics: int, *, by_default: bool) -> bool:
@@ -63,17 +66,22 @@ def find_main_topics(
     beliefs = beliefs_by_cutting(sampled, graph, n_topics, n_inherited, seed, pool, tick)
     if is_taught := (sampled.labels >= 0).any():
         beliefs = Teacher(sampled, graph, seed).beliefs(sampled.labels, beliefs, tick)
+    merged = None if is_taught or n_inherited else _unswallowed(sampled, graph, beliefs, seed)
+    if merged is not None:
+        beliefs = refine(sampled, graph, merged, n_topics, tick)
     topics = np.full(len(evidence.hints), -1)
     topics[sample] = beliefs.argmax(axis=1)
     scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)
+    priors = priors_of(topics[sample], n_topics) * (not is_taught)
 
     def place(start: int) -> None:
         rows = rest[start : start + _ROWS_AT_ONCE]
-        topics[rows] = scorer.scores(evidence.take(rows)).argmax(axis=1)
+        topics[rows] = (scorer.scores(evidence.take(rows)) + priors).argmax(axis=1)
 
     pool.map(place, range(0, len(rest), _ROWS_AT_ONCE), tick)
     np.copyto(topics, evidence.labels, where=evidence.labels >= 0)
-    return Found(topics, sample, beliefs if is_taught else _doubted(beliefs, graph))
+    beliefs = beliefs if is_taught else _doubted(beliefs, graph)
+    return Found(topics, sample, beliefs, was_dominated=merged is not None)
 
 
 def beliefs_by_cutting(
@@ -97,6 +105,30 @@ def beliefs_by_cutting(
         if not np.array_equal(regrouped, settled):
             beliefs = refine(evidence, graph, regrouped, n_topics, tick)
     return beliefs
+
+
+def _unswallowed(evidence: Evidence, graph: Graph, beliefs: Beliefs, seed: int) -> Clusters | None:
+    """Other topics, if these divide a dominant subject and lump the rest together."""
+    n_topics = beliefs.shape[1]
+    if not 1 < n_topics <= _MOST_TOPICS_SWALLOWED:
+        return None
+    dominance = find_dominance(evidence, graph, seed)
+    if not dominance or not dominance.is_swallowed_by(beliefs.argmax(axis=1)):
+        return None
+    groups = dominance.by_count.get(n_topics)
+    return None if groups is None else _numbered_by(evidence.hints, groups)
+
+
+def _numbered_by(hints: Clusters, groups: Clusters) -> Clusters | None:
+    """With each hinted topic's number on the group that has most of its hints, if there is one."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and serving never needs it
+
+    n_topics = int(groups.max()) + 1
+    shared = (membership(hints, n_topics).T @ membership(groups, n_topics)).toarray()
+    topics, order = linear_sum_assignment(shared, maximize=True)
+    if (2 * shared[topics, order] < shared.sum(axis=1)).any():
+        return None
+    return np.argsort(order)[groups]
 
 
 def _doubted(beliefs: Beliefs, graph: Graph) -> Beliefs:

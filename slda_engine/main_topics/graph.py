@@ -1,6 +1,8 @@
 """The graph of alike documents, and views of it as points that k-means can cut."""
 
 from collections.abc import Callable
+from copy import copy
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +49,12 @@ class Graph:
         self.wide = _averaging(nearest[:, :n_wide], is_alike[:, :n_wide])
         by_rank = np.minimum(2 / np.arange(1, n_close + 1), 1)
         self.close = _averaging(nearest[:, :n_close], is_alike[:, :n_close] * by_rank)
+
+    def narrowed(self) -> Self:
+        """The same graph, with only the closest neighbours as its wide ones."""
+        narrow = copy(self)
+        narrow.wide = self.close
+        return narrow
 
     def smoothed(self, points: Points, n_steps: int = _SMOOTHING_STEPS) -> Points:
         """Each step moves every point halfway to the mean of its neighbours."""

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from slda_engine.clustering import Clusters, membership
 from slda_engine.geometry import Points
 from slda_engine.inference.prior import SLAB_ODDS
+from slda_engine.main_topics.dominance import is_lopsided
 from slda_engine.main_topics.evidence import Evidence
 from slda_engine.main_topics.graph import Graph
 
@@ -37,7 +38,14 @@ _MEAN_TOPIC_SIZES, _CROWDING = (50, 150), (0.3, 0.0)
 def crowding_of(topics: Clusters) -> float:
     """The cost of joining a topic, for each share of the corpus that it already has."""
     n_used = len(np.unique(topics))
-    return n_used * float(np.interp(len(topics) / n_used, _MEAN_TOPIC_SIZES, _CROWDING))
+    crowding = n_used * float(np.interp(len(topics) / n_used, _MEAN_TOPIC_SIZES, _CROWDING))
+    return 0.0 if is_lopsided(topics) else crowding
+
+
+def priors_of(topics: Clusters, n_topics: int) -> Points:
+    """In nats. Topics count as equally likely, unless the others would eat into a dominant one."""
+    shares = (np.bincount(topics, minlength=n_topics) + 1) / len(topics)
+    return np.asarray(np.log(shares) * is_lopsided(topics), np.float32)
 
 
 def refine(
@@ -48,11 +56,12 @@ def refine(
     labelled = np.flatnonzero(evidence.labels >= 0)
     known = beliefs[labelled]
     n_free = min(len(topics) // (n_used * _DOCUMENTS_PER_FREE_ROUND), _MOST_FREE_ROUNDS)
-    crowding = crowding_of(topics)
+    n_free *= not is_lopsided(topics)
+    crowding, priors = crowding_of(topics), priors_of(topics, n_topics)
     weight = _NEIGHBOUR_WEIGHT if evidence.has_vectors else _NEIGHBOUR_WEIGHT_BY_WORDS
     for done in range(max(n_free + _LEAST_SETTLING_ROUNDS, _LEAST_ROUNDS)):
         tick()
-        scores = Scorer(evidence, beliefs).scores(evidence, beliefs)
+        scores = Scorer(evidence, beliefs).scores(evidence, beliefs) + priors
         if done < n_free:
             beliefs = softmax(scores, axis=1)
             beliefs[labelled] = known
