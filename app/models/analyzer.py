@@ -33,7 +33,7 @@ class Analysis(NamedTuple):
     counted: Counted
     posterior: Posterior
     statuses: NDArray[np.uint8]  # positions in STATUSES
-    fit: NDArray[np.float64]  # NaN where the model is too small to tell, or the text is assigned
+    fit: NDArray[np.float64]  # NaN where there is too little to tell by, or the text is assigned
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,16 @@ class Analyzer:
         n_threads: int = 1,
         vectors: NDArray[np.float32] | None = None,
     ) -> Analysis:
+        is_read = counted.n_known > 0
+        if self.predictor.parameters.tags_by_vector_alone:
+            for row in np.flatnonzero(~is_read).tolist():  # a non-answer leaves no prose
+                is_read[row] = any(map(str.isalpha, prose(self.pipeline, contents[row])))
         if vectors is None:
-            vectors = self._vectors(contents, counted, n_threads)
+            vectors = self._vectors(contents, np.flatnonzero(is_read), n_threads)
         posterior = self.predictor.infer(counted.bags, n_threads, vectors)
-        statuses = np.where(counted.n_known, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
+        statuses = np.where(is_read, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
+        fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
         if len(self.edits.digests):
             topics = self.edits.assigned(np.fromiter(map(digest, contents), np.uint64))
             rows = np.flatnonzero(topics >= 0)  # a person's word settles these, whatever their fit
@@ -91,12 +96,11 @@ class Analyzer:
         return Analysis(counted, posterior, statuses, fit)
 
     def _vectors(
-        self, contents: Sequence[Content], counted: Counted, n_threads: int
+        self, contents: Sequence[Content], rows: NDArray[np.intp], n_threads: int
     ) -> NDArray[np.float32] | None:
-        """A text with no known word gets no topic, since no word could explain it."""
+        """Zeros, but for those rows."""
         if self.get_encoder is None:
             return None
-        rows = np.flatnonzero(counted.n_known)
         vectors = np.zeros((len(contents), self.predictor.parameters.n_dimensions), np.float32)
         texts = [prose(self.pipeline, contents[row]) for row in rows.tolist()]
         vectors[rows] = self.get_encoder().encode(texts, n_threads)

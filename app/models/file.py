@@ -58,6 +58,7 @@ class _MainWeights(BaseModel):
 
 class _Reading(BaseModel):
     hurries_long_texts: bool = False
+    tags_by_vector_alone: bool = False
 
 
 class Labels(BaseModel):
@@ -87,7 +88,7 @@ def encode(trained: Trained) -> bytes:
         "word_counts": trained.word_counts,
     }
     header = _Header(format=FORMAT, format_version=FORMAT_VERSION)
-    reading = _Reading(hurries_long_texts=parameters.hurries_long_texts)
+    reading = _Reading.model_validate(parameters, from_attributes=True)
     members = {
         "format.json": header.model_dump_json().encode(),
         "facts.json": _without_passages(trained.facts).model_dump_json().encode(),
@@ -175,7 +176,7 @@ def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipel
         arrays["alpha"],
         arrays["pi"],
         _read_main_topics(archive),
-        hurries_long_texts=_Reading.model_validate_json(reading).hurries_long_texts,
+        **_Reading.model_validate_json(reading).model_dump(),
     )
     read = partial(_read_array, archive)
     trained = Trained(

@@ -7,6 +7,7 @@ import pytest
 
 from app.encoders.encoder import Encoder
 from tests.support.api import ok, problem, serve
+from tests.support.edits import edit, merge, tags
 from tests.support.encoders import write_encoder
 from tests.support.tickets import TICKETS
 
@@ -72,12 +73,39 @@ def test_the_encoder_reads_stop_words_but_not_markup_or_addresses(api, model):
     assert plain["topics"] == marked["topics"] != other["topics"]
 
 
-def test_texts_without_a_known_word_get_no_topic(api, model):
-    results = inferred(api, model, ["", "zqbax"])
-    assert [(r["status"], r["unsure"]) for r in results] == [
-        ("empty", None),
-        ("no_known_words", None),
-    ]
+def test_a_text_without_a_known_word_is_tagged_by_its_vector(api, corpus, model):
+    texts = ["why is it my", "zqbax"]
+    stop_words, unknown = results = inferred(api, model, texts)
+    assert [(r["status"], r["n_known"]) for r in results] == [("ok", 0)] * 2
+    assert stop_words["topics"] != unknown["topics"]
+    assert stop_words["fit"] is None and unknown["fit"]["low"] and unknown["unsure"]
+    by_words = inferred(api, api.train(corpus, 3), texts)
+    assert [result["status"] for result in by_words] == ["empty", "no_known_words"]
+
+
+def test_a_text_that_says_nothing_gets_no_topic(api, model):
+    results = inferred(api, model, ["", "N/A", "No comment.", "?!", "12", "ann@example.org"])
+    assert {(result["status"], result["unsure"]) for result in results} == {("empty", None)}
+
+
+def test_rows_without_a_known_word_are_stored_with_the_tags_that_infer_gives(api):
+    texts = ["why is it my", "zqbax", "N/A"]
+    documents = [{"id": str(n), "text": text} for n, text in enumerate([*texts, *TEXTS])]
+    model = api.train(api.upload(documents), 3, embedding="auto")
+    for version in (model, edit(api, model, merge(0, 1))):
+        tops = [r["topics"][0]["topic"] for r in inferred(api, version, texts[:2])]
+        assert [*tags(api, version).values()][:3] == [*tops, None]
+
+
+def test_a_model_of_an_earlier_release_gives_no_topic_without_a_known_word(api, model):
+    older = io.BytesIO()
+    exported = zipfile.ZipFile(io.BytesIO(api.get(f"/v1/models/{model}/export").content))
+    with zipfile.ZipFile(older, "w") as archive:
+        for name in {*exported.namelist()} - {"reading.json"}:
+            archive.writestr(name, exported.read(name))
+    imported = ok(api.post("/v1/models/import", files={"file": older.getvalue()}))["id"]
+    results = inferred(api, imported, ["why is it my", "zqbax"])
+    assert [result["status"] for result in results] == ["empty", "no_known_words"]
 
 
 def test_each_text_is_encoded_once_in_a_training(api, model, monkeypatch):
