@@ -6,16 +6,10 @@ import { askForKey, currentKey } from "./session.js";
 
 /** A refusal by the service (RFC 9457), or a failure to reach it, which has status 0. */
 export class Problem extends Error {
-  /**
-   * @param {object} body With `status`, `title` and `detail`, and maybe `code`, `field` and `choices`.
-   */
-  constructor({ status, code, title, detail, field, choices }) {
+  /** @param {object} body With `status`, `title` and `detail`, and whatever its `code` brings. */
+  constructor({ detail, ...members }) {
     super(detail);
-    this.status = status;
-    this.code = code;
-    this.title = title;
-    this.field = field;
-    this.choices = choices;
+    Object.assign(this, members);
   }
 }
 

@@ -30,7 +30,7 @@ export function endedBadly(/** @type {{error: any}} */ resource) {
  * @param {AbortSignal} signal Stops the watching, not the job.
  * @param {(job: any) => unknown} onEnd
  */
-export function jobProgress(jobId, signal, onEnd) {
+export function jobProgress(jobId, signal, onEnd, mayCancel = may("write")) {
   const meter = h("progress", { "aria-label": "Progress" });
   const stage = h("strong", { role: "status" }, WAITING);
   const figures = h("span.muted");
@@ -66,7 +66,7 @@ export function jobProgress(jobId, signal, onEnd) {
     post(path`jobs/${jobId}/cancel`).catch((error) => {
       if (error.code !== "conflict") throw error; // else it has just ended, as the next poll shows
     });
-  const cancel = may("write") && action("Cancel", stop);
+  const cancel = mayCancel && action("Cancel", stop);
   return h("div.job.stack", h("div.row.apart", stage, figures), meter, trouble, cancel);
 }
 
