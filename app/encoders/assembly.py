@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from app.encoders.bundle import GRAPH, TOKENIZER, WEIGHTS, Bundle, Pooling, Recipe
 from app.encoders.encoder import Encoder
-from app.encoders.errors import Unusable
-from app.encoders.sources import Report, Source
+from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, Bundle, Pooling, Recipe
+from app.encoders.sources import Report, Source, Unusable
 
 # Time grows with the tokens, and a text's opening says what it is about.
 MAX_TOKENS = 128

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from app.encoders.bundle import WEIGHTS
-from app.encoders.errors import Unusable
+from app.encoders.identity import WEIGHTS
+from app.encoders.sources import Unusable
 
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "BF16": TensorProto.BFLOAT16}
 _SUPPORTED = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}

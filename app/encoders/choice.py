@@ -6,10 +6,17 @@ from functools import cached_property
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings, encoder_name, is_folder
-from app.encoders.errors import HubUnreachable, Unavailable
 from app.encoders.identity import EncoderId
 from app.encoders.records import Record, find_by_name
-from app.encoders.sources import Report, Source, is_present, open_source, read_languages
+from app.encoders.sources import (
+    HubUnreachable,
+    Report,
+    Source,
+    Unavailable,
+    is_present,
+    open_source,
+    read_languages,
+)
 from app.encoders.store import add_encoder, explained, load_encoder
 from app.text.language.languages import NAMES, UNDETERMINED
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from app.core.caller import stop_if_abandoned
-from app.encoders.bundle import GRAPH, TOKENIZER, WEIGHTS, Bundle
+from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, Bundle
 
 # Its official builds report to Microsoft, unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

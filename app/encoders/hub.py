@@ -20,10 +20,8 @@ from huggingface_hub import (
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 from tqdm import tqdm
 
-from app.encoders.bundle import TOKENIZER
-from app.encoders.defaults import PINNED
-from app.encoders.errors import HubUnreachable, Unavailable
-from app.encoders.sources import Report
+from app.encoders.identity import TOKENIZER
+from app.encoders.sources import PINNED, HubUnreachable, Report, Unavailable
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 

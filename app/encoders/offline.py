@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from app.core.errors import Problem, quoted
 from app.core.settings import is_folder
-from app.encoders.errors import Unavailable, Unusable, needing_extra
 from app.encoders.identity import EncoderId
-from app.encoders.sources import Source, open_source
+from app.encoders.sources import Source, Unavailable, Unusable, needing_extra, open_source
 
 if TYPE_CHECKING:
     from app.encoders.encoder import Encoder

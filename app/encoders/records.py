@@ -15,8 +15,7 @@ from sqlalchemy.orm import Session
 from app.core.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_blob, write_blob
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database, lock_name
-from app.encoders.bundle import Bundle, Recipe
-from app.encoders.identity import EncoderId
+from app.encoders.identity import Bundle, EncoderId, Recipe
 
 _RECORDS = "encoders"  # the owner of all records
 

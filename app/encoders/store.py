@@ -8,9 +8,16 @@ from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.settings import encoder_name, is_folder
 from app.encoders import records
-from app.encoders.errors import Unavailable, Unusable, needing_extra
 from app.encoders.identity import EncoderId
-from app.encoders.sources import Report, Source, open_source, read_languages
+from app.encoders.sources import (
+    Report,
+    Source,
+    Unavailable,
+    Unusable,
+    needing_extra,
+    open_source,
+    read_languages,
+)
 
 if TYPE_CHECKING:
     from app.encoders.encoder import Encoder

@@ -17,17 +17,16 @@ from app.core.settings import Settings
 from app.http.access import STATIC_FILES, Access
 from app.http.openapi import DESCRIPTION, describe_problems, order_sections
 from app.http.problems import add_problem_handlers
-from app.server.gateway.admission import Admission
 from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
 from app.server.gateway.guard import Guard
-from app.server.gateway.lanes import Lane, make_lanes
+from app.server.gateway.lanes import Admission, Lane, make_lanes
 from app.server.gateway.queries import QueryCheck
-from app.server.keys.openapi import describe_keys
+from app.server.keys.routes import describe_keys
 from app.server.monitoring.logs import configure_logs
 from app.server.monitoring.metrics import Metrics
-from app.server.monitoring.readiness import Readiness
 from app.server.monitoring.requests import Observer
+from app.server.monitoring.routes import Readiness
 from app.server.monitoring.routes import router as monitoring
 from app.server.routers import ROUTERS
 from app.server.web.routes import add_pages

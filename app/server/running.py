@@ -12,7 +12,7 @@ import structlog
 from app.core.settings import Settings
 from app.exports.rows.scratch import sweep_scratch
 from app.server.api import listen, run_api
-from app.server.gateway.hosts import is_private
+from app.server.gateway.guard import is_private
 from app.server.keys.service import has_keys
 from app.server.startup import describe_database, fail, make_temporary_folder, open_database
 from app.server.worker.loop import Worker

@@ -10,8 +10,7 @@ from scipy.special import erf, softmax
 
 from app.encoders.assembly import assemble, try_out
 from app.encoders.encoder import Encoder
-from app.encoders.errors import HubUnreachable, Unusable
-from app.encoders.sources import open_source, read_languages
+from app.encoders.sources import HubUnreachable, Unusable, open_source, read_languages
 from tests.support import encoders
 from tests.support.encoders import bert_weights, hub_bundle, safetensors, vocabulary, write_encoder
 

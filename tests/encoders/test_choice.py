@@ -12,9 +12,8 @@ from app.core.errors import Problem
 from app.core.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
 from app.encoders.assembly import assemble
 from app.encoders.choice import check_allowed, choose
-from app.encoders.defaults import PINNED, Pinned
 from app.encoders.records import list_records
-from app.encoders.sources import open_source, read_languages
+from app.encoders.sources import PINNED, Pinned, open_source, read_languages
 from app.encoders.store import load_encoder
 from tests.support.encoders import write_encoder
 

@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 
 from app.core.caller import Caller, current_caller
 from app.core.storage.blobs import BlobChunk, write_blob
-from app.jobs import queue, turns
+from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
@@ -108,9 +108,9 @@ def test_short_jobs_do_not_cost_a_workspace_its_turn_to_train(context):
 def test_a_second_workspace_trains_beside_the_first_unless_a_worker_is_idle(context, monkeypatch):
     for workspace in "abc":
         add_jobs(context.db.within(workspace), 2)
-    monkeypatch.setattr(turns, "LEFT_TO_IDLE_WORKERS", timedelta(hours=1))
+    monkeypatch.setattr(queue, "LEFT_TO_IDLE_WORKERS", timedelta(hours=1))
     [first] = take_all(context)
-    monkeypatch.setattr(turns, "LEFT_TO_IDLE_WORKERS", timedelta(0))
+    monkeypatch.setattr(queue, "LEFT_TO_IDLE_WORKERS", timedelta(0))
     assert [job.workspace for job in take_all(context, [first])] == ["a", "b"]
 
 

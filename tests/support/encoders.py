@@ -87,8 +87,7 @@ def write_encoder(folder, *, words=WORDS, languages=("en",), seed=0):
 def hub_bundle(name):
     """Skips the test if the hub cannot be reached and its cache lacks the files."""
     from app.encoders.assembly import assemble
-    from app.encoders.errors import HubUnreachable
-    from app.encoders.sources import open_source
+    from app.encoders.sources import HubUnreachable, open_source
 
     try:
         return assemble(open_source(name), None)

@@ -1,16 +1,26 @@
-"""One name for each topic, and no two alike."""
+"""One name for each topic, and no two alike: a phrase that sums it up, or else its top words."""
 
-from collections.abc import Sequence
-from itertools import chain, groupby
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain, count, groupby
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from app.codebook.naming.budget import within_budget
+from app.codebook.naming.candidates import MIN_DOCUMENTS
 from app.codebook.naming.clauses import ClauseReader
 from app.codebook.naming.ranking import Ranked, rank_phrases
-from app.codebook.naming.word_lists import WordLists
+from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.documents import Content
+from app.text.language.stop_words import stop_list
 from app.text.pipeline import TextPipeline
+
+_NO_WORDS = "(no words)"
+_LISTED_WORDS = 3
+_LEADING_WORDS = 4
+_WORDS_CONSIDERED = 30
+_SHARED_LETTERS = 4
+_MAX_CHARS = 190  # with a number after it, within the 200 of any name
 
 
 def name_topics(
@@ -34,14 +44,14 @@ def name_topics(
         return topic in names
 
     meanings: set[frozenset[int]] = set()
-    lists = WordLists(pipeline, beta, counts)
+    top_words = _TopWords(pipeline, beta, counts)
     samples = [within_budget(sample, len(samples)) for sample in samples]
     for topic, phrase in _best_first(pipeline, samples):
         is_open = topic not in names and phrase.senses not in meanings
-        if is_open and lists.is_led_by(topic, phrase.senses) and claim(topic, phrase.text):
+        if is_open and top_words.is_led_by(topic, phrase.senses) and claim(topic, phrase.text):
             meanings.add(phrase.senses)
     for topic in range(len(samples)):
-        for name in () if topic in names else lists.names(topic):
+        for name in () if topic in names else top_words.names(topic):
             if claim(topic, name):
                 break
     return [names[topic] for topic in range(len(samples))]
@@ -66,3 +76,63 @@ def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tu
 def _has_word_order(content: Content) -> bool:
     """In a file of counts, a word never comes back after another, and neighbours mean nothing."""
     return isinstance(content, str) or len(list(groupby(content))) > len(set(content))
+
+
+class _TopWords:
+    def __init__(self, pipeline: TextPipeline, beta: csr_array, counts: csr_array) -> None:
+        self._pipeline = pipeline
+        self._ranker = WordRanker(beta, np.asarray(counts.sum(axis=0, dtype=np.float64)))
+        self._n_documents = counts.count_nonzero(axis=0)
+        self._stop_words = stop_list(pipeline.settings.language or "")
+        self._comma = "、" if pipeline.settings.language in ("zh", "ja") else ", "
+
+    def names(self, topic: int) -> Iterator[str]:
+        """Ever longer ones, without end."""
+        words = self._words(topic)
+        sizes = range(_LISTED_WORDS, _LISTED_WORDS + 3)
+        names = [self._comma.join(words[:size])[:_MAX_CHARS] or _NO_WORDS for size in sizes]
+        return chain(names, (f"{names[0]} ({number})" for number in count(topic)))
+
+    def is_led_by(self, topic: int, words: Set[int]) -> bool:
+        """Phrases come from openings. This asks whether the whole documents bear one out."""
+        leading = self._ranker.rank(topic, _LEADING_WORDS, RELEVANCE_WEIGHT).ids.tolist()
+        return any(not words.isdisjoint((word, *self._parts(word))) for word in leading)
+
+    def _words(self, topic: int) -> list[str]:
+        words = self._pipeline.words
+        ranked = self._ranker.rank(topic, _WORDS_CONSIDERED, RELEVANCE_WEIGHT)
+        probabilities = dict(zip(ranked.ids.tolist(), ranked.probabilities.tolist(), strict=True))
+        # A handful of documents may have only rare words, which the topic lists in any case.
+        telling = {
+            word: probability
+            for word, probability in probabilities.items()
+            if self._n_documents[word] >= MIN_DOCUMENTS
+            and words[word].casefold() not in self._stop_words
+        }
+        if len(telling) < 2:
+            telling = probabilities
+        chosen: list[int] = []
+        for word in (self._in_full(word, telling) for word in telling):
+            if not any(self._repeats(word, other) for other in chosen):
+                chosen.append(word)
+        return [words[word] for word in chosen]
+
+    def _repeats(self, word: int, other: int) -> bool:
+        """As "credit card" repeats "card", and "Iraqi" repeats "Iraq"."""
+        short, long = sorted((self._pipeline.words[w].casefold() for w in (word, other)), key=len)
+        if len(short) >= _SHARED_LETTERS and long.startswith(short) and long.isalpha():
+            return True
+        return not {word, *self._parts(word)}.isdisjoint((other, *self._parts(other)))
+
+    def _in_full(self, word: int, probabilities: dict[int, float]) -> int:
+        """The phrase or negation that has half of the word's uses: "Red Sox", "not working"."""
+        wholes = (
+            whole
+            for whole, probability in probabilities.items()
+            if word in self._parts(whole) and 2 * probability >= probabilities[word]
+        )
+        return next(wholes, word)
+
+    def _parts(self, word: int) -> tuple[int, ...]:
+        compound = self._pipeline.compounds.get(word)
+        return compound.parts if compound else ()

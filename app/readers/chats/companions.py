@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from app.core.errors import Problem
 from app.readers.archive import refusing_damage
-from app.readers.chats.json_exports import json_chat_format
-from app.readers.chats.slack import listed_names
+from app.readers.chats.json_exports import json_chat_format, listed_names
 from app.readers.chats.whatsapp import attached_names, is_whatsapp
 from app.readers.context import ReadContext
 from app.readers.decoding import Text, decode

@@ -1,19 +1,50 @@
-"""Finding the messages in a JSON export, one at a time, and telling which app wrote them."""
+"""The JSON exports of Slack, Telegram and Messenger, read one message at a time.
+
+The first message of a file shows which of the three apps wrote it.
+"""
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timezone
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from app.core.errors import Problem
-from app.readers.context import unreadable
+from app.readers.chats.messages import Message, chat_table
+from app.readers.context import ReadContext, Table, unreadable
+from app.readers.dates.spellings import parse_date
 from app.readers.decoding import Text
+from app.readers.documents.markup import unescaped
 from app.readers.tables.json_stream import JsonStream
 
 _LISTS_OF_CHATS = ("chats", "left_chats", "list")  # in the export of a whole Telegram account
 _MAY_BE_ONE = re.compile(r'"(?:messages|ts|about|personal_information)"\s*:')
 _SLACK_TIME = re.compile(r"\d{9,10}\.\d+")
+
+# The other subtypes are notices, or the records of edits to a message that is there too.
+_SLACK_WRITTEN = (
+    "",
+    "bot_message",
+    "me_message",
+    "thread_broadcast",
+    "reply_broadcast",
+    "file_share",
+)
+_SLACK_REFERENCE = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
+
+_MESSENGER_NOT_WRITTEN = ("is_unsent", "isUnsent", "users")
+# Meta puts these where a message's text would be, with nothing else to tell them by.
+_MESSENGER_NOTICE = re.compile(
+    r"(?:sent|shared) (?:an? |\d+ )(?:attachment|link|photo|video|voice message|GIF|sticker|story"
+    r"|live location|location)s?\.|[Rr]eacted \S+ to your message|[Ll]iked a message"
+    r"|unsent a message\.?|(?:joined|left|created) the (?:group|call|video chat)\."
+    r"|(?:added|removed) .+ (?:to|from) the group\.|named the group .+\."
+    r"|changed the (?:group photo|chat theme|theme to .+)\.|set the (?:nickname for|emoji to) .+\."
+    r"|started an? (?:call|audio call|video chat)\.?|(?:Audio call|Video chat) ended"
+    r"|are now connected on Messenger\.?"
+)
 
 
 class Entry(NamedTuple):
@@ -103,3 +134,125 @@ def _messages(values: JsonStream, chat: dict[str, Any]) -> Iterator[Entry]:
         if not isinstance(message := values.value(), dict):
             raise unreadable(f"{place} holds no message.", field="format")
         yield Entry(place, chat, message)
+
+
+def read_slack(text: Text, context: ReadContext) -> Table:
+    """Read one day of one channel. An export has a folder for each channel."""
+    channel, names = PurePosixPath(text.source.name).parent.name, context.slack_names
+
+    def messages() -> Iterator[Message]:
+        for place, _, message in entries(text, "slack"):
+            time, user = string(message, "ts"), string(message, "user", "bot_id")
+            sender = (
+                names.get(user)
+                or string(message.get("user_profile"), "real_name", "name")
+                or string(message, "username")
+                or string(message.get("bot_profile"), "name")
+            )
+            said = (
+                _without_slack_markup(_slack_text(message), names)
+                if string(message, "subtype") in _SLACK_WRITTEN
+                else ""
+            )
+            date, own_id = parse_date(time) or time, f"{channel}/{time}".lstrip("/")
+            yield Message(place, date, sender or user, channel, said, own_id)
+
+    return chat_table("slack", text, messages)
+
+
+def listed_names(text: Text) -> Iterator[tuple[str, str]]:
+    """The ids and names in a list of users or of channels."""
+    with text.open(newline=None) as stream:
+        values = JsonStream(stream, text.source.label, text.limits, is_lenient=True)
+        for _ in values.items():
+            if own_id := string(item := values.value(), "id"):
+                name = string(item.get("profile"), "real_name") or string(item, "real_name", "name")
+                yield own_id, name
+
+
+def _slack_text(message: dict[str, Any]) -> str:
+    """Apps that post reviews or tickets put them in attachments."""
+    attachments = message.get("attachments")
+    quoted = attachments if isinstance(attachments, list) else []
+    return string(message, "text") or "\n".join(string(each, "text", "fallback") for each in quoted)
+
+
+def _without_slack_markup(said: str, names: Mapping[str, str]) -> str:
+    def shown(reference: re.Match[str]) -> str:
+        sign, target, label = reference.groups()
+        if sign == "!":
+            return label or f"@{target}"
+        return sign + (names.get(target) or label or target)
+
+    return unescaped(_SLACK_REFERENCE.sub(shown, said))
+
+
+def read_telegram(text: Text, context: ReadContext) -> Table:
+    """Read Telegram Desktop's `result.json`, of one chat or of a whole account."""
+    entries = whole_chats(text, "telegram")
+
+    def messages() -> Iterator[Message]:
+        for place, chat, message in entries():
+            said = _telegram_text(message) if message.get("type") == "message" else ""
+            # A message's number is its own only within its chat.
+            own_id = f"{chat['id']}/{message['id']}" if "id" in chat and "id" in message else None
+            sender = string(message, "from", "from_id")
+            yield Message(
+                place, _telegram_date(message), sender, string(chat, "name"), said, own_id
+            )
+
+    return chat_table("telegram", text, messages)
+
+
+def _telegram_text(message: dict[str, Any]) -> str:
+    """A text with links or styles is a list of pieces."""
+    pieces = message.get("text")
+    if not isinstance(pieces, list):
+        return string(message, "text") or string(message.get("poll"), "question")
+    return "".join(piece if isinstance(piece, str) else string(piece, "text") for piece in pieces)
+
+
+def _telegram_date(message: dict[str, Any]) -> str:
+    """`date` is the exporting computer's clock, and the Unix time beside it shows its zone."""
+    written = string(message, "date")
+    with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
+        moment = datetime.fromtimestamp(int(message["date_unixtime"]), UTC)
+        clock, written = written, moment.isoformat()
+        offset = datetime.fromisoformat(clock).replace(tzinfo=UTC) - moment
+        if offset.seconds % 60 == 0:
+            return moment.astimezone(timezone(offset)).isoformat()
+    return written
+
+
+def read_messenger(text: Text, context: ReadContext) -> Table:
+    """Read Meta's download of Messenger or Instagram, or the app's own of encrypted chats."""
+    entries = whole_chats(text, "messenger")
+
+    def messages() -> Iterator[Message]:
+        for place, chat, message in entries():
+            title = _decoded(string(chat, "title", "threadName"))
+            sender = _decoded(string(message, "sender_name", "senderName"))
+            moment = str(message.get("timestamp_ms") or message.get("timestamp") or "")
+            yield Message(
+                place, parse_date(moment) or moment, sender, title, _messenger_text(message, sender)
+            )
+
+    return chat_table("messenger", text, messages)
+
+
+def _messenger_text(message: dict[str, Any], sender: str) -> str:
+    said = _decoded(string(message, "content", "text"))
+    subjects = (f"{name} " for name in (sender, sender.partition(" ")[0], "You"))
+    rest = said.removeprefix(next(filter(said.startswith, subjects), "")).strip()
+    if "share" in message:  # Instagram names its sender in another way than `sender_name`
+        rest = re.sub(r"^.{0,80} (?=sent an attachment\.$)", "", rest)
+    is_notice = len(rest) < 300 and _MESSENGER_NOTICE.fullmatch(rest)
+    is_call = "call_duration" in message
+    return "" if is_notice or is_call or any(map(message.get, _MESSENGER_NOT_WRITTEN)) else said
+
+
+def _decoded(written: str) -> str:
+    """The downloads write each byte of UTF-8 as a character."""
+    with suppress(UnicodeError):
+        return written.encode("latin-1").decode()
+    return written

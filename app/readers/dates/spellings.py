@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import product
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
-from babel.core import Locale
+from babel.core import Locale, get_global
+from babel.dates import get_timezone_name
 
-from app.readers.dates.clocks import CLOCK, time_of, with_usual_clock
 from app.readers.options import DateOrder
 
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
@@ -37,6 +37,50 @@ _MONTH_YEAR = re.compile(r"(?P<m>\d\d?)[-/](?P<y>\d{4})")
 _FILLERS = {"st", "nd", "rd", "th", "of", "the", "de", "del", "den", "le", "er", "º", "г", "r", "р"}
 _MAX_CHARS = 100
 
+# The locales whose short names of zones are read, each with the country of those zones.
+_ZONE_LOCALES = ("de_DE", "ja_JP", "en_US", "en_GB", "en_DE", "en_FI", "en_IN", "en_AU", "en_NZ")
+_OFFSETS = {
+    get_timezone_name(moment, "short", locale=locale).lower(): moment.utcoffset() or timedelta()
+    for locale in _ZONE_LOCALES
+    for zone in get_global("territory_zones")[locale[-2:]]
+    for moment in (datetime(2024, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+} | {
+    name: timedelta(hours=hours)
+    for name, hours in {"z": 0, "utc": 0, "msk": 3, "sgt": 8, "hkt": 8, "kst": 9, "brt": -3}.items()
+}
+_ZONES = "|".join(sorted(filter(str.isalpha, _OFFSETS), key=len, reverse=True))
+_AT = r"at|um|à|às|a las?|alle(?: ore)?|om|kl\.?|klo|v|o|godz\.?|в|о|pukul|saat"
+_CLOCK = re.compile(
+    rf"""(?: (?<=\d)[t_] | (?<=\d{{4}}):
+        | (?:(?<!\w)(?:{_AT.replace(" ", "[ ]")})[ ]|-[ ])?(?<!\d) )
+    (?P<hour>\d{{1,2}})
+    (?: (?::|[ ]?[h時时시点][ ]?) (?P<minute>\d\d?)
+        (?:(?::|[分분][ ]?)(?P<second>\d\d?)(?:[.,]\d+)?)? [分분秒초]?
+        | (?=[ ]?(?:[ap]\.?[ ]?m\b|uhr)) )
+    \s* (?:(?P<half>[ap])\.?[ ]?m\b\.?)? \s* (?:(?:uhr|uur|hrs?|h)\b\.?)?
+    \s* (?P<zone>(?:{_ZONES})\b)?
+    \s* (?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?
+    \s* (?: [\[(]?(?P<place>[a-z]+(?:/[\w+-]+){{1,2}})[\])]? | \((?P<remark>[^()]+)\) | \[utc\]
+        | (?<=\d\d[ ])(?:{_ZONES})\b )?""",
+    re.VERBOSE,
+)
+# With dots, a clock looks like a day. It is known by the whole date that comes before it.
+_DOTTED = re.compile(
+    r"(\d+\W{1,2}\w+\W{1,2}\d{2,4}\b\.?[^\d+]{0,9}?[ t]\d\d?)\.(\d\d)(?:\.(\d\d))?(?!\d)"
+)
+_HALVES = {
+    **dict.fromkeys(
+        ("午前", "上午", "凌晨", "清晨", "早上", "오전", "ص", "vorm.", "öö", "π.μ."), "am"
+    ),
+    **dict.fromkeys(
+        ("午後", "下午", "中午", "傍晚", "晚上", "오후", "م", "nachm.", "ös", "μ.μ."), "pm"
+    ),
+}
+_HALF = re.compile(  # before the clock, or after it
+    rf"(?<![a-zà-ÿ\u0600-\u06ff])({'|'.join(map(re.escape, _HALVES))})(?![a-z\u0600-\u06ff])"
+    r" ?(\d[\d:]*(?:[時时시点][\d 分분秒초]*)?)?"
+)
+
 
 def parse_date(value: str, order: DateOrder | None = None, zone: str | None = None) -> str | None:
     """None if it is no date, or one like 01/02/2024 that takes an `order` to read.
@@ -54,11 +98,11 @@ def parse_date(value: str, order: DateOrder | None = None, zone: str | None = No
             return format_moment(datetime.fromtimestamp(int(unix[1]), UTC))
         if re.fullmatch(r"\d{5,}(?:\.\d+)?", text):
             return _from_number(text)
-        clock = CLOCK.search(text)
+        clock = _CLOCK.search(text)
         day = _day(_without(clock, text), order)
         if day is None:
             return None
-        return _at_time(day, time_of(clock), zone) if clock else day.isoformat()
+        return _at_time(day, _time_of(clock), zone) if clock else day.isoformat()
     except (ValueError, OverflowError):
         return None
 
@@ -66,16 +110,16 @@ def parse_date(value: str, order: DateOrder | None = None, zone: str | None = No
 def needs_order(value: str) -> bool:
     """Whether the day and the month are both numbers, ahead of the year."""
     text = _tidied(value)
-    parts = _NUMERIC.fullmatch(_without(CLOCK.search(text), text))
+    parts = _NUMERIC.fullmatch(_without(_CLOCK.search(text), text))
     return parts is not None and len(parts[1]) <= 2
 
 
 def written_zone(value: str) -> tzinfo | None:
     """The zone that a date itself states. A Unix time is in UTC."""
     text = _tidied(value)
-    if clock := CLOCK.search(text):
+    if clock := _CLOCK.search(text):
         with suppress(ValueError):
-            return time_of(clock).tzinfo
+            return _time_of(clock).tzinfo
     return UTC if _UNIX_TIME.fullmatch(text) else None
 
 
@@ -89,7 +133,7 @@ def _tidied(value: str) -> str:
     text = (value if value.isascii() else "".join(map(_plain, value))).lower().strip(" '")
     if compact := _COMPACT.match(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00")) + text[compact.end() :]
-    return " ".join(with_usual_clock(" ".join(text.split())).split())
+    return " ".join(_with_usual_clock(" ".join(text.split())).split())
 
 
 def _plain(character: str) -> str:
@@ -194,3 +238,38 @@ def _at_time(day: date, clock: time, zone: str | None) -> str:
     if moment.time() == time.min and not moment.utcoffset():  # how many tools write a plain day
         return day.isoformat()
     return format_moment(moment.replace(tzinfo=clock.tzinfo or (ZoneInfo(zone) if zone else UTC)))
+
+
+def _with_usual_clock(text: str) -> str:
+    """`10.30` as `10:30`, and other languages' halves of the day as `am` and `pm`."""
+    if "." in text and ":" not in text.partition("+")[0]:
+        text = _DOTTED.sub(lambda clock: ":".join(filter(None, clock.groups())), text, count=1)
+    if not text.isascii() or "m." in text:
+        text = _HALF.sub(lambda half: f" {half[2] or ''} {_HALVES[half[1]]} ", text)
+    return text
+
+
+def _time_of(clock: re.Match[str]) -> time:
+    """Raises `ValueError` if there is no such time or zone."""
+    hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    return time(hour, minute, second, tzinfo=_zone_of(clock))
+
+
+def _zone_of(clock: re.Match[str]) -> tzinfo | None:
+    # An offset outranks a name beside it, which says the same again, as in `PST-08:00`.
+    if clock["sign"]:
+        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        return timezone(-offset if clock["sign"] == "-" else offset)
+    if clock["place"]:
+        if clock["place"] not in _places():
+            raise ValueError(clock["place"])
+        return ZoneInfo(_places()[clock["place"]])
+    named = _OFFSETS.get(clock["zone"] or clock["remark"])
+    return None if named is None else timezone(named) if named else UTC
+
+
+@cache
+def _places() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}

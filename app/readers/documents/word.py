@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from app.core.limits import Limits
-from app.readers.xml_stream import Event, xml_events
+from app.readers.archive import Event, xml_events
 
 _BODY_PART = re.compile(r"word/document\d*\.xml")
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}

@@ -5,13 +5,11 @@ import re
 from collections.abc import Iterator
 
 from app.core.documents import SheetText, SheetValue
-from app.readers.archive import open_zip
+from app.readers.archive import Event, open_zip, xml_events
 from app.readers.context import ReadContext, Table, library_faults
 from app.readers.source import Source
 from app.readers.tables.header import GridRow
-from app.readers.tables.workbooks import Merge, read_workbook
-from app.readers.tables.xlsx_numbers import shown
-from app.readers.xml_stream import Event, xml_events
+from app.readers.tables.workbooks import Merge, read_workbook, shown
 
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 _CELLS = ("table-cell", "covered-table-cell")

@@ -18,7 +18,7 @@ from app.readers.context import Notes, ReadContext, Row, Table, import_extra, li
 from app.readers.options import ReadAs
 from app.readers.source import CHUNK_BYTES, Source
 from app.readers.tables import names
-from app.readers.tables.xlsx_numbers import shown
+from app.readers.tables.workbooks import shown
 
 SPSS_MAGICS = (b"$FL2", b"$FL3")
 _PROGRAM = Path(__file__).with_name("spss_process.py")

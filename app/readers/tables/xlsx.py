@@ -15,13 +15,11 @@ from typing import IO
 from zipfile import ZipFile
 
 from app.core.documents import SheetText, SheetValue
-from app.readers.archive import open_zip, unpacked_size
+from app.readers.archive import Event, open_zip, unpacked_size, xml_events
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.source import CHUNK_BYTES, Source
 from app.readers.tables.header import GridRow
-from app.readers.tables.workbooks import ALL_SHEETS, Merge, read_workbook
-from app.readers.tables.xlsx_numbers import BUILT_IN_FORMATS, shown
-from app.readers.xml_stream import Event, xml_events
+from app.readers.tables.workbooks import ALL_SHEETS, BUILT_IN_FORMATS, Merge, read_workbook, shown
 
 WORKBOOK_PART = "xl/workbook.xml"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

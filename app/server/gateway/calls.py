@@ -1,6 +1,7 @@
 """What the middleware knows of a request before FastAPI has routed it or read its body."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from fastapi import params
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.routing import BaseRoute
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.http.access import Access, access_of
 
@@ -72,3 +73,21 @@ def _query_parameters(route: RouteContext) -> tuple[str, ...] | None:
 def call_of(scope: Scope) -> Call:
     call: Call = scope[_CALL]
     return call
+
+
+class HttpLayer(ABC):
+    """The base of our middleware. It is plain ASGI, as Starlette's costs more than inference."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await self.handle(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+        else:  # a WebSocket would pass every check by
+            await send({"type": "websocket.close"})
+
+    @abstractmethod
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None: ...

@@ -11,8 +11,7 @@ from starlette.types import Receive, Scope, Send
 from app.http.problems import reply_to_error
 from app.http.routing import context_of, read_json
 from app.http.schemas import invalid
-from app.server.gateway.calls import call_of
-from app.server.gateway.layer import HttpLayer
+from app.server.gateway.calls import HttpLayer, call_of
 
 
 class Direct(HttpLayer):

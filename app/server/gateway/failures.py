@@ -7,7 +7,7 @@ from app.core.errors import Problem
 from app.core.storage.faults import storage_problem
 from app.core.storage.revisions import NewerSchema
 from app.http.problems import problem_response
-from app.server.gateway.layer import HttpLayer
+from app.server.gateway.calls import HttpLayer
 
 log = structlog.get_logger()
 

@@ -1,19 +1,21 @@
 """Decides who is let in, before any of a body is read."""
 
+import ipaddress
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.context import Context
-from app.core.errors import Problem
+from app.core.errors import Problem, quoted
+from app.core.settings import Settings
 from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.http.access import KEY_SCOPE, WORKSPACE, KeyScope
-from app.server.gateway.calls import Call, call_of
+from app.server.gateway.calls import Call, HttpLayer, call_of
 from app.server.gateway.failures import outage_for_strangers
-from app.server.gateway.hosts import HostCheck, is_loopback, is_private
-from app.server.gateway.layer import HttpLayer
-from app.server.keys.service import WORKSPACE_PREFIX, digest
+from app.server.keys.service import WORKSPACE_PREFIX, TrustedKeys, digest
 from app.server.keys.tables import ApiKey
-from app.server.keys.trust import TrustedKeys
 
 _FORWARDING_HEADERS = (
     b"forwarded",
@@ -27,6 +29,8 @@ _FORWARDING_HEADERS = (
     b"x-envoy-",
 )
 _HOW_TO_MAKE_ONE = "The operator makes one with `slda keys create`, on the service's database."
+
+_LOCAL_DOMAINS = (".internal", ".local", ".localhost")
 
 
 class Guard(HttpLayer):
@@ -104,3 +108,79 @@ def _is_direct(scope: Scope, call: Call) -> bool:
     if client is None or not is_loopback(client[0]) or scope.get("root_path"):
         return False
     return not any(name.startswith(_FORWARDING_HEADERS) for name in call.headers)
+
+
+@lru_cache(maxsize=256)
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    if address is None:
+        return host.lower() == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def is_private(settings: Settings) -> bool:
+    """Whether the service is set up for this machine alone."""
+    return is_loopback(settings.host) and not settings.root_path
+
+
+class HostCheck:
+    """Keeps web pages from driving a service that asks for no key.
+
+    A page can send requests to loopback outright, which its `Origin` gives away, or point its own
+    name at 127.0.0.1 (DNS rebinding), which the `Host` gives away.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._allowed = [pattern.replace("[", "[[]") for pattern in settings.allowed_hosts]
+        self._cors_origins = settings.cors_origins
+        # A service that others reach has names that we cannot know unless we are told.
+        knows_its_names = is_private(settings) or self._allowed
+        self._is_own = is_loopback if knows_its_names else _is_no_public_name
+
+    def check(self, host: str, origin: str) -> None:
+        host, origin = host.lower(), origin.lower()
+        if not (self._is_own(_split(host)[0]) or self._is_allowed(host)):
+            raise Problem(
+                "forbidden",
+                f"The Host {quoted(host)} is refused, since this service asks for no API key. "
+                "Use localhost, or have the operator add the name to SLDA_ALLOWED_HOSTS.",
+                field="Host",
+            )
+        if origin and not self._may_call(origin, host):
+            raise Problem(
+                "forbidden",
+                f"Pages from {quoted(origin)} are refused, since this service asks for no API "
+                "key. Have the operator add the origin to SLDA_CORS_ORIGINS, or its host to "
+                "SLDA_ALLOWED_HOSTS.",
+                field="Origin",
+            )
+
+    def _may_call(self, origin: str, host: str) -> bool:
+        if origin in self._cors_origins or "*" in self._cors_origins:
+            return True
+        source = origin.partition("://")[2]
+        name, port = _split(source)
+        is_own = source == host or (is_loopback(name) and port == _split(host)[1])
+        return bool(source) and (is_own or self._is_allowed(source))
+
+    def _is_allowed(self, host: str) -> bool:
+        forms = (host, _split(host)[0])
+        return any(fnmatchcase(form, pattern) for pattern in self._allowed for form in forms)
+
+
+@lru_cache(maxsize=256)
+def _is_no_public_name(host: str) -> bool:
+    """Only a name in the public DNS can belong to another site."""
+    return "." not in host or host.endswith(_LOCAL_DOMAINS) or _address(host) is not None
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return None
+
+
+def _split(host: str) -> tuple[str, str]:
+    name, _, port = host.rpartition(":")
+    return (name, port) if name and port.isdigit() else (host, "")

@@ -6,8 +6,7 @@ from starlette.datastructures import QueryParams
 from starlette.types import Receive, Scope, Send
 
 from app.core.errors import Problem, quoted
-from app.server.gateway.calls import Call, call_of
-from app.server.gateway.layer import HttpLayer
+from app.server.gateway.calls import Call, HttpLayer, call_of
 
 _NAME_CHARS = 80
 

@@ -10,8 +10,7 @@ import structlog
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.server.gateway.calls import Call, RouteTable
-from app.server.gateway.layer import HttpLayer
+from app.server.gateway.calls import Call, HttpLayer, RouteTable
 from app.server.monitoring.metrics import Metrics
 
 log = structlog.get_logger()

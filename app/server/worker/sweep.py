@@ -8,7 +8,7 @@ from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
 from app.core.storage.disk import keep_reserve
 from app.core.storage.wiping import finish_wiping
-from app.corpora.search.upkeep import catch_up
+from app.corpora.search.index import catch_up
 from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.encoders.records import encoder_owners

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError
 from app.core.settings import Settings
 from app.core.storage.database import Database
 from app.corpora.search import sqlite
-from app.corpora.search.upkeep import catch_up
+from app.corpora.search.index import catch_up
 from app.server.schema import alembic_config, migrate
 from app.server.worker.sweep import sweep
 from tests.corpora.search.support import found, gaps

@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.core.settings import Settings
 from app.http.access import KeyScope
-from app.server.keys import trust
+from app.server.keys import service as key_service
 from app.server.keys.service import create_key, revoke_key
 from app.server.main import create_app
 from tests.support.api import ok, problem
@@ -33,7 +33,7 @@ def test_any_sign_of_a_proxy_calls_for_a_key(sqlite_api, header):
 
 
 def test_once_a_key_exists_keys_are_needed_even_if_it_is_revoked(start_api, monkeypatch):
-    monkeypatch.setattr(trust, "TRUST_SECONDS", 0)
+    monkeypatch.setattr(key_service, "TRUST_SECONDS", 0)
     api, proxied = start_api(), {"Host": "topics.example.org"}
     assert status(api) == 200
     key, secret = create_key(api.context.db, "first", KeyScope.READ, "support")
@@ -49,7 +49,9 @@ def test_once_a_key_exists_keys_are_needed_even_if_it_is_revoked(start_api, monk
 def test_nobody_is_let_in_while_it_is_unknown_whether_keys_exist(start_api, monkeypatch):
     api = start_api()
     with monkeypatch.context() as patch:
-        patch.setattr(trust, "has_keys", Mock(side_effect=OperationalError("", (), OSError())))
+        patch.setattr(
+            key_service, "has_keys", Mock(side_effect=OperationalError("", (), OSError()))
+        )
         problem(api.get("/v1/models"), 503, "database_unavailable")
         assert api.get("/").status_code == api.get("/metrics").status_code == 200
     assert status(api) == 200

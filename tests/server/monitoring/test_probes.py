@@ -3,7 +3,7 @@ import threading
 
 from sqlalchemy import event
 
-from app.server.monitoring import readiness
+from app.server.monitoring import routes
 from tests.support.api import ok, problem, serve
 from tests.support.operating import key_header, scrape
 from tests.support.postgres import own_postgres
@@ -12,7 +12,7 @@ from tests.support.processes import wait_until
 
 def test_readiness_waits_for_the_kernels_of_its_back_end(tmp_path, monkeypatch):
     url, compiled = f"sqlite:///{tmp_path}/slda.db", threading.Event()
-    monkeypatch.setattr(readiness.engine, "warm_up", compiled.wait)
+    monkeypatch.setattr(routes.engine, "warm_up", compiled.wait)
     with serve(url) as api, serve(url, backend="numpy") as plain:
         wait_until(lambda: plain.get("/readyz").is_success)
         ok(api.get("/healthz"))
@@ -33,7 +33,7 @@ def test_readiness_gets_over_a_broken_connection(tmp_path):
 
 
 def test_readiness_gets_over_a_query_that_never_returns(tmp_path, monkeypatch):
-    monkeypatch.setattr(readiness, "_GIVE_UP_SECONDS", 1)
+    monkeypatch.setattr(routes, "_GIVE_UP_SECONDS", 1)
     held, released = threading.Event(), threading.Event()
 
     def hold_the_first(*_):
