@@ -78,6 +78,7 @@ def _corrected(server: Server, model: str, rows: Rows, right: NDArray[np.int64])
         {"op": "assign", "topic": topic, "document_ids": [*map(str, rows[right[rows] == topic])]}
         for topic in np.unique(right[rows]).tolist()
     ]
+    server.post(f"/v1/models/{model}/restore", {})  # each way branches from the trained model
     edited = server.post(f"/v1/models/{model}/edits", {"edits": edits})
     if edited["status"] != "succeeded":
         server.wait(edited["job_id"])

@@ -56,6 +56,7 @@ def trials(server: Server, model_id: str, tags: Tags, labels: NDArray[np.str_]) 
 
 
 def edited(server: Server, model_id: str, edit: dict[str, Any]) -> str:
+    server.post(f"/v1/models/{model_id}/restore", {})  # every trial branches from one version
     model = server.post(f"/v1/models/{model_id}/edits", {"edits": [edit]})
     server.wait(model["job_id"])
     return str(model["id"])

@@ -1,4 +1,8 @@
-"""Edits and versions. An edit returns a new model: pass it to `Client.wait`, as for a training."""
+"""Edits and versions. An edit returns a new model: pass it to `Client.wait`, as for a training.
+
+Only a model's current version can be edited. If someone else got there first, the `ApiError` has
+the code `conflict`, and its `problem` has `current_model_id` and any `job_id` to wait for.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -24,9 +28,9 @@ class Editable(Tagged):
         body = given(edits=[dict(edit) for edit in edits], name=name, corpus_id=corpus_id)
         return self._transport.create(Model, route("models", model, "edits"), json=body)
 
-    def merge(self, model: str, topics: Iterable[int]) -> Model:
-        """The first topic takes the others."""
-        return self._edit(model, op="merge", topics=[int(topic) for topic in topics])
+    def merge(self, model: str, topics: Iterable[int], name: str | None = None) -> Model:
+        """The first topic takes the others, and the name if one is given."""
+        return self._edit(model, op="merge", topics=[int(topic) for topic in topics], name=name)
 
     def split(self, model: str, topic: int, n_parts: int = 2) -> Model:
         return self._edit(model, op="split", topic=int(topic), n_parts=n_parts)
@@ -76,9 +80,10 @@ class Editable(Tagged):
         lineage_id = self._transport.get(Model, route("models", model)).lineage_id
         return self._transport.pages(Model, route("models"), lineage_id=lineage_id)
 
-    def restore(self, model: str) -> Model:
-        """Makes this version the current one of its lineage."""
-        return self._transport.change(Model, "POST", route("models", model, "restore"))
+    def restore(self, model: str, *, expected_model_id: str | None = None) -> Model:
+        """Makes this version current. With `expected_model_id`, only if that one is current now."""
+        body = given(expected_model_id=expected_model_id)
+        return self._transport.change(Model, "POST", route("models", model, "restore"), body)
 
     def undo(self, model: str) -> Model:
         """Restores the version that this one was made from, and returns it."""

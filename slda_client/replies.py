@@ -218,6 +218,9 @@ class Problem(_Reply):
     detail: str
     field: str | None = None
     choices: list[str] | None = None
+    current_model_id: str | None = None
+    job_id: str | None = None
+    unknown_ids: list[str] | None = None
 
 
 class RankedDocument(_Reply):
@@ -570,6 +573,7 @@ class Model(_Reply):
     parent_model_id: str | None
     lineage_id: str
     superseded: bool
+    current_model_id: str
     created_at: AwareDatetime
 
 

@@ -53,6 +53,7 @@ class _Request:
 def merge(
     model: options.ModelName,
     topics: Annotated[list[int], Argument(min=0, help="Two or more. The first takes the others.")],
+    name: Annotated[str | None, Option(help="By default, the first topic's.")] = None,
     alias: Alias = None,
     corpus: Corpus = None,
     as_json: options.AsJson = False,
@@ -62,7 +63,7 @@ def merge(
     """Make one topic of several."""
     if len(topics) < 2:
         raise BadParameter("name two topics or more.", param_hint="TOPICS")
-    _Request(model, alias, corpus, as_json, url, api_key).send(op="merge", topics=topics)
+    _Request(model, alias, corpus, as_json, url, api_key).send(op="merge", topics=topics, name=name)
 
 
 @commands.command()

@@ -80,6 +80,9 @@ class ProblemDetails(BaseModel):
     detail: str = Field(description="The cause and the remedy, for people.")
     field: str | None = Field(None, description="The field that is wrong, or that settles it.")
     choices: list[str] | None = Field(None, description="Values that `field` accepts here.")
+    current_model_id: str | None = Field(None, description="The model's current version.")
+    job_id: str | None = Field(None, description="The job to wait for before trying again.")
+    unknown_ids: list[str] | None = Field(None, description="All named rows that are not there.")
 
 
 class Problem(Exception):
@@ -93,6 +96,9 @@ class Problem(Exception):
         field: str | None = None,
         choices: Sequence[str] | None = None,
         headers: Mapping[str, str] | None = None,
+        current_model_id: str | None = None,
+        job_id: str | None = None,
+        unknown_ids: Sequence[str] = (),
     ) -> None:
         super().__init__(code, detail)
         self.code = code
@@ -100,6 +106,8 @@ class Problem(Exception):
         self.detail = _printable(detail)
         self.field = field and _printable(field)
         self.choices = None if choices is None else [_printable(choice) for choice in choices]
+        self.current_model_id, self.job_id = current_model_id, job_id
+        self.unknown_ids = [_printable(each) for each in unknown_ids] or None
         self.headers = dict(headers or {})
         if self.status in (429, 503):
             self.headers.setdefault("Retry-After", str(RETRY_AFTER_SECONDS))
@@ -116,6 +124,9 @@ class Problem(Exception):
             detail=self.detail,
             field=self.field,
             choices=self.choices,
+            current_model_id=self.current_model_id,
+            job_id=self.job_id,
+            unknown_ids=self.unknown_ids,
         )
 
 

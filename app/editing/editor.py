@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from app.codebook.spelling import tidy
 from app.core.context import Context
 from app.core.errors import quoted
 from app.core.storage.columns import now
@@ -92,7 +91,11 @@ class Editor:
         self.draft = editing.merge(self.draft, edit.topics)
         first, *others = edit.topics
         sentence = f"Merged {self._list(others)} into {self._name(first)}"
-        self._tell(edit, sentence, topics=edit.topics)
+        if edit.name is not None:
+            self.names.check(self.draft, first, edit.name, f"{field}.name")
+            self.names.give(first, edit.name)
+            sentence += f", which is now {self._name(first)}"
+        self._tell(edit, sentence, topics=edit.topics, name=edit.name)
 
     def _split(self, edit: ops.Split, field: str) -> None:
         topic, before = edit.topic, self.draft
@@ -131,14 +134,8 @@ class Editor:
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
         field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._inputs.pipeline
         self._check_room(1, field)
-        if edit.name and not tidy(edit.name):
-            raise invalid(f"{field}.name", "it is blank. Leave it out for a name from the rows.")
-        if edit.name and (other := self.names.topic_named(self.draft, edit.name)) is not None:
-            raise invalid(
-                f"{field}.name",
-                f"topic {other} is already named {quoted(self.names[other])}. Choose another "
-                "name, or move the rows to that topic.",
-            )
+        if edit.name is not None:
+            self.names.check(self.draft, topic, edit.name, f"{field}.name")
         # Words that the model does not know as a phrase count one by one.
         words = [
             word

@@ -12,7 +12,7 @@ from app.codebook.naming.budget import OPENING_CHARS
 from app.core.context import Context
 from app.core.documents import Content
 from app.corpora.rows import read_serials
-from app.editing.named_texts import new_words, read_given
+from app.editing.named_texts import new_words, read_given, refuse_unknown_ids
 from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
 from app.editing.vocabulary import with_words
 from app.jobs.attempt import Report
@@ -39,11 +39,9 @@ class EditInputs:
         report: Report,
     ) -> None:
         trained, self._context = parent.trained, context
-        self.given = [
-            read_given(context, corpus, edit, f"edits[{number}]")
-            for number, edit in enumerate(edits)
-            if corpus
-        ]
+        self.given = [read_given(context, corpus, edit) for edit in edits if corpus]
+        if corpus:
+            refuse_unknown_ids(context, corpus, edits)
         self.pipeline = with_words(trained.pipeline, new_words(trained.pipeline, edits, self.given))
         self._n_old_words, n_words = len(trained.pipeline.words), len(self.pipeline.words)
         if n_words > max(context.settings.max_vocabulary, self._n_old_words):

@@ -7,11 +7,10 @@ from sqlalchemy import select
 
 from app.core.context import Context
 from app.core.documents import Content
-from app.core.errors import quoted
+from app.core.errors import Problem, quoted
 from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import DocumentRow
 from app.editing.vocabulary import shared_unknown_words, unknown_words
-from app.http.schemas import invalid
 from app.models.edits.schemas import AddTopic, AddWord, Assign, Edit
 from app.text.pipeline import TextPipeline
 
@@ -31,29 +30,47 @@ class NamedTexts:
         return [*self.rows.values(), *self.examples]
 
 
-def read_given(context: Context, corpus: tuple[str, int], edit: Edit, field: str) -> NamedTexts:
-    if not isinstance(edit, Assign | AddTopic):
-        return NamedTexts(corpus[0], {}, [])
-    examples = []
+def read_given(context: Context, corpus: tuple[str, int], edit: Edit) -> NamedTexts:
+    """Leaves out rows that are gone, so call `refuse_unknown_ids` afterwards."""
+    corpus_id, serials = _find_rows(context, corpus, edit)
+    documents = read_serials(context.db, corpus_id, serials.values()) if serials else {}
+    examples = edit.examples if isinstance(edit, AddTopic) else None
+    rows = {serial: documents[serial].content for serial in sorted(documents)}
+    return NamedTexts(corpus_id, rows, examples or [])
+
+
+def refuse_unknown_ids(context: Context, corpus: tuple[str, int], edits: Sequence[Edit]) -> None:
+    """Lists those of all the edits, so that a caller can send the request again without them."""
+    unknown: dict[str, int] = {}  # each with the first edit that names it
+    for number, edit in enumerate(edits):
+        _, found = _find_rows(context, corpus, edit)
+        for name in _ids(edit):
+            if name not in found:
+                unknown.setdefault(name, number)
+    if unknown:
+        field = f"edits[{min(unknown.values())}].document_ids"
+        more = f" and {len(unknown) - _SHOWN_IDS:,} more" if len(unknown) > _SHOWN_IDS else ""
+        shown = ", ".join(map(quoted, [*unknown][:_SHOWN_IDS]))
+        detail = f"{field}: the corpus has no row {shown}{more}."
+        raise Problem("invalid_request", detail, field=field, unknown_ids=[*unknown])
+
+
+def _ids(edit: Edit) -> list[str]:
+    named = edit.document_ids if isinstance(edit, Assign | AddTopic) else None
+    return list(dict.fromkeys(map(str, named or ())))
+
+
+def _find_rows(context: Context, corpus: tuple[str, int], edit: Edit) -> tuple[str, dict[str, int]]:
+    """The corpus of the rows that an edit names, and their serials by id."""
     with context.db.read() as session:
-        if isinstance(edit, AddTopic):
-            examples = edit.examples or []
-            if edit.corpus_id not in (None, corpus[0]):
-                other = find_corpus(session, edit.corpus_id or "")
-                corpus = other.id, other.version
-        if not (ids := list(dict.fromkeys(map(str, edit.document_ids or ())))):
-            return NamedTexts(corpus[0], {}, examples)
+        if isinstance(edit, AddTopic) and edit.corpus_id not in (None, corpus[0]):
+            other = find_corpus(session, edit.corpus_id or "")
+            corpus = other.id, other.version
+        if not (ids := _ids(edit)):
+            return corpus[0], {}
         row = DocumentRow
         query = select(row.document_id, row.serial).where(row.document_id.in_(ids))
-        serials = dict(session.execute(query.where(in_version(*corpus))).all())
-    if missing := [quoted(name) for name in ids if name not in serials]:
-        more = f" and {len(missing) - _SHOWN_IDS:,} more" if len(missing) > _SHOWN_IDS else ""
-        shown = ", ".join(missing[:_SHOWN_IDS])
-        raise invalid(f"{field}.document_ids", f"the corpus has no row {shown}{more}.")
-    documents = read_serials(context.db, corpus[0], serials.values())
-    return NamedTexts(
-        corpus[0], {serial: documents[serial].content for serial in sorted(documents)}, examples
-    )
+        return corpus[0], dict(session.execute(query.where(in_version(*corpus))).all())
 
 
 def new_words(

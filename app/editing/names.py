@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.codebook.naming.names import name_topics
-from app.codebook.spelling import name_key
 from app.editing.inputs import EditInputs
 from app.models.store import ServedModel
+from app.models.topics.service import check_name
 from app.models.trained import CodebookEntry
 from slda_engine.service import editing
 
@@ -24,20 +24,24 @@ class Names:
             for topic, (label, own) in enumerate(zip(parent.codebook, facts, strict=True))
             if label.name in (own.default_name, own.carried_name) and label.name not in given
         }
+        self._given: set[int] = set()
         self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
 
     def __getitem__(self, topic: int) -> str:
         return self._labels[topic].name
 
-    def topic_named(self, draft: editing.Draft, name: str) -> int | None:
-        """However it is spelled. A merged or dissolved topic has given up its name."""
-        live: list[int] = np.flatnonzero(~draft.parameters.emptied).tolist()
-        return next((topic for topic in live if name_key(self[topic]) == name_key(name)), None)
+    def check(self, draft: editing.Draft, topic: int, name: str, field: str) -> None:
+        check_name(name, topic, self._labels, draft.parameters.emptied, field)
+
+    def give(self, topic: int, name: str) -> None:
+        self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
+        self._automatic.discard(topic)
+        self._given.add(topic)
 
     def labels(self, parents: list[CodebookEntry]) -> list[CodebookEntry]:
         """`parents` are the parent's as they are now."""
         labels = [*parents, *self._labels[len(parents) :]]
-        for topic in self._automatic & self.defaults.keys():
+        for topic in self._automatic & self.defaults.keys() | self._given:
             labels[topic] = labels[topic].model_copy(update={"name": self[topic]})
         return labels
 

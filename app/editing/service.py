@@ -14,6 +14,7 @@ from app.core.storage.columns import new_id
 from app.core.storage.disk import empty_log
 from app.corpora.tables import Corpus
 from app.editing.job import REQUEST, EditTask, make_version, publish
+from app.editing.named_texts import refuse_unknown_ids
 from app.http.idempotency import IdempotencyKey
 from app.http.schemas import invalid
 from app.jobs import queue
@@ -42,9 +43,12 @@ def edit_model(
         if earlier := key.earlier(session, content):
             return model_reply(find_model(session, earlier))
         parent = find_ready_model(session, reference)
+        versions.require_current(session, parent.lineage_id, parent.id)
         corpus = _corpus(session, parent, request)
     place = (corpus.id, corpus.version) if corpus else None
     task = EditTask(new_id(MODEL_ID_PREFIX), parent.id, place, request)
+    if place:
+        refuse_unknown_ids(context, place, request.edits)
     is_small = _is_small(context, serve(context, parent.id), corpus, request)
     if is_small and _in_requests.acquire(blocking=False):
         try:
@@ -52,15 +56,24 @@ def edit_model(
             reply = outrun_erasures(lambda: task.check(context.db), make)
         finally:
             _in_requests.release()
-    else:  # a job's blobs go when it ends, and examples with them
-        job_id = new_id("job")
-        write_blob(context.db.write, job_id, REQUEST, BytesIO(content.encode()))
+    else:
+        reply = _queue(context, task, key)
+    versions.prune(context, reply.lineage_id)
+    return reply
+
+
+def _queue(context: Context, task: EditTask, key: IdempotencyKey) -> ModelReply:
+    """The request is one of the job's blobs, so its examples are deleted when the job ends."""
+    content, job_id = task.request.model_dump_json(), new_id("job")
+    write_blob(context.db.write, job_id, REQUEST, BytesIO(content.encode()))
+    try:
         with context.db.write() as session:
             if not (earlier := key.earlier(session, content)):
                 key.record(session, content, _add_version(session, task, job_id).id)
-            reply = model_reply(find_model(session, earlier or task.model_id))
-    versions.prune(context, reply.lineage_id)
-    return reply
+            return model_reply(find_model(session, earlier or task.model_id))
+    except Problem:
+        delete_blobs(context.db.write, job_id)
+        raise
 
 
 def _make_here(
@@ -81,7 +94,7 @@ def _make_here(
                 publish(session, model.id, values)
                 session.flush()
             reply = model_reply(find_model(session, earlier or task.model_id))
-    except ErasedMeanwhile:
+    except (ErasedMeanwhile, Problem):
         delete_blobs(context.db.write, task.model_id)
         empty_log(context.db)
         raise
@@ -144,9 +157,16 @@ def _add_version(session: Session, task: EditTask, job_id: str) -> Model:
     # The corpus first, as a retraining locks them, or the two could deadlock.
     corpus_id = lock_usable_corpus(session, task.corpus[0]).id if task.corpus else None
     parent = versions.lock_lineage(session, task.parent_id)
+    versions.require_current(session, parent.lineage_id, parent.id)
     record_sources(session, parent.lineage_id, living(session, task.corpus_ids))
     job = queue.enqueue(
-        session, "edit", task.model_id, corpus_id=corpus_id, model_id=parent.id, job_id=job_id
+        session,
+        "edit",
+        task.model_id,
+        corpus_id=corpus_id,
+        model_id=parent.id,
+        payload={"lineage_id": parent.lineage_id},
+        job_id=job_id,
     )
     model = Model(
         id=task.model_id,

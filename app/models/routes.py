@@ -12,7 +12,7 @@ from app.http.routing import Ctx, api_router, set_location, with_size_limit
 from app.http.schemas import invalid
 from app.models import service, transfer, versions
 from app.models.edits.schemas import HistoryReply
-from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest
+from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest, RestoreRequest
 
 router = api_router("Models")
 
@@ -118,9 +118,11 @@ def get_history(context: Ctx, model_id: ModelReference) -> HistoryReply:
 
 
 @router.post("/models/{model_id}/restore")
-def restore_model(context: Ctx, model_id: ModelReference) -> ModelReply:
-    """Makes this version the current one of its lineage: undo, or redo. No alias moves."""
-    return versions.restore(context, model_id)
+def restore_model(
+    context: Ctx, model_id: ModelReference, body: RestoreRequest | None = None
+) -> ModelReply:
+    """Makes this version the current one of its lineage, to go back or branch. No alias moves."""
+    return versions.restore(context, model_id, body.expected_model_id if body else None)
 
 
 @router.get("/models/{model_id}/metrics")

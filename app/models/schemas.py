@@ -152,7 +152,16 @@ class ModelReply(ModelSummary):
     parent_model_id: str | None = Field(description="The version that was edited to make this one.")
     lineage_id: str = Field(description="The id of the first version, which all of them share.")
     superseded: bool = Field(description="False for one version of a lineage: the current one.")
+    current_model_id: str = Field(description="The version that the next edit must be sent to.")
     created_at: datetime
+
+
+class RestoreRequest(RequestBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{}]})
+
+    expected_model_id: str | None = Field(
+        None, description="Restore only if this is still the current version, or else answer 409."
+    )
 
 
 class ModelChange(RequestBody):

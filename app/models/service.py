@@ -1,7 +1,7 @@
 """Asking for a model, and listing models."""
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from app.core.context import Context
 from app.core.errors import Problem
@@ -15,7 +15,7 @@ from app.jobs import queue
 from app.models.forgetting.sources import record_training
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest
 from app.models.steering.settings import resolve_settings
-from app.models.store import find_model, find_ready_model, serve
+from app.models.store import current_id, find_model, find_ready_model, serve
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.options import Preprocessing
 
@@ -77,6 +77,9 @@ def check_size(limits: Limits, n_topics: int, preprocessing: Preprocessing) -> N
 def model_reply(model: Model) -> ModelReply:
     own = ("id", "name", "status", "job_id", "error", "corpus_id", "corpus_version", "created_at")
     values = {name: getattr(model, name) for name in (*own, *_OF_VERSIONS)}
+    session = object_session(model)
+    assert session is not None
+    values["current_model_id"] = current_id(session, model.lineage_id)
     return ModelReply.model_validate({**model.settings, **model.summary, **values})
 
 

@@ -87,8 +87,22 @@ def find_model(session: Session, reference: str, *, lock: bool = False) -> Model
         query = query.with_for_update(of=Model)
     model = session.scalar(query, {"reference": reference})
     if model is None:
-        raise Problem("not_found", f"There is no model or alias {quoted(reference)}.")
+        raise _missing(session, reference)
     return model
+
+
+def current_id(session: Session, lineage_id: str) -> str | None:
+    return session.scalar(select(Model.id).filter_by(lineage_id=lineage_id, superseded=False))
+
+
+def _missing(session: Session, reference: str) -> Problem:
+    """A version's job outlives it, and tells which lineage it belonged to."""
+    made = session.scalar(select(Job.payload).filter_by(kind="edit", resource_id=reference))
+    lineage_id = (made or {}).get("lineage_id", reference)
+    if current := current_id(session, lineage_id):
+        detail = f"The version {reference} is no longer kept. Open the current one, {current}."
+        return Problem("not_found", detail, current_model_id=current)
+    return Problem("not_found", f"There is no model or alias {quoted(reference)}.")
 
 
 def find_ready_model(session: Session, reference: str, *, lock: bool = False) -> Model:

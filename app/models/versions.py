@@ -19,7 +19,13 @@ from app.models.aliases.tables import Alias
 from app.models.edits.schemas import HistoryReply, HistoryStep
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
-from app.models.store import changing_what_is_served, find_model, find_ready_model, serve
+from app.models.store import (
+    changing_what_is_served,
+    current_id,
+    find_model,
+    find_ready_model,
+    serve,
+)
 from app.models.tables import Model
 
 
@@ -35,9 +41,11 @@ def get_history(context: Context, reference: str) -> HistoryReply:
     return HistoryReply(model_id=served.id, items=steps)
 
 
-def restore(context: Context, reference: str) -> ModelReply:
+def restore(context: Context, reference: str, expected_id: str | None) -> ModelReply:
     with context.db.write() as session:
         model = find_ready_model(session, lock_lineage(session, reference).id)
+        # A repeated request finds its own work done, which is no conflict.
+        require_current(session, model.lineage_id, expected_id if model.superseded else None)
         make_current(session, model)
         return model_reply(model)
 
@@ -58,6 +66,31 @@ def lock_lineage(session: Session, reference: str) -> Model:
     lock_name(session.connection(), f"lineage {model.lineage_id}")
     session.expunge(model)  # it may have changed during the wait
     return find_model(session, model.id, lock=True)
+
+
+def require_current(session: Session, lineage_id: str, expected_id: str | None) -> None:
+    """Refuses a change that was meant for another version, or that would overtake a queued edit.
+
+    The answer is final only while the lineage is locked.
+    """
+    current = current_id(session, lineage_id)
+    editing = select(Job).join(Model, Model.job_id == Job.id).filter_by(lineage_id=lineage_id)
+    if job := session.scalar(editing.where(Job.kind == "edit", Job.status.in_(UNFINISHED))):
+        raise Problem(
+            "conflict",
+            f"Another edit of this model is under way, so nothing changed. Wait for job {job.id}, "
+            f"then try again on the version that it makes, {job.resource_id}.",
+            current_model_id=current,
+            job_id=job.id,
+        )
+    if expected_id not in (None, current):
+        raise Problem(
+            "conflict",
+            f"The model's current version is {current}, not {quoted(expected_id)}, so nothing "
+            "changed. Check the current version's history and try again on it. To branch from an "
+            "older version, restore it first.",
+            current_model_id=current,
+        )
 
 
 def make_current(session: Session, model: Model) -> None:

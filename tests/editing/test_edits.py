@@ -287,6 +287,7 @@ def test_a_topic_is_added_from_the_rows_of_another_corpus(shop):
     ],
 )
 def test_an_edit_that_cannot_be_obeyed_is_refused_and_nothing_is_stored(shop, wrong, field, reason):
+    ok(shop.api.post(f"/v1/models/{shop.id}/restore"))
     before = ok(shop.api.get("/v1/models"))
     refused = refusal(shop.api, shop.id, merge(1, 2), wrong)
     assert refused["field"] == field
@@ -351,7 +352,7 @@ def test_a_model_without_documents_gets_what_needs_none(shop):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_released_model_can_be_edited(shop, version):
-    file = Path(__file__).parents[2] / f"released/schema-0001-model-{version}/model.slda"
+    file = Path(__file__).parents[1] / f"released/schema-0001-model-{version}/model.slda"
     model_id = ok(shop.api.post("/v1/models/import", files={"file": file.read_bytes()}))["id"]
     merged = edit(shop.api, model_id, merge(0, 1))
     more = {"op": "split", "topic": 0}, {"op": "add_topic", "examples": [NEW_VOUCHER]}

@@ -9,7 +9,7 @@ from app.core.storage.blobs import BlobChunk
 from app.editing import sample, service
 from app.server.worker.loop import Worker
 from tests.support.api import ok, problem
-from tests.support.edits import assign, edit, merge, tags
+from tests.support.edits import assign, edit, merge, post_edits, tags
 from tests.support.jobs import ENDLESS_TRAINING
 from tests.support.processes import finished
 from tests.support.tickets import TICKETS
@@ -115,36 +115,61 @@ def test_old_versions_are_pruned_unless_something_uses_them(start_api):
     assert not blob_owners(api) & set(later[:-2])
     history = ok(api.get(f"/v1/models/{later[-1]}/history"))["items"]
     assert [step["available"] for step in history] == [True] * 3 + [False] * 3 + [True] * 2
+    pruned = problem(api.get(f"/v1/models/{later[0]}/topics"), 404)
+    assert pruned["current_model_id"] == later[-1]
 
 
 def test_on_a_large_corpus_a_job_makes_the_same_version(api, first, monkeypatch):
     edits = [merge(0, 1), {"op": "split", "topic": 0}, assign(2, "login-0")]
     at_once = edit(api, first, *edits)
     monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
-    queued, wrong = (
-        ok(api.post(f"/v1/models/{first}/edits", json={"edits": some}), 202)
-        for some in (edits, [merge(0, 7)])
-    )
-    assert queued["status"] == "queued"
-    assert current(api, first) == at_once
+    ok(api.post(f"/v1/models/{first}/restore"))
+    wrong = ok(post_edits(api, first, merge(0, 7)), 202)
+    api.run_jobs()
+    assert "no topic 7" in ok(api.get(f"/v1/models/{wrong['id']}"))["error"]["detail"]
+    queued = ok(post_edits(api, first, *edits), 202)
+    assert (queued["status"], queued["current_model_id"]) == ("queued", first)
     problem(api.delete(f"/v1/models/{first}"), 409, "in_use")
+    for reply in post_edits(api, first, merge(0, 1)), api.post(f"/v1/models/{at_once}/restore"):
+        busy = problem(reply, 409, "conflict")
+        assert (busy["job_id"], busy["current_model_id"]) == (queued["job_id"], first)
     api.run_jobs()
     assert current(api, first) == queued["id"]
     assert tags(api, queued["id"]) == tags(api, at_once)
-    assert "no topic 7" in ok(api.get(f"/v1/models/{wrong['id']}"))["error"]["detail"]
 
 
-def test_edits_at_once_leave_one_current_version_and_one_for_each_key(api, first):
+def test_of_edits_at_once_one_is_made_and_its_repeat_is_answered_alike(api, first):
     def post(key):
         request = {"json": {"edits": [merge(0, 1)]}, "headers": {"Idempotency-Key": first + key}}
-        return ok(api.post(f"/v1/models/{first}/edits", **request))["id"]
+        return api.post(f"/v1/models/{first}/edits", **request)
 
     with ThreadPoolExecutor() as pool:
-        made = set(pool.map(post, "aabb"))
+        replies = list(pool.map(post, "aabb"))
     api.run_jobs()
-    assert len(made) == 2
-    assert set(listed(api, lineage_id=first)) == {first, *made}
-    assert current(api, first) in made
+    assert sorted(reply.status_code for reply in replies) == [202, 202, 409, 409]
+    [made] = {reply.json()["id"] for reply in replies if reply.is_success}
+    assert listed(api, lineage_id=first) == [made, first]
+    assert current(api, first) == made
+
+
+def test_a_change_meant_for_an_older_version_is_refused_with_the_current_one(api, first):
+    _, mine, theirs = chain(api, first, 2)
+    for reply in (
+        post_edits(api, mine, merge(0, 1)),
+        api.post(f"/v1/models/{first}/restore", json={"expected_model_id": mine}),
+    ):
+        assert problem(reply, 409, "conflict")["current_model_id"] == theirs
+    assert ok(api.get(f"/v1/models/{first}"))["current_model_id"] == theirs
+    for _ in range(2):
+        ok(api.post(f"/v1/models/{mine}/restore", json={"expected_model_id": theirs}))
+    assert current(api, first) == mine
+
+
+def test_a_refusal_lists_every_row_that_is_gone(api, first):
+    gone = [f"gone-{number}" for number in range(8)]
+    edits = assign(0, "login-0"), assign(1, "login-1", *gone[:7]), assign(2, gone[7])
+    refused = problem(post_edits(api, first, *edits), 422)
+    assert (refused["field"], refused["unknown_ids"]) == ("edits[1].document_ids", gone)
 
 
 def test_edits_learned_from_a_sample_reach_the_rows_outside_it(sqlite_api, monkeypatch):

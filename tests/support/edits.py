@@ -3,9 +3,14 @@ import json
 from tests.support.api import ok, problem
 
 
+def post_edits(api, model_id, *edits, **fields):
+    return api.post(f"/v1/models/{model_id}/edits", json={"edits": edits, **fields})
+
+
 def edit(api, model_id, *edits, **fields):
-    """The id of the new version, which has succeeded."""
-    made = ok(api.post(f"/v1/models/{model_id}/edits", json={"edits": edits, **fields}), 202)
+    """The id of a new version, which has succeeded. It branches if `model_id` is not current."""
+    ok(api.post(f"/v1/models/{model_id}/restore"))
+    made = ok(post_edits(api, model_id, *edits, **fields), 202)
     api.run_jobs()
     model = ok(api.get(f"/v1/models/{made['id']}"))
     assert model["status"] == "succeeded", model["error"]
@@ -13,9 +18,8 @@ def edit(api, model_id, *edits, **fields):
 
 
 def refusal(api, model_id, *edits, status=422, **fields):
-    return problem(
-        api.post(f"/v1/models/{model_id}/edits", json={"edits": edits, **fields}), status
-    )
+    ok(api.post(f"/v1/models/{model_id}/restore"))
+    return problem(post_edits(api, model_id, *edits, **fields), status)
 
 
 def merge(*topics):

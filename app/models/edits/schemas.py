@@ -20,6 +20,7 @@ class Merge(RequestBody):
 
     op: Literal["merge"]
     topics: list[TopicNumber] = Field(min_length=2, max_length=2000)
+    name: Name | None = Field(None, description="By default, the first topic's.")
 
 
 class Split(RequestBody):

@@ -1,10 +1,13 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
+from app.codebook.spelling import name_key, tidy
 from app.codebook.topic_words import WordRanker
 from app.core.context import Context
-from app.core.errors import Problem
+from app.core.errors import Problem, quoted
+from app.http.schemas import invalid
 from app.models.store import ServedModel, changing_what_is_served, find_model, serve
 from app.models.topics.schemas import (
     BackgroundReply,
@@ -16,6 +19,7 @@ from app.models.topics.schemas import (
     Word,
     WordChoice,
 )
+from app.models.trained import CodebookEntry
 
 _MAX_WORDS_IN_REPLY = 500_000
 
@@ -54,10 +58,25 @@ def change_topic(context: Context, reference: str, topic: int, change: TopicChan
     with changing_what_is_served(context) as session:
         model = find_model(session, served.id, lock=True)
         labels = list(model.topic_labels)
+        if change.name is not None:
+            entries = [CodebookEntry(**label) for label in labels]
+            check_name(change.name, topic, entries, served.trained.parameters.emptied, "name")
         labels[topic] = labels[topic] | changes
         model.topic_labels = labels
         model.revision += 1
     return get_topic(context, served.id, topic, WordChoice())
+
+
+def check_name(
+    name: str, topic: int, entries: list[CodebookEntry], emptied: NDArray[np.bool_], field: str
+) -> None:
+    """No two topics have one name, however it is spelled. An emptied topic has given its up."""
+    if not tidy(name):
+        raise invalid(field, "it is blank.")
+    for other in np.flatnonzero(~emptied).tolist():
+        if other != topic and name_key(entries[other].name) == name_key(name):
+            taken = f"topic {other} is already named {quoted(entries[other].name)}"
+            raise invalid(field, f"{taken}. Choose another name, or merge the two.")
 
 
 def get_background(context: Context, reference: str, top_n: int) -> BackgroundReply:
