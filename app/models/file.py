@@ -4,44 +4,58 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from io import BytesIO
 from typing import IO, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from scipy.sparse import csr_array
 
-from app.core.errors import Problem
+from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
-from app.models.edits.members import HISTORY, edit_members, read_corrected, read_edits
+from app.models.edits.record import Edits
+from app.models.edits.schemas import Step
 from app.models.trained import CodebookEntry, Facts, Trained
+from app.models.upgrade import Members, to_format_4
 from app.text.checked import CheckedPipeline
 from app.text.pipeline import TextPipeline
-from slda_engine.service import MainTopics, Parameters
+from slda_engine.service import Corrections, MainTopics, Parameters
 
 FORMAT = "slda-model"
 FORMAT_VERSION = 4
 
-# Bare little-endian numbers, which unlike .npy have no header to lie about their size.
-_ARRAYS = {
-    "beta_indptr": "<i8",
-    "beta_words": "<i4",
-    "beta_values": "<f4",
-    "background": "<f8",
-    "alpha": "<f8",
-    "pi": "<f8",
-    "word_counts": "<f8",
+# Arrays are bare little-endian numbers, which unlike .npy have no header to lie about their size.
+_TOPICS = {
+    "beta_values.bin": "<f4",
+    "beta_words.bin": "<i4",
+    "beta_indptr.bin": "<i8",
+    "background.bin": "<f8",
+    "alpha.bin": "<f8",
+    "pi.bin": "<f8",
 }
-# From version 2, and only in a model with main topics.
-_MAIN_TOPICS = "main_topics.json"
-_MAIN_ARRAYS = {"directions": "<f4", "centre": "<f8", "bias": "<f8"}
-_READING = "reading.json"  # from version 3
-_ERASED_WORDS = "erased_words"  # from version 4, and never in an export
-
+_WORD_COUNTS = {"word_counts.bin": "<f8"}
+# A file has each of the following groups whole, or not at all if the model has no such thing.
+_MAIN_TOPICS = {"main_directions.bin": "<f4", "main_centre.bin": "<f8", "main_bias.bin": "<f8"}
+_CORRECTIONS = {
+    "edit_sizes.bin": "<f8",
+    "edit_owners.bin": "<i4",
+    "edit_bias.bin": "<f8",
+    "edit_directions.bin": "<f4",
+    "edit_weights.bin": "<f4",
+    "edit_words.bin": "<i4",
+    "edit_indptr.bin": "<i8",
+    "edit_word_rules.bin": "<i4",
+}
+_ASSIGNED = {
+    "assigned_digests.bin": "<u8",
+    "assigned_topics.bin": "<i4",
+    "assigned_is_label.bin": "<u1",
+}
+_ERASED_WORDS = {"erased_words.bin": "<i4"}  # An export never has it.
+_HISTORY = TypeAdapter(list[Step])
 
 CorpusId = Annotated[str, Field(pattern=r"^\w{0,64}$")]
 
@@ -57,8 +71,8 @@ class _MainWeights(BaseModel):
 
 
 class _Reading(BaseModel):
-    hurries_long_texts: bool = False
-    tags_by_vector_alone: bool = False
+    hurries_long_texts: bool
+    tags_by_vector_alone: bool
 
 
 class Labels(BaseModel):
@@ -66,8 +80,8 @@ class Labels(BaseModel):
 
     name: Name | None
     topics: list[CodebookEntry]
-    # From version 4: the ids of the corpora that taught it, each with its count of erased rows.
-    learned_from: dict[CorpusId, Annotated[int, Field(ge=0)]] = Field({}, max_length=10_000)
+    # The ids of the corpora that taught it, each with its count of erased rows.
+    learned_from: dict[CorpusId, Annotated[int, Field(ge=0)]] = Field(max_length=10_000)
 
 
 class Imported(NamedTuple):
@@ -76,46 +90,46 @@ class Imported(NamedTuple):
 
 
 def encode(trained: Trained) -> bytes:
-    parameters = trained.parameters
+    parameters, edits = trained.parameters, trained.edits
     parts = parameters.corrections or parameters
-    arrays = {
-        "beta_indptr": parts.beta.indptr,
-        "beta_words": parts.beta.indices,
-        "beta_values": parts.beta.data,
-        "background": parameters.background,
-        "alpha": parts.alpha,
-        "pi": parameters.pi,
-        "word_counts": trained.word_counts,
-    }
-    header = _Header(format=FORMAT, format_version=FORMAT_VERSION)
-    reading = _Reading.model_validate(parameters, from_attributes=True)
+    # Boilerplate can hold names and addresses, so only the model's row lists it.
+    summary = trained.facts.summary.model_copy(update={"boilerplate": []})
     members = {
-        "format.json": header.model_dump_json().encode(),
-        "facts.json": _without_passages(trained.facts).model_dump_json().encode(),
+        "format.json": _json(_Header(format=FORMAT, format_version=FORMAT_VERSION)),
+        "facts.json": _json(trained.facts.model_copy(update={"summary": summary})),
         "text.json": trained.pipeline.to_json(),
-        _READING: reading.model_dump_json().encode(),
-        **{f"{name}.bin": arrays[name].astype(kind).tobytes() for name, kind in _ARRAYS.items()},
+        "reading.json": _json(_Reading.model_validate(parameters, from_attributes=True)),
+        **_packed(_TOPICS, *_csr(parts.beta), parameters.background, parts.alpha, parameters.pi),
+        **_packed(_WORD_COUNTS, trained.word_counts),
     }
-    if len(trained.erased_words):
-        members[f"{_ERASED_WORDS}.bin"] = trained.erased_words.astype("<i4").tobytes()
     if main := parameters.main_topics:
         weights = _MainWeights(word_weight=main.word_weight, strength=main.strength)
-        members[_MAIN_TOPICS] = weights.model_dump_json().encode()
-        for name, kind in _MAIN_ARRAYS.items():
-            members[f"main_{name}.bin"] = getattr(main, name).astype(kind).tobytes()
-    return _with_members(b"", members | edit_members(trained.edits, parameters.corrections))
+        members["main_topics.json"] = _json(weights)
+        members |= _packed(_MAIN_TOPICS, main.directions, main.centre, main.bias)
+    if edited := parameters.corrections:
+        dense = edited.sizes, edited.owners, edited.bias, edited.directions
+        members |= _packed(_CORRECTIONS, *dense, *_csr(edited.word_weights), edited.word_rules)
+    if edits.history:
+        members["history.json"] = _HISTORY.dump_json(list(edits.history), exclude_none=True)
+    if len(edits.digests):
+        members |= _packed(_ASSIGNED, edits.digests, edits.topics, edits.is_label)
+    if len(trained.erased_words):
+        members |= _packed(_ERASED_WORDS, trained.erased_words)
+    return _with_members(b"", members)
 
 
 def with_labels(stored: bytes, labels: Labels) -> bytes:
-    return _with_members(stored, {"labels.json": labels.model_dump_json().encode()})
+    return _with_members(stored, {"labels.json": _json(labels)})
 
 
 def decode(stored: bytes) -> Trained:
+    """A file from the database, which was checked before it was stored."""
     with zipfile.ZipFile(BytesIO(stored)) as archive:
-        trained = _read_model(archive, CheckedPipeline)
-        if _has(archive, _ERASED_WORDS):
-            return replace(trained, erased_words=_read_array(archive, _ERASED_WORDS, "<i4"))
-        return trained
+        members = _unzipped(archive)
+    trained = _read_model(members, CheckedPipeline)
+    if _has(members, "erased_"):
+        return replace(trained, erased_words=_unpacked(members, _ERASED_WORDS)[0])
+    return trained
 
 
 def decode_upload(source: IO[bytes], limits: Limits) -> Imported:
@@ -124,10 +138,12 @@ def decode_upload(source: IO[bytes], limits: Limits) -> Imported:
         with zipfile.ZipFile(source) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.max_model_bytes:
                 raise limits.exceeded("max_model_bytes", "The model's unpacked size", field="file")
-            trained = _read_model(archive, TextPipeline.from_json)
-            labels = Labels.model_validate_json(_read(archive, "labels.json"))
+            members = _upgraded(_unzipped(archive))
+        trained = _read_model(members, TextPipeline.from_json)
+        labels = Labels.model_validate_json(_member(members, "labels.json"))
         if len(labels.topics) != trained.parameters.n_topics:
             raise ValueError("It does not have a name for each topic.")
+        trained.facts.summary.boilerplate = []  # No export lists any, and no row here held it.
     except ValidationError as error:
         raise _refusal(validation_problem(error.errors()).detail) from None
     except ValueError as error:
@@ -146,7 +162,105 @@ def _refusal(cause: str) -> Problem:
     return Problem("invalid_model_file", detail, field="file")
 
 
-def _with_members(start: bytes, members: dict[str, bytes]) -> bytes:
+def _upgraded(members: Members) -> Members:
+    header = _Header.model_validate_json(_member(members, "format.json"))
+    if header.format != FORMAT or header.format_version < 1:
+        raise ValueError("It was written by another program.")
+    if header.format_version > FORMAT_VERSION:
+        raise ValueError(
+            f"Its format version is {header.format_version}, and this service reads up to "
+            f"version {FORMAT_VERSION}: upgrade the service."
+        )
+    return to_format_4(members) if header.format_version < 4 else members
+
+
+def _read_model(members: Members, read_text: Callable[[bytes], TextPipeline]) -> Trained:
+    values, words, indptr, background, alpha, pi = _unpacked(members, _TOPICS)
+    parameters = Parameters(
+        csr_array((values, words, indptr), shape=(len(alpha), len(background))),
+        background,
+        alpha,
+        pi,
+        _read_main_topics(members) if _has(members, "main_") else None,
+        **dict(_Reading.model_validate_json(_member(members, "reading.json"))),
+    )
+    trained = Trained(
+        _read_corrected(members, parameters) if _has(members, "edit_") else parameters,
+        read_text(_member(members, "text.json")),
+        _unpacked(members, _WORD_COUNTS)[0],
+        Facts.model_validate_json(_member(members, "facts.json")),
+        _read_edits(members),
+    )
+    trained.validate()
+    return trained
+
+
+def _read_main_topics(members: Members) -> MainTopics:
+    weights = _MainWeights.model_validate_json(_member(members, "main_topics.json"))
+    directions, centre, bias = _unpacked(members, _MAIN_TOPICS)
+    if len(directions) != len(bias) * len(centre):
+        raise ValueError("main_directions.bin does not have a row for each topic.")
+    rows = directions.reshape(len(bias), len(centre))
+    return MainTopics(rows, centre, bias, weights.word_weight, weights.strength)
+
+
+def _read_corrected(members: Members, parts: Parameters) -> Parameters:
+    """An edited model's file has the beta and alpha of its parts, which add up to the topics'."""
+    parts.validate()
+    sizes, owners, bias, directions, *weights, rules = _unpacked(members, _CORRECTIONS)
+    return parts.corrected(
+        Corrections(
+            parts.beta,
+            parts.alpha,
+            sizes,
+            owners,
+            bias,
+            directions.reshape(parts.n_topics, parts.n_dimensions),
+            csr_array((weights[0], weights[1], weights[2]), shape=parts.beta.shape),
+            rules.reshape(-1, 3),
+        )
+    )
+
+
+def _read_edits(members: Members) -> Edits:
+    history = _HISTORY.validate_json(members.get("history.json", b"[]"))
+    if not _has(members, "assigned_"):
+        return Edits(history)
+    digests, topics, is_label = _unpacked(members, _ASSIGNED)
+    return Edits(history, digests, topics, is_label > 0)
+
+
+def _json(value: BaseModel) -> bytes:
+    return value.model_dump_json().encode()
+
+
+def _csr(matrix: csr_array) -> tuple[NDArray[Any], ...]:
+    return matrix.data, matrix.indices, matrix.indptr
+
+
+def _packed(kinds: dict[str, str], *arrays: NDArray[Any]) -> Members:
+    named = zip(kinds.items(), arrays, strict=True)
+    return {name: array.astype(kind).tobytes() for (name, kind), array in named}
+
+
+def _unpacked(members: Members, kinds: dict[str, str]) -> list[NDArray[Any]]:
+    for name, kind in kinds.items():
+        if len(_member(members, name)) % np.dtype(kind).itemsize:
+            raise ValueError(f"{name} ends in the middle of a number.")
+    return [np.frombuffer(members[name], kind).astype(kind[1:]) for name, kind in kinds.items()]
+
+
+def _has(members: Members, prefix: str) -> bool:
+    return any(name.startswith(prefix) for name in members)
+
+
+def _member(members: Members, name: str) -> bytes:
+    if name not in members:
+        raise ValueError(f"It has no {name}.")
+    return members[name]
+
+
+def _with_members(start: bytes, members: Members) -> bytes:
     buffer = BytesIO(start)
     with zipfile.ZipFile(buffer, "a") as archive:
         for name, data in members.items():
@@ -155,80 +269,12 @@ def _with_members(start: bytes, members: dict[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _read_model(archive: zipfile.ZipFile, read_text: Callable[[bytes], TextPipeline]) -> Trained:
-    header = _Header.model_validate_json(_read(archive, "format.json"))
-    if header.format != FORMAT or header.format_version < 1:
-        raise ValueError("It was written by another program.")
-    if header.format_version > FORMAT_VERSION:
-        raise ValueError(
-            f"Its format version is {header.format_version}, and this service reads up to "
-            f"version {FORMAT_VERSION}: upgrade the service."
-        )
-    arrays = {name: _read_array(archive, name, kind) for name, kind in _ARRAYS.items()}
-    beta = csr_array(
-        (arrays["beta_values"], arrays["beta_words"], arrays["beta_indptr"]),
-        shape=(len(arrays["alpha"]), len(arrays["background"])),
-    )
-    reading = _read(archive, _READING) if _has(archive, _READING) else b"{}"
-    parameters = Parameters(
-        beta,
-        arrays["background"],
-        arrays["alpha"],
-        arrays["pi"],
-        _read_main_topics(archive),
-        **_Reading.model_validate_json(reading).model_dump(),
-    )
-    read = partial(_read_array, archive)
-    trained = Trained(
-        read_corrected(parameters, read) if _has(archive, "edit_") else parameters,
-        read_text(_read(archive, "text.json")),
-        arrays["word_counts"],
-        _without_passages(Facts.model_validate_json(_read(archive, "facts.json"))),
-        read_edits(
-            _read(archive, HISTORY) if _has(archive, HISTORY) else b"[]",
-            read if _has(archive, "assigned_") else None,
-        ),
-    )
-    trained.validate()
-    return trained
-
-
-def _without_passages(facts: Facts) -> Facts:
-    """Boilerplate holds names and addresses, so only the model's row lists it."""
-    summary = facts.summary.model_copy(update={"boilerplate": []})
-    return facts.model_copy(update={"summary": summary})
-
-
-def _has(archive: zipfile.ZipFile, prefix: str) -> bool:
-    return any(name.startswith(prefix) for name in archive.namelist())
-
-
-def _read_main_topics(archive: zipfile.ZipFile) -> MainTopics | None:
-    if not _has(archive, "main_"):
-        return None
-    weights = _MainWeights.model_validate_json(_read(archive, _MAIN_TOPICS))
-    directions, centre, bias = (
-        _read_array(archive, f"main_{name}", kind) for name, kind in _MAIN_ARRAYS.items()
-    )
-    if len(directions) != len(bias) * len(centre):
-        raise ValueError("main_directions.bin does not have a row for each topic.")
-    rows = directions.reshape(len(bias), len(centre))
-    return MainTopics(rows, centre, bias, weights.word_weight, weights.strength)
-
-
-def _read_array(archive: zipfile.ZipFile, name: str, kind: str) -> NDArray[Any]:
-    data = _read(archive, f"{name}.bin")
-    if len(data) % np.dtype(kind).itemsize:
-        raise ValueError(f"{name}.bin ends in the middle of a number.")
-    return np.frombuffer(data, kind).astype(kind[1:])
-
-
-def _read(archive: zipfile.ZipFile, name: str) -> bytes:
-    try:
-        member = archive.getinfo(name)
-    except KeyError:
-        raise ValueError(f"It has no {name}.") from None
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is compressed in a way that slda never writes.")
-    with archive.open(member) as data:
-        return data.read(member.file_size + 1)  # with no size, a lying header could fill memory
+def _unzipped(archive: zipfile.ZipFile) -> Members:
+    members = {}
+    for member in archive.infolist():
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{quoted(member.filename)} is compressed as slda never does.")
+        with archive.open(member) as data:
+            # With no size, a header that lies could make this fill memory.
+            members[member.filename] = data.read(member.file_size + 1)
+    return members

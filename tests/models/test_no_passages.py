@@ -4,9 +4,7 @@ import re
 import zipfile
 from io import BytesIO
 
-from app.models import file
 from app.models.store import BLOB, read_blob
-from tests.released.record import HERE
 from tests.support.api import ok
 from tests.text.support import SIGNATURES, TEXTS, signed
 
@@ -30,9 +28,3 @@ def test_signatures_are_listed_beside_their_corpus_and_are_in_no_file(sqlite_api
     assert imported["boilerplate"] == []
     reply = api.post(f"/v1/models/{imported['id']}/infer", json={"documents": [SIGNATURES[2]]})
     assert ok(reply)["results"][0]["status"] == "empty"
-
-
-def test_an_earlier_releases_file_loses_its_passages():
-    for path in sorted(HERE.glob("schema-*-model-[123]/model.slda")):
-        written = re.findall(b'"boilerplate":\\["([^"]+)', unpacked(path.read_bytes()))[0]
-        assert written not in unpacked(file.encode(file.decode(path.read_bytes())))

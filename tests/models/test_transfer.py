@@ -121,6 +121,6 @@ def test_a_damaged_byte_is_refused_or_harmless(exported):
         except Problem:
             return
         assert (model.trained.parameters.beta != whole.trained.parameters.beta).nnz == 0
-        assert model.codebook == whole.codebook
+        assert model.labels == whole.labels
 
     damage()

@@ -3,17 +3,22 @@
 import gzip
 import json
 import re
+import zipfile
 from contextlib import closing
 from datetime import UTC, datetime
+from io import BytesIO
 
 import pytest
 from alembic import command
 from sqlalchemy import MetaData, create_engine, select, update
 
 from app.core.settings import Settings
+from app.core.storage.blobs import read_blob
 from app.core.storage.database import Database
 from app.corpora.search.index import is_declared
 from app.corpora.tables import ERASED, Corpus, DocumentRow
+from app.models.file import FORMAT_VERSION
+from app.models.tables import Model
 from app.server.schema import alembic_config
 from tests.released.record import FILES, HERE, KEY, ask, format_folder
 from tests.support.api import ok, serve
@@ -56,6 +61,15 @@ def hide_replaced_rows(db):
         session.execute(update(Corpus).values(n_erased=Corpus.n_erased + 1))
 
 
+def assert_no_file_has_a_passage(db):
+    with db.read() as session:
+        models = session.scalars(select(Model).where(Model.format_version.is_not(None))).all()
+    assert {model.format_version for model in models} == {FORMAT_VERSION}
+    for model in models:
+        with zipfile.ZipFile(BytesIO(read_blob(db, model.id, "model"))) as archive:
+            assert b"is confidential" not in b"".join(map(archive.read, archive.namelist()))
+
+
 def copy_into_postgres(sqlite_file, url):
     """The same rows in the same revision of the schema, as that release would have left them."""
     source, tables = create_engine(f"sqlite:///{sqlite_file}"), MetaData()
@@ -91,8 +105,11 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
     answers = json.loads((release / "answers.json").read_text())
     for method, path, body, answer in answers:
         # That route listed steps which an erasure takes by itself.
+        if path.endswith("/metrics"):  # The upgrade has written the file again.
+            answer["stored_bytes"] = len(read_blob(api.context.db, answer["model_id"], "model"))
         if not (path.endswith("/erasures") or lacked_later_rows(answer)):
             assert_kept(answer, ask(api, method, as_asked(path), body), path)
+    assert_no_file_has_a_passage(api.context.db)
     for topic in ok(api.get("/v1/models/live/topics"))["items"]:
         assert topic["n_documents"] >= len(topic["quotes"]) >= (topic["merged_into"] is None)
     hide_replaced_rows(api.context.db)

@@ -1,6 +1,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic import command
@@ -16,6 +17,7 @@ from app.core.storage.database import SCHEMA_LOCK, Database, lock_name
 from app.core.storage.revisions import MIGRATIONS, OWN_REVISION, NewerSchema
 from app.corpora.search.index import is_declared
 from app.jobs import queue
+from app.models import upgrade
 from app.server import schema
 from app.server.schema import METADATA, alembic_config, migrate
 from app.server.worker.loop import Worker
@@ -37,8 +39,9 @@ def test_migrations_build_the_declared_schema(db):
 
 
 def test_no_migration_imports_code_that_may_change():
-    for file in MIGRATIONS.glob("versions/*.py"):
-        assert not re.search(r"^\s*(from|import) (app|slda)", file.read_text(), re.MULTILINE), file
+    live = r"^\s*(from|import) (app(?!\.models\.upgrade )|slda)"
+    for file in [*MIGRATIONS.glob("versions/*.py"), Path(upgrade.__file__)]:
+        assert not re.search(live, file.read_text(), re.MULTILINE), file
 
 
 def test_of_several_migrations_at_once_one_does_the_work(database_url):

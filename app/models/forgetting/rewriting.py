@@ -19,8 +19,6 @@ from app.models.trained import CodebookEntry
 # Says what a model must lose.
 Judge = Callable[[Contents], Forgetting]
 
-_FIRST_FORMAT_WITHOUT_PASSAGES = 4
-
 
 def read_contents(db: Database, model_id: str) -> tuple[Model, Contents] | None:
     """None if it has been deleted, or has no file yet."""
@@ -45,8 +43,7 @@ def rewrite(db: Database, model_id: str, judge: Judge) -> bool:
     while found := read_contents(db, model_id):
         model, contents = found
         forgetting = judge(contents)
-        has_passages = (model.format_version or 0) < _FIRST_FORMAT_WITHOUT_PASSAGES
-        if not forgetting.lost and not has_passages:
+        if not forgetting.lost:
             break
         contents = contents.without(forgetting)
         contents.trained.validate()

@@ -1,0 +1,109 @@
+"""Turns the members of a model file of format 1, 2 or 3 into those of format 4.
+
+A migration applies this to stored models, and an import to files. It must give the same result in
+every later release, so it uses only the standard library, and has its own copy of each rule.
+"""
+
+import json
+import math
+import zlib
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+Members = dict[str, bytes]
+Json = dict[str, Any]
+
+
+def to_format_4(members: Members) -> Members:
+    """The file may come from anywhere. Whatever this does not touch is for the reader to check."""
+    members = {"reading.json": b"{}"} | members
+    steps = {"facts.json": _facts, "text.json": _text, "reading.json": _reading}
+    if "labels.json" in members:  # Only an export has it.
+        steps["labels.json"] = _labels
+    for name, step in steps.items():
+        try:
+            value = step(json.loads(members[name]))
+            members[name] = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+        except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
+            raise ValueError(f"Its {name} is missing or damaged.") from None
+    return members | {"format.json": b'{"format":"slda-model","format_version":4}'}
+
+
+def complete_settings(settings: Json) -> Json:
+    """A training's settings, with what the releases that lacked an option did."""
+    settings = {"embedding": None, "label_column": None, "label_topics": {}} | settings
+    if settings.get("seed_topics") is None:
+        settings["seed_topics"] = list(range(len(settings["seed_words"])))
+    return settings
+
+
+def _facts(facts: Json) -> Json:
+    summary = {"n_labelled_documents": None, "encoder": None, "n_edits": 0, "last_edit": None}
+    summary |= facts["summary"]
+    summary["boilerplate"] = []  # It can hold names and addresses.
+    metrics = {"label_agreement": None} | facts["metrics"]
+    for part in summary, metrics:
+        part["warnings"] = [_warning(sentence) for sentence in part["warnings"]]
+    topics = facts["topics"]
+    if uncounted := [topic for topic in topics if topic.get("n_documents") is None]:
+        n_tagged = _n_tagged([topic["document_share"] for topic in topics], summary["n_documents"])
+        for topic in uncounted:
+            topic["n_documents"] = round(topic["document_share"] * n_tagged)
+    return facts | {
+        "settings": complete_settings(facts["settings"]),
+        "summary": summary,
+        "metrics": metrics,
+        "topics": [{"carried_name": None, "new_share": None} | topic for topic in topics],
+        "n_form_letters": 0,
+        "was_dominated": False,
+    }
+
+
+def _warning(sentence: str) -> str:
+    return sentence
+
+
+def _n_tagged(shares: list[float], n_documents: int) -> int:
+    """Format 1 has topics' shares of the tagged documents, but not how many those were.
+
+    This is the largest number, up to all the documents, of which every share is a whole count.
+    """
+    step = 1
+    for share in shares:
+        denominator = Fraction(float(share)).limit_denominator(n_documents).denominator
+        step = min(math.lcm(step, denominator), n_documents)
+    return n_documents // step * step
+
+
+def _reading(reading: Json) -> Json:
+    hurries = reading.get("hurries_long_texts", False)
+    return {"hurries_long_texts": hurries, "tags_by_vector_alone": False}
+
+
+def _labels(labels: Json) -> Json:
+    return labels | {"learned_from": {}}
+
+
+def _text(text: Json) -> Json:
+    """Passages become hashes, and tables are sorted: their order spelled out the first rows."""
+    hashes = {each for passage in text["boilerplate"] for each in _hashes(passage["forms"])}
+    tables = {name: dict(sorted(text[name].items())) for name in ("stems", "forms")}
+    return text | tables | {"boilerplate": sorted(hashes)}
+
+
+def _hashes(forms: list[str]) -> Iterator[int]:
+    """One for each run of eight words, as `app.text.count.passages` matches them."""
+    keys = [zlib.crc32(form.encode()) >> 1 or 1 for form in forms]
+    for start in range(max(len(keys) - 8, 0) + 1):
+        total = 0
+        for key in keys[start : start + 8]:
+            total = _int64(total * 1_000_000_007_919 + key)
+        mixed = total
+        for _ in range(6):
+            mixed = _int64((mixed ^ (mixed >> 29)) * 0x2545F4914F6CDD1D + total)
+        yield mixed & ~0xFFFF | total & 0xFFFF
+
+
+def _int64(number: int) -> int:
+    return (number + 2**63) % 2**64 - 2**63
