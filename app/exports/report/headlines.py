@@ -60,6 +60,18 @@ def when_old(report: Report) -> str:
     return "before" if report.subjects.start else "in those that the model was trained on"
 
 
+def sides(report: Report) -> str:
+    found = report.subjects
+    return (
+        f"{counted(found.n_new, 'text')} {when_new(report)}, against {found.n_old:,} "
+        f"{when_old(report)}.{'' if report.new_subjects else ' No subject is clearly new.'}"
+    )
+
+
+def held_constant(reply: CompareReply) -> Sentence:
+    return [*listed([column(control.column)] for control in reply.controls), " held constant."]
+
+
 def _at_least(item: Comparison) -> float:
     return min(map(abs, item.difference_interval or [0]))
 
@@ -111,8 +123,7 @@ def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
         difference = item.difference or 0
         figures = [f": {_both(item)} elsewhere."]
         if reply.controls:
-            held = listed([column(control.column)] for control in reply.controls)
-            figures = [f": by {points(difference)}, with ", *held, " held constant."]
+            figures = [f": by {points(difference)}, with ", *held_constant(reply)]
         start = sentence(
             "{name} comes up {way} where {column} is {group}",
             way="more" if difference > 0 else "less",

@@ -26,6 +26,11 @@ def chief_groups(report: Report, reply: CompareReply, most: int) -> dict[int, Co
     return {place: group for place, group in enumerate(reply.groups) if group.group in chosen}
 
 
+def highest_end(series: list[list[Comparison]], groups: dict[int, ComparedGroup]) -> float:
+    """Of these groups' intervals, which share one scale."""
+    return max(end for items in series for n in groups for end in items[n].interval or [0])
+
+
 def chief_impacts(report: Report, reply: ImpactReply) -> list[TopicImpact]:
     """Those that move the mean most, from the lowest score to the highest."""
     items = [i for i in reply.items if i.topic in report.topics and i.mean_score_interval]

@@ -2,7 +2,7 @@ from functools import partial
 
 from app.analysis.subjects.service import new_subjects
 from app.exports.report.content import Report, gather
-from app.exports.report.html.page import page
+from app.exports.report.page import page
 from app.exports.report.schemas import ReportQuery
 from app.exports.report.workbook.summaries import add_summaries
 from app.exports.rows.service import rows_workbook

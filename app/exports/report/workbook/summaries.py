@@ -8,7 +8,7 @@ from xlsxwriter import Workbook
 from app.analysis.compare.schemas import CompareReply
 from app.analysis.impact.schemas import ImpactReply
 from app.exports.report.content import Report
-from app.exports.report.headlines import headlines, when_new, when_old
+from app.exports.report.headlines import headlines, sides
 from app.exports.report.method import method, scope
 from app.exports.report.selection import by_topic, chief_groups, chief_impacts
 from app.exports.report.wording import amount, as_text, column, own, period
@@ -159,11 +159,7 @@ def _subjects(book: Workbook, report: Report) -> None:
     sheet = Sheet(
         book, "New subjects", [_NAME, *[_FIGURE] * 3, *[_PROSE if found else _FIGURE] * 4]
     )
-    sheet.heading(
-        "New subjects",
-        f"{report.subjects.n_new:,} texts {when_new(report)}, against {report.subjects.n_old:,} "
-        f"{when_old(report)}.{'' if found else ' No subject is clearly new.'}",
-    )
+    sheet.heading("New subjects", sides(report))
     n_bars = min(len(found) or len(changes), _BARS)
     sheet.leave_room(_height(n_bars if found else 2 * n_bars) if n_bars else 0)
     if found:
