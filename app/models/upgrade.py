@@ -77,8 +77,9 @@ def _n_tagged(shares: list[float], n_documents: int) -> int:
 
 
 def _reading(reading: Json) -> Json:
-    hurries = reading.get("hurries_long_texts", False)
-    return {"hurries_long_texts": hurries, "tags_by_vector_alone": False}
+    """No text gets more than 20 passes, so with that many all of them are plain."""
+    most = 6 if reading.get("hurries_long_texts") else 20
+    return {"max_plain_passes": most, "tags_by_vector_alone": False}
 
 
 def _labels(labels: Json) -> Json:
