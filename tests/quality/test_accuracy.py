@@ -1,6 +1,6 @@
 """Floors under the tags of short texts, through the service. Never lower one.
 
-They sit below the means of the benchmarks by more than a seed or a processor moves them.
+Each sits at least three standard deviations of a seed below the mean of several seeds.
 """
 
 import json
@@ -14,21 +14,24 @@ from tests.support.api import ok, serve
 
 
 @pytest.mark.parametrize(
-    ("embedding", "floor", "surer_floor"), [(None, 0.53, 0.64), ("auto", 0.695, 0.83)]
+    ("n_topics", "embedding", "floor", "surer_floor"),
+    [(77, None, 0.53, 0.64), (77, "auto", 0.695, 0.83), (None, "auto", 0.685, 0.82)],
 )
 def test_bank_questions_land_with_their_labels(
-    embedding, floor, surer_floor, corpus_rows, english_encoder, tmp_path
+    n_topics, embedding, floor, surer_floor, corpus_rows, english_encoder, tmp_path
 ):
     rows = corpus_rows("banking77-test")
     labels = np.unique([row["label"] for row in rows], return_inverse=True)[1]
     with serve(f"sqlite:///{tmp_path}/slda.db", embeddings=[english_encoder]) as api:
-        model = api.train(api.upload([row["text"] for row in rows]), 77, embedding=embedding)
+        model = api.train(api.upload([row["text"] for row in rows]), n_topics, embedding=embedding)
         lines = api.get(f"/v1/models/{model}/assignments?format=jsonl").text.splitlines()
     tagged = [json.loads(line) for line in lines]
-    topics = np.array([77 if row["slda_topic"] is None else row["slda_topic"] for row in tagged])
-    table = np.zeros((78, 77))
+    topics = np.array([-1 if row["slda_topic"] is None else row["slda_topic"] for row in tagged])
+    table, label_of = np.zeros((topics.max() + 2, 77)), np.full(topics.max() + 2, -1)
     np.add.at(table, (topics, labels), 1)
-    is_right = np.append(linear_sum_assignment(table[:77], maximize=True)[1], -1)[topics] == labels
+    matched, their_labels = linear_sum_assignment(table[:-1], maximize=True)
+    label_of[matched] = their_labels
+    is_right = label_of[topics] == labels
     surer = np.argsort([-(row["slda_probability"] or 0) for row in tagged])[: len(rows) // 2]
     assert is_right.mean() >= floor
     assert is_right[surer].mean() >= surer_floor
