@@ -7,13 +7,10 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
-    TypeAdapter,
     field_serializer,
-    field_validator,
     model_validator,
 )
 
-from app.text.count.passages import passage_hashes
 from app.text.options import Preprocessing
 
 # What a stem or phrase counts as, if not as a word of the vocabulary.
@@ -54,16 +51,6 @@ class Join(_Record):
 class Negation(_Record):
     of: WordId
     word: WordId
-
-
-class _WrittenPassage(_Record):
-    """Boilerplate as model files up to format 3 hold it."""
-
-    text: Text
-    forms: list[Text] = Field(min_length=2)
-
-
-_WRITTEN_PASSAGES = TypeAdapter(list[_WrittenPassage])
 
 
 class StoredHead(BaseModel):
@@ -114,13 +101,6 @@ class StoredPipeline(_Record):
         live = {*self.stems.values(), *(phrase.word for phrase in self.phrases)}
         live.update(negation.word for negation in self.negations if negation.of in live)
         return [word for word in range(len(self.words)) if word not in live]
-
-    @field_validator("boilerplate", mode="before")
-    @classmethod
-    def _hashed(cls, value: Any) -> Any:
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            return passage_hashes(each.forms for each in _WRITTEN_PASSAGES.validate_python(value))
-        return value
 
     @field_serializer("stems", "forms")
     def _sorted(self, table: dict[str, Any]) -> dict[str, Any]:
