@@ -1,4 +1,4 @@
-"""A stored model's pipeline. Reading its tables is most of a load, and exploring needs none."""
+"""A pipeline whose tables are parsed on first use, since exploring a model needs none of them."""
 
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from app.text.stored import StoredHead, StoredPipeline
 
 
 class _Unchecked(StoredPipeline):
-    """Checking every string of the large tables would take as long as parsing them."""
+    """Skips the checks of the large tables, which would take as long as parsing them."""
 
     words: list[str]
     stems: dict[str, int]
@@ -19,7 +19,7 @@ class _Unchecked(StoredPipeline):
 
 
 class CheckedPipeline(TextPipeline):
-    """From JSON that was checked when it was stored. Its tables are read on first use."""
+    """A pipeline read from JSON that was already checked when it was stored."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data

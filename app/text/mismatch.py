@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from app.core.documents import Content
+from app.core.notices import Notice, notice
 from app.text.language.detection import detect
 from app.text.language.languages import NAMES, UNDETERMINED
 from app.text.language.stop_words import stop_list
-from app.text.learn.encoding import opening
+from app.text.learn.numbering import opening
 from app.text.pipeline import TextPipeline
-from app.text.split.spelling import Speller
+from app.text.split.forms import Speller
 
 SAMPLE_SIZE = 200
 _WELL_KNOWN = 0.7  # of the words; then the language is not in doubt, and no detector is loaded
@@ -16,8 +17,8 @@ _MIN_SHARE = 0.25  # of the texts
 _LAST_LATIN = "\u024f"
 
 
-def language_warnings(pipeline: TextPipeline, contents: Sequence[Content]) -> list[str]:
-    """Judged on an even sample. A language that the model was also trained on is no surprise."""
+def language_warnings(pipeline: TextPipeline, contents: Sequence[Content]) -> list[Notice]:
+    """Warn if many of the texts are in a language whose words the model does not know."""
     own = pipeline.settings.language
     if own is None or own == UNDETERMINED:
         return []
@@ -34,14 +35,20 @@ def language_warnings(pipeline: TextPipeline, contents: Sequence[Content]) -> li
         return []
     found = "another language" if mixture.main == UNDETERMINED else NAMES[mixture.main]
     return [
-        f"About {share:.0%} of the texts are in {found}, but the model's language is {NAMES[own]}. "
-        "It knows few of their words, so its topics say little about them. "
-        "Train a model on texts in their language."
+        notice(
+            "other_language",
+            "About {share:.0%} of the texts are in {language}, but the model's language is "
+            "{model_language}. It knows few of their words, so its topics say little about them. "
+            "Train a model on texts in their language.",
+            share=share,
+            language=found,
+            model_language=NAMES[own],
+        )
     ]
 
 
 def _is_likelier(found: str, own: str, words: list[str]) -> bool:
-    """The detector guesses on names and codes, so stop words or the script must bear it out."""
+    """Whether stop words or the script confirm the detector, which guesses on names and codes."""
 
     def n_stop_words(language: str) -> int:
         form = Speller(language, stem=False).form

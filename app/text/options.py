@@ -1,13 +1,13 @@
-"""What callers may set about text processing."""
+"""What callers may set about text processing, and how a retraining merges their lists of words."""
 
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
-from app.core.errors import quoted
+from app.core.errors import Problem, quoted
 from app.core.validation import FailsFast
 from app.text.language.languages import NAMES, language_code
-from app.text.word_lists import WordLists, distinct, grouped
 
 MAX_ENTRIES = 5_000
 StopWord = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
@@ -15,6 +15,112 @@ StopWords = Annotated[list[StopWord], Field(max_length=100_000)]
 Entries = Annotated[list[StopWord], Field(max_length=MAX_ENTRIES)]
 Synonyms = Annotated[dict[StopWord, Entries], Field(max_length=MAX_ENTRIES)]
 _MAX_DOCUMENTS = 2**31 - 1
+
+
+class WordLists(NamedTuple):
+    """The fields are those of `Preprocessing`."""
+
+    extra_stop_words: list[str]
+    keep_phrases: list[str]
+    synonyms: dict[str, list[str]]
+    no_stem: list[str]
+
+    def check(self) -> None:
+        heads = {_key(word): word for word in self.synonyms}
+        owners: dict[str, str] = {}
+        for word, spellings in self.synonyms.items():
+            for spelling in spellings:
+                key = _key(spelling)
+                if key in heads and key != _key(word):
+                    raise ValueError(
+                        f"In `synonyms`, {quoted(spelling)} is a spelling of {quoted(word)} and "
+                        "has spellings of its own. List them all under one word"
+                    )
+                if _key(owner := owners.setdefault(key, word)) != _key(word):
+                    raise ValueError(
+                        f"In `synonyms`, {quoted(spelling)} is a spelling of both "
+                        f"{quoted(owner)} and {quoted(word)}. List it under one"
+                    )
+        stopped = _keys(self.extra_stop_words)
+        for name, texts in ("keep_phrases", self.keep_phrases), ("synonyms", self.spellings):
+            if both := [text for text in texts if _key(text) in stopped]:
+                raise ValueError(
+                    f"{quoted(both[0])} is in both `{name}` and `extra_stop_words`. "
+                    "Take it out of one"
+                )
+
+    @property
+    def spellings(self) -> list[str]:
+        return [text for word, others in self.synonyms.items() for text in (word, *others)]
+
+    @property
+    def entries(self) -> list[str]:
+        """Every word and phrase that the caller wants counted."""
+        return [*self.spellings, *self.keep_phrases, *self.no_stem]
+
+    def without(self, texts: Sequence[str]) -> "WordLists":
+        """Return a base model's lists without the entries of `drop_inherited`."""
+        gone, present = _keys(texts), _keys(self.entries)
+        if missing := [text for text in texts if _key(text) not in present]:
+            field = "preprocessing.drop_inherited"
+            cause = "is not inherited from a base model's phrases, synonyms or unstemmed words"
+            raise Problem("invalid_request", f"{field}: {quoted(missing[0])} {cause}.", field=field)
+        return self._replace(
+            keep_phrases=_left(self.keep_phrases, gone),
+            synonyms=grouped(_groups_left(self.synonyms.items(), gone)),
+            no_stem=_left(self.no_stem, gone),
+        )
+
+    def over(self, base: "WordLists") -> tuple["WordLists", list[str]]:
+        """Return these lists merged with the base's, and the base's entries that they overrule."""
+        stopped, wanted = _keys(self.extra_stop_words), _keys([*self.spellings, *self.keep_phrases])
+        overruled = [text for text in base.extra_stop_words if _key(text) in wanted]
+        overruled += [t for t in (*base.keep_phrases, *base.spellings) if _key(t) in stopped]
+        heads = {_key(text): word for word, more in self.synonyms.items() for text in (word, *more)}
+        groups = []
+        for word, spellings in base.synonyms.items():
+            head = heads.get(_key(word), word)  # its spellings follow it into a new group
+            overruled += [t for t in spellings if _key(heads.get(_key(t), head)) != _key(head)]
+            groups.append((head, spellings))
+        gone = _keys(overruled)
+        merged = WordLists(
+            self.extra_stop_words or _left(base.extra_stop_words, gone),
+            distinct([*_left(base.keep_phrases, gone), *self.keep_phrases]),
+            grouped([*_groups_left(groups, gone), *self.synonyms.items()]),
+            distinct([*base.no_stem, *self.no_stem]),
+        )
+        return merged, distinct(overruled)
+
+
+def distinct(texts: Iterable[str]) -> list[str]:
+    """Drop blanks, repeats and stray spaces. Case is kept, since "IT" is not "it"."""
+    return list(dict.fromkeys(filter(None, (" ".join(text.split()) for text in texts))))
+
+
+def grouped(pairs: Iterable[tuple[str, Sequence[str]]]) -> dict[str, list[str]]:
+    """Merge the spellings of each word, however often and in whatever case it is listed."""
+    groups: dict[str, tuple[str, list[str]]] = {}
+    for word, spellings in pairs:
+        groups.setdefault(_key(word), (" ".join(word.split()), []))[1].extend(spellings)
+    return {word: others for word, listed in groups.values() if (others := distinct(listed))}
+
+
+def _left(texts: Iterable[str], gone: set[str]) -> list[str]:
+    return [text for text in texts if _key(text) not in gone]
+
+
+def _groups_left(
+    groups: Iterable[tuple[str, list[str]]], gone: set[str]
+) -> list[tuple[str, list[str]]]:
+    return [(word, _left(spellings, gone)) for word, spellings in groups if _key(word) not in gone]
+
+
+def _key(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _keys(texts: Iterable[str]) -> set[str]:
+    return set(map(_key, texts))
 
 
 class Preprocessing(FailsFast):

@@ -9,14 +9,13 @@ from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
+from app.text.arrays import Longs
 from app.text.clean.edits import EditedText
-from app.text.count.compounds import Compounds
 from app.text.count.counting import Counted
-from app.text.count.lexicon import CodedSpan, Lexicon
+from app.text.count.lexicon import CodedSpan, Compounds, Lexicon
 from app.text.count.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
 from app.text.options import Preprocessing
 from app.text.split.cache import MAX_CHUNK_CHARS, ChunkCache
@@ -54,9 +53,9 @@ class Compound(NamedTuple):
 
 
 class TextPipeline:
-    """Immutable and thread-safe."""
+    """Turns texts into tokens and counts. It is immutable and thread-safe."""
 
-    # As people wrote it. No model file holds this, so only a pipeline just learned has it.
+    # The passages as people wrote them. Model files hold only hashes, so a loaded one has none.
     boilerplate: Sequence[str] = ()
 
     def __init__(self, stored: StoredPipeline, boilerplate: Sequence[str] = ()) -> None:
@@ -74,7 +73,7 @@ class TextPipeline:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        """Built on first use: it is much of a model's load, and many requests read no text."""
+        """The look-up tables. They are built on first use, since many requests read no text."""
         return Lexicon(self.stored, self._capacity // 2)
 
     @cached_property
@@ -103,14 +102,14 @@ class TextPipeline:
         return Compounds(self.stored)
 
     @cached_property
-    def _with_mail_frame(self) -> "TextPipeline":
+    def _keeping_sign_offs(self) -> "TextPipeline":
         settings = self.settings.model_copy(update={"strip_boilerplate": False})
         return TextPipeline(self.stored.model_copy(update={"settings": settings}))
 
     def boilerplate_in(self, contents: Sequence[Content]) -> set[int]:
-        """Those of `stored.boilerplate` that the texts hold, even in a sign-off."""
+        """Return the hashes of `stored.boilerplate` that the texts hold, even inside a sign-off."""
         passages, held = self.lexicon.rules.passages, set[int]()
-        for pipeline in (self, self._with_mail_frame) if len(passages.hashes) else ():
+        for pipeline in (self, self._keeping_sign_offs) if len(passages.hashes) else ():
             held.update(passages.hashes[passages.find(*pipeline._codes(contents))[1]].tolist())
         return held
 
@@ -118,28 +117,17 @@ class TextPipeline:
         return self.lexicon.count(*self._codes(contents))
 
     def count_one(self, content: Content) -> Counted:
-        """As `count`, without waiting for the scanner, whose table is a fifth of a model's load."""
-        spans = (
-            self._text_spans(content) if isinstance(content, str) else self._token_spans(content)
-        )
-        codes = np.fromiter(map(itemgetter(3), spans), np.int64)
+        """Count one text without building the scanner, which takes a fifth of a model's load."""
+        codes = np.fromiter(map(itemgetter(3), self._content_spans(content)), np.int64)
         return self.lexicon.count(codes, np.array([0, len(codes)], np.int64))
 
-    def form_keys(self, contents: Sequence[Content]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
-        """A number for the form of each written word that is not ignored, and its document."""
-        codes, starts = self._codes(contents)
-        places = np.flatnonzero(
-            (codes >> 32 != 0) & (self.lexicon.read(codes, starts)[0] != IGNORED)
-        )
-        return codes[places] >> 32, np.searchsorted(starts, places, "right") - 1
+    def form_keys(self, contents: Sequence[Content]) -> tuple[Longs, Longs]:
+        """Return the key of each written word that is not ignored, and its document's number."""
+        return self._written_words(contents, are_ignored=False)
 
     def ignores_nothing(self, texts: Sequence[str]) -> list[bool]:
-        """For each text, whether it surely has no `ignored` token. Far faster than `tokens`."""
-        codes, starts = self._codes(texts)
-        places = np.flatnonzero(
-            (codes >> 32 != 0) & (self.lexicon.read(codes, starts)[0] == IGNORED)
-        )
-        with_boilerplate = set((np.searchsorted(starts, places, "right") - 1).tolist())
+        """Tell which texts surely have no `ignored` token, far faster than `tokens` could."""
+        with_boilerplate = set(self._written_words(texts, are_ignored=True)[1].tolist())
         chunks = {chunk for text in texts for chunk in text.split()}
         odd = {c for c in chunks if any(span[2] == Kind.IGNORED for span in self._spans[c])}
         return [
@@ -149,8 +137,8 @@ class TextPipeline:
             for number, text in enumerate(texts)
         ]
 
-    def counted_words(self, codes: NDArray[np.int64]) -> list[int]:
-        """The `words` of one text's tokens, in order. With no offsets to find, it is far faster."""
+    def counted_words(self, codes: Longs) -> list[int]:
+        """Return the `words` of one text's tokens in order. It finds no offsets, so it is fast."""
         outcomes, negations = self.lexicon.read(codes, np.array([0, len(codes)], np.int64))
         known = outcomes >= 0
         words: list[int] = []
@@ -162,15 +150,13 @@ class TextPipeline:
         return words
 
     def tokens(self, content: Content) -> list[Token]:
-        """Every word in order, a phrase as one. Ready-made tokens stand as if joined by spaces."""
+        """Return each word or phrase in order. Ready-made tokens count as joined by spaces."""
         return list(self.iter_tokens(content))
 
     def iter_tokens(self, content: Content) -> Iterator[Token]:
         text = content if isinstance(content, str) else " ".join(content)
-        found = (
-            self._text_spans(content) if isinstance(content, str) else self._token_spans(content)
-        )
-        spans = array("q", chain.from_iterable(found))  # as tuples, five times the memory
+        # Tuples would take five times the memory of this flat array.
+        spans = array("q", chain.from_iterable(self._content_spans(content)))
         codes = np.array(spans[3::4], np.int64)
         outcomes, negations = self.lexicon.read(codes, np.array([0, len(codes)], np.int64))
         numbers = iter(spans)
@@ -194,11 +180,11 @@ class TextPipeline:
             yield last
 
     def word_by_word(self, phrase: Token) -> Iterator[Token]:
-        """The tokens of a phrase that counts beside its words."""
+        """Yield a token for each word of a phrase that counts beside its words."""
         negations = {
             self.compounds[n].parts[0]: (n,) for n in phrase.beside if self._is_negation(n)
         }
-        for start, end, kind, code in self._text_spans(phrase.text):
+        for start, end, kind, code in self._content_spans(phrase.text):
             word = int(self.lexicon.rules.phrases.outcomes[code & SLOT_MASK])
             place = phrase.text[start:end], phrase.start + start, phrase.start + end
             if word in phrase.words:
@@ -230,14 +216,21 @@ class TextPipeline:
             if fault["loc"] == ("version",):
                 raise ValueError("The text processing is of an unknown version.") from None
             place = ".".join(map(str, fault["loc"]))[:80] or "the top"
-            raise ValueError(
-                f"The text processing is invalid at {place}: {fault['msg']}."
-            ) from None
+            detail = f"The text processing is invalid at {place}: {fault['msg']}."
+            raise ValueError(detail) from None
+
+    def _written_words(
+        self, contents: Sequence[Content], *, are_ignored: bool
+    ) -> tuple[Longs, Longs]:
+        codes, starts = self._codes(contents)
+        is_ignored = self.lexicon.read(codes, starts)[0] == IGNORED
+        places = np.flatnonzero((codes >> 32 != 0) & (is_ignored == are_ignored))
+        return codes[places] >> 32, np.searchsorted(starts, places, "right") - 1
 
     def _is_negation(self, word: int) -> bool:
         return word in self.compounds and self.compounds[word].kind == "negation"
 
-    def _codes(self, contents: Sequence[Content]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _codes(self, contents: Sequence[Content]) -> tuple[Longs, Longs]:
         texts = [content for content in contents if isinstance(content, str)]
         codes, starts = self._scanner.scan(texts)
         if len(texts) == len(contents):
@@ -251,8 +244,10 @@ class TextPipeline:
         ]
         return np.concatenate(parts), np.cumsum([0, *map(len, parts)], dtype=np.int64)
 
-    def _text_spans(self, text: str) -> Iterable[CodedSpan]:
-        edited = EditedText(text, self.lexicon.splitter.editor)
+    def _content_spans(self, content: Content) -> Iterable[CodedSpan]:
+        if not isinstance(content, str):
+            return self._token_spans(content)
+        edited = EditedText(content, self.lexicon.splitter.editor)
         spans = self._chunk_spans(edited.text)
         if not edited.is_moved:
             return spans

@@ -10,7 +10,7 @@ OPENING_CHARS = 6000
 
 
 def prose(pipeline: TextPipeline, content: Content) -> str:
-    """The opening, without the markup, addresses and boilerplate that the pipeline ignores."""
+    """Return a text's opening, without the markup, addresses and boilerplate that are ignored."""
     if not isinstance(content, str):
         return " ".join(content[:OPENING_CHARS])[:OPENING_CHARS]
     text, kept, position = content[:OPENING_CHARS], [], 0
@@ -26,7 +26,7 @@ def prose(pipeline: TextPipeline, content: Content) -> str:
 
 
 def prose_of_all(pipeline: TextPipeline, contents: Sequence[Content]) -> list[str]:
-    """The same for many. Most short texts lose nothing, which is quicker to tell of all at once."""
+    """Return the `prose` of many texts. Most lose nothing, which is quicker to check in bulk."""
     texts = [content[:OPENING_CHARS] if isinstance(content, str) else "" for content in contents]
     return [
         " ".join(text.split()) if is_whole and _has_word(text) else prose(pipeline, content)

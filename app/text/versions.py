@@ -10,14 +10,12 @@ from functools import cache
 from typing import NamedTuple
 
 from app.text.clean import markup
-from app.text.clean.edits import Edit, EditedText, TextEditor
+from app.text.clean.edits import EditedText, TextEdit, TextEditor
 from app.text.clean.mail import MAIL
-from app.text.clean.masks import MASKS
-from app.text.clean.speakers import LABELS
-from app.text.clean.translations import TRANSLATION
-from app.text.split.forms import BasicSpeller
+from app.text.clean.markup import MASKS, TRANSLATION
+from app.text.clean.speakers import SPEAKER_PREFIXES
+from app.text.split.forms import BasicSpeller, Speller
 from app.text.split.joining import SPELLING, Joiner
-from app.text.split.spelling import Speller
 from app.text.split.splitting import Kind, Span, split_chunk
 from app.text.stored import StoredPipeline, VersionNumber
 
@@ -51,7 +49,7 @@ class Splitter(NamedTuple):
         return EditedText(text, self.editor).text
 
     def words(self, text: str) -> list[str]:
-        """As written."""
+        """Return the words of a text as they are written."""
         return [
             chunk[start:end]
             for chunk in self.prose(text).split()
@@ -64,13 +62,12 @@ class Splitter(NamedTuple):
 class Version:
     number: VersionNumber
     speller: type[BasicSpeller]
-    markup: Sequence[Edit]
-    mail: Sequence[Edit] = ()  # these go with `strip_boilerplate`
-    spelling: Sequence[Edit] = ()
-    joins_words: bool = False
+    markup: Sequence[TextEdit]
+    mail: Sequence[TextEdit] = ()  # these go with `strip_boilerplate`
+    spelling: Sequence[TextEdit] = ()
 
     def splitter(self, strips_boilerplate: bool, hyphens: Mapping[str, bool]) -> Splitter:
-        joiner = Joiner(hyphens) if self.joins_words else None
+        joiner = Joiner(hyphens) if self.number > 1 else None
         return Splitter(_editor(self, strips_boilerplate), joiner)
 
 
@@ -81,9 +78,9 @@ def _editor(version: Version, strips_boilerplate: bool) -> TextEditor:
 
 
 _FIRST = Version(1, BasicSpeller, [markup.HTML])
-_SECOND = Version(2, Speller, [markup.HTML, *markup.LIGHT_MARKUP], MAIL, SPELLING, joins_words=True)
+_SECOND = Version(2, Speller, [markup.HTML, *markup.LIGHT_MARKUP], MAIL, SPELLING)
 LATEST = Version(
-    3, Speller, [*MASKS, *_SECOND.markup], [TRANSLATION, LABELS, *MAIL], SPELLING, joins_words=True
+    3, Speller, [*MASKS, *_SECOND.markup], [TRANSLATION, SPEAKER_PREFIXES, *MAIL], SPELLING
 )
 _VERSIONS = {version.number: version for version in (_FIRST, _SECOND, LATEST)}
 

@@ -18,7 +18,7 @@ _TEXTS_AT_ONCE = 2000
 
 
 def count_wording(pipeline: TextPipeline, contents: Iterable[Content]) -> csr_array:
-    """Texts x features, without those that only one text has."""
+    """Count each text's words and pairs of words, leaving out those that only one text has."""
     blocks, remaining = [], iter(contents)
     while some := list(islice(remaining, _TEXTS_AT_ONCE)):
         blocks.append(_count(pipeline, some))

@@ -36,7 +36,7 @@ def test_training_counts_are_those_of_the_stored_pipeline(contents):
 
 def test_a_corpus_of_many_blocks(monkeypatch):
     whole = learn(signed(TEXTS))
-    monkeypatch.setattr("app.text.learn.encoding._BLOCK_SPANS", 50)
+    monkeypatch.setattr("app.text.learn.numbering._BLOCK_SPANS", 50)
     monkeypatch.setattr("app.text.learn.stock.repeats._WORDS_PER_BLOCK", 70)
     in_blocks = learn(signed(TEXTS))
     assert in_blocks.pipeline.to_json() == whole.pipeline.to_json()
@@ -123,7 +123,7 @@ def test_bad_settings(options, message):
         ([], {}, "no words"),
         (["", "404", [], "http://a.example"], {}, "no words"),
         (["the and", "of it"], {}, "stop word"),
-        (TEXTS, {"min_df": 59}, "min_df=59"),
+        (TEXTS, {"min_df": 59}, "`min_df` 59"),
     ],
 )
 def test_no_vocabulary(contents, options, cause):

@@ -1,20 +1,104 @@
-"""Changes to a whole text before it is split, and the way back to the offsets as sent."""
+"""Replacements in a whole text before it is split, and the way back to the offsets as sent.
+
+Each replacement has cues, which are short strings. One pass finds the cues of all of them, and a
+pattern is then searched only in the texts that have one of its cues.
+"""
 
 import re
+import string
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from itertools import accumulate
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.text.clean.cues import Cues, Joined
+from app.text.arrays import Bytes, Longs
+from slda_engine.service import kernel
+
+_OPENERS = b"\n.!?"
+_INDENT = b" \t\r<>*_-#="
+_LETTERS = string.ascii_letters.encode()
+_NEWLINE, _A, _Z = b"\naz"
+_CASE_BIT = 0x20
 
 GAP = " <>\n"  # a pause and a line break, in place of what is taken out
 
 Stretch = tuple[int, int]
 
 
-class Edit(NamedTuple):
+class Joined(NamedTuple):
+    """Many texts as one array of UTF-8, in which a space follows each text."""
+
+    data: Bytes
+    starts: Longs  # one more than there are texts
+
+    @classmethod
+    def of(cls, encoded: list[bytes]) -> Self:
+        sizes = [len(text) + 1 for text in encoded]
+        starts = np.fromiter(accumulate(sizes, initial=0), np.int64, len(sizes) + 1)
+        return cls(np.frombuffer(bytearray(b" ").join([*encoded, b""]), np.uint8), starts)
+
+
+class Cues:
+    """Up to 63 groups of cues. A cue that ends in a letter must end a word.
+
+    One that starts with a line break or a full stop, "!" or "?" stands for the start of a line or
+    sentence: the rest may be indented and in any case. A text starts with a line.
+    """
+
+    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
+        trie: list[dict[int, int]] = [{}]
+        ends: list[tuple[int, int, int]] = []
+        for n, cues in enumerate(groups):
+            for cue in map(str.encode, cues):
+                ends.append((_add(trie, cue), int(cue[-1] in _LETTERS), 1 << n))
+        self._next = np.zeros((len(trie), 256), np.uint16)
+        for state, children in enumerate(trie):
+            self._next[state, list(children)] = list(children.values())
+        self._found = np.zeros((len(trie), 2), np.int64)  # before a letter, and before all else
+        for state, ends_word, bit in ends:
+            self._found[state, ends_word:] |= bit
+
+    def find(self, texts: Joined) -> Longs:
+        """Return a bit mask for each text: bit n is set if the text holds a cue of group n."""
+        masks = np.zeros(len(texts.starts) - 1, np.int64)
+        _find(*texts, self._next, self._found, masks)
+        return masks
+
+
+def _add(trie: list[dict[int, int]], cue: bytes) -> int:
+    state, is_loose = 0, cue[0] in _OPENERS
+    for n, byte in enumerate(cue):
+        if byte not in trie[state]:
+            cases = (byte, byte ^ _CASE_BIT) if is_loose and byte in _LETTERS else (byte,)
+            trie[state].update(dict.fromkeys(cases, len(trie)))
+            trie.append(dict.fromkeys(_INDENT if is_loose and n == 0 else b"", len(trie)))
+        state = trie[state][byte]
+    return state
+
+
+@kernel
+def _find(
+    data: Bytes, starts: Longs, steps: NDArray[np.uint16], found: Longs, masks: Longs
+) -> None:
+    for text in range(len(masks)):
+        i, end, mask = starts[text], starts[text + 1], 0
+        state = steps[0, _NEWLINE]
+        while i < end:
+            ahead = i
+            while state != 0 and ahead < end:
+                is_letter = _A <= data[ahead] | _CASE_BIT <= _Z
+                mask |= found[state, 0 if is_letter else 1]
+                state, ahead = steps[state, data[ahead]], ahead + 1
+            state = 0
+            while state == 0 and i < end:
+                state, i = steps[0, data[i]], i + 1
+        masks[text] = mask
+
+
+class TextEdit(NamedTuple):
     """Puts `replacement` in place of every match of `pattern`."""
 
     cues: Sequence[str]  # only a text with one of these is searched; see `Cues`
@@ -47,14 +131,14 @@ class Edit(NamedTuple):
 
 
 class TextEditor:
-    """Makes edits in order. Thread-safe."""
+    """Applies a list of edits in order. It is thread-safe."""
 
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[TextEdit]) -> None:
         self.edits = edits
         self._cues = Cues([edit.cues for edit in edits])
 
     def edited(self, texts: Sequence[str]) -> Joined:
-        """What `EditedText.text` would be for each, only faster."""
+        """Edit many texts at once. Each equals its `EditedText.text`, but no offsets are kept."""
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         joined = Joined.of(encoded)
         masks = self._cues.find(joined)
@@ -73,14 +157,14 @@ class TextEditor:
         return Joined.of(encoded)
 
     def cued(self, text: str) -> int:
-        """A bit for each edit that may change the text."""
+        """Return a bit mask of the edits whose cues the text holds."""
         return int(self._cues.find(Joined.of([text.encode("utf-8", "surrogatepass")]))[0])
 
 
 class _Step(NamedTuple):
-    """One edit's stretches, before and after it."""
+    """The stretches that one edit replaced, with their offsets before and after it."""
 
-    edit: Edit
+    edit: TextEdit
     source: str
     old: list[Stretch]
     new_starts: list[int]
@@ -89,7 +173,7 @@ class _Step(NamedTuple):
     def before(self, start: int, end: int) -> Stretch:
         first = bisect_right(self.new_ends, start) - 1
         last = bisect_left(self.new_starts, end) - 1
-        if first < last and start > self.new_starts[first + 1]:  # the pause inside a gap
+        if first < last and start > self.new_starts[first + 1]:  # it lies inside a `GAP`
             return self.old[first + 1][0], self.old[first + 1][0]
         return start + self._shift(first), end + self._shift(last)
 
@@ -113,13 +197,16 @@ class EditedText:
         return bool(self._steps)
 
     def origin(self, start: int, end: int, n_steps: int | None = None) -> Stretch:
-        """Where a word of the edited text stood at first."""
+        """Return the offsets that a word of the edited text had in the text as it was sent."""
         for step in reversed(self._steps[:n_steps]):
             start, end = step.before(start, end)
         return start, end
 
     def taken(self, spans: Callable[[str], Iterable[Stretch]]) -> Iterator[Stretch]:
-        """What is to be listed as ignored, at its first offsets. `spans` finds a text's words."""
+        """Yield the original offsets of what was removed.
+
+        `spans` splits a removed text into words.
+        """
         for n, step in enumerate(self._steps):
             for start, end in step.old if step.edit.takes != "spelling" else ():
                 whole = [(0, end - start)]
@@ -130,7 +217,7 @@ class EditedText:
         steps = [step for step in self._steps if step.edit.takes == "closing"]
         return [step.source[start:end] for step in steps for start, end in step.old]
 
-    def _apply(self, edit: Edit) -> bool:
+    def _apply(self, edit: TextEdit) -> bool:
         step = _Step(edit, self.text, [], [], [])
         pieces: list[str] = []
         position, size = 0, 0

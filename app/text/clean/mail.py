@@ -1,10 +1,10 @@
-"""What mail programs and good manners put around a message. Quoted text itself is kept."""
+"""Edits that remove a mail's headers, greeting, sign-off and footer. Quoted text is kept."""
 
 import re
 from collections.abc import Sequence
 from itertools import product
 
-from app.text.clean.edits import Edit
+from app.text.clean.edits import TextEdit
 
 _CAPITAL = f"[{''.join(filter(str.isupper, map(chr, range(0x530))))}]"
 # A tag has left "<>" and a line break behind.
@@ -27,7 +27,7 @@ class _Either:
         return f"(?=[{initials}{initials.upper()}])(?i:{'|'.join(map(re.escape, self._phrases))})"
 
     def cues(self, openers: str = "\n", endings: Sequence[str] = ("",)) -> list[str]:
-        """Two words of each are enough."""
+        """Return the first two words of each phrase, in each case and after each opener."""
         starts = {" ".join(phrase.split()[:2]) for phrase in self._phrases}
         cases = {case for start in starts for case in (start.capitalize(), start.upper())}
         return ["".join(parts) for parts in product(openers, sorted(starts | cases), endings)]
@@ -134,11 +134,11 @@ _OPENING_CUES = [
 _LAST_CHARS = 120
 
 
-def _edit(cues: Sequence[str], pattern: str) -> Edit:
-    return Edit(cues, re.compile(pattern, re.VERBOSE))
+def _edit(cues: Sequence[str], pattern: str) -> TextEdit:
+    return TextEdit(cues, re.compile(pattern, re.VERBOSE))
 
 
-def _closing(cues: Sequence[str], pattern: str) -> Edit:
+def _closing(cues: Sequence[str], pattern: str) -> TextEdit:
     return _edit(cues, pattern)._replace(takes="closing")
 
 
@@ -151,7 +151,7 @@ MAIL = (
     _edit(_OPENING_CUES, rf"\n{_OPENING}"),
     _closing(("-- \n", "-- \r"), rf"\n{_AFTER_DASHES}"),
     _closing(_closing_cues("\n"), rf"\n{_INDENT}(?:{_FOOTER}|{_SIGNATURE})"),
-    # The same, where an export has run the lines together.
+    # These find the same things where an export has removed the line breaks.
     _edit(("wrote:",), rf"On[ ](?<!\wOn[ ]){_DATED}[^\n]{{1,160}}?[ ]wrote:"),
     _edit(("From:",), rf"From:(?>.{{1,160}}?[ ](?:Sent|Date):).{{1,300}}?[ ]{_SUBJECT_LABEL}"),
     _edit(("---",), rf"---[ ]?{_DIVIDER}[ ]?---"),

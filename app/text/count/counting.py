@@ -1,4 +1,4 @@
-"""The outcomes of documents to their bags of words."""
+"""Counting each document's outcomes into a bag of words."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.text.arrays import Ints, Longs
 from app.text.count.matching import SLOT_MASK
 from app.text.stored import UNKNOWN
 from slda_engine.service import Bags, kernel
@@ -15,15 +16,15 @@ _NO_NEGATIONS = np.empty(0, np.int32)
 
 
 class Counted(NamedTuple):
-    """A bag may hold more than `n_known`: a phrase's words, and negations, count beside it."""
+    """Bags of words. One may hold more than `n_known`, as a phrase's words count beside it."""
 
     bags: Bags
-    n_tokens: NDArray[np.int64]  # known and unknown tokens; not stop words or ignored spans
-    n_known: NDArray[np.int64]
+    n_tokens: Longs  # known and unknown tokens; not stop words or ignored spans
+    n_known: Longs
 
 
-def parts_table(n_words: int, parts: Mapping[int, Sequence[int]]) -> NDArray[np.int32]:
-    """A row for each word: the words that count beside it, padded with -1."""
+def parts_table(n_words: int, parts: Mapping[int, Sequence[int]]) -> Ints:
+    """Return a row for each word, listing the words that count beside it, padded with -1."""
     table = np.full((n_words, max(map(len, parts.values()), default=0)), -1, np.int32)
     for phrase, words in parts.items():
         table[phrase, : len(words)] = words
@@ -31,12 +32,9 @@ def parts_table(n_words: int, parts: Mapping[int, Sequence[int]]) -> NDArray[np.
 
 
 def count(
-    outcomes: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    parts: NDArray[np.int32] = _NO_PARTS,
-    negations: NDArray[np.int32] = _NO_NEGATIONS,
+    outcomes: Ints, starts: Longs, parts: Ints = _NO_PARTS, negations: Ints = _NO_NEGATIONS
 ) -> Counted:
-    """`parts` is a `parts_table`, and `negations` has a word or -1 for each outcome."""
+    """Count outcomes. `parts` is a `parts_table`, and `negations` has a word or -1 for each."""
     n_documents = len(starts) - 1
     n_tokens, n_known = np.zeros(n_documents, np.int64), np.zeros(n_documents, np.int64)
     pairs = np.empty(len(outcomes) * (1 + parts.shape[1]) + len(negations), np.int64)
@@ -51,14 +49,14 @@ def count(
 
 @kernel
 def _pair_with_documents(
-    outcomes: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    parts: NDArray[np.int32],
-    negations: NDArray[np.int32],
-    pairs: NDArray[np.int64],
-    indptr: NDArray[np.int64],
-    n_tokens: NDArray[np.int64],
-    n_known: NDArray[np.int64],
+    outcomes: Ints,
+    starts: Longs,
+    parts: Ints,
+    negations: Ints,
+    pairs: Longs,
+    indptr: Longs,
+    n_tokens: Longs,
+    n_known: Longs,
 ) -> None:
     size = 0
     for document in range(len(starts) - 1):
@@ -82,13 +80,8 @@ def _pair_with_documents(
 
 
 @kernel
-def _count_runs(
-    pairs: NDArray[np.int64],
-    indptr: NDArray[np.int64],
-    words: NDArray[np.int32],
-    counts: NDArray[np.float32],
-) -> int:
-    """Turns `indptr` from places among the pairs into places among the distinct ones."""
+def _count_runs(pairs: Longs, indptr: Longs, words: Ints, counts: NDArray[np.float32]) -> int:
+    """Count each run of equal pairs, and move `indptr` to the places of the runs."""
     size, first = 0, 0
     for document in range(1, len(indptr)):
         for i in range(first, indptr[document]):

@@ -1,14 +1,15 @@
-"""A stored pipeline's tables, arranged for look-up: a word or token to its code."""
+"""A stored pipeline's tables, arranged for look-up: a word's code, and the phrases that hold it."""
 
 import string
 import struct
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.text.arrays import Ints, Longs
 from app.text.count import counting
 from app.text.count.matching import (
     FIXED_OUTCOMES,
@@ -32,9 +33,11 @@ _pack = struct.Struct("q").pack
 
 CodedSpan = tuple[int, int, Kind, int]
 
+_Stems = tuple[str, ...]
+
 
 class Lexicon:
-    """Slots are the fixed ones, then one for each word (for ready-made tokens), then each stem."""
+    """Gives words their codes. Slots number the fixed outcomes, then the words, then the stems."""
 
     def __init__(self, stored: StoredPipeline, capacity: int) -> None:
         settings = stored.settings
@@ -55,7 +58,7 @@ class Lexicon:
         self._form_slots = {form: self._stem_slots[stem] for form, stem in stored.forms.items()}
         for form in self._stop_forms:
             self._form_slots[form] = self._stem_slots.get(STOP_MARK + form, STOP_SLOT)
-        # Those of the caller's phrases: "windows 10".
+        # Numbers are ignored, except inside one of the caller's phrases, such as "windows 10".
         numbers = {stem: IGNORED for stem in stored.stems if stem.startswith(NUMBER_MARK)}
         self.number_slots = {s.removeprefix(NUMBER_MARK): self._stem_slots[s] for s in numbers}
         self.forms = self._form_slots.keys()
@@ -77,10 +80,8 @@ class Lexicon:
             Negator(stored.negators, len(stored.words), negated, self.parts) if negated else None
         )
 
-    def read(
-        self, codes: NDArray[np.int64], starts: NDArray[np.int64]
-    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The outcome of each code, and its negated word or -1, if the model has any."""
+    def read(self, codes: Longs, starts: Longs) -> tuple[Ints, Ints]:
+        """Return each code's outcome, and its negated word or -1 if the model has negations."""
         outcomes = resolve(codes, starts, self.rules)
         if len(self._telling):
             spare_telling_words(codes, starts, self._telling, outcomes)
@@ -88,7 +89,7 @@ class Lexicon:
             return outcomes, outcomes[:0]
         return outcomes, self._negator.find(codes, outcomes, starts).words
 
-    def count(self, codes: NDArray[np.int64], starts: NDArray[np.int64]) -> counting.Counted:
+    def count(self, codes: Longs, starts: Longs) -> counting.Counted:
         outcomes, negations = self.read(codes, starts)
         return counting.count(outcomes, starts, self._parts_table, negations)
 
@@ -97,8 +98,8 @@ class Lexicon:
         slot = self._word_slots.get(written) if self._verbatim else None
         return form_key(form) << 32 | (slot or self._form_slot(form))
 
-    def plain_codes(self, forms: list[str]) -> NDArray[np.int64]:
-        """`word_code` of each, in bulk. They are among `forms`, and of small ASCII letters."""
+    def plain_codes(self, forms: list[str]) -> Longs:
+        """Return the `word_code` of many known forms, which must be of small ASCII letters."""
         if self._verbatim:
             return np.fromiter(map(self.word_code, forms), np.int64, len(forms))
         keys = np.fromiter(map(form_key, forms), np.int64, len(forms))
@@ -106,7 +107,7 @@ class Lexicon:
         return np.asarray(keys << 32 | slots)
 
     def token_code(self, token: str) -> int:
-        """A ready-made token is a word of the vocabulary as it stands, or else by its stem."""
+        """Look a ready-made token up in the vocabulary as it stands, or else by its stem."""
         if not token or token.isspace():
             return IGNORED_SLOT
         if slot := self._word_slots.get(storable(token)):
@@ -114,7 +115,7 @@ class Lexicon:
         if len(token) > MAX_WORD_CHARS:
             return UNKNOWN_SLOT
         outcome = int(self.rules.phrases.outcomes[self._form_slot(self._speller.form(token))])
-        # A word's own slot opens no phrase.
+        # The word's own slot is used, not its stem's, so that tokens never join into a phrase.
         return len(FIXED_OUTCOMES) + outcome if outcome >= 0 else FIXED_OUTCOMES.index(outcome)
 
     def coded_spans(self, chunk: str) -> Iterator[CodedSpan]:
@@ -143,3 +144,41 @@ class Lexicon:
         if slot is None:
             return STOP_SLOT if self._stop_forms and is_fragment(form) else UNKNOWN_SLOT
         return slot
+
+
+class Compounds:
+    def __init__(self, stored: StoredPipeline) -> None:
+        self._ways: dict[int, list[_Stems]] = defaultdict(list)
+        self._by_stem: dict[str, list[tuple[_Stems, int]]] = defaultdict(list)
+        self._negations = {negation.of: negation.word for negation in stored.negations}
+        # A word's first join spells it. The others, and those of a single word, are synonyms.
+        kept = {stored.stems[join.stem]: join.stems for join in reversed(stored.joins)}
+        phrases = [(stems, word) for word, stems in kept.items() if " " in stored.words[word]]
+        phrases += [(phrase.stems, phrase.word) for phrase in stored.phrases]
+        for word, shown in enumerate(() if stored.verbatim else stored.words):
+            if "-" in shown and " " not in shown:  # it may be read as one word
+                forms = shown.casefold().split("-")
+                phrases.append(([stored.forms.get(f, STOP_MARK + f) for f in forms], word))
+        for stem, word in stored.stems.items():
+            self._ways[word].append((stem,))
+        for stems, word in phrases:
+            self._ways[word].append(tuple(stems))
+            for stem in stems if word >= 0 else ():
+                self._by_stem[stem].append((tuple(stems), word))
+
+    def __call__(self, word: int) -> list[int]:
+        """Return the words that hold it: for "card", "card payment", "e-card" and "no card"."""
+        found, pending = {word}, [word]
+        while pending:
+            new = set(self._around(pending.pop())) - found
+            found |= new
+            pending += new
+        return sorted(found - {word})
+
+    def _around(self, word: int) -> Iterator[int]:
+        if word in self._negations:
+            yield self._negations[word]
+        for way in self._ways.get(word, ()):
+            for stems, phrase in self._by_stem.get(way[0], ()):
+                if any(stems[start : start + len(way)] == way for start in range(len(stems))):
+                    yield phrase

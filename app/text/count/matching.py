@@ -9,9 +9,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.text.count.passages import FILTER_MASK, HASH_BASE, Passages, find, form_key, run_hash
+from app.text.arrays import Flags, Ints, Longs
+from app.text.count.passages import (
+    FILTER_MASK,
+    HASH_BASE,
+    BoilerplateHashes,
+    find,
+    form_key,
+    run_hash,
+)
 from app.text.stored import STOP, UNKNOWN
 from slda_engine.service import kernel
 
@@ -27,18 +34,18 @@ MAX_NON_ANSWER_WORDS = 14
 
 
 class PhraseTable(NamedTuple):
-    outcomes: NDArray[np.int32]  # by slot
-    opens_phrase: NDArray[np.bool_]  # by slot
-    phrase_hashes: NDArray[np.int64]  # ascending, of every phrase and its prefixes
-    phrase_outcomes: NDArray[np.int32]  # CONTINUED for a mere prefix
+    outcomes: Ints  # by slot
+    opens_phrase: Flags  # by slot
+    phrase_hashes: Longs  # ascending, of every phrase and its prefixes
+    phrase_outcomes: Ints  # CONTINUED for a mere prefix
 
 
 class Rules(NamedTuple):
     joins: PhraseTable | None  # matched first; its outcomes are slots
     phrases: PhraseTable  # its last slot stands for a later word of a join
-    passages: Passages
-    non_answer_hashes: NDArray[np.int64]  # ascending
-    opens_non_answer: NDArray[np.bool_]  # a filter on the key of the first word
+    passages: BoilerplateHashes
+    non_answer_hashes: Longs  # ascending
+    opens_non_answer: Flags  # a filter on the key of the first word
 
 
 def build_rules(
@@ -48,21 +55,21 @@ def build_rules(
     passages: Iterable[int],
     non_answers: Iterable[str],
 ) -> Rules:
-    """`phrases` maps slots to an outcome and `joins` to a slot. `passages` are hashes."""
+    """Build the tables. `phrases` maps runs of slots to an outcome, and `joins` to a slot."""
     blanks = [[form_key(form) for form in forms.split(" ")] for forms in non_answers]
     opens_non_answer = np.zeros(FILTER_MASK + 1, np.bool_)
     opens_non_answer[[keys[0] & FILTER_MASK for keys in blanks]] = True
     return Rules(
         _phrase_table(range(len(outcomes)), joins) if joins else None,
         _phrase_table([*outcomes, CONTINUED], phrases),
-        Passages.of(passages),
+        BoilerplateHashes.of(passages),
         np.array(sorted(set(map(run_hash, blanks))), np.int64),
         opens_non_answer,
     )
 
 
-def resolve(codes: NDArray[np.int64], starts: NDArray[np.int64], rules: Rules) -> NDArray[np.int32]:
-    """The outcome of each code. Document d is `codes[starts[d]:starts[d + 1]]`."""
+def resolve(codes: Longs, starts: Longs, rules: Rules) -> Ints:
+    """Return the outcome of each code. Document d is `codes[starts[d]:starts[d + 1]]`."""
     slots = codes.astype(np.int32)  # the low half
     slots[rules.passages.find(codes, starts)[0]] = IGNORED_SLOT
     _ignore_non_answers(codes, starts, rules.non_answer_hashes, rules.opens_non_answer, slots)
@@ -89,13 +96,9 @@ def _phrase_table(outcomes: Sequence[int], phrases: Mapping[tuple[int, ...], int
 
 @kernel
 def _ignore_non_answers(
-    codes: NDArray[np.int64],
-    starts: NDArray[np.int64],
-    hashes: NDArray[np.int64],
-    opens: NDArray[np.bool_],
-    slots: NDArray[np.int32],
+    codes: Longs, starts: Longs, hashes: Longs, opens: Flags, slots: Ints
 ) -> None:
-    """Empties each document whose words outside boilerplate are non-answers, end to end."""
+    """Ignore every word of a document that holds only non-answers and boilerplate."""
     keys = np.empty(MAX_NON_ANSWER_WORDS + 1, np.int64)
     for document in range(len(starts) - 1 if len(hashes) else 0):
         n = 0
@@ -118,12 +121,7 @@ def _ignore_non_answers(
 
 
 @kernel
-def spare_telling_words(
-    codes: NDArray[np.int64],
-    starts: NDArray[np.int64],
-    keys: NDArray[np.int64],
-    outcomes: NDArray[np.int32],
-) -> None:
+def spare_telling_words(codes: Longs, starts: Longs, keys: Longs, outcomes: Ints) -> None:
     """In a document of nothing but stop words, those with these keys become unknown words."""
     for document in range(len(starts) - 1):
         first, end = starts[document], starts[document + 1]
@@ -137,14 +135,14 @@ def spare_telling_words(
 
 @kernel
 def _slots_to_outcomes(
-    slots: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    outcomes: NDArray[np.int32],
-    opens_phrase: NDArray[np.bool_],
-    phrase_hashes: NDArray[np.int64],
-    phrase_outcomes: NDArray[np.int32],
+    slots: Ints,
+    starts: Longs,
+    outcomes: Ints,
+    opens_phrase: Flags,
+    phrase_hashes: Longs,
+    phrase_outcomes: Ints,
 ) -> None:
-    """In place, taking the longest phrase from the left."""
+    """Replace slots by outcomes in place, taking the longest phrase from the left."""
     for document in range(len(starts) - 1):
         first, end = starts[document], starts[document + 1]
         while first < end:

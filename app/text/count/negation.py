@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from app.text.arrays import Flags, Ints, Longs
 from app.text.count.matching import CONTINUED, IGNORED
 from app.text.count.passages import find, form_key
 from app.text.stored import STOP, Role
@@ -19,9 +20,9 @@ _FILTER_MASK = 2**12 - 1
 
 
 class Negated(NamedTuple):
-    """Both have an entry for each outcome, and are set at the start of a denied word or phrase."""
+    """Both arrays have an entry for each outcome, which is set where a denied word starts."""
 
-    words: NDArray[np.int32]  # the negated word, or -1
+    words: Ints  # the negated word, or -1
     negators: NDArray[np.int8]  # where the negator stands, counted from there
 
 
@@ -44,9 +45,7 @@ class Negator:
         for phrase, words in parts.items():
             self._negated[phrase] = negated.get(words[0], -1), negated.get(words[-1], -1)
 
-    def find(
-        self, codes: NDArray[np.int64], outcomes: NDArray[np.int32], starts: NDArray[np.int64]
-    ) -> Negated:
+    def find(self, codes: Longs, outcomes: Ints, starts: Longs) -> Negated:
         found = Negated(np.empty(len(codes), np.int32), np.empty(len(codes), np.int8))
         tables = self._filter, self._keys, self._roles, self._negated
         _negate(codes, outcomes, starts, *tables, *found)
@@ -59,8 +58,8 @@ def _is_known(outcome: int) -> bool:
 
 
 @kernel(inline=True)
-def _nearest(outcomes: NDArray[np.int32], at: int, step: int, bound: int) -> int:
-    """How far it is to a word of the vocabulary, past stop words only; 0 if there is none."""
+def _nearest(outcomes: Ints, at: int, step: int, bound: int) -> int:
+    """Return the distance to the next known word, skipping only stop words, or 0 if none."""
     for distance in range(1, _MAX_STOP_WORDS + 2):
         i = at + step * distance
         if i == bound:
@@ -71,15 +70,13 @@ def _nearest(outcomes: NDArray[np.int32], at: int, step: int, bound: int) -> int
 
 
 @kernel(inline=True)
-def _role(
-    code: int, may_have: NDArray[np.bool_], keys: NDArray[np.int64], roles: NDArray[np.int8]
-) -> int:
+def _role(code: int, may_have: Flags, keys: Longs, roles: NDArray[np.int8]) -> int:
     found = find(keys, code >> 32) if may_have[code >> 32 & _FILTER_MASK] else -1
     return roles[found] if found >= 0 else -1
 
 
 @kernel(inline=True)
-def _end_of_run(outcomes: NDArray[np.int32], first: int, end: int) -> int:
+def _end_of_run(outcomes: Ints, first: int, end: int) -> int:
     last = first
     while last + 1 < min(end, first + _MAX_SUBJECT_WORDS + 1) and _is_known(outcomes[last + 1]):
         last += 1
@@ -88,14 +85,14 @@ def _end_of_run(outcomes: NDArray[np.int32], first: int, end: int) -> int:
 
 @kernel
 def _negate(
-    codes: NDArray[np.int64],
-    outcomes: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    may_have: NDArray[np.bool_],
-    keys: NDArray[np.int64],
+    codes: Longs,
+    outcomes: Ints,
+    starts: Longs,
+    may_have: Flags,
+    keys: Longs,
     roles: NDArray[np.int8],
-    negated: NDArray[np.int32],
-    words: NDArray[np.int32],
+    negated: Ints,
+    words: Ints,
     negators: NDArray[np.int8],
 ) -> None:
     for i in range(len(words)):

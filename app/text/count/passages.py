@@ -10,8 +10,8 @@ from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.text.arrays import Flags, Longs
 from slda_engine.service import kernel
 
 WINDOW = 8  # any this many words in a row from a passage are boilerplate
@@ -22,13 +22,11 @@ FILTER_MASK = 2**16 - 1
 _MIXER = 0x2545F4914F6CDD1D
 _ROUNDS = 6
 
-Longs = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Forms = tuple[str, ...]
 
 
 class Mark(IntEnum):
-    """More about a run of words, which is stored as one more hash of it."""
+    """A property of a passage. It is stored as one more hash of the passage's words."""
 
     ANYWHERE = 1  # however short it is
     AFTER_NAME = 2  # the name goes with it
@@ -40,17 +38,17 @@ _ANYWHERE, _AFTER_NAME, _BEFORE_NAME, _LONG_NAME = map(int, Mark)
 _N_MARKS = len(Mark)
 
 
-class Stock(NamedTuple):
-    """A passage as training finds it."""
+class StockText(NamedTuple):
+    """A passage of boilerplate as training finds it, before it is hashed."""
 
     forms: Forms
     text: str = ""  # for people
     marks: Sequence[Mark] = ()
 
 
-class Passages(NamedTuple):
+class BoilerplateHashes(NamedTuple):
     hashes: Longs  # ascending
-    may_hold: Flags  # by the low bits of a hash, which spares most runs the sealing and the search
+    may_hold: Flags  # a filter on a hash's low bits, which spares most runs the search
 
     @classmethod
     def of(cls, hashes: Iterable[int]) -> Self:
@@ -60,7 +58,7 @@ class Passages(NamedTuple):
         return cls(ascending, may_hold)
 
     def find(self, codes: Longs, starts: Longs) -> tuple[Flags, Flags]:
-        """Which codes are words of boilerplate, and which hashes the documents hold anywhere."""
+        """Return which codes are boilerplate, and which hashes occur in the documents at all."""
         is_taken, is_held = np.zeros(len(codes), np.bool_), np.zeros(len(self.hashes), np.bool_)
         if len(self.hashes):
             _find_passages(codes, starts, *self, is_taken, is_held)
@@ -72,16 +70,16 @@ def form_key(form: str) -> int:
 
 
 def passage_hashes(passages: Iterable[Sequence[str]]) -> list[int]:
-    """A passage is its words' forms. The result is sorted, so it shows no order and no grouping."""
+    """Hash each passage's forms. The result is sorted, so it reveals no order or grouping."""
     windows = (
         keys[start : start + WINDOW]
         for keys in ([form_key(form) for form in forms] for forms in passages)
         for start in range(max(len(keys) - WINDOW, 0) + 1)
     )
-    return sorted({_sealed(run_hash(window), 0) for window in windows})
+    return sorted({_one_way_hash(run_hash(window), 0) for window in windows})
 
 
-def stock_hashes(passages: Sequence[Stock]) -> list[int]:
+def stock_hashes(passages: Sequence[StockText]) -> list[int]:
     hashes = set(passage_hashes(passage.forms for passage in passages))
     for forms, _, marks in passages:
         for window, far_side in (
@@ -89,12 +87,12 @@ def stock_hashes(passages: Sequence[Stock]) -> list[int]:
             (forms[-WINDOW:], Mark.AFTER_NAME),
         ):
             total = run_hash([*map(form_key, window)])
-            hashes.update(_sealed(total, int(mark)) for mark in marks if mark is not far_side)
+            hashes.update(_one_way_hash(total, int(mark)) for mark in marks if mark is not far_side)
     return sorted(hashes)
 
 
 def run_hash(values: Sequence[int]) -> int:
-    """As the kernels compute it, in wrapping 64-bit arithmetic."""
+    """Hash a run of numbers as the kernels do, in wrapping 64-bit arithmetic."""
     total = 0
     for value in values:
         total = (total * HASH_BASE + value + 2**63) % 2**64 - 2**63
@@ -114,7 +112,7 @@ def find(ascending: Longs, value: int) -> int:
 
 
 @kernel
-def _sealed(total: int, mark: int) -> int:
+def _one_way_hash(total: int, mark: int) -> int:
     """A run's hash is linear in its words, and could be solved for them. This one cannot.
 
     Adding the input in every round makes the mixing one-way. The filter's bits stay as they are.
@@ -135,7 +133,7 @@ def _find_passages(
         for i in range(starts[document], starts[document + 1]):
             places[n], keys[n] = i, codes[i] >> 32
             n += keys[n] != 0
-        # Forwards, then backwards, so that short passages peel off from either edge.
+        # Go forwards, then backwards, so that short passages are removed from both edges.
         has_any = False
         for step in range(2 * n):
             if step == n and not has_any:
@@ -145,13 +143,15 @@ def _find_passages(
             total = keys[first]
             for last in range(first + 1, min(first + WINDOW, n)):
                 total = total * HASH_BASE + keys[last]
-                found = find(hashes, _sealed(total, 0)) if may_hold[total & FILTER_MASK] else -1
+                found = (
+                    find(hashes, _one_way_hash(total, 0)) if may_hold[total & FILTER_MASK] else -1
+                )
                 if found < 0:
                     continue
                 is_held[found] = has_any = True
                 marks = 0
                 for mark in range(1, _N_MARKS + 1):
-                    found = find(hashes, _sealed(total, mark))
+                    found = find(hashes, _one_way_hash(total, mark))
                     if found >= 0:
                         is_held[found], marks = True, marks | 1 << mark
                 ends = last + 1 == n or is_taken[places[last + 1]]
@@ -166,7 +166,7 @@ def _find_passages(
 
 @kernel
 def _name(places: Longs, word: int, step: int, most: int) -> int:
-    """How many words beside this one may be a name. A comma may stand before it, but not in it."""
+    """Count the words beside this one that may be a name, which a comma may precede."""
     for size in range(most):
         beside = word + step
         if not 0 <= beside < len(places) or abs(places[beside] - places[word]) > 1 + (size == 0):

@@ -68,7 +68,7 @@ def detect(texts: Sequence[str], tick: Callable[[], None]) -> Mixture:
 
 
 def stop_forms(mixture: Mixture, speller: BasicSpeller) -> set[str]:
-    """Each language's stop words, but not "die" or "war" where they mostly occur as English."""
+    """Return all the languages' stop words, less those such as "die" that mostly occur as words."""
     counts = {code: Counter(map(speller.form, words)) for code, words in mixture.words.items()}
     lists = {code: set(map(speller.form, stop_list(code))) for code in counts}
     forms = set().union(*lists.values())
@@ -81,7 +81,7 @@ def stop_forms(mixture: Mixture, speller: BasicSpeller) -> set[str]:
 
 
 def _by_language(text: str) -> list[str]:
-    """Cut where its sentences turn to another language, as a translation does."""
+    """Cut a text where its sentences change language, as when a translation follows."""
     sentences, listing = _SENTENCE_END.split(text), _languages_by_stop_word()
     if len(sentences) == 1:
         return sentences
@@ -122,7 +122,7 @@ def _english_share(words: list[str]) -> float:
 
 
 def _language(words: list[str]) -> str | None:
-    """None where the detector is unsure."""
+    """Return the language's code, or None if the detector is unsure."""
     text = " ".join(words)
     scores: dict[str, float] = defaultdict(float)
     for label, probability in _identifier().rank(text)[:5]:

@@ -58,7 +58,7 @@ _PARTICLES = {
 
 
 def negators(language: str) -> dict[str, Role]:
-    """Empty where negation is a part of the verb, as in Japanese or Czech."""
+    """Return each negator's role. There are none where verbs take negation, as in Japanese."""
     tables: dict[Role, dict[str, str]] = {
         "next": _DENY_THE_NEXT,
         "next_or_previous": _DENY_THE_NEXT_OR_PREVIOUS,

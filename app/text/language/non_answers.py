@@ -1,10 +1,10 @@
-"""What people and programs write in place of an answer."""
+"""Phrases that say nothing about a subject: non-answers, pleasantries and service talk."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from itertools import product
 
-from app.text.language.service_phrases import PLEASANTRIES
 from app.text.versions import words_of
 
 # A text is a non-answer if it consists of these alone: "No, nothing to add at this time, thanks".
@@ -70,6 +70,44 @@ _LACKING = """comment, comments, answer, response, feedback, suggestion, suggest
     notes, opinion, description, subject, text, content, message, body, data, details, reason,
     value, positive, negative, abstract, summary, title"""
 
+# What only a help desk says. A sentence with one of these is stock text if it recurs.
+SERVICE_TALK = re.compile(
+    r"""(?ix) \b(?:
+      how\ (?:can|may)\ (?:i|we)\ (?:help|assist) | what\ can\ (?:i|we)\ (?:help|do\ for)
+    | anything\ (?:else|more)\ (?:that\ )?(?:(?:i|we)\ can|you\ need)
+    | (?:i\ am|i['’]m)\ [^.!?\n]{0,30}?(?:assistant|bot)
+    | (?:joined|left)\ the\ (?:chat|conversation|session) | you(?:\ are|['’]re)\ (?:now\ )?
+        (?:chatting|connected|number\ \d++\ in) | (?:connect|transferr?)(?:ing)?\ you
+    | (?:chat|conversation|session)\ (?:has\ |was\ |is\ |been\ )*+
+        (?:ended|started|closed|transferred)
+    | rate\ (?:this|our|your)\ (?:chat|conversation|experience|support) | will\ be\ with\ you
+    | thanks?(?:\ you)?\ for\ (?:contacting|reaching\ out|chatting|waiting|holding|your\ patience)
+    | thanks?(?:\ you)?\ for\ getting\ in\ touch | (?:could|can|please)\ (?:you\ )?rephrase
+    | your\ (?:ticket|case|reference)\ (?:number|id)\ is | did\ (?:this|that)\ (?:help|answer)
+    | let\ me\ (?:check|look|take\ a\ look) | sorry\ to\ hear | one\ moment | bear\ with\ me
+    | happy\ to\ (?:help|assist)\ you | have\ a\ (?:great|nice|good|lovely)\ day
+    | wie\ kann\ ich\ (?:ihnen|dir)\ [^.!?\n]{0,20}?helfen | dem\ chat\ beigetreten
+    | einen\ moment\ bitte | comment\ puis-je\ vous\ aider
+    | a\ rejoint\ (?:le\ chat|la\ conversation)
+    | (?:en\ qué|cómo)\ puedo\ ayudar\w* | se\ ha\ unido\ al?\ (?:la\ )?(?:chat|conversación)
+    | como\ posso\ (?:te\ )?ajudar | come\ posso\ aiutar\w* | hoe\ kan\ ik\ (?:je|u)\ helpen
+    )\b"""
+)
+
+# In a chat these only acknowledge a message. In a survey, "great" is an answer.
+PLEASANTRIES = """great, perfect, sure, cool, fine, good, awesome, brilliant, lovely, excellent,
+    nice, alright, right, understood, got it, i see, will do, sounds good, that works, that helps,
+    that worked, no problem, no worries, please, very much, so much, a lot, for your help,
+    for the help, appreciate it, much appreciated, you too, you're welcome, welcome, cheers, super,
+    prima, gut, alles klar, gerne, parfait, d'accord, vale, perfecto, claro, perfeito, perfetto"""
+
+# Words about getting in touch, of which an opening can be made whatever the subject.
+CONTACT_WORDS = """customer client caller member user patient guest called calling calls phoned
+    rang contact contacted contacting emailed emailing writing written message messaging reaching
+    touch states stated reports reported report reporting advised advises explained explaining
+    mentioned complains complained complaining regarding concerning inform enquire inquire reason
+    today name support team service department"""
+
 
 @cache
 def _phrases() -> frozenset[tuple[str, ...]]:
@@ -83,12 +121,12 @@ def _phrases() -> frozenset[tuple[str, ...]]:
 
 
 def non_answers(form: Callable[[str], str]) -> list[str]:
-    """Each is its words' forms, with spaces between. A survey has them in any language."""
+    """Return the non-answers of all languages, each as its forms with spaces between."""
     return sorted({" ".join(map(form, words)) for words in _phrases()})
 
 
 def pleasantries(form: Callable[[str], str]) -> list[str]:
-    """The non-answers that chats have besides."""
+    """Return the phrases that are non-answers only in a chat, such as "got it"."""
     return [" ".join(map(form, words_of(phrase))) for phrase in PLEASANTRIES.split(",")]
 
 

@@ -5,31 +5,26 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from app.core.caller import stop_if_abandoned
 from app.core.documents import Content, Document
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
+from app.text.arrays import Longs
 from app.text.count.matching import IGNORED_SLOT
 from app.text.count.passages import passage_hashes
 from app.text.language import vietnamese
 from app.text.language.function_words import particles
 from app.text.language.non_answers import pleasantries
-from app.text.learn.control import Control
-from app.text.learn.encoding import N_MARKS, Encoded, encode
+from app.text.learn.caller_terms import CallerTerms
+from app.text.learn.numbering import N_MARKS, NumberedCorpus, number_corpus
 from app.text.learn.phrases import PhraseFinder
-from app.text.learn.settings import (
-    Style,
-    choose_style,
-    lists_in_force,
-    min_documents,
-    resolve_settings,
-)
+from app.text.learn.settings import Style, choose_style, lists_in_force, resolve_settings
 from app.text.learn.stock.boilerplate import find_boilerplate
 from app.text.learn.stock.messages import RowSample
 from app.text.learn.terms import N_FIXED, Terms, TermSequence
-from app.text.learn.vocabulary import CallerTerms, Vocabulary
+from app.text.learn.vocabulary import Vocabulary
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline
 from app.text.stored import MAX_PHRASE_WORDS, UNKNOWN, StoredPipeline
@@ -41,11 +36,11 @@ _READING_SHARE = 0.6  # of the whole time
 class Learned(NamedTuple):
     pipeline: TextPipeline
     counts: csr_array  # a row for each content, equal to `pipeline.count`'s
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 class _Progress:
-    """After the reading, each small step covers a fixed share of what is left."""
+    """Reports progress. After the reading, each `tick` covers a fixed share of what is left."""
 
     def __init__(self, report: Callable[[float], None]) -> None:
         self._report = report
@@ -69,7 +64,7 @@ def learn_pipeline(
     rows: RowSample | None = None,
     report: Callable[[float], None] = lambda fraction: None,
 ) -> Learned:
-    """`read` streams the distinct training texts, in the same order each time.
+    """Learn a pipeline. `read` streams the distinct texts, in the same order each time.
 
     The words of `base` keep their ids, and its settings, phrases and boilerplate carry over.
     `keep_words` survive stop lists and limits if they occur at all. `rows` has the corpus's
@@ -80,7 +75,7 @@ def learn_pipeline(
     contents = read()
     if rows is None:
         contents = _sampled(contents, rows := RowSample())
-    corpus = _encode(contents, options, earlier, progress.read)
+    corpus = _numbered(contents, options, earlier, progress.read)
     pipeline, warnings = _learn(corpus, read, rows, options, earlier, keep_words, progress.tick)
     if base and base.stored.version < LATEST.number:
         pipeline = _without_stock_words(pipeline, base, [row.text for row in rows.rows])
@@ -94,8 +89,11 @@ def learn_pipeline(
 def preview_tokens(
     contents: Sequence[Content], options: Preprocessing
 ) -> tuple[list[list[str]], Preprocessing]:
-    """The words that training would count. A few documents cannot show which words are rare."""
-    corpus = _encode(
+    """Return the words that training would count.
+
+    None is dropped for being rare in so few texts.
+    """
+    corpus = _numbered(
         _sampled(contents, rows := RowSample()), options, None, lambda _: stop_if_abandoned()
     )
     unlimited = {"min_df": options.min_df or 1, "max_df": options.max_df or 1.0}
@@ -114,41 +112,37 @@ def _sampled(contents: Iterable[Content], rows: RowSample) -> Iterator[Content]:
         yield content
 
 
-def _encode(
+def _numbered(
     contents: Iterable[Content],
     options: Preprocessing,
     base: StoredPipeline | None,
     report: Callable[[float], None],
-) -> Encoded:
+) -> NumberedCorpus:
     strips = options.strip_boilerplate
     if strips is None:
         strips = bool(base.settings.strip_boilerplate) if base else True
     lists, _ = lists_in_force(options, base.settings if base else None)
     splitter = LATEST.splitter(strips, {})
     splitter = splitter.with_numbers_of([*lists.keep_phrases, *lists.spellings])
-    return encode(contents, splitter, base, report)
+    return number_corpus(contents, splitter, base, report)
 
 
 def _learn(
-    corpus: Encoded,
+    corpus: NumberedCorpus,
     read: Callable[[], Iterable[Content]],
     rows: RowSample,
     options: Preprocessing,
     base: StoredPipeline | None,
     keep_words: Sequence[str],
     tick: Callable[[], None],
-) -> tuple[TextPipeline, list[str]]:
+) -> tuple[TextPipeline, list[Notice]]:
     settings, warnings = resolve_settings(options, corpus, base, keep_words, tick)
     terms = Terms(corpus, settings, base, tick)
-    control = Control(terms, settings.word_lists)
-    stopped = [terms.of_text(text) for text in dict.fromkeys(settings.extra_stop_words or ())]
-    wishes = CallerTerms([terms.of_text(text) for text in keep_words], stopped, control)
+    caller = CallerTerms(terms, keep_words)
     compounds = []
     if settings.language == "vi" and base is None and not terms.verbatim:
         compounds = [terms.of_text(text) for text in vietnamese.COMPOUNDS]
-        wishes.stopped.extend(
-            map(terms.of_text, vietnamese.STOP_COMPOUNDS if terms.stop_forms else ())
-        )
+        caller.stopped += map(terms.of_text, vietnamese.STOP_COMPOUNDS if terms.stop_forms else ())
     passages: list[int] = []
     quoted_passages: list[str] = []
     if settings.strip_boilerplate:
@@ -158,16 +152,20 @@ def _learn(
         if base:
             passages += set(base.boilerplate) - _stop_passages(terms, base.settings)
     passages = sorted({*passages, *_stop_passages(terms, settings)})
-    style = choose_style(terms, settings, passages, base)
-    phrases = _phrases(terms, settings, base, passages, wishes, style, compounds)
-    vocabulary = Vocabulary(terms, phrases, passages, wishes, style)
-    pipeline = TextPipeline(vocabulary.build(settings, base), quoted_passages)
-    inherited = set(base.settings.word_lists.entries if base else ())
-    warnings += control.warnings(vocabulary.seen(), inherited)
+    style = choose_style(terms, passages)
+    phrases = _phrases(terms, passages, caller, style, compounds)
+    vocabulary = Vocabulary(terms, phrases, passages, caller, style)
+    pipeline = TextPipeline(vocabulary.build(), quoted_passages)
+    warnings += caller.warnings(vocabulary.seen())
     if vocabulary.n_over_limit and options.max_vocabulary is None:
         warnings.append(
-            f"The {vocabulary.n_over_limit:,} rarest words were left out to keep the vocabulary "
-            f"to {settings.max_vocabulary:,}. Raise `max_vocabulary` to keep them."
+            notice(
+                "vocabulary_cut",
+                "The {n_words:,} rarest words were left out to keep the vocabulary "
+                "to {max_vocabulary:,}. Raise `max_vocabulary` to keep them.",
+                n_words=vocabulary.n_over_limit,
+                max_vocabulary=settings.max_vocabulary,
+            )
         )
     return pipeline, warnings
 
@@ -186,32 +184,28 @@ def _without_stock_words(
 
 
 def _stop_passages(terms: Terms, settings: Preprocessing) -> set[int]:
-    """The extra stop phrases that are too long for phrases, as boilerplate."""
+    """Hash, as boilerplate, the extra stop phrases that are too long to be matched as phrases."""
     long = (text for text in settings.extra_stop_words or () if len(text) > MAX_PHRASE_WORDS)
     splitter = terms.corpus.splitter._replace(numbers=frozenset())
     each = (words for words in map(splitter.words, long) if len(words) > MAX_PHRASE_WORDS)
     return set(passage_hashes([*map(terms.speller.form, words)] for words in each))
 
 
-def _can_match(phrase: TermSequence) -> bool:
-    return 2 <= len(phrase) <= MAX_PHRASE_WORDS
-
-
 def _phrases(
     terms: Terms,
-    settings: Preprocessing,
-    base: StoredPipeline | None,
     passages: list[int],
-    wishes: CallerTerms,
+    caller: CallerTerms,
     style: Style,
     compounds: list[TermSequence],
 ) -> list[TermSequence]:
+    settings, base = terms.settings, terms.base
     inherited = [tuple(map(terms.number, p.stems)) for p in base.phrases] if base else []
-    inherited = [phrase for phrase in inherited if wishes.control.dropped.isdisjoint(phrase)]
-    stopped = {phrase[0] for phrase in wishes.stopped if len(phrase) == 1}
+    inherited = [phrase for phrase in inherited if caller.dropped.isdisjoint(phrase)]
+    stopped = {phrase[0] for phrase in caller.stopped if len(phrase) == 1}
     stopped = {term for term in stopped if not terms.is_stop(term)}
-    standing = filter(wishes.control.allows, [*filter(stopped.isdisjoint, inherited), *compounds])
-    phrases = list(dict.fromkeys([*standing, *filter(_can_match, wishes.stopped)]))
+    standing = filter(caller.allows, [*filter(stopped.isdisjoint, inherited), *compounds])
+    stop_phrases = [phrase for phrase in caller.stopped if 2 <= len(phrase) <= MAX_PHRASE_WORDS]
+    phrases = list(dict.fromkeys([*standing, *stop_phrases]))
     if not settings.phrases or not terms.keys.any():
         return phrases
     # Without a new term in it, a new phrase would take text from the base model's words.
@@ -222,10 +216,9 @@ def _phrases(
 
     def is_allowed(phrase: TermSequence) -> bool:
         is_new = any(term >= first_new and not terms.is_stop(term) for term in phrase)
-        return is_new and stopped.isdisjoint(phrase) and wishes.control.allows(phrase)
+        return is_new and stopped.isdisjoint(phrase) and caller.allows(phrase)
 
-    needed = min_documents(settings, terms.corpus.n_documents)
-    finder = PhraseFinder(terms, passages, needed, is_allowed)
+    finder = PhraseFinder(terms, passages, is_allowed)
     if not style.short_texts:
         return finder.adjacent(phrases)
     assert settings.language
@@ -233,8 +226,8 @@ def _phrases(
     return finder.linked(finder.adjacent(finder.with_particles(phrases, endings)))
 
 
-def _codes(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> NDArray[np.int64]:
-    """By id, through the look-ups that serve the pipeline, so that the two cannot differ."""
+def _codes(corpus: NumberedCorpus, pipeline: TextPipeline, tick: Callable[[], None]) -> Longs:
+    """Return the code of each written id. The pipeline's own look-ups are used, as in serving."""
     lexicon = pipeline.lexicon
     codes = np.full(len(corpus.written), IGNORED_SLOT, np.int64)
     for n in range(N_MARKS, len(codes)):
@@ -250,7 +243,7 @@ def _codes(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
     return codes
 
 
-def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) -> csr_array:
+def _count(corpus: NumberedCorpus, pipeline: TextPipeline, tick: Callable[[], None]) -> csr_array:
     lexicon, codes = pipeline.lexicon, _codes(corpus, pipeline, tick)
     blocks = []
     for ids, starts in corpus.blocks():
@@ -259,14 +252,14 @@ def _count(corpus: Encoded, pipeline: TextPipeline, tick: Callable[[], None]) ->
     return vstack(blocks, format="csr") if blocks else csr_array((0, len(pipeline.words)))
 
 
-def _no_vocabulary(corpus: Encoded, settings: Preprocessing) -> Problem:
+def _no_vocabulary(corpus: NumberedCorpus, settings: Preprocessing) -> Problem:
     if corpus.splitter.numbers.issuperset(corpus.written[N_MARKS:]):
         cause = "they hold no words, only blanks, numbers, addresses or punctuation. "
         remedy = "Check that the right column was read as the text."
     else:
         cause = (
-            f"every word is a stop word or falls outside min_df={settings.min_df} and "
-            f"max_df={settings.max_df}. "
+            f"every word is a stop word, or is too rare or too common (`min_df` {settings.min_df}, "
+            f"`max_df` {settings.max_df}). "
         )
         remedy = "Add documents, or relax those settings in `preprocessing`."
     start = f"No vocabulary is left from the {corpus.n_documents:,} distinct training documents: "

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.text.arrays import Flags, Longs
 from app.text.count.matching import CONTINUED, IGNORED, SLOT_MASK
 from app.text.learn.terms import Terms, TermSequence
 from app.text.split.forms import is_hiragana, is_ideograph
@@ -27,18 +28,6 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u
 _NEEDLESS_SPACE = re.compile(f"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])")
 
 
-Longs = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-
-
-class _Units(NamedTuple):
-    """A block's terms and phrases in order, with IGNORED between them and after each document."""
-
-    units: Longs
-    documents: Longs
-    is_content: Flags
-
-
 class _Tally(NamedTuple):
     keys: Longs
     counts: NDArray[np.number]
@@ -49,20 +38,18 @@ class PhraseFinder:
     """Each method returns the phrases that it is given, then the new ones."""
 
     def __init__(
-        self,
-        terms: Terms,
-        passages: Sequence[int],
-        min_df: int,
-        is_allowed: Callable[[TermSequence], bool],
+        self, terms: Terms, passages: Sequence[int], is_allowed: Callable[[TermSequence], bool]
     ) -> None:
         self._terms = terms
         self._passages = passages
-        self._needed = max(_MIN_DOCUMENTS, _MIN_SHARE * terms.corpus.n_documents, min_df)
+        self._needed = max(
+            _MIN_DOCUMENTS, _MIN_SHARE * terms.corpus.n_documents, terms.min_documents
+        )
         self._is_allowed = is_allowed
         self._is_content = terms.are_content()
 
     def adjacent(self, phrases: list[TermSequence]) -> list[TermSequence]:
-        """Content words in a row: "credit card"."""
+        """Find content words in a row, such as "credit card"."""
         stems = self._terms.stems
         for _ in range(_ROUNDS):
             parts = [(term,) for term in range(len(self._terms))] + phrases
@@ -77,7 +64,7 @@ class PhraseFinder:
     def with_particles(
         self, phrases: list[TermSequence], particles: list[int]
     ) -> list[TermSequence]:
-        """A content word and one of these stop words: "top up", "log in"."""
+        """Find a content word followed by one of these stop words, such as "top up" or "log in"."""
         if not particles:
             return phrases
         totals, tallies, endings = self._zeros(phrases), [], []
@@ -96,7 +83,7 @@ class PhraseFinder:
         return self._extended(phrases, self._commonest(is_bound, n_documents, left, right))
 
     def linked(self, phrases: list[TermSequence]) -> list[TermSequence]:
-        """Two content words with a stop word between them: "cost of living"."""
+        """Find two content words with a stop word between them, such as "cost of living"."""
         totals, tallies = self._zeros(phrases), []
         for units, documents, is_content in self._blocks(phrases, totals):
             is_term = (units >= 0) & (units < min(len(self._terms), _TERM_MASK))
@@ -106,10 +93,8 @@ class PhraseFinder:
             tallies.append(_tally(keys, documents[at]))
         keys, counts, n_documents = _merge(tallies)
         left, link, right = (keys >> n * _TERM_BITS & _TERM_MASK for n in (2, 1, 0))
-        is_bound = self._npmi(counts, totals[left], totals[right]) >= _MIN_NPMI
-        is_bound &= (counts >= _MIN_BOND * np.minimum(totals[left], totals[right])) & (
-            left != right
-        )
+        is_bound = (self._npmi(counts, totals[left], totals[right]) >= _MIN_NPMI) & (left != right)
+        is_bound &= counts >= _MIN_BOND * np.minimum(totals[left], totals[right])
         return self._extended(phrases, self._commonest(is_bound, n_documents, left, link, right))
 
     def _bound_pairs(self, phrases: list[TermSequence]) -> list[TermSequence]:
@@ -137,8 +122,13 @@ class PhraseFinder:
     def _zeros(self, phrases: list[TermSequence]) -> Longs:
         return np.zeros(len(self._terms) + len(phrases), np.int64)
 
-    def _blocks(self, phrases: list[TermSequence], totals: Longs) -> Iterator[_Units]:
-        """Adds each unit's occurrences to `totals` on the way."""
+    def _blocks(
+        self, phrases: list[TermSequence], totals: Longs
+    ) -> Iterator[tuple[Longs, Longs, Flags]]:
+        """Yield each block's units, their documents, and which are content.
+
+        Also count into `totals`.
+        """
         is_content = np.append(self._is_content, np.ones(len(phrases), np.bool_))
         for _, starts, units in self._terms.resolved_blocks(phrases, self._passages):
             totals += np.bincount(units[units >= 0], minlength=len(totals))
@@ -146,7 +136,7 @@ class PhraseFinder:
             is_kept = units != CONTINUED
             documents = np.repeat(np.arange(len(starts) - 1), np.diff(starts) + 1)[is_kept]
             kept = units[is_kept].astype(np.int64)
-            yield _Units(kept, documents, is_content[kept.clip(0)])
+            yield kept, documents, is_content[kept.clip(0)]
 
     def _npmi(self, counts: NDArray[np.number], left: Longs, right: Longs) -> NDArray[np.float64]:
         size = len(self._terms.corpus.ids) + 1
@@ -171,7 +161,7 @@ def spell_phrase(words: list[str]) -> str:
 
 
 def _tally(keys: Longs, documents: Longs) -> _Tally:
-    """A block's distinct keys, with their occurrences and documents."""
+    """Count the occurrences and the documents of each distinct key in a block."""
     distinct, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
     placed = np.sort(which << 32 | documents)
     n_documents = np.bincount(placed[np.diff(placed, prepend=-1) != 0] >> 32)

@@ -1,29 +1,34 @@
 """Settings that the caller left out, chosen to suit the corpus."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.text.count.matching import IGNORED
 from app.text.language.detection import Mixture, detect, stop_forms
 from app.text.language.function_words import negators
 from app.text.language.languages import NAMES, UNDETERMINED
 from app.text.language.stop_words import has_stop_list, stop_list
-from app.text.learn.encoding import Encoded
+from app.text.learn.numbering import NumberedCorpus
 from app.text.learn.terms import Terms
-from app.text.options import MAX_ENTRIES, Preprocessing
-from app.text.split.forms import BasicSpeller
-from app.text.split.spelling import has_stemmer
+from app.text.options import MAX_ENTRIES, Preprocessing, WordLists
+from app.text.split.forms import BasicSpeller, has_stemmer
 from app.text.split.splitting import MAX_WORD_CHARS
 from app.text.stored import Role, StoredPipeline
 from app.text.versions import LATEST, Splitter
-from app.text.word_lists import WordLists, listed
 
 DEFAULT_MAX_VOCABULARY = 50_000
-_MAX_TOKEN_VOCABULARY = 500_000
+_TOKEN_DEFAULTS: dict[str, Any] = {
+    "stop_words": False,
+    "phrases": False,
+    "strip_boilerplate": False,
+    "min_df": 1,
+    "max_df": 1.0,
+    "max_vocabulary": 500_000,
+}
 _MIN_DF_BY_SIZE = ((20_000, 5), (1_000, 3), (100, 2), (0, 1))
 _MAX_DF_WITHOUT_STOP_LIST = 0.5
 _MAX_DF_IF_LONG = 0.8
@@ -44,21 +49,27 @@ class Style(NamedTuple):
 
 def resolve_settings(
     options: Preprocessing,
-    corpus: Encoded,
+    corpus: NumberedCorpus,
     base: StoredPipeline | None,
     keep_words: Sequence[str],
     tick: Callable[[], None],
-) -> tuple[Preprocessing, list[str]]:
-    """Every field set, with `stop_words` as a list of forms; and warnings."""
+) -> tuple[Preprocessing, list[Notice]]:
+    """Return the settings with every field set and `stop_words` as forms, and any warnings."""
     given = options.model_dump(exclude_none=True, exclude={"drop_inherited"})
     lists, warnings = lists_in_force(options, base.settings if base else None)
     if base is not None:
         for name in _FIXED_BY_BASE:
             if given.pop(name, fixed := getattr(base.settings, name)) != fixed:
-                warnings.append(f"`{name}` stays as in the base model, whose words depend on it.")
+                warnings.append(
+                    notice(
+                        "fixed_by_base",
+                        "`{field}` stays as in the base model, whose words depend on it.",
+                        field=name,
+                    )
+                )
         given = base.settings.model_dump() | given
     elif corpus.is_all_tokens:
-        given = _token_defaults() | given | {"stem": False}
+        given = _TOKEN_DEFAULTS | given | {"stem": False}
         if given["stop_words"] is not True:
             given.setdefault("language", UNDETERMINED)
     language = given.get("language")
@@ -77,13 +88,9 @@ def resolve_settings(
     return Preprocessing(**values), warnings
 
 
-def choose_style(
-    terms: Terms,
-    settings: Preprocessing,
-    passages: Sequence[int],
-    base: StoredPipeline | None,
-) -> Style:
-    """A short text needs all its evidence. An article has plenty, and is counted only once."""
+def choose_style(terms: Terms, passages: Sequence[int]) -> Style:
+    """Short texts need all their evidence, so they count negations and a phrase's words too."""
+    settings, base = terms.settings, terms.base
     if base is not None:
         return Style(base.short_texts, base.phrases_beside, base.negators)
     if not terms.keys.any() or _median_words(terms, passages) > _SHORT_TEXT_WORDS:
@@ -96,8 +103,8 @@ def choose_style(
 
 def lists_in_force(
     options: Preprocessing, base: Preprocessing | None
-) -> tuple[WordLists, list[str]]:
-    """With those that are inherited; and warnings."""
+) -> tuple[WordLists, list[Notice]]:
+    """Return the caller's lists merged with the inherited ones, and any warnings."""
     earlier = (base or Preprocessing()).word_lists.without(options.drop_inherited or [])
     if options.extra_stop_words is not None:  # unlike the other lists, it replaces the base's
         earlier = earlier._replace(extra_stop_words=[])
@@ -106,7 +113,11 @@ def lists_in_force(
     if max(len(lists.keep_phrases), n_spellings, len(lists.no_stem)) > MAX_ENTRIES:
         detail = f"With the base model's, a list of words has over {MAX_ENTRIES:,} entries."
         raise Problem("invalid_request", detail, field="preprocessing")
-    warning = f"The new lists of words overrule the base model's for {listed(overruled)}."
+    warning = notice(
+        "base_entries_overruled",
+        "The new lists of words overrule the base model's for {entries!r}.",
+        entries=overruled,
+    )
     return lists, [warning] if overruled else []
 
 
@@ -120,19 +131,7 @@ def _median_words(terms: Terms, passages: Sequence[int]) -> float:
     return float(np.median(lengths[lengths > 0])) if lengths.any() else 0.0
 
 
-def min_documents(settings: Preprocessing, n_documents: int) -> int:
-    assert settings.min_df
-    needed = settings.min_df * n_documents if settings.min_df < 1 else settings.min_df
-    return max(math.ceil(round(needed, 6)), 1)
-
-
-def max_documents(settings: Preprocessing, n_documents: int) -> int:
-    assert settings.max_df
-    allowed = settings.max_df * n_documents if settings.max_df <= 1 else settings.max_df
-    return math.floor(round(allowed, 6))
-
-
-def _default_max_df(language: str, corpus: Encoded) -> float:
+def _default_max_df(language: str, corpus: NumberedCorpus) -> float:
     if corpus.n_documents < _MIN_DOCUMENTS_FOR_MAX_DF:
         return 1.0
     if not has_stop_list(language):
@@ -142,7 +141,7 @@ def _default_max_df(language: str, corpus: Encoded) -> float:
     return _MAX_DF_IF_LONG if is_long else 1.0
 
 
-def _text_defaults(language: str, corpus: Encoded) -> dict[str, Any]:
+def _text_defaults(language: str, corpus: NumberedCorpus) -> dict[str, Any]:
     return {
         "language": language,
         "stem": True,
@@ -155,19 +154,8 @@ def _text_defaults(language: str, corpus: Encoded) -> dict[str, Any]:
     }
 
 
-def _token_defaults() -> dict[str, Any]:
-    return {
-        "stop_words": False,
-        "phrases": False,
-        "strip_boilerplate": False,
-        "min_df": 1,
-        "max_df": 1.0,
-        "max_vocabulary": _MAX_TOKEN_VOCABULARY,
-    }
-
-
 def _kept_words(text: str, splitter: Splitter) -> list[str]:
-    """A seed such as "cost of living" does not make a topic word of "of"."""
+    """Return a seed if it is one word. "cost of living" must not save "of" from the stop list."""
     words = splitter.words(text)
     return words if len(words) == 1 else []
 
@@ -180,30 +168,38 @@ def _stop_forms(choice: bool | list[str], mixture: Mixture, speller: BasicSpelle
 
 
 def _has_built_in_list(base: StoredPipeline, speller: BasicSpeller) -> bool:
-    """Stored settings do not say where their list came from, but its words do."""
+    """Whether the base used the built-in stop list. Only its words show that."""
     assert base.settings.language and isinstance(base.settings.stop_words, list)
     built_in = set(map(speller.form, stop_list(base.settings.language)))
     return len(built_in.intersection(base.settings.stop_words)) > len(built_in) / 2
 
 
 def _of_new_languages(mixture: Mixture, base: StoredPipeline, speller: BasicSpeller) -> set[str]:
-    """The stop words of other languages in a retraining's corpus, unless the base counts them."""
+    """Return the stop words of a retraining's new languages, less those that the base counts."""
     if set(mixture.words) == {base.settings.language}:
         return set()
     return stop_forms(mixture, speller) - base.forms.keys()
 
 
-def _language_warnings(mixture: Mixture) -> list[str]:
+def _language_warnings(mixture: Mixture) -> list[Notice]:
     warnings = []
     if sum(share >= _NOTABLE_SHARE for share in mixture.shares.values()) > 1:
         shares = ", ".join(f"{NAMES[code]} {share:.0%}" for code, share in mixture.shares.items())
         warnings.append(
-            f"The corpus mixes languages ({shares}). The stop words of each are left out, but "
-            "topics tend to form within a language; a model for each may read better."
+            notice(
+                "mixed_languages",
+                "The corpus mixes languages ({languages}). The stop words of each are left out, "
+                "but topics tend to form within a language; a model for each may read better.",
+                languages=shares,
+            )
         )
     if mixture.shares and not has_stop_list(mixture.main):
         warnings.append(
-            f"There is no stop list for the corpus's language ({NAMES[mixture.main]}). "
-            "If topics fill with function words, set `stop_words` or lower `max_df`."
+            notice(
+                "no_stop_list",
+                "There is no stop list for the corpus's language ({language}). "
+                "If topics fill with function words, set `stop_words` or lower `max_df`.",
+                language=NAMES[mixture.main],
+            )
         )
     return warnings

@@ -1,15 +1,16 @@
 """The forms and stems of an encoded corpus, numbered, and counts over them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.text.arrays import Flags, Ints, Longs
 from app.text.count import matching
 from app.text.count.matching import FIXED_OUTCOMES, IGNORED, IGNORED_SLOT
 from app.text.count.passages import form_key
 from app.text.language.non_answers import non_answers
-from app.text.learn.encoding import N_MARKS, Encoded
+from app.text.learn.numbering import N_MARKS, NumberedCorpus
 from app.text.options import Preprocessing
 from app.text.split.forms import storable
 from app.text.split.splitting import MAX_WORD_CHARS
@@ -20,7 +21,7 @@ N_FIXED = len(FIXED_OUTCOMES)
 _WORDS_PER_TICK = 20_000
 
 TermSequence = tuple[int, ...]
-Block = tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]  # ids, starts, outcomes
+Block = tuple[Ints, Longs, Ints]  # ids, starts, outcomes
 
 
 class Terms:
@@ -28,14 +29,14 @@ class Terms:
 
     def __init__(
         self,
-        corpus: Encoded,
+        corpus: NumberedCorpus,
         settings: Preprocessing,
         base: StoredPipeline | None,
         tick: Callable[[], None],
     ) -> None:
         assert settings.language and isinstance(settings.stop_words, list)
-        self.corpus = corpus
-        self.tick = tick
+        self.corpus, self.settings, self.base, self.tick = corpus, settings, base, tick
+        self.min_documents, self.max_documents = _document_limits(settings, corpus.n_documents)
         self.verbatim = base.verbatim if base else corpus.is_all_tokens
         self.speller = LATEST.speller(settings.language, bool(settings.stem))
         self.non_answers = non_answers(self.speller.form) if settings.strip_boilerplate else []
@@ -77,7 +78,7 @@ class Terms:
         return tuple(self.synonyms.get(term, term) for term in terms)
 
     def counted_as(self, terms: Iterable[int]) -> TermSequence:
-        """After synonyms and joins."""
+        """Return the terms that these count as, once synonyms and joins are applied."""
         rest = self.respelled(terms)
         counted = []
         while rest:
@@ -88,7 +89,7 @@ class Terms:
         return tuple(counted)
 
     def of_words(self, words: Iterable[str]) -> TermSequence:
-        """Before synonyms and joins."""
+        """Return the words' terms, before synonyms and joins are applied."""
         return tuple(
             self.number(NUMBER_MARK + word)
             if word in self.corpus.splitter.numbers
@@ -103,7 +104,7 @@ class Terms:
         return self.counted_as(self.of_words(self.corpus.splitter.words(text)))
 
     def find(self, form: str) -> list[int]:
-        """The term of a form, if the corpus has it."""
+        """Return a list of the form's term, which is empty if the corpus lacks it."""
         stem = STOP_MARK + form if form in self.stop_forms else self.form_stems.get(form, "")
         return [self.numbers[stem]] if stem in self.numbers else []
 
@@ -114,8 +115,8 @@ class Terms:
     def is_stop_word(self, written_id: int) -> bool:
         return self.forms[written_id] in self.stop_forms
 
-    def are_content(self) -> NDArray[np.bool_]:
-        """By term: whether it is a word, and no stop word."""
+    def are_content(self) -> Flags:
+        """Return, for each term, whether it is a word and not a stop word."""
         return np.array([n >= N_FIXED and not self.is_stop(n) for n in range(len(self))])
 
     def spelling(self, written_id: int) -> str:
@@ -127,7 +128,7 @@ class Terms:
     def resolved_blocks(
         self, phrases: Sequence[tuple[int, ...]], passages: Sequence[int]
     ) -> Iterator[Block]:
-        """Each block's ids, starts and units: a term, or `len(self)` plus a phrase's place."""
+        """Yield each block's ids, starts and units. A unit is a term, or a phrase numbered on."""
         stems = enumerate(self.stems[N_FIXED:], N_FIXED)
         terms = [IGNORED if stem.startswith(NUMBER_MARK) else n for n, stem in stems]
         rules = matching.build_rules(
@@ -142,7 +143,7 @@ class Terms:
             yield ids, starts, matching.resolve(codes[ids], starts, rules)
             self.tick()
 
-    def codes(self) -> NDArray[np.int64]:
+    def codes(self) -> Longs:
         return self.keys.astype(np.int64) << 32 | self.slots
 
     def _unstem(self, texts: Iterable[str]) -> set[str]:
@@ -174,3 +175,11 @@ class Terms:
         if form not in self.form_stems:
             self.form_stems[form] = self.speller.stem(form)
         return self.number(self.form_stems[form])
+
+
+def _document_limits(settings: Preprocessing, n_documents: int) -> tuple[int, int]:
+    """Return `min_df` and `max_df` as numbers of documents."""
+    assert settings.min_df and settings.max_df
+    needed = settings.min_df * n_documents if settings.min_df < 1 else settings.min_df
+    allowed = settings.max_df * n_documents if settings.max_df <= 1 else settings.max_df
+    return max(math.ceil(round(needed, 6)), 1), math.floor(round(allowed, 6))

@@ -1,9 +1,10 @@
 """Words that hold punctuation: "C++", "R&D", "Wi-Fi", and those broken at a line's end."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
+from itertools import chain
 
-from app.text.clean.edits import Edit
+from app.text.clean.edits import TextEdit
 
 LINE_HYPHEN = "\u2e17"  # stands for a hyphen and the line break after it
 HYPHENS = "-‐‑" + LINE_HYPHEN
@@ -55,7 +56,7 @@ class Joiner:
         self._exceptions = exceptions
 
     def mask(self, chunk: str) -> str:
-        """Letters in place of the punctuation that is part of a word, so that it is not split."""
+        """Replace the punctuation inside a word by letters, so that the word is not split there."""
         masked = _PAIR.sub(self._mask_hyphen, chunk)
         if _MAY_HOLD_TERM.search(chunk):
             masked = _TERM.sub(lambda term: "x" * len(term[0]), masked)
@@ -77,7 +78,7 @@ def find_exceptions(chunks: Iterable[str], words: Container[str]) -> dict[str, b
     occur and "creditcard" does not.
     """
     exceptions = {}
-    for pair in _pairs(chunks):
+    for pair in chain.from_iterable(map(_PAIR.finditer, chunks)):
         left, right = pair[1].lower(), pair[3].lower()
         if left + right in words and len(left + right) >= _MIN_SOLID_CHARS:
             if not _is_one_word(pair):
@@ -85,11 +86,6 @@ def find_exceptions(chunks: Iterable[str], words: Container[str]) -> dict[str, b
         elif left in words and right in words and _is_one_word(pair) and not _is_term(pair):
             exceptions[_key(pair)] = False
     return exceptions
-
-
-def _pairs(chunks: Iterable[str]) -> Iterator[re.Match[str]]:
-    for chunk in chunks:
-        yield from _PAIR.finditer(chunk)
 
 
 def _key(pair: re.Match[str]) -> str:
@@ -103,16 +99,14 @@ def _is_one_word(pair: re.Match[str]) -> bool:
 
 def _is_term(pair: re.Match[str]) -> bool:
     # A single letter inside a chain only links it: "rent-a-car", "arrive-t-elle".
-    before, after = (
-        pair.string[pair.start() - 1 : pair.start()],
-        pair.string[pair.end(3) : pair.end(3) + 1],
-    )
+    before = pair.string[pair.start() - 1 : pair.start()]
+    after = pair.string[pair.end(3) : pair.end(3) + 1]
     is_link = (len(pair[1]) == 1 and before == "-") or (pair[3] == "t" and after == "-")
     return not is_link and _ONE_WORD.fullmatch(f"{pair[1]}-{pair[3]}".lower()) is not None
 
 
 def _unless_shouted(acronym: re.Match[str]) -> str:
-    """In lower case, if it is only in capitals because the words around it are."""
+    """Put an acronym in lower case if it is in capitals only because its neighbours are."""
     first = max(acronym.start() - _CONTEXT_CHARS, 0)
     around = acronym.string[first : acronym.end() + _CONTEXT_CHARS]
     is_shouted = (around.isupper() and len(around.split()) > 1) or any(
@@ -122,7 +116,7 @@ def _unless_shouted(acronym: re.Match[str]) -> str:
 
 
 def _unless_a_mere_letter(letter: re.Match[str]) -> str:
-    """In lower case, if it is an initial, a unit, a drive or a mark such as "(C)"."""
+    """Put a letter in lower case if it is an initial, a unit, a drive or a mark such as "(C)"."""
     before = letter.string[max(letter.start() - _CONTEXT_CHARS, 0) : letter.start()]
     after = letter.string[letter.end() : letter.end() + 3]
     is_initial = _AFTER_INITIAL.match(after) and _BEFORE_INITIAL.search(before)
@@ -136,7 +130,7 @@ _LINE_END_CUES = ("\n", "\r", " \n", " \r")
 
 SPELLING = (
     *(
-        Edit(
+        TextEdit(
             [mark + end for end in _LINE_END_CUES],
             re.compile(rf"{mark}(?<=[{_LETTER}].){_LINE_END}"),
             LINE_HYPHEN,
@@ -145,10 +139,10 @@ SPELLING = (
         for mark in "-‐\xad"
     ),
     *(
-        Edit((word,), re.compile(rf"{word}\b(?<!\w{word})"), _unless_shouted, "spelling")
+        TextEdit((word,), re.compile(rf"{word}\b(?<!\w{word})"), _unless_shouted, "spelling")
         for word in ACRONYMS
     ),
-    Edit(
+    TextEdit(
         tuple(LETTER_NAMES),
         re.compile(rf"[{''.join(LETTER_NAMES)}](?<![\w&/.-].)(?![\w+#♯&/-])"),
         _unless_a_mere_letter,

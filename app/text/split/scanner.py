@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.text.clean.cues import Bytes, Joined, Longs
+from app.text.arrays import Bytes, Longs
+from app.text.clean.edits import Joined
 from app.text.count.lexicon import Lexicon
 from app.text.count.matching import IGNORED_SLOT
 from app.text.split.cache import ChunkCache
@@ -77,7 +78,7 @@ def _mix(total: int, byte: int) -> int:
 
 @kernel(inline=True)
 def _row(table: Longs, total: int) -> int:
-    """The row that holds this hash, or else the empty one where it belongs."""
+    """Return the row that holds this hash, or else the empty one where it belongs."""
     row = total & (len(table) - 1)
     while table[row, 1] != 0 and table[row, 0] != total:
         row = (row + 1) & (len(table) - 1)

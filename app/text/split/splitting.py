@@ -70,7 +70,7 @@ def is_plain_word(chunk: str) -> bool:
 
 
 def split_chunk(chunk: str, join: Callable[[str], str]) -> Iterator[Span]:
-    """`join` puts letters in place of the punctuation that must not end a word."""
+    """Yield a chunk's spans. `join` masks the punctuation that must not end a word."""
     if is_plain_word(chunk):
         yield 0, len(chunk), Kind.WORD
         return
@@ -90,7 +90,7 @@ def split_chunk(chunk: str, join: Callable[[str], str]) -> Iterator[Span]:
 
 
 def ascii_words(text: str) -> Iterator[tuple[int, int]]:
-    """What `icu_words` gives for ASCII, only faster."""
+    """Return the same spans as `icu_words` does for ASCII text, but faster."""
     return (word.span() for word in _ASCII_WORD.finditer(text) if word[0].strip("_"))
 
 
@@ -110,7 +110,7 @@ def icu_words(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _mask_spelling(entity: re.Match[str]) -> str:
-    """Letters in place of an entity that is part of a word, as in `caf&eacute;` or `don&#39;t`."""
+    """Replace an entity by letters if it is part of a word, as in `caf&eacute;` or `don&#39;t`."""
     meaning = html.unescape(entity[0])
     text, (start, end) = entity.string, entity.span()
     is_inside = text[start - 1 : start].isalpha() and text[end : end + 1].isalpha()

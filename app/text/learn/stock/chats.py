@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.text.arrays import Ints
 from app.text.clean.speakers import Side
-from app.text.count.passages import MAX_NAME_WORDS, Forms, Mark, Stock
-from app.text.language.service_phrases import SERVICE_TALK
-from app.text.learn.stock.likeness import TermSet, go_with_any_subject
-from app.text.learn.stock.messages import Message
+from app.text.count.passages import MAX_NAME_WORDS, Forms, Mark, StockText
+from app.text.language.non_answers import SERVICE_TALK
+from app.text.learn.stock.messages import Turn
+from app.text.learn.stock.similarity import go_with_any_subject
 from app.text.learn.terms import Terms
 from app.text.split.forms import storable
 from app.text.split.splitting import Kind
@@ -47,21 +48,21 @@ class _Line:
         return sum(self.sides[side] for side in sides) >= _MOSTLY * self.sides.total()
 
 
-def find_stock_lines(messages: Sequence[Message], terms: Terms) -> list[Stock]:
-    """The most widespread first."""
+def find_stock_lines(messages: Sequence[Turn], terms: Terms) -> list[StockText]:
+    """Return the stock lines of these chats, the most widespread first."""
     sentences = cache(lambda text: list(_sentences(text, terms)))
-    patterns = _with_names({each for message in messages for each in sentences(message.text)})
+    patterns = _with_names({each for turn in messages for each in sentences(turn.text)})
     lines: dict[Forms, _Line] = {}
     conversations = defaultdict[Hashable, list[Forms]](list)
-    for message in messages:
-        said = [patterns.get(each, each) for each in sentences(message.text)]
-        conversations[message.conversation] += (each.forms for each in said)
+    for turn in messages:
+        said = [patterns.get(each, each) for each in sentences(turn.text)]
+        conversations[turn.conversation] += (each.forms for each in said)
         for forms, written in said:
             line = lines.setdefault(forms, _Line(storable(" ".join(written))))
-            line.conversations.add(message.conversation)
-            line.sides[message.side] += 1
+            line.conversations.add(turn.conversation)
+            line.sides[turn.side] += 1
     terms.tick()
-    stock = _Judge(lines, conversations, terms).stock_lines()
+    stock = _LineClassifier(lines, conversations, terms).stock_lines()
     found = [each for forms in stock for each in _parts(forms, lines[forms].text, terms)]
     # A sentence of one word, such as "Welcome!", can be matched only together with a neighbour.
     pairs = Counter(pair for said in conversations.values() for pair in pairwise(said))
@@ -72,7 +73,7 @@ def find_stock_lines(messages: Sequence[Message], terms: Terms) -> list[Stock]:
     return found
 
 
-class _Judge:
+class _LineClassifier:
     def __init__(
         self, lines: dict[Forms, _Line], said: Mapping[Hashable, list[Forms]], terms: Terms
     ) -> None:
@@ -87,7 +88,7 @@ class _Judge:
         return dict.fromkeys(filter(stock.__contains__, repeated))
 
     def _scripted(self, stock: set[Forms]) -> set[Forms]:
-        """Common lines that nearly always adjoin a stock line, which seldom lacks them."""
+        """Add the common lines that nearly always adjoin a stock line, as in a bot's script."""
         found = {forms for forms in stock if not self._is_filler(forms)}
         needed = max(map(self._count, found), default=0) * _MIN_SCRIPT_SHARE
         said = [forms for its in self._said.values() for forms in its]
@@ -114,7 +115,7 @@ class _Judge:
         return bool(SERVICE_TALK.search(line.text)) or self._goes_with_any_subject(forms)
 
     def _is_filler(self, forms: Forms) -> bool:
-        """Whether it is non-answers, end to end."""
+        """Whether the line consists only of non-answers."""
         return not forms or any(
             " ".join(forms[:n]) in self._non_answers and self._is_filler(forms[n:])
             for n in range(min(len(forms), 4), 0, -1)
@@ -122,20 +123,20 @@ class _Judge:
         )
 
     def _goes_with_any_subject(self, forms: Forms) -> bool:
-        """Its conversations have rarer lines, which are like those of the other conversations."""
+        """Whether the conversations that have this line are otherwise like those that lack it."""
         its, limit = self._lines[forms].conversations, self._count(forms) / 2
         if len(its) < _MIN_SHARE * len(self._said):
             return False
         self._terms.tick()
-        carriers, others = (
+        having, others = (
             [self._words(conversation, limit) for conversation in some[:_COMPARED]]
             for some in ([c for c in self._said if (c in its) == has] for has in (True, False))
         )
-        has_own_words = np.mean([len(words) > MAX_NAME_WORDS for words in carriers]) > 1 / 2
-        return bool(has_own_words) and go_with_any_subject(carriers, others)
+        has_own_words = np.mean([len(words) > MAX_NAME_WORDS for words in having]) > 1 / 2
+        return bool(has_own_words) and go_with_any_subject(having, others)
 
-    def _words(self, conversation: Hashable, limit: float) -> TermSet:
-        """The content words of its lines that are in no more conversations than the limit."""
+    def _words(self, conversation: Hashable, limit: float) -> Ints:
+        """Return the content words of its lines that are in at most `limit` conversations."""
         terms = self._terms
         rarer = (forms for forms in self._said[conversation] if self._count(forms) <= limit)
         content = {form for forms in rarer for form in forms} - terms.stop_forms
@@ -163,7 +164,7 @@ def _sentences(text: str, terms: Terms) -> Iterator[_Sentence]:
 
 
 def _with_names(sentences: set[_Sentence]) -> dict[_Sentence, _Sentence]:
-    """Those that differ from several others only in a name, with `_NAME` in its place."""
+    """Map sentences that differ only in a name to their pattern, which has `_NAME` in its place."""
     ways = {sentence: list(_without_a_name(sentence)) for sentence in sentences}
     names = defaultdict[Forms, set[Forms]](set)
     for sentence, patterns in ways.items():
@@ -185,8 +186,8 @@ def _without_a_name(sentence: _Sentence) -> Iterator[_Sentence]:
             )
 
 
-def _parts(forms: Forms, text: str, terms: Terms) -> Iterator[Stock]:
-    """The fixed runs of a line. Stop words alone, as in "this is", vouch for no name."""
+def _parts(forms: Forms, text: str, terms: Terms) -> Iterator[StockText]:
+    """Yield the runs of a line between its names. A run of stop words alone marks no name."""
     start = 0
     for is_name, run in groupby(forms, _NAME.__eq__):
         part = tuple(run)
@@ -196,5 +197,5 @@ def _parts(forms: Forms, text: str, terms: Terms) -> Iterator[Stock]:
             marks += [Mark.BEFORE_NAME] if start + len(part) < len(forms) else []
             marks += [Mark.LONG_NAME] if forms.count(_NAME) > 1 else []
         if not is_name and len(part) >= (2 if has_content or part == forms else _MIN_FIXED_WORDS):
-            yield Stock(part, text, marks if has_content else ())
+            yield StockText(part, text, marks if has_content else ())
         start += len(part)

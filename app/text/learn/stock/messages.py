@@ -1,13 +1,13 @@
-"""A corpus of chats as messages, whether a row is one message or a whole transcript."""
+"""A corpus of chats as turns, whether a row is one message or a whole transcript."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from app.core.documents import Document
 from app.text.clean.speakers import Side, is_transcript, side_of, turns_of
-from app.text.language.service_phrases import SERVICE_TALK
+from app.text.language.non_answers import SERVICE_TALK
 
 _RUN_ROWS = 100  # rows are sampled in runs, which keeps most conversations whole
 _MAX_ROWS, _MAX_CHARS, _ROW_CHARS = 20_000, 1_500_000, 3_000
@@ -25,7 +25,7 @@ _SPEAKER = re.compile(
 _BOT = re.compile(r"(?i)(?<!ro)bot\b")
 
 
-class Message(NamedTuple):
+class Turn(NamedTuple):
     conversation: Hashable
     side: Side | None
     text: str
@@ -61,8 +61,8 @@ class RowSample:
     def rows(self) -> list[Document]:
         return [row for run in self._runs for row in run]
 
-    def messages(self) -> list[Message]:
-        """None unless the columns, the speakers' labels or a help desk's phrases show chats."""
+    def messages(self) -> list[Turn]:
+        """Return the rows as turns, or nothing unless columns, prefixes or phrases show chats."""
         rows = self.rows
         columns = defaultdict[str, Counter[str]](Counter)
         for row in rows:
@@ -74,9 +74,9 @@ class RowSample:
         if not (is_grouped or speaker or self._read_like_chats(rows)):
             return []
         return [
-            Message(row.metadata.get(conversation or "", n), side, text)
+            Turn(row.metadata.get(conversation or "", n), side, text)
             for n, row in enumerate(rows)
-            for side, text in _turns(row.text, side_of(row.metadata.get(speaker or "", "")))
+            for side, text in turns_of(row.text, side_of(row.metadata.get(speaker or "", "")))
         ]
 
     def _read_like_chats(self, rows: list[Document]) -> bool:
@@ -87,7 +87,7 @@ class RowSample:
 
 
 def _conversation_column(columns: dict[str, Counter[str]]) -> str | None:
-    """It has many values, each in a few rows, unlike a ticket's type or a survey's session."""
+    """Find a column with many values, each in a few rows, unlike a ticket's type."""
     sizes = {
         name: len(values)
         for name, values in columns.items()
@@ -97,7 +97,7 @@ def _conversation_column(columns: dict[str, Counter[str]]) -> str | None:
 
 
 def _speaker_column(columns: dict[str, Counter[str]], *, in_conversations: bool) -> str | None:
-    """In a survey, "agent" or "assistant" may be what a respondent is, so one role is no proof."""
+    """Find the column of speakers. One role is no proof: a respondent may be an "agent"."""
     found = {}
     for name, values in columns.items():
         rows = Counter[Side | None]()
@@ -111,7 +111,3 @@ def _speaker_column(columns: dict[str, Counter[str]], *, in_conversations: bool)
         if has_bot or (has_both and (in_conversations or n_known >= _MOSTLY * rows.total())):
             found[name] = n_known
     return max(found, key=found.__getitem__, default=None)
-
-
-def _turns(text: str, side: Side | None) -> Iterator[tuple[Side | None, str]]:
-    return turns_of(text) if is_transcript(text) else iter([(side, text)])

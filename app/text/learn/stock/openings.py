@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.text.arrays import Ints
 from app.text.count.passages import MAX_NAME_WORDS, MIN_FREE_WORDS, Mark
-from app.text.language.service_phrases import CONTACT_WORDS
-from app.text.learn.stock.likeness import TermSet, cohesion, go_with_any_subject
+from app.text.language.non_answers import CONTACT_WORDS
 from app.text.learn.stock.repeats import Gap, WordStream, spread
+from app.text.learn.stock.similarity import cohesion, go_with_any_subject
 
 _SAMPLE = 1_000
 _MIN_DOCUMENTS = 8
@@ -28,24 +29,19 @@ Places = dict[int, int]  # by document: the position of its next word
 
 
 class Opening(NamedTuple):
-    """A name may interrupt an opening, which then has several parts."""
+    """An opening, or one of its parts if a name interrupts it."""
 
     starts: list[int]  # in a few documents
     length: int
     marks: tuple[Mark, ...] = ()
 
 
-def find_openings(stream: WordStream) -> list[Opening]:
-    return list(_Finder(stream).openings())
-
-
-class _Finder:
+class OpeningFinder:
     def __init__(self, stream: WordStream) -> None:
         self._stream, terms = stream, stream.terms
         has_words = np.flatnonzero(np.diff(stream.doc_starts))
         self._starts = {d: int(stream.doc_starts[d]) for d in spread(has_words, _SAMPLE).tolist()}
         self._needed = max(_MIN_DOCUMENTS, _MIN_SHARE * len(self._starts))
-        self._is_content = terms.are_content()
         self._contact = [term for word in CONTACT_WORDS.split() for term in terms.find(word)]
 
     def openings(self) -> Iterator[Opening]:
@@ -62,7 +58,7 @@ class _Finder:
 
     @cached_property
     def _past_shared_words(self) -> Places:
-        """Where each text stops opening like many others."""
+        """For each text, the position at which it stops sharing its opening with many others."""
         places, groups = dict(self._starts), [self._starts]
         for _ in range(_MAX_WORDS):
             groups = [some for group in groups for some in self._by_next_words(group, 1)]
@@ -71,7 +67,7 @@ class _Finder:
         return places
 
     def _by_next_words(self, group: Places, n_words: int) -> list[Places]:
-        """The large groups that go on with the same words, past those."""
+        """Split a group by its next words. Return the large parts, moved past those words."""
         stream, groups = self._stream, defaultdict[bytes, Places](dict)
         for document, place in group.items():
             if place + n_words <= stream.doc_starts[document + 1]:
@@ -84,7 +80,7 @@ class _Finder:
         return most if len(most) >= _NEARLY_ALL * n_texts else {}
 
     def _grown(self, group: Places, length: int) -> tuple[Places, list[Opening]]:
-        """As far as nearly all of its texts agree."""
+        """Extend an opening for as long as nearly all of its texts agree."""
         parts: list[Opening] = []
         while sum(part.length for part in parts) + length <= _MAX_WORDS:
             if longer := self._agreeing(group, 1, len(group)):
@@ -112,21 +108,17 @@ class _Finder:
         written = self._stream.terms.corpus.written
         return [written[n][0].isupper() for n in self._rest(place, document)[: 3 * _MIN_OWN_WORDS]]
 
-    def _rest(self, place: int, document: int) -> TermSet:
+    def _rest(self, place: int, document: int) -> Ints:
         return self._stream.ids[place : self._stream.doc_starts[document + 1]][:_CONTEXT_WORDS]
-
-    def _terms(self, ids: TermSet) -> TermSet:
-        slots = self._stream.terms.slots[ids]
-        return np.unique(slots[self._is_content[slots]])
 
     def _is_stock(self, group: Places, parts: list[Opening]) -> bool:
         stream, share = self._stream, len(group) / len(self._starts)
         ids = np.concatenate([stream.ids[part.starts[0] :][: part.length] for part in parts])
-        words = self._terms(ids)
+        words = stream.content_terms(ids)
         if len(ids) < 2 or not len(words) or not self._leads_into_prose(group, share):
             return False
-        carriers = [self._terms(self._rest(place, d)) for d, place in group.items()]
-        if cohesion(carriers) > _MAX_COHESION:  # a template, or a form letter
+        having = [stream.content_terms(self._rest(place, d)) for d, place in group.items()]
+        if cohesion(having) > _MAX_COHESION:  # a template, or a form letter
             return False
         if np.isin(words, self._contact).mean() > 2 / 3 and len(ids) + len(words) > 3:
             return True
@@ -135,13 +127,18 @@ class _Finder:
         # One that is set apart is a label, and so may be the openings of the other texts.
         is_apart = np.median(stream.gaps[list(group.values())]) >= Gap.PAUSE
         starts = self._past_shared_words if is_apart else self._starts
-        others = [self._terms(self._rest(p, d)) for d, p in starts.items() if d not in group]
-        n_elsewhere = np.sum([np.isin(words, terms) for terms in carriers + others], axis=0)
+        others = [
+            stream.content_terms(self._rest(p, d)) for d, p in starts.items() if d not in group
+        ]
+        n_elsewhere = np.sum([np.isin(words, terms) for terms in having + others], axis=0)
         is_its_own = len(group) / (len(group) + np.median(n_elsewhere)) >= _MIN_USE
-        return bool(is_its_own) and go_with_any_subject(carriers, others)
+        return bool(is_its_own) and go_with_any_subject(having, others)
 
     def _leads_into_prose(self, group: Places, share: float) -> bool:
-        """A whole sentence that only some texts have may be their point. Names are not prose."""
+        """Whether prose follows it.
+
+        A whole sentence that only some texts have may be their point.
+        """
         is_sentence = np.median(self._stream.gaps[list(group.values())]) >= Gap.SENTENCE
         rests = [self._capitals(place, document) for document, place in group.items()]
         is_prose = np.median([len(rest) - sum(rest) for rest in rests]) >= _MIN_OWN_WORDS

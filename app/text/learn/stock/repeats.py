@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.text.arrays import Bytes, Flags, Ints, Longs
 from app.text.count.matching import IGNORED
 from app.text.count.passages import WINDOW
 from app.text.learn.terms import Terms
@@ -28,8 +28,6 @@ _VOTERS = 100
 _PER_DOCUMENT = 8  # occurrences followed, so that a text that loops costs no more than others
 _WORDS_PER_BLOCK = 1_000_000
 
-Positions = NDArray[np.int64]
-
 
 class Gap(IntEnum):
     """What stands before a word."""
@@ -41,7 +39,7 @@ class Gap(IntEnum):
 
 
 class Repeat(NamedTuple):
-    starts: Positions  # its first occurrence in each document that has it
+    starts: Longs  # its first occurrence in each document that has it
     length: int
 
 
@@ -49,7 +47,7 @@ class WordStream:
     """The corpus's running text without its punctuation, less any passages known already."""
 
     def __init__(self, terms: Terms, passages: Sequence[int]) -> None:
-        self.terms = terms
+        self.terms, self._is_content = terms, terms.are_content()
         size = len(terms.corpus.ids)
         ids, gaps = np.empty(size, np.int32), np.zeros(size + 1, np.uint8)
         doc_starts = [np.zeros(1, np.int64)]
@@ -62,26 +60,31 @@ class WordStream:
             doc_starts.append(n_words + np.searchsorted(places, starts[1:]))
             offset, n_words = offset + len(block), end
         self.ids, self.gaps = ids[:n_words], gaps[: n_words + 1]
-        self.doc_starts: Positions = np.concatenate(doc_starts)
+        self.doc_starts: Longs = np.concatenate(doc_starts)
         self.gaps[self.doc_starts] = Gap.LINE
         self.is_repeated = np.zeros(n_words, np.bool_)
         self.is_edge = np.zeros(n_words + 1, np.bool_)  # of a document or a repeat
         self.is_edge[self.doc_starts] = True
 
-    def keys(self, positions: Positions) -> NDArray[np.int32]:
+    def keys(self, positions: Longs) -> Ints:
         return self.terms.keys[self.ids.take(positions, mode="clip")]
 
-    def documents(self, positions: Positions) -> Positions:
+    def documents(self, positions: Longs) -> Longs:
         return np.searchsorted(self.doc_starts, positions, side="right") - 1
 
+    def content_terms(self, ids: Ints) -> Ints:
+        """Return the distinct terms of these words, without stop words."""
+        slots = self.terms.slots[ids]
+        return np.unique(slots[self._is_content[slots]])
+
     def needed(self, length: int) -> float:
-        """In how many documents a passage must be."""
+        """Return the number of documents that must have a passage of this length."""
         share = _MIN_SHARE_IF_LONG if length >= LONG_WORDS else _MIN_SHARE_IF_SHORT
         return max(_MIN_DOCUMENTS, share * (len(self.doc_starts) - 1))
 
 
 def find_repeats(stream: WordStream) -> list[Repeat]:
-    """The most widespread first. They do not overlap, and are marked in the stream."""
+    """Find repeats that do not overlap, the most widespread first, and mark them in the stream."""
     repeats: list[Repeat] = []
     for _ in range(_ROUNDS):
         n_before = len(repeats)
@@ -95,17 +98,15 @@ def find_repeats(stream: WordStream) -> list[Repeat]:
     return repeats
 
 
-def spread(positions: Positions, limit: int) -> Positions:
-    """At most `limit` of them, from all through."""
+def spread(positions: Longs, limit: int) -> Longs:
+    """Return a fixed random sample of at most `limit` positions, in order."""
     if len(positions) <= limit:
         return positions
     # Not a fixed stride, which could fall in step with a pattern in the corpus.
     return positions[np.sort(np.random.default_rng(0).permutation(len(positions))[:limit])]
 
 
-def _gaps(
-    block: NDArray[np.int32], places: Positions, line_starts: Positions, offset: int
-) -> NDArray[np.uint8]:
+def _gaps(block: Ints, places: Longs, line_starts: Longs, offset: int) -> Bytes:
     gaps = np.zeros(len(places) + 1, np.uint8)
     gaps[:-1][np.diff(places, prepend=-1) > 1] = Gap.PAUSE
     gaps[np.searchsorted(places, np.flatnonzero(block == Kind.FULL_STOP))] = Gap.SENTENCE
@@ -114,8 +115,8 @@ def _gaps(
     return gaps[:-1]
 
 
-def _seeds(stream: WordStream, first: int, end: int) -> tuple[Positions, Positions]:
-    """Starts and lengths: both ends of each sentence or line, and the words before each edge."""
+def _seeds(stream: WordStream, first: int, end: int) -> tuple[Longs, Longs]:
+    """Return seeds' starts and lengths: both ends of each sentence, and words before an edge."""
     is_edge = stream.is_edge[first : end + 1]
     bounds = first + np.flatnonzero(is_edge | (stream.gaps[first : end + 1] >= Gap.SENTENCE))
     sizes = np.diff(bounds)
@@ -134,7 +135,7 @@ def _seeds(stream: WordStream, first: int, end: int) -> tuple[Positions, Positio
     return starts[is_free], lengths[is_free]
 
 
-def _hashed_seeds(stream: WordStream) -> Iterator[tuple[Positions, Positions, Positions]]:
+def _hashed_seeds(stream: WordStream) -> Iterator[tuple[Longs, Longs, Longs]]:
     """The hashes, starts and lengths of the seeds, a block of documents at a time."""
     n_words = len(stream.ids)
     marks = np.searchsorted(stream.doc_starts, np.arange(0, n_words, _WORDS_PER_BLOCK))
@@ -147,7 +148,7 @@ def _hashed_seeds(stream: WordStream) -> Iterator[tuple[Positions, Positions, Po
         stream.terms.tick()
 
 
-def _frequent_hashes(stream: WordStream) -> Positions:
+def _frequent_hashes(stream: WordStream) -> Longs:
     hashes = np.concatenate([block for block, _, _ in _hashed_seeds(stream)])
     hashes.sort()
     reach = math.ceil(stream.needed(LONG_WORDS)) - 1
@@ -157,8 +158,8 @@ def _frequent_hashes(stream: WordStream) -> Positions:
     return frequent[np.argsort(-counts, kind="stable")[:_MAX_SEEDS]]
 
 
-def _repeated_seeds(stream: WordStream) -> Iterator[tuple[Positions, int]]:
-    """The commonest first. Seeds are made twice, since most are unique and not worth holding."""
+def _repeated_seeds(stream: WordStream) -> Iterator[tuple[Longs, int]]:
+    """Yield the seeds that recur, commonest first. Hashing twice saves holding the unique ones."""
     frequent = _frequent_hashes(stream) if len(stream.ids) else np.zeros(0, np.int64)
     if not len(frequent):
         return
@@ -169,7 +170,7 @@ def _repeated_seeds(stream: WordStream) -> Iterator[tuple[Positions, int]]:
         yield np.unique(starts[first:end]), int(lengths[first:end].min())
 
 
-def _claim(stream: WordStream, starts: Positions, length: int) -> Repeat | None:
+def _claim(stream: WordStream, starts: Longs, length: int) -> Repeat | None:
     """Grow a seed as far as most of its occurrences agree, and mark it if it is widespread."""
     starts = starts[~stream.is_repeated[starts[:, None] + np.arange(length)].any(axis=1)]
     documents = stream.documents(starts)
@@ -188,8 +189,8 @@ def _claim(stream: WordStream, starts: Positions, length: int) -> Repeat | None:
     return Repeat(starts[firsts], length)
 
 
-def _grow(stream: WordStream, nexts: Positions, step: int) -> tuple[int, NDArray[np.bool_]]:
-    """How many words further most occurrences agree, and which of them do."""
+def _grow(stream: WordStream, nexts: Longs, step: int) -> tuple[int, Flags]:
+    """Return for how many more words most occurrences agree, and which of them do."""
     agrees = np.ones(len(nexts), np.bool_)
     quorum = max(_AGREEMENT * len(nexts), stream.needed(LONG_WORDS))
     for grown in range(0, _MAX_WORDS, _STRIDE):

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.core.documents import Content
+from app.text.arrays import Flags, Ints, Longs
 from app.text.clean.edits import EditedText
 from app.text.split.cache import ChunkCache
 from app.text.split.joining import Joiner, find_exceptions, has_hyphen
@@ -31,12 +31,12 @@ _ID_BYTES = 4
 
 
 @dataclass
-class Encoded:
-    ids: NDArray[np.int32]  # one for each span, indexing `written`
-    starts: NDArray[np.int64]  # D + 1
-    line_starts: NDArray[np.int64]
+class NumberedCorpus:
+    ids: Ints  # one for each span, indexing `written`
+    starts: Longs  # D + 1
+    line_starts: Longs
     written: list[str]
-    is_token: NDArray[np.bool_]  # by id: ready-made, not from running text
+    is_token: Flags  # by id: ready-made, not from running text
     sample: list[str]  # both ends of texts from all through the corpus
     splitter: Splitter
     hyphens: dict[str, bool]  # the splitter's exceptions
@@ -50,8 +50,8 @@ class Encoded:
     def is_all_tokens(self) -> bool:
         return len(self.written) > N_MARKS and bool(self.is_token[N_MARKS:].all())
 
-    def blocks(self) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int64]]]:
-        """Runs of whole documents, as views of `ids` with their own `starts`."""
+    def blocks(self) -> Iterator[tuple[Ints, Longs]]:
+        """Yield blocks of whole documents, as views of `ids` with their own `starts`."""
         first = 0
         while first < self.n_documents:
             end = int(np.searchsorted(self.starts, self.starts[first] + _BLOCK_SPANS))
@@ -69,7 +69,10 @@ class _Numbering:
         self.tokens: dict[str, bytes] = {}
 
     def chunk(self, chunk: str) -> bytes:
-        """One with a hyphen gets a negative id, until the whole corpus shows how it splits."""
+        """Number a chunk.
+
+        One with a hyphen gets a negative id until the corpus shows how to split.
+        """
         if self.splitter.joiner and not chunk.isalpha() and has_hyphen(chunk):
             return _pack(~self.hyphenated.setdefault(chunk, len(self.hyphenated)))
         return self.split(chunk)
@@ -97,18 +100,18 @@ def opening(content: Content) -> str:
 
 
 def _both_ends(text: str) -> str:
-    """A translation follows its original, so a long text's opening may not show it."""
+    """Return a text's opening and ending, since a translation may follow its original."""
     ending = text[_SAMPLE_CHARS:][-_SAMPLE_CHARS // 2 :]
     return f"{opening(text)}\n{ending.partition(' ')[2]}"
 
 
-def encode(
+def number_corpus(
     contents: Iterable[Content],
     splitter: Splitter,
     base: StoredPipeline | None,
     report: Callable[[float], None],
-) -> Encoded:
-    """The corpus's length is unknown until it ends, so the reported fraction only nears 1."""
+) -> NumberedCorpus:
+    """Split and number every text. The corpus's length is unknown, so progress only nears 1."""
     numbering = _Numbering(splitter)
     chunk_ids = ChunkCache(numbering.chunk, _CACHED_CHUNKS).__getitem__
     token_ids = ChunkCache(numbering.token, _CACHED_CHUNKS).__getitem__
@@ -141,7 +144,7 @@ def encode(
     spliced = _splice(np.frombuffer(ids, np.int32), runs, *bounds)
     is_token = np.zeros(len(numbering.written), np.bool_)
     is_token[np.frombuffer(b"".join(numbering.tokens.values()), np.int32)] = True
-    return Encoded(
+    return NumberedCorpus(
         spliced,
         *bounds,
         numbering.written,
@@ -154,7 +157,7 @@ def encode(
 
 
 def _settle_hyphens(numbering: _Numbering, base: StoredPipeline | None) -> dict[str, bool]:
-    """Gives the numbering the splitter that the pipeline will have."""
+    """Decide which hyphenated pairs are one word, and make the splitter follow that."""
     if numbering.splitter.joiner is None:
         return {}
     words = {*map(str.lower, numbering.words), *(base.forms if base else ())}
@@ -163,9 +166,7 @@ def _settle_hyphens(numbering: _Numbering, base: StoredPipeline | None) -> dict[
     return hyphens
 
 
-def _splice(
-    ids: NDArray[np.int32], runs: list[bytes], *bounds: NDArray[np.int64]
-) -> NDArray[np.int32]:
+def _splice(ids: Ints, runs: list[bytes], *bounds: Longs) -> Ints:
     """Puts `runs[n]` in place of each id `~n`, and moves `bounds` to match."""
     places = np.flatnonzero(ids < 0)
     if not len(places):

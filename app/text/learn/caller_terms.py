@@ -5,30 +5,23 @@ looked for, so that none can take a word from it.
 """
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
+from app.core.notices import Notice, notice
 from app.text.learn.terms import Terms, TermSequence
 from app.text.split.joining import ACRONYMS, LETTER_NAMES
 from app.text.split.splitting import Kind
 from app.text.stored import MAX_PHRASE_WORDS, OWN_MARK
-from app.text.word_lists import WordLists, listed
 
 _TOLD_BY_CASE = ACRONYMS | LETTER_NAMES
-_UNREADABLE = (
-    f"have no effect, since a phrase is at most {MAX_PHRASE_WORDS} words with no address or "
-    "punctuation among them, and not only numbers"
-)
-_TAKEN = "have no effect, since an earlier entry has the same words in another form"
-_STOPPED = "are left out, since `extra_stop_words` has another form of them"
-_ABSENT = "do not occur in the training documents"
 
 
-class Control:
-    """Fills in `terms.synonyms` and `terms.joins`."""
+class CallerTerms:
+    """The caller's lists and seed words, as terms. It fills in `terms.synonyms` and `.joins`."""
 
-    def __init__(self, terms: Terms, lists: WordLists) -> None:
+    def __init__(self, terms: Terms, seed_words: Sequence[str]) -> None:
         self._terms = terms
-        self._lists = lists
+        self._lists = lists = terms.settings.word_lists
         self._ways = {text: self._read(text) for text in lists.entries}
         self._owners: dict[TermSequence, int] = {}
         self._taken: list[str] = []
@@ -46,10 +39,12 @@ class Control:
                 self._owners.setdefault(way, self._own_term(text))
         terms.joins = {way: term for way, term in self._owners.items() if len(way) > 1}
         self._joined = set(terms.joins.values())
-        # A base model's terms that only an entry made, which is now gone.
+        # Drop a base model's terms that existed only for an entry which has since been removed.
         made = {*self._owners.values(), *map(terms.numbers.get, terms.form_stems.values())}
         own = {n for n, stem in enumerate(terms.stems) if stem.startswith(OWN_MARK)}
         self.dropped = own - made - self.kept if not terms.verbatim else set()
+        self.stopped = [terms.of_text(text) for text in dict.fromkeys(lists.extra_stop_words)]
+        self.seeds = [terms.of_text(text) for text in seed_words]
 
     @property
     def kept(self) -> set[int]:
@@ -62,36 +57,38 @@ class Control:
         is_whole = self._terms.counted_as(phrase) == phrase
         return is_whole and self._joined.isdisjoint(phrase)
 
-    def warnings(self, seen: Container[TermSequence], inherited: Container[str]) -> list[str]:
-        """`seen` has the terms as written, and the keys of `terms.joins`, that the corpus holds."""
+    def warnings(self, seen: Container[TermSequence]) -> list[Notice]:
+        """Warn of entries that have no effect.
+
+        `seen` has the terms and joins that the corpus holds.
+        """
         lists, faults = self._lists, defaultdict(list)
         stopped = set(map(self._terms.of_text, lists.extra_stop_words if lists.entries else ()))
-        named = zip(
-            ("keep_phrases", "synonyms", "no_stem"),
-            (lists.keep_phrases, lists.spellings, lists.no_stem),
-            strict=True,
-        )
-        for name, texts in named:
+        base = self._terms.base
+        inherited = set(base.settings.word_lists.entries if base else ())
+        named = {
+            "keep_phrases": lists.keep_phrases,
+            "synonyms": lists.spellings,
+            "no_stem": lists.no_stem,
+        }
+        for name, texts in named.items():
             for text in (text for text in texts if text not in inherited):
                 ways = self._ways[text]
                 if not ways:
-                    faults[name, _UNREADABLE].append(text)
+                    faults[name, "unreadable"].append(text)
                 elif name == "synonyms" and text in self._taken:
-                    faults[name, _TAKEN].append(text)
+                    faults[name, "taken"].append(text)
                 elif name == "no_stem":
                     if not any(all((term,) in seen for term in way) for way in ways):
-                        faults[name, _ABSENT].append(text)
+                        faults[name, "absent"].append(text)
                 elif self._terms.counted_as(ways[0]) in stopped:
-                    faults[name, _STOPPED].append(text)
+                    faults[name, "stopped"].append(text)
                 elif not any(way in seen for way in (*ways, *self._phrases(text))):
-                    faults[name, _ABSENT].append(text)
-        return [
-            f"These entries of `{name}` {fault}: {listed(texts)}."
-            for (name, fault), texts in faults.items()
-        ]
+                    faults[name, "absent"].append(text)
+        return [_unused_entries(name, fault, texts) for (name, fault), texts in faults.items()]
 
     def _group(self, word: str, others: list[str]) -> list[tuple[str, int]]:
-        """A word that cannot be read, such as "Windows 10", still names its spellings."""
+        """Pair each spelling with its group's term. A word that cannot be read gets a new term."""
         ways = self._ways[word]
         term = ways[0][0] if ways and len(ways[0]) == 1 else self._own_term(word)
         term = self._owners.setdefault((term,), term)
@@ -109,7 +106,7 @@ class Control:
         return self._terms.number(OWN_MARK + text.casefold())
 
     def _read(self, text: str) -> list[TermSequence]:
-        """Each way in which a text may hold the entry; none if no text can."""
+        """Return each run of terms by which a text may hold the entry, or none if no text can."""
         terms, splitter = self._terms, self._terms.corpus.splitter
         if terms.verbatim:
             return [(terms.number(text),)]
@@ -126,3 +123,34 @@ class Control:
         cases = [str.upper, str.lower] if len(words) > 1 else [str.upper]
         ways = ([case(w) if w.upper() in _TOLD_BY_CASE else w for w in words] for case in cases)
         return list(dict.fromkeys(map(terms.of_words, [words, *ways])))
+
+
+def _unused_entries(field: str, fault: str, entries: list[str]) -> Notice:
+    values = {"field": field, "entries": entries}
+    if fault == "unreadable":
+        return notice(
+            "unreadable_entries",
+            "These entries of `{field}` have no effect, since a phrase is at most {max_words} "
+            "words with no address or punctuation among them, and not only numbers: {entries!r}.",
+            max_words=MAX_PHRASE_WORDS,
+            **values,
+        )
+    if fault == "taken":
+        return notice(
+            "repeated_entries",
+            "These entries of `{field}` have no effect, since an earlier entry has the same words "
+            "in another form: {entries!r}.",
+            **values,
+        )
+    if fault == "stopped":
+        return notice(
+            "stopped_entries",
+            "These entries of `{field}` are left out, since `extra_stop_words` has another form "
+            "of them: {entries!r}.",
+            **values,
+        )
+    return notice(
+        "absent_entries",
+        "These entries of `{field}` do not occur in the training documents: {entries!r}.",
+        **values,
+    )

@@ -3,36 +3,35 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-TermSet = NDArray[np.int32]
+from app.text.arrays import Ints
 
 COHESION_RATIO = 1.6
-_MIN_LIKENESS = 0.5
+_MIN_SIMILARITY = 0.5
 _MIN_OTHERS = 5
 
 
-def cohesion(texts: Sequence[TermSet]) -> float:
+def cohesion(texts: Sequence[Ints]) -> float:
     """The mean cosine between two of the texts."""
     n = sum(len(terms) > 0 for terms in texts)
     return _pair_sum(texts) / (n * (n - 1)) if n > 1 else 0.0
 
 
-def go_with_any_subject(carriers: Sequence[TermSet], others: Sequence[TermSet]) -> bool:
+def go_with_any_subject(having: Sequence[Ints], others: Sequence[Ints]) -> bool:
     """Whether the texts around a passage are much like those that lack it."""
-    across = _across(carriers, others)
+    across = _across(having, others)
     return across is None or (
-        cohesion(carriers) <= COHESION_RATIO * across and not are_unlike(carriers, others)
+        cohesion(having) <= COHESION_RATIO * across and not are_unlike(having, others)
     )
 
 
-def are_unlike(carriers: Sequence[TermSet], others: Sequence[TermSet]) -> bool:
+def are_unlike(having: Sequence[Ints], others: Sequence[Ints]) -> bool:
     """Whether the texts around a passage lack the words that the other texts share."""
-    across = _across(carriers, others)
-    return across is not None and across < _MIN_LIKENESS * cohesion(others)
+    across = _across(having, others)
+    return across is not None and across < _MIN_SIMILARITY * cohesion(others)
 
 
-def _across(some: Sequence[TermSet], others: Sequence[TermSet]) -> float | None:
+def _across(some: Sequence[Ints], others: Sequence[Ints]) -> float | None:
     """The mean cosine between a text of each. None if there are too few others to tell."""
     n_some, n_others = (sum(len(terms) > 0 for terms in texts) for texts in (some, others))
     if n_others < _MIN_OTHERS:
@@ -41,7 +40,7 @@ def _across(some: Sequence[TermSet], others: Sequence[TermSet]) -> float | None:
     return between / (2 * max(n_some, 1) * n_others)
 
 
-def _pair_sum(texts: Sequence[TermSet]) -> float:
+def _pair_sum(texts: Sequence[Ints]) -> float:
     """The cosines of all ordered pairs."""
     texts = [terms for terms in texts if len(terms)]
     if not texts:
