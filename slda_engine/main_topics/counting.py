@@ -27,12 +27,13 @@ _SPARE_DIMENSIONS = 10
 # A finer cut must keep this share of the links within its parts, and lose less than so many for
 # each doubling of the parts. Cuts through a subject lose from 7% up.
 _LEAST_KEPT, _LOSS_PER_DOUBLING = 0.75, 0.06
+_LEVEL = 0.02  # modularity that falls by more at the first fine cut has found the subjects already
 
 
 class _Cut(NamedTuple):
     n_parts: int
     kept: float  # the share of the links that stay within a part
-    by_chance: float  # the same, were the links random
+    modularity: float  # that share, less what chance would give
 
 
 def suggest_n_topics(counts: csr_array, vectors: Points | None, wording: csr_array | None) -> int:
@@ -60,11 +61,13 @@ def _n_subjects(evidence: Evidence) -> int:
     graph = _graph(evidence, coarse[-1])
     if dominance := find_dominance(evidence, graph, seed=0):
         return int(dominance.subjects.max()) + 1
-    best = max(_cuts(graph, coarse), key=lambda cut: cut.kept - cut.by_chance)
+    best = max(_cuts(graph, coarse), key=lambda cut: cut.modularity)
     fine = [k for k in _FINE if k * _DOCUMENTS_PER_FINE_TOPIC <= n_documents]
     if not fine or best.kept < _LEAST_KEPT:
         return best.n_parts
     first, *finer = _cuts(_graph(evidence, fine[-1]), [best.n_parts, *fine])
+    if finer[0].modularity < first.modularity - _LEVEL:
+        return best.n_parts
     clean = [first, *(cut for cut in finer if cut.kept >= _LEAST_KEPT)]
     return max(clean, key=lambda cut: cut.kept + _LOSS_PER_DOUBLING * np.log2(cut.n_parts)).n_parts
 
@@ -81,5 +84,6 @@ def _cuts(graph: Graph, numbers: list[int]) -> list[_Cut]:
     for n_parts in numbers:
         parts = cluster(unit(points[:, :n_parts]), n_parts, random)
         kept = links.data[parts[links.row] == parts[links.col]].sum() / links.data.sum()
-        cuts.append(_Cut(n_parts, float(kept), ((np.bincount(parts) / len(parts)) ** 2).sum()))
+        by_chance = ((np.bincount(parts) / len(parts)) ** 2).sum()
+        cuts.append(_Cut(n_parts, float(kept), float(kept - by_chance)))
     return cuts
