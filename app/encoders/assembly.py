@@ -53,6 +53,7 @@ def assemble(source: Source, report: Report | None) -> Bundle:
 
 
 def try_out(bundle: Bundle) -> Encoder:
+    """Load an encoder, and check that its vectors are finite and do not depend on the batch."""
     try:
         encoder = Encoder(bundle)
         together = encoder.encode(_TRIALS)

@@ -32,7 +32,7 @@ _WINDOW_TEXTS = 8192
 
 
 class Encoder:
-    """Safe to share between threads."""
+    """A loaded sentence encoder. It is thread-safe."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.nbytes = sum(map(len, bundle.files.values()))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def fetch_encoder(
     id: EncoderId, given: str | PathLike[str] | None, allowed: list[str]
 ) -> "Encoder":
-    """From where the caller says, or else from `allowed`: a file cannot choose a download."""
+    """Load it from `given`, or else from `allowed`. A model file must not choose a download."""
     with needing_extra(id.name):
         from app.encoders.assembly import assemble, try_out
 

@@ -29,7 +29,7 @@ class Record(BaseModel):
 
 
 def list_records(db: Database) -> list[Record]:
-    """The newest first."""
+    """Return the stored encoders, the newest first."""
     with db.read() as session:
         return _records(session)
 
@@ -48,7 +48,7 @@ def encoder_owners(session: Session) -> set[str]:
 
 
 def read_bundle(db: Database, record: Record) -> Bundle | None:
-    """None if the files are damaged."""
+    """Return an encoder's files, or None if they are damaged."""
     try:
         files = {name: read_blob(db, record.owner_id, name) for name in record.sizes}
     except MissingBlob:

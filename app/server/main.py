@@ -25,7 +25,7 @@ from app.server.gateway.queries import QueryCheck
 from app.server.keys.routes import describe_keys
 from app.server.monitoring.logs import configure_logs
 from app.server.monitoring.metrics import Metrics
-from app.server.monitoring.requests import Observer
+from app.server.monitoring.requests import RequestLogger
 from app.server.monitoring.routes import Readiness
 from app.server.monitoring.routes import router as monitoring
 from app.server.routers import ROUTERS
@@ -85,7 +85,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 
 def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[Middleware]:
-    """Outermost first."""
+    """List the middleware, outermost first."""
     settings = context.settings
     cors = Middleware(
         CORSMiddleware,
@@ -95,7 +95,7 @@ def _middleware(app: FastAPI, context: Context, lanes: dict[str, Lane]) -> list[
         expose_headers=_EXPOSED_HEADERS,
     )
     return [
-        Middleware(Observer, app.routes, app.state.metrics),
+        Middleware(RequestLogger, app.routes, app.state.metrics),
         *([cors] if settings.cors_origins else []),
         Middleware(Failures),
         Middleware(Guard, context),

@@ -44,7 +44,7 @@ def load_settings(**flags: Any) -> Settings:
 
 @contextmanager
 def open_database(settings: Settings) -> Iterator[Context]:
-    """A context whose database is up to date."""
+    """Yield a context whose database is migrated, and turn its failures into one sentence."""
     where = describe_database(settings)
     try:
         context = Context(settings)
@@ -74,7 +74,7 @@ def describe_database(settings: Settings) -> str:
 
 
 def make_temporary_folder() -> None:
-    """With a read-only root, TMPDIR lies on the data volume, which may start out empty."""
+    """Create TMPDIR. With a read-only root it lies on the data volume, which starts empty."""
     if folder := os.environ.get("TMPDIR"):
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ def documents_per_topic(n_topics: int) -> int:
 
 
 def within_budget(contents: Iterable[Content], n_topics: int) -> list[Content]:
-    """One topic's share of the text. Texts that differ only in case or digits are one writer's."""
+    """Keep one topic's share of the text. Texts that differ only in case or digits count once."""
     kept: dict[str, Content] = {}
     room = _CHARS // n_topics
     for content in contents:

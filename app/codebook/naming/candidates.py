@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
     senses: frozenset[int]
     n_documents: int
     n_small_words: int
-    # Shares of its uses:
+    # These three are shares of its uses.
     cut_short: float  # beside its most usual neighbour, as "Prime" is beside "Minister"
     ends_clause: float
     goes_on: float  # with a space and a content word
@@ -33,7 +33,7 @@ class _Use(NamedTuple):
 
 
 def find_candidates(documents: list[list[Clause]], common: set[int]) -> list[Candidate]:
-    """`common` has the senses that enough of the documents hold to be in a name."""
+    """Find the runs that could be names. Their senses must be among the `common` ones."""
     uses = defaultdict(list)
     for document, clauses in enumerate(documents):
         for clause in clauses:

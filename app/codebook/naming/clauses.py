@@ -95,7 +95,7 @@ class ClauseReader:
         yield clause
 
     def _taken_apart(self, phrase: Word) -> list[Word]:
-        """A learned phrase as its words, since a name may hold only some of them."""
+        """Split a learned phrase into its words, since a name may hold only some of them."""
         pieces = phrase.written.split()
         tokens = self._pipeline.tokens(", ".join(pieces))
         if [token.text for token in tokens if token.kind in ("known", "stop")] != pieces:
@@ -118,7 +118,10 @@ class ClauseReader:
         return Word(written, gap, token.word, Part.CONTENT, senses)
 
     def _with_denials(self, clause: Clause) -> Clause:
-        """The model reads negations only in short texts, and a name must never lose one."""
+        """Mark the denied words.
+
+        A name must never lose a negation, even if the model reads none.
+        """
         for at, word in enumerate(clause):
             if word.part is Part.NEGATOR and (target := self._denied_by(clause, at)) is not None:
                 senses = clause[target].senses

@@ -58,12 +58,12 @@ def name_topics(
 
 
 def _letters(name: str) -> str:
-    """To a reader, "Top-up" and "top up" are one name."""
+    """Return a key under which "Top-up" and "top up" are one name, as they are to a reader."""
     return "".join(c for c in name.casefold() if c not in " -,")
 
 
 def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tuple[int, Ranked]]:
-    """So that a phrase goes to the topic that it suits best."""
+    """Rank all topics' phrases together, so that each goes to the topic that it suits best."""
     if not any(map(_has_word_order, chain.from_iterable(samples))):
         return []
     reader, stored = ClauseReader(pipeline), pipeline.stored
@@ -74,11 +74,13 @@ def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tu
 
 
 def _has_word_order(content: Content) -> bool:
-    """In a file of counts, a word never comes back after another, and neighbours mean nothing."""
+    """Whether it is running text. In a file of counts, a word never returns after another."""
     return isinstance(content, str) or len(list(groupby(content))) > len(set(content))
 
 
 class _TopWords:
+    """Names a topic that no phrase sums up by its most distinctive words."""
+
     def __init__(self, pipeline: TextPipeline, beta: csr_array, counts: csr_array) -> None:
         self._pipeline = pipeline
         self._ranker = WordRanker(beta, np.asarray(counts.sum(axis=0, dtype=np.float64)))
@@ -87,14 +89,14 @@ class _TopWords:
         self._comma = "、" if pipeline.settings.language in ("zh", "ja") else ", "
 
     def names(self, topic: int) -> Iterator[str]:
-        """Ever longer ones, without end."""
+        """Yield longer and longer lists of words, and then numbered names without end."""
         words = self._words(topic)
         sizes = range(_LISTED_WORDS, _LISTED_WORDS + 3)
         names = [self._comma.join(words[:size])[:_MAX_CHARS] or _NO_WORDS for size in sizes]
         return chain(names, (f"{names[0]} ({number})" for number in count(topic)))
 
     def is_led_by(self, topic: int, words: Set[int]) -> bool:
-        """Phrases come from openings. This asks whether the whole documents bear one out."""
+        """Whether one of these words leads the whole topic, as phrases come only from openings."""
         leading = self._ranker.rank(topic, _LEADING_WORDS, RELEVANCE_WEIGHT).ids.tolist()
         return any(not words.isdisjoint((word, *self._parts(word))) for word in leading)
 
@@ -118,7 +120,7 @@ class _TopWords:
         return [words[word] for word in chosen]
 
     def _repeats(self, word: int, other: int) -> bool:
-        """As "credit card" repeats "card", and "Iraqi" repeats "Iraq"."""
+        """Whether one repeats the other, as "credit card" does "card", or "Iraqi" does "Iraq"."""
         short, long = sorted((self._pipeline.words[w].casefold() for w in (word, other)), key=len)
         if len(short) >= _SHARED_LETTERS and long.startswith(short) and long.isalpha():
             return True

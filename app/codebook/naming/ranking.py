@@ -15,15 +15,15 @@ from app.codebook.naming.clauses import Clause
 _MIN_COVERAGE = 0.12
 _MIN_COVERAGE_OF_A_TERM = 0.4
 # A cosine with the topic's words.
-_MIN_LIKENESS = 0.5
-_MIN_LIKENESS_OF_A_TERM = 0.65
+_MIN_COSINE = 0.5
+_MIN_COSINE_OF_A_TERM = 0.65
 _MIN_LEAD = 0.65  # the weight of its best word, over that of the topic's best
 _MAX_CUT_SHORT = 0.5
 _MIN_USE = 0.15  # of the documents that hold its words, those that put them this way
 _MIN_USE_IN_ARTICLES = 0.15  # of all documents: in long ones, any two words meet now and then
 _MAX_GOING_ON_IN_ARTICLES = 0.7  # "double Olympic" always has one noun or another after it
 _MIN_PRECISION_OF_A_WORD = 0.45  # "card" names no topic of a bank's
-# Each is added to the likeness.
+# Each of these is added to the cosine.
 _PER_LOG_USE = 0.05
 _FOR_A_PHRASE = 0.15
 _FOR_PRECISION = 0.25
@@ -43,18 +43,20 @@ class _Profile(NamedTuple):
     """What a topic's documents say."""
 
     n_documents: int
-    holders: dict[int, int]  # for each sense, a bit for each document that holds it
+    document_bits: dict[int, int]  # for each sense, a bit for each document that holds it
     shares: dict[int, float]
 
 
 def rank_phrases(topics: list[list[list[Clause]]], *, are_articles: bool) -> list[list[Ranked]]:
     """For each topic's documents, the phrases that are good enough to name it, best first."""
     profiles = [_profile(documents) for documents in topics]
-    users = defaultdict(list)
+    profiles_with = defaultdict(list)
     for profile in profiles:
         for sense in profile.shares:
-            users[sense].append(profile)
-    share_sums = {sense: sum(p.shares[sense] for p in using) for sense, using in users.items()}
+            profiles_with[sense].append(profile)
+    share_sums = {
+        sense: sum(p.shares[sense] for p in using) for sense, using in profiles_with.items()
+    }
     n_others = max(sum(map(bool, topics)) - 1, 1)
 
     ranked = []
@@ -66,7 +68,7 @@ def rank_phrases(topics: list[list[list[Clause]]], *, are_articles: bool) -> lis
         common = {sense for sense, share in profile.shares.items() if share >= _MIN_COVERAGE}
         found = find_candidates(documents, common)
         candidates = [c for c in found if not are_articles or _suits_articles(c, len(documents))]
-        ranked.append(_rank(candidates, weights, profile, users))
+        ranked.append(_rank(candidates, weights, profile, profiles_with))
     return ranked
 
 
@@ -76,22 +78,22 @@ def _suits_articles(candidate: Candidate, n_documents: int) -> bool:
 
 
 def _profile(documents: list[list[Clause]]) -> _Profile:
-    holders: dict[int, int] = Counter()
+    document_bits: dict[int, int] = Counter()
     for number, clauses in enumerate(documents):
         for sense in {sense for clause in clauses for word in clause for sense in word.senses}:
-            holders[sense] |= 1 << number
-    counts = {sense: bits.bit_count() for sense, bits in holders.items()}
+            document_bits[sense] |= 1 << number
+    counts = {sense: bits.bit_count() for sense, bits in document_bits.items()}
     shares = {sense: n / len(documents) for sense, n in counts.items() if n >= MIN_DOCUMENTS}
-    return _Profile(len(documents), {sense: holders[sense] for sense in shares}, shares)
+    return _Profile(len(documents), {sense: document_bits[sense] for sense in shares}, shares)
 
 
 def _weight(share: float, share_elsewhere: float) -> float:
-    """Nothing for a word that other topics use as much, such as a greeting."""
+    """Weigh a word for a topic. One that others use as much, such as a greeting, gets nothing."""
     return max(share - share_elsewhere, 0) * math.sqrt(share / (share + 3 * share_elsewhere))
 
 
 def _coverage(senses: frozenset[int], profile: _Profile) -> float:
-    holding = reduce(and_, (profile.holders.get(sense, 0) for sense in senses))
+    holding = reduce(and_, (profile.document_bits.get(sense, 0) for sense in senses))
     return holding.bit_count() / profile.n_documents
 
 
@@ -99,7 +101,7 @@ def _rank(
     candidates: list[Candidate],
     weights: dict[int, float],
     profile: _Profile,
-    users: dict[int, list[_Profile]],
+    profiles_with: dict[int, list[_Profile]],
 ) -> list[Ranked]:
     heaviest = sorted(weights.values())[-_WORDS_COMPARED:]
     length = math.hypot(*heaviest) or 1
@@ -107,12 +109,12 @@ def _rank(
     for candidate in candidates:
         senses = candidate.senses
         own = [weights.get(sense, 0) for sense in senses]
-        likeness, coverage = sum(own) / length / math.sqrt(len(own)), _coverage(senses, profile)
+        cosine, coverage = sum(own) / length / math.sqrt(len(own)), _coverage(senses, profile)
         use = candidate.n_documents / profile.n_documents
         is_phrase = len(senses) > 1 or " " in candidate.text
         is_term = not is_phrase or all(word[0].isupper() for word in candidate.text.split())
         if (
-            likeness < (_MIN_LIKENESS_OF_A_TERM if is_term else _MIN_LIKENESS)
+            cosine < (_MIN_COSINE_OF_A_TERM if is_term else _MIN_COSINE)
             or coverage < (_MIN_COVERAGE_OF_A_TERM if is_term else _MIN_COVERAGE)
             or max(own) < _MIN_LEAD * heaviest[-1]
             or candidate.cut_short > _MAX_CUT_SHORT
@@ -120,12 +122,12 @@ def _rank(
             or _drops_a_negation(senses, profile)
         ):
             continue
-        rivals = min((users[sense] for sense in senses), key=len)
+        rivals = min((profiles_with[sense] for sense in senses), key=len)
         precision = coverage / sum(_coverage(senses, rival) for rival in rivals)
         if not is_phrase and precision < _MIN_PRECISION_OF_A_WORD:
             continue
         score = (
-            likeness
+            cosine
             + _PER_LOG_USE * math.log(use)
             + _FOR_A_PHRASE * is_phrase
             + _FOR_PRECISION * precision
@@ -138,7 +140,7 @@ def _rank(
 
 
 def _drops_a_negation(senses: frozenset[int], profile: _Profile) -> bool:
-    """As "card works" would, where most of those who say "work" deny it."""
+    """Whether it omits a usual negation, as "card works" does if most people deny "work"."""
     shares = profile.shares
     return any(
         sense >= 0 and ~sense not in senses and 2 * shares.get(~sense, 0) >= shares[sense]

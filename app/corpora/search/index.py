@@ -5,22 +5,20 @@ rows may be outside the index until a worker's sweep gets to them.
 """
 
 import time
-from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, func, select
 from sqlalchemy.orm import Session
 
-from app.core.storage.columns import new_id
 from app.core.storage.database import Database
 from app.core.storage.disk import PAUSE_SECONDS
 from app.corpora.rows import read_in_steps, read_sizes, steps
-from app.corpora.search.parts import PARTS, BrokenPart, Part, gaps_between, give_up, read_parts
-from app.corpora.search.postgres import PostgresStore
+from app.corpora.search.parts import PARTS, BrokenPart, TextIndex, give_up
+from app.corpora.search.postgres import PostgresIndex
 from app.corpora.search.query import Phrase, Query, matches
-from app.corpora.search.sqlite import SqliteStore, unused_tables
+from app.corpora.search.sqlite import SqliteIndex, unused_tables
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
 
@@ -29,86 +27,18 @@ _ROWS_PER_STEP = 5_000
 _IS_AT_REST = Corpus.writer.is_(None) & ~Corpus.hidden
 
 
-class Store(Protocol):
-    """Where a database keeps the terms of a corpus's parts."""
-
-    def has_room(self, part: Part) -> bool: ...
-
-    def add(self, part_id: str, terms: Mapping[int, str]) -> None:
-        """Raises `BrokenPart`."""
-
-    def remove(self, serials: list[int]) -> None:
-        """It may shorten parts, or give them up."""
-
-    def purge_some(self) -> bool:
-        """A step in deleting the terms of parts that were given up. True if there may be more."""
-
-    def find(self, choices: list[list[Phrase]]) -> str:
-        """The rows with a phrase of each list. Raises `BrokenPart`.
-
-        They come as serials with commas between: as rows, they would take longer to fetch than to
-        find.
-        """
-
-
-class TextIndex:
-    """Whoever changes it must hold the lock on the corpus's row."""
-
-    def __init__(self, connection: Connection, corpus_id: str, store: Store) -> None:
-        self._connection, self._corpus_id, self._store = connection, corpus_id, store
-
-    def gaps(self) -> list[range]:
-        """The serials of the rows that are not indexed."""
-        parts = read_parts(self._connection, self._corpus_id)
-        query = select(func.max(DocumentRow.serial)).filter_by(corpus_id=self._corpus_id)
-        last = self._connection.scalar(query)
-        return gaps_between(parts, 0 if last is None else last + 1)
-
-    def find(self, choices: list[list[Phrase]]) -> NDArray[np.int64]:
-        return np.fromstring(self._store.find(choices), np.int64, sep=",")
-
-    def add(self, terms: Mapping[int, str]) -> None:
-        """`terms` holds what `terms_of` gives for a run of rows that no part has, by serial."""
-        start, stop, n_chars = min(terms), max(terms) + 1, sum(map(len, terms.values()))
-        for part in read_parts(self._connection, self._corpus_id):
-            if part.stop == start and self._store.has_room(part):
-                try:
-                    self._store.add(part.id, terms)
-                except BrokenPart:
-                    give_up(self._connection, [part.id])
-                    break
-                longer = update(PARTS).values(stop=stop, n_chars=part.n_chars + n_chars)
-                self._connection.execute(longer.where(PARTS.c.id == part.id))
-                return
-        part = Part(new_id("part"), start, stop, n_chars)
-        self._store.add(part.id, terms)
-        self._connection.execute(insert(PARTS).values(corpus_id=self._corpus_id, **part._asdict()))
-
-    def remove(self, serials: list[int]) -> None:
-        self._store.remove(serials)
-
-    def purge_some(self) -> bool:
-        """A step in ridding the files of what was removed. True if there may be more."""
-        return self._store.purge_some()
-
-    def drop_some(self) -> bool:
-        """A step in dropping what does not go with the rows. True if there may be more."""
-        self._connection.execute(delete(PARTS).where(PARTS.c.corpus_id == self._corpus_id))
-        return self.purge_some()
-
-
 def text_index(connection: Connection, corpus_id: str) -> TextIndex:
-    kind = SqliteStore if connection.dialect.name == "sqlite" else PostgresStore
-    return TextIndex(connection, corpus_id, kind(connection, corpus_id))
+    kind = SqliteIndex if connection.dialect.name == "sqlite" else PostgresIndex
+    return kind(connection, corpus_id)
 
 
 def remove_from_index(session: Session, corpus_id: str, serials: list[int]) -> None:
-    """In the transaction that blanks or deletes the rows."""
+    """Call this in the transaction that blanks or deletes the rows."""
     text_index(session.connection(), corpus_id).remove(serials)
 
 
 def find_serials(db: Database, corpus_id: str, query: Query) -> NDArray[np.int64]:
-    """The rows that match, in any version of the corpus, whether they are indexed or not."""
+    """Return the rows that match, in any version of the corpus, indexed or not."""
     if not query:
         return np.empty(0, np.int64)
     while True:
@@ -131,26 +61,30 @@ def contents(corpus_id: str) -> Select[*tuple[Any, ...]]:
 def _ask_index(
     db: Database, corpus_id: str, query: Query
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The rows that match, and those that only their text can decide."""
+    """Return the rows that surely match, and those that only their text can decide."""
     with db.reader.connect() as connection:
         if connection.dialect.name == "sqlite":  # or a part could be emptied while it is searched
             connection.exec_driver_sql("BEGIN")
         index = text_index(connection, corpus_id)
         gaps = index.gaps()
-        found = possible = index.find([wanted.phrases for wanted in query])
+        found = possible = _find(index, [wanted.phrases for wanted in query])
         if any(wanted.forms for wanted in query):
-            possible = index.find([wanted.possible for wanted in query])
+            possible = _find(index, [wanted.possible for wanted in query])
     unsure = np.concatenate([possible, *(np.arange(gap.start, gap.stop) for gap in gaps)])
     return found, np.setdiff1d(unsure, found)
 
 
+def _find(index: TextIndex, choices: list[list[Phrase]]) -> NDArray[np.int64]:
+    return np.fromstring(index.find(choices), np.int64, sep=",")
+
+
 def is_declared(name: str | None, kind: str, _: object) -> bool:
-    """For Alembic: the index's tables differ by database, so no class declares them."""
+    """Tell Alembic to skip the index's tables. They differ by database, so have no class."""
     return not (kind == "table" and name and name.startswith("text_index"))
 
 
 def catch_up(db: Database, seconds: float) -> None:
-    """Works in short transactions for about that long, or until nothing is left."""
+    """Index the rows that are outside the index, in short transactions for about that long."""
     end = time.monotonic() + seconds
     while (_purge_some(db) or _index_some(db)) and time.monotonic() < end:
         time.sleep(PAUSE_SECONDS)

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from sqlalchemy import Connection
-
-from app.corpora.search.parts import Part
+from app.corpora.search.parts import TextIndex
 from app.corpora.search.query import MAX_QUERY_CHARS, Phrase
 
 # A tsvector holds 1 MB, 16,383 places, 255 places of one term, and terms of 2,046 bytes.
@@ -21,14 +19,8 @@ _ADD = "INSERT INTO text_index VALUES (%s, %s, %s, %s::tsvector)"
 _FIND = "SELECT serial FROM text_index WHERE corpus_id = %s AND terms @@ %s::tsquery"
 
 
-class PostgresStore:
-    def __init__(self, connection: Connection, corpus_id: str) -> None:
-        self._run, self._corpus_id = connection.exec_driver_sql, corpus_id
-
-    def has_room(self, part: Part) -> bool:
-        return True
-
-    def add(self, part_id: str, terms: Mapping[int, str]) -> None:
+class PostgresIndex(TextIndex):
+    def _store(self, part_id: str, terms: Mapping[int, str]) -> None:
         rows = (
             (self._corpus_id, serial, *piece)
             for serial, text in terms.items()
@@ -48,12 +40,9 @@ class PostgresStore:
         self._run(f"DELETE FROM text_index_parts {beyond} AND start >= %(end)s", values)
         self._run(f"UPDATE text_index_parts SET stop = %(end)s {beyond}", values)
 
-    def purge_some(self) -> bool:
-        return False
-
     def find(self, choices: list[list[Phrase]]) -> str:
-        """A long text may have each of the words in another of its pieces."""
-        each = [f"({' | '.join(map(_spelled, phrases))})" for phrases in choices]
+        """Search each piece, and also across the pieces of a long text."""
+        each = [f"({' | '.join(map(_as_tsquery, phrases))})" for phrases in choices]
         search, asked = _FIND, [" & ".join(each)]
         if len(each) > 1:
             search += " UNION ALL " + " INTERSECT ".join([f"{_FIND} AND is_piece"] * len(each))
@@ -64,7 +53,7 @@ class PostgresStore:
 
 
 def _vectors(terms: list[str]) -> Iterator[tuple[bool, str]]:
-    """Pieces that overlap by more than a phrase's length, each with whether there are others."""
+    """Cut terms into tsvectors that overlap by a phrase. Each comes with whether it is a piece."""
     if max(map(len, terms), default=0) > _MAX_TERM_CHARS:
         terms = [term[:_MAX_TERM_CHARS] for term in terms]
     start, size = 0, _PIECE_TERMS
@@ -84,6 +73,6 @@ def _fits(piece: list[str]) -> bool:
     )
 
 
-def _spelled(phrase: Phrase) -> str:
+def _as_tsquery(phrase: Phrase) -> str:
     terms = (f"'{term[:_MAX_TERM_CHARS]}'" for term in phrase.terms)
     return " <-> ".join(terms) + ":*" * phrase.is_open

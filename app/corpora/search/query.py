@@ -46,7 +46,7 @@ class Forms:
     def __init__(self, word: str, language: str) -> None:
         self._stemmer = Stemmer.Stemmer(NAMES[language].lower(), 0)
         self._term, self._stem = self._term_and_stem(word)
-        self._is_open = may_go_on(self._term, language)
+        self._is_open = _matches_longer_words(self._term, language)
         # A stemmer may cut too much, and a stem may be a word with a shorter stem. So all that lies
         # between the word and its stem counts as a stem too.
         cuts = (self._term[:n] for n in range(len(self._term)))
@@ -74,7 +74,7 @@ class Forms:
         return bool({term, stem} & self._wanted) or self._differs_in_ending(term)
 
     def _differs_in_ending(self, term: str) -> bool:
-        """Stemmers miss some endings, and most that are typed without accents."""
+        """Whether only a short ending differs. Stemmers miss some, above all without accents."""
         shared = _shared_start(term, self._term)
         n_left = max(len(term), len(self._term)) - len(shared)
         is_short = (len(shared) >= 5 and n_left <= 2) or (len(shared) >= 7 and n_left <= 3)
@@ -97,7 +97,7 @@ class Wanted(NamedTuple):
 
     @property
     def possible(self) -> list[Phrase]:
-        """A row that has none of these need not be read."""
+        """The phrases of which a matching row must have one, so other rows need not be read."""
         starts = self.forms.starts if self.forms else ()
         return self.phrases + [Phrase((start,), is_open=True) for start in starts]
 
@@ -125,7 +125,7 @@ def parse_query(text: str, language: str) -> Query:
 
 
 def matches(query: Query, content: Content) -> bool:
-    """Decides by a row's own text, for where the index cannot."""
+    """Decide by a row's own text, for the rows that the index cannot decide."""
     text, terms = content if isinstance(content, str) else " ".join(content), ""
     for phrases, forms in query:
         if forms:
@@ -140,16 +140,16 @@ def matches(query: Query, content: Content) -> bool:
 
 def _word(written: str, term: str, language: str) -> Wanted:
     if language == "en" and term.isascii():
-        return Wanted([Phrase((form,)) for form in english_forms(term)])
-    itself = [Phrase((term,), may_go_on(term, language))]
+        return Wanted([Phrase((form,)) for form in _english_forms(term)])
+    itself = [Phrase((term,), _matches_longer_words(term, language))]
     if language == "en" or not has_snowball_stemmer(language):
         return Wanted(itself)
     word = next((word for word in words_of(written) if terms_of(word).strip() == term), term)
     return Wanted(itself, Forms(word, language))
 
 
-def english_forms(word: str) -> list[str]:
-    """English has few endings, so the forms can be spelled out, and the index alone finds them."""
+def _english_forms(word: str) -> list[str]:
+    """List a word's forms. English has so few endings that the index alone can find them."""
     stemmer = Stemmer.Stemmer("english", 0)
     stem = stemmer.stemWord(word)
     starts = {stem, stem + stem[-1], *(word[: len(word) - cut] for cut in range(5))} - {""}
@@ -157,7 +157,7 @@ def english_forms(word: str) -> list[str]:
     return sorted({word} | {form for form in forms if stemmer.stemWord(form) == stem})
 
 
-def may_go_on(term: str, language: str) -> bool:
+def _matches_longer_words(term: str, language: str) -> bool:
     """Whether longer words that start with it are found too."""
     letters = unicodedata.normalize("NFD", term)  # a Korean syllable has several
     is_korean = "\u1100" <= letters[0] <= "\u11ff"  # which joins particles to every name
@@ -165,7 +165,7 @@ def may_go_on(term: str, language: str) -> bool:
 
 
 def _starts(term: str, stem: str, language: str) -> tuple[str, ...]:
-    """How its forms may start. There are none if the stem is so short that it tells nothing."""
+    """Return how a word's forms may start, or nothing if its stem is too short to tell."""
     if len(stem) < _SHORTEST_STEM or " " in stem:
         return ()
     # A stemmer may respell a word, as it gives lees for lezen.

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError
 
-from app.corpora.search.parts import BrokenPart, Part, give_up, read_parts
+from app.corpora.search.parts import BrokenPart, Part, TextIndex, give_up
 from app.corpora.search.query import Phrase
 
 _PART_CHARS = 4_000_000
@@ -25,16 +25,11 @@ _UNUSED_TABLES = f"""SELECT name FROM sqlite_master
 _STRUCTURE, _NO_LEVELS = 10, bytes(7)
 
 
-class SqliteStore:
-    def __init__(self, connection: Connection, corpus_id: str) -> None:
-        self._connection, self._corpus_id = connection, corpus_id
-        self._run = connection.exec_driver_sql
-        self._quote = connection.dialect.identifier_preparer.quote_identifier
-
-    def has_room(self, part: Part) -> bool:
+class SqliteIndex(TextIndex):
+    def _has_room(self, part: Part) -> bool:
         return part.n_chars < _PART_CHARS
 
-    def add(self, part_id: str, terms: Mapping[int, str]) -> None:
+    def _store(self, part_id: str, terms: Mapping[int, str]) -> None:
         # FTS5 writes when the savepoint ends, so that a broken table fails here and not at commit.
         with self._using(part_id) as table, self._connection.begin_nested():
             self._run(
@@ -47,7 +42,7 @@ class SqliteStore:
         ordered = sorted(serials)
         losing = [
             part.id
-            for part in read_parts(self._connection, self._corpus_id)
+            for part in self.parts()
             if bisect_left(ordered, part.start) < bisect_left(ordered, part.stop)
         ]
         give_up(self._connection, losing)
@@ -64,17 +59,20 @@ class SqliteStore:
         return True
 
     def find(self, choices: list[list[Phrase]]) -> str:
-        match = " AND ".join(f"({' OR '.join(map(_spelled, phrases))})" for phrases in choices)
+        match = " AND ".join(f"({' OR '.join(map(_as_fts5, phrases))})" for phrases in choices)
         found = []
-        for part in read_parts(self._connection, self._corpus_id):
+        for part in self.parts():
             with self._using(part.id) as table:
                 search = f"SELECT group_concat(rowid) FROM {table} WHERE terms MATCH ?"
                 found.append(self._run(search, (match,)).scalar())
         return ",".join(filter(None, found))
 
+    def _quote(self, name: str) -> str:
+        return self._connection.dialect.identifier_preparer.quote_identifier(name)
+
     @contextmanager
     def _using(self, part_id: str) -> Iterator[str]:
-        """Gives the name of its table."""
+        """Yield the name of a part's table, and turn its corruption into `BrokenPart`."""
         try:
             yield self._quote(f"{_PREFIX}{self._corpus_id}:{part_id}")
         except DatabaseError as error:
@@ -84,10 +82,10 @@ class SqliteStore:
 
 
 def unused_tables(connection: Connection) -> dict[str, str]:
-    """For each corpus that has any, an FTS5 table that belongs to no part."""
+    """Return an FTS5 table that belongs to no part, for each corpus that has any."""
     names = connection.exec_driver_sql(_UNUSED_TABLES).scalars()
     return {name.removeprefix(_PREFIX).partition(":")[0]: name for name in names}
 
 
-def _spelled(phrase: Phrase) -> str:
+def _as_fts5(phrase: Phrase) -> str:
     return f'"{" ".join(phrase.terms)}"' + "*" * phrase.is_open

@@ -44,26 +44,26 @@ _SIGN = re.compile(r"(?<=\b[A-Za-z])(?:\+\+|#)(?![A-Za-z])", re.ASCII)
 
 
 def terms_of(content: Content) -> str:
-    """In order, in lower case and without accents, parted by one space or more."""
+    """Return the terms in order, in lower case and without accents, with spaces between."""
     text = content if isinstance(content, str) else " ".join(content)
     if "#" in text or "++" in text:
         text = _SIGN.sub(lambda sign: _SIGNS[sign[0]], text)
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: _parted(run[0]).translate(_FOLDING), text)
+        text = _NOT_ASCII.sub(lambda run: _with_word_breaks(run[0]).translate(_FOLDING), text)
     return b" ".join(_NUMBER.split(text.encode().translate(_ASCII))).decode()
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, but with their accents, which a stemmer needs."""
-    return _parted(text).lower().split()
+    """Return the words in lower case, but with their accents, which a stemmer needs."""
+    return _with_word_breaks(text).lower().split()
 
 
-def _parted(text: str) -> str:
-    return unicodedata.normalize("NFKC", text.translate(_PARTING))
+def _with_word_breaks(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.translate(_BREAKING))
 
 
-def _part(character: str) -> str:
-    """Comes before NFKC, which would make one word of a name and its footnote or sign."""
+def _break_at(character: str) -> str:
+    """Put spaces at a word break, before NFKC can join a name to its footnote or sign."""
     category = unicodedata.category(character)
     if _UNSEEN.match(character):
         return ""
@@ -87,8 +87,8 @@ def _fold(character: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN)
 
 
-class _Table(dict[int, str]):
-    """For `str.translate`. It fills as characters come, since there are too many to list."""
+class _LazyTable(dict[int, str]):
+    """A table for `str.translate` that fills on demand, since Unicode is too large to list."""
 
     def __init__(self, replace: Callable[[str], str]) -> None:
         self._replace = replace
@@ -98,4 +98,4 @@ class _Table(dict[int, str]):
         return self[code]
 
 
-_PARTING, _FOLDING = _Table(_part), _Table(_fold)
+_BREAKING, _FOLDING = _LazyTable(_break_at), _LazyTable(_fold)

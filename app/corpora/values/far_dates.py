@@ -10,7 +10,7 @@ _MAX_SHARE = 0.05
 
 
 def usual_years(n_rows: Mapping[int, int]) -> range:
-    """The span that leaves out the far-off ones. `n_rows` counts the rows of each year.
+    """Return the span of years without the far-off ones. `n_rows` counts each year's rows.
 
     The years at either end are far off if they hold few rows, and lie further from the rest than
     both 20 years and the width of the rest.

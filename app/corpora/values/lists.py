@@ -29,7 +29,7 @@ _RECURS = 3  # rows
 
 
 def options_in(counts: Mapping[str, int]) -> dict[str, Parts]:
-    """Each cell's options, which for most columns is the cell itself. `counts` are of rows."""
+    """Split each cell into its options, which is usually the cell itself. `counts` are of rows."""
     options = {cell: _items(cell) for cell in counts}
     has_digits = any(_LISTED_DIGITS.fullmatch(cell) for cell in counts)
     marks, everything = (*_MARKS, "," if has_digits else _COMMA), " ".join(counts)
@@ -44,7 +44,7 @@ def options_in(counts: Mapping[str, int]) -> dict[str, Parts]:
 
 
 def _items(cell: str) -> Parts:
-    """Of a list in JSON, or as pandas writes one into a CSV file."""
+    """Return the items of a list in JSON or as pandas writes one, or else the cell itself."""
     if cell.startswith("["):
         with suppress(orjson.JSONDecodeError):
             return tuple(as_text(item).strip() for item in orjson.loads(cell))
@@ -54,7 +54,7 @@ def _items(cell: str) -> Parts:
 
 
 def _splitter(counts: Counter[str], mark: str) -> Callable[[str], Parts] | None:
-    """None unless `mark` separates options in these cells."""
+    """Return a function that splits a cell at `mark`, or None if that separates no options."""
     judged, marks = (+counts).most_common(_CELLS_JUDGED), re.compile(f"{_WHOLE}|({mark})")
     lists = Counter[Parts]()
     for cell, n in judged:
@@ -62,24 +62,24 @@ def _splitter(counts: Counter[str], mark: str) -> Callable[[str], Parts] | None:
     n_parts = sum(n * len(parts) for parts, n in lists.items())
     if len(set(chain(*lists))) > max(_FEW_OPTIONS, n_parts / 2):  # as in prose, they do not recur
         return None
-    joints = _joints(lists) if mark == _COMMA else set()
+    unsplit = _unsplit_pairs(lists) if mark == _COMMA else set()
     forms = Counter[Parts]()
     for cell, n in judged:
-        forms[tuple(map(plain_form, _cut(cell, marks, joints)))] += n
+        forms[tuple(map(plain_form, _cut(cell, marks, unsplit)))] += n
     # Microsoft Forms ends every option with a semicolon, even the only one.
     filled = [cell for cell, _ in judged if not blanks_among([cell])]
     is_closed = mark == _MARKS[0] and all(cell.endswith(";") for cell in filled)
-    return (lambda cell: _cut(cell, marks, joints)) if is_closed or _are_options(forms) else None
+    return (lambda cell: _cut(cell, marks, unsplit)) if is_closed or _are_options(forms) else None
 
 
-def _cut(cell: str, marks: re.Pattern[str], joints: set[Parts]) -> Parts:
-    """At each mark outside brackets and quotes, but not between a pair of parts in `joints`."""
+def _cut(cell: str, marks: re.Pattern[str], unsplit: set[Parts]) -> Parts:
+    """Split at each mark outside brackets and quotes, except between the pairs in `unsplit`."""
     ends = [end for found in marks.finditer(cell) if found[1] for end in found.span()]
     spans = zip([0, *ends[1::2]], [*ends[::2], len(cell)], strict=True)
     kept, before = list[tuple[int, int]](), ""
     for start, end in spans:
         if part := cell[start:end].strip():
-            is_joined = (plain_form(before), plain_form(part)) in joints
+            is_joined = (plain_form(before), plain_form(part)) in unsplit
             kept.append((kept.pop()[0] if is_joined else start, end))
             before = part
     return tuple(_unquoted(cell[start:end].strip()) for start, end in kept)
@@ -89,7 +89,7 @@ def _unquoted(part: str) -> str:
     return part[1:-1] if part.count('"') == 2 and part[0] == part[-1] == '"' else part
 
 
-def _joints(lists: Mapping[Parts, int]) -> set[Parts]:
+def _unsplit_pairs(lists: Mapping[Parts, int]) -> set[Parts]:
     """The pairs of parts that are one option, as "Shipping" and "handling and returns" are."""
     firsts = {plain_form(parts[0]) for parts in lists if parts}
     lasts = {plain_form(parts[-1]) for parts in lists if parts}
@@ -129,9 +129,8 @@ def _are_options(lists: Mapping[Parts, int]) -> bool:
         return False
     # An option that follows a mark also starts other cells, and one before a mark ends others.
     lasts = {parts[-1] for parts in lists if parts}
-    return _are_often_in(several, slice(1, None), firsts) and _are_often_in(
-        several, slice(-1), lasts
-    )
+    also_start = _are_often_in(several, slice(1, None), firsts)
+    return also_start and _are_often_in(several, slice(-1), lasts)
 
 
 def _are_often_in(lists: Mapping[Parts, int], places: slice, wanted: set[str]) -> bool:

@@ -39,18 +39,18 @@ _LEAST_ANSWERS = 10  # rows: among fewer, a gap in a scale may well be chance
 
 
 def codes_among(counts: Counts, kind: Kind | None, reach: float) -> tuple[set[float], set[float]]:
-    """The codes, and the stray numbers far off a scale. Numbers up to `reach` are on the scale."""
+    """Return the codes, and the stray numbers far off a scale. Those up to `reach` are on it."""
     answers = {number: counts[number] for number in sorted(counts) if number >= 0}
-    beyond = _beyond(answers, kind, reach)
+    beyond = _codes_above(answers, kind, reach)
     for number in beyond:
         del answers[number]
     strays = beyond - _SMALL_CODES - _LARGE_CODES
     negatives = {number: n for number, n in counts.items() if number < 0}
-    return (beyond - strays) | _below(negatives, answers, kind), strays
+    return (beyond - strays) | _codes_below(negatives, answers, kind), strays
 
 
-def _beyond(counts: Counts, kind: Kind | None, reach: float) -> set[float]:
-    """The largest numbers, down to the lowest gap above which nearly all rows have a code."""
+def _codes_above(counts: Counts, kind: Kind | None, reach: float) -> set[float]:
+    """Return the largest numbers, down to the lowest gap above which nearly all are codes."""
     numbers, total = list(counts), sum(counts.values())
     for cut in range(max(len(numbers) - _MOST_CODES, 2), len(numbers)):
         top, first, upper = numbers[cut - 1], numbers[cut], numbers[cut:]
@@ -63,7 +63,7 @@ def _beyond(counts: Counts, kind: Kind | None, reach: float) -> set[float]:
         if n_strays and not is_short_scale:
             continue
         if first in _SMALL_CODES:
-            is_likely = is_short_scale or (kind is None and _is_heaped(n_upper, counts[top]))
+            is_likely = is_short_scale or (kind is None and _is_peak(n_upper, counts[top]))
             is_mostly_codes = n_upper > _RECURS * n_strays
             is_apart = is_likely and is_mostly_codes and _ends_before(answers, first, counts)
         elif first in _LARGE_CODES:
@@ -88,7 +88,7 @@ def _ends_before(answers: Counts, code: float, counts: Counts) -> bool:
     return is_filled and is_few and n_answers >= _LEAST_ANSWERS
 
 
-def _below(negatives: Counts, answers: Counts, kind: Kind | None) -> set[float]:
+def _codes_below(negatives: Counts, answers: Counts, kind: Kind | None) -> set[float]:
     if not negatives or len(answers) < 2:
         return set()
     top, near = max(answers), [number for number in _NEAR_ZERO if number in negatives]
@@ -112,22 +112,20 @@ def _continues(near: list[int], negatives: Counts, answers: Counts, kind: Kind |
     top = max(answers)
     if -2 * min(near) >= top:  # a scale with zero near its middle
         return True
-    is_heaped = _is_heaped(max(negatives[number] for number in near), answers[0])
+    is_peak = _is_peak(max(negatives[number] for number in near), answers[0])
     is_whole = all(float(number).is_integer() for number in answers)
     return (
-        is_whole
-        and not is_heaped
-        and (not _is_scale(answers, kind) or (top == 5 and len(near) > 1))
+        is_whole and not is_peak and (not _is_scale(answers, kind) or (top == 5 and len(near) > 1))
     )
 
 
-def _is_heaped(n_rows: int, n_beside: int) -> bool:
+def _is_peak(n_rows: int, n_beside: int) -> bool:
     """Whether a number has too many rows to be the tail of those beside it."""
     return n_rows > 2 * n_beside + _RECURS
 
 
 def _is_scale(answers: Counts, kind: Kind | None) -> bool:
-    """A scale has fixed ends. Counts and measurements have none."""
+    """Whether the answers have fixed ends, as a scale does and counts or measurements do not."""
     top = max(answers)
     if not (top <= 10 or 90 <= top <= 100):
         return False

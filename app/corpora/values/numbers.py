@@ -57,7 +57,7 @@ _LARGEST = 1e30  # the statistics take fourth powers
 
 
 class Numbers(NamedTuple):
-    """By cell. Each is in one of the two."""
+    """A column's cells as numbers. Each cell is in either `values` or `faults`."""
 
     values: dict[str, float]
     faults: dict[str, Fault]
@@ -89,7 +89,7 @@ def read_numbers(
     mark: Mark | None = None,
     usual_mark: Mark | None = None,
 ) -> Numbers:
-    """`cells` has each one's count. `usual_mark` holds if no cell shows which it is."""
+    """Read a column, given each cell's count. `usual_mark` holds if no cell shows the mark."""
     # Beside "500k" or a currency, "2m" is two million and not two minutes.
     multiples = _MULTIPLES | ({"m": 1e6} if any(map(_LARGE_AMOUNT.search, cells)) else {})
     parsed = {cell: found for cell in cells if (found := _parse(cell, multiples))}
@@ -137,7 +137,7 @@ def read_numbers(
 
 
 def _labelled_ends(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> dict[str, _Parsed]:
-    """As "Extremely likely 10" is, beside plain numbers that run to 9. "Agent 7" alone is none."""
+    """Read the worded ends of a scale, such as "Extremely likely 10" beside a plain 9."""
     steps = {found.number for found in parsed.values() if 0 <= found.number <= 10}
     if len(steps) < 2:
         return {}
@@ -201,7 +201,7 @@ def _parse(cell: str, multiples: Mapping[str, float]) -> _Parsed | None:
 
 
 def _unit(parsed: Mapping[str, _Parsed], cells: Mapping[str, int], name: str) -> str:
-    """A unit goes with numbers all along a column's range, and a label with a band of them."""
+    """Find the column's unit: a word that goes with its whole range, and not one band of it."""
     if times := {cell: f.word for cell, f in parsed.items() if f.word in _SECONDS}:
         named = (word for word in re.findall("[a-z]{3,}", name.lower()) if word in _SECONDS)
         return next(named, _commonest(times, cells))
@@ -227,7 +227,7 @@ def _commonest(by_cell: Mapping[str, str], cells: Mapping[str, int]) -> str:
 
 
 def _is_in(word: str, unit: str) -> bool:
-    """As "h", "hr" and "hour" are in "hours": the shorter has its letters in the longer."""
+    """Whether one abbreviates the other, as "h", "hr" and "hour" do "hours"."""
     short, long = sorted((word, unit), key=len)
     letters = iter(long)
     return long.startswith(short[:1]) and all(letter in letters for letter in short)

@@ -82,12 +82,12 @@ def _day_and_unit(text: str, zone: tzinfo | None) -> tuple[date, Unit]:
 
 
 def _start(number: int, unit: Unit) -> int:
-    """In days since 1970."""
+    """Return a period's first day, in days since 1970."""
     if unit in _MONTHS:
         return int(np.array(number * _MONTHS[unit], "M8[M]").astype("M8[D]").astype(np.int64))
     return _MONDAY + number * (7 if unit == "week" else 1)
 
 
 def _as_date(days: int) -> date:
-    """The first decade and the last week reach past the years 1 to 9999, where `date` ends."""
+    """Convert days since 1970, clipped to the years 1 to 9999 that `date` can hold."""
     return date.fromordinal(min(max(_EPOCH + days, 1), date.max.toordinal()))

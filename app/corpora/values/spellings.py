@@ -12,7 +12,7 @@ _ABBREVIATION = re.compile("[A-Z]{2,5}")
 
 
 def plain_form(cell: str) -> str:
-    """The same for cells that differ only in case, spaces, a final dot or zero decimals."""
+    """Return a key that ignores case, spaces, a final dot and zero decimals."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).translate(_INVISIBLE)
     form = " ".join(cell.casefold().split())
@@ -21,14 +21,13 @@ def plain_form(cell: str) -> str:
 
 
 def blanks_among(cells: Collection[str]) -> set[str]:
-    """Those that stand for an empty cell, such as "-" and "N/A"."""
+    """Return the cells that stand for an empty one, such as "-" and "N/A"."""
     blanks = {cell for cell in cells if len(cell) < 12 and _BLANK.fullmatch(plain_form(cell))}
     if blanks.isdisjoint(("NA", "-", "--")):
         return blanks
     others = set(cells) - blanks
     # Beside "EMEA" and "APAC", "NA" is a region. Beside "+", "-" is a sign.
-    if 2 * sum(bool(_ABBREVIATION.fullmatch(cell)) for cell in others - {"YES", "NO"}) > len(
-        others
-    ):
+    n_abbreviations = sum(bool(_ABBREVIATION.fullmatch(cell)) for cell in others - {"YES", "NO"})
+    if 2 * n_abbreviations > len(others):
         blanks.discard("NA")
     return blanks - {"-", "--"} if "+" in others else blanks

@@ -35,7 +35,7 @@ class Call:
 
 
 class RouteTable:
-    """The application's own patterns in its own order, so it picks the route that FastAPI will."""
+    """Finds the route that FastAPI will pick, by trying the same patterns in the same order."""
 
     def __init__(self, routes: Sequence[BaseRoute]) -> None:
         self._by_method: dict[str, list[_Entry]] = defaultdict(list)
@@ -64,10 +64,8 @@ def _query_parameters(route: RouteContext) -> tuple[str, ...] | None:
     if not (str(route.path_format).startswith("/v1/") and hasattr(route, "dependant")):
         return None
     elsewhere = (params.Path, params.Header)  # the fields of a query's model are of no such class
-    fields = (
-        f for f in get_flat_params(route.dependant) if not isinstance(f.field_info, elsewhere)
-    )
-    return tuple(dict.fromkeys(field.validation_alias or field.alias for field in fields))
+    own = [f for f in get_flat_params(route.dependant) if not isinstance(f.field_info, elsewhere)]
+    return tuple(dict.fromkeys(field.validation_alias or field.alias for field in own))
 
 
 def call_of(scope: Scope) -> Call:

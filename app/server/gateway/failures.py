@@ -12,8 +12,8 @@ from app.server.gateway.calls import HttpLayer
 log = structlog.get_logger()
 
 
-def outage_for_strangers(error: BaseException) -> Problem:
-    """The database's own message names hosts and users, so it goes to the log alone."""
+def public_outage(error: BaseException) -> Problem:
+    """Report an outage without the database's own message, which names hosts and users."""
     if isinstance(error, NewerSchema):
         return Problem("database_unavailable", str(error))
     cause = storage_problem(error) or f"It gave {type(error).__name__}. Is it migrated?"

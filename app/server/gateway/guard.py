@@ -13,7 +13,7 @@ from app.core.settings import Settings
 from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.http.access import KEY_SCOPE, WORKSPACE, KeyScope
 from app.server.gateway.calls import Call, HttpLayer, call_of
-from app.server.gateway.failures import outage_for_strangers
+from app.server.gateway.failures import public_outage
 from app.server.keys.service import WORKSPACE_PREFIX, TrustedKeys, digest
 from app.server.keys.tables import ApiKey
 
@@ -63,14 +63,14 @@ class Guard(HttpLayer):
     async def _needs_key(self, scope: Scope, call: Call) -> bool:
         if self._auth is not None:
             return self._auth == "keys"
-        if not (self._is_private and _is_direct(scope, call)):
+        if not (self._is_private and _is_local_without_proxy(scope, call)):
             return True
         try:
             return await self._keys.are_any()  # a proxy on this machine may leave no sign
         except SQLAlchemyError as error:
             if call.access.is_routine:  # /metrics reports the outage, and holds no stored data
                 return False
-            raise outage_for_strangers(error) from None
+            raise public_outage(error) from None
 
     async def _check_key(self, call: Call, needed: KeyScope) -> ApiKey:
         scheme, _, secret = call.header(b"authorization").partition(" ")
@@ -82,7 +82,7 @@ class Guard(HttpLayer):
             )
         key = await self._keys.find(digest(secret.strip()))
         if isinstance(key, SQLAlchemyError):
-            raise outage_for_strangers(key)
+            raise public_outage(key)
         if key is None:
             raise Problem(
                 "unauthorized",
@@ -102,7 +102,7 @@ class Guard(HttpLayer):
         return key
 
 
-def _is_direct(scope: Scope, call: Call) -> bool:
+def _is_local_without_proxy(scope: Scope, call: Call) -> bool:
     """Whether it comes from this machine, with no sign of a proxy on the way."""
     client = scope.get("client")
     if client is None or not is_loopback(client[0]) or scope.get("root_path"):
@@ -170,7 +170,7 @@ class HostCheck:
 
 @lru_cache(maxsize=256)
 def _is_no_public_name(host: str) -> bool:
-    """Only a name in the public DNS can belong to another site."""
+    """Whether it is outside the public DNS, and so cannot belong to another site."""
     return "." not in host or host.endswith(_LOCAL_DOMAINS) or _address(host) is not None
 
 

@@ -56,7 +56,7 @@ class Lane:
         self._queues: dict[Hashable, list[Semaphore]] = {}
 
     def enter(self, call: Call) -> None:
-        """A full lane still admits a key that holds less than an equal share of it."""
+        """Admit a request or refuse it. A full lane still admits a key with less than its share."""
         if self.n_open >= self._places:
             n_keys = len(self._open_by_key.keys() | {call.key_id})
             if self._open_by_key[call.key_id] >= max(self._places // n_keys, 1):
@@ -126,7 +126,7 @@ class Admission(HttpLayer):
 
 
 class _Admitted:
-    """One request's way through a lane."""
+    """One request in a lane. It takes and ends turns, and notices if the client hangs up."""
 
     def __init__(
         self, lane: Lane, call: Call, receive: Receive, send: Send, body_timeout: float
@@ -142,7 +142,7 @@ class _Admitted:
         self._watcher: asyncio.Task[None] | None = None
 
     async def begin(self) -> None:
-        """A route that reads no body would never reach its end, where the turn is taken."""
+        """Read past the body of a route that has none, since a turn is taken at the body's end."""
         while self._awaits_body and not self._call.reads_body:
             await self.receive()
 

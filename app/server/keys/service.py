@@ -33,7 +33,7 @@ Answer = ApiKey | SQLAlchemyError | None
 def create_key(
     db: Database, name: str, scope: KeyScope, workspace: str = DEFAULT_WORKSPACE
 ) -> tuple[ApiKey, str]:
-    """The record, and the key itself, which cannot be had again."""
+    """Return the record and the secret, which is not stored and cannot be had again."""
     prefix = _PREFIX if workspace == DEFAULT_WORKSPACE else WORKSPACE_PREFIX
     secret = prefix + secrets.token_hex(32)
     key = ApiKey(id=new_id("key"), name=name, digest=digest(secret), scopes=scope.with_included())
@@ -48,7 +48,7 @@ def list_keys(db: Database) -> list[ApiKey]:
 
 
 def revoke_key(db: Database, reference: str) -> ApiKey:
-    """`reference` is a key's id, its name, or the key itself, so messages never repeat it."""
+    """Revoke a key by its id, name or secret. It may be the secret, so no message repeats it."""
     named = or_(
         ApiKey.id == reference, ApiKey.name == reference, ApiKey.digest == digest(reference)
     )
@@ -71,7 +71,7 @@ def find_active_key(db: Database, key_digest: str) -> ApiKey | None:
 
 
 def has_keys(db: Database) -> bool:
-    """Revoked ones count, or revoking the last key would open the service to all."""
+    """Whether a key was ever made. Revoking the last one must not open the service to all."""
     with db.everywhere().read() as session:
         return session.scalar(select(ApiKey.id).limit(1)) is not None
 
@@ -94,7 +94,7 @@ class TrustedKeys:
         self._trusted: dict[str, tuple[float, ApiKey]] = {}  # only real keys, so it stays small
         self._pending: dict[str, _Lookup] = {}
         # Anyone can send made-up keys, so their lookups have a few threads of their own.
-        self._for_strangers = CapacityLimiter(4)
+        self._unknown_keys = CapacityLimiter(4)
         self._are_any = False
         self._asking: asyncio.Task[bool] | None = None
         self._ask_again_at = 0.0
@@ -127,7 +127,7 @@ class TrustedKeys:
         return key if now < expires else await asyncio.shield(lookup.task)
 
     async def _look_up(self, digest: str, expires: float) -> Answer:
-        limiter = None if digest in self._trusted else self._for_strangers
+        limiter = None if digest in self._trusted else self._unknown_keys
         try:
             key = await to_thread.run_sync(find_active_key, self._db, digest, limiter=limiter)
         except SQLAlchemyError as error:

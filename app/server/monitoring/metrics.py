@@ -104,7 +104,7 @@ class Metrics:
         durations.observe(seconds)
 
     async def keep_sampling(self) -> None:
-        """A scrape reaches one process, which can only read what the others have written down."""
+        """Write down this process's gauges each second, as a scrape may reach another process."""
         while True:
             self._sample()
             await asyncio.sleep(_SAMPLE_SECONDS)

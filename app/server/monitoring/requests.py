@@ -20,7 +20,7 @@ _METHODS = frozenset(HTTPMethod)
 _NO_REPLY = 499  # as nginx logs it
 
 
-class Observer(HttpLayer):
+class RequestLogger(HttpLayer):
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], metrics: Metrics) -> None:
         super().__init__(app)
         self._routes = RouteTable(routes)

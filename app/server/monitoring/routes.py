@@ -17,7 +17,7 @@ from app.http.routing import Ctx
 from app.http.schemas import Reply
 from app.jobs.tables import Job
 from app.models import fit
-from app.server.gateway.failures import outage_for_strangers
+from app.server.gateway.failures import public_outage
 from app.text import pipeline
 from slda_engine import service as engine
 
@@ -50,7 +50,7 @@ class Readiness:
         if not answered:
             raise Problem("database_unavailable", "The database is slow to answer.")
         if error := answered.pop().result():
-            raise outage_for_strangers(error)
+            raise public_outage(error)
         if not self._context.has_kernels:
             raise Problem("starting", "The kernels are still being compiled. Try again shortly.")
 

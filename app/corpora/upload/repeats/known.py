@@ -18,7 +18,7 @@ from app.corpora.rows import read_in_steps, to_document
 from app.corpora.tables import IS_LIVE, DocumentRow
 from app.corpora.upload.repeats.likeness import DAY, Row, likeness, moment_of
 
-Numbers = NDArray[np.int64]
+Longs = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 _PER_QUERY = 1_000
@@ -27,13 +27,13 @@ _PER_QUERY = 1_000
 class Hits(NamedTuple):
     """Known rows with one of a file's texts, at about its dates, in the order of their serials."""
 
-    serials: Numbers
-    keys: Numbers
-    moments: Numbers
+    serials: Longs
+    keys: Longs
+    moments: Longs
 
 
 class KnownRows:
-    """Rows of earlier files get serials that go on from the corpus's. `scratch` spills to disk."""
+    """The stored rows, then those of the upload's earlier files. They are kept in `scratch`."""
 
     def __init__(
         self, db: Database, scratch: sqlite3.Connection, corpus_id: str | None, n_stored: int
@@ -54,7 +54,7 @@ class KnownRows:
     def end_file(self) -> None:
         self._file_starts.add(self.n_rows)
 
-    def find(self, keys: Numbers, moments: Numbers) -> Hits:
+    def find(self, keys: Longs, moments: Longs) -> Hits:
         distinct, group = np.unique(keys, return_inverse=True)
         first, last = np.full(len(distinct), moments.max()), np.zeros(len(distinct), np.int64)
         np.minimum.at(first, group, moments)
@@ -89,7 +89,7 @@ class KnownRows:
         self._scratch.executemany("INSERT INTO known VALUES (?, NULL, NULL, ?)", rows)
 
     def row(self, serial: int) -> Row | None:
-        """None if its corpus was deleted meanwhile."""
+        """Return a row that was loaded, or None if its corpus was deleted meanwhile."""
         query = "SELECT row FROM known WHERE serial = ?"
         found = self._scratch.execute(query, (serial,)).fetchone()
         return pickle.loads(found[0]) if found else None
@@ -107,7 +107,7 @@ class KnownRows:
         ]
 
     def _hits(self, keys: list[int], first: int, last: int) -> Iterator[tuple[int, int, int]]:
-        """A row without a date may be any day's, and a day may be the next one in another zone."""
+        """Find rows with these texts that have no date, or lie within a day of these moments."""
         row = DocumentRow
         start, end = (first // DAY - 1, last // DAY + 2) if first else (0, date.max.toordinal() + 1)
         query = self._live(row.serial, row.likeness, row.date).where(row.likeness.in_(keys))
@@ -148,7 +148,7 @@ class KnownRows:
 
 
 def _is_between(start: int, end: int) -> ColumnElement[bool]:
-    """By the days' ordinals. `end` is left out, unless it is the calendar's last day."""
+    """Match the dates from the day `start` up to, but not including, `end`. Both are ordinals."""
     written = DocumentRow.date
     is_late_enough = written >= date.fromordinal(max(start, 1)).isoformat()
     if end > date.max.toordinal():

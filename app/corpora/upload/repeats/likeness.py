@@ -42,7 +42,7 @@ def likeness(content: Content) -> int:
 
 
 def moment_of(date: str | None) -> int:
-    """Seconds since the year 0, or 0 for no date. A plain day is its midnight."""
+    """Return the seconds since the year 0, or 0 for no date. A plain day is its midnight."""
     if date is None:
         return 0
     at = datetime.fromisoformat(date)
@@ -67,7 +67,7 @@ class _Text(NamedTuple):
         return cls(whole, digest(_UNSAVED.sub("", text)), text.count("?"), text.isascii())
 
     def is_like(self, other: "_Text") -> bool:
-        """The same, or one has question marks in the place of the other's rarer characters."""
+        """Whether they are equal, or one has question marks for the other's rarer characters."""
         fewer, more = sorted((self, other), key=lambda text: text.n_question_marks)
         has_lost_some = fewer.n_question_marks < more.n_question_marks and not fewer.is_ascii
         is_rest_same = self.in_any_encoding == other.in_any_encoding
@@ -113,7 +113,7 @@ class Match(NamedTuple):
 
 
 def compare(sent: Row, stored: Row, *, trusts_ids: bool) -> Match | None:
-    """None if they are plainly two rows. Only the columns that both have are compared."""
+    """Compare the columns that both rows have. Return None if they are plainly two rows."""
     if not sent.text.is_like(stored.text):
         return None
     same_id = _same_id(sent, stored)
@@ -129,7 +129,7 @@ def compare(sent: Row, stored: Row, *, trusts_ids: bool) -> Match | None:
 
 
 def same_moment(one: int, other: int) -> bool:
-    """One of them may have lost its seconds, its time of day, or all of it."""
+    """Whether two moments agree, given that one may have lost its seconds, time or date."""
     if one == other or not (one and other):
         return True
     return any(
@@ -148,7 +148,7 @@ def same_cell(one: str, other: str) -> bool:
 
 
 def _text_of(content: Content) -> str:
-    """Readers mend a file's text, but a JSON body's is stored as it came."""
+    """Return the text as readers would mend it, since a JSON body's is stored as it came."""
     return mended(content, entities=True) if isinstance(content, str) else " ".join(content)
 
 
@@ -166,12 +166,12 @@ def _cells(row: Row) -> dict[str, str]:
 
 
 def _file_name(path: str) -> str:
-    """A file is the same file in any folder."""
+    """Drop the folder, since a file is the same file in any."""
     return path.rpartition("/")[2]
 
 
 def _same_id(sent: Row, stored: Row) -> bool | None:
-    """None if it cannot be said. A row that was stored under a new id still has its id's cell."""
+    """Compare ids, or return None if unknown. A row stored under a new id has the old in a cell."""
     if sent.id is None:
         return None
     if sent.id == stored.id:
@@ -202,7 +202,7 @@ def _same_number(one: str, other: str) -> bool:
 
 
 def _numbers(cell: str) -> Iterator[tuple[Decimal, Decimal]]:
-    """Each way to read it, with the step to which it may have been rounded."""
+    """Yield each way to read a cell as a number, with the step to which it may be rounded."""
     bare = _AROUND_NUMBER.sub("", cell)
     if not _NUMBER.fullmatch(bare):
         return

@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from app.corpora.upload.repeats.known import Hits, KnownRows, Mask, Numbers
+from app.corpora.upload.repeats.known import Hits, KnownRows, Longs, Mask
 from app.corpora.upload.repeats.likeness import DAY, MINUTE, Match, Row, compare
-from app.corpora.upload.repeats.sent import Outline, SentRows
+from app.corpora.upload.repeats.sent import SentRows, SentSummary
 
 _MAX_TRIES = 8  # for one row, among the stored rows that sort with it
 _ROWS_PER_LOAD = 2_000
@@ -23,13 +23,19 @@ Sorter = Callable[[Row], Hashable]
 
 class Pairs:
     def __init__(
-        self, sent: SentRows, outline: Outline, hits: Hits, known: KnownRows, *, trusts_ids: bool
+        self,
+        sent: SentRows,
+        summary: SentSummary,
+        hits: Hits,
+        known: KnownRows,
+        *,
+        trusts_ids: bool,
     ) -> None:
-        self._sent, self._outline, self._hits, self._known = sent, outline, hits, known
+        self._sent, self._summary, self._hits, self._known = sent, summary, hits, known
         self._trusts_ids = trusts_ids
         self._is_taken = np.zeros(known.n_rows, bool)
-        self.serials: Numbers = np.full(len(sent), -1)
-        self.moments: Numbers = np.zeros(len(sent), np.int64)  # the partners'
+        self.serials: Longs = np.full(len(sent), -1)
+        self.moments: Longs = np.zeros(len(sent), np.int64)  # the partners'
         self._kinds: list[Match | None] = [None]  # few, since most pairs differ in the same way
         self._kind_numbers: dict[Match, int] = {}
         self._kind_of = np.zeros(len(sent), np.int64)
@@ -43,22 +49,22 @@ class Pairs:
         assert match is not None and stored is not None
         return match, stored
 
-    def by_id(self) -> tuple[Numbers, Numbers]:
+    def by_id(self) -> tuple[Longs, Longs]:
         """The rows whose ids the corpus has, and the serials of the rows that hold them."""
-        rows = np.flatnonzero((self._outline.n_hits > 0) & self._trusts_ids).tolist()
+        rows = np.flatnonzero((self._summary.n_hits > 0) & self._trusts_ids).tolist()
         held = [np.zeros((0, 2), np.int64)]
         for start in range(0, len(rows), _ROWS_PER_LOAD):
             ids = {row: self._sent.row(row).id for row in rows[start : start + _ROWS_PER_LOAD]}
             serials = self._known.with_ids([each for each in ids.values() if each])
             found = [(row, serials[each]) for row, each in ids.items() if each in serials]
             held.append(np.array(found, np.int64).reshape(-1, 2))
-        holding, holders = np.concatenate(held).T
-        return holding, holders
+        with_id, their_serials = np.concatenate(held).T
+        return with_id, their_serials
 
     def where(self, holds: Callable[[Match], object]) -> Mask:
         return np.array([bool(kind and holds(kind)) for kind in self._kinds])[self._kind_of]
 
-    def propose(self, rows: Numbers, serials: Numbers, accepts: Callable[[Match], object]) -> None:
+    def propose(self, rows: Longs, serials: Longs, accepts: Callable[[Match], object]) -> None:
         """Pairs each of `rows` with that one of `serials`, if both are single and they fit."""
         is_open = (self.serials[rows] < 0) & ~self._is_taken[serials]
         self._known.load(serials[is_open].tolist())
@@ -71,10 +77,10 @@ class Pairs:
         wanted: Mask,
         accepts: Callable[[Match], object],
         *,
-        near: Numbers | None = None,
+        near: Longs | None = None,
         reads_all: bool = False,
     ) -> None:
-        """Looks among the hits with each row's text: first those `near` some, else the newest."""
+        """Pair each wanted row with a hit of its text, trying the `near` or newest first."""
         serials = self._hits.serials
         distances = -serials
         if near is not None and len(near):
@@ -89,11 +95,11 @@ class Pairs:
         self._pair_groups(batch, accepts)
 
     def _groups(
-        self, wanted: Mask, distances: Numbers, reads_all: bool
+        self, wanted: Mask, distances: Longs, reads_all: bool
     ) -> Iterator[tuple[list[int], list[int]]]:
         """The sent rows and the single stored rows of each text."""
-        keys, moments, hits = self._outline.keys, self._outline.moments, self._hits
-        rows = np.flatnonzero(wanted & (self._outline.n_hits > 0))
+        keys, moments, hits = self._summary.keys, self._summary.moments, self._hits
+        rows = np.flatnonzero(wanted & (self._summary.n_hits > 0))
         rows = rows[keys[rows].argsort(kind="stable")]
         free = np.flatnonzero(~self._is_taken[hits.serials] & np.isin(hits.keys, keys[rows]))
         other_day, other_minute = (
@@ -117,14 +123,14 @@ class Pairs:
             sent = {row: self._sent.row(row) for row in rows}
             stored = {n: known for n in serials if (known := self._known.row(n))}
             for sorter in _sorters([*sent.values()], [*stored.values()]):
-                piles: defaultdict[Hashable, dict[int, Row]] = defaultdict(dict)
+                buckets: defaultdict[Hashable, dict[int, Row]] = defaultdict(dict)
                 for serial, each in stored.items():
-                    piles[sorter(each)][serial] = each
+                    buckets[sorter(each)][serial] = each
                 for row, each in list(sent.items()):
-                    pile = piles[sorter(each)]
-                    if self._try(row, each, islice(pile.items(), _MAX_TRIES), accepts):
+                    bucket = buckets[sorter(each)]
+                    if self._try(row, each, islice(bucket.items(), _MAX_TRIES), accepts):
                         taken = int(self.serials[row])
-                        del sent[row], pile[taken], stored[taken]
+                        del sent[row], bucket[taken], stored[taken]
 
     def _try(
         self,
@@ -147,7 +153,7 @@ class Pairs:
 
 
 def _sorters(sent: list[Row], stored: list[Row]) -> list[Sorter]:
-    """Ways to put rows in piles, from fine to coarse, so that few pairs have to be compared."""
+    """Return ways to group rows, from fine to coarse, so that few pairs need comparing."""
     if len(stored) <= _MAX_TRIES:
         return [lambda row: None]
     shared = sorted(set.intersection(*(set(row.metadata) for row in (*sent, *stored))))

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.corpora.upload.repeats.known import Hits, KnownRows, Numbers
+from app.corpora.upload.repeats.known import Hits, KnownRows, Longs
 from app.corpora.upload.repeats.likeness import DAY
-from app.corpora.upload.repeats.sent import LONG, Outline
+from app.corpora.upload.repeats.sent import LONG, SentSummary
 
 _SEED_LENGTHS = (32, 8, 2)
 _BASE = 0x9E3779B97F4A7C15
@@ -30,30 +30,32 @@ class Verdict(IntEnum):
 
 
 class Run(NamedTuple):
-    rows: Numbers  # of the file, in the order of `serials`
-    serials: Numbers  # rising by one
+    rows: Longs  # of the file, in the order of `serials`
+    serials: Longs  # rising by one
 
 
-def find_runs(outline: Outline, hits: Hits, known: KnownRows) -> Iterator[tuple[Run, Verdict]]:
-    """Those that chance does not explain, the longer ones first."""
-    n_rows = len(outline.keys)
+def find_runs(summary: SentSummary, hits: Hits, known: KnownRows) -> Iterator[tuple[Run, Verdict]]:
+    """Yield the runs that chance does not explain, the longer ones first."""
+    n_rows = len(summary.keys)
     for order in (np.arange(n_rows), np.arange(n_rows)[::-1]):
-        for run in _runs(order, outline, hits, (n_rows, *_SEED_LENGTHS)):
-            if len(run.rows) > 1 and (judged := _judged(run, outline, known))[1]:
+        for run in _runs(order, summary, hits, (n_rows, *_SEED_LENGTHS)):
+            if len(run.rows) > 1 and (judged := _judged(run, summary, known))[1]:
                 yield judged
 
 
-def is_an_upload(rows: Numbers, outline: Outline, hits: Hits, known: KnownRows) -> bool:
+def is_an_upload(rows: Longs, summary: SentSummary, hits: Hits, known: KnownRows) -> bool:
     """Whether these rows' texts are all that some earlier upload added."""
-    runs = _runs(rows, outline, hits, (len(rows),))
+    runs = _runs(rows, summary, hits, (len(rows),))
     return any(_is_whole_upload(run, known) for run in runs)
 
 
-def _runs(order: Numbers, outline: Outline, hits: Hits, lengths: tuple[int, ...]) -> Iterator[Run]:
-    """Each grows from a seed, which is some rows whose texts are found together by a hash."""
+def _runs(
+    order: Longs, summary: SentSummary, hits: Hits, lengths: tuple[int, ...]
+) -> Iterator[Run]:
+    """Yield runs. Each grows from a seed: a few rows whose texts a hash finds together."""
     gaps = np.flatnonzero(np.diff(hits.serials) > 1) + 1
     serials, keys, moments = (np.insert(column, gaps, _GAP) for column in hits)
-    own_keys, own_days, days = outline.keys[order], outline.moments[order] // DAY, moments // DAY
+    own_keys, own_days, days = summary.keys[order], summary.moments[order] // DAY, moments // DAY
     is_dated = own_days.all() and hits.moments.all()
 
     def fits(row: int, place: int) -> bool:
@@ -76,7 +78,7 @@ def _runs(order: Numbers, outline: Outline, hits: Hits, lengths: tuple[int, ...]
             yield Run(order[start:end], serials[start + shift : end + shift])
 
 
-def _last_places(wanted: Numbers, among: Numbers, length: int) -> Numbers:
+def _last_places(wanted: Longs, among: Longs, length: int) -> Longs:
     """For each start in `wanted`, where `among` last has the same `length` values, or -1."""
     if not 0 < length <= min(len(wanted), len(among)):
         return np.zeros(0, np.int64)
@@ -89,32 +91,32 @@ def _last_places(wanted: Numbers, among: Numbers, length: int) -> Numbers:
     return last[which]
 
 
-def _hashes(values: Numbers, length: int) -> Numbers:
+def _hashes(values: Longs, length: int) -> Longs:
     """A polynomial hash, modulo 2**64, of each `length` values in a row."""
     powers, inverses = (
         np.full(len(values), base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64))
     )
     sums = np.insert((values.astype(np.uint64) * powers).cumsum(), 0, 0)
-    hashes: Numbers = (sums[length:] - sums[:-length]) * inverses[: len(values) - length + 1]
+    hashes: Longs = (sums[length:] - sums[:-length]) * inverses[: len(values) - length + 1]
     return hashes.view(np.int64)
 
 
-def _judged(run: Run, outline: Outline, known: KnownRows) -> tuple[Run, Verdict]:
-    n_rows, ends = len(outline.keys), (0, len(outline.keys) - 1)
+def _judged(run: Run, summary: SentSummary, known: KnownRows) -> tuple[Run, Verdict]:
+    n_rows, ends = len(summary.keys), (0, len(summary.keys) - 1)
     is_closed = False
     if run.rows[0] in ends or run.rows[-1] in ends or len(run.rows) >= _SOME_ROWS:
-        run, is_closed = _cut_at_uploads(run, outline, known)
+        run, is_closed = _cut_at_uploads(run, summary, known)
     rows = run.rows
-    _, distinct = np.unique(outline.keys[rows], return_index=True)
-    size = outline.sizes[rows[distinct]].sum()
-    n_distinctive = outline.is_distinctive[rows].sum()
-    bits = _bits(rows, outline, known.n_rows) - math.log2(known.n_rows)
+    _, distinct = np.unique(summary.keys[rows], return_index=True)
+    size = summary.sizes[rows[distinct]].sum()
+    n_distinctive = summary.is_distinctive[rows].sum()
+    bits = _bits(rows, summary, known.n_rows) - math.log2(known.n_rows)
     if not is_closed:
         is_long = size >= 4 * LONG or len(rows) >= _MANY_ROWS
         is_plain = n_distinctive > 1 or (is_long and bits - math.log2(n_rows) >= _MIN_BITS)
         return run, Verdict.REPEATED if is_plain else Verdict.NEW
 
-    is_only_copy = outline.n_hits[rows[distinct]].sum() == len(rows)
+    is_only_copy = summary.n_hits[rows[distinct]].sum() == len(rows)
     is_rare = is_only_copy or bits >= _MIN_BITS
     if n_distinctive or (is_rare and len(distinct) > 1 and size >= LONG):
         return run, Verdict.REPEATED
@@ -126,26 +128,26 @@ def _judged(run: Run, outline: Outline, known: KnownRows) -> tuple[Run, Verdict]
     return run, Verdict.UNCLEAR if is_odd else Verdict.NEW
 
 
-def _cut_at_uploads(run: Run, outline: Outline, known: KnownRows) -> tuple[Run, bool]:
-    """Also says if it is closed. Chance may have added a few short rows of the next upload."""
-    ends = (0, len(outline.keys) - 1)
+def _cut_at_uploads(run: Run, summary: SentSummary, known: KnownRows) -> tuple[Run, bool]:
+    """Trim rows that chance added past an upload's edge, and say whether the run is closed."""
+    ends = (0, len(summary.keys) - 1)
     first, after = int(run.serials[0]), int(run.serials[-1]) + 1
     reach = min(_FEW_ROWS, (len(run.rows) - 1) // 2)
     starts = [first] if run.rows[0] in ends else known.upload_starts(first, first + reach)
     stops = [after] if run.rows[-1] in ends else known.upload_starts(after - reach, after)
     kept = slice(min(starts, default=first) - first, max(stops, default=after) - first)
-    if (np.delete(outline.sizes[run.rows], kept) >= LONG).any():
+    if (np.delete(summary.sizes[run.rows], kept) >= LONG).any():
         return run, False
     return Run(run.rows[kept], run.serials[kept]), bool(starts and stops)
 
 
-def _bits(rows: Numbers, outline: Outline, n_known: int) -> float:
+def _bits(rows: Longs, summary: SentSummary, n_known: int) -> float:
     """How surprising the run's texts are. A pattern that it repeats, or a sort, counts once."""
     length = min(_CONTEXT_ROWS, len(rows))
-    _, firsts = np.unique(_hashes(outline.keys[rows], length), return_index=True)
+    _, firsts = np.unique(_hashes(summary.keys[rows], length), return_index=True)
     counted = np.union1d(np.arange(length), firsts + length - 1)
-    is_cycle = len(counted) < len(rows) / 2 and len(firsts) <= 2 * len(set(outline.keys[rows]))
-    return 0 if is_cycle else float(np.log2(n_known / outline.n_hits[rows[counted]]).sum())
+    is_cycle = len(counted) < len(rows) / 2 and len(firsts) <= 2 * len(set(summary.keys[rows]))
+    return 0 if is_cycle else float(np.log2(n_known / summary.n_hits[rows[counted]]).sum())
 
 
 def _is_whole_upload(run: Run, known: KnownRows) -> bool:

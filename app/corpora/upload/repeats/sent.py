@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.documents import Document
-from app.corpora.upload.repeats.known import Hits, Mask, Numbers
+from app.corpora.upload.repeats.known import Hits, Longs, Mask
 from app.corpora.upload.repeats.likeness import Row, likeness, size_of
 from app.readers.documents.passages import split
 from app.readers.tables.records import FoundRecords
@@ -22,7 +22,7 @@ from app.readers.tables.records import FoundRecords
 LONG = 50
 # Where more of a file's long texts than this recur in it, they come from templates.
 _MAX_RECURRING_SHARE = 0.3
-_N_NUMBERS = 4  # for each row, the first fields of `Outline`
+_N_NUMBERS = 4  # for each row, the first fields of `SentSummary`
 
 
 class SentRows:
@@ -47,7 +47,7 @@ class SentRows:
         self._scratch.execute("INSERT INTO documents VALUES (?, ?)", entry)
 
     def documents(self) -> Iterator[tuple[FoundRecords, slice]]:
-        """Each with its rows."""
+        """Yield each document with the slice of its rows."""
         for start, value in self._scratch.execute("SELECT * FROM documents ORDER BY n"):
             found, end = pickle.loads(value)
             yield found, slice(start, end)
@@ -57,23 +57,23 @@ class SentRows:
         row: Row = pickle.loads(value)
         return row
 
-    def numbers(self) -> Numbers:
+    def numbers(self) -> Longs:
         return np.frombuffer(self._numbers, np.int64).reshape(-1, _N_NUMBERS).T
 
 
-class Outline(NamedTuple):
+class SentSummary(NamedTuple):
     """What is known of each sent row before any cell is compared."""
 
-    keys: Numbers
-    moments: Numbers
-    sizes: Numbers
-    variants: Numbers  # equal for rows with one text and the same cells
-    n_sent: Numbers  # the file's rows with its text
-    n_hits: Numbers  # the known rows with its text
+    keys: Longs
+    moments: Longs
+    sizes: Longs
+    variants: Longs  # equal for rows with one text and the same cells
+    n_sent: Longs  # the file's rows with its text
+    n_hits: Longs  # the known rows with its text
     is_distinctive: Mask  # its text is long, and neither side has it twice
 
     @classmethod
-    def of(cls, sent: SentRows, hits: Hits) -> "Outline":
+    def of(cls, sent: SentRows, hits: Hits) -> "SentSummary":
         keys, moments, sizes, variants = sent.numbers()
         n_sent, n_hits = _counts(keys, keys), _counts(keys, hits.keys)
         is_long = sizes >= LONG
@@ -84,7 +84,7 @@ class Outline(NamedTuple):
 
 
 def passages_of(found: FoundRecords, split_words: int | None) -> Iterator[Document]:
-    """As they would be stored, but without the cells that say where each was cut."""
+    """Yield a document's passages as they would be stored, less the cells that locate them."""
     whole = found.document
     if split_words is None:
         yield whole
@@ -93,6 +93,6 @@ def passages_of(found: FoundRecords, split_words: int | None) -> Iterator[Docume
         yield replace(passage, id=whole.id and passage.id, metadata=whole.metadata)
 
 
-def _counts(wanted: Numbers, among: Numbers) -> Numbers:
+def _counts(wanted: Longs, among: Longs) -> Longs:
     among = np.sort(among)
     return among.searchsorted(wanted, "right") - among.searchsorted(wanted, "left")
