@@ -54,9 +54,9 @@ def evaluate_all(transport: Transport, model: str, documents: Iterable[Document]
     n_scored, n_tokens = totals["n_scored_tokens"], totals["n_tokens"]
     totals["perplexity"] = math.exp(loss / n_scored) if n_scored else None
     totals["coverage"] = totals["n_known"] / n_tokens if n_tokens else None
-    defined = tuple(f"{name} is null" for name, value in totals.items() if value is not None)
-    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
-    totals["warnings"] = [warning for warning in warnings if not warning.startswith(defined)]
+    outdated = {f"no_{name}" for name in ("perplexity", "coverage") if totals[name] is not None}
+    kept = {w.message: w for part in parts for w in part.warning_details if w.code not in outdated}
+    totals["warnings"], totals["warning_details"] = [*kept], [*kept.values()]
     return parts[0].model_copy(update=totals)
 
 
@@ -81,7 +81,7 @@ def _replies(
             is_of_one = len(batch) < 2 or _PLACE.search(error.problem.field or "")
             if error.status != _TOO_LARGE or is_of_one:
                 raise _renumbered(error, n_done) from None
-            if "SLDA_MAX_BATCH_" in error.problem.detail:
+            if error.problem.limit in ("max_batch_documents", "max_batch_probabilities"):
                 size.n_documents = len(batch) // 2
             else:
                 size.n_bytes = sum(n_bytes for _, n_bytes in batch) // 2

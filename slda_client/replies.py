@@ -92,24 +92,9 @@ class Encoder(_Reply):
     dimensions: int
 
 
-class Erasures(_Reply):
-    corpus_id: str
-    n_documents: int
-    is_finished: bool
-    job_id: str | None
-    models_to_retrain: list[str]
-    warnings: list[str]
-
-
-class Evaluation(_Reply):
-    model_id: str
-    perplexity: float | None
-    coverage: float | None
-    n_documents: int
-    n_tokens: int
-    n_known: int
-    n_scored_tokens: int
-    warnings: list[str]
+class FieldFault(_Reply):
+    field: str
+    message: str
 
 
 class Fit(_Reply):
@@ -189,22 +174,6 @@ class Pending(_Reply):
     stage: str | None
 
 
-class SearchPoint(_Reply):
-    perplexity: float | None
-    coherence: float | None
-    diversity: float | None
-    sparsity: float
-    memory_cost_reduction: float
-    n_topics: int
-    stability: float | None
-    best_seed: int
-    best_perplexity: float | None
-    n_empty_topics: int
-    lda: Measures | None
-    topics: list[dict[str, Any]]
-    warnings: list[str]
-
-
 class PreviewResult(_Reply):
     id: str | None
     tokens: list[str]
@@ -218,6 +187,10 @@ class Problem(_Reply):
     detail: str
     field: str | None = None
     choices: list[str] | None = None
+    cause: str | None = None
+    faults: list[FieldFault] | None = None
+    limit: str | None = None
+    op: str | None = None
     current_model_id: str | None = None
     job_id: str | None = None
     unknown_ids: list[str] | None = None
@@ -250,32 +223,6 @@ class Ranked(_Reply):
 class RowToErase(_Reply):
     id: str
     text: str
-
-
-class Search(_Reply):
-    points: list[SearchPoint]
-    recommended_n_topics: int | None
-    reason: str | None
-    n_training_documents: int | None
-    n_held_out_documents: int | None
-    encoder: Encoder | None
-    warnings: list[str]
-    id: str
-    status: str
-    job_id: str
-    error: Problem | None
-    corpus_id: str
-    corpus_version: int
-    n_topics: list[int]
-    compare_lda: bool
-    n_seeds: int
-    seed: int
-    method: str
-    effort: float
-    spike_share: float
-    embedding: str | None
-    preprocessing: dict[str, Any]
-    created_at: AwareDatetime
 
 
 class SimilarDocument(_Reply):
@@ -379,6 +326,11 @@ class TrendShare(_Reply):
     mean_probability: float | None
 
 
+class WarningDetail(_Reply):
+    code: str
+    message: str
+
+
 class Word(_Reply):
     word: str
     probability: float
@@ -390,6 +342,7 @@ class Background(_Reply):
 
 
 class Batch(_Reply):
+    warnings: list[str]
     id: str
     status: str
     job_id: str
@@ -397,8 +350,8 @@ class Batch(_Reply):
     model_id: str
     corpus_id: str
     corpus_version: int
-    warnings: list[str]
     created_at: AwareDatetime
+    warning_details: list[WarningDetail]
 
 
 class Comparison(_Reply):
@@ -418,6 +371,7 @@ class Comparison(_Reply):
 
 
 class Corpus(_Reply):
+    warnings: list[str]
     id: str
     name: str | None
     status: str
@@ -430,11 +384,12 @@ class Corpus(_Reply):
     read_as: dict[str, Any] | None
     last_read_as: dict[str, Any] | None
     last_counts: dict[str, Any] | None
-    warnings: list[str]
     created_at: AwareDatetime
+    warning_details: list[WarningDetail]
 
 
 class DryRun(_Reply):
+    warnings: list[str]
     dry_run: bool
     name: str | None
     n_documents: int
@@ -443,14 +398,30 @@ class DryRun(_Reply):
     n_repeated: int
     n_redated: int
     read_as: dict[str, Any]
-    warnings: list[str]
     rows: list[DryRunRow]
+    warning_details: list[WarningDetail]
 
 
-class Erasure(Erasures):
-    n_erased: int
-    unknown_ids: list[str]
-    documents: list[RowToErase]
+class Erasures(_Reply):
+    warnings: list[str]
+    corpus_id: str
+    n_documents: int
+    is_finished: bool
+    job_id: str | None
+    models_to_retrain: list[str]
+    warning_details: list[WarningDetail]
+
+
+class Evaluation(_Reply):
+    warnings: list[str]
+    model_id: str
+    perplexity: float | None
+    coverage: float | None
+    n_documents: int
+    n_tokens: int
+    n_known: int
+    n_scored_tokens: int
+    warning_details: list[WarningDetail]
 
 
 class History(_Reply):
@@ -528,6 +499,7 @@ class TopicMap(_Reply):
 
 
 class Metrics(_Reply):
+    warnings: list[str]
     perplexity: float | None
     sparsity: float
     memory_cost_reduction: float
@@ -536,12 +508,13 @@ class Metrics(_Reply):
     observed_spike_share: float | None
     label_agreement: LabelAgreement | None
     history: list[dict[str, Any]]
-    warnings: list[str]
     model_id: str
     stored_bytes: int
+    warning_details: list[WarningDetail]
 
 
 class Model(_Reply):
+    warnings: list[str]
     n_documents: int | None
     n_training_documents: int | None
     n_held_out_documents: int | None
@@ -549,7 +522,6 @@ class Model(_Reply):
     vocabulary_size: int | None
     encoder: Encoder | None
     boilerplate: list[str]
-    warnings: list[str]
     n_edits: int
     last_edit: str | None
     id: str
@@ -575,6 +547,7 @@ class Model(_Reply):
     superseded: bool
     current_model_id: str
     created_at: AwareDatetime
+    warning_details: list[WarningDetail]
 
 
 class NewSubjects(_Reply):
@@ -590,9 +563,53 @@ class NewSubjects(_Reply):
     falling: list[TopicChange]
 
 
+class SearchPoint(_Reply):
+    warnings: list[str]
+    perplexity: float | None
+    coherence: float | None
+    diversity: float | None
+    sparsity: float
+    memory_cost_reduction: float
+    n_topics: int
+    stability: float | None
+    best_seed: int
+    best_perplexity: float | None
+    n_empty_topics: int
+    lda: Measures | None
+    topics: list[dict[str, Any]]
+    warning_details: list[WarningDetail]
+
+
 class Preview(_Reply):
     results: list[PreviewResult]
     preprocessing: dict[str, Any]
+
+
+class Search(_Reply):
+    warnings: list[str]
+    points: list[SearchPoint]
+    recommended_n_topics: int | None
+    reason: str | None
+    n_training_documents: int | None
+    n_held_out_documents: int | None
+    encoder: Encoder | None
+    id: str
+    status: str
+    job_id: str
+    error: Problem | None
+    corpus_id: str
+    corpus_version: int
+    n_topics: list[int]
+    compare_lda: bool
+    n_seeds: int
+    seed: int
+    method: str
+    effort: float
+    spike_share: float
+    embedding: str | None
+    preprocessing: dict[str, Any]
+    created_at: AwareDatetime
+    warning_details: list[WarningDetail]
 
 
 class TaggedDocument(_Reply):
@@ -672,6 +689,12 @@ class Upload(Corpus):
     n_skipped: int | None
     n_repeated: int | None
     n_redated: int | None
+
+
+class Erasure(Erasures):
+    n_erased: int
+    unknown_ids: list[str]
+    documents: list[RowToErase]
 
 
 class Inference(_Reply):

@@ -59,26 +59,42 @@ def _limit_lengths(bags: Bags) -> Bags:
     return bags._replace(counts=bags.counts * scales)
 
 
+def notice(code: str, template: str, **values: Any) -> dict[str, Any]:
+    """A warning, with a code and the values that its sentence quotes."""
+    return {"code": code, "message": template.format(**values), **values}
+
+
 def warnings_about(
     parameters: Parameters, n_documents: int, base: Parameters | None = None, n_letters: int = 0
-) -> list[str]:
+) -> list[dict[str, Any]]:
     """`n_documents` leaves out the form letters, which have a topic each."""
     warnings = []
     n_topics = parameters.n_topics
     if n_topics - n_letters > max(n_documents / _DOCUMENTS_PER_TOPIC, 1):
         supported = n_documents // _DOCUMENTS_PER_TOPIC + n_letters
-        remedy = (
-            f"Add documents, or use at most {supported}." if supported > 1 else "Add documents."
-        )
         warnings.append(
-            f"{n_topics} topics are too many for {n_documents} distinct "
-            f"document{'s' * (n_documents > 1)}: some will repeat others or describe one document. "
-            + remedy
+            notice(
+                "too_many_topics",
+                "{n_topics} topics are too many for {n_documents} distinct {unit}: "
+                "some will repeat others or describe one document. {remedy}.",
+                n_topics=n_topics,
+                n_documents=n_documents,
+                unit="document" + "s" * (n_documents > 1),
+                remedy="Add documents" + f", or use at most {supported}" * (supported > 1),
+            )
         )
     empty = np.flatnonzero(np.diff(parameters.beta.indptr) == 0).tolist()
     if base is not None:  # a topic that an edit emptied is meant to be so
         empty = sorted({*empty} - {*np.flatnonzero(base.emptied).tolist()})
     if empty:
         named = ", ".join(map(str, empty[:_TOPICS_NAMED])) + ", ..." * (len(empty) > _TOPICS_NAMED)
-        warnings.append(f"No words were found for {len(empty)} of the {n_topics} topics: {named}.")
+        warnings.append(
+            notice(
+                "empty_topics",
+                "No words were found for {n_empty} of the {n_topics} topics: {named}.",
+                n_empty=len(empty),
+                n_topics=n_topics,
+                named=named,
+            )
+        )
     return warnings

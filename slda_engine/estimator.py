@@ -114,7 +114,8 @@ class SparseLDA:
             checkpoints=checkpoints,
             dask_scheduler=dask_scheduler,
         )
-        self.history_, self.warnings_ = trained.history, trained.warnings
+        self.history_, self.warning_details_ = trained.history, trained.warnings
+        self.warnings_ = [each["message"] for each in trained.warnings]
         self.letter_topics_, self.was_dominated_ = trained.letter_topics, trained.was_dominated
         self._predictor = Predictor(trained.parameters, self.backend)
         self.n_features_in_ = n_words

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,7 +15,7 @@ from slda_engine.clustering import membership
 from slda_engine.collapsed.chain import LocalChain, OpenChain
 from slda_engine.collapsed.plan import make_plan
 from slda_engine.collapsed.training import filler_share, train_collapsed
-from slda_engine.corpus import training_documents, warnings_about
+from slda_engine.corpus import notice, training_documents, warnings_about
 from slda_engine.filler import filler_shares
 from slda_engine.form_letters import letter_topics, with_copies, with_letters, without_letters
 from slda_engine.inference import Predictor
@@ -43,7 +43,7 @@ _TAUGHT_WEIGHT = 2.0  # in documents of mean length
 class Trained(NamedTuple):
     parameters: Parameters
     history: History
-    warnings: list[str]
+    warnings: list[dict[str, Any]]
     letter_topics: list[int]
     was_dominated: bool  # whether a dominant subject decided how the graph was divided
 
@@ -130,7 +130,12 @@ def train(
             )
     warnings = warnings_about(parameters, bags.n_documents, base, len(letters))
     if dask_scheduler is not None and settings.method == "vb":
-        warnings.append("Only the collapsed method runs on Dask, so vb trained on one machine.")
+        warnings.append(
+            notice(
+                "no_cluster",
+                "Only the collapsed method runs on Dask, so vb trained on one machine.",
+            )
+        )
     report(1.0, "done")
     return Trained(parameters, history, warnings, [*letters], bool(found and found.was_dominated))
 

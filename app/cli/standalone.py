@@ -16,6 +16,7 @@ from app.analysis.subjects.service import new_subjects
 from app.cli.files import as_files
 from app.cli.terminal import err, progress_bar, tell_reading, warn
 from app.core.context import Context
+from app.core.notices import Notice
 from app.core.storage.faults import storage_problem
 from app.corpora.schemas import UploadFields
 from app.corpora.service import find_ready_corpus, store_upload
@@ -111,7 +112,7 @@ def _read(
         manifest.vocabulary = spooled(vocabulary) if vocabulary else None
         stored = store_upload(context, Upload(manifest, spool), None, NO_KEY)
     corpus = find_ready_corpus(context, stored.id)
-    tell_reading(corpus.n_documents, corpus.read_as or {}, corpus.warnings)
+    tell_reading(corpus.n_documents, corpus.read_as or {}, map(Notice.of, corpus.warnings))
     return corpus
 
 

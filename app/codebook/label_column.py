@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from app.codebook.spelling import is_placeholder, listed_in, name_key, natural_order, tidy
 from app.core.errors import Problem, quoted
+from app.core.notices import Notice, notice
 from app.core.storage.database import Database
 from app.corpora.columns import role_of
 from app.corpora.rows import in_version, read_in_steps
@@ -34,7 +35,7 @@ class LabelColumn(NamedTuple):
     name: str  # as the corpus spells it
     labels: list[str]  # each in its usual spelling, in natural order
     by_serial: NDArray[np.int32]  # a position in `labels`, or -1
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def read_label_column(db: Database, corpus: Corpus, version: int, asked: str) -> LabelColumn:
@@ -83,7 +84,7 @@ def some_of(values: list[str]) -> str:
     return ", ".join(map(quoted, values[:_SHOWN])) + more
 
 
-def _meanings(counts: Counter[str]) -> tuple[dict[str, str], list[str]]:
+def _meanings(counts: Counter[str]) -> tuple[dict[str, str], list[Notice]]:
     """The label that each spelling stands for, and what to tell of it. A placeholder has none."""
     # Among equally common spellings, the shortest and then one with a capital but not all.
     ranked = sorted(counts, key=lambda text: (-counts[text], len(text), text.isupper(), text))
@@ -100,11 +101,23 @@ def _meanings(counts: Counter[str]) -> tuple[dict[str, str], list[str]]:
             respelled.append(text)
         meant[text] = usual[key]
     told = (
-        ("These were read as other spellings of a label", respelled),
-        ("Rows with these placeholders count as having no label", placeholders),
-        ("A row has one label, so of each of these lists the first was taken", lists),
+        notice(
+            "label_spellings",
+            "These were read as other spellings of a label: {labels!r}.",
+            labels=respelled,
+        ),
+        notice(
+            "label_placeholders",
+            "Rows with these placeholders count as having no label: {labels!r}.",
+            labels=placeholders,
+        ),
+        notice(
+            "label_lists",
+            "A row has one label, so of each of these lists the first was taken: {labels!r}.",
+            labels=lists,
+        ),
     )
-    return meant, [f"{what}: {some_of(texts)}." for what, texts in told if texts]
+    return meant, [each for each in told if each.details["labels"]]
 
 
 def _missing(corpus: Corpus, name: str, choices: list[str]) -> NoLabels:

@@ -1,7 +1,7 @@
 """The one error shape (RFC 9457) and the table of its codes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from pydantic import BaseModel, Field
 
@@ -70,6 +70,11 @@ CODES: Mapping[Code, tuple[int, str]] = {
 RETRY_AFTER_SECONDS = 1
 
 
+class FieldFault(BaseModel):
+    field: str
+    message: str = Field(description="What is wrong with it, as a clause.")
+
+
 class ProblemDetails(BaseModel):
     """An error, as RFC 9457 describes it."""
 
@@ -80,34 +85,50 @@ class ProblemDetails(BaseModel):
     detail: str = Field(description="The cause and the remedy, for people.")
     field: str | None = Field(None, description="The field that is wrong, or that settles it.")
     choices: list[str] | None = Field(None, description="Values that `field` accepts here.")
+    cause: str | None = Field(None, description="`detail` without the remedy, if `field` is that.")
+    faults: list[FieldFault] | None = Field(None, description="The first few invalid fields.")
+    limit: str | None = Field(None, description="The limit that is exceeded, as `max_topics`.")
+    op: str | None = Field(None, description="The edit that cannot be made.")
     current_model_id: str | None = Field(None, description="The model's current version.")
     job_id: str | None = Field(None, description="The job to wait for before trying again.")
     unknown_ids: list[str] | None = Field(None, description="All named rows that are not there.")
 
 
+class Facts(TypedDict, total=False):
+    """The members of `ProblemDetails` that few problems have."""
+
+    faults: list[dict[str, str]]
+    limit: str
+    op: str
+    current_model_id: str | None
+    job_id: str | None
+    unknown_ids: list[str]
+
+
 class Problem(Exception):
-    """A failure that the caller can understand: `detail` names the cause and the remedy."""
+    """A failure that the caller can understand: `detail` names the cause and the remedy.
+
+    Give `remedy` apart if it only says to set `field`, since a page offers controls in its place.
+    """
 
     def __init__(
         self,
         code: Code,
         detail: str,
         *,
+        remedy: str = "",
         field: str | None = None,
         choices: Sequence[str] | None = None,
         headers: Mapping[str, str] | None = None,
-        current_model_id: str | None = None,
-        job_id: str | None = None,
-        unknown_ids: Sequence[str] = (),
+        **facts: Unpack[Facts],
     ) -> None:
         super().__init__(code, detail)
-        self.code = code
+        self.code, self.facts = code, facts
         self.status, self.title = CODES[code]
-        self.detail = _printable(detail)
-        self.field = field and _printable(field)
-        self.choices = None if choices is None else [_printable(choice) for choice in choices]
-        self.current_model_id, self.job_id = current_model_id, job_id
-        self.unknown_ids = [_printable(each) for each in unknown_ids] or None
+        self.detail: str = printable(f"{detail} {remedy}" if remedy else detail)
+        self.cause: str | None = printable(detail) if remedy else None
+        self.field: str | None = printable(field)
+        self.choices: list[str] | None = None if choices is None else printable([*choices])
         self.headers = dict(headers or {})
         if self.status in (429, 503):
             self.headers.setdefault("Retry-After", str(RETRY_AFTER_SECONDS))
@@ -116,18 +137,8 @@ class Problem(Exception):
         return self.detail
 
     def details(self) -> ProblemDetails:
-        return ProblemDetails(
-            type=f"urn:slda:problem:{self.code}",
-            title=self.title,
-            status=self.status,
-            code=self.code,
-            detail=self.detail,
-            field=self.field,
-            choices=self.choices,
-            current_model_id=self.current_model_id,
-            job_id=self.job_id,
-            unknown_ids=self.unknown_ids,
-        )
+        own = {"type": f"urn:slda:problem:{self.code}", **printable(self.facts)}
+        return ProblemDetails.model_validate(vars(self) | own)
 
 
 def quoted(value: object, limit: int = 80) -> str:
@@ -136,6 +147,10 @@ def quoted(value: object, limit: int = 80) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "…")
 
 
-def _printable(text: str) -> str:
-    # Messages repeat bad input, which may hold lone surrogates that UTF-8 cannot carry.
-    return text.encode("utf-8", "backslashreplace").decode()
+def printable(value: Any) -> Any:
+    """Messages repeat bad input, which may hold lone surrogates that UTF-8 cannot carry."""
+    if isinstance(value, list):
+        return [printable(item) for item in value]
+    if isinstance(value, dict):
+        return {key: printable(item) for key, item in value.items()}
+    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value

@@ -29,6 +29,7 @@ class Limits(BaseModel):
         return Problem(
             "limit_exceeded",
             f"{what} is over the limit of {getattr(self, limit):,.15g}. "
-            f"Send less, or have the operator raise SLDA_{limit.upper()}.",
+            f"Send less, or ask whoever runs the service to raise SLDA_{limit.upper()}.",
+            limit=limit,
             field=field,
         )

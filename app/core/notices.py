@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.core.errors import quoted
+from app.core.errors import printable, quoted
 
 _MOST_CHARS = 200
 _MOST_ITEMS = 10
@@ -45,7 +45,7 @@ def notice(code: str, template: str, /, **values: Any) -> Notice:
     """
     message = _Sentence().format(template, **values)
     kept = {name: _short(value) for name, value in values.items()}
-    return Notice.of({"code": code, "message": message, **kept})
+    return Notice.of({"code": code, "message": printable(message), **kept})
 
 
 def warned(notices: Iterable[Notice]) -> dict[str, Any]:
@@ -63,7 +63,9 @@ class _Sentence(Formatter):
         if not isinstance(value, list):
             return quoted(value) if conversion == "r" else value
         named = ", ".join(str(self.convert_field(v, conversion)) for v in value[:_MOST_ITEMS])
-        return named + f" and {len(value) - _MOST_ITEMS:,} more" * (len(value) > _MOST_ITEMS)
+        return (named or "none") + f" and {len(value) - _MOST_ITEMS:,} more" * (
+            len(value) > _MOST_ITEMS
+        )
 
 
 def _short(value: Any) -> Any:
@@ -71,5 +73,5 @@ def _short(value: Any) -> Any:
     if isinstance(value, list):
         return [_short(item) for item in value[:_MOST_ITEMS]]
     if isinstance(value, str):
-        return value[:_MOST_CHARS].encode("utf-8", "backslashreplace").decode()
+        return printable(value[:_MOST_CHARS])
     return value.item() if hasattr(value, "item") else value  # NumPy's numbers

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 from app.core.documents import Document
 from app.core.errors import ProblemDetails
 from app.http.pagination import Page
-from app.http.schemas import Name, Reply, RequestBody
+from app.http.schemas import Name, Reply, RequestBody, Warned
 from app.jobs.tables import Status
 from app.readers.options import DateOrder, ReadAs, ReadOptions
 
@@ -60,7 +60,7 @@ class Counts(Reply):
     n_redated: int | None = Field(None, description=_REDATED)
 
 
-class CorpusReply(Reply):
+class CorpusReply(Warned):
     id: str
     name: str | None
     status: Status = Field(description="Other than `succeeded` only for an asynchronous upload.")
@@ -73,7 +73,6 @@ class CorpusReply(Reply):
     read_as: ReadAs | None
     last_read_as: ReadAs | None = Field(None, description="Of the latest append, if any.")
     last_counts: Counts | None = Field(None, description="Of the latest append, if any.")
-    warnings: list[str]
     created_at: datetime
 
 
@@ -115,7 +114,7 @@ class DryRunRow(DocumentReply):
     cells: dict[str, Any] = Field(description="The whole row, by column.")
 
 
-class DryRunReply(Reply):
+class DryRunReply(Warned):
     dry_run: Literal[True] = True
     name: str | None
     n_documents: int = Field(description="How many the upload would add.")
@@ -124,5 +123,4 @@ class DryRunReply(Reply):
     n_repeated: int = Field(description=_REPEATED)
     n_redated: int = Field(description=_REDATED)
     read_as: ReadAs
-    warnings: list[str]
     rows: list[DryRunRow] = Field(description="The first 20, or fewer if they are very long.")

@@ -24,7 +24,7 @@ class Corpus(MadeByJob, Base):
     n_erased: Mapped[int] = mapped_column(default=0)  # rows, replaced ones too
     columns: Mapped[list[str]] = mapped_column(default=list)  # of all uploads so far, in order
     read_as: Mapped[JsonObject | None]
-    warnings: Mapped[list[str]] = mapped_column(default=list)
+    warnings: Mapped[list[JsonObject]] = mapped_column(default=list)  # their details
     # The one upload that may write rows now, and when it counts as dead.
     writer: Mapped[str | None]
     writer_expires: Mapped[float | None]

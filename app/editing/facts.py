@@ -5,19 +5,20 @@ from statistics import fmean
 
 import numpy as np
 
+from app.core.notices import notice
 from app.editing.editor import Editor
 from app.models.edits.schemas import Step
 from app.models.trained import Facts, TopicFacts, Trained
 from app.tagging.assigning import Tagged
 from slda_engine.service import metrics
 
-_NO_PERPLEXITY = (
-    "perplexity is null: edits learn from the held-out documents too. "
-    "Post other text to /evaluate for a figure."
+_NO_PERPLEXITY = notice(
+    "no_perplexity", "Perplexity is not measured: edits learn from the test documents too."
 )
-_NO_DOCUMENTS = (
+_NO_DOCUMENTS = notice(
+    "no_documents",
     "The model was edited without its documents, so the topics' sizes are those from before, "
-    "and nothing checked that other topics keep their documents."
+    "and nothing checked that other topics keep their documents.",
 )
 
 
@@ -37,10 +38,10 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
         "observed_spike_share": tagged.spike_share if tagged else old.metrics.observed_spike_share,
         "warnings": [
             _NO_PERPLEXITY,
-            *(text for text in old.metrics.warnings if not text.startswith("perplexity")),
+            *(each for each in old.metrics.warnings if each.code != _NO_PERPLEXITY.code),
         ],
     }
-    warnings = [text for text in old.summary.warnings if text != _NO_DOCUMENTS]
+    warnings = [each for each in old.summary.warnings if each.code != _NO_DOCUMENTS.code]
     summary = {
         "n_documents": len(tagged.assignments.serials) if tagged else old.summary.n_documents,
         "vocabulary_size": parameters.n_words,

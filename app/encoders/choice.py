@@ -5,6 +5,7 @@ from functools import cached_property
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
+from app.core.notices import Notice, notice
 from app.core.settings import Settings, encoder_name, is_folder
 from app.encoders.identity import EncoderId
 from app.encoders.records import Record, find_by_name
@@ -23,6 +24,9 @@ from app.text.language.languages import NAMES, UNDETERMINED
 AUTO = "auto"
 # An encoder reads about 100 words. They stand for a news article, but not for a report or a speech.
 MAX_MEDIAN_WORDS = 1000
+_TOO_LONG = notice(
+    "long_texts", "Reading by meaning takes in only a text's opening, and these are long texts."
+)
 
 
 def check_allowed(settings: Settings, asked: str | None) -> None:
@@ -37,20 +41,23 @@ def choose(
     is_mixed: bool,
     median_words: float,
     report: Report,
-) -> tuple[EncoderId | None, list[str]]:
+) -> tuple[EncoderId | None, list[Notice]]:
     """The encoder, which is then in the database, or None for words only; and warnings."""
     if asked is None:
         return None, []
     is_long = median_words > MAX_MEDIAN_WORDS
-    too_long = "An encoder reads only a text's opening, and these are long texts."
     if asked != AUTO:
         candidate = _Candidate(context, _entry(context.settings, asked))
         warnings = _check_named(candidate, language, is_mixed)
-        return candidate.obtain(report), [*warnings, *([too_long] if is_long else [])]
-    id, reasons = (None, [too_long]) if is_long else _first(context, language, is_mixed, report)
+        return candidate.obtain(report), [*warnings, *[_TOO_LONG] * is_long]
+    id, reasons = (None, [_TOO_LONG]) if is_long else _first(context, language, is_mixed, report)
     if id is None:
-        return None, [" ".join(["The model was trained on words only.", *reasons])]
-    return id, [f"{reason} {id.name} was used instead." for reason in reasons]
+        why = " ".join(reasons)
+        return None, [notice("words_only", "The model was trained on words only. {why}", why=why)]
+    return id, [
+        notice("other_encoder", "{why} {encoder} was used instead.", why=why, encoder=id.name)
+        for why in reasons
+    ]
 
 
 class _Candidate:
@@ -86,7 +93,7 @@ def _first(
 ) -> tuple[EncoderId | None, list[str]]:
     """The first that suits and can be had, and what went wrong before it."""
     if not context.settings.embeddings:
-        return None, ["This service allows no encoder (SLDA_EMBEDDINGS)."]
+        return None, ["Reading by meaning is turned off on this service."]
     failures: list[str] = []
     unknown, is_offline = [], False
     for entry in context.settings.embeddings:
@@ -102,11 +109,11 @@ def _first(
             if not (is_unreachable and is_offline):  # that has been said
                 failures.append(problem.detail)
             is_offline |= is_unreachable
-    unread = f"No allowed encoder is known to read {_described(language, is_mixed)}."
+    unread = f"This service cannot read the meaning of {_described(language, is_mixed)}."
     return None, failures or [unread, *unknown]
 
 
-def _check_named(candidate: _Candidate, language: str, is_mixed: bool) -> list[str]:
+def _check_named(candidate: _Candidate, language: str, is_mixed: bool) -> list[Notice]:
     languages = candidate.languages()
     if languages is None:
         return [_unknown_languages(candidate)]
@@ -114,12 +121,19 @@ def _check_named(candidate: _Candidate, language: str, is_mixed: bool) -> list[s
         return []
     texts = _described(language, is_mixed)
     if len(languages) > 1:  # these often read more than they list
-        return [f"The encoder {candidate.name} is not known to read {texts}."]
+        return [
+            notice(
+                "encoder_language",
+                "The encoder {encoder} is not known to read {language}.",
+                encoder=candidate.name,
+                language=texts,
+            )
+        ]
     raise Problem(
         "invalid_request",
         f"The encoder {candidate.name} reads only {NAMES.get(languages[0], languages[0])}, not "
-        f'{texts}. Set `embedding` to "auto" or to a multilingual encoder, or, if the language '
-        "was mistaken, set `preprocessing.language`.",
+        f"{texts}. Set `embedding` to `auto` or, if the language was mistaken, "
+        "set `preprocessing.language`.",
         field="embedding",
     )
 
@@ -136,8 +150,12 @@ def _described(language: str, is_mixed: bool) -> str:
     return NAMES.get(language, language) + (" mixed with other languages" if is_mixed else "")
 
 
-def _unknown_languages(candidate: _Candidate) -> str:
-    return f"The model card of the encoder {candidate.name} lists no `language`."
+def _unknown_languages(candidate: _Candidate) -> Notice:
+    return notice(
+        "encoder_language",
+        "The model card of the encoder {encoder} lists no language.",
+        encoder=candidate.name,
+    )
 
 
 def _entry(settings: Settings, asked: str | None) -> str:
@@ -148,7 +166,7 @@ def _entry(settings: Settings, asked: str | None) -> str:
     raise Problem(
         "invalid_request",
         f"The encoder {quoted(asked)} is not allowed here. Use {' or '.join(map(repr, choices))}, "
-        "or have the operator add it to SLDA_EMBEDDINGS.",
+        "or ask whoever runs the service to add it to SLDA_EMBEDDINGS.",
         field="embedding",
         choices=choices,
     )

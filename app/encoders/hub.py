@@ -41,7 +41,7 @@ class Repository:
         self._revision = self._pinned.revision if self._pinned else "main"
         self._only_cached = only_cached
         self._remedy = (
-            f"The operator can store it with `slda encoders add {name}`, "
+            f"Whoever runs the service can store it with `slda encoders add {name}`, "
             "adding `--from FOLDER` to read a copy of its files."
         )
 
@@ -107,16 +107,18 @@ class Repository:
             if status := _status(error):
                 hint = " (a wrong name, or one that needs HF_TOKEN)" if status in (401, 403) else ""
                 kind = HubUnreachable if status == 429 or status >= 500 else Unavailable
-                cause = f"the hub answered with status {status}{hint}"
+                cause = f"its download site answered with status {status}{hint}"
                 raise kind(self.name, cause, self._remedy) from error
             if isinstance(error, LocalEntryNotFoundError | httpx2.TransportError):
-                cause = "the hub cannot be reached"
+                cause = "its download site cannot be reached"
                 if constants.is_offline_mode():
                     cause = "HF_HUB_OFFLINE is set, and the hub's cache lacks its files"
                 raise HubUnreachable(self.name, cause, self._remedy) from error
             if isinstance(error, OSError) and error.strerror:
                 cause = f"the hub's cache cannot be used ({error.strerror})"
-                raise Unavailable(self.name, cause, "The operator can check HF_HOME.") from error
+                raise Unavailable(
+                    self.name, cause, "Whoever runs the service can check HF_HOME."
+                ) from error
             raise Unavailable(self.name, "its download failed", self._remedy) from error
 
 

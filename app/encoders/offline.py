@@ -29,7 +29,7 @@ def fetch_encoder(
                 raise Unusable("its files differ from those that the model was trained with")
             encoder = try_out(bundle)
         except (Unavailable, Unusable) as error:
-            why = error.cause if isinstance(error, Unavailable) else error
+            why = error.reason if isinstance(error, Unavailable) else error
             cause = f"{quoted(entry, 200)} was tried, but {why}"
             continue
         if encoder.dimensions != id.dimensions:

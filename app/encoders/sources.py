@@ -16,9 +16,11 @@ Report = Callable[[float], None]
 
 class Unavailable(Problem):
     def __init__(self, name: str, cause: str, remedy: str) -> None:
-        detail = f"The encoder {name} cannot be had: {cause}. {remedy}"
+        detail = (
+            f"Reading by meaning needs the encoder {name}, which cannot be had: {cause}. {remedy}"
+        )
         super().__init__("encoder_unavailable", detail, field="embedding")
-        self.cause = cause
+        self.reason = cause
 
 
 class HubUnreachable(Unavailable):
@@ -37,7 +39,7 @@ def needing_extra(name: str) -> Iterator[None]:
         raise Unavailable(
             name,
             f"{error.name} is not installed",
-            'The operator can install the extra with `pip install ".[embeddings]"`.',
+            'Whoever runs the service can install the extra with `pip install ".[embeddings]"`.',
         ) from error
 
 
@@ -133,7 +135,7 @@ def open_source(entry: str, copy: Path | None = None, *, only_cached: bool = Fal
         raise Unavailable(
             name,
             "its folder is missing, empty or unreadable",
-            "The operator can check its path, in SLDA_EMBEDDINGS or in the command.",
+            "Whoever runs the service can check its path, in SLDA_EMBEDDINGS or in the command.",
         )
     return Folder(name, folder)
 

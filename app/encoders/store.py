@@ -33,7 +33,7 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
         record = records.find_by_hash(context.db, id.sha256)
         bundle = records.read_bundle(context.db, record) if record else None
         if bundle is None:
-            raise _missing(id, "is damaged in the database" if record else "is not in the database")
+            raise _missing(id, "is damaged in the database" if record else "is not on this service")
         return Encoder(bundle)
 
     return context.encoders.get(id.sha256, load)
@@ -78,20 +78,20 @@ def explained(name: str) -> Iterator[None]:
         with needing_extra(name):
             yield
     except Unusable as error:
-        remedy = "The operator can correct its files, or its entry in SLDA_EMBEDDINGS."
+        remedy = "Whoever runs the service can correct its files, or its entry in SLDA_EMBEDDINGS."
         raise Unavailable(name, str(error), remedy) from error
 
 
 def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
     """A file is not trusted to say what is downloaded. A folder may hold it under any name."""
-    problem = _missing(id, "is not in the database, and SLDA_EMBEDDINGS does not allow it")
+    problem = _missing(id, "is not on this service, nor in SLDA_EMBEDDINGS")
     allowed = context.settings.embeddings
     for entry in [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]:
         try:
             return add_encoder(context, open_source(entry), sha256=id.sha256)
         except OtherEncoder:
             if encoder_name(entry) == id.name:
-                problem = _missing(id, "is not in the database, and the one of that name differs")
+                problem = _missing(id, "is here in another version only")
         except Unavailable as unavailable:
             if encoder_name(entry) == id.name:
                 problem = Problem(unavailable.code, unavailable.detail)
@@ -101,6 +101,7 @@ def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
 def _missing(id: EncoderId, failure: str) -> Problem:
     return Problem(
         "encoder_unavailable",
-        f"The model's encoder {quoted(id.name)} (SHA-256 {id.sha256}) {failure}. The operator can "
-        "store it with `slda encoders add NAME`, giving its hub name or a folder with its files.",
+        f"The model's encoder {quoted(id.name)} {failure}. Whoever runs the service can store it "
+        "with `slda encoders add NAME`, giving its hub name or a folder with its files "
+        f"(SHA-256 {id.sha256}).",
     )

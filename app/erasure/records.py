@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import Problem
+from app.core.notices import warned
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import JsonObject
 from app.core.storage.database import Database
@@ -24,6 +25,7 @@ from app.models.tables import Model
 from app.training.searches.tables import Search
 
 _REMOVED = "The cause was removed when documents were erased, since it may have quoted them."
+_ERROR_KEPT = "type", "title", "status", "code", "field", "limit", "op"
 _TYPED_LISTS = "preprocessing", "seed_words"
 _NAMES_ERASED_ROWS = "Rows that this edit names have been erased. Send it again without them."
 
@@ -55,7 +57,7 @@ def clear_messages(session: Session, corpus: Corpus) -> None:
         if job.kind == "upload":
             job.payload = {}
         if job.error and job.error["detail"] != _NAMES_ERASED_ROWS:
-            job.error = job.error | {"detail": _REMOVED, "choices": None}
+            job.error = {key: job.error.get(key) for key in _ERROR_KEPT} | {"detail": _REMOVED}
 
 
 def clear_searches(session: Session, corpus_id: str, versions: Collection[int]) -> None:
@@ -88,7 +90,7 @@ def reword_typed(db: Database, corpus_id: str, losses: Losses) -> None:
             with db.write() as session:
                 queue.restart(session, Job.id == search.job_id)
                 if now := session.get(Search, search.id):
-                    now.settings, now.result = settings, now.result | {"warnings": []}
+                    now.settings, now.result = settings, now.result | warned([])
 
 
 def reword_unstored(db: Database, model: Model, losses: Losses) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, StringConstraints
 
 from app.core.documents import MAX_ID_CHARS
-from app.http.schemas import Reply, RequestBody
+from app.http.schemas import Reply, RequestBody, Warned
 
 _Empty = Annotated[
     list[str], Field(description="Always empty.", json_schema_extra={"deprecated": True})
@@ -26,13 +26,12 @@ class RowToErase(Reply):
     text: str = Field(description="Its first 200 characters.")
 
 
-class ErasuresReply(Reply):
+class ErasuresReply(Warned):
     corpus_id: str
     n_documents: int = Field(description="Those that the corpus has left.")
     is_finished: bool = Field(description="Whether every model has lost what only the rows held.")
     job_id: str | None = Field(None, description="The job that is finishing it, if one is.")
     models_to_retrain: _Empty = Field([])
-    warnings: _Empty = Field([])
 
 
 class ErasureReply(ErasuresReply):

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from app.core.notices import Notice, warned
+
 Format = Literal["csv", "xlsx", "jsonl"]
 Kind = Format | Literal["html", "zip"]
 Chunks = Generator[bytes, None, None]
@@ -23,6 +25,7 @@ _MEDIA_TYPES: dict[Kind, str] = {
 _HEADERS = {
     "Slda-Model-Id": "The model, with any alias resolved.",
     "Slda-Warnings": "For a file: a JSON list of what was cut, renamed or left out, if anything.",
+    "Slda-Warning-Details": "Their `warning_details`, each without its `message`.",
 }
 
 
@@ -30,14 +33,18 @@ class Download(StreamingResponse):
     """If `chunks` fails, the connection breaks, so that half a file never passes for a whole."""
 
     def __init__(
-        self, chunks: Chunks, name: str, kind: Kind, model_id: str, warnings: Sequence[str] = ()
+        self, chunks: Chunks, name: str, kind: Kind, model_id: str, warnings: Sequence[Notice] = ()
     ) -> None:
         headers = {
             "Content-Disposition": f'attachment; filename="{name}.{kind}"',
             "Slda-Model-Id": model_id,
         }
         if warnings:
+            details = warned(warnings)["warning_details"]
+            # Gateways allow few bytes of headers, so the sentences are not sent twice.
+            brief = [{k: v for k, v in each.items() if k != "message"} for each in details]
             headers["Slda-Warnings"] = json.dumps(list(warnings))
+            headers["Slda-Warning-Details"] = json.dumps(brief)
         super().__init__(chunks, headers=headers, media_type=_MEDIA_TYPES[kind])
         self._chunks = chunks
 

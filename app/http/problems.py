@@ -1,5 +1,6 @@
 """Turns every exception of a request into a problem reply."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ MEDIA_TYPE = "application/problem+json"
 
 _BY_STATUS: dict[int, Code] = {404: "not_found", 405: "method_not_allowed", 413: "limit_exceeded"}
 _FAULTS_LISTED = 5
+_PYDANTIC_SUBJECT = re.compile("^(?:Input|List|String) should")
 
 
 def problem_response(problem: Problem) -> Response:
@@ -73,12 +75,13 @@ def _body_fields(request: Request) -> list[str]:
 def validation_problem(errors: Sequence[Any], body_fields: Sequence[str] = ()) -> Problem:
     """Pydantic's list of errors as one problem that names the fields."""
     faults = _without_wrong_alternatives([(_field(error["loc"]), error) for error in errors])
-    sentences = [f"{field}: {_message(error)}." for field, error in faults[:_FAULTS_LISTED]]
+    listed = [{"field": f, "message": f"{_message(e)}."} for f, e in faults[:_FAULTS_LISTED]]
+    sentences = ["{field}: {message}".format(**fault) for fault in listed]
     if len(faults) > _FAULTS_LISTED:
         sentences.append(f"And {len(faults) - _FAULTS_LISTED} more.")
     if body_fields and any(e["type"] == "extra_forbidden" and len(e["loc"]) == 2 for e in errors):
         sentences.append(f"The fields are {', '.join(body_fields)}.")
-    return Problem("invalid_request", " ".join(sentences), field=faults[0][0])
+    return Problem("invalid_request", " ".join(sentences), field=faults[0][0], faults=listed)
 
 
 def _field(location: Sequence[str | int]) -> str:
@@ -119,8 +122,10 @@ def _message(error: Any) -> str:
     if error["type"] == "extra_forbidden":
         return "unknown field"
     message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+    # Pydantic's own words for the value and for its length mean little to users.
+    message = _PYDANTIC_SUBJECT.sub("it should", message).replace(" after validation", "")
     if error["type"] in ("model_type", "model_attributes_type"):
-        message = "Input should be an object, as /docs shows"
+        message = "it should be an object, as /docs shows"
     value = error.get("input")
     if error["type"] != "value_error" and isinstance(value, str | int | float):
         return f"{message}, not {quoted(value) if isinstance(value, str) else value}"

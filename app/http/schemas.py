@@ -1,6 +1,7 @@
 """Pieces of request and reply schemas that several resources share."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, Self, Unpack
 
 from pydantic import (
     AliasChoices,
@@ -15,7 +16,7 @@ from pydantic import (
 )
 
 from app.core.documents import MAX_ID_CHARS, Content, n_chars
-from app.core.errors import Problem
+from app.core.errors import Facts, Problem
 from app.core.limits import Limits
 from app.core.notices import Notice, WarningDetail, uncoded
 from app.core.validation import FailsFast
@@ -102,8 +103,14 @@ def check_length(content: Content, limits: Limits, field: str) -> None:
         raise limits.exceeded("max_document_chars", what, field=field)
 
 
-def invalid(field: str, detail: str) -> Problem:
-    return Problem("invalid_request", f"{field}: {detail}", field=field)
+def invalid(
+    field: str, message: str, *, choices: Sequence[str] | None = None, **facts: Unpack[Facts]
+) -> Problem:
+    """`message` is a clause that says what is wrong with the field."""
+    refusal = f"cannot {facts['op']}: " if "op" in facts else ""
+    facts["faults"] = [{"field": field, "message": message}]
+    detail = f"{field}: {refusal}{message}"
+    return Problem("invalid_request", detail, field=field, choices=choices, **facts)
 
 
 def _content(document: DocumentInput) -> Content:

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from app.http.schemas import DocumentsBody, Reply
+from app.http.schemas import DocumentsBody, Reply, Warned
 from app.models.analyzer import DocumentStatus
 
 OffsetUnit = Literal["codepoint", "utf16", "utf8"]
@@ -89,7 +89,7 @@ class EvaluateRequest(DocumentsBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"documents": [_EXAMPLE]}]})
 
 
-class EvaluateReply(Reply):
+class EvaluateReply(Warned):
     model_id: str
     perplexity: float | None = Field(description="Of half of each document, given the other half.")
     coverage: float | None = Field(description="The share of words that the model knows.")
@@ -97,4 +97,3 @@ class EvaluateReply(Reply):
     n_tokens: int
     n_known: int
     n_scored_tokens: int
-    warnings: list[str]

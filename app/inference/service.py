@@ -13,6 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 from app.core.context import Context
 from app.core.documents import Content
 from app.core.limits import Limits
+from app.core.notices import notice
 from app.http.schemas import DocumentsBody
 from app.inference.json_pieces import json_items, json_results
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
@@ -129,6 +130,14 @@ def bounded(model: ServedModel, request: DocumentsBody, limits: Limits) -> list[
     return contents
 
 
+_NO_PERPLEXITY = notice(
+    "no_perplexity", "Perplexity is not measured: no document has two words that the model knows."
+)
+_NO_COVERAGE = notice(
+    "no_coverage", "Coverage is not measured: the documents have no words apart from stop words."
+)
+
+
 def evaluate(context: Context, reference: str, request: EvaluateRequest) -> EvaluateReply:
     model = serve(context, reference)
     contents = request.contents(context.settings)
@@ -137,9 +146,9 @@ def evaluate(context: Context, reference: str, request: EvaluateRequest) -> Eval
     n_tokens, n_known = int(counted.n_tokens.sum()), int(counted.n_known.sum())
     warnings = language_warnings(model.analyzer.pipeline, contents)
     if perplexity.value is None:
-        warnings.append("perplexity is null: no document has two words that the model knows.")
+        warnings.append(_NO_PERPLEXITY)
     if not n_tokens:
-        warnings.append("coverage is null: the documents have no words apart from stop words.")
+        warnings.append(_NO_COVERAGE)
     return EvaluateReply(
         model_id=model.id,
         perplexity=perplexity.value,

@@ -123,7 +123,7 @@ def failure(problem: Problem) -> dict[str, Any]:
 def attempts_exhausted(settings: Settings, cause: str) -> Problem:
     return Problem(
         "attempts_exhausted",
-        f"The job was interrupted {settings.job_max_attempts} times (SLDA_JOB_MAX_ATTEMPTS). "
+        f"It was interrupted {settings.job_max_attempts} times (SLDA_JOB_MAX_ATTEMPTS). "
         f"The last time, {cause}.",
     )
 
@@ -145,7 +145,11 @@ def restart(session: Session, which: ColumnElement[bool]) -> list[str]:
 def refuse_if_in_use(session: Session, what: str, uses: ColumnElement[bool]) -> None:
     job_id = session.scalar(select(Job.id).where(uses, Job.status.in_(UNFINISHED)).limit(1))
     if job_id:
-        raise Problem("in_use", f"Job {job_id} is using this {what}. Wait for it or cancel it.")
+        raise Problem(
+            "in_use",
+            f"A training, tagging or upload is using this {what}. Wait for it or cancel it.",
+            job_id=job_id,
+        )
 
 
 def require_success(resource: MadeByJob, what: str, resource_id: str) -> None:

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 from app.codebook.agreement import LabelAgreement
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
-from app.http.schemas import Name, Reply, RequestBody
+from app.http.schemas import Name, RequestBody, Warned
 from app.jobs.tables import Status
 from app.text.options import Preprocessing
 
@@ -113,7 +113,7 @@ class ModelSettings(TrainingOptions):
         return self
 
 
-class ModelSummary(Reply):
+class ModelSummary(Warned):
     """What training found out about the corpus. Until it succeeds, these are null or empty."""
 
     n_documents: int | None = None
@@ -123,7 +123,6 @@ class ModelSummary(Reply):
     vocabulary_size: int | None = None
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
     boilerplate: list[str] = Field([], description="Repeated passages that the model ignores.")
-    warnings: list[str] = Field([])
     n_edits: int = Field(0, description="The length of its history.")
     last_edit: str | None = Field(None, description="What made this version, as a sentence.")
 
@@ -170,7 +169,7 @@ class ModelChange(RequestBody):
     name: Name | None
 
 
-class Metrics(Reply):
+class Metrics(Warned):
     model_config = ConfigDict(allow_inf_nan=False)
 
     perplexity: float | None = Field(description="On held-out documents; lower is better.")
@@ -183,7 +182,6 @@ class Metrics(Reply):
         None, description="By cross-validation at training. Null without `label_column`."
     )
     history: list[dict[str, int | float | str]] = Field(description="The course of training.")
-    warnings: list[str] = Field(description="Why a value is null.")
 
 
 class MetricsReply(Metrics):

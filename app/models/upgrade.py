@@ -39,12 +39,12 @@ def complete_settings(settings: Json) -> Json:
 
 
 def _facts(facts: Json) -> Json:
-    summary = {"n_labelled_documents": None, "encoder": None, "n_edits": 0, "last_edit": None}
+    summary: Json = {"n_labelled_documents": None, "encoder": None, "n_edits": 0, "last_edit": None}
     summary |= facts["summary"]
     summary["boilerplate"] = []  # It can hold names and addresses.
     metrics = {"label_agreement": None} | facts["metrics"]
     for part in summary, metrics:
-        part["warnings"] = [_warning(sentence) for sentence in part["warnings"]]
+        part["warning_details"] = [warning_detail(sentence) for sentence in part["warnings"]]
     topics = facts["topics"]
     if uncounted := [topic for topic in topics if topic.get("n_documents") is None]:
         n_tagged = _n_tagged([topic["document_share"] for topic in topics], summary["n_documents"])
@@ -60,8 +60,11 @@ def _facts(facts: Json) -> Json:
     }
 
 
-def _warning(sentence: str) -> str:
-    return sentence
+def warning_detail(sentence: str) -> Json:
+    """Only the warnings that a later edit takes away need codes of their own."""
+    codes = {"perplexity is null": "no_perplexity", "The model was edited without": "no_documents"}
+    code = next((code for start, code in codes.items() if sentence.startswith(start)), "uncoded")
+    return {"code": code, "message": sentence}
 
 
 def _n_tagged(shares: list[float], n_documents: int) -> int:

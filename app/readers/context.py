@@ -9,50 +9,56 @@ from typing import Any, NamedTuple
 
 from app.core.errors import Problem
 from app.core.limits import Limits
+from app.core.notices import Notice, notice
 from app.readers.options import DateOrder, ReadAs, ReadOptions
 
 MAX_WARNINGS = 50
 
 
 class Notes:
-    """Warnings. Those of one kind are counted, so that a million bad rows make one sentence."""
+    """Warnings. Those of one kind are counted, so that a million bad rows make one sentence.
+
+    `say` and `count` take a code, a template and values, as `notice` does.
+    """
 
     def __init__(self) -> None:
-        self._counts: dict[str, int] = {}
-        self._first_places: dict[str, str] = {}
+        self._counts: dict[str, int] = {}  # by kind, which is the filled template
+        self._firsts: dict[str, tuple[Notice, str | None]] = {}  # with the place where it occurred
         self._n_untold = 0
 
-    def say(self, sentence: str) -> None:
-        if self._has_room_for(sentence):
-            self._counts[sentence] = 1
+    def say(self, code: str, template: str, **values: Any) -> None:
+        self.count(code, template, None, **values)
 
-    def count(self, kind: str, place: str) -> None:
-        if self._has_room_for(kind):
-            self._counts[kind] = self._counts.get(kind, 0) + 1
-            self._first_places.setdefault(kind, place)
+    def count(self, code: str, template: str, place: str | None, **values: Any) -> None:
+        kind = notice(code, template, **values) if values else template
+        if kind in self._counts:
+            self._counts[kind] += 1
+        elif len(self._counts) < MAX_WARNINGS:
+            self._counts[kind], self._firsts[kind] = 1, (notice(code, template, **values), place)
+        else:
+            self._n_untold += 1
 
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
-        before = dict(self._counts), dict(self._first_places), self._n_untold
+        before = dict(self._counts), self._n_untold
         try:
             yield
         except Problem:
-            self._counts, self._first_places, self._n_untold = before
+            self._counts, self._n_untold = before
             raise
 
-    def sentences(self) -> list[str]:
-        told = [self._sentence(kind, n) for kind, n in self._counts.items()]
-        return told + ([f"{self._n_untold:,} more warnings are left out."] * bool(self._n_untold))
+    def sentences(self) -> list[Notice]:
+        told = [_counted(*self._firsts[kind], n) for kind, n in self._counts.items()]
+        rest = notice("more_warnings", "{n:,} more warnings are left out.", n=self._n_untold)
+        return told + [rest] * bool(self._n_untold)
 
-    def _sentence(self, kind: str, n: int) -> str:
-        if (place := self._first_places.get(kind)) is None:
-            return kind
-        return f"{kind}: {place}" + (f" and {n - 1:,} more." if n > 1 else ".")
 
-    def _has_room_for(self, kind: str) -> bool:
-        has_room = kind in self._counts or len(self._counts) < MAX_WARNINGS
-        self._n_untold += not has_room
-        return has_room
+def _counted(kind: Notice, place: str | None, n: int) -> Notice:
+    if place is None:
+        return kind
+    template = "{kind}: {first} and {n_more:,} more." if n > 1 else "{kind}: {first}."
+    whole = notice(kind.code, template, kind=kind, first=place, n_more=n - 1)
+    return Notice.of(kind.details | {k: v for k, v in whole.details.items() if k != "kind"})
 
 
 @dataclass
@@ -125,5 +131,5 @@ def import_extra(module: str, extra: str, what: str) -> ModuleType:
         raise Problem(
             "unsupported_media_type",
             f"Reading {what} needs the `{extra}` extra. "
-            f'Have the operator run, in the checkout: pip install ".[{extra}]"',
+            f'Ask whoever runs the service to run, in the checkout: pip install ".[{extra}]"',
         ) from None

@@ -45,8 +45,11 @@ def read_vocabulary(text: Text, context: ReadContext) -> list[str]:
             raise context.limits.exceeded("max_vocabulary", text.source.label, field="vocabulary")
         words.append(storable(word, text.place(number), context.notes))
     if len(set(words)) < len(words):
-        kind = "Words that the vocabulary lists twice were counted as one"
-        context.notes.count(kind, text.source.label)
+        context.notes.count(
+            "repeated_words",
+            "Words that the vocabulary lists twice were counted as one",
+            text.source.label,
+        )
     return words
 
 
@@ -94,11 +97,19 @@ def _matrix_table(
     is_transposed = shape[0] == len(words) != shape[1] and name == "matrix_market"
     n_documents, n_words = shape[1::-1] if is_transposed else shape[:2]
     if is_transposed:
-        context.notes.count("Rows were read as words, since they match the vocabulary", label)
+        context.notes.count(
+            "transposed", "Rows were read as words, since they match the vocabulary", label
+        )
     if n_words > len(words):
         raise _too_few_words(label, n_words, words)
     if n_words < len(words):
-        context.notes.say(f"{label} uses {n_words:,} of the vocabulary's {len(words):,} words.")
+        context.notes.say(
+            "unused_words",
+            "{file} uses {n_used:,} of the vocabulary's {n_words:,} words.",
+            file=label,
+            n_used=n_words,
+            n_words=len(words),
+        )
     if n_documents > context.limits.max_upload_documents:
         raise context.limits.exceeded("max_upload_documents", f"The number of rows in {label}")
 

@@ -72,11 +72,19 @@ def decode(source: Source, context: ReadContext) -> Text:
     if (line := _first_bad_line(text)) is not None:
         if not (asked and _mostly_fits(text, n_forgiven=1)):
             raise _misfit(text, line, encoding)
-        kind = f"Bytes that are not {encoding} were replaced with U+FFFD, starting at"
-        context.notes.count(kind, text.place(line))
+        context.notes.count(
+            "stray_bytes",
+            "Bytes that are not {encoding} were replaced with U+FFFD, starting at",
+            text.place(line),
+            encoding=encoding,
+        )
     elif not (asked or text.encoding.startswith("utf")):
-        kind = f"Not UTF-8, so read as {encoding} (if letters look wrong, set `encoding`)"
-        context.notes.count(kind, source.label)
+        context.notes.count(
+            "guessed_encoding",
+            "Not UTF-8, so read as {encoding} (if letters look wrong, set `encoding`)",
+            source.label,
+            encoding=encoding,
+        )
     return text
 
 
@@ -115,7 +123,8 @@ def _misfit(text: Text, line: int, guess: str) -> Problem:
     if _mostly_fits(text):
         return Problem(
             "ambiguous_file",
-            f"{cause}, though the rest is. Set `encoding` to `{text.encoding}` to read the file "
+            f"{cause}, though the rest is.",
+            remedy=f"Set `encoding` to `{text.encoding}` to read the file "
             "with U+FFFD for each stray byte, or retype that line.",
             field="encoding",
             choices=list(dict.fromkeys([text.encoding, guess])),

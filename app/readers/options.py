@@ -161,6 +161,7 @@ class UnreadFile(BaseModel):
     name: str
     status: Literal["empty", "skipped"]
     reason: str = Field(description="A sentence that names the file, the cause and any remedy.")
+    cause: str | None = Field(None, description="`reason` without its remedy, as in a problem.")
     field: str | None = Field(None, description="The upload field that would settle it.")
     choices: list[str] | None = Field(None, description="Values that `field` accepts here.")
 

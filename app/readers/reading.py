@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.readers import counts
 from app.readers.archive import members, open_zip, refusing_damage
 from app.readers.chats.companions import find_companions
@@ -75,11 +76,11 @@ _MAX_NAME_CHARS = 512
 _MAX_REASONS_TOLD = 10
 _OWN_FIELDS = {"n_files", "files", "n_empty_files", "n_skipped_files", "unread_files"}
 
-_EMPTY = "Empty files added nothing"
-_HIDDEN = "Hidden and system files were skipped"
-_COMPANIONS = "The records and attachments of a chat export were skipped"
-_FOREIGN = "Files of a kind that we do not read were skipped"
-_FAULTY = "Files that could not be read were skipped"
+_EMPTY = notice("empty_files", "Empty files add nothing")
+_HIDDEN = notice("hidden_files", "Hidden and system files are skipped")
+_COMPANIONS = notice("chat_companions", "The records and attachments of a chat export are skipped")
+_FOREIGN = notice("foreign_files", "Files of a kind that we do not read are skipped")
+_FAULTY = notice("unreadable_files", "Files that could not be read are skipped")
 
 
 class Reading:
@@ -142,11 +143,14 @@ class Reading:
     def _note_doubts(self) -> None:
         context, read_as = self.context, self.read_as
         if self._vocabulary is not None and self._words is None:
-            context.notes.say("`vocabulary` was not used, since no file holds word counts.")
+            context.notes.say(
+                "unused_vocabulary", "`vocabulary` was not used, since no file holds word counts."
+            )
         is_guess = context.options.format is None and context.earlier is None
         if is_guess and read_as.n_files == 1 and read_as.format == "text":
             context.notes.say(
-                "The file was read as one document. For one a line, set `format` to `lines`."
+                "one_document",
+                "The file was read as one document. For one a line, set `format` to `lines`.",
             )
 
     def _unpacked(self, archives: ExitStack) -> list[Source]:
@@ -240,8 +244,8 @@ class Reading:
         if self._vocabulary is None:
             raise Problem(
                 "invalid_request",
-                f"{source.label} holds counts of numbered words. "
-                "Send the words too, one a line, as the file `vocabulary`.",
+                f"{source.label} holds counts of numbered words.",
+                remedy="Send the words too, one a line, as the file `vocabulary`.",
                 field="vocabulary",
             )
         if self._words is None:
@@ -307,13 +311,12 @@ class Account:
 
     def _concerns_the_upload(self, problem: Problem) -> bool:
         """One answer about dates serves every file, and some limits are on all files together."""
-        shared = ("SLDA_MAX_UNPACKED_BYTES", "SLDA_MAX_ARCHIVE_FILES", "SLDA_MAX_UPLOAD_DOCUMENTS")
-        is_shared_limit = problem.status == 413 and problem.detail.rstrip(".").endswith(shared)
-        return is_shared_limit or problem.field == "date_order"
+        shared = ("max_unpacked_bytes", "max_archive_files", "max_upload_documents")
+        return problem.facts.get("limit") in shared or problem.field == "date_order"
 
-    def _list(self, kind: str, source: Source, cause: Problem) -> bool:
+    def _list(self, kind: Notice, source: Source, cause: Problem) -> bool:
         """False if the file is only counted."""
-        self._context.notes.count(kind, source.label)
+        self._context.notes.count(kind.code, kind, source.label)
         self._n_unread[kind] += 1
         self.read_as.n_empty_files += kind == _EMPTY
         self.read_as.n_skipped_files += kind != _EMPTY
@@ -324,6 +327,7 @@ class Account:
                 name=_name(source),
                 status="empty" if kind == _EMPTY else "skipped",
                 reason=cause.detail,
+                cause=cause.cause,
                 field=cause.field if cause.choices else None,
                 choices=cause.choices,
             )

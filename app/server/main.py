@@ -39,6 +39,7 @@ _EXPOSED_HEADERS = [
     "Retry-After",
     "Slda-Model-Id",
     "Slda-Warnings",
+    "Slda-Warning-Details",
     "WWW-Authenticate",
     "X-Request-ID",
 ]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.core.documents import Content, digest
+from app.core.notices import Notice
 from app.corpora.rows import read_batches
 from app.encoders.identity import EncoderId
 from app.jobs.attempt import Attempt
@@ -39,7 +40,7 @@ class Dataset:
     # Between the corpus's rows, numbered in read order, and the documents of each part above.
     training_index: RowIndex
     held_out_index: RowIndex
-    warnings: list[str]
+    warnings: list[Notice]
 
     @property
     def encoder(self) -> EncoderId | None:

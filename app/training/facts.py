@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.codebook.agreement import LabelAgreement
+from app.core.notices import notice
 from app.models.analyzer import Analyzer
 from app.models.schemas import Metrics
 from app.models.trained import TopicFacts
@@ -13,6 +14,12 @@ from app.tagging.assigning import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset
 from slda_engine import SparseLDA
 from slda_engine.service import metrics
+
+_NO_PERPLEXITY = notice(
+    "no_perplexity", "Perplexity is not measured: no test document has two known words."
+)
+NO_COHERENCE = notice("no_coherence", "Coherence is not measured: no topic has two words.")
+NO_DIVERSITY = notice("no_diversity", "Diversity is not measured: no topic has a word.")
 
 
 def topic_facts(
@@ -50,15 +57,19 @@ def model_metrics(
     warnings = []
     if not dataset.held_out.bags.n_documents:
         warnings.append(
-            f"perplexity is null: with under {MIN_DOCUMENTS_TO_HOLD_OUT} distinct documents none "
-            "is held out. Post other text to /evaluate for a figure."
+            notice(
+                "no_perplexity",
+                "Perplexity is not measured: with under {n_needed} distinct documents, none "
+                "is set aside to test the model.",
+                n_needed=MIN_DOCUMENTS_TO_HOLD_OUT,
+            )
         )
     elif perplexity is None:
-        warnings.append("perplexity is null: no held-out document has two known words.")
+        warnings.append(_NO_PERPLEXITY)
     if not coherences:
-        warnings.append("coherence is null: no topic has two words.")
+        warnings.append(NO_COHERENCE)
     if diversity is None:
-        warnings.append("diversity is null: no topic has a word.")
+        warnings.append(NO_DIVERSITY)
     return Metrics(
         perplexity=perplexity,
         sparsity=metrics.sparsity(beta),

@@ -9,6 +9,7 @@ from app.analysis.subjects.drift import with_drift
 from app.analysis.topics.overview import Overview
 from app.analysis.topics.sample import read_samples
 from app.codebook.naming.names import name_topics
+from app.core.notices import Notice, notice
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
 from app.jobs.attempt import Attempt
@@ -35,8 +36,14 @@ from app.training.steering import base_parameters, first_labels
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 
-_NO_FIT = "The corpus is too small for the model to tell when a new text fits none of its topics."
-_NO_CHOICE = "The model was trained on words only. One topic, or one document, needs no encoder."
+_NO_FIT = notice(
+    "no_fit",
+    "The corpus is too small for the model to tell when a new text fits none of its topics.",
+)
+_NO_CHOICE = notice(
+    "words_only",
+    "The model was trained on words only. One topic, or one document, needs no encoder.",
+)
 
 
 def run(attempt: Attempt) -> None:
@@ -112,7 +119,11 @@ def run(attempt: Attempt) -> None:
     facts = Facts(
         settings=settings.model_copy(update=used),
         summary=_summary(
-            dataset, calibration, taught, edits, [*seeds.warnings, *estimator.warnings_]
+            dataset,
+            calibration,
+            taught,
+            edits,
+            [*seeds.warnings, *map(Notice.of, estimator.warning_details_)],
         ),
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
@@ -138,7 +149,7 @@ def _summary(
     calibration: FitCalibration | None,
     taught: LabelledTexts | None,
     edits: Edits,
-    warnings: list[str],
+    warnings: list[Notice],
 ) -> ModelSummary:
     if calibration is None:
         warnings = [*warnings, _NO_FIT]

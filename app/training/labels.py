@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from app.codebook.label_column import LabelColumn, read_label_column, some_of
+from app.codebook.label_column import LabelColumn, read_label_column
 from app.core.context import Context
+from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits.record import Edits
@@ -34,7 +35,7 @@ class LabelledTexts:
     topics: Topics
     n_rows: int  # that have a label in the column
     examples: Examples
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def label_column_of(
@@ -73,19 +74,32 @@ def read_taught(
         involved = set(row_topics[np.isin(dataset.digests, disputed)].tolist())
         names = [label for label, topic in label_topics.items() if topic in involved]
         warnings.append(
-            f"Texts with more than one label ({len(disputed):,}) keep the one that most of their "
-            f"rows have, or else the first. They are under {some_of(names)}."
+            notice(
+                "disputed_labels",
+                "Texts with more than one label ({n_texts:,}) keep the one that most of their "
+                "rows have, or else the first. They are under {labels!r}.",
+                n_texts=len(disputed),
+                labels=names,
+            )
         )
     if dissolved := [label for label in column.labels if label not in label_topics]:
         warnings.append(
-            f"These labels were left out, since their topics were dissolved: {some_of(dissolved)}."
+            notice(
+                "dissolved_labels",
+                "These labels were left out, since their topics were dissolved: {labels!r}.",
+                labels=dissolved,
+            )
         )
     has_words = examples.facts.labels[np.diff(examples.counts.indptr) > 0]
     taught = set(has_words.tolist())
     if untaught := [label for label, topic in label_topics.items() if topic not in taught]:
         warnings.append(
-            "These labels have no text of their own with a known word, so their topics may be "
-            f"about anything: {some_of(untaught)}. Label more rows."
+            notice(
+                "labels_without_words",
+                "These labels have no text of their own with a known word, so their topics may be "
+                "about anything: {labels!r}. Label more rows.",
+                labels=untaught,
+            )
         )
     return LabelledTexts(digests, topics, len(rows), examples, warnings)
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.codebook.label_column import some_of
-from app.core.errors import quoted
+from app.core.notices import Notice, notice
 from app.models.schemas import ModelSettings, SeedTopic
 from app.tagging.assignments import Assignments
 from app.text.pipeline import TextPipeline
@@ -19,15 +18,20 @@ class Seeds:
     def __init__(self, settings: ModelSettings, pipeline: TextPipeline) -> None:
         self._pipeline = pipeline
         self._lists: list[tuple[int, SeedTopic, dict[str, list[int]]]] = []
-        self.warnings = []
+        self.warnings: list[Notice] = []
         for topic, seed in settings.seeded_topics():
             known = {word: ids for word in seed.words if (ids := pipeline.word_ids(word))}
             self._lists.append((topic, seed, known))
-            if missing := [quoted(word) for word in dict.fromkeys(seed.words) if word not in known]:
+            if missing := [word for word in dict.fromkeys(seed.words) if word not in known]:
                 effect = "they were left out" if known else "nothing anchors the topic"
                 self.warnings.append(
-                    f"Seed words of {quoted(seed.name)} are not in the vocabulary, so {effect}: "
-                    f"{', '.join(missing)}."
+                    notice(
+                        "unknown_seed_words",
+                        "Seed words of {name!r} are not in the vocabulary, so {effect}: {words!r}.",
+                        name=seed.name,
+                        effect=effect,
+                        words=missing,
+                    )
                 )
 
     def word_ids(self) -> list[list[int]]:
@@ -61,8 +65,15 @@ class Seeds:
             elif known:
                 words = [self._pipeline.words[word] for word in main]
                 self.warnings.append(
-                    f"The seed words of {quoted(seed.name)} did not hold: topic {topic} is led by "
-                    f"{some_of(words[:5]) or 'no word'}, and not by {some_of(others)}. So the list "
-                    "does not name it. Use more seeds, with no second meaning, or more topics."
+                    notice(
+                        "seeds_did_not_hold",
+                        "The seed words of {name!r} did not hold: topic {topic} is led by "
+                        "{main_words!r}, and not by {words!r}. So the list does not name it. "
+                        "Use more seeds, with no second meaning, or more topics.",
+                        name=seed.name,
+                        topic=topic,
+                        main_words=words[:5],
+                        words=others,
+                    )
                 )
         return names

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.core.context import Context
 from app.core.documents import Content
+from app.core.notices import Notice, notice
 from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
 from app.jobs.attempt import Report
@@ -16,10 +17,16 @@ from app.text.language.detection import detect
 from app.text.pipeline import TextPipeline
 from app.text.prose import prose
 
+_NO_SENTENCES = notice(
+    "words_only",
+    "The model was trained on words only. The corpus holds ready-made tokens or counts, "
+    "and reading by meaning takes sentences.",
+)
+
 
 class EncoderChoice(NamedTuple):
     id: EncoderId | None
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def choose_encoder(
@@ -32,8 +39,7 @@ def choose_encoder(
 ) -> EncoderChoice:
     """A retraining keeps its base's encoder, unless it names another or is in another language."""
     if pipeline.stored.verbatim and asked == AUTO:
-        why = "The corpus holds ready-made tokens or counts, and an encoder reads sentences."
-        return EncoderChoice(None, [f"The model was trained on words only. {why}"])
+        return EncoderChoice(None, [_NO_SENTENCES])
     openings = [prose(pipeline, content)[:400] for content in sample]
     mixture = detect(openings, lambda: None)
     language = pipeline.settings.language

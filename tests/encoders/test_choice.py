@@ -228,7 +228,7 @@ def test_with_no_network_nothing_is_retried(allowing, cut_network, pauses):
     cut_network()
     context = allowing(ENGLISH_ENCODER, MULTILINGUAL_ENCODER)
     name, warning = chosen(context)
-    assert (name, warning.count("the hub cannot be reached")) == (None, 1)
+    assert (name, warning.count("site cannot be reached")) == (None, 1)
     problem = refusal(context, MULTILINGUAL_ENCODER, "zh")
     assert (problem.code, "slda encoders add" in problem.detail) == ("encoder_unavailable", True)
     assert pauses == []

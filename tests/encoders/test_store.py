@@ -128,7 +128,7 @@ def test_encoders_and_models_never_displace_each_other(allowing, tiny_encoder):
 
 
 def test_loading_reads_only_the_database(allowing, tiny_encoder, id):
-    with pytest.raises(Problem, match="not in the database"):
+    with pytest.raises(Problem, match="is not on this service"):
         load_encoder(allowing(tiny_encoder), id)
 
 

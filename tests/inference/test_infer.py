@@ -153,4 +153,4 @@ def test_mixed_up_text_has_a_higher_perplexity(api, tickets_model):
 def test_an_undefined_perplexity_is_null_with_a_reason(api, tickets_model, text, coverage):
     reply = evaluate(api, tickets_model, text)
     assert (reply["perplexity"], reply["coverage"]) == (None, coverage)
-    assert reply["warnings"][0].startswith("perplexity is null")
+    assert reply["warning_details"][0]["code"] == "no_perplexity"

@@ -37,7 +37,7 @@ def test_a_model_is_queued_and_then_succeeds_with_its_settings_resolved(api, tic
 def test_a_small_corpus_says_why_it_has_no_perplexity(api, tickets_model):
     metrics = ok(api.get(f"/v1/models/{tickets_model}/metrics"))
     assert metrics["perplexity"] is None
-    assert metrics["warnings"][0].startswith("perplexity is null")
+    assert metrics["warning_details"][0]["code"] == "no_perplexity"
     assert 0.3 < metrics["sparsity"] < 1
     assert metrics["stored_bytes"] > 0
     assert infer(api, tickets_model, "refund")[0]["fit"] is None

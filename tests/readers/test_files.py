@@ -54,7 +54,7 @@ def test_one_text_file_is_a_document_a_line_unless_told():
     data = "Well, it is late.\n\n[sic] Sorry, it is lost.\r\n"
     result = read("a.txt", data)
     assert result.each("text") == ["Well, it is late.", "[sic] Sorry, it is lost."]
-    assert "Blank lines were skipped: line 2" in result.warnings
+    assert "Blank lines are skipped: line 2" in result.warnings
     assert len(read("a.txt", data, format="text").documents) == 1
     assert "set `format` to `lines`" in read("a.zip", as_zip({"a.txt": data})).warnings
     assert len(read_files({"a.txt": data, "b.txt": data}, format="lines").documents) == 4

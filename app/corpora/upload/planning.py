@@ -123,7 +123,9 @@ class Plan:
         if policy != "add" and not are_namesakes:
             return None
         where = f"{quoted(found.document.id)} at {found.place}"
-        self._context.notes.count("Documents whose id was taken were given a new one", where)
+        self._context.notes.count(
+            "taken_ids", "Documents whose id was taken are given a new one", where
+        )
         self._fetch([other := f"{GENERATED_PREFIX}{self._serial + 1}"])
         return other
 
@@ -135,9 +137,13 @@ class Plan:
             raise _duplicate(where, taken[0], likeness(first.content) != taken[0].likeness)
         if policy == "skip":
             self.n_skipped += 1
-            self._context.notes.count("Documents with a repeated id were skipped", where)
+            self._context.notes.count(
+                "repeated_ids_skipped", "Documents with a repeated id are skipped", where
+            )
             return False
-        self._context.notes.count("Documents replaced an earlier one with their id", where)
+        self._context.notes.count(
+            "rows_replaced", "Documents replace an earlier one with their id", where
+        )
         for slot in taken:
             self._ids.free(slot.id)
             self._batch.removed.append(slot.serial)
@@ -147,7 +153,7 @@ class Plan:
         if (date := found.document.date) == old.date:
             return False
         change = f"{quoted(found.document.id)} from {old.date or 'none'} to {date or 'none'}"
-        self._context.notes.count("Replacements changed a document's date", change)
+        self._context.notes.count("dates_replaced", "Replacements change a document's date", change)
         return True
 
     def _passages(self, found: FoundRecords) -> Iterator[Document]:
@@ -248,9 +254,9 @@ def _duplicate(where: str, holder: Slot, has_other_text: bool = False) -> Proble
     cause = ": the ids match, but the texts differ" * has_other_text
     return Problem(
         "duplicate_id",
-        f"The id {where} is already {there}{cause}. Set `on_duplicate_id` to `add` to keep both "
-        "rows, as for numbers that start again in each file, to `replace` to keep the later row, "
-        "or to `skip` to keep the earlier one.",
+        f"The id {where} is already {there}{cause}.",
+        remedy="Set `on_duplicate_id` to `add` to keep both rows, as for numbers that start again "
+        "in each file, to `replace` to keep the later row, or to `skip` to keep the earlier one.",
         field="on_duplicate_id",
         choices=["add", "replace", "skip"],
     )

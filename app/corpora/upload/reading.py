@@ -11,6 +11,7 @@ from app.core.caller import declare_read_only, stop_if_abandoned
 from app.core.context import Context
 from app.core.documents import Document
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
 from app.corpora.schemas import (
     Counts,
@@ -77,7 +78,7 @@ class Intake:
             self._fields, self._reading = UploadFields(), given
         self._headers = Headers(corpus.columns if corpus else (), self._reading.context.notes)
         self._years: Counter[int] = Counter()
-        self._warnings: list[str] = []
+        self._warnings: list[Notice] = []
 
     def dry_run(self) -> DryRunReply:
         declare_read_only()
@@ -123,7 +124,8 @@ class Intake:
         corpus.version += bool(plan.n_added or plan.n_replaced)
         corpus.n_documents += plan.n_added - plan.n_removed
         corpus.columns = list(dict.fromkeys([*corpus.columns, *plan.columns]))
-        corpus.warnings = list(dict.fromkeys([*corpus.warnings, *warnings]))[-_WARNINGS_KEPT:]
+        distinct = dict.fromkeys([*map(Notice.of, corpus.warnings), *warnings])
+        corpus.warnings = [each.details for each in distinct][-_WARNINGS_KEPT:]
         limits = self._context.settings
         if len(corpus.columns) > limits.max_columns:
             raise limits.exceeded("max_columns", "The corpus's number of columns")
@@ -173,19 +175,25 @@ class Intake:
             self._years[int(found.document.date[:4])] += 1
         return self._headers.unify(found)
 
-    def _date_warnings(self) -> Iterator[str]:
+    def _date_warnings(self) -> Iterator[Notice]:
         earlier, order = self._reading.context.earlier, self._reading.read_as.date_order
         usual_order = earlier.date_order if earlier and not self._fields.date_order else None
         if order and usual_order and order != usual_order:
-            yield (
-                f"These dates were read {_ORDERS[order]} first, unlike the corpus's, which are "
-                f"{_ORDERS[usual_order]} first. Set `date_order` to change that."
+            yield notice(
+                "other_date_order",
+                "These dates were read {first} first, unlike the corpus's, which are "
+                "{usual_first} first. Set `date_order` to change that.",
+                first=_ORDERS[order],
+                usual_first=_ORDERS[usual_order],
             )
         usual = usual_years(self._years)
         if far := {year: n for year, n in self._years.items() if year not in usual}:
-            yield (
-                f"Dates far from the others, such as in the year {max(far, key=far.__getitem__)}, "
-                f"were kept, but trends leave them out: {sum(far.values()):,}."
+            yield notice(
+                "far_dates_kept",
+                "Dates far from the others, such as in the year {year}, "
+                "are kept, but trends leave them out: {n_rows:,}.",
+                year=max(far, key=far.__getitem__),
+                n_rows=sum(far.values()),
             )
 
     def _read_as(self) -> ReadAs:

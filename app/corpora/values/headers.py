@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from app.core.errors import quoted
 from app.readers.context import Notes
 from app.readers.options import ReadAs
 from app.readers.tables.records import FoundRecords
@@ -60,7 +59,12 @@ class Headers:
                 continue
             renames[name] = stored
             taken.add(stored)
-            self._notes.say(f"The column {quoted(name)} was joined to {quoted(stored)}.")
+            self._notes.say(
+                "column_joined",
+                "The column {column!r} was joined to {stored!r}.",
+                column=name,
+                stored=stored,
+            )
         return renames
 
     def _learn(self, name: str) -> None:

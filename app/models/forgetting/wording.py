@@ -51,7 +51,7 @@ def reworded_facts(facts: Facts, change: Change) -> Facts:
     values["settings"] = reworded_settings(values["settings"], change)
     summary["last_edit"] = summary["last_edit"] and _message(summary["last_edit"], change)
     for part in summary, metrics:
-        part["warnings"] = [_message(warning, change) for warning in part["warnings"]]
+        part["warning_details"] = [_warning(each, change) for each in part["warning_details"]]
     for topic in (metrics["label_agreement"] or {}).get("topics", ()):
         topic["label"] = change(topic["label"])
     return Facts.model_validate(values)
@@ -65,6 +65,16 @@ def reworded_step(step: Step, change: Change) -> Step:
         "name": step.name and change(step.name),
     }
     return step.model_copy(update=changes)
+
+
+def _warning(details: JsonObject, change: Change) -> JsonObject:
+    def changed(value: Any) -> Any:
+        if isinstance(value, list):
+            return [changed(item) for item in value]
+        return change(value) if isinstance(value, str) else value
+
+    values = {name: changed(v) for name, v in details.items() if name not in ("code", "message")}
+    return {"code": details["code"], "message": _message(details["message"], change), **values}
 
 
 def _message(message: str, change: Change) -> str:

@@ -24,7 +24,11 @@ def chat_table(name: str, text: Text, messages: Callable[[], Iterator[Message]])
     def rows(notes: Notes) -> Iterator[Row]:
         for place, date, sender, chat, said, own_id in messages():
             if not said.strip():
-                notes.count("The app's notices, and messages without text, were skipped", place)
+                notes.count(
+                    "chat_notices",
+                    "The app's notices, and messages without text, are skipped",
+                    place,
+                )
                 continue
             cells = {"date": date, "sender": sender, "chat": chat, "text": said.strip()}
             yield Row(place, {"id": own_id} | cells if has_ids else cells)

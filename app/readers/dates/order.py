@@ -65,7 +65,9 @@ def find_date_order(
             raise _question(
                 column, f"could be day-first or month-first, as in {seen.examples[None]}"
             )
-        context.notes.say("Dates with dots were read day first. Set `date_order` to change that.")
+        context.notes.say(
+            "dotted_dates", "Dates with dots were read day first. Set `date_order` to change that."
+        )
         return "dmy"
     [(leader, n_proofs)] = seen.proofs.most_common(1)
     other = _other(leader)
@@ -93,7 +95,8 @@ def _other(order: DateOrder) -> DateOrder:
 def _question(column: str, cause: str) -> Problem:
     return Problem(
         "ambiguous_file",
-        f"The column {quoted(column)} {cause}. Set `date_order` to `dmy` for day first "
+        f"The column {quoted(column)} {cause}.",
+        remedy="Set `date_order` to `dmy` for day first "
         "or `mdy` for month first, or `date_column` to `none`.",
         field="date_order",
         choices=["dmy", "mdy"],

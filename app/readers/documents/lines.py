@@ -39,8 +39,11 @@ def read_mallet(text: Text, context: ReadContext) -> Table:
         if has_distinct_values(table, "name"):
             read_as.id_column = "name"
         else:
-            kind = "Names repeat, so they were kept as metadata and ids were generated"
-            context.notes.count(kind, text.source.label)
+            context.notes.count(
+                "repeated_names",
+                "Names repeat, so they are kept as a column and ids are generated",
+                text.source.label,
+            )
     return table
 
 
@@ -72,4 +75,4 @@ def _filled_lines(text: Text, notes: Notes) -> Iterator[tuple[str, str]]:
         if line.strip():
             yield text.place(number), line.rstrip("\r\n")
         else:
-            notes.count("Blank lines were skipped", text.place(number))
+            notes.count("blank_rows", "Blank lines are skipped", text.place(number))

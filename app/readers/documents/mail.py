@@ -67,7 +67,7 @@ def read_mailbox(source: Source, context: ReadContext) -> Table:
             own_id = _header(mail, "message-id", context).strip("<> ")[:MAX_ID_CHARS]
             earlier = seen.get(digest(own_id)) if own_id else None
             if earlier == digest(cells["text"]):
-                notes.count("Second copies of a mail were skipped", place)
+                notes.count("mail_copies", "Second copies of a mail are skipped", place)
                 continue
             seen.setdefault(digest(own_id), digest(cells["text"]))
             if labels := _header(mail, "x-gmail-labels", context):
@@ -110,7 +110,7 @@ def _parsed(data: bytes, place: str) -> Message:
 def _cells(mail: Message, place: str, context: ReadContext, notes: Notes) -> dict[str, str]:
     with library_faults(place, "an e-mail"):
         if any(map(_is_attached, mail.walk())):
-            notes.count("Attachments were left out", place)
+            notes.count("attachments", "Attachments are left out", place)
         sent = _header(mail, "date", context)
         with suppress(ValueError, OverflowError):
             sent = email.utils.parsedate_to_datetime(sent).isoformat()

@@ -44,7 +44,9 @@ def read_delimited(text: Text, context: ReadContext, usual: str = ",") -> Table:
     dialect = _Dialect(delimiter, bool(hint), _is_padded(head, delimiter))
     if delimiter == "\t" and _quotes_are_text(text, dialect):
         dialect = replace(dialect, has_quotes=False)
-        context.notes.count("Quotes do not pair up, so they were kept as text", text.source.label)
+        context.notes.count(
+            "unpaired_quotes", "Quotes do not pair up, so they are kept as text", text.source.label
+        )
     is_tsv = (delimiter or usual) == "\t"
     read_as = ReadAs(format="tsv" if is_tsv else "csv", encoding=text.encoding, delimiter=delimiter)
     return grid_table(partial(_grid, text, dialect), read_as, context, text.place, may_shift=True)

@@ -59,15 +59,21 @@ def grid_table(
     sample = sample_of(row for row in bounded_grid() if row[0] >= (asked or 0))
     header_row = guess_header(sample, read_as, context) if asked is None else asked
     if asked is None and header_row == 0 and sample:
-        kind = "No header was found (set `header_row` if there is one), so the data starts at"
-        context.notes.count(kind, place(sample[0][0]))
+        context.notes.count(
+            "no_header",
+            "No header was found (set `header_row` if there is one), so the data starts at",
+            place(sample[0][0]),
+        )
     sample = [row for row in sample if row[0] >= header_row]
     if header_row and (not sample or sample[0][0] != header_row):
         raise unreadable(f"There is no header in {place(header_row)}.", field="header_row")
     is_lone = header_row and n_filled(sample[0][1]) == 1 == n_filled(sample[-1][1])
     if asked is None and is_lone and not has_known_name(sample[0][1], context):
-        kind = "One cell was taken for the header (set `header_row` to 0 if it is a document)"
-        context.notes.count(kind, place(header_row))
+        context.notes.count(
+            "one_cell_header",
+            "One cell was taken for the header (set `header_row` to 0 if it is a document)",
+            place(header_row),
+        )
     header = _header(sample, context) if header_row else []
     layout = _Layout(header, sample, context, place, may_shift)
     if len(header) > 1:
@@ -118,21 +124,24 @@ class _Layout:
         written = {cell.strip() for cell in written_names}
         for name in self.columns if header_row else ():
             if name not in written and name not in self.unused:
-                kind = "Columns with a blank or repeated name were given one"
-                context.notes.count(kind, quoted(name))
+                context.notes.count(
+                    "unnamed_columns",
+                    "Columns with a blank or repeated name were given one",
+                    quoted(name),
+                )
 
     def rows(self, grid: Iterator[GridRow], notes: Notes) -> Iterator[Row]:
         columns = self.columns
 
         def skip(number: int) -> None:
-            notes.count("Totals and closing notes were skipped", self._place(number))
+            notes.count("totals", "Totals and closing notes are skipped", self._place(number))
 
         for number, cells in without_summaries(self._body(grid, notes), self._below, skip):
             place = self._place(number)
             # Writers of a single column put `""` for an empty cell, to tell it from a blank line.
             if not n_filled(cells) and not (len(columns) == 1 and cells == [""]):
                 if number != _UNSAVED:
-                    notes.count("Blank rows were skipped", place)
+                    notes.count("blank_rows", "Blank rows are skipped", place)
                 continue
             if cells == ["```"]:  # closes a table that was copied from Markdown
                 continue
@@ -141,9 +150,9 @@ class _Layout:
                     raise _too_wide(place, width, len(columns))
                 columns = self._widened(columns, width, number)
             if self._may_shift and len(cells) < len(columns) - len(self.unused):
-                notes.count("Short rows were filled with blank cells", place)
+                notes.count("short_rows", "Short rows were filled with blank cells", place)
             if cells in self._header:
-                notes.count("Rows that repeat the header were skipped", place)
+                notes.count("repeated_header", "Rows that repeat the header are skipped", place)
                 continue
             named = dict(zip(columns, chain(cells, repeat("")), strict=False))
             for name in self.unused:
@@ -155,13 +164,15 @@ class _Layout:
         previous = 0
         for number, cells in grid:
             if number == self._units_row:
-                notes.count("A row of units was skipped", self._place(number))
+                notes.count("units_row", "A row of units is skipped", self._place(number))
             elif number > self._last_header_row:
                 if not self._may_shift and number > previous + 1:
                     yield _UNSAVED, []
                 yield number, cells
             elif number < self._header_row and n_filled(cells):
-                notes.count("Rows above the header were skipped", self._place(number))
+                notes.count(
+                    "rows_above_header", "Rows above the header are skipped", self._place(number)
+                )
             previous = number
 
     def _widened(self, header: list[str], width: int, number: int) -> list[str]:

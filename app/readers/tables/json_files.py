@@ -91,7 +91,9 @@ def _wrapped_rows(values: JsonStream, lists: list[str], notes: Notes) -> Iterato
             for row in _array_rows(values):
                 yield row._replace(cells={"list": key} | row.cells) if lists[1:] else row
             continue
-        notes.count(f"Only {names.listed(lists)} was read, and not the key", quoted(key))
+        notes.count(
+            "unread_keys", "Only {keys!r} was read, and not the key", quoted(key), keys=lists
+        )
         if values.peek() == "[":
             values.skip_array()
         else:

@@ -45,7 +45,7 @@ def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRecords]:
         question = f"_{question}"
     answered = [name for name in columns if as_text(row.cells.get(name)).strip()]
     if not answered:
-        notes.count("Rows with no answer were skipped", row.place)
+        notes.count("unanswered_rows", "Rows with no answer are skipped", row.place)
     for name in answered:
         cells = row.cells | dict.fromkeys(columns, "") | {name: row.cells[name], question: name}
         document = _to_document(Row(row.place, cells), read_as, notes)
@@ -64,14 +64,17 @@ def _to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:
         document.id = checked_id(as_text(cells.get(read_as.id_column)).strip(), row.place)
         used.add(read_as.id_column)
         if document.id is None:
-            notes.count("Rows without an id were given one", row.place)
+            notes.count("missing_ids", "Rows without an id are given one", row.place)
     if read_as.date_column is not None:
         written = as_text(cells.get(read_as.date_column)).strip()
         order, zone = read_as.date_order, read_as.time_zone
         document.date = parse_date(written, order, zone) if written else None
         if written and document.date is None:
-            kind = "Dates that cannot be read were kept as metadata only"
-            notes.count(kind, f"{quoted(written)} at {row.place}")
+            notes.count(
+                "unreadable_dates",
+                "Dates that cannot be read are kept as plain cells, so their rows have no date",
+                f"{quoted(written)} at {row.place}",
+            )
         else:
             used.add(read_as.date_column)
     document.metadata = {name: cell for name, cell in cells.items() if name not in used}
@@ -93,7 +96,11 @@ def storable(value: Any, place: str, notes: Notes) -> Any:
     if isinstance(value, str):
         if value.isascii() or not _SURROGATE.search(value):
             return value
-        notes.count("Lone surrogates, which are not text, were replaced with U+FFFD", place)
+        notes.count(
+            "lone_surrogates",
+            "Lone surrogates, which are not text, were replaced with U+FFFD",
+            place,
+        )
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         clean = {storable(k, place, notes): storable(v, place, notes) for k, v in value.items()}
@@ -103,7 +110,7 @@ def storable(value: Any, place: str, notes: Notes) -> Any:
     if isinstance(value, list):
         return [storable(item, place, notes) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
-        notes.count("NaN and infinite numbers were stored as null", place)
+        notes.count("not_a_number", "NaN and infinite numbers are stored as null", place)
         return None
     return value
 
@@ -124,8 +131,12 @@ def _set_content(document: Document, read_as: ReadAs, place: str, notes: Notes) 
     # In a table, the line ends inside a cell change with those of the file.
     document.text = re.sub(r"\r\n?", "\n", text) if read_as.header_row is not None else text
     if not text or text.isspace():
-        hint = " (a scan needs OCR first)" if read_as.format == "pdf" else ""
-        notes.count(f"Documents with no text{hint} were kept", place)
+        if read_as.format == "pdf":
+            notes.count(
+                "no_text", "Documents with no text (a scan needs OCR first) are kept", place
+            )
+        else:
+            notes.count("no_text", "Documents with no text are kept", place)
     return columns[0]
 
 

@@ -118,8 +118,12 @@ def _guess_the_rest(table: Table, sample: Sample, label: str, context: ReadConte
         read_as.text_columns = guess.columns(may_take_several=read_as.split_answers)
         if context.earlier and context.earlier.text_columns != read_as.text_columns:
             _check_stand_in(read_as, context.earlier, label)
-            kind = f"The corpus's text columns are missing, so {names.listed(read_as.text_columns)}"
-            context.notes.count(f"{kind} was read as the text", label)
+            context.notes.count(
+                "other_text_columns",
+                "The corpus's text columns are missing, so {columns!r} was read as the text",
+                label,
+                columns=read_as.text_columns,
+            )
 
 
 def _check_stand_in(read_as: ReadAs, earlier: ReadAs, label: str) -> None:
@@ -128,8 +132,8 @@ def _check_stand_in(read_as: ReadAs, earlier: ReadAs, label: str) -> None:
     if beside.issuperset(map(names.plain, read_as.text_columns)):
         raise Problem(
             "ambiguous_file",
-            f"{label} lacks the corpus's text, {names.listed(earlier.text_columns)}. "
-            f"Set `text_columns` to one or more of {names.listed(read_as.columns)}.",
+            f"{label} lacks the corpus's text, {names.listed(earlier.text_columns)}.",
+            remedy=f"Set `text_columns` to one or more of {names.listed(read_as.columns)}.",
             field="text_columns",
             choices=read_as.columns,
         )
@@ -144,8 +148,7 @@ def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadCo
         sum(map(is_html, sample[name])) > _HTML_SHARE * len(sample[name]) for name in columns
     )
     if has_html:
-        kind = "HTML tags were taken out of the text"
-        context.notes.count(kind, label)
+        context.notes.count("html_stripped", "HTML tags were taken out of the text", label)
     return has_html
 
 
@@ -183,7 +186,9 @@ def _guess_date(sample: Sample, context: ReadContext) -> str | None:
         if is_plain and not sample[name]:
             return name
         if is_plain:
-            context.notes.say(f"The column {quoted(name)} holds no dates that we can read.")
+            context.notes.say(
+                "no_dates", "The column {column!r} holds no dates that we can read.", column=name
+            )
     dated = [name for name in sample if _date_share(sample[name], numbers_count=False) == 1]
     years = [name for name in sample if names.plain(name) in names.YEAR]
     fallbacks = [

@@ -52,8 +52,10 @@ class TextGuess:
         if len(answers) > 1 and any(map(names.is_question, answers)):
             if not may_take_several:
                 self._context.notes.say(
-                    f"The answers to {names.listed(answers)} were joined. Set `text_columns` to "
-                    "choose among them, or `split_answers` to make each a document."
+                    "answers_joined",
+                    "The answers to {columns!r} were joined. Set `text_columns` to "
+                    "choose among them, or turn on `split_answers`.",
+                    columns=answers,
                 )
             return answers
         rivals = answers if len(answers) > 1 else self._named_rivals() or self._unnamed_rivals()
@@ -131,7 +133,10 @@ class TextGuess:
         body, *others = [name for name in bodies if name in self._prose] or bodies or texts
         if empty:
             self._context.notes.say(
-                f"{quoted(empty[0])} is empty, so {quoted(body)} was read as the text."
+                "empty_text_column",
+                "{empty!r} is empty, so {column!r} was read as the text.",
+                empty=empty[0],
+                column=body,
             )
         close = [n for n in others if _PLAINLY_LONGER * self._lengths[n] > self._lengths[body]]
         # An open question that few people answered is short in all, but not in each cell.
@@ -195,8 +200,11 @@ class TextGuess:
         for other in self._other_writing(body)[:1]:
             if self._lengths[other] > _PLAINLY_LONGER * self._lengths[body]:
                 self._context.notes.say(
-                    f"{quoted(body)} was read as the text, though {quoted(other)} is longer. "
-                    "Set `text_columns` to change that."
+                    "longer_column",
+                    "{column!r} was read as the text, though {longer!r} is longer. "
+                    "Set `text_columns` to change that.",
+                    column=body,
+                    longer=other,
                 )
 
     def _in_order(self, chosen: list[str]) -> list[str]:
@@ -205,7 +213,8 @@ class TextGuess:
     def _question(self, cause: str) -> Problem:
         return Problem(
             "ambiguous_file",
-            f"{cause}. Set `text_columns` to one or more of {names.listed(self._columns)}.",
+            f"{cause}.",
+            remedy=f"Set `text_columns` to one or more of {names.listed(self._columns)}.",
             field="text_columns",
             choices=self._columns,
         )

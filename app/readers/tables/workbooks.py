@@ -64,8 +64,8 @@ def read_workbook(name: str, book: Workbook, context: ReadContext) -> Table:
     if len(sheets) > 1:
         raise Problem(
             "ambiguous_file",
-            f"The sheets {names.listed(sheets)} of {book.label} have the same columns. "
-            f"Set `sheet` to `{ALL_SHEETS}`, or to one of them.",
+            f"The sheets {names.listed(sheets)} of {book.label} have the same columns.",
+            remedy=f"Set `sheet` to `{ALL_SHEETS}`, or to one of them.",
             field="sheet",
             choices=[ALL_SHEETS, *sheets],
         )
@@ -155,8 +155,11 @@ def _likeliest_sheets(book: Workbook, context: ReadContext) -> list[str]:
     chosen = alike if best in alike else [best]
     if others := [name for name in ranks if name not in chosen]:
         context.notes.say(
-            f"Of {book.label}, only {names.listed(chosen)} was read, "
-            f"and not {names.listed(others)}. Set `sheet` to read another."
+            "unread_sheets",
+            "Of {file}, only {sheets!r} was read, and not {others!r}. Set `sheet` to read another.",
+            file=book.label,
+            sheets=chosen,
+            others=others,
         )
     return chosen
 

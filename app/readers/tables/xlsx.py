@@ -39,10 +39,13 @@ def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Tab
 
     def rows(notes: Notes) -> Iterator[Row]:
         yield from table.rows(notes)
-        kind = "Formulas with no saved result are blank (open the file and save it), from"
         for sheet, number in book.first_unsaved.items():
             if table.read_as.sheet in (sheet, ALL_SHEETS):
-                notes.count(kind, f"row {number} of {source.label}")
+                notes.count(
+                    "unsaved_formulas",
+                    "Formulas with no saved result are blank (open the file and save it), from",
+                    f"row {number} of {source.label}",
+                )
 
     return replace(table, rows=rows)
 

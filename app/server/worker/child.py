@@ -68,11 +68,13 @@ def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, MemoryError):
-        return Problem("out_of_memory", "The job ran out of memory. Give the worker more.")
+        return Problem(
+            "out_of_memory", "It ran out of memory. Ask whoever runs the service for more."
+        )
     if problem := storage_problem(error):
         return problem
     structlog.get_logger().exception("job failed")
-    return Problem("internal_error", f"The job failed with {error!r:.500}.")
+    return Problem("internal_error", f"It failed with {error!r:.500}.")
 
 
 def _exit_with_parent() -> None:

@@ -234,5 +234,5 @@ class Worker:
 
 
 def _out_of_memory(cause: str) -> Changes:
-    remedy = "Give the worker more, or use fewer topics or a smaller `max_vocabulary`."
-    return queue.failure(Problem("out_of_memory", f"The job ran out of memory: {cause}. {remedy}"))
+    remedy = "Use fewer topics or a smaller `max_vocabulary`, or ask whoever runs the service."
+    return queue.failure(Problem("out_of_memory", f"It ran out of memory: {cause}. {remedy}"))

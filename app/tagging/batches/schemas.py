@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 
 from app.core.errors import ProblemDetails
-from app.http.schemas import Reply, RequestBody
+from app.http.schemas import RequestBody, Warned
 from app.jobs.tables import Status
 
 
@@ -13,7 +13,7 @@ class BatchRequest(RequestBody):
     corpus_id: str
 
 
-class BatchReply(Reply):
+class BatchReply(Warned):
     id: str
     status: Status
     job_id: str
@@ -21,5 +21,4 @@ class BatchReply(Reply):
     model_id: str
     corpus_id: str
     corpus_version: int = Field(description="Rows that come after it are `not_assigned`.")
-    warnings: list[str] = Field(description="Such as that the corpus is in another language.")
     created_at: datetime

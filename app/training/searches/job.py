@@ -45,7 +45,7 @@ def run(attempt: Attempt) -> None:
     sampler = Sampler(context, search.corpus_id, dataset)
     for index in range(len(result.points), len(settings.n_topics)):
         n_topics, start = settings.n_topics[index], prepared + index * step
-        report = attempt.stage(f"training with K={n_topics}", start, start + step)
+        report = attempt.stage(f"training with {n_topics} topics", start, start + step)
         point = measure_point(context.settings, dataset, sampler, n_topics, settings, report)
         result.points.append(point)
         _save(attempt, check, result)

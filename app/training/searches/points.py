@@ -12,10 +12,12 @@ from scipy.sparse import csr_array
 
 from app.codebook.naming.names import name_topics
 from app.codebook.topic_words import WordRanker
+from app.core.notices import Notice, notice
 from app.core.settings import Settings
 from app.jobs.attempt import Report
 from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset
+from app.training.facts import NO_COHERENCE, NO_DIVERSITY
 from app.training.fitting import fit
 from app.training.searches.samples import Sampler
 from app.training.searches.schemas import Measures, Point, SearchSettings, SearchTopic
@@ -23,10 +25,15 @@ from slda_engine.service import Parameters, Predictor, metrics
 
 _WORDS_SHOWN = 10
 _WHY_NULL = {
-    "perplexity": "too few documents, or too short ones, could be held out",
-    "coherence": "no topic has two words",
-    "diversity": "no topic has a word",
-    "stability": "it takes two seeds or more",
+    "perplexity": notice(
+        "no_perplexity",
+        "Perplexity is not measured: the documents are too few, or too short, for a test.",
+    ),
+    "coherence": NO_COHERENCE,
+    "diversity": NO_DIVERSITY,
+    "stability": notice(
+        "no_stability", "Stability is not measured: it takes two trainings or more."
+    ),
 }
 
 
@@ -35,7 +42,7 @@ class _Run(NamedTuple):
     parameters: Parameters
     measures: Measures
     coherences: list[float | None]
-    warnings: list[str]
+    warnings: list[Notice]
 
     @property
     def beta(self) -> csr_array:
@@ -67,7 +74,7 @@ def measure_point(
         name: _mean(getattr(run.measures, name) for run in runs) for name in Measures.model_fields
     }
     figures["stability"] = _mean(match.mean() for match in matches)
-    nulls = [f"{name} is null: {why}." for name, why in _WHY_NULL.items() if figures[name] is None]
+    nulls = [why for name, why in _WHY_NULL.items() if figures[name] is None]
     return Point(
         n_topics=n_topics,
         best_seed=runs[0].seed,
@@ -100,7 +107,8 @@ def _run(
         sparsity=metrics.sparsity(beta),
         memory_cost_reduction=metrics.memory_cost_reduction(beta),
     )
-    return _Run(options.seed, estimator.parameters_, measures, coherences, estimator.warnings_)
+    warnings = [*map(Notice.of, estimator.warning_details_)]
+    return _Run(options.seed, estimator.parameters_, measures, coherences, warnings)
 
 
 def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:

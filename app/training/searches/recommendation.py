@@ -1,4 +1,4 @@
-"""Choosing K from a search's points, and saying why."""
+"""Choosing K from a search's points, and saying why. The points have the figures."""
 
 from typing import NamedTuple
 
@@ -22,15 +22,15 @@ def recommend(points: list[Point], n_held_out_tokens: int) -> Recommendation:
     """`points` are in ascending order of K."""
     if len(points) == 1:
         only = points[0].n_topics
-        return Recommendation(only, f"K={only} was the only one tried. Give several to compare.")
+        return Recommendation(only, f"Only {only} was tried. Give several numbers to compare.")
     if n_held_out_tokens >= _MIN_HELD_OUT_TOKENS and all(point.best_perplexity for point in points):
         chosen, sentences = _by_perplexity(points)
     else:
         chosen, sentences = _without_perplexity(points)
     if chosen is points[-1]:
-        sentences.append("It is the largest K tried, so a larger one may do better still.")
+        sentences.append("It is the largest number tried, so a larger one may do better still.")
     elif chosen is points[0] and chosen.n_topics > 2:
-        sentences.append("It is the smallest K tried, so a smaller one may do as well.")
+        sentences.append("It is the smallest number tried, so a smaller one may do as well.")
     return Recommendation(chosen.n_topics, " ".join(sentences))
 
 
@@ -40,46 +40,42 @@ def _by_perplexity(points: list[Point]) -> tuple[Point, list[str]]:
     if all(point.n_topics == 1 for point in stable):
         chosen = _most_stable(points)
         return chosen, [
-            f"No K gives much the same topics with another seed. K={chosen.n_topics} comes "
-            f"nearest, with a stability of {chosen.stability:.2f}.",
+            "No number gives much the same topics when it is trained again.",
+            f"A model of {chosen.n_topics} topics comes nearest.",
             "More documents, fewer topics or seed words would make them firmer.",
         ]
     chosen, unrestricted = _smallest_of_best(stable), _smallest_of_best(points)
     best = min(stable, key=_perplexity)
-    figure = f"perplexity {_perplexity(chosen):,.1f} with seed {chosen.best_seed}"
+    model = f"A model of {chosen.n_topics} topic{'s' * (chosen.n_topics > 1)}"
     if chosen is not unrestricted:
         return chosen, [
-            f"Of the K whose topics come back with other seeds, K={chosen.n_topics} predicts "
-            f"held-out text best ({figure}, stability {chosen.stability:.2f}).",
-            f"K={unrestricted.n_topics} predicts it {_gain(chosen, unrestricted):.0%} better, but "
-            f"its topics depend more on the seed (stability {unrestricted.stability:.2f}).",
+            f"{model} predicts new text best of those whose topics come back when trained again.",
+            f"One of {unrestricted.n_topics} predicts it {_gain(chosen, unrestricted):.0%} better, "
+            "but its topics change more from one training to the next.",
         ]
     if chosen is best:
-        verdict = f"K={chosen.n_topics} predicts held-out text best ({figure})."
+        verdict = f"{model} predicts new text best."
     else:
         verdict = (
-            f"K={chosen.n_topics} predicts held-out text within {_TIE:.0%} of the best, "
-            f"K={best.n_topics}, with fewer topics ({figure})."
+            f"{model} predicts new text within {_TIE:.0%} of the best, which has {best.n_topics}."
         )
     if chosen.stability is None:
-        return chosen, [verdict, "With one seed, how far its topics are chance is not known."]
-    firmness = f"Its topics come back with other seeds (stability {chosen.stability:.2f})."
-    return chosen, [verdict, firmness]
+        return chosen, [verdict, "With one training, how far its topics are chance is not known."]
+    return chosen, [verdict, "Its topics come back when it is trained again."]
 
 
 def _without_perplexity(points: list[Point]) -> tuple[Point, list[str]]:
-    cause = "The corpus is too small to judge by held-out text."
+    cause = "The corpus is too small to set text aside for a test."
     if points[0].stability is None:
         chosen = next(point for point in points if point.n_topics > 1)
         return chosen, [
             cause,
-            f"K={chosen.n_topics} is the cautious choice; more seeds would tell.",
+            f"{chosen.n_topics} topics are the cautious choice; more trainings would tell.",
         ]
     chosen = _most_stable(points)
-    firmness = f"(stability {chosen.stability:.2f})"
     return chosen, [
         cause,
-        f"At K={chosen.n_topics} the topics change least with the seed {firmness}.",
+        f"With {chosen.n_topics} topics, they change least from one training to the next.",
     ]
 
 

@@ -5,7 +5,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
-from app.http.schemas import Reply
+from app.http.schemas import Reply, Warned
 from app.jobs.tables import Status
 from app.models.schemas import Method, TrainingOptions, UsedEmbedding
 from app.text.options import Preprocessing
@@ -52,7 +52,7 @@ class SearchTopic(Reply):
     )
 
 
-class Point(Measures):
+class Point(Measures, Warned):
     """One K. The measures are means over the seeds, and the topics are the best seed's."""
 
     n_topics: int
@@ -62,17 +62,15 @@ class Point(Measures):
     n_empty_topics: int
     lda: Measures | None = Field(description="Plain LDA with the first seed, for `compare_lda`.")
     topics: list[SearchTopic]
-    warnings: list[str]
 
 
-class SearchResult(Reply):
+class SearchResult(Warned):
     points: list[Point] = Field([], description="By K. Each appears as soon as it is finished.")
     recommended_n_topics: int | None = Field(None, description="Null until the search succeeds.")
     reason: str | None = None
     n_training_documents: int | None = None
     n_held_out_documents: int | None = None
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
-    warnings: list[str] = Field([])
 
 
 class SearchReply(SearchResult):

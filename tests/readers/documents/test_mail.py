@@ -26,7 +26,7 @@ def test_a_saved_mail_is_its_subject_and_body(content, how):
     [document] = result.documents
     assert (document.text, document.date) == (f"Verspätung\n\n{BODY}", "2024-03-04T09:00:00Z")
     assert (document.id, document.metadata) == ("a.eml", {"from": "ann@example.com"})
-    assert "Attachments were left out" in result.warnings
+    assert "Attachments are left out" in result.warnings
 
 
 def test_a_mail_without_a_date_or_a_charset():

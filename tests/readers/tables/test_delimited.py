@@ -40,7 +40,7 @@ def test_every_way_of_saving_gives_the_same_rows(delimiter, line_end, encoding):
         ("Tickets, all of them\n" + CLEAN, "above the header"),
         ("Date:,2024-04-01\n" + CLEAN, "above the header"),
         (" ID ,TEXT, Channel\n" + BODY, ""),
-        ("id,text,channel\n\n,,\n" + BODY + "\n  \n", "Blank rows were skipped: line 2"),
+        ("id,text,channel\n\n,,\n" + BODY + "\n  \n", "Blank rows are skipped: line 2"),
         ("sep=;\n" + as_csv([HEADER, *ROWS], ";"), ""),
         (as_csv([[*row, ""] for row in [HEADER, *ROWS]]), ""),
         (CLEAN + "\x1a", ""),
@@ -74,7 +74,7 @@ def test_cells_are_kept_as_uploaded_and_in_order():
 def test_a_row_with_an_id_and_no_text_keeps_its_place():
     result = read("a.csv", "id,text\n1,first\n2,\n3,third\n")
     assert rows_of(result) == [["1", "first"], ["2", ""], ["3", "third"]]
-    assert "no text were kept: line 3" in result.warnings
+    assert "no text are kept: line 3" in result.warnings
 
 
 @pytest.mark.parametrize("header", ["text\n", "Feedback\n", "Survey of 2024\nComment\n", ""])

@@ -116,7 +116,7 @@ def test_each_answer_can_be_a_document():
         ("R_1a:2", BAD[0], "What should we improve?"),
         ("R_2b:2", BAD[1], "What should we improve?"),
     ]
-    assert "no answer were skipped: line 4" in result.warnings
+    assert "no answer are skipped: line 4" in result.warnings
     assert read("b.csv", TWO_QUESTIONS, earlier=result.read_as).documents == result.documents
 
 

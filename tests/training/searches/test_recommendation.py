@@ -16,16 +16,16 @@ def points(*rows):
 @pytest.mark.parametrize(
     ("rows", "n_topics", "words"),
     [
-        ([(5, 120, 0.9), (10, 100, 0.9), (20, 110, 0.7)], 10, "predicts held-out text best"),
-        ([(5, 120, 0.9), (10, 100, 0.9), (20, 99.5, 0.7)], 10, "within 1% of the best, K=20"),
-        ([(5, 120, 0.9), (10, 100, 0.8), (20, 90, 0.4)], 10, "K=20 predicts it 10% better"),
+        ([(5, 120, 0.9), (10, 100, 0.9), (20, 110, 0.7)], 10, "predicts new text best"),
+        ([(5, 120, 0.9), (10, 100, 0.9), (20, 99.5, 0.7)], 10, "1% of the best, which has 20"),
+        ([(5, 120, 0.9), (10, 100, 0.8), (20, 90, 0.4)], 10, "One of 20 predicts it 10% better"),
         ([(5, 120, 0.9), (10, 100, 0.9)], 10, "a larger one may do better"),
         ([(5, 100, 0.9), (10, 120, 0.9)], 5, "a smaller one may do as well"),
-        ([(1, 130, 1.0), (5, 120, 0.4), (10, 100, 0.3)], 5, "No K gives much the same topics"),
-        ([(5, 120, None), (10, 100, None)], 10, "With one seed"),
+        ([(1, 130, 1.0), (5, 120, 0.4), (10, 100, 0.3)], 5, "No number gives much the same topics"),
+        ([(5, 120, None), (10, 100, None)], 10, "With one training"),
         ([(1, None, 1.0), (2, None, 0.9), (3, None, 0.89), (4, None, 0.7)], 3, "too small"),
-        ([(2, None, None), (50, None, None)], 2, "more seeds"),
-        ([(7, 100, 0.1)], 7, "the only one tried"),
+        ([(2, None, None), (50, None, None)], 2, "more trainings"),
+        ([(7, 100, 0.1)], 7, "Only 7 was tried"),
     ],
 )
 def test_the_choice_and_its_reason(rows, n_topics, words):

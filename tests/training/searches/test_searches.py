@@ -38,7 +38,7 @@ def test_the_planted_k_is_found(sqlite_api, n_documents, planted, n_words, lengt
     corpus = sqlite_api.upload(planted_documents(n_documents, planted, n_words, length))
     result = search(sqlite_api, corpus, [planted - 1, planted, planted + 1, 2 * planted])
     assert result["recommended_n_topics"] == planted
-    assert result["reason"].startswith(f"K={planted} predicts held-out text")
+    assert result["reason"].startswith(f"A model of {planted} topics predicts new text")
     too_few, right, _, too_many = result["points"]
     assert too_few["perplexity"] > right["perplexity"]
     weakest = [min(topic["stability"] for topic in p["topics"]) for p in (right, too_many)]
@@ -61,7 +61,7 @@ def test_the_tickets_have_three_topics(api, tickets_corpus):
     result = search(api, tickets_corpus, [8, 1, 3, 2, 3], compare_lda=True)
     assert [point["n_topics"] for point in result["points"]] == result["n_topics"] == [1, 2, 3, 8]
     assert result["recommended_n_topics"] == 3
-    assert "too small to judge by held-out text" in result["reason"]
+    assert "too small to set text aside" in result["reason"]
     three = result["points"][2]
     assert three["stability"] > 0.8
     assert 0 < three["memory_cost_reduction"] < 2 and 0.5 < three["sparsity"] < 1
@@ -95,7 +95,7 @@ def test_a_retried_job_keeps_the_points_that_it_had_finished(api, tickets_corpus
     undisturbed = search(api, tickets_corpus, [2, 3, 4], n_seeds=2)
     path = start(api, tickets_corpus, [2, 3, 4], n_seeds=2).headers["location"]
     first = next_attempt()
-    first.last = "training with K=4"
+    first.last = "training with 4 topics"
     with pytest.raises(LeaseLost):
         run(first)
     partial = ok(api.get(path))
@@ -103,7 +103,7 @@ def test_a_retried_job_keeps_the_points_that_it_had_finished(api, tickets_corpus
 
     second = next_attempt()
     run(second)
-    assert second.stages == ("reading", "fetching the encoder", "training with K=4")
+    assert second.stages == ("reading", "fetching the encoder", "training with 4 topics")
     resumed = ok(api.get(path))
     assert (resumed["points"], resumed["reason"]) == (undisturbed["points"], undisturbed["reason"])
 

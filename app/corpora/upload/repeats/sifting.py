@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from app.core.errors import Problem, quoted
+from app.core.notices import Notice, notice
 from app.core.storage.database import Database
 from app.corpora.schemas import UploadFields
 from app.corpora.upload.ids import GENERATED_PREFIX
@@ -69,7 +70,7 @@ class Repeats:
         for passage in () if is_whole_file(found) else passages_of(found, split_words):
             self._known.add(likeness(passage.content), Row.of(passage))
 
-    def finish(self) -> list[str]:
+    def finish(self) -> list[Notice]:
         """The warning, or the refusal, which has waited for the counts."""
         if self._unclear.n_rows:
             raise self._question()
@@ -77,10 +78,35 @@ class Repeats:
             return []
         told = self._repeated.told("is already here", "are already here")
         if self._on_repeat == "error":
-            detail = f"{told}. Set `on_repeated_row` to `skip`, or to `add` to store them again."
-            raise Problem("repeated_rows", detail, field="on_repeated_row", choices=["skip", "add"])
-        they = "It was" if self.n_repeated == 1 else "They were"
-        return [f"{told}. {they} {'added again' if self._on_repeat == 'add' else 'skipped'}."]
+            remedy = "Set `on_repeated_row` to `skip`, or to `add` to store them again."
+            raise Problem(
+                "repeated_rows",
+                f"{told}.",
+                remedy=remedy,
+                field="on_repeated_row",
+                choices=["skip", "add"],
+            )
+        outcome = "added again" if self._on_repeat == "add" else "skipped"
+        values = {
+            "n_rows": self.n_repeated,
+            "first": self._repeated.first_place,
+            "outcome": outcome,
+        }
+        if self.n_repeated == 1:
+            return [
+                notice(
+                    "repeated_rows",
+                    "1 row, at {first}, is already here, and is {outcome}.",
+                    **values,
+                )
+            ]
+        return [
+            notice(
+                "repeated_rows",
+                "{n_rows:,} rows are already here, starting at {first}. They are {outcome}.",
+                **values,
+            )
+        ]
 
     def close(self) -> None:
         self._scratch.close()
@@ -133,12 +159,14 @@ class Repeats:
         changes = " or ".join(list(self._changes)[:_COLUMNS_TOLD])
         if self._all_have_their_id:
             what = f"the id and text of a row that is already here, but another {changes}"
-            detail = (
-                f"{self._unclear.told(f'has {what}', f'have {what}')}. Set `on_duplicate_id` to "
-                "`replace` to update the stored rows, or to `skip` to leave them as they are."
+            return Problem(
+                "duplicate_id",
+                f"{self._unclear.told(f'has {what}', f'have {what}')}.",
+                remedy="Set `on_duplicate_id` to `replace` to update the stored rows, "
+                "or to `skip` to leave them as they are.",
+                field="on_duplicate_id",
+                choices=["skip", "replace"],
             )
-            choices = ["skip", "replace"]
-            return Problem("duplicate_id", detail, field="on_duplicate_id", choices=choices)
         what = "the text of a row that is already here"
         if changes:
             what += f", but another {changes}"
@@ -147,12 +175,14 @@ class Repeats:
             cause = "Nothing tells whether it is the same row, or a new one that looks alike."
         keep = "add_unclear" if self.n_repeated else "add"
         update = ", to `replace` to update the stored rows" * bool(changes)
-        detail = (
-            f"{self._unclear.told(f'has {what}', f'have {what}')}. {cause} Set `on_repeated_row` "
-            f"to `skip` to leave them out{update}, or to `{keep}` to keep both."
+        return Problem(
+            "repeated_rows",
+            f"{self._unclear.told(f'has {what}', f'have {what}')}. {cause}",
+            remedy=f"Set `on_repeated_row` to `skip` to leave them out{update}, "
+            f"or to `{keep}` to keep both.",
+            field="on_repeated_row",
+            choices=["skip", *["replace"] * bool(changes), keep],
         )
-        choices = ["skip", *["replace"] * bool(changes), keep]
-        return Problem("repeated_rows", detail, field="on_repeated_row", choices=choices)
 
 
 def is_whole_file(found: FoundRecords) -> bool:
