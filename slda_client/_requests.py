@@ -67,7 +67,7 @@ class TopicChanges(TypedDict, total=False):
     hidden: bool
 
 
-class Filters(TypedDict, total=False):
+class FilterOptions(TypedDict, total=False):
     q: str
     topic: Sequence[int]
     where: Sequence[str]  # each is "column:value"
@@ -75,10 +75,8 @@ class Filters(TypedDict, total=False):
     to: str
     time_zone: str
     unsure: bool
-
-
-class FilterOptions(Filters, total=False):
-    latest: bool  # of a model only
+    moved_since: str  # a version's id
+    latest: bool
 
 
 class RowOptions(FilterOptions, total=False):

@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import ClassVar, Unpack
 
 from slda_client._finding_requests import CompareOptions, ImpactOptions, ReportOptions
-from slda_client._requests import AssignmentOptions, FilePath, Filters, RowOptions, TrendOptions
+from slda_client._requests import (
+    AssignmentOptions,
+    FilePath,
+    FilterOptions,
+    RowOptions,
+    TrendOptions,
+)
 from slda_client._transport import Reply, Resource, route
 from slda_client.replies import (
     Comparison,
@@ -85,16 +91,10 @@ class Tagged(Resource):
         return self._transport.download(path, destination, **_as_query(options))
 
     def download_doc_topics(
-        self,
-        resource_id: str,
-        /,
-        destination: FilePath,
-        *,
-        latest: bool | None = None,
-        **options: Unpack[Filters],
+        self, resource_id: str, /, destination: FilePath, **options: Unpack[FilterOptions]
     ) -> list[str]:
         path = route(self._collection, resource_id, "doc-topics")
-        return self._transport.download(path, destination, latest=latest, **_as_query(options))
+        return self._transport.download(path, destination, **_as_query(options))
 
     def delete(self, resource_id: str, /) -> None:
         self._transport.delete(route(self._collection, resource_id))

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
 from app.analysis.exploring.schemas import TrendQuery
-from app.core.errors import Problem, quoted
+from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.corpora.values import periods
 from app.corpora.values.far_dates import usual_years
 from app.corpora.values.grouping import Grouping
 from app.http.schemas import invalid
-from app.tagging.columns import Column, examples, load_column, load_grouping
+from app.tagging.columns import Column, load_column, load_grouping
 from app.tagging.days import find_zone, local_days
-from app.tagging.filters import matching
+from app.tagging.filters import matching, undated_warning
 from app.tagging.tagging import Tagging
 
 _MAX_COLUMN_VALUES = 1_000
@@ -32,7 +33,7 @@ class Groups:
     n_undated: int = 0
     n_far_off: int = 0
     n_omitted: int = 0
-    notes: Sequence[str] = ()
+    notes: Sequence[Notice] = ()
     # Where a row may be in several groups, `numbers` are rows of this: combinations x groups.
     combinations: csr_array | None = None
 
@@ -46,21 +47,38 @@ class Groups:
         own = eye_array(len(self.labels), format="csr")
         return csr_array((own if self.combinations is None else self.combinations)[numbers])
 
-    def warnings(self) -> Iterator[str]:
+    def matrix(self) -> csr_array:
+        """Groups x D: 1 where a row counts for a group."""
+        rows = np.flatnonzero(self.rows)
+        members = self.members(self.numbers[rows]).tocoo()
+        shape = len(self.labels), len(self.numbers)
+        return csr_array((members.data, (members.col, rows[members.row])), shape)
+
+    def warnings(self) -> Iterator[Notice]:
         yield from self.notes
-        if self.n_undated:
-            remedy = " Upload with a `date_column`, or group by a metadata `column`."
-            remedy = "" if self.labels else remedy
-            yield f"Documents without a date are left out: {self.n_undated:,}.{remedy}"
+        if self.n_undated and self.labels:
+            yield undated_warning(self.n_undated)
+        elif self.n_undated:
+            yield notice(
+                "no_dates",
+                "Documents without a date are left out: {n_rows:,}. "
+                "Upload with a `date_column`, or group by a `column`.",
+                n_rows=self.n_undated,
+            )
         if self.n_far_off:
-            yield (
-                f"Documents dated far from the others are left out: {self.n_far_off:,}. "
-                "Set `from` and `to` to include them."
+            yield notice(
+                "rows_far_off",
+                "Documents dated far from the others are left out: {n_rows:,}. "
+                "Set `from` and `to` to include them.",
+                n_rows=self.n_far_off,
             )
         if self.n_omitted:
-            yield (
-                f"Only the column's {len(self.labels):,} commonest values are listed. "
-                f"Documents with another: {self.n_omitted:,}."
+            yield notice(
+                "rare_values_omitted",
+                "Only the column's {n_values:,} commonest values are listed. "
+                "Documents with another: {n_rows:,}.",
+                n_values=len(self.labels),
+                n_rows=self.n_omitted,
             )
 
 
@@ -146,19 +164,27 @@ def _by_column(
     return Groups(numbers, labels, n_omitted=n_omitted, notes=notes)
 
 
-def grouping_notes(column: Column, grouping: Grouping) -> Iterator[str]:
+def grouping_notes(column: Column, grouping: Grouping) -> Iterator[Notice]:
     if grouping.overlaps:
-        yield (
-            f"Cells of {quoted(column.name)} list several options. A row counts for each of its "
-            "options, so the groups overlap."
+        yield notice(
+            "groups_overlap",
+            "Cells of {column!r} list several options. A row counts for each of its options, so "
+            "the groups overlap.",
+            column=column.name,
         )
-    if codes := dict.fromkeys(sorted(grouping.no_answers), 1):
-        yield (
-            f"Groups of {quoted(column.name)} that stand for no answer: "
-            f"{len(codes):,}{examples(codes)}."
+    if grouping.no_answers:
+        yield notice(
+            "groups_of_no_answer",
+            "Groups of {column!r} that stand for no answer: {values!r}.",
+            column=column.name,
+            values=sorted(grouping.no_answers),
         )
     if grouping.spellings:
-        yield (
-            f"Spellings of one value in {quoted(column.name)} count as one. Rows with another "
-            f"spelling: {sum(grouping.spellings.values()):,}{examples(grouping.spellings)}."
+        yield notice(
+            "spellings_joined",
+            "Spellings of one value in {column!r} count as one. Rows with another spelling: "
+            "{n_rows:,} ({values!r}).",
+            column=column.name,
+            n_rows=sum(grouping.spellings.values()),
+            values=[each for each in grouping.spellings if each],
         )

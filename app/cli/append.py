@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from app.cli import options
 from app.cli.terminal import account_for_files, connect, err, fail, warn
-from app.cli.uploading import follow, send_files
+from app.cli.uploading import send_files
 from slda_client import Client
 
 
@@ -42,9 +42,8 @@ def append(
         else:
             account_for_files(upload.read_as or {})
             warn(upload.warnings)
-        batch = client.batches.create(found.id, after.id)
-        follow(client, batch.job_id)
-        err.print(f"To see what changed: slda new-subjects {batch.id}")
+        client.models.find(found.id, limit=1)  # It answers once every row is tagged.
+        err.print(f"To see what changed: slda new-subjects {found.id}")
         print(f"Rows before: {before.n_documents:,}. Now, all tagged: {after.n_documents:,}.")
 
 

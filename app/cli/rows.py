@@ -33,6 +33,9 @@ def find(
     first: options.From = None,
     to: options.To = None,
     unsure: options.Unsure = None,
+    moved_since: Annotated[
+        str | None, Option(help="A version's id: only the rows whose tags differ from its tags.")
+    ] = None,
     order: Annotated[str, Option(help="probability, uncertain or date.")] = "probability",
     limit: Annotated[int, Option(min=1, help="The most rows to print.")] = 20,
     as_json: options.AsJson = False,
@@ -41,7 +44,8 @@ def find(
 ) -> None:
     """Search the tagged rows by words, and filter them by topic, column and date."""
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
-    query |= given(unsure=unsure, order=order, max_chars=None if as_json else _SHOWN_CHARS)
+    query |= given(unsure=unsure, moved_since=moved_since)
+    query |= given(order=order, max_chars=None if as_json else _SHOWN_CHARS)
     with connect(url, api_key) as client:
         resource = collection_of(client, source)
         reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
@@ -106,9 +110,11 @@ def erase(
 
 def _cells(row: TaggedDocument) -> list[str]:
     tag = f"({row.status.replace('_', ' ')})"
-    if row.topics:
-        top, mark = row.topics[0], " (confirmed)" * row.confirmed + " (unsure)" * bool(row.unsure)
+    if top := next((each for each in row.topics if each.topic == row.top_topic), None):
+        mark = " (confirmed)" * row.confirmed + " (unsure)" * bool(row.unsure)
         tag = f"{top.probability:.0%} {top.name} [{top.topic}]{mark}"
+    if row.previous_topics is not None:
+        tag += f", was {row.previous_topics or 'untagged'}"
     return [row.id, tag, row.text + "…" * row.truncated]
 
 

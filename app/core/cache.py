@@ -41,7 +41,8 @@ class Cache:
 
     def __init__(self, max_bytes: int) -> None:
         self._entries = _Entries(max_bytes)
-        keep = cached(self._entries, lambda key, _: key, condition=Condition(), info=True)
+        self._lock = Condition()
+        keep = cached(self._entries, lambda key, _: key, condition=self._lock, info=True)
         self._get = keep(lambda _, load: load())
         self._part: str | None = None
 
@@ -54,6 +55,22 @@ class Cache:
     def get(self, key: Hashable, load: Callable[[], Value]) -> Value:
         """The value for `key`. Callers that miss together share one call of `load`."""
         return cast(Value, self._get((self._part, key), load))
+
+    def grown(
+        self,
+        key: Hashable,
+        is_enough: Callable[[Value], bool],
+        grow: Callable[[Value | None], Value],
+    ) -> Value:
+        """For a value that only gains entries. A longer one is made from it, and replaces it."""
+        known = self.get(key, lambda: grow(None))
+        if is_enough(known):
+            return known
+        with self._lock:
+            if self._entries.get((self._part, key)) is known:
+                del self._entries[self._part, key]
+        longer = self.get(key, lambda: grow(known))
+        return longer if is_enough(longer) else grow(longer)  # another caller needed less
 
     def usage(self) -> Usage:
         info, entries = self._get.cache_info(), self._entries

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -22,7 +23,6 @@ from app.corpora.service import find_ready_corpus
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.values.grouping import CELL_CHARS, group_cells
 from app.corpora.values.headers import folded
-from app.corpora.values.spellings import plain_form
 from app.http.pagination import Page, PageRequest
 from app.http.schemas import invalid
 from app.readers.options import ReadAs
@@ -121,12 +121,13 @@ def _matching(context: Context, corpus: Corpus, words: str, where: list[str]) ->
         own = {"id": row.document_id, "date": row.date, "text": row.text}
         fallback = own.get(role_of(name, read_as), null())
         query = current.with_only_columns(row.serial, row.meta, fallback)
+        # All rows are grouped, so that a cell has the same groups whichever rows are asked for.
         cells = {
             serial: as_text(meta.get(name, other)).strip()[:CELL_CHARS]
-            for serial, meta, other in read_in_steps(db, query, serials)
+            for serial, meta, other in read_in_steps(db, query, sorted(positions))
         }
         wanted = _cells_with(Counter(cells.values()), name, values)
-        serials = [serial for serial, cell in cells.items() if cell in wanted]
+        serials = [serial for serial in serials if cells.get(serial) in wanted]
     return np.sort(np.array([positions[serial] for serial in serials], np.int64))
 
 
@@ -134,7 +135,5 @@ def _cells_with(counts: Counter[str], name: str, values: list[str]) -> set[str]:
     """Those that are one of the values, or list one among their options."""
     if not counts:
         return set()
-    grouping, forms = group_cells(counts, name), set(map(plain_form, values))
-    groups = [place for place in map(grouping.find, values) if place is not None]
-    has_one = grouping.members[:, groups].sum(axis=1) > 0
-    return {c for c, has in zip(counts, has_one, strict=True) if has or plain_form(c) in forms}
+    grouping, cells = group_cells(counts, name), list(counts)
+    return {cell for value in values for cell in compress(cells, grouping.cells_with(cells, value))}

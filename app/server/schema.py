@@ -13,10 +13,10 @@ import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
 import app.models.aliases.tables
+import app.models.batches
 import app.models.erased
 import app.models.tables
 import app.server.keys.tables
-import app.tagging.batches.tables
 import app.tagging.tables
 import app.training.searches.tables  # noqa: F401
 from app.core.errors import Problem

@@ -1,6 +1,6 @@
 """Gives every document of a corpus its topics, through the same code as /infer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,26 @@ from app.corpora.rows import in_version, read_batches
 from app.jobs.attempt import Report
 from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
 from app.tagging.assignments import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
+from app.tagging.tags import Tags
 from app.tagging.vectors import StoredVectors
 
 
 class Tagged(NamedTuple):
     assignments: Assignments
-    # Over the documents that have topics:
-    top_counts: NDArray[np.int64]  # K: those whose top topic it is
-    probability_sums: NDArray[np.float64]  # K
+    counts: NDArray[np.int64]  # K: the rows that have each topic's tag
+    n_covered: int  # the rows whose status is `ok`, which a share is out of
+    probability_sums: NDArray[np.float64]  # K: over those rows
     spike_share: float | None  # of known tokens, with no topic named
+
+    @property
+    def top_counts(self) -> NDArray[np.int64]:
+        return self.counts
+
+    def sizes(self, topic: int) -> dict[str, Any]:
+        """What a model's file keeps of a topic's size, for when its rows are not there."""
+        count, total = int(self.counts[topic]), max(self.n_covered, 1)
+        mean = float(self.probability_sums[topic]) / total
+        return {"n_documents": count, "document_share": count / total, "mean_probability": mean}
 
 
 def tag_corpus(
@@ -30,7 +41,7 @@ def tag_corpus(
     with context.db.read() as session:
         total = session.scalar(select(func.count()).where(in_version(corpus_id, version))) or 1
     n_topics = analyzer.predictor.parameters.n_topics
-    top_counts, probability_sums = np.zeros(n_topics, np.int64), np.zeros(n_topics)
+    probability_sums = np.zeros(n_topics)
     parts = []
     done = n_spike = n_known = 0
     for documents in read_batches(context.db, corpus_id, version):
@@ -38,7 +49,6 @@ def tag_corpus(
         parts.append(_assignments(analyzer, analysis, documents))
 
         theta, bags = analysis.posterior.theta[analysis.statuses == OK], analysis.counted.bags
-        top_counts += np.bincount(theta.argmax(axis=1), minlength=n_topics)
         probability_sums += theta.sum(axis=0)
         slab_probability = analyzer.predictor.label(bags, analysis.posterior).slab_probability
         n_spike += int(bags.counts[slab_probability < SLAB_THRESHOLD].sum(dtype=np.float64))
@@ -48,7 +58,9 @@ def tag_corpus(
     if not parts:
         raise Problem("unusable_corpus", "All of the documents have been erased.")
     spike_share = n_spike / n_known if n_known else None
-    return Tagged(Assignments.join(parts), top_counts, probability_sums, spike_share)
+    table = Assignments.join(parts)
+    counts = np.bincount(Tags.of(table).topics, minlength=n_topics)
+    return Tagged(table, counts, int((table.statuses == OK).sum()), probability_sums, spike_share)
 
 
 def tag_rows(

@@ -1,4 +1,7 @@
-"""The topics of every document of a corpus, as arrays. A model and each of its batches has one."""
+"""What a model made of each row of a corpus, as arrays: its mix of topics, fit and evidence.
+
+Counts read the tags that `Tags.of` makes from these, and never the mix.
+"""
 
 from dataclasses import dataclass, fields
 from typing import Self
@@ -30,7 +33,21 @@ class Assignments:
     fit: NDArray[np.float32]  # D: NaN for none
     evidence: NDArray[np.int32]  # D x EVIDENCE_WORDS: slab words of the top topic, then -1
     digests: NDArray[np.uint64]  # D: equal for identical texts
-    days: NDArray[np.datetime64]  # D: NaT for no date
+    days: NDArray[np.datetime64]  # D: in UTC, or NaT. `local_days` gives the days that users see.
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(
+            serials=np.zeros(0, np.int64),
+            statuses=np.zeros(0, np.uint8),
+            sizes=np.zeros(0, np.int32),
+            topics=np.zeros(0, np.int32),
+            probabilities=np.zeros(0, np.float32),
+            fit=np.zeros(0, np.float32),
+            evidence=np.zeros((0, EVIDENCE_WORDS), np.int32),
+            digests=np.zeros(0, np.uint64),
+            days=np.zeros(0, "M8[D]"),
+        )
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
@@ -50,6 +67,10 @@ class Assignments:
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in vars(self).values())
+
+    @property
+    def last_serial(self) -> int:
+        return int(self.serials.max(initial=-1))
 
     def starts(self) -> NDArray[np.int64]:
         """D + 1: where each document's entries of `topics` and `probabilities` begin."""

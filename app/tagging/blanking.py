@@ -14,37 +14,33 @@ from app.core.storage.database import Database
 from app.corpora.rows import erased_serials
 from app.corpora.tables import Corpus
 from app.models.tables import Model
-from app.tagging.appended import pack, unpack
 from app.tagging.assignments import BLOB, Assignments, save_assignments
-from app.tagging.batches.tables import Batch
-from app.tagging.tables import AppendedPart
+from app.tagging.parts import pack, unpack
+from app.tagging.tables import TaggingPart
 
 
 def blank_assignments(db: Database, corpus_id: str) -> None:
-    """Those of every model and batch of the corpus, finished or not."""
+    """Those of every version that has tagged the corpus, finished or not."""
     with db.read() as session:
-        owners = [
-            *session.scalars(select(Model.id).filter_by(corpus_id=corpus_id)),
-            *session.scalars(select(Batch.id).filter_by(corpus_id=corpus_id)),
-        ]
-    for owner_id in owners:
-        blank_erased(db, corpus_id, owner_id)
-    _blank_appended(db, corpus_id)
+        model_ids = session.scalars(select(Model.id).filter_by(corpus_id=corpus_id)).all()
+    for model_id in model_ids:
+        blank_erased(db, corpus_id, model_id)
+    _blank_parts(db, corpus_id)
 
 
-def blank_erased(db: Database, corpus_id: str, owner_id: str) -> None:
+def blank_erased(db: Database, corpus_id: str, model_id: str) -> None:
     """A job calls this once it has saved its assignments, for rows that were erased meanwhile."""
     if not erased_serials(db, corpus_id):
         return
     with suppress(MissingBlob), db.write() as session:
         _lock(session, corpus_id)
-        table = Assignments(**read_arrays(db, owner_id, BLOB))
+        table = Assignments(**read_arrays(db, model_id, BLOB))
         if _blank(table, erased_serials(db, corpus_id)):
-            save_assignments(lambda: nullcontext(session), owner_id, table)
+            save_assignments(lambda: nullcontext(session), model_id, table)
 
 
-def _blank_appended(db: Database, corpus_id: str) -> None:
-    places = select(AppendedPart.model_id, AppendedPart.first_serial, AppendedPart.last_serial)
+def _blank_parts(db: Database, corpus_id: str) -> None:
+    places = select(TaggingPart.model_id, TaggingPart.first_serial, TaggingPart.last_serial)
     with db.read() as session:
         parts = session.execute(places.filter_by(corpus_id=corpus_id)).all()
     serials = erased_serials(db, corpus_id)
@@ -52,7 +48,7 @@ def _blank_appended(db: Database, corpus_id: str) -> None:
         if any(first <= serial <= last for serial in serials):
             with db.write() as session:
                 _lock(session, corpus_id)
-                part = session.get(AppendedPart, (model_id, first))
+                part = session.get(TaggingPart, (model_id, corpus_id, first))
                 if part and _blank(table := unpack(part.data), serials):
                     part.data = pack(table)
 

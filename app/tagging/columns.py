@@ -1,10 +1,10 @@
-"""One metadata column of a tagged corpus, as a code for each row."""
+"""A tagged corpus's columns as arrays: a code for each row's cell, or a time for its date."""
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -56,9 +56,16 @@ def spelled(tagging: Tagging, name: str) -> str:
 
 
 def load_column(tagging: Tagging, name: str, *, field: str = "column") -> Column:
-    name = spelled(tagging, name)
-    key = ("column", tagging.tagging_id, tagging.corpus.n_erased, name)
-    return tagging.context.cache.get(key, lambda: _read(tagging, name, field))
+    name, table, corpus = spelled(tagging, name), tagging.assignments, tagging.corpus
+    n_serials = table.last_serial + 1
+    whole = tagging.context.cache.grown(
+        ("column", corpus.id, corpus.n_erased, name),
+        lambda known: len(known.codes) >= n_serials,
+        partial(_read_more, tagging, name, field),
+    )
+    # The cache may hold later rows too, whose values come last.
+    n_values = whole.codes[:n_serials].max(initial=0) + 1
+    return Column(name, whole.values[:n_values], whole.codes[table.serials])
 
 
 def load_grouping(tagging: Tagging, column: Column) -> Grouping:
@@ -80,22 +87,25 @@ def examples(counts: Mapping[str, int], most: int = _EXAMPLES) -> str:
     return f" ({listed}{' and others' * (len(cells) > most)})" if cells else ""
 
 
-def _read(tagging: Tagging, name: str, field: str) -> Column:
-    serials = tagging.assignments.serials
-    by_serial = np.zeros(serials.max() + 1, np.int64)
-    codes, names = {"": 0}, dict[str, None]()
-    for batch_serials, rows in read_as_json(tagging, type_coerce(DocumentRow.meta, Text)):
+def _read_more(tagging: Tagging, name: str, field: str, known: Column | None) -> Column:
+    """The column with a code for each serial. Only the rows that `known` lacks are read."""
+    before = known or Column(name, [""], np.zeros(0, np.int64))
+    by_serial = np.pad(before.codes, (0, tagging.assignments.last_serial + 1 - len(before.codes)))
+    codes, names = {value: code for code, value in enumerate(before.values)}, dict[str, None]()
+    meta = type_coerce(DocumentRow.meta, Text)
+    for serials, rows in _read_as_json(tagging, len(before.codes), meta):
         if name not in names:
             names |= dict.fromkeys(chain.from_iterable(rows))
         values = [as_text(row.get(name)) for row in rows]
+        # Values are numbered in the order of their serials, however the rows were fetched.
         code_of = {
             value: codes.setdefault(value.strip()[:CELL_CHARS], len(codes))
-            for value in dict.fromkeys(values)
+            for value in dict.fromkeys(values[i] for i in np.argsort(serials).tolist())
         }
-        by_serial[batch_serials] = [code_of[value] for value in values]
-    if name not in names and not _came_later(tagging, name):
+        by_serial[serials] = [code_of[value] for value in values]
+    if not known and name not in names and not _came_later(tagging, name):
         raise _unknown(name, list(names)[:_CHOICES_LISTED], field)
-    return Column(name, list(codes), by_serial[serials])
+    return Column(name, list(codes), by_serial)
 
 
 def _came_later(tagging: Tagging, name: str) -> bool:
@@ -104,19 +114,39 @@ def _came_later(tagging: Tagging, name: str) -> bool:
     return name in tagging.corpus.columns and role == "metadata"
 
 
-def read_as_json(
-    tagging: Tagging, *columns: ColumnElement[str], has_cells: bool = False
+def load_times(
+    tagging: Tagging,
+    key: Hashable,
+    unit: str,
+    time_of: Callable[..., str],
+    *columns: ColumnElement[str],
+    has_cells: bool = False,
+) -> NDArray[np.datetime64]:
+    """D: `time_of` each row's JSON `columns`. After an append, only the new rows are read."""
+    table, corpus = tagging.assignments, tagging.corpus
+
+    def read_more(known: NDArray[np.datetime64] | None) -> NDArray[np.datetime64]:
+        by_serial, first = np.full(table.last_serial + 1, "NaT", f"M8[{unit}]"), 0
+        if known is not None:
+            by_serial[: (first := len(known))] = known
+        for serials, *cells in _read_as_json(tagging, first, *columns, has_cells=has_cells):
+            by_serial[serials] = np.array(list(map(time_of, *cells)), by_serial.dtype)
+        return by_serial
+
+    key = (key, corpus.id, corpus.n_erased)
+    whole = tagging.context.cache.grown(key, lambda had: len(had) > table.last_serial, read_more)
+    return whole[table.serials]
+
+
+def _read_as_json(
+    tagging: Tagging, first_serial: int, *columns: ColumnElement[str], has_cells: bool = False
 ) -> Iterator[list[list[Any]]]:
     """Batches of the tagged rows: a list of serials, then a list for each of the JSON `columns`.
 
     A batch comes as one JSON text: fetching and parsing rows singly takes several times as long.
     Unless `has_cells`, the columns come from a row's date and metadata, which an index may hold.
     """
-    row, n_serials, width = (
-        DocumentRow,
-        int(tagging.assignments.serials.max()) + 1,
-        len(columns) + 1,
-    )
+    row, n_serials, width = DocumentRow, tagging.assignments.last_serial + 1, len(columns) + 1
     joined: ColumnElement[str] = cast(row.serial, Text)
     for column in columns:
         joined += "," + column
@@ -130,7 +160,7 @@ def read_as_json(
             parsed = orjson.loads(f"[{session.scalar(some) or ''}]")
         return [parsed[place::width] for place in range(width)]
 
-    for start in range(0, n_serials, _BATCH_ROWS):
+    for start in range(first_serial, n_serials, _BATCH_ROWS):
         n_rows = min(_BATCH_ROWS, n_serials - start)
         block = between(start, start + n_rows - 1)
         if not has_cells and len((batch := read(block.where(HAS_SMALL_META)))[0]) == n_rows:

@@ -13,14 +13,14 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from sqlalchemy import Text, case, func, type_coerce
+from sqlalchemy import ColumnElement, Text, case, func, type_coerce
 
 from app.core.errors import quoted
 from app.corpora.tables import DocumentRow
 from app.http.schemas import invalid
 from app.readers.dates.spellings import parse_date, written_zone
 from app.readers.tables.roles import as_text
-from app.tagging.columns import read_as_json
+from app.tagging.columns import load_times
 from app.tagging.tagging import Tagging
 
 AS_WRITTEN = "as_written"
@@ -33,7 +33,7 @@ TimeZone = Annotated[
 ]
 
 _ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]")
-_DAY_CHARS = len("2024-03-31")
+_DAY_CHARS, _SECOND_CHARS = len("2024-03-31"), len("2024-03-31T10:00:00")
 
 
 def find_zone(name: str) -> tzinfo | None:
@@ -47,36 +47,35 @@ def find_zone(name: str) -> tzinfo | None:
 
 
 def local_days(tagging: Tagging, zone: tzinfo | None) -> NDArray[np.datetime64]:
-    """D: NaT for no date."""
+    """D: NaT for no date. Every filter, trend and report takes a row's day from here."""
     if zone is UTC:
         return tagging.assignments.days
-    key = ("days", tagging.tagging_id, str(zone))
-    return tagging.context.cache.get(key, lambda: _read_days(tagging, zone))
-
-
-def _read_days(tagging: Tagging, zone: tzinfo | None) -> NDArray[np.datetime64]:
-    table, row = tagging.assignments, DocumentRow
-    by_serial = np.full(table.serials.max() + 1, "NaT", "M8[D]")
-    by_serial[table.serials] = table.days
-    has_time = func.length(row.date) > _DAY_CHARS
-    stored = case((has_time, '"' + type_coerce(row.date, Text) + '"'), else_="null")
-    cells = case((has_time, type_coerce(row.cells, Text)), else_="null")
     read_as = tagging.corpus.read_as or {}
     date_columns = [read_as.get("date_column")]
     stated = ZoneInfo(name) if (name := read_as.get("time_zone")) else None
 
-    def day_of(own: dict[str, Any], moment: str) -> str:
+    def day_of(moment: str, own: dict[str, Any] | None) -> str:
+        if own is None:
+            return moment
         cell = _date_cell(own, moment, date_columns)
         if zone is None and _ISO_TIME.match(cell):  # the usual case, quickly
             return cell[:_DAY_CHARS]
         written = written_zone(cell) or (stated if date_columns[0] in own else None)
         return _day(moment, zone or written) if written else moment[:_DAY_CHARS]
 
-    for batch in read_as_json(tagging, stored, cells, has_cells=True):
-        rows = zip(*batch, strict=True)
-        moved = {serial: day_of(own, moment) for serial, moment, own in rows if moment}
-        by_serial[list(moved)] = np.array(list(moved.values()), "M8[D]")
-    return by_serial[table.serials]
+    has_time = func.length(DocumentRow.date) > _DAY_CHARS
+    cells = case((has_time, type_coerce(DocumentRow.cells, Text)), else_="null")
+    key = ("days", str(zone), date_columns[0], name)
+    return load_times(tagging, key, "D", day_of, _stored_date(), cells, has_cells=True)
+
+
+def utc_moments(tagging: Tagging) -> NDArray[np.datetime64]:
+    """D: to the second, and NaT for no date."""
+    return load_times(tagging, "moments", "s", lambda text: text[:_SECOND_CHARS], _stored_date())
+
+
+def _stored_date() -> ColumnElement[str]:
+    return '"' + func.coalesce(type_coerce(DocumentRow.date, Text), "NaT") + '"'
 
 
 def _day(moment: str, zone: tzinfo) -> str:

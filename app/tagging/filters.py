@@ -1,6 +1,5 @@
 """Choosing among tagged rows. Lists of rows, trends and exports all take this one filter."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
@@ -8,13 +7,14 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from scipy.sparse import csr_array
 
-from app.core.errors import quoted
+from app.core.errors import Problem
+from app.core.notices import Notice, notice
+from app.corpora.listing import parse_conditions
 from app.corpora.search.index import find_serials
 from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
-from app.corpora.values.headers import folded
 from app.corpora.values.periods import parse_period
-from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.columns import load_column, load_grouping
 from app.tagging.days import AS_WRITTEN, TimeZone, find_zone, local_days
@@ -41,7 +41,7 @@ class RowFilter(TaggingQuery):
         description='Words that the text must all have, in any of their forms. "Quoted words" '
         "must stand just so, and `refun*` is any word that starts so.",
     )
-    topic: list[int] = Field([], description="Rows whose top topic is one of these.")
+    topic: list[int] = Field([], description="Rows that have a tag of one of these topics.")
     where: list[str] = Field(
         [],
         max_length=_MAX_CONDITIONS,
@@ -51,7 +51,10 @@ class RowFilter(TaggingQuery):
     first: str | None = Field(None, alias="from", description=_DAY)
     last: str | None = Field(None, alias="to", description=_DAY)
     time_zone: TimeZone = AS_WRITTEN
-    unsure: bool | None = Field(None, description="Only the unsure tags, or only the others.")
+    unsure: bool | None = Field(None, description="Rows with an unsure tag, or only sure ones.")
+    moved_since: str | None = Field(
+        None, description="A version of this model. Rows whose tags differ from those it gives."
+    )
 
     def days(self) -> tuple[date | None, date | None]:
         zone = find_zone(self.time_zone)
@@ -65,26 +68,30 @@ class RowFilter(TaggingQuery):
 @dataclass
 class Matches:
     rows: NDArray[np.bool_]  # D
-    warnings: list[str]
+    warnings: list[Notice]
     is_filtered: bool = False
     n_undated: int = 0  # left out for that alone
+    previous: csr_array | None = None  # D x K: with `moved_since`, 1 for that version's tags
 
     def keep(self, rows: NDArray[np.bool_]) -> None:
         self.rows, self.is_filtered = self.rows & rows, True
 
+    def previous_topics(self, row: int) -> list[int] | None:
+        if self.previous is None:
+            return None
+        return sorted(self.previous.indices[slice(*self.previous.indptr[row : row + 2])].tolist())
+
 
 def matching(tagging: Tagging, asked: RowFilter, *, by_topic: bool = True) -> Matches:
     """The tagged rows that pass, among those that are still in the corpus."""
-    table, matches = tagging.assignments, Matches(tagging.current, [])
-    first, last = asked.days()
-    for topic in asked.topic:
-        if not 0 <= topic < len(tagging.model.codebook):
-            raise invalid("topic", f"there is no topic {topic}. {tagging.model.topic_range}")
+    matches, (first, last) = Matches(tagging.current, []), asked.days()
     if asked.topic and by_topic:
-        matches.keep(np.isin(table.top_topics(), asked.topic))
+        matches.keep(tagging.membership(topics=asked.topic).has_any)
     if asked.unsure is not None:
-        matches.keep(tagging.has_topics & (table.unsure() == asked.unsure))
-    for name, values in _conditions(tagging, asked.where).items():
+        matches.keep((tagging.first_tags >= 0) & (tagging.unsure == asked.unsure))
+    if asked.moved_since is not None:
+        _keep_moved(tagging, asked.moved_since, matches)
+    for name, values in parse_conditions(tagging.corpus.columns, asked.where).items():
         _keep_values(tagging, name, values, matches)
     if asked.q and asked.q.strip():
         _keep_words(tagging, asked.q, matches)
@@ -96,42 +103,55 @@ def matching(tagging: Tagging, asked: RowFilter, *, by_topic: bool = True) -> Ma
     return matches
 
 
+def undated_warning(n_rows: int) -> Notice:
+    return notice(
+        "rows_undated", "Documents without a date are left out: {n_rows:,}.", n_rows=n_rows
+    )
+
+
 def _keep_words(tagging: Tagging, text: str, matches: Matches) -> None:
     query = parse_query(text, tagging.model.trained.pipeline.settings.language or UNDETERMINED)
     if not query:
-        matches.warnings.append("`q` has no letter or digit, so no row matches it.")
+        matches.warnings.append(
+            notice("no_search_words", "`q` has no letter or digit, so no row matches it.")
+        )
     serials = find_serials(tagging.context.db, tagging.corpus.id, query)
     tagging.check_still_there()  # or a corpus that is being deleted would seem to have few matches
     matches.keep(np.isin(tagging.assignments.serials, serials))
 
 
-def _conditions(tagging: Tagging, where: list[str]) -> dict[str, list[str]]:
-    """A column's name may hold colons, as may a value: the longest name that there is counts."""
-    known = {folded(name): name for name in reversed(tagging.corpus.columns)} if where else {}
-    conditions = defaultdict(list)
-    for condition in where:
-        colons = [place for place, character in enumerate(condition) if character == ":"]
-        if not colons:
-            raise invalid("where", f"{quoted(condition)} has no colon. Write column:value.")
-        fitting = (place for place in colons[:20][::-1] if folded(condition[:place]) in known)
-        colon = next(fitting, colons[0])
-        name = condition[:colon]
-        name = name if name in tagging.corpus.columns else known.get(folded(name), name)
-        conditions[name].append(condition[colon + 1 :])
-    return conditions
+def _keep_moved(tagging: Tagging, reference: str, matches: Matches) -> None:
+    try:
+        other = tagging.of_version(reference)
+    except Problem as problem:
+        raise Problem(problem.code, f"moved_since: {problem.detail}", field="moved_since") from None
+    # A later version may lack rows that were replaced before it was made. They have not moved.
+    serials = tagging.assignments.serials, other.assignments.serials
+    _, here, there = np.intersect1d(*serials, assume_unique=True, return_indices=True)
+    same_row = csr_array((np.ones(len(here)), (here, there)), tuple(map(len, serials)))
+    n_topics = max(len(tagging.model.codebook), len(other.model.codebook))
+    matches.previous = same_row @ _by_number(other, n_topics)
+    n_changes = abs(_by_number(tagging, n_topics) - matches.previous).sum(axis=1)
+    matches.keep((n_changes > 0) & (same_row.sum(axis=1) > 0))
+
+
+def _by_number(tagging: Tagging, n_topics: int) -> csr_array:
+    """Its membership, with a column for each topic's number."""
+    matrix = tagging.membership(topics=range(len(tagging.model.codebook))).matrix
+    matrix.resize(matrix.shape[0], n_topics)
+    return matrix
 
 
 def _keep_values(tagging: Tagging, name: str, values: list[str], matches: Matches) -> None:
     column = load_column(tagging, name, field="where")
     grouping, is_wanted = load_grouping(tagging, column), np.zeros(len(column.values), np.bool_)
     for value in dict.fromkeys(values):
-        if (place := grouping.find(value)) is not None:
-            has_it = grouping.members[:, [place]].toarray()[:, 0] > 0
-        else:  # it may be a whole list, which finds the cells that have just those options
-            has_it = np.zeros_like(is_wanted)
-            lists, form = np.flatnonzero(np.diff(grouping.members.indptr) > 1), plain_form(value)
-            has_it[lists] = [plain_form(column.values[code]) == form for code in lists]
+        has_it = grouping.cells_with(column.values, value)
         if not has_it.any():
-            matches.warnings.append(f"No row has {quoted(value)} in {quoted(name)}.")
+            matches.warnings.append(
+                notice(
+                    "no_such_value", "No row has {value!r} in {column!r}.", value=value, column=name
+                )
+            )
         is_wanted |= has_it
     matches.keep(is_wanted[column.codes])

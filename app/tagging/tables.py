@@ -4,18 +4,20 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.core.storage.columns import Base
 
 
-class AppendedPart(Base):
-    """The topics that a model gave a run of the rows appended to its corpus."""
+class TaggingPart(Base):
+    """What one version of a model made of a run of one corpus's rows."""
 
-    __tablename__ = "appended_parts"
+    __tablename__ = "tagging_parts"
 
     model_id: Mapped[str] = mapped_column(
         ForeignKey("models.id", ondelete="CASCADE"), primary_key=True
     )
+    corpus_id: Mapped[str] = mapped_column(
+        ForeignKey("corpora.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
     first_serial: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     last_serial: Mapped[int]
     n_rows: Mapped[int]
-    corpus_id: Mapped[str] = mapped_column(ForeignKey("corpora.id", ondelete="CASCADE"), index=True)
     data: Mapped[bytes]  # the arrays of `Assignments`, as NumPy's .npz
 
 

@@ -1,4 +1,4 @@
-"""A corpus as it is now, with the topics that a model or one of its batches gave its rows."""
+"""A tagging: the rows of one corpus, with the tags that one version of a model gives them."""
 
 import time
 from collections.abc import Sequence
@@ -12,51 +12,55 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import csr_array
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from app.core.context import Context
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.core.storage.database import find
-from app.corpora.rows import in_version
+from app.corpora.rows import erased_serials, in_version
 from app.corpora.tables import Corpus, DocumentRow
 from app.http.pending import Pending
 from app.http.schemas import invalid
 from app.jobs.queue import require_success
 from app.models.analyzer import OK
-from app.models.store import ServedModel, find_model, serve
-from app.tagging.appended import last_tagged, load_appended, tag_next_rows
+from app.models.batches import Batch
+from app.models.store import ServedModel, find_model, find_ready_model, serve
+from app.models.tables import Model
 from app.tagging.assignments import Assignments, load_assignments
-from app.tagging.batches.tables import Batch
+from app.tagging.parts import load_tagged, tag_next_rows
 from app.tagging.queueing import tagging_job
-from app.tagging.tags import Level, Membership, Series, Tags
+from app.tagging.tags import FirstTag, Level, Membership, Series, Tags
 
 Latest = Annotated[
     bool,
-    Field(description="False gives the rows as they were when this version was made."),
+    Field(description="False gives the rows as they were when the version or batch was made."),
 ]
 
 # A request tags appended rows itself for this long. After that it leaves them to a job.
 _TAGGING_SECONDS = 10
-_tagging_locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
+_tagging_locks: WeakValueDictionary[tuple[str, str], Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Tagging:
     context: Context
     id: str  # of the model or the batch that was asked for
+    latest: bool  # as it was asked for
     tagging_id: str  # differs whenever `assignments` does, so it can be a cache's key
     model: ServedModel
-    corpus: Corpus
-    tagged_version: int
+    corpus: Corpus  # at the version whose rows these are
     assignments: Assignments
+
+    @property
+    def tagged_version(self) -> int:
+        return self.corpus.version
 
     @cached_property
     def current(self) -> NDArray[np.bool_]:
-        """For each tagged row, whether it is still in the corpus: it may be replaced or erased."""
-        if self.corpus.version == self.tagged_version and not self.corpus.n_erased:
-            return np.ones(len(self.assignments.serials), np.bool_)
-        key = ("current", self.tagging_id, self.corpus.version, self.corpus.n_erased)
-        return self.context.cache.get(key, self._find_current)
+        """For each row of the assignments, False if it has been erased."""
+        erased = erased_serials(self.context.db, self.corpus.id) if self.corpus.n_erased else []
+        return ~np.isin(self.assignments.serials, erased)
 
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:
@@ -66,6 +70,31 @@ class Tagging:
     @cached_property
     def tags(self) -> Tags:
         return Tags.of(self.assignments, self.model.trained.edits)
+
+    @cached_property
+    def unsure(self) -> NDArray[np.bool_]:
+        """The rows that have a tag which a person should check."""
+        return self._rows_with(self.tags.unsure)
+
+    @cached_property
+    def confirmed(self) -> NDArray[np.bool_]:
+        """The rows that have a tag which a person gave."""
+        return self._rows_with(self.tags.by_person)
+
+    @cached_property
+    def first_tags(self) -> NDArray[np.intp]:
+        """For each row, the position in `tags` of its strongest, or -1."""
+        first = np.full(len(self.current), -1)
+        starts = np.flatnonzero(np.diff(self.tags.rows, prepend=-1))
+        first[self.tags.rows[starts]] = starts
+        return first
+
+    def first_tag(self, row: int) -> FirstTag:
+        if (tag := self.first_tags[row]) < 0:
+            return FirstTag(None, None, None, [])
+        tags, words_at = self.tags, self.model.trained.words_at
+        topic, probability = int(tags.topics[tag]), float(tags.probabilities[tag])
+        return FirstTag(topic, probability, bool(self.unsure[row]), words_at(tags.evidence[tag]))
 
     def membership(
         self,
@@ -102,28 +131,32 @@ class Tagging:
         members = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(codebook), len(keys)))
         return Series(keys, members)
 
+    def of_version(self, reference: str) -> "Tagging":
+        """The same rows, as another version of the lineage tags them."""
+        with self.context.db.read() as session:
+            other, own = find_ready_model(session, reference), find_model(session, self.model.id)
+        if other.lineage_id != own.lineage_id:
+            raise Problem("invalid_request", f"{other.id} is no version of the model {own.id}.")
+        return _tagging(self.context, other.id, other, self.corpus, latest=self.latest)
+
     @property
     def n_not_assigned(self) -> int:
         return self.corpus.n_documents - int(self.current.sum())
 
-    def warnings(self) -> list[str]:
-        if not self.n_not_assigned:
-            return []
-        return [
-            f"Rows added or replaced since the corpus was tagged have no topics here: "
-            f"{self.n_not_assigned:,}."
-        ]
+    def warnings(self) -> list[Notice]:
+        waiting = notice(
+            "rows_not_tagged",
+            "Rows that still wait to be tagged are left out: {n_rows:,}.",
+            n_rows=self.n_not_assigned,
+        )
+        return [waiting] if self.n_not_assigned else []
 
     def check_still_there(self) -> None:
         """Call after reading rows: had the corpus been deleted meanwhile, some would be missing."""
         _live_corpus(self.context, self.corpus.id)
 
-    def _find_current(self) -> NDArray[np.bool_]:
-        replaced = select(DocumentRow.serial).where(
-            DocumentRow.corpus_id == self.corpus.id, DocumentRow.removed_in <= self.corpus.version
-        )
-        with self.context.db.read() as session:
-            return ~np.isin(self.assignments.serials, session.scalars(replaced).all())
+    def _rows_with(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.bincount(self.tags.rows[chosen], minlength=len(self.current)) > 0
 
 
 def model_tagging(
@@ -133,9 +166,8 @@ def model_tagging(
 
     If that takes long, this raises `Pending`, or without `may_wait` gives those tagged so far.
     """
-    served = serve(context, reference)
     with context.db.read() as session:
-        model = find_model(session, served.id)
+        model = find_ready_model(session, reference)
     if model.corpus_id is None or model.corpus_version is None:
         raise Problem(
             "corpus_deleted",
@@ -143,51 +175,83 @@ def model_tagging(
             f"Tag a corpus with POST /v1/models/{model.id}/batches.",
         )
     corpus = _live_corpus(context, model.corpus_id)
-    if not latest or corpus.version == model.corpus_version:
-        table = load_assignments(context, model.id)
-        tagging = Tagging(context, model.id, model.id, served, corpus, model.corpus_version, table)
-        if not latest:  # This copy of the corpus is never saved.
-            corpus.version = model.corpus_version
-            corpus.n_documents = int(tagging.current.sum())
-        return tagging
-    if not _tag_appended(context, model.id, corpus) and may_wait:
-        job = tagging_job(context.db, model.id, corpus.version)
-        raise Pending(job.id, job.progress, job.stage)
-    key = f"{model.id} {corpus.version} {corpus.n_erased} {last_tagged(context, model.id)}"
-    table = context.cache.get(("appended", key), lambda: _with_appended(context, model.id, corpus))
-    return Tagging(context, model.id, key, served, corpus, corpus.version, table)
+    if not latest:
+        corpus.version = model.corpus_version  # This copy of the corpus is never saved.
+    return _tagging(context, model.id, model, corpus, latest=latest, may_wait=may_wait)
 
 
-def batch_tagging(context: Context, batch_id: str, *, latest: bool = False) -> Tagging:
+def batch_tagging(context: Context, batch_id: str, *, latest: bool = True) -> Tagging:
     with context.db.read() as session:
         batch = find(session, Batch, batch_id)
-    require_success(batch, "batch", batch.id)
-    served = serve(context, batch.model_id)
-    corpus, table = _live_corpus(context, batch.corpus_id), load_assignments(context, batch.id)
-    return Tagging(context, batch.id, batch.id, served, corpus, batch.corpus_version, table)
+        require_success(batch, "batch", batch.id)
+        model = find_model(session, batch.model_id)
+    corpus = _live_corpus(context, batch.corpus_id)
+    if not latest:
+        corpus.version = batch.corpus_version
+    return _tagging(context, batch.id, model, corpus, latest=latest)
 
 
-def _tag_appended(context: Context, model_id: str, corpus: Corpus) -> bool:
+def _tagging(
+    context: Context,
+    asked_id: str,
+    model: Model,
+    corpus: Corpus,
+    *,
+    latest: bool,
+    may_wait: bool = True,
+) -> Tagging:
+    served = serve(context, model.id)
+    if (corpus.id, corpus.version) == (model.corpus_id, model.corpus_version):
+        key, table = model.id, load_assignments(context, model.id)
+    else:
+        if not _tag_waiting_rows(context, model, corpus) and may_wait:
+            job = tagging_job(context.db, model.id, corpus.id, corpus.version)
+            raise Pending(job.id, job.progress, job.stage)
+        table = load_tagged(context, model, corpus)
+        key = f"{model.id} {corpus.id} {corpus.version} {corpus.n_erased} {table.last_serial}"
+        table = _in_version(context, table, corpus, key)
+    tagging = Tagging(context, asked_id, latest, key, served, corpus, table)
+    if not latest:
+        corpus.n_documents = int(tagging.current.sum())
+    return tagging
+
+
+def _tag_waiting_rows(context: Context, model: Model, corpus: Corpus) -> bool:
     """False if the time ran out. A page asks several routes at once, so these take turns."""
     deadline = time.monotonic() + _TAGGING_SECONDS
-    with _tagging_locks.setdefault(model_id, Lock()):
-        while tag_next_rows(context, model_id, corpus.id, corpus.version):
+    with _tagging_locks.setdefault((model.id, corpus.id), Lock()):
+        while tag_next_rows(context, model, corpus):
             if time.monotonic() > deadline:
                 return False
     return True
 
 
-def _with_appended(context: Context, model_id: str, corpus: Corpus) -> Assignments:
-    """The tagged rows of the corpus's present version, with each replacement in its place."""
-    table = Assignments.join(
-        [load_assignments(context, model_id), *load_appended(context.db, model_id)]
-    )
-    rows = select(DocumentRow.serial).where(in_version(corpus.id, corpus.version))
+def _in_version(context: Context, table: Assignments, corpus: Corpus, key: str) -> Assignments:
+    """The rows of the corpus's version, with each replacement in the place of the row it replaced.
+
+    Of the database's rows, it reads only the last, the removed ones and their replacements.
+    """
+    row, is_there = DocumentRow, in_version(corpus.id, corpus.version)
+    is_removed = (row.corpus_id == corpus.id) & (row.removed_in <= corpus.version)
+    newest = select(row.serial).where(row.corpus_id == corpus.id, row.added_in <= corpus.version)
     with context.db.read() as session:
-        wanted = np.fromiter(session.scalars(rows.order_by(DocumentRow.position)), np.int64)
-    order = table.serials.argsort()
-    wanted = wanted[np.isin(wanted, table.serials)]
-    return table.take(order[table.serials.searchsorted(wanted, sorter=order)])
+        last = session.scalars(newest.order_by(row.serial.desc()).limit(1)).first() or 0
+        has_removed = session.scalar(select(exists().where(is_removed)))
+    if not has_removed and table.last_serial <= last:
+        return table
+
+    def arrange() -> Assignments:
+        moved = select(row.serial, row.position).where(is_there)
+        moved = moved.where(row.position.in_(select(row.position).where(is_removed)))
+        positions = np.arange(last + 1)
+        with context.db.read() as session:
+            removed = session.scalars(select(row.serial).where(is_removed)).all()
+            for serial, position in session.execute(moved):
+                positions[serial] = position
+        kept = np.flatnonzero((table.serials <= last) & ~np.isin(table.serials, removed))
+        return table.take(kept[positions[table.serials[kept]].argsort()])
+
+    return context.cache.get(("in version", key), arrange)
 
 
 def _live_corpus(context: Context, corpus_id: str) -> Corpus:

@@ -29,7 +29,7 @@ class Tags:
     evidence: NDArray[np.int32]  # T x EVIDENCE_WORDS: the slab words that earned it, then -1
 
     @classmethod
-    def of(cls, table: Assignments, edits: Edits) -> Self:
+    def of(cls, table: Assignments, edits: Edits | None = None) -> Self:
         """A row is tagged with the top topic of its mix. No other code may rely on that."""
         rows = np.flatnonzero(table.sizes)
         first = table.starts()[rows]
@@ -38,7 +38,7 @@ class Tags:
             topics=table.topics[first],
             probabilities=table.probabilities[first],
             unsure=is_unsure(table.probabilities[first], table.fit[rows]),
-            by_person=edits.assigned(table.digests[rows]) >= 0,
+            by_person=(edits or Edits()).assigned(table.digests[rows]) >= 0,
             evidence=table.evidence[rows],
         )
 
@@ -49,9 +49,14 @@ class Tags:
     def only(self, kept: NDArray[np.bool_]) -> Self:
         return type(self)(**{name: column[kept] for name, column in vars(self).items()})
 
-    def of_row(self, row: int) -> range:
-        """The positions of its tags."""
-        return range(*self.rows.searchsorted([row, row + 1]))
+
+class FirstTag(NamedTuple):
+    """A row's strongest tag, as lists and exports show it. It is blank for a row with none."""
+
+    top_topic: int | None
+    probability: float | None
+    unsure: bool | None  # of any of the row's tags
+    evidence: list[str]
 
 
 class Series(NamedTuple):

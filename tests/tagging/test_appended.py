@@ -9,7 +9,7 @@ from app.models.analyzer import Analyzer
 from app.tagging import appended
 from app.tagging import tagging as source
 from app.tagging.queueing import queue_taggings
-from app.tagging.tables import AppendedPart
+from app.tagging.tables import TaggingPart
 from tests.support.api import ok
 from tests.support.models import infer, topics
 from tests.support.tickets import TICKETS
@@ -87,7 +87,7 @@ def test_each_row_is_read_once_and_small_appends_share_a_part(
         assert len(download(api, model, where="theme:billing")) >= 10
     assert texts_read == [row["text"] for row in LATER]
     with api.context.db.read() as session:
-        sizes = session.scalars(select(AppendedPart.n_rows).filter_by(model_id=model))
+        sizes = session.scalars(select(TaggingPart.n_rows).filter_by(model_id=model))
         assert sorted(sizes) == [6, 12, 12]
 
 

@@ -16,6 +16,7 @@ from app.analysis.exploring.schemas import (
 )
 from app.core.documents import Content, digest
 from app.core.errors import Problem, quoted
+from app.core.notices import notice
 from app.corpora.rows import in_version, to_document
 from app.corpora.tables import DocumentRow
 from app.http.pagination import PageRequest
@@ -43,15 +44,14 @@ def rank_documents(
     start = paging.number() or 0
     hits, total = _best(tagging, scores, slice(start, start + paging.limit))
     items, n_read = _excerpts(tagging, hits, max_chars)
-    tops = tagging.assignments.top_topics()[tagging.has_topics]
-    count = int((tops == topic).sum())
+    own = tagging.membership(topics=[topic])
     return RankedReply(
         model_id=tagging.model.id,
         corpus_id=tagging.corpus.id,
         topic=topic,
         n_documents=total,
-        count=count,
-        document_share=count / len(tops) if len(tops) else None,
+        count=own.counts[0],
+        document_share=own.shares[0] if own.n_covered else None,
         items=[RankedDocument(probability=score, **fields) for score, fields in items],
         next_cursor=str(start + n_read) if start + n_read < total else None,
         warnings=tagging.warnings(),
@@ -76,7 +76,13 @@ def find_similar(tagging: Tagging, request: SimilarRequest) -> SimilarReply:
     items, n_read = _excerpts(tagging, hits, request.max_chars)
     warnings = tagging.warnings()
     if n_read < len(hits):
-        warnings.append(f"These rows are large, so only the nearest {n_read:,} are listed.")
+        warnings.append(
+            notice(
+                "page_cut_short",
+                "These rows are large, so only the nearest {n_rows:,} are listed.",
+                n_rows=n_read,
+            )
+        )
     return SimilarReply(
         model_id=tagging.model.id,
         corpus_id=tagging.corpus.id,
@@ -131,10 +137,10 @@ def _excerpts(
 ) -> tuple[list[tuple[float, dict[str, Any]]], int]:
     """The score and fields of as many hits as a page has room for, and how many that is."""
     found, n_read = read_excerpts(tagging, np.array([hit.row for hit in hits], np.intp), max_chars)
-    top_topics, unsure = tagging.assignments.top_topics(), tagging.assignments.unsure()
     items = []
     for row, score, n_copies in hits:
         if row in found:
-            tag = {"top_topic": int(top_topics[row]), "unsure": bool(unsure[row])}
-            items.append((score, found[row] | tag | {"n_copies": n_copies}))
+            tag = tagging.first_tag(row)
+            fields = {"top_topic": tag.top_topic, "unsure": tag.unsure, "n_copies": n_copies}
+            items.append((score, found[row] | fields))
     return items, n_read

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 from app.corpora.values.periods import Unit
 from app.http.delimited import DecimalMark, DelimiterName
 from app.http.pagination import Page
-from app.http.schemas import Reply, RequestBody
+from app.http.schemas import Reply, RequestBody, Warned
 from app.inference.schemas import TopicProbability
 from app.models.analyzer import DocumentStatus
 from app.tagging.filters import RowFilter
@@ -26,11 +26,11 @@ class _Opening(Reply):
     truncated: bool = Field(description="The whole text is among the corpus's documents.")
     date: str | None
     metadata: dict[str, Any]
+    top_topic: int | None = Field(description="The topic of its strongest tag.")
+    unsure: bool | None = Field(description="Whether it has a tag to check, as `/infer` says.")
 
 
 class Excerpt(_Opening):
-    top_topic: int
-    unsure: bool = Field(description="Of `top_topic`, by the rule of `/infer`.")
     n_copies: int = Field(description="The rows that have this text. This is the first of them.")
 
 
@@ -42,17 +42,16 @@ class SimilarDocument(Excerpt):
     similarity: float = Field(description="From 0 to 1, mostly by topics and partly by words.")
 
 
-class FromCorpus(Reply):
+class FromCorpus(Warned):
     model_id: str
     corpus_id: str
-    warnings: list[str]
 
 
 class RankedReply(Page[RankedDocument], FromCorpus):
     topic: int
     n_documents: int = Field(description="On all pages: distinct texts with 1% of it or more.")
-    count: int = Field(description="Documents whose top topic it is, as in trends.")
-    document_share: float | None = Field(description="`count` over all documents with topics.")
+    count: int = Field(description="Rows that have its tag, as in trends.")
+    document_share: float | None = Field(description="`count` over the rows with status `ok`.")
 
 
 class SimilarRequest(RequestBody):
@@ -91,12 +90,11 @@ class RowsQuery(RowFilter):
 
 class TaggedDocument(_Opening):
     status: DocumentStatus = Field(description="Unless `ok`, it has no topics.")
-    top_topic: int | None
     probability: float | None = Field(description="Of `top_topic`.")
-    unsure: bool | None = Field(description="Of `top_topic`, by the rule of `/infer`.")
     confirmed: bool = Field(description="A person gave this text its topic, by an edit or a label.")
     topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
     evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
+    previous_topics: list[int] | None = Field(description="Its tags in the version `moved_since`.")
     n_copies: int = Field(description="The corpus's rows that have this text, this one included.")
 
 
@@ -107,10 +105,9 @@ class TopicCount(Reply):
 
 class RowsReply(Page[TaggedDocument], FromCorpus):
     n_matching: int = Field(description="On all pages.")
-    topic_counts: list[TopicCount] = Field(
-        description="The matches by top topic, largest first, as if `topic` had not been given."
-    )
-    n_without_topic: int = Field(description="The matches that `topic_counts` leaves out.")
+    n_matching_any_topic: int = Field(description="The matches, as if `topic` had not been given.")
+    topic_counts: list[TopicCount] = Field(description="Those by their tags, largest first.")
+    n_without_topic: int = Field(description="Those of them that are empty or have no known word.")
 
 
 class TrendQuery(RowFilter):
@@ -130,7 +127,7 @@ class TrendQuery(RowFilter):
 class TrendShare(Reply):
     topic: int | None = Field(description="Null for `level=theme`.")
     theme: str | None = Field(description="For `level=theme`, null gathers topics without one.")
-    count: int = Field(description="Documents whose top topic it is, or is in this theme.")
+    count: int = Field(description="Rows that have its tag, or any tag of this theme.")
     n_unsure: int = Field(description="Those of `count` whose tag is unsure.")
     document_share: float | None = Field(description="`count` over the group's `n_documents`.")
     mean_probability: float | None = Field(
@@ -141,8 +138,8 @@ class TrendShare(Reply):
 class TrendGroup(Reply):
     group: str | None = Field(description="A period, or a column's value; null for a blank one.")
     start: date | None = Field(description="A period's first day.")
-    n_documents: int = Field(description="Those that have topics.")
-    n_unsure: int = Field(description="Those of `n_documents` whose tag is unsure.")
+    n_documents: int = Field(description="Its rows with the status `ok`.")
+    n_unsure: int = Field(description="Those of `n_documents` that have an unsure tag.")
     n_without_topic: int = Field(description="Those that are empty or have no known word.")
     topics: list[TrendShare]
 
@@ -154,5 +151,5 @@ class TrendsReply(Page[TrendGroup], FromCorpus):
     level: Literal["topic", "theme"]
     n_undated: int = Field(description="Documents left out for want of a date.")
     n_far_off: int = Field(description="Documents left out for a date far from all the others.")
-    n_not_assigned: int = Field(description="Rows added or replaced since the corpus was tagged.")
+    n_not_assigned: int = Field(description="Rows that still wait to be tagged.")
     n_omitted: int = Field(description="Documents left out because their column's value is rare.")

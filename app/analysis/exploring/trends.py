@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import Groups, group_rows
-from app.analysis.shares import Mixes, Series, listed_series
+from app.analysis.shares import Mixes
+from app.core.notices import Notice, notice, warned
 from app.tagging.tagging import Tagging
 
 _MAX_GROUPS = 20_000
@@ -18,9 +18,9 @@ _SHARE_FIELDS = ("count", "document_share", "mean_probability")
 
 
 def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
-    series = listed_series(tagging, query.level, query.topic)
+    series = tagging.series(query.level, query.topic)
     groups = group_rows(tagging, query, min(_MAX_GROUPS, _MAX_SHARES // len(series.keys)))
-    items = list(_items(tagging, groups, series))
+    items = list(_items(tagging, groups, query))
     return {
         "model_id": tagging.model.id,
         "corpus_id": tagging.corpus.id,
@@ -34,7 +34,7 @@ def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
         "n_far_off": groups.n_far_off,
         "n_not_assigned": tagging.n_not_assigned,
         "n_omitted": groups.n_omitted,
-        "warnings": [*tagging.warnings(), *_warnings(groups, items)],
+        **warned([*tagging.warnings(), *_warnings(groups, items)]),
     }
 
 
@@ -50,22 +50,16 @@ def trend_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
             yield [item["group"], item["n_documents"], *topic, share["theme"], *figures]
 
 
-def _items(tagging: Tagging, groups: Groups, series: Series) -> Iterator[dict[str, Any]]:
-    asked = np.flatnonzero(groups.rows)
-    rows = asked[tagging.has_topics[asked]]
-    members = groups.members(groups.numbers[rows])
-    sizes = members.sum(axis=0).astype(np.int64)
-    without = groups.members(groups.numbers[asked[~tagging.has_topics[asked]]]).sum(axis=0)
-
-    tops = series.members[tagging.assignments.top_topics()[rows]]
-    is_unsure = tagging.assignments.unsure()[rows]
-    counts = _counts(members, tops)
-    unsure_counts = _counts(members[is_unsure], tops[is_unsure])
-    unsure_sizes = members.T @ is_unsure
-    owners, numbers = members.nonzero()
-    places = numbers.astype(np.int32), rows[owners].astype(np.int32)
-    in_group = csr_array((members.data, places), (len(sizes), len(groups.numbers)))
-    sums = Mixes.of(tagging).added_up(in_group, series.members).dense()
+def _items(tagging: Tagging, groups: Groups, query: TrendQuery) -> Iterator[dict[str, Any]]:
+    asked = query.level, groups.rows, query.topic
+    series, tagged, covered = tagging.membership(*asked)
+    unsure = tagging.membership(*asked, tags=tagging.tags.only(tagging.tags.unsure)).matrix
+    in_group = groups.matrix()
+    sizes, unsure_sizes, without = (
+        (in_group @ rows).astype(np.int64) for rows in (covered, tagging.unsure, ~covered)
+    )
+    counts, unsure_counts = ((in_group @ m).toarray().astype(np.int64) for m in (tagged, unsure))
+    sums = Mixes.of(tagging).added_up(csr_array(in_group * covered), series.members).dense()
     for number, size in enumerate(sizes.tolist()):
         figures = (table[number].tolist() for table in (counts, unsure_counts, sums))
         shares = zip(series.keys, *figures, strict=True)
@@ -89,12 +83,7 @@ def _items(tagging: Tagging, groups: Groups, series: Series) -> Iterator[dict[st
         }
 
 
-def _counts(members: csr_array, tops: csr_array) -> NDArray[np.int64]:
-    """Groups x series, from rows x groups and rows x series."""
-    return np.asarray((members.T @ tops).toarray(), np.int64)
-
-
-def _warnings(groups: Groups, items: list[dict[str, Any]]) -> Iterator[str]:
+def _warnings(groups: Groups, items: list[dict[str, Any]]) -> Iterator[Notice]:
     yield from groups.warnings()
     if any(not item["n_documents"] for item in items):
-        yield "A group in which no document has a topic has no shares."
+        yield notice("empty_group", "A group in which no document has a topic has no shares.")

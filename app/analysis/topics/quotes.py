@@ -2,18 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
 
-from app.analysis.topics.passages import READ_CHARS, Span, as_text, passages
-from app.analysis.topics.sample import read_openings, sample_rows
+from app.analysis.topics.passages import READ_CHARS, Span, as_text, passages, quote
+from app.analysis.topics.sample import read_openings, sample_tags
 from app.core.documents import Content
 from app.core.storage.database import Database
+from app.corpora.tables import Corpus
 from app.models.trained import Trained
 from app.tagging.assignments import Assignments
+from app.tagging.tagging import Tagging
+from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
 
 _N_QUOTES = 3
@@ -37,18 +41,41 @@ class _Passage(NamedTuple):
     score: float
 
 
+def topic_quotes(tagging: Tagging, topics: Iterable[int]) -> dict[int, list[str]]:
+    """Only the quotes' places are cached, so a quote goes when its row is replaced or erased."""
+    db, corpus, table = tagging.context.db, tagging.corpus, tagging.assignments
+
+    def choose() -> NDArray[np.int64]:
+        rows = table.take(np.flatnonzero(tagging.current)) if corpus.n_erased else table
+        return choose_quotes(db, corpus.id, tagging.model.trained, rows)
+
+    key = ("quotes", tagging.tagging_id, corpus.n_erased, tagging.model.file_revision)
+    quotes, places = (
+        {topic: list[str]() for topic in topics},
+        tagging.context.cache.get(key, choose),
+    )
+    places = places[np.isin(places[:, 0], list(quotes))]
+    with db.read() as session:
+        version = session.scalar(select(Corpus.version).filter_by(id=corpus.id)) or 0
+    contents = read_openings(db, corpus.id, places[:, 1], READ_CHARS, as_of=version)
+    for topic, serial, start, end in places.tolist():
+        if serial in contents:
+            quotes[topic].append(quote(as_text(contents[serial]), (start, end)))
+    return quotes
+
+
 def choose_quotes(
     db: Database, corpus_id: str, trained: Trained, assignments: Assignments
 ) -> NDArray[np.int64]:
     """A row for each quote, best first in a topic: the topic, a serial, a start and an end."""
     n_topics = trained.parameters.n_topics
     size = min(max(_DOCUMENTS_READ // n_topics, _MIN_PER_TOPIC), _MAX_PER_TOPIC)
-    starts = assignments.starts()
+    tags = Tags.of(assignments, trained.edits)
     surest: list[dict[int, float]] = []
-    for rows in sample_rows(assignments, n_topics, _SAMPLED_PER_READ * size):
-        probabilities = assignments.probabilities[starts[rows]]
+    for own in sample_tags(assignments, tags, n_topics, _SAMPLED_PER_READ * size):
+        probabilities = tags.probabilities[own]
         best = np.argsort(-probabilities, kind="stable")[:size]
-        serials = assignments.serials[rows[best]].tolist()
+        serials = assignments.serials[tags.rows[own[best]]].tolist()
         surest.append(dict(zip(serials, probabilities[best].tolist(), strict=True)))
     contents = read_openings(db, corpus_id, (s for some in surest for s in some), READ_CHARS)
     chosen = [

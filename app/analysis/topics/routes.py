@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Path, Query, Request
 
-from app.analysis.topics.overview import add_overview
+from app.analysis.topics.overview import add_overview, add_totals
 from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
@@ -35,9 +35,11 @@ def list_topics(
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
     reply = service.list_topics(context, model_id, choice)
-    add_overview(
+    tagging = add_overview(
         context, reply.model_id, reply.items, may_quote=_may_quote(request), latest=choice.latest
     )
+    if tagging:
+        add_totals(reply, tagging)
     return reply
 
 

@@ -14,19 +14,25 @@ from app.core.storage.database import Database
 from app.corpora.rows import in_version, read_in_steps
 from app.corpora.tables import DocumentRow
 from app.tagging.assignments import Assignments
+from app.tagging.tags import Tags
 
 # `AnyText` stores a character that a database would refuse as up to this many.
 _STORED_CHARS = 5
 _CHARS_PER_TOKEN = 6
 
 
-def sample_rows(assignments: Assignments, n_topics: int, size: int) -> list[NDArray[np.intp]]:
-    """For each topic, up to `size` of its distinct texts: those of the lowest digests."""
-    _, rows = np.unique(assignments.digests, return_index=True)
-    top = assignments.top_topics()[rows]
-    order = top.argsort(kind="stable")
-    starts = np.searchsorted(top, np.arange(n_topics + 1), sorter=order)
-    return [rows[order[starts[topic] : starts[topic + 1]][:size]] for topic in range(n_topics)]
+def sample_tags(table: Assignments, tags: Tags, n_topics: int, size: int) -> list[NDArray[np.intp]]:
+    """For each topic, its tags on up to `size` distinct texts: those of the lowest digests."""
+    first_rows = np.unique(table.digests, return_index=True)[1]
+    kept = np.flatnonzero(np.isin(tags.rows, first_rows))
+    kept = kept[np.lexsort((table.digests[tags.rows[kept]], tags.topics[kept]))]
+    starts = np.searchsorted(tags.topics[kept], np.arange(1, n_topics))
+    return [own[:size] for own in np.split(kept, starts)]
+
+
+def sample_rows(table: Assignments, n_topics: int, size: int) -> list[NDArray[np.intp]]:
+    tags = Tags.of(table)
+    return [tags.rows[own] for own in sample_tags(table, tags, n_topics, size)]
 
 
 def read_openings(

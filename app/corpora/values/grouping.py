@@ -4,11 +4,12 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.corpora.values.headings import kind_of
@@ -54,6 +55,15 @@ class Grouping:
         if (form := plain_form(value)) not in self.places and blanks_among([value]):
             form = ""
         return self.places.get(form)
+
+    def cells_with(self, cells: Sequence[str], value: str) -> NDArray[np.bool_]:
+        """Which of the grouped `cells` a filter for `value` keeps."""
+        if (place := self.find(value)) is not None:
+            return np.asarray(self.members[:, [place]].toarray()[:, 0] > 0)
+        # The value may be a whole list, which finds the cells that have just those options.
+        has_it, form = np.diff(self.members.indptr) > 1, plain_form(value)
+        has_it[has_it] = [plain_form(cells[code]) == form for code in np.flatnonzero(has_it)]
+        return np.asarray(has_it)
 
     def suits_groups(self, n_filled: int) -> bool:
         """Whether it has a readable number of values, which recur in that many rows."""

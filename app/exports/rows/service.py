@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from xlsxwriter import Workbook
 
+from app.core.notices import Notice
 from app.corpora.tables import Corpus
 from app.exports.rows import comprehend
 from app.exports.rows.excel_cells import is_code
@@ -37,7 +38,7 @@ def assignments(tagging: Tagging, query: AssignmentsQuery) -> Download:
 
 def rows_workbook(
     tagging: Tagging, rows: TaggedRows, add_first_sheets: Callable[[Workbook], None] | None = None
-) -> tuple[Chunks, list[str]]:
+) -> tuple[Chunks, list[Notice]]:
     dates, numbers = _typed_columns(tagging.corpus, rows)
     return build_workbook(
         rows.header,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from app.core.documents import Document
+from app.core.notices import Notice, notice
 from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
 from app.corpora.tables import DocumentRow
 from app.models.analyzer import STATUSES
@@ -33,9 +34,9 @@ def tagged_documents(
     if matches and matches.is_filtered:
         yield from _chosen_documents(tagging, np.flatnonzero(matches.rows))
         return
-    serials = tagging.assignments.serials
-    row_of = np.full(serials.max() + 2, -1)  # the last entry stands for all later serials
-    row_of[serials] = np.arange(len(serials))
+    table = tagging.assignments
+    row_of = np.full(table.last_serial + 2, -1)  # the last entry stands for all later serials
+    row_of[table.serials] = np.arange(len(table.serials))
     for documents in read_batches(tagging.context.db, tagging.corpus.id, tagging.corpus.version):
         rows = row_of.take(list(documents), mode="clip").tolist()
         for document, row in zip(documents.values(), rows, strict=True):
@@ -56,19 +57,22 @@ def _chosen_documents(tagging: Tagging, rows: NDArray[np.intp]) -> Iterator[tupl
 class TaggedRows:
     def __init__(self, tagging: Tagging, matches: Matches | None = None, *, with_id: bool) -> None:
         self._source, self._matches, self._with_id = tagging, matches, with_id
-        self._starts = tagging.assignments.starts()
-        self._unsure = tagging.assignments.unsure()
         added = [*_ADDED, _ID] if with_id else [*_ADDED]
         self._renamed = _make_way(tagging.corpus.columns, added)
         self.uploaded_header = [self._renamed.get(name, name) for name in tagging.corpus.columns]
         self.header = self.uploaded_header + added
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         warnings = self._source.warnings() + (self._matches.warnings if self._matches else [])
         if self._renamed:
             warnings.append(
-                f"Uploaded columns that have the name of an added one now start with "
-                f"`{_RENAMED_PREFIX}`: {len(self._renamed)}."
+                notice(
+                    "columns_renamed",
+                    "Uploaded columns that have the name of an added one now start with "
+                    "{prefix!r}: {n_columns}.",
+                    prefix=_RENAMED_PREFIX,
+                    n_columns=len(self._renamed),
+                )
             )
         return warnings
 
@@ -88,20 +92,20 @@ class TaggedRows:
             yield [record.get(name) for name in self.header]
 
     def _added(self, row: int | None) -> tuple[Any, ...]:
-        table, model = self._source.assignments, self._source.model
+        table, codebook = self._source.assignments, self._source.model.codebook
         status = _NOT_ASSIGNED if row is None else STATUSES[table.statuses[row]]
-        if row is None or not table.sizes[row]:
+        if row is None or (tag := self._source.first_tag(row)).top_topic is None:
             return None, None, None, None, [], None, status, None
-        topic, fit = int(table.topics[self._starts[row]]), float(table.fit[row])
+        fit = float(table.fit[row])
         return (
-            topic,
-            model.codebook[topic].name,
-            model.codebook[topic].theme,
-            round(float(table.probabilities[self._starts[row]]), DIGITS),
-            model.trained.words_at(table.evidence[row]),
+            tag.top_topic,
+            codebook[tag.top_topic].name,
+            codebook[tag.top_topic].theme,
+            tag.probability and round(tag.probability, DIGITS),
+            tag.evidence,
             None if math.isnan(fit) else round(fit, DIGITS),
             status,
-            bool(self._unsure[row]),
+            tag.unsure,
         )
 
 

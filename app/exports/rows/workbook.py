@@ -1,6 +1,6 @@
 """Rows as an xlsx workbook. It is built on disk, so memory stays flat whatever its size."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
 from functools import cache
@@ -12,6 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.exports.rows.excel_cells import (
     CUT_MARK,
     MAX_CELL_UNITS,
@@ -32,13 +33,13 @@ _CUTS_LISTED = 10
 def build_workbook(
     header: Sequence[str],
     rows: Iterable[Sequence[Any]],
-    warnings: Sequence[str] = (),
+    warnings: Sequence[Notice] = (),
     *,
     date_columns: Collection[str] = (),
     number_columns: Collection[str] = (),
     sheet_rows: int = MAX_SHEET_ROWS,
     add_first_sheets: Callable[[Workbook], None] | None = None,
-) -> tuple[Chunks, list[str]]:
+) -> tuple[Chunks, list[Notice]]:
     """The file, and `warnings` with what Excel's limits add to them. Its last sheet has them."""
     if len(header) > _MAX_COLUMNS:
         detail = f"Excel holds {_MAX_COLUMNS:,} columns, not {len(header):,}. Use csv or jsonl."
@@ -100,21 +101,26 @@ class _Writer:
             elif cell is not None:
                 sheet.write_number(row, column, cell)
 
-    def notes(self) -> list[str]:
-        notes = []
+    def notes(self) -> Iterator[Notice]:
         if self._n_cuts:
-            places = ", ".join(self._first_cuts) + " and more" * (self._n_cuts > _CUTS_LISTED)
-            notes.append(
-                f"Cells that were cut to Excel's {MAX_CELL_UNITS:,} characters and end in "
-                f"'{CUT_MARK.strip()}': {self._n_cuts:,} ({places}). csv and jsonl hold them whole."
+            yield notice(
+                "cells_cut",
+                "Cells that were cut to Excel's {limit:,} characters and end in {mark!r}: "
+                "{n_cells:,} ({places}). csv and jsonl hold them whole.",
+                limit=MAX_CELL_UNITS,
+                mark=CUT_MARK.strip(),
+                n_cells=self._n_cuts,
+                places=", ".join(self._first_cuts) + " and more" * (self._n_cuts > _CUTS_LISTED),
             )
         if self._n_sheets > 1:
-            notes.append(
-                f"A sheet holds {self._sheet_rows:,} rows, so these take {self._n_sheets} sheets."
+            yield notice(
+                "several_sheets",
+                "A sheet holds {limit:,} rows, so these take {n_sheets} sheets.",
+                limit=self._sheet_rows,
+                n_sheets=self._n_sheets,
             )
-        return notes
 
-    def finish(self, notes: list[str]) -> None:
+    def finish(self, notes: list[Notice]) -> None:
         if notes:
             sheet = self.book.add_worksheet("Notes")
             for row, note in enumerate(notes):

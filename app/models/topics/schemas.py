@@ -39,15 +39,17 @@ class Topic(Reply):
     merged_into: int | None = Field(description="The topic that now has its documents and words.")
     dissolved: bool = Field(description="Like a merged topic, it never gets a document again.")
     n_words: int = Field(description="Words with a probability above zero.")
-    n_documents: int | None = Field(
-        description="Those whose top topic it was at training. Null if imported from format 1."
+    n_documents: int = Field(
+        description="Rows that have its tag. A model without rows here has the count from when "
+        "the version was made."
     )
+    n_unsure: int | None = Field(None, description="Those whose tag is unsure. Null without rows.")
     quotes: list[str] = Field(
         description="Up to three short, distinct, typical texts, or sentences of long ones. None "
         "for an `infer` key or an imported model, and none from rows since deleted or replaced."
     )
-    document_share: float = Field(description="Of documents with a topic, those whose top it is.")
-    mean_probability: float
+    document_share: float = Field(description="`n_documents` over the rows with the status `ok`.")
+    mean_probability: float = Field(description="In the rows that the version was made with.")
     coherence: float | None = Field(description="NPMI; null for a topic of under two words.")
     similarity_to_base: float | None = Field(
         description="From 0 to 1: how like its namesake in the base model it is. Null if new."
@@ -66,8 +68,22 @@ class TopicReply(Topic):
     model_id: str
 
 
+class ThemeSize(Reply):
+    theme: str | None = Field(description="Null gathers the topics without one.")
+    n_documents: int = Field(description="Rows that have a tag of any of its topics.")
+    document_share: float
+
+
 class TopicsReply(Page[Topic]):
+    """The totals are null for a model without rows here."""
+
     model_id: str
+    n_documents: int | None = Field(None, description="The rows that a share is out of.")
+    n_unsure: int | None = Field(None, description="Those that have an unsure tag.")
+    n_without_topic: int | None = Field(None, description="Rows empty or without a known word.")
+    n_not_assigned: int | None = Field(None, description="Rows that still wait to be tagged.")
+    tagging_job_id: str | None = Field(None, description="The job that tags those.")
+    themes: list[ThemeSize] | None = None
 
 
 class BackgroundReply(Reply):

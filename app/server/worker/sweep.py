@@ -17,8 +17,9 @@ from app.erasure.pending import resume_erasures
 from app.exports.rows.scratch import sweep_scratch
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
+from app.models.batches import Batch
 from app.models.tables import Model
-from app.tagging.batches.tables import Batch
+from app.tagging.parts import drop_unused_parts
 
 # An import, an upload or an encoder writes blobs before their owner exists.
 ORPHAN_SECONDS = 600
@@ -34,6 +35,7 @@ def sweep(db: Database) -> None:
     sweep_corpora(db)
     resume_erasures(db)
     drop_assignments_of_deleted_corpora(db)
+    drop_unused_parts(db)
     forget_old_keys(db)
     finish_wiping(db, is_idle=_is_idle(db))
     keep_reserve(db)

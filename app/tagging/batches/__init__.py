@@ -1,1 +1,1 @@
-"""The job that tags a corpus with a model that was trained on another."""
+"""Batches, by which a model tags corpora other than its own."""

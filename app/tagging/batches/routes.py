@@ -27,7 +27,7 @@ def create_batch(
 
 @router.get("/models/{model_id}/batches")
 def list_model_batches(context: Ctx, model_id: ModelReference, paging: Paging) -> Page[BatchReply]:
-    """Newest first."""
+    """Those of all of the model's versions, newest first."""
     return service.list_batches(context, paging, model_id, None)
 
 

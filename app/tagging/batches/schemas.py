@@ -18,7 +18,11 @@ class BatchReply(Warned):
     status: Status
     job_id: str
     error: ProblemDetails | None
-    model_id: str
+    model_id: str = Field(description="The version whose tags it has now.")
+    follows_edits: bool = Field(
+        description="True if it was asked of the current version. It then moves with every edit, "
+        "undo and restore. One that was asked of a superseded version stays with that."
+    )
     corpus_id: str
-    corpus_version: int = Field(description="Rows that come after it are `not_assigned`.")
+    corpus_version: int = Field(description="When it was made. Later rows are tagged as they come.")
     created_at: datetime

@@ -11,10 +11,12 @@ from app.http.idempotency import IdempotencyKey
 from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.tables import Job
+from app.models.batches import Batch
 from app.models.service import lock_usable_corpus
 from app.models.store import find_model, find_ready_model
+from app.models.tables import Model
 from app.tagging.batches.schemas import BatchReply, BatchRequest
-from app.tagging.batches.tables import Batch
+from app.tagging.parts import drop_unused_parts
 
 
 def create_batch(
@@ -32,6 +34,7 @@ def create_batch(
             id=batch_id,
             job=queue.enqueue(session, "batch", batch_id, corpus_id=corpus.id, model_id=model.id),
             model_id=model.id,
+            follows_edits=not model.superseded,
             corpus_id=corpus.id,
             corpus_version=corpus.version,
         )
@@ -47,7 +50,9 @@ def list_batches(
     query = select(Batch) if corpus_id is None else select(Batch).filter_by(corpus_id=corpus_id)
     with context.db.read() as session:
         if reference is not None:
-            query = query.filter_by(model_id=find_model(session, reference).id)
+            lineage_id = find_model(session, reference).lineage_id
+            versions = select(Model.id).filter_by(lineage_id=lineage_id)
+            query = query.where(Batch.model_id.in_(versions))
         return paginate(session, query, Batch.id, paging, BatchReply.model_validate)
 
 
@@ -62,3 +67,4 @@ def delete_batch(context: Context, batch_id: str) -> None:
             queue.cancel(session, Job.id == find(session, Batch, batch_id).job_id)
             session.execute(delete(Batch).filter_by(id=batch_id))
         delete_blobs(context.db.write, batch_id)
+        drop_unused_parts(context.db)

@@ -8,14 +8,16 @@ from app.jobs.tables import MadeByJob
 
 
 class Batch(MadeByJob, Base):
-    """One corpus tagged by one model. The result is its blob `assignments`."""
+    """A request that a model keep a corpus tagged. The tags are stored by version and corpus."""
 
     __tablename__ = "batches"
 
     id: Mapped[str] = mapped_column(primary_key=True)
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), index=True)
+    # If so, `model_id` moves to whichever version of the lineage becomes current.
+    follows_edits: Mapped[bool]
     corpus_id: Mapped[str]
-    corpus_version: Mapped[int]
+    corpus_version: Mapped[int]  # when the batch was made
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     @property
