@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from app.models.analyzer import Analyzer
-from app.tagging import appended
+from app.tagging import columns, parts
 from app.tagging import tagging as source
 from app.tagging.queueing import queue_taggings
 from app.tagging.tables import TaggingPart
@@ -81,7 +81,7 @@ def test_they_are_in_trends_and_among_similar_rows(api, corpus, model):
 def test_each_row_is_read_once_and_small_appends_share_a_part(
     api, corpus, model, texts_read, monkeypatch
 ):
-    monkeypatch.setattr(appended, "_PART_ROWS", 12)
+    monkeypatch.setattr(parts, "_PART_ROWS", 12)
     for start in range(0, len(LATER), 3):
         append(api, corpus, LATER[start : start + 3])
         assert len(download(api, model, where="theme:billing")) >= 10
@@ -89,6 +89,28 @@ def test_each_row_is_read_once_and_small_appends_share_a_part(
     with api.context.db.read() as session:
         sizes = session.scalars(select(TaggingPart.n_rows).filter_by(model_id=model))
         assert sorted(sizes) == [6, 12, 12]
+
+
+def test_columns_and_days_are_read_only_for_new_rows(api, corpus, model, monkeypatch):
+    serials, read = [], columns._read_as_json
+
+    def recording(*arguments, **options):
+        for batch in read(*arguments, **options):
+            serials.extend(batch[0])
+            yield batch
+
+    def groups(**query):
+        items = ok(api.get(f"/v1/models/{model}/trends", params=query))["items"]
+        return {item["group"]: item["n_documents"] for item in items}
+
+    before = groups(column="theme"), groups()
+    monkeypatch.setattr(columns, "_read_as_json", recording)
+    late = {"text": FIRST[0]["text"], "date": "2025-06-30T23:30-05:00", "metadata": {"theme": "z"}}
+    append(api, corpus, [late])
+    assert groups(column="theme") == before[0] | {"z": 1}
+    assert list(groups().items())[-1] == ("2025-06", 1)
+    assert serials == [len(FIRST)] * 2
+    assert (groups(column="theme", latest=False), groups(latest=False)) == before
 
 
 def test_a_replacement_takes_its_rows_place(api, corpus, model):
@@ -125,10 +147,12 @@ def test_a_waiting_job_keeps_nothing_from_being_deleted(api, corpus, model):
 
 def test_a_request_leaves_long_work_to_the_job(api, corpus, model, monkeypatch):
     monkeypatch.setattr(source, "_TAGGING_SECONDS", -1)
-    monkeypatch.setattr(appended, "_STEP_ROWS", 4)
+    monkeypatch.setattr(parts, "_STEP_ROWS", 4)
     append(api, corpus, LATER)
     job_id = ok(api.get(f"/v1/models/{model}/assignments"), 202)["job_id"]
-    assert sum(topic["n_documents"] for topic in topics(api, model)) <= len(FIRST) + 8
+    partial = ok(api.get(f"/v1/models/{model}/topics"))
+    assert sum(topic["n_documents"] for topic in partial["items"]) <= len(FIRST) + 8
+    assert (partial["n_not_assigned"], partial["tagging_job_id"]) == (len(LATER) - 8, job_id)
     api.run_jobs()
     assert ok(api.get(f"/v1/jobs/{job_id}"))["status"] == "succeeded"
     assert "not_assigned" not in {row["slda_status"] for row in download(api, model)}
@@ -141,16 +165,19 @@ def test_an_erased_row_leaves_nothing_in_a_part(api, corpus, model, monkeypatch,
 
     def tag_then_erase(*arguments):
         monkeypatch.undo()
-        table = appended.tag_rows(*arguments)
+        table = parts.tag_rows(*arguments)
         ok(erase())
         return table
 
     append(api, corpus, LATER)
     if is_during:
-        monkeypatch.setattr(appended, "tag_rows", tag_then_erase)
+        monkeypatch.setattr(parts, "tag_rows", tag_then_erase)
     download(api, model)
     ok(erase())
-    [part] = appended.load_appended(api.context.db, model)
+    with api.context.db.read() as session:
+        part = parts.unpack(
+            session.scalars(select(TaggingPart.data).filter_by(model_id=model)).one()
+        )
     is_kept = part.serials > len(FIRST)
     assert is_kept.sum() == len(LATER) - 1
     assert not part.digests[~is_kept].any()

@@ -2,11 +2,8 @@ import zipfile
 from collections import Counter
 from io import BytesIO
 
-import pytest
-
-from app.analysis.topics.overview import BLOB
-from app.core.storage.blobs import delete_blobs
 from tests.support.api import LocalClient, ok
+from tests.support.exploring import tagged_rows
 from tests.support.models import infer, top_topic, topics
 from tests.support.operating import key_header
 from tests.support.tickets import THEMES, TICKETS
@@ -89,12 +86,13 @@ def test_an_infer_key_gets_counts_and_no_quotes(start_api):
             assert sum(sizes_of(client, model_id)) == 60
 
 
-@pytest.mark.parametrize("has_corpus", [True, False])
-def test_a_model_without_a_stored_overview_derives_it(api, tickets_model, has_corpus):
+def test_a_share_is_of_the_rows_that_are_left(api):
     corpus_id = api.upload(TICKETS)
     model_id = api.train(corpus_id, 3)
-    delete_blobs(api.context.db.write, model_id, BLOB)
-    if not has_corpus:
-        assert api.delete(f"/v1/corpora/{corpus_id}").is_success
-    assert sizes_of(api, model_id) == sizes_of(api, tickets_model)
-    assert quotes_of(api, model_id) == (quotes_of(api, tickets_model) if has_corpus else [[]] * 3)
+    body = {"document_ids": [ticket["id"] for ticket in TICKETS[:12]]}
+    ok(api.post(f"/v1/corpora/{corpus_id}/erasures", json=body))
+    left = Counter(row["slda_topic"] for row in tagged_rows(api, f"/v1/models/{model_id}"))
+    for topic in topics(api, model_id):
+        count = left[topic["topic"]]
+        assert (topic["n_documents"], topic["document_share"]) == (count, count / 48)
+        assert len(set(topic["quotes"]).intersection(TEXTS[12:])) == 3
