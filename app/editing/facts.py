@@ -68,7 +68,6 @@ def _in_short(steps: Sequence[Step]) -> str:
 
 def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFacts]:
     coherence = metrics.coherence(editor.draft.parameters.beta, editor.draft.texts.counts)
-    n_tagged = max(int(tagged.top_counts.sum()), 1)
     new = TopicFacts(
         default_name="",
         document_share=0,
@@ -78,12 +77,7 @@ def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFact
     )
     return [
         (old.topics[topic] if topic < len(old.topics) else new).model_copy(
-            update={
-                "n_documents": int(tagged.top_counts[topic]),
-                "document_share": float(tagged.top_counts[topic] / n_tagged),
-                "mean_probability": float(tagged.probability_sums[topic] / n_tagged),
-                "coherence": coherence[topic],
-            }
+            update=tagged.sizes(topic) | {"coherence": coherence[topic]}
         )
         for topic in range(editor.draft.n_topics)
     ]

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from sqlalchemy.orm import Session
 
-from app.analysis.topics.overview import Overview
 from app.core.context import Context
 from app.core.storage.blobs import read_blob
 from app.core.storage.database import Database, Write, find
@@ -74,13 +72,8 @@ def make_version(context: Context, write: Write, task: EditTask, report: Report)
         tagged = editor.sample.tag(context, analyzer, lambda part: report((1 + part) / 2))
     trained = replace(trained, facts=edited_facts(parent.trained, trained, editor, tagged))
     trained.validate()
-    if tagged is not None and task.corpus is not None:
+    if tagged is not None:
         save_assignments(write, task.model_id, tagged.assignments)
-        overview = Overview.of(context.db, task.corpus[0], trained, tagged.assignments)
-    else:
-        sizes = [topic.n_documents or 0 for topic in trained.facts.topics]
-        overview = Overview(np.array(sizes), np.zeros((0, 4), np.int64))
-    overview.save(write, task.model_id)
     # The parent is read again for the names that users gave its topics in the meantime.
     labels = editor.names.labels(store.serve(context, parent.id).codebook)
     return store.save(write, task.model_id, trained, labels)

@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
-from app.core.storage.blobs import BlobChunk, delete_blobs
+from app.core.storage.blobs import delete_blobs
 from app.core.storage.database import lock_name
 from app.core.storage.disk import room_to_delete
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.aliases.tables import Alias
+from app.models.batches import Batch
 from app.models.edits.schemas import HistoryReply, HistoryStep
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
@@ -97,6 +98,9 @@ def make_current(session: Session, model: Model) -> None:
     others = (Model.lineage_id == model.lineage_id) & (Model.id != model.id) & ~Model.superseded
     session.execute(update(Model).where(others).values(superseded=True))
     model.superseded = False
+    versions = select(Model.id).filter_by(lineage_id=model.lineage_id)
+    following = update(Batch).where(Batch.follows_edits, Batch.model_id.in_(versions))
+    session.execute(following.values(model_id=model.id))
 
 
 def delete_model(context: Context, reference: str, *, lineage: bool = False) -> None:
@@ -116,12 +120,11 @@ def _delete_rows(context: Context, reference: str, lineage: bool) -> list[str]:
         its_own = Job.resource_id.in_(doomed)
         queue.refuse_if_in_use(session, "model", Job.model_id.in_(doomed) & ~its_own)
         queue.cancel(session, its_own)
-        its_batches = select(Job.resource_id).where(Job.kind == "batch", Job.model_id.in_(doomed))
-        batches = session.scalars(its_batches).all()
         left = [version for version in versions if version.id not in doomed]
         if left and not model.superseded:  # its parent takes over, or else the newest that is ready
             rank = {v.id: (v.id == model.parent_model_id, v.status == "succeeded") for v in left}
             make_current(session, max(left, key=lambda version: rank[version.id]))
+        batches = session.scalars(select(Batch.id).where(Batch.model_id.in_(doomed))).all()
         session.execute(delete(Model).where(Model.id.in_(doomed)))
     return [*doomed, *batches]
 
@@ -146,12 +149,11 @@ def _locked_versions(session: Session, lineage_id: str) -> Sequence[Model]:
 
 def _in_use(session: Session, ids: set[str]) -> set[str | None]:
     is_unfinished = Job.status.in_(UNFINISHED)
-    # Batches are a layer above, and a deleted batch leaves its job but no blob.
-    has_batch = (Job.kind == "batch") & Job.resource_id.in_(select(BlobChunk.owner_id))
     uses = (
         select(Alias.model_id).where(Alias.model_id.in_(ids)),
         select(Alias.previous_model_id).where(Alias.previous_model_id.in_(ids)),
-        select(Job.model_id).where(Job.model_id.in_(ids), is_unfinished | has_batch),
+        select(Job.model_id).where(Job.model_id.in_(ids), is_unfinished),
+        select(Batch.model_id).where(Batch.model_id.in_(ids)),
         select(Job.resource_id).where(Job.resource_id.in_(ids), is_unfinished),
     )
     return {model_id for query in uses for model_id in session.scalars(query)}

@@ -24,10 +24,6 @@ class Tagged(NamedTuple):
     probability_sums: NDArray[np.float64]  # K: over those rows
     spike_share: float | None  # of known tokens, with no topic named
 
-    @property
-    def top_counts(self) -> NDArray[np.int64]:
-        return self.counts
-
     def sizes(self, topic: int) -> dict[str, Any]:
         """What a model's file keeps of a topic's size, for when its rows are not there."""
         count, total = int(self.counts[topic]), max(self.n_covered, 1)

@@ -27,13 +27,10 @@ def topic_facts(
 ) -> list[TopicFacts]:
     coherence = metrics.coherence(beta, dataset.counts)
     similarity = [] if base is None else _similarity_to_base(beta, base)
-    n_tagged = max(int(tagged.top_counts.sum()), 1)
     return [
         TopicFacts(
             default_name=name,
-            n_documents=tagged.top_counts[topic],
-            document_share=tagged.top_counts[topic] / n_tagged,
-            mean_probability=tagged.probability_sums[topic] / n_tagged,
+            **tagged.sizes(topic),
             coherence=coherence[topic],
             similarity_to_base=similarity[topic] if topic < len(similarity) else None,
         )

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from app.analysis.subjects.drift import with_drift
-from app.analysis.topics.overview import Overview
 from app.analysis.topics.sample import read_samples
 from app.codebook.naming.names import name_topics
 from app.core.notices import Notice, notice
@@ -136,8 +135,6 @@ def run(attempt: Attempt) -> None:
         trained = with_drift(context, trained, model.corpus_id, tagged.assignments, base.id)
     trained.validate()
     save_assignments(attempt.write, model.id, tagged.assignments)
-    overview = Overview.of(context.db, model.corpus_id, trained, tagged.assignments)
-    overview.save(attempt.write, model.id)
     # The labels were listed when the training was asked for, and their rows may have gone since.
     is_stale = column is not None and not settings.label_topics.keys() <= {*column.labels}
     bases = [base, renamed] if base and renamed else []

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from app.core.notices import Notice, notice
 from app.models.schemas import ModelSettings, SeedTopic
 from app.tagging.assignments import Assignments
+from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
 from app.training.dataset import Dataset
 
@@ -41,7 +42,7 @@ class Seeds:
             ids[topic].update(*known.values())
         return [sorted(ids[topic]) for topic in range(max(ids, default=-1) + 1)]
 
-    def held(self, beta: csr_array, dataset: Dataset, tags: Assignments) -> dict[int, str]:
+    def held(self, beta: csr_array, dataset: Dataset, table: Assignments) -> dict[int, str]:
         """By topic, the names of the lists that held. Each that did not adds a warning.
 
         A list holds if a seed is among its topic's main words, and most seeds either are or bring
@@ -50,15 +51,14 @@ class Seeds:
         names: dict[int, str] = {}
         if not self._lists:
             return names
-        by_serial = np.full(dataset.serials.max() + 1, -1)
-        by_serial[tags.serials] = tags.top_topics()
-        top_topics = by_serial[dataset.serials[dataset.training_index.rows]]
+        tags, serials = Tags.of(table), dataset.serials[dataset.training_index.rows]
         by_word = dataset.counts.tocsc()
         for topic, seed, known in self._lists:
             row = beta[[topic]]
             main = row.indices[np.argsort(-row.data, kind="stable")[:_MAIN_WORDS]].tolist()
             others = [word for word, ids in known.items() if set(ids).isdisjoint(main)]
-            found = (top_topics[by_word[:, known[word]].indices] == topic for word in others)
+            has_tag = np.isin(serials, table.serials[tags.rows[tags.topics == topic]])
+            found = (has_tag[by_word[:, known[word]].indices] for word in others)
             n_strays = sum(2 * is_here.sum() < len(is_here) for is_here in found)
             if len(others) < len(known) and 2 * n_strays < len(known):
                 names.setdefault(topic, seed.name)

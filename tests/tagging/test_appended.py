@@ -105,7 +105,7 @@ def test_columns_and_days_are_read_only_for_new_rows(api, corpus, model, monkeyp
 
     before = groups(column="theme"), groups()
     monkeypatch.setattr(columns, "_read_as_json", recording)
-    late = {"text": FIRST[0]["text"], "date": "2025-06-30T23:30-05:00", "metadata": {"theme": "z"}}
+    late = {"text": "Refund it", "date": "2025-06-30T23:30-05:00", "metadata": {"theme": "z"}}
     append(api, corpus, [late])
     assert groups(column="theme") == before[0] | {"z": 1}
     assert list(groups().items())[-1] == ("2025-06", 1)

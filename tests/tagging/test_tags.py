@@ -48,16 +48,13 @@ def having(*topics):
 def paths(sqlite_api):
     api = sqlite_api
     model = api.train(api.upload(ROWS), 3)
-    for topic, theme in THEMES.items():
-        ok(api.patch(f"/v1/models/{model}/topics/{topic}", json={"theme": theme}))
     batch = ok(api.post(f"/v1/models/{model}/batches", json={"corpus_id": api.upload(ROWS)}))
     api.run_jobs()
-    return {"model": f"/v1/models/{model}", "batch": f"/v1/batches/{batch['id']}"}
-
-
-@pytest.fixture(autouse=True)
-def planted(paths, monkeypatch):
-    monkeypatch.setattr(Tags, "of", planted_tags)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Tags, "of", planted_tags)
+        for topic, theme in THEMES.items():
+            ok(api.patch(f"/v1/models/{model}/topics/{topic}", json={"theme": theme}))
+        yield {"model": f"/v1/models/{model}", "batch": f"/v1/batches/{batch['id']}"}
 
 
 @pytest.fixture(params=["model", "batch"])
