@@ -24,6 +24,7 @@ PARTS = (
     "edits",
     "edit_times",
     "growth",
+    "appending",
     "encoder_serving",
     "filler",
     "quality",

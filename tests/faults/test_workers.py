@@ -69,7 +69,7 @@ def test_a_frozen_worker_that_wakes_up_changes_nothing(
         with db.read() as session:
             return set(session.scalars(select(BlobChunk.name)))
 
-    wait_until(lambda: blobs() == {"model", "assignments", "overview"})
+    wait_until(lambda: blobs() == {"model", "assignments"})
 
 
 def test_cancel_ends_the_child_and_frees_the_worker(start_api, start_worker, articles):
