@@ -202,22 +202,10 @@ class RankedDocument(_Reply):
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
-    top_topic: int
-    unsure: bool
+    top_topic: int | None
+    unsure: bool | None
     n_copies: int
     probability: float
-
-
-class Ranked(_Reply):
-    model_id: str
-    corpus_id: str
-    warnings: list[str]
-    items: list[RankedDocument]
-    next_cursor: str | None
-    topic: int
-    n_documents: int
-    count: int
-    document_share: float | None
 
 
 class RowToErase(_Reply):
@@ -231,32 +219,16 @@ class SimilarDocument(_Reply):
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
-    top_topic: int
-    unsure: bool
+    top_topic: int | None
+    unsure: bool | None
     n_copies: int
     similarity: float
 
 
-class Similar(_Reply):
-    model_id: str
-    corpus_id: str
-    warnings: list[str]
-    items: list[SimilarDocument]
-    next_cursor: str | None
-    status: str
-
-
-class SuitableColumns(_Reply):
-    model_id: str
-    corpus_id: str
-    warnings: list[str]
-    groups: list[str]
-    scores: list[str]
-    weights: list[str]
-    others: list[str]
-    has_dates: bool
-    compare: list[str]
-    score: list[str]
+class ThemeSize(_Reply):
+    theme: str | None
+    n_documents: int
+    document_share: float
 
 
 class TopicAgreement(_Reply):
@@ -348,6 +320,7 @@ class Batch(_Reply):
     job_id: str
     error: Problem | None
     model_id: str
+    follows_edits: bool
     corpus_id: str
     corpus_version: int
     created_at: AwareDatetime
@@ -355,9 +328,9 @@ class Batch(_Reply):
 
 
 class Comparison(_Reply):
+    warnings: list[str]
     model_id: str
     corpus_id: str
-    warnings: list[str]
     items: list[TopicDifference]
     next_cursor: str | None
     column: str | None
@@ -368,6 +341,7 @@ class Comparison(_Reply):
     weight_column: str | None
     controls: list[Control]
     groups: list[ComparedGroup]
+    warning_details: list[WarningDetail]
 
 
 class Corpus(_Reply):
@@ -431,9 +405,9 @@ class History(_Reply):
 
 
 class Impact(_Reply):
+    warnings: list[str]
     model_id: str
     corpus_id: str
-    warnings: list[str]
     items: list[TopicImpact]
     next_cursor: str | None
     column: str
@@ -445,6 +419,7 @@ class Impact(_Reply):
     n_blank: int
     n_unreadable: int
     n_ambiguous: int
+    warning_details: list[WarningDetail]
 
 
 class InferResult(_Reply):
@@ -551,9 +526,9 @@ class Model(_Reply):
 
 
 class NewSubjects(_Reply):
+    warnings: list[str]
     model_id: str
     corpus_id: str
-    warnings: list[str]
     compared: bool
     start: date_aliased | None
     n_old: int
@@ -561,6 +536,7 @@ class NewSubjects(_Reply):
     items: list[NewSubject]
     rising: list[TopicChange]
     falling: list[TopicChange]
+    warning_details: list[WarningDetail]
 
 
 class SearchPoint(_Reply):
@@ -583,6 +559,19 @@ class SearchPoint(_Reply):
 class Preview(_Reply):
     results: list[PreviewResult]
     preprocessing: dict[str, Any]
+
+
+class Ranked(_Reply):
+    warnings: list[str]
+    model_id: str
+    corpus_id: str
+    items: list[RankedDocument]
+    next_cursor: str | None
+    topic: int
+    n_documents: int
+    count: int
+    document_share: float | None
+    warning_details: list[WarningDetail]
 
 
 class Search(_Reply):
@@ -612,19 +601,44 @@ class Search(_Reply):
     warning_details: list[WarningDetail]
 
 
+class Similar(_Reply):
+    warnings: list[str]
+    model_id: str
+    corpus_id: str
+    items: list[SimilarDocument]
+    next_cursor: str | None
+    status: str
+    warning_details: list[WarningDetail]
+
+
+class SuitableColumns(_Reply):
+    warnings: list[str]
+    model_id: str
+    corpus_id: str
+    groups: list[str]
+    scores: list[str]
+    weights: list[str]
+    others: list[str]
+    has_dates: bool
+    compare: list[str]
+    score: list[str]
+    warning_details: list[WarningDetail]
+
+
 class TaggedDocument(_Reply):
     id: str
     text: str
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
-    status: str
     top_topic: int | None
-    probability: float | None
     unsure: bool | None
+    status: str
+    probability: float | None
     confirmed: bool
     topics: list[TopicProbability]
     evidence: list[str]
+    previous_topics: list[int] | None
     n_copies: int
 
 
@@ -637,7 +651,8 @@ class Topic(_Reply):
     merged_into: int | None
     dissolved: bool
     n_words: int
-    n_documents: int | None
+    n_documents: int
+    n_unsure: int | None
     quotes: list[str]
     document_share: float
     mean_probability: float
@@ -656,6 +671,12 @@ class Topics(_Reply):
     items: list[Topic]
     next_cursor: str | None
     model_id: str
+    n_documents: int | None
+    n_unsure: int | None
+    n_without_topic: int | None
+    n_not_assigned: int | None
+    tagging_job_id: str | None
+    themes: list[ThemeSize] | None
 
 
 class TrendGroup(_Reply):
@@ -668,9 +689,9 @@ class TrendGroup(_Reply):
 
 
 class Trends(_Reply):
+    warnings: list[str]
     model_id: str
     corpus_id: str
-    warnings: list[str]
     items: list[TrendGroup]
     next_cursor: str | None
     by: str | None
@@ -681,6 +702,7 @@ class Trends(_Reply):
     n_far_off: int
     n_not_assigned: int
     n_omitted: int
+    warning_details: list[WarningDetail]
 
 
 class Upload(Corpus):
@@ -703,11 +725,13 @@ class Inference(_Reply):
 
 
 class Rows(_Reply):
+    warnings: list[str]
     model_id: str
     corpus_id: str
-    warnings: list[str]
     items: list[TaggedDocument]
     next_cursor: str | None
     n_matching: int
+    n_matching_any_topic: int
     topic_counts: list[TopicCount]
     n_without_topic: int
+    warning_details: list[WarningDetail]

@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.core.storage.columns import Base, now
+from app.core.storage.columns import Base, JsonObject, now
 from app.jobs.tables import MadeByJob
 
 
@@ -21,6 +21,6 @@ class Batch(MadeByJob, Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[JsonObject]:
         """Its job leaves them in its payload."""
         return list(self.job.payload.get("warnings", ())) if self.job else []

@@ -28,5 +28,5 @@ def run(attempt: Attempt) -> None:
     warnings = language_warnings(pipeline, [document.content for document in sample])
     # A batch's status is its job's, so there is little else to publish.
     with attempt.succeed() as session:
-        payload = {"warnings": warnings}
+        payload = {"warnings": [each.details for each in warnings]}
         session.execute(update(Job).filter_by(id=attempt.job.id).values(payload=payload))

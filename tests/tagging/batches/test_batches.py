@@ -178,6 +178,7 @@ def test_a_deleted_corpus_is_gone_from_its_batch(api, model):
 
 def test_a_corpus_in_another_language_gets_a_warning(api, model):
     path = finished_batch(api, model, api.upload([{"text": text} for text in GERMAN]))
-    (warning,) = ok(api.get(path))["warnings"]
-    assert "in German, but the model's language is English" in warning
+    (warning,) = ok(api.get(path))["warning_details"]
+    assert "in German, but the model's language is English" in warning["message"]
+    assert warning["code"] != "uncoded"
     assert ok(api.get(finished_batch(api, model, api.upload(NEW))))["warnings"] == []

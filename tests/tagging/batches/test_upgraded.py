@@ -8,9 +8,10 @@ from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
 from app.tagging.tables import TaggingPart
-from tests.released.record import HERE, KEY
+from tests.released.record import HERE
 from tests.support.api import ok, serve
 from tests.support.edits import edit, tags
+from tests.support.operating import key_header
 
 COPY = """
     INSERT INTO batches (id, job_id, workspace, model_id, corpus_id, corpus_version, created_at)
@@ -27,7 +28,7 @@ def test_copies_become_one_set_of_parts_and_follow_edits(tmp_path):
     with closing(sqlite3.connect(file)) as database:
         database.executescript(COPY)
     with serve(f"sqlite:///{file}") as api:
-        api.headers["Authorization"] = f"Bearer {KEY}"
+        api.headers.update(key_header(api.context.db))
         copy, batch = ok(api.get("/v1/models/live/batches"))["items"]
         with api.context.db.read() as session:
             parts = select(TaggingPart.n_rows).filter_by(corpus_id=batch["corpus_id"])

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from alembic import op
 from numpy.typing import NDArray
 
-revision = "0015"
-down_revision = "0014"
+revision = "0016"
+down_revision = "0015"
 
 _PART_ROWS = 10_000
 _COLUMNS = "model_id, corpus_id, first_serial, last_serial, n_rows, data"
