@@ -5,9 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.server.web.pages import Pages, dated_tickets
+from tests.server.web.pages import Pages, dated_tickets, seeded_model
 from tests.support.api import ok
-from tests.support.tickets import THEMES
 
 # The shell draws no window around the page, which saves much of the time.
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
@@ -56,10 +55,13 @@ def corpus(sqlite_api):
 
 @pytest.fixture(scope="module")
 def model(sqlite_api, corpus):
-    """The id of a model whose topics 0, 1 and 2 are billing, login and delivery."""
-    seeds = zip(THEMES, ["invoice", "password", "parcel"], strict=True)
-    seed_words = [{"name": name, "words": [word]} for name, word in seeds]
-    return sqlite_api.train(corpus, 3, name="support", seed_words=seed_words)
+    return seeded_model(sqlite_api, corpus, name="support")
+
+
+@pytest.fixture
+def own(sqlite_api, corpus, request):
+    """A model for one test to edit."""
+    return seeded_model(sqlite_api, corpus, name=request.node.name)
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.tickets import TICKETS
+from tests.support.tickets import THEMES, TICKETS
 
 WIDE = {"width": 1280, "height": 900}
 PHONE = {"width": 320, "height": 640}
@@ -18,6 +19,13 @@ def dated_tickets():
     return [
         ticket | {"date": f"2024-{months[ticket['metadata']['theme']]:02}-15"} for ticket in TICKETS
     ]
+
+
+def seeded_model(api, corpus, **fields):
+    """The id of a model whose topics 0, 1 and 2 are billing, login and delivery."""
+    seeds = zip(THEMES, ["invoice", "password", "parcel"], strict=True)
+    seed_words = [{"name": name, "words": [word]} for name, word in seeds]
+    return api.train(corpus, 3, seed_words=seed_words, **fields)
 
 
 def file(name, text):
@@ -144,6 +152,19 @@ class Pages:
     def overflow(self):
         """How far the page scrolls sideways, in pixels."""
         return self.all("html").evaluate("root => root.scrollWidth - root.clientWidth")
+
+
+def shown(pages):
+    """The version that the page is on."""
+    return re.search(r"models/(\w+)", pages.page.url)[1]
+
+
+def topic(pages, name):
+    return pages.all(".topic-buttons button").filter(has_text=name)
+
+
+def said(pages, text):
+    expect(pages.all("#toast")).to_contain_text(text)
 
 
 def rows_of(data):

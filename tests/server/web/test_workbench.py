@@ -2,34 +2,12 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from app.editing import service
-from tests.server.web.pages import rows_of
+from tests.server.web.pages import rows_of, said, shown, topic
 from tests.support.api import ok
 from tests.support.tickets import THEMES
-
-
-@pytest.fixture
-def own(sqlite_api, corpus, request):
-    """A model for one test to edit. Topics 0, 1 and 2 are billing, login and delivery."""
-    seeds = zip(THEMES, ["invoice", "password", "parcel"], strict=True)
-    seed_words = [{"name": name, "words": [word]} for name, word in seeds]
-    return sqlite_api.train(corpus, 3, name=request.node.name, seed_words=seed_words)
-
-
-def shown(pages):
-    """The version that the page is on."""
-    return re.search(r"models/(\w+)", pages.page.url)[1]
-
-
-def topic(pages, name):
-    return pages.all(".topic-buttons button").filter(has_text=name)
-
-
-def said(pages, text):
-    expect(pages.all("#toast")).to_contain_text(text)
 
 
 def test_a_filter_has_counts_and_is_carried_to_trends_and_downloads(pages, sqlite_api, model, get):
@@ -135,7 +113,7 @@ def test_rows_move_and_topics_change_and_each_step_can_be_undone(pages, own, get
     expect(pages.all(".topic-list li")).to_have_count(2)
     expect(pages.all(".map circle")).to_have_count(2)
     pages.open(f"models/{merged}/topics/2")
-    pages.shows("the main topic of 20 documents")
+    expect(pages.all(".topic-head")).to_contain_text("20 documents (33%)")
     pages.open(f"models/{merged}/trends")
     expect(pages.all(".multiples li")).to_have_count(2)
 
@@ -194,7 +172,7 @@ def test_the_review_gathers_decisions_by_keyboard_and_sends_one_edit(pages, own,
     pages.shows("2 to apply")
     expect(text).to_have_text(queue[1]["text"])
     keyboard.press("Control+Enter")
-    said(pages, "learned from 2 decisions")
+    said(pages, "learned from your decisions")
     assert get(f"models/{shown(pages)}")["parent_model_id"] == own
     rows = get(f"models/{shown(pages)}/documents", limit=60)["items"]
     confirmed = {row["id"]: row["top_topic"] for row in rows if row["confirmed"]}
@@ -204,13 +182,9 @@ def test_the_review_gathers_decisions_by_keyboard_and_sends_one_edit(pages, own,
 
 def test_versions_are_one_model_that_an_alias_follows_only_when_asked(pages, sqlite_api, own, get):
     ok(sqlite_api.put("/v1/aliases/live", json={"model_id": own}))
-    pages.open(f"models/{own}/workbench?topic=2")
     edits = {"edits": [{"op": "merge", "topics": [0, 1]}]}
     merged = ok(sqlite_api.post(f"/v1/models/{own}/edits", json=edits))["id"]
-    pages.button("Dissolve").click()
-    pages.agree("Dissolve")
-    pages.shows("has just been edited elsewhere")
-    pages.reload()
+    pages.open(f"models/{own}/workbench?topic=2")
     pages.link("Go to the current version").click()
     expect(topic(pages, "login")).to_have_count(0)
 
@@ -229,6 +203,7 @@ def test_versions_are_one_model_that_an_alias_follows_only_when_asked(pages, sql
         expect(pages.button("Promote this version")).to_have_count(int(holder == own))
         assert get("aliases/live")["model_id"] == holder
     pages.button("Make current").click()
+    pages.agree("Make current")
     expect(pages.card("Other versions")).to_contain_text("Merged")
     assert get(f"models/{merged}")["superseded"]
 

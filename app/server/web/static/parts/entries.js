@@ -47,19 +47,19 @@ export function modelList(models, corpora, aliases) {
 export const topicCount = (model) =>
   model.n_topics && count(model.n_topics - (model.n_emptied_topics ?? 0), "topic");
 
-/** Every alias, with the `lineage_id` of its model. Those among `known` need no request. */
+/** Every alias, with its `model`. Those among `known` need no request. */
 export async function allAliases(/** @type {any[]} */ known, /** @type {AbortSignal} */ signal) {
-  const withLineage = async (alias) => {
+  const withModel = async (alias) => {
     const isIts = ({ id }) => id === alias.model_id;
     const model = known.find(isIts) ?? (await find("models", alias.model_id, signal));
-    return { ...alias, lineage_id: model?.lineage_id };
+    return { ...alias, model };
   };
-  return Promise.all((await getAll("aliases", {}, signal)).map(withLineage));
+  return Promise.all((await getAll("aliases", {}, signal)).map(withModel));
 }
 
-/** @type {(model: any, aliases: any[]) => string} Aliases need their `lineage_id`. */
+/** @type {(model: any, aliases: any[]) => string} Aliases need their `model`. */
 export function aliasFact(model, aliases) {
-  const own = aliases.filter((alias) => alias.lineage_id === model.lineage_id);
+  const own = aliases.filter((alias) => alias.model?.lineage_id === model.lineage_id);
   const groups = Map.groupBy(own, (alias) => alias.model_id === model.id);
   const fact = (isHere, lead) =>
     groups.has(isHere) &&

@@ -5,7 +5,7 @@ import { recall } from "../core/kept.js";
 
 /**
  * As the API takes it, with "" for a part that is not set.
- * @typedef {{topic: string, q: string, where: string[], from: string, to: string, unsure: string}} RowFilter
+ * @typedef {{topic: string, q: string, where: string[], from: string, to: string, unsure: string, moved_since: string}} RowFilter
  */
 
 /** The calendar of every date in this tab, so that all its pages agree. */
@@ -13,13 +13,14 @@ export const timeZone = () => recall("time zone") ?? "as_written";
 
 /** @type {(query: URLSearchParams) => RowFilter} */
 export function filterOf(query) {
-  const parts = ["topic", "q", "from", "to", "unsure"].map((name) => [name, query.get(name) ?? ""]);
+  const names = ["topic", "q", "from", "to", "unsure", "moved_since"];
+  const parts = names.map((name) => [name, query.get(name) ?? ""]);
   return { ...Object.fromEntries(parts), where: query.getAll("where") };
 }
 
 /** Its conditions but the topic, each in words and with the change that lifts it. */
 export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
-  const { q, where = [], from, to, unsure } = filter;
+  const { q, where = [], from, to, unsure, moved_since } = filter;
   const inColumn = (condition) => [
     condition.replace(":", ": ").replace(/: $/, ": (blank)"),
     { where: where.filter((other) => other !== condition) },
@@ -30,6 +31,7 @@ export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
     from && [`from ${from}`, { from: "" }],
     to && [`to ${to}`, { to: "" }],
     unsure && [unsure === "true" ? "unsure tags" : "sure tags", { unsure: "" }],
+    moved_since && ["rows that moved", { moved_since: "" }],
   ];
   return conditions.filter(Boolean);
 }

@@ -51,7 +51,7 @@ export function topicLink(modelId, topic) {
 }
 
 /**
- * The one measure of size on every page: the documents whose main topic it is.
+ * The one measure of size on every page: the documents that have the topic.
  * @param {{document_share: number | null, n_documents?: number | null}} size
  */
 export function sizeOf({ document_share, n_documents }) {

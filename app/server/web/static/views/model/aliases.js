@@ -1,8 +1,8 @@
 /** The names by which programs call a model: pointing one here, and back again. */
 
-import { find, put } from "../../core/api.js";
+import { find, get, put } from "../../core/api.js";
 import { h, toast } from "../../core/dom.js";
-import { path } from "../../core/format.js";
+import { count, path } from "../../core/format.js";
 import { forget, keeping } from "../../core/kept.js";
 import { refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
@@ -14,29 +14,28 @@ import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 
 /** @param {import("./frame.js").ModelVisit} visit */
-export async function aliasCard({ model, versions, aliases, signal }) {
+export async function aliasCard({ model, aliases, signal }) {
   const item = async (alias) => {
     const previous = may("write") && (await find("models", alias.previous_model_id, signal));
     const route = path`aliases/${alias.name}`;
     const isHere = alias.model_id === model.id;
-    const version = versions.find(({ id }) => id === alias.model_id);
+    const version = alias.model;
+    const which = version.lineage_id === model.lineage_id ? "another version" : "its base model";
     const buttons = [
       !isHere && may("write") && action("Promote this version", () => move(alias, model)),
       previous && previous.id !== version.id && action("Roll back", () => move(alias, previous)),
       deleteButton("alias", route, "Programs that use it will fail.", refresh),
     ];
-    const where = isHere
-      ? "points to this version."
-      : `points to another version, ${versionOf(version)}`;
+    const where = isHere ? "points to this version." : `points to ${which}, ${versionOf(version)}`;
     return h(
       "li.stack",
       h("p", h("code", alias.name), " ", h("bdi", where)),
       h("div.row.small", buttons),
     );
   };
-  const own = await Promise.all(
-    aliases.filter((alias) => alias.lineage_id === model.lineage_id).map(item),
-  );
+  const lineages = [model, ...(await basesOf(model, signal))].map(({ lineage_id }) => lineage_id);
+  const related = aliases.filter((alias) => lineages.includes(alias.model?.lineage_id));
+  const own = await Promise.all(related.map(item));
   return card(
     "Aliases",
     "Names by which programs call this model. An edit or a retraining reaches them only when you move the alias.",
@@ -45,8 +44,20 @@ export async function aliasCard({ model, versions, aliases, signal }) {
   );
 }
 
-function versionOf({ last_edit }) {
-  return last_edit ? `whose last edit was: ${last_edit}` : "which has no edits.";
+/** The model that this one was retrained from, then that one's base, as far as they are here. */
+export async function basesOf({ base_model_id }, /** @type {AbortSignal} */ signal) {
+  if (!base_model_id) return [];
+  const base = await get(path`models/${base_model_id}`, {}, signal).catch((error) => {
+    if (error.status !== 404) throw error;
+    return find("models", error.current_model_id, signal);
+  });
+  return base ? [base, ...(await basesOf(base, signal))] : [];
+}
+
+function versionOf({ last_edit, n_edits, base_model_id }) {
+  if (last_edit) return `whose last edit was: ${last_edit}`;
+  const origin = base_model_id ? "that was retrained" : "that came";
+  return n_edits ? `${origin} with ${count(n_edits, "earlier edit")}.` : "which has no edits.";
 }
 
 function aliasForm(model, aliases) {

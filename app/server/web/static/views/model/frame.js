@@ -4,16 +4,16 @@ import { find, get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, nameOf, path, withQuery } from "../../core/format.js";
 import { readBy } from "../../core/labels.js";
-import { leave, refresh } from "../../core/router.js";
+import { leave, refresh, remember } from "../../core/router.js";
 import { may } from "../../core/session.js";
-import { deleteButton } from "../../parts/actions.js";
-import { aliasFact, modelTitle, topicCount } from "../../parts/entries.js";
+import { action, deleteButton } from "../../parts/actions.js";
+import { aliasFact, allAliases, modelTitle, topicCount } from "../../parts/entries.js";
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
 import { notice, weakKey } from "../../parts/states.js";
 import { inUse } from "../../parts/topics.js";
 import { trainingForm } from "../../parts/training_form.js";
-import { inVersion } from "../workbench/editing.js";
+import { askToRestore, inVersion } from "../workbench/editing.js";
 
 /**
  * @typedef {object} ModelData
@@ -21,10 +21,10 @@ import { inVersion } from "../workbench/editing.js";
  * @property {string} title
  * @property {any} corpus Null if it was deleted, the model was imported, or the key cannot see it.
  * @property {any[]} versions Of this model, newest first.
- * @property {any[]} aliases Of every model. Those of its versions have their `lineage_id`.
+ * @property {any[]} aliases Of every model, each with its `model`.
  * @property {import("../../parts/topics.js").Topic[]} topics By number.
- * @property {any} [tally] Of the corpus as it is now: `n_documents` with a topic, `n_unsure`
- *   of those, and `n_without_topic`.
+ * @property {any} [tally] The rest of the `/topics` reply: the counts of all rows, and of themes.
+ * @property {any} [batch] The one that the address names.
  */
 
 /** @typedef {import("../../core/router.js").Visit & ModelData} ModelVisit */
@@ -52,10 +52,22 @@ export const NO_CORPUS =
  */
 export function modelPage(tab, view) {
   return async (visit) => {
-    const data = await (may("read") ? everything : topicsAlone)(visit.params.id, visit.signal);
+    const { params, query, signal } = visit;
+    const load = (id) => (may("read") ? everything : topicsAlone)(id, signal);
+    const loadInstead = (id) => (remember(inVersion({ id })), load(id));
+    // A tagged file is shown in the version whose tags it has, which is usually the current one.
+    const batch = may("read") ? await find("batches", query.get("batch"), signal) : null;
+    const data = await (batch ? loadInstead(batch.model_id) : load(params.id)).catch(
+      async (error) => {
+        if (!error.current_model_id) throw error;
+        return { ...(await loadInstead(error.current_model_id)), wasPruned: true };
+      },
+    );
+    const whole = { ...visit, ...data, batch };
     if (!data.topics) return h("div.narrow.stack", heading(data), await unfinished(data, visit));
-    const content = may(TABS[tab][1]) ? await view({ ...visit, ...data }) : weakKey(refresh);
-    return [h("div", heading(data), tabs(data.model, tab)), supersededNotice(data), content];
+    const content = may(TABS[tab][1]) ? await view(whole) : weakKey(refresh);
+    const head = h("div", heading(data), tabs(data.model, tab));
+    return [head, versionNotice(whole), !batch && untaggedNotice(whole), content];
   };
 }
 
@@ -69,34 +81,15 @@ export function deleteModelButton(/** @type {any} */ model) {
 
 async function everything(reference, signal) {
   const model = await get(path`models/${reference}`, {}, signal);
-  const { lineage_id } = model;
-  const [corpus, all, everyAlias, topics] = await Promise.all([
+  const [corpus, all, reply] = await Promise.all([
     find("corpora", model.corpus_id, signal),
-    getAll("models", { lineage_id }, signal),
-    getAll("aliases", {}, signal),
+    getAll("models", { lineage_id: model.lineage_id }, signal),
     model.status === "succeeded" && get(path`models/${model.id}/topics`, TOP_WORDS, signal),
   ]);
   const versions = all.filter(({ status }) => status === "succeeded");
-  const aliases = everyAlias.map((alias) =>
-    versions.some(({ id }) => id === alias.model_id) ? { ...alias, lineage_id } : alias,
-  );
-  const title = modelTitle(model, corpus);
-  const data = { model, title, corpus, versions, aliases, topics: topics.items };
-  return corpus && topics ? withCounts(data, signal) : data;
-}
-
-/** Sizes come from the same count as the trends, so the two agree after rows are added too. */
-async function withCounts(data, signal) {
-  const query = { by: "all" };
-  const reply = await get(path`models/${data.model.id}/trends`, query, signal);
-  const [{ topics: listed, n_documents, n_unsure, n_without_topic }] = reply.items;
-  const sizes = new Map(listed.map((size) => [size.topic, size]));
-  const topics = data.topics.map((topic) => {
-    const { count = 0, n_unsure = 0, document_share } = sizes.get(topic.topic) ?? {};
-    return { ...topic, n_documents: count, n_unsure, document_share: document_share ?? 0 };
-  });
-  const tally = { n_documents, n_unsure, n_without_topic };
-  return { ...data, topics, tally };
+  const aliases = await allAliases(versions, signal);
+  const { items: topics, ...tally } = reply;
+  return { model, title: modelTitle(model, corpus), corpus, versions, aliases, topics, tally };
 }
 
 async function topicsAlone(reference, signal) {
@@ -124,11 +117,29 @@ function heading({ model, title, corpus, aliases }) {
   );
 }
 
-function supersededNotice({ model, versions }) {
-  const current = model.superseded && versions.find((version) => !version.superseded);
-  if (!current) return null;
-  const link = h("a", { href: inVersion(current) }, "Go to the current version");
-  return notice("This is not the current version of this model", link);
+function versionNotice(visit) {
+  const { id, superseded, current_model_id } = visit.model;
+  if (visit.wasPruned) return notice("That version is no longer kept. This is the current one.");
+  if (!superseded) return null;
+  const address = inVersion({ id: current_model_id });
+  const href = visit.batch ? address.split("?")[0] : address; // this batch stays with its version
+  const ways = h(
+    "div.row.small",
+    h("a.button", { href }, "Go to the current version"),
+    may("write") && action("Restore this version", () => askToRestore(visit, id)),
+  );
+  const edits = may("write") && h("p", "An edit that you make here goes to the current version.");
+  return notice("This is not the current version of this model", edits, ways);
+}
+
+/** Many appended rows take a job, after which the page draws itself again. */
+function untaggedNotice({ tally, signal }) {
+  if (!tally?.tagging_job_id) return null;
+  const onEnd = ({ status }) => {
+    if (status === "succeeded" && !document.querySelector("dialog, .working")) refresh();
+  };
+  const title = `These counts lack ${count(tally.n_not_assigned, "new row")}, now being tagged`;
+  return notice(title, jobProgress(tally.tagging_job_id, signal, onEnd, false));
 }
 
 function tabs(model, current) {

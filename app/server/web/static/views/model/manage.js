@@ -37,7 +37,7 @@ export async function manageView(visit) {
 }
 
 function retrainCard({ model, title, corpus }, corpora) {
-  const draft = `retraining ${model.id}`;
+  const draft = `retraining ${model.lineage_id}`;
   const chosen = keeping(draft, "corpus", select(corpusOptions(corpora), corpus?.id));
   chosen.required = true;
   const training = trainingForm({
@@ -54,7 +54,7 @@ function retrainCard({ model, title, corpus }, corpora) {
 }
 
 function renameForm(model) {
-  const draft = `name ${model.id}`;
+  const draft = `name ${model.lineage_id}`;
   const name = keeping(
     draft,
     "name",

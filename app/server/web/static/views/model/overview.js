@@ -1,7 +1,7 @@
 /** A model at a glance: its topics by size, their map, and how far to trust them. */
 
 import { topicMap } from "../../charts/topic_map.js";
-import { find, get } from "../../core/api.js";
+import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, path, percent } from "../../core/format.js";
 import { may } from "../../core/session.js";
@@ -9,6 +9,7 @@ import { card, shortList } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
 import { inUse, topicLink } from "../../parts/topics.js";
 import { agreementCard } from "./agreement.js";
+import { basesOf } from "./aliases.js";
 import { backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
 import { topicsCard } from "./topic_list.js";
 
@@ -17,7 +18,7 @@ export async function overviewView(visit) {
   const { model, topics, signal } = visit;
   if (!may("read"))
     return h("div.with-side.wide", topicsCard(visit), backgroundCard(model, signal));
-  const base = await find("models", model.base_model_id, signal);
+  const [base] = await basesOf(model, signal);
   const map = region(signal, async (mapSignal) => {
     const places = await get(path`models/${model.id}/map`, {}, mapSignal);
     return topicMap(

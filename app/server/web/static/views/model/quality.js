@@ -44,7 +44,7 @@ function plainFigures(topics, { diversity, observed_spike_share }) {
     [
       "Topics in use",
       `${number(nUsed)} of ${number(topics.length)}`,
-      "Those that are the main topic of some document. If many are not, train with fewer.",
+      "Those that some document has. If many have none, train with fewer.",
     ],
     [
       "Diversity",

@@ -13,12 +13,11 @@ import { NO_CORPUS } from "./frame.js";
  */
 
 /** @type {(visit: import("./frame.js").ModelVisit) => Promise<Source>} */
-export async function findSource({ model, corpus, query, signal }) {
+export async function findSource({ model, corpus, batch, query, signal }) {
   if (!query.get("batch")) {
     const absence = `${NO_CORPUS} Any other that it has tagged is under Downloads, with its rows and trends.`;
     return { corpus, absence, batch: null, route: path`models/${model.id}` };
   }
-  const batch = await find("batches", query.get("batch"), signal);
   const isUsable = batch?.status === "succeeded";
   return {
     corpus: isUsable && (await find("corpora", batch.corpus_id, signal)),

@@ -34,28 +34,26 @@ export function rowButtons(route, corpus, query, firstTag) {
 }
 
 /** @type {(visit: ModelVisit, corpora: any[]) => HTMLElement} */
-export function taggingCard({ model, versions, signal: pageSignal }, corpora) {
+export function taggingCard({ model, signal: pageSignal }, corpora) {
   const route = path`models/${model.id}/batches`;
   const corpusOf = (id) => corpora.find((corpus) => corpus.id === id);
   // Those of its own corpus show as its own rows.
   const isOther = (batch) => batch.corpus_id !== model.corpus_id;
   const list = region(pageSignal, async (signal) => {
-    const ofVersion = ({ id }) => getAll(path`models/${id}/batches`, {}, signal);
-    const batches = (await Promise.all(versions.map(ofVersion))).flat().filter(isOther);
-    const entry = (batch) =>
-      batchEntry(model, batch, corpusOf(batch.corpus_id), signal, list.reload);
+    const batches = (await getAll(route, {}, signal)).filter(isOther);
+    const entry = (batch) => batchEntry(batch, corpusOf(batch.corpus_id), signal, list.reload);
     return batches.length ? h("ul.entries", batches.map(entry)) : !may("write") && empty("None.");
   });
   if (!may("write")) return card("Other corpora that it has tagged", null, list);
 
   const others = corpusOptions(corpora.filter(({ id }) => id !== model.corpus_id));
-  const chosen = keeping(`tagging ${model.id}`, "corpus", select(others));
+  const chosen = keeping(`tagging ${model.lineage_id}`, "corpus", select(others));
   chosen.required = true;
   const tag = async () => {
     const corpus = corpusOf(chosen.value);
     const isCurrent = (batch) =>
       batch.corpus_id === corpus.id &&
-      batch.corpus_version >= corpus.version &&
+      batch.follows_edits &&
       (isUnderWay(batch) || batch.status === "succeeded");
     const earlier = (await getAll(route, {}, pageSignal)).find(isCurrent);
     const batch = earlier ?? (await create(route, { corpus_id: corpus.id }));
@@ -71,16 +69,11 @@ export function taggingCard({ model, versions, signal: pageSignal }, corpora) {
   );
 }
 
-function batchEntry(model, batch, corpus, signal, reload) {
+function batchEntry(batch, corpus, signal, reload) {
   const route = path`batches/${batch.id}`;
   const title = h("strong", { dir: "auto" }, corpus ? nameOf(corpus) : "A deleted corpus");
-  const isOutdated = corpus?.version > batch.corpus_version;
-  const head = factLine(
-    title,
-    moment(batch.created_at),
-    isOutdated && "it has changed since",
-    batch.model_id !== model.id && "by another version of this model",
-  );
+  const isPinned = !batch.follows_edits && "does not follow edits";
+  const head = factLine(title, moment(batch.created_at), isPinned);
   if (isUnderWay(batch)) return h("li.stack", head, jobProgress(batch.job_id, signal, reload));
   const isUsable = corpus && batch.status === "succeeded";
   const link = (label, view) => {

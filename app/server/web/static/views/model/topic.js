@@ -82,7 +82,7 @@ function emptied(model, topics, { name, merged_into }) {
 function facts(model, topic) {
   const workbench = withQuery(path`#/models/${model.id}/workbench`, { topic: topic.topic });
   return factLine(
-    ["the main topic of ", h("strong", sizeOf(topic))],
+    h("strong", sizeOf(topic)),
     topic.n_unsure > 0 && h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
     count(topic.n_words, "word"),
     `coherence ${number(topic.coherence, 2)}`,

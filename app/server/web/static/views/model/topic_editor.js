@@ -1,10 +1,9 @@
-import { patch } from "../../core/api.js";
 import { h, toast, uniqueId } from "../../core/dom.js";
-import { path } from "../../core/format.js";
 import { forget, keeping } from "../../core/kept.js";
 import { refresh } from "../../core/router.js";
 import { inlineForm } from "../../parts/actions.js";
 import { checkbox, choice, field } from "../../parts/fields.js";
+import { saveTopic } from "../workbench/editing.js";
 
 /** @typedef {import("../../parts/topics.js").Topic} Topic */
 
@@ -17,7 +16,7 @@ import { checkbox, choice, field } from "../../parts/fields.js";
  * @returns {{element: HTMLElement, save: () => Promise<void>}}
  */
 export function topicEditor(model, topics, topic, onEdit) {
-  const draft = `topic ${model.id} ${topic.topic}`;
+  const draft = `topic ${model.lineage_id} ${topic.topic}`;
   const used = new Set(topics.map(({ theme }) => theme).filter(Boolean));
   const themes = h(
     "datalist",
@@ -40,7 +39,7 @@ export function topicEditor(model, topics, topic, onEdit) {
     return Object.entries(typed).filter(([key, value]) => value !== topic[key]);
   };
   const save = async () => {
-    await patch(path`models/${model.id}/topics/${topic.topic}`, Object.fromEntries(changes()));
+    if (changes().length) await saveTopic(model, topic, Object.fromEntries(changes()));
     forget(draft);
     toast("Saved.");
   };

@@ -52,7 +52,7 @@ export function topicsCard({ model, topics, tally, signal }) {
       .sort(ORDERS[order.value][1]);
     const row = (topic) => topicRow(model, topic, largest, found[topic.topic] ?? []);
     const group = ([theme, members]) => [
-      inUse(topics).some((topic) => topic.theme) && themeHead(theme, members, inUse(topics)),
+      inUse(topics).some((topic) => topic.theme) && themeHead(theme, members, topics, tally),
       shortList("ul.topic-list", members, row, FIRST_TOPICS),
     ];
     return shown.length ? byTheme(shown).map(group) : empty("No topic matches.");
@@ -64,11 +64,11 @@ export function topicsCard({ model, topics, tally, signal }) {
 }
 
 function sizesExplained(tally) {
-  if (!tally) return "With the documents in which each was the main topic at training.";
+  if (!tally?.n_documents) return "With the documents that had each one at training.";
   const left =
     tally.n_without_topic > 0 ? ` ${number(tally.n_without_topic)} more have no topic.` : "";
   const unsure = tally.n_unsure > 0 ? ` Unsure\u00a0tags:\u00a0${number(tally.n_unsure)}.` : "";
-  return `Each of ${count(tally.n_documents, "document")} counts for its main topic.${left}${unsure}`;
+  return `Shares are of the ${count(tally.n_documents, "document")} with a topic.${left}${unsure}`;
 }
 
 /**
@@ -129,15 +129,11 @@ function byTheme(topics) {
 }
 
 /** A theme's size is that of all its topics, as in the trends, whichever of them are listed. */
-function themeHead(theme, listed, topics) {
-  const members = topics.filter((topic) => topic.theme === theme);
-  const total = (key) => members.reduce((sum, topic) => sum + (topic[key] ?? NaN), 0);
-  const size = sizeOf({
-    document_share: total("document_share"),
-    n_documents: total("n_documents"),
-  });
-  const nUnlisted = members.length - listed.length;
-  const unlisted = nUnlisted > 0 && `, with ${nUnlisted} not listed here`;
+function themeHead(theme, listed, topics, tally) {
+  const counted = tally?.themes?.find((other) => other.theme === theme);
+  const size = counted && sizeOf(counted);
+  const nUnlisted = inUse(topics).filter((topic) => topic.theme === theme).length - listed.length;
+  const unlisted = size && nUnlisted > 0 && `, with ${nUnlisted} not listed here`;
   return h("h3.theme", h("bdi", theme ?? "No theme"), h("span.muted", size, unlisted));
 }
 

@@ -75,7 +75,7 @@ export async function trendsView(visit) {
     hasThemes && field("Show", controls.level),
     columns.n_dated > 0 && dated,
   );
-  const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}. Each counts for its main topic.`;
+  const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}. Shares are of those with a topic.`;
   const chips = conditionChips(filter, (part) => go(address(part)), topics);
   return card("Trends", lead, chips, fields, result);
 }

@@ -1,10 +1,17 @@
 /** What the user has decided in the review, kept by the tab until it is sent as one edit. */
 
+import { fill, h } from "../../core/dom.js";
+import { count, number } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
-import { isInUse } from "../../parts/topics.js";
+import { action } from "../../parts/actions.js";
+import { card } from "../../parts/layout.js";
+import { isInUse, topicLabel } from "../../parts/topics.js";
+import { arrive, makeVersion } from "./editing.js";
 
 /** @typedef {{topic: number, was: number, text: string}} Decision */
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
+
+const DECISIONS_SHOWN = 6;
 
 /**
  * By the row's id, oldest first. A decision follows its topic into a merge. If its topic is gone,
@@ -25,7 +32,58 @@ export function keepDecisions({ model }, decisions) {
   keep(`decisions ${model.lineage_id}`, [...decisions]);
 }
 
-export function editsFor(/** @type {Map<string, Decision>} */ decisions) {
+function editsFor(/** @type {Map<string, Decision>} */ decisions) {
   const byTopic = Map.groupBy(decisions.keys(), (id) => decisions.get(id).topic);
   return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
+}
+
+/**
+ * @param {ModelVisit} visit
+ * @param {Map<string, Decision>} decisions
+ * @param {() => void} onChange
+ * @returns {HTMLElement & {update: () => void, apply: () => void}}
+ */
+export function decisionsCard(visit, decisions, onChange) {
+  const apply = action(
+    "",
+    async () => {
+      const sent = new Map(decisions);
+      if (!sent.size) return;
+      const drop = (ids) => (ids.forEach((id) => decisions.delete(id)), onChange());
+      const version = await makeVersion(visit, editsFor(sent)).catch((error) => {
+        if (error.unknown_ids) drop(error.unknown_ids);
+        throw error;
+      });
+      drop([...sent.keys()]); // but not those made meanwhile
+      await arrive(visit, version, "The model has learned from your decisions.");
+    },
+    "button.primary",
+  );
+  const entry = ([id, { topic, was, text }]) => {
+    const onclick = () => (decisions.delete(id), onChange(), list.focus());
+    const label = `Take back the decision on ${text}`;
+    return h(
+      "li",
+      h("p", { dir: "auto" }, text),
+      h(
+        "div.pair",
+        h("span", topic === was ? "Stays in " : "Goes to ", topicLabel(visit.topics[topic])),
+        h("button.link", { type: "button", "aria-label": label, onclick }, "Take back"),
+      ),
+    );
+  };
+  const tally = h("p", { role: "status" });
+  const list = h("ul.entries.decisions", { tabindex: -1 });
+  const update = () => {
+    const nMoved = [...decisions.values()].filter(({ topic, was }) => topic !== was).length;
+    const made = `${number(decisions.size - nMoved)} confirmed, ${number(nMoved)} corrected.`;
+    tally.textContent = decisions.size ? made : "None yet.";
+    apply.firstChild.hidden = !decisions.size;
+    apply.firstChild.textContent = `Apply ${count(decisions.size, "decision")}`;
+    fill(list, [...decisions].slice(-DECISIONS_SHOWN).reverse().map(entry));
+  };
+  update();
+  const lead = "This tab keeps them until you apply them, as one edit. Ctrl+Enter does it too.";
+  const element = card("Your decisions", lead, tally, apply, list);
+  return Object.assign(element, { update, apply: () => apply.firstChild.click() });
 }

@@ -8,8 +8,7 @@ import { refresh } from "../../core/router.js";
 import { ask } from "../../parts/dialog.js";
 import { checkbox, field, listed } from "../../parts/fields.js";
 import { inUse, topicLabel } from "../../parts/topics.js";
-import { askToEdit, setName } from "./editing.js";
-import { rename } from "./undo.js";
+import { askToEdit, saveTopic } from "./editing.js";
 
 /** @typedef {(bench: import("./page.js").Bench, topic: import("../../parts/topics.js").Topic) => Promise<void>} Question */
 
@@ -20,7 +19,8 @@ const lacking = (detail) => new Problem({ status: 422, title: "Something is miss
 export async function askToRename(bench, topic) {
   const name = nameInput({ value: topic.name, placeholder: "Named after its words" });
   const typed = () => name.value.trim() || null;
-  const check = async () => typed() !== topic.name && rename(bench, topic, typed());
+  const check = async () =>
+    typed() !== topic.name && saveTopic(bench.model, topic, { name: typed() });
   const answer = ask("Rename this topic", "Rename", field("Name", name), { check });
   name.select();
   if (!(await answer)) return;
@@ -38,38 +38,40 @@ export async function askToMerge(bench, topic) {
   const others = inUse(topics)
     .filter((other) => other !== topic)
     .sort((a, b) => (likeness.get(b.topic) ?? 0) - (likeness.get(a.topic) ?? 0));
-  const boxes = others.map((other) => checkbox({ value: other.topic }));
+  const draft = `merge ${model.lineage_id} ${topic.topic}`;
+  const boxes = others.map(({ topic: value }) => keeping(draft, value, checkbox({ value })));
   const option = (other, n) => {
     const alike = likeness.has(other.topic) && `${percent(likeness.get(other.topic))} alike`;
     return h("label.choice", boxes[n], h("span.grow", topicLabel(other)), " ", h("small", alike));
   };
-  const name = nameInput({ value: topic.name, required: true });
+  const name = keeping(draft, "name", nameInput({ value: topic.name, required: true }));
   const legend = h("legend", "Topics whose rows and words it takes");
   await askToEdit(bench, {
     title: `Merge into “${topic.name}”`,
     yes: "Merge",
+    draft,
     content: [h("fieldset", legend, h("div.choices", others.map(option))), field("Name", name)],
     edits() {
       const chosen = boxes.filter((box) => box.checked).map((box) => Number(box.value));
       if (!chosen.length) throw lacking("Tick at least one topic.");
-      return [{ op: "merge", topics: [topic.topic, ...chosen] }];
-    },
-    async afterwards(version) {
       const typed = name.value.trim();
-      if (typed && typed !== topic.name) await setName(version, topic.topic, typed);
+      const renaming = typed && typed !== topic.name && { name: typed };
+      return [{ op: "merge", topics: [topic.topic, ...chosen], ...renaming }];
     },
   });
 }
 
 /** @type {Question} */
 export function askToSplit(bench, { topic, name }) {
+  const draft = `split ${bench.model.lineage_id} ${topic}`;
   const parts = h("input", { type: "number", required: true, min: 2, max: 20, value: 2 });
   const hint =
     "It keeps the part with its labelled rows, or else the largest. The others become new topics.";
   return askToEdit(bench, {
     title: `Split “${name}”`,
     yes: "Split",
-    content: field("Number of parts", parts, hint),
+    draft,
+    content: field("Number of parts", keeping(draft, "parts", parts), hint),
     edits: () => [{ op: "split", topic, n_parts: parts.valueAsNumber }],
   });
 }
@@ -117,8 +119,10 @@ export function askToAddTopic(bench) {
 
 /** @type {(bench: import("./page.js").Bench, ids: string[], afterwards: () => void) => Promise<void>} */
 export function askToFoundTopic(bench, ids, afterwards) {
-  const name = nameInput({ placeholder: "Named after its rows" });
+  const draft = `topic from rows ${bench.model.lineage_id}`;
+  const name = keeping(draft, "name", nameInput({ placeholder: "Named after its rows" }));
   return askToEdit(bench, {
+    draft,
     title: `A new topic from ${count(ids.length, "row")}`,
     yes: "Add",
     content: field("Name", name, "It also draws in the rows that are like these."),

@@ -2,39 +2,95 @@
 
 import { create, get, patch, post, Problem } from "../../core/api.js";
 import { h, toast } from "../../core/dom.js";
-import { path } from "../../core/format.js";
+import { count, path } from "../../core/format.js";
+import { forget, keep, recall } from "../../core/kept.js";
 import { refresh, remember } from "../../core/router.js";
 import { ask } from "../../parts/dialog.js";
 import { isUnderWay, jobProgress } from "../../parts/job.js";
+import { mayCarryOver, stepList, stepsBetween } from "./conflicts.js";
 
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
 
-let isBusy = false;
-/** The last request that was sent. If its reply was lost, the newer version may be its own. */
-let lastSent = "";
-/** The topics' sizes before the step that led to a version. */
-let before = { modelId: null, topics: [] };
+const STEPS_KEPT = 50;
 
-/** The rows that a topic gained in this tab's last step. @type {(visit: ModelVisit, topic: any) => number} */
-export function gainOf({ model }, { topic, n_documents }) {
-  return before.modelId === model.id ? n_documents - (before.topics[topic]?.n_documents ?? 0) : 0;
+let isBusy = false;
+/** Where the last request went. A second try goes there too, in case only the reply was lost. */
+let lastTry = {};
+
+/** This tab's own steps in a model, oldest first, for Undo and Redo. */
+export const ownSteps = (model) => recall(`steps ${model.lineage_id}`) ?? { done: [], undone: [] };
+export const keepSteps = (model, steps) => keep(`steps ${model.lineage_id}`, steps);
+
+function addStep(model, step) {
+  keepSteps(model, { done: [...ownSteps(model).done, step].slice(-STEPS_KEPT), undone: [] });
 }
 
-/** @type {(visit: ModelVisit, edits: object[]) => Promise<any>} The new version. */
-export function makeVersion({ model }, edits) {
-  return alone(async () => {
-    const route = path`models/${model.id}`;
-    const request = JSON.stringify([route, edits]);
-    if (request !== lastSent && !model.superseded && (await get(route)).superseded) {
-      const detail = "This model has just been edited elsewhere. Reload the page to see how.";
-      throw new Problem({ status: 409, code: "conflict", detail });
+/** How this tab came to the version shown: from the version `since`, with `notes` for the user. */
+export const lastMove = (model) => recall(`move to ${model.id}`);
+const noteMove = (since, id, notes = []) => keep(`move to ${id}`, { since, notes });
+
+/** @type {(visit: ModelVisit, edits: object[], text?: string) => Promise<any>} The new version. */
+export async function makeVersion(visit, edits, text) {
+  const { version, before } = await sendEdits(visit, edits, visit.model.id);
+  // To undo the latest edit makes no version: it restores the one before.
+  const made = version.parent_model_id === before && version.id;
+  addStep(visit.model, { text: text ?? version.last_edit, edits, made, before, after: version.id });
+  return version;
+}
+
+/**
+ * The service takes edits of the current version only, one at a time. So this waits for any other
+ * edit, follows the model if the edits still make sense there, and leaves out rows that are gone.
+ * If the user would rather look first, it shows the current version and throws an AbortError.
+ * @type {(visit: ModelVisit, edits: any[], meantFor: string) => Promise<any>} The new
+ *   `version`, and the id of the one that was current `before`.
+ */
+export function sendEdits(visit, edits, meantFor) {
+  const request = JSON.stringify([meantFor, edits]);
+  const isRetry = request === lastTry.request;
+  const attempt = (lastTry = isRetry
+    ? lastTry
+    : { request, id: meantFor, edits, notes: new Set() });
+  const recover = async (error) => {
+    const { job_id, current_model_id: id, unknown_ids } = error;
+    if (unknown_ids?.length) {
+      const others = withoutRows(attempt.edits, new Set(unknown_ids));
+      if (!others.length) throw error;
+      attempt.edits = others;
+      attempt.notes.add(`Left out ${count(unknown_ids.length, "row")} no longer in the corpus.`);
+    } else if (job_id) await waitFor(job_id, false);
+    else if (!id || id === attempt.id) throw error;
+    else if (await mayCarryOver(attempt.edits, attempt.id, id)) {
+      attempt.id = id;
+      attempt.notes.add("The model had been edited meanwhile, and keeps those edits too.");
+    } else {
+      noteMove(attempt.id, id);
+      await showVersion(visit, { id });
+      toast("Your edit was not made. This is the current version.");
+      throw new DOMException("The user has called the edit off.", "AbortError");
     }
-    lastSent = request;
-    const version = await create(`${route}/edits`, { edits });
-    if (!isUnderWay(version)) return version;
-    await waitFor(version.job_id);
-    return get(path`models/${version.id}`);
+  };
+  return alone(async () => {
+    let version;
+    while (!version) version = await sendOnce(attempt).catch(recover);
+    lastTry = {};
+    noteMove(attempt.id, version.id, [...attempt.notes]);
+    return { version, before: attempt.id };
   });
+}
+
+async function sendOnce({ id, edits }) {
+  const version = await create(path`models/${id}/edits`, { edits });
+  if (!isUnderWay(version)) return version;
+  const { status, error } = await waitFor(version.job_id, true);
+  if (status === "succeeded") return get(path`models/${version.id}`);
+  throw new Problem(error ?? { status: 409, title: "Canceled", detail: "Nothing has changed." });
+}
+
+function withoutRows(edits, gone) {
+  return edits
+    .map((edit) => ({ ...edit, document_ids: edit.document_ids?.filter((id) => !gone.has(id)) }))
+    .filter(({ document_ids }) => document_ids?.length !== 0);
 }
 
 /**
@@ -44,25 +100,23 @@ export function makeVersion({ model }, edits) {
  * @param {string} news
  * @param {number | ""} [topic] The one to show, if not the same.
  */
-export function arrive(visit, version, news, topic) {
-  before = { modelId: version.id, topics: visit.topics };
-  if (visit.signal.aborted) return toast(news); // the user has moved on
+export async function arrive(visit, version, news = version.last_edit, topic) {
+  await alone(() => showVersion(visit, version, topic));
+  toast(news);
+}
+
+function showVersion(visit, version, topic) {
+  if (visit.signal.aborted) return; // the user has moved on
   const [address, search] = inVersion(version).split("?");
   const query = new URLSearchParams(search);
   if (topic !== undefined) query.set("topic", topic);
   remember(query.size ? `${address}?${query}` : address);
-  return alone(refresh).then(() => toast(news));
+  return refresh();
 }
 
 /** The address of this page in another version. */
 export function inVersion(/** @type {{id: string}} */ version) {
   return location.hash.replace(/^#\/models\/[^/?]+/, path`#/models/${version.id}`);
-}
-
-/** @type {(visit: ModelVisit, edits: object[]) => Promise<void>} */
-export async function edit(visit, edits) {
-  const version = await makeVersion(visit, edits);
-  await arrive(visit, version, version.last_edit);
 }
 
 /**
@@ -73,27 +127,68 @@ export async function edit(visit, edits) {
  * @param {string} question.yes
  * @param {import("../../core/dom.js").Child} question.content
  * @param {() => object[]} question.edits
+ * @param {string} [question.draft] Under which the answers are kept, until it is made or canceled.
  * @param {(version: any) => unknown} [question.afterwards] May give the topic to show.
  */
-export async function askToEdit(visit, { title, yes, content, edits, afterwards }) {
-  let version = null;
+export async function askToEdit(visit, { title, yes, content, edits, draft, afterwards }) {
   let making = null;
-  const make = async () => (version ??= await makeVersion(visit, edits()));
+  const make = async () => makeVersion(visit, edits());
   await ask(title, yes, content, { check: () => (making = make()) });
-  await making?.catch(() => null); // Escape closes the dialog, but cannot call an edit back
-  if (version) await arrive(visit, version, version.last_edit, await afterwards?.(version));
+  const version = await making?.catch(() => null); // Escape cannot call an edit back
+  if (draft && (version || !visit.signal.aborted)) forget(draft);
+  if (version) await arrive(visit, version, version.last_edit, afterwards?.(version));
 }
 
-/** @type {(visit: ModelVisit, version: {id: string}, news: string) => Promise<void>} */
-export async function restore(visit, version, news) {
-  await arrive(visit, await alone(() => post(path`models/${version.id}/restore`)), news);
+/** Makes a version current, or gets 409 unless `expected` still is. */
+export async function switchVersion(/** @type {string} */ id, /** @type {string} */ expected) {
+  const restored = () => post(path`models/${id}/restore`, { expected_model_id: expected });
+  await alone(restored).catch((error) => {
+    if (error.current_model_id !== id) throw error; // else an earlier try has done it
+  });
+  noteMove(expected, id);
 }
 
-/** @type {(model: {id: string}, topic: number, name: string | null) => Promise<any>} */
-export const setName = (model, topic, name) =>
-  patch(path`models/${model.id}/topics/${topic}`, { name });
+/** Goes back to a version, once the user has seen what that undoes. @param {ModelVisit} visit */
+export async function askToRestore(visit, /** @type {string} */ id) {
+  const before = (await get(path`models/${id}`)).current_model_id;
+  const content = [
+    h("p", "It changes the model for everyone. Names and themes stay as they are."),
+    stepList((await stepsBetween(before, id)) ?? []),
+  ];
+  if (!(await ask("Make this version current?", "Make current", content))) return;
+  await switchVersion(id, before);
+  addStep(visit.model, { text: "Made another version current.", before, after: id });
+  await arrive(visit, { id }, "This version is now the current one.");
+}
 
-/** Two edits at once would both start from the same version, and the second undo the first. */
+/** Sets a topic's name, theme or hidden flag, which all versions share. */
+export async function changeTopic(
+  model,
+  /** @type {number} */ topic,
+  /** @type {object} */ change,
+) {
+  const through = (id) => patch(path`models/${id}/topics/${topic}`, change);
+  return through(model.id).catch((error) => {
+    if (error.status !== 404 || !error.current_model_id) throw error;
+    return through(error.current_model_id); // the page's version is no longer kept
+  });
+}
+
+/** The same, as a step that can be undone. @type {(model: any, topic: any, change: object) => Promise<void>} */
+export async function saveTopic(model, old, change) {
+  const saved = await changeTopic(model, old.topic, change);
+  const partsOf = (topic) => ({
+    shown: Object.fromEntries(Object.keys(change).map((key) => [key, topic[key]])),
+    isAutomatic: "name" in change && topic.named_by === "model",
+  });
+  const text =
+    old.name === saved.name
+      ? `Changed “${old.name}”.`
+      : `Renamed “${old.name}” to “${saved.name}”.`;
+  addStep(model, { text, topic: old.topic, before: partsOf(old), after: partsOf(saved) });
+}
+
+/** A tab takes one step at a time, so that a key pressed twice does not act on an old page. */
 async function alone(act) {
   if (isBusy) {
     const detail = "The last change is still being made.";
@@ -109,19 +204,21 @@ async function alone(act) {
   }
 }
 
-/** On a large corpus an edit is a job. */
-async function waitFor(jobId) {
-  const { promise, resolve } = Promise.withResolvers();
-  const progress = jobProgress(jobId, new AbortController().signal, resolve);
-  const attributes = { "aria-label": "Editing", oncancel: (event) => event.preventDefault() };
-  const dialog = h("dialog", attributes, h("div.stack", h("h2", "Editing"), progress));
+/** On a large corpus an edit is a job. The user can cancel their own, or stop waiting for another. */
+async function waitFor(jobId, isOwn) {
+  const { promise, resolve, reject } = Promise.withResolvers();
+  const watching = new AbortController();
+  const stop = () => (watching.abort(), reject(watching.signal.reason));
+  const title = isOwn ? "Editing" : "Another edit comes before yours";
+  const content = h(
+    "div.stack",
+    h("h2", title),
+    jobProgress(jobId, watching.signal, resolve, isOwn),
+    !isOwn && h("div", h("button", { type: "button", onclick: stop }, "Stop waiting")),
+  );
+  const oncancel = (event) => (isOwn ? event.preventDefault() : stop());
+  const dialog = h("dialog", { "aria-label": title, oncancel }, content);
   document.body.append(dialog);
   dialog.showModal();
-  const job = await promise;
-  dialog.close();
-  dialog.remove();
-  if (job.status === "succeeded") return;
-  throw new Problem(
-    job.error ?? { status: 409, title: "Canceled", detail: "Nothing has changed." },
-  );
+  return promise.finally(() => (dialog.close(), dialog.remove()));
 }

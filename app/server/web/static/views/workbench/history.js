@@ -1,23 +1,26 @@
 /** A model's versions: what made each, which are in use, and the way back to any. */
 
-import { get } from "../../core/api.js";
+import { get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, path } from "../../core/format.js";
 import { may } from "../../core/session.js";
 import { action } from "../../parts/actions.js";
+import { ask } from "../../parts/dialog.js";
 import { card, factLine, folded, shortList } from "../../parts/layout.js";
-import { aliasCard } from "../model/aliases.js";
-import { workbenchBar } from "./bar.js";
-import { restore } from "./editing.js";
+import { aliasCard, basesOf } from "../model/aliases.js";
+import { movedAddress, workbenchBar } from "./bar.js";
+import { arrive, askToRestore, makeVersion } from "./editing.js";
 
 const STEPS_SHOWN = 3;
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function historyView(visit) {
   const { model, versions, signal } = visit;
-  const [{ items }, aliases] = await Promise.all([
+  const versionsOf = ({ lineage_id }) => getAll("models", { lineage_id }, signal);
+  const [{ items }, aliases, earlier] = await Promise.all([
     get(path`models/${model.id}/history`, {}, signal),
     aliasCard(visit),
+    basesOf(model, signal).then((bases) => Promise.all(bases.map(versionsOf))),
   ]);
   const first = versions.find(({ id }) => id === model.lineage_id);
   const made = [...Map.groupBy(items, (step) => step.model_id)].map(([id, steps]) => ({
@@ -25,6 +28,7 @@ export async function historyView(visit) {
     created_at: steps[0].created_at,
     texts: steps.map((step) => step.description),
     summary: summaryOf(steps),
+    mayUndo: new Date(steps[0].created_at) > new Date(first?.created_at ?? 0),
   }));
   // A retrained or imported model may begin after edits that were made to another.
   const start = first && { ...first, texts: [originOf(first)] };
@@ -33,7 +37,8 @@ export async function historyView(visit) {
   const aside = versions
     .filter(({ id }) => !line.some((version) => version.id === id))
     .map((version) => ({ ...version, texts: [version.last_edit] }));
-  const list = (some) => shortList("ul.entries.versions", some, (v) => entry(visit, v), 30);
+  const kept = new Map([...versions, ...earlier.flat()].map((version) => [version.id, version]));
+  const list = (some) => shortList("ul.entries.versions", some, (v) => entry(visit, kept, v), 30);
   const lead = "Newest first. Old versions are removed in time, unless they are in use.";
   const others =
     aside.length > 0 &&
@@ -59,14 +64,24 @@ function originOf({ job_id, base_model_id }) {
   return base_model_id ? "Retrained." : "Trained.";
 }
 
-function entry(visit, { id, created_at, texts, summary }) {
-  const version = visit.versions.find((other) => other.id === id);
+function entry(visit, kept, { id, created_at, texts, summary, mayUndo }) {
+  const version = kept.get(id);
+  const isOwn = version?.lineage_id === visit.model.lineage_id;
   const isShown = id === visit.model.id;
   const sentences = texts.map((text) => h("p", { dir: "auto" }, text));
   const aliases = visit.aliases.filter((alias) => alias.model_id === id);
   const open = version && !isShown && h("a", { href: path`#/models/${id}/history` }, "Open");
-  const comeBack = () => restore(visit, version, "This version is now the current one.");
-  const isOffered = may("write") && version?.superseded;
+  const parent = isOwn && visit.corpus && kept.get(version.parent_model_id);
+  const undo = async () => {
+    const question = [h("p", "The edits after it stay."), texts.map((text) => h("p.muted", text))];
+    if (!(await ask("Undo this step for everyone?", "Undo it", question))) return;
+    const news = `Undone: ${texts.length > 1 ? summary : texts[0]}`;
+    await arrive(visit, await makeVersion(visit, [{ op: "undo", model_id: id }], news), news);
+  };
+  const buttons = [
+    mayUndo && !visit.model.superseded && action("Undo this step", undo),
+    isOwn && version.superseded && action("Make current", () => askToRestore(visit, id)),
+  ];
   return h(
     "li.row.apart",
     { "aria-current": isShown ? "true" : null },
@@ -75,12 +90,14 @@ function entry(visit, { id, created_at, texts, summary }) {
       sentences.length > STEPS_SHOWN ? folded(summary, sentences) : sentences,
       factLine(
         moment(created_at),
-        version && !version.superseded && h("span.tag.strong", "Current"),
+        isOwn && !version.superseded && h("span.tag.strong", "Current"),
+        version && !isOwn && "in its base model",
         aliases.length > 0 && ["in use as ", aliases.map(({ name }) => [h("code", name), " "])],
         open,
+        parent && h("a", { href: movedAddress(id, parent.id) }, "Rows that moved"),
         !version && "no longer kept",
       ),
     ),
-    isOffered && h("div.small", action("Make current", comeBack)),
+    may("write") && h("div.row.small", buttons),
   );
 }

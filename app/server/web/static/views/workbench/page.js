@@ -1,5 +1,6 @@
 /** The workbench: the topics beside their rows, with all that corrects them. */
 
+import { get } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { nameOf, path, withQuery } from "../../core/format.js";
 import { remember } from "../../core/router.js";
@@ -8,16 +9,17 @@ import { filterOf } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
 import { inUse, isInUse } from "../../parts/topics.js";
 import { findSource } from "../model/source.js";
-import { workbenchBar } from "./bar.js";
+import { movedRows, workbenchBar } from "./bar.js";
+import { lastMove } from "./editing.js";
 import { filterControls } from "./filter_controls.js";
 import { rowList } from "./rows.js";
-import { gainers, topicPane } from "./topic_pane.js";
+import { topicPane } from "./topic_pane.js";
 import { topicTools } from "./topic_tools.js";
 
 /**
  * @typedef {object} Place
  * @property {import("../model/source.js").Source} source
- * @property {boolean} mayEdit Not on a later tagging, whose rows no edit would change.
+ * @property {boolean} mayEdit Not on another corpus, whose rows an edit cannot name.
  * @property {import("../../parts/row_filter.js").RowFilter & {order: string}} filter
  * @property {(part: object) => void} change Alters the filter, and shows its rows.
  */
@@ -29,6 +31,7 @@ export async function workbenchView(visit) {
   const { model, topics, query } = visit;
   const source = await findSource(visit);
   const { corpus, batch } = source;
+  const [moved, before] = batch ? [] : await Promise.all([movedRows(visit), topicsBefore(visit)]);
   const filter = { ...standingFilter(visit), order: query.get("order") ?? "" };
   if (!corpus) filter.topic ||= String(inUse(topics)[0].topic);
   const note = () =>
@@ -49,7 +52,7 @@ export async function workbenchView(visit) {
   const bar = batch
     ? h("h2", { dir: "auto" }, corpus && `Rows of ${nameOf(corpus)}`)
     : workbenchBar(visit, "Rows");
-  const pane = topicPane(bench);
+  const pane = topicPane(bench, before?.items);
   const tools = h("div.stack", topicTools(bench));
   const rows = corpus ? rowList(bench, pane.update) : null;
   // Drawn whole, so that the page keeps its height, and with that its place, through an edit.
@@ -60,10 +63,12 @@ export async function workbenchView(visit) {
     controls,
     rows ?? empty(source.absence),
   );
-  return [
-    bar,
-    h("div.bench", pane, h("div.stack", tools, gainers(bench), list)),
-  ];
+  return [bar, moved, h("div.bench", pane, h("div.stack", tools, list))];
+}
+
+function topicsBefore({ model, signal }) {
+  const since = lastMove(model)?.since;
+  return since && get(path`models/${since}/topics`, { top_n: 1 }, signal).catch(() => null);
 }
 
 /** The address's filter, whose topic an edit or an undo may have taken away. */

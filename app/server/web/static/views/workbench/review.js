@@ -10,9 +10,8 @@ import { conditionChips, timeZone } from "../../parts/row_filter.js";
 import { empty, region, weakKey } from "../../parts/states.js";
 import { colorOf, topicOptions } from "../../parts/topics.js";
 import { NO_CORPUS } from "../model/frame.js";
-import { workbenchBar } from "./bar.js";
-import { decisionsOf, keepDecisions } from "./decisions.js";
-import { decisionsCard } from "./decisions_card.js";
+import { movedRows, workbenchBar } from "./bar.js";
+import { decisionsCard, decisionsOf, keepDecisions } from "./decisions.js";
 import { standingFilter } from "./page.js";
 import { markWords, rowFacts, rowText } from "./row.js";
 import { topicFinder } from "./topic_finder.js";
@@ -21,49 +20,61 @@ const PAGE = { order: "uncertain", limit: 50, max_chars: 1500 };
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function reviewView(visit) {
-  const { model, corpus, topics, signal } = visit;
+  const { corpus, topics, signal } = visit;
   if (!may("write")) return weakKey(refresh);
-  const bar = workbenchBar(visit, "Review");
-  if (!corpus) return [bar, empty(NO_CORPUS)];
+  if (!corpus) return [workbenchBar(visit, "Review"), empty(NO_CORPUS)];
   const filter = standingFilter(visit);
   const decisions = decisionsOf(visit);
   const queue = rowQueue(visit, filter);
-  let at = -1;
+  const passed = []; // the rows that were decided or skipped on this page
+  let takenBack = [];
+  let at = 0;
   let row = null; // while the next one loads, keys decide nothing
 
-  const advance = async (signal) => {
-    do row = await queue(++at, signal).catch((error) => (at--, Promise.reject(error)));
-    while (row && decisions.has(row.id));
-  };
-  let move = advance;
-  const step = (how) => {
-    [row, move] = [null, how];
-    title.focus({ preventScroll: true }); // whatever had it is about to go
-    current.reload();
-  };
   const changed = () => {
     keepDecisions(visit, decisions);
     bar.update();
     summary.update();
   };
+  const showFrom = (place) => {
+    [row, at] = [null, place];
+    title.focus({ preventScroll: true }); // whatever had it is about to go
+    changed();
+    current.reload();
+  };
+  const pass = (step) => {
+    if (step.decision) decisions.set(step.id, step.decision);
+    passed.push(step);
+    showFrom(step.at + 1);
+  };
   const decide = (topic) => {
     if (!row) return;
-    decisions.set(row.id, { topic, was: row.top_topic, text: shorten(row.text, 90) });
-    changed();
-    step(advance);
+    const text = shorten(row.text, 90);
+    takenBack = [];
+    pass({ at, id: row.id, decision: topic !== null && { topic, was: row.top_topic, text } });
   };
-  const skip = () => row && step(advance);
-  const back = () =>
-    at > 0 &&
-    step(async () => {
-      row = await queue(--at);
-      decisions.delete(row.id);
-      changed();
-    });
+  const skip = () => decide(null);
+  const back = () => {
+    // Decisions from before a reload have no known place, so the queue starts again.
+    const [id, decision] = [...decisions].at(-1) ?? [];
+    const step = passed.pop() ?? (id && { at: -1, id, decision });
+    if (!step) return;
+    decisions.delete(step.id);
+    takenBack.push(step);
+    showFrom(Math.max(step.at, 0));
+  };
+  const bar = workbenchBar(visit, "Review", (isUndo) => {
+    const isPossible = isUndo ? passed.length + decisions.size : takenBack.length;
+    const take = isUndo ? back : () => pass(takenBack.pop());
+    return isPossible ? { text: "Your last answer in this review.", take } : null;
+  });
 
   const finder = topicFinder(topics, decide);
   const current = region(signal, async (loadSignal) => {
-    await move(loadSignal);
+    let [place, next] = [at, null];
+    while ((next = await queue(place, loadSignal)) && decisions.has(next.id)) place++;
+    loadSignal.throwIfAborted();
+    [row, at] = [next, place];
     finder.element.hidden = !row;
     return row ? question(visit, row, decide) : empty("No more rows are waiting.");
   });
@@ -101,8 +112,9 @@ export async function reviewView(visit) {
     finder.element,
     h("div.row.small", keyed("B", "Back", back), keyed("S", "Skip", skip)),
   );
-  await current.loaded;
-  return [bar, h("div.with-side.wide", main, h("div.stack", summary, scopeCard(visit, filter)))];
+  const [moved] = await Promise.all([movedRows(visit), current.loaded]);
+  const side = h("div.stack", summary, scopeCard(visit, filter));
+  return [bar, moved, h("div.with-side.wide", main, side)];
 }
 
 const keyCap = (key) => h("kbd", { "aria-hidden": true }, key);
@@ -144,7 +156,7 @@ function question({ model, topics }, row, decide) {
     );
   };
   return [
-    h("div.quoted", row.element, rowFacts(model, { ...row, topics: [row.topics[0]] })),
+    h("div.quoted", row.element, rowFacts({ model, topics }, { ...row, topics: [row.topics[0]] })),
     h("div.options", row.topics.map(option)),
   ];
 }

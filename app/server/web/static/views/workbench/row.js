@@ -39,11 +39,12 @@ export async function markWords(model, rows, texts, signal) {
 }
 
 /** The reader opens only rows of the model's own corpus. */
-export function rowFacts(model, row, { withTopic = true, isOwn = true } = {}) {
+export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = true } = {}) {
   const [top, rival] = row.topics;
   const href = readerAddress(model.id, { document: row.id, topic: row.top_topic });
   return factLine(
     top ? [withTopic && [topicLabel(top), " "], sureness(row)] : "No topic",
+    row.previous_topics && formerTopics(row.previous_topics, topics),
     top && !row.confirmed && reason(model, row),
     rival?.probability >= CLOSE_RIVAL && ["or ", topicLabel(rival)],
     row.n_copies > 1 && `in ${count(row.n_copies, "row")}`,
@@ -54,6 +55,11 @@ export function rowFacts(model, row, { withTopic = true, isOwn = true } = {}) {
       shorten(row.id, 24),
     ),
   );
+}
+
+function formerTopics(numbers, topics) {
+  const label = (topic) => [" ", topics[topic] ? topicLabel(topics[topic]) : "a removed topic"];
+  return h("span.former", numbers.length ? ["was in", numbers.map(label)] : "had no topic");
 }
 
 function sureness(row) {

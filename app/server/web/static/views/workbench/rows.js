@@ -42,8 +42,7 @@ export function rowList(bench, onPage) {
     keep(place, { filter: JSON.stringify(filter), trail });
     onPage(page);
     tally.textContent = count(page.n_matching, filter.order === "uncertain" ? "text" : "row");
-    // The notice above the workbench tells of rows that are not tagged yet.
-    const notes = warnings(page.warnings.filter((warning) => !warning.includes("with a batch")));
+    const notes = warnings(page.warnings);
     if (!page.items.length) return [notes, empty("No row matches.")];
     const after = { cursor: page.next_cursor, before: before + page.items.length };
     const button = (label, longer) =>
@@ -73,14 +72,14 @@ export function rowList(bench, onPage) {
   return Object.assign(element, { loaded: list.loaded, restart });
 }
 
-function drawn({ model, source, filter }, page, selection, signal) {
+function drawn({ model, topics, source, filter }, page, selection, signal) {
   const texts = page.items.map((row) => rowText(row));
   const boxes = selection && selection.boxesFor(page);
   const item = (row, n) =>
     h(
       "li",
       h(boxes ? "label" : "div", boxes[n], texts[n]),
-      rowFacts(model, row, { withTopic: !filter.topic, isOwn: !source.batch }),
+      rowFacts({ model, topics }, row, { withTopic: !filter.topic, isOwn: !source.batch }),
     );
   markWords(model, page.items, texts, signal);
   const list = h(boxes ? "ul.rows.selectable" : "ul.rows", page.items.map(item));

@@ -1,17 +1,18 @@
 /** Selecting rows, on any number of pages and searches, and moving them to a topic. */
 
-import { getAll } from "../../core/api.js";
+import { getAll, Problem } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
-import { keep, recall } from "../../core/kept.js";
+import { forget, keep, keeping, recall } from "../../core/kept.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { checkbox, select } from "../../parts/fields.js";
-import { topicOptions } from "../../parts/topics.js";
+import { isInUse, topicOptions } from "../../parts/topics.js";
 import { askToFoundTopic } from "./dialogs.js";
 import { arrive, makeVersion } from "./editing.js";
 
 const MOST_ROWS = 10_000; // that one edit takes
 const NEW_TOPIC = "new";
+const FORMER_TOPICS = "former";
 
 /**
  * @param {import("./page.js").Bench} bench
@@ -36,6 +37,7 @@ export function rowSelection(bench, route, asked) {
     const elsewhere = ids.size > nHere && `, ${number(ids.size - nHere)} not on this page`;
     fill(tally, `${count(ids.size, "row")} selected`, elsewhere);
     bar.hidden = !ids.size;
+    target.options[1].hidden = target.options[1].disabled = !bench.filter.moved_since;
     // Where the keyboard's focus goes once the rows have moved, and the bar with them.
     bar.dataset.place = `row ${Math.max(
       0,
@@ -80,18 +82,23 @@ export function rowSelection(bench, route, asked) {
   });
   const options = [
     ["", "Choose a topic"],
+    [FORMER_TOPICS, "Back where they were"],
     [NEW_TOPIC, "A new topic…"],
     ...topicOptions(bench.topics),
   ];
   const target = Object.assign(select(options), { required: true, ariaLabel: "Move them to" });
-  const forgetAll = () => keep(draft, []);
+  keeping(`${draft} target`, "topic", target);
+  const forgetAll = () => [draft, `${draft} target`].forEach(forget);
   const move = async () => {
     const document_ids = [...ids];
     if (target.value === NEW_TOPIC) return askToFoundTopic(bench, document_ids, forgetAll);
-    const edits = [{ op: "assign", topic: Number(target.value), document_ids }];
+    const edits =
+      target.value === FORMER_TOPICS
+        ? await editsToPutBack(bench, route, ids)
+        : [{ op: "assign", topic: Number(target.value), document_ids }];
     const version = await makeVersion(bench, edits);
     forgetAll();
-    await arrive(bench, version, version.last_edit);
+    await arrive(bench, version);
   };
   const onclick = () => {
     set([...ids], false);
@@ -106,4 +113,15 @@ export function rowSelection(bench, route, asked) {
     inlineForm("Move", move, target),
   );
   return { all, bar, boxesFor };
+}
+
+async function editsToPutBack({ topics, filter: { moved_since }, signal }, route, ids) {
+  const moved = await getAll(route, { moved_since, max_chars: 0 }, signal);
+  const former = new Map(moved.map((row) => [row.id, row.previous_topics?.[0]]));
+  const byTopic = Map.groupBy(ids, (id) => former.get(id));
+  if (!byTopic.keys().every((topic) => isInUse(topics[topic]))) {
+    const detail = "Some have not moved, or their former topic is gone. Choose a topic for them.";
+    throw new Problem({ status: 422, title: "These rows cannot go back", detail });
+  }
+  return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
 }

@@ -3,19 +3,17 @@
 import { fill, h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
 import { conditionsOf } from "../../parts/row_filter.js";
-import { badge, colorOf, inUse, topicLabel } from "../../parts/topics.js";
+import { badge, colorOf, inUse } from "../../parts/topics.js";
 import { askToAddTopic } from "./dialogs.js";
-import { gainOf } from "./editing.js";
 import { moveByArrows } from "./keys.js";
-
-const MOST_GAINERS = 3;
 
 /**
  * In the order of their numbers, which no edit changes. `update` takes a page of rows, if one is new.
  * @param {import("./page.js").Bench} bench
+ * @param {any[]} [before] The topics before this tab's last step.
  * @returns {HTMLElement & {update: (page?: any) => void}}
  */
-export function topicPane(bench) {
+export function topicPane(bench, before) {
   const { corpus, topics, filter, change } = bench;
   const entry = (value, style, ...label) => {
     const onclick = () => change({ topic: value });
@@ -23,7 +21,7 @@ export function topicPane(bench) {
     return h("button.colored", attributes, label, " ", h("span.n"));
   };
   const topicEntry = (topic) => {
-    const gain = gainOf(bench, topic);
+    const gain = before ? topic.n_documents - (before[topic.topic]?.n_documents ?? 0) : 0;
     const signed = `${gain > 0 ? "+" : "−"}${number(Math.abs(gain))}`;
     return entry(
       String(topic.topic),
@@ -43,10 +41,7 @@ export function topicPane(bench) {
   ];
   const update = (page) => {
     const counts = new Map(page?.topic_counts.map(({ topic, count }) => [String(topic), count]));
-    counts.set(
-      "",
-      counts.values().reduce((sum, n) => sum + n, page?.n_without_topic),
-    );
+    counts.set("", page?.n_matching_any_topic);
     for (const button of buttons) {
       const isShown = button.value === filter.topic;
       Object.assign(button, { ariaCurrent: isShown ? "true" : null, tabIndex: isShown ? 0 : -1 });
@@ -84,18 +79,4 @@ export function topicPane(bench) {
 function whatIsCounted(filter) {
   if (filter.order === "uncertain") return "Texts to check";
   return conditionsOf(filter).length ? "Matches" : "Rows";
-}
-
-/** Leads to the topics that took the most rows in the last step, which may be far down the list. */
-export function gainers(/** @type {import("./page.js").Bench} */ bench) {
-  const gaining = inUse(bench.topics)
-    .filter((topic) => gainOf(bench, topic) > 0)
-    .sort((a, b) => gainOf(bench, b) - gainOf(bench, a));
-  const chip = (topic) => {
-    const onclick = () => bench.change({ topic: String(topic.topic) });
-    const gain = ` +${number(gainOf(bench, topic))}`;
-    return h("button.chip", { type: "button", onclick }, topicLabel(topic), gain);
-  };
-  const lead = h("small", "In the last step, rows went to");
-  return gaining.length > 0 && h("div.row.words", lead, gaining.slice(0, MOST_GAINERS).map(chip));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
-import { forget, keeping } from "../../core/kept.js";
+import { forget, keep, keeping, recall } from "../../core/kept.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { factLine } from "../../parts/layout.js";
 import { badge, colorOf, sizeOf, topicAddress, topicTags } from "../../parts/topics.js";
@@ -46,25 +46,28 @@ export function topicTools(bench) {
 const wordChip = ({ word }) => h("li", { dir: "auto" }, word);
 
 function wordEditor(bench, { topic, words }) {
+  const draft = `picked words ${bench.model.lineage_id} ${topic}`;
   const picked = () =>
     chips.filter((chip) => chip.ariaPressed === "true").map(({ value }) => value);
   const onclick = ({ currentTarget: chip }) => {
     chip.ariaPressed = String(chip.ariaPressed !== "true");
     removal.hidden = !picked().length;
+    keep(draft, picked());
   };
-  const attributes = { type: "button", dir: "auto", "aria-pressed": false, onclick };
-  const chips = words.map(({ word }, n) =>
-    h("button.chip", { ...attributes, value: word, "data-place": `word ${n}` }, word),
-  );
+  const chips = words.map(({ word }, n) => {
+    const state = { "aria-pressed": !!recall(draft)?.includes(word), "data-place": `word ${n}` };
+    return h("button.chip", { type: "button", dir: "auto", value: word, onclick, ...state }, word);
+  });
   const remove = (from) => async () => {
     const edits = picked().map((word) => ({ op: "remove_word", word, topic: from }));
     const version = await makeVersion(bench, edits);
+    forget(draft);
     const news = edits.length > 1 ? `Removed ${count(edits.length, "word")}.` : version.last_edit;
     await arrive(bench, version, news);
   };
   const removal = h(
     "div.row.small",
-    { hidden: true, "data-place": "word 0" },
+    { hidden: !picked().length, "data-place": "word 0" },
     action("Remove from this topic", remove(topic)),
     action("Remove from every topic", remove(undefined)),
   );
@@ -81,7 +84,7 @@ function wordAdder(bench, topic) {
   const add = async () => {
     const version = await makeVersion(bench, [{ op: "add_word", word: input.value.trim(), topic }]);
     forget(draft);
-    await arrive(bench, version, version.last_edit);
+    await arrive(bench, version);
   };
   const form = inlineForm("Add", add, keeping(draft, "word", input));
   form.classList.add("small");

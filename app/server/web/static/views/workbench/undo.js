@@ -1,76 +1,81 @@
-/** Undo and redo. An edit is a version, but a name changes in place, so the tab remembers those. */
+/** Undo and redo of this tab's own steps. What other people have done since stays. */
 
+import { get } from "../../core/api.js";
 import { h, toast } from "../../core/dom.js";
-import { keep, recall } from "../../core/kept.js";
+import { path } from "../../core/format.js";
 import { refresh } from "../../core/router.js";
 import { action } from "../../parts/actions.js";
-import { restore, setName } from "./editing.js";
+import { ask } from "../../parts/dialog.js";
+import { arrive, changeTopic, keepSteps, ownSteps, sendEdits, switchVersion } from "./editing.js";
 
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
+/** @typedef {{text: string, take: () => unknown}} Offer */
 
-const renamesOf = (model) => recall(`renames ${model.id}`) ?? { done: [], undone: [] };
-const described = ({ from, to }) => `Renamed “${from}” to “${to}”.`;
-
-/** @type {(visit: ModelVisit, topic: any, name: string | null) => Promise<void>} */
-export async function rename(visit, { topic, name: from }, name) {
-  const { model } = visit;
-  const { name: to } = await setName(model, topic, name);
-  const done = [...renamesOf(model).done, { topic, from, to }];
-  // As after any new step, what was undone is no longer offered: it would lack this name.
-  keep(`renames ${model.id}`, { done, undone: [], passed: childOf(visit)?.id });
-}
-
-/** The two buttons, which Ctrl+Z and Ctrl+Shift+Z press, and the last step. @param {ModelVisit} visit */
-export function undoControls(visit) {
-  const steps = { Undo: stepBack(visit), Redo: stepForward(visit) };
-  const [undo, redo] = Object.entries(steps).map(([label, step]) => {
-    const control = action(label, () => step.take());
-    Object.assign(control.firstChild, { ariaDisabled: String(!step), title: step?.text ?? "" });
-    control.firstChild.dataset.place = label;
-    return control;
-  });
+/**
+ * The two buttons, which Ctrl+Z and Ctrl+Shift+Z press, and the last step.
+ * @param {ModelVisit} visit
+ * @param {(isUndo: boolean) => Offer | null} [unsent] Steps not yet sent, which come first.
+ * @returns {HTMLElement & {update: () => void}}
+ */
+export function undoControls(visit, unsent) {
+  const offer = (isUndo) => unsent?.(isUndo) ?? ownStep(visit, isUndo);
+  const undo = action("Undo", async () => offer(true)?.take());
+  const redo = action("Redo", async () => offer(false)?.take());
+  const last = h("p.muted", { dir: "auto" });
+  const update = () => {
+    for (const { firstChild: button } of [undo, redo]) {
+      const step = offer(button === undo.firstChild);
+      Object.assign(button, { ariaDisabled: String(!step), title: step?.text ?? "" });
+      button.dataset.place = button.textContent;
+    }
+    last.textContent = undo.firstChild.title;
+  };
   const onKey = (/** @type {KeyboardEvent} */ event) => {
     const isTyping = event.target.closest("dialog, textarea, input:not([type=checkbox])");
     if (event.key?.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || isTyping) return;
     event.preventDefault();
-    (event.shiftKey ? redo : undo).firstChild.click();
+    if (!event.repeat) (event.shiftKey ? redo : undo).firstChild.click();
   };
   addEventListener("keydown", onKey, { signal: visit.signal });
-  return h("div.undo", h("p.muted", { dir: "auto" }, steps.Undo?.text), undo, redo);
+  return Object.assign(h("div.undo", last, undo, redo), { update });
 }
 
-function stepBack(visit) {
-  const { model, versions } = visit;
-  const parent = versions.find(({ id }) => id === model.parent_model_id);
-  return renameStep(model, "done", "undone") ?? versionStep(visit, parent, model, "Undone");
-}
-
-function stepForward(visit) {
-  const child = childOf(visit);
-  const next = child?.id === renamesOf(visit.model).passed ? null : child;
-  return renameStep(visit.model, "undone", "done") ?? versionStep(visit, next, next, "Redone");
-}
-
-function childOf({ model, versions }) {
-  return versions.find((version) => version.parent_model_id === model.id);
-}
-
-function versionStep(visit, target, edited, verb) {
-  if (!target) return null;
-  const text = edited.last_edit;
-  return { text, take: () => restore(visit, target, `${verb}: ${text}`) };
-}
-
-function renameStep(model, source, destination) {
-  const renames = renamesOf(model);
-  const step = renames[source].pop();
+function ownStep(visit, isUndo) {
+  const [source, destination] = isUndo ? ["done", "undone"] : ["undone", "done"];
+  const steps = ownSteps(visit.model);
+  const step = steps[source].pop();
   if (!step) return null;
-  const isUndo = source === "done";
+  const [from, to] = isUndo ? [step.after, step.before] : [step.before, step.after];
   const take = async () => {
-    await setName(model, step.topic, isUndo ? step.from : step.to);
-    keep(`renames ${model.id}`, { ...renames, [destination]: [...renames[destination], step] });
-    await refresh();
-    toast(`${isUndo ? "Undone" : "Redone"}: ${described(step)}`);
+    const isEdit = step.topic === undefined;
+    const version = isEdit && (await turnEdit(visit, step, from, to, isUndo));
+    if (!isEdit && !(await turnTopic(visit.model, step.topic, from, to))) return;
+    keepSteps(visit.model, { ...steps, [destination]: [...steps[destination], step] });
+    const news = `${isUndo ? "Undone" : "Redone"}: ${step.text}`;
+    await (isEdit ? arrive(visit, version, news) : refresh().then(() => toast(news)));
   };
-  return { text: described(step), take };
+  return { text: step.text, take };
+}
+
+/** The other version is restored if nothing has happened since. Otherwise it takes a new edit. */
+async function turnEdit(visit, step, from, to, isUndo) {
+  try {
+    await switchVersion(to, from);
+    return { id: to };
+  } catch (error) {
+    if (!error.current_model_id || !step.made) throw error;
+  }
+  const edits = isUndo ? [{ op: "undo", model_id: step.made }] : step.edits;
+  const { version, before } = await sendEdits(visit, edits, from);
+  const { id } = version;
+  Object.assign(step, isUndo ? { before: id, after: before } : { before, after: id, made: id });
+  return version;
+}
+
+async function turnTopic(model, topic, from, to) {
+  const now = await get(path`models/${model.current_model_id}/topics/${topic}`, { top_n: 1 });
+  const isAs = ({ shown }) => Object.entries(shown).every(([key, value]) => now[key] === value);
+  const warning = h("p", { dir: "auto" }, `“${now.name}” was changed after your step.`);
+  if (![from, to].some(isAs) && !(await ask("Replace a later change?", "Replace", warning))) return;
+  return changeTopic(model, topic, { ...to.shown, ...(to.isAutomatic && { name: null }) });
 }
