@@ -11,7 +11,7 @@ from benchmarks.peers import Job, Topics
 from benchmarks.plots import panels, styles
 from benchmarks.report import Figures, Report, everywhere, span
 from benchmarks.systems import GENSIM, MALLET, SKLEARN, TOMOTOPY, TUNED_LONG
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 
 # Articles and short texts. Five peers at several lengths on the whole suite would take an hour.
 PLOTTED = (Entry("ap", 50), Entry("agnews", 50))

@@ -11,7 +11,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from benchmarks.dataset import Dataset
 from benchmarks.peers import Topics
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.metrics import memory_cost_reduction, sparsity
 from slda_engine.parameters import Parameters
 

@@ -13,7 +13,7 @@ from benchmarks.context import Context
 from benchmarks.dataset import read_rows
 from benchmarks.report import Figures, Report, Target, table
 from slda_engine import SparseLDA
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 
 PAGE = "fit.md"
 N_TOPICS = 20

@@ -18,7 +18,7 @@ from benchmarks.mallet import mallet_inference_seconds, mallet_version
 from benchmarks.peers import Job
 from benchmarks.report import Figures, Report, everywhere, span, table
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 
 N_TOPICS = 100
 MIN_SECONDS = 0.5

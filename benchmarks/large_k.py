@@ -5,7 +5,7 @@ from benchmarks.context import Context
 from benchmarks.evaluate import perplexity
 from benchmarks.peers import Job
 from benchmarks.report import Figures, Report, Target, table
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.metrics import sparsity
 
 SMALL, LARGE = 100, 1000

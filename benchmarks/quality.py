@@ -21,7 +21,7 @@ __all__ = ["measure", "report"]
 LABELLED_CORPUS = "bbc"
 LONG_RUN_SECONDS = 120  # a peer that takes longer gets one seed
 
-_EVALUATOR = ("benchmarks/evaluate.py", "slda_engine/inference/*.py")
+_EVALUATOR = ("benchmarks/evaluate.py", "slda_engine/lda/inference/*.py")
 _ENGINE = ("benchmarks/evaluate.py", "benchmarks/word_labels.py", "slda_engine/**/*.py")
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from benchmarks.dataset import Dataset
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Parameters
 
 PARTICULAR_SHARE = 0.9

@@ -1,5 +1,8 @@
 """Sparse (spike-and-slab) LDA as a library. Only the names in `__all__` are public.
 
+`lda` is the paper's model, `discover` finds a corpus's subjects, and `tagger` gives texts their
+main topics. Each imports only those before it, and `training` runs them in turn.
+
 The paper, whose equations the code cites by number: Jen-Tzung Chien and Ying-Lan Chang,
 "Bayesian Sparse Topic Model" (Springer, online 2013). Its symbols have these names here:
 

@@ -57,13 +57,14 @@ def cluster(
 
 
 def _paired(centres: Points, points: Points, fixed: Clusters) -> Points:
-    """The centres, led by those that the fixed points prefer: so few may merge with strangers."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and serving never needs it
+    """The centres, with first those that the fixed points of each cluster are nearest to.
 
+    A cluster with few fixed points may have been merged with unrelated ones.
+    """
     distances = _squared_distances(points, centres)
     # A point's vote falls with its distance, so that an outlier cannot outvote the others.
     votes = 1 / (1 + distances / (np.median(distances.min(axis=1)) + 1e-9))
-    _, partners = linear_sum_assignment(membership(fixed, fixed.max() + 1).T @ votes, True)
+    partners = best_pairing(membership(fixed, fixed.max() + 1).T @ votes)
     return np.concatenate([centres[partners], np.delete(centres, partners, axis=0)])
 
 
@@ -123,3 +124,10 @@ def ward(
 def _squared_distances(first: Points, second: Points) -> Points:
     lengths = np.add.outer((first**2).sum(axis=1), (second**2).sum(axis=1))
     return np.asarray(np.maximum(lengths - 2 * first @ second.T, 0))
+
+
+def best_pairing(scores: NDArray[np.floating]) -> Clusters:
+    """A different column for each row, so that the sum of their scores is the largest."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and serving never needs it
+
+    return np.asarray(linear_sum_assignment(scores, maximize=True)[1])

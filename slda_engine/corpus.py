@@ -1,14 +1,14 @@
 """The documents that training reads, and what to warn of when they are too few."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
-from slda_engine.duplicates import RowIndex, merge_equal_rows
 from slda_engine.parameters import Floats, Parameters
-from slda_engine.rows import RowFacts
 
 # One word 200,000 times would otherwise take over a topic. So in a document it counts for at most
 # the median document's length, within these bounds.
@@ -18,6 +18,25 @@ _MAX_DOCUMENTS_WORTH = 5  # leaves the usual spread of lengths alone
 _MAX_SHARE_WORTH = 0.05  # of the corpus, so that a large one keeps its long documents whole
 _DOCUMENTS_PER_TOPIC = 3  # with fewer, a topic describes a document, not a theme
 _TOPICS_NAMED = 10  # keeps the warning to a line
+
+
+class RowIndex(NamedTuple):
+    """How an input's rows and the documents made from them correspond."""
+
+    rows: NDArray[np.intp]  # for each document, the first row that holds it; ascending
+    documents: NDArray[np.intp]  # for each row, the document that it became, or -1 if none
+
+    def select(self, wanted: NDArray[np.bool_]) -> "RowIndex":
+        """Only the documents marked in `wanted`, numbered afresh."""
+        numbers = np.append(np.where(wanted, np.cumsum(wanted) - 1, -1), -1)  # -1 stays -1
+        return RowIndex(self.rows[wanted], numbers[self.documents])
+
+
+def merge_equal_rows(keys: NDArray[Any]) -> RowIndex:
+    """One document for each distinct key. The first row stands for all, and the order is kept."""
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    rows = np.sort(firsts)
+    return RowIndex(rows, np.searchsorted(rows, firsts)[groups])
 
 
 def training_documents(

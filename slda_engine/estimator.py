@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from slda_engine import metrics
-from slda_engine.arguments import Settings
+from slda_engine.arguments import RowFacts, Settings, read_vectors
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Backend, Method, Parameters
 from slda_engine.progress import Callback, Reporter
-from slda_engine.rows import RowFacts, read_vectors
 from slda_engine.training import train
 
 

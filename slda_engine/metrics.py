@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.holdout import split_halves
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 
 COHERENCE_WORDS = 10  # these two are the customary numbers, so that figures compare with others'
 DIVERSITY_WORDS = 25
 # Documents handled at a time, so that memory does not grow with the corpus.
 _BLOCK = 4096
+
+# A word's count is dealt out in at most this many equal pieces, which bounds memory.
+_MAX_PIECES = 1000
 
 
 class Perplexity(NamedTuple):
@@ -117,3 +119,36 @@ def topic_similarity(beta_a: csr_array, beta_b: csr_array) -> NDArray[np.float64
     overlap = beta_a.astype(np.float64).sqrt() @ beta_b.astype(np.float64).sqrt().T
     similarity: NDArray[np.float64] = np.clip(overlap.toarray(), 0, 1)
     return similarity
+
+
+def split_halves(bags: Bags) -> tuple[Bags, Bags]:
+    """Deal each document's tokens at random into a half to read and a half to score.
+
+    The deal follows from the document's own words, so copies split alike in any batch.
+    The half to read gets the odd token.
+    """
+    pieces = np.minimum(np.ceil(bags.counts), _MAX_PIECES).astype(np.int64)
+    entries = np.repeat(np.arange(len(pieces)), pieces)
+    owners = bags.owners()[entries]
+    sizes = np.bincount(owners, minlength=bags.n_documents)
+    places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+    keys = _scramble(_hash_documents(bags)[owners] + places.astype(np.uint64))
+    dealt = entries[np.lexsort((keys, owners))]
+    scored = np.bincount(dealt[places % 2 == 1], minlength=len(pieces))
+    piece = bags.counts / np.maximum(pieces, 1)
+    return bags.with_counts((pieces - scored) * piece), bags.with_counts(scored * piece)
+
+
+def _hash_documents(bags: Bags) -> NDArray[np.uint64]:
+    parts = _scramble(_scramble(bags.words.astype(np.uint64)) ^ bags.counts.view(np.uint32))
+    hashes = np.zeros(bags.n_documents, np.uint64)
+    np.add.at(hashes, bags.owners(), parts)
+    return hashes
+
+
+def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's output function."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))

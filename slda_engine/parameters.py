@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Backend = Literal["numba", "numpy"]
 Method = Literal["collapsed", "vb"]
 
+MAX_PASSES = 20  # of inference: bounds the time for a long text, from about 8,000 tokens
 _SUM_TOLERANCE = 1e-3  # well above float32's rounding, and well below a real fault
 _MAX_SUM = 1 + _SUM_TOLERANCE
 # Inside these limits no product or quotient in inference overflows.
@@ -63,9 +66,8 @@ class Parameters:
     pi: Floats  # (spike, slab): the Beta prior of lambda; no spike is plain LDA
     main_topics: MainTopics | None = None  # without, alpha is every document's prior
     corrections: Corrections | None = None  # with them, beta and alpha are their parts' sums
-    # Older models lack these, and so keep their answers.
-    hurries_long_texts: bool = False
-    tags_by_vector_alone: bool = False  # whether a text with no known word gets a topic
+    max_plain_passes: int = MAX_PASSES  # a text that needs more gets fewer, accelerated ones
+    tags_by_vector_alone: bool = False  # whether a text with no known word still gets a topic
 
     @cached_property
     def emptied(self) -> NDArray[np.bool_]:
@@ -102,6 +104,7 @@ class Parameters:
             _within(self.pi if self.pi[0] else self.pi[1:], low, high),
             f"pi must be between {low:g} and {high:g}, though its spike part may be 0",
         )
+        _require(0 < self.max_plain_passes <= MAX_PASSES, f"passes must be 1 to {MAX_PASSES}")
         if self.main_topics is not None:
             _check_main_topics(self.main_topics, self.n_topics)
 

@@ -20,6 +20,7 @@ class Progress:
 
 Callback = Callable[[Progress], bool | None]
 Report = Callable[[float, str], None]
+Tick = Callable[[], None]  # A slow step calls it now and then. It raises to cancel the training.
 History = list[dict[str, float | int | str]]
 
 
@@ -30,6 +31,10 @@ class TrainingCanceled(Exception):
     Traceback (most recent call last):
     slda_engine.progress.TrainingCanceled: Training was canceled at 0%.
     """
+
+
+def no_tick() -> None:
+    """The `Tick` of work that cannot be canceled."""
 
 
 class Reporter:

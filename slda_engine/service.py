@@ -4,19 +4,17 @@ It is not public. It changes with the service, in the same commit.
 """
 
 from slda_engine import metrics
+from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import DisposableCheckpoints, State
 from slda_engine.clustering import ranks_within
-from slda_engine.duplicates import RowIndex, merge_equal_rows
-from slda_engine.editing import operations as editing
-from slda_engine.inference import Posterior, Predictor, warm_up
+from slda_engine.corpus import RowIndex, merge_equal_rows
+from slda_engine.discover.novelty import Subject, find_new_subjects, stranger_share
+from slda_engine.discover.topic_count import suggest_n_topics
 from slda_engine.jit import kernel, on_backend
-from slda_engine.main_topics.checking import cross_validate
-from slda_engine.main_topics.counting import suggest_n_topics
-from slda_engine.novelty import Subject, find_new_subjects, stranger_share
+from slda_engine.lda.inference import Posterior, Predictor, warm_up
+from slda_engine.lda.pruning import without_words
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters
-from slda_engine.pruning import without_words
-from slda_engine.rows import RowFacts
 from slda_engine.statistics import (
     Design,
     Estimates,
@@ -26,6 +24,8 @@ from slda_engine.statistics import (
     q_values,
     slopes,
 )
+from slda_engine.tagger import editing
+from slda_engine.tagger.cross_validation import cross_validate
 
 __all__ = [
     "Backend",

@@ -14,6 +14,8 @@ import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
+from slda_engine.progress import Tick, no_tick
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -39,7 +41,7 @@ class Pool:
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],
-        tick: Callable[[], None] = lambda: None,
+        tick: Tick = no_tick,
     ) -> list[Result]:
         """The results in the order of the items, so sums over them ignore the thread count.
 
@@ -48,7 +50,7 @@ class Pool:
         waiting = deque(enumerate(items))
         results: dict[int, Result] = {}
 
-        def work(tick: Callable[[], None] = lambda: None) -> None:
+        def work(tick: Tick = no_tick) -> None:
             try:
                 while (taken := _take(waiting)) is not None:
                     results[taken[0]] = function(taken[1])

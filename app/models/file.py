@@ -98,12 +98,7 @@ def encode(trained: Trained) -> bytes:
         "format.json": _json(_Header(format=FORMAT, format_version=FORMAT_VERSION)),
         "facts.json": _json(trained.facts.model_copy(update={"summary": summary})),
         "text.json": trained.pipeline.to_json(),
-        "reading.json": _json(
-            _Reading(
-                max_plain_passes=6 if parameters.hurries_long_texts else 20,
-                tags_by_vector_alone=parameters.tags_by_vector_alone,
-            )
-        ),
+        "reading.json": _json(_Reading.model_validate(parameters, from_attributes=True)),
         **_packed(_TOPICS, *_csr(parts.beta), parameters.background, parts.alpha, parameters.pi),
         **_packed(_WORD_COUNTS, trained.word_counts),
     }
@@ -181,15 +176,13 @@ def _upgraded(members: Members) -> Members:
 
 def _read_model(members: Members, read_text: Callable[[bytes], TextPipeline]) -> Trained:
     values, words, indptr, background, alpha, pi = _unpacked(members, _TOPICS)
-    reading = _Reading.model_validate_json(_member(members, "reading.json"))
     parameters = Parameters(
         csr_array((values, words, indptr), shape=(len(alpha), len(background))),
         background,
         alpha,
         pi,
         _read_main_topics(members) if _has(members, "main_") else None,
-        hurries_long_texts=reading.max_plain_passes == 6,
-        tags_by_vector_alone=reading.tags_by_vector_alone,
+        **dict(_Reading.model_validate_json(_member(members, "reading.json"))),
     )
     trained = Trained(
         _read_corrected(members, parameters) if _has(members, "edit_") else parameters,

@@ -13,7 +13,7 @@ from benchmarks.dataset import Dataset
 from benchmarks.evaluate import perplexity
 from benchmarks.peers import Job
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.metrics import memory_cost_reduction, sparsity
 from slda_engine.parameters import Parameters
 

@@ -13,9 +13,9 @@ from scipy.sparse import csr_array
 from benchmarks.local_cluster import local_cluster
 from slda_engine import SparseLDA, TrainingCanceled
 from slda_engine.bags import Bags
-from slda_engine.cluster import chain, connection
-from slda_engine.cluster.worker_shard import Packed
-from slda_engine.collapsed.entries import block_edges
+from slda_engine.lda.cluster import chain, connection
+from slda_engine.lda.cluster.worker_shard import Packed
+from slda_engine.lda.collapsed.entries import block_edges
 from tests.support.checkpoints import MemoryCheckpoints
 from tests.support.planted import plant
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from slda_engine import SparseLDA
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from slda_engine.metrics import sparsity
 from tests.support.planted import plant
 from tests.support.tickets import TICKETS

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from slda_engine.main_topics.counting import suggest_n_topics
+from slda_engine.discover.topic_count import suggest_n_topics
 
 
 @pytest.mark.parametrize("n_topics", [3, 7, 16])

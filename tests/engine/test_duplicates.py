@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slda_engine.bags import Bags
-from slda_engine.corpus import training_documents
-from slda_engine.duplicates import merge_equal_rows
+from slda_engine.corpus import merge_equal_rows, training_documents
 
 
 @given(st.lists(st.integers(0, 9), max_size=30))

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
-from slda_engine.filler import filler_shares
+from slda_engine.lda.filler import filler_shares
 from tests.support.planted import plant
 
 # Its first hundred words are in no topic, and are most of the text.

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor, warm_up
+from slda_engine.lda.inference import Predictor, warm_up
 from slda_engine.parameters import PRIOR_RANGE, Parameters
 from tests.support.planted import plant, plant_parameters
 
@@ -35,7 +35,7 @@ def models_and_documents(draw, priors, counts):
         background / background.sum(),
         draw(arrays(float, n_topics, elements=priors)),
         np.array([draw(st.just(0.0) | priors), draw(priors)]),
-        hurries_long_texts=draw(st.booleans()),
+        max_plain_passes=draw(st.integers(1, 20)),
     )
     parameters.validate()
     documents = draw(arrays(float, (3, n_words), elements=st.sampled_from(counts)))
@@ -65,11 +65,11 @@ def test_kernels_equal_the_oracle(length, topic):
 
 
 @pytest.mark.parametrize("length", [400, 700, 3000, 20_000])
-def test_a_hurried_text_is_read_as_well_and_only_a_long_one_is_hurried(length):
+def test_accelerated_passes_read_as_well_and_only_a_long_text_gets_them(length):
     planted = plant(40, length=length)
-    hurried = replace(planted.parameters, hurries_long_texts=True)
-    posterior = Predictor(hurried).infer(planted.bags)
-    assert_all_close(posterior, Predictor(hurried, "numpy").infer(planted.bags), 1e-10)
+    accelerated = replace(planted.parameters, max_plain_passes=6)
+    posterior = Predictor(accelerated).infer(planted.bags)
+    assert_all_close(posterior, Predictor(accelerated, "numpy").infer(planted.bags), 1e-10)
     slow = Predictor(planted.parameters).infer(planted.bags).theta
     assert np.array_equal(posterior.theta, slow) == (length == 400)
     assert abs(posterior.theta - planted.theta).sum() < 1.05 * abs(slow - planted.theta).sum()

@@ -9,12 +9,11 @@ from sklearn.base import clone
 
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
+from slda_engine.discover.cuts import regroup
+from slda_engine.discover.graph import Evidence, Graph
 from slda_engine.geometry import unit
-from slda_engine.inference import Predictor
-from slda_engine.main_topics import finding
-from slda_engine.main_topics.evidence import Evidence
-from slda_engine.main_topics.graph import Graph
-from slda_engine.main_topics.regrouping import regroup
+from slda_engine.lda.inference import Predictor
+from slda_engine.tagger import main_topics
 from slda_engine.threads import Pool
 from tests.support.planted import plant
 
@@ -84,7 +83,7 @@ def test_a_retraining_keeps_the_documents_in_their_topics(model):
 
 
 def test_documents_outside_the_graphs_sample_are_placed_too(monkeypatch):
-    monkeypatch.setattr(finding, "_SAMPLE", 200)
+    monkeypatch.setattr(main_topics, "_SAMPLE", 200)
     model = SparseLDA(K).fit(COUNTS, vectors=VECTORS)
     assert accuracy(model.transform(COUNTS, vectors=VECTORS)) > 0.9
     assert PLANTED.match(model.beta_)[1].min() > 0.75

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from slda_engine import metrics
 from slda_engine.bags import Bags
-from slda_engine.holdout import split_halves
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
+from slda_engine.metrics import split_halves
 from slda_engine.parameters import Parameters
 from tests.support.planted import plant, plant_parameters
 

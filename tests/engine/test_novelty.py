@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from slda_engine.novelty import find_new_subjects
-from slda_engine.novelty.space import Space
-from slda_engine.novelty.walk import Walk
+from slda_engine.discover.novelty import find_new_subjects
+from slda_engine.discover.novelty.similarity import Similarity
+from slda_engine.discover.novelty.walk import Walk
 
 N_OLD, N_NEW, N_WORDS = 1_000, 250, 900
 
@@ -63,10 +63,14 @@ def test_a_subject_larger_than_the_classifier_is_found_whole():
 
 def test_by_chance_a_walk_multiplies_its_stake_no_more_often_than_its_p_value_says():
     counts, *_ = pool(4)
-    space, random, stakes = Space(csr_array(counts[:200]), None, None), np.random.default_rng(4), []
+    similarity, random, stakes = (
+        Similarity(csr_array(counts[:200]), None, None),
+        np.random.default_rng(4),
+        [],
+    )
     for _ in range(60):
         is_new = random.permutation(200) < 60
-        walk = Walk(space, is_new, np.ones(200, np.bool_))
+        walk = Walk(similarity, is_new, np.ones(200, np.bool_))
         walk.visit(np.flatnonzero(is_new)[:1])
         walk.run()
         stakes.append(np.exp(walk.log_evidence(n_given=1)))

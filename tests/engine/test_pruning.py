@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from slda_engine.pruning import prune
+from slda_engine.lda.pruning import prune
 
 ALPHA, PI = np.full(2, 0.1), np.array([2.0, 8.0])
 AMOUNTS = st.sampled_from([0, 1e-30, 0.04, 0.5, 3, 1e7])

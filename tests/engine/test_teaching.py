@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from slda_engine import SparseLDA
 from slda_engine.clustering import ranks_within
-from slda_engine.main_topics import finding
-from slda_engine.main_topics.evidence import Evidence
+from slda_engine.discover.graph import Evidence
+from slda_engine.tagger import main_topics
 
 
 def blobs(sizes, noise):
@@ -61,5 +61,5 @@ def test_a_common_label_for_all_else_keeps_the_subjects_that_have_no_example():
 def test_the_sample_has_every_labelled_row_of_a_large_corpus():
     labels = np.where(np.arange(50_000) % 20, -1, np.arange(50_000) // 20 % 3)
     nothing = csr_array((50_000, 0))
-    sample = finding.sample_of(Evidence(nothing, nothing, nothing, labels, labels), 3, seed=0)
+    sample = main_topics.sample_of(Evidence(nothing, nothing, nothing, labels, labels), 3, seed=0)
     assert (len(sample), (labels[sample] >= 0).sum()) == (10_000, 2500)

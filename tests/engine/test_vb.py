@@ -8,10 +8,10 @@ from scipy.special import digamma
 
 from slda_engine import SparseLDA, TrainingCanceled
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
+from slda_engine.lda.vb import expectation, kernels
+from slda_engine.lda.vb.posterior import Estimate
 from slda_engine.threads import Pool
-from slda_engine.vb import expectation, kernels
-from slda_engine.vb.posterior import Estimate
 from tests.support.checkpoints import MemoryCheckpoints
 from tests.support.planted import plant
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import digamma
 
-from slda_engine.vb import newton
+from slda_engine.lda.vb import newton
 
 
 @st.composite

@@ -12,7 +12,7 @@ from app.text.options import Preprocessing
 from app.text.pipeline import Counted
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
-from slda_engine.inference import Predictor
+from slda_engine.lda.inference import Predictor
 from tests.support.api import ok
 from tests.support.planted import plant
 from tests.support.tickets import TICKETS

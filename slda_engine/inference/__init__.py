@@ -1,6 +1,0 @@
-"""Topic mixes, word labels and predictions for documents, under a trained model."""
-
-from slda_engine.inference.predictor import Predictor, WordLabels, warm_up
-from slda_engine.inference.tables import Posterior
-
-__all__ = ["Posterior", "Predictor", "WordLabels", "warm_up"]

@@ -1,0 +1,218 @@
+"""A trained model, ready to read documents."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from slda_engine.bags import Bags
+from slda_engine.jit import on_backend
+from slda_engine.lda.inference import kernels, reference
+from slda_engine.lda.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
+from slda_engine.lda.inference.tables import Posterior, Tables
+from slda_engine.parameters import Backend, Corrections, Floats, MainTopics, Parameters
+from slda_engine.threads import Pool, split_rows
+
+Topics = NDArray[np.int32]
+
+# Less work than this is done sooner than a thread starts.
+_WORDS_PER_CHUNK = 10_000
+
+
+class WordLabels(NamedTuple):
+    """Arrays aligned with `bags.words`. A word is slab from a probability of 0.5, else spike."""
+
+    slab_probability: Floats
+    topic: Topics
+
+
+class Predictor:
+    """Immutable, and safe to share between threads."""
+
+    def __init__(self, parameters: Parameters, backend: Backend = "numba") -> None:
+        self.parameters, self.backend = parameters, backend
+        self._tables = Tables.of(parameters)
+        self._infer = {"numba": kernels.infer, "numpy": reference.infer}[backend]
+        self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
+        self._fill_priors = {"numba": compiled_priors, "numpy": reference_priors}[backend]
+        main = parameters.main_topics
+        self._parts_reader: Predictor | None = None
+        if edited := parameters.corrections:
+            self._parts_reader = Predictor(_parts_of(parameters, edited), backend)
+            self._prior_tables: PriorTables | None = _correction_tables(edited, main)
+        else:
+            self._prior_tables = None if main is None else PriorTables.of(parameters, main)
+        self.n_topics, self.n_words = parameters.n_topics, parameters.n_words
+        beta = parameters.beta
+        self._topic_mass = beta @ np.ones(self.n_words)
+        self._log_frequencies = np.log(np.maximum(self.predict_words(self._prior())[0], 1e-100))
+        stored = (beta.data, beta.indices, beta.indptr, parameters.background)
+        arrays = (*self._tables, *(self._prior_tables or ()), *stored, self._log_frequencies)
+        self.nbytes = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+        if self._parts_reader is not None:
+            self.nbytes += self._parts_reader.nbytes
+            self._log_frequencies = self._parts_reader._log_frequencies  # as fit was calibrated
+
+    def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
+        """Each document's answer depends on its own words, and its vector if given, alone."""
+        return _fold(self.infer_parts(bags, n_threads, vectors), self.parameters)
+
+    def infer_parts(
+        self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None
+    ) -> Posterior:
+        """As `infer`, before merged topics are added up."""
+        if self._prior_tables is None:
+            return self.infer_plain(bags, n_threads)
+        self._check_words(bags)
+        tables, shape = self._prior_tables, (bags.n_documents, self.parameters.n_dimensions)
+        if vectors is not None and vectors.shape != shape:
+            raise ValueError(f"vectors has shape {vectors.shape}, but the model needs {shape}.")
+        given = np.zeros((bags.n_documents, 0), np.float32) if vectors is None else vectors
+        priors = np.empty((bags.n_documents, self.n_topics))
+        if self._parts_reader is not None:
+            self._fill_priors(tables, bags, given, 0, bags.n_documents, priors)
+            return _reweigh(self._parts_reader.infer(bags, n_threads, vectors), priors)
+        out = self._empty_posterior(bags)
+
+        def read(start: int, stop: int) -> None:
+            self._fill_priors(tables, bags, given, start, stop, priors)
+            self._infer(self._tables, bags, priors, start, stop, out)
+
+        _in_chunks(read, bags, n_threads)
+        return out
+
+    def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:
+        """Under alpha alone. A main topic comes from all the words, which flatters each one."""
+        if self._parts_reader is not None:
+            return _fold(self._parts_reader.infer_plain(bags, n_threads), self.parameters)
+        self._check_words(bags)
+        priors, out = self._tables.alpha[None], self._empty_posterior(bags)
+        _in_chunks(partial(self._infer, self._tables, bags, priors, out=out), bags, n_threads)
+        return out
+
+    def label(
+        self, bags: Bags, posterior: Posterior, topic: int | Topics | None = None
+    ) -> WordLabels:
+        """Label words under one topic, or one for each document, or (None) the whole mix.
+
+        Under the whole mix a word's topic is its likeliest, or -1 if no topic has the word.
+        """
+        if topic is not None and np.any((topic < 0) | (topic >= self.n_topics)):
+            raise ValueError(f"Topics are numbered from 0 to {self.n_topics - 1}.")
+        slab, spike, best = self._parts(bags, posterior, -1 if topic is None else topic)
+        return WordLabels(np.divide(slab, slab + spike, out=slab, where=slab > 0), best)
+
+    def predict_words(self, posterior: Posterior) -> Floats:
+        """p(next word | document): D x V, with rows that sum to 1."""
+        slab_weight = posterior.theta * posterior.slab_rate
+        words: Floats = slab_weight @ self.parameters.beta
+        words += np.outer(self._background_weight(posterior), self._tables.background)
+        return words
+
+    def predict_entries(self, posterior: Posterior, bags: Bags) -> Floats:
+        """`predict_words` at the words of `bags` only, aligned with `bags.words`."""
+        slab, _, _ = self._parts(bags, posterior, -1)
+        weight = self._background_weight(posterior)[bags.owners()]
+        return slab + weight * self._tables.background[bags.words]
+
+    def prior_log_likelihood(self, bags: Bags) -> Floats:
+        """Each document's log likelihood if every token were its first: by word frequency alone."""
+        self._check_words(bags)
+        return on_backend(kernels.weighted_sums, self.backend)(*bags, self._log_frequencies)
+
+    def _empty_posterior(self, bags: Bags) -> Posterior:
+        size, shape = bags.n_documents, (bags.n_documents, self.n_topics)
+        return Posterior(np.empty(shape), np.empty(shape), np.empty(size), np.empty(size))
+
+    def _prior(self) -> Posterior:
+        alpha, pi = self.parameters.alpha, self.parameters.pi
+        theta, nothing = alpha[None] / alpha.sum(), np.zeros(1)
+        return Posterior(theta, np.full_like(theta, pi[1] / pi.sum()), nothing, nothing)
+
+    def _background_weight(self, posterior: Posterior) -> Floats:
+        """The spike's share, plus all of any topic that has no words."""
+        rates = posterior.slab_rate * (self._topic_mass > 0)
+        weight: Floats = (posterior.theta * (1 - rates)).sum(axis=1)
+        return weight
+
+    def _parts(
+        self, bags: Bags, posterior: Posterior, topic: int | Topics
+    ) -> tuple[Floats, Floats, Topics]:
+        self._check_words(bags)
+        theta, slab_rate = posterior.theta, posterior.slab_rate
+        if not theta.shape == slab_rate.shape == (bags.n_documents, self.n_topics):
+            raise ValueError("The posterior is not that of these documents under this model.")
+        named = np.full(bags.n_documents, topic, np.int32)
+        size = len(bags.words)
+        slab, spike, best = np.empty(size), np.empty(size), np.empty(size, np.int32)
+        self._explain(self._tables, bags, theta, slab_rate, named, slab, spike, best)
+        return slab, spike, best
+
+    def _check_words(self, bags: Bags) -> None:
+        if len(bags.words) and bags.words.max() >= self.n_words:
+            raise ValueError(f"The model has {self.n_words} words, but a document has others.")
+
+
+def _in_chunks(read: Callable[[int, int], None], bags: Bags, n_threads: int) -> None:
+    # Several chunks for each thread, so that they end together.
+    n_chunks = min(len(bags.words) // _WORDS_PER_CHUNK, 4 * n_threads)
+    if n_threads == 1 or n_chunks < 2:
+        read(0, bags.n_documents)
+        return
+    with Pool(n_threads) as pool:
+        pool.map(lambda rows: read(*rows), split_rows(bags.indptr, n_chunks))
+
+
+def warm_up() -> None:
+    """Compile the serving kernels, or load them from the cache."""
+    one = np.ones(1)
+    beta = csr_array(np.ones((1, 1), np.float32))
+    main = MainTopics(np.ones((1, 0), np.float32), one[:0], one, word_weight=1, strength=1)
+    predictor = Predictor(Parameters(beta, one, alpha=one, pi=np.ones(2), main_topics=main))
+    bags = Bags.from_matrix(beta)
+    predictor.label(bags, predictor.infer(bags))
+    predictor.prior_log_likelihood(bags)
+
+
+def _parts_of(parameters: Parameters, edited: Corrections) -> Parameters:
+    return replace(parameters, beta=edited.beta, alpha=edited.alpha, corrections=None)
+
+
+def _correction_tables(edited: Corrections, main: MainTopics | None) -> PriorTables:
+    """The factors have the form of a belief about the main topic, so its kernel gives them."""
+    by_word = edited.word_weights.tocsc()
+    centre = np.zeros(0) if main is None else main.centre
+    directions = edited.directions[:, : len(centre)].copy()
+    return PriorTables(
+        by_word.indptr.astype(np.int64),
+        by_word.indices.astype(np.uint32),
+        by_word.data.astype(np.float32),
+        directions,
+        (directions * centre).sum(axis=1),
+        np.where(edited.sizes > 0, edited.bias, -np.inf),
+        np.zeros(len(edited.bias)),
+        1.0,
+    )
+
+
+def _reweigh(posterior: Posterior, factors: Floats) -> Posterior:
+    theta = posterior.theta * factors
+    return posterior._replace(theta=theta / theta.sum(axis=1, keepdims=True))
+
+
+def _fold(posterior: Posterior, parameters: Parameters) -> Posterior:
+    """Gives each merged part's share to its owner, in place."""
+    if parameters.corrections is None:
+        return posterior
+    owners, theta, rate = parameters.corrections.owners, posterior.theta, posterior.slab_rate
+    for part in np.flatnonzero(owners != np.arange(len(owners))).tolist():
+        owner = owners[part]
+        theta[:, owner] += theta[:, part]
+        share = theta[:, part] / np.maximum(theta[:, owner], 1e-300)
+        rate[:, owner] += share * (rate[:, part] - rate[:, owner])
+        theta[:, part] = 0
+    return posterior
