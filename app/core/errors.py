@@ -85,7 +85,7 @@ class ProblemDetails(BaseModel):
     detail: str = Field(description="The cause and the remedy, for people.")
     field: str | None = Field(None, description="The field that is wrong, or that settles it.")
     choices: list[str] | None = Field(None, description="Values that `field` accepts here.")
-    cause: str | None = Field(None, description="`detail` without the remedy, if `field` is that.")
+    cause: str | None = Field(None, description="`detail` without its remedy, if that is apart.")
     faults: list[FieldFault] | None = Field(None, description="The first few invalid fields.")
     limit: str | None = Field(None, description="The limit that is exceeded, as `max_topics`.")
     op: str | None = Field(None, description="The edit that cannot be made.")
@@ -108,7 +108,7 @@ class Facts(TypedDict, total=False):
 class Problem(Exception):
     """A failure that the caller can understand: `detail` names the cause and the remedy.
 
-    Give `remedy` apart if it only says to set `field`, since a page offers controls in its place.
+    Give `remedy` apart if it is for programs, such as to set `field`. Pages offer their own.
     """
 
     def __init__(

@@ -147,7 +147,8 @@ def refuse_if_in_use(session: Session, what: str, uses: ColumnElement[bool]) -> 
     if job_id:
         raise Problem(
             "in_use",
-            f"A training, tagging or upload is using this {what}. Wait for it or cancel it.",
+            f"A training, tagging or upload is using this {what}.",
+            remedy=f"Wait for {job_id} or cancel it.",
             job_id=job_id,
         )
 

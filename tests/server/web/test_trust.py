@@ -98,7 +98,7 @@ def test_a_theme_has_one_size_everywhere(pages, sqlite_api, own, get):
     expect(pages.all(".multiples li").first).to_contain_text(f"2024: {total} of 60 documents")
 
 
-def test_appended_rows_join_the_counts_and_the_download_once_tagged(pages, sqlite_api, own):
+def test_appended_rows_join_the_counts_and_the_download_unasked(pages, sqlite_api, own):
     corpus, model = own
     ok(
         sqlite_api.post(
@@ -106,10 +106,7 @@ def test_appended_rows_join_the_counts_and_the_download_once_tagged(pages, sqlit
         )
     )
     pages.open(f"models/{model}")
-    pages.button("Tag 1 new row").click()
-    pages.shows("Waiting for its turn")
-    sqlite_api.run_jobs()
-    pages.shows("Each of 61 documents")
+    pages.shows("Shares are of the 61 documents")
     pages.link("Downloads").click()
     assert pages.download(pages.button("CSV"))[1].count(b",ok") == 61
 
@@ -213,12 +210,10 @@ def test_messages_are_reworded_but_not_what_they_quote(pages):
         "Set `date_order` to `dmy`, or `date_column` to `none`.": (
             "Set “Dates” to “Day first”, or “Date column” to “None”."
         ),
-        "The file's column 'K=3 `sheet` \ufffc0\ufffc' isn't text. Set `text_columns`.": (
-            "The file's column 'K=3 `sheet` \ufffc0\ufffc' isn't text. Set “Text columns”."
+        "The file's column '`sheet`' isn't text. Set `text_columns`.": (
+            "The file's column '`sheet`' isn't text. Set “Text columns”."
         ),
-        "K=5 predicts held-out text best (perplexity 1,278.4 with seed 2).": (
-            "A model of 5 topics predicts new text best."
-        ),
+        "Set `preprocessing.language`, or run `slda`.": "Set “Language”, or run `slda`.",
     }
     pages.open("upload")
     script = """async (messages) => {

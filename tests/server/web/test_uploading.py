@@ -221,3 +221,10 @@ def test_every_format_and_reading_option_has_a_label(pages):
     )
     assert set(ReadOptions.model_fields) <= set(labels[0])
     assert set(get_args(Format)) == set(labels[1]["format"])
+
+
+def test_a_warning_for_programmers_gets_other_words_by_its_code(pages):
+    pages.open()
+    rows = '{"text": "A late parcel", "score": NaN}\n{"text": "A refund", "score": NaN}\n'
+    pages.page.evaluate(DROP, ["a.jsonl", rows])
+    pages.shows("infinite or undefined are left blank: line 1 of 'a.jsonl' and 1 more.")

@@ -92,14 +92,16 @@ export async function getAll(route, query, signal) {
  * Saves a reply as a file. A plain link could not carry the key, nor show a refusal.
  * @param {string} route
  * @param {string} filename
- * @returns {Promise<string[]>} Notes on whatever the file leaves out.
+ * @returns {Promise<{code: string, message: string}[]>} Notes on whatever the file leaves out.
  */
 export async function download(route, filename) {
   const reply = await request("GET", route);
   const href = URL.createObjectURL(reply.response);
   h("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  return JSON.parse(reply.getResponseHeader("Slda-Warnings") ?? "[]");
+  const listed = (header) => JSON.parse(reply.getResponseHeader(header) ?? "[]");
+  const messages = listed("Slda-Warnings");
+  return listed("Slda-Warning-Details").map((each, n) => ({ ...each, message: messages[n] }));
 }
 
 /** For `catch`: null in place of what is not there. */

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
 import { valueLabel } from "../core/labels.js";
-import { causeOf, worded } from "../core/wording.js";
+import { worded } from "../core/wording.js";
 import { folded, shortList } from "./layout.js";
 import { prose } from "./prose.js";
 
@@ -43,8 +43,8 @@ function entry(file, answers) {
     return line(h("span.tag", "Read"), h("p.muted", facts));
   }
   const offer = file.choices && answers?.(file);
-  const message = file.reason.replace(`'${file.name}'`, (name, at) => (at ? name : "It"));
-  const reason = offer ? causeOf({ message }) : worded(message);
+  const message = (offer && file.cause) || file.reason;
+  const reason = worded(message.replace(`'${file.name}'`, (name, at) => (at ? name : "It")));
   const tag = h("span.tag.warn", STATUSES[file.status] ?? file.status);
   return line(tag, h("p.muted", prose(reason)), offer);
 }

@@ -5,7 +5,6 @@ import { fill, h } from "../core/dom.js";
 import { path, percent, roughly } from "../core/format.js";
 import { valueLabel } from "../core/labels.js";
 import { may } from "../core/session.js";
-import { worded } from "../core/wording.js";
 import { action } from "./actions.js";
 import { failure, notice } from "./states.js";
 
@@ -38,7 +37,7 @@ export function jobProgress(jobId, signal, onEnd, mayCancel = may("write")) {
   const secondsLeft = estimator();
 
   const show = (job) => {
-    const doing = worded(valueLabel("stage", job.stage ?? "starting"));
+    const doing = valueLabel("stage", job.stage ?? "starting");
     const text = job.status === "queued" ? WAITING : doing;
     if (stage.textContent !== text) stage.textContent = text;
     if (job.status === "queued") return;

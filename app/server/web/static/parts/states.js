@@ -3,7 +3,7 @@
 import { Problem } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { askForKey } from "../core/session.js";
-import { explained, worded } from "../core/wording.js";
+import { explained, warningText } from "../core/wording.js";
 import { prose } from "./prose.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
@@ -16,9 +16,10 @@ export const empty = (...content) => h("p.empty", content);
 /** @type {(title: string, ...content: Child[]) => HTMLElement} */
 export const notice = (title, ...content) => h("div.notice", h("strong", title), content);
 
-/** The service's warnings, if it has any. */
-export function warnings(/** @type {string[]} */ sentences, reword = worded) {
-  const items = sentences.map((sentence) => h("li", prose(reword(sentence))));
+/** A reply's `warning_details`, if it has any. */
+export function warnings(/** @type {{code: string, message: string}[]} */ details) {
+  const told = details.map((each) => (each.code ? each : { code: "uncoded", message: each }));
+  const items = told.map((warning) => h("li", prose(warningText(warning))));
   return items.length > 0 && notice("Worth knowing", h("ul", items));
 }
 

@@ -4,7 +4,6 @@ import { create } from "../../core/api.js";
 import { fill, h, toast } from "../../core/dom.js";
 import { bytes, count, path, percent } from "../../core/format.js";
 import { leave } from "../../core/router.js";
-import { foretold } from "../../core/wording.js";
 import { form } from "../../parts/actions.js";
 import { field } from "../../parts/fields.js";
 import { fileAccount } from "../../parts/file_account.js";
@@ -85,7 +84,7 @@ export function review(draft, target, { hold, onDiscard }, signal) {
       return [
         readingFacts(report),
         absentColumns(draft),
-        warnings(report.warnings, foretold),
+        warnings(report.warning_details),
         fileAccount(report.read_as, { answers: (file) => answers(file, draft) }),
         !target.corpus && passagesHint(report, draft),
         report.rows.length > 0 && previewTable(report),
