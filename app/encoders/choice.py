@@ -42,7 +42,7 @@ def choose(
     median_words: float,
     report: Report,
 ) -> tuple[EncoderId | None, list[Notice]]:
-    """The encoder, which is then in the database, or None for words only; and warnings."""
+    """Return the encoder, which is then stored, or None for words only; and any warnings."""
     if asked is None:
         return None, []
     is_long = median_words > MAX_MEDIAN_WORDS
@@ -91,7 +91,7 @@ class _Candidate:
 def _first(
     context: Context, language: str, is_mixed: bool, report: Report
 ) -> tuple[EncoderId | None, list[str]]:
-    """The first that suits and can be had, and what went wrong before it."""
+    """Return the first encoder that suits and can be had, and what went wrong before it."""
     if not context.settings.embeddings:
         return None, ["Reading by meaning is turned off on this service."]
     failures: list[str] = []

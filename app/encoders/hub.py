@@ -33,7 +33,7 @@ _PAUSES_SECONDS = (1, 2)
 
 
 class Repository:
-    """With no network, or if `only_cached`, what the cache holds is read as a folder would be."""
+    """An encoder on the hub. Offline, or with `only_cached`, only the cache is read."""
 
     def __init__(self, name: str, only_cached: bool = False) -> None:
         self.name = name
@@ -82,7 +82,7 @@ class Repository:
 
     @cached_property
     def _is_offline(self) -> bool:
-        """Asks once. The client would go on trying for minutes, before every training."""
+        """Whether the hub is out of reach. We ask once, since its client would try for minutes."""
         if self._only_cached:
             return True
         url = hf_hub_url(self.name, TOKENIZER, revision=self._revision)
@@ -100,7 +100,7 @@ class Repository:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """The client's own messages hold paths, and the address of any mirror."""
+        """Replace the client's errors by our own, as they hold paths and any mirror's address."""
         try:
             yield
         except (OSError, RuntimeError, ValueError, httpx2.HTTPError) as error:
@@ -123,7 +123,7 @@ class Repository:
 
 
 def _retried(call: Callable[[], Result]) -> Result:
-    """The client retries all but these two: a 5xx in place of a file, and a proxy's refusal."""
+    """Retry the two failures that the client does not: a 5xx for a file, and a proxy's refusal."""
     for seconds in _PAUSES_SECONDS:
         try:
             return call()
@@ -137,18 +137,18 @@ def _retried(call: Callable[[], Result]) -> Result:
 
 
 def _status(error: Exception) -> int | None:
-    """The hub's, which the client may have wrapped in an error about its cache."""
+    """Return the hub's status, which the client may have wrapped in an error about its cache."""
     replies = (each for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError))
     return next((reply.response.status_code for reply in replies), None)
 
 
 def _hub_hash(file: Path) -> str | None:
-    """A file in the cache links to a blob that is named by its hash, unless links are off."""
+    """Return a cached file's hash, which names the blob that it links to, unless links are off."""
     return file.readlink().name if file.is_symlink() else None
 
 
 def _matches(data: bytes, expected: str | None) -> bool:
-    """The hub gives the SHA-256 of a large file, and Git's hash of a small one."""
+    """Check a file's hash, which is SHA-256 for a large one and Git's own for a small one."""
     if expected and len(expected) == 40:
         return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest() == expected
     return expected is None or hashlib.sha256(data).hexdigest() == expected

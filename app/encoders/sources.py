@@ -24,7 +24,7 @@ class Unavailable(Problem):
 
 
 class HubUnreachable(Unavailable):
-    """Or it stays too busy. No other download is worth trying either."""
+    """The hub cannot be reached or stays too busy, so no other download is worth trying."""
 
 
 class Unusable(ValueError):
@@ -87,7 +87,7 @@ class Source(Protocol):
 
 
 class Folder:
-    """Messages name it by `name` alone, because its path is the server's own business."""
+    """An encoder in a folder. Messages use only `name`, since callers must not see the path."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
@@ -123,7 +123,7 @@ def is_present(folder: str) -> bool:
 
 
 def open_source(entry: str, copy: Path | None = None, *, only_cached: bool = False) -> Source:
-    """For an entry of SLDA_EMBEDDINGS. `copy` is a folder to read in its place."""
+    """Open an entry of SLDA_EMBEDDINGS, or the folder `copy` in its place."""
     name = encoder_name(entry)
     if copy is None and not is_folder(entry):
         with needing_extra(name):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def load_encoder(context: Context, id: EncoderId) -> "Encoder":
-    """From the database alone, so that a model answers offline and on any replica."""
+    """Load an encoder from the database alone, so that it works offline and on any replica."""
 
     def load() -> "Encoder":
         with needing_extra(id.name):
@@ -40,7 +40,7 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
 
 
 def ensure_stored(context: Context, id: EncoderId) -> None:
-    """For a model file, which names its encoder and does not carry it."""
+    """Store the encoder that a model file names, since the file does not carry it."""
     record = records.find_by_hash(context.db, id.sha256) or _add_by_hash(context, id)
     if record.id.dimensions != id.dimensions:
         raise Problem(
@@ -83,7 +83,7 @@ def explained(name: str) -> Iterator[None]:
 
 
 def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
-    """A file is not trusted to say what is downloaded. A folder may hold it under any name."""
+    """Find it among the allowed entries, since a model file must not choose a download."""
     problem = _missing(id, "is not on this service, nor in SLDA_EMBEDDINGS")
     allowed = context.settings.embeddings
     for entry in [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]:

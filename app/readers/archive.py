@@ -31,7 +31,7 @@ _MAX_DEPTH = 100
 
 @contextmanager
 def open_zip(source: Source, limits: Limits) -> Iterator[zipfile.ZipFile]:
-    """Damage that is found while the block reads members is refused too."""
+    """Open a zip. Damage that the block meets while it reads members is refused too."""
     with source.seekable() as stream, refusing_damage(source):
         guard = _DirectoryGuard(stream, source, limits)
         with _CheckedZipFile(cast(IO[bytes], guard)) as archive:
@@ -63,7 +63,7 @@ def members(archive: zipfile.ZipFile, source: Source, context: ReadContext) -> l
 
 
 def check_members(archive: zipfile.ZipFile) -> None:
-    """For a zip that a library is about to open by itself."""
+    """Refuse unsafe members, before a library opens the zip by itself."""
     for member in archive.infolist():
         archive.open(member).close()
 
@@ -79,7 +79,7 @@ def _name(member: zipfile.ZipInfo) -> str:
 
 
 class _CheckedZipFile(zipfile.ZipFile):
-    """Refuses a member only when it is opened, so that the others can be read."""
+    """Refuses a member only when it is opened, so that the others can still be read."""
 
     label = ""
 
@@ -123,6 +123,7 @@ class _DirectoryGuard:
 
 
 def xml_events(archive: ZipFile, part: str, label: str, limits: Limits) -> Iterator[Event]:
+    """Yield the events of one XML part, in bounded memory."""
     events: list[Event] = []
     pieces: list[str] = []
     depth = n_quiet_bytes = 0

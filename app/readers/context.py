@@ -1,7 +1,7 @@
 """What every reader is given, and what it gives back."""
 
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -75,13 +75,13 @@ class ReadContext:
     slack_names: dict[str, str] = field(default_factory=dict)  # of users and channels, by id
 
     def unpack(self, n_bytes: int, what: str) -> None:
-        """Charges bytes to the upload, so that many small bombs add up like one large one."""
+        """Count unpacked bytes toward the upload's limit, so that many small bombs add up."""
         self.unpacked_bytes += n_bytes
         if self.unpacked_bytes > self.limits.max_unpacked_bytes:
             raise self.limits.exceeded("max_unpacked_bytes", f"The unpacked size of {what}")
 
     def check_whole(self, n_bytes: int, what: str) -> None:
-        """For what cannot be read a piece at a time."""
+        """Check the size of something that must be held in memory whole."""
         if n_bytes > self.limits.max_whole_file_bytes:
             raise self.limits.exceeded("max_whole_file_bytes", f"The size of {what}")
 
@@ -97,7 +97,7 @@ class Table:
     """One file as rows of named cells.
 
     `rows` starts from the top on each call, since guessing the columns takes a look ahead.
-    It reports to the notes that it is given, so only the last pass is heard.
+    It warns through the notes that it is given, so earlier passes can be given spare ones.
     """
 
     read_as: ReadAs
@@ -108,6 +108,11 @@ class Table:
     coded: set[str] = field(default_factory=set)  # columns of labels for codes, which are no text
     has_entities: bool = False  # `&amp;` in its text stands for `&`
 
+    @classmethod
+    def fixed(cls, name: str, rows: Callable[[Notes], Iterator[Row]], **how: Any) -> "Table":
+        """Make the table of a format with fixed roles, whose text is in the column `text`."""
+        return cls(ReadAs(format=name, text_columns=["text"], **how), rows, has_fixed_roles=True)
+
 
 def unreadable(detail: str, *, field: str | None = None) -> Problem:
     return Problem("unreadable_file", detail[:1].upper() + detail[1:], field=field)
@@ -115,7 +120,7 @@ def unreadable(detail: str, *, field: str | None = None) -> Problem:
 
 @contextmanager
 def library_faults(label: str, kind: str, cause: str = "It may be damaged") -> Iterator[None]:
-    """Libraries meet a damaged file with any exception at all."""
+    """Turn any exception into a refusal, since libraries raise all kinds for a damaged file."""
     try:
         yield
     except (Problem, MemoryError):
@@ -133,3 +138,10 @@ def import_extra(module: str, extra: str, what: str) -> ModuleType:
             f"Reading {what} needs the `{extra}` extra. "
             f'Ask whoever runs the service to run, in the checkout: pip install ".[{extra}]"',
         ) from None
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Name a column that we add, with underscores in front if the file has one of that name."""
+    while name in taken:
+        name = f"_{name}"
+    return name

@@ -10,7 +10,6 @@ from operator import itemgetter
 from app.core.errors import Problem, quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
-from app.readers.options import ReadAs
 from app.readers.tables.records import storable
 
 Bag = list[tuple[int, int]]  # a word, from 0, and its count
@@ -31,7 +30,7 @@ def is_uci(lines: list[str]) -> bool:
 
 
 def read_vocabulary(text: Text, context: ReadContext) -> list[str]:
-    """A word a line, numbered by position, so a blank line may not be skipped."""
+    """Read one word a line. Words are numbered by position, so no blank line may intervene."""
     words: list[str] = []
     first_blank = None
     for number, line in enumerate(text.lines(), 1):
@@ -196,8 +195,7 @@ def _table(
             tokens = [words[word] for word, count in bag for _ in range(count)]
             yield Row(place, {"text": " ".join(tokens)}, tokens)
 
-    read_as = ReadAs(format=name, encoding=text.encoding, text_columns=["text"], n_words=len(words))
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed(name, rows, encoding=text.encoding, n_words=len(words))
 
 
 def _whole(digits: str, place: str) -> int:

@@ -39,7 +39,7 @@ class Text:
         return f"line {line} of {self.source.label}"
 
     def lines(self) -> Iterator[str]:
-        """With their ends, which may be LF, CRLF or CR."""
+        """Yield the lines with their ends, which may be LF, CRLF or CR."""
         longest, n_blank = self.limits.max_row_chars, 0
         with self.open() as stream:
             for number in count(1):
@@ -62,7 +62,7 @@ class Text:
 
 
 def decode(source: Source, context: ReadContext) -> Text:
-    """In the caller's encoding, or else chardet's guess."""
+    """Choose a file's encoding: the caller's, or else chardet's guess."""
     asked = context.options.encoding
     encoding = (asked or guess_encoding(source) or "utf-8").lower().removesuffix("-sig")
     text = Text(source, encoding, context.limits)
@@ -89,7 +89,7 @@ def decode(source: Source, context: ReadContext) -> Text:
 
 
 def decode_labelled(data: bytes, label: str | None, context: ReadContext) -> str:
-    """A part of a mail. Bytes that do not fit their label are read as if they had none."""
+    """Decode a part of a mail by its stated charset, or by a guess if that does not fit."""
     source = Source.of_bytes("", data)
     for codec in filter(None, (codec_of(label or ""), context.options.encoding)):
         text = Text(source, codec, context.limits)
@@ -99,7 +99,7 @@ def decode_labelled(data: bytes, label: str | None, context: ReadContext) -> str
 
 
 def guess_encoding(source: Source) -> str | None:
-    """None for what is not text."""
+    """Return chardet's guess, or None if the bytes are not text."""
     # Plain ASCII tells no encoding from another, and the first accent may lie deep in the file.
     blocks = (b for b in source.chunks(4096) if not b.isascii() or b"\0" in b or b"\x1b$" in b)
     return chardet.detect(

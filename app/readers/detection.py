@@ -24,44 +24,27 @@ from app.readers.tables.spss import SPSS_MAGICS
 from app.readers.tables.xls import is_html_workbook
 from app.readers.tables.xlsx import WORKBOOK_PART
 
-EXTENSIONS = {
-    "csv": "csv",
-    "tsv": "tsv",
+_SAME_NAME = "csv tsv json jsonl markdown html mallet ldac uci vtt srt eml mbox pdf parquet zip"
+EXTENSIONS = {name: name for name in _SAME_NAME.split()} | {
     "tab": "tsv",
     "psv": "csv",
-    "json": "json",
-    "jsonl": "jsonl",
     "ndjson": "jsonl",
     "md": "markdown",
-    "markdown": "markdown",
-    "html": "html",
-    "htm": "html",
-    "xhtml": "html",
-    "mallet": "mallet",
-    "ldac": "ldac",
     "lda-c": "ldac",
-    "uci": "uci",
-    "mm": "matrix_market",
-    "mtx": "matrix_market",
+    **dict.fromkeys(("htm", "xhtml"), "html"),
+    **dict.fromkeys(("mm", "mtx"), "matrix_market"),
     **dict.fromkeys(("xlsx", "xlsm", "xltx", "xltm"), "xlsx"),
     **dict.fromkeys(("ods", "ots"), "ods"),
     **dict.fromkeys(("docx", "docm", "dotx", "dotm"), "docx"),
     **dict.fromkeys(("pptx", "pptm", "ppsx", "ppsm", "potx", "potm"), "pptx"),
-    "vtt": "vtt",
-    "srt": "srt",
-    "eml": "eml",
-    "mbox": "mbox",
     **dict.fromkeys(("sav", "zsav"), "sav"),
-    "pdf": "pdf",
-    "parquet": "parquet",
-    "zip": "zip",
 }
 BINARY_FORMATS = ("xlsx", "xls", "ods", "docx", "pptx", "pdf", "parquet", "sav", "zip")
-CHAT_FORMATS = ("whatsapp", "slack", "telegram", "messenger")
+_CHAT_FORMATS = ("whatsapp", "slack", "telegram", "messenger")
 _HEAD_CHARS = 2**18
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{\s*["}]|\[\s*"|"(?!.{0,40}"\] \w)|\]\s*$))')
 
-OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
+_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _MAGICS = {
     rb"\{\\rtf": "an RTF file. Save it as docx or text",
     rb".{0,3}<\?xml.*(?:<office:document\s|<\?mso-application)": (
@@ -99,8 +82,8 @@ def binary_format(source: Source, context: ReadContext) -> str | None:
         return "pdf"
     if head.startswith(ZIP_MAGICS):
         return _zip_format(source, context)
-    check_magic(source, head)
-    return "xls" if head.startswith(OLD_OFFICE_MAGIC) or is_html_workbook(source, head) else None
+    _check_magic(source, head)
+    return "xls" if head.startswith(_OLD_OFFICE_MAGIC) or is_html_workbook(source, head) else None
 
 
 def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> str:
@@ -109,12 +92,12 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
     is_cut = len(lines) > 200 or (len(head) >= _HEAD_CHARS - 1 and len(lines) > 1)
     lines = [line for line in lines[: len(lines) - is_cut] if line.strip()]
     named = EXTENSIONS.get(text.source.extension)
-    if not _speaks_of_columns(context):
+    if not _caller_expects_columns(context):
         if chat := json_chat_format(text, head):
             return chat
         if named is None and is_whatsapp(text.source, lines):
             return "whatsapp"
-    check_page(text.source, head)
+    _check_page(text.source, head)
     if inherited := _inherited_format(text.source, context):
         return inherited
     if named == "tsv" and _is_mallet(lines, context) and "\t" in lines[0]:
@@ -133,14 +116,14 @@ def text_format(text: Text, context: ReadContext, *, is_one_of_many: bool) -> st
         return "json"
     if _is_mallet(lines, context):
         return "mallet"
-    has_columns = _speaks_of_columns(context) or _is_tabbed(lines) or is_table(head, context)
+    has_columns = _caller_expects_columns(context) or _is_tabbed(lines) or is_table(head, context)
     return "csv" if has_columns else "lines"
 
 
 def _inherited_format(source: Source, context: ReadContext) -> str | None:
-    """An appended file is read as the corpus's files with the same extension were."""
+    """Return the format in which the corpus's earlier files of this extension were read."""
     for file in context.earlier.files if context.earlier else ():
-        is_plain_to_see = file.format in (*BINARY_FORMATS, *CHAT_FORMATS, "eml", "mbox")
+        is_plain_to_see = file.format in (*BINARY_FORMATS, *_CHAT_FORMATS, "eml", "mbox")
         if extension_of(file.name) == source.extension and not is_plain_to_see:
             return file.format
     return None
@@ -159,7 +142,7 @@ def _zip_format(source: Source, context: ReadContext) -> str:
             with archive.open("mimetype") as stated:
                 if stated.read(len(ODS_TYPE)) == ODS_TYPE:
                     return "ods"
-        check_parts(source, parts)
+        _check_parts(source, parts)
     return "zip"
 
 
@@ -172,16 +155,16 @@ def _count_format(head: str, lines: list[str]) -> str | None:
 
 
 def _is_tabbed(lines: list[str]) -> bool:
-    """Only tabs are rare enough in notes to tell a table among them."""
+    """Whether tabs make it a table. Other delimiters are too common in notes to show that."""
     n_tabs = lines[0].strip().count("\t") if len(lines) > 1 else 0
     return n_tabs > 2 and all(line.count("\t") >= n_tabs for line in lines)
 
 
 def _is_mallet(lines: list[str], context: ReadContext) -> bool:
-    return not _speaks_of_columns(context) and is_mallet(lines)
+    return not _caller_expects_columns(context) and is_mallet(lines)
 
 
-def _speaks_of_columns(context: ReadContext) -> bool:
+def _caller_expects_columns(context: ReadContext) -> bool:
     options = context.options
     names_a_column = options.text_columns not in (None, [], ["text"])
     return names_a_column or options.delimiter is not None or options.header_row is not None
@@ -192,31 +175,26 @@ class ForeignFile(Problem):
         super().__init__("unreadable_file", f"{source.label} is {what}.", field=field)
 
 
-def check_magic(source: Source, head: bytes) -> None:
+def _check_magic(source: Source, head: bytes) -> None:
     for magic, what in _MAGICS.items():
         if re.match(magic, head, re.DOTALL):
             raise ForeignFile(source, what)
-    if head.startswith(OLD_OFFICE_MAGIC) and source.extension == "msg":
+    extension = source.extension if head.startswith(_OLD_OFFICE_MAGIC) else ""
+    if extension == "msg":
         raise ForeignFile(source, "an Outlook message. Save it as text or PDF")
-    if head.startswith(OLD_OFFICE_MAGIC) and source.extension[:3] in (
-        "doc",
-        "dot",
-        "ppt",
-        "pps",
-        "pot",
-    ):
+    if extension.startswith(("doc", "dot", "ppt", "pps", "pot")):
         what = "an old or password-protected Office file. Save it as docx or pptx, with no password"
         raise ForeignFile(source, what)
 
 
-def check_parts(source: Source, parts: Container[str]) -> None:
+def _check_parts(source: Source, parts: Container[str]) -> None:
     for telling, what in _PARTS.items():
         if all(part in parts for part in telling):
             raise ForeignFile(source, what)
 
 
-def check_page(source: Source, head: str) -> None:
-    """A chat that was exported as a web page would be one document, with names and times in it."""
+def _check_page(source: Source, head: str) -> None:
+    """Refuse a chat exported as a web page, which would be one document full of names and times."""
     is_telegrams = '<div class="message default clearfix' in head and source.extension == "html"
     if is_telegrams or re.search(r"inbox/[^/]+/message_\d+\.html$", source.name):
         what = "a chat as a web page. Export it again, and choose JSON as the format"
@@ -224,7 +202,7 @@ def check_page(source: Source, head: str) -> None:
 
 
 def check_is_text(source: Source, *, by_name: bool) -> None:
-    """`by_name`: an SVG picture or a script is text to a computer, but not to its owner."""
+    """Refuse a binary file, and with `by_name` also an SVG picture or a script."""
     kinds = _TYPES.types_map[True].get(f".{source.extension}", "").split("/")
     medium = next((_MEDIA[kind] for kind in kinds if kind in _MEDIA), None)
     if (medium and by_name) or _is_binary(source):
@@ -233,7 +211,7 @@ def check_is_text(source: Source, *, by_name: bool) -> None:
 
 
 def _is_binary(source: Source) -> bool:
-    """A text may hold a few control characters, and UTF-16 is full of them."""
+    """Whether it has many control characters and no encoding, such as UTF-16, explains them."""
     head = source.head(4096)
     n_controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", head))
     return b"\0" in head and n_controls > 4 + len(head) // 50 and guess_encoding(source) is None

@@ -27,12 +27,7 @@ from app.readers.detection import (
 from app.readers.documents.lines import read_lines, read_mallet
 from app.readers.documents.mail import mail_format, read_mail, read_mailbox
 from app.readers.documents.transcripts import read_captions, read_turns
-from app.readers.documents.whole_files import (
-    EXTRACTORS,
-    PLAIN_EXTRACTORS,
-    read_whole_file,
-    read_whole_text,
-)
+from app.readers.documents.whole_files import read_whole_file, read_whole_text
 from app.readers.options import FileRead, ReadAs, UnreadFile
 from app.readers.source import Source, without_gzip
 from app.readers.tables.delimited import read_delimited
@@ -46,6 +41,7 @@ from app.readers.tables.xls import read_xls
 from app.readers.tables.xlsx import read_xlsx
 
 _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
+    **{name: partial(read_whole_text, name) for name in ("text", "markdown", "html")},
     "csv": read_delimited,
     "tsv": partial(read_delimited, usual="\t"),
     "json": read_json,
@@ -60,7 +56,12 @@ _TEXT_READERS: dict[str, Callable[[Text, ReadContext], Table]] = {
     "telegram": read_telegram,
     "messenger": read_messenger,
 }
-_BINARY_READERS = {"xls": read_xls, "ods": read_ods, "parquet": read_parquet}
+_BINARY_READERS: dict[str, Callable[[Source, ReadContext], Table]] = {
+    **{name: partial(read_whole_file, name) for name in ("docx", "pptx", "pdf")},
+    "xls": read_xls,
+    "ods": read_ods,
+    "parquet": read_parquet,
+}
 _SPOOLING_READERS = {"xlsx": read_xlsx, "sav": read_spss}
 # Each part of a mail names its own encoding.
 _MAIL_READERS = {"eml": read_mail, "mbox": read_mailbox}
@@ -90,8 +91,8 @@ class Reading:
         self, files: Sequence[Source], context: ReadContext, vocabulary: Source | None = None
     ) -> None:
         self.context = context
-        self._account = Account(context)
-        self.read_as = self._account.read_as
+        self._log = _FileLog(context)
+        self.read_as = self._log.read_as
         self._files, self._vocabulary = files, vocabulary
         self._words: list[str] | None = None
         self._is_lone = len(files) == 1  # and no zip, so that its fault is the upload's
@@ -103,23 +104,26 @@ class Reading:
                 is_one_of_many = len(files) > 1 or source.compression == "zip"
                 with ExitStack() as resources:
                     table = None
-                    with self._attempt(source):
+                    with self._tolerating_faults(source):
                         table = self._checked_table(source, resources, is_one_of_many)
                     if table is not None:
                         yield from self._documents_of(source, table)
         if not self._is_lone:
-            self._account.close()
+            self._log.close()
         self._note_doubts()
 
-    def _attempt(self, source: Source) -> AbstractContextManager[None]:
-        return nullcontext() if self._is_lone else self._account.skipping_if_odd(source)
+    def _tolerating_faults(self, source: Source) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_lone else self._log.skipping_if_faulty(source)
 
     def _checked_table(
         self, source: Source, resources: ExitStack, is_one_of_many: bool
     ) -> Table | None:
-        """None if it is empty. One of several is read to its end first, to add all or nothing."""
+        """Return a file's table, or None if it is empty.
+
+        One of several files is first read to its end, so that it adds all of its rows or none.
+        """
         if source.size == 0 and not self._is_lone:
-            self._account.empty(source, "is empty")
+            self._log.empty(source, "is empty")
             return None
         table = self._table(source, resources, is_one_of_many)
         assign_roles(table, source.label, self.context)
@@ -130,11 +134,11 @@ class Reading:
             has_content = sum(bool(each.tokens or each.text.strip()) for _, each, _ in found) > 0
         if not has_content:
             hint = ". A scan needs OCR first" if table.read_as.format == "pdf" else ""
-            self._account.empty(source, f"has no text{hint}")
+            self._log.empty(source, f"has no text{hint}")
         return table if has_content else None
 
     def _documents_of(self, source: Source, table: Table) -> Iterator[FoundRecords]:
-        summary = self._account.read(source, table.read_as)
+        summary = self._log.read(source, table.read_as)
         self.context.date_order = table.read_as.date_order or self.context.date_order
         for found in documents_of(table, self.context.notes):
             summary.n_documents += 1
@@ -156,7 +160,7 @@ class Reading:
     def _unpacked(self, archives: ExitStack) -> list[Source]:
         context, files, n_members = self.context, list[Source](), 0
         for packed in self._files:
-            with self._attempt(packed):
+            with self._tolerating_faults(packed):
                 source = without_gzip(packed, context)
                 if _SYSTEM_FILE.search(source.name) or binary_format(source, context) != "zip":
                     files += [source] if self._is_lone else self._readable(source)
@@ -166,16 +170,16 @@ class Reading:
                 if (n_members := n_members + len(found)) > context.limits.max_archive_files:
                     raise context.limits.exceeded("max_archive_files", "The number of files")
                 if not found:
-                    self._account.empty(source, "holds no files")
+                    self._log.empty(source, "holds no files")
                 files += [file for member in found for file in self._readable(member)]
         return files
 
     def _readable(self, packed: Source) -> list[Source]:
-        """A folder comes with its pictures and its system's litter, which hold no documents."""
+        """Return the file in a list, or nothing if it is a picture or the system's own file."""
         if _SYSTEM_FILE.search(packed.name):
-            self._account.hidden(packed)
+            self._log.hidden(packed)
             return []
-        with self._account.skipping_if_odd(packed):
+        with self._log.skipping_if_faulty(packed):
             source = without_gzip(packed, self.context)
             if binary_format(source, self.context) is None and source.extension not in EXTENSIONS:
                 check_is_text(source, by_name=True)
@@ -185,11 +189,11 @@ class Reading:
     def _without_companions(self, files: list[Source]) -> list[Source]:
         companions = find_companions(files, self.context)
         for file in filter(companions.__contains__, files):
-            self._account.companion(file)
+            self._log.companion(file)
         return [file for file in files if file not in companions]
 
     def _without_vocabulary(self, files: list[Source]) -> list[Source]:
-        """Counts and their vocabulary often come together, as two files or in one zip."""
+        """Set a vocabulary aside if it came with word counts, as a second file or in one zip."""
         named = [file for file in files if "vocab" in file.name.rpartition("/")[2].lower()]
         if self._vocabulary is not None or len(named) != 1 or len(files) == 1:
             return files
@@ -209,8 +213,6 @@ class Reading:
             return _SPOOLING_READERS[name](source, context, resources)
         if name in _BINARY_READERS:
             return _BINARY_READERS[name](source, context)
-        if name in EXTRACTORS:
-            return read_whole_file(name, source, context)
         name = context.options.format or mail_format(source) or EXTENSIONS.get(source.extension)
         if name in _MAIL_READERS:
             return _MAIL_READERS[name](source, context)
@@ -218,8 +220,6 @@ class Reading:
             check_is_text(source, by_name=context.options.format is None)
         text = decode(source, context)
         name = context.options.format or text_format(text, context, is_one_of_many=is_one_of_many)
-        if name in PLAIN_EXTRACTORS:
-            return read_whole_text(name, text, context)
         if name in _COUNT_READERS:
             return _COUNT_READERS[name](text, self._read_words(source), context)
         return _TEXT_READERS[name](text, context)
@@ -254,7 +254,9 @@ class Reading:
         return self._words
 
 
-class Account:
+class _FileLog:
+    """Records what became of each file of an upload: read, empty or skipped."""
+
     def __init__(self, context: ReadContext) -> None:
         self.read_as = ReadAs(format=context.options.format or "text")
         self._context = context
@@ -283,8 +285,8 @@ class Account:
         self._list(_COMPANIONS, source, unreadable(reason))
 
     @contextmanager
-    def skipping_if_odd(self, source: Source) -> Iterator[None]:
-        """A fault of this file alone ends the block, and the upload goes on."""
+    def skipping_if_faulty(self, source: Source) -> Iterator[None]:
+        """End the block at a fault of this file alone, and let the upload go on."""
         try:
             with self._context.notes.undone_on_failure(), refusing_damage(source):
                 yield
@@ -310,12 +312,12 @@ class Account:
         raise unreadable(f"The upload holds no documents. {reasons}{more}", field="file")
 
     def _concerns_the_upload(self, problem: Problem) -> bool:
-        """One answer about dates serves every file, and some limits are on all files together."""
+        """Whether it is about all files, as the date order and some limits are."""
         shared = ("max_unpacked_bytes", "max_archive_files", "max_upload_documents")
         return problem.facts.get("limit") in shared or problem.field == "date_order"
 
     def _list(self, kind: Notice, source: Source, cause: Problem) -> bool:
-        """False if the file is only counted."""
+        """Count an unread file, and list it if there is room. Return whether there was."""
         self._context.notes.count(kind.code, kind, source.label)
         self._n_unread[kind] += 1
         self.read_as.n_empty_files += kind == _EMPTY

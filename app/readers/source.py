@@ -34,7 +34,7 @@ class Source:
 
     @classmethod
     def of_range(cls, name: str, file: IO[bytes], start: int, size: int) -> Self:
-        """A part of `file`. Many may share it, though not between threads."""
+        """Make a source of a part of `file`. Many may share the file, but only in one thread."""
         return cls(name, size, lambda: io.BufferedReader(_Range(file, start, size), 2**16))
 
     @property
@@ -56,7 +56,7 @@ class Source:
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        """For formats that jump about: in a compressed stream each jump back starts over."""
+        """Open it for a format that jumps about. A compressed stream is first copied to disk."""
         with self.open() as stream:
             if self.compression is None:
                 yield stream
@@ -72,7 +72,7 @@ def extension_of(name: str) -> str:
 
 
 def without_gzip(source: Source, context: ReadContext) -> Source:
-    """What a gzip file holds, checked to its end before a row is read. Others pass through."""
+    """Return what a gzip file holds, checked to its end. Any other file is returned as it is."""
     if source.head(2) != GZIP_MAGIC:
         return source
 

@@ -40,7 +40,7 @@ class Headers:
         return found._replace(text_columns=[renames.get(name, name) for name in found.text_columns])
 
     def respelled(self, read_as: ReadAs) -> ReadAs:
-        """With the columns that have a role named as they are stored."""
+        """Return `read_as` with the columns that have a role named as they are stored."""
         roles = {"id_column": read_as.id_column, "date_column": read_as.date_column}
         changes: dict[str, Any] = {
             role: name and self._stored(name) for role, name in roles.items()

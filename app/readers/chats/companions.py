@@ -47,7 +47,7 @@ T = TypeVar("T")
 
 
 def find_companions(files: Sequence[Source], context: ReadContext) -> set[Source]:
-    """Also learns the names that Slack's ids stand for."""
+    """Return a chat export's other files, and note the names that Slack's ids stand for."""
     found: set[Source] = set()
     if len(files) < 2:
         return found
@@ -96,7 +96,10 @@ def _whatsapp_attachments(text: Text) -> set[str]:
 
 
 def _tried(file: Source, context: ReadContext, read: Callable[[Text], T]) -> T | None:
-    """None for a faulty file, which its own turn reports."""
+    """Read a file, or return None if it is faulty.
+
+    The fault is reported when it is read in turn.
+    """
     with suppress(Problem), refusing_damage(file):
         return read(decode(file, ReadContext(context.options, context.limits)))
     return None

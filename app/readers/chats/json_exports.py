@@ -12,12 +12,12 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from app.core.errors import Problem
-from app.readers.chats.messages import Message, chat_table
+from app.readers.chats.messages import ChatMessage, chat_table
 from app.readers.context import ReadContext, Table, unreadable
 from app.readers.dates.spellings import parse_date
 from app.readers.decoding import Text
 from app.readers.documents.markup import unescaped
-from app.readers.tables.json_stream import JsonStream
+from app.readers.tables.json_stream import JsonStream, open_json
 
 _LISTS_OF_CHATS = ("chats", "left_chats", "list")  # in the export of a whole Telegram account
 _MAY_BE_ONE = re.compile(r'"(?:messages|ts|about|personal_information)"\s*:')
@@ -47,7 +47,7 @@ _MESSENGER_NOTICE = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class _Entry(NamedTuple):
     place: str
     chat: dict[str, Any]  # the chat's own fields, as far as they have been read
     message: dict[str, Any]
@@ -62,8 +62,8 @@ def json_chat_format(text: Text, head: str) -> str | None:
     return None
 
 
-def entries(text: Text, name: str) -> Iterator[Entry]:
-    """Refuses a file whose first message is not as the app `name` writes them."""
+def _entries(text: Text, name: str) -> Iterator[_Entry]:
+    """Yield the messages, refusing a file whose first is not as the app `name` writes them."""
     for index, entry in enumerate(_all_entries(text)):
         if index == 0 and _app_of(entry.message) != name:
             detail = f"{entry.place} is no {name} message. Set `format` to what the file is."
@@ -71,30 +71,28 @@ def entries(text: Text, name: str) -> Iterator[Entry]:
         yield entry
 
 
-def whole_chats(text: Text, name: str) -> Callable[[], Iterator[Entry]]:
-    """Entries with all of their chat's fields, even those that come after its messages."""
-    chats = [next(own).chat for _, own in groupby(entries(text, name), key=_chat_of)]
+def _whole_chats(text: Text, name: str) -> Callable[[], Iterator[_Entry]]:
+    """Like `_entries`, but a first pass finds the chat's fields that follow its messages."""
+    chats = [next(own).chat for _, own in groupby(_entries(text, name), lambda e: id(e.chat))]
 
-    def completed() -> Iterator[Entry]:
-        for chat, (_, own) in zip(chats, groupby(entries(text, name), key=_chat_of), strict=True):
+    def completed() -> Iterator[_Entry]:
+        for chat, (_, own) in zip(
+            chats, groupby(_entries(text, name), lambda e: id(e.chat)), strict=True
+        ):
             yield from (entry._replace(chat=chat) for entry in own)
 
     return completed
 
 
-def string(holder: Any, *keys: str) -> str:
-    """The first of these fields that holds text."""
+def _string(holder: Any, *keys: str) -> str:
+    """Return the first of these fields that holds text."""
     values = map(holder.get, keys) if isinstance(holder, dict) else ()
     return next((value for value in values if value and isinstance(value, str)), "")
 
 
-def _chat_of(entry: Entry) -> int:
-    return id(entry.chat)
-
-
 def _app_of(message: dict[str, Any]) -> str | None:
     kind, keys = message.get("type"), message.keys()
-    if kind == "message" and _SLACK_TIME.fullmatch(string(message, "ts")):
+    if kind == "message" and _SLACK_TIME.fullmatch(_string(message, "ts")):
         return "slack"
     is_telegrams = keys & {"text_entities", "date_unixtime", "from_id", "actor_id", "actor"}
     if kind in ("message", "service") and "date" in keys and is_telegrams:
@@ -104,14 +102,13 @@ def _app_of(message: dict[str, Any]) -> str | None:
     return None
 
 
-def _all_entries(text: Text) -> Generator[Entry, None, None]:
-    with text.open(newline=None) as stream:
-        values = JsonStream(stream, text.source.label, text.limits, is_lenient=True)
+def _all_entries(text: Text) -> Generator[_Entry, None, None]:
+    with open_json(text) as values:
         yield from _messages(values, {}) if values.peek() == "[" else _chats(values)
         values.expect_end()
 
 
-def _chats(values: JsonStream) -> Iterator[Entry]:
+def _chats(values: JsonStream) -> Iterator[_Entry]:
     if values.peek() == "[":
         for _ in values.items():
             yield from _chats(values)
@@ -128,53 +125,56 @@ def _chats(values: JsonStream) -> Iterator[Entry]:
             chat[key] = value
 
 
-def _messages(values: JsonStream, chat: dict[str, Any]) -> Iterator[Entry]:
+def _messages(values: JsonStream, chat: dict[str, Any]) -> Iterator[_Entry]:
     for _ in values.items():
         place = values.place()
         if not isinstance(message := values.value(), dict):
             raise unreadable(f"{place} holds no message.", field="format")
-        yield Entry(place, chat, message)
+        yield _Entry(place, chat, message)
 
 
 def read_slack(text: Text, context: ReadContext) -> Table:
     """Read one day of one channel. An export has a folder for each channel."""
     channel, names = PurePosixPath(text.source.name).parent.name, context.slack_names
 
-    def messages() -> Iterator[Message]:
-        for place, _, message in entries(text, "slack"):
-            time, user = string(message, "ts"), string(message, "user", "bot_id")
+    def messages() -> Iterator[ChatMessage]:
+        for place, _, message in _entries(text, "slack"):
+            time, user = _string(message, "ts"), _string(message, "user", "bot_id")
             sender = (
                 names.get(user)
-                or string(message.get("user_profile"), "real_name", "name")
-                or string(message, "username")
-                or string(message.get("bot_profile"), "name")
+                or _string(message.get("user_profile"), "real_name", "name")
+                or _string(message, "username")
+                or _string(message.get("bot_profile"), "name")
             )
             said = (
                 _without_slack_markup(_slack_text(message), names)
-                if string(message, "subtype") in _SLACK_WRITTEN
+                if _string(message, "subtype") in _SLACK_WRITTEN
                 else ""
             )
             date, own_id = parse_date(time) or time, f"{channel}/{time}".lstrip("/")
-            yield Message(place, date, sender or user, channel, said, own_id)
+            yield ChatMessage(place, date, sender or user, channel, said, own_id)
 
     return chat_table("slack", text, messages)
 
 
 def listed_names(text: Text) -> Iterator[tuple[str, str]]:
-    """The ids and names in a list of users or of channels."""
-    with text.open(newline=None) as stream:
-        values = JsonStream(stream, text.source.label, text.limits, is_lenient=True)
+    """Yield the ids and names in Slack's list of users or of channels."""
+    with open_json(text) as values:
         for _ in values.items():
-            if own_id := string(item := values.value(), "id"):
-                name = string(item.get("profile"), "real_name") or string(item, "real_name", "name")
+            if own_id := _string(item := values.value(), "id"):
+                name = _string(item.get("profile"), "real_name") or _string(
+                    item, "real_name", "name"
+                )
                 yield own_id, name
 
 
 def _slack_text(message: dict[str, Any]) -> str:
-    """Apps that post reviews or tickets put them in attachments."""
+    """Return the text, or else the attachments, in which apps post reviews or tickets."""
     attachments = message.get("attachments")
     quoted = attachments if isinstance(attachments, list) else []
-    return string(message, "text") or "\n".join(string(each, "text", "fallback") for each in quoted)
+    return _string(message, "text") or "\n".join(
+        _string(each, "text", "fallback") for each in quoted
+    )
 
 
 def _without_slack_markup(said: str, names: Mapping[str, str]) -> str:
@@ -189,32 +189,32 @@ def _without_slack_markup(said: str, names: Mapping[str, str]) -> str:
 
 def read_telegram(text: Text, context: ReadContext) -> Table:
     """Read Telegram Desktop's `result.json`, of one chat or of a whole account."""
-    entries = whole_chats(text, "telegram")
+    entries = _whole_chats(text, "telegram")
 
-    def messages() -> Iterator[Message]:
+    def messages() -> Iterator[ChatMessage]:
         for place, chat, message in entries():
             said = _telegram_text(message) if message.get("type") == "message" else ""
             # A message's number is its own only within its chat.
             own_id = f"{chat['id']}/{message['id']}" if "id" in chat and "id" in message else None
-            sender = string(message, "from", "from_id")
-            yield Message(
-                place, _telegram_date(message), sender, string(chat, "name"), said, own_id
+            sender = _string(message, "from", "from_id")
+            yield ChatMessage(
+                place, _telegram_date(message), sender, _string(chat, "name"), said, own_id
             )
 
     return chat_table("telegram", text, messages)
 
 
 def _telegram_text(message: dict[str, Any]) -> str:
-    """A text with links or styles is a list of pieces."""
+    """Return the text, which is a list of pieces if it has links or styles."""
     pieces = message.get("text")
     if not isinstance(pieces, list):
-        return string(message, "text") or string(message.get("poll"), "question")
-    return "".join(piece if isinstance(piece, str) else string(piece, "text") for piece in pieces)
+        return _string(message, "text") or _string(message.get("poll"), "question")
+    return "".join(piece if isinstance(piece, str) else _string(piece, "text") for piece in pieces)
 
 
 def _telegram_date(message: dict[str, Any]) -> str:
-    """`date` is the exporting computer's clock, and the Unix time beside it shows its zone."""
-    written = string(message, "date")
+    """Return `date`, the exporting computer's time, in the zone that the Unix time reveals."""
+    written = _string(message, "date")
     with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
         moment = datetime.fromtimestamp(int(message["date_unixtime"]), UTC)
         clock, written = written, moment.isoformat()
@@ -226,14 +226,14 @@ def _telegram_date(message: dict[str, Any]) -> str:
 
 def read_messenger(text: Text, context: ReadContext) -> Table:
     """Read Meta's download of Messenger or Instagram, or the app's own of encrypted chats."""
-    entries = whole_chats(text, "messenger")
+    entries = _whole_chats(text, "messenger")
 
-    def messages() -> Iterator[Message]:
+    def messages() -> Iterator[ChatMessage]:
         for place, chat, message in entries():
-            title = _decoded(string(chat, "title", "threadName"))
-            sender = _decoded(string(message, "sender_name", "senderName"))
+            title = _decoded(_string(chat, "title", "threadName"))
+            sender = _decoded(_string(message, "sender_name", "senderName"))
             moment = str(message.get("timestamp_ms") or message.get("timestamp") or "")
-            yield Message(
+            yield ChatMessage(
                 place, parse_date(moment) or moment, sender, title, _messenger_text(message, sender)
             )
 
@@ -241,7 +241,7 @@ def read_messenger(text: Text, context: ReadContext) -> Table:
 
 
 def _messenger_text(message: dict[str, Any], sender: str) -> str:
-    said = _decoded(string(message, "content", "text"))
+    said = _decoded(_string(message, "content", "text"))
     subjects = (f"{name} " for name in (sender, sender.partition(" ")[0], "You"))
     rest = said.removeprefix(next(filter(said.startswith, subjects), "")).strip()
     if "share" in message:  # Instagram names its sender in another way than `sender_name`
@@ -252,7 +252,7 @@ def _messenger_text(message: dict[str, Any], sender: str) -> str:
 
 
 def _decoded(written: str) -> str:
-    """The downloads write each byte of UTF-8 as a character."""
+    """Undo Meta's encoding, which writes each byte of UTF-8 as a character."""
     with suppress(UnicodeError):
         return written.encode("latin-1").decode()
     return written

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from app.readers.context import Notes, Row, Table
 from app.readers.decoding import Text
-from app.readers.options import ReadAs
 
 
-class Message(NamedTuple):
+class ChatMessage(NamedTuple):
     place: str
     date: str
     sender: str
@@ -18,7 +17,7 @@ class Message(NamedTuple):
     id: str | None = None
 
 
-def chat_table(name: str, text: Text, messages: Callable[[], Iterator[Message]]) -> Table:
+def chat_table(name: str, text: Text, messages: Callable[[], Iterator[ChatMessage]]) -> Table:
     has_ids = any(message.id for message in islice(messages(), 1))
 
     def rows(notes: Notes) -> Iterator[Row]:
@@ -33,6 +32,5 @@ def chat_table(name: str, text: Text, messages: Callable[[], Iterator[Message]])
             cells = {"date": date, "sender": sender, "chat": chat, "text": said.strip()}
             yield Row(place, {"id": own_id} | cells if has_ids else cells)
 
-    read_as = ReadAs(format=name, encoding=text.encoding, text_columns=["text"], date_column="date")
-    read_as.id_column = "id" if has_ids else None
-    return Table(read_as, rows, has_fixed_roles=True)
+    id_column = "id" if has_ids else None
+    return Table.fixed(name, rows, encoding=text.encoding, id_column=id_column, date_column="date")

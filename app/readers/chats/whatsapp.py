@@ -10,7 +10,7 @@ from itertools import chain, groupby, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from app.readers.chats.messages import Message, chat_table
+from app.readers.chats.messages import ChatMessage, chat_table
 from app.readers.context import ReadContext, Table, unreadable
 from app.readers.dates.order import find_date_order
 from app.readers.dates.spellings import needs_order, parse_date
@@ -65,7 +65,7 @@ class _Entry(NamedTuple):
 
 
 def is_whatsapp(source: Source, lines: list[str]) -> bool:
-    """A log or a diary also dates its lines, but few of them have a sender."""
+    """Whether the lines have dates and senders. A log's have dates too, but few senders."""
     if not lines or (style := _style(lines[0])) is None:
         return False
     rests = [line[found.end() :] for line in lines if (found := _start(style, line))]
@@ -82,11 +82,11 @@ def read_whatsapp(text: Text, context: ReadContext) -> Table:
     if chat == "_chat":  # iOS names the zip instead
         chat = PurePosixPath(source.name).parent.name or PurePosixPath(source.archive).stem
 
-    def messages() -> Iterator[Message]:
+    def messages() -> Iterator[ChatMessage]:
         for entry in _entries(text):
             sender, body = _parted(entry.rest)
             said = _said(body, is_marked=entry.is_marked) if sender else ""
-            yield Message(entry.place, entry.stamp, sender, chat, said)
+            yield ChatMessage(entry.place, entry.stamp, sender, chat, said)
 
     table = chat_table("whatsapp", text, messages)
     stamps = ((entry.place, entry.stamp) for entry in _entries(text))
@@ -99,7 +99,7 @@ def read_whatsapp(text: Text, context: ReadContext) -> Table:
 
 
 def attached_names(text: Text) -> set[str]:
-    """The files that were sent in the chat."""
+    """Return the names of the files that were sent in the chat."""
     found = (_ATTACHED.search(_parted(entry.rest)[1]) for entry in _entries(text))
     return {_DIRECTIONS.sub("", each[1] or each[2]) for each in found if each}
 
@@ -114,7 +114,7 @@ def _start(style: re.Pattern[str], line: str) -> re.Match[str] | None:
 
 
 def _entries(text: Text) -> Iterator[_Entry]:
-    """A message runs to the next line that starts as the file's first one does."""
+    """Yield the messages. Each runs to the next line that starts as the file's first does."""
     style, start, first, lines, n_chars = None, None, 0, list[str](), 0
     for number, line in enumerate(chain(text.lines(), [""]), 1):
         if style is None and line.strip() and (style := _style(line)) is None:
@@ -133,7 +133,7 @@ def _entries(text: Text) -> Iterator[_Entry]:
 
 
 def _parted(rest: str) -> tuple[str, str]:
-    """The sender and the message. A notice has no sender, though it may quote a colon."""
+    """Split off the sender. The app's own notices have none, though they may quote a colon."""
     named = _SENDER.match(rest.partition("\n")[0])
     if not named or len(re.findall('["“”„«»]', named[1])) % 2:
         return "", rest
@@ -141,7 +141,7 @@ def _parted(rest: str) -> tuple[str, str]:
 
 
 def _said(body: str, *, is_marked: bool) -> str:
-    """Without what the app wrote. A caption stays."""
+    """Return what the sender wrote, including a caption, without what the app added."""
     if attached := _ATTACHED.search(body):
         caption = (body[: attached.start()] + body[attached.end() :]).strip()
         body = "" if _FILE_NAME.fullmatch(caption) else caption
@@ -155,7 +155,7 @@ def _said(body: str, *, is_marked: bool) -> str:
 
 
 def _chronological_order(text: Text) -> DateOrder | None:
-    """The one order, if any, in which the days follow each other."""
+    """Return the date order in which the days follow each other, if only one does."""
     days = (re.search(r"\d+([-/.]) ?\d+\1 ?\d{2,4}", entry.stamp) for entry in _entries(text))
     written = [day for day, _ in groupby(day[0] for day in days if day)]
     if not written or not needs_order(written[0]):

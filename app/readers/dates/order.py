@@ -55,7 +55,7 @@ class _Evidence:
 def find_date_order(
     column: str, cells: Iterable[tuple[str, str]], context: ReadContext
 ) -> DateOrder | None:
-    """`cells` are places and values. Dates that fit one order only settle it, unless stray."""
+    """Decide from `cells` (places and values). Dates that fit one order settle it, unless stray."""
     usual = (context.earlier and context.earlier.date_order) or context.date_order
     seen = _Evidence(cells)
     if not seen.proofs:

@@ -83,12 +83,14 @@ _HALF = re.compile(  # before the clock, or after it
 
 
 def parse_date(value: str, order: DateOrder | None = None, zone: str | None = None) -> str | None:
-    """None if it is no date, or one like 01/02/2024 that takes an `order` to read.
+    """Return a date in ISO form, or None if it is none or needs an `order`, as 01/02/2024 does.
 
-    `zone` is that of a time which names none.
+    `zone` is assumed for a time that names none.
     """
     if _ISO_DAY.fullmatch(value):  # the usual case, quickly
-        return value if _is_real_day(value) else None
+        with suppress(ValueError):
+            return date.fromisoformat(value).isoformat()
+        return None
     if order is None and needs_order(value):
         readings = {parse_date(value, "dmy", zone), parse_date(value, "mdy", zone)} - {None}
         return readings.pop() if len(readings) == 1 else None
@@ -137,7 +139,7 @@ def _tidied(value: str) -> str:
 
 
 def _plain(character: str) -> str:
-    """Digits and punctuation as ASCII, and no marks of direction."""
+    """Turn digits and punctuation into ASCII, and drop marks of direction."""
     if character.isdecimal():
         return str(int(character))
     if unicodedata.category(character) == "Cf":
@@ -145,16 +147,8 @@ def _plain(character: str) -> str:
     return {"−": "-", "–": "-", "،": ",", "：": ":", "／": "/"}.get(character, character)
 
 
-def _is_real_day(iso: str) -> bool:
-    try:
-        date.fromisoformat(iso)
-    except ValueError:
-        return False
-    return True
-
-
 def _without(clock: re.Match[str] | None, text: str) -> str:
-    """The date alone, without its clock and its weekday."""
+    """Return the date alone, without its clock and its weekday."""
     rest = (f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,")
     if (weekday := _WEEKDAY.search(rest)) and (not weekday[1] or weekday[1] in _weekdays()):
         shorter = rest.replace(weekday[0], "", 1).strip()
@@ -200,7 +194,7 @@ def _day_with_month_name(text: str) -> date | None:
 
 @cache
 def _month_numbers() -> dict[str, int]:
-    """Each name, and each start of one that fits a single month, as `Sept` does."""
+    """Map each month's name to its number, and each unambiguous start of one, such as `Sept`."""
     numbers = {"mrz": 3}  # as German Excel writes it
     for language in reversed(_LANGUAGES):
         months = Locale.parse(language).months
@@ -241,7 +235,7 @@ def _at_time(day: date, clock: time, zone: str | None) -> str:
 
 
 def _with_usual_clock(text: str) -> str:
-    """`10.30` as `10:30`, and other languages' halves of the day as `am` and `pm`."""
+    """Rewrite `10.30` as `10:30`, and other languages' halves of the day as `am` and `pm`."""
     if "." in text and ":" not in text.partition("+")[0]:
         text = _DOTTED.sub(lambda clock: ":".join(filter(None, clock.groups())), text, count=1)
     if not text.isascii() or "m." in text:
@@ -250,7 +244,7 @@ def _with_usual_clock(text: str) -> str:
 
 
 def _time_of(clock: re.Match[str]) -> time:
-    """Raises `ValueError` if there is no such time or zone."""
+    """Read a match of `_CLOCK`. Raise `ValueError` if there is no such time or zone."""
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
-from app.readers.options import ReadAs
 from app.readers.tables.roles import has_distinct_values
 
 _MALLET_NAME = re.compile(r"(?=.*\d)\w(?:\S*\w)?")
@@ -16,9 +15,9 @@ def read_lines(text: Text, context: ReadContext) -> Table:
         for place, line in _filled_lines(text, notes):
             yield Row(place, {"text": line})
 
-    read_as = ReadAs(format="lines", encoding=text.encoding, text_columns=["text"])
-    has_entities = context.options.strip_html is not False
-    return Table(read_as, rows, has_fixed_roles=True, has_entities=has_entities)
+    table = Table.fixed("lines", rows, encoding=text.encoding)
+    table.has_entities = context.options.strip_html is not False
+    return table
 
 
 def read_mallet(text: Text, context: ReadContext) -> Table:
@@ -32,12 +31,11 @@ def read_mallet(text: Text, context: ReadContext) -> Table:
                 )
             yield Row(place, dict(zip(("name", "label", "text"), fields, strict=True)))
 
-    read_as = ReadAs(format="mallet", encoding=text.encoding, text_columns=["text"])
-    table = Table(read_as, rows, has_fixed_roles=True)
+    table = Table.fixed("mallet", rows, encoding=text.encoding)
     if context.options.id_column is None:
         # MALLET does not need its names to differ, and in its own samples they do not.
         if has_distinct_values(table, "name"):
-            read_as.id_column = "name"
+            table.read_as.id_column = "name"
         else:
             context.notes.count(
                 "repeated_names",

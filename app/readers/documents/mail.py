@@ -16,7 +16,6 @@ from app.readers.context import Notes, ReadContext, Row, Table, library_faults, 
 from app.readers.dates.spellings import parse_date
 from app.readers.decoding import decode_labelled
 from app.readers.documents.markup import page_text
-from app.readers.options import ReadAs
 from app.readers.source import Source
 
 # Not every program escapes a body's "From ", so the line must have the envelope's time too.
@@ -28,7 +27,7 @@ _MAX_HEADER_CHARS = 10_000
 
 
 class _ShortHeaders(Compat32):
-    """Python takes quadratic time over a long header's parameters."""
+    """Cuts long headers, since Python takes quadratic time over their parameters."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
@@ -53,8 +52,7 @@ def read_mail(source: Source, context: ReadContext) -> Table:
             cells = _cells(mail, source.label, context, notes)
             yield Row(source.label, {"file": source.name} | cells)
 
-    read_as = ReadAs(format="eml", text_columns=["text"], id_column="file", date_column="date")
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed("eml", rows, id_column="file", date_column="date")
 
 
 def read_mailbox(source: Source, context: ReadContext) -> Table:
@@ -74,14 +72,11 @@ def read_mailbox(source: Source, context: ReadContext) -> Table:
                 cells["folders"] = labels
             yield Row(place, {"message_id": own_id if earlier is None else ""} | cells)
 
-    read_as = ReadAs(
-        format="mbox", text_columns=["text"], id_column="message_id", date_column="date"
-    )
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed("mbox", rows, id_column="message_id", date_column="date")
 
 
 def _mails(source: Source, context: ReadContext) -> Iterator[tuple[str, str, bytes]]:
-    """Each one's place, the time on its envelope, and its bytes. `mailbox` needs a file's path."""
+    """Yield each mail's place, envelope time and bytes. The `mailbox` module would need a path."""
     place, received, data = "", "", bytearray()
     longest = context.limits.max_whole_file_bytes
     with source.open() as stream:

@@ -30,7 +30,7 @@ _ENDLESS_REFERENCE = re.compile(r"&#[0-9]{20,};?")  # too long for `int`
 
 
 def page_text(page: str) -> str:
-    """A line for each block, without scripts, styles and comments."""
+    """Return a line of text for each block, without scripts, styles and comments."""
     lines = MARKUP.sub(_break_for, page.replace("\n", " ")).split("\n")
     plain = map(unescaped, lines)
     return "\n".join(filter(None, (" ".join(line.split()) for line in plain)))
@@ -42,7 +42,7 @@ def is_html(cell: str) -> bool:
 
 
 def cell_text(cell: str) -> str:
-    """Help desks mix plain cells with HTML, and in a plain one `<ann@example.com>` is text."""
+    """Strip tags only from a cell that is HTML. In a plain one, `<ann@example.com>` is text."""
     return page_text(cell) if is_html(cell) else _REFERENCE.sub(lambda m: unescaped(m[0]), cell)
 
 

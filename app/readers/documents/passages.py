@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from app.core.documents import MAX_ID_CHARS, Document
 from app.core.errors import Problem, quoted
+from app.readers.context import unused_name
 
 # Scripts without spaces: Thai, Lao, kana and Han. A couple of their characters make a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -19,7 +20,7 @@ _MAX_SUFFIX_CHARS = 10
 
 
 def split(document: Document, n_words: int, text_columns: list[str]) -> Iterator[Document]:
-    """`document` needs an id. One that is short enough keeps it, and is its own one passage."""
+    """Cut a document, which must have an id, into passages. A short one keeps its id."""
     content = document.content
     if isinstance(content, str):
         cuts = _text_cuts(content, n_words)
@@ -36,7 +37,7 @@ def split(document: Document, n_words: int, text_columns: list[str]) -> Iterator
             passage.id = f"{document.id}#{number}"
             end = _cut_out(passage, document, start, end, text_columns)
         origin = {"source_id": document.id, "source_start": start, "source_end": end}
-        origin = {_unused(name, document): value for name, value in origin.items()}
+        origin = {unused_name(name, document.cells): value for name, value in origin.items()}
         passage.metadata = document.metadata | origin
         passage.cells |= origin
         yield passage
@@ -53,12 +54,6 @@ def _cut_out(passage: Document, whole: Document, start: int, end: int, columns: 
     held = [name for name in dict.fromkeys(held) if name not in whole.metadata]
     passage.cells |= dict.fromkeys(held[1:], "") | dict.fromkeys(held[:1], passage.content)
     return end
-
-
-def _unused(name: str, document: Document) -> str:
-    while name in document.cells:
-        name = f"_{name}"
-    return name
 
 
 def _even_cuts(length: int, size: int) -> list[int]:

@@ -20,7 +20,7 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 
 class _OutOfTime(BaseException):
-    """pypdf would take an `Exception` for a damaged part, and go on to the next."""
+    """Not an `Exception`, which pypdf would take for a damaged part and skip."""
 
 
 def pdf_text(source: Source, context: ReadContext) -> str:
@@ -48,7 +48,7 @@ def pdf_text(source: Source, context: ReadContext) -> str:
 
 @contextmanager
 def _time_limit(source: Source, context: ReadContext) -> Iterator[Callable[[], None]]:
-    """In the thread's own time, so that a busy machine refuses no more than an idle one.
+    """Limit the thread's CPU time, so that a busy machine refuses no more than an idle one.
 
     An upload's PDFs share the limit, and earn it back by their size: many slow ones cannot add up.
     """

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.documents.markup import unescaped
-from app.readers.options import ReadAs
 
 _START, _SPEAKER = r"(?P<start>\d\d?:\d\d(?::\d\d)?)", r"(?P<speaker>[^\W\d][^:\]\t]{0,60}?)"
 # Zoom's captions; its chat, with or without the addressee; and Teams's or Otter's text.
@@ -61,8 +60,7 @@ def read_turns(text: Text, context: ReadContext) -> Table:
             if (n_chars := n_chars + len(line)) > text.limits.max_row_chars:
                 raise text.limits.exceeded("max_row_chars", f"The turn at {text.place(first)}")
 
-    read_as = ReadAs(format="transcript", encoding=text.encoding, text_columns=["text"])
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed("transcript", rows, encoding=text.encoding)
 
 
 def _turn(line: str) -> re.Match[str] | None:
@@ -100,8 +98,7 @@ def read_captions(name: str, text: Text, context: ReadContext) -> Table:
             for speaker, own in lines.items():
                 yield Row(text.place(cue.line), cells | {"speaker": speaker, "text": " ".join(own)})
 
-    read_as = ReadAs(format=name, encoding=text.encoding, text_columns=["text"])
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed(name, rows, encoding=text.encoding)
 
 
 def _cues(text: Text, name: str) -> Iterator[_Cue]:
@@ -139,7 +136,7 @@ def _voices(payload: str, name: str) -> list[tuple[str, str]]:
 
 
 def _with_names(cues: Iterable[_Cue], known: set[str]) -> Iterator[_Cue]:
-    """A name holds until the next. Inside a cue, it follows a dash or is a known one."""
+    """Give lines to the last speaker named. Inside a cue, a name must be known or follow a dash."""
     speaker = ""
     for cue in cues:
         said = []
@@ -152,14 +149,14 @@ def _with_names(cues: Iterable[_Cue], known: set[str]) -> Iterator[_Cue]:
 
 
 def _are_rolling(cues: list[_Cue]) -> bool:
-    """Live and automatic captions show each line again, above the next."""
+    """Whether each line is shown again above the next, as in live and automatic captions."""
     repeats = [(_n_repeated(before, cue), len(_joined(cue.said))) for before, cue in pairwise(cues)]
     n_repeating = sum(n > 0 for n, _ in repeats)
     return 2 * n_repeating > len(repeats) and any(0 < n < length for n, length in repeats)
 
 
 def _unrolled(cues: Iterable[_Cue]) -> Iterator[_Cue]:
-    """Each cue without what the one before it showed. A line that grows stays one line."""
+    """Drop from each cue what the one before it showed. A line that grows stays one line."""
     before = waiting = None
     for cue in cues:
         n_chars, new = _n_repeated(before, cue) if before else 0, []

@@ -1,23 +1,15 @@
 """One document a file: plain text, Markdown, HTML, docx, pptx and PDF."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from app.readers.archive import check_members, open_zip, unpacked_size
-from app.readers.context import (
-    Notes,
-    ReadContext,
-    Row,
-    Table,
-    import_extra,
-    library_faults,
-)
+from app.readers.context import Notes, ReadContext, Row, Table, import_extra, library_faults
 from app.readers.decoding import Text
 from app.readers.documents.markup import page_text
 from app.readers.documents.pdf import pdf_text
 from app.readers.documents.word import text_parts, word_text
-from app.readers.options import ReadAs
 from app.readers.source import Source
 
 _MACRO_DECKS = [
@@ -28,21 +20,22 @@ _MACRO_DECKS = [
 
 def read_whole_file(name: str, source: Source, context: ReadContext) -> Table:
     context.check_whole(source.size, source.label)
-    return _one_document(name, source, EXTRACTORS[name](source, context))
+    extract = {"docx": _docx_text, "pptx": _pptx_text, "pdf": pdf_text}[name]
+    return _one_document(name, source, extract(source, context))
 
 
 def read_whole_text(name: str, text: Text, context: ReadContext) -> Table:
     context.check_whole(text.source.size, text.source.label)
     written = re.sub(r"\r\n?", "\n", text.head(-1)).removesuffix("\x1a")
-    return _one_document(name, text.source, PLAIN_EXTRACTORS[name](written), text.encoding)
+    plain = page_text(written) if name == "html" else written
+    return _one_document(name, text.source, plain, text.encoding)
 
 
 def _one_document(name: str, source: Source, text: str, encoding: str | None = None) -> Table:
     def rows(notes: Notes) -> Iterator[Row]:
         yield Row(source.label, {"file": source.name, "text": text})
 
-    read_as = ReadAs(format=name, encoding=encoding, text_columns=["text"], id_column="file")
-    return Table(read_as, rows, has_fixed_roles=True)
+    return Table.fixed(name, rows, encoding=encoding, id_column="file")
 
 
 def _docx_text(source: Source, context: ReadContext) -> str:
@@ -69,16 +62,8 @@ def _pptx_text(source: Source, context: ReadContext) -> str:
 
 
 def _slide_lines(slide: Any) -> Iterator[str]:
-    """By the XML, since `shapes` leaves out what is in groups and tables. Then the notes."""
+    """Return a slide's lines, then its notes. It reads the XML, as `shapes` omits tables."""
     texts = [each.text for each in slide.element.xpath(".//a:p[a:r]")]
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
         texts.append(notes.text)
     return (text.replace("\v", "\n") for text in texts if text.strip())
-
-
-EXTRACTORS = {"docx": _docx_text, "pptx": _pptx_text, "pdf": pdf_text}
-PLAIN_EXTRACTORS: dict[str, Callable[[str], str]] = {
-    "text": str,
-    "markdown": str,
-    "html": page_text,
-}

@@ -51,7 +51,7 @@ def _shown(events: Iterator[Event], cited: set[tuple[str, str]]) -> Iterator[Eve
 
 
 def _paragraphs(events: Iterator[Event]) -> Iterator[str]:
-    """A text box's paragraphs lie inside another, and come out ahead of it."""
+    """Yield the paragraphs. Those of a text box come before the one that holds the box."""
     open_ones: list[list[str]] = [[]]  # the pieces of each; the first is its end
     is_in_properties = is_hidden = False
     for tag, attributes, text in events:

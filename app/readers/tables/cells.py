@@ -1,8 +1,14 @@
-"""What a column's cells say about it: that it holds values, labels or prose."""
+"""A sample of a grid's cells, and what they say about a column: values, choices or prose."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
+# A row's number in the file, from 1, and its cells. A blank line has none.
+GridRow = tuple[int, list[str]]
+
+SAMPLE_ROWS = 200
+SAMPLE_CHARS = 2**22
 # Chinese, Japanese and Thai have no spaces to count words by. A few letters make a word.
 _WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0eff]{1,5}|[^\s\u3040-\u30ff\u3400-\u9fff]+"
@@ -16,8 +22,22 @@ _MAX_VALUE_CHARS = 40
 _MAX_VALUE_WORDS = 5
 
 
+def sample_of(rows: Iterable[GridRow]) -> list[GridRow]:
+    sample, n_chars = [], 0
+    for row in islice((row for row in rows if n_filled(row[1])), SAMPLE_ROWS):
+        sample.append(row)
+        n_chars += sum(map(len, row[1])) + len(row[1])
+        if n_chars > SAMPLE_CHARS and len(sample) > 1:
+            break
+    return sample
+
+
+def n_filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell and not cell.isspace())
+
+
 def is_value(cell: str) -> bool:
-    """Such as a number, a date or a ticket's id."""
+    """Whether it is a number, a date, a ticket's id or the like."""
     is_short = len(cell) <= _MAX_VALUE_CHARS and len(cell.split()) <= _MAX_VALUE_WORDS
     return is_short and bool(re.search(r"\d", cell)) and not cell.endswith("?")
 
@@ -27,7 +47,7 @@ def is_placeholder(cell: str) -> bool:
 
 
 def value_columns(rows: Sequence[list[str]]) -> list[int]:
-    """Those that hold values from their first filled cell on. A header has words above them."""
+    """Return the columns that hold values from their first filled cell on."""
 
     def holds_values(index: int) -> bool:
         column = [row[index].strip() for row in rows[:20] if index < len(row)]
@@ -38,22 +58,22 @@ def value_columns(rows: Sequence[list[str]]) -> list[int]:
 
 
 def is_prose(cells: list[str]) -> bool:
-    """Several words a cell, and not mostly references, addresses or other codes."""
-    cells = [cell for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
-    words = [word for cell in cells for word in _WORD.findall(cell[:_CHARS_JUDGED])]
+    """Whether cells have several words, and not mostly references, addresses or other codes."""
+    cells = _judged(cells)
+    words = [word for cell in cells for word in _WORD.findall(cell)]
     n_codes = sum(bool(_CODE.search(word)) for word in words)
     return bool(cells) and len(words) >= _PROSE_WORDS * len(cells) and 4 * n_codes <= len(words)
 
 
 def n_words(cells: list[str]) -> float:
-    """In the average cell that says anything."""
-    said = [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
+    """Return the mean number of words in the cells that say anything."""
+    said = _judged(cells)
     return sum(len(_WORD.findall(cell)) for cell in said) / max(len(said), 1)
 
 
 def is_phrases(cells: list[str]) -> bool:
     """Whether many cells have several words, and are not names, whose words are all capitalised."""
-    said = [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]
+    said = _judged(cells)
     later_words = (_WORD.findall(cell)[1:] for cell in said if not is_value(cell))
     n_phrases = sum(
         any(word[0].isalpha() and not word[0].isupper() for word in words) for words in later_words
@@ -71,3 +91,7 @@ def is_choice(cells: list[str]) -> bool:
     ]
     are_sentences = 2 * sum(pick.endswith((".", "!", "?", "。")) for pick in picks) > len(cells)
     return 2 * len(set(picks)) <= len(picks) and not are_sentences
+
+
+def _judged(cells: list[str]) -> list[str]:
+    return [cell[:_CHARS_JUDGED] for cell in cells[:_CELLS_JUDGED] if not is_placeholder(cell)]

@@ -14,9 +14,9 @@ from app.readers.context import ReadContext, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs
 from app.readers.tables import names
-from app.readers.tables.cells import value_columns
+from app.readers.tables.cells import GridRow, sample_of, value_columns
 from app.readers.tables.grid import grid_table
-from app.readers.tables.header import GridRow, find_header, has_known_name, sample_of
+from app.readers.tables.header import find_header, has_known_name
 
 DELIMITERS = "\t;|,"  # rarest in prose first, which settles ties
 _SNIFF_CHARS = 2**18
@@ -52,8 +52,8 @@ def read_delimited(text: Text, context: ReadContext, usual: str = ",") -> Table:
     return grid_table(partial(_grid, text, dialect), read_as, context, text.place, may_shift=True)
 
 
-def find_delimiter(head: str, context: ReadContext, usual: str = ",") -> str | None:
-    """The one that best cuts `head` into a table, or None for a single column."""
+def find_delimiter(head: str, context: ReadContext, usual: str) -> str | None:
+    """Return the delimiter that best cuts `head` into a table, or None for a single column."""
     earlier = context.earlier and context.earlier.delimiter
     scores = {each: _score(head, each, context) for each in (earlier or "") + DELIMITERS}
     best = max(scores, key=lambda each: (scores[each], each == earlier, each == usual == "\t"))
@@ -67,7 +67,7 @@ def find_delimiter(head: str, context: ReadContext, usual: str = ",") -> str | N
 
 
 def is_table(head: str, context: ReadContext) -> bool:
-    """For a file whose name says nothing: prose has commas too, so the signs must be strong."""
+    """Whether a file with no telling name is a table. Prose has commas, so signs must be strong."""
     if _EXCEL_HINT.match(head) or any(_has_header(head, each, context) for each in DELIMITERS):
         return True
     rows = _sniff(head, "\t")
@@ -76,7 +76,7 @@ def is_table(head: str, context: ReadContext) -> bool:
 
 
 def _has_header(head: str, delimiter: str, context: ReadContext) -> bool:
-    """A familiar one, over rows of its own width."""
+    """Whether it has a header with a known name, above rows of the same width."""
     rows = _sniff(head, delimiter)
     number = find_header(rows, context)
     header = dict(rows).get(number, [])
@@ -87,7 +87,7 @@ def _has_header(head: str, delimiter: str, context: ReadContext) -> bool:
 
 
 def _score(head: str, delimiter: str, context: ReadContext) -> tuple[bool, float, int]:
-    """Whether a header has a known name; the share of rows of the usual width; that width."""
+    """Return whether a header has a known name, the share of rows of the usual width, and that."""
     rows = [cells for _, cells in _sniff(head, delimiter)]
     cut = [cells for cells in rows if len(cells) > 1]
     if not cut:
@@ -134,14 +134,13 @@ def _is_padded(head: str, delimiter: str | None) -> bool:
 
 
 def _quotes_are_text(text: Text, dialect: _Dialect) -> bool:
-    """Many tools write TSV with no quoting, where a cell may well start with a quote."""
+    """Whether a TSV file has no quoting. Many tools write none, yet a cell may start with one."""
     widths, n_lines, opens_quote = set(), 0, False
     for line in text.lines():
         if line.strip("\r\n"):
             n_lines += 1
-            widths |= (
-                {line.count("\t")} if n_lines > 1 or '"' in line else set()
-            )  # a header may lack a last tab
+            if n_lines > 1 or '"' in line:  # a header may lack a last tab
+                widths.add(line.count("\t"))
             opens_quote = opens_quote or line.startswith('"') or '\t"' in line
             if len(widths) > 1:
                 return False

@@ -5,24 +5,26 @@ What a report puts among its data is left out: titles, units, totals and closing
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain, repeat
+from zoneinfo import available_timezones
 
 from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.options import ReadAs
 from app.readers.tables import names
-from app.readers.tables.cells import is_placeholder, is_value, value_columns
-from app.readers.tables.header import (
+from app.readers.tables.cells import (
     GridRow,
-    guess_header,
-    has_known_name,
-    header_depth,
+    is_placeholder,
+    is_value,
     n_filled,
     sample_of,
-    stacked_names,
-    stated_zones,
+    value_columns,
 )
+from app.readers.tables.header import guess_header, has_known_name, header_depth, stacked_names
 
+_ZONE = re.compile(r"""["'(](\w+(?:/[\w+-]+){1,2})["')]""")
+_zone_names = cache(available_timezones)
 _MAX_BLANK_ROWS = 2**20  # a spreadsheet may save every row that it has
 _UNSAVED = 0  # numbers the blank rows that a sheet leaves out
 
@@ -47,7 +49,7 @@ def grid_table(
     *,
     may_shift: bool,
 ) -> Table:
-    """`may_shift`: a row of another width may be due to a delimiter in an unquoted cell."""
+    """Find the header. With `may_shift`, a row of another width may be due to a stray delimiter."""
     limits, asked = context.limits, context.options.header_row
 
     def bounded_grid() -> Iterator[GridRow]:
@@ -74,7 +76,10 @@ def grid_table(
             "One cell was taken for the header (set `header_row` to 0 if it is a document)",
             place(header_row),
         )
-    header = _header(sample, context) if header_row else []
+    header = []
+    if header_row:
+        rows = [cells for _, cells in sample]
+        header = sample[: context.options.header_rows or header_depth(rows, is_header=True)]
     layout = _Layout(header, sample, context, place, may_shift)
     if len(header) > 1:
         read_as.header_rows = len(header)
@@ -82,16 +87,10 @@ def grid_table(
     read_as.columns = [name for name in layout.columns if name not in layout.unused]
     codes = zip(header[0][1], layout.columns, strict=False) if len(header) > 1 else ()
     aliases = {code.strip(): name for code, name in codes if code.strip()}
-    zones = stated_zones([cells for _, cells in header], layout.columns)
+    zones = _stated_zones([cells for _, cells in header], layout.columns)
     return Table(
         read_as, lambda notes: layout.rows(bounded_grid(), notes), aliases=aliases, zones=zones
     )
-
-
-def _header(sample: list[GridRow], context: ReadContext) -> list[GridRow]:
-    """The rows of the header with which `sample` starts."""
-    rows = [cells for _, cells in sample]
-    return sample[: context.options.header_rows or header_depth(rows, is_header=True)]
 
 
 class _Layout:
@@ -110,7 +109,7 @@ class _Layout:
         written_names = header[0][1] if header else []
         self._below = below = [cells for _, cells in sample[len(header) :]]
         may_have_units = header and below and context.options.header_rows is None
-        has_units = may_have_units and is_units(below[0], below[1:])
+        has_units = may_have_units and _is_units(below[0], below[1:])
         self._units_row = sample[len(header)][0] if has_units else 0
         if len(header) > 1:
             kept = set(context.earlier.columns if context.earlier else ())
@@ -136,7 +135,7 @@ class _Layout:
         def skip(number: int) -> None:
             notes.count("totals", "Totals and closing notes are skipped", self._place(number))
 
-        for number, cells in without_summaries(self._body(grid, notes), self._below, skip):
+        for number, cells in _without_summaries(self._body(grid, notes), self._below, skip):
             place = self._place(number)
             # Writers of a single column put `""` for an empty cell, to tell it from a blank line.
             if not n_filled(cells) and not (len(columns) == 1 and cells == [""]):
@@ -208,8 +207,8 @@ def _width(cells: list[str]) -> int:
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
-def is_units(cells: list[str], below: list[list[str]]) -> bool:
-    """Such as `(min)` and `kg`, over columns of numbers and beside no text."""
+def _is_units(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row holds only units such as `(min)` and `kg`, above columns of numbers."""
     filled = {index: cell.strip() for index, cell in enumerate(cells) if not is_placeholder(cell)}
     over_values = filled.keys() & value_columns(below)
     return bool(over_values) and all(
@@ -218,10 +217,10 @@ def is_units(cells: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def without_summaries(
+def _without_summaries(
     rows: Iterator[GridRow], sample: list[list[str]], skip: Callable[[int], None]
 ) -> Iterator[GridRow]:
-    """`rows` lie under the header, blank ones too. `skip` hears the number of each one left out.
+    """Yield the rows under the header, less totals and notes, whose numbers go to `skip`.
 
     Notes are known by the table's end, so rows that might be notes wait for what follows.
     """
@@ -274,7 +273,18 @@ def _is_figure(cell: str) -> bool:
 
 
 def _is_note(filled: list[str]) -> bool:
-    """A lone remark, or a total's further line, such as `Count, 6`. A lone id is a row."""
+    """Whether it is a lone remark, or a total's further line such as `Count, 6`."""
     if len(filled) == 1:
         return " " in filled[0] or not is_value(filled[0])
     return filled[0].isalpha() and all(map(_is_figure, filled))
+
+
+def _stated_zones(rows: list[list[str]], columns: list[str]) -> dict[str, str]:
+    """By column: the time zone in Qualtrics's note, or in a name such as `Sent (Asia/Tokyo)`."""
+    return {
+        column: zone
+        for row in rows
+        for column, cell in zip(columns, row, strict=False)
+        for zone in _ZONE.findall(cell[:200])
+        if zone in _zone_names()
+    }

@@ -5,22 +5,22 @@ A header may take several rows, since survey tools write codes, questions and an
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
-from functools import cache
-from itertools import islice, zip_longest
-from zoneinfo import available_timezones
+from collections.abc import Container
+from itertools import zip_longest
 
 from app.readers.context import ReadContext
 from app.readers.dates.spellings import parse_date
 from app.readers.options import ReadAs
 from app.readers.tables import names
-from app.readers.tables.cells import is_placeholder, is_prose, is_value, value_columns
+from app.readers.tables.cells import (
+    GridRow,
+    is_placeholder,
+    is_prose,
+    is_value,
+    n_filled,
+    value_columns,
+)
 
-# A row's number in the file, from 1, and its cells. A blank line has none.
-GridRow = tuple[int, list[str]]
-
-SAMPLE_ROWS = 200
-SAMPLE_CHARS = 2**22
 _MAX_TITLE_ROWS = 50
 _MAX_NAME_WORDS = 4
 _MAX_NAME_LETTERS = 10  # in Chinese and Japanese, which have no spaces to count words by
@@ -31,19 +31,7 @@ _CONTRAST_SCORE = 1.5  # and so does being unlike the rows below
 _TIE_SCORE = 0.25
 
 _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")  # Qualtrics's note to itself
-_ZONE = re.compile(r"""["'(](\w+(?:/[\w+-]+){1,2})["')]""")
-_zone_names = cache(available_timezones)
 _UNNAMED_OPTIONS = {"response", "open ended response"}  # SurveyMonkey's, under a plain question
-
-
-def sample_of(rows: Iterable[GridRow]) -> list[GridRow]:
-    sample, n_chars = [], 0
-    for row in islice((row for row in rows if n_filled(row[1])), SAMPLE_ROWS):
-        sample.append(row)
-        n_chars += sum(map(len, row[1])) + len(row[1])
-        if n_chars > SAMPLE_CHARS and len(sample) > 1:
-            break
-    return sample
 
 
 def has_known_name(cells: list[str], context: ReadContext) -> bool:
@@ -66,7 +54,7 @@ def find_header(sample: list[GridRow], context: ReadContext) -> int:
     starts = [
         index
         for index, cells in enumerate(rows[:_MAX_TITLE_ROWS])
-        if n_filled(cells) >= min(width, 2) and not _is_label(cells, width)
+        if n_filled(cells) >= min(width, 2) and not _is_key_and_value(cells, width)
     ]
     scores, wide_above = {0: 0.0}, list[int]()
     for index in starts:
@@ -80,7 +68,8 @@ def find_header(sample: list[GridRow], context: ReadContext) -> int:
             scores[sample[index][0]] = (
                 n_known
                 + _FULL_WIDTH_SCORE * min(n_filled(cells) / width, 1)
-                + _CONTRAST_SCORE * (_tops_values(cells, below) and _tops_prose(cells, below))
+                + _CONTRAST_SCORE
+                * (_is_above_values(cells, below) and _is_above_prose(cells, below))
                 + _TIE_SCORE * _names_the_text(cells, below)
             )
         if 2 * n_filled(cells) > width:
@@ -100,8 +89,8 @@ def guess_header(sample: list[GridRow], read_as: ReadAs, context: ReadContext) -
     return 0 if earlier.header_row == 0 and not is_named else found
 
 
-def _is_label(cells: list[str], width: int) -> bool:
-    """Such as `Date:, 2024-04-01`, above a wider table."""
+def _is_key_and_value(cells: list[str], width: int) -> bool:
+    """Whether it is a line such as `Date:, 2024-04-01`, above a wider table."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     return len(filled) == 2 < width and (
         filled[0].endswith(":") or bool(parse_date(filled[1], "dmy"))
@@ -109,7 +98,7 @@ def _is_label(cells: list[str], width: int) -> bool:
 
 
 def _is_surely_header(cells: list[str]) -> bool:
-    """For headers with years or long questions among their names."""
+    """Whether known names prove it a header, even with years or long questions beside them."""
     return sum(names.plain(cell) in names.KNOWN for cell in cells) > 1 or any(
         names.plain(cell) == "text" for cell in cells
     )
@@ -123,31 +112,31 @@ def _may_be_header(
     width: int,
     wide_above: list[int],
 ) -> bool:
-    """Under a wide row, which may itself be the header, it takes more: data can be short too."""
+    """Whether a row could be the header. One under another wide row needs stronger signs."""
     others, is_first = above + below, not wide_above
     if is_first and n_known and _is_surely_header(cells):
         return True
-    tops_values = _tops_values(cells, below)
-    if n_known > 1 and tops_values:
+    is_above_values = _is_above_values(cells, below)
+    if n_known > 1 and is_above_values:
         return True
-    has_questions = (is_first or n_known > 0) and tops_values
+    has_questions = (is_first or n_known > 0) and is_above_values
     if not (
         _reads_as_names(cells, others) or (has_questions and not _repeats_a_cell(cells, others))
     ):
         return False
-    stands_out = is_first or tops_values or n_filled(cells) > max(wide_above) + 1
+    stands_out = is_first or is_above_values or n_filled(cells) > max(wide_above) + 1
     return n_known > 0 or (2 * n_filled(cells) > width and stands_out and bool(others or width > 1))
 
 
 def _names_the_text(cells: list[str], below: list[list[str]]) -> bool:
-    """A title may say `Description` too, but not right above a sentence."""
+    """Whether it names the text's column. A title may say `Description`, but not above prose."""
     return any(
         names.plain(cell) in names.TEXT or (names.is_likely_text(cell) and is_prose([under]))
         for cell, under in zip(cells, below[0] if below else (), strict=False)
     )
 
 
-def _tops_prose(cells: list[str], below: list[list[str]]) -> bool:
+def _is_above_prose(cells: list[str], below: list[list[str]]) -> bool:
     """Whether it has a word or two over a column of sentences."""
     return any(
         0 < len(cell.split()) < 3
@@ -156,7 +145,7 @@ def _tops_prose(cells: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _tops_values(cells: list[str], below: list[list[str]]) -> bool:
+def _is_above_values(cells: list[str], below: list[list[str]]) -> bool:
     """Whether it has words over each column of numbers, dates or ids that starts under it."""
     tops = [cells[index].strip() for index in value_columns(below) if index < len(cells)]
     return any(tops) and not any(
@@ -215,17 +204,13 @@ def _usual_width(sample: list[GridRow]) -> int:
     return max(common)
 
 
-def n_filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell and not cell.isspace())
-
-
 def header_depth(rows: list[list[str]], *, is_header: bool) -> int:
     """How many of `rows` make up a header that starts with the first.
 
     Unless that is known to be a header, it may be a title, and the signs must be stronger.
     """
     for index in (1, 2):
-        if index < len(rows) and _is_machine_row(rows[index]):
+        if index < len(rows) and _is_qualtrics_row(rows[index]):
             return index + 1
     if len(rows) < 3 or rows[0] == rows[1]:
         return 1
@@ -245,9 +230,9 @@ def header_depth(rows: list[list[str]], *, is_header: bool) -> int:
 
 
 def stacked_names(rows: list[list[str]], kept: Container[str]) -> list[str]:
-    """A name for each column. A name in the first row stays if it is among `kept`."""
+    """Join a header's rows into one name for each column. First-row names in `kept` stay."""
     upper, *others = ([cell.strip() for cell in row] for row in rows)
-    for lower in (row for row in others if not _is_machine_row(row)):
+    for lower in (row for row in others if not _is_qualtrics_row(row)):
         pairs = list(zip_longest(upper, lower, fillvalue=""))
         is_rewording = all(bool(a) == bool(b) for a, b in pairs)
         upper, group = [], ""
@@ -260,23 +245,12 @@ def stacked_names(rows: list[list[str]], kept: Container[str]) -> list[str]:
     return upper
 
 
-def stated_zones(rows: list[list[str]], columns: list[str]) -> dict[str, str]:
-    """By column: the time zone in Qualtrics's note, or in a name such as `Sent (Asia/Tokyo)`."""
-    return {
-        column: zone
-        for row in rows
-        for column, cell in zip(columns, row, strict=False)
-        for zone in _ZONE.findall(cell[:200])
-        if zone in _zone_names()
-    }
-
-
-def _is_machine_row(cells: list[str]) -> bool:
+def _is_qualtrics_row(cells: list[str]) -> bool:
     return any(_IMPORT_ID.match(cell) for cell in cells)
 
 
 def _lists_options(pairs: list[tuple[str, str]], over_values: list[tuple[str, str]]) -> bool:
-    """The lower row is blank under the id or date, and names the parts of other columns."""
+    """Whether the lower row is blank under the id or date, and names other columns' options."""
     passed_over = [a for a, b in over_values if a and not b]
     if not any(
         names.is_likely_id(a, is_first=True) or names.is_likely_date(a) for a in passed_over

@@ -3,25 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.core.errors import Problem, quoted
+from app.core.errors import quoted
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.decoding import Text
 from app.readers.options import ReadAs
 from app.readers.tables import names
-from app.readers.tables.json_stream import JsonStream
+from app.readers.tables.json_stream import JsonStream, open_json
 
 _ENVELOPE = {"type", "id", "attributes", "relationships", "links"}
 
 
 def read_json(text: Text, context: ReadContext) -> Table:
-    """An array, an object around an array, or values one after another, whatever the name."""
-    with text.open(newline=None) as stream:
-        is_array = _stream(text, stream).peek() == "["
+    """Read an array, an object around an array, or values one after another, whatever the name."""
+    with open_json(text) as values:
+        is_array = values.peek() == "["
     lists = [] if is_array else _lists_of_documents(text)
 
     def rows(notes: Notes) -> Iterator[Row]:
-        with text.open(newline=None) as stream:
-            values = _stream(text, stream)
+        with open_json(text) as values:
             while values.peek():
                 if lists:
                     yield from _wrapped_rows(values, lists, notes)
@@ -51,19 +50,14 @@ def flatten(record: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def _stream(text: Text, stream: Any) -> JsonStream:
-    return JsonStream(stream, text.source.label, text.limits, is_lenient=True)
-
-
 def _lists_of_documents(text: Text) -> list[str]:
-    """Their keys, as in `{"data": [...]}`. There are none if the object is itself a row.
+    """Return the keys of the rows' lists, as in `{"data": [...]}`, or none if it is itself a row.
 
     They are the longest list and any others of like objects, such as `train` and `test`.
     """
     sizes: dict[str | None, int] = {None: 0}  # of each list, and of the longest string
     shapes: dict[str | None, set[str]] = {}  # the keys of each list's first object
-    with text.open(newline=None) as stream:
-        values = _stream(text, stream)
+    with open_json(text) as values:
         if values.peek() != "{":
             return []
         for key in values.fields():
@@ -114,21 +108,15 @@ def _row(values: JsonStream) -> Row:
         return Row(place, {"text": value})
     if isinstance(value, list) and all(isinstance(token, str) for token in value):
         return Row(place, {"tokens": value})
-    raise _not_a_document(place, value)
-
-
-def _without_envelope(record: dict[str, Any]) -> dict[str, Any]:
-    """JSON:API, which App Store Connect speaks, puts a record's fields under `attributes`."""
-    inner = record.get("attributes")
-    if not (
-        isinstance(inner, dict) and _ENVELOPE.issuperset(record) and _ENVELOPE.isdisjoint(inner)
-    ):
-        return record
-    return {key: cell for key, cell in record.items() if key != "attributes"} | inner
-
-
-def _not_a_document(place: str, value: Any) -> Problem:
-    return unreadable(
+    raise unreadable(
         f"{place} holds {quoted(value)}, which is no document. "
         "Give a string, an object or a list of tokens."
     )
+
+
+def _without_envelope(record: dict[str, Any]) -> dict[str, Any]:
+    """Lift the fields out of `attributes`, where JSON:API (as in App Store Connect) puts them."""
+    inner = record.get("attributes")
+    if isinstance(inner, dict) and _ENVELOPE.issuperset(record) and _ENVELOPE.isdisjoint(inner):
+        return {key: cell for key, cell in record.items() if key != "attributes"} | inner
+    return record

@@ -4,11 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 from app.core.errors import Code, Problem, quoted
 from app.core.json_values import check_values
 from app.core.limits import Limits
+from app.readers.decoding import Text
 
 _READ_CHARS = 2**18
 # A value that ends, or fails, this near the end of the buffer may merely be cut off there.
@@ -19,7 +21,7 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
 
 class _Refused(ValueError):
-    """Valid to Python's parser, but not to us."""
+    """JSON that Python's parser accepts and we do not."""
 
 
 def _integer(digits: str) -> int | str:
@@ -47,7 +49,7 @@ def _refuse_constant(name: str) -> None:
 
 
 class JsonStream:
-    """`is_lenient` lets in what Python and people write in files: NaN, and raw line breaks."""
+    """Reads JSON piece by piece. `is_lenient` allows NaN and raw line breaks, as files have."""
 
     def __init__(self, stream: TextIO, label: str, limits: Limits, *, is_lenient: bool) -> None:
         self._stream, self._label, self._limits = stream, label, limits
@@ -94,7 +96,7 @@ class JsonStream:
         return self._members("[", "]")
 
     def skip_array(self) -> int:
-        """Returns its length."""
+        """Read past an array, and return its length."""
         length = 0
         for _ in self.items():
             self.value()
@@ -137,7 +139,7 @@ class JsonStream:
         return found
 
     def _parse(self) -> tuple[Any, int] | None:
-        """None if it takes more text to tell."""
+        """Return the next value and its end, or None if more text is needed to tell."""
         certain_to = math.inf if self._has_ended else len(self._buffer) - _MARGIN
         try:
             value, end = self._decoder.raw_decode(self._buffer, self._at)
@@ -193,6 +195,12 @@ class JsonStream:
     def _broken(self, cause: str, line: int | None = None) -> Problem:
         line = line or self._line_at(self._at)
         return Problem(self._code, f"The JSON at line {line} of {self._label} is broken: {cause}.")
+
+
+@contextmanager
+def open_json(text: Text) -> Iterator[JsonStream]:
+    with text.open(newline=None) as stream:
+        yield JsonStream(stream, text.source.label, text.limits, is_lenient=True)
 
 
 def _is_within(value: Any, depth: int) -> bool:

@@ -78,7 +78,7 @@ def _plain(name: str) -> str:
 
 
 def plain(name: str) -> str:
-    """`Created_At`, `createdAt` and ` CREATED AT ` are one name."""
+    """Return a key under which `Created_At`, `createdAt` and ` CREATED AT ` are one name."""
     return _plain(name[:200])
 
 
@@ -96,11 +96,12 @@ def is_reply(name: str) -> bool:
 
 
 def is_response(name: str) -> bool:
+    """Whether it may be a reply, which it is only beside the text that it answers."""
     return not (_RESPONSE.isdisjoint(plain(name).split()) or is_question(name))
 
 
 def asks_a_fact(name: str) -> bool:
-    """Such as `What is your job title?`"""
+    """Whether it asks for a fact, as `What is your job title?` does."""
     return not _FACTS.isdisjoint(plain(name).split())
 
 
@@ -110,7 +111,7 @@ def is_open_answer(name: str) -> bool:
 
 
 def is_likely_id(name: str, *, is_first: bool) -> bool:
-    """Past the first column, `customer_id` and its like point at something other than the row."""
+    """Whether it names the row's id. Past the first column, `customer_id` is something else's."""
     owner, _, last = plain(name).rpartition(" ")
     if owner and last in ("id", "number", "key", "no"):
         return is_first or owner in _KINDS_OF_ROW
@@ -131,7 +132,7 @@ def is_other_day(name: str) -> bool:
 
 
 def is_question(name: str) -> bool:
-    """Or a request, such as `Please tell us what went wrong.`"""
+    """Whether it is a question, or a request such as `Please tell us what went wrong.`"""
     return any(mark in name for mark in "?？؟") or len(name.split()) >= _QUESTION_WORDS
 
 

@@ -8,8 +8,8 @@ from app.core.documents import SheetText, SheetValue
 from app.readers.archive import Event, open_zip, xml_events
 from app.readers.context import ReadContext, Table, library_faults
 from app.readers.source import Source
-from app.readers.tables.header import GridRow
-from app.readers.tables.workbooks import Merge, read_workbook, shown
+from app.readers.tables.cells import GridRow
+from app.readers.tables.workbooks import Merge, Workbook, number_text
 
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 _CELLS = ("table-cell", "covered-table-cell")
@@ -25,22 +25,16 @@ def read_ods(source: Source, context: ReadContext) -> Table:
         context.unpack(size, source.label)
         context.check_whole(size, source.label)
         book.load(xml_events(archive, "content.xml", source.label, context.limits))
-    return read_workbook("ods", book, context)
+    return book.read("ods")
 
 
-class _Workbook:
+class _Workbook(Workbook):
     def __init__(self, label: str, context: ReadContext) -> None:
-        self.label, self._context = label, context
-        self.hidden: set[str] = set()
-        self._rows: dict[str, list[tuple[range, list[str]]]] = {}  # by sheet; a row may repeat
+        super().__init__(label, context)
         self._merges: dict[str, list[Merge]] = {}
-        self._n_bytes = 0
-
-    def sheet_names(self) -> list[str]:
-        return list(self._rows)
 
     def grid(self, sheet: str) -> Iterator[GridRow]:
-        return ((n, cells.copy()) for numbers, cells in self._rows[sheet] for n in numbers)
+        return ((n, cells.copy()) for numbers, cells in self.sheets[sheet] for n in numbers)
 
     def merges(self, sheet: str) -> list[Merge]:
         return self._merges[sheet]
@@ -48,21 +42,21 @@ class _Workbook:
     def load(self, events: Iterator[Event]) -> None:
         hiding_styles, style, sheet, numbers = set(), "", "", range(1, 1)
         for tag, attributes, _ in events:
-            given = _local(attributes or {})
             if attributes is None:
                 continue
+            given = _local(attributes)
             if tag == "style":
                 style = given.get("name", "")
             elif tag == "table-properties" and given.get("display") == "false":
                 hiding_styles.add(style)
             elif tag == "table":
                 sheet, numbers = given.get("name", ""), range(1, 1)
-                self._rows[sheet], self._merges[sheet] = [], []
+                self.sheets[sheet], self._merges[sheet] = [], []
                 self.hidden |= {sheet} if given.get("style-name") in hiding_styles else set()
             elif tag == "table-row":
                 numbers = range(numbers.stop, numbers.stop + _count(given, "number-rows-repeated"))
                 if cells := self._cells(events, numbers, self._merges[sheet]):
-                    self._rows[sheet].append((numbers, cells))
+                    self.sheets[sheet].append((numbers, cells))
 
     def _cells(self, events: Iterator[Event], numbers: range, merges: list[Merge]) -> list[str]:
         cells, column = list[str](), 0
@@ -101,11 +95,6 @@ class _Workbook:
                 pieces.append(_CHARACTERS.get(tag, ""))
         return "".join(pieces).removesuffix("\n")
 
-    def _weigh(self, n_bytes: int) -> None:
-        """A file of one kilobyte can repeat a cell a billion times."""
-        self._n_bytes += n_bytes
-        self._context.check_whole(self._n_bytes, self.label)
-
 
 def _local(attributes: dict[str, str]) -> dict[str, str]:
     return {key.rpartition(":")[2]: value for key, value in attributes.items()}
@@ -116,7 +105,7 @@ def _count(given: dict[str, str], name: str) -> int:
 
 
 def _value(given: dict[str, str], text: str) -> str:
-    """As the same cell of an xlsx file would read."""
+    """Return a cell as the same cell of an xlsx file would be read."""
     kind = given.get("value-type")
     if kind in ("float", "percentage", "currency") and "value" in given:
         return SheetValue(_number(given["value"], text, is_percentage=kind == "percentage"))
@@ -124,14 +113,14 @@ def _value(given: dict[str, str], text: str) -> str:
         return SheetValue(given["date-value"][:19].replace("T", " ").removesuffix(" 00:00:00"))
     if kind == "time" and (parts := _DURATION.fullmatch(given.get("time-value", ""))):
         seconds = 3600 * int(parts[2]) + 60 * int(parts[3]) + float(parts[4])
-        return SheetValue(parts[1] + shown(repr(seconds / 86_400), "h", counts_from_1904=False))
+        return SheetValue(parts[1] + number_text(repr(seconds / 86_400), "h"))
     if kind == "boolean":
         return SheetValue(given.get("boolean-value", text).upper())
     return SheetText(text or given.get("string-value", ""))
 
 
 def _number(digits: str, text: str, *, is_percentage: bool) -> str:
-    """As it is shown, if that is exact. The decimal mark is a point, whatever the language."""
+    """Return a number as it is shown if that is exact, but always with a decimal point."""
     if text in ("TRUE", "FALSE"):  # LibreOffice saves Excel's booleans as numbers
         return text
     pointed = re.sub(r"\s+%", "%", text).replace(",", ".")
@@ -141,4 +130,4 @@ def _number(digits: str, text: str, *, is_percentage: bool) -> str:
             return pointed
     if re.fullmatch(r"\d+(?:-\d+)+", text) and text.replace("-", "").lstrip("0") == digits:
         return text
-    return shown(digits, "0%" if is_percentage else "", counts_from_1904=False)
+    return number_text(digits, "0%" if is_percentage else "")

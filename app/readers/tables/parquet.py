@@ -32,9 +32,9 @@ def read_parquet(source: Source, context: ReadContext) -> Table:
         context.unpack(sum(group.total_byte_size for group in groups), source.label)
         if len(set(file.schema_arrow.names)) < len(file.schema_arrow.names):
             raise unreadable(f"{source.label} has two columns of one name. Rename one.")
-        coded = dictionary_columns(file.metadata)
+        coded = _dictionary_columns(file.metadata)
     with _open(source, coded) as file:
-        sizes = (batch_rows(file, n, context.limits, source.label) for n in range(len(groups)))
+        sizes = (_batch_rows(file, n, context.limits, source.label) for n in range(len(groups)))
         n_rows = min(sizes, default=1)
 
     def rows(notes: Notes) -> Iterator[Row]:
@@ -45,7 +45,7 @@ def read_parquet(source: Source, context: ReadContext) -> Table:
                 n_bytes += batch.nbytes
                 if n_bytes > context.limits.max_unpacked_bytes:
                     context.unpack(n_bytes, source.label)
-                parts = in_small_parts(batch, context.limits, source.label)
+                parts = _in_small_parts(batch, context.limits, source.label)
                 for record in (record for part in parts for record in part.to_pylist()):
                     number += 1
                     yield Row(f"row {number} of {source.label}", flatten(_plain(record)))
@@ -74,7 +74,7 @@ def _open(source: Source, coded: list[str] | None = None) -> Iterator[Any]:
 
 
 def _with_python_types(batch: Any) -> Any:
-    """pandas writes times in nanoseconds, which Python's own cannot hold."""
+    """Cast times to microseconds, since Python cannot hold the nanoseconds that pandas writes."""
     arrow = import_extra("pyarrow", "parquet", "Parquet files")
     fields = [_in_microseconds(field, arrow) for field in batch.schema]
     return batch.cast(arrow.schema(fields), safe=False)
@@ -99,7 +99,7 @@ def _in_microseconds(field: Any, arrow: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON would hold it."""
+    """Convert a value to what JSON can hold."""
     if value is None or isinstance(value, str | float):
         return value
     if isinstance(value, int):
@@ -120,13 +120,13 @@ def _plain(value: Any) -> Any:
     return str(value)
 
 
-def dictionary_columns(metadata: Any) -> list[str]:
+def _dictionary_columns(metadata: Any) -> list[str]:
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     return list({column.path_in_schema for group in groups for column in _dictionaries(group)})
 
 
-def batch_rows(file: Any, index: int, limits: Limits, label: str) -> int:
-    """How many rows of a group to decode at once. `file` keeps its `dictionary_columns` coded."""
+def _batch_rows(file: Any, index: int, limits: Limits, label: str) -> int:
+    """How many rows of a group to decode at once. `file` keeps its `_dictionary_columns` coded."""
     group = file.metadata.row_group(index)
     if not group.num_rows:
         return _BATCH_ROWS
@@ -149,12 +149,12 @@ def batch_rows(file: Any, index: int, limits: Limits, label: str) -> int:
     return int(min(max(fitting, 1), most))
 
 
-def in_small_parts(batch: Any, limits: Limits, label: str) -> Iterator[Any]:
-    """The batch, or each of its rows if they are far above their group's mean."""
+def _in_small_parts(batch: Any, limits: Limits, label: str) -> Iterator[Any]:
+    """Yield the batch, or its rows one by one if they are far larger than was estimated."""
     n_values = _n_values(batch)
     if batch.num_rows > 1 and batch.nbytes + _VALUE_BYTES * n_values > 2 * _BATCH_BYTES:
         for row in range(batch.num_rows):
-            yield from in_small_parts(_copy_of_row(batch, row), limits, label)
+            yield from _in_small_parts(_copy_of_row(batch, row), limits, label)
         return
     if batch.num_rows == 1:
         _check_row(n_values, batch.nbytes, limits, label)
@@ -162,7 +162,7 @@ def in_small_parts(batch: Any, limits: Limits, label: str) -> Iterator[Any]:
 
 
 def _copy_of_row(batch: Any, row: int) -> Any:
-    """A slice's lists would still hold the other rows' values, and `take` lacks some types."""
+    """Copy one row. A slice would still hold the others' values, and `take` lacks some types."""
     import pyarrow
 
     cells = [pyarrow.concat_arrays([column.slice(row, 1)]) for column in batch.columns]

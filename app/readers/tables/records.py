@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from app.core.documents import MAX_ID_CHARS, Document
 from app.core.errors import Problem, quoted
-from app.readers.context import Notes, Row, Table, unreadable
+from app.readers.context import Notes, Row, Table, unreadable, unused_name
 from app.readers.dates.spellings import parse_date
 from app.readers.decoding import mended
 from app.readers.documents.markup import cell_text
@@ -25,24 +25,18 @@ class FoundRecords(NamedTuple):
 
 
 def documents_of(table: Table, notes: Notes) -> Iterator[FoundRecords]:
-    read_as = table.read_as
     for row in table.rows(notes):
-        if read_as.split_answers:
-            found: Iterable[FoundRecords] = _answers(row, read_as, notes)
-        else:
-            found = [
-                FoundRecords(row.place, _to_document(row, read_as, notes), read_as.text_columns)
-            ]
-        for each in found:
+        for each in _documents_in(row, table.read_as, notes):
             each.document.text = mended(each.document.text, entities=table.has_entities)
             yield each
 
 
-def _answers(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRecords]:
-    """A copy of the row for each answer, with the other answers blank."""
-    columns, question = read_as.text_columns, "question"
-    while question in row.cells:
-        question = f"_{question}"
+def _documents_in(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRecords]:
+    """Yield the row, or with `split_answers` a copy for each answer, with the others blank."""
+    if not read_as.split_answers:
+        yield FoundRecords(row.place, _to_document(row, read_as, notes), read_as.text_columns)
+        return
+    columns, question = read_as.text_columns, unused_name("question", row.cells)
     answered = [name for name in columns if as_text(row.cells.get(name)).strip()]
     if not answered:
         notes.count("unanswered_rows", "Rows with no answer are skipped", row.place)
@@ -92,7 +86,7 @@ def checked_id(value: str, place: str) -> str | None:
 
 
 def storable(value: Any, place: str, notes: Notes) -> Any:
-    """`value` without what a JSON reply or an export cannot carry."""
+    """Return `value` without what a JSON reply or an export cannot carry."""
     if isinstance(value, str):
         if value.isascii() or not _SURROGATE.search(value):
             return value
@@ -116,7 +110,7 @@ def storable(value: Any, place: str, notes: Notes) -> Any:
 
 
 def _set_content(document: Document, read_as: ReadAs, place: str, notes: Notes) -> str:
-    """Returns the column that it took the content from, or the first of them."""
+    """Set the text or tokens, and return the first column that they came from."""
     cells, columns = document.cells, read_as.text_columns or ["text"]
     if all(cells.get(name) is None for name in columns):
         # JSON may mix bare strings, tokens and objects in one array.

@@ -16,7 +16,7 @@ from app.readers.documents.markup import is_html
 from app.readers.options import NO_COLUMN, ReadAs
 from app.readers.tables import names
 from app.readers.tables.cells import is_prose
-from app.readers.tables.text_columns import TextGuess
+from app.readers.tables.text_columns import TextGuess, ask_for_text
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARS = 2**22
@@ -40,7 +40,7 @@ def as_text(cell: Any) -> str:
 
 
 def assign_roles(table: Table, label: str, context: ReadContext) -> None:
-    """Fills in `table.read_as` from the caller's word, the corpus's habit, or a guess."""
+    """Fill in `table.read_as` from the options, else as the corpus was read, else by a guess."""
     read_as, options = table.read_as, context.options
     if table.has_fixed_roles and not (options.id_column or options.date_column):
         return
@@ -57,10 +57,9 @@ def assign_roles(table: Table, label: str, context: ReadContext) -> None:
             listed = asked[0].split(",")
             asked = listed if all(_match(name, table) for name in listed) else asked
         read_as.text_columns = [_named(name, "text_columns", table, label) for name in asked]
-        inherited = bool(context.earlier and context.earlier.split_answers)
-        read_as.split_answers = (
-            inherited if options.split_answers is None else options.split_answers
-        )
+        read_as.split_answers = bool(context.earlier and context.earlier.split_answers)
+        if options.split_answers is not None:
+            read_as.split_answers = options.split_answers
         _guess_the_rest(table, sample, label, context)
         read_as.strip_html = _strips_html(read_as.text_columns, sample, label, context)
         table.has_entities = options.strip_html is None and not read_as.strip_html
@@ -86,7 +85,10 @@ def has_distinct_values(table: Table, column: str) -> bool:
 
 
 def _time_zone(column: str, table: Table, earlier: ReadAs | None) -> str | None:
-    """A corpus's column is read with a zone throughout or not at all, lest its rows be re-dated."""
+    """Return the column's zone.
+
+    A corpus that was read without one stays so, or dates would move.
+    """
     stated = table.zones.get(column)
     if earlier and names.plain(earlier.date_column or "") == names.plain(column):
         return earlier.time_zone and (stated or earlier.time_zone)
@@ -127,16 +129,11 @@ def _guess_the_rest(table: Table, sample: Sample, label: str, context: ReadConte
 
 
 def _check_stand_in(read_as: ReadAs, earlier: ReadAs, label: str) -> None:
-    """A column that lay beside the corpus's text does not become the text when that is missing."""
+    """Refuse to take a column that the corpus already has for its missing text."""
     beside = set(map(names.plain, earlier.columns)) - set(map(names.plain, earlier.text_columns))
     if beside.issuperset(map(names.plain, read_as.text_columns)):
-        raise Problem(
-            "ambiguous_file",
-            f"{label} lacks the corpus's text, {names.listed(earlier.text_columns)}.",
-            remedy=f"Set `text_columns` to one or more of {names.listed(read_as.columns)}.",
-            field="text_columns",
-            choices=read_as.columns,
-        )
+        cause = f"{label} lacks the corpus's text, {names.listed(earlier.text_columns)}"
+        raise ask_for_text(cause, read_as.columns)
 
 
 def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadContext) -> bool:
@@ -153,7 +150,7 @@ def _strips_html(columns: list[str], sample: Sample, label: str, context: ReadCo
 
 
 def _unseen(sample: Sample, context: ReadContext) -> Sample:
-    """A column that had no role in the corpus gets none by a guess when rows are appended."""
+    """Keep the columns that are new to the corpus, since only those may get a role by a guess."""
     seen = set(map(names.plain, context.earlier.columns if context.earlier else []))
     return {name: cells for name, cells in sample.items() if names.plain(name) not in seen}
 
@@ -181,9 +178,7 @@ def _guess_date(sample: Sample, context: ReadContext) -> str | None:
         # Under `sent` or `time`, short numbers are more likely counts than years.
         numbers_count = is_plain or all(len(cell) > 4 for cell in sample[name])
         share = _date_share(sample[name], numbers_count=numbers_count)
-        if share >= 0.5 or (is_plain and share):
-            return name
-        if is_plain and not sample[name]:
+        if share >= 0.5 or (is_plain and (share or not sample[name])):
             return name
         if is_plain:
             context.notes.say(
@@ -201,7 +196,7 @@ def _guess_date(sample: Sample, context: ReadContext) -> str | None:
 
 
 def _date_share(cells: list[str], *, numbers_count: bool) -> float:
-    """`numbers_count`: whether years, a spreadsheet's serial days and Unix times do."""
+    """Return the share of dates. `numbers_count` admits years, serial days and Unix times."""
     cells = cells[:50]
     n_dates = sum(
         bool(parse_date(cell, "dmy") or parse_date(cell, "mdy"))

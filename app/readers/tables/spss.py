@@ -18,7 +18,7 @@ from app.readers.context import Notes, ReadContext, Row, Table, import_extra, li
 from app.readers.options import ReadAs
 from app.readers.source import CHUNK_BYTES, Source
 from app.readers.tables import names
-from app.readers.tables.workbooks import shown
+from app.readers.tables.workbooks import number_text
 
 SPSS_MAGICS = (b"$FL2", b"$FL3")
 _PROGRAM = Path(__file__).with_name("spss_process.py")
@@ -90,7 +90,7 @@ def _convert(source: Source, spool: IO[bytes], context: ReadContext) -> list[dic
 
 
 def _column_names(labels: dict[str, str]) -> dict[str, str]:
-    """By variable. One called `id` or `date` keeps that name, which tells its role."""
+    """Name each variable's column by its label, unless its own name tells a role, as `id` does."""
     wanted = {
         name: name if names.plain(name) in names.ID | names.DATE else label.strip() or name
         for name, label in labels.items()
@@ -116,7 +116,7 @@ class _Variable:
         )
 
     def cell(self, value: Any) -> str:
-        """A score keeps its number in front. A missing value has none, so it is never averaged."""
+        """Return a value as text. A score starts with its number, and a missing value has none."""
         label = self.labels.get(value, "").strip()
         if self._is_missing(value):
             is_wordy = not (self.is_string or re.search(r"\d", label))
@@ -143,6 +143,6 @@ class _Variable:
                 moment = (_EPOCH + timedelta(seconds=round(value))).replace(tzinfo=None)
                 return moment.isoformat(" ").removesuffix(" 00:00:00")
         if _TIME_FORMAT.match(self._format):
-            return shown(repr(value / 86_400), "h", counts_from_1904=False)
+            return number_text(repr(value / 86_400), "h")
         padded = re.fullmatch(r"N(\d\d?)", self._format)  # with zeros, as for a postcode
-        return shown(repr(value), "0" * int(padded[1]) if padded else "", counts_from_1904=False)
+        return number_text(repr(value), "0" * int(padded[1]) if padded else "")

@@ -58,12 +58,16 @@ class TextGuess:
                     columns=answers,
                 )
             return answers
-        rivals = answers if len(answers) > 1 else self._named_rivals() or self._unnamed_rivals()
-        if len(rivals) > 1 and may_take_several:
-            return self._in_order(rivals)
-        if len(rivals) > 1:
-            raise self._question(f"The text of {self._label} could be in {names.listed(rivals)}")
-        return [*self._headings(rivals[0])[:1], rivals[0]]
+        found = (
+            answers
+            if len(answers) > 1
+            else self._candidates_by_name() or self._candidates_by_cells()
+        )
+        if len(found) > 1 and may_take_several:
+            return self._in_order(found)
+        if len(found) > 1:
+            raise self._question(f"The text of {self._label} could be in {names.listed(found)}")
+        return [*self._headings(found[0])[:1], found[0]]
 
     def _answers(self) -> list[str]:
         """A survey's open questions, with any column such as `Comments` beside them."""
@@ -78,9 +82,9 @@ class TextGuess:
         named = [name for name in self._written if names.is_likely_text(name)]
         return self._in_order(asked + named) if asked else []
 
-    def _named_rivals(self) -> list[str]:
-        """The likeliest column by its name, and those whose cells give cause for doubt."""
-        named = [name for name in self._ranked if self._lives_up_to_its_name(name)]
+    def _candidates_by_name(self) -> list[str]:
+        """Return the likeliest column by its name, then others whose cells give cause for doubt."""
+        named = [name for name in self._ranked if self._is_text_as_named(name)]
         if ticket := next(filter(self._is_under_a_subject, named), None):
             return [ticket]
         if not named:
@@ -96,8 +100,8 @@ class TextGuess:
             or (name in named and _PLAINLY_LONGER * self._lengths[name] > self._lengths[body])
         ]
 
-    def _lives_up_to_its_name(self, name: str) -> bool:
-        """It does not if it is mostly empty, or a few labels, beside a column of prose."""
+    def _is_text_as_named(self, name: str) -> bool:
+        """Whether it is named as text, and is not mostly empty or categories beside real prose."""
         if not (names.is_likely_text(name) and self._lengths[name]):
             return False
         is_label = name in self._choices and name not in self._prose
@@ -109,12 +113,12 @@ class TextGuess:
         )
 
     def _is_under_a_subject(self, name: str) -> bool:
-        """A ticket is its subject and description, however long the comments on it are."""
+        """Whether it is a ticket's description, which is the text however long the comments are."""
         is_own = names.plain(name) in ("description", "body") and name in self._distinct
         return is_own and name in self._prose and bool(self._headings(name))
 
-    def _unnamed_rivals(self) -> list[str]:
-        """The longest column of the likeliest sort, and the others that people wrote."""
+    def _candidates_by_cells(self) -> list[str]:
+        """Return the longest column of the likeliest sort, then the others that people wrote."""
         unfilled = [name for name in self._ranked if not self._n_filled[name]]
         empty = [name for name in unfilled if names.is_likely_text(name)]
         missed = empty or [name for name in unfilled if names.is_question(name)]
@@ -150,7 +154,7 @@ class TextGuess:
         return list(dict.fromkeys([body, *close, *written]))
 
     def _may_be_text(self, name: str) -> bool:
-        """Labels, names, codes and numbers are not."""
+        """Whether it is more than categories, names, codes or numbers."""
         if self._n_words[name] >= _SENTENCE_WORDS and name in self._prose:
             return True
         if not self._lengths[name] or self._is_a_few_labels(name):
@@ -184,7 +188,10 @@ class TextGuess:
         ]
 
     def _headings(self, body: str) -> list[str]:
-        """A subject is part of the text, unless it is a category, as a school subject is."""
+        """Return the subjects or titles that go with the text.
+
+        A school subject is a mere category.
+        """
         if body == "tokens":
             return []
         return [
@@ -207,21 +214,22 @@ class TextGuess:
                     longer=other,
                 )
 
+    def _question(self, cause: str) -> Problem:
+        return ask_for_text(cause, self._columns)
+
     def _in_order(self, chosen: list[str]) -> list[str]:
         return [name for name in self._columns if name in chosen]
 
-    def _question(self, cause: str) -> Problem:
-        return Problem(
-            "ambiguous_file",
-            f"{cause}.",
-            remedy=f"Set `text_columns` to one or more of {names.listed(self._columns)}.",
-            field="text_columns",
-            choices=self._columns,
-        )
+
+def ask_for_text(cause: str, columns: list[str]) -> Problem:
+    remedy = f"Set `text_columns` to one or more of {names.listed(columns)}."
+    return Problem(
+        "ambiguous_file", f"{cause}.", remedy=remedy, field="text_columns", choices=columns
+    )
 
 
 def _replies(free: dict[str, list[str]]) -> list[str]:
-    """A review's reply is often longer than the review. A survey's `Response` answers no column."""
+    """Return the columns of replies, which are often longer than the reviews that they answer."""
     has_original = any(
         names.is_likely_text(name) and is_prose(cells)
         for name, cells in free.items()

@@ -1,19 +1,21 @@
 """What xlsx, xls and ods share: the choice of a sheet, merged cells, and formats of numbers."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from app.core.errors import Problem, quoted
-from app.readers.context import Notes, ReadContext, Row, Table, unreadable
+from app.readers.context import Notes, ReadContext, Row, Table, unreadable, unused_name
 from app.readers.dates.spellings import SPREADSHEET_EPOCH
 from app.readers.options import ReadAs
 from app.readers.tables import names
+from app.readers.tables.cells import GridRow, n_filled, sample_of
 from app.readers.tables.grid import grid_table
-from app.readers.tables.header import GridRow, find_header, has_known_name, n_filled, sample_of
+from app.readers.tables.header import find_header, has_known_name
 
 ALL_SHEETS = "all"
 _MAX_SHEETS_TRIED = 1000
@@ -42,41 +44,51 @@ class Merge(NamedTuple):
     column: int
 
 
-class Workbook(Protocol):
-    label: str
-    hidden: set[str]
+class Workbook(ABC):
+    def __init__(self, label: str, context: ReadContext) -> None:
+        self.label, self._context = label, context
+        self.sheets: dict[str, Any] = {}  # by name, in whatever form `grid` needs
+        self.hidden: set[str] = set()
+        self._n_bytes = 0
 
-    def sheet_names(self) -> list[str]: ...
+    @abstractmethod
     def grid(self, sheet: str) -> Iterator[GridRow]: ...
-    def merges(self, sheet: str) -> list[Merge]: ...
 
+    def merges(self, sheet: str) -> list[Merge]:
+        return []
 
-def read_workbook(name: str, book: Workbook, context: ReadContext) -> Table:
-    if not book.sheet_names():
-        raise unreadable(f"{book.label} has no sheet of cells.")
-    asked = _asked_sheet(book, context.options.sheet)
-    if asked in book.sheet_names():
-        return _sheet_table(name, book, asked, context)
-    wants_all = ALL_SHEETS in (asked, context.earlier and context.earlier.sheet)
-    sheets = _likeliest_sheets(book, context)
-    if wants_all:
-        return _joined({sheet: _sheet_table(name, book, sheet, context) for sheet in sheets})
-    if len(sheets) > 1:
-        raise Problem(
-            "ambiguous_file",
-            f"The sheets {names.listed(sheets)} of {book.label} have the same columns.",
-            remedy=f"Set `sheet` to `{ALL_SHEETS}`, or to one of them.",
-            field="sheet",
-            choices=[ALL_SHEETS, *sheets],
-        )
-    return _sheet_table(name, book, sheets[0], context)
+    def read(self, name: str) -> Table:
+        """Read the sheet that was asked for, or the likeliest. `name` is the format."""
+        context = self._context
+        if not self.sheets:
+            raise unreadable(f"{self.label} has no sheet of cells.")
+        asked = _asked_sheet(self, context.options.sheet)
+        if asked in self.sheets:
+            return _sheet_table(name, self, asked, context)
+        wants_all = ALL_SHEETS in (asked, context.earlier and context.earlier.sheet)
+        sheets = _likeliest_sheets(self, context)
+        if wants_all:
+            return _joined({sheet: _sheet_table(name, self, sheet, context) for sheet in sheets})
+        if len(sheets) > 1:
+            raise Problem(
+                "ambiguous_file",
+                f"The sheets {names.listed(sheets)} of {self.label} have the same columns.",
+                remedy=f"Set `sheet` to `{ALL_SHEETS}`, or to one of them.",
+                field="sheet",
+                choices=[ALL_SHEETS, *sheets],
+            )
+        return _sheet_table(name, self, sheets[0], context)
+
+    def _weigh(self, n_bytes: int) -> None:
+        """Count memory toward the limit, since a small file can repeat a cell a billion times."""
+        self._n_bytes += n_bytes
+        self._context.check_whole(self._n_bytes, self.label)
 
 
 def _joined(tables: dict[str, Table]) -> Table:
     """The rows of each sheet in turn, with the sheet's name as a column."""
-    first, column = next(iter(tables.values())), "sheet"
-    while any(column in table.read_as.columns for table in tables.values()):
-        column = f"_{column}"
+    first = next(iter(tables.values()))
+    column = unused_name("sheet", {name for t in tables.values() for name in t.read_as.columns})
     spellings = {names.plain(name): name for name in first.read_as.columns}
 
     def rows(notes: Notes) -> Iterator[Row]:
@@ -91,20 +103,8 @@ def _joined(tables: dict[str, Table]) -> Table:
     return replace(first, rows=rows, read_as=first.read_as.model_copy(update={"sheet": ALL_SHEETS}))
 
 
-def _sheet_table(name: str, book: Workbook, sheet: str, context: ReadContext) -> Table:
-    where = f"{quoted(sheet)} in {book.label}" if len(book.sheet_names()) > 1 else book.label
-    merges = sorted(book.merges(sheet), reverse=True)
-    return grid_table(
-        lambda: _filled_down(book.grid(sheet), merges.copy()) if merges else book.grid(sheet),
-        ReadAs(format=name, sheet=sheet, sheets=book.sheet_names()),
-        context,
-        lambda number: f"row {number} of {where}",
-        may_shift=False,
-    )
-
-
 def _filled_down(grid: Iterator[GridRow], waiting: list[Merge]) -> Iterator[GridRow]:
-    """A merged cell belongs to each row beside it. `waiting` has the topmost merge last."""
+    """Copy a merged cell into each row that it spans. `waiting` has the topmost merge last."""
     running: dict[int, tuple[int, str]] = {}  # by column: the last row, and the value
     for number, cells in grid:
         running = {column: each for column, each in running.items() if each[0] >= number}
@@ -118,53 +118,8 @@ def _filled_down(grid: Iterator[GridRow], waiting: list[Merge]) -> Iterator[Grid
         yield number, cells
 
 
-def _asked_sheet(book: Workbook, asked: str | None) -> str | None:
-    sheets = book.sheet_names()
-    if asked is None or asked in sheets:
-        return asked
-    by_name = {name.strip().casefold(): name for name in sheets}
-    by_number = {str(number): name for number, name in enumerate(sheets, 1)}
-    if found := (by_number | {ALL_SHEETS: ALL_SHEETS} | by_name).get(asked.strip().casefold()):
-        return found
-    raise Problem(
-        "invalid_request",
-        f"{book.label} has no sheet {quoted(asked)}. It has {', '.join(map(quoted, sheets))}.",
-        field="sheet",
-        choices=sheets,
-    )
-
-
-def _likeliest_sheets(book: Workbook, context: ReadContext) -> list[str]:
-    """The corpus's sheet, else a visible one with a familiar header, else the fullest.
-
-    With it come the visible sheets that have its header, as where each month has its own.
-    """
-    sheets, ranks, headers = book.sheet_names(), {}, {}
-    for name in sheets[:_MAX_SHEETS_TRIED] if len(sheets) > 1 else ():
-        if sample := sample_of(book.grid(name)):
-            header = dict(sample).get(find_header(sample, context), []) if sample[1:] else []
-            headers[name] = set(map(names.plain, header)) - {""}
-            is_named = has_known_name(header, context)
-            is_inherited = context.earlier is not None and context.earlier.sheet == name
-            n_chars = 0 if is_named else sum(len(cell) for _, row in sample for cell in row)
-            ranks[name] = (is_inherited, name not in book.hidden, is_named, n_chars)
-    best = max(ranks, key=ranks.__getitem__, default=sheets[0])
-    alike = [
-        n for n in ranks if n not in book.hidden and headers[n] and headers[n] == headers[best]
-    ]
-    chosen = alike if best in alike else [best]
-    if others := [name for name in ranks if name not in chosen]:
-        context.notes.say(
-            "unread_sheets",
-            "Of {file}, only {sheets!r} was read, and not {others!r}. Set `sheet` to read another.",
-            file=book.label,
-            sheets=chosen,
-            others=others,
-        )
-    return chosen
-
-
-def shown(digits: str, number_format: str, *, counts_from_1904: bool) -> str:
+def number_text(digits: str, number_format: str, *, counts_from_1904: bool = False) -> str:
+    """Return a spreadsheet's number as its format shows it, where that loses nothing."""
     code = _significant(number_format[:255])
     try:
         number = float(digits)
@@ -201,3 +156,61 @@ def _as_date(days: float) -> str:
     moment = (SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86_400))).replace(tzinfo=None)
     is_midnight = moment.time() == datetime.min.time()
     return moment.date().isoformat() if is_midnight else moment.isoformat(" ")
+
+
+def _sheet_table(name: str, book: Workbook, sheet: str, context: ReadContext) -> Table:
+    where = f"{quoted(sheet)} in {book.label}" if len(book.sheets) > 1 else book.label
+    merges = sorted(book.merges(sheet), reverse=True)
+    return grid_table(
+        lambda: _filled_down(book.grid(sheet), merges.copy()) if merges else book.grid(sheet),
+        ReadAs(format=name, sheet=sheet, sheets=list(book.sheets)),
+        context,
+        lambda number: f"row {number} of {where}",
+        may_shift=False,
+    )
+
+
+def _asked_sheet(book: Workbook, asked: str | None) -> str | None:
+    sheets = list(book.sheets)
+    if asked is None or asked in sheets:
+        return asked
+    by_name = {name.strip().casefold(): name for name in sheets}
+    by_number = {str(number): name for number, name in enumerate(sheets, 1)}
+    if found := (by_number | {ALL_SHEETS: ALL_SHEETS} | by_name).get(asked.strip().casefold()):
+        return found
+    raise Problem(
+        "invalid_request",
+        f"{book.label} has no sheet {quoted(asked)}. It has {', '.join(map(quoted, sheets))}.",
+        field="sheet",
+        choices=sheets,
+    )
+
+
+def _likeliest_sheets(book: Workbook, context: ReadContext) -> list[str]:
+    """The corpus's sheet, else a visible one with a familiar header, else the fullest.
+
+    With it come the visible sheets that have its header, as where each month has its own.
+    """
+    sheets, ranks, headers = list(book.sheets), {}, {}
+    for name in sheets[:_MAX_SHEETS_TRIED] if len(sheets) > 1 else ():
+        if sample := sample_of(book.grid(name)):
+            header = dict(sample).get(find_header(sample, context), []) if sample[1:] else []
+            headers[name] = set(map(names.plain, header)) - {""}
+            is_named = has_known_name(header, context)
+            is_inherited = context.earlier is not None and context.earlier.sheet == name
+            n_chars = 0 if is_named else sum(len(cell) for _, row in sample for cell in row)
+            ranks[name] = (is_inherited, name not in book.hidden, is_named, n_chars)
+    best = max(ranks, key=ranks.__getitem__, default=sheets[0])
+    alike = [
+        n for n in ranks if n not in book.hidden and headers[n] and headers[n] == headers[best]
+    ]
+    chosen = alike if best in alike else [best]
+    if others := [name for name in ranks if name not in chosen]:
+        context.notes.say(
+            "unread_sheets",
+            "Of {file}, only {sheets!r} was read, and not {others!r}. Set `sheet` to read another.",
+            file=book.label,
+            sheets=chosen,
+            others=others,
+        )
+    return chosen

@@ -18,8 +18,8 @@ from app.core.documents import SheetText, SheetValue
 from app.readers.archive import Event, open_zip, unpacked_size, xml_events
 from app.readers.context import Notes, ReadContext, Row, Table, unreadable
 from app.readers.source import CHUNK_BYTES, Source
-from app.readers.tables.header import GridRow
-from app.readers.tables.workbooks import ALL_SHEETS, BUILT_IN_FORMATS, Merge, read_workbook, shown
+from app.readers.tables.cells import GridRow
+from app.readers.tables.workbooks import ALL_SHEETS, BUILT_IN_FORMATS, Merge, Workbook, number_text
 
 WORKBOOK_PART = "xl/workbook.xml"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -35,7 +35,7 @@ def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Tab
     context.unpack(unpacked_size(archive), source.label)
     spools = [resources.enter_context(tempfile.TemporaryFile()) for _ in range(2)]  # noqa: SIM115
     book = _Workbook(archive, source.label, context, _StringStore(*spools))
-    table = read_workbook("xlsx", book, context)
+    table = book.read("xlsx")
 
     def rows(notes: Notes) -> Iterator[Row]:
         yield from table.rows(notes)
@@ -72,13 +72,12 @@ class _StringStore:
         return self._data.read(size).decode("utf-8", "surrogatepass")
 
 
-class _Workbook:
+class _Workbook(Workbook):
     def __init__(
         self, archive: ZipFile, label: str, context: ReadContext, strings: _StringStore
     ) -> None:
-        self.label, self._archive, self._context, self._strings = label, archive, context, strings
-        self.sheets: dict[str, str] = {}  # name to part
-        self.hidden: set[str] = set()
+        super().__init__(label, context)
+        self._archive, self._strings = archive, strings
         self.first_unsaved: dict[str, int] = {}  # by sheet: the row of a formula with no result
         self._counts_from_1904 = self._has_formula = False
         self._formats: list[str] = []  # by style number
@@ -96,11 +95,8 @@ class _Workbook:
                 if tag == "si" and attributes is not None:
                     strings.append(self._text_until("si", events))
 
-    def sheet_names(self) -> list[str]:
-        return list(self.sheets)
-
     def merges(self, sheet: str) -> list[Merge]:
-        """They follow the cells, and searching the bytes is many times faster than parsing."""
+        """Find merged cells in the raw bytes, which is many times faster than parsing."""
         found, tail = set[Merge](), b""
         if self.sheets[sheet] not in self._archive.NameToInfo:
             return []
@@ -155,7 +151,7 @@ class _Workbook:
             return SheetValue("FALSE" if text == "0" else "TRUE")
         style = int(attributes.get("s", 0))
         number_format = self._formats[style] if 0 <= style < len(self._formats) else ""
-        return SheetValue(shown(text, number_format, counts_from_1904=self._counts_from_1904))
+        return SheetValue(number_text(text, number_format, counts_from_1904=self._counts_from_1904))
 
     def _text_until(self, closing: str, events: Iterator[Event]) -> str:
         """A cell's or string's text: its runs joined, without its phonetic guide."""
@@ -211,7 +207,7 @@ class _Workbook:
 
 
 def _column(reference: str) -> int:
-    """ "C7" is in column 3; 0 if the reference names none."""
+    """Return a reference's column, such as 3 for C7, or 0 if it names none."""
     letters = _COLUMN_LETTERS.match(reference)
     number = 0
     for letter in letters[0] if letters else "":

@@ -1,7 +1,7 @@
 """The process that runs one attempt: `python -m app.server.worker.child`.
 
-Its orders come as one line of JSON on standard input, which the worker then holds open. It
-answers with lines of JSON on standard output: a pulse with its progress, and any error.
+Its task comes as one line of JSON on standard input, which the worker then holds open. It
+answers with lines of JSON on standard output: its progress at intervals, and any error.
 """
 
 import json
@@ -26,7 +26,7 @@ from app.jobs.tables import Job
 from app.server.monitoring.logs import configure_logs
 from app.server.worker.handlers import load_handler
 
-_PULSE_SECONDS = 0.25
+_REPORT_SECONDS = 0.25
 _NICENESS = 10
 
 
@@ -39,20 +39,20 @@ def main() -> None:
     line = sys.stdin.readline()
     if not line:
         return
-    orders = json.loads(line)
+    task = json.loads(line)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # serving comes first; threads started from here inherit it
-    settings = Settings.model_validate(orders["settings"])
+    settings = Settings.model_validate(task["settings"])
     configure_logs(settings)
-    structlog.contextvars.bind_contextvars(job_id=orders["job_id"])
+    structlog.contextvars.bind_contextvars(job_id=task["job_id"])
     try:
         context = Context(settings)
         with context.db.everywhere().read() as session:
-            job = find(session, Job, orders["job_id"])
-        if job.attempt == orders["attempt"]:
+            job = find(session, Job, task["job_id"])
+        if job.attempt == task["attempt"]:
             attempt = Attempt(context, job)
-            threading.Thread(target=_pulse, args=(attempt, channel), daemon=True).start()
+            threading.Thread(target=_keep_reporting, args=(attempt, channel), daemon=True).start()
             with lasting_imports():
                 run = load_handler(job.kind)
             run(attempt)
@@ -82,10 +82,10 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _pulse(attempt: Attempt, channel: TextIO) -> None:
+def _keep_reporting(attempt: Attempt, channel: TextIO) -> None:
     while True:
         _send(channel, progress=attempt.progress, stage=attempt.stage_name)
-        time.sleep(_PULSE_SECONDS)
+        time.sleep(_REPORT_SECONDS)
 
 
 def _send(channel: TextIO, **message: object) -> None:

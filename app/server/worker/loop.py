@@ -46,7 +46,7 @@ class JobProcess:
         self.progress = 0.0
         self.stage: str | None = "starting"
         self.error: Problem | None = None
-        self.last_pulse = time.monotonic()
+        self.last_report = time.monotonic()
         self._oom_kills = _count_oom_kills()
         # -P keeps the working directory off the path, where an app.py would shadow this package.
         self._process = subprocess.Popen(
@@ -56,16 +56,16 @@ class JobProcess:
             bufsize=0,
         )
         assert self._process.stdin is not None
-        self._orders = self._process.stdin
+        self._stdin = self._process.stdin
         self._listener = threading.Thread(target=self._listen, args=(self._process.stdout,))
         self._listener.start()
-        orders = {
+        task = {
             "settings": settings.model_dump(mode="json"),
             "job_id": lease.job_id,
             "attempt": lease.attempt,
         }
         with suppress(BrokenPipeError):  # it is dead already, as `wait` will tell
-            self._orders.write(json.dumps(orders).encode() + b"\n")
+            self._stdin.write(json.dumps(task).encode() + b"\n")
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended."""
@@ -76,7 +76,7 @@ class JobProcess:
         self._process.kill()
         self._process.wait()
         self._listener.join()
-        self._orders.close()
+        self._stdin.close()
 
     def memory_bytes(self) -> int:
         try:
@@ -99,7 +99,7 @@ class JobProcess:
                 if not line.endswith(b"\n"):  # killed in mid-sentence
                     break
                 message = json.loads(line)
-                self.last_pulse = time.monotonic()
+                self.last_report = time.monotonic()
                 if "error" in message:
                     self.error = Problem(**message["error"])
                 else:
@@ -204,7 +204,7 @@ class Worker:
             if settings.job_memory_bytes and process.memory_bytes() > settings.job_memory_bytes:
                 cause = f"it passed SLDA_JOB_MEMORY_BYTES, {settings.job_memory_bytes:,}"
                 return _out_of_memory(cause)
-            if time.monotonic() - process.last_pulse > settings.job_stall_seconds:
+            if time.monotonic() - process.last_report > settings.job_stall_seconds:
                 return self._interrupted(job, "its process stopped answering")
             self._try_update(lease, queue.heartbeat(settings, process.progress, process.stage))
         if process.error and process.error.code == "database_unavailable":

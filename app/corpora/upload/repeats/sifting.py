@@ -21,7 +21,7 @@ _COLUMNS_TOLD = 3
 
 
 class Tally:
-    """Some rows, for a message."""
+    """A number of rows and the place of the first, for a message."""
 
     def __init__(self) -> None:
         self.n_rows, self.first_place = 0, ""
@@ -37,7 +37,7 @@ class Tally:
 
 
 class Repeats:
-    """Works in an unnamed SQLite database, which spills to disk where a dict would keep growing."""
+    """Filters an upload's repeats. It works in a temporary SQLite database, to bound its memory."""
 
     def __init__(
         self, db: Database, corpus_id: str | None, n_stored: int, fields: UploadFields
@@ -66,12 +66,12 @@ class Repeats:
             self._known.end_file()
 
     def remember(self, found: FoundRecords, split_words: int | None) -> None:
-        """A row that was kept, which a later file of the upload may repeat."""
+        """Note a row that was kept, since a later file of the upload may repeat it."""
         for passage in () if is_whole_file(found) else passages_of(found, split_words):
             self._known.add(likeness(passage.content), Row.of(passage))
 
     def finish(self) -> list[Notice]:
-        """The warning, or the refusal, which has waited for the counts."""
+        """Return the warning or raise the refusal, now that the counts are known."""
         if self._unclear.n_rows:
             raise self._question()
         if not self.n_repeated:
@@ -137,7 +137,7 @@ class Repeats:
                 yield found, False
 
     def _goes_by_id(self, found: FoundRecords, match: Match, partners_id: str) -> bool:
-        """A caller who has said what to do with a repeated id gets that, whatever the row holds."""
+        """Whether the caller's `on_duplicate_id` decides this row, whatever else it holds."""
         is_its_id = partners_id == found.document.id or not partners_id.startswith(GENERATED_PREFIX)
         has_said = self._fields.on_duplicate_id in ("error", "skip", "replace")
         return has_said and match.has_same_id and is_its_id
