@@ -62,7 +62,7 @@ class Groups:
             yield notice(
                 "no_dates",
                 "Documents without a date are left out: {n_rows:,}. "
-                "Upload with a `date_column`, or group by a `column`.",
+                "Upload them with their dates, or group by a column instead.",
                 n_rows=self.n_undated,
             )
         if self.n_far_off:
@@ -137,8 +137,8 @@ def _period_range(span: NDArray[np.datetime64], unit: periods.Unit, max_groups: 
         raise Problem(
             "limit_exceeded",
             f"{span[0]} to {span[1]} is {len(wanted):,} {unit}s, and this reply has room for "
-            f"{max_groups:,}. Choose a longer period in `by`, narrow `from` and `to`, or name "
-            "the topics that you need in `topic`.",
+            f"{max_groups:,}. Choose a longer period in `by`, narrow `from` and `to`, or "
+            "choose fewer topics.",
             field="by",
         )
     return wanted

@@ -13,7 +13,7 @@ from pydantic import Field
 from sqlalchemy import func, null, select
 
 from app.core.context import Context
-from app.core.errors import Problem, quoted
+from app.core.errors import quoted
 from app.corpora.columns import role_of
 from app.corpora.rows import in_version, read_in_steps, read_serials
 from app.corpora.schemas import DocumentReply
@@ -106,9 +106,8 @@ def _matching(context: Context, corpus: Corpus, words: str, where: list[str]) ->
     """The rows' positions, rising."""
     db, row, conditions = context.db, DocumentRow, parse_conditions(corpus.columns, where)
     if unknown := [name for name in conditions if name not in corpus.columns]:
-        detail = f"where: the corpus has no column {quoted(unknown[0])}."
-        choices = corpus.columns[:_CHOICES_LISTED]
-        raise Problem("invalid_request", detail, field="where", choices=choices)
+        message = f"the corpus has no column {quoted(unknown[0])}."
+        raise invalid("where", message, choices=corpus.columns[:_CHOICES_LISTED])
     current = select(row.serial, row.position).where(in_version(corpus.id, corpus.version))
     with db.read() as session:
         positions = dict(session.connection().execute(current).all())

@@ -19,6 +19,7 @@ from app.corpora.rows import read_sizes, steps
 from app.corpora.tables import HAS_SMALL_META, DocumentRow
 from app.corpora.values.grouping import CELL_CHARS, Grouping, group_cells
 from app.corpora.values.headers import folded
+from app.http.schemas import invalid
 from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.tagging import Tagging
@@ -173,5 +174,5 @@ def _read_as_json(
 
 def _unknown(name: str, choices: list[str], field: str) -> Problem:
     known = f"They have {', '.join(map(quoted, choices))}." if choices else "They have none."
-    detail = f"{field}: the tagged rows have no metadata column {quoted(name)}. {known}"
-    return Problem("invalid_request", detail, field=field, choices=choices)
+    message = f"the tagged rows have no metadata column {quoted(name)}. {known}"
+    return invalid(field, message, choices=choices)

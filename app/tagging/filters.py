@@ -16,9 +16,10 @@ from app.corpora.search.index import find_serials
 from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.corpora.values.periods import parse_period
 from app.http.schemas import invalid
+from app.models.store import find_model, find_ready_model
 from app.tagging.columns import load_column, load_grouping
 from app.tagging.days import AS_WRITTEN, TimeZone, find_zone, local_days
-from app.tagging.tagging import Latest, Tagging
+from app.tagging.tagging import Latest, Tagging, load_tagging
 from app.text.language.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
@@ -113,7 +114,7 @@ def _keep_words(tagging: Tagging, text: str, matches: Matches) -> None:
     query = parse_query(text, tagging.model.trained.pipeline.settings.language or UNDETERMINED)
     if not query:
         matches.warnings.append(
-            notice("no_search_words", "`q` has no letter or digit, so no row matches it.")
+            notice("no_search_words", "The search has no letter or digit, so no row matches it.")
         )
     serials = find_serials(tagging.context.db, tagging.corpus.id, query)
     tagging.check_still_there()  # or a corpus that is being deleted would seem to have few matches
@@ -121,10 +122,7 @@ def _keep_words(tagging: Tagging, text: str, matches: Matches) -> None:
 
 
 def _keep_moved(tagging: Tagging, reference: str, matches: Matches) -> None:
-    try:
-        other = tagging.of_version(reference)
-    except Problem as problem:
-        raise Problem(problem.code, f"moved_since: {problem.detail}", field="moved_since") from None
+    other = _other_version(tagging, reference)
     # A later version may lack rows that were replaced before it was made. They have not moved.
     serials = tagging.assignments.serials, other.assignments.serials
     _, here, there = np.intersect1d(*serials, assume_unique=True, return_indices=True)
@@ -133,6 +131,19 @@ def _keep_moved(tagging: Tagging, reference: str, matches: Matches) -> None:
     matches.previous = same_row @ _by_number(other, n_topics)
     n_changes = abs(_by_number(tagging, n_topics) - matches.previous).sum(axis=1)
     matches.keep((n_changes > 0) & (same_row.sum(axis=1) > 0))
+
+
+def _other_version(tagging: Tagging, reference: str) -> Tagging:
+    """The same rows, as another version of the lineage tags them."""
+    with tagging.context.db.read() as session:
+        own = find_model(session, tagging.model.id)
+        try:
+            other = find_ready_model(session, reference)
+        except Problem as problem:
+            raise invalid("moved_since", f"name a version that is kept. {problem}") from None
+    if other.lineage_id != own.lineage_id:
+        raise invalid("moved_since", f"{other.id} is no version of the model {own.id}.")
+    return load_tagging(tagging.context, other.id, other, tagging.corpus, latest=tagging.latest)
 
 
 def _by_number(tagging: Tagging, n_topics: int) -> csr_array:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from typing import Annotated
 from weakref import WeakValueDictionary
@@ -69,7 +69,8 @@ class Tagging:
 
     @cached_property
     def tags(self) -> Tags:
-        return Tags.of(self.assignments, self.model.trained.edits)
+        make = partial(Tags.of, self.assignments, self.model.trained.edits)
+        return self.context.cache.get(("tags", self.tagging_id, self.model.file_revision), make)
 
     @cached_property
     def unsure(self) -> NDArray[np.bool_]:
@@ -131,14 +132,6 @@ class Tagging:
         members = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(codebook), len(keys)))
         return Series(keys, members)
 
-    def of_version(self, reference: str) -> "Tagging":
-        """The same rows, as another version of the lineage tags them."""
-        with self.context.db.read() as session:
-            other, own = find_ready_model(session, reference), find_model(session, self.model.id)
-        if other.lineage_id != own.lineage_id:
-            raise Problem("invalid_request", f"{other.id} is no version of the model {own.id}.")
-        return _tagging(self.context, other.id, other, self.corpus, latest=self.latest)
-
     @property
     def n_not_assigned(self) -> int:
         return self.corpus.n_documents - int(self.current.sum())
@@ -177,7 +170,7 @@ def model_tagging(
     corpus = _live_corpus(context, model.corpus_id)
     if not latest:
         corpus.version = model.corpus_version  # This copy of the corpus is never saved.
-    return _tagging(context, model.id, model, corpus, latest=latest, may_wait=may_wait)
+    return load_tagging(context, model.id, model, corpus, latest=latest, may_wait=may_wait)
 
 
 def batch_tagging(context: Context, batch_id: str, *, latest: bool = True) -> Tagging:
@@ -188,10 +181,10 @@ def batch_tagging(context: Context, batch_id: str, *, latest: bool = True) -> Ta
     corpus = _live_corpus(context, batch.corpus_id)
     if not latest:
         corpus.version = batch.corpus_version
-    return _tagging(context, batch.id, model, corpus, latest=latest)
+    return load_tagging(context, batch.id, model, corpus, latest=latest)
 
 
-def _tagging(
+def load_tagging(
     context: Context,
     asked_id: str,
     model: Model,

@@ -52,6 +52,6 @@ def test_a_batch_is_compared_with_a_version_that_never_tagged_it(api, corpus):
 
 def test_it_takes_only_a_version_of_the_same_model(api, corpus):
     path = f"/v1/models/{api.train(corpus, 3)}/documents"
-    for since, status in [(api.train(corpus, 2), 422), ("mod_gone", 404)]:
-        refusal = problem(api.get(path, params={"moved_since": since}), status)
+    for since in (api.train(corpus, 2), "mod_gone"):
+        refusal = problem(api.get(path, params={"moved_since": since}), 422)
         assert refusal["field"] == "moved_since"

@@ -86,4 +86,4 @@ def _items(tagging: Tagging, groups: Groups, query: TrendQuery) -> Iterator[dict
 def _warnings(groups: Groups, items: list[dict[str, Any]]) -> Iterator[Notice]:
     yield from groups.warnings()
     if any(not item["n_documents"] for item in items):
-        yield notice("empty_group", "A group in which no document has a topic has no shares.")
+        yield notice("empty_group", "Groups without a tagged row are left blank.")
