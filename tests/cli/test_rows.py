@@ -1,10 +1,11 @@
-"""`slda find` and `slda erase`, and the client's methods under them."""
+"""`slda find`, `slda append` and `slda erase`, and the client's methods under them."""
 
 import json
 
 import pytest
 
 from slda_client import Client
+from tests.support.edits import assign, edit, tags
 from tests.support.processes import environment, run
 from tests.support.tickets import TICKETS
 
@@ -25,6 +26,20 @@ def test_find_and_download_filter_rows(slda, model, tmp_path):
     assert done.stdout.count("billing-") == 2
     slda("download", model, file := tmp_path / "a.jsonl", "--search", '"charged twice"')
     assert [json.loads(line)["id"] for line in file.read_text().splitlines()] == ["billing-0"]
+
+
+def test_find_lists_the_rows_that_an_edit_moved(slda, model, sqlite_api):
+    before = tags(sqlite_api, model)["login-0"]
+    edited = edit(sqlite_api, model, assign((before + 1) % 3, "login-0"))
+    done = slda("find", edited, "--moved-since", model)
+    assert "login-0" in done.stdout and f"[{before}]" in done.stdout
+    assert "Matching rows: 1." in done.stderr
+
+
+def test_append_tags_the_rows_and_makes_no_batch(slda, model, sqlite_api):
+    assert "all tagged: 61" in slda("append", model, "-", stdin="Refund my invoice\n").stdout
+    with Client(sqlite_api.url) as client:
+        assert not list(client.batches.list(model=model))
 
 
 def test_erase_needs_a_yes_and_tells_of_unknown_ids(slda, model, sqlite_api):

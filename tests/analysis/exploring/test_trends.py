@@ -140,7 +140,7 @@ def test_no_dates_many_values_and_later_rows_are_reported(api):
     model = api.train(corpus, 3)
     undated = trends(api, model, by="auto")
     assert (undated["items"], undated["n_undated"]) == ([], 1010)
-    assert "date_column" in undated["warnings"][0]
+    assert undated["warning_details"][0]["code"] == "no_dates"
 
     append(api, corpus, [{"id": "doc-1", "text": "refund"}, {"text": "parcel"}])
     reply = trends(api, model, column="n")
