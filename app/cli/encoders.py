@@ -49,7 +49,7 @@ def add_encoder(
 def list_encoders(as_json: AsJson = False) -> None:
     """List the encoders that are stored, and those that are allowed."""
     from app.core.settings import encoder_name
-    from app.encoders.records import list_records
+    from app.encoders.store import list_records
 
     with database_context() as context:
         allowed = [encoder_name(entry) for entry in context.settings.embeddings]

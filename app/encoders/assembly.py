@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from app.encoders.encoder import Encoder
-from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, Bundle, Pooling, Recipe
-from app.encoders.sources import Report, Source, Unusable
+from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, EncoderFiles, Pooling, Recipe
+from app.encoders.sources import EncoderSource, Report, Unusable
 
 # Time grows with the tokens, and a text's opening says what it is about.
 MAX_TOKENS = 128
@@ -28,7 +28,7 @@ _POOLINGS: dict[str, Pooling] = {
 _TRIALS = ["a b c", "1 2 3", "? ! .", "", "x y z " * MAX_TOKENS]
 
 
-def assemble(source: Source, report: Report | None) -> Bundle:
+def assemble(source: EncoderSource, report: Report | None) -> EncoderFiles:
     if not source.has(TOKENIZER):
         raise Unusable(f"no {TOKENIZER} is found under that name")
     network = next(filter(source.has, _NETWORKS), None)
@@ -49,10 +49,10 @@ def assemble(source: Source, report: Report | None) -> Bundle:
         raise
     except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError) as error:
         raise Unusable(f"its configuration is incomplete or malformed ({error!r})") from error
-    return Bundle(recipe, files)
+    return EncoderFiles(recipe, files)
 
 
-def try_out(bundle: Bundle) -> Encoder:
+def try_out(bundle: EncoderFiles) -> Encoder:
     """Load an encoder, and check that its vectors are finite and do not depend on the batch."""
     try:
         encoder = Encoder(bundle)
@@ -69,7 +69,7 @@ def try_out(bundle: Bundle) -> Encoder:
     return encoder
 
 
-def _recipe(source: Source, config: dict[str, Any]) -> Recipe:
+def _recipe(source: EncoderSource, config: dict[str, Any]) -> Recipe:
     pooling_folder = "1_Pooling"
     for module in _json(source, "modules.json", []):
         kind = module["type"].rpartition(".")[2]
@@ -97,7 +97,7 @@ def _pooling(config: dict[str, Any]) -> Pooling:
     return _POOLINGS[mode]
 
 
-def _json(source: Source, path: str, default: Any) -> Any:
+def _json(source: EncoderSource, path: str, default: Any) -> Any:
     if not source.has(path):
         return default
     data = source.read(path)

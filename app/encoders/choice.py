@@ -8,17 +8,16 @@ from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice
 from app.core.settings import Settings, encoder_name, is_folder
 from app.encoders.identity import EncoderId
-from app.encoders.records import Record, find_by_name
 from app.encoders.sources import (
+    EncoderSource,
     HubUnreachable,
     Report,
-    Source,
     Unavailable,
     is_present,
     open_source,
     read_languages,
 )
-from app.encoders.store import add_encoder, explained, load_encoder
+from app.encoders.store import Record, add_encoder, explained, find_by_name, load_encoder
 from app.text.language.languages import NAMES, UNDETERMINED
 
 AUTO = "auto"
@@ -84,7 +83,7 @@ class _Candidate:
         return add_encoder(self._context, self._source, report).id
 
     @cached_property
-    def _source(self) -> Source:
+    def _source(self) -> EncoderSource:
         return open_source(self._entry, only_cached=self._only_cached)
 
 

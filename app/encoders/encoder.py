@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from app.core.caller import stop_if_abandoned
-from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, Bundle
+from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, EncoderFiles
 
 # Its official builds report to Microsoft, unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -34,7 +34,7 @@ _WINDOW_TEXTS = 8192
 class Encoder:
     """A loaded sentence encoder. It is thread-safe."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: EncoderFiles) -> None:
         self.nbytes = sum(map(len, bundle.files.values()))
         self._recipe = bundle.recipe
         tokenizer = Tokenizer.from_str(bundle.files[TOKENIZER].decode())

@@ -42,7 +42,7 @@ class Recipe(BaseModel):
 
 
 @dataclass(frozen=True)
-class Bundle:
+class EncoderFiles:
     recipe: Recipe
     files: dict[str, bytes]  # GRAPH, TOKENIZER, and WEIGHTS if the graph refers to them
 

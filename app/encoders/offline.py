@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from app.core.errors import Problem, quoted
 from app.core.settings import is_folder
 from app.encoders.identity import EncoderId
-from app.encoders.sources import Source, Unavailable, Unusable, needing_extra, open_source
+from app.encoders.sources import EncoderSource, Unavailable, Unusable, needing_extra, open_source
 
 if TYPE_CHECKING:
     from app.encoders.encoder import Encoder
@@ -43,7 +43,7 @@ def fetch_encoder(
     )
 
 
-def _source(id: EncoderId, entry: str | PathLike[str]) -> Source:
+def _source(id: EncoderId, entry: str | PathLike[str]) -> EncoderSource:
     is_name = isinstance(entry, str) and not is_folder(entry) and entry.count("/") == 1
     if is_name and not Path(entry).exists():
         return open_source(str(entry))

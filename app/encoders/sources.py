@@ -78,7 +78,7 @@ PINNED = {
 }  # fmt: skip
 
 
-class Source(Protocol):
+class EncoderSource(Protocol):
     name: str
 
     def has(self, path: str) -> bool: ...
@@ -122,7 +122,9 @@ def is_present(folder: str) -> bool:
     return True
 
 
-def open_source(entry: str, copy: Path | None = None, *, only_cached: bool = False) -> Source:
+def open_source(
+    entry: str, copy: Path | None = None, *, only_cached: bool = False
+) -> EncoderSource:
     """Open an entry of SLDA_EMBEDDINGS, or the folder `copy` in its place."""
     name = encoder_name(entry)
     if copy is None and not is_folder(entry):
@@ -140,7 +142,7 @@ def open_source(entry: str, copy: Path | None = None, *, only_cached: bool = Fal
     return Folder(name, folder)
 
 
-def read_languages(source: Source) -> list[str] | None:
+def read_languages(source: EncoderSource) -> list[str] | None:
     """The languages that the model card lists, or None if it lists none."""
     if source.name in PINNED:
         return PINNED[source.name].languages

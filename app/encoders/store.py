@@ -1,17 +1,30 @@
-"""Putting an encoder into the database, and loading it from there."""
+"""Encoders in the database: putting one there, and loading it. Each is kept once, as blobs.
 
+A writer puts the files under an owner of its own, and then publishes them with a record, in one
+transaction. So a crash leaves only orphans, which are swept, and a writer that comes second drops
+its copy. There is a record for each name of an encoder.
+"""
+
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.settings import encoder_name, is_folder
-from app.encoders import records
-from app.encoders.identity import EncoderId
+from app.core.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_blob, write_blob
+from app.core.storage.columns import DatabaseClock
+from app.core.storage.database import Database, lock_name
+from app.encoders.identity import EncoderFiles, EncoderId, Recipe
 from app.encoders.sources import (
+    EncoderSource,
     Report,
-    Source,
     Unavailable,
     Unusable,
     needing_extra,
@@ -19,8 +32,96 @@ from app.encoders.sources import (
     read_languages,
 )
 
+_RECORDS = "encoders"  # the owner of all records
+
 if TYPE_CHECKING:
     from app.encoders.encoder import Encoder
+
+
+class Record(BaseModel):
+    id: EncoderId
+    languages: list[str] | None
+    recipe: Recipe
+    sizes: dict[str, int]
+    owner_id: str
+
+
+def list_records(db: Database) -> list[Record]:
+    """Return the stored encoders, the newest first."""
+    with db.read() as session:
+        return _records(session)
+
+
+def find_by_hash(db: Database, sha256: str) -> Record | None:
+    return next((record for record in list_records(db) if record.id.sha256 == sha256), None)
+
+
+def find_by_name(db: Database, name: str) -> Record | None:
+    return next((record for record in list_records(db) if record.id.name == name), None)
+
+
+def encoder_owners(session: Session) -> set[str]:
+    """The owners whose blobs must stay."""
+    return {_RECORDS, *(record.owner_id for record in _records(session))}
+
+
+def read_bundle(db: Database, record: Record) -> EncoderFiles | None:
+    """Return an encoder's files, or None if they are damaged."""
+    try:
+        files = {name: read_blob(db, record.owner_id, name) for name in record.sizes}
+    except MissingBlob:
+        return None
+    bundle = EncoderFiles(record.recipe, files)
+    return bundle if bundle.sha256() == record.id.sha256 else None
+
+
+def keep(db: Database, id: EncoderId, languages: list[str] | None, bundle: EncoderFiles) -> Record:
+    """Make this the newest encoder of its name. It takes the place of a damaged copy."""
+    found = find_by_hash(db, id.sha256)
+    damaged = found.owner_id if found and read_bundle(db, found) is None else None
+    if found and not damaged:
+        written = found.owner_id
+    else:
+        written = f"enc_{secrets.token_hex(12)}"
+        for name, data in bundle.files.items():
+            write_blob(db.write, written, name, BytesIO(data))
+    with db.write() as session:
+        lock_name(session.connection(), _RECORDS)
+        twins = [record for record in _records(session) if record.id.sha256 == id.sha256]
+        owner_id = next((twin.owner_id for twin in twins if twin.owner_id != damaged), written)
+        for twin in twins:
+            if twin.owner_id == damaged:
+                _publish(session, twin.model_copy(update={"owner_id": owner_id}))
+        sizes = {name: len(data) for name, data in bundle.files.items()}
+        record = Record(
+            id=id, languages=languages, recipe=bundle.recipe, sizes=sizes, owner_id=owner_id
+        )
+        _publish(session, record)
+    for spare in {written, damaged or written} - {owner_id}:
+        delete_blobs(db.write, spare)
+    return record
+
+
+def _records(session: Session) -> list[Record]:
+    newest_first = BlobChunk.number.desc()
+    rows = select(BlobChunk.data).filter_by(owner_id=_RECORDS).order_by(newest_first)
+    return [Record.model_validate_json(data) for data in session.scalars(rows)]
+
+
+def _publish(session: Session, record: Record) -> None:
+    """Write a record as one chunk, whose number orders it among the others."""
+    key = {"owner_id": _RECORDS, "name": f"{record.id.sha256} {record.id.name}"}
+    numbers = session.scalars(select(BlobChunk.number).filter_by(owner_id=_RECORDS)).all()
+    session.execute(delete(BlobChunk).filter_by(**key))
+    session.execute(
+        insert(BlobChunk).values(
+            **key,
+            number=max(numbers, default=-1) + 1,
+            is_last=True,
+            written_at=DatabaseClock(),
+            data=record.model_dump_json().encode(),
+        )
+    )
 
 
 def load_encoder(context: Context, id: EncoderId) -> "Encoder":
@@ -30,8 +131,8 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
         with needing_extra(id.name):
             from app.encoders.encoder import Encoder
 
-        record = records.find_by_hash(context.db, id.sha256)
-        bundle = records.read_bundle(context.db, record) if record else None
+        record = find_by_hash(context.db, id.sha256)
+        bundle = read_bundle(context.db, record) if record else None
         if bundle is None:
             raise _missing(id, "is damaged in the database" if record else "is not on this service")
         return Encoder(bundle)
@@ -41,7 +142,7 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
 
 def ensure_stored(context: Context, id: EncoderId) -> None:
     """Store the encoder that a model file names, since the file does not carry it."""
-    record = records.find_by_hash(context.db, id.sha256) or _add_by_hash(context, id)
+    record = find_by_hash(context.db, id.sha256) or _add_by_hash(context, id)
     if record.id.dimensions != id.dimensions:
         raise Problem(
             "invalid_model_file",
@@ -55,8 +156,8 @@ class OtherEncoder(Exception):
 
 
 def add_encoder(
-    context: Context, source: Source, report: Report | None = None, sha256: str | None = None
-) -> records.Record:
+    context: Context, source: EncoderSource, report: Report | None = None, sha256: str | None = None
+) -> Record:
     """Read the source's files, try them, and keep them."""
     with explained(source.name):
         from app.encoders.assembly import assemble, try_out
@@ -68,7 +169,7 @@ def add_encoder(
             raise OtherEncoder
         encoder = context.encoders.get(found, lambda: try_out(bundle))
     id = EncoderId(name=source.name, sha256=found, dimensions=encoder.dimensions)
-    return records.keep(context.db, id, languages, bundle)
+    return keep(context.db, id, languages, bundle)
 
 
 @contextmanager
@@ -82,7 +183,7 @@ def explained(name: str) -> Iterator[None]:
         raise Unavailable(name, str(error), remedy) from error
 
 
-def _add_by_hash(context: Context, id: EncoderId) -> records.Record:
+def _add_by_hash(context: Context, id: EncoderId) -> Record:
     """Find it among the allowed entries, since a model file must not choose a download."""
     problem = _missing(id, "is not on this service, nor in SLDA_EMBEDDINGS")
     allowed = context.settings.embeddings

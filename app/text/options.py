@@ -64,7 +64,9 @@ class WordLists(NamedTuple):
         if missing := [text for text in texts if _key(text) not in present]:
             field = "preprocessing.drop_inherited"
             cause = "is not inherited from a base model's phrases, synonyms or unstemmed words"
-            raise Problem("invalid_request", f"{field}: {quoted(missing[0])} {cause}.", field=field)
+            faults = [{"field": field, "message": f"{quoted(missing[0])} {cause}."}]
+            detail = f"{field}: {faults[0]['message']}"
+            raise Problem("invalid_request", detail, field=field, faults=faults)
         return self._replace(
             keep_phrases=_left(self.keep_phrases, gone),
             synonyms=grouped(_groups_left(self.synonyms.items(), gone)),

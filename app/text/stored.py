@@ -92,19 +92,19 @@ class StoredPipeline(_Record):
         }
 
     def parts_beside(self) -> dict[int, tuple[int, ...]]:
-        """The phrases that other words are counted with."""
+        """Return the phrases whose words are counted too, each with those words."""
         parts = self.phrase_parts() if self.phrases_beside else {}
         return {phrase: words for phrase, words in parts.items() if words}
 
     def retired_words(self) -> list[int]:
-        """Those of a base model that no text counts any more, as after a new stop word."""
+        """Return the inherited words that no text counts any more, as after a new stop word."""
         live = {*self.stems.values(), *(phrase.word for phrase in self.phrases)}
         live.update(negation.word for negation in self.negations if negation.of in live)
         return [word for word in range(len(self.words)) if word not in live]
 
     @field_serializer("stems", "forms")
     def _sorted(self, table: dict[str, Any]) -> dict[str, Any]:
-        """In the order in which training met them, they would spell out its first documents."""
+        """Sort a table, since the order of training would spell out its first documents."""
         return dict(sorted(table.items()))
 
     @model_validator(mode="after")

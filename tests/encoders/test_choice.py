@@ -12,9 +12,8 @@ from app.core.errors import Problem
 from app.core.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Settings
 from app.encoders.assembly import assemble
 from app.encoders.choice import check_allowed, choose
-from app.encoders.records import list_records
 from app.encoders.sources import PINNED, Pinned, open_source, read_languages
-from app.encoders.store import load_encoder
+from app.encoders.store import list_records, load_encoder
 from tests.support.encoders import write_encoder
 
 
@@ -78,7 +77,7 @@ def test_auto_says_why_it_uses_words_only(both, corpus, reason):
 
 
 def test_auto_with_none_allowed(allowing):
-    assert "SLDA_EMBEDDINGS" in chosen(allowing("none"))[1]
+    assert "turned off on this service" in chosen(allowing("none"))[1]
 
 
 def test_the_english_one_never_reads_another_language(both):

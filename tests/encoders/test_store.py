@@ -11,7 +11,7 @@ from app.core.context import Context
 from app.core.errors import Problem
 from app.core.storage import blobs
 from app.core.storage.blobs import BlobChunk
-from app.encoders import records
+from app.encoders import store
 from app.encoders.choice import choose
 from app.encoders.sources import open_source
 from app.encoders.store import add_encoder, ensure_stored, load_encoder
@@ -48,7 +48,7 @@ def id(tiny_encoder, allowing):
     """Of the tiny encoder, which is not stored."""
     context = allowing()
     id = add(context, tiny_encoder)
-    for owner_id in (records.list_records(context.db)[0].owner_id, "encoders"):
+    for owner_id in (store.list_records(context.db)[0].owner_id, "encoders"):
         blobs.delete_blobs(context.db.write, owner_id)
     return id
 
@@ -72,10 +72,10 @@ def test_workers_that_store_it_at_once_leave_one_copy(context, tiny_encoder, mon
         all_writing.wait()
         blobs.write_blob(*arguments)
 
-    monkeypatch.setattr(records, "write_blob", write_in_step)
+    monkeypatch.setattr(store, "write_blob", write_in_step)
     with ThreadPoolExecutor(3) as workers:
         (id,) = set(workers.map(lambda _: add(context, tiny_encoder), range(3)))
-    assert n_copies(context.db) == len(records.list_records(context.db)) == 1
+    assert n_copies(context.db) == len(store.list_records(context.db)) == 1
     assert loaded_elsewhere(context, id).dimensions == id.dimensions
 
 
@@ -93,7 +93,7 @@ def test_a_crash_at_any_commit_leaves_only_what_is_swept(context, tiny_encoder, 
             id = add(context, tiny_encoder)
             break
         except SystemExit:
-            assert records.list_records(context.db) == []
+            assert store.list_records(context.db) == []
         finally:
             event.remove(context.db.writer, "commit", crash)
     assert n_copies(context.db) > 3
@@ -115,7 +115,7 @@ def test_a_damaged_copy_is_refused_and_then_replaced(allowing, hub, tiny_encoder
     assert choose(allowing("acme/tiny"), "auto", "en", False, 9, print)[0].sha256 == id.sha256
     assert load_encoder(allowing(), id).dimensions == id.dimensions
     assert n_copies(context.db) == 1
-    assert len({record.owner_id for record in records.list_records(context.db)}) == 1
+    assert len({record.owner_id for record in store.list_records(context.db)}) == 1
 
 
 def test_encoders_and_models_never_displace_each_other(allowing, tiny_encoder):
@@ -136,7 +136,7 @@ def test_an_import_finds_its_encoder_in_an_allowed_folder(allowing, tiny_encoder
     others = tmp_path / "gone", write_encoder(tmp_path / "other", seed=1)
     context = allowing(*others, tiny_encoder)
     ensure_stored(context, id.model_copy(update={"name": "called otherwise"}))
-    assert [record.id for record in records.list_records(context.db)] == [id]
+    assert [record.id for record in store.list_records(context.db)] == [id]
     ensure_stored(allowing(), id)
     with pytest.raises(Problem, match="33 dimensions"):
         ensure_stored(context, id.model_copy(update={"dimensions": 33}))
@@ -147,12 +147,12 @@ def test_an_import_downloads_only_an_allowed_name_with_the_same_hash(
 ):
     id = id.model_copy(update={"name": "acme/tiny"})
     hub.folders["acme/tiny"] = tiny_encoder
-    with pytest.raises(Problem, match=f"{id.sha256}.*does not allow.*slda encoders add"):
+    with pytest.raises(Problem, match=f"nor in SLDA_EMBEDDINGS.*encoders add.*{id.sha256}"):
         ensure_stored(allowing("acme/other"), id)
     assert hub.requests == []
     with pytest.raises(Problem, match="of that name differs"):
         ensure_stored(allowing("acme/tiny"), id.model_copy(update={"sha256": "0" * 64}))
-    assert records.list_records(allowing().db) == []
+    assert store.list_records(allowing().db) == []
     ensure_stored(allowing("acme/tiny"), id)
     assert load_encoder(allowing(), id).dimensions == id.dimensions
     cut_network()

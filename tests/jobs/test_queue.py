@@ -12,6 +12,7 @@ from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
+from app.models.forgetting.racing import ErasureCheck
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep
 from app.training.checkpoints import JobCheckpoints
 
@@ -171,12 +172,12 @@ def test_attempts_are_capped(context):
 
 def test_the_next_attempt_loads_the_last_checkpoint(context):
     add_jobs(context.db)
-    first = JobCheckpoints(Attempt(context, claim(context)))
+    first = JobCheckpoints(Attempt(context, claim(context)), ErasureCheck(context.db, []))
     assert first.load() is None
     for sweep_number in range(3):
         first.save({"sweep": np.array(sweep_number)})
     expire_leases(context.db)
-    second = JobCheckpoints(Attempt(context, claim(context)))
+    second = JobCheckpoints(Attempt(context, claim(context)), ErasureCheck(context.db, []))
     with pytest.raises(LeaseLost):
         first.save({"sweep": np.array(99)})
     assert second.load()["sweep"] == 2

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.codebook.naming.clauses import Clause, Part, Word
+from app.codebook.naming.clauses import Clause, ClauseWord, Part
 
 # A name leaves the service in model files, so it is never what one or two people wrote.
 MIN_DOCUMENTS = 3
@@ -107,6 +107,6 @@ def _written(run: Clause) -> str:
     return run[0].written + "".join(word.gap + word.written for word in run[1:])
 
 
-def _most_usual(neighbours: list[Word]) -> int:
+def _most_usual(neighbours: list[ClauseWord]) -> int:
     counts = Counter(word.key for word in neighbours if word.part in (Part.CONTENT, Part.PARTICLE))
     return max(counts.values(), default=0)

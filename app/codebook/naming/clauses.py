@@ -34,7 +34,7 @@ class Part(Enum):
     OTHER = auto()
 
 
-class Word(NamedTuple):
+class ClauseWord(NamedTuple):
     written: str
     gap: str  # what is written before it
     key: int | str  # the same for all forms of a word
@@ -46,7 +46,7 @@ class Word(NamedTuple):
         return bool(self.senses) and self.senses[-1] < 0
 
 
-Clause = list[Word]
+Clause = list[ClauseWord]
 
 
 class ClauseReader:
@@ -70,7 +70,7 @@ class ClauseReader:
             **{word: Part.NEGATOR for word, role in roles.items() if role != "determiner"},
         }
         self._kept_whole = {pipeline.stored.stems[join.stem] for join in pipeline.stored.joins}
-        self._words: dict[tuple[str, str, int], list[Word]] = {}
+        self._words: dict[tuple[str, str, int], list[ClauseWord]] = {}
 
     def read(self, content: Content) -> list[Clause]:
         return [self._with_denials(clause) for clause in self._clauses(content) if clause]
@@ -94,7 +94,7 @@ class ClauseReader:
                 clause += self._words[key]
         yield clause
 
-    def _taken_apart(self, phrase: Word) -> list[Word]:
+    def _taken_apart(self, phrase: ClauseWord) -> list[ClauseWord]:
         """Split a learned phrase into its words, since a name may hold only some of them."""
         pieces = phrase.written.split()
         tokens = self._pipeline.tokens(", ".join(pieces))
@@ -104,18 +104,18 @@ class ClauseReader:
         is_one_word = words[0].senses and words[-1].key in self._particles  # "top up", "log in"
         return [phrase] if is_one_word else words
 
-    def _word(self, token: Token, gap: str) -> Word:
+    def _word(self, token: Token, gap: str) -> ClauseWord:
         written, gap = storable(" ".join(token.text.split())), " " if gap.isspace() else gap
         form = written.casefold().replace("’", "'")
         if form in self._parts or token.kind != "known":
             part = self._parts.get(form, Part.OTHER)
-            return Word(written, gap, form, part)
+            return ClauseWord(written, gap, form, part)
         usual = self._pipeline.words[token.word]
         if usual.lower() == written:
             written = usual  # "PIN", however carelessly typed
         phrase = self._pipeline.compounds.get(token.word)
         senses = phrase.parts if phrase and phrase.parts else (token.word,)
-        return Word(written, gap, token.word, Part.CONTENT, senses)
+        return ClauseWord(written, gap, token.word, Part.CONTENT, senses)
 
     def _with_denials(self, clause: Clause) -> Clause:
         """Mark the denied words.

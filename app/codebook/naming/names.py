@@ -127,7 +127,7 @@ class _TopWords:
         return not {word, *self._parts(word)}.isdisjoint((other, *self._parts(other)))
 
     def _in_full(self, word: int, probabilities: dict[int, float]) -> int:
-        """The phrase or negation that has half of the word's uses: "Red Sox", "not working"."""
+        """Prefer a phrase or negation that has half of the word's uses, such as "Red Sox"."""
         wholes = (
             whole
             for whole, probability in probabilities.items()

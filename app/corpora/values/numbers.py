@@ -150,7 +150,7 @@ def _labelled_ends(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> d
 
 
 def _refusals(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> set[str]:
-    """The cells whose words say that there is no answer, whatever their number."""
+    """Return the cells whose words say that there is no answer, whatever their number."""
     found = {cell for cell in cells if NO_ANSWER.search(cell[:_MAX_CHARS].lower())}
     steps = [each.number for cell, each in parsed.items() if cell not in found]
     low, high = min(steps, default=0), max(steps, default=0)

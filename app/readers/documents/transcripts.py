@@ -44,7 +44,7 @@ def is_transcript(lines: list[str]) -> bool:
 
 
 def read_turns(text: Text, context: ReadContext) -> Table:
-    """A turn runs from a line with a speaker and a time to the next such line."""
+    """Read turns, each of which runs from a line with a speaker and a time to the next."""
 
     def rows(notes: Notes) -> Iterator[Row]:
         first, n_chars, said = 1, 0, list[str]()
@@ -102,7 +102,7 @@ def read_captions(name: str, text: Text, context: ReadContext) -> Table:
 
 
 def _cues(text: Text, name: str) -> Iterator[_Cue]:
-    """A cue runs from its times to an empty line, or in SubRip to the next cue's number."""
+    """Yield cues. One runs from its times to an empty line, or in SubRip to the next number."""
     first, times, lines, n_chars = 0, None, list[str](), 0
     for number, line in enumerate(chain(text.lines(), [""]), 1):
         found = _TIMES.match(line.strip())

@@ -280,7 +280,7 @@ def _is_note(filled: list[str]) -> bool:
 
 
 def _stated_zones(rows: list[list[str]], columns: list[str]) -> dict[str, str]:
-    """By column: the time zone in Qualtrics's note, or in a name such as `Sent (Asia/Tokyo)`."""
+    """Find columns' time zones in Qualtrics's note, or in names such as `Sent (Asia/Tokyo)`."""
     return {
         column: zone
         for row in rows

@@ -87,7 +87,7 @@ def is_likely_text(name: str) -> bool:
 
 
 def is_reply(name: str) -> bool:
-    """What the business wrote about the row, such as `Developer Reply Text` or `Agent notes`."""
+    """Whether it holds what the business wrote back, as `Developer Reply Text` does."""
     words = set(plain(name).split())
     if is_question(name) and not is_likely_date(name):
         return False

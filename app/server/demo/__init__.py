@@ -34,7 +34,7 @@ def add_demo(context: Context) -> bool:
 
 
 def _document(number: int, ticket: Ticket) -> Document:
-    """Without the ticket's subjects, which the model has to find."""
+    """Make a ticket's document. Its subjects are left out, for the model to find."""
     id, date = f"T-{number}", ticket.date.isoformat()
     metadata = {"channel": ticket.channel, "plan": ticket.plan, "satisfaction": ticket.satisfaction}
     cells = {"id": id, "date": date, "text": ticket.text, **metadata}

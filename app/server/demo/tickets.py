@@ -49,7 +49,7 @@ SUBJECTS = [Subject(**subject) for subject in _SHOP["subjects"]]
 
 
 def make_tickets() -> list[Ticket]:
-    """The same ones every time, in order of date."""
+    """Return the same tickets every time, in order of date."""
     chance = Random(0)
     days = [
         date(_YEAR, month, chance.randint(1, monthrange(_YEAR, month)[1]))

@@ -113,7 +113,7 @@ def find(ascending: Longs, value: int) -> int:
 
 @kernel
 def _one_way_hash(total: int, mark: int) -> int:
-    """A run's hash is linear in its words, and could be solved for them. This one cannot.
+    """Mix a run's hash, which is linear in its words and could otherwise be solved for them.
 
     Adding the input in every round makes the mixing one-way. The filter's bits stay as they are.
     """

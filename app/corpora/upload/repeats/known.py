@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, select, update
 from app.core.storage.database import Database
 from app.corpora.rows import read_in_steps, to_document
 from app.corpora.tables import IS_LIVE, DocumentRow
-from app.corpora.upload.repeats.likeness import DAY, Row, likeness, moment_of
+from app.corpora.upload.repeats.likeness import DAY, ComparedRow, likeness, moment_of
 
 Longs = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -46,7 +46,7 @@ class KnownRows:
         if n_stored:
             self._fill_in_keys()
 
-    def add(self, key: int, row: Row) -> None:
+    def add(self, key: int, row: ComparedRow) -> None:
         values = self.n_rows, key, row.moment, pickle.dumps(row)
         self._scratch.execute("INSERT INTO known VALUES (?, ?, ?, ?)", values)
         self.n_rows += 1
@@ -83,12 +83,12 @@ class KnownRows:
         ]
         query = select(DocumentRow.__table__).where(DocumentRow.corpus_id == self._corpus_id)
         rows = (
-            (row.serial, pickle.dumps(Row.of(to_document(row))))
+            (row.serial, pickle.dumps(ComparedRow.of(to_document(row))))
             for row in read_in_steps(self._db, query, wanted)
         )
         self._scratch.executemany("INSERT INTO known VALUES (?, NULL, NULL, ?)", rows)
 
-    def row(self, serial: int) -> Row | None:
+    def row(self, serial: int) -> ComparedRow | None:
         """Return a row that was loaded, or None if its corpus was deleted meanwhile."""
         query = "SELECT row FROM known WHERE serial = ?"
         found = self._scratch.execute(query, (serial,)).fetchone()

@@ -55,18 +55,18 @@ def size_of(content: Content) -> int:
     return len(head) + 2 * len(_WIDE.findall(head))
 
 
-class _Text(NamedTuple):
+class _TextDigests(NamedTuple):
     whole: int  # digests
     in_any_encoding: int
     n_question_marks: int
     is_ascii: bool
 
     @classmethod
-    def of(cls, text: str) -> "_Text":
+    def of(cls, text: str) -> "_TextDigests":
         whole = digest(text if text.isascii() else text.translate(_PLAIN_MARKS))
         return cls(whole, digest(_UNSAVED.sub("", text)), text.count("?"), text.isascii())
 
-    def is_like(self, other: "_Text") -> bool:
+    def is_like(self, other: "_TextDigests") -> bool:
         """Whether they are equal, or one has question marks for the other's rarer characters."""
         fewer, more = sorted((self, other), key=lambda text: text.n_question_marks)
         has_lost_some = fewer.n_question_marks < more.n_question_marks and not fewer.is_ascii
@@ -74,24 +74,24 @@ class _Text(NamedTuple):
         return self.whole == other.whole or (has_lost_some and is_rest_same)
 
 
-class Row(NamedTuple):
+class ComparedRow(NamedTuple):
     """What comparing needs of a document or passage."""
 
     id: str | None
-    text: _Text
+    text: _TextDigests
     moment: int
     metadata: dict[str, str]
     role_cells: dict[str, str]  # the other short cells, among which is the id as it was written
 
     @classmethod
-    def of(cls, document: Document) -> "Row":
+    def of(cls, document: Document) -> "ComparedRow":
         metadata = {name: _spaced(as_text(cell)) for name, cell in document.metadata.items()}
         role_cells = {
             name: written
             for name, cell in document.cells.items()
             if name not in metadata and 0 < len(written := as_text(cell).strip()) <= MAX_ID_CHARS
         }
-        text = _Text.of(_spaced(_text_of(document.content)))
+        text = _TextDigests.of(_spaced(_text_of(document.content)))
         return cls(document.id, text, moment_of(document.date), metadata, role_cells)
 
     @property
@@ -112,7 +112,7 @@ class Match(NamedTuple):
         return not (self.changed or self.has_other_id or self.is_redated)
 
 
-def compare(sent: Row, stored: Row, *, trusts_ids: bool) -> Match | None:
+def compare(sent: ComparedRow, stored: ComparedRow, *, trusts_ids: bool) -> Match | None:
     """Compare the columns that both rows have. Return None if they are plainly two rows."""
     if not sent.text.is_like(stored.text):
         return None
@@ -144,7 +144,7 @@ def same_cell(one: str, other: str) -> bool:
         return True
     if _same_number(one, other):
         return True
-    return _same_date(one, other) or _Text.of(one).is_like(_Text.of(other))
+    return _same_date(one, other) or _TextDigests.of(one).is_like(_TextDigests.of(other))
 
 
 def _text_of(content: Content) -> str:
@@ -160,7 +160,7 @@ def _is_latin(text: str, letters: bytes) -> bool:
     return 2 * len(letters) > sum(map(str.isalnum, text))
 
 
-def _cells(row: Row) -> dict[str, str]:
+def _cells(row: ComparedRow) -> dict[str, str]:
     path = row.role_cells.get(FILE) or row.metadata.get(FILE)
     return row.metadata | {FILE: _file_name(path)} if path else row.metadata
 
@@ -170,7 +170,7 @@ def _file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _same_id(sent: Row, stored: Row) -> bool | None:
+def _same_id(sent: ComparedRow, stored: ComparedRow) -> bool | None:
     """Compare ids, or return None if unknown. A row stored under a new id has the old in a cell."""
     if sent.id is None:
         return None
@@ -218,7 +218,7 @@ def _numbers(cell: str) -> Iterator[tuple[Decimal, Decimal]]:
 
 
 def _step(number: Decimal) -> Decimal:
-    """A whole number is exact, unless it ends in the zeros that Excel puts after 15 digits."""
+    """Return the rounding step. A whole number has none, unless Excel cut it after 15 digits."""
     _, digits, exponent = number.as_tuple()
     if exponent:
         return Decimal(1).scaleb(int(exponent))

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from app.corpora.upload.repeats.known import Hits, KnownRows, Longs, Mask
-from app.corpora.upload.repeats.likeness import DAY, MINUTE, Match, Row, compare
+from app.corpora.upload.repeats.likeness import DAY, MINUTE, ComparedRow, Match, compare
 from app.corpora.upload.repeats.sent import SentRows, SentSummary
 
 _MAX_TRIES = 8  # for one row, among the stored rows that sort with it
@@ -18,7 +18,7 @@ _ROWS_PER_LOAD = 2_000
 # A common answer has thousands of stored copies. Only the likeliest are read for each one sent.
 _COPIES_PER_ROW, _SPARE_COPIES = 3, 20
 
-Sorter = Callable[[Row], Hashable]
+Sorter = Callable[[ComparedRow], Hashable]
 
 
 class Pairs:
@@ -43,7 +43,7 @@ class Pairs:
     def is_taken(self, serial: int) -> bool:
         return 0 <= serial < len(self._is_taken) and bool(self._is_taken[serial])
 
-    def partner(self, row: int) -> tuple[Match, Row]:
+    def partner(self, row: int) -> tuple[Match, ComparedRow]:
         match = self._kinds[self._kind_of[row]]
         stored = self._known.row(int(self.serials[row]))
         assert match is not None and stored is not None
@@ -123,7 +123,7 @@ class Pairs:
             sent = {row: self._sent.row(row) for row in rows}
             stored = {n: known for n in serials if (known := self._known.row(n))}
             for sorter in _sorters([*sent.values()], [*stored.values()]):
-                buckets: defaultdict[Hashable, dict[int, Row]] = defaultdict(dict)
+                buckets: defaultdict[Hashable, dict[int, ComparedRow]] = defaultdict(dict)
                 for serial, each in stored.items():
                     buckets[sorter(each)][serial] = each
                 for row, each in list(sent.items()):
@@ -135,8 +135,8 @@ class Pairs:
     def _try(
         self,
         row: int,
-        sent: Row,
-        candidates: Iterable[tuple[int, Row]],
+        sent: ComparedRow,
+        candidates: Iterable[tuple[int, ComparedRow]],
         accepts: Callable[[Match], object],
     ) -> bool:
         for serial, stored in candidates:
@@ -152,13 +152,13 @@ class Pairs:
         return False
 
 
-def _sorters(sent: list[Row], stored: list[Row]) -> list[Sorter]:
+def _sorters(sent: list[ComparedRow], stored: list[ComparedRow]) -> list[Sorter]:
     """Return ways to group rows, from fine to coarse, so that few pairs need comparing."""
     if len(stored) <= _MAX_TRIES:
         return [lambda row: None]
     shared = sorted(set.intersection(*(set(row.metadata) for row in (*sent, *stored))))
 
-    def cells(row: Row) -> Hashable:
+    def cells(row: ComparedRow) -> Hashable:
         return tuple(row.metadata[name].lstrip("0") for name in shared)
 
     return [

@@ -142,7 +142,7 @@ def _cut_at_uploads(run: Run, summary: SentSummary, known: KnownRows) -> tuple[R
 
 
 def _bits(rows: Longs, summary: SentSummary, n_known: int) -> float:
-    """How surprising the run's texts are. A pattern that it repeats, or a sort, counts once."""
+    """Measure in bits how surprising the run is. A repeated pattern, or a sort, counts once."""
     length = min(_CONTEXT_ROWS, len(rows))
     _, firsts = np.unique(_hashes(summary.keys[rows], length), return_index=True)
     counted = np.union1d(np.arange(length), firsts + length - 1)

@@ -14,7 +14,7 @@ import numpy as np
 
 from app.core.documents import Document
 from app.corpora.upload.repeats.known import Hits, Longs, Mask
-from app.corpora.upload.repeats.likeness import Row, likeness, size_of
+from app.corpora.upload.repeats.likeness import ComparedRow, likeness, size_of
 from app.readers.documents.passages import split
 from app.readers.tables.records import FoundRecords
 
@@ -39,7 +39,7 @@ class SentRows:
     def add(self, found: FoundRecords) -> None:
         start = len(self)
         for passage in passages_of(found, self._split_words):
-            row = Row.of(passage)
+            row = ComparedRow.of(passage)
             self._scratch.execute("INSERT INTO rows VALUES (?, ?)", (len(self), pickle.dumps(row)))
             key, variant = likeness(passage.content), hash((row.text, *row.metadata.values()))
             self._numbers.extend((key, row.moment, size_of(passage.content), variant))
@@ -52,9 +52,9 @@ class SentRows:
             found, end = pickle.loads(value)
             yield found, slice(start, end)
 
-    def row(self, index: int) -> Row:
+    def row(self, index: int) -> ComparedRow:
         (value,) = self._scratch.execute("SELECT value FROM rows WHERE n = ?", (index,)).fetchone()
-        row: Row = pickle.loads(value)
+        row: ComparedRow = pickle.loads(value)
         return row
 
     def numbers(self) -> Longs:

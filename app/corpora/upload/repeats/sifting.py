@@ -10,7 +10,7 @@ from app.core.storage.database import Database
 from app.corpora.schemas import UploadFields
 from app.corpora.upload.ids import GENERATED_PREFIX
 from app.corpora.upload.repeats.known import KnownRows
-from app.corpora.upload.repeats.likeness import FILE, Match, Row, likeness
+from app.corpora.upload.repeats.likeness import FILE, ComparedRow, Match, likeness
 from app.corpora.upload.repeats.runs import Verdict
 from app.corpora.upload.repeats.sent import SentRows, passages_of
 from app.corpora.upload.repeats.verdicts import Overlap
@@ -68,7 +68,7 @@ class Repeats:
     def remember(self, found: FoundRecords, split_words: int | None) -> None:
         """Note a row that was kept, since a later file of the upload may repeat it."""
         for passage in () if is_whole_file(found) else passages_of(found, split_words):
-            self._known.add(likeness(passage.content), Row.of(passage))
+            self._known.add(likeness(passage.content), ComparedRow.of(passage))
 
     def finish(self) -> list[Notice]:
         """Return the warning or raise the refusal, now that the counts are known."""
@@ -194,6 +194,6 @@ def _file_numbers(read_as: ReadAs) -> Callable[[FoundRecords], int]:
     return lambda found: -1 if is_whole_file(found) else read_as.n_files
 
 
-def _whole_id(row: Row, *, is_passage: bool) -> str:
+def _whole_id(row: ComparedRow, *, is_passage: bool) -> str:
     own = row.id or ""
     return own.rpartition("#")[0] or own if is_passage else own

@@ -41,7 +41,7 @@ def _across(some: Sequence[Ints], others: Sequence[Ints]) -> float | None:
 
 
 def _pair_sum(texts: Sequence[Ints]) -> float:
-    """The cosines of all ordered pairs."""
+    """Return the sum of the cosines of all ordered pairs."""
     texts = [terms for terms in texts if len(terms)]
     if not texts:
         return 0.0
