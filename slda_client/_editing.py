@@ -7,7 +7,7 @@ the code `conflict`, and its `problem` has `current_model_id` and any `job_id` t
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from slda_client._errors import SldaError
+from slda_client._errors import ApiError
 from slda_client._tagged import Tagged
 from slda_client._transport import given, route
 from slda_client.replies import History, Model, NewSubject, NewSubjects
@@ -86,11 +86,18 @@ class Editable(Tagged):
         return self._transport.change(Model, "POST", route("models", model, "restore"), body)
 
     def undo(self, model: str) -> Model:
-        """Restores the version that this one was made from, and returns it."""
-        parent_id = self._transport.get(Model, route("models", model)).parent_model_id
-        if parent_id is None:
-            raise SldaError("No edit here made this model, so there is nothing to undo.")
-        return self.restore(parent_id)
+        """Takes back the request that made this version, and keeps later ones, whoever sent them.
+
+        Returns the version that is then current, or about to be: pass it to `Client.wait`.
+        """
+        try:
+            made = self._transport.get(Model, route("models", model))
+            model, current_id = made.id, made.current_model_id
+        except ApiError as error:  # A version that is no longer kept can still be undone.
+            if error.problem.current_model_id is None:
+                raise
+            current_id = error.problem.current_model_id
+        return self._edit(current_id, op="undo", model_id=model)
 
     def delete_lineage(self, model: str) -> None:
         """Deletes every version."""

@@ -114,8 +114,10 @@ class HistoryStep(_Reply):
     word: str | None
     words: list[str] | None
     name: str | None
+    previous_name: str | None
     n_documents: int | None
     n_examples: int | None
+    undoes: str | None
     available: bool
 
 
@@ -644,7 +646,9 @@ class TaggedDocument(_Reply):
 
 class Topic(_Reply):
     topic: int
+    id: int
     name: str
+    named_by: str
     theme: str | None
     hidden: bool
     empty: bool

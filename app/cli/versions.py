@@ -6,6 +6,7 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.terminal import connect, err, fail, one_line, print_json
+from app.cli.uploading import follow
 
 
 def history(
@@ -28,20 +29,24 @@ def history(
 
 
 def undo(model: options.ModelName, url: options.Url = None, api_key: options.ApiKey = None) -> None:
-    """Go back to the version before the last edit, and print its id. An alias moves with it."""
+    """Take back the edit that made a version, and keep later ones. An alias moves to the result."""
     with connect(url, api_key) as client:
-        undone = client.models.get(model)
-        parent = client.models.undo(undone.id)
-        if model != undone.id:
-            client.aliases.set(model, parent.id, expected_model_id=undone.id)
-        err.print(one_line(f"Undone: {undone.last_edit} To redo it, restore {undone.id}."))
-        print(parent.id)
+        is_alias = not model.startswith("mod_")
+        undone_id = client.aliases.get(model).model_id if is_alias else model
+        result = client.models.undo(undone_id)
+        if result.status != "succeeded":
+            follow(client, result.job_id)
+        if is_alias:
+            client.aliases.set(model, result.id, expected_model_id=undone_id)
+        is_new = result.id > undone_id  # Ids sort by age.
+        err.print(f"Undone. To redo it, restore {result.parent_model_id if is_new else undone_id}.")
+        print(result.id)
 
 
 def restore(
     model: options.ModelName, url: options.Url = None, api_key: options.ApiKey = None
 ) -> None:
-    """Make a version the one that stands for its model in lists and pages."""
+    """Make a version the current one, to go back to it or to branch from it."""
     with connect(url, api_key) as client:
         print(client.models.restore(model).id)
 

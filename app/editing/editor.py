@@ -10,13 +10,13 @@ import numpy as np
 from app.core.context import Context
 from app.core.errors import quoted
 from app.core.storage.columns import now
+from app.editing import schemas as ops
 from app.editing.inputs import EditInputs
 from app.editing.names import Names
 from app.editing.sample import digests_of
 from app.editing.vocabulary import word_id
 from app.http.schemas import invalid
-from app.jobs.attempt import Report
-from app.models.edits import schemas as ops
+from app.models.edits import Step
 from app.models.store import ServedModel
 from app.models.trained import Trained
 from slda_engine.service import editing
@@ -24,17 +24,12 @@ from slda_engine.service import editing
 
 class Editor:
     def __init__(
-        self,
-        context: Context,
-        parent: ServedModel,
-        corpus: tuple[str, int] | None,
-        edits: Sequence[ops.Edit],
-        report: Report,
+        self, context: Context, parent: ServedModel, inputs: EditInputs, edits: Sequence[ops.Edit]
     ) -> None:
-        self._context, self._parent, self._edits = context, parent, edits
-        self._inputs = inputs = EditInputs(context, parent, corpus, edits, report)
+        self._context, self._parent, self._inputs, self._edits = context, parent, inputs, edits
         self.sample, self.draft, self._record = inputs.sample, inputs.draft, parent.trained.edits
         self.names = Names(parent, inputs)
+        self.decided: dict[int, int] = {}  # the topic that a person gave each text, by its digest
         self._steps: list[dict[str, Any]] = []
 
     def edited(self, model_id: str) -> Trained:
@@ -47,9 +42,9 @@ class Editor:
                     self._make(group)
                 except editing.Refused as refusal:
                     number, edit = group[0]
-                    raise invalid(f"edits[{number}]", f"cannot {edit.op}: {refusal}") from None
+                    raise invalid(f"edits[{number}]", str(refusal), op=edit.op) from None
         made = {"model_id": model_id, "parent_model_id": self._parent.id, "created_at": now()}
-        history = [*self._record.history, *(ops.Step(**step, **made) for step in self._steps)]
+        history = [*self._record.history, *(Step(**step, **made) for step in self._steps)]
         old, parameters = self._parent.trained, self.draft.parameters
         n_new = parameters.n_words - len(old.word_counts)
         new_counts = self.draft.texts.counts.sum(axis=0)[parameters.n_words - n_new :]
@@ -91,11 +86,13 @@ class Editor:
         self.draft = editing.merge(self.draft, edit.topics)
         first, *others = edit.topics
         sentence = f"Merged {self._list(others)} into {self._name(first)}"
+        previous_name = None
         if edit.name is not None:
+            previous_name = self.names.entries[first].given_name
             self.names.check(self.draft, first, edit.name, f"{field}.name")
             self.names.give(first, edit.name)
             sentence += f", which is now {self._name(first)}"
-        self._tell(edit, sentence, topics=edit.topics, name=edit.name)
+        self._tell(edit, sentence, topics=edit.topics, name=edit.name, previous_name=previous_name)
 
     def _split(self, edit: ops.Split, field: str) -> None:
         topic, before = edit.topic, self.draft
@@ -149,6 +146,7 @@ class Editor:
             raise invalid(field, "none of its texts has a word that could explain a tag.")
         self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
         self._record = self._record.assigning(digests, topic)
+        self.decided |= dict.fromkeys(digests.tolist(), topic)
         self.names.after_adding(self.draft, edit.name)
         starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
         start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
@@ -180,6 +178,7 @@ class Editor:
             sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
             self._tell(edit, sentence, topic=edit.topic, n_documents=len(digests))
         self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
+        self.decided |= wanted
         topics = [wanted.get(text, -1) for text in self._inputs.digests.tolist()]
         self.draft = editing.assign(self.draft, np.array(topics, np.intp))
 

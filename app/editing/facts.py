@@ -1,13 +1,12 @@
 """Measures a version that has just been edited."""
 
-from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
 
 from app.core.notices import notice
 from app.editing.editor import Editor
-from app.models.edits.schemas import Step
+from app.models.edits import in_short
 from app.models.trained import Facts, TopicFacts, Trained
 from app.tagging.assigning import Tagged
 from slda_engine.service import metrics
@@ -22,8 +21,8 @@ _NO_DOCUMENTS = notice(
 )
 
 
-def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagged | None) -> Facts:
-    old, parameters, history = parent.facts, edited.parameters, edited.edits.history
+def edited_facts(edited: Trained, editor: Editor, tagged: Tagged | None) -> Facts:
+    old, parameters, history = edited.facts, edited.parameters, edited.edits.history
     topics = _tagged_topics(old, editor, tagged) if tagged else _folded_topics(old, editor)
     for topic, name in editor.names.defaults.items():
         topics[topic] = topics[topic].model_copy(update={"default_name": name})
@@ -46,7 +45,7 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
         "n_documents": len(tagged.assignments.serials) if tagged else old.summary.n_documents,
         "vocabulary_size": parameters.n_words,
         "n_edits": len(history),
-        "last_edit": _in_short(history[len(parent.edits.history) :]),
+        "last_edit": in_short([step for step in history if step.model_id == history[-1].model_id]),
         "warnings": warnings if tagged else [*warnings, _NO_DOCUMENTS],
     }
     return old.model_copy(
@@ -57,13 +56,6 @@ def edited_facts(parent: Trained, edited: Trained, editor: Editor, tagged: Tagge
             "topics": topics,
         }
     )
-
-
-def _in_short(steps: Sequence[Step]) -> str:
-    first, *others = steps
-    if others and all(step.op == "assign" for step in steps):
-        return f"Moved or confirmed {sum(step.n_documents or 0 for step in steps):,} rows."
-    return first.description + (f" And {len(others):,} more." if others else "")
 
 
 def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFacts]:

@@ -12,13 +12,13 @@ from app.codebook.naming.budget import OPENING_CHARS
 from app.core.context import Context
 from app.core.documents import Content
 from app.corpora.rows import read_serials
-from app.editing.named_texts import new_words, read_given, refuse_unknown_ids
+from app.editing.named_texts import NamedTexts, new_words
 from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
+from app.editing.schemas import Edit
 from app.editing.vocabulary import with_words
 from app.jobs.attempt import Report
 from app.models.analyzer import Analyzer
-from app.models.edits.record import Edits
-from app.models.edits.schemas import Edit
+from app.models.edits import Edits
 from app.models.store import ServedModel
 from app.models.trained import Trained
 from app.text.wording import count_wording
@@ -36,12 +36,11 @@ class EditInputs:
         parent: ServedModel,
         corpus: tuple[str, int] | None,
         edits: Sequence[Edit],
+        given: Sequence[NamedTexts],
         report: Report,
     ) -> None:
-        trained, self._context = parent.trained, context
-        self.given = [read_given(context, corpus, edit) for edit in edits if corpus]
-        if corpus:
-            refuse_unknown_ids(context, corpus, edits)
+        """`given` has the texts of each edit, or is empty if there is no corpus."""
+        trained, self._context, self.given = parent.trained, context, given
         self.pipeline = with_words(trained.pipeline, new_words(trained.pipeline, edits, self.given))
         self._n_old_words, n_words = len(trained.pipeline.words), len(self.pipeline.words)
         if n_words > max(context.settings.max_vocabulary, self._n_old_words):
@@ -51,14 +50,14 @@ class EditInputs:
         parts = [ReadTexts.of_texts(reader, [])]
         if self.sample is not None:
             parts += with_assigned_rows(context, reader, self.sample, trained.edits)
-        for given in self.given:
-            if given.rows:
-                rows = ReadTexts.of_rows(context, reader, given.corpus_id, given.rows)
-                if corpus and given.corpus_id != corpus[0]:
+        for named in given:
+            if named.rows:
+                rows = ReadTexts.of_rows(context, reader, named.corpus_id, named.rows)
+                if corpus and named.corpus_id != corpus[0]:
                     rows.serials[:] = NO_ROW
                 parts.append(rows)
-            if given.examples:
-                parts.append(ReadTexts.of_texts(reader, given.examples))
+            if named.examples:
+                parts.append(ReadTexts.of_texts(reader, named.examples))
         parameters = editing.widened(_editable(trained), n_words)
         self._read, texts, assigned = texts_of(parts, self.sample, trained.edits)
         self.draft = editing.Draft(parameters, texts, assigned, context.settings.backend)

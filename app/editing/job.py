@@ -1,21 +1,31 @@
 """Makes a version: the edits, then every row's topics, then the stored model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy.orm import Session
 
+from app.codebook import decisions
+from app.codebook.entries import CodebookEntry, add_entries, apply_changes, unused_name
+from app.codebook.tables import Lineage
 from app.core.context import Context
 from app.core.storage.blobs import read_blob
 from app.core.storage.database import Database, Write, find
 from app.editing.editor import Editor
 from app.editing.facts import edited_facts
+from app.editing.history import move_names
+from app.editing.inputs import EditInputs
+from app.editing.named_texts import read_given, refuse_unknown_ids
+from app.editing.schemas import AddTopic, EditsRequest
+from app.editing.undoing import Undo
 from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
-from app.models.edits.schemas import AddTopic, EditsRequest
+from app.models.edits import Step
 from app.models.forgetting.racing import ErasureCheck, outrun_erasures
+from app.models.store import ServedModel
 from app.models.tables import Model
 from app.tagging.assignments import save_assignments
 
@@ -38,6 +48,59 @@ class EditTask:
     def check(self, db: Database) -> ErasureCheck:
         return ErasureCheck(db, self.corpus_ids, self.parent_id)
 
+    def undo(self, context: Context, parent: ServedModel) -> Undo | None:
+        edit = self.request.edits[0]
+        return Undo(context, parent, edit.model_id) if edit.op == "undo" else None
+
+
+@dataclass(frozen=True)
+class NewVersion:
+    """Its blobs are stored, and `publish` does the rest."""
+
+    values: dict[str, Any]  # that complete its row
+    parent: ServedModel  # with the codebook as the edits read it
+    editor: Editor
+    history: Sequence[Step]
+    undo: Undo | None
+
+    def publish(self, session: Session, model: Model) -> None:
+        """Call it with the lineage locked."""
+        lineage_id, entries = model.lineage_id, self.editor.names.entries
+        if self.undo:
+            entries = _with_ids(entries, self.undo.topic_ids)
+            move_names(session, lineage_id, self.parent, self.history, entries)
+        else:
+            entries = self._write_codebook(session, lineage_id, entries)
+            decided = ((text, entries[t].id, False) for text, t in self.editor.decided.items())
+            decisions.record(session, lineage_id, model.id, decided)
+        for name, value in self.values.items():
+            setattr(model, name, value)
+        model.topics = [entry.own() for entry in entries]
+        passages = session.get_one(Model, self.parent.id).summary["boilerplate"]  # in no file
+        model.summary = model.summary | {"boilerplate": passages}
+        versions.make_current(session, model)
+
+    def _write_codebook(
+        self, session: Session, lineage_id: str, entries: list[CodebookEntry]
+    ) -> list[CodebookEntry]:
+        """Writes only what the edits changed, so that renames made in the meantime stay."""
+        read, first_id = self.parent.codebook, session.get_one(Lineage, lineage_id).next_topic_id
+        new_ids = range(first_id, first_id + len(entries) - len(read))
+        entries = _with_ids(entries, [*(entry.id for entry in read), *new_ids])
+        old_names = {entry.name for entry in read}
+        taken = {entry.name for entry in store.read_codebook(session, self.parent.id)} - old_names
+        for entry in entries:
+            if entry.name not in old_names:
+                entry.name = unused_name(entry.name, taken)
+                entry.automatic_name = entry.automatic_name if entry.given_name else entry.name
+        apply_changes(session, lineage_id, read, entries[: len(read)])
+        add_entries(session, lineage_id, entries[len(read) :])
+        return entries
+
+
+def _with_ids(entries: list[CodebookEntry], ids: list[int]) -> list[CodebookEntry]:
+    return [e.model_copy(update={"id": each}) for e, each in zip(entries, ids, strict=True)]
+
 
 def run(attempt: Attempt) -> None:
     context, job = attempt.context, attempt.job
@@ -49,41 +112,39 @@ def run(attempt: Attempt) -> None:
     task = EditTask(model.id, model.parent_model_id, corpus, request)
 
     def make(check: ErasureCheck) -> None:
-        values = make_version(context, attempt.write, task, attempt.stage("editing", 0.02, 0.97))
+        version = make_version(context, attempt.write, task, attempt.stage("editing", 0.02, 0.97))
         with context.db.write() as session:
             check.hold_corpora(session)
-            versions.lock_lineage(session, model.id)  # before the job's row, as a delete locks them
+            # The lineage is locked before the job's row, as a delete does, or they could deadlock.
+            row = versions.lock_lineage(session, model.id)
             check.hold_model(session)
             attempt.lease.update(session, **success())
-            publish(session, model.id, values)
+            version.publish(session, row)
 
     outrun_erasures(lambda: task.check(context.db), make)
     versions.prune(context, model.lineage_id)
 
 
-def make_version(context: Context, write: Write, task: EditTask, report: Report) -> dict[str, Any]:
-    """Stores its blobs, and returns the values that complete its row. A refusal stores nothing."""
+def make_version(context: Context, write: Write, task: EditTask, report: Report) -> NewVersion:
+    """A refusal stores nothing."""
     parent = store.serve(context, task.parent_id)
-    editor = Editor(context, parent, task.corpus, task.request.edits, lambda f: report(f / 2))
-    trained = editor.edited(task.model_id)
+    corpus, edits = task.corpus, task.request.edits
+    if undo := task.undo(context, parent):
+        editor, trained = undo.make(task.model_id, corpus, lambda part: report(part / 2))
+    else:
+        given = [read_given(context, corpus, edit) for edit in edits if corpus]
+        if corpus:
+            refuse_unknown_ids(context, corpus, edits)
+        inputs = EditInputs(context, parent, corpus, edits, given, lambda part: report(part / 2))
+        editor = Editor(context, parent, inputs, edits)
+        trained = editor.edited(task.model_id)
     tagged = None
     if editor.sample is not None:
         analyzer = Analyzer.of(trained, context.settings.backend, parent.analyzer.get_encoder)
         tagged = editor.sample.tag(context, analyzer, lambda part: report((1 + part) / 2))
-    trained = replace(trained, facts=edited_facts(parent.trained, trained, editor, tagged))
+    trained = replace(trained, facts=edited_facts(trained, editor, tagged))
     trained.validate()
     if tagged is not None:
         save_assignments(write, task.model_id, tagged.assignments)
-    # The parent is read again for the names that users gave its topics in the meantime.
-    labels = editor.names.labels(store.serve(context, parent.id).codebook)
-    return store.save(write, task.model_id, trained, labels)
-
-
-def publish(session: Session, model_id: str, values: dict[str, Any]) -> None:
-    """Call it with the lineage locked."""
-    model = find(session, Model, model_id)
-    for name, value in values.items():
-        setattr(model, name, value)
-    if parent := session.get(Model, model.parent_model_id):  # no model file holds this list
-        model.summary = model.summary | {"boilerplate": parent.summary["boilerplate"]}
-    versions.make_current(session, model)
+    values = store.save(write, task.model_id, trained, editor.names.entries)
+    return NewVersion(values, parent, editor, trained.edits.history, undo)

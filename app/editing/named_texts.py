@@ -7,11 +7,12 @@ from sqlalchemy import select
 
 from app.core.context import Context
 from app.core.documents import Content
-from app.core.errors import Problem, quoted
+from app.core.errors import quoted
 from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import DocumentRow
+from app.editing.schemas import AddTopic, AddWord, Assign, Edit
 from app.editing.vocabulary import shared_unknown_words, unknown_words
-from app.models.edits.schemas import AddTopic, AddWord, Assign, Edit
+from app.http.schemas import invalid
 from app.text.pipeline import TextPipeline
 
 _SHOWN_IDS = 5
@@ -51,8 +52,7 @@ def refuse_unknown_ids(context: Context, corpus: tuple[str, int], edits: Sequenc
         field = f"edits[{min(unknown.values())}].document_ids"
         more = f" and {len(unknown) - _SHOWN_IDS:,} more" if len(unknown) > _SHOWN_IDS else ""
         shown = ", ".join(map(quoted, [*unknown][:_SHOWN_IDS]))
-        detail = f"{field}: the corpus has no row {shown}{more}."
-        raise Problem("invalid_request", detail, field=field, unknown_ids=[*unknown])
+        raise invalid(field, f"the corpus has no row {shown}{more}.", unknown_ids=[*unknown])
 
 
 def _ids(edit: Edit) -> list[str]:

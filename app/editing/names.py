@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from app.codebook.entries import CodebookEntry, check_name
 from app.codebook.naming.names import name_topics
 from app.editing.inputs import EditInputs
 from app.models.store import ServedModel
-from app.models.topics.service import check_name
-from app.models.trained import CodebookEntry
 from slda_engine.service import editing
 
 # A word of a name has gone to another part of a split if it is this many times likelier there.
@@ -16,58 +15,41 @@ _RARE = 1e-3  # the probability that stands in for that of a word which a topic 
 
 class Names:
     def __init__(self, parent: ServedModel, inputs: EditInputs) -> None:
-        facts, settings = parent.trained.facts.topics, parent.trained.facts.settings
-        given = {*settings.label_topics, *(seed.name for seed in settings.seed_words)}
-        self._inputs, self._labels = inputs, list(parent.codebook)
-        self._automatic = {
-            topic
-            for topic, (label, own) in enumerate(zip(parent.codebook, facts, strict=True))
-            if label.name in (own.default_name, own.carried_name) and label.name not in given
-        }
-        self._given: set[int] = set()
+        self._inputs = inputs
+        self.entries = list(parent.codebook)  # A new topic gets its id when it is published.
         self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
 
     def __getitem__(self, topic: int) -> str:
-        return self._labels[topic].name
+        return self.entries[topic].name
 
     def check(self, draft: editing.Draft, topic: int, name: str, field: str) -> None:
-        check_name(name, topic, self._labels, draft.parameters.emptied, field)
+        check_name(name, topic, self.entries, draft.parameters.emptied, field)
 
     def give(self, topic: int, name: str) -> None:
-        self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
-        self._automatic.discard(topic)
-        self._given.add(topic)
-
-    def labels(self, parents: list[CodebookEntry]) -> list[CodebookEntry]:
-        """`parents` are the parent's as they are now."""
-        labels = [*parents, *self._labels[len(parents) :]]
-        for topic in self._automatic & self.defaults.keys() | self._given:
-            labels[topic] = labels[topic].model_copy(update={"name": self[topic]})
-        return labels
+        self._change(topic, name=name, named_by="person")
 
     def after_adding(self, draft: editing.Draft, name: str | None) -> None:
-        topic = len(self._labels)
-        self._labels.append(CodebookEntry(name=name or str(topic)))
-        if name is None:
-            self._automatic.add(topic)
+        topic = len(self.entries)
+        self.entries.append(CodebookEntry.automatic(0, str(topic)))
+        if name is not None:
+            self.give(topic, name)
         self._find(draft, [topic], by_phrase=name is None)
 
     def after_split(self, draft: editing.Draft, topic: int) -> None:
         """The new parts have the topic's theme and hidden flag."""
-        added = list(range(len(self._labels), draft.n_topics))
-        self._labels += [self._labels[topic]] * len(added)
-        self._automatic.update(added)
+        added = list(range(len(self.entries), draft.n_topics))
+        self.entries += [self.entries[topic].model_copy(update={"named_by": "model"})] * len(added)
         beta = draft.parameters.beta[[topic, *added]][:, self._words(self[topic])].toarray()
         has_left = beta[1:].max(axis=0) > _MISLEADING * (beta[0] + _RARE)
-        misleads = topic in self._automatic and has_left.any()
+        misleads = self._is_automatic(topic) and has_left.any()
         self._find(draft, [topic, *added] if misleads else added)
 
     def after_removal(self, draft: editing.Draft) -> list[int]:
         """Renames the topics that were named by a word which they have lost."""
         stale = [
             topic
-            for topic in sorted(self._automatic)
-            if not draft.parameters.emptied[topic] and self._is_stale(draft, topic, self[topic])
+            for topic in np.flatnonzero(~draft.parameters.emptied).tolist()
+            if self._is_automatic(topic) and self._is_stale(draft, topic, self[topic])
         ]
         if stale:
             self._find(draft, stale)
@@ -88,12 +70,19 @@ class Names:
         with_removed_words = []
         for topic, name in zip(topics, names[len(others) :], strict=True):
             self.defaults[topic] = name
-            if topic in self._automatic:
-                self._labels[topic] = self._labels[topic].model_copy(update={"name": name})
+            self._change(topic, automatic_name=name)
+            if self._is_automatic(topic):
+                self._change(topic, name=name)
             if self._is_stale(draft, topic, name):
                 with_removed_words.append(topic)
         if by_phrase and with_removed_words:
             self._find(draft, with_removed_words, by_phrase=False)
+
+    def _change(self, topic: int, **changes: str) -> None:
+        self.entries[topic] = self.entries[topic].model_copy(update=changes)
+
+    def _is_automatic(self, topic: int) -> bool:
+        return self.entries[topic].named_by == "model"
 
     def _is_stale(self, draft: editing.Draft, topic: int, name: str) -> bool:
         removed = editing.banned(draft.parts, topic)

@@ -1,5 +1,6 @@
 """Asking for edits. Small ones are made in the request: a job's process takes longer to start."""
 
+from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 from threading import Semaphore
@@ -13,13 +14,14 @@ from app.core.storage.blobs import delete_blobs, write_blob
 from app.core.storage.columns import new_id
 from app.core.storage.disk import empty_log
 from app.corpora.tables import Corpus
-from app.editing.job import REQUEST, EditTask, make_version, publish
+from app.editing import history
+from app.editing.job import REQUEST, EditTask, make_version
 from app.editing.named_texts import refuse_unknown_ids
+from app.editing.schemas import AddTopic, Assign, Edit, EditsRequest, Split, Undo
 from app.http.idempotency import IdempotencyKey
 from app.http.schemas import invalid
 from app.jobs import queue
 from app.models import versions
-from app.models.edits.schemas import AddTopic, Assign, EditsRequest, Split
 from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck, outrun_erasures
 from app.models.forgetting.sources import living, record_sources
 from app.models.schemas import ModelReply
@@ -44,12 +46,17 @@ def edit_model(
             return model_reply(find_model(session, earlier))
         parent = find_ready_model(session, reference)
         versions.require_current(session, parent.lineage_id, parent.id)
+        if former_id := _version_to_go_back_to(session, parent, request):
+            key.record(session, content, former_id)
+            return history.go_to(context, session, serve(context, former_id), parent.id)
         corpus = _corpus(session, parent, request)
     place = (corpus.id, corpus.version) if corpus else None
     task = EditTask(new_id(MODEL_ID_PREFIX), parent.id, place, request)
     if place:
         refuse_unknown_ids(context, place, request.edits)
-    is_small = _is_small(context, serve(context, parent.id), corpus, request)
+    served = serve(context, parent.id)
+    undo = task.undo(context, served)
+    is_small = _is_small(context, served, corpus, undo.edits if undo else request.edits)
     if is_small and _in_requests.acquire(blocking=False):
         try:
             make = partial(_make_here, context, task, key)
@@ -60,6 +67,13 @@ def edit_model(
         reply = _queue(context, task, key)
     versions.prune(context, reply.lineage_id)
     return reply
+
+
+def _version_to_go_back_to(session: Session, current: Model, request: EditsRequest) -> str | None:
+    """An undo of the last request needs no new version, if the one before it is kept."""
+    if isinstance(edit := request.edits[0], Undo) and edit.model_id == current.id:
+        return session.scalar(select(Model.id).filter_by(id=current.parent_model_id))
+    return None
 
 
 def _queue(context: Context, task: EditTask, key: IdempotencyKey) -> ModelReply:
@@ -80,7 +94,7 @@ def _make_here(
     context: Context, task: EditTask, key: IdempotencyKey, check: ErasureCheck
 ) -> ModelReply:
     content = task.request.model_dump_json()
-    values = make_version(context, context.db.write, task, lambda _: None)
+    version = make_version(context, context.db.write, task, lambda _: None)
     try:
         with context.db.write() as session:
             if not (earlier := key.earlier(session, content)):
@@ -91,7 +105,7 @@ def _make_here(
                 assert model.job is not None
                 for name, value in {**queue.success(), "started_at": model.job.created_at}.items():
                     setattr(model.job, name, value)
-                publish(session, model.id, values)
+                version.publish(session, model)
                 session.flush()
             reply = model_reply(find_model(session, earlier or task.model_id))
     except (ErasedMeanwhile, Problem):
@@ -125,7 +139,7 @@ def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | 
 
 
 def _is_small(
-    context: Context, parent: ServedModel, corpus: Corpus | None, request: EditsRequest
+    context: Context, parent: ServedModel, corpus: Corpus | None, edits: Sequence[Edit]
 ) -> bool:
     trained, size = parent.trained, corpus.n_documents if corpus else 0
     summary = trained.facts.summary
@@ -137,19 +151,17 @@ def _is_small(
         n_distinct = size * n_trained / max(summary.n_documents or 1, 1)
         n_foreign = sum(
             len(edit.examples or ()) + len(edit.document_ids or ()) * (edit.corpus_id is not None)
-            for edit in request.edits
+            for edit in edits
             if isinstance(edit, AddTopic)
         )
         if max(n_distinct - n_encoded, 0) + n_foreign > _MOST_TO_ENCODE:
             return False
-    n_named = sum(
-        len(e.document_ids or ()) for e in request.edits if isinstance(e, Assign | AddTopic)
-    )
+    n_named = sum(len(e.document_ids or ()) for e in edits if isinstance(e, Assign | AddTopic))
     return bool(
         max(size, n_named) <= _MOST_DOCUMENTS
         and size * trained.word_counts.sum() / n_trained <= _MOST_TOKENS
         and size * len(parent.codebook) <= _MOST_PROBABILITIES
-        and sum(not isinstance(edit, Assign) for edit in request.edits) <= _MOST_STEPS
+        and sum(not isinstance(edit, Assign) for edit in edits) <= _MOST_STEPS
     )
 
 
@@ -176,8 +188,7 @@ def _add_version(session: Session, task: EditTask, job_id: str) -> Model:
         corpus_version=task.corpus[1] if task.corpus else parent.corpus_version,
         settings=parent.settings,
         parent_model_id=parent.id,
-        first_model_id=parent.lineage_id,
-        superseded=True,  # until it has succeeded
+        lineage_id=parent.lineage_id,
     )
     session.add(model)
     session.flush()

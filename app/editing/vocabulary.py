@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from app.core.documents import Content
-from app.core.errors import Problem, quoted
+from app.core.errors import quoted
+from app.http.schemas import invalid
 from app.text.pipeline import TextPipeline
 from app.text.split.forms import storable
 from app.text.split.splitting import MAX_WORD_CHARS
@@ -30,9 +31,7 @@ def word_id(pipeline: TextPipeline, word: str, field: str) -> int:
         choices = difflib.get_close_matches(word.lower(), pipeline.words, 5, 0.75)
     else:
         cause, choices = "is a stop word, or is ignored, so it is in no topic", []
-    raise Problem(
-        "invalid_request", f"{field}: {quoted(word)} {cause}.", field=field, choices=choices or None
-    )
+    raise invalid(field, f"{quoted(word)} {cause}.", choices=choices or None)
 
 
 def unknown_words(pipeline: TextPipeline, content: Content) -> list[str]:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select, union, update
+from sqlalchemy import select, union
 from sqlalchemy.orm import Session
 
 from app.core.storage.columns import DatabaseClock, now
@@ -11,6 +11,7 @@ from app.corpora.tables import Corpus
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.erased import ErasedFrom, ErasedRow
+from app.models.store import unstore
 from app.models.tables import Model
 
 _LEFT_TO_THE_REQUEST_SECONDS = 5
@@ -62,5 +63,4 @@ def _unstore_failed_trainings(db: Database) -> None:
         model_ids = session.scalars(stored).all()
     if model_ids:
         with db.write() as session:
-            blank = update(Model).values(format_version=None, summary={}, topic_labels=[])
-            session.execute(blank.where(Model.id.in_(model_ids)))
+            unstore(session, model_ids)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.core.documents import Content, digest
 from app.encoders.identity import EncoderId
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
 from app.models.trained import Trained
 from app.text.pipeline import Counted, TextPipeline

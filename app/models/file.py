@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from scipy.sparse import csr_array
 
+from app.codebook.entries import CodebookEntry
 from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
-from app.models.edits.record import Edits
-from app.models.edits.schemas import Step
-from app.models.trained import CodebookEntry, Facts, Trained
+from app.models.edits import Edits, Step
+from app.models.trained import Facts, Trained
 from app.models.upgrade import Members, to_format_4
 from app.text.checked import CheckedPipeline
 from app.text.pipeline import TextPipeline
@@ -143,6 +143,8 @@ def decode_upload(source: IO[bytes], limits: Limits) -> Imported:
         labels = Labels.model_validate_json(_member(members, "labels.json"))
         if len(labels.topics) != trained.parameters.n_topics:
             raise ValueError("It does not have a name for each topic.")
+        if len({topic.id for topic in labels.topics}) < len(labels.topics):
+            raise ValueError("Two of its topics have the same id.")
         trained.facts.summary.boilerplate = []  # No export lists any, and no row here held it.
     except ValidationError as error:
         raise _refusal(validation_problem(error.errors()).detail) from None

@@ -11,8 +11,7 @@ from app.http.pagination import Page, Paging
 from app.http.routing import Ctx, api_router, set_location, with_size_limit
 from app.http.schemas import invalid
 from app.models import service, transfer, versions
-from app.models.edits.schemas import HistoryReply
-from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest, RestoreRequest
+from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest
 
 router = api_router("Models")
 
@@ -109,20 +108,6 @@ def delete_model(
 ) -> None:
     """Deletes its batches too, and cancels its training. 409 while an alias or a job uses it."""
     versions.delete_model(context, model_id, lineage=lineage)
-
-
-@router.get("/models/{model_id}/history")
-def get_history(context: Ctx, model_id: ModelReference) -> HistoryReply:
-    """The edits that led to the model, oldest first and in one page."""
-    return versions.get_history(context, model_id)
-
-
-@router.post("/models/{model_id}/restore")
-def restore_model(
-    context: Ctx, model_id: ModelReference, body: RestoreRequest | None = None
-) -> ModelReply:
-    """Makes this version the current one of its lineage, to go back or branch. No alias moves."""
-    return versions.restore(context, model_id, body.expected_model_id if body else None)
 
 
 @router.get("/models/{model_id}/metrics")

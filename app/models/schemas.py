@@ -155,14 +155,6 @@ class ModelReply(ModelSummary):
     created_at: datetime
 
 
-class RestoreRequest(RequestBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{}]})
-
-    expected_model_id: str | None = Field(
-        None, description="Restore only if this is still the current version, or else answer 409."
-    )
-
-
 class ModelChange(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"name": "Made-up tickets, 2025"}]})
 

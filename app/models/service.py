@@ -1,7 +1,7 @@
 """Asking for a model, and listing models."""
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, object_session
+from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.errors import Problem
@@ -15,11 +15,11 @@ from app.jobs import queue
 from app.models.forgetting.sources import record_training
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest
 from app.models.steering.settings import resolve_settings
-from app.models.store import current_id, find_model, find_ready_model, serve
+from app.models.store import find_model, find_ready_model, serve, start_lineage
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.options import Preprocessing
 
-_OF_VERSIONS = ("parent_model_id", "lineage_id", "superseded")
+_OF_VERSIONS = ("parent_model_id", "lineage_id", "superseded", "current_model_id")
 
 
 def create_model(
@@ -44,6 +44,7 @@ def create_model(
         job = queue.enqueue(session, "train", model_id, corpus_id=corpus.id, model_id=base_id)
         model = Model(
             id=model_id,
+            lineage_id=start_lineage(session, model_id),
             name=request.name,
             job=job,
             corpus_id=corpus.id,
@@ -68,18 +69,15 @@ def lock_usable_corpus(session: Session, corpus_id: str) -> Corpus:
 
 def check_size(limits: Limits, n_topics: int, preprocessing: Preprocessing) -> None:
     if n_topics > limits.max_topics:
-        raise limits.exceeded("max_topics", f"n_topics, {n_topics:,},", field="n_topics")
+        raise limits.exceeded("max_topics", f"`n_topics`, {n_topics:,},", field="n_topics")
     if (preprocessing.max_vocabulary or 0) > limits.max_vocabulary:
         field = "preprocessing.max_vocabulary"
-        raise limits.exceeded("max_vocabulary", field, field=field)
+        raise limits.exceeded("max_vocabulary", f"`{field}`", field=field)
 
 
 def model_reply(model: Model) -> ModelReply:
     own = ("id", "name", "status", "job_id", "error", "corpus_id", "corpus_version", "created_at")
     values = {name: getattr(model, name) for name in (*own, *_OF_VERSIONS)}
-    session = object_session(model)
-    assert session is not None
-    values["current_model_id"] = current_id(session, model.lineage_id)
     return ModelReply.model_validate({**model.settings, **model.summary, **values})
 
 

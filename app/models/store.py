@@ -3,17 +3,21 @@
 import asyncio
 import contextvars
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
+from app.codebook import decisions
+from app.codebook.entries import CodebookEntry, add_entries, read_entries
+from app.codebook.tables import Decision, Lineage, TopicRow
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import MissingBlob, read_blob, write_blob
@@ -27,7 +31,7 @@ from app.models import file
 from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
 from app.models.tables import Model
-from app.models.trained import CodebookEntry, Trained
+from app.models.trained import Trained
 
 BLOB = "model"
 
@@ -36,7 +40,8 @@ _MODEL_ID = func.coalesce(
     select(Alias.model_id).where(Alias.name == _REFERENCE).scalar_subquery(), _REFERENCE
 )
 _STATE = (
-    select(Model.id, Model.revision, Model.file_revision, Job.status)
+    select(Model.id, Lineage.codebook_revision, Model.file_revision, Job.status)
+    .join(Lineage, Lineage.id == Model.lineage_id)
     .outerjoin(Job, Job.id == Model.job_id)
     .where(Model.id == _MODEL_ID)
 )
@@ -53,7 +58,7 @@ class _Loaded:
 
 
 @dataclass(frozen=True)
-class _Labels:
+class _Codebook:
     topics: list[CodebookEntry]
 
     @property
@@ -91,15 +96,11 @@ def find_model(session: Session, reference: str, *, lock: bool = False) -> Model
     return model
 
 
-def current_id(session: Session, lineage_id: str) -> str | None:
-    return session.scalar(select(Model.id).filter_by(lineage_id=lineage_id, superseded=False))
-
-
 def _missing(session: Session, reference: str) -> Problem:
     """A version's job outlives it, and tells which lineage it belonged to."""
     made = session.scalar(select(Job.payload).filter_by(kind="edit", resource_id=reference))
     lineage_id = (made or {}).get("lineage_id", reference)
-    if current := current_id(session, lineage_id):
+    if current := session.scalar(select(Lineage.current_model_id).filter_by(id=lineage_id)):
         detail = f"The version {reference} is no longer kept. Open the current one, {current}."
         return Problem("not_found", detail, current_model_id=current)
     return Problem("not_found", f"There is no model or alias {quoted(reference)}.")
@@ -116,15 +117,15 @@ def serve(context: Context, reference: str) -> ServedModel:
     query = confined(_STATE, context.workspace)
     with context.db.reader.connect() as connection:
         state = connection.execute(query, {"reference": reference}).first()
-    if state is not None and state.status in (None, "succeeded"):
-        model_id, revision, file_revision = state.id, state.revision, state.file_revision
-    else:
+    if state is None or state.status not in (None, "succeeded"):
         with context.db.read() as session:
-            model = find_ready_model(session, reference)
-        model_id, revision, file_revision = model.id, model.revision, model.file_revision
+            ready = find_ready_model(session, reference)  # It raises, unless that has just changed.
+        return serve(context, ready.id)
+    model_id, revision, file_revision, _ = state
     loaded = context.cache.get(("model", model_id, file_revision), lambda: _load(context, model_id))
-    labels = context.cache.get(("labels", model_id, revision), lambda: _labels(context, model_id))
-    return ServedModel(model_id, loaded.trained, loaded.analyzer, labels.topics, file_revision)
+    key = "codebook", model_id, revision
+    codebook = context.cache.get(key, lambda: _load_codebook(context, model_id)).topics
+    return ServedModel(model_id, loaded.trained, loaded.analyzer, codebook, file_revision)
 
 
 async def serve_recent(context: Context, reference: str) -> ServedModel:
@@ -159,22 +160,52 @@ def changing_what_is_served(context: Context) -> Iterator[Session]:
     time.sleep(context.lookups.ttl)
 
 
+def start_lineage(session: Session, model_id: str) -> str:
+    session.add(Lineage(id=model_id, current_model_id=model_id))
+    session.flush()
+    return model_id
+
+
+def fill_lineage(
+    session: Session,
+    model_id: str,
+    trained: Trained,
+    codebook: list[CodebookEntry],
+    base_lineage_id: str | None = None,
+) -> None:
+    """Gives a new lineage the codebook and decisions of its first version."""
+    add_entries(session, model_id, codebook)
+    edits, ids = trained.edits, np.array([entry.id for entry in codebook])
+    columns = edits.digests.tolist(), ids[edits.topics].tolist(), edits.is_label.tolist()
+    decisions.record(session, model_id, model_id, zip(*columns, strict=True), base_lineage_id)
+
+
+def unstore(session: Session, model_ids: Sequence[str]) -> None:
+    """Takes back what trainings stored before they failed."""
+    blank = update(Model).values(format_version=None, summary={}, topics=[])
+    session.execute(
+        blank.values(file_revision=Model.file_revision + 1).where(Model.id.in_(model_ids))
+    )
+    for table in TopicRow, Decision:
+        session.execute(delete(table).where(table.lineage_id.in_(model_ids)))
+
+
 def save(
-    write: Write, model_id: str, trained: Trained, labels: list[CodebookEntry]
+    write: Write, model_id: str, trained: Trained, codebook: list[CodebookEntry]
 ) -> dict[str, Any]:
-    """Store the file, and return the values that complete the model's row."""
-    data, values = pack(trained, labels)
+    """Stores the file, and returns the values that complete the model's row."""
+    data, values = pack(trained, codebook)
     write_blob(write, model_id, BLOB, BytesIO(data))
     return values
 
 
-def pack(trained: Trained, labels: list[CodebookEntry]) -> tuple[bytes, dict[str, Any]]:
+def pack(trained: Trained, codebook: list[CodebookEntry]) -> tuple[bytes, dict[str, Any]]:
     data = file.encode(trained)
     return data, {
         "settings": trained.facts.settings.model_dump(mode="json"),
         "summary": trained.facts.summary.model_dump(mode="json")
         | {"n_emptied_topics": int(trained.parameters.emptied.sum())},
-        "topic_labels": [label.model_dump() for label in labels],
+        "topics": [entry.own() for entry in codebook],
         "format_version": file.FORMAT_VERSION,
         "stored_bytes": len(data),
     }
@@ -187,9 +218,14 @@ def _load(context: Context, model_id: str) -> _Loaded:
     return _Loaded(trained, Analyzer.of(trained, context.settings.backend, get_encoder))
 
 
-def _labels(context: Context, model_id: str) -> _Labels:
-    with context.db.read() as session:
-        stored = session.scalar(select(Model.topic_labels).where(Model.id == model_id))
-    if stored is None:
+def read_codebook(session: Session, model_id: str) -> list[CodebookEntry]:
+    """As it is now, and not from the cache."""
+    model = session.execute(select(Model.lineage_id, Model.topics).filter_by(id=model_id)).first()
+    if model is None or len(entries := read_entries(session, *model)) < len(model.topics):
         raise Problem("not_found", f"The model {model_id} has just been deleted.")
-    return _Labels([CodebookEntry(**label) for label in stored])
+    return entries
+
+
+def _load_codebook(context: Context, model_id: str) -> _Codebook:
+    with context.db.read() as session:
+        return _Codebook(read_codebook(session, model_id))

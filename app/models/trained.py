@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
 from app.text.pipeline import TextPipeline
@@ -23,7 +23,6 @@ class TopicFacts(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     default_name: str
-    carried_name: str | None = None  # a base model's name for it, if no person chose that
     n_documents: Annotated[int, Field(ge=0)] | None = None
     document_share: Share
     mean_probability: Share
@@ -88,11 +87,3 @@ class Trained:
         encoder = self.facts.summary.encoder
         if self.parameters.n_dimensions != (encoder.dimensions if encoder else 0):
             raise ValueError("The topics do not match the vectors of the encoder that it names.")
-
-
-class CodebookEntry(BaseModel):
-    """What users can change about a topic."""
-
-    name: Annotated[str, Field(min_length=1, max_length=200)]
-    theme: Annotated[str, Field(min_length=1, max_length=200)] | None = None
-    hidden: bool = False

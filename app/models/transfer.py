@@ -53,7 +53,10 @@ def import_model(
             if earlier := key.earlier(session, content):
                 return earlier
             check.hold_corpora(session)
-            session.add(Model(id=model_id, name=name or contents.name, **values))
+            lineage_id = store.start_lineage(session, model_id)
+            name_used = name or contents.name
+            session.add(Model(id=model_id, lineage_id=lineage_id, name=name_used, **values))
+            store.fill_lineage(session, model_id, contents.trained, contents.codebook)
             record_sources(session, model_id, sources)
             key.record(session, content, model_id)
         return model_id

@@ -18,10 +18,13 @@ Json = dict[str, Any]
 def to_format_4(members: Members) -> Members:
     """The file may come from anywhere. Whatever this does not touch is for the reader to check."""
     members = {"reading.json": b"{}"} | members
-    steps = {"facts.json": _facts, "text.json": _text, "reading.json": _reading}
-    if "labels.json" in members:  # Only an export has it.
-        steps["labels.json"] = _labels
-    for name, step in steps.items():
+    steps = [("facts.json", _facts), ("text.json", _text), ("reading.json", _reading)]
+    if "labels.json" in members:  # Only an export has it. A migration makes a database's codebook.
+        steps += [
+            ("labels.json", lambda labels: _labels(labels, json.loads(members["facts.json"])))
+        ]
+        steps += [("facts.json", _without_carried_names)]
+    for name, step in steps:
         try:
             value = step(json.loads(members[name]))
             members[name] = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
@@ -54,7 +57,7 @@ def _facts(facts: Json) -> Json:
         "settings": complete_settings(facts["settings"]),
         "summary": summary,
         "metrics": metrics,
-        "topics": [{"carried_name": None, "new_share": None} | topic for topic in topics],
+        "topics": [{"new_share": None} | topic for topic in topics],
         "n_form_letters": 0,
         "was_dominated": False,
     }
@@ -85,8 +88,28 @@ def _reading(reading: Json) -> Json:
     return {"max_plain_passes": most, "tags_by_vector_alone": False}
 
 
-def _labels(labels: Json) -> Json:
-    return labels | {"learned_from": {}}
+def _labels(labels: Json, facts: Json) -> Json:
+    return labels | {"topics": codebook_entries(facts, labels["topics"]), "learned_from": {}}
+
+
+def _without_carried_names(facts: Json) -> Json:
+    for topic in facts["topics"]:
+        topic.pop("carried_name", None)
+    return facts
+
+
+def codebook_entries(facts: Json, topics: list[Json]) -> list[Json]:
+    """Those formats did not say who named a topic. It was a person if no training or edit was."""
+    settings, entries = facts["settings"], []
+    namers = {seed["name"]: "seed" for seed in settings["seed_words"]}
+    namers |= dict.fromkeys(settings["label_topics"], "label")
+    for number, (topic, own) in enumerate(zip(topics, facts["topics"], strict=True)):
+        name, automatic = topic["name"], own["default_name"]
+        if is_automatic := name in (automatic, own.get("carried_name")):
+            automatic = name
+        named_by = namers.get(name, "model") if is_automatic else "person"
+        entries.append(topic | {"id": number, "named_by": named_by, "automatic_name": automatic})
+    return entries
 
 
 def _text(text: Json) -> Json:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from app.codebook.tables import Lineage, TopicRow
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import delete_blobs
@@ -17,38 +18,13 @@ from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.aliases.tables import Alias
 from app.models.batches import Batch
-from app.models.edits.schemas import HistoryReply, HistoryStep
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
 from app.models.store import (
     changing_what_is_served,
-    current_id,
     find_model,
-    find_ready_model,
-    serve,
 )
 from app.models.tables import Model
-
-
-def get_history(context: Context, reference: str) -> HistoryReply:
-    served = serve(context, reference)
-    with context.db.read() as session:
-        lineage_id = find_model(session, served.id).lineage_id
-        versions = set(session.scalars(select(Model.id).filter_by(lineage_id=lineage_id)))
-    steps = [
-        HistoryStep(**dict(step), available=step.model_id in versions)
-        for step in served.trained.edits.history
-    ]
-    return HistoryReply(model_id=served.id, items=steps)
-
-
-def restore(context: Context, reference: str, expected_id: str | None) -> ModelReply:
-    with context.db.write() as session:
-        model = find_ready_model(session, lock_lineage(session, reference).id)
-        # A repeated request finds its own work done, which is no conflict.
-        require_current(session, model.lineage_id, expected_id if model.superseded else None)
-        make_current(session, model)
-        return model_reply(model)
 
 
 def rename_model(
@@ -74,7 +50,7 @@ def require_current(session: Session, lineage_id: str, expected_id: str | None) 
 
     The answer is final only while the lineage is locked.
     """
-    current = current_id(session, lineage_id)
+    current = session.scalar(select(Lineage.current_model_id).filter_by(id=lineage_id))
     editing = select(Job).join(Model, Model.job_id == Job.id).filter_by(lineage_id=lineage_id)
     if job := session.scalar(editing.where(Job.kind == "edit", Job.status.in_(UNFINISHED))):
         raise Problem(
@@ -95,9 +71,10 @@ def require_current(session: Session, lineage_id: str, expected_id: str | None) 
 
 
 def make_current(session: Session, model: Model) -> None:
-    others = (Model.lineage_id == model.lineage_id) & (Model.id != model.id) & ~Model.superseded
-    session.execute(update(Model).where(others).values(superseded=True))
-    model.superseded = False
+    session.execute(
+        update(Lineage).filter_by(id=model.lineage_id).values(current_model_id=model.id)
+    )
+    session.expire(model, ["current_model_id"])
     versions = select(Model.id).filter_by(lineage_id=model.lineage_id)
     following = update(Batch).where(Batch.follows_edits, Batch.model_id.in_(versions))
     session.execute(following.values(model_id=model.id))
@@ -125,7 +102,7 @@ def _delete_rows(context: Context, reference: str, lineage: bool) -> list[str]:
             rank = {v.id: (v.id == model.parent_model_id, v.status == "succeeded") for v in left}
             make_current(session, max(left, key=lambda version: rank[version.id]))
         batches = session.scalars(select(Batch.id).where(Batch.model_id.in_(doomed))).all()
-        session.execute(delete(Model).where(Model.id.in_(doomed)))
+        _delete_versions(session, model.lineage_id, doomed)
     return [*doomed, *batches]
 
 
@@ -137,8 +114,20 @@ def prune(context: Context, lineage_id: str) -> None:
         old = {v.id for v in versions[context.settings.kept_versions :] if v.superseded}
         old -= {lineage_id, *(v.parent_model_id for v in versions if not v.superseded)}
         doomed = sorted(old - _in_use(session, old))
-        session.execute(delete(Model).where(Model.id.in_(doomed)))
+        if doomed:
+            _delete_versions(session, lineage_id, doomed)
     _delete_blobs(context, doomed)
+
+
+def _delete_versions(session: Session, lineage_id: str, ids: list[str]) -> None:
+    """Topics that no other version has go too, since an erasure would not find their names."""
+    session.execute(delete(Model).where(Model.id.in_(ids)))
+    if left := session.scalars(select(Model.topics).filter_by(lineage_id=lineage_id)).all():
+        used = {topic["id"] for topics in left for topic in topics}
+        unused = delete(TopicRow).filter_by(lineage_id=lineage_id).where(TopicRow.id.not_in(used))
+        session.execute(unused)
+    else:
+        session.execute(delete(Lineage).filter_by(id=lineage_id))
 
 
 def _locked_versions(session: Session, lineage_id: str) -> Sequence[Model]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.models.analyzer import is_unsure
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.tagging.assignments import Assignments
 
 Level = Literal["topic", "theme"]

@@ -14,7 +14,7 @@ from app.encoders.store import load_encoder
 from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.models.fit import FitCalibration
 from app.models.forgetting.contents import Contents
 from app.models.schemas import ModelSummary
@@ -31,7 +31,7 @@ from app.training.kept_edits import keep_edits
 from app.training.labels import LabelledTexts, label_column_of, read_taught
 from app.training.publishing import Publisher
 from app.training.seeds import Seeds
-from app.training.steering import base_parameters, first_labels
+from app.training.steering import base_parameters, first_codebook
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 
@@ -110,9 +110,7 @@ def run(attempt: Attempt) -> None:
     )
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
-    # The base is read again for the names that users gave its topics in the meantime.
-    renamed = base and replace(base, codebook=store.serve(context, base.id).codebook)
-    labels, topics = first_labels(topics, given, settings, dataset, renamed)
+    codebook = first_codebook(names, given, settings, dataset, base)
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
     facts = Facts(
@@ -137,8 +135,7 @@ def run(attempt: Attempt) -> None:
     save_assignments(attempt.write, model.id, tagged.assignments)
     # The labels were listed when the training was asked for, and their rows may have gone since.
     is_stale = column is not None and not settings.label_topics.keys() <= {*column.labels}
-    bases = [base, renamed] if base and renamed else []
-    publisher.publish(Contents(None, trained, labels), bases, is_stale=is_stale)
+    publisher.publish(Contents(None, trained, codebook), base, is_stale=is_stale)
 
 
 def _summary(

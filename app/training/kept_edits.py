@@ -8,7 +8,7 @@ from app.editing.inputs import texts_of, with_assigned_rows
 from app.editing.sample import read_sample
 from app.encoders.store import load_encoder
 from app.models.analyzer import Analyzer
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.models.trained import Trained
 from app.training.dataset import Dataset
 from slda_engine.service import Parameters, Predictor, editing

@@ -11,7 +11,7 @@ from app.core.context import Context
 from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
-from app.models.edits.record import Edits
+from app.models.edits import Edits
 from app.models.schemas import ModelSettings
 from app.models.store import ServedModel
 from app.training.dataset import Dataset

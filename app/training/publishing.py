@@ -1,12 +1,13 @@
 """The end of a training, which goes on while rows are erased and loses what only they held."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from sqlalchemy import select, update
 
+from app.codebook.entries import apply_changes
 from app.core.storage.disk import empty_log
 from app.jobs.attempt import Attempt
+from app.jobs.queue import success
 from app.models import store
 from app.models.erased import ErasedFrom
 from app.models.forgetting.contents import Contents
@@ -16,6 +17,7 @@ from app.models.forgetting.rewriting import read_contents, rewrite
 from app.models.forgetting.sources import sources_of
 from app.models.forgetting.unseen import judge_unseen
 from app.models.tables import Model
+from app.models.versions import lock_lineage
 from app.tagging.blanking import blank_erased
 
 
@@ -29,22 +31,19 @@ class Publisher:
         self._base_id = model.settings.get("base_model_id")
         self._asked_embedding = model.settings.get("embedding")
         if model.format_version is not None:  # an earlier attempt stored it, but did not succeed
-            unstored = {"format_version": None, "file_revision": Model.file_revision + 1}
             with attempt.write() as session:
-                session.execute(update(Model).filter_by(id=model.id).values(unstored))
+                store.unstore(session, [model.id])
         self.check = self._new_watch()
 
     def publish(
-        self, contents: Contents, bases: Sequence[store.ServedModel], *, is_stale: bool
+        self, contents: Contents, base: store.ServedModel | None, *, is_stale: bool
     ) -> None:
-        """`bases` are the base as the training read it. `is_stale` tells of an earlier erasure.
+        """`base` is as the training read it. `is_stale` tells of an earlier erasure.
 
         Once the model is stored, erasures treat it as any other. So only those that came before
         are left to check for, and no run of erasures can keep it from succeeding.
         """
-        judge = partial(
-            self._judge, [Contents(None, base.trained, base.codebook) for base in bases]
-        )
+        judge = partial(self._judge, [Contents(None, base.trained, base.codebook)] if base else [])
         check = self._new_watch()
         if is_stale or self.check.is_overtaken():
             contents = contents.without(judge(contents))
@@ -55,7 +54,10 @@ class Publisher:
         values["settings"]["embedding"] = self._asked_embedding
         with self._attempt.write() as session:
             session.execute(update(Model).filter_by(id=self._model_id).values(values))
-            of_base = select(Model.lineage_id).filter_by(id=self._base_id).scalar_subquery()
+            of_base = session.scalar(select(Model.lineage_id).filter_by(id=self._base_id))
+            store.fill_lineage(
+                session, self._model_id, contents.trained, contents.codebook, of_base
+            )
             for mark in session.scalars(select(ErasedFrom).filter_by(lineage_id=of_base)).all():
                 session.merge(ErasedFrom(lineage_id=self._model_id, corpus_id=mark.corpus_id))
         if check.is_overtaken():
@@ -63,11 +65,18 @@ class Publisher:
         if self.check.is_overtaken():
             blank_erased(self._db, self._corpus_id, self._model_id)
             empty_log(self._db)
-        with self._attempt.succeed() as session:
-            is_own = Model.id == self._model_id
-            stored = session.scalars(select(Model.settings).where(is_own).with_for_update()).one()
-            used = {"embedding": contents.trained.facts.settings.embedding}
-            session.execute(update(Model).where(is_own).values(settings=stored | used))
+        with self._db.write() as session:
+            if base:
+                lock_lineage(session, base.id)
+            model = lock_lineage(session, self._model_id)
+            self._attempt.lease.update(session, **success())
+            model.settings = model.settings | {
+                "embedding": contents.trained.facts.settings.embedding
+            }
+            if base:  # People may have renamed its topics while this trained.
+                apply_changes(
+                    session, model.id, base.codebook, store.read_codebook(session, base.id)
+                )
 
     def _new_watch(self) -> ErasureCheck:
         return ErasureCheck(self._db, [self._corpus_id], self._base_id)

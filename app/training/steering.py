@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
 
+from app.codebook.entries import CodebookEntry
 from app.codebook.spelling import name_key
 from app.models.schemas import ModelSettings
 from app.models.store import ServedModel
-from app.models.trained import CodebookEntry, TopicFacts
 from app.training.dataset import Dataset
 from slda_engine.service import Parameters, editing, without_words
 
@@ -23,36 +24,43 @@ def base_parameters(base: ServedModel, dataset: Dataset) -> Parameters:
     return replace(parameters, main_topics=None)
 
 
-def first_labels(
-    topics: list[TopicFacts],
+def first_codebook(
+    names: list[str],
     given: Mapping[int, str],
     settings: ModelSettings,
     dataset: Dataset,
     base: ServedModel | None,
-) -> tuple[list[CodebookEntry], list[TopicFacts]]:
-    """A base's labels carry over, but for a name that no person chose and that is now false.
+) -> list[CodebookEntry]:
+    """A base's codebook carries over, but for a name that no person chose and that is now false.
 
-    `given` has the names of the labels, and of the seed lists that held.
+    `names` are the training's own. `given` has those of labels, and of the seed lists that held.
     """
-    labels, topics = [CodebookEntry(name=facts.default_name) for facts in topics], list(topics)
+    inherited, labelled = base.codebook if base else [], settings.labelled_topics()
+    ids = chain((e.id for e in inherited), count(max((e.id + 1 for e in inherited), default=0)))
+    entries = [CodebookEntry.automatic(next(ids), name) for name in names]
+    for topic in given:
+        entries[topic].named_by = "label" if topic in labelled else "seed"
     if base is None:
-        return labels, topics
-    earlier, retired = base.trained.facts, dataset.pipeline.stored.retired_words()
+        return entries
+    retired = dataset.pipeline.stored.retired_words()
     seeds = {(topic, name_key(seed.name)) for topic, seed in settings.seeded_topics()}
-    seeded_before = dict(earlier.settings.seeded_topics())
-    for topic, (label, facts) in enumerate(zip(base.codebook, earlier.topics, strict=True)):
-        name = label.name
-        if name in (facts.default_name, facts.carried_name):
-            if (topic, name_key(name)) in seeds:
-                is_stale = topic not in given
-            elif name in earlier.settings.label_topics:
-                is_stale = False
-            else:
-                words = base.trained.pipeline.count([name]).bags.words
-                holds_at_last = topic in given and topic in seeded_before
-                is_retired = bool(np.isin(words, retired).any())
-                is_stale = holds_at_last or is_retired
-            name = topics[topic].default_name if is_stale else name
-            topics[topic] = topics[topic].model_copy(update={"carried_name": name})
-        labels[topic] = label.model_copy(update={"name": name})
-    return labels, topics
+    seeded_before = dict(base.trained.facts.settings.seeded_topics())
+    for topic, (old, new) in enumerate(zip(inherited, entries, strict=False)):
+        new.theme, new.hidden = old.theme, old.hidden
+        if old.named_by == "person":
+            is_stale = False
+        elif (topic, name_key(old.name)) in seeds:
+            is_stale = topic not in given
+        elif old.named_by == "label":
+            is_stale = False
+        else:
+            words = base.trained.pipeline.count([old.name]).bags.words
+            holds_at_last = topic in given and topic in seeded_before
+            is_stale = holds_at_last or bool(np.isin(words, retired).any())
+        if not is_stale:
+            new.name = old.name
+            if old.named_by != "model":
+                new.named_by = old.named_by
+            elif new.named_by == "model":
+                new.automatic_name = old.name
+    return entries

@@ -108,8 +108,9 @@ def test_old_versions_are_pruned_unless_something_uses_them(start_api):
     for version in ids[1:]:  # the first of them is where a rollback would go
         ok(api.put("/v1/aliases/live", json={"model_id": version}))
     ids.append(edit(api, ids[-1], merge(1, 2)))
+    later = chain(api, ids[-1], 1)[1:]
     ok(api.post(f"/v1/models/{ids[-1]}/batches", json={"corpus_id": corpus_id}))
-    later = chain(api, ids[-1], 5)[1:]
+    later += chain(api, later[-1], 4)[1:]
 
     assert listed(api) == [*ids, *later[-2:]][::-1]
     assert not blob_owners(api) & set(later[:-2])

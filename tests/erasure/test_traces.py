@@ -73,7 +73,7 @@ def test_a_deleted_corpus_is_nowhere(api, tmp_path):
     assert vectors(api) == set()
     with api.context.db.read() as session:
         names = select(BlobChunk.name).where(BlobChunk.owner_id.in_([model, batch]))
-        assert set(session.scalars(names)) == {"model", "overview"}
+        assert set(session.scalars(names)) == {"model"}
     assert [t["n_documents"] for t in ok(api.get(f"/v1/models/{model}/topics"))["items"]] == counts
 
 

@@ -54,7 +54,8 @@ def set_field(**values):
 def test_an_imported_model_gives_the_same_answers_and_the_same_file(api, tickets_model, exported):
     model = ok(import_file(api, exported), 201)
     assert (model["status"], model["corpus_id"], model["job_id"]) == ("succeeded", None, None)
-    without_documents = [topic | {"quotes": []} for topic in topics(api, tickets_model, top_n=0)]
+    no_rows = {"quotes": [], "n_unsure": None}
+    without_documents = [topic | no_rows for topic in topics(api, tickets_model, top_n=0)]
     assert topics(api, model["id"], top_n=0) == without_documents
     assert topics(api, model["id"])[0]["theme"] == "Finance"
     for ask in (infer, labels):

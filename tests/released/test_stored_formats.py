@@ -33,6 +33,8 @@ _OF_THE_FILE = ("infer", "labels", "topics", "background")
 def assert_kept(then, now, place):
     """Replies may gain fields, and numbers may differ by 1e-5 between machines."""
     if isinstance(then, dict):
+        if then.get("empty") and "drifted" in then:  # Those releases said it of empty topics too.
+            then = then | {"drifted": False}
         for name in then:
             assert_kept(then[name], now[name], f"{place}.{name}")
     elif isinstance(then, list):
@@ -107,6 +109,8 @@ def test_a_released_database_opens(release, database_url, start_api, tmp_path):
         # That route listed steps which an erasure takes by itself.
         if path.endswith("/metrics"):  # The upgrade has written the file again.
             answer["stored_bytes"] = len(read_blob(api.context.db, answer["model_id"], "model"))
+        if path.endswith("/heir/history"):  # They called a base's living versions unavailable.
+            answer["items"] = [step | {"available": True} for step in answer["items"]]
         if not (path.endswith("/erasures") or lacked_later_rows(answer)):
             assert_kept(answer, ask(api, method, as_asked(path), body), path)
     assert_no_file_has_a_passage(api.context.db)

@@ -30,6 +30,10 @@ def assign(topic, *document_ids):
     return {"op": "assign", "topic": topic, "document_ids": document_ids}
 
 
+def undo(model_id):
+    return {"op": "undo", "model_id": model_id}
+
+
 def rows(api, owner_id, collection="models"):
     """The exported rows, by id."""
     reply = api.get(f"/v1/{collection}/{owner_id}/assignments?format=jsonl&with_id=true")

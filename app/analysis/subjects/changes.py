@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.analysis.subjects.schemas import TopicChange
-from app.models.trained import CodebookEntry
+from app.codebook.entries import CodebookEntry
 from slda_engine.service import Design, Rows, contrasts, q_values
 
 _LEVEL = 0.05

@@ -1,6 +1,6 @@
 """All of a model that can hold something of a row, and the same without the lost traces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.codebook.entries import CodebookEntry
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.models.forgetting.removal import MARK, Forgetting, table_traces
 from app.models.forgetting.traces import Trace, TraceReader
 from app.models.forgetting.wording import reworded_facts, reworded_step, texts_in
-from app.models.trained import CodebookEntry, Trained
+from app.models.trained import Trained
 from slda_engine.service import Parameters
 
 _NAME_CHARS = 200
@@ -25,6 +26,7 @@ class Contents:
     name: str | None
     trained: Trained
     codebook: list[CodebookEntry]
+    decided: Sequence[int] = ()  # the digests in its lineage's record of decisions
 
     def texts(self) -> set[str]:
         """Names, themes, lists of words and whatever its messages quote."""
@@ -32,10 +34,10 @@ class Contents:
         return texts_in(self._reworded).union(self.automatic_names(), passages)
 
     def automatic_names(self) -> list[str]:
-        topics = self.trained.facts.topics
-        names = {name for topic in topics for name in (topic.default_name, topic.carried_name)}
+        names = {topic.default_name for topic in self.trained.facts.topics}
+        names |= {entry.automatic_name for entry in self.codebook}
         names -= {seed.name for seed in self.trained.facts.settings.seed_words}
-        return [name for name in names if name and not name.startswith(_NO_WORDS)]
+        return [name for name in names if not name.startswith(_NO_WORDS)]
 
     def learned_traces(self, reader: TraceReader) -> set[Trace]:
         """What it has from rows, as against what people typed."""
@@ -43,6 +45,7 @@ class Contents:
             *table_traces(reader, self.trained.pipeline.stored),
             *reader.of_texts(self.automatic_names()),
             *self.trained.edits.digests.tolist(),
+            *self.decided,
         }
 
     def traces(self, reader: TraceReader) -> set[Trace]:
@@ -50,11 +53,12 @@ class Contents:
 
     def without(self, forgetting: Forgetting) -> "Contents":
         """Topics keep their numbers. One whose name is lost is named by its leading words."""
-        narrow = replace(self, trained=_narrowed(self.trained, forgetting))
+        decided = [digest for digest in self.decided if digest not in forgetting.lost]
+        narrow = replace(self, trained=_narrowed(self.trained, forgetting), decided=decided)
         return narrow._renamed(forgetting)._reworded(forgetting.text)
 
     def _renamed(self, forgetting: Forgetting) -> "Contents":
-        trained, taken = self.trained, {label.name for label in self.codebook}
+        trained, taken = self.trained, {entry.name for entry in self.codebook}
         ranker = WordRanker(trained.parameters.beta, trained.word_counts)
 
         def rename(topic: int, old: str, *, is_typed: bool) -> str:
@@ -68,40 +72,39 @@ class Contents:
             taken.add(name := next(each for each in numbered if each not in taken))
             return name
 
-        topics, labels = [], []
-        for topic, (facts, label) in enumerate(
-            zip(trained.facts.topics, self.codebook, strict=True)
-        ):
-            automatic = {"default_name": facts.default_name, "carried_name": facts.carried_name}
+        topics, entries = [], []
+        for topic, entry in enumerate(self.codebook):
+            facts = trained.facts.topics[topic]
+            automatic = facts.default_name, entry.automatic_name
             names = {
-                old: rename(topic, old, is_typed=old not in automatic.values())
-                for old in dict.fromkeys(filter(None, [label.name, *automatic.values()]))
+                old: rename(topic, old, is_typed=old not in automatic)
+                for old in dict.fromkeys([entry.name, *automatic])
             }
-            changes = {field: old and names[old] for field, old in automatic.items()}
-            topics.append(facts.model_copy(update=changes))
-            labels.append(label.model_copy(update={"name": names[label.name]}))
+            topics.append(facts.model_copy(update={"default_name": names[facts.default_name]}))
+            changes = {"name": names[entry.name], "automatic_name": names[entry.automatic_name]}
+            entries.append(entry.model_copy(update=changes))
         renamed = trained.facts.model_copy(update={"topics": topics})
-        return replace(self, trained=replace(trained, facts=renamed), codebook=labels)
+        return replace(self, trained=replace(trained, facts=renamed), codebook=entries)
 
     def _reworded(self, change: Callable[[str], str]) -> "Contents":
         def name(text: str | None) -> str | None:
             return text and change(text)[:_NAME_CHARS]
 
-        edits, automatic = self.trained.edits, self.trained.facts.topics
+        edits = self.trained.edits
         history = [reworded_step(step, change) for step in edits.history]
         trained = replace(
             self.trained,
             facts=reworded_facts(self.trained.facts, change),
             edits=replace(edits, history=history),
         )
-        labels = [
-            label.model_copy(
-                update={"theme": name(label.theme)}
-                | ({} if label.name == facts.default_name else {"name": name(label.name)})
+        entries = [
+            entry.model_copy(
+                update={"theme": name(entry.theme)}
+                | ({} if entry.name == entry.automatic_name else {"name": name(entry.name)})
             )
-            for label, facts in zip(self.codebook, automatic, strict=True)
+            for entry in self.codebook
         ]
-        return Contents(name(self.name), trained, labels)
+        return replace(self, name=name(self.name), trained=trained, codebook=entries)
 
 
 def _narrowed(trained: Trained, forgetting: Forgetting) -> Trained:

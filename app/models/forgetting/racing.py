@@ -6,6 +6,7 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.codebook.tables import Lineage
 from app.core.errors import Problem
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus
@@ -29,15 +30,15 @@ class ErasureCheck:
         self._db = db
         self._corpora = select(Corpus.n_erased).where(Corpus.id.in_(list(corpus_ids)))
         self._corpora = self._corpora.order_by(Corpus.id)
-        self._model = select(Model.file_revision).filter_by(id=model_id)
+        self._model = select(Lineage.n_rewrites).join(Model).where(Model.id == model_id)
         with db.read() as session:
             self._n_erased = session.scalars(self._corpora).all()
-            self._file_revision = session.scalar(self._model)
+            self._n_rewrites = session.scalar(self._model)
 
     def is_overtaken(self) -> bool:
         with self._db.read() as session:
             has_moved = session.scalars(self._corpora).all() != self._n_erased
-            return has_moved or session.scalar(self._model) != self._file_revision
+            return has_moved or session.scalar(self._model) != self._n_rewrites
 
     def hold_corpora(self, session: Session) -> None:
         """Raises `ErasedMeanwhile`, or keeps erasures waiting until the transaction ends."""
@@ -45,8 +46,8 @@ class ErasureCheck:
             raise ErasedMeanwhile
 
     def hold_model(self, session: Session) -> None:
-        """Likewise. Corpora are locked first, then a lineage, and then its versions."""
-        if session.scalar(self._model.with_for_update(of=Model)) != self._file_revision:
+        """Likewise, once the lineage is locked. Lock corpora, then a lineage, then its versions."""
+        if session.scalar(self._model) != self._n_rewrites:
             raise ErasedMeanwhile
 
 

@@ -72,7 +72,8 @@ def _from_rows(
         texts += [*names, *settings.label_topics, *summary.boilerplate]
     traces.update(trace for trace in reader.of_texts(texts) if isinstance(trace, str))
     traces |= reader.name_pairs(names)
-    return {*stored.boilerplate, *trained.edits.digests.tolist(), *traces} - _typed(trained, reader)
+    digests = {*trained.edits.digests.tolist(), *contents.decided}
+    return {*stored.boilerplate, *digests, *traces} - _typed(trained, reader)
 
 
 def _from_examples(trained: Trained) -> NDArray[np.bool_]:

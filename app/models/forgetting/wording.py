@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from app.core.storage.columns import JsonObject
-from app.models.edits.schemas import Step
+from app.models.edits import Step
 from app.models.forgetting.removal import MARK, without_entries
 from app.models.trained import Facts
 
@@ -63,6 +63,7 @@ def reworded_step(step: Step, change: Change) -> Step:
         "word": step.word and change(step.word),
         "words": step.words and [change(word) for word in step.words],
         "name": step.name and change(step.name),
+        "previous_name": step.previous_name and change(step.previous_name),
     }
     return step.model_copy(update=changes)
 

@@ -2,6 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.codebook.tables import Namer
 from app.codebook.topic_words import RELEVANCE_WEIGHT
 from app.http.pagination import Page
 from app.http.schemas import Name, Reply, RequestBody
@@ -32,7 +33,9 @@ class TopicWord(Word):
 
 class Topic(Reply):
     topic: int
+    id: int = Field(description="Unlike a number, never another topic's after an undo.")
     name: str
+    named_by: Namer
     theme: str | None
     hidden: bool
     empty: bool = Field(description="True for a topic with no words.")
@@ -96,6 +99,6 @@ class TopicChange(RequestBody):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"theme": "Orders"}]})
 
-    name: Name | None = Field(None, description="Null restores the default name.")
+    name: Name | None = Field(None, description="Null restores the automatic name.")
     theme: Name | None = Field(None, description="Topics with one theme form a group.")
     hidden: bool = Field(False, description="A hint for displays; no number changes.")

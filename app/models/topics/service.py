@@ -1,14 +1,12 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.codebook.spelling import name_key, tidy
+from app.codebook.entries import change_entry, check_name
 from app.codebook.topic_words import WordRanker
 from app.core.context import Context
-from app.core.errors import Problem, quoted
-from app.http.schemas import invalid
-from app.models.store import ServedModel, changing_what_is_served, find_model, serve
+from app.core.errors import Problem
+from app.models.store import ServedModel, changing_what_is_served, read_codebook, serve
 from app.models.topics.schemas import (
     BackgroundReply,
     Topic,
@@ -19,7 +17,7 @@ from app.models.topics.schemas import (
     Word,
     WordChoice,
 )
-from app.models.trained import CodebookEntry
+from app.models.versions import lock_lineage
 
 _MAX_WORDS_IN_REPLY = 500_000
 
@@ -52,31 +50,25 @@ def get_topic(context: Context, reference: str, topic: int, choice: WordChoice) 
 def change_topic(context: Context, reference: str, topic: int, change: TopicChange) -> TopicReply:
     served = serve(context, reference)
     served.check_topic(topic)
-    changes = change.model_dump(exclude_unset=True)
-    if changes.get("name", "") is None:
-        changes["name"] = served.trained.facts.topics[topic].default_name
+    topic_id = served.codebook[topic].id
     with changing_what_is_served(context) as session:
-        model = find_model(session, served.id, lock=True)
-        labels = list(model.topic_labels)
-        if change.name is not None:
-            entries = [CodebookEntry(**label) for label in labels]
-            check_name(change.name, topic, entries, served.trained.parameters.emptied, "name")
-        labels[topic] = labels[topic] | changes
-        model.topic_labels = labels
-        model.revision += 1
+        model = lock_lineage(session, served.id)
+        current = serve(context, model.current_model_id)
+        if topic_id not in [entry.id for entry in current.codebook]:
+            raise Problem(
+                "conflict",
+                f"The edit that added topic {topic} has been taken back, so nothing changed. "
+                f"Open the current version, {current.id}, or restore this one first.",
+                current_model_id=current.id,
+            )
+        change_entry(session, model.lineage_id, topic_id, **change.model_dump(exclude_unset=True))
+        if "name" in change.model_fields_set:  # A refusal rolls the change back.
+            for version in {served.id: served, current.id: current}.values():
+                entries = read_codebook(session, version.id)
+                number = [entry.id for entry in entries].index(topic_id)
+                emptied = version.trained.parameters.emptied
+                check_name(entries[number].name, number, entries, emptied, "name")
     return get_topic(context, served.id, topic, WordChoice())
-
-
-def check_name(
-    name: str, topic: int, entries: list[CodebookEntry], emptied: NDArray[np.bool_], field: str
-) -> None:
-    """No two topics have one name, however it is spelled. An emptied topic has given its up."""
-    if not tidy(name):
-        raise invalid(field, "it is blank.")
-    for other in np.flatnonzero(~emptied).tolist():
-        if other != topic and name_key(entries[other].name) == name_key(name):
-            taken = f"topic {other} is already named {quoted(entries[other].name)}"
-            raise invalid(field, f"{taken}. Choose another name, or merge the two.")
 
 
 def get_background(context: Context, reference: str, top_n: int) -> BackgroundReply:
@@ -108,7 +100,7 @@ def _topic(model: ServedModel, ranker: WordRanker, topic: int, choice: WordChoic
         dissolved=parts is not None and owner == topic and not parts.sizes[topic],
         n_words=len(ranked.ids),
         quotes=[],
-        drifted=model.trained.facts.topics[topic].drifted,
+        drifted=model.trained.facts.topics[topic].drifted and bool(len(ranked.ids)),
         words=[
             TopicWord(word=words[word], probability=p, log_probability=math.log(p), lift=lift)
             for word, p, lift in zip(*shown, strict=True)

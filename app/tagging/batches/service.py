@@ -15,6 +15,7 @@ from app.models.batches import Batch
 from app.models.service import lock_usable_corpus
 from app.models.store import find_model, find_ready_model
 from app.models.tables import Model
+from app.models.versions import lock_lineage
 from app.tagging.batches.schemas import BatchReply, BatchRequest
 from app.tagging.parts import drop_unused_parts
 
@@ -28,7 +29,7 @@ def create_batch(
             return BatchReply.model_validate(find(session, Batch, earlier))
         # The corpus first, as a retraining locks them, or the two could deadlock.
         corpus = lock_usable_corpus(session, request.corpus_id)
-        model = find_ready_model(session, reference, lock=True)
+        model = find_ready_model(session, lock_lineage(session, reference).id)
         batch_id = new_id("bat")
         batch = Batch(
             id=batch_id,

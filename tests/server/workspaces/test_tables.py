@@ -61,7 +61,8 @@ def test_the_migration_moves_everything_to_default(database_url):
             "jobs (id, kind, resource_id, payload, status, progress, attempt, hand_backs,"
             f" created_at) VALUES ('job_1', 'train', 'mod_1', '{{}}', 'queued', 0, 0, 0, {at})",
             f"corpora VALUES ('cor_1', 'c', false, 1, 0, '[]', NULL, '[]', NULL, NULL, {at}, NULL)",
-            f"models VALUES ('mod_1', NULL, NULL, 1, '{{}}', '{{}}', 1, 1, '[]', 0, {at}, 'job_1')",
+            """models VALUES ('mod_1', NULL, NULL, 1, '{"seed_words": []}',"""
+            f" '{{}}', 1, 1, '[]', 0, {at}, 'job_1')",
             f"searches VALUES ('sea_1', 'cor_1', 1, '{{}}', '{{}}', {at}, NULL)",
             f"batches VALUES ('bat_1', 'mod_1', 'cor_1', 1, {at}, NULL)",
             f"aliases VALUES ('live', 'mod_1', NULL, {at})",
@@ -70,7 +71,7 @@ def test_the_migration_moves_everything_to_default(database_url):
     migrate(db)
     with db.reader.connect() as connection:
         moved = [w for table in CONFINED for w in connection.scalars(select(table.c.workspace))]
-    assert moved == ["default"] * 9
+    assert moved == ["default"] * 10
     with db.within("new").write() as session:
         session.add(Alias(name="live", model_id="mod_1"))
     db.close()

@@ -1,11 +1,11 @@
-from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from app.core.documents import MAX_ID_CHARS
 from app.http.pagination import Page
-from app.http.schemas import Name, Reply, RequestBody
+from app.http.schemas import Name, RequestBody
+from app.models.edits import Step
 
 TopicNumber = Annotated[int, Field(ge=0, lt=2**31)]
 DocumentIds = Annotated[
@@ -79,7 +79,14 @@ class AddTopic(RequestBody):
         return self
 
 
-Edit = Merge | Split | Dissolve | RemoveWord | AddWord | Assign | AddTopic
+class Undo(RequestBody):
+    """Takes back one request, and keeps all later ones. It must be a request's only edit."""
+
+    op: Literal["undo"]
+    model_id: str = Field(description="The version that the request made.")
+
+
+Edit = Merge | Split | Dissolve | RemoveWord | AddWord | Assign | AddTopic | Undo
 
 
 class EditsRequest(RequestBody):
@@ -95,27 +102,23 @@ class EditsRequest(RequestBody):
         None, description="The rows to work on, for a model that was imported or has lost its own."
     )
 
+    @model_validator(mode="after")
+    def _undo_is_alone(self) -> Self:
+        if len(self.edits) > 1 and any(isinstance(edit, Undo) for edit in self.edits):
+            raise ValueError("send an `undo` in a request of its own")
+        return self
 
-class Step(Reply):
-    """One edit. It holds no row's text or id."""
 
-    op: str
-    description: str = Field(description="A sentence, with the topics' names as they were then.")
-    model_id: str = Field(description="The version that it made, with the rest of its request.")
-    parent_model_id: str
-    created_at: datetime
-    topic: int | None = Field(None, description="For `add_topic`, the new one.")
-    topics: list[int] | None = Field(None, description="Those merged, or the parts of a split.")
-    n_parts: int | None = None
-    word: str | None = None
-    words: list[str] | None = None
-    name: str | None = None
-    n_documents: int | None = None
-    n_examples: int | None = None
+class RestoreRequest(RequestBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{}]})
+
+    expected_model_id: str | None = Field(
+        None, description="Restore only if this is still the current version, or else answer 409."
+    )
 
 
 class HistoryStep(Step):
-    available: bool = Field(description="Whether `model_id` is still a version of this model.")
+    available: bool = Field(description="Whether `model_id` is kept, here or in a base model.")
 
 
 class HistoryReply(Page[HistoryStep]):

@@ -1,13 +1,49 @@
-"""A model's history, and the texts whose topics people have set."""
+"""What edits leave in a version: its history, and its copy of the decisions that are in force."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
 
-from app.models.edits.schemas import Step
+from app.http.schemas import Reply
+
+
+class Step(Reply):
+    """One edit. It holds no row's text or id."""
+
+    op: str
+    description: str = Field(description="A sentence, with the topics' names as they were then.")
+    model_id: str = Field(description="The version that it made, with the rest of its request.")
+    parent_model_id: str
+    created_at: datetime
+    topic: int | None = Field(None, description="For `add_topic`, the new one.")
+    topics: list[int] | None = Field(None, description="Those merged, or the parts of a split.")
+    n_parts: int | None = None
+    word: str | None = None
+    words: list[str] | None = None
+    name: str | None = None
+    previous_name: str | None = Field(None, description="A given name that a merge's replaced.")
+    n_documents: int | None = None
+    n_examples: int | None = None
+    undoes: str | None = Field(None, description="The version whose request was taken back.")
+
+    @property
+    def added_topics(self) -> list[int]:
+        if self.op == "add_topic" and self.topic is not None:
+            return [self.topic]
+        return self.topics[1:] if self.op == "split" and self.topics else []
+
+
+def in_short(steps: Sequence[Step]) -> str:
+    """One request's edits, as a sentence or two."""
+    first, *others = steps
+    if others and all(step.op == "assign" for step in steps):
+        return f"Moved or confirmed {sum(step.n_documents or 0 for step in steps):,} rows."
+    return first.description + (f" And {len(others):,} more." if others else "")
 
 
 @dataclass(frozen=True, eq=False)

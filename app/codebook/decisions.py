@@ -1,0 +1,72 @@
+"""The record of what people decided about texts, each with the request that said so.
+
+A version's file has a copy of the decisions that are in force in it, moved as its merges and splits
+moved them. Tagging reads that copy, and an undo makes a new one from this record.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from app.codebook.tables import Decision
+from app.core.storage.columns import now
+
+_SIGN = 2**63  # A digest has 64 bits, and both databases' integers are signed.
+
+
+def record(
+    session: Session,
+    lineage_id: str,
+    model_id: str,
+    decided: Iterable[tuple[int, int, bool]],
+    base_lineage_id: str | None = None,
+) -> None:
+    """Takes each text's digest, its topic's id, and whether that is a label.
+
+    A decision that a retraining inherits from its base keeps its request and its time.
+    """
+    inherited = select(Decision).filter_by(lineage_id=base_lineage_id, is_label=False)
+    origins = {
+        (each.digest, each.topic_id): {"model_id": each.model_id, "created_at": each.created_at}
+        for each in session.scalars(inherited.order_by(Decision.created_at))
+    }
+    request = {"lineage_id": lineage_id, "model_id": model_id, "created_at": now()}
+    rows = [
+        request
+        | {"digest": _signed(digest), "topic_id": topic_id, "is_label": is_label}
+        | ({} if is_label else origins.get((_signed(digest), topic_id), {}))
+        for digest, topic_id, is_label in decided
+    ]
+    if rows:
+        session.execute(insert(Decision), rows)
+
+
+def made_by(
+    session: Session, lineage_id: str, model_ids: Collection[str]
+) -> dict[tuple[str, int], set[int]]:
+    """The digests of the texts that these requests put in a topic, by request and topic's id."""
+    query = select(Decision.model_id, Decision.topic_id, Decision.digest)
+    query = query.filter_by(lineage_id=lineage_id).where(Decision.model_id.in_(model_ids))
+    found = defaultdict[tuple[str, int], set[int]](set)
+    for model_id, topic_id, digest in session.execute(query):
+        found[model_id, topic_id].add(digest % (2 * _SIGN))
+    return found
+
+
+def all_digests(session: Session, lineage_id: str) -> list[int]:
+    """Those of undone requests too."""
+    digests = session.scalars(select(Decision.digest).filter_by(lineage_id=lineage_id))
+    return [digest % (2 * _SIGN) for digest in digests]
+
+
+def forget(session: Session, lineage_id: str, digests: Sequence[int]) -> None:
+    doomed = delete(Decision).filter_by(lineage_id=lineage_id)
+    for start in range(0, len(digests), 10_000):  # A statement takes only so many parameters.
+        some = [_signed(digest) for digest in digests[start : start + 10_000]]
+        session.execute(doomed.where(Decision.digest.in_(some)))
+
+
+def _signed(digest: int) -> int:
+    return (digest + _SIGN) % (2 * _SIGN) - _SIGN

@@ -1,1 +1,0 @@
-"""What people's edits leave in a model. `app.editing` makes them."""

@@ -1,0 +1,176 @@
+"""A codebook and decisions for each lineage, in place of a list of names in each version.
+
+Where versions differ, the current one's name or theme is kept, or else the newest one's.
+"""
+
+import json
+import struct
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from app.models.upgrade import Json, codebook_entries
+
+revision = "0017"
+down_revision = "0016"
+
+_MODELS = sa.table(
+    "models",
+    *map(sa.column, ("id", "workspace", "parent_model_id", "first_model_id", "superseded")),
+    sa.column("topic_labels"),
+    sa.column("created_at", sa.DateTime(timezone=True)),
+)
+_CHUNKS = sa.table("blob_chunks", *map(sa.column, ("owner_id", "name", "number", "data")))
+_JOBS = sa.table("job_queue", *map(sa.column, ("id", "kind", "resource_id", "model_id", "payload")))
+
+
+def upgrade() -> None:
+    connection, (lineages, topics, decisions) = op.get_bind(), _create_tables()
+    by_lineage = defaultdict[str, list[Any]](list)
+    for model in connection.execute(sa.select(_MODELS).order_by("id")):
+        by_lineage[model.first_model_id or model.id].append(model)
+    for lineage_id, versions in by_lineage.items():
+        current = max(versions, key=lambda version: (not version.superseded, version.id))
+        lineage = _Lineage(lineage_id)
+        for version in versions:
+            own = json.dumps(lineage.add(version, _read_file(connection, version.id)))
+            row = sa.update(_MODELS).filter_by(id=version.id)
+            connection.execute(row.values(first_model_id=lineage_id, topic_labels=own))
+        state = {"current_model_id": current.id, "codebook_revision": 0, "n_rewrites": 0}
+        state |= {"id": lineage_id, "next_topic_id": len(lineage.ids)}
+        op.bulk_insert(lineages, [state | {"workspace": current.workspace}])
+        op.bulk_insert(topics, lineage.topics(current.id))
+        op.bulk_insert(decisions, [*lineage.decisions.values()])
+    _mark_edit_jobs(connection, {v.id: key for key, some in by_lineage.items() for v in some})
+    with op.batch_alter_table("models") as batch:
+        batch.alter_column("first_model_id", new_column_name="lineage_id", nullable=False)
+        batch.alter_column("topic_labels", new_column_name="topics")
+        batch.drop_column("superseded")
+        batch.drop_column("revision")
+    with op.batch_alter_table("models") as batch:
+        batch.create_foreign_key(op.f("fk_models_lineage_id"), "lineages", ["lineage_id"], ["id"])
+        batch.create_index(op.f("ix_models_lineage_id"), ["lineage_id"])
+    if connection.dialect.name == "postgresql":  # The planner would keep samples of erased words.
+        for table, column in ("topics", "name"), ("topics", "theme"), ("decisions", "digest"):
+            op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
+
+
+class _Lineage:
+    """Takes its versions from the oldest on."""
+
+    def __init__(self, lineage_id: str) -> None:
+        self.id = lineage_id
+        self.ids: dict[tuple[str | None, int], int] = {}  # by the request that added it, and number
+        self.decisions: dict[tuple[str, int, int], Json] = {}
+        self._entries: dict[str, list[Json]] = {}
+        self._assigned: dict[str, dict[int, int]] = {}
+
+    def add(self, version: Any, file: dict[str, bytes]) -> list[Json]:
+        """Gives the part of the codebook that stays with the version."""
+        if not file or not (labels := json.loads(version.topic_labels)):
+            return []
+        history = json.loads(file.get("history.json", "[]"))
+        added_by = {s["topic"]: s["model_id"] for s in history if s["op"] == "add_topic"}
+        splits = [step for step in history if step["op"] == "split"]
+        added_by |= {topic: step["model_id"] for step in splits for topic in step["topics"][1:]}
+        entries = self._entries[version.id] = codebook_entries(
+            json.loads(file["facts.json"]), labels
+        )
+        for number, entry in enumerate(entries):
+            entry["id"] = self.ids.setdefault((added_by.get(number), number), len(self.ids))
+        steps = [step for step in history if step["model_id"] == version.id]
+        targets = {step["topic"] for step in steps if step["op"] in ("assign", "add_topic")}
+        self._add_decisions(version, file, targets)
+        return [{"id": e["id"], "automatic_name": e["automatic_name"]} for e in entries]
+
+    def _add_decisions(self, version: Any, file: dict[str, bytes], targets: set[int]) -> None:
+        """A request decided what its version has and its parent lacks, if that is kept."""
+        digests = [n for (n,) in struct.iter_unpack("<q", file.get("assigned_digests.bin", b""))]
+        numbers = [n for (n,) in struct.iter_unpack("<i", file.get("assigned_topics.bin", b""))]
+        parent = self._assigned.get(version.parent_model_id)
+        model_id = self.id if parent is None else version.id
+        self._assigned[version.id] = dict(zip(digests, numbers, strict=True))
+        is_labels = file.get("assigned_is_label.bin", b"")
+        for digest, number, is_label in zip(digests, numbers, is_labels, strict=True):
+            before = (parent or {}).get(digest)
+            if before is None or (before != number and number in targets):
+                topic_id = self._entries[version.id][number]["id"]
+                row = {"model_id": model_id, "digest": digest, "topic_id": topic_id}
+                row |= {"is_present": True, "is_label": is_label > 0, "lineage_id": self.id}
+                row |= {"created_at": version.created_at}
+                self.decisions.setdefault((model_id, digest, topic_id), row)
+
+    def topics(self, current_id: str) -> list[Json]:
+        rows: dict[int, Json] = {}
+        for model_id in sorted(self._entries, key=lambda each: (each == current_id, each)):
+            for entry in self._entries[model_id]:
+                blank = {"name": None, "named_by": "model", "theme": None, "hidden": False}
+                row = rows.setdefault(
+                    entry["id"], blank | {"lineage_id": self.id, "id": entry["id"]}
+                )
+                is_weaker = row["named_by"] == "person" and entry["named_by"] != "person"
+                if entry["named_by"] != "model" and not is_weaker:
+                    row |= {"name": _escaped(entry["name"]), "named_by": entry["named_by"]}
+                if entry.get("theme"):
+                    row["theme"] = _escaped(entry["theme"])
+                row["hidden"] |= entry.get("hidden", False)
+        return [*rows.values()]
+
+
+def _escaped(text: str) -> str:
+    """As text columns hold it, since Postgres refuses NUL."""
+    return text.replace("\x01", "\x010001").replace("\x00", "\x010000")
+
+
+def _read_file(connection: sa.Connection, model_id: str) -> dict[str, bytes]:
+    """Nothing for a model that has no file, or a damaged one."""
+    chunks = sa.select(_CHUNKS.c.data).filter_by(owner_id=model_id, name="model")
+    try:
+        data = b"".join(connection.scalars(chunks.order_by(_CHUNKS.c.number)))
+        with zipfile.ZipFile(BytesIO(data)) as file:
+            wanted = "facts", "history", "assigned"
+            return {name: file.read(name) for name in file.namelist() if name.startswith(wanted)}
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        return {}
+
+
+def _mark_edit_jobs(connection: sa.Connection, lineage_of: dict[str, str]) -> None:
+    """An edit's job names its lineage, so that a version which is gone leads to the current one."""
+    lineage_of |= {lineage_id: lineage_id for lineage_id in lineage_of.values()}
+    for job in connection.execute(sa.select(_JOBS).filter_by(kind="edit").order_by("id")).all():
+        if lineage_id := lineage_of.get(job.resource_id) or lineage_of.get(job.model_id):
+            lineage_of[job.resource_id] = lineage_id
+            payload = json.dumps({"lineage_id": lineage_id})
+            connection.execute(sa.update(_JOBS).filter_by(id=job.id).values(payload=payload))
+
+
+def _create_tables() -> Sequence[sa.Table]:
+    def table(name: str, key: list[str], /, **columns: Any) -> sa.Table:
+        optional = "name", "theme", "tone"
+        items = [sa.Column(n, kind, nullable=n in optional) for n, kind in columns.items()]
+        constraints: list[sa.Constraint] = [sa.PrimaryKeyConstraint(*key, name=op.f(f"pk_{name}"))]
+        if "lineage_id" in columns:
+            link = op.f(f"fk_{name}_lineage_id")
+            constraints.append(
+                sa.ForeignKeyConstraint(["lineage_id"], ["lineages.id"], link, ondelete="CASCADE")
+            )
+        return op.create_table(name, *items, *constraints)
+
+    text, number, flag = sa.Text(), sa.Integer(), sa.Boolean()
+    counters = dict.fromkeys(("next_topic_id", "codebook_revision", "n_rewrites"), number)
+    names = dict.fromkeys(("name", "named_by", "theme"), text)
+    key = {"lineage_id": text, "model_id": text, "digest": sa.BigInteger(), "topic_id": number}
+    when = sa.DateTime(timezone=True)
+    return (
+        table("lineages", ["id"], id=text, current_model_id=text, workspace=text, **counters),
+        table("topics", ["lineage_id", "id"], lineage_id=text, id=number, hidden=flag, **names),
+        table(
+            "decisions", [*key], **key, is_present=flag, tone=text, is_label=flag, created_at=when
+        ),
+    )
