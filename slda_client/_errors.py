@@ -19,6 +19,8 @@ class ApiError(SldaError):
 class ConnectionFailed(SldaError):
     """No usable answer came, even after the retries that were safe."""
 
+    is_untrusted = False  # True if a service answered, but its certificate is not trusted
+
 
 class JobFailed(SldaError):
     """A job that was waited on failed or was canceled."""

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from slda_client._errors import ApiError
 from slda_client._requests import Document
 from slda_client._transport import Transport, route
-from slda_client.replies import Evaluation, Inference, Labels
+from slda_client.replies import Evaluation, Inference, Labels, Problem
 
 Reply = TypeVar("Reply", Inference, Labels, Evaluation)
 Results = TypeVar("Results", Inference, Labels)
@@ -125,6 +125,7 @@ def _renumbered(error: ApiError, n_before: int) -> ApiError:
     def moved(text: str) -> str:
         return _PLACE.sub(lambda index: str(int(index[0]) + n_before), text)
 
-    problem = error.problem
-    changes = {"detail": moved(problem.detail), "field": problem.field and moved(problem.field)}
-    return ApiError(problem.model_copy(update=changes))
+    problem = error.problem.model_dump()
+    for part in problem, *(problem["faults"] or ()):
+        part["field"] = part["field"] and moved(part["field"])
+    return ApiError(Problem.model_validate(problem | {"detail": moved(problem["detail"])}))

@@ -136,7 +136,7 @@ class Transport:
                 where = self.http.base_url.copy_with(username=None, password=None)
                 cause = str(error) or type(error).__name__
                 if is_untrusted(error):
-                    raise ConnectionFailed(
+                    raise _Untrusted(
                         f"The certificate of {where} is not trusted ({cause}). To trust your "
                         "own authority, name its PEM file in SLDA_CA_FILE."
                     ) from error
@@ -152,6 +152,10 @@ class Transport:
             # Jitter, so that clients that were turned away together do not come back together.
             time.sleep(min(pause * random.uniform(1, 1.25), _LONGEST_PAUSE_SECONDS))
             tries += 1
+
+
+class _Untrusted(ConnectionFailed):
+    is_untrusted = True
 
 
 class _Page(BaseModel):

@@ -7,7 +7,6 @@ import typer
 
 from app.cli import (
     append,
-    backup,
     editing,
     findings,
     inference,
@@ -28,7 +27,6 @@ cli = typer.Typer(
 )
 cli.command()(report.report)
 cli.add_typer(operations.commands)
-cli.command()(backup.backup)
 for command in (
     train.train,
     append.append,

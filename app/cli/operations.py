@@ -1,11 +1,13 @@
 """Commands that run the service. Each imports what it needs, so that `slda --help` is quick."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from app.cli import encoders, keys
+from app.cli.terminal import explaining_failures
 from app.core.imports import lasting_imports
 
 commands = typer.Typer()
@@ -58,3 +60,15 @@ def migrate() -> None:
     settings = startup.load_settings()
     with startup.open_database(settings):
         print(f"The database at {startup.describe_database(settings)} is up to date.")
+
+
+@commands.command()
+def backup(file: Annotated[Path, Argument(help="The copy to make. It must not exist.")]) -> None:
+    """Copy a SQLite database while the service runs. For Postgres, use pg_dump."""
+    from app.core.storage.backup import copy_sqlite
+    from app.core.storage.database import database_url
+    from app.server.startup import load_settings
+
+    with explaining_failures():
+        copy_sqlite(database_url(load_settings()), file)
+    print(f"Saved {file}.")

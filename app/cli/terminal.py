@@ -100,8 +100,7 @@ def explaining_failures() -> Iterator[None]:
     try:
         yield
     except ConnectionFailed as error:
-        is_running = "SLDA_CA_FILE" in str(error)
-        hint = "" if is_running else " Start it with `slda serve`, or pass --url."
+        hint = "" if error.is_untrusted else " Start it with `slda serve`, or pass --url."
         fail(f"{error}{hint}", UNREACHABLE)
     except ApiError as error:
         hint = " Pass --api-key, or set SLDA_API_KEY." if error.status == 401 else ""

@@ -50,7 +50,10 @@ def to_document(row: DocumentRow | Row[Any]) -> Document:
 
 
 def _kinds(cells: dict[str, Any]) -> dict[str, str]:
-    """A row with a column of such a name gets the key too, or that cell would pass for it."""
+    """The extra entry that keeps the types of a workbook's cells.
+
+    A row that has a column named with NULs gets one too, or that cell would be taken for it.
+    """
     letters = "".join(_LETTERS.get(type(cell), "-") for cell in cells.values())
     alike = [name for name in cells if _is_kinds_key(name)]
     return {max(alike, default="") + "\0": letters} if letters.strip("-") or alike else {}
@@ -131,7 +134,7 @@ def read_in_steps(
 def read_sizes(
     db: Database, query: Select[*tuple[Any, ...]], key: InstrumentedAttribute[int]
 ) -> dict[int, int]:
-    """The bytes of each of its rows. Those before it tell nothing of a row's size."""
+    """The bytes of each row of the query, by `key`. Rows vary too much to guess from a few."""
     with db.read() as session:
         sized = query.with_only_columns(key, _size(session))
         return dict(session.connection().execute(sized).all())

@@ -63,14 +63,14 @@ def store_upload(
     if repeated := _earlier_reply(context, upload, key):
         return repeated
     writer = _writer(context, corpus_id or new_id("cor"))
-    is_dirty = False
+    has_leftovers = False
     if corpus_id is None:
         writer.create()
     else:
-        is_dirty = writer.take_turn()
+        has_leftovers = writer.take_turn()
     try:
         with writer.holding():
-            if is_dirty:
+            if has_leftovers:
                 writer.undo()
             intake = Intake(context, writer.corpus(), upload)
             intake.write(writer)

@@ -22,7 +22,7 @@ class Busy(Exception):
 
 
 async def in_turn(request: Request, work: Callable[[], Result]) -> Result:
-    """Waits with no thread and no turn in its lane, so requests for other corpora go past it."""
+    """Repeats `work` while it raises `Busy`. Meanwhile it holds up no other request."""
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         with suppress(Busy):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, TypeVar
 
-# Where the guard notes these, in the ASGI scope.
+# The keys under which the gateway puts these in the ASGI scope.
 KEY_SCOPE = "slda.key_scope"
 WORKSPACE = "slda.workspace"
-WAIT_ASIDE = "slda.wait_aside"  # there too: sleeps for some seconds without a turn in the lane
+WAIT_ASIDE = "slda.wait_aside"  # a function that sleeps, and frees the request's place meanwhile
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -33,7 +33,9 @@ class Access:
     """
 
     scope: KeyScope | None
-    lane: Literal["inference", "upload", "other"] | None = "other"  # None: it is never shed
+    lane: Literal["inference", "upload", "other"] | None = (
+        "other"  # None: never refused as overload
+    )
     is_routine: bool = False  # its successes are logged at the debug level
     checks_host: bool = True
     is_direct: bool = False  # see app/server/gateway/direct.py

@@ -14,10 +14,10 @@ _MAX_OVERHEAD = 0.1
 
 
 class JobCheckpoints(DisposableCheckpoints):
-    """One may be from before an upgrade, or from another kind of processor."""
+    """The engine ignores one that does not fit, as after an upgrade or on another processor."""
 
     def __init__(self, attempt: Attempt, check: ErasureCheck) -> None:
-        self._attempt, self._watch = attempt, check
+        self._attempt, self._erasures = attempt, check
         self._name = attempt.job.checkpoint
         self._interval = attempt.context.settings.checkpoint_seconds
         self._due_at = time.monotonic() + self._interval
@@ -28,7 +28,7 @@ class JobCheckpoints(DisposableCheckpoints):
     def save(self, state: State, /) -> None:
         """Two names take turns, so a crash while one is written leaves the other whole."""
         attempt, started = self._attempt, time.monotonic()
-        if self._watch.is_overtaken():  # it would hold erased rows, and fit no later attempt
+        if self._erasures.is_overtaken():  # it would hold erased rows, and fit no later attempt
             self._due_at = math.inf
             return
         old, new = self._name, "checkpoint-b" if self._name == "checkpoint-a" else "checkpoint-a"

@@ -9,9 +9,8 @@ from app.jobs.attempt import Attempt
 from app.jobs.queue import success
 from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck
 from app.training.dataset import prepare
-from app.training.searches.points import measure_point
+from app.training.searches.points import Sampler, measure_point
 from app.training.searches.recommendation import recommend
-from app.training.searches.samples import Sampler
 from app.training.searches.schemas import SearchResult, SearchSettings
 from app.training.searches.tables import Search
 

@@ -74,7 +74,9 @@ def test_what_cannot_be_measured_is_null_with_a_reason(sqlite_api):
     result = search(sqlite_api, corpus, [2, 50], n_seeds=1, seed=2**32 - 1)
     for point in result["points"]:
         assert point["perplexity"] is point["stability"] is point["lda"] is None
-        assert {"perplexity", "stability"} <= {warning.split()[0] for warning in point["warnings"]}
+        assert {"no_perplexity", "no_stability"} <= {
+            each["code"] for each in point["warning_details"]
+        }
     assert result["recommended_n_topics"] == 2
 
 
