@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # Bytecode is compiled on first import, since two thirds of what is installed is never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint bench paper constraints types
+.PHONY: run test test-slow lint bench paper constraints types pictures
 
 run: .venv/.run
 	$(BIN)/slda serve --demo $(ARGS)
@@ -31,6 +31,10 @@ paper: .venv/.bench
 
 types: .venv/.dev
 	$(BIN)/python -m tools.reply_types
+	$(BIN)/python -m tools.warning_codes
+
+pictures: .venv/.dev
+	$(BIN)/python -m tools.pictures $(ARGS)
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \

@@ -138,9 +138,10 @@ def test_ctrl_c_cancels_the_training(tmp_path):
         assert ok(idle.client.get("/v1/jobs"))["items"][0]["status"] == "canceled"
 
 
-def test_the_tutorials_commands_run(service, tmp_path):
+def test_the_first_guides_commands_run(service, tmp_path):
     shutil.copytree(DOCS / "examples", tmp_path / "docs/examples")
-    script = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.DOTALL))
+    guide = (DOCS / "guides/spreadsheet.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))
     variables = environment(url=service.url)
     variables["PATH"] = f"{Path(SLDA).parent}:{variables['PATH']}"
     subprocess.run(

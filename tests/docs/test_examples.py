@@ -30,10 +30,10 @@ ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These need other machines or programs, and have tests of their own.
 TESTED_ELSEWHERE = {"benchmarks.md", "bundle.md", "cluster.md", "deployment.md", "encoders.md"}
-QUICK = {"README.md", "api.md", "client.md", "tutorial.md"}
+QUICK = {"README.md", "api.md", "spreadsheet.md", "from-a-program.md"}
 PAGES = [
     pytest.param(page, id=page.name, marks=() if page.name in QUICK else pytest.mark.slow)
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     if page.name not in TESTED_ELSEWHERE and BLOCK.search(page.read_text())
 ]
 # The service here has no path prefix and no TLS.
