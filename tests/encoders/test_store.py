@@ -150,7 +150,7 @@ def test_an_import_downloads_only_an_allowed_name_with_the_same_hash(
     with pytest.raises(Problem, match=f"nor in SLDA_EMBEDDINGS.*encoders add.*{id.sha256}"):
         ensure_stored(allowing("acme/other"), id)
     assert hub.requests == []
-    with pytest.raises(Problem, match="of that name differs"):
+    with pytest.raises(Problem, match="in another version only"):
         ensure_stored(allowing("acme/tiny"), id.model_copy(update={"sha256": "0" * 64}))
     assert store.list_records(allowing().db) == []
     ensure_stored(allowing("acme/tiny"), id)

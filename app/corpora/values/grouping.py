@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ class Grouping:
             return np.asarray(self.members[:, [place]].toarray()[:, 0] > 0)
         # The value may be a whole list, which finds the cells that have just those options.
         has_it, form = np.diff(self.members.indptr) > 1, plain_form(value)
-        has_it[has_it] = [plain_form(cells[code]) == form for code in np.flatnonzero(has_it)]
+        has_it[has_it] = [plain_form(cell) == form for cell in compress(cells, has_it)]
         return np.asarray(has_it)
 
     def suits_groups(self, n_filled: int) -> bool:
@@ -71,7 +72,7 @@ class Grouping:
 
 
 def group_cells(counts: Mapping[str, int], name: str) -> Grouping:
-    """`counts` has the rows of each of a column's cells, in the order that `members` gets."""
+    """Group a column's cells. `counts` has each one's rows, in the order that `members` gets."""
     options = {c: [each[:_NAME_CHARS] for each in its] for c, its in options_in(counts).items()}
     spellings = Counter[str]()
     for cell, its in options.items():
@@ -111,7 +112,7 @@ def _scores(counts: Mapping[str, int], column: str) -> Numbers:
 
 
 def _joined_scores(numbers: Mapping[str, float], column: str) -> dict[str, str]:
-    """As "9/10" and "9 - very likely" are "9". "Store - 1" and "Web - 1" stay apart."""
+    """Map spellings of one score, such as "9/10" and "9 - very likely", to "9"."""
     alike, is_score = defaultdict(list), kind_of(column) == "score"
     for each, number in numbers.items():
         is_step = abs(number) <= 100 and (2 * number).is_integer()
