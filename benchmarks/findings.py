@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from app.analysis.shares import Mixes
 from benchmarks.context import Context
 from benchmarks.memory import MEGABYTE
 from benchmarks.report import Figures, Report, Target, table
-from slda_engine.statistics import Design, Rows, contrasts, q_values, slopes
+from slda_engine.statistics import Design, Rows, contrasts, effects, q_values
 
 PAGE = "findings.md"
 
@@ -26,7 +25,7 @@ _CASES = (  # each group's rows, and the topic's share of them
 )
 _WEIGHT_SPREAD = 0.5
 _NULL_SIZES, _NULL_TOPICS = (1_000, 300, 100, 40, 15, 6), 50
-_ROWS, _GROUPS, _STORED = 100_000, 12, 5
+_ROWS, _GROUPS = 100_000, 12
 
 
 def measure(context: Context) -> Figures:
@@ -72,22 +71,21 @@ def report(figures: Figures) -> Report:
     return Report("\n\n".join(parts), [target])
 
 
-def _short_texts(
+def _tags(
     random: np.random.Generator, shares: NDArray[np.float64], n_columns: int
 ) -> NDArray[np.float64]:
-    """A row is mostly on the topic with the chance in `shares`, or else not at all."""
-    is_on = random.random((len(shares), n_columns)) < shares[:, None]
-    return np.asarray(is_on * random.uniform(0.6, 1, is_on.shape))
+    """A row has each column's tag with the chance in `shares`."""
+    return np.asarray(random.random((len(shares), n_columns)) < shares[:, None], np.float64)
 
 
 def _coverage(
     random: np.random.Generator, sizes: tuple[int, int], shares: tuple[float, float], spread: float
 ) -> dict[str, float]:
-    truth, design = 0.8 * (shares[1] - shares[0]), Design(np.repeat([0, 1], sizes))
+    truth, design = shares[1] - shares[0], Design(np.repeat([0, 1], sizes))
     ours, robust = [], []
     for _ in range(_DRAWS):  # of the weights
-        y = _short_texts(random, np.repeat(shares, sizes), _TRIALS)
-        rows = Rows.of(y, random.lognormal(0, spread, len(y)))
+        y = _tags(random, np.repeat(shares, sizes), _TRIALS)
+        rows = Rows.of(y, random.lognormal(0, spread, len(y)), are_shares=True)
         found = contrasts(rows, design, np.array([[-1.0, 1]]))
         ours.append((found.low <= truth) & (truth <= found.high))
         robust.append(np.abs(found.value - truth) <= 1.96 * found.standard_error)
@@ -98,25 +96,25 @@ def _alarms(random: np.random.Generator) -> dict[str, float]:
     groups = np.repeat(np.arange(len(_NULL_SIZES)), _NULL_SIZES)
     own, alarms = np.eye(len(_NULL_SIZES)), []
     for _ in range(_TRIALS):
-        y = _short_texts(random, np.full(len(groups), 1 / _NULL_TOPICS), _NULL_TOPICS)
-        found = contrasts(Rows.of(y, np.ones(len(y))), Design(groups), own[1:] - own[0])
+        y = _tags(random, np.full(len(groups), 1 / _NULL_TOPICS), _NULL_TOPICS)
+        rows = Rows.of(y, np.ones(len(y)), are_shares=True)
+        found = contrasts(rows, Design(groups), own[1:] - own[0])
         robust = 2 * ndtr(-np.abs(found.value) / found.standard_error)
         alarms.append([np.nanmin(q_values(p)) <= 0.05 for p in (found.p_value, robust)])
     return dict(zip(("ours", "robust"), np.mean(alarms, axis=0).tolist(), strict=True))
 
 
 def _cost(random: np.random.Generator, n_topics: int) -> dict[str, float]:
-    cells = random.dirichlet(np.ones(_STORED), _ROWS).ravel()
-    places = np.arange(_ROWS).repeat(_STORED), random.integers(n_topics, size=len(cells))
-    stored = csr_array((0.9 * cells, places), (_ROWS, n_topics))
-    mixes = Mixes(stored, np.full(_ROWS, 0.1), np.full(n_topics, 1 / n_topics))
+    places = np.arange(_ROWS), random.integers(n_topics, size=_ROWS)
+    tags = csr_array((np.ones(_ROWS), places), (_ROWS, n_topics))
     design = Design(random.integers(_GROUPS, size=_ROWS), [random.integers(5, size=_ROWS)])
+    weights = random.lognormal(0, _WEIGHT_SPREAD, _ROWS)
     tracemalloc.start()
     started, own = time.process_time(), np.eye(_GROUPS)
-    rows = Rows(mixes.dense, n_topics, random.lognormal(0, _WEIGHT_SPREAD, _ROWS))
+    rows = Rows(lambda some: tags[some].toarray(), n_topics, weights, are_shares=True)
     contrasts(rows, Design(design.groups), own)
     contrasts(rows, design, own - own[0])
-    slopes(rows, random.normal(size=_ROWS))
+    effects(rows, Rows.of(random.normal(size=(_ROWS, 1)), weights))
     seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {"seconds": seconds, "megabytes": peak / MEGABYTE}

@@ -9,6 +9,7 @@ from slda_client._requests import FilterOptions, TrendOptions
 class CompareOptions(TrendOptions, total=False):
     reference: str
     against: str
+    measure: str
     weight_column: str
     control: Sequence[str]
     decimal: str
@@ -29,5 +30,5 @@ class ReportOptions(TypedDict, total=False):
     decimal: str
     title: str
     time_zone: str
-    from_: str  # of a model only
-    latest: bool  # likewise
+    from_: str
+    latest: bool

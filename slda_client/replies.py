@@ -49,9 +49,11 @@ class TopicDifference(_Reply):
     standard_error: float | None
     p_value: float | None
     q_value: float | None
+    clear: bool
     group: str | None
     n_documents: int
     count: int
+    share: float | None
     mean_probability: float | None
     interval: list[float] | None
     difference: float | None
@@ -249,6 +251,7 @@ class TopicChange(_Reply):
     name: str
     n_old: int
     n_new: int
+    n_in_new_subjects: int
     old_share: float
     new_share: float
     difference: float
@@ -269,6 +272,7 @@ class TopicImpact(_Reply):
     standard_error: float | None
     p_value: float | None
     q_value: float | None
+    clear: bool
     n_documents: int
     effect: float | None
     interval: list[float] | None
@@ -338,6 +342,7 @@ class Comparison(_Reply):
     column: str | None
     by: str | None
     level: str
+    measure: str
     against: str
     reference: str | None
     weight_column: str | None

@@ -9,7 +9,7 @@ from slda_engine.bags import Bags
 from slda_engine.checkpoints import DisposableCheckpoints, State
 from slda_engine.clustering import ranks_within
 from slda_engine.corpus import RowIndex, merge_equal_rows
-from slda_engine.discover.novelty import Subject, find_new_subjects, stranger_share
+from slda_engine.discover.novelty import Subject, find_new_subjects, unfamiliar_share
 from slda_engine.discover.topic_count import suggest_n_topics
 from slda_engine.jit import kernel, on_backend
 from slda_engine.lda.inference import Posterior, Predictor, warm_up
@@ -20,9 +20,9 @@ from slda_engine.statistics import (
     Estimates,
     Rows,
     contrasts,
+    effects,
     overlapping_differences,
     q_values,
-    slopes,
 )
 from slda_engine.tagger import editing
 from slda_engine.tagger.cross_validation import cross_validate
@@ -46,6 +46,7 @@ __all__ = [
     "contrasts",
     "cross_validate",
     "editing",
+    "effects",
     "find_new_subjects",
     "kernel",
     "merge_equal_rows",
@@ -54,9 +55,8 @@ __all__ = [
     "overlapping_differences",
     "q_values",
     "ranks_within",
-    "slopes",
-    "stranger_share",
     "suggest_n_topics",
+    "unfamiliar_share",
     "warm_up",
     "without_words",
 ]

@@ -1,78 +1,38 @@
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Query, Response
+from fastapi import Response
 
-from app.analysis.columns.schemas import SuitableColumns
-from app.analysis.columns.service import suitable_columns
-from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison, ModelCompareQuery
+from app.analysis.columns import SuitableColumns, suitable_columns
+from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison
 from app.analysis.compare.service import compare
-from app.analysis.impact.schemas import ImpactQuery, ImpactReply, ModelImpactQuery, TopicImpact
-from app.analysis.impact.service import impact
+from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
-from app.http.routing import Ctx, api_router, json_reply
-from app.models.routes import ModelReference
-from app.tagging.tagging import Latest, Tagging, batch_tagging, model_tagging
+from app.http.routing import api_router, json_reply
+from app.tagging.filters import TaggingQuery
+from app.tagging.routing import tagging_route
+from app.tagging.tagging import Tagging
 
 router = api_router("Findings")
 
-_COMPARE: dict[str, Any] = {"response_model": CompareReply, "responses": documented("csv")}
-_IMPACT: dict[str, Any] = {"response_model": ImpactReply, "responses": documented("csv")}
 
-
-@router.get("/models/{model_id}/compare", **_COMPARE)
-def compare_groups(
-    context: Ctx, model_id: ModelReference, query: Annotated[ModelCompareQuery, Query()]
-) -> Response:
+@tagging_route(router, "/compare", response_model=CompareReply, responses=documented("csv"))
+def compare_groups(tagging: Tagging, query: CompareQuery) -> Response:
     """Each topic's share of each group or period, and how surely it differs from a reference."""
-    return _compared(model_tagging(context, model_id, latest=query.latest), query)
-
-
-@router.get("/batches/{batch_id}/compare", **_COMPARE)
-def compare_batch_groups(
-    context: Ctx, batch_id: str, query: Annotated[CompareQuery, Query()]
-) -> Response:
-    """As a model's comparison, for the corpus that the batch tagged."""
-    return _compared(batch_tagging(context, batch_id), query)
-
-
-@router.get("/models/{model_id}/impact", **_IMPACT)
-def get_impact(
-    context: Ctx, model_id: ModelReference, query: Annotated[ModelImpactQuery, Query()]
-) -> Response:
-    """How a score, such as a rating or hours to resolve, goes with each topic."""
-    return _scored(model_tagging(context, model_id, latest=query.latest), query)
-
-
-@router.get("/batches/{batch_id}/impact", **_IMPACT)
-def get_batch_impact(
-    context: Ctx, batch_id: str, query: Annotated[ImpactQuery, Query()]
-) -> Response:
-    """As a model's impact, for the corpus that the batch tagged."""
-    return _scored(batch_tagging(context, batch_id), query)
-
-
-@router.get("/models/{model_id}/columns")
-def list_suitable_columns(
-    context: Ctx, model_id: ModelReference, latest: Annotated[Latest, Query()] = True
-) -> SuitableColumns:
-    """The columns to compare, to take as scores and to weight by."""
-    return suitable_columns(model_tagging(context, model_id, latest=latest))
-
-
-@router.get("/batches/{batch_id}/columns")
-def list_batch_suitable_columns(context: Ctx, batch_id: str) -> SuitableColumns:
-    """As a model's columns, for the corpus that the batch tagged."""
-    return suitable_columns(batch_tagging(context, batch_id))
-
-
-def _compared(tagging: Tagging, query: CompareQuery) -> Response:
     return _reply(tagging, query, compare(tagging, query), "compare", list(Comparison.model_fields))
 
 
-def _scored(tagging: Tagging, query: ImpactQuery) -> Response:
+@tagging_route(router, "/impact", response_model=ImpactReply, responses=documented("csv"))
+def get_impact(tagging: Tagging, query: ImpactQuery) -> Response:
+    """How a score, such as a rating or hours to resolve, goes with each topic."""
     return _reply(tagging, query, impact(tagging, query), "impact", list(TopicImpact.model_fields))
+
+
+@tagging_route(router, "/columns")
+def list_suitable_columns(tagging: Tagging, query: TaggingQuery) -> SuitableColumns:
+    """The columns to compare, to take as scores and to weight by."""
+    return suitable_columns(tagging)
 
 
 def _reply(

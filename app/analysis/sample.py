@@ -12,9 +12,11 @@ from scipy.sparse import csr_array
 from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import Groups, group_rows
 from app.analysis.origins import origins
-from app.analysis.shares import Mixes, Series
+from app.analysis.schemas import CLEAR
+from app.analysis.shares import Mixes
 from app.tagging.tagging import Tagging
-from slda_engine.service import Estimates, Rows
+from app.tagging.tags import Series
+from slda_engine.service import Estimates, Rows, q_values
 
 MIN_DOCUMENTS = 5  # fewer give no interval and no test
 
@@ -54,11 +56,21 @@ class Sample:
         result[self.units] = values[self.rows]
         return result
 
-    def probabilities(self, series: Series) -> Rows:
-        shares = self.row_weights / self.weights[self.units]
+    @cached_property
+    def averaging(self) -> csr_array:
+        """Units x D: takes the weighted mean of each unit's rows."""
+        parts = self.row_weights / self.weights[self.units]
         shape = len(self.weights), len(self.tagging.current)
-        means = csr_array((shares, (self.units, self.rows)), shape)
-        mixes = Mixes.of(self.tagging).added_up(means, series.members)
+        return csr_array((parts, (self.units, self.rows)), shape)
+
+    def tags(self, matrix: csr_array) -> Rows:
+        """The part of each unit that has each tag, from a membership's matrix."""
+        parts = self.averaging @ matrix
+        parts.data = parts.data.round(12)  # so that a unit's parts add up to exactly 1
+        return Rows(lambda rows: parts[rows].toarray(), parts.shape[1], self.weights, True)
+
+    def probabilities(self, series: Series) -> Rows:
+        mixes = Mixes.of(self.tagging).added_up(self.averaging, series.members)
         return Rows(mixes.dense, len(series.keys), self.weights)
 
     def repeated(self, members: csr_array) -> tuple["Sample", NDArray[np.int64]]:
@@ -67,10 +79,6 @@ class Sample:
         n_groups = members.shape[1]
         keys, units = np.unique(self.units[rows] * n_groups + groups, return_inverse=True)
         return Sample(self.tagging, self.rows[rows], units, self.row_weights[rows]), keys % n_groups
-
-    def totals(self, groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float64]:
-        """Each group's weight. `groups` is by tagged row."""
-        return np.asarray(np.bincount(self.of_units(groups), self.weights, n_groups), np.float64)
 
 
 def effective_sizes(totals: NDArray[np.float64], squares: NDArray[Any]) -> NDArray[np.float64]:
@@ -84,28 +92,33 @@ def grouped(tagging: Tagging, query: BaseModel, most: int, **changes: object) ->
     return group_rows(tagging, TrendQuery().model_copy(update=fields | changes), most)
 
 
-def top_series(tagging: Tagging, series: Series) -> NDArray[np.int64]:
-    """D: the place in `series`, which has all topics, of each row's top topic; -1 for none."""
-    places = series.members @ np.arange(1, len(series.keys) + 1) - 1
-    return np.asarray(np.append(places, -1)[tagging.assignments.top_topics()], np.int64)
-
-
-def has_words(tagging: Tagging, series: Series) -> NDArray[np.bool_]:
-    """S: false for the empty topics, such as merged and dissolved ones, which are not tested."""
-    n_words = np.diff(tagging.model.trained.parameters.beta.indptr)
-    return np.asarray(n_words @ series.members > 0)
-
-
 def named(tagging: Tagging, series: Series) -> list[dict[str, Any]]:
-    labels = tagging.model.codebook
+    codebook = tagging.model.codebook
     return [
-        {"topic": topic, "name": theme if topic is None else labels[topic].name, "theme": theme}
+        {"topic": topic, "name": theme if topic is None else codebook[topic].name, "theme": theme}
         for topic, theme in series.keys
     ]
 
 
 def only(estimates: Estimates, is_valid: NDArray[np.bool_]) -> Estimates:
     return Estimates(*(np.where(is_valid, figures, np.nan) for figures in estimates))
+
+
+def within(estimates: Estimates, low: float, high: float) -> Estimates:
+    """With no value or interval outside what is possible."""
+    value, _, lows, highs, _ = (figures.clip(low, high) for figures in estimates)
+    return estimates._replace(value=value, low=lows, high=highs)
+
+
+def tested(estimates: Estimates) -> dict[str, list[Any]]:
+    """The fields of `Tested`, for one family of tests."""
+    rates = q_values(estimates.p_value)
+    return {
+        "standard_error": figures(estimates.standard_error),
+        "p_value": figures(estimates.p_value),
+        "q_value": figures(rates),
+        "clear": (rates <= CLEAR).ravel().tolist(),
+    }
 
 
 def figures(values: NDArray[np.float64]) -> list[Any]:

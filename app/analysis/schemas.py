@@ -6,6 +6,10 @@ from pydantic import Field
 
 from app.http.schemas import Reply
 
+# A result is clear if its q-value is at most this. Nothing else decides what is marked or claimed.
+# A report tests about seven columns. At 0.05, one in five reports on noise would claim something.
+CLEAR = 0.01
+
 Interval = Annotated[
     list[float] | None, Field(min_length=2, max_length=2, description="`[low, high]`, at 95%.")
 ]
@@ -31,7 +35,6 @@ class Tested(Reply):
     name: str | None = Field(description="The topic's or the theme's.")
     theme: str | None
     standard_error: float | None = Field(description="Robust (HC3), of the figure that is tested.")
-    p_value: float | None = Field(description="Null for under 5 documents, or an empty topic.")
-    q_value: float | None = Field(
-        description="The false discovery rate, over all topics and groups. Trust 0.05 or less."
-    )
+    p_value: float | None = Field(description="Null for under 5 rows, or if nothing varies.")
+    q_value: float | None = Field(description="The false discovery rate, over topics and groups.")
+    clear: bool = Field(description=f"Whether `q_value` is at most {CLEAR}: beyond chance.")

@@ -12,7 +12,6 @@ from app.cli.options import given
 from app.cli.terminal import connect, one_line, print_json, warn
 from slda_client import Client
 
-_DISCOVERY = 0.05
 _BATCH_ID = re.compile("bat_[0-9a-f]{23}")
 
 Tagged = Annotated[str, Argument(help="A model's id or an alias, or a batch's id.")]
@@ -31,6 +30,7 @@ def compare(
     by: Annotated[str | None, Option(help="Or periods: week, month, quarter, year...")] = None,
     reference: Annotated[str | None, Option(help="The group to hold the others against.")] = None,
     against: Annotated[str | None, Option(help="Or: rest, or the previous period.")] = None,
+    measure: Annotated[str | None, Option(help="share (of rows), or probability.")] = None,
     weight_column: WeightColumn = None,
     control: Controls = None,
     decimal: Decimal = None,
@@ -46,19 +46,20 @@ def compare(
     """Print the topics whose share differs between groups, or between periods."""
     query = given(column=column, by=by, reference=reference, against=against, control=control)
     query |= given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
-    query |= given(time_zone=time_zone)
+    query |= given(time_zone=time_zone, measure=measure)
     with connect(url, api_key) as client:
         reply = collection_of(client, source).compare(source, **query)
         if as_json:
             print_json(reply.model_dump(mode="json"))
             return
         warn(reply.warnings)
+        is_share = reply.measure == "share"
         items = sorted(_shown(reply.items, show_all), key=lambda item: -abs(item.difference or 0))
         rows = [
             [
                 item.name or "",
                 item.group or "(blank)",
-                _figure(item.mean_probability, item.interval, ".1%"),
+                _figure(item.share if is_share else item.mean_probability, item.interval, ".1%"),
                 _figure(item.difference, item.difference_interval, "+.1%"),
                 _figure(item.q_value, None, ".2g"),
             ]
@@ -66,8 +67,9 @@ def compare(
         ]
         others = {"rest": "the other rows", "previous": "the period before"}
         other = others.get(reply.against) or reply.reference or "the reference"
-        print(one_line(f"Shares of each group against {other}, with 95% intervals."))
-        _print_findings(["Topic", "Group"], ["Share", "Difference", "q"], rows)
+        what = "Shares" if is_share else "Mean probabilities"
+        print(one_line(f"{what} of each group against {other}, with 95% intervals."))
+        _print_findings(["Topic", "Group"], [reply.measure.title(), "Difference", "q"], rows)
 
 
 def impact(
@@ -115,7 +117,7 @@ def collection_of(client: Client, source: str) -> Any:
 
 
 def _shown(items: list[Any], show_all: bool) -> list[Any]:
-    return [i for i in items if show_all or (i.q_value is not None and i.q_value <= _DISCOVERY)]
+    return [item for item in items if show_all or item.clear]
 
 
 def _figure(value: float | None, interval: list[float] | None, form: str) -> str:

@@ -22,10 +22,9 @@ from app.corpora.schemas import UploadFields
 from app.corpora.service import find_ready_corpus, store_upload
 from app.corpora.tables import Corpus
 from app.corpora.upload.receiving import Manifest, Part, Upload
-from app.exports.report.checks import check_columns
 from app.exports.report.content import gather
 from app.exports.report.headlines import headlines
-from app.exports.report.schemas import ModelReportQuery
+from app.exports.report.schemas import ReportQuery, check_columns
 from app.exports.report.service import report_file
 from app.exports.report.wording import as_text, counted
 from app.http.idempotency import NO_KEY
@@ -53,7 +52,7 @@ def make_report(
     """Writes the report, and returns its findings."""
     vocabulary = reading.pop("vocabulary", None)
     try:
-        fields, query = UploadFields(**reading), ModelReportQuery(**asked)
+        fields, query = UploadFields(**reading), ReportQuery(**asked)
         request = ModelRequest(corpus_id="", **training)
     except ValidationError as error:
         raise validation_problem(error.errors()) from None

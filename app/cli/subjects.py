@@ -15,7 +15,7 @@ from slda_client.replies import NewSubject, NewSubjects
 def new_subjects(
     source: Tagged,
     first: Annotated[
-        str | None, Option("--from", help="On a model, the first new day, or such as 2024-03.")
+        str | None, Option("--from", help="The first new day, or a period such as 2024-03.")
     ] = None,
     time_zone: TimeZone = None,
     make_topic: Annotated[
@@ -27,12 +27,8 @@ def new_subjects(
 ) -> None:
     """Print the subjects that are new, and the topics that rose or fell."""
     with connect(url, api_key) as client:
-        resource = collection_of(client, source)
         asked = options.given(from_=first, time_zone=time_zone)
-        if asked and resource is client.batches:
-            hint = "--from" if first else "--time-zone"
-            raise BadParameter("all of a batch's rows are new.", param_hint=hint)
-        reply: NewSubjects = resource.new_subjects(source, **asked)
+        reply: NewSubjects = collection_of(client, source).new_subjects(source, **asked)
         if make_topic and max(make_topic) > len(reply.items):
             cause = f"there is no subject {max(make_topic)}; {len(reply.items)} were found."
             raise BadParameter(cause, param_hint="--make-topic")

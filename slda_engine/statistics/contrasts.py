@@ -68,7 +68,7 @@ def contrasts(outcomes: Rows, design: Design, wanted: Floats) -> Estimates:
     value = wanted @ coefficients + np.outer(wanted.sum(axis=1), mean)
     value[~is_known] = np.nan
     sums = Sums(variance, squares, cubes, fourths, cubes_by_x.T @ coefficients)
-    return estimates(value, sums, outcomes.moments)
+    return estimates(value, sums, outcomes)
 
 
 def invert(gram: Floats) -> Inverse:

@@ -72,7 +72,7 @@ def overlapping_differences(
     is_known &= sums[1, :, 0] > _IDENTIFIED * shares.min()  # or the two have the same rows
     value = means - has_base * means[base]
     value[~is_known] = sums[1, ~is_known] = np.nan
-    return estimates(value, Sums(sums[0].clip(min=0), *sums[1:]), outcomes.moments)
+    return estimates(value, Sums(sums[0].clip(min=0), *sums[1:]), outcomes)
 
 
 def _squared(c: Floats, y: Floats, d: Floats, slopes: Floats, t: Floats) -> Floats:

@@ -28,10 +28,11 @@ class Rows:
     read: Callable[[slice], Floats]  # these rows, with all columns
     n_columns: int
     weights: Floats  # N, all positive
+    are_shares: bool = False  # a cell is 0 or 1, or a mean of those
 
     @classmethod
-    def of(cls, table: Floats, weights: Floats) -> "Rows":
-        return cls(table.__getitem__, table.shape[1], weights)
+    def of(cls, table: Floats, weights: Floats, *, are_shares: bool = False) -> "Rows":
+        return cls(table.__getitem__, table.shape[1], weights, are_shares)
 
     def blocks(self, other_width: int = 0) -> Iterator[tuple[slice, Floats]]:
         size = max(_BLOCK_CELLS // max(self.n_columns, other_width), _MIN_BLOCK_ROWS)
@@ -51,4 +52,6 @@ class Rows:
             second += shares[rows] @ squares
             third += shares[rows] @ (squares * centred)
         second[second <= (_ROUNDING * mean) ** 2] = np.nan
-        return Moments(mean, second, third / second)
+        # The skew of 0s and 1s follows from their mean, even if only one of the two was seen.
+        is_unseen = self.are_shares & np.isnan(second)
+        return Moments(mean, second, np.where(is_unseen, 1 - 2 * mean, third / second))

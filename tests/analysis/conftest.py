@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from tests.analysis.support import survey
-from tests.support.exploring import mixes
+from tests.support.exploring import mixes, tagged_rows
 
 SCORES = ["{}", "{},0", "{} - as it was", "{}/5", " {} "]
 UNUSABLE = {0: "", 1: "N/A", 2: "ask Bob", 3: "8/10"}
@@ -28,6 +28,8 @@ def model(sqlite_api):
 
 @pytest.fixture(scope="module")
 def table(sqlite_api, model):
-    """The rows, with /infer's probabilities as t0, t1 and t2."""
+    """The rows, with /infer's probabilities as t0 to t2, and the tags as has0 to has2."""
     theta = pd.DataFrame(mixes(sqlite_api, model, [row["text"] for row in ROWS])).add_prefix("t")
-    return pd.DataFrame([row["metadata"] for row in ROWS]).join(theta)
+    topics = [row["slda_topic"] for row in tagged_rows(sqlite_api, f"/v1/models/{model}")[:-1]]
+    tags = pd.get_dummies(topics, dtype=float).add_prefix("has")
+    return pd.DataFrame([row["metadata"] for row in ROWS]).join([theta, tags])

@@ -1,5 +1,6 @@
 import pytest
 from statsmodels.formula.api import wls
+from statsmodels.stats.proportion import proportion_confint
 
 from app.analysis.compare.schemas import CompareReply
 from tests.analysis.support import survey
@@ -20,13 +21,19 @@ def of_topic(reply, topic):
     return {item["group"]: item for item in reply["items"] if item["topic"] == topic}
 
 
-def test_weights_and_controls_give_the_figures_of_statsmodels(sqlite_api, model, table):
+@pytest.mark.parametrize(
+    ("measure", "field", "outcome"),
+    [({}, "share", "has"), ({"measure": "probability"}, "mean_probability", "t")],
+)
+def test_weights_and_controls_give_the_figures_of_statsmodels(
+    sqlite_api, model, table, measure, field, outcome
+):
     query = {"reference": " west", "weight_column": "Weight", "control": ["plan", "age"]}
-    reply = compare(sqlite_api, model, column="region", **query)
+    reply = compare(sqlite_api, model, column="region", **query, **measure)
     assert (reply["reference"], reply["weight_column"]) == ("West", "weight")
     assert [control["kind"] for control in reply["controls"]] == ["categories", "quantity"]
     for topic in range(3):
-        formula = f"t{topic} ~ C(region, Treatment('West')) + plan + age"
+        formula = f"{outcome}{topic} ~ C(region, Treatment('West')) + plan + age"
         fit = wls(formula, table, weights=table.weight).fit(cov_type="HC3")
         items = of_topic(reply, topic)
         assert items["West"]["difference"] is items["West"]["p_value"] is None
@@ -36,8 +43,8 @@ def test_weights_and_controls_give_the_figures_of_statsmodels(sqlite_api, model,
             assert item["standard_error"] == pytest.approx(fit.bse[term], rel=0.01)
             assert item["difference_interval"] == pytest.approx(fit.conf_int().loc[term], abs=0.01)
             rows = table[table.region == region]
-            mean = (rows[f"t{topic}"] * rows.weight).sum() / rows.weight.sum()
-            assert item["mean_probability"] == pytest.approx(mean, abs=1e-3)
+            mean = (rows[f"{outcome}{topic}"] * rows.weight).sum() / rows.weight.sum()
+            assert item[field] == pytest.approx(mean, abs=1e-3)
             assert item["interval"][0] < mean < item["interval"][1]
 
 
@@ -45,11 +52,12 @@ def test_weights_and_controls_give_the_figures_of_statsmodels(sqlite_api, model,
 def test_groups_counts_and_means_are_those_of_trends(sqlite_api, model, query):
     trends = ok(sqlite_api.get(f"/v1/models/{model}/trends", params=query))["items"]
     expected = [
-        (group["group"], group["n_documents"], s["count"], pytest.approx(s["mean_probability"]))
+        (group["group"], group["n_documents"], s["count"], *map(pytest.approx, shares))
         for group in trends
         for s in group["topics"]
+        for shares in [(s["document_share"], s["mean_probability"])]
     ]
-    fields = ("group", "n_documents", "count", "mean_probability")
+    fields = ("group", "n_documents", "count", "share", "mean_probability")
     items = compare(sqlite_api, model, **query)["items"]
     assert [tuple(map(item.get, fields)) for item in items] == expected
 
@@ -57,7 +65,7 @@ def test_groups_counts_and_means_are_those_of_trends(sqlite_api, model, query):
 def test_only_planted_differences_are_discoveries(sqlite_api, model):
     def found(topic, **query):
         items = of_topic(compare(sqlite_api, model, **query), topic).values()
-        return [item["group"] for item in items if (item["q_value"] or 1) <= 0.05]
+        return [item["group"] for item in items if item["clear"]]
 
     billing, login = (top_topic(sqlite_api, model, THEMES[t][0]) for t in ("billing", "login"))
     assert found(billing, column="region") == ["North"]
@@ -69,7 +77,7 @@ def test_only_planted_differences_are_discoveries(sqlite_api, model):
 def test_the_rest_is_all_other_rows_and_a_topic_keeps_its_q_value(sqlite_api, model, table):
     reply = compare(sqlite_api, model, column="region", against="rest")
     is_west = table.region == "West"
-    expected = table.t1[is_west].mean() - table.t1[~is_west].mean()
+    expected = table.has1[is_west].mean() - table.has1[~is_west].mean()
     assert of_topic(reply, 1)["West"]["difference"] == pytest.approx(expected, abs=1e-3)
     one = compare(sqlite_api, model, column="region", against="rest", topic=1)
     assert one["items"] == list(of_topic(reply, 1).values())
@@ -87,7 +95,7 @@ def test_tiny_groups_are_listed_without_tests_and_blanks_are_a_group(sqlite_api,
     assert list(items) == ["free", "paid", "solo", "tiny", None]
     assert [group["too_small"] for group in reply["groups"]] == [False, False, True, True, False]
     assert items["tiny"]["interval"] is items["solo"]["p_value"] is None
-    assert items["solo"]["mean_probability"] is not None and items[None]["p_value"]
+    assert items["solo"]["share"] in (0, 1) and items[None]["p_value"]
     assert "blank are a group" in reply["warnings"][0] and "'tiny', 'solo'" in reply["warnings"][1]
     alone = compare(sqlite_api, model, column="office", reference="tiny")
     assert "Nothing is compared" in alone["warnings"][-1]
@@ -130,7 +138,7 @@ def test_no_rows_and_empty_periods_are_no_error(sqlite_api, model):
     reply = compare(sqlite_api, model, control="date", column="plan", to="2024-08")
     assert reply["controls"] == [{"column": "date", "kind": "periods"}]
     july = of_topic(compare(sqlite_api, model, to="2024-07"), 0)["2024-07"]
-    assert (july["n_documents"], july["mean_probability"], july["p_value"]) == (0, None, None)
+    assert (july["n_documents"], july["share"], july["p_value"]) == (0, None, None)
 
 
 def test_a_csv_has_each_end_of_an_interval_in_a_column(sqlite_api, model):
@@ -172,4 +180,18 @@ def test_filters_choose_the_rows_and_themes_add_up(sqlite_api, model, table):
     sizes = table[table.region == "North"].plan.value_counts().to_dict()
     assert {item["group"]: item["count"] for item in reply["items"]} == sizes
     assert [item["mean_probability"] for item in reply["items"]] == pytest.approx([1, 1])
+    assert [item["share"] for item in reply["items"]] == [1, 1]
     assert {item["p_value"] for item in reply["items"]} == {None}
+
+
+@pytest.mark.parametrize("where", [[], ["side:a", "side:b"]], ids=["some have it", "none has it"])
+def test_small_groups_without_a_tag_are_not_certain_to_lack_it(sqlite_api, where):
+    sides = {"a": THEMES["login"][:10], "b": THEMES["login"][10:], "c": THEMES["billing"]}
+    rows = [{"text": t, "metadata": {"side": side}} for side, texts in sides.items() for t in texts]
+    model = sqlite_api.train(sqlite_api.upload(rows), 2)
+    reply = compare(sqlite_api, model, column="side", reference="a", where=where)
+    item = of_topic(reply, top_topic(sqlite_api, model, THEMES["billing"][0]))["b"]
+    assert (item["count"], item["share"], item["clear"]) == (0, 0, False)
+    assert item["interval"] == pytest.approx(proportion_confint(0, 10, method="wilson"), abs=1e-6)
+    low, high = item["difference_interval"]
+    assert -0.5 < low < -0.25 and 0.25 < high < 0.5  # Newcombe's is -0.28 to 0.28.

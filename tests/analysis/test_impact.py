@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels.formula.api import wls
 
-from app.analysis.impact.schemas import ImpactReply
+from app.analysis.impact import ImpactReply
 from tests.analysis.support import survey
 from tests.support.api import ok, problem
+from tests.support.exploring import tagged_rows
 from tests.support.models import top_topic
 from tests.support.tickets import THEMES
 
@@ -17,15 +19,16 @@ def impact(api, model, column, **query):
 
 def test_effects_are_those_of_statsmodels_and_changes_are_plain_means(sqlite_api, model, table):
     reply = impact(sqlite_api, model, "rating", weight_column="weight")
-    tops = table[["t0", "t1", "t2"]].to_numpy().argmax(axis=1)
+    tops = table[["has0", "has1", "has2"]].to_numpy().argmax(axis=1)
 
     def mean(rows):
         return np.average(table.rating[rows], weights=table.weight[rows])
 
     assert reply["n_documents"] == 600 and reply["mean"] == pytest.approx(mean(tops >= 0))
     for topic, item in enumerate(reply["items"]):
-        fit = wls(f"rating ~ t{topic}", table, weights=table.weight).fit(cov_type="HC3")
-        assert item["effect"] == pytest.approx(fit.params.iloc[1], rel=0.01)
+        fit = wls(f"rating ~ has{topic}", table, weights=table.weight).fit(cov_type="HC3")
+        assert item["effect"] == pytest.approx(fit.params.iloc[1])
+        assert item["standard_error"] == pytest.approx(fit.bse.iloc[1])
         assert item["interval"] == pytest.approx(fit.conf_int().iloc[1], abs=0.06)
         assert item["mean_score"] == pytest.approx(mean(tops == topic))
         assert item["change_without"] == pytest.approx(mean(tops != topic) - reply["mean"])
@@ -79,3 +82,25 @@ def test_a_mostly_blank_column_is_offered_but_not_chosen(sqlite_api):
     model = sqlite_api.train(sqlite_api.upload(rows), 2, effort=0.05)
     columns = ok(sqlite_api.get(f"/v1/models/{model}/columns"))
     assert (columns["compare"], columns["groups"]) == (["side"], ["side", "flag"])
+
+
+def test_passages_give_the_effect_of_the_downloaded_rows_and_count_as_one_answer(sqlite_api, model):
+    rows = survey(100, left=lambda n, row: int(row["rating"] < 2))
+    others = rows[1:] + rows[:1]
+    rows = [
+        a | {"text": f"{a['text']} " * 5 + b["text"]} for a, b in zip(rows, others, strict=True)
+    ]
+    replies = []
+    for corpus in (sqlite_api.upload(rows), sqlite_api.upload(rows, split_words=20)):
+        batch = ok(sqlite_api.post(f"/v1/models/{model}/batches", json={"corpus_id": corpus}))
+        sqlite_api.run_jobs()
+        path = f"/v1/batches/{batch['id']}"
+        replies.append(ok(sqlite_api.get(f"{path}/impact?column=left"))["items"])
+    passages = pd.DataFrame(tagged_rows(sqlite_api, path))
+    assert len(passages) > 400
+    for whole, cut in zip(*replies, strict=True):
+        means = passages.groupby(passages.slda_topic == cut["topic"]).left.mean()
+        assert cut["effect"] == pytest.approx(means[True] - means[False])
+        assert cut["standard_error"] > 0.6 * whole["standard_error"]
+        for low, high in (whole["mean_score_interval"], cut["mean_score_interval"]):
+            assert 0 <= low < high - 0.05 < high <= 1

@@ -138,7 +138,7 @@ def test_a_code_is_a_group_that_is_named_as_such_and_makes_no_headline(sqlite_ap
         report(sqlite_api, f"models/{model}", compare="ease", score="none").text
     ).sections
     assert "-99" in sections["differences"] and "-99" not in sections["findings"]
-    assert "Groups of 'ease' that stand for no answer: 1 ('-99')." in sections["method"]
+    assert "Groups of 'ease' that stand for no answer: '-99'." in sections["method"]
 
 
 def test_a_question_is_offered_as_a_score_and_so_is_any_other_column(get):

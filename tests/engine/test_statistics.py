@@ -12,9 +12,9 @@ from slda_engine.statistics import (
     Design,
     Rows,
     contrasts,
+    effects,
     overlapping_differences,
     q_values,
-    slopes,
 )
 
 
@@ -56,17 +56,20 @@ def test_differences_with_weights_and_controls_are_those_of_statsmodels(survey):
             assert_agrees(ours, (group - 1, topic), model.fit(cov_type="HC3"), term)
 
 
-def test_means_and_slopes_are_those_of_statsmodels(survey):
+def test_means_and_effects_are_those_of_statsmodels(survey):
     table, theta = survey
     rows = Rows.of(theta, table.w.to_numpy())
     means = contrasts(rows, Design(table.group.to_numpy()), np.eye(3))
-    effects = slopes(rows, table.score.to_numpy())
+    tags, weights = (theta > 0.3) * 1.0, table.w.to_numpy()
+    scores, gaps = effects(Rows.of(tags, weights), Rows.of(table[["score"]].to_numpy(), weights))
     for topic in range(3):
-        data = table.assign(y=theta[:, topic])
+        data = table.assign(y=theta[:, topic], tag=tags[:, topic])
         fit = wls("y ~ 0 + C(group)", data, weights=table.w).fit(cov_type="HC3")
         assert_agrees(means, (1, topic), fit, "C(group)[1]")
-        fit = wls("score ~ y", data, weights=table.w).fit(cov_type="HC3")
-        assert_agrees(effects, topic, fit, "y")
+        fit = wls("score ~ tag", data, weights=table.w).fit(cov_type="HC3")
+        assert_agrees(gaps, topic, fit, "tag")
+        fit = wls("score ~ 0 + C(tag)", data, weights=table.w).fit(cov_type="HC3")
+        assert_agrees(scores, topic, fit, "C(tag)[1.0]")
 
 
 def test_q_values_are_those_of_statsmodels_and_skip_the_untested():
@@ -121,6 +124,19 @@ def test_intervals_cover_the_truth(sizes, shares, most, spread):
     assert ((ours.p_value[1] < 0.05) == (ours.low[1] * ours.high[1] > 0)).all()
 
 
+@pytest.mark.parametrize("spread", [0, 0.8], ids=["unweighted", "weighted"])
+@pytest.mark.parametrize("sizes", [(6, 6), (10, 10), (30, 30), (10, 300)])
+@pytest.mark.parametrize("shares", [(0.01, 0.1), (0.1, 0.1), (0.3, 0.02), (0.5, 0.5), (0.95, 0.1)])
+def test_intervals_of_tags_cover_the_truth_in_small_groups(sizes, shares, spread):
+    random, groups = np.random.default_rng(4), np.repeat([0, 1], sizes)
+    y = (random.random((len(groups), 4_000)) < np.repeat(shares, sizes)[:, None]) * 1.0
+    rows = Rows.of(y, random.lognormal(0, spread, len(y)), are_shares=True)
+    ours = contrasts(rows, Design(groups), np.array([[1.0, 0], [-1, 1]]))
+    truths = np.array([[shares[0]], [shares[1] - shares[0]]])
+    assert ((ours.low <= truths) & (truths <= ours.high)).mean(axis=1).min() > 0.938
+    assert (ours.high - ours.low).min() > 0.05
+
+
 def test_rare_topics_in_small_groups_make_no_discoveries_where_robust_errors_alone_do():
     random, sizes, n_trials = np.random.default_rng(2), [1_000, 300, 100, 40, 15, 6], 60
     y, _ = short_texts(random, np.full(sum(sizes), 0.02), 50 * n_trials)
@@ -132,11 +148,12 @@ def test_rare_topics_in_small_groups_make_no_discoveries_where_robust_errors_alo
 
 
 @pytest.mark.parametrize("share", [0.01, 0.2])
-def test_slopes_cover_zero_for_a_skewed_score_that_topics_do_not_move(share):
+def test_effects_cover_zero_for_a_skewed_score_that_topics_do_not_move(share):
     random, covered = np.random.default_rng(3), []
     for _ in range(20):
-        theta, _ = short_texts(random, np.full(1_000, share), 100)
-        ours = slopes(Rows.of(theta, np.ones(1_000)), random.lognormal(0, 1, 1_000))
+        tags, weights = (random.random((1_000, 100)) < share) * 1.0, np.ones(1_000)
+        scores = Rows.of(random.lognormal(0, 1, (1_000, 1)), weights)
+        _, ours = effects(Rows.of(tags, weights), scores)
         covered += ((ours.low <= 0) & (ours.high >= 0)).tolist()
     assert np.mean(covered) > 0.945
 

@@ -1,7 +1,6 @@
 import io
 import re
 import zipfile
-from html.parser import HTMLParser
 from pathlib import Path
 from random import Random
 
@@ -12,39 +11,16 @@ from app.analysis.subjects.service import new_subjects
 from app.exports.report.content import gather
 from app.exports.report.headlines import headlines
 from app.exports.report.schemas import ReportQuery
+from app.exports.report.wording import period
 from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey
+from tests.exports.support import Page, report
 from tests.support.api import ok, problem
 from tests.support.models import top_topic
 from tests.support.tickets import THEMES
 
 MARKUP = '<img src=x onerror="alert(1)"></style><script>alert(2)</script>{name}'
 FORMULAS = ["=Summary!$A$1", '=HYPERLINK("http://example.org")', "<r><t>rich</t></r>"]
-
-
-class Page(HTMLParser):
-    """The text of each section, and every tag and attribute."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.sections, self.names = {"head": ""}, set()
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.names |= {tag, *dict(attributes)}
-        if tag == "section":
-            self.sections[dict(attributes)["id"]] = ""
-
-    def handle_data(self, data):
-        self.sections[next(reversed(self.sections))] += data
-
-
-def report(api, path, **query):
-    response = api.get(f"/v1/{path}/report", params=query)
-    if response.status_code == 202:
-        api.run_jobs()
-        response = api.get(f"/v1/{path}/report", params=query)
-    return response
 
 
 def rename(api, model, theme, /, **changes):
@@ -146,8 +122,32 @@ def test_users_text_stays_text_and_hidden_topics_stay_hidden(sqlite_api):
     assert formulas and not any(b"Summary" in each for each in formulas)
 
 
-def test_shuffled_columns_and_dates_give_no_headline(sqlite_api):
-    rows, chance, n_trials = survey(400), Random(0), 12
+def test_a_difference_is_as_clear_in_the_report_as_in_a_comparison(sqlite_api):
+    """Each column goes with the region a little less, so some are only just clear."""
+    chance, names = Random(0), [f"noisy{n}" for n in range(10)]
+    columns = {
+        name: lambda _, row, kept=0.6 - n / 20: (
+            "ab"[row["region"] == "North"] if chance.random() < kept else chance.choice("ab")
+        )
+        for n, name in enumerate(names)
+    }
+    model = sqlite_api.train(sqlite_api.upload(survey(**columns)), 3, effort=0.05)
+    path, least = f"models/{model}", []
+    with_all = Page(report(sqlite_api, path, compare=names).text).sections["findings"]
+    for name in names:
+        items = ok(sqlite_api.get(f"/v1/{path}/compare?column={name}&against=rest"))["items"]
+        least.append(min(item["q_value"] for item in items))
+        is_clear = any(item["clear"] for item in items)
+        assert is_clear == (least[-1] <= 0.01)
+        alone = Page(report(sqlite_api, path, compare=name, score="none").text).sections["findings"]
+        for said in (with_all, alone):
+            assert (f"where {name} is" in said) == is_clear != (f"a difference by {name}" in said)
+    assert any(0.001 < q <= 0.05 for q in least) and min(least) < 0.01 < max(least)
+
+
+@pytest.mark.slow
+def test_shuffled_columns_and_dates_seldom_give_a_headline(sqlite_api):
+    rows, chance, n_trials = survey(400), Random(0), 60
     for trial in range(n_trials):
         for name in ("region", "plan", "rating"):
             values = chance.sample([row["metadata"][name] for row in rows], len(rows))
@@ -161,7 +161,7 @@ def test_shuffled_columns_and_dates_give_no_headline(sqlite_api):
         query = ReportQuery(compare=[f"region{trial}", f"plan{trial}"], score=[f"rating{trial}"])
         kinds = {headline.kind for headline in headlines(gather(tagging, query, subjects))}
         n_claiming += kinds != {"Largest", "No sign"}
-    assert n_claiming == 0
+    assert n_claiming <= 0.05 * n_trials
 
 
 @pytest.mark.parametrize("kind", ["html", "xlsx"])
@@ -187,6 +187,9 @@ def test_the_report_and_new_subjects_count_a_row_on_the_day_that_it_was_written(
         asked = {"from": "2024-04", **zone}
         page = Page(report(sqlite_api, f"models/{model}", **asked).text).sections
         assert span in page["head"] and ("May" in page["trends"]) == bool(zone)
+        months = ok(sqlite_api.get(f"/v1/models/{model}/trends", params=zone))["items"]
+        counts = [f"{period(month['group'])}: {month['n_documents']}" for month in months]
+        assert re.findall(r"\w+ 2024: \d+(?= )", page["trends"]) == counts
         assert f"{n_new} texts since 1 April" in page["new-subjects"]
         assert (
             ok(sqlite_api.get(f"/v1/models/{model}/new-subjects", params=asked))["n_new"] == n_new

@@ -9,9 +9,15 @@ from scipy.sparse import csr_array
 from app.analysis.compare.schemas import CompareQuery
 from app.analysis.groups import grouping_notes
 from app.analysis.sample import Sample, grouped
-from app.analysis.values.categories import is_date_column, load_categories, load_cells
-from app.analysis.values.quantities import load_quantity, numbers_in
+from app.analysis.values import (
+    is_date_column,
+    load_categories,
+    load_cells,
+    load_quantity,
+    numbers_in,
+)
 from app.core.errors import quoted
+from app.core.notices import Notice, notice
 from app.http.schemas import invalid
 from app.tagging.columns import load_grouping, spelled
 from app.tagging.tagging import Tagging
@@ -24,7 +30,7 @@ class Controls(NamedTuple):
     column: str
     kind: Literal["categories", "quantity", "periods"]
     values: NDArray[Any]  # D, as the engine's `Design` takes them
-    warnings: list[str]
+    warnings: list[Notice]
     members: csr_array | None = None  # for categories, `values` are rows of this
 
     @property
@@ -62,7 +68,12 @@ def _load(tagging: Tagging, name: str, query: CompareQuery, rows: NDArray[np.boo
     if n_numbers > max(_SCALE_VALUES, n_others) and not load_grouping(tagging, cells).overlaps:
         values = load_quantity(tagging, name, "control", rows, query.decimal).values
         n_missing = int(np.isnan(values[rows]).sum())
-        warning = f"Rows with no number in {quoted(name)} are held apart: {n_missing:,}."
+        warning = notice(
+            "control_missing",
+            "Rows with no number in {column!r} are held apart: {n_rows:,}.",
+            column=name,
+            n_rows=n_missing,
+        )
         return Controls(name, "quantity", values, [warning] if n_missing else [])
     grouping = load_categories(tagging, cells, "control", rows)
     members = csr_array(grouping.members[:, cells.sizes(rows) @ grouping.members > 0])

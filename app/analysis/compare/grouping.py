@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from app.analysis.compare.schemas import CompareQuery
 from app.analysis.groups import Groups
 from app.analysis.sample import grouped
-from app.analysis.values.categories import load_categories, load_cells
-from app.core.errors import Problem, quoted
+from app.analysis.values import load_categories, load_cells
+from app.core.errors import quoted
+from app.core.notices import Notice, notice
 from app.corpora.values.spellings import plain_form
 from app.http.schemas import invalid
 from app.tagging.columns import load_column, load_grouping
@@ -17,7 +18,7 @@ _CHOICES_LISTED = 100
 _CHOICES_NAMED = 10
 
 
-def find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Groups, list[str]]:
+def find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Groups, list[Notice]]:
     if query.against == "previous" and query.column is not None:
         raise invalid("against", "only periods have a `previous` one. Choose `by`, not `column`.")
     if query.reference is not None and query.against != "reference":
@@ -32,7 +33,13 @@ def find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Group
     if None not in groups.labels:
         return groups, []
     n_blank = int(groups.members(groups.numbers[groups.rows]).sum(axis=0)[-1])
-    return groups, [f"Rows whose {quoted(cells.name)} is blank are a group: {n_blank:,}."]
+    warning = notice(
+        "blanks_are_a_group",
+        "Rows whose {column!r} is blank are a group: {n_rows:,}.",
+        column=cells.name,
+        n_rows=n_blank,
+    )
+    return groups, [warning]
 
 
 def find_reference(
@@ -55,8 +62,7 @@ def find_reference(
     if plain_form(name) not in forms:
         choices = [label for label in groups.labels if label][:_CHOICES_LISTED]
         known = f" Some are {', '.join(map(quoted, choices[:_CHOICES_NAMED]))}." if choices else ""
-        detail = f"reference: there is no group {quoted(wanted)}.{known}"
-        raise Problem("invalid_request", detail, field="reference", choices=choices)
+        raise invalid("reference", f"there is no group {quoted(wanted)}.{known}", choices=choices)
     return forms.index(plain_form(name))
 
 

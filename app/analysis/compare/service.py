@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from app.analysis.compare.controls import Controls, load_controls
 from app.analysis.compare.grouping import against_rest, find_groups, find_reference
@@ -15,19 +16,21 @@ from app.analysis.sample import (
     Sample,
     effective_sizes,
     figures,
-    has_words,
     intervals,
     named,
     only,
+    tested,
+    within,
 )
-from app.analysis.shares import Series, listed_series
-from app.analysis.values.categories import is_date_column
-from app.analysis.values.quantities import load_weights
+from app.analysis.shares import Mixes
+from app.analysis.values import is_date_column, load_weights
 from app.core.errors import quoted
+from app.core.notices import Notice, notice, warned
 from app.http.schemas import invalid
-from app.tagging.columns import examples, spelled
+from app.tagging.columns import spelled
 from app.tagging.tagging import Tagging
-from slda_engine.service import Design, Estimates, contrasts, overlapping_differences, q_values
+from app.tagging.tags import Membership
+from slda_engine.service import Design, Estimates, Rows, contrasts, overlapping_differences
 
 _MAX_GROUPS = 400
 _MAX_ITEMS = 100_000
@@ -36,15 +39,16 @@ _MAX_ITEMS = 100_000
 def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
     if query.column is not None and is_date_column(tagging, query.column):
         query = query.model_copy(update={"column": None})
-    listed = set(listed_series(tagging, query.level, query.topic).keys)
-    series = listed_series(tagging, query.level)  # all, so that q-values do not depend on `topic`
+    listed = set(tagging.series(query.level, query.topic).keys)
+    series = tagging.series(query.level)  # all, so that q-values do not depend on `topic`
     groups, warnings = find_groups(tagging, query, min(_MAX_GROUPS, _MAX_ITEMS // len(series.keys)))
-    rows = groups.rows & tagging.has_topics
+    rows = tagging.membership(rows=groups.rows).covered
     weights = load_weights(tagging, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
     controls = load_controls(tagging, query, rows)
+    warnings += [*weights.warnings, *(each for held in controls for each in held.warnings)]
     sample = Sample.of(tagging, rows, weights.values, groups.numbers)
-    table = _Table(sample, groups, series, query, controls)
+    table = _Table(sample, groups, tagging.membership(query.level, rows), query, controls)
     is_listed = [key in listed for key in series.keys] * len(groups.labels)
     return {
         "model_id": tagging.model.id,
@@ -52,6 +56,7 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
         "column": query.column and spelled(tagging, query.column),
         "by": groups.unit,
         "level": query.level,
+        "measure": query.measure,
         "against": query.against,
         "reference": None if table.reference is None else groups.labels[table.reference],
         "weight_column": weights.name or None,
@@ -59,14 +64,7 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
         "groups": list(table.groups()),
         "items": [item for item, wanted in zip(table.items(), is_listed, strict=True) if wanted],
         "next_cursor": None,
-        "warnings": [
-            *tagging.warnings(),
-            *groups.warnings(),
-            *warnings,
-            *weights.warnings,
-            *(warning for held in controls for warning in held.warnings),
-            *table.warnings(),
-        ],
+        **warned([*tagging.warnings(), *groups.warnings(), *warnings, *table.warnings()]),
     }
 
 
@@ -77,11 +75,12 @@ class _Table:
         self,
         sample: Sample,
         groups: Groups,
-        series: Series,
+        membership: Membership,
         query: CompareQuery,
         controls: list[Controls],
     ) -> None:
-        self._sample, self._groups, self._series = sample, groups, series
+        self._sample, self._groups, self._query = sample, groups, query
+        self._series, self._tagged, _ = membership
         n_groups = len(groups.labels)
         self._numbers = sample.of_units(groups.numbers)
         self._members = groups.members(self._numbers)  # units x groups
@@ -94,26 +93,33 @@ class _Table:
             self.reference = find_reference(
                 sample.tagging, query, groups, self._sizes, self._is_large
             )
-        unknown = np.full((n_groups, len(series.keys)), np.nan)
+        unknown = np.full((n_groups, len(self._series.keys)), np.nan)
         self._means = self._differences = Estimates(*[unknown] * len(Estimates._fields))
         self._is_compared = self._is_confounded = np.zeros(n_groups, np.bool_)
         if len(sample.rows):
-            self._estimate(query, controls)
+            self._estimate(controls)
 
-    def _estimate(self, query: CompareQuery, controls: list[Controls]) -> None:
+    def _outcomes(self, sample: Sample) -> Rows:
+        if self._query.measure == "share":
+            return sample.tags(self._tagged)
+        return sample.probabilities(self._series)
+
+    def _estimate(self, controls: list[Controls]) -> None:
         sample, own = self._sample, np.eye(len(self._sizes))
-        is_tested = has_words(sample.tagging, self._series)
+        # A topic with no words has only the prior for a probability, so that is not tested.
+        n_words = np.diff(sample.tagging.model.trained.parameters.beta.indptr)
+        is_tested = (n_words @ self._series.members > 0) | (self._query.measure == "share")
         copies, numbers = sample.repeated(self._members)
-        means = contrasts(copies.probabilities(self._series), Design(numbers), own)
-        self._means = only(means, np.outer(self._is_large, is_tested))._replace(value=means.value)
+        means = contrasts(self._outcomes(copies), Design(numbers), own)
+        self._means = only(within(means, 0, 1), np.outer(self._is_large, is_tested))
 
-        wanted, self._is_compared = self._contrasts(query)
-        outcomes, held = sample.probabilities(self._series), [c.of_units(sample) for c in controls]
+        wanted, self._is_compared = self._contrasts(self._query)
+        outcomes, held = self._outcomes(sample), [each.of_units(sample) for each in controls]
         if self._groups.combinations is None:
             differences = contrasts(outcomes, Design(self._numbers, held), wanted)
         else:
             differences = overlapping_differences(outcomes, self._members, held, self.reference)
-        self._differences = only(differences, np.outer(self._is_compared, is_tested))
+        self._differences = only(within(differences, -1, 1), np.outer(self._is_compared, is_tested))
         self._is_confounded = self._is_compared & np.isnan(differences.value[:, 0]) & bool(held)
         if self._is_confounded.any() and (self._is_confounded == self._is_compared).all():
             names = " with ".join(quoted(each.column) for each in controls)
@@ -149,37 +155,51 @@ class _Table:
     def items(self) -> Iterator[dict[str, Any]]:
         tagging, rows = self._sample.tagging, self._sample.rows
         names, means, differences = named(tagging, self._series), self._means, self._differences
-        tops = self._series.members[tagging.assignments.top_topics()[rows]]
-        counts = (self._members[self._sample.units].T @ tops).toarray().astype(np.int64)
+        members = self._members[self._sample.units].tocoo()
+        places, shape = (members.col, rows[members.row]), (len(self._sizes), len(tagging.current))
+        in_group = csr_array((members.data, places), shape)
+        weighted = csr_array((self._sample.row_weights[members.row], places), shape)
+        totals = np.where(self._sizes > 0, self._totals, np.nan)[:, None]
+        shares = (weighted @ self._tagged).toarray() / totals
+        mixes = Mixes.of(tagging).added_up(weighted, self._series.members).dense() / totals
         columns = {
             "group": [label for label in self._groups.labels for _ in names],
             "n_documents": self._sizes.repeat(len(names)).tolist(),
-            "count": counts.ravel().tolist(),
-            "mean_probability": figures(means.value.clip(0, 1)),
-            "interval": intervals(means.low.clip(0, 1), means.high.clip(0, 1)),
+            "count": (in_group @ self._tagged).toarray().astype(np.int64).ravel().tolist(),
+            "share": figures(shares.clip(0, 1)),
+            "mean_probability": figures(mixes.clip(0, 1)),
+            "interval": intervals(means.low, means.high),
             "difference": figures(differences.value),
             "difference_interval": intervals(differences.low, differences.high),
-            "standard_error": figures(differences.standard_error),
-            "p_value": figures(differences.p_value),
-            "q_value": figures(q_values(differences.p_value)),
+            **tested(differences),
         }
         for place, values in enumerate(zip(*columns.values(), strict=True)):
             yield names[place % len(names)] | dict(zip(columns, values, strict=True))
 
-    def warnings(self) -> Iterator[str]:
-        if small := self._some(~self._is_large & (self._sizes > 0)):
-            yield (
-                f"Groups of under {MIN_DOCUMENTS} documents, or that weights make worth fewer, "
-                f"are too small for intervals and tests: {small}."
+    def warnings(self) -> Iterator[Notice]:
+        if small := self._names(~self._is_large & (self._sizes > 0)):
+            yield notice(
+                "groups_too_small",
+                "Groups of under {least} documents, or that weights make worth fewer, are too "
+                "small for intervals and tests: {groups!r}.",
+                least=MIN_DOCUMENTS,
+                groups=small,
             )
-        if confounded := self._some(self._is_confounded):
-            yield f"Groups that the controls repeat have no difference: {confounded}."
+        if confounded := self._names(self._is_confounded):
+            yield notice(
+                "groups_confounded",
+                "Groups that the controls repeat have no difference: {groups!r}.",
+                groups=confounded,
+            )
         if not self._is_compared.any():
-            yield (
-                f"Nothing is compared: that takes a group and a reference of {MIN_DOCUMENTS} or "
-                "more documents with topics each."
+            yield notice(
+                "nothing_compared",
+                "Nothing is compared: that takes a group and a reference of {least} or more "
+                "documents with topics each.",
+                least=MIN_DOCUMENTS,
             )
 
-    def _some(self, chosen: NDArray[np.bool_]) -> str:
-        sizes = {self._groups.labels[n] or "": self._sizes[n] for n in np.flatnonzero(chosen)}
-        return f"{len(sizes):,}{examples(sizes)}" if sizes else ""
+    def _names(self, chosen: NDArray[np.bool_]) -> list[str]:
+        """Of these groups, the largest first."""
+        order = np.argsort(-self._sizes, kind="stable")
+        return [self._groups.labels[number] or "(blank)" for number in order[chosen[order]]]

@@ -13,7 +13,7 @@ from app.models.trained import Trained
 from app.tagging.assignments import Assignments
 from app.tagging.tagging import model_tagging
 from app.tagging.vectors import row_vectors
-from slda_engine.service import stranger_share
+from slda_engine.service import unfamiliar_share
 
 _DOCUMENTS, _PER_TOPIC = 10_000, (40, 300)  # read on each side
 _MIN_DOCUMENTS = 5
@@ -41,7 +41,7 @@ def with_drift(
             (base.corpus.id, before.serials[had[:size]]),
             (corpus_id, table.serials[arrived[:size]]),
         ]
-        share = len(arrived) / len(has) * _stranger_share(context, trained, sides)
+        share = len(arrived) / len(has) * _unfamiliar_share(context, trained, sides)
         topics[topic] = topics[topic].model_copy(update={"new_share": share})
     return replace(trained, facts=trained.facts.model_copy(update={"topics": topics}))
 
@@ -51,7 +51,7 @@ def _texts(table: Assignments, n_topics: int) -> list[NDArray[np.intp]]:
     return sample_rows(table, n_topics, len(table.serials))
 
 
-def _stranger_share(
+def _unfamiliar_share(
     context: Context, trained: Trained, sides: list[tuple[str, NDArray[np.int64]]]
 ) -> float:
     """The earlier rows and then the later, each as a corpus and serials in it."""
@@ -65,4 +65,4 @@ def _stranger_share(
         vectors.append(row_vectors(context, trained, corpus_id, present))
         is_later += [bool(later)] * len(present)
     counts = trained.pipeline.count(texts).bags.to_matrix(len(trained.pipeline.words))
-    return stranger_share(counts, np.array(is_later), np.concatenate(vectors))
+    return unfamiliar_share(counts, np.array(is_later), np.concatenate(vectors))

@@ -37,10 +37,8 @@ def found_in(sides: Sides, *, compute_here: bool) -> StoredSubjects:
 
 def run(attempt: Attempt) -> None:
     context, asked = attempt.context, attempt.job.payload
-    if asked["is_batch"]:
-        tagging = batch_tagging(context, asked["id"])
-    else:
-        tagging = model_tagging(context, asked["id"], latest=asked["latest"])
+    find_tagging = batch_tagging if asked["is_batch"] else model_tagging
+    tagging = find_tagging(context, asked["id"], latest=asked["latest"])
     sides = find_sides(tagging, asked["from"], asked.get("time_zone", "UTC"))
     if not sides.obstacle:  # rows may have gone since it was queued
         write_arrays(attempt.write, tagging.id, sides.key, vars(search(sides, attempt.stage)))
@@ -69,7 +67,7 @@ def _job_for(sides: Sides) -> Job:
         asked = {
             "id": tagging.id,
             "is_batch": tagging.id != tagging.model.id,
-            "latest": tagging.tagging_id != tagging.id,
+            "latest": tagging.latest,
             "from": sides.start and sides.start.isoformat(),
             "time_zone": sides.time_zone,
         }

@@ -1,27 +1,27 @@
 from datetime import date
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from app.analysis.exploring.schemas import FromCorpus
 from app.http.schemas import Reply
 from app.tagging.days import AS_WRITTEN, TimeZone
-from app.tagging.tagging import Latest
+from app.tagging.filters import TaggingQuery
 
 
-class NewSubjectsQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewSubjectsQuery(TaggingQuery):
     first: str | None = Field(
         None,
         alias="from",
         description="The first new day, or a period such as `2024-03` or `2024-Q1`. By default, "
-        "the rows appended since the training are new, or else about the latest quarter of them.",
+        "a batch is held against the model's corpus. Of the model's own rows, those appended "
+        "since the training are new, or else about the latest quarter.",
     )
     time_zone: TimeZone = AS_WRITTEN
-    latest: Latest = True
 
 
 class NewSubject(Reply):
+    """If it `is_a_topic`, its name, rows and share are that topic's, among the new rows."""
+
     name: str
     words: list[str] = Field(description="Those that set it apart, the most telling first.")
     quotes: list[str]
@@ -34,19 +34,16 @@ class NewSubject(Reply):
     )
     nearest_topic: int | None = Field(description="The topic that has most of its documents now.")
     nearest_topic_name: str | None
-    is_a_topic: bool = Field(
-        description="Whether `nearest_topic` is this subject already: each is most of the other."
-    )
+    is_a_topic: bool = Field(description="Whether `nearest_topic` is this subject already.")
 
 
 class TopicChange(Reply):
-    """Rows of new subjects are left out, so that they make no old topic rise."""
-
     topic: int
     name: str
-    n_old: int = Field(description="Old documents whose top topic it is.")
+    n_old: int = Field(description="Old rows that have its tag.")
     n_new: int
-    old_share: float
+    n_in_new_subjects: int = Field(description="Those of `n_new` in a subject that is no topic.")
+    old_share: float = Field(description="Of the old rows with the status `ok`, as in trends.")
     new_share: float
     difference: float = Field(description="`new_share` less `old_share`.")
     difference_interval: tuple[float, float] = Field(description="At 95%.")
@@ -60,5 +57,5 @@ class NewSubjectsReply(FromCorpus):
     n_old: int
     n_new: int
     items: list[NewSubject] = Field(description="Those with a `p_value` up to 0.05, largest first.")
-    rising: list[TopicChange] = Field(description="With a `q_value` up to 0.05, most risen first.")
+    rising: list[TopicChange] = Field(description="Those that are clear, most risen first.")
     falling: list[TopicChange]

@@ -1,5 +1,8 @@
 """What is new in a model's later rows or in a batch, and which topics rose or fell."""
 
+import re
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
@@ -12,10 +15,15 @@ from app.analysis.subjects.search import MAX_TEXTS, distinct
 from app.analysis.subjects.sides import Side, Sides, find_sides
 from app.analysis.topics.passages import READ_CHARS, as_text, quote
 from app.analysis.topics.sample import read_openings
+from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
+from app.core.notices import Notice, notice
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
 from app.tagging.days import AS_WRITTEN
 from app.tagging.tagging import Tagging
+
+_SUBJECT_WORDS, _TOPIC_WORDS = 3, 30
+_NEARLY_ALL = 0.9
 
 
 def new_subjects(
@@ -46,21 +54,16 @@ def new_subjects(
     described = tagging.context.cache.get(
         ("subjects", sides.key), lambda: describe(texts, sides.old)
     )
-    subjects = [_with_copies(sides.new, some) for some in texts]
-    sample = _searched(sides)
-    items = [
-        _subject(sides, sample, *each)
-        for each in zip(subjects, described.subjects, found.p_values.tolist(), strict=True)
-    ]
-    reply.items = sorted(items, key=lambda item: -item.n_documents)
-    others = ~np.isin(sample.rows, [row for subject in subjects for row in subject.rows])
-    if others.mean() >= 0.5:
-        old, new = sides.old.top_topics, sample.top_topics[others]
-        changes = topic_changes(old, new, tagging.model.codebook)
-        reply.rising = [change for change in changes if change.difference > 0]
-        reply.falling = [change for change in changes if change.difference < 0]
-    else:  # what is left over is no sample of the period
-        reply.warnings.append("Most new rows are in new subjects, so no rise or fall is listed.")
+    sample, novel_rows = _searched(sides), list[int]()
+    for some, about, p_value in zip(texts, described.subjects, found.p_values, strict=True):
+        members = _with_copies(sides.new, some)
+        if subject := _subject(sides, sample, members, about, p_value):
+            reply.items.append(subject)
+            novel_rows += [] if subject.is_a_topic else members.rows.tolist()
+    reply.items.sort(key=lambda item: -item.n_documents)
+    changes = topic_changes(sides, np.array(novel_rows, np.intp))
+    reply.rising = [change for change in changes if change.difference > 0]
+    reply.falling = [change for change in changes if change.difference < 0]
     reply.warnings += _cautions(reply, len(sample.rows))
     tagging.check_still_there()
     return reply
@@ -87,37 +90,82 @@ def _with_copies(new: Side, texts: Side) -> Side:
 
 def _subject(
     sides: Sides, sample: Side, members: Side, described: Description, p_value: float
-) -> NewSubject:
-    tagging, serials = members.tagging, members.serials.tolist()
-    db, corpus_id = tagging.context.db, tagging.corpus.id
+) -> NewSubject | None:
+    """None if a person has already made it a topic from other rows, so that it is no news."""
+    tagging, counts = members.tagging, members.count_by_topic()
+    topic = int(counts.argmax()) if counts.any() else None
+    name, n_rows, is_a_topic = described.name, len(sample.rows), False
+    if topic is not None and 2 * counts[topic] > len(members.rows):
+        is_given = tagging.membership(tags=tagging.tags.only(tagging.tags.by_person)).has_any
+        is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
+        if is_its_source or _has_its_words(tagging, topic, described):
+            n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]
+            is_a_topic = 2 * counts[topic] > n_tagged
+            if topic in _added_topics(tagging) and not (is_a_topic and is_its_source):
+                return None
+        if is_a_topic:  # It has one name and one share, which are the topic's.
+            tagged = sides.new.membership(topic)
+            name, n_rows = tagging.model.codebook[topic].name, tagged.n_covered
+            typical = members.rows[tagged.has_any[members.rows]]
+            others = np.setdiff1d(np.flatnonzero(tagged.has_any), typical)
+            members = Side(tagging, np.r_[typical, others])
+    db, corpus_id, serials = tagging.context.db, tagging.corpus.id, members.serials.tolist()
     query = select(DocumentRow.serial, DocumentRow.document_id).filter_by(corpus_id=corpus_id)
     ids = dict(map(tuple, read_in_steps(db, query, serials)))
     texts = read_openings(db, corpus_id, (serial for serial, _ in described.quotes), READ_CHARS)
-    counts = np.bincount(members.top_topics + 1, minlength=2)[1:]
-    topic = int(counts.argmax()) if counts.any() else None
-    n_on_topic = (sides.old.top_topics == topic).sum() + (sample.top_topics == topic).sum()
     return NewSubject(
-        name=described.name,
+        name=name,
         words=list(described.words),
         quotes=[quote(as_text(texts[row]), span) for row, span in described.quotes if row in texts],
         n_documents=len(serials),
-        document_share=len(serials) / len(sample.rows),
+        document_share=len(serials) / n_rows,
         document_ids=[ids[serial] for serial in serials if serial in ids],
         p_value=p_value,
         nearest_topic=topic,
         nearest_topic_name=None if topic is None else tagging.model.codebook[topic].name,
-        is_a_topic=2 * counts.max() > max(len(serials), n_on_topic),
+        is_a_topic=is_a_topic,
     )
 
 
-def _cautions(reply: NewSubjectsReply, n_searched: int) -> list[str]:
-    cautions = {
-        "One subject holds most of the new rows, and may be several. If they are another kind of "
-        "text, train a model on them.": any(item.document_share > 0.5 for item in reply.items),
-        "The new rows far outnumber the old, so only a large subject can be told to be new.": (
-            reply.n_new > 2 * reply.n_old
-        ),
-        f"A sample of {n_searched:,} new rows was searched. Subjects list only those, and their "
-        "shares are of those.": n_searched < reply.n_new,
-    }
-    return [caution for caution, applies in cautions.items() if applies]
+def _has_its_words(tagging: Tagging, topic: int, subject: Description) -> bool:
+    """A model puts an unknown subject under some topic, so sharing rows alone proves nothing."""
+    trained = tagging.model.trained
+    ranker = WordRanker(trained.parameters.beta, trained.word_counts)
+    ids = ranker.rank(topic, _TOPIC_WORDS, RELEVANCE_WEIGHT).ids.tolist()
+    known = {part for word in ids for part in _parts(trained.pipeline.words[word])}
+    leading = subject.words[:_SUBJECT_WORDS]
+    return 2 * sum(_parts(word) <= known for word in leading) > len(leading)
+
+
+def _parts(word: str) -> set[str]:
+    return set(re.split("[ _]", word.casefold()))
+
+
+def _added_topics(tagging: Tagging) -> set[int]:
+    """Those that people added, or the topics that these were merged into."""
+    trained = tagging.model.trained
+    added = [step.topic for step in trained.edits.history if step.op == "add_topic"]
+    edited = trained.parameters.corrections
+    owners = dict(enumerate(edited.owners.tolist())) if edited else {}
+    return {owners.get(topic, topic) for topic in added if topic is not None}
+
+
+def _cautions(reply: NewSubjectsReply, n_searched: int) -> Iterator[Notice]:
+    if any(item.document_share > 0.5 for item in reply.items):
+        yield notice(
+            "one_large_subject",
+            "One subject holds most of the new rows, and may be several. If they are another kind "
+            "of text, train a model on them.",
+        )
+    if reply.n_new > 2 * reply.n_old:
+        yield notice(
+            "few_old_rows",
+            "The new rows far outnumber the old, so only a large subject can be told to be new.",
+        )
+    if n_searched < reply.n_new:
+        yield notice(
+            "new_rows_sampled",
+            "A sample of {n_rows:,} new rows was searched. Subjects list only those, and their "
+            "shares are of those.",
+            n_rows=n_searched,
+        )

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.corpora.values import periods
 from app.models.store import find_model
 from app.models.tables import Model
-from app.tagging.assignments import Assignments, load_assignments
+from app.tagging.assignments import Assignments
 from app.tagging.days import AS_WRITTEN, find_zone, local_days
+from app.tagging.filters import undated_warning
 from app.tagging.tagging import Tagging, model_tagging
+from app.tagging.tags import Membership
 
 Rows = NDArray[np.intp]
 
@@ -25,6 +28,15 @@ _NEW_SHARE = 0.25
 _MIN_APPENDED, _LATER_SHARE = 50, 0.9  # fewer rows could hardly hold a subject
 _UNITS: tuple[periods.Unit, ...] = ("month", "week", "day")
 _METHOD = b"1"  # a new value makes every stored result stale
+_NO_DATES = notice(
+    "no_later_rows",
+    "The rows have no dates, so none is newer than the rest. Add later rows to see what is new.",
+)
+_ONE_DATE = notice(
+    "no_later_rows",
+    "Nearly all rows have one date, so none is newer than the rest. Add later rows to see what is "
+    "new.",
+)
 
 
 class Side(NamedTuple):
@@ -39,9 +51,15 @@ class Side(NamedTuple):
     def digests(self) -> NDArray[np.uint64]:
         return self.tagging.assignments.digests[self.rows]
 
-    @property
-    def top_topics(self) -> NDArray[np.int32]:
-        return self.tagging.assignments.top_topics()[self.rows]
+    def membership(self, *topics: int) -> Membership:
+        chosen = np.zeros(len(self.tagging.current), np.bool_)
+        chosen[self.rows] = True
+        return self.tagging.membership(rows=chosen, topics=topics)
+
+    def count_by_topic(self) -> NDArray[np.float64]:
+        """K: the rows that have each topic's tag."""
+        tagged = self.membership()
+        return np.asarray(tagged.series.members @ tagged.counts)
 
 
 @dataclass(frozen=True)
@@ -49,31 +67,37 @@ class Sides:
     old: Side
     new: Side
     start: date | None = None
-    warnings: list[str] = field(default_factory=list)
-    absence: str | None = None  # why one side has no rows at all
+    warnings: list[Notice] = field(default_factory=list)
+    absence: Notice | None = None  # why one side has no rows at all
     time_zone: str = AS_WRITTEN  # of `start`
 
     @property
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Notice | None:
         """Why the two cannot be compared, if so."""
         n_old, n_new = len(self.old.rows), len(self.new.rows)
         if self.absence or (n_old >= _MIN_OLD and n_new >= _MIN_NEW):
             return self.absence
-        return (
-            f"There are too few rows to tell what is new: {n_old:,} old and {n_new:,} new. "
-            f"It takes at least {_MIN_OLD} and {_MIN_NEW}."
+        return notice(
+            "too_few_rows",
+            "There are too few rows to tell what is new: {n_old:,} old and {n_new:,} new. "
+            "It takes at least {least_old} and {least_new}.",
+            n_old=n_old,
+            n_new=n_new,
+            least_old=_MIN_OLD,
+            least_new=_MIN_NEW,
         )
 
     @cached_property
     def key(self) -> str:
         """Of the result, which changes when a row is added, replaced or erased."""
-        state = hashlib.blake2b(_METHOD + self.new.tagging.id.encode(), digest_size=12)
+        tagging = self.new.tagging
+        state = hashlib.blake2b(_METHOD + (tagging.id + tagging.model.id).encode(), digest_size=12)
         state.update(np.r_[self.old.serials, -1, self.new.serials].tobytes())
         return f"sub_{state.hexdigest()}"
 
 
 def find_sides(tagging: Tagging, first: str | None, time_zone: str = AS_WRITTEN) -> Sides:
-    if tagging.id != tagging.model.id:
+    if tagging.id != tagging.model.id and not first:
         return _against_model(tagging)
     return replace(_by_date(tagging, first, find_zone(time_zone)), time_zone=time_zone)
 
@@ -85,26 +109,30 @@ def _side(tagging: Tagging, chosen: NDArray[np.bool_] | bool) -> Side:
 def _by_date(tagging: Tagging, first: str | None, zone: tzinfo | None) -> Sides:
     days = local_days(tagging, zone)
     dated = np.sort(days[tagging.current & ~np.isnat(days)])
-    is_added = tagging.current & ~_were_in(_as_trained(tagging), tagging.assignments)
     start = periods.parse_period(first, "from", zone)[0] if first else None
-    start = start or _start_of_appended(days[~is_added], days[is_added])
-    if start is None and _are_news(days[~is_added], days[is_added]):
-        return Sides(_side(tagging, ~is_added), _side(tagging, is_added), None, tagging.warnings())
+    if start is None:
+        is_added = tagging.current & ~_were_in(_as_trained(tagging), tagging.assignments)
+        start = _start_of_appended(days[~is_added], days[is_added])
+        if start is None and _are_news(days[~is_added], days[is_added]):
+            old, new = _side(tagging, ~is_added), _side(tagging, is_added)
+            return Sides(old, new, None, tagging.warnings())
     start = start or _usual_start(dated)
     if start is None or not len(dated):
-        cause = "Nearly all rows have one date" if len(dated) else "The rows have no dates"
-        absence = f"{cause}, so none is newer than the rest. Add later rows to see what is new."
+        absence = _ONE_DATE if len(dated) else _NO_DATES
         return Sides(_side(tagging, True), _side(tagging, False), absence=absence)
     day = np.datetime64(start)
     old, new = _side(tagging, days < day), _side(tagging, days >= day)
     warnings = tagging.warnings()
     if n_undated := int(tagging.current.sum()) - len(dated):
-        warnings.append(f"Documents without a date are left out: {n_undated:,}.")
+        warnings.append(undated_warning(n_undated))
     if len(old.rows) and len(new.rows):
         return Sides(old, new, start, warnings)
-    absence = (
-        f"No row is dated {'from' if len(old.rows) else 'before'} {start}. "
-        f"The dates run from {dated[0]} to {dated[-1]}."
+    absence = notice(
+        "start_outside_dates",
+        "All dated rows are on one side of {start}. The dates run from {first} to {last}.",
+        start=str(start),
+        first=str(dated[0]),
+        last=str(dated[-1]),
     )
     return Sides(old, new, start, warnings, absence)
 
@@ -148,9 +176,10 @@ def _against_model(batch: Tagging) -> Sides:
     except Problem as problem:
         if problem.code != "corpus_deleted":
             raise
-        absence = (
+        absence = notice(
+            "no_old_rows",
             "There are no old rows to compare with: the model was imported, or its corpus has "
-            "been deleted. Train or retrain a model here, and tag this corpus with that one."
+            "been deleted. Train or retrain a model here, and tag this corpus with that one.",
         )
         return Sides(_side(batch, False), _side(batch, True), absence=absence)
     trained, warnings = _as_trained(model), batch.warnings()
@@ -161,11 +190,18 @@ def _against_model(batch: Tagging) -> Sides:
         old = _side(model, _were_in(trained, model.assignments))
         is_old = _are_in_both(_keys(batch.assignments), _keys(model.assignments)[old.rows])
         if n_both := int((is_old & batch.current).sum()):
-            warnings.append(f"Rows that the model's corpus has too are not new: {n_both:,}.")
+            warnings.append(
+                notice(
+                    "rows_not_new",
+                    "Rows that the model's corpus has too are not new: {n_rows:,}.",
+                    n_rows=n_both,
+                )
+            )
     new = _side(batch, ~is_old)
     if len(new.rows):
         return Sides(old, new, None, warnings)
-    return Sides(old, new, absence="The model has seen every one of these rows, so none is new.")
+    absence = notice("no_new_rows", "The model has seen every one of these rows, so none is new.")
+    return Sides(old, new, absence=absence)
 
 
 def _as_trained(model: Tagging) -> Assignments:
@@ -175,7 +211,7 @@ def _as_trained(model: Tagging) -> Assignments:
         versions = select(Model).filter_by(lineage_id=lineage_id, corpus_id=model.corpus.id)
         in_order = session.scalars(versions.order_by(Model.corpus_version, Model.id))
         first = next(version for version in in_order if version.status == "succeeded")
-    return load_assignments(model.context, first.id)
+    return model_tagging(model.context, first.id).assignments
 
 
 def _were_in(earlier: Assignments, table: Assignments) -> NDArray[np.bool_]:

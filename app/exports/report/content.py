@@ -3,32 +3,31 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from typing import TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.analysis.columns.service import is_weight, suitable_columns
+from app.analysis.columns import is_weight, suitable_columns
 from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison
 from app.analysis.compare.service import compare
 from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import group_rows
-from app.analysis.impact.schemas import ImpactQuery, ImpactReply, TopicImpact
-from app.analysis.impact.service import impact
+from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.subjects.schemas import NewSubject, NewSubjectsReply, TopicChange
-from app.analysis.values.categories import is_date_column
-from app.core.errors import Problem, quoted
+from app.analysis.values import is_date_column
+from app.core.errors import Problem
+from app.core.notices import Notice, notice
 from app.corpora.values.periods import Unit, period_numbers
 from app.exports.report.schemas import ReportQuery
 from app.exports.report.topics import ReportTopic, shown_topics
+from app.http.schemas import invalid
 from app.tagging.columns import spelled
 from app.tagging.days import find_zone, local_days
 from app.tagging.tagging import Tagging
 
 Section = TypeVar("Section")
 
-FALSE_CLAIM_CHANCE = 0.05
 _MAX_PERIODS = 30
 _ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
 
@@ -44,30 +43,22 @@ class Report:
     impacts: list[ImpactReply]
     subjects: NewSubjectsReply
     weight_column: str | None
-    notes: list[str]
+    notes: list[Notice]
 
-    @cached_property
-    def level(self) -> float:
-        """Each family of tests is a chance of a false claim, so they share the one allowance."""
-        n_families = len(self.differences) + len(self.impacts) + (self.trends is not None)
-        return FALSE_CLAIM_CHANCE / max(n_families + 2 * self.subjects.compared, 1)
-
-    def supports(self, item: Comparison | TopicImpact | TopicChange) -> bool:
-        if item.topic not in self.topics or item.q_value is None or item.q_value > self.level:
-            return False
-        if isinstance(item, TopicImpact):  # the report shows the plain means, which must agree
-            interval = item.change_without_interval or [0]
-            return all(end * (item.effect or 0) < 0 for end in interval)
-        return True
+    def supports(self, item: Comparison | TopicImpact) -> bool:
+        return item.clear and item.topic in self.topics
 
     @property
     def new_subjects(self) -> list[NewSubject]:
-        return [subject for subject in self.subjects.items if subject.p_value <= self.level]
+        """All but those that are a hidden topic."""
+        found = self.subjects.items
+        return [each for each in found if not each.is_a_topic or each.nearest_topic in self.topics]
 
     @property
     def changes(self) -> list[TopicChange]:
+        codebook, told = self.tagging.model.codebook, self.new_topics
         changes = self.subjects.rising + self.subjects.falling
-        return [c for c in changes if self.supports(c) and c.topic not in self.new_topics]
+        return [c for c in changes if not codebook[c.topic].hidden and c.topic not in told]
 
     @property
     def new_topics(self) -> set[int | None]:
@@ -76,7 +67,7 @@ class Report:
 
 
 def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
-    suitable, notes = suitable_columns(tagging), list[str]()
+    suitable, notes = suitable_columns(tagging), list[Notice]()
     shared = {
         "weight_column": query.weight_column,
         "decimal": query.decimal,
@@ -90,8 +81,14 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
         """A column that was asked for must work. One that was chosen here may be passed over."""
         names = [spelled(tagging, name) for name in asked] or [n for n in chosen if n not in taken]
         if names and not asked:
-            listed = ", ".join(map(quoted, names))
-            notes.append(f"No column to {field} was named, so the report chose {listed}.")
+            notes.append(
+                notice(
+                    "columns_chosen",
+                    "No column to {use} was named, so the report chose {columns!r}.",
+                    use=field,
+                    columns=names,
+                )
+            )
         for name in dict.fromkeys(names):
             if name.lower() == "none" and name not in tagging.corpus.columns:
                 continue
@@ -101,7 +98,14 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
             except Problem as error:
                 if asked or error.field not in ("column", "decimal"):
                     raise _renamed(error, field) from None
-                notes.append(f"{quoted(name)} is left out. {_renamed(error, field).detail}")
+                notes.append(
+                    notice(
+                        "column_left_out",
+                        "{column!r} is left out. {reason}",
+                        column=name,
+                        reason=_renamed(error, field).detail,
+                    )
+                )
 
     def compared(name: str) -> CompareReply:
         controls = [other for other in query.control if spelled(tagging, other) != name]
@@ -122,8 +126,13 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
     trends = _against_rest(tagging, by=unit, **shared) if unit else None
     weight_column = query.weight_column and spelled(tagging, query.weight_column)
     if not weight_column and suitable.weights and is_weight(suitable.weights[0]):
-        name = quoted(suitable.weights[0])
-        notes.append(f"Rows are not weighted. If {name} holds survey weights, set `weight_column`.")
+        notes.append(
+            notice(
+                "not_weighted",
+                "Rows are not weighted. If {column!r} holds survey weights, set `weight_column`.",
+                column=suitable.weights[0],
+            )
+        )
     parts = [*([trends] if trends else []), *differences, *impacts]
     notes += [*tagging.warnings(), *(warning for part in parts for warning in part.warnings)]
     return Report(
@@ -147,10 +156,9 @@ def _against_rest(tagging: Tagging, **fields: object) -> CompareReply:
 
 def _renamed(error: Problem, field: str) -> Problem:
     """What other routes call `column` has another name here."""
-    if error.field != "column":
+    if error.field != "column" or "faults" not in error.facts:
         return error
-    detail = field + error.detail.removeprefix("column")
-    return Problem(error.code, detail, field=field, choices=error.choices)
+    return invalid(field, error.facts["faults"][0]["message"], choices=error.choices)
 
 
 def _readable_unit(days: NDArray[np.datetime64]) -> Unit | None:

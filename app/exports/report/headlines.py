@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from app.analysis.compare.schemas import CompareReply, Comparison
-from app.analysis.impact.schemas import ImpactReply
+from app.analysis.impact import ImpactReply
 from app.exports.report.content import Report
 from app.exports.report.wording import (
     Sentence,
@@ -94,12 +94,13 @@ def _new(report: Report) -> Iterator[Sentence]:
 def _changed(report: Report) -> Iterator[Sentence]:
     rises = [change for change in report.changes if change.difference > 0][:_RISES]
     falls = [change for change in report.changes if change.difference < 0][:_FALLS]
-    aside = " (new subjects aside)" if report.subjects.items else ""
     for change in rises + falls:
+        n_novel = change.n_in_new_subjects
+        why = f" New subjects are {n_novel:,} of its {counted(change.n_new, 'text')}."
         yield sentence(
             f"{{name}} {'rose' if change.difference > 0 else 'fell'} to "
             f"{percent(change.new_share)} {when_new(report)}, from {percent(change.old_share)} "
-            f"{when_old(report)}{aside}.",
+            f"{when_old(report)}.{why if n_novel else ''}",
             name=own(change.name),
         )
     if report.trends:
@@ -142,11 +143,11 @@ def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
     scale, unit = reply.mean or 0, f" {reply.unit}" if reply.unit else ""
     for item in sorted(lower[:1] + higher[:1], key=found.index):
         way, back = ("lower", "higher") if item in lower else ("higher", "lower")
-        change = abs(item.change_without or 0)
+        change, others = abs(item.change_without or 0), scale + (item.change_without or 0)
         yield sentence(
             f"{{name}} goes with a {way} {{column}}: {amount(item.mean_score, scale)}{{unit}} on "
-            f"average, against {amount(reply.mean, scale)} overall. Without its "
-            f"{counted(item.n_documents, 'text')}, the mean would be "
+            f"average, against {amount(others, scale)} in the other texts. Without its "
+            f"{counted(item.n_documents, 'text')}, the overall mean would be "
             f"{amount(change, min(abs(scale), 10 * change))} {back}.",
             name=own(item.name),
             column=column(reply.column),
@@ -160,7 +161,7 @@ def _absences(report: Report) -> Iterator[Sentence]:
     if report.trends and not (
         report.changes or report.new_subjects or clearest(report, report.trends)
     ):
-        absent.append(["a change over time"])
+        absent.append([f"a {report.trends.by} that stands out"])
     absent += [
         ["a difference by ", column(reply.column)]
         for reply in report.differences
@@ -176,7 +177,7 @@ def _absences(report: Report) -> Iterator[Sentence]:
 
 
 def _both(item: Comparison) -> str:
-    share = item.mean_probability or 0
+    share = item.share or 0
     return f"{percent(share)}, against {percent(share - (item.difference or 0))}"
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from app.analysis.sample import MIN_DOCUMENTS
+from app.analysis.schemas import CLEAR
 from app.exports.methods import methods_paragraph, references
-from app.exports.report.content import FALSE_CLAIM_CHANCE, Report
+from app.exports.report.content import Report
 from app.exports.report.wording import Sentence, column, counted, day
 
 
@@ -16,25 +17,19 @@ def scope(report: Report) -> str:
 
 
 def method(report: Report) -> Iterator[Sentence]:
-    source = report.tagging
-    n_tagged = int(source.has_topics.sum())
-    n_unsure = int(source.assignments.unsure()[source.has_topics].sum())
-    yield [methods_paragraph(source)]
+    tagging = report.tagging
+    tagged = tagging.membership()
+    yield [methods_paragraph(tagging)]
     yield [
-        f"Texts with a topic: {n_tagged:,}, of which the model is unsure of {n_unsure:,}. Read the "
-        "quotes before you rely on a topic's name."
+        f"A topic's share is of the {counted(tagged.n_covered, 'text')} that the model could read. "
+        f"It is unsure of {int(tagging.unsure[tagged.covered].sum()):,}. Read the quotes before "
+        "you rely on a topic's name."
     ]
-    n_without = int(source.current.sum()) - n_tagged
-    n_hidden = n_tagged - sum(topic.n_documents for topic in report.topics.values())
-    if n_without:
-        yield [f"Texts with no topic, such as empty ones, are left out: {n_without:,}."]
-    if n_hidden:
+    if n_unread := int(tagging.current.sum()) - tagged.n_covered:
+        yield [f"Texts that are empty or have no known word are left out: {n_unread:,}."]
+    hidden = [topic for topic, entry in enumerate(tagging.model.codebook) if entry.hidden]
+    if hidden and (n_hidden := int(tagging.membership(topics=hidden).has_any.sum())):
         yield [f"Texts in hidden topics count in the totals, but are not shown: {n_hidden:,}."]
-    if report.trends or report.differences:
-        yield [
-            "A topic's count is of the texts whose main topic it is. In trends and differences a "
-            "text on several topics is shared among them, so the shares there differ a little."
-        ]
     if report.weight_column:
         yield [
             "Trends, differences and impact are weighted by ",
@@ -46,8 +41,8 @@ def method(report: Report) -> Iterator[Sentence]:
             "Intervals are at 95%, from regressions with robust errors that are widened for rare "
             f"topics and small groups. Under {MIN_DOCUMENTS} texts get none. A result is marked, "
             f"or put into a sentence, only if its q-value (its false discovery rate) is at most "
-            f"{report.level:.2g}. That keeps the chance of any claim about patternless data to "
-            f"{FALSE_CLAIM_CHANCE:.0%}. The tests take the texts as independent, and their topics "
+            f"{CLEAR}, as on the pages. A column with no pattern then has a chance of about "
+            f"{CLEAR:.0%} of any claim. The tests take the texts as independent, and their topics "
             "as given. A topic that goes with a score need not cause it."
         ]
-    yield from ([reference] for reference in references(source.model.trained))
+    yield from ([reference] for reference in references(tagging.model.trained))

@@ -1,39 +1,26 @@
-from typing import Annotated, Any
+from fastapi import Response
 
-from fastapi import Query, Response
-
-from app.exports.report.schemas import ModelReportQuery, ReportQuery
-from app.exports.report.service import download_report
-from app.http.download import documented
+from app.analysis.subjects.service import new_subjects
+from app.exports.report.content import gather
+from app.exports.report.schemas import ReportQuery
+from app.exports.report.service import report_file
+from app.http.download import Download, documented
 from app.http.pending import PENDING
-from app.http.routing import Ctx, api_router
-from app.models.routes import ModelReference
-from app.tagging.tagging import batch_tagging, model_tagging
+from app.http.routing import api_router
+from app.tagging.routing import tagging_route
+from app.tagging.tagging import Tagging
 
 router = api_router("Findings")
 
-_FILE: dict[str, Any] = {
-    "response_class": Response,
-    "responses": documented("html", "xlsx") | PENDING,
-}
 
-
-@router.get("/models/{model_id}/report", **_FILE)
-def get_report(
-    context: Ctx, model_id: ModelReference, query: Annotated[ModelReportQuery, Query()]
-) -> Response:
+@tagging_route(
+    router, "/report", response_class=Response, responses=documented("html", "xlsx") | PENDING
+)
+def get_report(tagging: Tagging, query: ReportQuery) -> Response:
     """The findings in sentences and charts, as one file. The workbook also has the tagged rows.
 
     While new subjects are being searched for, it answers 202: ask again.
     """
-    return download_report(
-        model_tagging(context, model_id, latest=query.latest), query, query.first
-    )
-
-
-@router.get("/batches/{batch_id}/report", **_FILE)
-def get_batch_report(
-    context: Ctx, batch_id: str, query: Annotated[ReportQuery, Query()]
-) -> Response:
-    """As a model's report. What is new, and what rose or fell, is against the model's corpus."""
-    return download_report(batch_tagging(context, batch_id), query)
+    report = gather(tagging, query, new_subjects(tagging, query.first, query.time_zone))
+    chunks, name = report_file(report, query.format), f"{tagging.id}-report"
+    return Download(chunks, name, query.format, tagging.model.id, tagging.warnings())

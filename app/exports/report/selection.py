@@ -1,7 +1,7 @@
 """What fits into a chart. The workbook's tables have the rest."""
 
 from app.analysis.compare.schemas import ComparedGroup, CompareReply, Comparison
-from app.analysis.impact.schemas import ImpactReply, TopicImpact
+from app.analysis.impact import ImpactReply, TopicImpact
 from app.exports.report.content import Report
 from app.exports.report.headlines import clearest
 

@@ -69,7 +69,7 @@ class Similarity:
         return np.asarray(everyone[is_alike.argmax(axis=1)])
 
 
-def stranger_share(counts: csr_array, is_later: NDArray[np.bool_], vectors: Scores) -> float:
+def unfamiliar_share(counts: csr_array, is_later: NDArray[np.bool_], vectors: Scores) -> float:
     """The share of the later documents that have hardly any earlier ones among their neighbours."""
     earlier, later = np.flatnonzero(~is_later), np.flatnonzero(is_later)
     peers = later[: len(earlier)]  # more would crowd out the earlier ones anywhere

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -16,10 +17,11 @@ from app.server.worker.loop import Worker
 from app.tagging.tables import DocumentVector
 from app.tagging.tagging import model_tagging
 from slda_client import Client, WaitTimeout
+from tests.exports.support import Page, report
 from tests.support.api import ok, problem
-from tests.support.edits import edit, merge
+from tests.support.edits import edit, merge, tags
 from tests.support.encoders import write_encoder
-from tests.support.exploring import imported_copy
+from tests.support.exploring import append, imported_copy
 from tests.support.jobs import ENDLESS_TRAINING, Training
 from tests.support.months import CRASHES, about, tickets
 from tests.support.operating import key_header
@@ -27,6 +29,13 @@ from tests.support.processes import finished
 from tests.support.tickets import TICKETS
 
 SUMMER, OCTOBER = tickets(7, 8, 9), tickets(10)
+_PETS = ["My cat", "Our dog", "The puppy", "A kitten", "My rabbit"]
+_HARMS = ["chewed", "swallowed", "bit", "licked", "ate", "gnawed"]
+_ENDS = ["a vet came", "poor animal", "is it toxic", "it vomited", "poisonous maybe", "help", "oh"]
+UNHEARD_OF = [
+    {"id": f"pet-{n}", "text": f"{_PETS[n % 5]} {_HARMS[n % 6]} the pet toy, {_ENDS[n % 7]}"}
+    for n in range(40)
+]
 
 
 def answer(api, path, **query):
@@ -70,7 +79,6 @@ def test_a_batch_has_a_subject_with_a_name_words_and_quotes(api, model):
     texts = [d["text"] for d in OCTOBER if d["id"] in subject["document_ids"]]
     assert len(set(subject["quotes"])) == 3
     assert all(any(quote.rstrip("…") in text for text in texts) for quote in subject["quotes"])
-    assert subject["nearest_topic"] not in [change["topic"] for change in reply["rising"]]
 
     owner = batch.removeprefix("batches/")
     with api.context.db.read() as session:
@@ -112,12 +120,25 @@ def test_a_subject_that_grew_rises_and_copies_are_no_subject(sqlite_api, summer)
     assert reply["falling"] and all(change["difference"] < 0 for change in reply["falling"])
 
 
-def test_the_few_rows_outside_new_subjects_make_no_topic_rise(sqlite_api, summer):
-    autumn = tickets(10, 11, 12)
-    ids = about(CRASHES, autumn) | set(sorted(about("discount code", autumn))[:20])
-    reply = answer(sqlite_api, tag(sqlite_api, summer, [d for d in autumn if d["id"] in ids]))
-    assert reply["items"] and reply["rising"] == reply["falling"] == []
-    assert "no rise or fall is listed" in reply["warnings"][0]
+def test_a_topic_has_one_share_with_the_rows_of_new_subjects_in_it(sqlite_api, summer):
+    crashes = about(CRASHES, later := tickets(11, 12))
+    batch = tag(sqlite_api, summer, OCTOBER + [row for row in later if row["id"] in crashes])
+    reply = answer(sqlite_api, batch)
+    [whole] = ok(sqlite_api.get(f"/v1/{batch}/trends?by=all"))["items"]
+    rows, [subject] = tags(sqlite_api, batch.removeprefix("batches/"), "batches"), reply["items"]
+    novel = Counter(rows[id] for id in subject["document_ids"])
+    assert any(change["n_in_new_subjects"] for change in reply["rising"])
+    for change in reply["rising"] + reply["falling"]:
+        assert change["n_in_new_subjects"] == novel[change["topic"]]
+        same = whole["topics"][change["topic"]]
+        assert (change["n_new"], change["new_share"]) == (same["count"], same["document_share"])
+
+
+def test_a_batch_can_be_parted_at_a_date(sqlite_api, summer):
+    batch = tag(sqlite_api, summer, tickets(8, 9) + OCTOBER)
+    reply = answer(sqlite_api, batch, **{"from": "2025-10"})
+    assert (reply["n_old"], reply["n_new"]) == (len(tickets(8, 9)), len(OCTOBER))
+    assert is_crashes(*reply["items"])
 
 
 def test_rows_that_the_model_has_seen_are_not_new(sqlite_api, summer):
@@ -223,7 +244,8 @@ def test_without_a_worker_it_is_computed_in_place(sqlite_api, summer):
     assert reply.compared and reply.items == [] and str(reply.start) == "2025-09-01"
 
 
-def test_one_step_makes_a_subject_of_another_corpus_a_topic(sqlite_api, summer):
+def test_one_step_makes_a_subject_of_another_corpus_a_topic(sqlite_api):
+    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05)
     api = sqlite_api
     batch = tag(api, summer, corpus=(october := api.upload(OCTOBER)))
     with Client(api.url) as client:
@@ -241,6 +263,47 @@ def test_one_step_makes_a_subject_of_another_corpus_a_topic(sqlite_api, summer):
     assert is_crashes({"document_ids": [row["id"] for row in rows]}, november)
 
 
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_a_subject_that_became_a_topic_has_its_name_and_is_announced_once(sqlite_api, in_batches):
+    api = sqlite_api
+    model = api.train(corpus := api.upload(SUMMER), 8, effort=0.05)
+
+    def receive(rows):
+        """Of the batch, or else None for the model's own rows."""
+        return tag(api, model, rows) if in_batches else append(api, corpus, rows)
+
+    def findings(batch):
+        reply = answer(api, path := batch or f"models/{model}")
+        return reply, Page(report(api, path).text).sections["findings"]
+
+    found, _ = findings(october := receive(OCTOBER))
+    [subject] = found["items"]
+    step = {"op": "add_topic", "corpus_id": found["corpus_id"], "name": "First name"}
+    model = edit(api, model, step | {"document_ids": subject["document_ids"]})
+    ok(api.patch(f"/v1/models/{model}/topics/8", json={"name": "Stability"}))
+
+    found, said = findings(october)
+    [subject] = found["items"]
+    assert (subject["name"], subject["is_a_topic"]) == ("Stability", True)
+    trends = ok(api.get(f"/v1/{october or f'models/{model}'}/trends?from=2025-10"))
+    same = trends["items"][0]["topics"][8]
+    assert (subject["n_documents"], subject["document_share"]) == (
+        same["count"],
+        same["document_share"],
+    )
+    assert "“Stability” is a new subject" in said and "First name" not in said
+
+    found, said = findings(receive(tickets(11)))
+    assert found["items"] == [] and found["rising"][0]["name"] == "Stability"
+    assert "is a new subject" not in said and "“Stability” rose to" in said
+
+    pets = [row | {"date": "2025-12-01"} for row in UNHEARD_OF]
+    found, _ = findings(receive(tickets(12, without=[CRASHES]) + pets))
+    [subject] = found["items"]
+    assert not subject["is_a_topic"]
+    assert sum(id.startswith("pet") for id in subject["document_ids"]) > 0.8 * len(pets)
+
+
 def test_an_erased_row_leaves_its_subject_and_its_quotes(api, model):
     batch = tag(api, model, corpus=(corpus := api.upload(OCTOBER)))
     [before] = answer(api, batch)["items"]
@@ -253,7 +316,8 @@ def test_an_erased_row_leaves_its_subject_and_its_quotes(api, model):
     assert before["quotes"][0] not in after["quotes"]
 
 
-def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api, summer):
+def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api):
+    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05)
     [subject] = answer(sqlite_api, batch := tag(sqlite_api, summer, OCTOBER))["items"]
 
     def slda(*options):
@@ -263,7 +327,7 @@ def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api, summer):
     printed = slda().stdout
     assert f"1. {subject['name']}: {subject['n_documents']} rows" in printed
     assert all(quote in printed for quote in subject["quotes"])
-    assert slda("--make-topic", "2").exit_code == slda("--from", "2025").exit_code == 2
+    assert slda("--make-topic", "2").exit_code == 2
     edited = slda("--make-topic", "1").stdout.strip()
     assert ok(sqlite_api.get(f"/v1/models/{edited}/topics/8"))["name"] == subject["name"]
 

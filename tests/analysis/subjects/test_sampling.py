@@ -4,6 +4,7 @@ import pytest
 
 from app.analysis.subjects import search, service
 from tests.support.api import ok
+from tests.support.exploring import append
 from tests.support.months import CRASHES, about, tickets
 
 
@@ -12,7 +13,8 @@ def test_a_subjects_share_is_of_the_rows_that_were_searched(sqlite_api, monkeypa
     most = len({row["text"] for row in new}) // 2
     monkeypatch.setattr(service, "MAX_TEXTS", most)
     monkeypatch.setattr(search.distinct, "__defaults__", (None, most))
-    model_id = api.train(api.upload(tickets(7, 8, 9) + new), 8, effort=0.05)
+    model_id = api.train(corpus := api.upload(tickets(7, 8, 9)), 8, effort=0.05)
+    append(api, corpus, new)
     path = f"/v1/models/{model_id}/new-subjects?from=2025-10"
     ok(api.get(path), 202)
     api.run_jobs()

@@ -48,9 +48,6 @@ def test_a_new_file_opens_on_what_changed_and_a_subject_becomes_a_topic(
     assert pages.overflow() == 0 and pages.all("main b").count() == 0
 
     pages.button("Make it a topic").click()
-    expect(pages.card("Tagging december.jsonl")).to_be_visible()
-    sqlite_api.run_jobs()
-    expect(pages.card("What changed")).to_be_visible()
     finish_the_wait(pages, sqlite_api)
     expect(entry).to_contain_text(f"has its own topic, 8 {subject['name']}")
     expect(pages.button("Make it a topic")).to_have_count(0)
@@ -60,8 +57,10 @@ def test_a_comparison_marks_only_what_its_q_values_support(pages, summer, get):
     def check(**query):
         pages.settle()
         items = get(f"models/{summer}/compare", **query)["items"]
-        firm = [i for i in items if i["q_value"] is not None and i["q_value"] <= 0.05]
+        firm = [i for i in items if i["clear"]]
         expect(pages.all(".shares tbody tr")).to_have_count(len(items))
+        shares = [float(t[:-1]) for t in pages.all(".shares td:nth-child(3)").all_inner_texts()]
+        assert sorted(shares) == pytest.approx(sorted(100 * i["share"] for i in items), abs=0.51)
         marked = [text.replace("−", "-") for text in pages.all(".shares strong").all_inner_texts()]
         assert sorted(marked) == sorted(f"{100 * item['difference']:+.1f}" for item in firm)
         return len(firm)

@@ -21,8 +21,10 @@ topics <- .typed(.read_table("topics.csv"), c("integer", "text", "text", "boolea
                                               "integer", "boolean", "number", "number"))
 vocabulary <- .typed(.read_table("vocabulary.csv"), c("text", "text", "integer", "number"))
 doc_topic <- as.matrix(read.csv("doc_topic.csv"))
+doc_tag <- as.matrix(Matrix::readMM("doc_tag.mtx"))
 topic_word <- as.matrix(Matrix::readMM("topic_word.mtx"))
 doc_term <- methods::as(Matrix::readMM("doc_term.mtx"), "CsparseMatrix")
 rownames(doc_topic) <- documents$id
+dimnames(doc_tag) <- dimnames(doc_topic)
 dimnames(topic_word) <- list(colnames(doc_topic), vocabulary$word)
 dimnames(doc_term) <- list(documents$id, vocabulary$word)

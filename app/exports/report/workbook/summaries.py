@@ -6,7 +6,7 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from app.analysis.compare.schemas import CompareReply
-from app.analysis.impact.schemas import ImpactReply
+from app.analysis.impact import ImpactReply
 from app.exports.report.content import Report
 from app.exports.report.headlines import headlines, sides
 from app.exports.report.method import method, scope
@@ -52,7 +52,7 @@ def add_summaries(report: Report, book: Workbook) -> None:
 
 def _topics(book: Workbook, report: Report) -> None:
     sheet = Sheet(book, "Topics", [_NAME, 9, 9, 9, 16, *[_PROSE] * 4])
-    sheet.heading("Topics", "Each text is counted once, under its main topic.")
+    sheet.heading("Topics", "How many texts are tagged with each topic.")
     n_bars = min(len(report.topics), _BARS)
     sheet.leave_room(_height(n_bars))
     columns = [
@@ -81,7 +81,7 @@ def _trends(book: Workbook, report: Report, reply: CompareReply) -> None:
         [
             period(group.group, short=True),
             group.n_documents,
-            *(None if group.too_small else items[place].mean_probability for items in series),
+            *(None if group.too_small else items[place].share for items in series),
         ]
         for place, group in enumerate(reply.groups)
     ]
@@ -102,7 +102,7 @@ def _differences(book: Workbook, name: str, report: Report, reply: CompareReply)
         n_topics, shown = min(len(series), _COMPARED_TOPICS), range(1, len(groups) + 1)
         sheet.leave_room(_height(n_topics * (len(shown) + 1) // 2) + 30)
         columns = [("Topic", TEXT), *((own(group.group), SHARE) for group in groups.values())]
-        rows = ([s[0].name, *(s[place].mean_probability for place in groups)] for s in series)
+        rows = ([s[0].name, *(s[place].share for place in groups)] for s in series)
         sheet.chart("bar", _series(sheet.table(columns, rows), shown, n_topics), "0%", "Share")
     _tests(sheet, report, reply, "Group")
 
@@ -116,7 +116,7 @@ def _tests(sheet: Sheet, report: Report, reply: CompareReply, what: str) -> None
     rows = (
         [
             *(item.name, own(item.group), item.n_documents),
-            *(item.mean_probability, *_ends(item.interval)),
+            *(item.share, *_ends(item.interval)),
             *(item.difference, *_ends(item.difference_interval)),
             *_verdict(report, item),
         ]
@@ -133,7 +133,7 @@ def _impact(book: Workbook, name: str, report: Report, reply: ImpactReply) -> No
     sheet.heading(
         as_text(["What goes with ", column(reply.column)]),
         f"The overall mean is {amount(reply.mean, mean)}{f' {reply.unit}' if reply.unit else ''}. "
-        "The effect is the score of a text wholly on the topic, less that of one with none of it.",
+        "The effect is the mean of the texts with the topic, less that of the other texts.",
     )
     sheet.leave_room(_height(len(chief)) if chief else 0)
     plain, signed = "#,##0.00", "+#,##0.00;-#,##0.00;0.00"

@@ -29,21 +29,21 @@ export async function changesView(visit, source) {
   const start = h("input", { type: "date", max: "9999-12-31", value: query.get("from"), onchange });
   const startField = field("New from", start);
   const load = async (loadSignal) => {
-    const asked = batch ? {} : { from: start.value };
+    const asked = { from: start.value };
     source.note(asked);
     const onWait = ({ stage, progress }) =>
       fill(result, loading(stage ? `${LOOKING} ${percent(progress)}` : "Waiting for its turn…"));
     const reply = await computed(
       `${route}/new-subjects`,
-      batch ? {} : { ...asked, time_zone: timeZone() },
+      { ...asked, time_zone: timeZone() },
       { signal: loadSignal, onWait },
     );
     start.value ||= reply.start ?? "";
-    startField.hidden = !reply.start;
+    startField.hidden = !reply.start && !batch;
     if (!reply.compared) return reply.warnings.map((sentence) => empty(sentence));
     return [
       h("p.headline", summary(reply, source)),
-      warnings(reply.warnings),
+      warnings(reply.warning_details),
       reply.items.map((subject) => subjectEntry(subject, visit, source)),
       shifts(visit, reply),
     ];
@@ -56,7 +56,7 @@ export async function changesView(visit, source) {
     may("write") && h("a.button", { href: upload }, "Tag a newer file"),
   );
   return [
-    card("What changed", null, !batch && controls, result),
+    card("What changed", null, controls, result),
     batch && card("Your rows, tagged", null, rowButtons(route, corpus)),
   ];
 }
@@ -78,12 +78,15 @@ function day(date) {
   return new Date(date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
 }
 
-function shifts({ model, topics }, { items, rising, falling }) {
+function shifts({ model, topics }, { rising, falling }) {
   const changes = [...rising, ...falling.toReversed()].filter(({ topic }) => !topics[topic].hidden);
   const heading = h("h3", "Topics that rose or fell");
   if (!changes.length) return [heading, h("p.muted", "None moved by more than chance would.")];
   const scale = scaleOf(changes.flatMap((change) => change.difference_interval));
-  const share = (part, n) => h("div.estimate", percent(part), h("small", count(n, "document")));
+  const share = (part, n, nNovel = 0) => {
+    const novel = nNovel > 0 && `, ${number(nNovel)} in new subjects`;
+    return h("div.estimate", percent(part), h("small", count(n, "document"), novel));
+  };
   const row = (change) => {
     const { difference, difference_interval: interval } = change;
     return [
@@ -91,7 +94,7 @@ function shifts({ model, topics }, { items, rising, falling }) {
       estimate(difference, interval, points, true),
       intervalMark(difference, interval, scale, colorOf(change.topic), true),
       share(change.old_share, change.n_old),
-      share(change.new_share, change.n_new),
+      share(change.new_share, change.n_new, change.n_in_new_subjects),
       h("small", chance("q", change.q_value)),
     ];
   };
@@ -99,10 +102,6 @@ function shifts({ model, topics }, { items, rising, falling }) {
   return [
     heading,
     table("Topics that rose or fell", heads, changes.map(row)),
-    h(
-      "small",
-      "Only changes beyond chance are listed, each with its 95% interval.",
-      items.length > 0 && " The documents of new subjects are left out.",
-    ),
+    h("small", "Only changes beyond chance are listed, each with its 95% interval."),
   ];
 }

@@ -65,7 +65,7 @@ export async function compareView(visit, source) {
     againstMenu.value = chosen;
     const csv = withQuery(`${source.route}/compare`, { ...asked, format: "csv" });
     return [
-      warnings(reply.warnings),
+      warnings(reply.warning_details),
       differences(visit, reply),
       downloadButton("Download as CSV", csv, `${visit.title} comparison.csv`),
     ];
@@ -73,7 +73,7 @@ export async function compareView(visit, source) {
   const { corpus } = source;
   return card(
     "Compare",
-    `How much of each group is about each topic. In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}.`,
+    `The share of each group's documents that have each topic. In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}.`,
     h("div.fields", field("Groups", by), field("Against", againstMenu), weights.field),
     held.field,
     result,

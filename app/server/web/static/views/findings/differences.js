@@ -5,14 +5,14 @@ import { h } from "../../core/dom.js";
 import { count, number, percent } from "../../core/format.js";
 import { shortList } from "../../parts/layout.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
-import { chance, isFirm, points, range } from "./figures.js";
+import { chance, points, range } from "./figures.js";
 
 const FIRST_SENTENCES = 5;
 const FIRST_CHARTS = 12;
 const MOST_GROUPS = 12;
 
 const groupName = (group) => h("bdi", group ?? "(blank)");
-const firmSize = (item) => (isFirm(item) ? Math.abs(item.difference) : 0);
+const firmSize = (item) => (item.clear ? Math.abs(item.difference) : 0);
 
 /** @type {(visit: import("./frame.js").ModelVisit, reply: any) => import("../../core/dom.js").Child} */
 export function differences({ model, topics }, reply) {
@@ -21,7 +21,7 @@ export function differences({ model, topics }, reply) {
   const byTopic = Map.groupBy(items, (item) => item.topic);
   // One sentence for each topic: two groups would say the same thing twice.
   const leads = [...Map.groupBy(ranked, (item) => item.topic).values()].map(([first]) => first);
-  const firm = leads.filter(isFirm);
+  const firm = leads.filter((item) => item.clear);
   const groups = shownGroups(reply);
   const say = (item) => h("li.headline", topicLink(model.id, item), sentence(item, reply));
   const chart = (lead) => {
@@ -37,11 +37,11 @@ export function differences({ model, topics }, reply) {
   ];
 }
 
-function sentence({ group, mean_probability, difference, difference_interval }, reply) {
+function sentence({ group, share, difference, difference_interval }, reply) {
   const others = { rest: "elsewhere", previous: "in the period before" };
   const held = reply.controls.map(({ column }) => column).join(" and ");
   return [
-    ` is ${percent(mean_probability)} `,
+    ` is ${percent(share)} `,
     reply.column === null ? "in " : ["where ", h("bdi", reply.column), " is "],
     h("strong", groupName(group)),
     `: ${number(100 * Math.abs(difference), 1)} points ${difference > 0 ? "more" : "less"} than `,
@@ -60,9 +60,9 @@ function shownGroups({ column, groups }) {
 }
 
 function shares(items, { against, reference }) {
-  const scale = scaleOf(items.map((item) => item.interval?.[1] ?? item.mean_probability));
+  const scale = scaleOf(items.map((item) => item.interval?.[1] ?? item.share));
   const row = (item) => {
-    const { group, mean_probability: share, interval, difference, q_value } = item;
+    const { group, share, interval, difference, q_value } = item;
     const isReference = against === "reference" && group === reference;
     const facts = [
       count(item.n_documents, "document"),
@@ -74,9 +74,9 @@ function shares(items, { against, reference }) {
       "tr",
       { title: facts.filter(Boolean).join("; ") },
       h("th", { scope: "row" }, groupName(group)),
-      h("td", intervalMark(share, interval, scale, colorOf(item.topic), isFirm(item))),
+      h("td", intervalMark(share, interval, scale, colorOf(item.topic), item.clear)),
       h("td", percent(share)),
-      h("td", h(isFirm(item) ? "strong" : "span.muted", isReference ? "base" : points(difference))),
+      h("td", h(item.clear ? "strong" : "span.muted", isReference ? "base" : points(difference))),
     );
   };
   const heads = [h("span.unseen", "Group"), h("span.unseen", "Interval"), "Share", "Points"];

@@ -1,14 +1,9 @@
-/** How the findings write their figures, and which of them may be claimed. */
+/** How the findings write their figures. */
 
 import { h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
 
-const DISCOVERY = 0.05;
 const SMALLEST_SHOWN = 0.001;
-
-/** Whether a difference is beyond chance, allowing for how many were tested. */
-export const isFirm = (/** @type {{q_value: number | null}} */ { q_value }) =>
-  q_value !== null && q_value <= DISCOVERY;
 
 /** @type {(value: number | null, digits: number) => string} */
 export function signed(value, digits) {

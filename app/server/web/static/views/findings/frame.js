@@ -25,7 +25,7 @@ const SECTIONS = {
   impact: "Impact",
   report: "Report",
 };
-const NO_BATCH = "This tagging has been deleted, or is by another version of this model.";
+const NO_BATCH = "This tagging has been deleted.";
 
 /** @type {(section: keyof SECTIONS, view: FindingsView) => import("../../core/router.js").Page} */
 export function findingsPage(section, view) {
@@ -45,7 +45,6 @@ export function findingsPage(section, view) {
       sections(model, section, source.batch),
       sourceMenu(visit, batches, source.batch, (id) => go(sourceAddress(model.id, section, id))),
     );
-    // A batch's topics are those of the version that tagged it.
     if (!source.corpus || (source.batch && !batch)) {
       return [
         head,
@@ -54,7 +53,7 @@ export function findingsPage(section, view) {
     }
     const address = path`#/models/${model.id}/${section}`;
     const note = (choices) => remember(withQuery(address, { batch: source.batch, ...choices }));
-    return [head, batch && warnings(batch.warnings), await view(visit, { ...source, note })];
+    return [head, batch && warnings(batch.warning_details), await view(visit, { ...source, note })];
   });
 }
 

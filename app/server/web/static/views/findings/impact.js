@@ -9,7 +9,7 @@ import { card, shortList, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 import { weightChoice, withOtherColumns } from "./choices.js";
-import { chance, estimate, isFirm, signed } from "./figures.js";
+import { chance, estimate, signed } from "./figures.js";
 import { suitableColumns } from "./frame.js";
 
 const FIRST_SENTENCES = 5;
@@ -47,7 +47,7 @@ export async function impactView(visit, source) {
       throw error;
     });
     decimalField.hidden &&= !reply.n_ambiguous;
-    return [warnings(reply.warnings), reply.mean !== null && effects(visit, reply)];
+    return [warnings(reply.warning_details), reply.mean !== null && effects(visit, reply)];
   });
   const lead = "How a score goes with each topic. That shows where to look, not what causes it.";
   const fields = h("div.fields", field("Score", score), weights.field, decimalField);
@@ -58,7 +58,7 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
   const items = all
     .filter(({ topic, effect }) => !topics[topic].hidden && effect !== null)
     .sort((a, b) => a.effect - b.effect);
-  const scale = scaleOf(items.flatMap((item) => (isFirm(item) ? item.interval : item.effect)));
+  const scale = scaleOf(items.flatMap((item) => (item.clear ? item.interval : item.effect)));
   const digits = Math.min(Math.max(2 - Math.floor(Math.log10(scale[1] - scale[0])), 0), 6);
   const [plain, change] = [number, signed].map((write) => (value) => write(value, digits));
   const say = (item) =>
@@ -76,12 +76,12 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
     h("div.strand", topicLink(model.id, item)),
     number(item.n_documents),
     estimate(item.mean_score, item.mean_score_interval, plain, false),
-    estimate(item.effect, item.interval, change, isFirm(item)),
-    intervalMark(item.effect, item.interval, scale, colorOf(item.topic), isFirm(item)),
+    estimate(item.effect, item.interval, change, item.clear),
+    intervalMark(item.effect, item.interval, scale, colorOf(item.topic), item.clear),
     h("small", item.q_value !== null && chance("q", item.q_value)),
   ];
   const weight = (item) => Math.abs(item.change_without ?? 0);
-  const firm = items.filter(isFirm).sort((a, b) => weight(b) - weight(a));
+  const firm = items.filter((item) => item.clear).sort((a, b) => weight(b) - weight(a));
   const overall = h("strong", plain(mean), unit && [" ", h("bdi", unit)]);
   const heads = ["Topic", "Documents", "Their mean", "Effect", "Lower or higher", "Test"];
   return [
@@ -99,8 +99,8 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
     table("Each topic's effect", heads, items.map(row)),
     h(
       "small",
-      "The effect is the score of a document wholly on the topic, less that of one with none of " +
-        "it, with its 95% interval. A filled dot and a bold figure mark one beyond chance.",
+      "The effect is the mean of the documents with the topic, less that of the other " +
+        "documents, with its 95% interval. A filled dot and a bold figure mark one beyond chance.",
     ),
   ];
 }

@@ -37,7 +37,7 @@ export async function reportView(visit, source) {
     control: held.values(),
     weight_column: weights.menu.value,
   });
-  const hasStart = columns.has_dates && !source.batch;
+  const hasStart = columns.has_dates;
   const report = card(
     "A report to send",
     LEAD,

@@ -1,6 +1,6 @@
 /** One new subject: its words and rows, and the step that makes it a topic. */
 
-import { create, get } from "../../core/api.js";
+import { get } from "../../core/api.js";
 import { fill, h, toast } from "../../core/dom.js";
 import { count, dateOf, path, percent, shorten } from "../../core/format.js";
 import { go } from "../../core/router.js";
@@ -66,14 +66,11 @@ function rows(ids, corpus, pageSignal) {
   return fold;
 }
 
-/** Another corpus is tagged again, since the new version has not seen it. */
-async function makeTopic({ name, document_ids }, visit, { corpus }) {
+async function makeTopic({ name, document_ids }, visit, { corpus, batch }) {
   const ids = document_ids.slice(0, MOST_IDS);
   const edit = { op: "add_topic", name, document_ids: ids, corpus_id: corpus.id };
-  const { id, corpus_id, n_topics } = await makeVersion(visit, [edit]);
-  const isOwn = corpus.id === corpus_id;
-  const batch = !isOwn && (await create(path`models/${id}/batches`, { corpus_id: corpus.id }));
+  const { id, n_topics } = await makeVersion(visit, [edit]);
   toast(`“${name}” is now a topic.`);
   if (visit.signal.aborted) return;
-  go(isOwn ? topicAddress(id, n_topics - 1) : sourceAddress(id, "changes", batch.id));
+  go(batch ? sourceAddress(id, "changes", batch) : topicAddress(id, n_topics - 1));
 }

@@ -1,4 +1,4 @@
-"""A column of scores or weights, with an account of the cells that are of no use."""
+"""Columns as people fill them in, read as groups or as numbers."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,18 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.analysis.values.categories import load_cells
-from app.core.errors import quoted
+from app.core.errors import Problem, quoted
+from app.core.notices import Notice, notice
+from app.corpora.columns import role_of
+from app.corpora.values.grouping import Grouping
 from app.corpora.values.numbers import Fault, Mark, Numbers, read_numbers
 from app.http.schemas import invalid
-from app.tagging.columns import examples
+from app.readers.options import ReadAs
+from app.tagging.columns import Column, examples, load_column, load_grouping, spelled
 from app.tagging.tagging import Tagging
 
+_FEW_VALUES = 20  # so many may be groups, however few the rows
+_ROLES = {"id": "the rows' ids", "text": "the texts", "date": "the dates"}
 # These store numbers as numbers, which are then written with a point.
 _TYPED_FORMATS = ("json", "jsonl", "parquet", "xlsx", "xls", "ods", "sav")
 # Such cells are a column's largest, so leaving many of them out would bias it.
 _MOST_UNDECIDED = 0.05
-_CELLS_NAMED = 6
 _LEAST_LABELLED = 3  # rows, for words among a scale's numbers to be a label and not a remark
 _FAULTS: dict[Fault, str] = {
     "blank": "is blank",
@@ -32,12 +36,48 @@ _WORDS_REMEDY = (
 )
 
 
+def is_date_column(tagging: Tagging, name: str) -> bool:
+    read_as = ReadAs.model_validate(tagging.corpus.read_as)
+    name = spelled(tagging, name)
+    is_dated = not np.isnat(tagging.assignments.days).all()
+    is_named = name == read_as.date_column or read_as.date_column is None
+    return is_dated and is_named and role_of(name, read_as) == "date"
+
+
+def load_cells(tagging: Tagging, name: str, field: str) -> Column:
+    name = spelled(tagging, name)
+    try:
+        return load_column(tagging, name, field=field)
+    except Problem as error:
+        role = role_of(name, ReadAs.model_validate(tagging.corpus.read_as))
+        if error.field == field and name in tagging.corpus.columns and role in _ROLES:
+            cause = f"{quoted(name)} holds {_ROLES[role]}. Choose another column."
+            raise invalid(field, cause, choices=error.choices) from None
+        raise
+
+
+def load_categories(
+    tagging: Tagging, column: Column, field: str, rows: NDArray[np.bool_]
+) -> Grouping:
+    """Refuses a column whose values in `rows` do not recur."""
+    grouping = load_grouping(tagging, column)
+    sizes = (column.sizes(rows) @ grouping.members)[np.array(grouping.names, object) != ""]
+    n_values, n_filled = np.count_nonzero(sizes), int(sizes.sum())
+    if n_values > max(_FEW_VALUES, n_filled / 2):
+        raise invalid(
+            field,
+            f"{quoted(column.name)} has {n_values:,} different values in {n_filled:,} rows, as ids "
+            "or measurements have. Choose a column whose values recur, such as a region or a plan.",
+        )
+    return grouping
+
+
 class Quantity(NamedTuple):
     name: str
     values: NDArray[np.float64]  # D: NaN for none
     unit: str | None
     n_faults: Counter[Fault]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def numbers_in(
@@ -59,10 +99,7 @@ def load_quantity(
     for fault, meaning in _FAULTS.items():
         if faulty := {c: n for c, n in counts.items() if numbers.faults.get(c) == fault}:
             n_faults[fault] = sum(faulty.values())
-            warnings.append(
-                f"Rows whose {quoted(cells.name)} {meaning} are left out: "
-                f"{n_faults[fault]:,}{examples(faulty, _CELLS_NAMED)}."
-            )
+            warnings.append(_left_out(cells.name, meaning, faulty))
     by_code = np.array([numbers.values.get(cell, np.nan) for cell in cells.values])
     return Quantity(cells.name, by_code[cells.codes], numbers.unit, n_faults, warnings)
 
@@ -81,8 +118,28 @@ def load_weights(
     if n_zero := int((asked == 0).sum()):
         if not (asked > 0).any():
             raise invalid("weight_column", f"every weight in {quoted(weights.name)} is zero.")
-        weights.warnings.append(f"Rows with a weight of zero are left out: {n_zero:,}.")
+        weights.warnings.append(
+            notice(
+                "zero_weights",
+                "Rows with a weight of zero are left out: {n_rows:,}.",
+                n_rows=n_zero,
+            )
+        )
     return weights._replace(values=np.where(weights.values > 0, weights.values, np.nan))
+
+
+def _left_out(column: str, reason: str, counts: Mapping[str, int]) -> Notice:
+    facts = {"column": column, "reason": reason, "n_rows": sum(counts.values())}
+    if values := [cell for cell, _ in Counter(counts).most_common() if cell]:
+        return notice(
+            "cells_left_out",
+            "Rows whose {column!r} {reason} are left out: {n_rows:,} ({values!r}).",
+            values=values,
+            **facts,
+        )
+    return notice(
+        "cells_left_out", "Rows whose {column!r} {reason} are left out: {n_rows:,}.", **facts
+    )
 
 
 def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -> None:

@@ -1,11 +1,14 @@
+"""Which columns suit a comparison, a score or weights."""
+
 import re
 from collections import Counter, defaultdict
 
 import numpy as np
+from pydantic import Field
 from sqlalchemy import select
 
-from app.analysis.columns.schemas import SuitableColumns
-from app.analysis.values.quantities import numbers_in
+from app.analysis.exploring.schemas import FromCorpus
+from app.analysis.values import numbers_in
 from app.corpora.columns import role_of
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
@@ -25,6 +28,18 @@ _REPORT_GROUPS, _REPORT_SCORES = 3, 2
 
 # The product's own, from an earlier export or from splitting.
 _ADDED = re.compile(r"(uploaded_)*slda_|source_(id|start|end)$")
+
+
+class SuitableColumns(FromCorpus):
+    """Judged from a sample of the tagged rows. Each list has its likeliest column first."""
+
+    groups: list[str] = Field(description="Those with 2 to 100 values that recur.")
+    scores: list[str] = Field(description="Those of numbers that are not ids.")
+    weights: list[str] = Field(description="Those of `scores` that have no negative number.")
+    others: list[str] = Field(description="The metadata columns that are not among `scores`.")
+    has_dates: bool
+    compare: list[str] = Field(description="Those that a report compares, unless it is told.")
+    score: list[str] = Field(description="Those that a report takes as scores, unless it is told.")
 
 
 def suitable_columns(tagging: Tagging) -> SuitableColumns:

@@ -1,1 +1,0 @@
-"""Which columns suit a comparison, a score or weights."""

@@ -1,1 +1,0 @@
-"""How a score goes with each topic."""

@@ -1,1 +1,0 @@
-"""Metadata columns as people fill them in, read as numbers or as groups."""
