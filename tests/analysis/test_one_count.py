@@ -1,0 +1,180 @@
+"""Whatever people do to a model and its rows, every figure is what the downloaded rows give."""
+
+from calendar import monthrange
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+
+from app.tagging.tags import Tags
+from tests.analysis.agreement import Download, first_tag
+from tests.support.api import ok
+from tests.support.edits import assign, edit, merge
+from tests.support.exploring import append
+from tests.support.tickets import THEMES, VOUCHER_TICKETS
+
+TEXTS = {**THEMES, "voucher": [ticket["text"] for ticket in VOUCHER_TICKETS]}
+REGIONS = ["North", "north", "NORTH", "South", "South", "West", ""]
+# In UTC, the first falls in the next month and the second in the one before.
+DATES = ["{month}-{last}T23:30:00-05:00", "{month}-01T00:30:00+09:00", "{month}-15"]
+
+
+class Team:
+    """Works on one model at random, and keeps its own account of what the service must hold."""
+
+    def __init__(self, api, seed):
+        self.api, self.chance, self.n_made = api, Random(seed), 0
+        rows = self.new_rows(120)
+        self.corpus = api.upload(rows)
+        self.texts = {self.corpus: {row["id"]: row["text"] for row in rows}}
+        self.model = api.train(self.corpus, 5, effort=0.05)
+        self.batches, self.made, self.named = {}, [], {}
+
+    def new_rows(self, n_rows):
+        chance, rows = self.chance, []
+        for _ in range(n_rows):
+            self.n_made += 1
+            month = chance.randint(1, 6)
+            [theme] = chance.choices(list(TEXTS), (3, 1 + 8 * (month > 3), 3, 1))
+            texts = [*chance.sample(TEXTS[theme], 2), chance.choice(THEMES["billing"])]
+            text = " ".join(texts[: chance.randint(1, 3)])
+            date = chance.choice(DATES).format(
+                month=f"2024-{month:02}", last=monthrange(2024, month)[1]
+            )
+            rating = chance.randint(1, 3) + 2 * (theme != "billing")
+            rows.append(
+                {
+                    "id": f"r{self.n_made}",
+                    "text": chance.choices([text, "", "qqq"], (30, 1, 1))[0],
+                    "date": date if chance.random() < 0.95 else None,
+                    "metadata": {
+                        "region": chance.choice(REGIONS),
+                        "rating": rating if chance.random() < 0.9 else "",
+                        "weight": chance.choice([0.5, 1, 2]),
+                    },
+                }
+            )
+        return rows
+
+    def some_corpus(self):
+        return self.chance.choice(list(self.texts))
+
+    def some_ids(self, corpus, n_ids):
+        return self.chance.sample([id for id, t in self.texts[corpus].items() if " " in t], n_ids)
+
+    def some_topics(self, n_topics):
+        """Of those that have a dozen rows, or else of the largest."""
+        topics = ok(self.api.get(f"/v1/models/{self.model}/topics"))["items"]
+        topics.sort(key=lambda topic: -topic["n_documents"])
+        large = [t["topic"] for n, t in enumerate(topics) if n < 2 or t["n_documents"] >= 12]
+        return self.chance.sample(large, n_topics)
+
+    def append(self):
+        corpus, rows = self.some_corpus(), self.new_rows(20)
+        for row, replaced in zip(rows, self.some_ids(corpus, 4), strict=False):
+            row["id"] = replaced
+        append(self.api, corpus, rows)
+        self.texts[corpus] |= {row["id"]: row["text"] for row in rows}
+
+    def erase(self):
+        ids = self.some_ids(corpus := self.some_corpus(), 8)
+        ok(self.api.post(f"/v1/corpora/{corpus}/erasures", json={"document_ids": ids}))
+        self.api.run_jobs()
+        for id in ids:
+            del self.texts[corpus][id]
+
+    def tag_another_file(self):
+        corpus = self.api.upload(rows := self.new_rows(90))
+        self.texts[corpus] = {row["id"]: row["text"] for row in rows}
+        batch = ok(self.api.post(f"/v1/models/{self.model}/batches", json={"corpus_id": corpus}))
+        self.batches[corpus] = batch["id"]
+        self.api.run_jobs()
+
+    def rename(self):
+        [topic], chance = self.some_topics(1), self.chance
+        change = {"name": f"<Name & {chance.random():.4f}>", "theme": chance.choice(["A", "B"])}
+        ok(self.api.patch(f"/v1/models/{self.model}/topics/{topic}", json=change))
+        self.named[topic] = change
+
+    def hide(self):
+        [topic] = self.some_topics(1)
+        for each in ok(self.api.get(f"/v1/models/{self.model}/topics"))["items"]:
+            if each["hidden"] or each["topic"] == topic:
+                path = f"/v1/models/{self.model}/topics/{each['topic']}"
+                ok(self.api.patch(path, json={"hidden": not each["hidden"]}))
+
+    def edit(self, step):
+        self.made.append(self.model)
+        self.model = edit(self.api, self.model, step)
+
+    def merge(self):
+        self.edit(merge(*self.some_topics(2)))
+
+    def split(self):
+        self.edit({"op": "split", "topic": self.some_topics(1)[0]})
+
+    def assign(self):
+        self.edit(assign(*self.some_topics(1), *self.some_ids(self.corpus, 3)))
+
+    def add_topic(self):
+        ids = self.some_ids(corpus := self.some_corpus(), 5)
+        self.edit({"op": "add_topic", "document_ids": ids, "corpus_id": corpus})
+
+    def undo(self):
+        if self.made:
+            self.model = ok(self.api.post(f"/v1/models/{self.made.pop()}/restore"))["id"]
+            n_topics = len(ok(self.api.get(f"/v1/models/{self.model}/topics"))["items"])
+            self.named = {topic: name for topic, name in self.named.items() if topic < n_topics}
+
+    def check(self):
+        if self.chance.random() < 0.5:  # Otherwise a request finds rows that wait to be tagged.
+            self.api.run_jobs()
+        for corpus, texts in self.texts.items():
+            batch = self.batches.get(corpus)
+            path = f"/v1/batches/{batch}" if batch else f"/v1/models/{self.model}"
+            download = Download(self.api, path)
+            assert [(row["slda_id"], row["text"]) for row in download.all_rows] == [*texts.items()]
+            assert download.get("trends", by="all")["model_id"] == self.model
+            for topic, change in self.named.items():
+                assert change.items() <= download.topics[topic].items()
+            download.check()
+
+
+STEPS = ["append", "erase", "rename", "merge", "split", "assign", "add_topic", "undo", "hide"]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+def test_every_figure_follows_the_rows_through_random_changes(api, seed):
+    team = Team(api, seed)
+    steps = STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] * 2 if seed else STEPS[:2])
+    team.chance.shuffle(steps)
+    steps.insert(team.chance.randrange(3, 7), "tag_another_file")
+    for number, step in enumerate([*steps, "undo"]):
+        print(number, step)  # A failure shows the steps that led to it.
+        getattr(team, step)()
+        team.check()
+
+
+def test_a_row_with_two_tags_counts_for_each_topic_and_once_for_their_theme(
+    sqlite_api, monkeypatch
+):
+    team, one_each = Team(sqlite_api, 0), Tags.of
+    first, second = team.some_topics(2)
+    for topic in (first, second):
+        ok(sqlite_api.patch(f"/v1/models/{team.model}/topics/{topic}", json={"theme": "Both"}))
+
+    def two_for_some(*sources):
+        tags = one_each(*sources)
+        copies = np.arange(len(tags.rows)).repeat(1 + (tags.topics == first))
+        tags = tags.only(copies)
+        return replace(tags, topics=np.where(np.diff(copies, prepend=-1), tags.topics, second))
+
+    def tags_of(row):
+        return {first, second} if row["slda_topic"] == first else first_tag(row)
+
+    monkeypatch.setattr(Tags, "of", two_for_some)
+    team.append()  # so that nothing is answered from a cache
+    download = Download(sqlite_api, f"/v1/models/{team.model}", tags_of)
+    assert download.counts.total() > len(download.rows)
+    download.check()
