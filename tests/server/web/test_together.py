@@ -147,7 +147,7 @@ def test_an_edit_after_back_joins_the_current_version(pages, own, current, histo
     assert (shown(pages), history()) == (current(), ["dissolve", "add_word"])
 
     pages.open(f"models/{own}")
-    pages.button("Restore this version").click()
+    pages.button("Make this one current").click()
     expect(pages.page.get_by_role("dialog")).to_contain_text("Undone: Dissolved “login”")
     pages.agree("Make current")
     said(pages, "now the current one")

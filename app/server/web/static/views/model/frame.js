@@ -126,7 +126,7 @@ function versionNotice(visit) {
   const ways = h(
     "div.row.small",
     h("a.button", { href }, "Go to the current version"),
-    may("write") && action("Restore this version", () => askToRestore(visit, id)),
+    may("write") && action("Make this one current", () => askToRestore(visit, id)),
   );
   const edits = may("write") && h("p", "An edit that you make here goes to the current version.");
   return notice("This is not the current version of this model", edits, ways);

@@ -4,7 +4,6 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, withQuery } from "../../core/format.js";
 import { may } from "../../core/session.js";
-import { topicLabel } from "../../parts/topics.js";
 import { decisionsOf } from "./decisions.js";
 import { lastMove } from "./editing.js";
 import { undoControls } from "./undo.js";
@@ -55,7 +54,7 @@ export async function movedRows({ model, corpus, topics, signal }) {
   if (!page) return null;
   const link = (label, topic) => h("a", { href: movedAddress(model.id, since, topic) }, label);
   const destination = ({ topic, count: n }) =>
-    link([`${number(n)} to `, topicLabel(topics[topic])], topic);
+    link([`${number(n)} to “`, h("bdi", topics[topic].name), "”"], topic);
   return h(
     "div.moved",
     h("strong", `${page.n_matching ? count(page.n_matching, "row") : "No row"} changed topic.`),

@@ -102,7 +102,9 @@ function withoutRows(edits, gone) {
  */
 export async function arrive(visit, version, news = version.last_edit, topic) {
   await alone(() => showVersion(visit, version, topic));
-  toast(news);
+  // The count of moved rows may have scrolled out of sight.
+  const moved = document.querySelector(".moved strong")?.textContent;
+  toast(moved ? `${news} ${moved}` : news);
 }
 
 function showVersion(visit, version, topic) {

@@ -37,7 +37,9 @@ export function rowSelection(bench, route, asked) {
     const elsewhere = ids.size > nHere && `, ${number(ids.size - nHere)} not on this page`;
     fill(tally, `${count(ids.size, "row")} selected`, elsewhere);
     bar.hidden = !ids.size;
-    target.options[1].hidden = target.options[1].disabled = !bench.filter.moved_since;
+    const former = target.options[1];
+    former.hidden = former.disabled = !bench.filter.moved_since;
+    if (former.disabled) former.selected = false;
     // Where the keyboard's focus goes once the rows have moved, and the bar with them.
     bar.dataset.place = `row ${Math.max(
       0,
