@@ -85,6 +85,15 @@ def test_two_tabs_keep_each_others_work_and_undo_only_their_own(
     said(pages, "Redone")
     assert confirmed(get, current()) == {row: 1}
 
+    colleague.open(f"models/{current()}/history")
+    step = colleague.all(".versions li").filter(has_text="Added the word “driver”").first
+    step.get_by_role("button", name="Undo this step").click()
+    colleague.agree("Undo it")
+    said(colleague, "Undone: Added the word “driver”")
+    steps = get(f"models/{current()}/history")["items"]
+    assert [step["word"] for step in steps if step["op"] == "add_word"] == ["depot"]
+    assert confirmed(get, current()) == {row: 1}
+
 
 def test_an_edit_that_clashes_is_asked_about_and_nothing_chosen_is_lost(
     pages, sqlite_api, own, get, current, history
@@ -154,7 +163,7 @@ def test_an_edit_after_back_joins_the_current_version(pages, own, current, histo
     assert current() == own
 
 
-def test_names_and_edits_wait_for_no_job_and_are_not_lost_to_one(
+def test_a_theme_and_an_edit_made_during_a_job_both_hold(
     pages, sqlite_api, own, get, current, history, monkeypatch
 ):
     pages.expect_status(409)

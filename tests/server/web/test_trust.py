@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from app.tagging import parts, tagging
 from tests.server.web.pages import dated_tickets
 from tests.support.api import ok
 from tests.support.tickets import TICKETS
@@ -98,17 +99,20 @@ def test_a_theme_has_one_size_everywhere(pages, sqlite_api, own, get):
     expect(pages.all(".multiples li").first).to_contain_text(f"2024: {total} of 60 documents")
 
 
-def test_appended_rows_join_the_counts_and_the_download_unasked(pages, sqlite_api, own):
+def test_appended_rows_join_the_counts_and_the_download_unasked(
+    pages, sqlite_api, own, monkeypatch
+):
     corpus, model = own
-    ok(
-        sqlite_api.post(
-            f"/v1/corpora/{corpus}/documents", json={"documents": ["My parcel is late"]}
-        )
-    )
+    monkeypatch.setattr(tagging, "_TAGGING_SECONDS", -1)  # as if there were very many
+    monkeypatch.setattr(parts, "_STEP_ROWS", 1)
+    later = {"documents": [f"Parcel {n} is late" for n in range(20)]}
+    ok(sqlite_api.post(f"/v1/corpora/{corpus}/documents", json=later))
     pages.open(f"models/{model}")
-    pages.shows("Shares are of the 61 documents")
+    pages.shows("new rows, now being tagged")
+    sqlite_api.run_jobs()
+    pages.shows("Shares are of the 80 documents")
     pages.link("Downloads").click()
-    assert pages.download(pages.button("CSV"))[1].count(b",ok") == 61
+    assert pages.download(pages.button("CSV"))[1].count(b",ok") == 80
 
 
 def test_trends_follow_the_chosen_time_zone_and_range(pages, sqlite_api):

@@ -7,7 +7,6 @@ import { count, moment, nameOf, number, path, percent, shorten, stemOf } from ".
 import { readBy } from "../core/labels.js";
 import { go, leave, refresh } from "../core/router.js";
 import { may } from "../core/session.js";
-import { worded } from "../core/wording.js";
 import { action, deleteButton } from "../parts/actions.js";
 import { endedBadly, isUnderWay, jobProgress } from "../parts/job.js";
 import { card, folded, pageHead, table } from "../parts/layout.js";
@@ -63,7 +62,7 @@ export async function searchPage({ params, signal }) {
     head,
     !corpus && notice("Its corpus has been deleted", h("p", "So there is nothing to train on.")),
     search.status === "succeeded" ? recommendation(search, train) : endedBadly(search),
-    warnings(search.warnings),
+    warnings(search.warning_details),
     search.points.length > 0 && [
       h(
         "div.thirds",
@@ -77,7 +76,7 @@ export async function searchPage({ params, signal }) {
 
 function recommendation({ recommended_n_topics: best, reason }, train) {
   const button = train(best, `Train with ${count(best, "topic")}`, "button.primary");
-  return card(`Recommended: ${count(best, "topic")}`, null, h("p", prose(worded(reason))), button);
+  return card(`Recommended: ${count(best, "topic")}`, null, h("p", prose(reason)), button);
 }
 
 function trainButton(search, corpus, n_topics, label, tag) {
@@ -136,5 +135,5 @@ function topicsAt(point) {
   ];
   const title = `The topics at ${point.n_topics}`;
   const heads = ["Words", "Coherence", "Stability"];
-  return folded(title, warnings(point.warnings), table(title, heads, point.topics.map(row)));
+  return folded(title, warnings(point.warning_details), table(title, heads, point.topics.map(row)));
 }

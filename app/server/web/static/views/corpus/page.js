@@ -55,7 +55,7 @@ export async function corpusPage({ params, signal }) {
   const reader = models.find((model) => model.status === "succeeded");
   return [
     h("div.row.apart", head, may("write") && changes(corpus, signal)),
-    warnings(corpus.warnings),
+    warnings(corpus.warning_details),
     h(
       "div.halves",
       training && card("Find its topics", "It needs no settings.", training),

@@ -3,7 +3,6 @@
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, percent } from "../../core/format.js";
-import { worded } from "../../core/wording.js";
 import { card, shortList } from "../../parts/layout.js";
 import { empty, region } from "../../parts/states.js";
 import { bar, colorOf, isInUse, topicLink } from "../../parts/topics.js";
@@ -39,7 +38,7 @@ export function agreementCard({ model, topics, signal: pageSignal }, only) {
 }
 
 function overall({ agreement, n_checked, note }) {
-  if (agreement === null) return h("p.muted", worded(note ?? ""));
+  if (agreement === null) return h("p.muted", note);
   const figure = h("strong", percent(agreement));
   return h("p", figure, ` of ${count(n_checked, "labelled text")}. The weakest topics come first.`);
 }
@@ -55,7 +54,7 @@ function labelItem(model, topics, { topic, agreement, n_labelled, confused_with,
       "small",
       `${number(n_labelled)} labelled. `,
       isInUse(other) && ["Most often taken for ", topicLink(model.id, other), " "],
-      note && worded(note),
+      note,
     ),
   );
 }

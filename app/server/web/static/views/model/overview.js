@@ -36,7 +36,7 @@ export async function overviewView(visit) {
     model.boilerplate.length > 0 && boilerplateCard(model),
   );
   return [
-    warnings(model.warnings),
+    warnings(model.warning_details),
     model.base_model_id && drift(model, topics, base),
     h("div.with-side.wide", topicsCard(visit), side),
   ];

@@ -3,7 +3,7 @@
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { bytes, number, path, percent, shorten } from "../../core/format.js";
-import { worded } from "../../core/wording.js";
+import { warningText } from "../../core/wording.js";
 import { card, folded, shortList } from "../../parts/layout.js";
 import { prose } from "../../parts/prose.js";
 import { empty, region } from "../../parts/states.js";
@@ -22,7 +22,7 @@ export function qualityCard({ model, topics, tally, signal: pageSignal }) {
         "Figures for comparing models",
         h("p.muted", "They rank models of one corpus. None has a pass mark."),
         h("dl.metrics", comparativeFigures(model, metrics).map(item)),
-        metrics.warnings.map((warning) => h("small", prose(worded(warning)))),
+        metrics.warning_details.map((warning) => h("small", prose(warningText(warning)))),
       ),
     ];
   });

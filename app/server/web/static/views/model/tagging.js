@@ -84,7 +84,7 @@ function batchEntry(batch, corpus, signal, reload) {
     "li.stack",
     head,
     batch.status !== "succeeded" && endedBadly(batch),
-    warnings(batch.warnings),
+    warnings(batch.warning_details),
     isUsable && rowButtons(route, corpus),
     h(
       "div.row",

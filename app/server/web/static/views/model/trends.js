@@ -58,11 +58,11 @@ export async function trendsView(visit) {
     const reply = await get(route, asked, loadSignal);
     keep("time zone", values.time_zone); // only one that the service knows
     if (!reply.items.some((group) => group.n_documents)) {
-      return [warnings(reply.warnings), empty("No document with a topic falls within this.")];
+      return [warnings(reply.warning_details), empty("No document with a topic falls within this.")];
     }
     const csv = withQuery(route, { ...asked, format: "csv" });
     return [
-      warnings(reply.warnings),
+      warnings(reply.warning_details),
       drawn(reply, strands(model, topics, reply), measure),
       downloadButton("Download as CSV", csv, `${visit.title} trends.csv`),
     ];

@@ -42,7 +42,7 @@ export function rowList(bench, onPage) {
     keep(place, { filter: JSON.stringify(filter), trail });
     onPage(page);
     tally.textContent = count(page.n_matching, filter.order === "uncertain" ? "text" : "row");
-    const notes = warnings(page.warnings);
+    const notes = warnings(page.warning_details);
     if (!page.items.length) return [notes, empty("No row matches.")];
     const after = { cursor: page.next_cursor, before: before + page.items.length };
     const button = (label, longer) =>
