@@ -19,7 +19,7 @@ class Answering(Protocol):
 
 
 class _Remote:
-    """Keeps to the model that answered first: an alias that moves must not mix two."""
+    """Asks a service. It keeps to the model that answered first, in case its alias moves."""
 
     def __init__(self, client: Client, model: str) -> None:
         self._client, self._model = client, model
@@ -57,7 +57,7 @@ def answering(
 
 
 def _is_file(model: str) -> bool:
-    """By its spelling, so that a stray file cannot stand in for an alias of the same name."""
+    """Tell a file by its spelling, so that a stray one cannot stand in for an alias."""
     path = Path(model)
     if model and path.name != model:
         return True

@@ -27,7 +27,7 @@ _BATCH_CHARS = 1_000_000
 
 @contextmanager
 def as_files(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """A folder becomes a zip, which keeps its files' paths, and a stream becomes a file."""
+    """Yield files to send. A folder becomes a zip that keeps its paths, and stdin a file."""
     folders = [path.resolve() for path in paths if path.is_dir() and str(path) != "-"]
     names = [file.relative_to(folder) for folder in folders for file in _files_in(folder)]
     # Paths become ids, so folders that hold files of one name keep their own names in front.
@@ -63,7 +63,7 @@ def _zipped(folder: Path, target: Path, root: Path) -> Path:
 
 
 def read_in_batches(path: Path, fields: dict[str, Any]) -> Iterator[list[Document]]:
-    """Read here, not by the service, so that a key that can only infer is enough."""
+    """Read a file here and not in the service, so that a key that can only infer is enough."""
     options = fields.copy()
     vocabulary = options.pop("vocabulary", None)
     try:

@@ -90,7 +90,7 @@ def _ask(
 
 
 def _print_as_one_reply(replies: Iterator[Inference | Labels]) -> None:
-    """The API's shape, written as it comes so that a large file needs little memory."""
+    """Print replies in the shape of one, as they come, so a large file needs little memory."""
     separator = ""
     for number, reply in enumerate(replies):
         if number == 0:

@@ -32,6 +32,6 @@ def stop_if_abandoned() -> None:
 
 
 def declare_read_only() -> None:
-    """For a request that turns out to write nothing, such as a dry run, so that it can stop."""
+    """Let a request be stopped because it turns out to write nothing, as a dry run does."""
     if caller := current_caller.get():
         caller.only_reads = True

@@ -1,8 +1,16 @@
 """Adjustable bounds on what callers may send."""
 
+import re
+from typing import Any
+
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from app.core.errors import Problem
+
+# Possessive throughout, so that matching takes no memory and never goes back.
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_TOKENS = rb'"tokens"\s*+:\s*+\[(?:\s*+%b\s*+,){0,%d}+'
+_UP_TO_A_VALUE = rb'(?:[^",\[{]++|%b|%b)*+[,\[{]'
 
 
 class Limits(BaseModel):
@@ -33,3 +41,26 @@ class Limits(BaseModel):
             limit=limit,
             field=field,
         )
+
+
+def check_values(raw: bytes, limits: Limits, what: str) -> None:
+    """Count JSON's values before it is parsed, since a parsed `{},` takes 25 times its bytes.
+
+    `raw` may be only the start of a value. Tokens are text, so they do not count.
+    """
+    most = limits.max_json_values
+    if len(raw) <= most or sum(map(raw.count, b",[{")) <= most:
+        return
+    value = _UP_TO_A_VALUE % (_TOKENS % (_STRING, 2 * most), _STRING)
+    if re.match(rb"(?:%b){%d}+" % (value, most + 1), raw):
+        raise limits.exceeded("max_json_values", f"The number of items and fields in {what}")
+
+
+def is_deeper(value: Any, limit: int) -> bool:
+    """Whether parsed JSON nests more than `limit` lists or objects."""
+    level = [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        if (limit := limit - 1) < 0:
+            return True
+        level = [item for each in level for item in (each.values() if type(each) is dict else each)]
+    return False

@@ -127,7 +127,7 @@ class Settings(BaseSettings, Limits):
 
 
 def is_folder(encoder: str) -> bool:
-    """By its spelling, so that replicas agree whether or not they have the folder."""
+    """Tell a folder by its spelling, so that replicas agree even if some lack it."""
     return encoder.startswith((".", "~")) or Path(encoder).is_absolute()
 
 

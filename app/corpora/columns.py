@@ -39,7 +39,7 @@ def describe_columns(context: Context, corpus: Corpus) -> ColumnsReply:
 
 
 def role_of(name: str, read_as: ReadAs, *, is_metadata: bool = False) -> str:
-    """Unless it is known to hold metadata, a JSON document's field has the role of its name."""
+    """Return a column's role. A JSON field has that of its name, unless it is known metadata."""
     roles: dict[str | None, str] = {} if is_metadata else dict(_JSON_ROLES)
     roles |= {read_as.id_column: "id", read_as.date_column: "date"}
     return "text" if name in read_as.text_columns else roles.get(name, "metadata")

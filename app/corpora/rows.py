@@ -50,10 +50,7 @@ def to_document(row: DocumentRow | Row[Any]) -> Document:
 
 
 def _kinds(cells: dict[str, Any]) -> dict[str, str]:
-    """The extra entry that keeps the types of a workbook's cells.
-
-    A row that has a column named with NULs gets one too, or that cell would be taken for it.
-    """
+    """Record which cells were a sheet's text or values, under a key that no column can have."""
     letters = "".join(_LETTERS.get(type(cell), "-") for cell in cells.values())
     alike = [name for name in cells if _is_kinds_key(name)]
     return {max(alike, default="") + "\0": letters} if letters.strip("-") or alike else {}
@@ -134,7 +131,7 @@ def read_in_steps(
 def read_sizes(
     db: Database, query: Select[*tuple[Any, ...]], key: InstrumentedAttribute[int]
 ) -> dict[int, int]:
-    """The bytes of each row of the query, by `key`. Rows vary too much to guess from a few."""
+    """Return each row's size in bytes, since earlier rows tell nothing of later ones."""
     with db.read() as session:
         sized = query.with_only_columns(key, _size(session))
         return dict(session.connection().execute(sized).all())

@@ -90,7 +90,7 @@ def store_upload(
 def queue_upload(
     context: Context, upload: Upload, corpus_id: str | None, key: IdempotencyKey
 ) -> UploadReply:
-    """The files go into the database, which is all that a worker shares with us."""
+    """Queue a job, and put the files into the database, which is all that a worker can reach."""
     if repeated := _earlier_reply(context, upload, key):
         return repeated
     job_id = new_id("job")
@@ -126,7 +126,7 @@ def list_columns(context: Context, corpus_id: str) -> ColumnsReply:
 
 
 def list_corpora(context: Context, paging: PageRequest) -> Page[CorpusReply]:
-    """An upload that failed made no corpus, so it is not listed. Its id still tells the cause."""
+    """List corpora, without failed uploads. Those can still be fetched by id, for the cause."""
     is_under_way = Corpus.job.has(Job.status.in_(("queued", "running")))
     query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
     with context.db.read() as session:

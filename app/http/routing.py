@@ -12,8 +12,7 @@ from starlette.types import Message, Receive
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
-from app.core.json_values import check_values
-from app.core.limits import Limits
+from app.core.limits import Limits, check_values, is_deeper
 from app.http.access import WORKSPACE
 
 _LOOP_BYTES = 2**18  # a larger body would keep other requests waiting while it is parsed
@@ -42,7 +41,7 @@ def set_location(request: Request, response: Response, path: str) -> None:
 
 
 def json_reply(content: object) -> Response:
-    """For large or frequent replies, which are built in the shape of their `response_model`."""
+    """Reply without validation, for a large or frequent body that has its model's shape."""
     return Response(orjson.dumps(content), media_type="application/json")
 
 
@@ -135,20 +134,6 @@ def _parse_json(raw: bytes, content_type: str, limits: Limits) -> Any:
         what = f"The number of documents, {len(documents):,},"
         raise limits.exceeded("max_batch_documents", what, field="documents")
     may_be_deep = raw.count(b"[") + raw.count(b"{") > limits.max_json_depth
-    if may_be_deep and _is_deeper(parsed, limits.max_json_depth):
+    if may_be_deep and is_deeper(parsed, limits.max_json_depth):
         raise limits.exceeded("max_json_depth", "The body's depth of nesting")
     return parsed
-
-
-def _is_deeper(value: Any, limit: int) -> bool:
-    level = [value]
-    for _ in range(limit + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return False
-        level = [
-            child
-            for item in containers
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    return True

@@ -117,7 +117,7 @@ def _verdict(token: Token, verdicts: Verdicts) -> tuple[float, int]:
 
 
 def _offset_converter(content: Content, unit: OffsetUnit) -> Offset:
-    """From code points to `unit`. It must be asked in rising order, and then reads text once."""
+    """Return a function from code points to `unit`, which must be called in rising order."""
     text = content if isinstance(content, str) else " ".join(content)
     if unit == "codepoint" or text.isascii():
         return int

@@ -34,7 +34,7 @@ from app.readers.tables.delimited import read_delimited
 from app.readers.tables.json_files import read_json
 from app.readers.tables.ods import read_ods
 from app.readers.tables.parquet import read_parquet
-from app.readers.tables.records import FoundRecords, documents_of, storable
+from app.readers.tables.records import FoundRow, documents_of, storable
 from app.readers.tables.roles import assign_roles
 from app.readers.tables.spss import read_spss
 from app.readers.tables.xls import read_xls
@@ -97,7 +97,7 @@ class Reading:
         self._words: list[str] | None = None
         self._is_lone = len(files) == 1  # and no zip, so that its fault is the upload's
 
-    def documents(self) -> Generator[FoundRecords, None, None]:
+    def documents(self) -> Generator[FoundRow, None, None]:
         with ExitStack() as archives:
             files = self._without_vocabulary(self._without_companions(self._unpacked(archives)))
             for source in files:
@@ -137,7 +137,7 @@ class Reading:
             self._log.empty(source, f"has no text{hint}")
         return table if has_content else None
 
-    def _documents_of(self, source: Source, table: Table) -> Iterator[FoundRecords]:
+    def _documents_of(self, source: Source, table: Table) -> Iterator[FoundRow]:
         summary = self._log.read(source, table.read_as)
         self.context.date_order = table.read_as.date_order or self.context.date_order
         for found in documents_of(table, self.context.notes):

@@ -2,30 +2,76 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.core.context import Context
 from app.core.documents import Content, digest
-from app.core.notices import Notice
+from app.core.notices import Notice, notice
 from app.corpora.rows import read_batches
+from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
-from app.jobs.attempt import Attempt
+from app.jobs.attempt import Attempt, Report
 from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
-from app.tagging.vectors import StoredVectors
+from app.tagging.vectors import StoredVectors, Vectors
+from app.text.language.detection import detect
 from app.text.learn.learning import learn_pipeline
-from app.text.learn.stock.messages import RowSample
+from app.text.learn.stock.chats import RowSample
 from app.text.pipeline import Counted, TextPipeline
+from app.text.prose import prose
 from app.text.wording import count_wording
-from app.training.vectors import CorpusVectors, choose_encoder
 from slda_engine.service import RowIndex, merge_equal_rows, ranks_within
+
+_NO_SENTENCES = notice(
+    "words_only",
+    "The model was trained on words only. The corpus holds ready-made tokens or counts, "
+    "and reading by meaning takes sentences.",
+)
 
 # A smaller corpus needs every document for its topics.
 MIN_DOCUMENTS_TO_HOLD_OUT = 200
 _EXAMPLES_KEPT = 10  # of each label, which are never held out
 _SAMPLE = 300  # documents that tell the corpus's languages and lengths
+
+
+class EncoderChoice(NamedTuple):
+    id: EncoderId | None
+    warnings: list[Notice]
+
+
+def choose_encoder(
+    context: Context,
+    asked: str,
+    base: Trained | None,
+    pipeline: TextPipeline,
+    sample: Sequence[Content],
+    report: Report,
+) -> EncoderChoice:
+    """A retraining keeps its base's encoder, unless it names another or is in another language."""
+    if pipeline.stored.verbatim and asked == AUTO:
+        return EncoderChoice(None, [_NO_SENTENCES])
+    openings = [prose(pipeline, content)[:400] for content in sample]
+    mixture = detect(openings, lambda: None)
+    language = pipeline.settings.language
+    assert language is not None
+    if base and mixture.shares and mixture.main != language:  # the pipeline's is the base's
+        language = mixture.main
+    elif base and (inherited := base.facts.summary.encoder) and asked in (AUTO, inherited.name):
+        return EncoderChoice(inherited, [])
+    median_words = float(np.median(pipeline.count(sample).n_tokens))
+    # About half of a text's words are stop words, which `n_tokens` leaves out.
+    return EncoderChoice(
+        *choose(context, asked, language, len(mixture.shares) > 1, 2 * median_words, report)
+    )
+
+
+class CorpusVectors(NamedTuple):
+    id: EncoderId
+    vectors: Vectors  # of the training documents
 
 
 @dataclass(frozen=True)
@@ -146,7 +192,7 @@ def prepare(
 def _held_out(
     digests: NDArray[np.uint64], labels: NDArray[np.intp], size: int
 ) -> NDArray[np.bool_]:
-    """The lowest digests, so that the choice follows from the texts and not from their order.
+    """Hold out the lowest digests, so that the choice depends on the texts and not their order.
 
     Labelled texts are taken last, since they teach the most.
     """

@@ -15,9 +15,9 @@ from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.tables import Model
 from app.tagging.vectors import StoredVectors
 from app.text.learn.learning import learn_pipeline
-from app.text.learn.stock.messages import RowSample
+from app.text.learn.stock.chats import RowSample
 from app.text.wording import count_wording
-from app.training.vectors import choose_encoder
+from app.training.dataset import choose_encoder
 from slda_engine.service import suggest_n_topics
 
 _SAMPLE = 3_000

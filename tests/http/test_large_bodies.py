@@ -6,8 +6,7 @@ import re
 import pytest
 
 from app.core.errors import Problem
-from app.core.json_values import check_values
-from app.core.limits import Limits
+from app.core.limits import Limits, check_values
 from tests.support.api import ok, problem, serve
 from tests.support.databases import empty_database
 from tests.support.memory import MB, traced

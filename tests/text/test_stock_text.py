@@ -5,7 +5,7 @@ import random
 import pytest
 
 from app.core.documents import Document
-from app.text.learn.stock.messages import RowSample
+from app.text.learn.stock.chats import RowSample
 from app.text.pipeline import TextPipeline
 from app.text.prose import prose_of_all
 from tests.text.support import GERMAN, TEXTS, counted, invented, kinds, known, learn

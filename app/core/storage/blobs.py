@@ -68,7 +68,7 @@ def read_chunks(db: Database, owner_id: str, name: str) -> Iterator[bytes]:
 
 
 def read_blob(db: Database, owner_id: str, name: str) -> bytes:
-    """In one statement, so that a blob that is replaced in one transaction is never read torn."""
+    """Read it in one statement, so that a blob being replaced is never half old and half new."""
     query = select(BlobChunk.data, BlobChunk.is_last).filter_by(owner_id=owner_id, name=name)
     with db.read() as session:
         chunks = session.execute(query.add_columns(BlobChunk.number).order_by("number")).all()

@@ -50,7 +50,7 @@ class Database:
         return copy.copy(self)._enter(workspace)
 
     def everywhere(self) -> Self:
-        """The same, across all workspaces: for the service's own work, never for a caller's."""
+        """The same connections, across all workspaces. Never use it for a caller's request."""
         return copy.copy(self)._use(*self._unconfined)
 
     def read(self) -> Session:

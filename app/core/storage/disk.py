@@ -64,7 +64,7 @@ def give_back_room(db: Database) -> None:
 
 
 def empty_log(db: Database, n_tries: int = _CHECKPOINT_TRIES) -> bool:
-    """The log keeps pages as they were before a delete. False if a long read is in the way."""
+    """Empty the log, which keeps deleted pages. Return False if a long read is in the way."""
     if (file := sqlite_file(db)) is None:
         return True
     # Writers wait while this does, so it is far less patient than the pool's connections.

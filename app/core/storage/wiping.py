@@ -51,7 +51,7 @@ def finish_wiping(db: Database, *, is_idle: bool) -> None:
 
 
 def convert_old_file(db: Database) -> None:
-    """A file without `auto_vacuum` cannot shrink, and was written without `secure_delete`."""
+    """Rewrite a file from before `auto_vacuum`, which cannot shrink and may hold deleted rows."""
     if sqlite_file(db) and not read_pragma(db, "auto_vacuum"):
         wipe(db)
 

@@ -24,7 +24,7 @@ DEFAULT_WORKSPACE = "default"
 
 
 def stamp(context: ExecutionContext) -> str:
-    """Fails on a connection of no workspace, so that a row cannot land in one by accident."""
+    """Return the connection's workspace. It fails if there is none, so no row lands by accident."""
     return str(context.execution_options["workspace"])
 
 
@@ -40,7 +40,7 @@ class NamedInWorkspace(InWorkspace):
 
 @lru_cache(maxsize=1024)
 def confined(statement: Executable, workspace: str) -> Executable:
-    """For a constant query on a bare connection, where a session would cost more than the query."""
+    """Limit a constant query to a workspace, where a session would cost more than the query."""
     return statement.options(_only_rows_of(workspace))
 
 

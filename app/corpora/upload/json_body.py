@@ -19,11 +19,11 @@ from app.readers.options import DateOrder, ReadAs
 from app.readers.source import Source
 from app.readers.tables.json_files import flatten
 from app.readers.tables.json_stream import JsonStream
-from app.readers.tables.records import FoundRecords, storable
+from app.readers.tables.records import FoundRow, storable
 
 
 def read_json_fields(body: Source, limits: Limits) -> UploadFields:
-    """A pass of its own, since the fields that say how to read the documents may follow them."""
+    """Read the fields in a pass of their own, since they may follow the documents."""
     given: dict[str, Any] = {}
     with _open(body, limits) as stream:
         if stream.peek() != "{":
@@ -47,7 +47,7 @@ def read_json_fields(body: Source, limits: Limits) -> UploadFields:
 
 
 class JsonReading:
-    """As `Reading`, but strict: a program wrote this body to our schema, so nothing is guessed."""
+    """Like `Reading`, but strict. A program wrote this body, so nothing is guessed."""
 
     def __init__(self, body: Source, context: ReadContext) -> None:
         self.context = context
@@ -58,7 +58,7 @@ class JsonReading:
         )
         self._body = body
 
-    def documents(self) -> Generator[FoundRecords, None, None]:
+    def documents(self) -> Generator[FoundRow, None, None]:
         with _open(self._body, self.context.limits) as stream:
             for key in stream.fields():
                 if key != "documents":
@@ -67,14 +67,14 @@ class JsonReading:
                 for index, _ in enumerate(stream.items()):
                     yield self._found(stream.value(), index)
 
-    def _found(self, value: Any, index: int) -> FoundRecords:
+    def _found(self, value: Any, index: int) -> FoundRow:
         place = f"documents[{index}]"
         document = _document(value, index, self.read_as.date_order, self.context.notes)
         if document.id is not None:
             self.read_as.id_column = "id"
         if document.date is not None:
             self.read_as.date_column = "date"
-        return FoundRecords(place, document, ["text"])
+        return FoundRow(place, document, ["text"])
 
 
 def with_cells(document: Document) -> Document:

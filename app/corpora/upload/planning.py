@@ -18,7 +18,7 @@ from app.corpora.upload.repeats.sifting import Repeats, is_whole_file
 from app.readers.context import ReadContext
 from app.readers.documents.passages import split
 from app.readers.options import ReadAs
-from app.readers.tables.records import FoundRecords
+from app.readers.tables.records import FoundRow
 
 _BATCH_ROWS = 1_000
 _BATCH_CHARS = 2_000_000
@@ -62,7 +62,7 @@ class Plan:
         self.n_redated = self.n_repeated = 0
 
     def batches(
-        self, documents: Iterable[FoundRecords], read_as: ReadAs, has_more_files: Callable[[], bool]
+        self, documents: Iterable[FoundRow], read_as: ReadAs, has_more_files: Callable[[], bool]
     ) -> Iterator[RowChanges]:
         for of_file in self._repeats.sift(map(self._read, documents), read_as, self.split_words):
             for group in _groups(of_file):
@@ -79,19 +79,19 @@ class Plan:
                         self._repeats.remember(found, self.split_words)
         yield self._batch
 
-    def _read(self, found: FoundRecords) -> FoundRecords:
-        """A file is put aside whole before any row is placed, so the limits apply here too."""
+    def _read(self, found: FoundRow) -> FoundRow:
+        """Check the limits as rows are read, since a whole file is put aside first."""
         self.n_read += 1
-        self._n_chars_read += _weight(found.document)
+        self._n_chars_read += _row_chars(found.document)
         self._check_totals(self.n_read, self._n_chars_read)
         return found
 
-    def _place(self, found: FoundRecords, document_id: str, replaces: bool) -> Iterator[RowChanges]:
+    def _place(self, found: FoundRow, document_id: str, replaces: bool) -> Iterator[RowChanges]:
         is_generated = found.document.id is None
         cells = hash(repr(found.document.cells))
-        taken = [] if is_generated else self._holders(document_id)
+        taken = [] if is_generated else self._rows_with_id(document_id)
         if taken and taken[0].is_generated and not replaces:
-            self._make_way(document_id, taken)
+            self._free_generated_id(document_id, taken)
             taken = []
         policy = "replace" if replaces else self._on_duplicate
         if taken and policy == "auto" and taken[0].cells == cells:
@@ -117,10 +117,12 @@ class Plan:
                 self._batch = RowChanges()
         self.n_removed += len(positions)
 
-    def _other_id(self, found: FoundRecords, holder: Slot, policy: OnDuplicate) -> str | None:
-        """For a row that stays beside the one with its id, as two files of one name do unasked."""
-        are_namesakes = policy == "auto" and holder.place is not None and is_whole_file(found)
-        if policy != "add" and not are_namesakes:
+    def _other_id(self, found: FoundRow, holder: Slot, policy: OnDuplicate) -> str | None:
+        """Return a new id if the row is to stay beside the one that has its id."""
+        are_files_of_one_name = (
+            policy == "auto" and holder.place is not None and is_whole_file(found)
+        )
+        if policy != "add" and not are_files_of_one_name:
             return None
         where = f"{quoted(found.document.id)} at {found.place}"
         self._context.notes.count(
@@ -129,8 +131,8 @@ class Plan:
         self._fetch([other := f"{GENERATED_PREFIX}{self._serial + 1}"])
         return other
 
-    def _replaces(self, found: FoundRecords, taken: list[Slot], policy: OnDuplicate) -> bool:
-        """False if the document is to be left out."""
+    def _replaces(self, found: FoundRow, taken: list[Slot], policy: OnDuplicate) -> bool:
+        """Apply the policy for a repeated id. Return False if the document is to be left out."""
         where = f"{quoted(found.document.id)} at {found.place}"
         if policy in ("auto", "error"):
             first = next(passages_of(found, self.split_words))
@@ -149,14 +151,14 @@ class Plan:
             self._batch.removed.append(slot.serial)
         return True
 
-    def _redates(self, found: FoundRecords, old: Slot) -> bool:
+    def _redates(self, found: FoundRow, old: Slot) -> bool:
         if (date := found.document.date) == old.date:
             return False
         change = f"{quoted(found.document.id)} from {old.date or 'none'} to {date or 'none'}"
         self._context.notes.count("dates_replaced", "Replacements change a document's date", change)
         return True
 
-    def _passages(self, found: FoundRecords) -> Iterator[Document]:
+    def _passages(self, found: FoundRow) -> Iterator[Document]:
         if self.split_words is None:
             yield found.document
             return
@@ -171,7 +173,7 @@ class Plan:
 
     def _add(self, slot: Slot, document: Document) -> None:
         self.columns.update(dict.fromkeys(document.cells))
-        n_chars = _weight(document)
+        n_chars = _row_chars(document)
         self._n_chars += n_chars
         self._serial += 1
         self._check_limits(document, slot.place)
@@ -197,7 +199,7 @@ class Plan:
         if n_chars > limits.max_unpacked_bytes:
             raise limits.exceeded("max_unpacked_bytes", "The size of the rows")
 
-    def _holders(self, document_id: str) -> list[Slot]:
+    def _rows_with_id(self, document_id: str) -> list[Slot]:
         """The row with this id, or the passages that were cut from a document with it."""
         slots = [slot] if (slot := self._ids.get(document_id)) else []
         for number in count(1) if self.split_words else ():
@@ -211,14 +213,14 @@ class Plan:
     def _unused(self, document_id: str) -> str:
         candidate = document_id
         for copy in count(2):
-            if not self._holders(candidate) and candidate not in self._ids.erased:
+            if not self._rows_with_id(candidate) and candidate not in self._ids.erased:
                 break
             candidate = f"{document_id}-{copy}"
             self._fetch([candidate])
         return candidate
 
-    def _make_way(self, document_id: str, generated: list[Slot]) -> None:
-        """A caller's id outranks one that we made up earlier in the upload."""
+    def _free_generated_id(self, document_id: str, generated: list[Slot]) -> None:
+        """Rename rows whose generated id the caller now uses, since the caller's id comes first."""
         other = self._unused(document_id)
         for slot in generated:
             moved = slot._replace(id=other + slot.id.removeprefix(document_id))
@@ -233,19 +235,19 @@ class Plan:
         self._ids.fetch(f"{document_id}#{n}" for n in range(first, first + _PASSAGES_PER_FETCH))
 
 
-def _groups(rows: Iterable[tuple[FoundRecords, bool]]) -> Iterator[list[tuple[FoundRecords, bool]]]:
-    """As many as one query can look up."""
+def _groups(rows: Iterable[tuple[FoundRow, bool]]) -> Iterator[list[tuple[FoundRow, bool]]]:
+    """Group the rows, as many at a time as one query can look up."""
     group, n_chars = [], 0
     for found, replaces in rows:
         group.append((found, replaces))
-        n_chars += _weight(found.document)
+        n_chars += _row_chars(found.document)
         if len(group) >= _BATCH_ROWS or n_chars >= _BATCH_CHARS:
             yield group
             group, n_chars = [], 0
     yield group
 
 
-def _weight(document: Document) -> int:
+def _row_chars(document: Document) -> int:
     return sum(len(name) + len(str(cell)) for name, cell in document.cells.items())
 
 

@@ -33,7 +33,7 @@ from app.corpora.writer import Writer, next_serial
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs
 from app.readers.reading import Reading
-from app.readers.tables.records import FoundRecords
+from app.readers.tables.records import FoundRow
 
 _DRY_RUN_ROWS = 20
 _DRY_RUN_CHARS = 2_000_000
@@ -47,7 +47,7 @@ class Documents(Protocol):
     context: ReadContext
     read_as: ReadAs
 
-    def documents(self) -> Generator[FoundRecords, None, None]: ...
+    def documents(self) -> Generator[FoundRow, None, None]: ...
 
 
 class ReadyMade:
@@ -57,9 +57,9 @@ class ReadyMade:
         self.context, self._documents = context, documents
         self.read_as = ReadAs(format="json", text_columns=["text"])
 
-    def documents(self) -> Generator[FoundRecords, None, None]:
+    def documents(self) -> Generator[FoundRow, None, None]:
         for index, document in enumerate(self._documents):
-            yield FoundRecords(f"documents[{index}]", with_cells(document), ["text"])
+            yield FoundRow(f"documents[{index}]", with_cells(document), ["text"])
 
 
 class Intake:
@@ -71,7 +71,7 @@ class Intake:
         self._n_files = 1
         if isinstance(given, Upload):
             self._fields, self.name = given.manifest.fields, default_name(given)
-            earlier = _example(context, corpus, self._fields.read_like)
+            earlier = _earlier_reading(context, corpus, self._fields.read_like)
             self._n_files = len(given.manifest.files)
             self._reading = _reading(given, ReadContext(self._fields, context.settings, earlier))
         else:
@@ -169,7 +169,7 @@ class Intake:
         """Whether another file may follow the one that is being read."""
         return self._n_files > 1 or self._reading.read_as.compression == "zip"
 
-    def _admit(self, found: FoundRecords) -> FoundRecords:
+    def _admit(self, found: FoundRow) -> FoundRow:
         stop_if_abandoned()
         if found.document.date:
             self._years[int(found.document.date[:4])] += 1
@@ -211,7 +211,9 @@ def default_name(upload: Upload) -> str | None:
     return manifest.files[0].name[: _MAX_NAME_CHARS - len(others)] + others
 
 
-def _example(context: Context, corpus: Corpus | None, read_like: str | None) -> ReadAs | None:
+def _earlier_reading(
+    context: Context, corpus: Corpus | None, read_like: str | None
+) -> ReadAs | None:
     """The reading to follow where it fits: that of the corpus named, else of the one added to."""
     if read_like is not None:
         with context.db.read() as session:

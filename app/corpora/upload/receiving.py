@@ -62,10 +62,10 @@ async def receive(
         spool = _Spool(file)
         if media_type == b"multipart/form-data":
             form = _Form(parameters.get(b"boundary"), spool, limits)
-            await _pump(request, form.write, limits)
+            await _copy_body(request, form.write, limits)
             manifest = form.manifest()
         elif media_type == b"application/json" or media_type.endswith(b"+json"):
-            await _pump(request, spool.write, limits)
+            await _copy_body(request, spool.write, limits)
             body = Part("the body", 0, spool.size)
             fields = await run_in_threadpool(read_json_fields, body.source(file), limits)
             manifest = Manifest(fields=fields, is_json=True, files=[body])
@@ -80,7 +80,7 @@ async def receive(
         yield Upload(manifest, file, spool.digest.hexdigest() + described)
 
 
-async def _pump(request: Request, write: Callable[[bytes], None], limits: Limits) -> None:
+async def _copy_body(request: Request, write: Callable[[bytes], None], limits: Limits) -> None:
     pending = bytearray()
     async for chunk in with_size_limit(request, limits, "max_upload_bytes").stream():
         pending += chunk
@@ -102,7 +102,10 @@ class _Spool:
 
 
 class _Form:
-    """Starlette's own form parser keeps a megabyte of each file in memory, and takes only 1,000."""
+    """Parses a multipart body.
+
+    Starlette's parser holds a megabyte of each file, for 1,000 files.
+    """
 
     def __init__(self, boundary: bytes | None, spool: _Spool, limits: Limits) -> None:
         self._spool, self._limits = spool, limits

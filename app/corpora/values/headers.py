@@ -7,7 +7,7 @@ from typing import Any
 
 from app.readers.context import Notes
 from app.readers.options import ReadAs
-from app.readers.tables.records import FoundRecords
+from app.readers.tables.records import FoundRow
 
 # An underscore inside a name stands for a space. One in front, as in `_id`, makes another name.
 _SPACING = re.compile(r"\s+|(?<=[^\W_])_+(?=[^\W_])")
@@ -29,7 +29,7 @@ class Headers:
         self._last_header: list[str] = []
         self._last_renames: dict[str, str] = {}
 
-    def unify(self, found: FoundRecords) -> FoundRecords:
+    def unify(self, found: FoundRow) -> FoundRow:
         document = found.document
         if (header := list(document.cells)) != self._last_header:
             self._last_header, self._last_renames = header, self._renames(document.cells)

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from app.core.errors import Code, Problem, quoted
-from app.core.json_values import check_values
-from app.core.limits import Limits
+from app.core.limits import Limits, check_values, is_deeper
 from app.readers.decoding import Text
 
 _READ_CHARS = 2**18
@@ -86,7 +85,7 @@ class JsonStream:
             self._read_more()
         value, end = parsed
         self._check_length(end)
-        if not _is_within(value, self._limits.max_json_depth - self._depth):
+        if is_deeper(value, self._limits.max_json_depth - self._depth):
             raise self._too_deep()
         self._at = end
         return value
@@ -201,13 +200,3 @@ class JsonStream:
 def open_json(text: Text) -> Iterator[JsonStream]:
     with text.open(newline=None) as stream:
         yield JsonStream(stream, text.source.label, text.limits, is_lenient=True)
-
-
-def _is_within(value: Any, depth: int) -> bool:
-    level = [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
-        depth -= 1
-        if depth < 0:
-            return False
-        level = [item for each in level for item in (each.values() if type(each) is dict else each)]
-    return True

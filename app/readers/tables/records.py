@@ -18,23 +18,23 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINER = "\n\n"
 
 
-class FoundRecords(NamedTuple):
+class FoundRow(NamedTuple):
     place: str  # in the upload, for messages
     document: Document
     text_columns: list[str]
 
 
-def documents_of(table: Table, notes: Notes) -> Iterator[FoundRecords]:
+def documents_of(table: Table, notes: Notes) -> Iterator[FoundRow]:
     for row in table.rows(notes):
         for each in _documents_in(row, table.read_as, notes):
             each.document.text = mended(each.document.text, entities=table.has_entities)
             yield each
 
 
-def _documents_in(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRecords]:
+def _documents_in(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundRow]:
     """Yield the row, or with `split_answers` a copy for each answer, with the others blank."""
     if not read_as.split_answers:
-        yield FoundRecords(row.place, _to_document(row, read_as, notes), read_as.text_columns)
+        yield FoundRow(row.place, _to_document(row, read_as, notes), read_as.text_columns)
         return
     columns, question = read_as.text_columns, unused_name("question", row.cells)
     answered = [name for name in columns if as_text(row.cells.get(name)).strip()]
@@ -45,7 +45,7 @@ def _documents_in(row: Row, read_as: ReadAs, notes: Notes) -> Iterator[FoundReco
         document = _to_document(Row(row.place, cells), read_as, notes)
         if document.id is not None:
             document.id = checked_id(f"{document.id}:{columns.index(name) + 1}", row.place)
-        yield FoundRecords(row.place, document, [name])
+        yield FoundRow(row.place, document, [name])
 
 
 def _to_document(row: Row, read_as: ReadAs, notes: Notes) -> Document:

@@ -182,7 +182,9 @@ def _guess_date(sample: Sample, context: ReadContext) -> str | None:
             return name
         if is_plain:
             context.notes.say(
-                "no_dates", "The column {column!r} holds no dates that we can read.", column=name
+                "no_dates_in_column",
+                "The column {column!r} holds no dates that we can read.",
+                column=name,
             )
     dated = [name for name in sample if _date_share(sample[name], numbers_count=False) == 1]
     years = [name for name in sample if names.plain(name) in names.YEAR]

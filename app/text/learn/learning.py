@@ -22,7 +22,7 @@ from app.text.learn.numbering import N_MARKS, NumberedCorpus, number_corpus
 from app.text.learn.phrases import PhraseFinder
 from app.text.learn.settings import Style, choose_style, lists_in_force, resolve_settings
 from app.text.learn.stock.boilerplate import find_boilerplate
-from app.text.learn.stock.messages import RowSample
+from app.text.learn.stock.chats import RowSample
 from app.text.learn.terms import N_FIXED, Terms, TermSequence
 from app.text.learn.vocabulary import Vocabulary
 from app.text.options import Preprocessing

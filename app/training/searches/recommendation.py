@@ -65,7 +65,7 @@ def _by_perplexity(points: list[Point]) -> tuple[Point, list[str]]:
 
 
 def _without_perplexity(points: list[Point]) -> tuple[Point, list[str]]:
-    cause = "The corpus is too small to set text aside for a test."
+    cause = "The corpus is too small to judge by how well new text is predicted."
     if points[0].stability is None:
         chosen = next(point for point in points if point.n_topics > 1)
         return chosen, [
@@ -75,7 +75,7 @@ def _without_perplexity(points: list[Point]) -> tuple[Point, list[str]]:
     chosen = _most_stable(points)
     return chosen, [
         cause,
-        f"With {chosen.n_topics} topics, they change least from one training to the next.",
+        f"A model of {chosen.n_topics} topics changes least from one training to the next.",
     ]
 
 

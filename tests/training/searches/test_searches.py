@@ -61,7 +61,7 @@ def test_the_tickets_have_three_topics(api, tickets_corpus):
     result = search(api, tickets_corpus, [8, 1, 3, 2, 3], compare_lda=True)
     assert [point["n_topics"] for point in result["points"]] == result["n_topics"] == [1, 2, 3, 8]
     assert result["recommended_n_topics"] == 3
-    assert "too small to set text aside" in result["reason"]
+    assert "too small to judge" in result["reason"]
     three = result["points"][2]
     assert three["stability"] > 0.8
     assert 0 < three["memory_cost_reduction"] < 2 and 0.5 < three["sparsity"] < 1

@@ -16,7 +16,7 @@ from app.core.documents import Document
 from app.corpora.upload.repeats.known import Hits, Longs, Mask
 from app.corpora.upload.repeats.likeness import ComparedRow, likeness, size_of
 from app.readers.documents.passages import split
-from app.readers.tables.records import FoundRecords
+from app.readers.tables.records import FoundRow
 
 # Two people rarely write the same text of this size, though they often write a shorter one.
 LONG = 50
@@ -36,7 +36,7 @@ class SentRows:
     def __len__(self) -> int:
         return len(self._numbers) // _N_NUMBERS
 
-    def add(self, found: FoundRecords) -> None:
+    def add(self, found: FoundRow) -> None:
         start = len(self)
         for passage in passages_of(found, self._split_words):
             row = ComparedRow.of(passage)
@@ -46,7 +46,7 @@ class SentRows:
         entry = start, pickle.dumps((found, len(self)))
         self._scratch.execute("INSERT INTO documents VALUES (?, ?)", entry)
 
-    def documents(self) -> Iterator[tuple[FoundRecords, slice]]:
+    def documents(self) -> Iterator[tuple[FoundRow, slice]]:
         """Yield each document with the slice of its rows."""
         for start, value in self._scratch.execute("SELECT * FROM documents ORDER BY n"):
             found, end = pickle.loads(value)
@@ -83,7 +83,7 @@ class SentSummary(NamedTuple):
         return cls(keys, moments, sizes, variants, n_sent, n_hits, is_distinctive)
 
 
-def passages_of(found: FoundRecords, split_words: int | None) -> Iterator[Document]:
+def passages_of(found: FoundRow, split_words: int | None) -> Iterator[Document]:
     """Yield a document's passages as they would be stored, less the cells that locate them."""
     whole = found.document
     if split_words is None:

@@ -15,7 +15,7 @@ from app.corpora.upload.repeats.runs import Verdict
 from app.corpora.upload.repeats.sent import SentRows, passages_of
 from app.corpora.upload.repeats.verdicts import Overlap
 from app.readers.options import NO_COLUMN, ReadAs
-from app.readers.tables.records import FoundRecords
+from app.readers.tables.records import FoundRow
 
 _COLUMNS_TOLD = 3
 
@@ -26,7 +26,7 @@ class Tally:
     def __init__(self) -> None:
         self.n_rows, self.first_place = 0, ""
 
-    def count(self, found: FoundRecords) -> None:
+    def count(self, found: FoundRow) -> None:
         self.n_rows += 1
         self.first_place = self.first_place or found.place
 
@@ -55,8 +55,8 @@ class Repeats:
         return self._repeated.n_rows
 
     def sift(
-        self, documents: Iterable[FoundRecords], read_as: ReadAs, split_words: int | None
-    ) -> Iterator[Iterator[tuple[FoundRecords, bool]]]:
+        self, documents: Iterable[FoundRow], read_as: ReadAs, split_words: int | None
+    ) -> Iterator[Iterator[tuple[FoundRow, bool]]]:
         """For each file, the rows to go on with, and whether each replaces the one with its id."""
         for _, of_file in groupby(documents, _file_numbers(read_as)):
             if self._known.n_rows:
@@ -65,7 +65,7 @@ class Repeats:
                 yield ((found, False) for found in of_file)
             self._known.end_file()
 
-    def remember(self, found: FoundRecords, split_words: int | None) -> None:
+    def remember(self, found: FoundRow, split_words: int | None) -> None:
         """Note a row that was kept, since a later file of the upload may repeat it."""
         for passage in () if is_whole_file(found) else passages_of(found, split_words):
             self._known.add(likeness(passage.content), ComparedRow.of(passage))
@@ -112,8 +112,8 @@ class Repeats:
         self._scratch.close()
 
     def _sifted(
-        self, documents: Iterable[FoundRecords], split_words: int | None
-    ) -> Iterator[tuple[FoundRecords, bool]]:
+        self, documents: Iterable[FoundRow], split_words: int | None
+    ) -> Iterator[tuple[FoundRow, bool]]:
         sent, fields = SentRows(self._scratch, split_words), self._fields
         for found in documents:
             sent.add(found)
@@ -136,13 +136,13 @@ class Repeats:
             elif self._keeps(found, verdict, match):
                 yield found, False
 
-    def _goes_by_id(self, found: FoundRecords, match: Match, partners_id: str) -> bool:
+    def _goes_by_id(self, found: FoundRow, match: Match, partners_id: str) -> bool:
         """Whether the caller's `on_duplicate_id` decides this row, whatever else it holds."""
         is_its_id = partners_id == found.document.id or not partners_id.startswith(GENERATED_PREFIX)
         has_said = self._fields.on_duplicate_id in ("error", "skip", "replace")
         return has_said and match.has_same_id and is_its_id
 
-    def _keeps(self, found: FoundRecords, verdict: Verdict, match: Match) -> bool:
+    def _keeps(self, found: FoundRow, verdict: Verdict, match: Match) -> bool:
         if verdict == Verdict.UNCLEAR and self._on_repeat == "add_unclear":
             return True
         if verdict == Verdict.UNCLEAR and self._on_repeat in ("auto", "replace"):
@@ -185,11 +185,11 @@ class Repeats:
         )
 
 
-def is_whole_file(found: FoundRecords) -> bool:
+def is_whole_file(found: FoundRow) -> bool:
     return found.document.id is not None and found.document.id == found.document.cells.get(FILE)
 
 
-def _file_numbers(read_as: ReadAs) -> Callable[[FoundRecords], int]:
+def _file_numbers(read_as: ReadAs) -> Callable[[FoundRow], int]:
     """Files that are one document each are judged together, as the rows of one file."""
     return lambda found: -1 if is_whole_file(found) else read_as.n_files
 

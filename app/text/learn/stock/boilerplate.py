@@ -11,8 +11,7 @@ import numpy as np
 from app.core.documents import Content
 from app.text.arrays import Ints
 from app.text.count.passages import MIN_FREE_WORDS, WINDOW, Mark, StockText, stock_hashes
-from app.text.learn.stock.chats import find_stock_lines
-from app.text.learn.stock.messages import Turn
+from app.text.learn.stock.chats import Turn, find_stock_lines
 from app.text.learn.stock.openings import OpeningFinder
 from app.text.learn.stock.repeats import LONG_WORDS, Gap, Repeat, WordStream, find_repeats, spread
 from app.text.learn.stock.similarity import COHESION_RATIO, are_unlike, cohesion
