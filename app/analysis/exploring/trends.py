@@ -40,12 +40,12 @@ def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
 
 def trend_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
     """A header, then a row for each group and topic: the form that a pivot table takes."""
-    labels = tagging.model.codebook
+    codebook = tagging.model.codebook
     named = ["topic", "name"] if reply["level"] == "topic" else []
     yield ["group", "n_documents", *named, "theme", *_SHARE_FIELDS]
     for item in reply["items"]:
         for share in item["topics"]:
-            topic = [share["topic"], labels[share["topic"]].name] if named else []
+            topic = [share["topic"], codebook[share["topic"]].name] if named else []
             figures = [share[field] for field in _SHARE_FIELDS]
             yield [item["group"], item["n_documents"], *topic, share["theme"], *figures]
 

@@ -21,7 +21,7 @@ _CSV: dict[str, Any] = {"response_class": Response, "responses": documented("csv
 
 @tagging_route(router, "/assignments", **_ANY)
 def export_assignments(tagging: Tagging, query: AssignmentsQuery) -> Response:
-    """Every row and column that was uploaded, in order, and then the row's top topic.
+    """Every row and column that was uploaded, in order, and then the row's tag.
 
     The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
     `slda_evidence`, `slda_fit`, `slda_status` and `slda_unsure`, which marks the tags that a

@@ -19,7 +19,7 @@ def create_batch(
     request: Request,
     response: Response,
 ) -> BatchReply:
-    """Queues the tagging of any corpus. The batch then has its own assignments and trends."""
+    """Queues the tagging of any corpus. The batch then follows its appends, and the edits."""
     batch = service.create_batch(context, model_id, body, key)
     set_location(request, response, f"/v1/batches/{batch.id}")
     return batch
