@@ -53,7 +53,7 @@ class Tagged(Resource):
         latest: bool | None = None,
         timeout: float | None = None,
     ) -> NewSubjects:
-        """Waits for the search, or raises `WaitTimeout`. A batch takes only `timeout`."""
+        """Waits for the search, or raises `WaitTimeout`."""
         path = route(self._collection, resource_id, "new-subjects")
         query = {"from": from_, "time_zone": time_zone, "latest": latest}
         return self._transport.get_within(timeout, NewSubjects, path, **query)

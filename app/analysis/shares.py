@@ -7,11 +7,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Level, Series
-
-__all__ = ["Level", "Mixes", "Series", "listed_series"]
-
-listed_series = Tagging.series
 
 
 class Mixes(NamedTuple):

@@ -104,11 +104,13 @@ def download(
     first: options.From = None,
     to: options.To = None,
     unsure: options.Unsure = None,
+    moved_since: options.MovedSince = None,
 ) -> None:
     """Save the uploaded rows with a topic on each, the model, or a bundle for pandas and R."""
     if file.suffix.lower() not in _DOWNLOADS:
         raise BadParameter(f"end its name in one of {', '.join(_DOWNLOADS)}.", param_hint="FILE")
     filters = options.given(q=search, topic=topic, where=where, from_=first, to=to, unsure=unsure)
+    filters |= options.given(moved_since=moved_since)
     if filters and file.suffix.lower() not in (".csv", ".xlsx", ".jsonl"):
         raise BadParameter("filters are for .csv, .xlsx and .jsonl.", param_hint="FILE")
     if not file.parent.is_dir():

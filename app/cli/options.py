@@ -31,6 +31,9 @@ Topics = Annotated[list[int] | None, Option(help="Only rows of this topic. Repea
 Where = Annotated[list[str] | None, Option(help="Only rows with COLUMN:VALUE. Repeatable.")]
 From = Annotated[str | None, Option("--from", help="A day, or a period such as 2024-03.")]
 To = Annotated[str | None, Option(help="Likewise, and included.")]
+MovedSince = Annotated[
+    str | None, Option(help="A version's id: only the rows whose tags differ from its tags.")
+]
 Unsure = Annotated[bool | None, Option("--unsure/--sure", help="Only rows with such a tag.")]
 
 Command = Callable[..., None]

@@ -33,9 +33,7 @@ def find(
     first: options.From = None,
     to: options.To = None,
     unsure: options.Unsure = None,
-    moved_since: Annotated[
-        str | None, Option(help="A version's id: only the rows whose tags differ from its tags.")
-    ] = None,
+    moved_since: options.MovedSince = None,
     order: Annotated[str, Option(help="probability, uncertain or date.")] = "probability",
     limit: Annotated[int, Option(min=1, help="The most rows to print.")] = 20,
     as_json: options.AsJson = False,

@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from app.core.context import Context
 from app.core.storage.blobs import read_arrays, write_arrays
 from app.core.storage.database import Write
-from app.models.analyzer import is_unsure
 
 BLOB = "assignments"
 MIN_PROBABILITY = 0.01
@@ -87,18 +86,6 @@ class Assignments:
         # With wider offsets than it needs, SciPy would copy `topics` to match them.
         starts = self.starts().astype(np.int32 if len(values) < 2**31 else np.int64)
         return csr_array((values, self.topics, starts), (len(self.sizes), n_topics))
-
-    def top_topics(self) -> NDArray[np.int32]:
-        """D: -1 for a document without topics."""
-        top = np.full(len(self.sizes), -1, np.int32)
-        top[self.sizes > 0] = self.topics[self.starts()[:-1][self.sizes > 0]]
-        return top
-
-    def unsure(self) -> NDArray[np.bool_]:
-        """D: False for a document without topics."""
-        tagged, unsure = self.sizes > 0, np.zeros(len(self.sizes), np.bool_)
-        unsure[tagged] = is_unsure(self.probabilities[self.starts()[:-1][tagged]], self.fit[tagged])
-        return unsure
 
 
 def save_assignments(write: Write, owner_id: str, assignments: Assignments) -> None:

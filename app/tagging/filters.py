@@ -127,9 +127,10 @@ def _keep_moved(tagging: Tagging, reference: str, matches: Matches) -> None:
     serials = tagging.assignments.serials, other.assignments.serials
     _, here, there = np.intersect1d(*serials, assume_unique=True, return_indices=True)
     same_row = csr_array((np.ones(len(here)), (here, there)), tuple(map(len, serials)))
-    n_topics = max(len(tagging.model.codebook), len(other.model.codebook))
-    matches.previous = same_row @ _by_number(other, n_topics)
-    n_changes = abs(_by_number(tagging, n_topics) - matches.previous).sum(axis=1)
+    # An undo can change topics' numbers, so they are compared by id.
+    ids = np.unique([entry.id for each in (tagging, other) for entry in each.model.codebook])
+    (_, now), (before, then) = _by_number_and_id(tagging, ids), _by_number_and_id(other, ids)
+    matches.previous, n_changes = same_row @ before, abs(now - same_row @ then).sum(axis=1)
     matches.keep((n_changes > 0) & (same_row.sum(axis=1) > 0))
 
 
@@ -146,11 +147,11 @@ def _other_version(tagging: Tagging, reference: str) -> Tagging:
     return load_tagging(tagging.context, other.id, other, tagging.corpus, latest=tagging.latest)
 
 
-def _by_number(tagging: Tagging, n_topics: int) -> csr_array:
-    """Its membership, with a column for each topic's number."""
-    matrix = tagging.membership(topics=range(len(tagging.model.codebook))).matrix
-    matrix.resize(matrix.shape[0], n_topics)
-    return matrix
+def _by_number_and_id(tagging: Tagging, ids: NDArray[np.int64]) -> tuple[csr_array, csr_array]:
+    """Its membership with a column for each topic's number, and with one for each of `ids`."""
+    own = np.array([entry.id for entry in tagging.model.codebook])
+    matrix = tagging.membership(topics=range(len(own))).matrix
+    return matrix, matrix @ csr_array(own[:, None] == ids)
 
 
 def _keep_values(tagging: Tagging, name: str, values: list[str], matches: Matches) -> None:

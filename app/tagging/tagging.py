@@ -52,10 +52,6 @@ class Tagging:
     corpus: Corpus  # at the version whose rows these are
     assignments: Assignments
 
-    @property
-    def tagged_version(self) -> int:
-        return self.corpus.version
-
     @cached_property
     def current(self) -> NDArray[np.bool_]:
         """For each row of the assignments, False if it has been erased."""

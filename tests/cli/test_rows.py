@@ -28,12 +28,14 @@ def test_find_and_download_filter_rows(slda, model, tmp_path):
     assert [json.loads(line)["id"] for line in file.read_text().splitlines()] == ["billing-0"]
 
 
-def test_find_lists_the_rows_that_an_edit_moved(slda, model, sqlite_api):
+def test_find_lists_the_rows_that_an_edit_moved(slda, model, sqlite_api, tmp_path):
     before = tags(sqlite_api, model)["login-0"]
     edited = edit(sqlite_api, model, assign((before + 1) % 3, "login-0"))
     done = slda("find", edited, "--moved-since", model)
     assert "login-0" in done.stdout and f"[{before}]" in done.stdout
     assert "Matching rows: 1." in done.stderr
+    slda("download", edited, file := tmp_path / "a.jsonl", "--moved-since", model)
+    assert json.loads(file.read_text())["id"] == "login-0"
 
 
 def test_append_tags_the_rows_and_makes_no_batch(slda, model, sqlite_api):

@@ -50,6 +50,23 @@ def test_a_batch_is_compared_with_a_version_that_never_tagged_it(api, corpus):
     assert moved(api, f"/v1/batches/{batch['id']}", first) == wanted
 
 
+def test_a_row_has_not_moved_when_an_undo_renumbers_its_topic(api, corpus):
+    def add_topic(version, name, rows):
+        ids = [row["id"] for row in rows]
+        return edit(api, version, {"op": "add_topic", "name": name, "document_ids": ids})
+
+    second = add_topic(api.train(corpus, 3), "Few bills", TICKETS[:5])
+    third = add_topic(second, "Few parcels", TICKETS[-5:])
+    batch = ok(api.post(f"/v1/models/{third}/batches", json={"corpus_id": api.upload(TICKETS)}))
+    undone = edit(api, third, {"op": "undo", "model_id": second})
+    kept, freed = TICKETS[-1]["id"], TICKETS[0]["id"]
+    assert (tags(api, third)[kept], tags(api, undone)[kept]) == (4, 3)
+    for path in (f"/v1/models/{undone}", f"/v1/batches/{batch['id']}"):
+        found = moved(api, path, third)
+        assert kept not in found
+        assert found[freed] == ([3], tags(api, undone)[freed])
+
+
 def test_it_takes_only_a_version_of_the_same_model(api, corpus):
     path = f"/v1/models/{api.train(corpus, 3)}/documents"
     for since in (api.train(corpus, 2), "mod_gone"):

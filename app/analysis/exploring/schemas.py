@@ -94,7 +94,9 @@ class TaggedDocument(_Opening):
     confirmed: bool = Field(description="A person gave this text its topic, by an edit or a label.")
     topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
     evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
-    previous_topics: list[int] | None = Field(description="Its tags in the version `moved_since`.")
+    previous_topics: list[int] | None = Field(
+        description="Its tags in the version `moved_since`, by that version's numbers."
+    )
     n_copies: int = Field(description="The corpus's rows that have this text, this one included.")
 
 

@@ -12,12 +12,9 @@ from sqlalchemy import select
 from app.analysis.topics.passages import READ_CHARS, Span, as_text, passages, quote
 from app.analysis.topics.sample import read_openings, sample_tags
 from app.core.documents import Content
-from app.core.storage.database import Database
 from app.corpora.tables import Corpus
 from app.models.trained import Trained
-from app.tagging.assignments import Assignments
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
 
 _N_QUOTES = 3
@@ -43,17 +40,10 @@ class _Passage(NamedTuple):
 
 def topic_quotes(tagging: Tagging, topics: Iterable[int]) -> dict[int, list[str]]:
     """Only the quotes' places are cached, so a quote goes when its row is replaced or erased."""
-    db, corpus, table = tagging.context.db, tagging.corpus, tagging.assignments
-
-    def choose() -> NDArray[np.int64]:
-        rows = table.take(np.flatnonzero(tagging.current)) if corpus.n_erased else table
-        return choose_quotes(db, corpus.id, tagging.model.trained, rows)
-
+    db, corpus = tagging.context.db, tagging.corpus
     key = ("quotes", tagging.tagging_id, corpus.n_erased, tagging.model.file_revision)
-    quotes, places = (
-        {topic: list[str]() for topic in topics},
-        tagging.context.cache.get(key, choose),
-    )
+    places = tagging.context.cache.get(key, lambda: _choose_quotes(tagging))
+    quotes = {topic: list[str]() for topic in topics}
     places = places[np.isin(places[:, 0], list(quotes))]
     with db.read() as session:
         version = session.scalar(select(Corpus.version).filter_by(id=corpus.id)) or 0
@@ -64,20 +54,23 @@ def topic_quotes(tagging: Tagging, topics: Iterable[int]) -> dict[int, list[str]
     return quotes
 
 
-def choose_quotes(
-    db: Database, corpus_id: str, trained: Trained, assignments: Assignments
-) -> NDArray[np.int64]:
+def _choose_quotes(tagging: Tagging) -> NDArray[np.int64]:
     """A row for each quote, best first in a topic: the topic, a serial, a start and an end."""
-    n_topics = trained.parameters.n_topics
+    table, trained, n_topics = (
+        tagging.assignments,
+        tagging.model.trained,
+        len(tagging.model.codebook),
+    )
     size = min(max(_DOCUMENTS_READ // n_topics, _MIN_PER_TOPIC), _MAX_PER_TOPIC)
-    tags = Tags.of(assignments, trained.edits)
+    tags = tagging.tags.only(tagging.current[tagging.tags.rows])
     surest: list[dict[int, float]] = []
-    for own in sample_tags(assignments, tags, n_topics, _SAMPLED_PER_READ * size):
+    for own in sample_tags(table, tags, n_topics, _SAMPLED_PER_READ * size):
         probabilities = tags.probabilities[own]
         best = np.argsort(-probabilities, kind="stable")[:size]
-        serials = assignments.serials[tags.rows[own[best]]].tolist()
+        serials = table.serials[tags.rows[own[best]]].tolist()
         surest.append(dict(zip(serials, probabilities[best].tolist(), strict=True)))
-    contents = read_openings(db, corpus_id, (s for some in surest for s in some), READ_CHARS)
+    wanted = (serial for some in surest for serial in some)
+    contents = read_openings(tagging.context.db, tagging.corpus.id, wanted, READ_CHARS)
     chosen = [
         (topic, serial, *span)
         for topic, (documents, facts) in enumerate(zip(surest, trained.facts.topics, strict=True))

@@ -23,7 +23,7 @@ _CHARS_PER_TOKEN = 6
 
 def sample_tags(table: Assignments, tags: Tags, n_topics: int, size: int) -> list[NDArray[np.intp]]:
     """For each topic, its tags on up to `size` distinct texts: those of the lowest digests."""
-    first_rows = np.unique(table.digests, return_index=True)[1]
+    first_rows = tags.rows[np.unique(table.digests[tags.rows], return_index=True)[1]]
     kept = np.flatnonzero(np.isin(tags.rows, first_rows))
     kept = kept[np.lexsort((table.digests[tags.rows[kept]], tags.topics[kept]))]
     starts = np.searchsorted(tags.topics[kept], np.arange(1, n_topics))
