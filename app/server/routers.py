@@ -13,7 +13,7 @@ from app.exports.rows.routes import router as exports
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases.routes import router as aliases
-from app.models.map.routes import router as topic_map
+from app.models.map import router as topic_map
 from app.models.routes import router as models
 from app.server.keys.routes import router as keys
 from app.tagging.batches.routes import router as batches

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from app.models.map.layout import place
+from app.models.map import place
 from tests.support.api import ok, problem
 from tests.support.tickets import TICKETS
 

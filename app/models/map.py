@@ -4,16 +4,91 @@ Most pairs of sparse topics share next to nothing, so scaling their distances di
 shapeless ring. Distances along a graph of nearest neighbours keep the families of topics apart.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from scipy.spatial.distance import cdist
+
+from app.http.routing import Ctx, api_router
+from app.http.schemas import Reply
+from app.models.routes import ModelReference
+from app.models.store import ServedModel, serve
+from slda_engine.service import metrics
+
+router = api_router("Topics")
+
 
 Floats = NDArray[np.float64]
 
 _LINKS = 3
 _ROUNDS = 200
 _MAX_PAIR_UPDATES = 40_000_000
+_NEIGHBORS = 5
+
+
+class Neighbor(Reply):
+    topic: int
+    similarity: float = Field(description="From 0 (no word in common) to 1 (the same topic).")
+
+
+class MapPoint(Reply):
+    topic: int
+    x: float = Field(description="From 0 to 1. Only nearness means anything, not the axes.")
+    y: float
+    neighbors: list[Neighbor] = Field(description="Up to 5 that share words, the closest first.")
+
+
+class MapReply(Reply):
+    model_id: str
+    topics: list[MapPoint] = Field(
+        description="In the order of their numbers, without those merged away or dissolved."
+    )
+
+
+@dataclass(frozen=True)
+class _Map:
+    points: list[MapPoint]
+
+    @property
+    def nbytes(self) -> int:
+        return 3000 * len(self.points)
+
+
+@router.get("/models/{model_id}/map")
+def get_topic_map(context: Ctx, model_id: ModelReference) -> MapReply:
+    """A place for each topic on a plane, near those that share its words, and its neighbours.
+
+    Similarity is the Bhattacharyya coefficient of two topics' whole word distributions. The
+    places are for drawing, and may change from one release to the next.
+    """
+    model = serve(context, model_id)
+    drawn = context.cache.get(("map", model.id, model.file_revision), lambda: _draw(model))
+    return MapReply(model_id=model.id, topics=drawn.points)
+
+
+def _draw(model: ServedModel) -> _Map:
+    topics = np.flatnonzero(~model.trained.parameters.emptied).tolist()
+    beta = model.trained.parameters.beta[topics]
+    similarity = metrics.topic_similarity(beta, beta)
+    neighbors = [
+        [
+            Neighbor(topic=topics[other], similarity=row[other])
+            for other in closest
+            if row[other] > 0
+        ]
+        for row, closest in zip(similarity, nearest(similarity, _NEIGHBORS).tolist(), strict=True)
+    ]
+    return _Map(
+        [
+            MapPoint(topic=topic, x=x, y=y, neighbors=near)
+            for topic, (x, y), near in zip(
+                topics, place(similarity).tolist(), neighbors, strict=True
+            )
+        ]
+    )
 
 
 def nearest(similarity: Floats, n: int) -> NDArray[np.intp]:

@@ -1,1 +1,0 @@
-"""The topics on a plane, with like ones near each other."""
