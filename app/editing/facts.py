@@ -62,6 +62,7 @@ def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFact
     coherence = metrics.coherence(editor.draft.parameters.beta, editor.draft.texts.counts)
     new = TopicFacts(
         default_name="",
+        n_documents=0,
         document_share=0,
         mean_probability=0,
         coherence=None,
@@ -84,7 +85,6 @@ def _folded_topics(old: Facts, editor: Editor) -> list[TopicFacts]:
         sums = {
             name: sum(getattr(part, name) for part in parts)
             for name in ("n_documents", "document_share", "mean_probability")
-            if getattr(facts, name) is not None
         }
         topics.append(facts.model_copy(update=sums | ({} if parts else {"coherence": None})))
     return topics

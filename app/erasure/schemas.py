@@ -5,10 +5,6 @@ from pydantic import ConfigDict, Field, StringConstraints
 from app.core.documents import MAX_ID_CHARS
 from app.http.schemas import Reply, RequestBody, Warned
 
-_Empty = Annotated[
-    list[str], Field(description="Always empty.", json_schema_extra={"deprecated": True})
-]
-
 
 class ErasureRequest(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"document_ids": ["T-1003"]}]})
@@ -31,7 +27,6 @@ class ErasuresReply(Warned):
     n_documents: int = Field(description="Those that the corpus has left.")
     is_finished: bool = Field(description="Whether every model has lost what only the rows held.")
     job_id: str | None = Field(None, description="The job that is finishing it, if one is.")
-    models_to_retrain: _Empty = Field([])
 
 
 class ErasureReply(ErasuresReply):

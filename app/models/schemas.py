@@ -90,16 +90,14 @@ class ModelRequest(TrainingOptions):
 
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
-    embedding: Embedding = None  # The first format of model file has none.
     label_column: str | None = None
     label_topics: dict[Name, int] = Field({})  # by each label's usual spelling
     seed_words: list[SeedTopic] = Field([])
-    seed_topics: list[int] | None = None  # of each list; None for 0, 1 and so on
+    seed_topics: list[int] = Field([])  # the topic of each list
     base_model_id: str | None = None
 
     def seeded_topics(self) -> list[tuple[int, SeedTopic]]:
-        topics = self.seed_topics or range(len(self.seed_words))
-        return list(zip(topics, self.seed_words, strict=True))
+        return list(zip(self.seed_topics, self.seed_words, strict=True))
 
     def labelled_topics(self) -> dict[int, str]:
         """Where labels have been merged, the first stands for all."""
@@ -140,7 +138,7 @@ class ModelReply(ModelSummary):
     method: Method
     effort: float
     spike_share: float
-    embedding: UsedEmbedding = None
+    embedding: UsedEmbedding
     preprocessing: Preprocessing
     label_column: str | None = None
     seed_words: list[SeedTopic]

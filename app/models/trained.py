@@ -23,7 +23,7 @@ class TopicFacts(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     default_name: str
-    n_documents: Annotated[int, Field(ge=0)] | None = None
+    n_documents: Annotated[int, Field(ge=0)]
     document_share: Share
     mean_probability: Share
     coherence: float | None

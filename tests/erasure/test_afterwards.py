@@ -29,7 +29,7 @@ def test_other_rows_keep_their_topics_and_no_replica_shows_the_erased(start_api)
 
     reply = ok(erase(api, corpus, f" {gone['id']} ", "nobody"))
     assert (reply["n_erased"], reply["unknown_ids"]) == (1, ["nobody"])
-    assert (reply["is_finished"], reply["models_to_retrain"], reply["warnings"]) == (True, [], [])
+    assert (reply["is_finished"], reply["warnings"]) == (True, [])
     responses = [replica.get(route) for route in routes]
     assert all(response.is_success and quote not in response.text for response in responses)
     for path in paths:
