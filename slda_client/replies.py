@@ -389,7 +389,6 @@ class Erasures(_Reply):
     n_documents: int
     is_finished: bool
     job_id: str | None
-    models_to_retrain: list[str]
     warning_details: list[WarningDetail]
 
 

@@ -29,17 +29,23 @@ def history(
 
 
 def undo(model: options.ModelName, url: options.Url = None, api_key: options.ApiKey = None) -> None:
-    """Take back the edit that made a version, and keep later ones. An alias moves to the result."""
+    """Take back the edit that made a version, and keep later ones. Prints the resulting version.
+
+    An alias of the current version moves to it.
+    """
     with connect(url, api_key) as client:
-        is_alias = not model.startswith("mod_")
-        undone_id = client.aliases.get(model).model_id if is_alias else model
+        aliased = None if model.startswith("mod_") else client.models.get(model)
+        undone_id = aliased.id if aliased else model
         result = client.models.undo(undone_id)
         if result.status != "succeeded":
             follow(client, result.job_id)
-        if is_alias:
-            client.aliases.set(model, result.id, expected_model_id=undone_id)
         is_new = result.id > undone_id  # Ids sort by age.
-        err.print(f"Undone. To redo it, restore {result.parent_model_id if is_new else undone_id}.")
+        former_id = result.parent_model_id if is_new else undone_id
+        err.print(f"Undone. To redo it, restore {former_id}.")
+        if aliased and former_id == aliased.id:
+            client.aliases.set(model, result.id, expected_model_id=aliased.id)
+        elif aliased:  # Moving it would promote edits that nobody has promoted.
+            err.print(f"The alias {model} stays where it was, since the result has later edits.")
         print(result.id)
 
 

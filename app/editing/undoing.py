@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -185,5 +186,5 @@ class Undo:
 
 def _edit_of(step: Step) -> ops.Edit:
     """Without its rows, which come as texts, and without its name, which the codebook has."""
-    fields = step.model_dump(exclude={"name"}) | {"document_ids": []}
+    fields: dict[str, Any] = step.model_dump(exclude={"name"}) | {"document_ids": []}
     return _KINDS[step.op].model_construct(**fields)

@@ -5,6 +5,7 @@ from functools import partial
 from sqlalchemy import select, update
 
 from app.codebook.entries import apply_changes
+from app.core.notices import notice, warned
 from app.core.storage.disk import empty_log
 from app.jobs.attempt import Attempt
 from app.jobs.queue import success
@@ -16,6 +17,7 @@ from app.models.forgetting.removal import Forgetting
 from app.models.forgetting.rewriting import read_contents, rewrite
 from app.models.forgetting.sources import sources_of
 from app.models.forgetting.unseen import judge_unseen
+from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.versions import lock_lineage
 from app.tagging.blanking import blank_erased
@@ -66,8 +68,7 @@ class Publisher:
             blank_erased(self._db, self._corpus_id, self._model_id)
             empty_log(self._db)
         with self._db.write() as session:
-            if base:
-                lock_lineage(session, base.id)
+            latest = lock_lineage(session, base.id).current_model_id if base else ""
             model = lock_lineage(session, self._model_id)
             self._attempt.lease.update(session, **success())
             model.settings = model.settings | {
@@ -77,6 +78,15 @@ class Publisher:
                 apply_changes(
                     session, model.id, base.codebook, store.read_codebook(session, base.id)
                 )
+            if base and latest > base.id:  # Ids sort by age.
+                late = notice(
+                    "base_has_later_edits",
+                    "The base model has later edits, which this one lacks. To have them, retrain "
+                    "from the version {model_id}.",
+                    model_id=latest,
+                )
+                summary = ModelSummary.model_validate(model.summary)
+                model.summary = model.summary | warned([*summary.warnings, late])
 
     def _new_watch(self) -> ErasureCheck:
         return ErasureCheck(self._db, [self._corpus_id], self._base_id)

@@ -115,6 +115,19 @@ def test_a_retraining_keeps_the_codebook_and_decisions(api, corpus_id, first, mo
     assert new.created_at == old.created_at
 
 
+def test_a_retraining_says_that_it_lacks_an_edit_made_meanwhile(api, corpus_id, first, monkeypatch):
+    def warnings():
+        model = ok(api.get(f"/v1/models/{api.train(corpus_id, 3, base_model_id=first)}"))
+        return {each["code"]: each for each in model["warning_details"]}
+
+    usual = warnings()
+    meanwhile(monkeypatch, Publisher, "publish", lambda: ok(post_edits(api, first, merge(0, 1))))
+    late = warnings()
+    assert late.keys() - usual.keys() == {"base_has_later_edits"}
+    current = ok(api.get(f"/v1/models/{first}"))["current_model_id"]
+    assert late["base_has_later_edits"]["model_id"] == current
+
+
 def test_labels_are_decisions_and_name_their_topics(api):
     labelled = [row | {"metadata": {"code": row["id"].split("-")[0]}} for row in TICKETS[::2]]
     model_id = api.train(api.upload([*labelled, *TICKETS[1::2]]), None, label_column="code")

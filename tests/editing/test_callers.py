@@ -69,3 +69,17 @@ def test_the_commands_make_every_edit_and_go_back(slda, first):
     assert made[-3] not in slda("models")
     assert slda("alias", "draft", "--roll-back") == slda("restore", made[-1]) == made[-1]
     assert "topic 1 was merged into topic 0" in slda("edit", "split", "draft", 1, exit_code=1)
+
+
+def test_the_commands_say_what_to_do_about_a_colleagues_edit_and_keep_it(slda, first):
+    mine = slda("edit", "assign", first, 0, "login-0", "--alias", "live")
+    theirs = slda("edit", "merge", mine, 1, 2, "--name", "Theirs")
+    refusal = " ".join(slda("edit", "dissolve", "live", 0, exit_code=1).split())
+    assert f"current version is {theirs}" in refusal and "restore it first" in refusal
+    undone = slda("undo", "live")
+    assert [step["op"] for step in json.loads(slda("history", undone, "--json"))["items"]] == [
+        "merge",
+        "undo",
+    ]
+    assert "Theirs" in slda("topics", undone)
+    assert slda("alias", "live") == mine

@@ -18,13 +18,16 @@ def insist(client, send, model_id, refusals):
     """Follows each 409's way forward. Everyone else's edits are finite, and so are the tries."""
     for _ in range(10 * N_PEOPLE * N_ROUNDS):
         try:
-            return client.wait(send(model_id))
+            made = send(model_id)
         except ApiError as error:
             assert error.code in ("conflict", "not_found"), error
             refusals.append(error.problem)
             if error.problem.job_id:
-                client.wait(client.jobs.get(error.problem.job_id))
+                client.jobs.wait(error.problem.job_id)
             model_id = error.problem.current_model_id
+        else:
+            client.jobs.wait(made.job_id)
+            return made
     pytest.fail("never got a turn")
 
 
