@@ -5,10 +5,13 @@ from typing import Annotated, Any
 from fastapi import Depends, Header, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.models import Example
+from sqlalchemy import or_, select
 
 from app.core.context import Context
 from app.corpora import listing, service
+from app.corpora.columns import describe_columns
 from app.corpora.preview import PreviewReply, PreviewRequest, preview
+from app.corpora.rows import find_corpus
 from app.corpora.schemas import (
     ColumnsReply,
     CorpusReply,
@@ -18,13 +21,16 @@ from app.corpora.schemas import (
     OnRepeat,
     UploadReply,
 )
+from app.corpora.service import find_ready_corpus
+from app.corpora.tables import Corpus
 from app.corpora.turns import in_turn
 from app.corpora.upload.bodies import upload_bodies
 from app.corpora.upload.receiving import receive
 from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
-from app.http.pagination import Page, Paging
+from app.http.pagination import Page, Paging, paginate
 from app.http.routing import Ctx, api_router, json_reply, set_location
+from app.jobs.tables import Job
 
 router = api_router("Corpora")
 
@@ -73,18 +79,23 @@ async def create_corpus(context: Ctx, asked: Annotated[UploadRequest, Depends()]
 @router.get("/corpora")
 def list_corpora(context: Ctx, paging: Paging) -> Page[CorpusReply]:
     """Newest first."""
-    return service.list_corpora(context, paging)
+    # List corpora, without failed uploads. Those can still be fetched by id, for the cause.
+    is_under_way = Corpus.job.has(Job.status.in_(("queued", "running")))
+    query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
+    with context.db.read() as session:
+        return paginate(session, query, Corpus.id, paging, CorpusReply.model_validate)
 
 
 @router.get("/corpora/{corpus_id}")
 def get_corpus(context: Ctx, corpus_id: CorpusId) -> CorpusReply:
-    return service.get_corpus(context, corpus_id)
+    with context.db.read() as session:
+        return CorpusReply.model_validate(find_corpus(session, corpus_id))
 
 
 @router.get("/corpora/{corpus_id}/columns")
 def list_columns(context: Ctx, corpus_id: CorpusId) -> ColumnsReply:
     """Each column's role, and whether it suits grouping a trend."""
-    return service.list_columns(context, corpus_id)
+    return describe_columns(context, find_ready_corpus(context, corpus_id))
 
 
 @router.get("/corpora/{corpus_id}/documents", response_model=listing.DocumentsPage)

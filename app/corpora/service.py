@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
@@ -12,15 +12,13 @@ from app.core.documents import Document
 from app.core.errors import Problem, quoted
 from app.core.storage.blobs import write_blob
 from app.core.storage.columns import new_id
-from app.corpora.columns import describe_columns
 from app.corpora.rows import find_corpus, in_version, to_document
-from app.corpora.schemas import ColumnsReply, CorpusReply, DocumentReply, DryRunReply, UploadReply
+from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.upload.reading import Intake, ReadyMade, default_name
 from app.corpora.upload.receiving import Upload
 from app.corpora.writer import Writer
 from app.http.idempotency import IdempotencyKey
-from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.readers.context import ReadContext
@@ -114,23 +112,6 @@ def find_ready_corpus(context: Context, corpus_id: str) -> Corpus:
         corpus = find_corpus(session, corpus_id)
     queue.require_success(corpus, "corpus", corpus_id)
     return corpus
-
-
-def get_corpus(context: Context, corpus_id: str) -> CorpusReply:
-    with context.db.read() as session:
-        return CorpusReply.model_validate(find_corpus(session, corpus_id))
-
-
-def list_columns(context: Context, corpus_id: str) -> ColumnsReply:
-    return describe_columns(context, find_ready_corpus(context, corpus_id))
-
-
-def list_corpora(context: Context, paging: PageRequest) -> Page[CorpusReply]:
-    """List corpora, without failed uploads. Those can still be fetched by id, for the cause."""
-    is_under_way = Corpus.job.has(Job.status.in_(("queued", "running")))
-    query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
-    with context.db.read() as session:
-        return paginate(session, query, Corpus.id, paging, CorpusReply.model_validate)
 
 
 def get_document(context: Context, corpus_id: str, document_id: str) -> dict[str, Any]:
