@@ -23,7 +23,7 @@ down_revision = "0016"
 _MODELS = sa.table(
     "models",
     *map(sa.column, ("id", "workspace", "parent_model_id", "first_model_id", "superseded")),
-    sa.column("topic_labels"),
+    *map(sa.column, ("topic_labels", "revision")),
     sa.column("created_at", sa.DateTime(timezone=True)),
 )
 _CHUNKS = sa.table("blob_chunks", *map(sa.column, ("owner_id", "name", "number", "data")))
@@ -70,11 +70,14 @@ class _Lineage:
         self.decisions: dict[tuple[str, int, int], Json] = {}
         self._entries: dict[str, list[Json]] = {}
         self._assigned: dict[str, dict[int, int]] = {}
+        self._changed: set[str] = set()  # the versions whose names or flags a person changed
 
     def add(self, version: Any, file: dict[str, bytes]) -> list[Json]:
         """Gives the part of the codebook that stays with the version."""
         if not file or not (labels := json.loads(version.topic_labels)):
             return []
+        if version.revision:
+            self._changed.add(version.id)
         history = json.loads(file.get("history.json", "[]"))
         added_by = {s["topic"]: s["model_id"] for s in history if s["op"] == "add_topic"}
         splits = [step for step in history if step["op"] == "split"]
@@ -119,7 +122,9 @@ class _Lineage:
                     row |= {"name": _escaped(entry["name"]), "named_by": entry["named_by"]}
                 if entry.get("theme"):
                     row["theme"] = _escaped(entry["theme"])
-                row["hidden"] |= entry.get("hidden", False)
+                # A version that nobody changed cannot have shown a hidden topic again.
+                stays_hidden = row["hidden"] and model_id not in self._changed
+                row["hidden"] = entry.get("hidden", False) or stays_hidden
         return [*rows.values()]
 
 

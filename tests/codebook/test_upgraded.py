@@ -26,6 +26,7 @@ def test_no_version_loses_a_name_and_the_current_ones_win(database_url, start_ap
         labels[1] |= {"name": "Outdated", "theme": "Outdated"}
         labels[2] |= {"name": "Second\x00tab", "theme": "Lost", "hidden": True}
         old.execute("UPDATE models SET topic_labels = ? WHERE id = ?", [json.dumps(labels), first])
+        old.execute("UPDATE models SET revision = 0 WHERE id = ?", [live])  # never changed since
     if not database_url.startswith("sqlite"):
         copy_into_postgres(file, database_url)
     api = start_api(auth="none")
@@ -43,4 +44,5 @@ def test_no_version_loses_a_name_and_the_current_ones_win(database_url, start_ap
 
     undone = edit(api, edit(api, live, assign(0, "d1")), undo(live))
     assert [topic["merged_into"] for topic in topics(api, undone)] == [None] * 4
-    assert ok(api.get(f"/v1/models/{undone}/documents/d1"))["topics"][0]["topic"] == 0
+    history = ok(api.get(f"/v1/models/{undone}/history"))["items"]
+    assert [step["op"] for step in history] == ["assign", "undo"]

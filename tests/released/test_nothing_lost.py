@@ -63,6 +63,10 @@ def opened(request, database_url, start_api, tmp_path):
     (tmp_path / "slda.db").write_bytes(data)
     with closing(sqlite3.connect(tmp_path / "slda.db")) as db, db:
         db.execute("DELETE FROM api_keys")
+        # As if every topic had been hidden before an edit, and most shown again after it.
+        hide = """UPDATE models SET topic_labels = replace(topic_labels, '"hidden":false',
+            '"hidden":true') WHERE superseded"""
+        assert "0001" in request.param.name or db.execute(hide).rowcount
     if not database_url.startswith("sqlite"):
         copy_into_postgres(tmp_path / "slda.db", database_url)
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
