@@ -13,8 +13,8 @@ from app.core.storage.columns import now
 from app.editing import schemas as ops
 from app.editing.inputs import EditInputs
 from app.editing.names import Names
+from app.editing.request_texts import word_id
 from app.editing.sample import digests_of
-from app.editing.vocabulary import word_id
 from app.http.schemas import invalid
 from app.models.edits import Step
 from app.models.store import ServedModel

@@ -12,10 +12,9 @@ from app.codebook.naming.budget import OPENING_CHARS
 from app.core.context import Context
 from app.core.documents import Content
 from app.corpora.rows import read_serials
-from app.editing.named_texts import NamedTexts, new_words
+from app.editing.request_texts import NamedTexts, new_words, with_words
 from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
 from app.editing.schemas import Edit
-from app.editing.vocabulary import with_words
 from app.jobs.attempt import Report
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits

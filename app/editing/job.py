@@ -16,7 +16,7 @@ from app.editing.editor import Editor
 from app.editing.facts import edited_facts
 from app.editing.history import move_names
 from app.editing.inputs import EditInputs
-from app.editing.named_texts import read_given, refuse_unknown_ids
+from app.editing.request_texts import read_given, refuse_unknown_ids
 from app.editing.schemas import AddTopic, EditsRequest
 from app.editing.undoing import Undo
 from app.jobs.attempt import Attempt, Report

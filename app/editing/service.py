@@ -16,7 +16,7 @@ from app.core.storage.disk import empty_log
 from app.corpora.tables import Corpus
 from app.editing import history
 from app.editing.job import REQUEST, EditTask, make_version
-from app.editing.named_texts import refuse_unknown_ids
+from app.editing.request_texts import refuse_unknown_ids
 from app.editing.schemas import AddTopic, Assign, Edit, EditsRequest, Split, Undo
 from app.http.idempotency import IdempotencyKey
 from app.http.schemas import invalid

@@ -15,7 +15,7 @@ from app.corpora.rows import read_serials
 from app.editing import schemas as ops
 from app.editing.editor import Editor
 from app.editing.inputs import EditInputs
-from app.editing.named_texts import NamedTexts
+from app.editing.request_texts import NamedTexts
 from app.editing.sample import read_sample
 from app.jobs.attempt import Report
 from app.models.edits import Edits, Step, in_short

@@ -14,7 +14,7 @@ from app.http.pagination import Page, PageRequest, paginate
 from app.jobs import queue
 from app.models.forgetting.sources import record_training
 from app.models.schemas import MetricsReply, ModelReply, ModelRequest
-from app.models.steering.settings import resolve_settings
+from app.models.steering import resolve_settings
 from app.models.store import find_model, find_ready_model, serve, start_lineage
 from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.options import Preprocessing

@@ -1,1 +1,0 @@
-"""What a training is told of its topics: labelled rows and seed lists."""
