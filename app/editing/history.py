@@ -13,7 +13,7 @@ from app.models import versions
 from app.models.edits import Step
 from app.models.schemas import ModelReply
 from app.models.service import model_reply
-from app.models.store import ServedModel, changing_what_is_served, serve
+from app.models.store import ServedModel, changing_what_is_served, find_model, serve
 from app.models.tables import Model
 
 
@@ -22,6 +22,8 @@ def get_history(context: Context, reference: str) -> HistoryReply:
     history = served.trained.edits.history
     with context.db.read() as session:
         made = select(Model.id).where(Model.id.in_({step.model_id for step in history}))
+        if served.trained.facts.settings.base_model_id is None:  # An import has no other versions.
+            made = made.filter_by(lineage_id=find_model(session, served.id).lineage_id)
         kept = set(session.scalars(made))
     steps = [HistoryStep(**dict(step), available=step.model_id in kept) for step in history]
     return HistoryReply(model_id=served.id, items=steps)
@@ -37,8 +39,7 @@ def go_to(
     context: Context, session: Session, wanted: ServedModel, expected_id: str | None
 ) -> ModelReply:
     model = versions.lock_lineage(session, wanted.id)
-    # A repeated request finds its own work done, which is no conflict.
-    versions.require_current(session, model.lineage_id, expected_id if model.superseded else None)
+    versions.require_current(session, model.lineage_id, expected_id)
     current = serve(context, model.current_model_id)
     move_names(session, model.lineage_id, current, wanted.trained.edits.history, wanted.codebook)
     versions.make_current(session, model)

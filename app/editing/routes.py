@@ -1,4 +1,6 @@
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Body, Request, Response
 
 from app.editing import history, service
 from app.editing.schemas import EditsRequest, HistoryReply, RestoreRequest
@@ -37,7 +39,9 @@ def get_history(context: Ctx, model_id: ModelReference) -> HistoryReply:
 
 @router.post("/models/{model_id}/restore")
 def restore_model(
-    context: Ctx, model_id: ModelReference, body: RestoreRequest | None = None
+    context: Ctx,
+    model_id: ModelReference,
+    body: Annotated[RestoreRequest, Body(default_factory=RestoreRequest)],
 ) -> ModelReply:
     """Makes this version the current one of its lineage, to go back or branch. No alias moves."""
-    return history.restore(context, model_id, body.expected_model_id if body else None)
+    return history.restore(context, model_id, body.expected_model_id)

@@ -102,6 +102,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     merged = client.wait(client.models.merge(model, [0, 1]))
     assert client.models.history(merged.id).items[0].topics == [0, 1]
     assert client.models.undo(merged.id).id == model
+    client.models.restore(merged.id, expected_model_id=model)
     client.models.delete(merged.id)
 
     search = done(client.searches.create(corpus.id, range(2, 4), n_seeds=1))

@@ -161,8 +161,7 @@ def test_a_change_meant_for_an_older_version_is_refused_with_the_current_one(api
     ):
         assert problem(reply, 409, "conflict")["current_model_id"] == theirs
     assert ok(api.get(f"/v1/models/{first}"))["current_model_id"] == theirs
-    for _ in range(2):
-        ok(api.post(f"/v1/models/{mine}/restore", json={"expected_model_id": theirs}))
+    ok(api.post(f"/v1/models/{mine}/restore", json={"expected_model_id": theirs}))
     assert current(api, first) == mine
 
 

@@ -99,8 +99,8 @@ def test_a_corpus_may_lose_all_of_its_rows(api):
     ]
     assert ok(erase(api, corpus, *(row["id"] for row in TICKETS)))["n_documents"] == 0
     api.run_jobs()
-    for each in queued:
-        assert ok(api.get(f"/v1/jobs/{each['job_id']}"))["error"]["code"] == "unusable_corpus"
+    batch, training = (ok(api.get(f"/v1/jobs/{each['job_id']}")) for each in queued)
+    assert (batch["status"], training["error"]["code"]) == ("succeeded", "unusable_corpus")
     for route in ("documents?order=uncertain", "documents?q=card", "trends?by=all", "topics"):
         ok(api.get(f"/v1/models/{model}/{route}"))
     assert tagged_rows(api, f"/v1/models/{model}") == []

@@ -20,6 +20,9 @@ NESTED = {
     ("/v1/models/{model_id}/edits", "corpus_id"): lambda id: {
         "edits": [{"op": "add_topic", "name": "New", "document_ids": ["T-1001"], "corpus_id": id}]
     },
+    ("/v1/models/{model_id}/edits", "model_id"): lambda id: {
+        "edits": [{"op": "undo", "model_id": id}]
+    },
 }
 
 

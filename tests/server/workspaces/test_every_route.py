@@ -41,8 +41,8 @@ def teams(request, tmp_path_factory):
 
 
 def finds_nothing(reply, template, name):
-    """A list's filter and an alias's expectation only compare an id, and never were a 404."""
-    if name == "expected_model_id":
+    """A list's filter, an expectation and an undo only compare an id, so they give no 404."""
+    if name == "expected_model_id" or "nothing to undo" in reply.text:
         return reply.status_code == 409
     if reply.request.method == "GET" and "{" not in template and reply.is_success:
         return reply.json()["items"] == []
