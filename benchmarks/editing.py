@@ -43,6 +43,7 @@ def trials(server: Server, model_id: str, tags: Tags, labels: NDArray[np.str_]) 
     minority = rows[labels[rows] == label].tolist()
 
     def trial(name: str, touched: list[int], **fields: Any) -> Trial:
+        server.post(f"/v1/models/{model_id}/restore", {})  # Each trial branches from it.
         return Trial(name, {"op": name.split()[0], **fields}, touched)
 
     yield trial("merge", [first, second], topics=[first, second])
@@ -56,7 +57,6 @@ def trials(server: Server, model_id: str, tags: Tags, labels: NDArray[np.str_]) 
 
 
 def edited(server: Server, model_id: str, edit: dict[str, Any]) -> str:
-    server.post(f"/v1/models/{model_id}/restore", {})  # every trial branches from one version
     model = server.post(f"/v1/models/{model_id}/edits", {"edits": [edit]})
     server.wait(model["job_id"])
     return str(model["id"])

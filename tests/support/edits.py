@@ -7,9 +7,14 @@ def post_edits(api, model_id, *edits, **fields):
     return api.post(f"/v1/models/{model_id}/edits", json={"edits": edits, **fields})
 
 
+def _make_current(api, model_id):
+    if ok(api.get(f"/v1/models/{model_id}"))["superseded"]:
+        ok(api.post(f"/v1/models/{model_id}/restore"))
+
+
 def edit(api, model_id, *edits, **fields):
     """The id of a new version, which has succeeded. It branches if `model_id` is not current."""
-    ok(api.post(f"/v1/models/{model_id}/restore"))
+    _make_current(api, model_id)
     made = ok(post_edits(api, model_id, *edits, **fields), 202)
     api.run_jobs()
     model = ok(api.get(f"/v1/models/{made['id']}"))
@@ -18,7 +23,7 @@ def edit(api, model_id, *edits, **fields):
 
 
 def refusal(api, model_id, *edits, status=422, **fields):
-    ok(api.post(f"/v1/models/{model_id}/restore"))
+    _make_current(api, model_id)
     return problem(post_edits(api, model_id, *edits, **fields), status)
 
 
