@@ -1,6 +1,8 @@
 """`slda edit`: each edit prints the new version's id, for the next command to take."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
 from typing import Annotated, Any
 
 import typer
@@ -15,153 +17,111 @@ commands = typer.Typer(
     help="Correct a model's topics. Each edit makes a new version.", no_args_is_help=True
 )
 
+Edit = dict[str, Any]
 Topic = Annotated[int, Argument(min=0, help="A topic's number.")]
 Word = Annotated[str, Argument(help="In any of its forms.")]
-Alias = Annotated[str | None, Option(help="Point this alias to the new version.")]
-Corpus = Annotated[str | None, Option(help="The id of a corpus, for a model that has none.")]
 
 
-@dataclass(frozen=True)
-class _Request:
-    model: str
-    alias: str | None
-    corpus: str | None
-    as_json: bool
-    url: str | None
-    api_key: str | None
-
-    def send(self, **edit: Any) -> None:
-        with connect(self.url, self.api_key) as client:
-            if self.alias is not None:
-                from app.models.aliases.service import check_alias_name  # slow to import
-
-                check_alias_name(self.alias)
-            queued = client.models.edit(self.model, [given(**edit)], corpus_id=self.corpus)
-            follow(client, queued.job_id)
-            model = client.models.get(queued.id)
-            err.print(one_line(model.last_edit or ""))
-            if self.as_json:
-                print_json(model.model_dump(mode="json"))
-            else:
-                print(model.id)
-            if self.alias is not None:
-                client.aliases.set(self.alias, model.id)
-                err.print(f"The alias {self.alias} now points to it.")
-
-
-@commands.command()
-def merge(
+def _send(
+    edit: Edit,
     model: options.ModelName,
-    topics: Annotated[list[int], Argument(min=0, help="Two or more. The first takes the others.")],
-    name: Annotated[str | None, Option(help="By default, the first topic's.")] = None,
-    alias: Alias = None,
-    corpus: Corpus = None,
+    alias: Annotated[str | None, Option(help="Point this alias to the new version.")] = None,
+    corpus: Annotated[
+        str | None, Option(help="The id of a corpus, for a model that has none.")
+    ] = None,
     as_json: options.AsJson = False,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
+    with connect(url, api_key) as client:
+        if alias is not None:
+            from app.models.aliases.service import check_alias_name  # slow to import
+
+            check_alias_name(alias)
+        queued = client.models.edit(model, [edit], corpus_id=corpus)
+        follow(client, queued.job_id)
+        made = client.models.get(queued.id)
+        err.print(one_line(made.last_edit or ""))
+        if as_json:
+            print_json(made.model_dump(mode="json"))
+        else:
+            print(made.id)
+        if alias is not None:
+            client.aliases.set(alias, made.id)
+            err.print(f"The alias {alias} now points to it.")
+
+
+def _command(make_edit: Callable[..., Edit]) -> None:
+    """Add a command that sends the edit which `make_edit` returns, with the options of `_send`."""
+    own = signature(make_edit).parameters
+    _, model, *shared = signature(_send).parameters.values()
+
+    @wraps(make_edit)
+    def run(**values: Any) -> None:
+        _send(make_edit(**{name: values.pop(name) for name in own}), **values)
+
+    commands.command()(options.taking(run, [model, *own.values(), *shared]))
+
+
+@_command
+def merge(
+    topics: Annotated[list[int], Argument(min=0, help="Two or more. The first takes the others.")],
+    name: Annotated[str | None, Option(help="By default, the first topic's.")] = None,
+) -> Edit:
     """Make one topic of several."""
     if len(topics) < 2:
         raise BadParameter("name two topics or more.", param_hint="TOPICS")
-    _Request(model, alias, corpus, as_json, url, api_key).send(op="merge", topics=topics, name=name)
+    return given(op="merge", topics=topics, name=name)
 
 
-@commands.command()
+@_command
 def split(
-    model: options.ModelName,
     topic: Topic,
     parts: Annotated[int, Option(min=2, help="The largest keeps the topic's number.")] = 2,
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+) -> Edit:
     """Make several topics of one."""
-    request = _Request(model, alias, corpus, as_json, url, api_key)
-    request.send(op="split", topic=topic, n_parts=parts)
+    return given(op="split", topic=topic, n_parts=parts)
 
 
-@commands.command()
-def dissolve(
-    model: options.ModelName,
-    topic: Topic,
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+@_command
+def dissolve(topic: Topic) -> Edit:
     """Give a topic's rows to the other topics."""
-    _Request(model, alias, corpus, as_json, url, api_key).send(op="dissolve", topic=topic)
+    return given(op="dissolve", topic=topic)
 
 
-@commands.command()
-def add_word(
-    model: options.ModelName,
-    word: Word,
-    topic: Topic,
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+@_command
+def add_word(word: Word, topic: Topic) -> Edit:
     """Make a word one of a topic's first."""
-    request = _Request(model, alias, corpus, as_json, url, api_key)
-    request.send(op="add_word", word=word, topic=topic)
+    return given(op="add_word", word=word, topic=topic)
 
 
-@commands.command()
+@_command
 def remove_word(
-    model: options.ModelName,
     word: Word,
     topic: Annotated[int | None, Argument(min=0, help="By default, every topic.")] = None,
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+) -> Edit:
     """Take a word out of a topic."""
-    request = _Request(model, alias, corpus, as_json, url, api_key)
-    request.send(op="remove_word", word=word, topic=topic)
+    return given(op="remove_word", word=word, topic=topic)
 
 
-@commands.command()
-def assign(
-    model: options.ModelName,
-    topic: Topic,
-    ids: Annotated[list[str], Argument(help="The rows' ids.")],
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+@_command
+def assign(topic: Topic, ids: Annotated[list[str], Argument(help="The rows' ids.")]) -> Edit:
     """Move rows to a topic, or confirm them in it. The model learns from them."""
-    request = _Request(model, alias, corpus, as_json, url, api_key)
-    request.send(op="assign", topic=topic, document_ids=ids)
+    return given(op="assign", topic=topic, document_ids=ids)
 
 
-@commands.command()
+@_command
 def add_topic(
-    model: options.ModelName,
     name: Annotated[str | None, Argument(help="By default, a phrase from its rows.")] = None,
     ids: Annotated[list[str] | None, Option("--id", help="A row of it. Repeatable.")] = None,
     examples: Annotated[list[str] | None, Option("--example", help="A text. Repeatable.")] = None,
     words: Annotated[list[str] | None, Option("--word", help="A word of it. Repeatable.")] = None,
     ids_from: Annotated[str | None, Option(help="The rows' corpus, if not the model's.")] = None,
-    alias: Alias = None,
-    corpus: Corpus = None,
-    as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
-) -> None:
+) -> Edit:
     """Add a topic from rows, examples or words."""
     if not (ids or examples or words):
         raise BadParameter("give --id, --example or --word.")
-    _Request(model, alias, corpus, as_json, url, api_key).send(
+    return given(
         op="add_topic",
         name=name,
         document_ids=ids,

@@ -1,8 +1,8 @@
 """Arguments and options that several client commands take."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,9 +65,9 @@ _READING = {
 
 
 def reads_files(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Puts the reading options in place of a command's `reading`, which gets those given."""
+    """Put the reading options in place of a command's `reading`, which gets those given."""
     added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _READING.items()
         if name not in without
     ]
@@ -78,16 +78,19 @@ def reads_files(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command
             reading = {each.name: values.pop(each.name) for each in added}
             command(**values, reading=given(**reading))
 
-        parameters = [
-            each
-            for own in inspect.signature(command).parameters.values()
-            for each in (added if own.name == "reading" else [own])
-        ]
-        vars(run)["__signature__"] = inspect.Signature(parameters)
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
-        return run
+        own = signature(command).parameters.values()
+        return taking(
+            run, [p for each in own for p in (added if each.name == "reading" else [each])]
+        )
 
     return decorate
+
+
+def taking(command: Command, parameters: list[Parameter]) -> Command:
+    """Declare the parameters that Typer is to find on a command that takes `**values`."""
+    vars(command)["__signature__"] = Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
 
 
 def given(**values: Any) -> dict[str, Any]:

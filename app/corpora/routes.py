@@ -23,9 +23,9 @@ from app.corpora.schemas import (
 )
 from app.corpora.service import find_ready_corpus
 from app.corpora.tables import Corpus
-from app.corpora.turns import in_turn
 from app.corpora.upload.bodies import upload_bodies
 from app.corpora.upload.receiving import receive
+from app.corpora.writer import in_turn
 from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent
 from app.http.pagination import Page, Paging, paginate

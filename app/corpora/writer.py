@@ -6,9 +6,12 @@ holds a lease on the corpus, and each of its short transactions checks that it s
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import ColumnElement, delete, func, insert, or_, select, text, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
@@ -21,13 +24,42 @@ from app.corpora.rows import find_corpus, one_step, row_values
 from app.corpora.search.index import remove_from_index, text_index
 from app.corpora.search.terms import terms_of
 from app.corpora.tables import Corpus, DocumentRow
-from app.corpora.turns import Busy
 from app.corpora.upload.planning import RowChanges
+from app.http.access import WAIT_ASIDE
 from app.jobs.queue import LeaseLost
+
+Result = TypeVar("Result")
+
+_WAIT_SECONDS = 60
+_POLL_SECONDS = 0.1
 
 _ROWS_PER_STEP = 1_000
 _ANALYZE = """ANALYZE (SKIP_LOCKED) documents
     (corpus_id, serial, position, added_in, removed_in, document_id), text_index"""
+
+_SWEEP_LEASE_SECONDS = 15
+
+
+class Busy(Exception):
+    """Another upload or erasure is writing to the corpus. Nothing was done."""
+
+
+async def in_turn(request: Request, work: Callable[[], Result]) -> Result:
+    """Repeats `work` while it raises `Busy`. Meanwhile it holds up no other request."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Busy):
+            return await run_in_threadpool(work)
+        await request.scope[WAIT_ASIDE](_POLL_SECONDS)
+    raise Problem("overloaded", "Another upload to this corpus is running. Try again.")
+
+
+def wait_for_turn(work: Callable[[], Result]) -> Result:
+    """For a job, which waits as long as it takes."""
+    while True:
+        with suppress(Busy):
+            return work()
+        time.sleep(_POLL_SECONDS)
 
 
 def is_free() -> ColumnElement[bool]:
@@ -197,3 +229,17 @@ class Writer:
 
     def _expiry(self) -> ColumnElement[float]:
         return DatabaseClock() + self._lease_seconds
+
+
+def sweep_corpora(db: Database) -> None:
+    """Every unfinished upload or delete holds a lease, so a lapsed one marks all there is to do."""
+    has_lapsed = Corpus.writer_expires < DatabaseClock()
+    with db.read() as session:
+        corpus_ids = session.scalars(select(Corpus.id).where(has_lapsed)).all()
+    for corpus_id in corpus_ids:
+        writer = Writer(db, corpus_id, _SWEEP_LEASE_SECONDS)
+        with db.write() as session:
+            is_seized = writer.seize(session, has_lapsed)
+        if is_seized:
+            with suppress(Problem):  # a delete took it from us, and finishes the work
+                writer.abandon()

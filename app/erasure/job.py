@@ -1,7 +1,7 @@
 """The job that finishes an erasure which is large, or was cut short."""
 
 from app.core.storage.disk import room_to_delete
-from app.corpora.turns import wait_for_turn
+from app.corpora.writer import wait_for_turn
 from app.erasure.finishing import blank_listed_rows, finish, listed_serials, wipe_files
 from app.jobs.attempt import Attempt
 

@@ -4,7 +4,7 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.corpora.routes import CorpusId
-from app.corpora.turns import in_turn
+from app.corpora.writer import in_turn
 from app.erasure import service
 from app.erasure.schemas import ErasureReply, ErasureRequest, ErasuresReply
 from app.http.routing import Ctx, api_router

@@ -20,8 +20,7 @@ from app.http.schemas import Name
 from app.models.edits import Edits, Step
 from app.models.trained import Facts, Trained
 from app.models.upgrade import Members, to_format_4
-from app.text.checked import CheckedPipeline
-from app.text.pipeline import TextPipeline
+from app.text.pipeline import CheckedPipeline, TextPipeline
 from slda_engine.service import Corrections, MainTopics, Parameters
 
 FORMAT = "slda-model"

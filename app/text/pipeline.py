@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from operator import itemgetter
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import ValidationError
@@ -303,3 +303,27 @@ def warm_up() -> None:
         negations=[Negation(of=0, word=1)],
     )
     TextPipeline(empty).count(["unknown"])
+
+
+class _Unchecked(StoredPipeline):
+    """Skips the checks of the large tables, which would take as long as parsing them."""
+
+    words: list[str]
+    stems: dict[str, int]
+    forms: dict[str, str]
+
+    def _consistent(self) -> Self:  # type: ignore[override]
+        return self
+
+
+class CheckedPipeline(TextPipeline):
+    """A pipeline read from JSON that was already checked when it was stored."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._describe(StoredHead.model_validate_json(data), data.count(b'":"'), data.count(b'":'))
+        self.nbytes += len(data)
+
+    @cached_property
+    def stored(self) -> StoredPipeline:  # type: ignore[override]
+        return _Unchecked.model_validate_json(self._data)

@@ -7,11 +7,10 @@ import pytest
 
 from app.core.documents import Document
 from app.core.errors import Problem
-from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
 from app.corpora.upload.ids import Slot
 from app.corpora.upload.planning import RowChanges
-from app.corpora.writer import Writer
+from app.corpora.writer import Writer, sweep_corpora
 from tests.corpora.support import (
     ASYNC,
     append,

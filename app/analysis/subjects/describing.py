@@ -12,9 +12,8 @@ from app.analysis.subjects.search import distinct, learn_words, openings
 from app.analysis.subjects.sides import Side
 from app.analysis.topics.passages import READ_CHARS, Span
 from app.analysis.topics.quotes import best_passages
-from app.codebook.naming.candidates import MIN_DOCUMENTS
 from app.codebook.naming.clauses import ClauseReader
-from app.codebook.naming.ranking import Ranked, rank_phrases
+from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
 from app.core.documents import Content
 from app.text.pipeline import TextPipeline
 

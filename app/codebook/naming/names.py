@@ -7,9 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.codebook.naming.budget import within_budget
-from app.codebook.naming.candidates import MIN_DOCUMENTS
 from app.codebook.naming.clauses import ClauseReader
-from app.codebook.naming.ranking import Ranked, rank_phrases
+from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.documents import Content
 from app.text.language.stop_words import stop_list

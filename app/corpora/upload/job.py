@@ -4,10 +4,9 @@ import tempfile
 
 from app.core.storage.blobs import read_chunks
 from app.corpora.service import SPOOL_BLOB
-from app.corpora.turns import wait_for_turn
 from app.corpora.upload.reading import Intake
 from app.corpora.upload.receiving import Manifest, Upload
-from app.corpora.writer import Writer
+from app.corpora.writer import Writer, wait_for_turn
 from app.jobs.attempt import Attempt
 
 

@@ -9,8 +9,8 @@ from app.core.storage.database import Database
 from app.core.storage.disk import keep_reserve
 from app.core.storage.wiping import finish_wiping
 from app.corpora.search.index import catch_up
-from app.corpora.sweep import sweep_corpora
 from app.corpora.tables import Corpus
+from app.corpora.writer import sweep_corpora
 from app.encoders.store import encoder_owners
 from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.erasure.pending import resume_erasures
