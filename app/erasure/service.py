@@ -12,7 +12,6 @@ from app.corpora.rows import find_corpus
 from app.corpora.service import find_ready_corpus
 from app.corpora.writer import Writer
 from app.erasure import pending, records
-from app.erasure.assignments import drop_assignments_of_deleted_corpora
 from app.erasure.finding import RowsToErase, describe_rows, find_rows
 from app.erasure.finishing import blank_listed_rows, finish, wipe_files
 from app.erasure.schemas import ErasureReply, ErasuresReply
@@ -20,6 +19,7 @@ from app.erasure.statistics import sample_again
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.erased import ErasedRow
+from app.tagging.blanking import drop_assignments_of_deleted_corpora
 
 _REQUEST_SECONDS = 15.0  # then a job takes over
 

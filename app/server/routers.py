@@ -1,6 +1,7 @@
 """Every router, in the order in which requests are matched against them."""
 
-from app.analysis.exploring.routes import router as exploring
+from app.analysis.exploring.documents import router as documents
+from app.analysis.exploring.trends import router as trends
 from app.analysis.routes import router as findings
 from app.analysis.subjects.routes import router as subjects
 from app.analysis.topics.routes import router as topics
@@ -16,7 +17,7 @@ from app.models.aliases.routes import router as aliases
 from app.models.map import router as topic_map
 from app.models.routes import router as models
 from app.server.keys.routes import router as keys
-from app.tagging.batches.routes import router as batches
+from app.tagging.batches import router as batches
 from app.training.searches.routes import router as searches
 
 # Inference is first because it gets nearly all the requests.
@@ -28,7 +29,8 @@ ROUTERS = [
     edits,
     topics,
     topic_map,
-    exploring,
+    documents,
+    trends,
     exports,
     findings,
     reports,

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.core.storage.blobs import MissingBlob, read_arrays
+from app.core.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_arrays
 from app.core.storage.database import Database
 from app.corpora.rows import erased_serials
 from app.corpora.tables import Corpus
@@ -65,3 +65,12 @@ def _blank(table: Assignments, serials: list[int]) -> bool:
     table.digests[erased], table.evidence[erased] = 0, -1
     table.days[erased] = np.datetime64("NaT", "D")
     return has_traces
+
+
+def drop_assignments_of_deleted_corpora(db: Database) -> None:
+    stored = select(BlobChunk.owner_id).filter_by(name=BLOB)
+    is_orphan = Model.id.in_(stored) & Model.corpus_id.not_in(select(Corpus.id))
+    with db.read() as session:
+        model_ids = session.scalars(select(Model.id).where(is_orphan)).all()
+    for model_id in model_ids:
+        delete_blobs(db.write, model_id, BLOB)

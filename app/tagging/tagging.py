@@ -61,7 +61,7 @@ class Tagging:
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:
         """The current rows that the model could read. They have a mix, if not always a tag."""
-        return np.logical_and(self.current, self.assignments.statuses == OK)
+        return np.asarray(self.current & (self.assignments.statuses == OK))
 
     @cached_property
     def tags(self) -> Tags:

@@ -1,30 +1,51 @@
-"""A topic's best documents, and the documents nearest to a text."""
+"""Lists of tagged rows: those that pass a filter, a topic's best, and those nearest to a text."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from fastapi import Query
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from app.analysis.exploring.excerpts import read_excerpts
 from app.analysis.exploring.schemas import (
+    EXCERPT_CHARS,
+    ExcerptChars,
+    Order,
     RankedDocument,
     RankedReply,
+    RowsQuery,
+    RowsReply,
     SimilarDocument,
     SimilarReply,
     SimilarRequest,
 )
+from app.analysis.topics.routes import TopicNumber
 from app.core.documents import Content, digest
 from app.core.errors import Problem, quoted
 from app.core.notices import notice
-from app.corpora.rows import in_version, to_document
+from app.core.storage.columns import AnyText
+from app.corpora.rows import in_version, read_in_steps, to_document
 from app.corpora.tables import DocumentRow
-from app.http.pagination import PageRequest
+from app.http.access import Access, KeyScope
+from app.http.pagination import PageRequest, Paging
+from app.http.routing import Ctx, api_router
 from app.http.schemas import check_length
 from app.models.analyzer import OK, STATUSES
+from app.models.routes import ModelReference
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
-from app.tagging.tagging import Tagging
+from app.tagging.days import utc_moments
+from app.tagging.filters import Matches, matching, undated_warning
+from app.tagging.routing import tagging_route
+from app.tagging.tagging import Latest, Tagging, model_tagging
 
+router = api_router("Exploring")
+
+_TOPICS_SHOWN = 5
+_PAGE_BYTES = 2_000_000
+# `AnyText` stores a character that a database would refuse as up to this many.
+_STORED_CHARS = 5
+_LONGEST_WORD = 30
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
 _SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
@@ -36,14 +57,53 @@ class _Hit(NamedTuple):
     n_copies: int
 
 
-def rank_documents(
-    tagging: Tagging, topic: int, paging: PageRequest, max_chars: int
+@tagging_route(router, "/documents")
+def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
+    """The corpus's rows with their topics: search them by words, filter them, and count them."""
+    start = PageRequest(query.limit, query.cursor).number() or 0
+    matches = matching(tagging, query, by_topic=False)
+    chosen = _to_review(tagging, matches.rows) if query.order == "uncertain" else matches.rows
+    found, n_chosen = tagging.membership(rows=chosen), int(chosen.sum())
+    if query.topic:
+        chosen = tagging.membership(rows=chosen, topics=query.topic).has_any
+    rows, counts = np.flatnonzero(chosen), found.counts
+    page = _in_order(tagging, rows, query.order)[start : start + query.limit]
+    excerpts, n_read = _read_excerpts(tagging, page, query.max_chars)
+    warnings = [*tagging.warnings(), *matches.warnings]
+    if matches.n_undated:
+        warnings.append(undated_warning(matches.n_undated))
+    return RowsReply(
+        model_id=tagging.model.id,
+        corpus_id=tagging.corpus.id,
+        n_matching=len(rows),
+        n_matching_any_topic=n_chosen,
+        topic_counts=[
+            {"topic": found.series.keys[place][0], "count": counts[place]}
+            for place in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        ],
+        n_without_topic=n_chosen - found.n_covered,
+        items=_listed_rows(tagging, excerpts, matches),
+        next_cursor=str(start + n_read) if start + n_read < len(rows) else None,
+        warnings=warnings,
+    )
+
+
+@router.get("/models/{model_id}/topics/{topic}/documents")
+def list_topic_documents(
+    context: Ctx,
+    model_id: ModelReference,
+    topic: TopicNumber,
+    paging: Paging,
+    max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
+    latest: Annotated[Latest, Query()] = True,
 ) -> RankedReply:
+    """The corpus's documents, by their probability of this topic. Identical texts come once."""
+    tagging = model_tagging(context, model_id, latest=latest)
     tagging.model.check_topic(topic)
     scores = tagging.assignments.probabilities_of(topic)
     start = paging.number() or 0
     hits, total = _best(tagging, scores, slice(start, start + paging.limit))
-    items, n_read = _excerpts(tagging, hits, max_chars)
+    items, n_read = _scored_excerpts(tagging, hits, max_chars)
     own = tagging.membership(topics=[topic])
     return RankedReply(
         model_id=tagging.model.id,
@@ -58,8 +118,12 @@ def rank_documents(
     )
 
 
-def find_similar(tagging: Tagging, request: SimilarRequest) -> SimilarReply:
-    content = _query(tagging, request)
+@router.post("/models/{model_id}/similar")
+@Access(KeyScope.READ)
+def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
+    """The corpus's documents nearest in topics and words. A document is not its own match."""
+    tagging = model_tagging(context, model_id, latest=body.latest, may_wait=False)
+    content = _query(tagging, body)
     analyzer, pipeline = tagging.model.analyzer, tagging.model.analyzer.pipeline
     is_short = len(content) <= _SHORT_TEXT
     counted = pipeline.count_one(content) if is_short else pipeline.count([content])
@@ -71,9 +135,9 @@ def find_similar(tagging: Tagging, request: SimilarRequest) -> SimilarReply:
         words = tagging.model.trained.word_numbers[analysis.counted.bags.words]
         scores *= 1 - _WORD_WEIGHT * (1 - _shared_evidence(table, words))
         is_same_text = tagging.has_topics & (table.digests == np.uint64(digest(content)))
-        scores[is_same_text] = 1 if request.document_id is None else 0
-        hits, _ = _best(tagging, scores, slice(request.top_n))
-    items, n_read = _excerpts(tagging, hits, request.max_chars)
+        scores[is_same_text] = 1 if body.document_id is None else 0
+        hits, _ = _best(tagging, scores, slice(body.top_n))
+    items, n_read = _scored_excerpts(tagging, hits, body.max_chars)
     warnings = tagging.warnings()
     if n_read < len(hits):
         warnings.append(
@@ -90,6 +154,53 @@ def find_similar(tagging: Tagging, request: SimilarRequest) -> SimilarReply:
         items=[SimilarDocument(similarity=score, **fields) for score, fields in items],
         warnings=warnings,
     )
+
+
+def _least_sure_first(table: Assignments, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """`rows`, which have a mix, by how far its likeliest topic leads the next."""
+    starts, has_second = table.starts()[rows], table.sizes[rows] > 1
+    leads = table.probabilities[starts] - has_second * table.probabilities[starts + has_second]
+    return rows[np.argsort(leads, kind="stable")]
+
+
+def _to_review(tagging: Tagging, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The first row of each text, unless a person has settled it."""
+    rows = np.flatnonzero(chosen & tagging.has_topics & ~tagging.confirmed)
+    is_first = np.zeros_like(chosen)
+    is_first[rows[np.unique(tagging.assignments.digests[rows], return_index=True)[1]]] = True
+    return is_first
+
+
+def _in_order(tagging: Tagging, rows: NDArray[np.intp], order: Order) -> NDArray[np.intp]:
+    if order == "uncertain":
+        return _least_sure_first(tagging.assignments, rows)
+    if order == "date":  # As an integer, NaT is the least of all.
+        return rows[np.argsort(utc_moments(tagging).view(np.int64)[rows], kind="stable")[::-1]]
+    probabilities = np.append(tagging.tags.probabilities, 0)[tagging.first_tags[rows]]
+    return rows[np.argsort(-probabilities, kind="stable")]
+
+
+def _listed_rows(
+    tagging: Tagging, excerpts: dict[int, dict[str, Any]], matches: Matches
+) -> list[dict[str, Any]]:
+    table, model, rows = tagging.assignments, tagging.model, list(excerpts)
+    starts, digests = table.starts(), np.sort(table.digests[tagging.current])
+    first, last = (digests.searchsorted(table.digests[rows], side) for side in ("left", "right"))
+    items = []
+    for row, n_copies in zip(rows, (last - first).tolist(), strict=True):
+        own = slice(starts[row], min(starts[row + 1], starts[row] + _TOPICS_SHOWN))
+        mix = zip(table.topics[own].tolist(), table.probabilities[own].tolist(), strict=True)
+        fields = {
+            "status": STATUSES[table.statuses[row]],
+            "confirmed": bool(tagging.confirmed[row]),
+            "topics": [
+                {"topic": k, "name": model.codebook[k].name, "probability": p} for k, p in mix
+            ],
+            "previous_topics": matches.previous_topics(row),
+            "n_copies": n_copies,
+        }
+        items.append(excerpts[row] | tagging.first_tag(row)._asdict() | fields)
+    return items
 
 
 def _query(tagging: Tagging, request: SimilarRequest) -> Content:
@@ -132,11 +243,11 @@ def _best(tagging: Tagging, scores: NDArray[np.float64], page: slice) -> tuple[l
     return [_Hit(int(rows[i]), float(scores[rows[i]]), int(copies[i])) for i in order], len(rows)
 
 
-def _excerpts(
+def _scored_excerpts(
     tagging: Tagging, hits: list[_Hit], max_chars: int
 ) -> tuple[list[tuple[float, dict[str, Any]]], int]:
     """The score and fields of as many hits as a page has room for, and how many that is."""
-    found, n_read = read_excerpts(tagging, np.array([hit.row for hit in hits], np.intp), max_chars)
+    found, n_read = _read_excerpts(tagging, np.array([hit.row for hit in hits], np.intp), max_chars)
     items = []
     for row, score, n_copies in hits:
         if row in found:
@@ -144,3 +255,42 @@ def _excerpts(
             fields = {"top_topic": tag.top_topic, "unsure": tag.unsure, "n_copies": n_copies}
             items.append((score, found[row] | fields))
     return items, n_read
+
+
+def _read_excerpts(
+    tagging: Tagging, rows: NDArray[np.intp], max_chars: int
+) -> tuple[dict[int, dict[str, Any]], int]:
+    """By row and in order, for as many of `rows` as a page has room for; and how many that is."""
+    excerpts: dict[int, dict[str, Any]] = {}
+    n_bytes, n_read = 0, len(rows)
+    serials = tagging.assignments.serials[rows].tolist()
+    places = {serial: place for place, serial in enumerate(serials)}
+    for serial, excerpt in _read_starts(tagging, serials, max_chars):
+        n_bytes += len(repr(excerpt).encode())
+        if n_bytes > _PAGE_BYTES and excerpts:
+            n_read = places[serial]
+            break
+        excerpts[int(rows[places[serial]])] = excerpt
+    tagging.check_still_there()
+    return excerpts, n_read
+
+
+def _read_starts(tagging: Tagging, serials: list[int], max_chars: int) -> Iterator[tuple[int, Any]]:
+    """The database does the first cut, since a page of whole texts could take gigabytes."""
+    row = DocumentRow
+    opening = func.substr(row.text, 1, _STORED_CHARS * (max_chars + 1), type_=AnyText)
+    query = select(row.serial, row.document_id, row.date, row.meta, row.tokens, opening)
+    query = query.where(in_version(tagging.corpus.id, tagging.corpus.version))
+    found = read_in_steps(tagging.context.db, query, serials, in_order=True)
+    for serial, document_id, date, metadata, tokens, text in found:
+        text = text if tokens is None else " ".join(tokens)
+        cut = {"text": _shortened(text, max_chars), "truncated": len(text) > max_chars}
+        yield serial, {"id": document_id, "date": date, "metadata": metadata, **cut}
+
+
+def _shortened(text: str, max_chars: int) -> str:
+    """Cut between words, where the script has spaces."""
+    if len(text) <= max_chars:
+        return text
+    space = text.rfind(" ", max(max_chars - _LONGEST_WORD, 1), max_chars + 1)
+    return text[: space if space > 0 else max_chars]

@@ -4,20 +4,43 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from fastapi import Response
 from scipy.sparse import csr_array
 
-from app.analysis.exploring.schemas import TrendQuery
+from app.analysis.exploring.schemas import (
+    TrendQuery,
+    TrendsReply,
+)
 from app.analysis.groups import Groups, group_rows
 from app.analysis.shares import Mixes
 from app.core.notices import Notice, notice, warned
+from app.http.delimited import csv_chunks
+from app.http.download import Download, documented
+from app.http.routing import api_router, json_reply
+from app.tagging.routing import tagging_route
 from app.tagging.tagging import Tagging
+
+router = api_router("Exploring")
 
 _MAX_GROUPS = 20_000
 _MAX_SHARES = 200_000
 _SHARE_FIELDS = ("count", "document_share", "mean_probability")
 
 
-def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
+@tagging_route(router, "/trends", response_model=TrendsReply, responses=documented("csv"))
+def get_trends(tagging: Tagging, query: TrendQuery) -> Response:
+    """Topics over calendar periods, empty ones included, or by the values of a metadata column.
+
+    The demo has dates, and the columns `channel`, `plan` and `satisfaction`.
+    """
+    reply = _trends(tagging, query)
+    if query.format == "json":
+        return json_reply(reply)
+    chunks = csv_chunks(_csv_rows(tagging, reply), query.delimiter, query.decimal)
+    return Download(chunks, f"{tagging.id}-trends", "csv", tagging.model.id, reply["warnings"])
+
+
+def _trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
     series = tagging.series(query.level, query.topic)
     groups = group_rows(tagging, query, min(_MAX_GROUPS, _MAX_SHARES // len(series.keys)))
     items = list(_items(tagging, groups, query))
@@ -38,7 +61,7 @@ def trends(tagging: Tagging, query: TrendQuery) -> dict[str, Any]:
     }
 
 
-def trend_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
+def _csv_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
     """A header, then a row for each group and topic: the form that a pivot table takes."""
     codebook = tagging.model.codebook
     named = ["topic", "name"] if reply["level"] == "topic" else []

@@ -1,20 +1,27 @@
+"""A model's topics, with what its rows add to them: counts and quotes."""
+
 from typing import Annotated
 
 from fastapi import Path, Query, Request
 
-from app.analysis.topics.overview import add_overview, add_totals
+from app.analysis.topics.quotes import topic_quotes
+from app.core.context import Context
+from app.core.errors import Problem
 from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.topics import service
 from app.models.topics.schemas import (
     BackgroundReply,
+    ThemeSize,
+    Topic,
     TopicChange,
     TopicReply,
     TopicsReply,
     WordChoice,
 )
-from app.tagging.tagging import Latest
+from app.tagging.queueing import tagging_job
+from app.tagging.tagging import Latest, Tagging, model_tagging
 
 router = api_router("Topics")
 
@@ -35,11 +42,11 @@ def list_topics(
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
     reply = service.list_topics(context, model_id, choice)
-    tagging = add_overview(
+    tagging = _add_overview(
         context, reply.model_id, reply.items, may_quote=_may_quote(request), latest=choice.latest
     )
     if tagging:
-        add_totals(reply, tagging)
+        _add_totals(reply, tagging)
     return reply
 
 
@@ -53,7 +60,7 @@ def get_topic(
     choice: Annotated[TopicsQuery, Query()],
 ) -> TopicReply:
     reply = service.get_topic(context, model_id, topic, choice)
-    add_overview(
+    _add_overview(
         context, reply.model_id, [reply], may_quote=_may_quote(request), latest=choice.latest
     )
     return reply
@@ -65,7 +72,7 @@ def change_topic(
 ) -> TopicReply:
     """Names, themes and hidden flags survive export and retraining."""
     reply = service.change_topic(context, model_id, topic, body)
-    add_overview(context, reply.model_id, [reply], may_quote=True)
+    _add_overview(context, reply.model_id, [reply], may_quote=True)
     return reply
 
 
@@ -82,3 +89,47 @@ def get_background(
 
 def _may_quote(request: Request) -> bool:
     return KeyScope.READ in key_scope_of(request.scope).with_included()
+
+
+def _add_overview(
+    context: Context, model_id: str, topics: list[Topic], *, may_quote: bool, latest: bool = True
+) -> Tagging | None:
+    """None for a model without rows here, which keeps the counts that its file has."""
+    try:
+        tagging = model_tagging(context, model_id, latest=latest, may_wait=False)
+    except Problem as problem:
+        if problem.code != "corpus_deleted":
+            raise
+        return None
+    every = range(len(tagging.model.codebook))
+    tagged = tagging.membership(topics=every)
+    unsure = tagging.membership(topics=every, tags=tagging.tags.only(tagging.tags.unsure))
+    sizes = list(
+        zip(*(a.tolist() for a in (tagged.counts, tagged.shares, unsure.counts)), strict=True)
+    )
+    for topic in topics:
+        topic.n_documents, topic.document_share, topic.n_unsure = sizes[topic.topic]
+    if may_quote:
+        # They come from the rows that the version was made with, so appends do not change them.
+        quotes = topic_quotes(model_tagging(context, model_id), [each.topic for each in topics])
+        for topic in topics:
+            topic.quotes = quotes[topic.topic]
+    return tagging
+
+
+def _add_totals(reply: TopicsReply, tagging: Tagging) -> None:
+    """These are no sums of the topics' counts, since a row may have several tags, or none."""
+    themes, corpus = tagging.membership("theme"), tagging.corpus
+    reply.n_documents = themes.n_covered
+    reply.n_unsure = int((tagging.unsure & themes.covered).sum())
+    reply.n_without_topic = int(tagging.current.sum()) - themes.n_covered
+    reply.themes = [
+        ThemeSize(theme=theme, n_documents=count, document_share=share)
+        for (_, theme), count, share in zip(
+            themes.series.keys, themes.counts, themes.shares, strict=True
+        )
+    ]
+    reply.n_not_assigned = tagging.n_not_assigned
+    if tagging.n_not_assigned:
+        job = tagging_job(tagging.context.db, tagging.model.id, corpus.id, corpus.version)
+        reply.tagging_job_id = job.id

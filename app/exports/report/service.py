@@ -3,8 +3,7 @@ from functools import partial
 from app.exports.report.content import Report
 from app.exports.report.page import page
 from app.exports.report.workbook.summaries import add_summaries
-from app.exports.rows.service import rows_workbook
-from app.exports.rows.tagged_rows import TaggedRows
+from app.exports.rows.tagged_rows import TaggedRows, rows_workbook
 from app.http.download import Chunks
 from app.tagging.filters import RowFilter, matching
 

@@ -1,18 +1,25 @@
 """Every uploaded row, with the `slda_` columns after its own."""
 
+import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
+from xlsxwriter import Workbook
 
 from app.core.documents import Document
 from app.core.notices import Notice, notice
 from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
-from app.corpora.tables import DocumentRow
+from app.corpora.tables import Corpus, DocumentRow
+from app.exports.rows.excel_cells import is_code
+from app.exports.rows.workbook import build_workbook
+from app.http.download import CHUNK_BYTES, Chunks
 from app.models.analyzer import STATUSES
+from app.readers.options import ReadAs
 from app.tagging.filters import Matches
 from app.tagging.tagging import Tagging
 
@@ -24,6 +31,10 @@ _ID = "slda_id"
 _EVIDENCE = "slda_evidence"
 _NOT_ASSIGNED = "not_assigned"
 _RENAMED_PREFIX = "uploaded_"
+_WORKBOOKS = ("xlsx", "xls", "ods")
+_SAMPLE_ROWS = 10_000
+# JSON allows these inside a string, but many programs split lines at them.
+_LINE_BREAKS = "\x85\u2028\u2029"
 DIGITS = 6  # probabilities are stored in single precision
 
 
@@ -124,3 +135,45 @@ def _make_way(uploaded: list[str], added: list[str]) -> dict[str, str]:
             taken.add(new.lower())
             renamed[name] = new
     return renamed
+
+
+def rows_workbook(
+    tagging: Tagging, rows: TaggedRows, add_first_sheets: Callable[[Workbook], None] | None = None
+) -> tuple[Chunks, list[Notice]]:
+    dates, numbers = _typed_columns(tagging.corpus, rows)
+    return build_workbook(
+        rows.header,
+        rows.cells(),
+        rows.warnings(),
+        date_columns=dates,
+        number_columns=numbers,
+        add_first_sheets=add_first_sheets,
+    )
+
+
+def _typed_columns(corpus: Corpus, rows: TaggedRows) -> tuple[set[str], set[str]]:
+    """Those whose text may go into Excel as dates, and as numbers.
+
+    This is for cells that were stored without their kind. Ids and texts stay text, and so does
+    a column of codes: beside 01234, the postcode 12345 is no number either.
+    """
+    read_as = ReadAs.model_validate(corpus.read_as)
+    others = set(rows.uploaded_header) - {read_as.id_column, *read_as.text_columns}
+    if read_as.format not in _WORKBOOKS:
+        return others if read_as.format == "parquet" else others & {read_as.date_column}, set()
+    sample = islice(rows.records(), _SAMPLE_ROWS)
+    return others, others - {name for row in sample for name, cell in row.items() if is_code(cell)}
+
+
+def json_lines_chunks(records: Iterable[dict[str, Any]]) -> Chunks:
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    chunk = bytearray()
+    for record in records:
+        line = encode(record)
+        for character in _LINE_BREAKS:
+            line = line.replace(character, f"\\u{ord(character):04x}")
+        chunk += f"{line}\n".encode()
+        if len(chunk) >= CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    yield bytes(chunk)

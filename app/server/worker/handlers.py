@@ -11,7 +11,7 @@ from app.jobs.tables import Kind
 _HANDLERS: dict[Kind, str] = {
     "upload": "app.corpora.upload.job",
     "train": "app.training.job",
-    "batch": "app.tagging.batches.job",
+    "batch": "app.tagging.job",
     "search": "app.training.searches.job",
     "edit": "app.editing.job",
     "subjects": "app.analysis.subjects.job",

@@ -14,7 +14,7 @@ from app.core.caller import current_caller, stop_if_abandoned
 from app.core.errors import Problem
 from app.corpora import service as corpora
 from app.encoders.encoder import Encoder
-from app.exports.rows import service as exports
+from app.exports.rows import routes as exports
 from app.http.access import KeyScope
 from app.http.download import Download
 from app.inference import service as inference
@@ -200,7 +200,7 @@ def test_downloads_take_turns_for_every_chunk(owner, hog, gate, monkeypatch):
         gate.wait()
         yield b"second"
 
-    monkeypatch.setattr(exports, "assignments", lambda *_: Download(chunks(), "a", "csv", "m"))
+    monkeypatch.setattr(exports, "Download", lambda *_: Download(chunks(), "a", "csv", "m"))
     with sent(hog, PLACES, "GET", "models/live/assignments"):
         wait_until(lambda: gate.arrivals)
         assert owner.get("/v1/models/live/assignments").text == "firstsecond"

@@ -1,1 +1,0 @@
-"""Batches, by which a model tags corpora other than its own."""
