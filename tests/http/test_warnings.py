@@ -1,11 +1,28 @@
 """Every warning has a code and the values that its sentence quotes."""
 
+import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 from app.core.notices import notice
 from tests.erasure.support import ROWS, erase_private, served, stored
-from tests.support.api import ok
+from tests.released.record import HERE, KEY
+from tests.support.api import ok, serve
 from tests.support.tickets import TICKETS
+from tools.warning_codes import TARGET, warning_codes
+
+
+def test_every_reply_with_warnings_has_their_details(sqlite_api):
+    schemas = ok(sqlite_api.get("/openapi.json"))["components"]["schemas"]
+    fields = {name: schema.get("properties", {}) for name, schema in schemas.items()}
+    warned = {name for name in fields if "warnings" in fields[name]}
+    assert {"DryRunReply", "ModelReply", "Point"} <= warned
+    assert {name for name in fields if "warning_details" in fields[name]} == warned
+
+
+def test_the_codes_are_listed_in_the_docs():
+    assert TARGET.read_text(encoding="utf-8") == warning_codes(), "Run `make types`."
 
 
 def test_a_sentence_quotes_its_values_briefly():
@@ -67,3 +84,24 @@ def test_an_erasure_clears_the_values_as_it_does_the_sentences(sqlite_api, tmp_p
     erase_private(api, corpus_id)
     assert len(respelled()) == 1
     assert served(api, model_id, names) == stored(api, tmp_path, names) == []
+
+
+def test_stored_sentences_get_details_in_the_upgrade(tmp_path):
+    file, old = tmp_path / "slda.db", ["perplexity is null: why.", "Of 'é.csv'."]
+    file.write_bytes(gzip.decompress((HERE / "schema-0007-model-3/slda.db.gz").read_bytes()))
+    with closing(sqlite3.connect(file)) as db, db:
+        for change in (
+            "corpora SET warnings = ?1",
+            "models SET summary = json_set(summary, '$.warnings', json(?1))",
+            "searches SET result = "
+            "json_set(result, '$.warnings', json(?1), '$.points[0].warnings', json(?1))",
+            "jobs SET payload = json_object('warnings', json(?1)) WHERE kind = 'batch'",
+        ):
+            db.execute(f"UPDATE {change}", [json.dumps(old)])
+    with serve(f"sqlite:///{file}", auth="keys") as api:
+        api.headers["Authorization"] = f"Bearer {KEY}"
+        lists = "corpora", "models", "batches", "searches"
+        replies = [ok(api.get(f"/v1/{name}"))["items"][-1] for name in lists]
+    for reply in *replies, replies[-1]["points"][0]:
+        assert reply["warnings"] == old
+        assert [each["code"] for each in reply["warning_details"]] == ["no_perplexity", "uncoded"]
