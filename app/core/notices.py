@@ -50,12 +50,8 @@ def notice(code: str, template: str, /, **values: Any) -> Notice:
 
 def warned(notices: Iterable[Notice]) -> dict[str, Any]:
     """Both fields of a reply that is built as a dict."""
-    listed = [each if isinstance(each, Notice) else uncoded(each) for each in notices]
+    listed = list(notices)
     return {"warnings": listed, "warning_details": [each.details for each in listed]}
-
-
-def uncoded(message: str) -> Notice:
-    return Notice.of({"code": "uncoded", "message": message})
 
 
 class _Sentence(Formatter):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from app.core.notices import Notice, warned
+from app.core.notices import Notice
 
 Format = Literal["csv", "xlsx", "jsonl"]
 Kind = Format | Literal["html", "zip"]
@@ -40,9 +40,8 @@ class Download(StreamingResponse):
             "Slda-Model-Id": model_id,
         }
         if warnings:
-            details = warned(warnings)["warning_details"]
             # Gateways allow few bytes of headers, so the sentences are not sent twice.
-            brief = [{k: v for k, v in each.items() if k != "message"} for each in details]
+            brief = [{k: v for k, v in w.details.items() if k != "message"} for w in warnings]
             headers["Slda-Warnings"] = json.dumps(list(warnings))
             headers["Slda-Warning-Details"] = json.dumps(brief)
         super().__init__(chunks, headers=headers, media_type=_MEDIA_TYPES[kind])

@@ -18,7 +18,7 @@ from pydantic import (
 from app.core.documents import MAX_ID_CHARS, Content, n_chars
 from app.core.errors import Facts, Problem
 from app.core.limits import Limits
-from app.core.notices import Notice, WarningDetail, uncoded
+from app.core.notices import Notice, WarningDetail
 from app.core.validation import FailsFast
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
@@ -39,8 +39,6 @@ class Reply(BaseModel):
 def _notice(given: Any) -> Notice:
     if isinstance(given, Notice):
         return given
-    if isinstance(given, str):
-        return uncoded(given)
     return Notice.of(WarningDetail.model_validate(given).model_dump())
 
 
@@ -54,7 +52,7 @@ class Warned(Reply):
     @computed_field(description="The same warnings, with their codes.")  # type: ignore[prop-decorator]
     @property
     def warning_details(self) -> list[WarningDetail]:
-        return [WarningDetail(**each.details) for each in map(_notice, self.warnings)]
+        return [WarningDetail(**each.details) for each in self.warnings]
 
 
 class DocumentObject(RequestBody):

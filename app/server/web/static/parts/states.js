@@ -18,8 +18,7 @@ export const notice = (title, ...content) => h("div.notice", h("strong", title),
 
 /** A reply's `warning_details`, if it has any. */
 export function warnings(/** @type {{code: string, message: string}[]} */ details) {
-  const told = details.map((each) => (each.code ? each : { code: "uncoded", message: each }));
-  const items = told.map((warning) => h("li", prose(warningText(warning))));
+  const items = details.map((warning) => h("li", prose(warningText(warning))));
   return items.length > 0 && notice("Worth knowing", h("ul", items));
 }
 
