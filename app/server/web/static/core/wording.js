@@ -38,6 +38,9 @@ const MESSAGES = {
   corpus_deleted: "The model's documents are not here, but it can still read and tag others.",
   idempotency_key_reused: "It changed between two tries. Send it once more.",
   expected_model_id: "Someone else has just moved this alias, so nothing was changed.",
+  current_model_id:
+    "This model has been edited since this page was drawn, so nothing was changed. " +
+    "Reload to see how.",
 };
 
 const places = ({ first, n_more }) => (n_more ? `${first} and ${number(n_more)} more` : first);
@@ -78,16 +81,19 @@ export function warningText(/** @type {{code: string, message: string}} */ warni
  * @param {import("./api.js").Problem} problem
  * @returns {{title: string, message: string}}
  */
-export function explained({ code, title, message, field, faults, op, cause, job_id }) {
+export function explained(problem) {
+  const { code, title, message, field, faults, op } = problem;
   if (faults && (op || field.startsWith("edits["))) {
     return { title: EDITS[op] ?? "Nothing was changed", message: sentence(faults[0].message) };
   }
-  const own =
-    MESSAGES[code] ??
-    (code === "conflict" ? MESSAGES[field] : null) ??
-    (code === "in_use" && job_id ? `${cause} Wait for it or cancel it.` : null) ??
-    faults?.map((fault) => `${fieldLabel(fault.field)}: ${sentence(fault.message)}`).join(" ");
-  return { title: TITLES[code] ?? title, message: own ?? worded(message) };
+  return { title: TITLES[code] ?? title, message: ownWords(problem) ?? worded(message) };
+}
+
+function ownWords({ code, field, faults, op, cause, job_id, current_model_id }) {
+  if (code === "conflict") return MESSAGES[current_model_id && !op ? "current_model_id" : field];
+  if (code === "in_use" && job_id) return `${cause} Wait for it or cancel it.`;
+  const labelled = (fault) => `${fieldLabel(fault.field)}: ${sentence(fault.message)}`;
+  return MESSAGES[code] ?? faults?.map(labelled).join(" ");
 }
 
 /** A problem without its remedy, for where buttons offer that. */
