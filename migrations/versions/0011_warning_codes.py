@@ -10,8 +10,8 @@ from alembic import op
 
 from app.models.upgrade import warning_detail
 
-revision = "0015"
-down_revision = "0014"
+revision = "0011"
+down_revision = "0010"
 
 _ESCAPED = re.compile("\x01([0-9a-f]{4})")  # how a lone surrogate is stored
 

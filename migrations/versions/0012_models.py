@@ -1,4 +1,4 @@
-"""A codebook and decisions for each lineage, in place of a list of names in each version.
+"""Models get format 4. Each lineage gets a codebook and decisions, which each version had before.
 
 Where versions differ, the current one's name or theme is kept, or else the newest one's.
 """
@@ -8,30 +8,36 @@ import struct
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
-from app.models.upgrade import Json, codebook_entries
+from app.models.upgrade import Json, Members, complete_settings, to_format_4
 
-revision = "0017"
-down_revision = "0016"
+revision = "0012"
+down_revision = "0011"
 
+_CHUNK_BYTES = 4 * 2**20
 _MODELS = sa.table(
     "models",
     *map(sa.column, ("id", "workspace", "parent_model_id", "first_model_id", "superseded")),
-    *map(sa.column, ("topic_labels", "revision")),
+    *map(sa.column, ("topic_labels", "revision", "settings", "format_version", "stored_bytes")),
     sa.column("created_at", sa.DateTime(timezone=True)),
 )
-_CHUNKS = sa.table("blob_chunks", *map(sa.column, ("owner_id", "name", "number", "data")))
+_CHUNKS = sa.table(
+    "blob_chunks", *map(sa.column, ("owner_id", "name", "number", "is_last", "written_at", "data"))
+)
 _JOBS = sa.table("job_queue", *map(sa.column, ("id", "kind", "resource_id", "model_id", "payload")))
 
 
 def upgrade() -> None:
-    connection, (lineages, topics, decisions) = op.get_bind(), _create_tables()
+    connection, tables = op.get_bind(), sa.MetaData()
+    lineages, topics, decisions = (
+        sa.Table(name, tables, autoload_with=connection)
+        for name in ("lineages", "topics", "decisions")
+    )
     by_lineage = defaultdict[str, list[Any]](list)
     for model in connection.execute(sa.select(_MODELS).order_by("id")):
         by_lineage[model.first_model_id or model.id].append(model)
@@ -39,7 +45,7 @@ def upgrade() -> None:
         current = max(versions, key=lambda version: (not version.superseded, version.id))
         lineage = _Lineage(lineage_id)
         for version in versions:
-            own = json.dumps(lineage.add(version, _read_file(connection, version.id)))
+            own = json.dumps(lineage.add(version, _upgrade_model(connection, version)))
             row = sa.update(_MODELS).filter_by(id=version.id)
             connection.execute(row.values(first_model_id=lineage_id, topic_labels=own))
         state = {"current_model_id": current.id, "codebook_revision": 0, "n_rewrites": 0}
@@ -56,9 +62,6 @@ def upgrade() -> None:
     with op.batch_alter_table("models") as batch:
         batch.create_foreign_key(op.f("fk_models_lineage_id"), "lineages", ["lineage_id"], ["id"])
         batch.create_index(op.f("ix_models_lineage_id"), ["lineage_id"])
-    if connection.dialect.name == "postgresql":  # The planner would keep samples of erased words.
-        for table, column in ("topics", "name"), ("topics", "theme"), ("decisions", "digest"):
-            op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
 
 class _Lineage:
@@ -72,9 +75,9 @@ class _Lineage:
         self._assigned: dict[str, dict[int, int]] = {}
         self._changed: set[str] = set()  # the versions whose names or flags a person changed
 
-    def add(self, version: Any, file: dict[str, bytes]) -> list[Json]:
+    def add(self, version: Any, file: Members) -> list[Json]:
         """Gives the part of the codebook that stays with the version."""
-        if not file or not (labels := json.loads(version.topic_labels)):
+        if not file:
             return []
         if version.revision:
             self._changed.add(version.id)
@@ -82,9 +85,7 @@ class _Lineage:
         added_by = {s["topic"]: s["model_id"] for s in history if s["op"] == "add_topic"}
         splits = [step for step in history if step["op"] == "split"]
         added_by |= {topic: step["model_id"] for step in splits for topic in step["topics"][1:]}
-        entries = self._entries[version.id] = codebook_entries(
-            json.loads(file["facts.json"]), labels
-        )
+        entries = self._entries[version.id] = json.loads(file["labels.json"])["topics"]
         for number, entry in enumerate(entries):
             entry["id"] = self.ids.setdefault((added_by.get(number), number), len(self.ids))
         steps = [step for step in history if step["model_id"] == version.id]
@@ -92,7 +93,7 @@ class _Lineage:
         self._add_decisions(version, file, targets)
         return [{"id": e["id"], "automatic_name": e["automatic_name"]} for e in entries]
 
-    def _add_decisions(self, version: Any, file: dict[str, bytes], targets: set[int]) -> None:
+    def _add_decisions(self, version: Any, file: Members, targets: set[int]) -> None:
         """A request decided what its version has and its parent lacks, if that is kept."""
         digests = [n for (n,) in struct.iter_unpack("<q", file.get("assigned_digests.bin", b""))]
         numbers = [n for (n,) in struct.iter_unpack("<i", file.get("assigned_topics.bin", b""))]
@@ -133,16 +134,34 @@ def _escaped(text: str) -> str:
     return text.replace("\x01", "\x010001").replace("\x00", "\x010000")
 
 
-def _read_file(connection: sa.Connection, model_id: str) -> dict[str, bytes]:
-    """Nothing for a model that has no file, or a damaged one."""
-    chunks = sa.select(_CHUNKS.c.data).filter_by(owner_id=model_id, name="model")
-    try:
-        data = b"".join(connection.scalars(chunks.order_by(_CHUNKS.c.number)))
-        with zipfile.ZipFile(BytesIO(data)) as file:
-            wanted = "facts", "history", "assigned"
-            return {name: file.read(name) for name in file.namelist() if name.startswith(wanted)}
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+def _upgrade_model(connection: sa.Connection, model: Any) -> Members:
+    """Stores its file in format 4, and gives that with its names. It may have no file yet."""
+    row = sa.update(_MODELS).filter_by(id=model.id)
+    connection.execute(
+        row.values(settings=json.dumps(complete_settings(json.loads(model.settings))))
+    )
+    if model.format_version is None:
         return {}
+    blob = {"owner_id": model.id, "name": "model"}
+    chunks = connection.execute(sa.select(_CHUNKS).filter_by(**blob).order_by("number")).all()
+    labels = {"labels.json": f'{{"topics":{model.topic_labels}}}'.encode()}
+    try:
+        with zipfile.ZipFile(BytesIO(b"".join(chunk.data for chunk in chunks))) as old:
+            members = to_format_4({name: old.read(name) for name in old.namelist()} | labels)
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+        return {}  # A damaged file could not be served before either, and must not stop the rest.
+    with zipfile.ZipFile(buffer := BytesIO(), "w") as new:
+        for name in sorted(members.keys() - labels.keys()):
+            # The fastest level, since every other writer waits for this.
+            new.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED, 1)
+    data = buffer.getvalue()
+    connection.execute(sa.delete(_CHUNKS).filter_by(**blob))
+    for number, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
+        stop = start + _CHUNK_BYTES
+        chunk = {"number": number, "is_last": stop >= len(data), "data": data[start:stop]}
+        connection.execute(sa.insert(_CHUNKS), blob | chunk | {"written_at": chunks[0].written_at})
+    connection.execute(row.values(format_version=4, stored_bytes=len(data)))
+    return members
 
 
 def _mark_edit_jobs(connection: sa.Connection, lineage_of: dict[str, str]) -> None:
@@ -153,29 +172,3 @@ def _mark_edit_jobs(connection: sa.Connection, lineage_of: dict[str, str]) -> No
             lineage_of[job.resource_id] = lineage_id
             payload = json.dumps({"lineage_id": lineage_id})
             connection.execute(sa.update(_JOBS).filter_by(id=job.id).values(payload=payload))
-
-
-def _create_tables() -> Sequence[sa.Table]:
-    def table(name: str, key: list[str], /, **columns: Any) -> sa.Table:
-        optional = "name", "theme", "tone"
-        items = [sa.Column(n, kind, nullable=n in optional) for n, kind in columns.items()]
-        constraints: list[sa.Constraint] = [sa.PrimaryKeyConstraint(*key, name=op.f(f"pk_{name}"))]
-        if "lineage_id" in columns:
-            link = op.f(f"fk_{name}_lineage_id")
-            constraints.append(
-                sa.ForeignKeyConstraint(["lineage_id"], ["lineages.id"], link, ondelete="CASCADE")
-            )
-        return op.create_table(name, *items, *constraints)
-
-    text, number, flag = sa.Text(), sa.Integer(), sa.Boolean()
-    counters = dict.fromkeys(("next_topic_id", "codebook_revision", "n_rewrites"), number)
-    names = dict.fromkeys(("name", "named_by", "theme"), text)
-    key = {"lineage_id": text, "model_id": text, "digest": sa.BigInteger(), "topic_id": number}
-    when = sa.DateTime(timezone=True)
-    return (
-        table("lineages", ["id"], id=text, current_model_id=text, workspace=text, **counters),
-        table("topics", ["lineage_id", "id"], lineage_id=text, id=number, hidden=flag, **names),
-        table(
-            "decisions", [*key], **key, is_present=flag, tone=text, is_label=flag, created_at=when
-        ),
-    )

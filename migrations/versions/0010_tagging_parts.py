@@ -11,11 +11,11 @@ import sqlalchemy as sa
 from alembic import op
 from numpy.typing import NDArray
 
-revision = "0016"
-down_revision = "0015"
+revision = "0010"
+down_revision = "0009"
 
 _PART_ROWS = 10_000
-_COLUMNS = "model_id, corpus_id, first_serial, last_serial, n_rows, data"
+_COLUMNS = "model_id corpus_id first_serial last_serial n_rows data"
 _BATCHES = """
     SELECT batches.id, batches.model_id, batches.corpus_id, models.corpus_id FROM batches
     JOIN models ON models.id = batches.model_id
@@ -27,27 +27,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def upgrade() -> None:
-    parts = op.create_table(
-        "tagging_parts",
-        sa.Column("model_id", sa.Text(), nullable=False),
-        sa.Column("corpus_id", sa.Text(), nullable=False),
-        sa.Column("first_serial", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("last_serial", sa.Integer(), nullable=False),
-        sa.Column("n_rows", sa.Integer(), nullable=False),
-        sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["model_id"], ["models.id"], name=op.f("fk_tagging_parts_model_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["corpus_id"], ["corpora.id"], op.f("fk_tagging_parts_corpus_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint(
-            "model_id", "corpus_id", "first_serial", name=op.f("pk_tagging_parts")
-        ),
-    )
-    op.create_index(op.f("ix_tagging_parts_corpus_id"), "tagging_parts", ["corpus_id"])
-    op.execute(f"INSERT INTO tagging_parts ({_COLUMNS}) SELECT {_COLUMNS} FROM appended_parts")
-    op.drop_table("appended_parts")
+    parts = sa.table("tagging_parts", *map(sa.column, _COLUMNS.split()))
     for batch_id, model_id, corpus_id, own_id in op.get_bind().execute(sa.text(_BATCHES)).all():
         pair = {"model_id": model_id, "corpus_id": corpus_id}
         last = op.get_bind().scalar(sa.select(sa.func.max(parts.c.last_serial)).filter_by(**pair))
@@ -61,12 +41,11 @@ def upgrade() -> None:
                 part = _part(table, order[start : start + _PART_ROWS])
                 op.get_bind().execute(parts.insert(), pair | part)
 
-    # Quotes are chosen when they are asked for, and the worker queues its taggings again.
+    # Quotes are chosen when they are asked for.
     op.execute(
         "DELETE FROM blob_chunks WHERE name = 'overview' "
         "OR (name = 'assignments' AND owner_id IN (SELECT id FROM batches))"
     )
-    op.execute("DELETE FROM job_queue WHERE kind = 'tagging' AND status IN ('queued', 'running')")
     op.add_column("batches", sa.Column("follows_edits", sa.Boolean()))
     current = "SELECT id FROM models WHERE NOT superseded"
     op.execute(f"UPDATE batches SET follows_edits = model_id IN ({current})")
