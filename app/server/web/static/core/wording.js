@@ -28,6 +28,7 @@ const EDITS = {
   remove_word: "That word cannot be removed",
   assign: "These rows cannot be moved",
   add_topic: "That topic cannot be added",
+  undo: "This step cannot be undone",
 };
 
 /** By code or by field, where the service's detail is of no use on a page. */
@@ -86,7 +87,8 @@ export function explained(problem) {
   if (faults && (op || field.startsWith("edits["))) {
     return { title: EDITS[op] ?? "Nothing was changed", message: sentence(faults[0].message) };
   }
-  return { title: TITLES[code] ?? title, message: ownWords(problem) ?? worded(message) };
+  const heading = EDITS[op] ?? TITLES[code] ?? title;
+  return { title: heading, message: ownWords(problem) ?? worded(message) };
 }
 
 function ownWords({ code, field, faults, op, cause, job_id, current_model_id }) {
