@@ -40,7 +40,7 @@ def record(
         for digest, topic_id, is_label in decided
     ]
     if rows:
-        session.execute(insert(Decision), rows)
+        session.connection().execute(insert(Decision), rows)
 
 
 def made_by(

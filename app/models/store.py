@@ -16,7 +16,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.codebook import decisions
-from app.codebook.entries import CodebookEntry, add_entries, read_entries
+from app.codebook.entries import CodebookEntry, read_entries
 from app.codebook.tables import Decision, Lineage, TopicRow
 from app.core.context import Context
 from app.core.errors import Problem, quoted
@@ -30,6 +30,7 @@ from app.jobs.tables import Job
 from app.models import file
 from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
+from app.models.edits import Edits
 from app.models.tables import Model
 from app.models.trained import Trained
 
@@ -166,16 +167,15 @@ def start_lineage(session: Session, model_id: str) -> str:
     return model_id
 
 
-def fill_lineage(
+def record_decisions(
     session: Session,
     model_id: str,
-    trained: Trained,
+    edits: Edits,
     codebook: list[CodebookEntry],
     base_lineage_id: str | None = None,
 ) -> None:
-    """Gives a new lineage the codebook and decisions of its first version."""
-    add_entries(session, model_id, codebook)
-    edits, ids = trained.edits, np.array([entry.id for entry in codebook])
+    """Gives a new lineage the decisions that its first version has."""
+    ids = np.array([entry.id for entry in codebook])
     columns = edits.digests.tolist(), ids[edits.topics].tolist(), edits.is_label.tolist()
     decisions.record(session, model_id, model_id, zip(*columns, strict=True), base_lineage_id)
 

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from typing import IO
 
+from app.codebook.entries import add_entries
 from app.core.context import Context
 from app.core.storage.blobs import delete_blobs
 from app.core.storage.columns import new_id
@@ -56,7 +57,8 @@ def import_model(
             lineage_id = store.start_lineage(session, model_id)
             name_used = name or contents.name
             session.add(Model(id=model_id, lineage_id=lineage_id, name=name_used, **values))
-            store.fill_lineage(session, model_id, contents.trained, contents.codebook)
+            add_entries(session, lineage_id, contents.codebook)
+            store.record_decisions(session, model_id, contents.trained.edits, contents.codebook)
             record_sources(session, model_id, sources)
             key.record(session, content, model_id)
         return model_id

@@ -1,12 +1,14 @@
 """The end of a training, which goes on while rows are erased and loses what only they held."""
 
+import time
 from functools import partial
 
+import numpy as np
 from sqlalchemy import select, update
 
-from app.codebook.entries import apply_changes
+from app.codebook.entries import add_entries, apply_changes
 from app.core.notices import notice, warned
-from app.core.storage.disk import empty_log
+from app.core.storage.disk import PAUSE_SECONDS, empty_log
 from app.jobs.attempt import Attempt
 from app.jobs.queue import success
 from app.models import store
@@ -21,6 +23,8 @@ from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.versions import lock_lineage
 from app.tagging.blanking import blank_erased
+
+_LABELS_PER_STEP = 20_000  # On SQLite, a longer transaction would hold up every other writer.
 
 
 class Publisher:
@@ -49,19 +53,24 @@ class Publisher:
         check = self._new_watch()
         if is_stale or self.check.is_overtaken():
             contents = contents.without(judge(contents))
-        values = store.save(
-            self._attempt.write, self._model_id, contents.trained, contents.codebook
-        )
+        edits, codebook = contents.trained.edits, contents.codebook
+        values = store.save(self._attempt.write, self._model_id, contents.trained, codebook)
         # Until the job succeeds, another attempt may need what was asked for.
         values["settings"]["embedding"] = self._asked_embedding
         with self._attempt.write() as session:
             session.execute(update(Model).filter_by(id=self._model_id).values(values))
             of_base = session.scalar(select(Model.lineage_id).filter_by(id=self._base_id))
-            store.fill_lineage(
-                session, self._model_id, contents.trained, contents.codebook, of_base
-            )
+            add_entries(session, self._model_id, codebook)
+            by_edits = edits.only(~edits.is_label)
+            store.record_decisions(session, self._model_id, by_edits, codebook, of_base)
             for mark in session.scalars(select(ErasedFrom).filter_by(lineage_id=of_base)).all():
                 session.merge(ErasedFrom(lineage_id=self._model_id, corpus_id=mark.corpus_id))
+        steps = np.arange(len(edits.digests)) // _LABELS_PER_STEP
+        for step in np.unique(steps[edits.is_label]):
+            with self._attempt.write() as session:
+                labels = edits.only(edits.is_label & (steps == step))
+                store.record_decisions(session, self._model_id, labels, codebook)
+            time.sleep(PAUSE_SECONDS)
         if check.is_overtaken():
             rewrite(self._db, self._model_id, judge)
         if self.check.is_overtaken():

@@ -128,7 +128,8 @@ def test_a_retraining_says_that_it_lacks_an_edit_made_meanwhile(api, corpus_id, 
     assert late["base_has_later_edits"]["model_id"] == current
 
 
-def test_labels_are_decisions_and_name_their_topics(api):
+def test_labels_are_decisions_and_name_their_topics(api, monkeypatch):
+    monkeypatch.setattr("app.training.publishing._LABELS_PER_STEP", 7)
     labelled = [row | {"metadata": {"code": row["id"].split("-")[0]}} for row in TICKETS[::2]]
     model_id = api.train(api.upload([*labelled, *TICKETS[1::2]]), None, label_column="code")
     assert {topic["named_by"] for topic in topics(api, model_id)} == {"label"}

@@ -26,7 +26,10 @@ def tags_of(api, model_id):
 
 
 def test_other_topics_keep_their_documents(sqlite_api, model):
-    server = SimpleNamespace(get=lambda path, **query: ok(sqlite_api.get(path, params=query)))
+    server = SimpleNamespace(
+        get=lambda path, **query: ok(sqlite_api.get(path, params=query)),
+        post=lambda path, body: ok(sqlite_api.post(path, json=body)),
+    )
     for name, change, touched in trials(server, model.id, model.tags, model.labels):
         after = tags_of(sqlite_api, edit(sqlite_api, model.id, change))
         assert (after == model.tags)[~np.isin(model.tags, touched)].mean() >= 0.97, name
