@@ -27,6 +27,9 @@ import { count, path, percent } from "../core/format.js";
  */
 
 const GOLDEN_ANGLE = 137.508;
+export const UNSURE_MEANS =
+  "A tag is unsure if no topic has half of the text, or the text is unlike those that the " +
+  "model learned from.";
 
 /** The style that colours an element. Hues come close every 8 or 13 topics; tones then differ. */
 export function colorOf(/** @type {number} */ topic) {
@@ -100,3 +103,10 @@ export function quotesOf(/** @type {Topic} */ { quotes }) {
 export function bar(fraction) {
   return h("span.bar", { "aria-hidden": true, style: { "--fraction": fraction } });
 }
+
+export function unsureTag(/** @type {{unsure: boolean | null}} */ { unsure }) {
+  return unsure && h("span.tag.warn.unsure", { title: UNSURE_MEANS }, "Unsure");
+}
+
+/** Says what the tag means. It shows only while there is one in the same card. */
+export const unsureNote = () => h("small.unsure-note", UNSURE_MEANS);

@@ -1,17 +1,20 @@
 /** The form that trains a model, afresh or from a base model. */
 
-import { create } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { create, get } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
 import { path } from "../core/format.js";
 import { forget, keep, keeping, recall } from "../core/kept.js";
 import { FIELDS } from "../core/labels.js";
 import { go } from "../core/router.js";
 import { form } from "./actions.js";
-import { field, listed } from "./fields.js";
-import { labelChoice } from "./label_choice.js";
+import { field, listed, select } from "./fields.js";
 import { folded } from "./layout.js";
+import { failure } from "./states.js";
 import { embeddingChoice, trainingSettings } from "./training_settings.js";
 
+const HINT =
+  "If some rows are coded already, their labels become the first topics, and the model learns " +
+  "from them. Blank cells are fine.";
 /** A number of topics for a comparison to start from, which grows slowly with the corpus. */
 export function suggestedTopics(/** @type {number} */ nDocuments) {
   const rough = Math.sqrt(nDocuments) / 2.4;
@@ -110,4 +113,36 @@ function seedEditor(draft, initial) {
   const element = folded(FIELDS.seed_words, h("p.muted", lead), list, h("div", add));
   element.open = rows.size > 0;
   return { element, value };
+}
+
+/**
+ * It shows only for a corpus that has such columns. Until they are known, the value is `initial`.
+ * @param {string} draft
+ * @param {string | null} initial
+ * @param {() => void} onChange
+ * @returns {{element: HTMLElement, load: (corpusId: string) => Promise<void>, value: () => string | null}}
+ */
+function labelChoice(draft, initial, onChange) {
+  const element = h("div.stack");
+  let menu = null;
+  let latest = null;
+  const load = async (corpusId) => {
+    if (!corpusId || corpusId === latest) return;
+    latest = corpusId;
+    try {
+      const { items } = await get(path`corpora/${corpusId}/columns`);
+      if (corpusId !== latest) return;
+      const names = items.filter(({ role }) => role === "metadata").map(({ name }) => name);
+      menu = keeping(draft, "labels", select([["", "None"], ...names], initial, onChange));
+      fill(element, names.length > 0 && field(FIELDS.label_column, menu, HINT));
+      onChange();
+    } catch (error) {
+      latest = null;
+      fill(
+        element,
+        failure(error, () => load(corpusId)),
+      );
+    }
+  };
+  return { element, load, value: () => (menu ? menu.value || null : initial) };
 }

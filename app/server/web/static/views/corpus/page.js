@@ -12,10 +12,10 @@ import { endedBadly, isUnderWay, jobProgress, watchedList } from "../../parts/jo
 import { card, pageHead } from "../../parts/layout.js";
 import { empty, warnings } from "../../parts/states.js";
 import { suggestedTopics, trainingForm } from "../../parts/training_form.js";
+import { searchesCard } from "../search.js";
 import { startUpload } from "../upload/page.js";
 import { documentsCard } from "./documents.js";
 import { erasureCard } from "./erasure.js";
-import { searchesCard } from "./searches.js";
 
 /** @type {import("../../core/router.js").Page} */
 export async function corpusPage({ params, signal }) {

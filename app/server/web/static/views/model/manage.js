@@ -13,7 +13,7 @@ import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 import { trainingForm } from "../../parts/training_form.js";
-import { synonymLines } from "../../parts/word_lists.js";
+import { synonymLines } from "../../parts/training_settings.js";
 import { aliasCard } from "./aliases.js";
 import { deleteModelButton } from "./frame.js";
 

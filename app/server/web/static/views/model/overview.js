@@ -8,9 +8,8 @@ import { may } from "../../core/session.js";
 import { card, shortList } from "../../parts/layout.js";
 import { notice, region, warnings } from "../../parts/states.js";
 import { inUse, topicLink } from "../../parts/topics.js";
-import { agreementCard } from "./agreement.js";
 import { basesOf } from "./aliases.js";
-import { backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
+import { agreementCard, backgroundCard, boilerplateCard, qualityCard } from "./quality.js";
 import { topicsCard } from "./topic_list.js";
 
 /** @type {import("./frame.js").ModelView} */

@@ -2,17 +2,20 @@
 
 import { trendChart } from "../../charts/trend.js";
 import { get } from "../../core/api.js";
-import { h } from "../../core/dom.js";
+import { h, toast, uniqueId } from "../../core/dom.js";
 import { count, number, path, percent, withQuery } from "../../core/format.js";
-import { go } from "../../core/router.js";
+import { forget, keeping } from "../../core/kept.js";
+import { go, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
-import { action } from "../../parts/actions.js";
+import { action, inlineForm } from "../../parts/actions.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
+import { checkbox, choice, field } from "../../parts/fields.js";
 import { card, factLine } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, notice, region } from "../../parts/states.js";
 import {
   badge,
+  bar,
   bySize,
   colorOf,
   isInUse,
@@ -22,15 +25,18 @@ import {
   topicLabel,
   topicLink,
   topicTags,
+  UNSURE_MEANS,
+  unsureNote,
+  unsureTag,
 } from "../../parts/topics.js";
-import { UNSURE_MEANS, unsureNote, unsureTag } from "../../parts/unsure.js";
-import { agreementCard } from "./agreement.js";
+import { saveTopic } from "../workbench/editing.js";
 import { NO_CORPUS } from "./frame.js";
 import { overviewView } from "./overview.js";
-import { topicEditor } from "./topic_editor.js";
-import { wordsCard } from "./topic_words.js";
+import { agreementCard } from "./quality.js";
 
 const DOCUMENTS_AT_A_TIME = 6;
+const N_WORDS = 25;
+/** @typedef {import("../../parts/topics.js").Topic} Topic */
 
 /** @type {import("./frame.js").ModelView} */
 export async function topicView(visit) {
@@ -174,4 +180,103 @@ function neighborsCard(model, topics, { topic }, pageSignal) {
       : empty("No topic shares its words.");
   });
   return card("Related topics", null, list);
+}
+
+/** @type {(model: {id: string}, topic: {topic: number}, signal: AbortSignal) => HTMLElement} */
+function wordsCard(model, { topic }, pageSignal) {
+  const range = { type: "range", min: 0, max: 1, step: 0.1, value: 0.4 };
+  // One setting for every topic, so that they can be compared.
+  const slider = keeping(
+    "words",
+    "relevance",
+    h("input", { ...range, oninput: () => bars.reload() }),
+  );
+  const bars = region(pageSignal, async (signal) => {
+    const query = {
+      top_n: N_WORDS,
+      rank: "relevance",
+      relevance_weight: (1 - slider.valueAsNumber).toFixed(1),
+    };
+    const { words } = await get(path`models/${model.id}/topics/${topic}`, query, signal);
+    return words.length
+      ? wordTable(words, topic)
+      : empty("This topic has no words. Try fewer topics.");
+  });
+  const ends = h(
+    "span.pair",
+    h("span", "Frequent in this topic"),
+    " ",
+    h("span", "Rare elsewhere"),
+  );
+  return card("Words", null, field("Relevance", slider, ends), bars);
+}
+
+function wordTable(words, topic) {
+  const longest = Math.max(...words.map((word) => word.probability));
+  const row = ({ word, probability, lift }) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, h("bdi", word)),
+      h("td.grow", h("span.size", bar(probability / longest), percent(probability))),
+      h("td.muted", `×${number(lift, lift < 10 ? 1 : 0)}`),
+    );
+  const heads = ["Word", "Share of the topic", "Lift"].map((name) =>
+    h("th", { scope: "col" }, name),
+  );
+  return h(
+    "table.word-bars.colored",
+    { style: colorOf(topic) },
+    h("caption", "Lift is how many times commoner a word is here than in the whole corpus."),
+    h("thead", h("tr", heads)),
+    h("tbody", words.map(row)),
+  );
+}
+
+/**
+ * Renames a topic, gives it a theme or hides it.
+ * @param {{id: string}} model
+ * @param {Topic[]} topics
+ * @param {Topic} topic
+ * @param {(isChanged: boolean) => void} onEdit Told whether there is anything to save.
+ * @returns {{element: HTMLElement, save: () => Promise<void>}}
+ */
+function topicEditor(model, topics, topic, onEdit) {
+  const draft = `topic ${model.lineage_id} ${topic.topic}`;
+  const used = new Set(topics.map(({ theme }) => theme).filter(Boolean));
+  const themes = h(
+    "datalist",
+    { id: uniqueId() },
+    [...used].map((value) => h("option", { value })),
+  );
+  const text = (part, more) =>
+    keeping(draft, part, h("input", { value: topic[part], maxlength: 200, dir: "auto", ...more }));
+  const name = text("name", { placeholder: "Named after its words" });
+  const theme = text("theme", { list: themes.id, placeholder: "Groups topics" });
+  const hidden = keeping(draft, "hidden", checkbox({ checked: topic.hidden }));
+  const unsaved = h("span.tag.warn", "Not saved yet");
+  // Only what has changed, so as not to undo what someone else has just saved.
+  const changes = () => {
+    const typed = {
+      name: name.value.trim() || null,
+      theme: theme.value.trim() || null,
+      hidden: hidden.checked,
+    };
+    return Object.entries(typed).filter(([key, value]) => value !== topic[key]);
+  };
+  const save = async () => {
+    if (changes().length) await saveTopic(model, topic, Object.fromEntries(changes()));
+    forget(draft);
+    toast("Saved.");
+  };
+  const fields = [field("Name", name), field("Theme", theme), themes, choice(hidden, "Hide")];
+  const element = inlineForm("Save", () => save().then(refresh), fields);
+  element.classList.add("card");
+  element.querySelector(".submit").append(" ", unsaved);
+  const showState = () => {
+    unsaved.hidden = !changes().length;
+    onEdit(!unsaved.hidden);
+  };
+  element.addEventListener("input", showState);
+  showState();
+  return { element, save };
 }

@@ -1,8 +1,8 @@
-/** A text as it was written, with each word marked by its label. */
+/** A text as it was written, with each word marked by its label, and the legend of the marks. */
 
 import { h } from "../../core/dom.js";
-import { percent } from "../../core/format.js";
-import { colorOf } from "../../parts/topics.js";
+import { number, percent } from "../../core/format.js";
+import { colorOf, topicLink } from "../../parts/topics.js";
 
 /** @typedef {import("./labeller.js").Token} Token */
 
@@ -67,4 +67,36 @@ function markedWord(written, { label, topic, slab_probability }, topics, mix) {
     return h(topic === null ? "span.spike" : "span.spike.under", { title: chance }, written);
   const title = `${topic} ${topics[topic].name}: ${chance}`;
   return h("mark.slab.colored", { style: markOf(topic, mix), "data-topic": topic, title }, written);
+}
+
+/** A phrase or an ignored passage is one token of several words. */
+export function countWords(/** @type {Token[]} */ tokens) {
+  return tokens.reduce((sum, token) => sum + token.text.trim().split(/\s+/).length, 0);
+}
+
+/**
+ * @param {string} modelId
+ * @param {Token[]} tokens
+ * @param {import("../../parts/topics.js").Topic | undefined} picked
+ * @param {{topic: number}[]} mix
+ */
+export function legend(modelId, tokens, picked, mix) {
+  const slab =
+    mix.length > 0 && h("mark.slab.colored", { style: markOf(mix[0].topic, mix) }, "Slab");
+  const meanings = {
+    slab: picked
+      ? [slab, ["carrying ", topicLink(modelId, picked)]]
+      : [slab, "carrying the topic that has the same underline or number in the mix"],
+    spike: picked
+      ? [h("span.spike.under", "Spike"), "known, but not carrying this topic"]
+      : [h("span.spike", "Spike"), "background, which turns up whatever the topic"],
+  };
+  for (const [label, { name, meaning }] of Object.entries(UNMARKED)) {
+    meanings[label] = [h(`span.${label}`, name), meaning];
+  }
+  const byLabel = Map.groupBy(tokens, (token) => token.label);
+  const entry = ([label, [sample, meaning]]) =>
+    byLabel.has(label) &&
+    h("li", h("b", number(countWords(byLabel.get(label)))), h("span", sample, ": ", meaning));
+  return Object.entries(meanings).map(entry);
 }

@@ -1,16 +1,17 @@
-/** A text's mix of topics, which is also where one is picked. */
+/** A text's mix of topics, where one is picked, and each word's chance of carrying that one. */
 
 import { fill, h } from "../../core/dom.js";
-import { percent } from "../../core/format.js";
+import { number, percent } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
-import { card } from "../../parts/layout.js";
-import { badge, bar, topicOptions } from "../../parts/topics.js";
+import { card, shortList } from "../../parts/layout.js";
+import { badge, bar, colorOf, topicOptions } from "../../parts/topics.js";
 import { markOf } from "./marked_text.js";
 
 /** @typedef {{topic: number, name: string, probability: number}} Part */
 
 const MAIN_TOPICS = 8;
 const SMALLEST_MAIN = 0.02;
+const FIRST_WORDS = 10;
 
 /**
  * The text's main topics, and any other that one of its words is marked with.
@@ -69,4 +70,43 @@ export function mixCard(topics, isDoubtful, onPick) {
     }
   };
   return { element, show };
+}
+
+/**
+ * @param {import("./labeller.js").Token[]} tokens
+ * @param {import("../../parts/topics.js").Topic} topic
+ * @param {boolean} isPartial Whether the tokens are of a section only.
+ */
+export function wordProbabilities(tokens, topic, isPartial) {
+  const column = (label, title) => {
+    const words = distinctWords(tokens.filter((token) => token.label === label));
+    const list = words.length
+      ? shortList("ul.chances", words, row, FIRST_WORDS)
+      : h("p.muted", "None.");
+    const heading = h("h3", title, " ", h("span.muted", number(words.length)));
+    return h(
+      "div.stack.colored",
+      { style: colorOf(topic.topic), "data-label": label },
+      heading,
+      list,
+    );
+  };
+  const lead = `The probability that each word of this ${isPartial ? "section" : "text"} carries the topic. From 50%, it is slab.`;
+  return card("Word by word", lead, column("slab", "Slab words"), column("spike", "Spike words"));
+}
+
+function distinctWords(tokens) {
+  const groups = Map.groupBy(tokens, (token) => token.text.toLowerCase());
+  return [...groups.values()]
+    .map(([first, ...more]) => ({
+      word: first.text,
+      chance: first.slab_probability,
+      uses: 1 + more.length,
+    }))
+    .sort((a, b) => b.uses - a.uses || b.chance - a.chance);
+}
+
+function row({ word, chance, uses }) {
+  const label = h("span", h("bdi", word), uses > 1 && h("small", ` ×${number(uses)}`));
+  return h("li", label, " ", h("span.size", bar(chance), percent(chance)));
 }

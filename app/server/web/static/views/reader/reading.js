@@ -4,18 +4,13 @@ import { post } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { count, dateOf, path, percent, shorten } from "../../core/format.js";
 import { remember } from "../../core/router.js";
-import { readerAddress } from "../../parts/documents.js";
-import { factLine } from "../../parts/layout.js";
-import { notice, region } from "../../parts/states.js";
-import { topicLabel } from "../../parts/topics.js";
-import { unsureNote, unsureTag } from "../../parts/unsure.js";
-import { labeller } from "./labeller.js";
-import { countWords, legend } from "./legend.js";
-import { markedText } from "./marked_text.js";
-import { mixCard, mixOf } from "./mix.js";
-import { pager } from "./pager.js";
-import { similarCard } from "./similar.js";
-import { wordProbabilities } from "./word_probabilities.js";
+import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
+import { card, factLine } from "../../parts/layout.js";
+import { empty, notice, region } from "../../parts/states.js";
+import { topicLabel, unsureNote, unsureTag } from "../../parts/topics.js";
+import { labeller, pager } from "./labeller.js";
+import { countWords, legend, markedText } from "./marked_text.js";
+import { mixCard, mixOf, wordProbabilities } from "./mix.js";
 
 /**
  * A stored document, or pasted text, which has no id.
@@ -135,4 +130,25 @@ function fitNotice({ status, fit }) {
     "It is unlike the documents that the model learned from, so its tag is unsure, and the mix " +
     "is only the nearest guess.";
   return fit?.low && notice("No topic fits this text well", h("p", advice));
+}
+
+/** @type {(model: any, topics: any[], source: Source, signal: AbortSignal) => HTMLElement} */
+function similarCard(model, topics, source, pageSignal) {
+  const list = region(pageSignal, async (signal) => {
+    const like = source.id ? { document_id: source.id } : { text: source.text };
+    const body = { ...like, top_n: 4, max_chars: EXCERPT_CHARACTERS };
+    const { items } = await post(path`models/${model.id}/similar`, body, { signal });
+    const entry = (hit) =>
+      excerpt(
+        hit,
+        readerAddress(model.id, { document: hit.id }),
+        `${percent(hit.similarity)} alike`,
+        topicLabel(topics[hit.top_topic]),
+        unsureTag(hit),
+      );
+    return items.length
+      ? [h("ul.entries", items.map(entry)), unsureNote()]
+      : empty("No other document is like it.");
+  });
+  return card("Similar documents", "Those with the nearest mix of topics.", list);
 }

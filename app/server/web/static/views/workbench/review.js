@@ -1,22 +1,23 @@
 /** The least sure rows, one at a time, to confirm or correct by keyboard. */
 
 import { get } from "../../core/api.js";
-import { h, uniqueId } from "../../core/dom.js";
+import { fill, h, uniqueId } from "../../core/dom.js";
 import { path, percent, shorten, withQuery } from "../../core/format.js";
 import { go, refresh } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { field, select } from "../../parts/fields.js";
 import { conditionChips, timeZone } from "../../parts/row_filter.js";
 import { empty, region, weakKey } from "../../parts/states.js";
-import { colorOf, topicOptions } from "../../parts/topics.js";
+import { colorOf, inUse, topicLabel, topicOptions } from "../../parts/topics.js";
 import { NO_CORPUS } from "../model/frame.js";
 import { movedRows, workbenchBar } from "./bar.js";
 import { decisionsCard, decisionsOf, keepDecisions } from "./decisions.js";
+import { moveByArrows } from "./keys.js";
 import { standingFilter } from "./page.js";
-import { markWords, rowFacts, rowText } from "./row.js";
-import { topicFinder } from "./topic_finder.js";
+import { markWords, rowFacts, rowText } from "./rows.js";
 
 const PAGE = { order: "uncertain", limit: 50, max_chars: 1500 };
+const MOST_SHOWN = 30;
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function reviewView(visit) {
@@ -166,4 +167,48 @@ function scopeCard({ model, topics }, filter) {
   const options = [["", "All topics"], ...topicOptions(topics)];
   const menu = select(options, filter.topic, (topic) => change({ topic }));
   return h("div.card.stack", field("Review the rows of", menu), conditionChips(filter, change));
+}
+
+/** Enter takes the first that is found. @type {(topics: any[], onPick: (topic: number) => void) => any} */
+function topicFinder(topics, onPick) {
+  const found = h("div.row.words");
+  const close = () => ((input.value = ""), fill(found));
+  const option = (topic) => {
+    const onclick = () => (close(), onPick(topic.topic));
+    return h("button.chip", { type: "button", onclick }, topicLabel(topic));
+  };
+  const search = () => {
+    const wanted = input.value.trim().toLowerCase();
+    const has = (text) => text.toLowerCase().includes(wanted);
+    const tests = [
+      ({ topic }) => String(topic) === wanted,
+      ({ name }) => name.toLowerCase().startsWith(wanted),
+      ({ name }) => has(name),
+      ({ words }) => words.some(({ word }) => has(word)),
+    ];
+    const matches = [...new Set(tests.flatMap((test) => inUse(topics).filter(test)))];
+    const none = h("span.muted", "No topic matches.");
+    fill(found, matches.length ? matches.slice(0, MOST_SHOWN).map(option) : none);
+  };
+  const onkeydown = (/** @type {KeyboardEvent} */ { key, ctrlKey, metaKey }) => {
+    const isPick = key === "Enter" && !ctrlKey && !metaKey && input.value.trim();
+    if (isPick) found.querySelector("button")?.click();
+    if (key === "Escape") (close(), input.closest("[tabindex]").focus());
+  };
+  const input = h("input", {
+    dir: "auto",
+    placeholder: "Another topic: type its name",
+    "aria-label": "Another topic",
+    "aria-keyshortcuts": "T",
+    oninput: search,
+    onfocus: search,
+    onkeydown,
+  });
+  const element = h(
+    "div.stack",
+    h("div.finder", h("kbd", { "aria-hidden": true }, "T"), input),
+    found,
+  );
+  moveByArrows(element, "input, button");
+  return { element, focus: () => input.focus() };
 }

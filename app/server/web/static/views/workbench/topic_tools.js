@@ -5,8 +5,14 @@ import { count, number } from "../../core/format.js";
 import { forget, keep, keeping, recall } from "../../core/kept.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { factLine } from "../../parts/layout.js";
-import { badge, colorOf, sizeOf, topicAddress, topicTags } from "../../parts/topics.js";
-import { UNSURE_MEANS } from "../../parts/unsure.js";
+import {
+  badge,
+  colorOf,
+  sizeOf,
+  topicAddress,
+  topicTags,
+  UNSURE_MEANS,
+} from "../../parts/topics.js";
 import { askToDissolve, askToMerge, askToRename, askToSplit } from "./dialogs.js";
 import { arrive, makeVersion } from "./editing.js";
 
