@@ -1,10 +1,12 @@
 """The pages keep what was typed, do a thing once, agree on numbers and lead nowhere dead."""
 
+from collections import Counter
+
 import pytest
 from playwright.sync_api import expect
 
 from app.tagging import parts, tagging
-from tests.server.web.pages import dated_tickets
+from tests.server.web.pages import dated_tickets, rows_of
 from tests.support.api import ok
 from tests.support.tickets import TICKETS
 
@@ -113,6 +115,21 @@ def test_appended_rows_join_the_counts_and_the_download_unasked(
     pages.shows("Shares are of the 80 documents")
     pages.link("Downloads").click()
     assert pages.download(pages.button("CSV"))[1].count(b",ok") == 80
+
+
+def test_after_an_erasure_the_pages_count_the_downloaded_rows(pages, sqlite_api, own):
+    corpus, model = own
+    erased = {"document_ids": [ticket["id"] for ticket in TICKETS[:13]]}
+    ok(sqlite_api.post(f"/v1/corpora/{corpus}/erasures", json=erased))
+    sqlite_api.run_jobs()
+    pages.open(f"models/{model}/downloads")
+    tags = Counter(row["slda_topic"] for row in rows_of(pages.download(pages.button("CSV"))[1]))
+    assert tags.total() == 47
+    pages.link("Topics").click()
+    sizes = [f"{n} documents {n / 47:.0%}" for _, n in tags.most_common()]
+    expect(pages.all(".topic-list .tally")).to_have_text(sizes)
+    pages.link("Workbench").click()
+    expect(pages.all(".topic-buttons .n")).to_have_text(["47", *(str(tags[n]) for n in "012")])
 
 
 def test_trends_follow_the_chosen_time_zone_and_range(pages, sqlite_api):
