@@ -14,22 +14,22 @@ from typing import Any
 Members = dict[str, bytes]
 Json = dict[str, Any]
 
+_CHANGED = "facts.json", "text.json", "reading.json", "labels.json"
+
 
 def to_format_4(members: Members) -> Members:
     """The file may come from anywhere. Whatever this does not touch is for the reader to check."""
     members = {"reading.json": b"{}"} | members
-    steps = [("facts.json", _facts), ("text.json", _text), ("reading.json", _reading)]
-    if "labels.json" in members:  # Only an export has it. A migration makes a database's codebook.
-        steps += [
-            ("labels.json", lambda labels: _labels(labels, json.loads(members["facts.json"])))
-        ]
-        steps += [("facts.json", _without_carried_names)]
-    for name, step in steps:
-        try:
-            value = step(json.loads(members[name]))
+    try:
+        facts, text, reading, labels = (json.loads(members[name]) for name in _CHANGED)
+        facts = _facts(facts)
+        labels |= {"topics": _codebook(facts, labels["topics"]), "learned_from": {}}
+        for name, value in zip(
+            _CHANGED, (facts, _text(text), _reading(reading), labels), strict=True
+        ):
             members[name] = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
-        except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
-            raise ValueError(f"Its {name} is missing or damaged.") from None
+    except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
+        raise ValueError(f"One of {', '.join(_CHANGED)} is missing or damaged.") from None
     return members | {"format.json": b'{"format":"slda-model","format_version":4}'}
 
 
@@ -88,24 +88,17 @@ def _reading(reading: Json) -> Json:
     return {"max_plain_passes": most, "tags_by_vector_alone": False}
 
 
-def _labels(labels: Json, facts: Json) -> Json:
-    return labels | {"topics": codebook_entries(facts, labels["topics"]), "learned_from": {}}
+def _codebook(facts: Json, topics: list[Json]) -> list[Json]:
+    """Those formats did not say who named a topic. It was a person if no training or edit was.
 
-
-def _without_carried_names(facts: Json) -> Json:
-    for topic in facts["topics"]:
-        topic.pop("carried_name", None)
-    return facts
-
-
-def codebook_entries(facts: Json, topics: list[Json]) -> list[Json]:
-    """Those formats did not say who named a topic. It was a person if no training or edit was."""
+    This takes `carried_name` out of the facts, since the codebook holds it.
+    """
     settings, entries = facts["settings"], []
     namers = {seed["name"]: "seed" for seed in settings["seed_words"]}
     namers |= dict.fromkeys(settings["label_topics"], "label")
     for number, (topic, own) in enumerate(zip(topics, facts["topics"], strict=True)):
         name, automatic = topic["name"], own["default_name"]
-        if is_automatic := name in (automatic, own.get("carried_name")):
+        if is_automatic := name in (automatic, own.pop("carried_name", None)):
             automatic = name
         named_by = namers.get(name, "model") if is_automatic else "person"
         entries.append(topic | {"id": number, "named_by": named_by, "automatic_name": automatic})
