@@ -29,7 +29,7 @@ class Team:
         self.corpus = api.upload(rows)
         self.texts = {self.corpus: {row["id"]: row["text"] for row in rows}}
         self.model = api.train(self.corpus, 5, effort=0.05)
-        self.batches, self.made, self.named = {}, [], {}
+        self.batches, self.earlier, self.named = {}, [], {}
 
     def new_rows(self, n_rows):
         chance, rows = self.chance, []
@@ -94,8 +94,8 @@ class Team:
     def rename(self):
         [topic], chance = self.some_topics(1), self.chance
         change = {"name": f"<Name & {chance.random():.4f}>", "theme": chance.choice(["A", "B"])}
-        ok(self.api.patch(f"/v1/models/{self.model}/topics/{topic}", json=change))
-        self.named[topic] = change
+        changed = ok(self.api.patch(f"/v1/models/{self.model}/topics/{topic}", json=change))
+        self.named[changed["id"]] = change
 
     def hide(self):
         [topic] = self.some_topics(1)
@@ -105,7 +105,7 @@ class Team:
                 ok(self.api.patch(path, json={"hidden": not each["hidden"]}))
 
     def edit(self, step):
-        self.made.append(self.model)
+        self.earlier.append(self.model)
         self.model = edit(self.api, self.model, step)
 
     def merge(self):
@@ -121,11 +121,23 @@ class Team:
         ids = self.some_ids(corpus := self.some_corpus(), 5)
         self.edit({"op": "add_topic", "document_ids": ids, "corpus_id": corpus})
 
+    def dissolve(self):
+        self.edit({"op": "dissolve", "topic": self.some_topics(1)[0]})
+
+    def restore(self):
+        if self.earlier:
+            self.model = ok(self.api.post(f"/v1/models/{self.earlier.pop()}/restore"))["id"]
+
     def undo(self):
-        if self.made:
-            self.model = ok(self.api.post(f"/v1/models/{self.made.pop()}/restore"))["id"]
-            n_topics = len(ok(self.api.get(f"/v1/models/{self.model}/topics"))["items"])
-            self.named = {topic: name for topic, name in self.named.items() if topic < n_topics}
+        """Any request of the history. One that later edits build on may be refused."""
+        history = ok(self.api.get(f"/v1/models/{self.model}/history"))["items"]
+        if made := [step["model_id"] for step in history if step["op"] != "undo"]:
+            step = {"op": "undo", "model_id": self.chance.choice(made)}
+            response = self.api.post(f"/v1/models/{self.model}/edits", json={"edits": [step]})
+            assert response.status_code in (200, 202, 409), response.text
+            self.api.run_jobs()
+            self.earlier.append(self.model)
+            self.model = ok(self.api.get(f"/v1/models/{self.model}"))["current_model_id"]
 
     def check(self):
         if self.chance.random() < 0.5:  # Otherwise a request finds rows that wait to be tagged.
@@ -136,21 +148,22 @@ class Team:
             download = Download(self.api, path)
             assert [(row["slda_id"], row["text"]) for row in download.all_rows] == [*texts.items()]
             assert download.get("trends", by="all")["model_id"] == self.model
-            for topic, change in self.named.items():
-                assert change.items() <= download.topics[topic].items()
+            for topic in download.topics:
+                assert self.named.get(topic["id"], {}).items() <= topic.items()
             download.check()
 
 
 STEPS = ["append", "erase", "rename", "merge", "split", "assign", "add_topic", "undo", "hide"]
+RARER_STEPS = ["restore", "dissolve"]
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_every_figure_follows_the_rows_through_random_changes(api, seed):
     team = Team(api, seed)
-    steps = STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] * 2 if seed else STEPS[:2])
+    steps = STEPS + RARER_STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] if seed else [])
     team.chance.shuffle(steps)
     steps.insert(team.chance.randrange(3, 7), "tag_another_file")
-    for number, step in enumerate([*steps, "undo"]):
+    for number, step in enumerate([*steps, "undo", "append"]):
         print(number, step)  # A failure shows the steps that led to it.
         getattr(team, step)()
         team.check()
