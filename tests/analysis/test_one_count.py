@@ -10,7 +10,7 @@ import pytest
 from app.tagging.tags import Tags
 from tests.analysis.agreement import Download, first_tag
 from tests.support.api import ok
-from tests.support.edits import assign, edit, merge
+from tests.support.edits import assign, merge, post_edits
 from tests.support.exploring import append
 from tests.support.tickets import THEMES, VOUCHER_TICKETS
 
@@ -105,8 +105,15 @@ class Team:
                 ok(self.api.patch(path, json={"hidden": not each["hidden"]}))
 
     def edit(self, step):
-        self.earlier.append(self.model)
-        self.model = edit(self.api, self.model, step)
+        """A topic may be too uniform to split, and later edits may build on one to be undone."""
+        response = post_edits(self.api, self.model, step)
+        if response.status_code != {"split": 422, "undo": 409}.get(step["op"]):
+            made = ok(response)["id"]
+            self.api.run_jobs()
+            error = ok(self.api.get(f"/v1/models/{made}"))["error"]
+            assert not error or (step["op"], error["code"]) == ("undo", "conflict"), error
+            self.earlier.append(self.model)
+            self.model = self.model if error else made
 
     def merge(self):
         self.edit(merge(*self.some_topics(2)))
@@ -129,15 +136,9 @@ class Team:
             self.model = ok(self.api.post(f"/v1/models/{self.earlier.pop()}/restore"))["id"]
 
     def undo(self):
-        """Any request of the history. One that later edits build on may be refused."""
         history = ok(self.api.get(f"/v1/models/{self.model}/history"))["items"]
         if made := [step["model_id"] for step in history if step["op"] != "undo"]:
-            step = {"op": "undo", "model_id": self.chance.choice(made)}
-            response = self.api.post(f"/v1/models/{self.model}/edits", json={"edits": [step]})
-            assert response.status_code in (200, 202, 409), response.text
-            self.api.run_jobs()
-            self.earlier.append(self.model)
-            self.model = ok(self.api.get(f"/v1/models/{self.model}"))["current_model_id"]
+            self.edit({"op": "undo", "model_id": self.chance.choice(made)})
 
     def check(self):
         if self.chance.random() < 0.5:  # Otherwise a request finds rows that wait to be tagged.

@@ -1,6 +1,5 @@
 """What is new in a model's later rows or in a batch, and which topics rose or fell."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,7 +21,7 @@ from app.corpora.tables import DocumentRow
 from app.tagging.days import AS_WRITTEN
 from app.tagging.tagging import Tagging
 
-_SUBJECT_WORDS, _TOPIC_WORDS = 3, 30
+_TOPIC_WORDS = 30
 _NEARLY_ALL = 0.9
 
 
@@ -57,7 +56,9 @@ def new_subjects(
     sample, novel_rows = _searched(sides), list[int]()
     for some, about, p_value in zip(texts, described.subjects, found.p_values, strict=True):
         members = _with_copies(sides.new, some)
-        if subject := _subject(sides, sample, members, about, p_value):
+        subject = _subject(sides, sample, members, about, p_value)
+        listed = {item.nearest_topic for item in reply.items if item.is_a_topic}
+        if subject and not (subject.is_a_topic and subject.nearest_topic in listed):
             reply.items.append(subject)
             novel_rows += [] if subject.is_a_topic else members.rows.tolist()
     reply.items.sort(key=lambda item: -item.n_documents)
@@ -98,11 +99,12 @@ def _subject(
     if topic is not None and 2 * counts[topic] > len(members.rows):
         is_given = tagging.membership(tags=tagging.tags.only(tagging.tags.by_person)).has_any
         is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
-        if is_its_source or _has_its_words(tagging, topic, described):
-            n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]
-            is_a_topic = 2 * counts[topic] > n_tagged
-            if topic in _added_topics(tagging) and not (is_a_topic and is_its_source):
+        if is_its_source or _has_its_word(tagging, topic, described):
+            added = _added_topics(tagging)
+            if topic in added.values() and not (is_its_source and topic in added):
                 return None
+            n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]
+            is_a_topic = topic in added or 2 * counts[topic] > n_tagged
         if is_a_topic:  # It has one name and one share, which are the topic's.
             tagged = sides.new.membership(topic)
             name, n_rows = tagging.model.codebook[topic].name, tagged.n_covered
@@ -127,27 +129,24 @@ def _subject(
     )
 
 
-def _has_its_words(tagging: Tagging, topic: int, subject: Description) -> bool:
-    """A model puts an unknown subject under some topic, so sharing rows alone proves nothing."""
+def _has_its_word(tagging: Tagging, topic: int, subject: Description) -> bool:
+    """Whether the subject's most telling word is one of the topic's first.
+
+    A model puts an unknown subject under some topic, so sharing rows alone proves nothing.
+    """
     trained = tagging.model.trained
     ranker = WordRanker(trained.parameters.beta, trained.word_counts)
-    ids = ranker.rank(topic, _TOPIC_WORDS, RELEVANCE_WEIGHT).ids.tolist()
-    known = {part for word in ids for part in _parts(trained.pipeline.words[word])}
-    leading = subject.words[:_SUBJECT_WORDS]
-    return 2 * sum(_parts(word) <= known for word in leading) > len(leading)
+    known = ranker.rank(topic, _TOPIC_WORDS, RELEVANCE_WEIGHT).ids
+    return bool(np.isin(trained.pipeline.count(list(subject.words[:1])).bags.words, known).any())
 
 
-def _parts(word: str) -> set[str]:
-    return set(re.split("[ _]", word.casefold()))
-
-
-def _added_topics(tagging: Tagging) -> set[int]:
-    """Those that people added, or the topics that these were merged into."""
+def _added_topics(tagging: Tagging) -> dict[int, int]:
+    """Each topic that a person added, with itself or the topic that it was merged into."""
     trained = tagging.model.trained
     added = [step.topic for step in trained.edits.history if step.op == "add_topic"]
     edited = trained.parameters.corrections
     owners = dict(enumerate(edited.owners.tolist())) if edited else {}
-    return {owners.get(topic, topic) for topic in added if topic is not None}
+    return {topic: owners.get(topic, topic) for topic in added if topic is not None}
 
 
 def _cautions(reply: NewSubjectsReply, n_searched: int) -> Iterator[Notice]:
