@@ -84,11 +84,12 @@ def test_a_read_key_is_offered_nothing_that_changes_anything(visitor, locked, th
     offered = set()
     for route in ["", f"corpora/{corpus}", f"searches/{search}", f"models/{queued}", *views]:
         pages.open(route)
-        assert pages.all("main :is(form, [type=file], [href*=upload])").count() == 0, route
+        changing = "main :is(form:not([role=search]), [type=file], [href*=upload])"
+        assert pages.all(changing).count() == 0, route
         offered |= set(pages.all("main button").all_text_contents())
     downloads = {"Excel", "CSV", "CSV with semicolons", "JSON Lines", "Model file"}
     tables = {"Topic terms", "Document topics", "Report (HTML)", "Report (Excel)", "Bundle (.zip)"}
-    assert offered == downloads | tables | {"Previous", "Next", "More documents"}
+    assert offered == downloads | tables | {"Find", "Previous", "Next", "More documents"}
     for view in ("workbench?topic=0", "history"):
         pages.open(f"models/{model}/{view}")
         assert pages.all("main :is(form, [type=checkbox], [href*=review])").count() == 0

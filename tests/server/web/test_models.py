@@ -48,7 +48,7 @@ def test_a_failed_training_says_why(pages, sqlite_api):
     pages.button("Train").click()
     pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
-    cause = "every word is a stop word, or is too rare or too common. Add documents, or relax"
+    cause = "every word is a stop word, or is too rare or too common (min_df 1, max_df 1.0). Add"
     expect(pages.page.get_by_role("alert")).to_contain_text(cause)
 
 
@@ -155,7 +155,7 @@ def test_the_choice_of_k_is_drawn_and_leads_to_a_training(pages, sqlite_api, cor
     sqlite_api.run_jobs()
     best = get("searches")["items"][0]["recommended_n_topics"]
     advice = pages.card(f"Recommended: {best} topics")
-    expect(advice).to_contain_text("trained again")
+    expect(advice).to_contain_text("from one training to the next")
     assert not re.search(r"seed|held-out|perplexity|\bK\b|\d\.\d", advice.inner_text())
     expect(pages.card("Sparsity").locator(".curve circle")).to_have_count(6)
     expect(pages.card("Sparsity")).to_contain_text("Plain LDA")

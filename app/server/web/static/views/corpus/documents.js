@@ -83,7 +83,8 @@ function findForm(corpus, onFind) {
     return onFind(words.value.trim() || where.length ? { q: words.value, where } : null);
   };
   const byCell = columns.length > 0 && [field("Column", column), field("Value", value)];
-  return inlineForm("Find", find, field("Words in the text", words), byCell);
+  const form = inlineForm("Find", find, field("Words in the text", words), byCell);
+  return Object.assign(form, { role: "search" });
 }
 
 /** Ticks last through pages and searches, so that one erasure can take all of a person's rows. */
