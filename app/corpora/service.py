@@ -22,7 +22,7 @@ from app.http.idempotency import IdempotencyKey
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.readers.context import ReadContext
-from app.readers.options import ReadOptions
+from app.readers.options import ReadAs, ReadOptions
 
 SPOOL_BLOB = "upload"
 
@@ -37,11 +37,12 @@ def create_corpus(
     *,
     name: str | None = None,
     corpus_id: str | None = None,
+    read_as: ReadAs | None = None,
 ) -> UploadReply:
     writer = _writer(context, corpus_id or new_id("cor"))
     writer.create()
     with writer.holding():
-        given = ReadyMade(documents, ReadContext(ReadOptions(), context.settings))
+        given = ReadyMade(documents, ReadContext(ReadOptions(), context.settings), read_as)
         intake = Intake(context, writer.corpus(), given)
         intake.name = name
         intake.write(writer)

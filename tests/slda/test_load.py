@@ -77,7 +77,8 @@ def assert_same_answers(model, client, model_id):
         assert model.labels(DOCUMENTS, **options) == served
     for options in ({}, {"top_n": 0, "rank": "relevance"}):
         served = client.models.topics(model_id, **options).items
-        assert model.topics(**options) == [t.model_copy(update={"quotes": []}) for t in served]
+        without_rows = {"quotes": [], "n_unsure": None}
+        assert model.topics(**options) == [t.model_copy(update=without_rows) for t in served]
 
 
 def test_words_only(model, client, saved):

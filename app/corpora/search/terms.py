@@ -1,6 +1,6 @@
 """Text as the terms that the index holds. Both databases get these, so both find the same rows.
 
-This is a stored format: a change needs a migration that empties the index, as 0011 does.
+This is a stored format: a change needs a migration that empties the index, as 0008 does.
 """
 
 import re

@@ -51,11 +51,13 @@ class Documents(Protocol):
 
 
 class ReadyMade:
-    """Documents that this program made itself."""
+    """Documents that this program made itself. `read_as` says what their cells hold."""
 
-    def __init__(self, documents: Iterable[Document], context: ReadContext) -> None:
+    def __init__(
+        self, documents: Iterable[Document], context: ReadContext, read_as: ReadAs | None
+    ) -> None:
         self.context, self._documents = context, documents
-        self.read_as = ReadAs(format="json", text_columns=["text"])
+        self.read_as = read_as or ReadAs(format="json", text_columns=["text"])
 
     def documents(self) -> Generator[FoundRow, None, None]:
         for index, document in enumerate(self._documents):

@@ -10,12 +10,14 @@ from app.models.aliases.tables import Alias
 from app.models.schemas import ModelRequest
 from app.models.service import create_model
 from app.models.tables import Model
+from app.readers.options import ReadAs
 from app.server.demo.tickets import SUBJECTS, Ticket, make_tickets
 
 CORPUS_ID = "cor_demo"
 ALIAS = "demo"
 _NAME = "Shop tickets (made up)"
 _FIRST_NUMBER = 1001
+_READ_AS = ReadAs(format="json", text_columns=["text"], id_column="id", date_column="date")
 
 
 def add_demo(context: Context) -> bool:
@@ -25,7 +27,7 @@ def add_demo(context: Context) -> bool:
         if corpus or session.scalar(select(Model.id).limit(1)):
             return False
     documents = (_document(n, ticket) for n, ticket in enumerate(make_tickets(), _FIRST_NUMBER))
-    create_corpus(context, documents, name=_NAME, corpus_id=CORPUS_ID)
+    create_corpus(context, documents, name=_NAME, corpus_id=CORPUS_ID, read_as=_READ_AS)
     request = ModelRequest(corpus_id=CORPUS_ID, n_topics=len(SUBJECTS), name=_NAME)
     model = create_model(context, request)
     with context.db.write() as session:
