@@ -22,15 +22,13 @@ from app.models.tables import Model
 from app.models.trained import Facts, Trained
 from app.tagging.assigning import tag_corpus
 from app.tagging.assignments import save_assignments
-from app.training.checkpoints import JobCheckpoints
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
-from app.training.fitting import fit
-from app.training.kept_edits import keep_edits
+from app.training.fitting import JobCheckpoints, fit
 from app.training.labels import LabelledTexts, label_agreement, label_column_of, read_taught
 from app.training.publishing import Publisher
 from app.training.seeds import Seeds
-from app.training.steering import base_parameters, first_codebook
+from app.training.steering import base_parameters, first_codebook, keep_edits
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 

@@ -14,7 +14,7 @@ from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
 from app.models.forgetting.racing import ErasureCheck
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep
-from app.training.checkpoints import JobCheckpoints
+from app.training.fitting import JobCheckpoints
 
 
 def add_jobs(db, n=1, kind="train", key_id=None):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.training.checkpoints import JobCheckpoints
+from app.training.fitting import JobCheckpoints
 from tests.support.models import topics
 from tests.support.tickets import TICKETS
 
