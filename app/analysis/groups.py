@@ -26,8 +26,8 @@ _MAX_COLUMN_VALUES = 1_000
 
 @dataclass(frozen=True)
 class Groups:
-    numbers: NDArray[np.int64]  # D: each row's position in `labels`, or -1 if it is left out
-    labels: list[str | None]
+    numbers: NDArray[np.int64]  # D: each row's position in `names`, or -1 if it is left out
+    names: list[str | None]
     starts: list[date] | None = None
     unit: periods.Unit | Literal["all"] | None = None
     n_undated: int = 0
@@ -44,19 +44,19 @@ class Groups:
 
     def members(self, numbers: NDArray[np.int64]) -> csr_array:
         """A row for each of `numbers`, with a 1 for each group that it counts for."""
-        own = eye_array(len(self.labels), format="csr")
+        own = eye_array(len(self.names), format="csr")
         return csr_array((own if self.combinations is None else self.combinations)[numbers])
 
     def matrix(self) -> csr_array:
         """Groups x D: 1 where a row counts for a group."""
         rows = np.flatnonzero(self.rows)
         members = self.members(self.numbers[rows]).tocoo()
-        shape = len(self.labels), len(self.numbers)
+        shape = len(self.names), len(self.numbers)
         return csr_array((members.data, (members.col, rows[members.row])), shape)
 
     def warnings(self) -> Iterator[Notice]:
         yield from self.notes
-        if self.n_undated and self.labels:
+        if self.n_undated and self.names:
             yield undated_warning(self.n_undated)
         elif self.n_undated:
             yield notice(
@@ -77,7 +77,7 @@ class Groups:
                 "rare_values_omitted",
                 "Only the column's {n_values:,} commonest values are listed. "
                 "Documents with another: {n_rows:,}.",
-                n_values=len(self.labels),
+                n_values=len(self.names),
                 n_rows=self.n_omitted,
             )
 
@@ -119,8 +119,8 @@ def _by_period(
     wanted = _period_range(span, unit, max_groups)
     numbers[chosen] = periods.period_numbers(dated, unit) - wanted.start
     starts = [periods.first_day(number, unit) for number in wanted]
-    labels: list[str | None] = [periods.label(day, unit) for day in starts]
-    return Groups(numbers, labels, starts, unit, n_far_off=n_far_off)
+    names: list[str | None] = [periods.label(day, unit) for day in starts]
+    return Groups(numbers, names, starts, unit, n_far_off=n_far_off)
 
 
 def _is_near(days: NDArray[np.datetime64], has_start: bool, has_end: bool) -> NDArray[np.bool_]:
@@ -153,15 +153,15 @@ def _by_column(
     commonest = np.argsort(-totals, kind="stable")[: min(max_groups, _MAX_COLUMN_VALUES)]
     kept = np.sort(commonest[totals[commonest] > 0])
     listed = csr_array(members[:, kept])
-    labels = [grouping.names[place] or None for place in kept.tolist()]
+    names = [grouping.names[place] or None for place in kept.tolist()]
     n_omitted = int(sizes[np.diff(listed.indptr) < np.diff(members.indptr)].sum())
     notes = list(grouping_notes(column, grouping))
     if grouping.overlaps:
         numbers = np.where(chosen, column.codes, -1)
-        return Groups(numbers, labels, n_omitted=n_omitted, notes=notes, combinations=listed)
+        return Groups(numbers, names, n_omitted=n_omitted, notes=notes, combinations=listed)
     number_of = (listed @ np.arange(1, len(kept) + 1)).astype(np.int64) - 1
     numbers = np.where(chosen, number_of[column.codes], -1)
-    return Groups(numbers, labels, n_omitted=n_omitted, notes=notes)
+    return Groups(numbers, names, n_omitted=n_omitted, notes=notes)
 
 
 def grouping_notes(column: Column, grouping: Grouping) -> Iterator[Notice]:

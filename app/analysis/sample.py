@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import Groups, group_rows
+from app.analysis.mixes import Mixes
 from app.analysis.origins import origins
 from app.analysis.schemas import CLEAR
-from app.analysis.shares import Mixes
 from app.tagging.tagging import Tagging
 from app.tagging.tags import Series
 from slda_engine.service import Estimates, Rows, q_values

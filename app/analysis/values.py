@@ -14,7 +14,7 @@ from app.corpora.values.grouping import Grouping
 from app.corpora.values.numbers import Fault, Mark, Numbers, read_numbers
 from app.http.schemas import invalid
 from app.readers.options import ReadAs
-from app.tagging.columns import Column, examples, load_column, load_grouping, spelled
+from app.tagging.columns import Column, load_column, load_grouping, spelled
 from app.tagging.tagging import Tagging
 
 _FEW_VALUES = 20  # so many may be groups, however few the rows
@@ -128,6 +128,12 @@ def load_weights(
     return weights._replace(values=np.where(weights.values > 0, weights.values, np.nan))
 
 
+def _examples(counts: Mapping[str, int]) -> str:
+    """To follow a number in a sentence: the commonest cells."""
+    listed = ", ".join(quoted(cell, 40) for cell, _ in Counter(counts).most_common(3))
+    return f" ({listed}{' and others' * (len(counts) > 3)})"
+
+
 def _left_out(column: str, reason: str, counts: Mapping[str, int]) -> Notice:
     facts = {"column": column, "reason": reason, "n_rows": sum(counts.values())}
     if values := [cell for cell, _ in Counter(counts).most_common() if cell]:
@@ -152,7 +158,7 @@ def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -
         raise invalid(
             "decimal",
             f"rows of {quoted(name)} that could have decimals or thousands: {n_undecided:,}"
-            f"{examples(undecided)}. Set `decimal` to the column's decimal mark, point or comma.",
+            f"{_examples(undecided)}. Set `decimal` to the column's decimal mark, point or comma.",
         )
     faulty = {cell: n for cell, n in filled.items() if cell in numbers.faults}
     if 2 * (n_faulty := sum(faulty.values())) > sum(filled.values()):
@@ -162,14 +168,14 @@ def _check(name: str, counts: Mapping[str, int], numbers: Numbers, field: str) -
         raise invalid(
             field,
             f"{quoted(name)} does not hold numbers of one unit. Rows with something else: "
-            f"{n_faulty:,} of {sum(filled.values()):,}{examples(faulty)}. {remedy}",
+            f"{n_faulty:,} of {sum(filled.values()):,}{_examples(faulty)}. {remedy}",
         )
     if ends := _unnumbered_ends(filled, numbers):
         raise invalid(
             field,
-            f"the ends of the scale in {quoted(name)} seem to be words{examples(ends)}, and a mean "
-            "without them would be wrong. Put its number before each, as in '5 - Very satisfied', "
-            "and upload the rows again. Or compare its values as groups.",
+            f"the ends of the scale in {quoted(name)} seem to be words{_examples(ends)}, and a "
+            "mean without them would be wrong. Put its number before each, as in '5 - Very "
+            "satisfied', and upload the rows again. Or compare its values as groups.",
         )
 
 

@@ -1,8 +1,7 @@
 """A tagged corpus's columns as arrays: a code for each row's cell, or a time for its date."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -26,7 +25,6 @@ from app.tagging.tagging import Tagging
 
 _BATCH_ROWS = 5_000
 _CHOICES_LISTED = 100
-_EXAMPLES, _EXAMPLE_CHARS = 3, 40
 
 
 @dataclass(frozen=True)
@@ -79,13 +77,6 @@ def load_grouping(tagging: Tagging, column: Column) -> Grouping:
     corpus = tagging.corpus
     key = ("grouping", tagging.tagging_id, corpus.version, corpus.n_erased, column.name)
     return tagging.context.cache.get(key, group)
-
-
-def examples(counts: Mapping[str, int], most: int = _EXAMPLES) -> str:
-    """To follow a number in a sentence: the commonest cells that are not empty."""
-    cells = [cell for cell, _ in Counter(counts).most_common(most + 2) if cell]
-    listed = ", ".join(quoted(cell, _EXAMPLE_CHARS) for cell in cells[:most])
-    return f" ({listed}{' and others' * (len(cells) > most)})" if cells else ""
 
 
 def _read_more(tagging: Tagging, name: str, field: str, known: Column | None) -> Column:

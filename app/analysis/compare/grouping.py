@@ -30,7 +30,7 @@ def find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Group
     load_categories(
         tagging, cells, "column", grouped(tagging, query, 1, column=None, by="all").rows
     )
-    if None not in groups.labels:
+    if None not in groups.names:
         return groups, []
     n_blank = int(groups.members(groups.numbers[groups.rows]).sum(axis=0)[-1])
     warning = notice(
@@ -50,7 +50,7 @@ def find_reference(
     is_large: NDArray[np.bool_],
 ) -> int | None:
     if (wanted := query.reference) is None:
-        named = [n for n in np.flatnonzero(is_large).tolist() if groups.labels[n] is not None]
+        named = [n for n in np.flatnonzero(is_large).tolist() if groups.names[n] is not None]
         if not named:
             return None
         return int(named[0] if groups.unit else max(named, key=sizes.__getitem__))
@@ -58,9 +58,9 @@ def find_reference(
     if query.column is not None:
         grouping = load_grouping(tagging, load_column(tagging, query.column))
         name = name if (place := grouping.find(wanted)) is None else grouping.names[place]
-    forms = [plain_form(label or "") for label in groups.labels]
+    forms = [plain_form(name or "") for name in groups.names]
     if plain_form(name) not in forms:
-        choices = [label for label in groups.labels if label][:_CHOICES_LISTED]
+        choices = [name for name in groups.names if name][:_CHOICES_LISTED]
         known = f" Some are {', '.join(map(quoted, choices[:_CHOICES_NAMED]))}." if choices else ""
         raise invalid("reference", f"there is no group {quoted(wanted)}.{known}", choices=choices)
     return forms.index(plain_form(name))

@@ -11,6 +11,7 @@ from app.analysis.compare.controls import Controls, load_controls
 from app.analysis.compare.grouping import against_rest, find_groups, find_reference
 from app.analysis.compare.schemas import CompareQuery
 from app.analysis.groups import Groups
+from app.analysis.mixes import Mixes
 from app.analysis.sample import (
     MIN_DOCUMENTS,
     Sample,
@@ -22,7 +23,6 @@ from app.analysis.sample import (
     tested,
     within,
 )
-from app.analysis.shares import Mixes
 from app.analysis.values import is_date_column, load_weights
 from app.core.errors import quoted
 from app.core.notices import Notice, notice, warned
@@ -49,7 +49,7 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
     warnings += [*weights.warnings, *(each for held in controls for each in held.warnings)]
     sample = Sample.of(tagging, rows, weights.values, groups.numbers)
     table = _Table(sample, groups, tagging.membership(query.level, rows), query, controls)
-    is_listed = [key in listed for key in series.keys] * len(groups.labels)
+    is_listed = [key in listed for key in series.keys] * len(groups.names)
     return {
         "model_id": tagging.model.id,
         "corpus_id": tagging.corpus.id,
@@ -58,7 +58,7 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
         "level": query.level,
         "measure": query.measure,
         "against": query.against,
-        "reference": None if table.reference is None else groups.labels[table.reference],
+        "reference": None if table.reference is None else groups.names[table.reference],
         "weight_column": weights.name or None,
         "controls": [{"column": held.column, "kind": held.kind} for held in controls],
         "groups": list(table.groups()),
@@ -81,7 +81,7 @@ class _Table:
     ) -> None:
         self._sample, self._groups, self._query = sample, groups, query
         self._series, self._tagged, _ = membership
-        n_groups = len(groups.labels)
+        n_groups = len(groups.names)
         self._numbers = sample.of_units(groups.numbers)
         self._members = groups.members(self._numbers)  # units x groups
         self._sizes = self._members[sample.units].sum(axis=0).astype(np.int64)
@@ -144,9 +144,9 @@ class _Table:
         return own - own[others], is_large & is_large[others] & (others != np.arange(len(own)))
 
     def groups(self) -> Iterator[dict[str, Any]]:
-        for number, label in enumerate(self._groups.labels):
+        for number, name in enumerate(self._groups.names):
             yield {
-                "group": label,
+                "group": name,
                 "n_documents": int(self._sizes[number]),
                 "effective_n": float(self._effective[number]),
                 "too_small": not self._is_large[number],
@@ -155,15 +155,14 @@ class _Table:
     def items(self) -> Iterator[dict[str, Any]]:
         tagging, rows = self._sample.tagging, self._sample.rows
         names, means, differences = named(tagging, self._series), self._means, self._differences
-        members = self._members[self._sample.units].tocoo()
-        places, shape = (members.col, rows[members.row]), (len(self._sizes), len(tagging.current))
-        in_group = csr_array((members.data, places), shape)
-        weighted = csr_array((self._sample.row_weights[members.row], places), shape)
+        weights = np.bincount(rows, self._sample.row_weights, len(tagging.current))
+        in_group = self._groups.matrix()
+        weighted = csr_array(in_group * weights)
         totals = np.where(self._sizes > 0, self._totals, np.nan)[:, None]
         shares = (weighted @ self._tagged).toarray() / totals
         mixes = Mixes.of(tagging).added_up(weighted, self._series.members).dense() / totals
         columns = {
-            "group": [label for label in self._groups.labels for _ in names],
+            "group": [name for name in self._groups.names for _ in names],
             "n_documents": self._sizes.repeat(len(names)).tolist(),
             "count": (in_group @ self._tagged).toarray().astype(np.int64).ravel().tolist(),
             "share": figures(shares.clip(0, 1)),
@@ -202,4 +201,4 @@ class _Table:
     def _names(self, chosen: NDArray[np.bool_]) -> list[str]:
         """Of these groups, the largest first."""
         order = np.argsort(-self._sizes, kind="stable")
-        return [self._groups.labels[number] or "(blank)" for number in order[chosen[order]]]
+        return [self._groups.names[number] or "(blank)" for number in order[chosen[order]]]

@@ -12,7 +12,7 @@ from app.analysis.exploring.schemas import (
     TrendsReply,
 )
 from app.analysis.groups import Groups, group_rows
-from app.analysis.shares import Mixes
+from app.analysis.mixes import Mixes
 from app.core.notices import Notice, notice, warned
 from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
@@ -87,7 +87,7 @@ def _items(tagging: Tagging, groups: Groups, query: TrendQuery) -> Iterator[dict
         figures = (table[number].tolist() for table in (counts, unsure_counts, sums))
         shares = zip(series.keys, *figures, strict=True)
         yield {
-            "group": groups.labels[number],
+            "group": groups.names[number],
             "start": groups.starts[number] if groups.starts else None,
             "n_documents": size,
             "n_unsure": int(unsure_sizes[number]),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,21 +15,51 @@ from app.analysis.exploring.schemas import TrendQuery
 from app.analysis.groups import group_rows
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.subjects.schemas import NewSubject, NewSubjectsReply, TopicChange
+from app.analysis.topics.quotes import topic_quotes
 from app.analysis.values import is_date_column
+from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.errors import Problem
 from app.core.notices import Notice, notice
 from app.corpora.values.periods import Unit, period_numbers
 from app.exports.report.schemas import ReportQuery
-from app.exports.report.topics import ReportTopic, shown_topics
 from app.http.schemas import invalid
 from app.tagging.columns import spelled
 from app.tagging.days import find_zone, local_days
 from app.tagging.tagging import Tagging
 
+_N_WORDS = 8
 Section = TypeVar("Section")
 
 _MAX_PERIODS = 30
 _ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
+
+
+class ReportTopic(NamedTuple):
+    number: int
+    name: str
+    theme: str | None
+    n_documents: int
+    share: float  # of the rows whose status is `ok`
+    words: list[str]
+    quotes: list[str]
+
+
+def shown_topics(tagging: Tagging) -> dict[int, ReportTopic]:
+    """By number, the largest first: those that are not hidden, and that some row has."""
+    codebook, trained, tagged = tagging.model.codebook, tagging.model.trained, tagging.membership()
+    counts = (tagged.series.members @ tagged.counts).astype(np.int64)
+    order = np.argsort(-counts, kind="stable").tolist()
+    shown = [number for number in order if counts[number] and not codebook[number].hidden]
+    ranker = WordRanker(trained.parameters.beta, trained.word_counts)
+    quotes, topics = topic_quotes(tagging, shown), {}
+    for number in shown:
+        entry, count = codebook[number], int(counts[number])
+        ids = ranker.rank(number, _N_WORDS, RELEVANCE_WEIGHT).ids.tolist()
+        words, share = [trained.pipeline.words[word] for word in ids], count / tagged.n_covered
+        topics[number] = ReportTopic(
+            number, entry.name, entry.theme, count, share, words, quotes[number]
+        )
+    return topics
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,19 @@
+"""The report as a file."""
+
+from functools import partial
+
 from fastapi import Response
 
 from app.analysis.subjects.service import new_subjects
-from app.exports.report.content import gather
+from app.exports.report.content import Report, gather
+from app.exports.report.page import page
 from app.exports.report.schemas import ReportQuery
-from app.exports.report.service import report_file
-from app.http.download import Download, documented
+from app.exports.report.workbook.summaries import add_summaries
+from app.exports.rows.tagged_rows import TaggedRows, rows_workbook
+from app.http.download import Chunks, Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router
+from app.tagging.filters import RowFilter, matching
 from app.tagging.routing import tagging_route
 from app.tagging.tagging import Tagging
 
@@ -24,3 +31,12 @@ def get_report(tagging: Tagging, query: ReportQuery) -> Response:
     report = gather(tagging, query, new_subjects(tagging, query.first, query.time_zone))
     chunks, name = report_file(report, query.format), f"{tagging.id}-report"
     return Download(chunks, name, query.format, tagging.model.id, tagging.warnings())
+
+
+def report_file(report: Report, kind: str) -> Chunks:
+    """It is whole before the first chunk is read, so any failure comes before a reply starts."""
+    tagging = report.tagging
+    if kind == "html":
+        return (chunk for chunk in [page(report)])
+    rows = TaggedRows(tagging, matching(tagging, RowFilter()), with_id=False)
+    return rows_workbook(tagging, rows, partial(add_summaries, report))[0]
