@@ -27,6 +27,7 @@ class ErasuresReply(Warned):
     n_documents: int = Field(description="Those that the corpus has left.")
     is_finished: bool = Field(description="Whether every model has lost what only the rows held.")
     job_id: str | None = Field(None, description="The job that is finishing it, if one is.")
+    models_to_retrain: list[str] = Field([], description="Always empty: no model needs it.")
 
 
 class ErasureReply(ErasuresReply):
