@@ -85,6 +85,7 @@ def _folded_topics(old: Facts, editor: Editor) -> list[TopicFacts]:
         sums = {
             name: sum(getattr(part, name) for part in parts)
             for name in ("n_documents", "document_share", "mean_probability")
+            if all(getattr(part, name) is not None for part in [facts, *parts])
         }
         topics.append(facts.model_copy(update=sums | ({} if parts else {"coherence": None})))
     return topics

@@ -23,7 +23,7 @@ class TopicFacts(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     default_name: str
-    n_documents: Annotated[int, Field(ge=0)]
+    n_documents: Annotated[int, Field(ge=0)] | None  # A file of format 1 has no counts.
     document_share: Share
     mean_probability: Share
     coherence: float | None

@@ -5,10 +5,8 @@ every later release, so it uses only the standard library, and has its own copy 
 """
 
 import json
-import math
 import zlib
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 Members = dict[str, bytes]
@@ -48,16 +46,11 @@ def _facts(facts: Json) -> Json:
     metrics = {"label_agreement": None} | facts["metrics"]
     for part in summary, metrics:
         part["warning_details"] = [warning_detail(sentence) for sentence in part["warnings"]]
-    topics = facts["topics"]
-    if uncounted := [topic for topic in topics if topic.get("n_documents") is None]:
-        n_tagged = _n_tagged([topic["document_share"] for topic in topics], summary["n_documents"])
-        for topic in uncounted:
-            topic["n_documents"] = round(topic["document_share"] * n_tagged)
     return facts | {
         "settings": complete_settings(facts["settings"]),
         "summary": summary,
         "metrics": metrics,
-        "topics": [{"new_share": None} | topic for topic in topics],
+        "topics": [{"n_documents": None, "new_share": None} | topic for topic in facts["topics"]],
         "n_form_letters": 0,
         "was_dominated": False,
     }
@@ -68,18 +61,6 @@ def warning_detail(sentence: str) -> Json:
     codes = {"perplexity is null": "no_perplexity", "The model was edited without": "no_documents"}
     code = next((code for start, code in codes.items() if sentence.startswith(start)), "uncoded")
     return {"code": code, "message": sentence}
-
-
-def _n_tagged(shares: list[float], n_documents: int) -> int:
-    """Format 1 has topics' shares of the tagged documents, but not how many those were.
-
-    This is the largest number, up to all the documents, of which every share is a whole count.
-    """
-    step = 1
-    for share in shares:
-        denominator = Fraction(float(share)).limit_denominator(n_documents).denominator
-        step = min(math.lcm(step, denominator), n_documents)
-    return n_documents // step * step
 
 
 def _reading(reading: Json) -> Json:

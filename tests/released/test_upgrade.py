@@ -17,6 +17,9 @@ from app.models.upgrade import to_format_4
 from app.text.count.passages import passage_hashes
 from tests.released.record import HERE
 from tests.support.api import ok, serve
+from tests.support.edits import edit, merge
+from tests.support.models import topics
+from tests.support.tickets import TICKETS
 
 OLD_FILES = sorted(HERE.glob("schema-*-model-[123]*/*.slda"))
 EACH_OLD_FILE = pytest.mark.parametrize(
@@ -74,17 +77,13 @@ def test_passages_become_the_hashes_that_the_service_matches(path):
     assert b"is confidential" not in b"".join(upgraded.values())
 
 
-@pytest.mark.parametrize(
-    ("counts", "n_untagged"), [([83, 80, 80], 0), ([83, 80, 77], 3), ([700_001, 0, 13], 90_000)]
-)
-def test_format_1_gets_its_topics_counts_from_their_shares(counts, n_untagged):
-    members = members_of(OLD_FILES[0].read_bytes())
-    facts = json.loads(members["facts.json"])
-    facts["summary"]["n_documents"] = sum(counts) + n_untagged
-    for topic, count in zip(facts["topics"], counts, strict=True):
-        topic["document_share"] = count / sum(counts)
-    trained, _ = imported(members | {"facts.json": json.dumps(facts)})
-    assert [topic.n_documents for topic in trained.facts.topics] == counts
+def test_format_1_has_no_counts_until_it_has_rows(sqlite_api):
+    api = sqlite_api
+    model = ok(api.post("/v1/models/import", files={"file": OLD_FILES[0].read_bytes()}), 201)["id"]
+    merged = edit(api, model, merge(0, 1))
+    assert {t["n_documents"] for each in (model, merged) for t in topics(api, each)} == {None}
+    with_rows = edit(api, merged, merge(0, 2), corpus_id=api.upload(TICKETS))
+    assert topics(api, with_rows)[0]["n_documents"] > 0
 
 
 @pytest.mark.parametrize("path", [OLD_FILES[0], OLD_FILES[2]], ids=["format-1", "format-3"])

@@ -42,9 +42,9 @@ class Topic(Reply):
     merged_into: int | None = Field(description="The topic that now has its documents and words.")
     dissolved: bool = Field(description="Like a merged topic, it never gets a document again.")
     n_words: int = Field(description="Words with a probability above zero.")
-    n_documents: int = Field(
+    n_documents: int | None = Field(
         description="Rows that have its tag. A model without rows here has the count from when "
-        "the version was made."
+        "the version was made, or null if its file was of format 1."
     )
     n_unsure: int | None = Field(None, description="Those whose tag is unsure. Null without rows.")
     quotes: list[str] = Field(
