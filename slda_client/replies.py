@@ -389,6 +389,7 @@ class Erasures(_Reply):
     n_documents: int
     is_finished: bool
     job_id: str | None
+    models_to_retrain: list[str]
     warning_details: list[WarningDetail]
 
 
@@ -659,7 +660,7 @@ class Topic(_Reply):
     merged_into: int | None
     dissolved: bool
     n_words: int
-    n_documents: int
+    n_documents: int | None
     n_unsure: int | None
     quotes: list[str]
     document_share: float

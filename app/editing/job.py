@@ -1,6 +1,5 @@
 """Makes a version: the edits, then every row's topics, then the stored model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from app.core.storage.blobs import read_blob
 from app.core.storage.database import Database, Write, find
 from app.editing.editor import Editor
 from app.editing.facts import edited_facts
-from app.editing.history import move_names
+from app.editing.history import bring_back_names
 from app.editing.inputs import EditInputs
 from app.editing.request_texts import read_given, refuse_unknown_ids
 from app.editing.schemas import AddTopic, EditsRequest
@@ -23,10 +22,10 @@ from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
-from app.models.edits import Step
 from app.models.forgetting.racing import ErasureCheck, outrun_erasures
 from app.models.store import ServedModel
 from app.models.tables import Model
+from app.models.trained import Trained
 from app.tagging.assignments import save_assignments
 
 REQUEST = "request"
@@ -60,33 +59,36 @@ class NewVersion:
     values: dict[str, Any]  # that complete its row
     parent: ServedModel  # with the codebook as the edits read it
     editor: Editor
-    history: Sequence[Step]
+    trained: Trained
     undo: Undo | None
 
     def publish(self, session: Session, model: Model) -> None:
         """Call it with the lineage locked."""
-        lineage_id, entries = model.lineage_id, self.editor.names.entries
-        if self.undo:
-            entries = _with_ids(entries, self.undo.topic_ids)
-            move_names(session, lineage_id, self.parent, self.history, entries)
-        else:
-            entries = self._write_codebook(session, lineage_id, entries)
-            decided = ((text, entries[t].id, False) for text, t in self.editor.decided.items())
-            decisions.record(session, lineage_id, model.id, decided)
         for name, value in self.values.items():
             setattr(model, name, value)
-        model.topics = [entry.own() for entry in entries]
+        if self.undo:
+            entries = _with_ids(self.editor.names.entries, self.undo.topic_ids)
+            model.topics = [entry.own() for entry in entries]
+            bring_back_names(session, model, self.trained, self.parent)
+        else:
+            entries = self._write_codebook(session, model)
+            model.topics = [entry.own() for entry in entries]
+            decided = ((text, entries[t].id, False) for text, t in self.editor.decided.items())
+            decisions.record(session, model.lineage_id, model.id, decided)
         passages = session.get_one(Model, self.parent.id).summary["boilerplate"]  # in no file
         model.summary = model.summary | {"boilerplate": passages}
         versions.make_current(session, model)
 
-    def _write_codebook(
-        self, session: Session, lineage_id: str, entries: list[CodebookEntry]
-    ) -> list[CodebookEntry]:
+    def _write_codebook(self, session: Session, model: Model) -> list[CodebookEntry]:
         """Writes only what the edits changed, so that renames made in the meantime stay."""
+        lineage_id, entries = model.lineage_id, self.editor.names.entries
         read, first_id = self.parent.codebook, session.get_one(Lineage, lineage_id).next_topic_id
         new_ids = range(first_id, first_id + len(entries) - len(read))
         entries = _with_ids(entries, [*(entry.id for entry in read), *new_ids])
+        renamed = model.job.payload.get("renamed", ()) if model.job else ()
+        for entry, old in zip(entries, read, strict=False):
+            if entry.id in renamed:  # That came after the request, so it outranks a merge's name.
+                entry.name, entry.named_by = old.name, old.named_by
         old_names = {entry.name for entry in read}
         taken = {entry.name for entry in store.read_codebook(session, self.parent.id)} - old_names
         for entry in entries:
@@ -147,4 +149,4 @@ def make_version(context: Context, write: Write, task: EditTask, report: Report)
     if tagged is not None:
         save_assignments(write, task.model_id, tagged.assignments)
     values = store.save(write, task.model_id, trained, editor.names.entries)
-    return NewVersion(values, parent, editor, trained.edits.history, undo)
+    return NewVersion(values, parent, editor, trained, undo)

@@ -45,14 +45,19 @@ def lock_lineage(session: Session, reference: str) -> Model:
     return find_model(session, model.id, lock=True)
 
 
+def queued_edit(session: Session, lineage_id: str) -> Job | None:
+    """The job of the lineage's one unfinished edit, which may be running."""
+    jobs = select(Job).join(Model, Model.job_id == Job.id).filter_by(lineage_id=lineage_id)
+    return session.scalar(jobs.where(Job.kind == "edit", Job.status.in_(UNFINISHED)))
+
+
 def require_current(session: Session, lineage_id: str, expected_id: str | None) -> None:
     """Refuses a change that was meant for another version, or that would overtake a queued edit.
 
     The answer is final only while the lineage is locked.
     """
     current = session.scalar(select(Lineage.current_model_id).filter_by(id=lineage_id))
-    editing = select(Job).join(Model, Model.job_id == Job.id).filter_by(lineage_id=lineage_id)
-    if job := session.scalar(editing.where(Job.kind == "edit", Job.status.in_(UNFINISHED))):
+    if job := queued_edit(session, lineage_id):
         raise Problem(
             "conflict",
             f"Another edit of this model is under way, so nothing changed. Wait for job {job.id}, "

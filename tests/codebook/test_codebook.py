@@ -102,6 +102,35 @@ def test_a_change_during_an_edit_is_in_its_version(api, first, as_job, monkeypat
     assert [t["name"] for t in topics(api, edited)[1::2]] == ["Couriers", "Couriers (2)"]
 
 
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_rename_after_a_merge_was_queued_outranks_its_name(api, first, is_running, monkeypatch):
+    monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+    queued = ok(post_edits(api, first, merge(0, 1) | {"name": "Merged"}), 202)
+    if is_running:
+        meanwhile(monkeypatch, job, "save_assignments", lambda: ok(patch(api, first, 0, **MINE)))
+    else:
+        ok(patch(api, first, 0, **MINE))
+    api.run_jobs()
+    assert entry(api, queued["id"], 0) == MINE
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("way", ["restore", "undo"])
+def test_a_topic_that_comes_back_does_not_repeat_a_name(api, first, way, is_named):
+    name = ok(patch(api, first, 1, name="Mine" if is_named else None))["name"]
+    merged = edit(api, first, merge(0, 1))
+    last = edit(api, merged, assign(2, "login-0"))
+    ok(patch(api, last, 2, name=name))
+    if way == "restore":
+        back = ok(api.post(f"/v1/models/{first}/restore"))["id"]
+    else:
+        back = edit(api, last, undo(merged))
+    assert [(t["name"], t["named_by"]) for t in topics(api, back)[1:]] == [
+        (f"{name} (2)", "person" if is_named else "model"),
+        (name, "person"),
+    ]
+
+
 def test_a_retraining_keeps_the_codebook_and_decisions(api, corpus_id, first, monkeypatch):
     edit(api, first, COURIERS | {"name": "Undone"})
     moved = edit(api, first, COURIERS, assign(3, "login-0"))

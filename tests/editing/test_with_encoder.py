@@ -1,7 +1,8 @@
 import pytest
 
 from app.encoders.encoder import Encoder
-from tests.support.api import serve
+from tests.erasure.support import ROWS, erase_private
+from tests.support.api import ok, serve
 from tests.support.edits import assign, edit, imported, merge, rows, tags
 from tests.support.encoders import write_encoder
 from tests.support.models import infer
@@ -49,3 +50,15 @@ def test_edits_hold_in_a_retraining_with_or_without_the_encoder(api, model, embe
     retrained = api.train(api.upload(TICKETS), None, base_model_id=edited, embedding=embedding)
     assert tags(api, retrained)["login-0"] == 2
     assert set(tags(api, retrained).values()) == {0, 2, 3, 4}
+
+
+@pytest.mark.parametrize("embedding", ["auto", None])
+def test_an_edit_after_an_erasure_keeps_each_rows_evidence_its_own(api, embedding):
+    corpus = api.upload(ROWS[::-1])
+    model = api.train(corpus, 4, embedding=embedding)
+    erase_private(api, corpus)
+    edited = edit(api, model, {"op": "remove_word", "word": "week"})
+    listed = ok(api.get(f"/v1/models/{edited}/documents?limit=1000"))["items"]
+    assert len(listed) == len(TICKETS) and all(row["evidence"] for row in listed)
+    for row in listed:
+        assert all(word.lower()[:4] in row["text"].lower() for word in row["evidence"]), row

@@ -17,7 +17,7 @@ from app.models.topics.schemas import (
     Word,
     WordChoice,
 )
-from app.models.versions import lock_lineage
+from app.models.versions import lock_lineage, queued_edit
 
 _MAX_WORDS_IN_REPLY = 500_000
 
@@ -68,6 +68,8 @@ def change_topic(context: Context, reference: str, topic: int, change: TopicChan
                 number = [entry.id for entry in entries].index(topic_id)
                 emptied = version.trained.parameters.emptied
                 check_name(entries[number].name, number, entries, emptied, "name")
+            if job := queued_edit(session, model.lineage_id):  # It must leave this name alone.
+                job.payload = job.payload | {"renamed": [*job.payload.get("renamed", ()), topic_id]}
     return get_topic(context, served.id, topic, WordChoice())
 
 
