@@ -102,9 +102,7 @@ def keep_edits(
         backend,
         same_vectors=base.facts.summary.encoder == dataset.encoder,
         retired_words=dataset.pipeline.stored.retired_words(),
-        new_holders=lambda word: [
-            n for n in dataset.pipeline.words_holding(word) if n >= n_old_words
-        ],
+        new_holders=lambda word: [n for n in dataset.pipeline.holders(word) if n >= n_old_words],
     )
     edits = replace(labelled.assigning(by_hand.digests, by_hand.topics), history=by_hand.history)
     return kept.parameters, edits.following(kept.parts.owners, kept.parameters.emptied)
