@@ -5,19 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import (
-    append,
-    editing,
-    findings,
-    inference,
-    models,
-    operations,
-    report,
-    rows,
-    subjects,
-    train,
-    versions,
-)
+from app.cli import editing, findings, inference, models, operations, report, rows, uploading
 
 cli = typer.Typer(
     help="Train sparse topic models, serve them, and label words as slab or spike.",
@@ -28,20 +16,20 @@ cli = typer.Typer(
 cli.command()(report.report)
 cli.add_typer(operations.commands)
 for command in (
-    train.train,
-    append.append,
+    uploading.train,
+    uploading.append,
     models.topics,
     inference.infer,
     inference.labels,
     rows.find,
-    subjects.new_subjects,
+    findings.new_subjects,
     findings.compare,
     findings.impact,
     models.rename,
-    versions.history,
-    versions.undo,
-    versions.restore,
-    versions.alias,
+    editing.history,
+    editing.undo,
+    editing.restore,
+    editing.alias,
     models.download,
     models.models,
     rows.erase,

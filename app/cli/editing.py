@@ -1,4 +1,7 @@
-"""`slda edit`: each edit prints the new version's id, for the next command to take."""
+"""Commands that edit a model and move between its versions.
+
+Each edit prints the new version's id, for the next command to take.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,8 +13,9 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.options import given
-from app.cli.terminal import connect, err, one_line, print_json
+from app.cli.terminal import err, fail, one_line, print_json
 from app.cli.uploading import follow
+from slda_client import Client
 
 commands = typer.Typer(
     help="Correct a model's topics. Each edit makes a new version.", no_args_is_help=True
@@ -22,7 +26,9 @@ Topic = Annotated[int, Argument(min=0, help="A topic's number.")]
 Word = Annotated[str, Argument(help="In any of its forms.")]
 
 
+@options.connected
 def _send(
+    client: Client,
     edit: Edit,
     model: options.ModelName,
     alias: Annotated[str | None, Option(help="Point this alias to the new version.")] = None,
@@ -30,25 +36,22 @@ def _send(
         str | None, Option(help="The id of a corpus, for a model that has none.")
     ] = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
-    with connect(url, api_key) as client:
-        if alias is not None:
-            from app.models.aliases.service import check_alias_name  # slow to import
+    if alias is not None:
+        from app.models.aliases.service import check_alias_name  # slow to import
 
-            check_alias_name(alias)
-        queued = client.models.edit(model, [edit], corpus_id=corpus)
-        follow(client, queued.job_id)
-        made = client.models.get(queued.id)
-        err.print(one_line(made.last_edit or ""))
-        if as_json:
-            print_json(made.model_dump(mode="json"))
-        else:
-            print(made.id)
-        if alias is not None:
-            client.aliases.set(alias, made.id)
-            err.print(f"The alias {alias} now points to it.")
+        check_alias_name(alias)
+    queued = client.models.edit(model, [edit], corpus_id=corpus)
+    follow(client, queued.job_id)
+    made = client.models.get(queued.id)
+    err.print(one_line(made.last_edit or ""))
+    if as_json:
+        print_json(made.model_dump(mode="json"))
+    else:
+        print(made.id)
+    if alias is not None:
+        client.aliases.set(alias, made.id)
+        err.print(f"The alias {alias} now points to it.")
 
 
 def _command(make_edit: Callable[..., Edit]) -> None:
@@ -58,7 +61,7 @@ def _command(make_edit: Callable[..., Edit]) -> None:
 
     @wraps(make_edit)
     def run(**values: Any) -> None:
-        _send(make_edit(**{name: values.pop(name) for name in own}), **values)
+        _send(edit=make_edit(**{name: values.pop(name) for name in own}), **values)
 
     commands.command()(options.taking(run, [model, *own.values(), *shared]))
 
@@ -129,3 +132,64 @@ def add_topic(
         examples=examples,
         words=words,
     )
+
+
+@options.connected
+def history(client: Client, model: options.ModelName, as_json: options.AsJson = False) -> None:
+    """List the edits that led to a model, each with the version that it made."""
+    reply = client.models.history(model)
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+        return
+    if not reply.items:
+        err.print("The model has not been edited.")
+    for step in reply.items:
+        version = step.model_id if step.available else "(not kept)"
+        print(f"{step.created_at:%Y-%m-%d %H:%M}\t{version}\t{one_line(step.description)}")
+
+
+@options.connected
+def undo(client: Client, model: options.ModelName) -> None:
+    """Take back the edit that made a version, and keep later ones. Prints the resulting version.
+
+    An alias of the current version moves to it.
+    """
+    aliased = None if model.startswith("mod_") else client.models.get(model)
+    undone_id = aliased.id if aliased else model
+    result = client.models.undo(undone_id)
+    if result.status != "succeeded":
+        follow(client, result.job_id)
+    is_new = result.id > undone_id  # Ids sort by age.
+    former_id = result.parent_model_id if is_new else undone_id
+    err.print(f"Undone. To redo it, restore {former_id}.")
+    if aliased and former_id == aliased.id:
+        client.aliases.set(model, result.id, expected_model_id=aliased.id)
+    elif aliased:  # Moving it would promote edits that nobody has promoted.
+        err.print(f"The alias {model} stays where it was, since the result has later edits.")
+    print(result.id)
+
+
+@options.connected
+def restore(client: Client, model: options.ModelName) -> None:
+    """Make a version the current one, to go back to it or to branch from it."""
+    print(client.models.restore(model).id)
+
+
+@options.connected
+def alias(
+    client: Client,
+    name: Annotated[str, Argument(help="Such as production.")],
+    model: Annotated[str | None, Argument(help="The version to promote.")] = None,
+    roll_back: Annotated[
+        bool, Option("--roll-back", help="Point it to where it pointed before.")
+    ] = False,
+) -> None:
+    """Point an alias to a model, or roll it back. Prints the id that it then points to."""
+    if roll_back and model:
+        raise BadParameter("give a model or --roll-back, not both.")
+    found = client.aliases.set(name, model) if model else client.aliases.get(name)
+    if roll_back:
+        if found.previous_model_id is None:
+            fail(f"The alias {name} has pointed to no other model.")
+        found = client.aliases.set(name, found.previous_model_id, expected_model_id=found.model_id)
+    print(found.model_id)

@@ -1,16 +1,17 @@
-"""`slda compare` and `slda impact`."""
+"""`slda compare`, `slda impact` and `slda new-subjects`."""
 
 import re
 from typing import Annotated, Any
 
 from rich.table import Column
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_table
 from app.cli.options import given
-from app.cli.terminal import connect, one_line, print_json, warn
+from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
+from slda_client.replies import NewSubject, NewSubjects
 
 _BATCH_ID = re.compile("bat_[0-9a-f]{23}")
 
@@ -24,7 +25,9 @@ TimeZone = Annotated[
 _All = Annotated[bool, Option("--all", help="Also list what may be chance.")]
 
 
+@options.connected
 def compare(
+    client: Client,
     source: Tagged,
     column: Annotated[str | None, Argument(help="Its values are the groups.")] = None,
     by: Annotated[str | None, Option(help="Or periods: week, month, quarter, year...")] = None,
@@ -40,39 +43,38 @@ def compare(
     where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
     """Print the topics whose share differs between groups, or between periods."""
     query = given(column=column, by=by, reference=reference, against=against, control=control)
     query |= given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
     query |= given(time_zone=time_zone, measure=measure)
-    with connect(url, api_key) as client:
-        reply = collection_of(client, source).compare(source, **query)
-        if as_json:
-            print_json(reply.model_dump(mode="json"))
-            return
-        warn(reply.warnings)
-        is_share = reply.measure == "share"
-        items = sorted(_shown(reply.items, show_all), key=lambda item: -abs(item.difference or 0))
-        rows = [
-            [
-                item.name or "",
-                item.group or "(blank)",
-                _figure(item.share if is_share else item.mean_probability, item.interval, ".1%"),
-                _figure(item.difference, item.difference_interval, "+.1%"),
-                _figure(item.q_value, None, ".2g"),
-            ]
-            for item in items
+    reply = collection_of(client, source).compare(source, **query)
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+        return
+    warn(reply.warnings)
+    is_share = reply.measure == "share"
+    items = sorted(_shown(reply.items, show_all), key=lambda item: -abs(item.difference or 0))
+    rows = [
+        [
+            item.name or "",
+            item.group or "(blank)",
+            _figure(item.share if is_share else item.mean_probability, item.interval, ".1%"),
+            _figure(item.difference, item.difference_interval, "+.1%"),
+            _figure(item.q_value, None, ".2g"),
         ]
-        others = {"rest": "the other rows", "previous": "the period before"}
-        other = others.get(reply.against) or reply.reference or "the reference"
-        what = "Shares" if is_share else "Mean probabilities"
-        print(one_line(f"{what} of each group against {other}, with 95% intervals."))
-        _print_findings(["Topic", "Group"], [reply.measure.title(), "Difference", "q"], rows)
+        for item in items
+    ]
+    others = {"rest": "the other rows", "previous": "the period before"}
+    other = others.get(reply.against) or reply.reference or "the reference"
+    what = "Shares" if is_share else "Mean probabilities"
+    print(one_line(f"{what} of each group against {other}, with 95% intervals."))
+    _print_findings(["Topic", "Group"], [reply.measure.title(), "Difference", "q"], rows)
 
 
+@options.connected
 def impact(
+    client: Client,
     source: Tagged,
     column: Annotated[str, Argument(help="A column of scores, such as ratings or hours.")],
     weight_column: WeightColumn = None,
@@ -83,33 +85,30 @@ def impact(
     where: options.Where = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
     """Print the topics that go with a lower or a higher score."""
     query = given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
     query |= given(time_zone=time_zone)
-    with connect(url, api_key) as client:
-        reply = collection_of(client, source).impact(source, column, **query)
-        if as_json:
-            print_json(reply.model_dump(mode="json"))
-            return
-        warn(reply.warnings)
-        rows = [
-            [
-                item.name or "",
-                f"{item.n_documents:,}",
-                _figure(item.mean_score, None, ",.2f"),
-                _figure(item.effect, item.interval, "+,.2f"),
-                _figure(item.change_without, None, "+,.2f"),
-                _figure(item.q_value, None, ".2g"),
-            ]
-            for item in sorted(_shown(reply.items, show_all), key=lambda item: item.effect or 0)
+    reply = collection_of(client, source).impact(source, column, **query)
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+        return
+    warn(reply.warnings)
+    rows = [
+        [
+            item.name or "",
+            f"{item.n_documents:,}",
+            _figure(item.mean_score, None, ",.2f"),
+            _figure(item.effect, item.interval, "+,.2f"),
+            _figure(item.change_without, None, "+,.2f"),
+            _figure(item.q_value, None, ".2g"),
         ]
-        if reply.mean is not None:
-            mean = f"{reply.mean:,.2f} {reply.unit or ''}"
-            print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
-        _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
+        for item in sorted(_shown(reply.items, show_all), key=lambda item: item.effect or 0)
+    ]
+    if reply.mean is not None:
+        mean = f"{reply.mean:,.2f} {reply.unit or ''}"
+        print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
+    _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
 
 
 def collection_of(client: Client, source: str) -> Any:
@@ -133,3 +132,72 @@ def _print_findings(texts: list[str], numbers: list[str], rows: list[list[str]])
         print_table([*texts, *(Column(name, justify="right") for name in numbers)], rows)
     else:
         print("Nothing differs by more than chance would explain. --all lists every figure.")
+
+
+@options.connected
+def new_subjects(
+    client: Client,
+    source: Tagged,
+    first: Annotated[
+        str | None, Option("--from", help="The first new day, or a period such as 2024-03.")
+    ] = None,
+    time_zone: TimeZone = None,
+    make_topic: Annotated[
+        list[int] | None, Option(min=1, help="Make the subject of this number a topic. Repeatable.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print the subjects that are new, and the topics that rose or fell."""
+    asked = options.given(from_=first, time_zone=time_zone)
+    reply: NewSubjects = collection_of(client, source).new_subjects(source, **asked)
+    if make_topic and max(make_topic) > len(reply.items):
+        cause = f"there is no subject {max(make_topic)}; {len(reply.items)} were found."
+        raise BadParameter(cause, param_hint="--make-topic")
+    chosen = [reply.items[number - 1] for number in dict.fromkeys(make_topic or ())]
+    model = client.wait(client.models.make_topics(reply, *chosen)) if chosen else None
+    if as_json:
+        print_json((model or reply).model_dump(mode="json"))
+    elif model:
+        for topic, subject in enumerate(chosen, (model.n_topics or 0) - len(chosen)):
+            err.print(one_line(f"Topic {topic} of the new version is {subject.name}."))
+        print(model.id)
+    else:
+        _print_subjects(reply)
+
+
+def _print_subjects(reply: NewSubjects) -> None:
+    warn(reply.warnings)
+    if not reply.compared:
+        return
+    since = f" from {reply.start}" if reply.start else ""
+    rows = f"{reply.n_new:,} rows{since}, against {reply.n_old:,} old ones"
+    print(f"New subjects in {rows}: {len(reply.items) or 'none'}.")
+    for number, subject in enumerate(reply.items, 1):
+        _print_subject(number, subject)
+    changes = [
+        [
+            c.name,
+            f"{c.old_share:.1%}",
+            f"{c.new_share:.1%}",
+            f"{c.difference:+.1%}",
+            f"{c.q_value:.2g}",
+        ]
+        for c in (*reply.rising, *reversed(reply.falling))
+    ]
+    if not changes:
+        print("\nNo topic rose or fell by more than chance would explain.")
+        return
+    print()
+    numbers = (Column(name, justify="right") for name in ("Before", "Now", "Change", "q"))
+    print_table(["Topic that rose or fell", *numbers], changes)
+
+
+def _print_subject(number: int, subject: NewSubject) -> None:
+    size = f"{subject.n_documents:,} rows ({subject.document_share:.1%})"
+    print(f"\n{number}. {one_line(subject.name)}: {size}, p = {subject.p_value:.2g}")
+    lines = [f"Words: {', '.join(subject.words)}", *(f"“{quote}”" for quote in subject.quotes)]
+    if subject.nearest_topic is not None:
+        place = "Has its own topic" if subject.is_a_topic else "Now mostly counted under"
+        lines.append(f"{place}: {subject.nearest_topic_name} [{subject.nearest_topic}]")
+    for line in lines:
+        print(f"   {one_line(line)}")

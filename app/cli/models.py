@@ -9,35 +9,32 @@ from typer import Argument, BadParameter, Option
 from app.cli import options
 from app.cli.answering import answering
 from app.cli.display import print_models, print_topics
-from app.cli.terminal import connect, err, one_line, print_json, warn
+from app.cli.terminal import err, one_line, print_json, warn
+from slda_client import Client
 
 _DOWNLOADS = (".csv", ".xlsx", ".jsonl", ".slda", ".zip")
 
 
+@options.connected
 def models(
+    client: Client,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
     versions: Annotated[bool, Option("--versions", help="Superseded versions too.")] = False,
 ) -> None:
     """List the service's models, newest first."""
-    with connect(url, api_key) as client:
-        aliases = defaultdict(list)
-        for alias in client.aliases.list():
-            aliases[alias.model_id].append(alias.name)
-        # A version that an alias serves, or that is still being made, is always worth seeing.
-        found = [
-            model
-            for model in client.models.list()
-            if versions
-            or not model.superseded
-            or model.id in aliases
-            or model.status != "succeeded"
-        ]
-        if as_json:
-            print_json({"items": [model.model_dump(mode="json") for model in found]})
-            return
-        print_models(found, aliases)
+    aliases = defaultdict(list)
+    for alias in client.aliases.list():
+        aliases[alias.model_id].append(alias.name)
+    # A version that an alias serves, or that is still being made, is always worth seeing.
+    found = [
+        model
+        for model in client.models.list()
+        if versions or not model.superseded or model.id in aliases or model.status != "succeeded"
+    ]
+    if as_json:
+        print_json({"items": [model.model_dump(mode="json") for model in found]})
+        return
+    print_models(found, aliases)
 
 
 def topics(
@@ -63,28 +60,29 @@ def topics(
             print_topics(reply.items, quotes=quotes)
 
 
+@options.connected
 def rename(
+    client: Client,
     model: options.ModelName,
     topic: Annotated[int, Argument(help="The topic's number.")],
     name: Annotated[str, Argument(help="Its new name.")],
     theme: Annotated[str | None, Option(help="Also put it in this group.")] = None,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
     """Name a topic."""
-    with connect(url, api_key) as client:
-        if theme is None:
-            changed = client.models.change_topic(model, topic, name=name)
-        else:
-            changed = client.models.change_topic(model, topic, name=name, theme=theme or None)
-        if as_json:
-            print_json(changed.model_dump(mode="json"))
-        else:
-            print(f"Topic {topic} is now called {one_line(changed.name)}.")
+    if theme is None:
+        changed = client.models.change_topic(model, topic, name=name)
+    else:
+        changed = client.models.change_topic(model, topic, name=name, theme=theme or None)
+    if as_json:
+        print_json(changed.model_dump(mode="json"))
+    else:
+        print(f"Topic {topic} is now called {one_line(changed.name)}.")
 
 
+@options.connected
 def download(
+    client: Client,
     model: options.ModelName,
     file: Annotated[
         Path,
@@ -96,8 +94,6 @@ def download(
     delimiter: Annotated[
         str, Option(help="For .csv: comma, tab, or semicolon, which has decimal commas.")
     ] = "comma",
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
     search: options.Search = None,
     topic: options.Topics = None,
     where: options.Where = None,
@@ -117,11 +113,10 @@ def download(
         raise BadParameter("its folder does not exist.", param_hint="FILE")
     if file.exists() and not force:
         raise BadParameter("it exists. Pass --force to replace it.", param_hint="FILE")
-    with connect(url, api_key) as client:
-        if file.suffix.lower() == ".slda":
-            client.models.export_file(model, file)
-        elif file.suffix.lower() == ".zip":
-            warn(client.models.download_bundle(model, file))
-        else:
-            warn(client.models.download_assignments(model, file, delimiter=delimiter, **filters))
-        err.print(one_line(f"Saved {file}."))
+    if file.suffix.lower() == ".slda":
+        client.models.export_file(model, file)
+    elif file.suffix.lower() == ".zip":
+        warn(client.models.download_bundle(model, file))
+    else:
+        warn(client.models.download_assignments(model, file, delimiter=delimiter, **filters))
+    err.print(one_line(f"Saved {file}."))

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from app.cli.terminal import connect
+
 SERVICE, READING, TRAINING = "The service", "Reading the files", "Training"
 
 Url = Annotated[
@@ -66,11 +68,7 @@ _READING = {
 
 def reads_files(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Put the reading options in place of a command's `reading`, which gets those given."""
-    added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _READING.items()
-        if name not in without
-    ]
+    added = [_optional(name, kind) for name, kind in _READING.items() if name not in without]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -84,6 +82,22 @@ def reads_files(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command
         )
 
     return decorate
+
+
+def connected(command: Command) -> Command:
+    """Take --url and --api-key, and pass the command a client as its first argument."""
+
+    @wraps(command)
+    def run(url: str | None, api_key: str | None, **values: Any) -> None:
+        with connect(url, api_key) as client:
+            command(client, **values)
+
+    _, *own = signature(command).parameters.values()
+    return taking(run, [*own, _optional("url", Url), _optional("api_key", ApiKey)])
+
+
+def _optional(name: str, kind: Any) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 
 def taking(command: Command, parameters: list[Parameter]) -> Command:

@@ -14,7 +14,7 @@ from app.cli import options
 from app.cli.display import print_table
 from app.cli.findings import Tagged, collection_of
 from app.cli.options import given
-from app.cli.terminal import connect, err, fail, one_line, print_json, warn
+from app.cli.terminal import err, fail, one_line, print_json, warn
 from slda_client import Client
 from slda_client.replies import Erasure, TaggedDocument
 
@@ -23,7 +23,9 @@ _PAGE_ROWS = 1_000
 _SHOWN_CHARS = 200
 
 
+@options.connected
 def find(
+    client: Client,
     source: Tagged,
     words: Annotated[
         list[str] | None, Argument(help="""All must occur. A phrase is '"in quotes"'.""")
@@ -37,30 +39,29 @@ def find(
     order: Annotated[str, Option(help="probability, uncertain or date.")] = "probability",
     limit: Annotated[int, Option(min=1, help="The most rows to print.")] = 20,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
     """Search the tagged rows by words, and filter them by topic, column and date."""
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
     query |= given(unsure=unsure, moved_since=moved_since)
     query |= given(order=order, max_chars=None if as_json else _SHOWN_CHARS)
-    with connect(url, api_key) as client:
-        resource = collection_of(client, source)
-        reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
-        items = reply.items
-        if len(items) < min(limit, reply.n_matching):
-            items = list(islice(resource.documents(source, **query), limit))
-        if as_json:
-            whole = reply.model_copy(update={"items": items})
-            print_json(whole.model_dump(mode="json", exclude={"next_cursor"}))
-            return
-        warn(reply.warnings)
-        if items:
-            print_table([Column("Id", no_wrap=True), "Topic", "Text"], [*map(_cells, items)])
-        err.print(f"Matching rows: {reply.n_matching:,}. Shown: {len(items):,}.")
+    resource = collection_of(client, source)
+    reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
+    items = reply.items
+    if len(items) < min(limit, reply.n_matching):
+        items = list(islice(resource.documents(source, **query), limit))
+    if as_json:
+        whole = reply.model_copy(update={"items": items})
+        print_json(whole.model_dump(mode="json", exclude={"next_cursor"}))
+        return
+    warn(reply.warnings)
+    if items:
+        print_table([Column("Id", no_wrap=True), "Topic", "Text"], [*map(_cells, items)])
+    err.print(f"Matching rows: {reply.n_matching:,}. Shown: {len(items):,}.")
 
 
+@options.connected
 def erase(
+    client: Client,
     corpus: Annotated[str, Argument(help="A corpus's id, or a model or alias that has it.")],
     ids: Annotated[list[str] | None, Argument(help="The rows' ids.")] = None,
     ids_from: Annotated[
@@ -71,39 +72,34 @@ def erase(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the rows.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     as_json: options.AsJson = False,
-    url: options.Url = None,
-    api_key: options.ApiKey = None,
 ) -> None:
     """Erase rows for good, and from every model what only they held. An unknown id exits with 1."""
-    with connect(url, api_key) as client:
-        wanted = list(dict.fromkeys([*(ids or ()), *(_read_ids(ids_from) if ids_from else ())]))
-        has_filter = bool((search or "").strip() or where)
-        if not (wanted or has_filter):
-            choices = "name the rows to erase, or pass --ids-from, --search or --where."
-            raise BadParameter(choices, param_hint="IDS")
-        corpus_id = corpus if _CORPUS_ID.fullmatch(corpus) else client.models.get(corpus).corpus_id
-        if corpus_id is None:
-            fail("This model was imported, so it has no rows here.")
-        if has_filter:
-            wanted += (
-                each.id for each in client.corpora.documents(corpus_id, q=search, where=where)
-            )
-            if not wanted:
-                fail("No row matches.")
-        if not (yes or dry_run):
-            if not sys.stdin.isatty():
-                fail("Erasing cannot be undone. Pass --yes to go on.")
-            _confirm(client, corpus_id, wanted)
-        reply = client.corpora.erase(corpus_id, wanted, dry_run=dry_run)
-        if as_json:
-            print_json(reply.model_dump(mode="json"))
-        elif dry_run:
-            _print_plan(reply)
-        else:
-            print(f"Rows erased: {reply.n_erased:,}. Documents left: {reply.n_documents:,}.")
-        if unknown := reply.unknown_ids:
-            more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
-            fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
+    wanted = list(dict.fromkeys([*(ids or ()), *(_read_ids(ids_from) if ids_from else ())]))
+    has_filter = bool((search or "").strip() or where)
+    if not (wanted or has_filter):
+        choices = "name the rows to erase, or pass --ids-from, --search or --where."
+        raise BadParameter(choices, param_hint="IDS")
+    corpus_id = corpus if _CORPUS_ID.fullmatch(corpus) else client.models.get(corpus).corpus_id
+    if corpus_id is None:
+        fail("This model was imported, so it has no rows here.")
+    if has_filter:
+        wanted += (each.id for each in client.corpora.documents(corpus_id, q=search, where=where))
+        if not wanted:
+            fail("No row matches.")
+    if not (yes or dry_run):
+        if not sys.stdin.isatty():
+            fail("Erasing cannot be undone. Pass --yes to go on.")
+        _confirm(client, corpus_id, wanted)
+    reply = client.corpora.erase(corpus_id, wanted, dry_run=dry_run)
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+    elif dry_run:
+        _print_plan(reply)
+    else:
+        print(f"Rows erased: {reply.n_erased:,}. Documents left: {reply.n_documents:,}.")
+    if unknown := reply.unknown_ids:
+        more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
+        fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
 
 
 def _cells(row: TaggedDocument) -> list[str]:

@@ -19,13 +19,11 @@ from app.http.openapi import DESCRIPTION, describe_problems, order_sections
 from app.http.problems import add_problem_handlers
 from app.server.gateway.direct import Direct
 from app.server.gateway.failures import Failures
-from app.server.gateway.guard import Guard
+from app.server.gateway.guard import Guard, QueryCheck
 from app.server.gateway.lanes import Admission, Lane, make_lanes
-from app.server.gateway.queries import QueryCheck
 from app.server.keys.routes import describe_keys
 from app.server.monitoring.logs import configure_logs
-from app.server.monitoring.metrics import Metrics
-from app.server.monitoring.requests import RequestLogger
+from app.server.monitoring.metrics import Metrics, RequestLogger
 from app.server.monitoring.routes import Readiness
 from app.server.monitoring.routes import router as monitoring
 from app.server.routers import ROUTERS

@@ -1,10 +1,12 @@
-"""Decides who is let in, before any of a body is read."""
+"""Decides which requests are let in, before any of a body is read."""
 
+import difflib
 import ipaddress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.context import Context
@@ -31,6 +33,8 @@ _FORWARDING_HEADERS = (
 _HOW_TO_MAKE_ONE = "The operator makes one with `slda keys create`, on the service's database."
 
 _LOCAL_DOMAINS = (".internal", ".local", ".localhost")
+
+_NAME_CHARS = 80
 
 
 class Guard(HttpLayer):
@@ -184,3 +188,25 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 def _split(host: str) -> tuple[str, str]:
     name, _, port = host.rpartition(":")
     return (name, port) if name and port.isdigit() else (host, "")
+
+
+class QueryCheck(HttpLayer):
+    """Refuses a query parameter that its route lacks, since to ignore a filter would mislead."""
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call = call_of(scope)
+        if scope["query_string"] and (known := call.parameters) is not None:
+            for name in QueryParams(scope["query_string"]):
+                if name not in known:
+                    raise _unknown_parameter(name[:_NAME_CHARS], known, call)
+        await self.app(scope, receive, send)
+
+
+def _unknown_parameter(name: str, known: tuple[str, ...], call: Call) -> Problem:
+    sentences = [f"The query parameter {quoted(name)} is unknown."]
+    if alike := difflib.get_close_matches(name.lower(), known, n=1):
+        sentences.append(f"Did you mean `{alike[0]}`?")
+    sentences.append(f"This route takes {', '.join(f'`{each}`' for each in known) or 'none'}.")
+    if call.reads_body:
+        sentences.append("If it is a field, give it in the body.")
+    return Problem("invalid_request", " ".join(sentences), field=name, choices=known)

@@ -1,13 +1,18 @@
-"""Prometheus metrics. With several API processes, each writes its own to a shared folder."""
+"""Prometheus's metrics, and the layer that gives each request an id, a log line and a count."""
 
 import asyncio
 import os
+import re
+import time
+from collections.abc import Sequence
 from functools import partial
+from http import HTTPMethod
 from itertools import product
 from pathlib import Path
 from typing import get_args
 
 import psutil
+import structlog
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -21,12 +26,15 @@ from prometheus_client.multiprocess import MultiProcessCollector, mark_process_d
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.context import Context
 from app.core.storage.columns import now
 from app.core.storage.database import Database
 from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.jobs.tables import Job, Kind, Status
+from app.server.gateway.calls import Call, HttpLayer, RouteTable
 from app.server.gateway.lanes import Lane
 
 _COUNTS = select(Job.kind, Job.status, func.count()).group_by(Job.kind, Job.status)
@@ -36,6 +44,12 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 _SAMPLE_SECONDS = 1.0
 
 disable_created_metrics()  # several processes have none, and the series should not depend on that
+
+log = structlog.get_logger()
+
+_PLAIN_ID = re.compile(rb"[\w.:=/+-]{1,128}")
+_METHODS = frozenset(HTTPMethod)
+_NO_REPLY = 499  # as nginx logs it
 
 
 class JobMetrics(Collector):
@@ -141,3 +155,43 @@ def _of_all_processes(folder: str) -> MultiProcessCollector:
         if not psutil.pid_exists(pid := int(path.stem.rpartition("_")[2])):
             mark_process_dead(pid, folder)
     return MultiProcessCollector(None, folder)
+
+
+class RequestLogger(HttpLayer):
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], metrics: Metrics) -> None:
+        super().__init__(app)
+        self._routes = RouteTable(routes)
+        self._metrics = metrics
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, status = time.perf_counter(), _NO_REPLY
+        call = self._routes.begin_call(scope)
+        request_id = call.headers.get(b"x-request-id", b"")
+        if not _PLAIN_ID.fullmatch(request_id):
+            request_id = os.urandom(16).hex().encode()
+        structlog.contextvars.bind_contextvars(request_id=request_id.decode())
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_with_id)
+        finally:
+            self._record(scope, call, status, time.perf_counter() - started)
+
+    def _record(self, scope: Scope, call: Call, status: int, seconds: float) -> None:
+        method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+        self._metrics.count_request(method, call.route, status, seconds)
+        if status >= 500:
+            write = log.warning
+        else:
+            write = log.debug if status < 400 and call.access.is_routine else log.info
+        # The route stands in for the path and the query, which can hold users' text.
+        fields = {"method": method, "route": call.route, "status": status}
+        if call.key_id:
+            fields |= {"key_id": call.key_id, "workspace": call.workspace}
+        write("request", **fields, duration_ms=round(seconds * 1000, 2))

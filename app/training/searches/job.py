@@ -1,21 +1,53 @@
-"""The search job: several K on one split of a corpus, and the one to choose."""
+"""The search job: it trains at several K on one split of a corpus, and measures each outcome."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from statistics import fmean
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 from sqlalchemy import update
 
+from app.analysis.topics.sample import read_openings
+from app.codebook.naming.budget import OPENING_CHARS, documents_per_topic
+from app.codebook.naming.names import name_topics
+from app.codebook.topic_words import WordRanker
+from app.core.context import Context
+from app.core.documents import Content
+from app.core.notices import Notice, notice
+from app.core.settings import Settings
 from app.core.storage.database import find
-from app.jobs.attempt import Attempt
+from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
 from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck
-from app.training.dataset import prepare
-from app.training.searches.points import Sampler, measure_point
+from app.models.schemas import TrainingOptions
+from app.training.dataset import Dataset, prepare
+from app.training.facts import NO_COHERENCE, NO_DIVERSITY
+from app.training.fitting import fit
 from app.training.searches.recommendation import recommend
-from app.training.searches.schemas import SearchResult, SearchSettings
+from app.training.searches.schemas import Measures, Point, SearchResult, SearchSettings, SearchTopic
 from app.training.searches.tables import Search
+from slda_engine.service import Bags, Parameters, Predictor, metrics
 
 # Lower than for a model: a search keeps no topics, and has little to go by without perplexity.
 _MIN_DOCUMENTS_TO_HOLD_OUT = 30
+
+_WORDS_SHOWN = 10
+_DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic
+_WHY_NULL = {
+    "perplexity": notice(
+        "no_perplexity",
+        "Perplexity is not measured: the documents are too few, or too short, for a test.",
+    ),
+    "coherence": NO_COHERENCE,
+    "diversity": NO_DIVERSITY,
+    "stability": notice(
+        "no_stability", "Stability is not measured: it takes two trainings or more."
+    ),
+}
 
 
 def run(attempt: Attempt) -> None:
@@ -65,3 +97,134 @@ def _save(attempt: Attempt, check: ErasureCheck, result: SearchResult, **changes
         attempt.lease.update(session, **changes)
         search = update(Search).filter_by(id=attempt.job.resource_id)
         session.execute(search.values(result=result.model_dump()))
+
+
+class _Run(NamedTuple):
+    seed: int
+    parameters: Parameters
+    measures: Measures
+    coherences: list[float | None]
+    warnings: list[Notice]
+
+    @property
+    def beta(self) -> csr_array:
+        return self.parameters.beta
+
+
+class Sampler:
+    """Texts for naming a search's topics. A search tags no corpus, so it tags a sample."""
+
+    def __init__(self, context: Context, corpus_id: str, dataset: Dataset) -> None:
+        self._context, self._corpus_id, self._dataset = context, corpus_id, dataset
+        self._serials = dataset.serials[dataset.training_index.rows]
+
+    def by_topic(self, parameters: Parameters) -> list[list[Content]]:
+        counts, encoded = self._dataset.counts, self._dataset.encoded
+        db, settings, n_topics = self._context.db, self._context.settings, parameters.n_topics
+        with_words = np.flatnonzero(np.diff(counts.indptr))
+        sample = np.random.default_rng(0).permutation(with_words)
+        sample = sample[: n_topics * documents_per_topic(n_topics)]
+        texts = read_openings(db, self._corpus_id, self._serials[sample], OPENING_CHARS)
+        predictor = Predictor(parameters, settings.backend)
+        found: list[list[Content]] = [[] for _ in range(n_topics)]
+        for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
+            rows = sample[start : start + _DOCUMENTS_AT_ONCE]
+            vectors = encoded.vectors[rows] if encoded and parameters.n_dimensions else None
+            bags = Bags.from_matrix(counts[rows])
+            top = predictor.infer(bags, settings.job_threads, vectors).theta.argmax(axis=1)
+            for serial, topic in zip(self._serials[rows].tolist(), top.tolist(), strict=True):
+                found[topic].append(texts[serial])
+        return found
+
+
+def measure_point(
+    settings: Settings,
+    dataset: Dataset,
+    sampler: Sampler,
+    n_topics: int,
+    search: SearchSettings,
+    report: Report,
+) -> Point:
+    changes: list[dict[str, float]] = [
+        {"seed": (search.seed + offset) % 2**32} for offset in range(search.n_seeds)
+    ]
+    changes += [{"spike_share": 0.0}] * search.compare_lda
+    runs = [
+        _run(settings, dataset, n_topics, search.model_copy(update=change), part)
+        for change, part in zip(changes, _parts(report, len(changes)), strict=True)
+    ]
+    lda = runs.pop().measures if search.compare_lda else None
+
+    runs.sort(key=lambda run: run.measures.perplexity or 0)
+    # The pairs that hold the best run come first.
+    matches = [_best_matches(one.beta, other.beta) for one, other in combinations(runs, 2)]
+    figures = {
+        name: _mean(getattr(run.measures, name) for run in runs) for name in Measures.model_fields
+    }
+    figures["stability"] = _mean(match.mean() for match in matches)
+    nulls = [why for name, why in _WHY_NULL.items() if figures[name] is None]
+    return Point(
+        n_topics=n_topics,
+        best_seed=runs[0].seed,
+        best_perplexity=runs[0].measures.perplexity,
+        n_empty_topics=int((runs[0].beta.count_nonzero(axis=1) == 0).sum()),
+        lda=lda,
+        topics=_topics(dataset, sampler, runs[0], matches[: len(runs) - 1]),
+        warnings=[*runs[0].warnings, *nulls],
+        **figures,
+    )
+
+
+def _parts(report: Report, n_parts: int) -> Iterator[Report]:
+    def part(index: int) -> Report:
+        return lambda fraction: report((index + fraction) / n_parts)
+
+    return map(part, range(n_parts))
+
+
+def _run(
+    settings: Settings, dataset: Dataset, n_topics: int, options: TrainingOptions, report: Report
+) -> _Run:
+    estimator = fit(settings, dataset, n_topics, options, report)
+    beta, predictor = estimator.parameters_.beta, Predictor(estimator.parameters_, settings.backend)
+    coherences = metrics.coherence(beta, dataset.counts)
+    measures = Measures(
+        perplexity=metrics.perplexity(predictor, dataset.held_out.bags, settings.job_threads).value,
+        coherence=_mean(coherences),
+        diversity=metrics.diversity(beta),
+        sparsity=metrics.sparsity(beta),
+        memory_cost_reduction=metrics.memory_cost_reduction(beta),
+    )
+    warnings = [*map(Notice.of, estimator.warning_details_)]
+    return _Run(options.seed, estimator.parameters_, measures, coherences, warnings)
+
+
+def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:
+    """Each topic's similarity to its partner, when the two models' topics are paired one to one."""
+    similarity = metrics.topic_similarity(beta, other)
+    return np.asarray(similarity[linear_sum_assignment(similarity, maximize=True)])
+
+
+def _topics(
+    dataset: Dataset, sampler: Sampler, run: _Run, matches: list[NDArray[np.float64]]
+) -> list[SearchTopic]:
+    words = dataset.pipeline.words
+    ranker = WordRanker(run.beta, np.asarray(dataset.counts.sum(axis=0, dtype=np.float64)))
+    names = name_topics(
+        dataset.pipeline, run.beta, dataset.counts, sampler.by_topic(run.parameters)
+    )
+    return [
+        SearchTopic(
+            topic=topic,
+            name=name,
+            words=[words[word] for word in ranker.rank(topic, _WORDS_SHOWN).ids],
+            coherence=run.coherences[topic],
+            stability=_mean(match[topic] for match in matches),
+        )
+        for topic, name in enumerate(names)
+    ]
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return fmean(defined) if defined else None
