@@ -1,20 +1,21 @@
-"""`slda infer` and `slda labels`."""
+"""`slda infer` and `slda labels`. Like `slda topics`, they ask a service or a model's file."""
 
 import json
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
-from typer import Option
+from typer import BadParameter, Option
 
 from app.cli import options
-from app.cli.answering import answering
 from app.cli.display import print_labelled, print_result
-from app.cli.terminal import out, progress_bar
+from app.cli.terminal import connect, explaining_failures, out, progress_bar, warn
 from app.core.documents import Document
-from slda_client.replies import Inference, Labels
+from slda_client import Client
+from slda_client.replies import Inference, Labels, Topics
 
 Reply = TypeVar("Reply", Inference, Labels)
 
@@ -99,3 +100,59 @@ def _print_as_one_reply(replies: Iterator[Inference | Labels]) -> None:
             sys.stdout.write(f"{separator}\n{json.dumps(result.model_dump(mode='json'))}")
             separator = ","
     print("\n]}")
+
+
+class Answering(Protocol):
+    def infer(self, documents: list[Any], **options: Any) -> Inference: ...
+    def labels(self, documents: list[Any], **options: Any) -> Labels: ...
+    def topics(self, **options: Any) -> Topics: ...
+
+
+class _Remote:
+    """Asks a service. It keeps to the model that answered first, in case its alias moves."""
+
+    def __init__(self, client: Client, model: str) -> None:
+        self._client, self._model = client, model
+
+    def infer(self, documents: list[Any], **options: Any) -> Inference:
+        reply = self._client.infer(self._model, documents, **options)
+        self._model = reply.model_id
+        return reply
+
+    def labels(self, documents: list[Any], **options: Any) -> Labels:
+        reply = self._client.labels(self._model, documents, **options)
+        self._model = reply.model_id
+        return reply
+
+    def topics(self, **options: Any) -> Topics:
+        reply = self._client.models.topics(self._model, **options)
+        self._model = reply.model_id
+        return reply
+
+
+@contextmanager
+def answering(
+    model: str, url: str | None, api_key: str | None, encoder: str | None = None
+) -> Iterator[Answering]:
+    if _is_file(model):
+        from app.inference.offline import ModelFile  # slow to import
+
+        with explaining_failures():
+            yield ModelFile.open(model, encoder)
+        return
+    if encoder is not None:
+        raise BadParameter("only a model's file needs it.", param_hint="--encoder")
+    with connect(url, api_key) as client:
+        yield _Remote(client, model)
+
+
+def _is_file(model: str) -> bool:
+    """Tell a file by its spelling, so that a stray one cannot stand in for an alias."""
+    path = Path(model)
+    if model and path.name != model:
+        return True
+    if path.suffix.lower() != ".slda":
+        return False
+    if not path.exists():
+        warn([f"There is no file {model}, so it is taken for an alias."])
+    return path.exists()

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.answering import answering
 from app.cli.display import print_models, print_topics
+from app.cli.inference import answering
 from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
 

@@ -21,9 +21,7 @@ from app.http.access import KeyScope
 
 if TYPE_CHECKING:
     from app.core.context import Context
-
-if TYPE_CHECKING:
-    from app.server.keys.tables import ApiKey
+    from app.server.keys.service import ApiKey
 
 keys_commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 

@@ -79,7 +79,7 @@ async def create_corpus(context: Ctx, asked: Annotated[UploadRequest, Depends()]
 @router.get("/corpora")
 def list_corpora(context: Ctx, paging: Paging) -> Page[CorpusReply]:
     """Newest first."""
-    # List corpora, without failed uploads. Those can still be fetched by id, for the cause.
+    # A failed upload is left out. It can still be fetched by id, for the cause.
     is_under_way = Corpus.job.has(Job.status.in_(("queued", "running")))
     query = select(Corpus).where(~Corpus.hidden, or_(Corpus.version > 0, is_under_way))
     with context.db.read() as session:
@@ -146,7 +146,8 @@ def preview_text(context: Ctx, body: PreviewRequest) -> PreviewReply:
 
 async def _upload(context: Context, asked: UploadRequest, corpus_id: str | None) -> Response:
     request = asked.request
-    async with receive(request, context.settings, _query_fields(asked)) as upload:
+    given = {name: value for name, value in asdict(asked.query).items() if value is not None}
+    async with receive(request, context.settings, given) as upload:
         if upload.manifest.fields.dry_run:
             report = await run_in_threadpool(service.try_upload, context, upload, corpus_id)
             return json_reply(report.model_dump(mode="json"))
@@ -159,7 +160,3 @@ async def _upload(context: Context, asked: UploadRequest, corpus_id: str | None)
         response.headers["Preference-Applied"] = "respond-async"
     set_location(request, response, f"/v1/corpora/{reply.id}")
     return response
-
-
-def _query_fields(asked: UploadRequest) -> dict[str, Any]:
-    return {name: value for name, value in asdict(asked.query).items() if value is not None}

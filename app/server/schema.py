@@ -16,7 +16,7 @@ import app.models.aliases.tables
 import app.models.batches
 import app.models.erased
 import app.models.tables
-import app.server.keys.tables
+import app.server.keys.service
 import app.tagging.tables
 import app.training.searches.tables  # noqa: F401
 from app.core.errors import Problem

@@ -15,8 +15,7 @@ from sqlalchemy import text, update
 from app.core.storage.backup import copy_sqlite
 from app.http.access import KeyScope
 from app.models.file import FORMAT_VERSION
-from app.server.keys.service import create_key, digest
-from app.server.keys.tables import ApiKey
+from app.server.keys.service import ApiKey, create_key, digest
 from tests.support.api import ok, serve
 from tests.support.encoders import write_encoder
 from tests.support.tickets import THEMES, TICKETS, VOUCHER_TICKETS

@@ -16,8 +16,7 @@ from app.core.storage.workspaces import DEFAULT_WORKSPACE
 from app.http.access import KEY_SCOPE, WORKSPACE, KeyScope
 from app.server.gateway.calls import Call, HttpLayer, call_of
 from app.server.gateway.failures import public_outage
-from app.server.keys.service import WORKSPACE_PREFIX, TrustedKeys, digest
-from app.server.keys.tables import ApiKey
+from app.server.keys.service import WORKSPACE_PREFIX, ApiKey, TrustedKeys, digest
 
 _FORWARDING_HEADERS = (
     b"forwarded",

@@ -5,18 +5,19 @@ import hashlib
 import re
 import secrets
 import time
+from datetime import datetime
 from typing import NamedTuple
 
 from anyio import CapacityLimiter, to_thread
 from sqlalchemy import or_, select
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.errors import Problem
-from app.core.storage.columns import new_id, now
+from app.core.storage.columns import Base, new_id, now
 from app.core.storage.database import Database
-from app.core.storage.workspaces import DEFAULT_WORKSPACE
+from app.core.storage.workspaces import DEFAULT_WORKSPACE, InWorkspace
 from app.http.access import KeyScope
-from app.server.keys.tables import ApiKey
 
 # How long a replica goes on trusting what it has looked up: a key, or that there is none.
 TRUST_SECONDS = 1.0
@@ -26,6 +27,18 @@ WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 _PREFIX = "slda_"
 # Marks a key of another workspace than `default`, which counts even where no key is needed.
 WORKSPACE_PREFIX = "slda_ws_"
+
+
+class ApiKey(InWorkspace, Base):
+    __tablename__ = "api_keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)  # the key itself is never stored
+    scopes: Mapped[list[str]]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    revoked_at: Mapped[datetime | None]
+
 
 Answer = ApiKey | SQLAlchemyError | None
 

@@ -9,8 +9,7 @@ from sqlalchemy import select
 
 from app.http.access import KeyScope
 from app.server import main
-from app.server.keys.service import create_key, revoke_key
-from app.server.keys.tables import ApiKey
+from app.server.keys.service import ApiKey, create_key, revoke_key
 from tests.support.api import ok, problem, serve
 from tests.support.databases import KINDS, empty_database
 from tests.support.operating import bearer, key_header, raw_request
