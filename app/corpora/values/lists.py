@@ -17,7 +17,8 @@ from app.readers.tables.roles import as_text
 
 Parts = tuple[str, ...]
 
-_MARKS = (r";#?|；", r"\|", r"[\r\n]", "、")
+_SLASH = r"(?<!\d) / | / (?!\d)|(?<=\S\S)/(?=[^\W\d]{2})"  # not that of "N/A" or "9/10"
+_MARKS = (r";#?|；", r"\|", r"[\r\n\t]", "、", "[·•]", r"(?<=\S\S)#(?=\w)", _SLASH)
 _COMMA = r"(?<!\d),|,(?!\d)|[，،]"  # between digits it belongs to a number
 _LISTED_DIGITS = re.compile(r"\d+(?:,\d{1,2}){2,}")
 _WHOLE = r'\([^()]*\)|（[^（）]*）|\[[^\[\]]*\]|"[^"]*"'
@@ -69,7 +70,8 @@ def _splitter(counts: Counter[str], mark: str) -> Callable[[str], Parts] | None:
     # Microsoft Forms ends every option with a semicolon, even the only one.
     filled = [cell for cell, _ in judged if not blanks_among([cell])]
     is_closed = mark == _MARKS[0] and all(cell.endswith(";") for cell in filled)
-    return (lambda cell: _cut(cell, marks, unsplit)) if is_closed or _are_options(forms) else None
+    is_list = is_closed or _are_options(forms, may_be_paths=mark == _SLASH)
+    return (lambda cell: _cut(cell, marks, unsplit)) if is_list else None
 
 
 def _cut(cell: str, marks: re.Pattern[str], unsplit: set[Parts]) -> Parts:
@@ -114,7 +116,7 @@ def _unsplit_pairs(lists: Mapping[Parts, int]) -> set[Parts]:
     return {(a, b) for a, others in after.items() for b in others if is_one(a, b)}
 
 
-def _are_options(lists: Mapping[Parts, int]) -> bool:
+def _are_options(lists: Mapping[Parts, int], *, may_be_paths: bool) -> bool:
     several = {parts: n for parts, n in lists.items() if len(parts) > 1}
     firsts = {parts[0] for parts in lists if parts}
     leading = {part for parts in several for part in parts[:-1]}
@@ -125,7 +127,7 @@ def _are_options(lists: Mapping[Parts, int]) -> bool:
     # "London, UK" beside "UK": a town never follows anything, and a country never leads.
     between = leading & following
     n_between = sum(n for parts, n in several.items() if between.intersection(parts))
-    if len(leading) > 2 and 4 * n_between < sum(several.values()):
+    if (may_be_paths or len(leading) > 2) and 4 * n_between < sum(several.values()):
         return False
     # An option that follows a mark also starts other cells, and one before a mark ends others.
     lasts = {parts[-1] for parts in lists if parts}

@@ -38,6 +38,7 @@ def picks(options, n_rows=150, how_many=(1, 2, 3), *, in_order=True):
     "write",
     [
         *(mark.join for mark in (", ", ",", "; ", ";", " | ", "\n", ";#", "、")),
+        *(mark.join for mark in (" / ", "/", "#", "\t", " · ")),
         lambda row: "".join(f"{option};" for option in row),
         lambda row: ",".join(f'"{option}"' if "," in option else option for option in row),
         json.dumps,
@@ -83,6 +84,10 @@ def test_options_have_spellings_and_blanks_and_count_once():
         ["Yes", "Yes, definitely", "Yes, somewhat", "No", "No, never"],
         ["Acme", "Acme, Inc.", "Globex, Inc.", "Initech, LLC"],
         ["Billing", "Billing | Refunds", "Billing | Fees", "Login | Password"],
+        ["Hardware / Printer", "Hardware / Other", "Software / Other", "Software", "Other"],
+        ["Europe/London", "Europe/Paris", "Asia/Tokyo", "UTC"],
+        ["HTML/CSS", "Bash/Shell", "C#", "C", "F#", "Python"],
+        ["Single", "Married", "Divorced", "Divorced/Separated", "Widowed"],
         ["1", "2", "1,5", "2,5", "5", "1,2", "2,1"],
         ["$1,000 - $2,000", "$2,000 - $3,000", "Under $1,000"],
         ["Korea, Republic of", "Congo", "Congo, Democratic Republic of the", "Chad"],
