@@ -15,7 +15,8 @@ Counts = Mapping[float, int]  # the rows that have each number
 UNDECIDED = re.compile(r"\b(not sure|unsure|no opinion|undecided|sans opinion|keine meinung)\b")
 NO_ANSWER = re.compile(
     rf"{UNDECIDED.pattern}|\b("
-    r"(do(es)?|did|can) ?(n['’]?t|['’]?t|not) (know|say|remember|recall|apply|answer|use)|d/?k|n/a"
+    r"((do(es)?|did|can|have) ?(n?['’]?t|not)|unable to) (know|say|remember|recall|apply|answer"
+    r"|used?|try|tried|visit(ed)?|attend(ed)?|rate|judge|tell|choose)|d/?k|n/a"
     r"|not (applicable|answered|asked|rated|stated|used)|no (answer|response|rating|reply)"
     r"|(prefer|rather) not (to )?(say|answer)"
     r"|(refus(ed|al)|declined|skipped|missing|unknown|na)\W*$"

@@ -29,6 +29,7 @@ _LABEL_FIRST = re.compile(r"\D+?(?:\((?P<inside>[^()]+)\)| [-=] (?P<after>\d+))"
 _LABELLED_END = re.compile(r"\s*[^\W\d]\D{2,80}(\d{1,2})\s*")
 # A label with digits, as in "5 - 5 stars" or "2 - 18-24". "1 - 5 years" is a range.
 _NUMBER_FIRST = re.compile(r"(?P<number>-?\d{1,3}) [-=] (?:(?P<other>\d+)[^\d+]*|.*\d.*)")
+_AFTER_SCALE = re.compile(r"(6|8|11) ?[-–:=.(] ?(?!.*\b(more|over|above|plus)\b)\D+")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
 _STARS = re.compile("[★⭐]+☆*")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "٫": ".", "٬": "'", "\ufe0f": None})
@@ -155,6 +156,11 @@ def _refusals(cells: Mapping[str, int], parsed: Mapping[str, _Parsed]) -> set[st
     steps = [each.number for cell, each in parsed.items() if cell not in found]
     low, high = min(steps, default=0), max(steps, default=0)
     inside = {cell for cell in found if cell in parsed and low < parsed[cell].number < high}
+    # The only label may be on the step after a whole scale, as in 1 to 5 and "6 - No experience".
+    worded = [cell for cell in parsed if cell not in found and any(map(str.isalpha, cell))]
+    last = _AFTER_SCALE.fullmatch(worded[0].lower()) if len(worded) == 1 else None
+    if last and set(steps) - {0} == set(range(1, int(last[1]) + 1)):
+        found.update(worded)
     return found - {cell for cell in inside if UNDECIDED.search(cell.lower())}
 
 
