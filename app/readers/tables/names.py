@@ -36,7 +36,9 @@ _REPLY = _names("reply replies replied resolution solution")
 _RESPONSE = _names("response answer antwort réponse respuesta resposta risposta reactie ответ 回复")
 _OWN_SIDE = _names(
     "developer dev owner company business agent seller vendor merchant store management manager "
-    "support staff host brand admin our internal"
+    "support staff host brand admin our internal inhabers entwicklers händlers verkäufers "
+    "propriétaire développeur vendeur propietario desarrollador vendedor proprietário "
+    "desenvolvedor proprietario sviluppatore eigenaar владельца разработчика продавца"
 )
 HEADING = _names(
     "subject title headline summary short_description ticket_subject email_subject review_title "

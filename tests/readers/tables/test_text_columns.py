@@ -31,6 +31,9 @@ def a_third(cells):
         ("Description", "Resolution", "Closed"),
         ("Issue", "Agent notes", "Closed"),
         ("Bewertung", "Antwort des Inhabers", "Closed"),
+        ("Bewertungstext", "Antwort des Inhabers", "Closed"),
+        ("Texte de l'avis", "Réponse du propriétaire", "Closed"),
+        ("Texto de la reseña", "Respuesta del desarrollador", "Closed"),
     ],
 )
 @pytest.mark.parametrize("reviews", [SAID, a_third(SAID)])
