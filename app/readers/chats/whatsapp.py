@@ -20,7 +20,7 @@ from app.readers.source import Source
 
 _MARKS = "\u200e\u200f"  # iOS puts one before whatever the app wrote itself
 _DIRECTIONS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_STAMP = r"((?=[^\]]{0,40}\d[:.]\d\d)(?=[^\]]{0,24}\d\D{1,2}\d+\D{1,2}\d)[^\]]{10,40}?)"
+_STAMP = r"((?=[^\]]{0,40}\d(?:[:.]|\s?h\s?)\d\d)(?=[^\]]{0,24}\d\D{1,2}\d+\D{1,2}\d)[^\]]{10,40}?)"
 _STYLES = (
     re.compile(rf"[{_MARKS}]*\[{_STAMP}\]:?\s"),
     re.compile(rf"(?=[{_MARKS}]*\d){_STAMP}\s[-–]\s"),

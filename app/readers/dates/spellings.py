@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
@@ -10,7 +10,7 @@ from itertools import product
 from zoneinfo import ZoneInfo, available_timezones
 
 from babel.core import Locale, get_global
-from babel.dates import get_timezone_name
+from babel.dates import format_time, get_timezone_name
 
 from app.readers.options import DateOrder
 
@@ -55,7 +55,7 @@ _CLOCK = re.compile(
         | (?:(?<!\w)(?:{_AT.replace(" ", "[ ]")})[ ]|-[ ])?(?<!\d) )
     (?P<hour>\d{{1,2}})
     (?: (?::|[ ]?[h時时시点][ ]?) (?P<minute>\d\d?)
-        (?:(?::|[分분][ ]?)(?P<second>\d\d?)(?:[.,]\d+)?)? [分분秒초]?
+        (?:(?::|[分분][ ]?|[ ]min[ ])(?P<second>\d\d?)(?:[.,]\d+|[ ]s\b)?)? [分분秒초]?
         | (?=[ ]?(?:[ap]\.?[ ]?m\b|uhr)) )
     \s* (?:(?P<half>[ap])\.?[ ]?m\b\.?)? \s* (?:(?:uhr|uur|hrs?|h)\b\.?)?
     \s* (?P<zone>(?:{_ZONES})\b)?
@@ -76,6 +76,7 @@ _HALVES = {
         ("午後", "下午", "中午", "傍晚", "晚上", "오후", "م", "nachm.", "ös", "μ.μ."), "pm"
     ),
 }
+_DAY_PERIOD = re.compile(r"(?<![\d:])(\d\d?)((?::\d\d){1,2}) (\D{4,})$")
 _HALF = re.compile(  # before the clock, or after it
     rf"(?<![a-zà-ÿ\u0600-\u06ff])({'|'.join(map(re.escape, _HALVES))})(?![a-z\u0600-\u06ff])"
     r" ?(\d[\d:]*(?:[時时시点][\d 分분秒초]*)?)?"
@@ -240,7 +241,24 @@ def _with_usual_clock(text: str) -> str:
         text = _DOTTED.sub(lambda clock: ":".join(filter(None, clock.groups())), text, count=1)
     if not text.isascii() or "m." in text:
         text = _HALF.sub(lambda half: f" {half[2] or ''} {_HALVES[half[1]]} ", text)
-    return text
+    return _DAY_PERIOD.sub(_on_24_hours, text)
+
+
+def _on_24_hours(clock: re.Match[str]) -> str:
+    """Rewrite `9:05 in the evening` or `9:05 da noite` as `21:05`."""
+    if not (hours := _day_periods().get(clock[3])):
+        return clock[0]
+    both = int(clock[1]) % 12, int(clock[1]) % 12 + 12
+    nearest = min(both, key=lambda hour: min(abs((hour - h + 12) % 24 - 12) for h in hours))
+    return f"{nearest}{clock[2]}"
+
+
+@cache
+def _day_periods() -> dict[str, set[int]]:
+    hours = defaultdict(set)
+    for language, hour, minute in product(_LANGUAGES, range(24), (0, 30)):
+        hours[format_time(time(hour, minute), "B", locale=language).lower()].add(hour)
+    return hours
 
 
 def _time_of(clock: re.Match[str]) -> time:

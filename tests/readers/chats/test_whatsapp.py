@@ -13,6 +13,13 @@ STARTS = [
     "13/03/24 21.05 - ",
     "13.3.2024 klo 21.05 - ",
     "2024-03-13, 9:05 p.m. - ",
+    "2024-03-13 21 h 05 - ",
+    "[2024-03-13, 21 h 05 min 00 s] ",
+    "13/03/2024, 9:05 in the evening - ",
+    "13/03/24, 9:05 da noite - ",
+    "13/3/24, 9:05 de la noche - ",
+    "13.03.24, 9:05 abends - ",
+    "13/03/24 9.05 malam - ",
     "2024/3/13 晚上9:05 - ",
     "2024. 3. 13. 오후 9:05 - ",
     "2024년 3월 13일 오후 9:05 - ",
@@ -40,6 +47,15 @@ def test_each_message_is_a_document_in_any_locale(start):
     assert result.each("metadata") == [
         {"sender": sender, "chat": "team"} for sender in ("Ann Lee", "+44 7700 900123")
     ]
+
+
+@pytest.mark.parametrize(
+    ("clock", "hour"),
+    [("12:05 at night", 0), ("2:05 nachts", 2), ("12:05 da tarde", 12), ("9:05 da manhã", 9)],
+)
+def test_the_part_of_the_day_settles_the_hour(clock, hour):
+    data = chat(f"13/03/2024, {clock} - ", "Ann: late")
+    assert read("a.txt", data).each("date") == [f"2024-03-13T{hour:02}:05:00Z"]
 
 
 def test_what_android_wrote_itself_is_left_out():
