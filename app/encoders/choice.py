@@ -165,7 +165,7 @@ def _entry(settings: Settings, asked: str | None) -> str:
     raise Problem(
         "invalid_request",
         f"The encoder {quoted(asked)} is not allowed here. Use {' or '.join(map(repr, choices))}, "
-        "or ask whoever runs the service to add it to SLDA_EMBEDDINGS.",
+        "or ask whoever runs the service to allow it.",
         field="embedding",
         choices=choices,
     )

@@ -137,7 +137,7 @@ def open_source(
         raise Unavailable(
             name,
             "its folder is missing, empty or unreadable",
-            "Whoever runs the service can check its path, in SLDA_EMBEDDINGS or in the command.",
+            "Whoever runs the service can check the path that they gave for it.",
         )
     return Folder(name, folder)
 

@@ -179,13 +179,13 @@ def explained(name: str) -> Iterator[None]:
         with needing_extra(name):
             yield
     except Unusable as error:
-        remedy = "Whoever runs the service can correct its files, or its entry in SLDA_EMBEDDINGS."
+        remedy = "Whoever runs the service can correct its files, or allow another encoder."
         raise Unavailable(name, str(error), remedy) from error
 
 
 def _add_by_hash(context: Context, id: EncoderId) -> Record:
     """Find it among the allowed entries, since a model file must not choose a download."""
-    problem = _missing(id, "is not on this service, nor in SLDA_EMBEDDINGS")
+    problem = _missing(id, "is not on this service, nor among those allowed")
     allowed = context.settings.embeddings
     for entry in [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]:
         try:

@@ -147,7 +147,7 @@ def test_an_import_downloads_only_an_allowed_name_with_the_same_hash(
 ):
     id = id.model_copy(update={"name": "acme/tiny"})
     hub.folders["acme/tiny"] = tiny_encoder
-    with pytest.raises(Problem, match=f"nor in SLDA_EMBEDDINGS.*encoders add.*{id.sha256}"):
+    with pytest.raises(Problem, match=f"nor among those allowed.*encoders add.*{id.sha256}"):
         ensure_stored(allowing("acme/other"), id)
     assert hub.requests == []
     with pytest.raises(Problem, match="in another version only"):

@@ -253,14 +253,11 @@ def _count(corpus: NumberedCorpus, pipeline: TextPipeline, tick: Callable[[], No
 
 
 def _no_vocabulary(corpus: NumberedCorpus, settings: Preprocessing) -> Problem:
+    start = f"No vocabulary is left from the {corpus.n_documents:,} distinct training documents: "
     if corpus.splitter.numbers.issuperset(corpus.written[N_MARKS:]):
         cause = "they hold no words, only blanks, numbers, addresses or punctuation. "
-        remedy = "Check that the right column was read as the text."
-    else:
-        cause = (
-            f"every word is a stop word, or is too rare or too common (`min_df` {settings.min_df}, "
-            f"`max_df` {settings.max_df}). "
-        )
-        remedy = "Add documents, or relax those settings in `preprocessing`."
-    start = f"No vocabulary is left from the {corpus.n_documents:,} distinct training documents: "
-    return Problem("unusable_corpus", start + cause + remedy)
+        advice = "Check that the right column was read as the text."
+        return Problem("unusable_corpus", start + cause + advice)
+    cause = "every word is a stop word, or is too rare or too common. Add documents."
+    remedy = f"Or relax `min_df` {settings.min_df} and `max_df` {settings.max_df}."
+    return Problem("unusable_corpus", start + cause, remedy=remedy)

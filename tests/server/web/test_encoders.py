@@ -99,6 +99,6 @@ def test_a_model_file_whose_encoder_is_missing_says_what_to_do(pages, api):
     pages.field("Model file (.slda)").set_input_files(upload)
     pages.button("Import").click()
     expect(pages.page.get_by_role("alert")).to_contain_text(
-        "The model's encoder 'shop' is not on this service, nor in SLDA_EMBEDDINGS. "
+        "The model's encoder 'shop' is not on this service, nor among those allowed. "
         "Whoever runs the service can store it with slda encoders add NAME"
     )

@@ -48,8 +48,9 @@ def test_a_failed_training_says_why(pages, sqlite_api):
     pages.button("Train").click()
     pages.shows("Waiting for its turn")
     sqlite_api.run_jobs()
-    cause = "every word is a stop word, or is too rare or too common (min_df 1, max_df 1.0). Add"
+    cause = "every word is a stop word, or is too rare or too common. Add"
     expect(pages.page.get_by_role("alert")).to_contain_text(cause)
+    expect(pages.page.get_by_role("alert")).not_to_contain_text("min_df")
 
 
 def test_the_overview_shows_the_models_own_figures(pages, model, get):

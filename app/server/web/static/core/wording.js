@@ -37,6 +37,8 @@ const MESSAGES = {
   forbidden: "Your key does not allow this. Whoever runs the service can give you one that does.",
   not_ready: "It is still being made, or was stopped before it finished.",
   corpus_deleted: "The model's documents are not here, but it can still read and tag others.",
+  out_of_memory: "Try fewer rows or topics, or ask whoever runs the service for more memory.",
+  attempts_exhausted: "Try again. If it fails again, tell whoever runs the service.",
   idempotency_key_reused: "It changed between two tries. Send it once more.",
   expected_model_id: "Someone else has just moved this alias, so nothing was changed.",
   current_model_id:
@@ -93,6 +95,7 @@ export function explained(problem) {
 
 function ownWords({ code, field, faults, op, cause, job_id, current_model_id }) {
   if (code === "conflict") return MESSAGES[current_model_id && !op ? "current_model_id" : field];
+  if (code === "unusable_corpus" && cause) return worded(cause);
   if (code === "in_use" && job_id) return `${cause} Wait for it or cancel it.`;
   const labelled = (fault) => `${fieldLabel(fault.field)}: ${sentence(fault.message)}`;
   return MESSAGES[code] ?? faults?.map(labelled).join(" ");
