@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.analysis.support import survey
-from tests.server.web.pages import PHONE, file, rows_of
+from tests.server.web.pages import PHONE, file, rows_of, seeded_model
+from tests.support.api import ok
 from tests.support.months import tickets
 
 
@@ -117,3 +118,17 @@ def test_each_option_of_a_list_is_a_group_and_a_filter(pages, sqlite_api):
     pages.open(f"models/{model}/trends?by=column:used&where=used:store")
     expect(pages.all("th").filter(has_text="Store")).to_contain_text("30 documents")
     expect(pages.all("th").filter(has_text="App")).to_contain_text("10 documents")
+
+
+def test_a_clear_result_of_a_hidden_topic_is_not_denied(pages, sqlite_api, get):
+    model = seeded_model(sqlite_api, sqlite_api.upload(survey()))
+    for view, query in [("compare", {"column": "region"}), ("impact", {"column": "rating"})]:
+        clear = {
+            item["topic"]
+            for item in get(f"models/{model}/{view}", **query)["items"]
+            if item["clear"]
+        }
+        for topic in clear:
+            ok(sqlite_api.patch(f"/v1/models/{model}/topics/{topic}", json={"hidden": True}))
+        pages.open(f"models/{model}/{view}?by=column:region&column=rating")
+        pages.shows("Only what is hidden")

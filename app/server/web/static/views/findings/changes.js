@@ -81,7 +81,8 @@ function day(date) {
 function shifts({ model, topics }, { rising, falling }) {
   const changes = [...rising, ...falling.toReversed()].filter(({ topic }) => !topics[topic].hidden);
   const heading = h("h3", "Topics that rose or fell");
-  if (!changes.length) return [heading, h("p.muted", "None moved by more than chance would.")];
+  const none = rising.length + falling.length ? "Only hidden topics" : "None";
+  if (!changes.length) return [heading, h("p.muted", `${none} moved by more than chance would.`)];
   const scale = scaleOf(changes.flatMap((change) => change.difference_interval));
   const share = (part, n, nNovel = 0) => {
     const novel = nNovel > 0 && `, ${number(nNovel)} in new subjects`;

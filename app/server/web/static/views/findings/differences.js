@@ -5,9 +5,8 @@ import { h } from "../../core/dom.js";
 import { count, number, percent } from "../../core/format.js";
 import { shortList } from "../../parts/layout.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
-import { chance, points, range } from "./figures.js";
+import { chance, headlines, points, range } from "./figures.js";
 
-const FIRST_SENTENCES = 5;
 const FIRST_CHARTS = 12;
 const MOST_GROUPS = 12;
 
@@ -29,9 +28,7 @@ export function differences({ model, topics }, reply) {
     return h("li", topicLink(model.id, lead), shares(shown, reply));
   };
   return [
-    firm.length
-      ? shortList("ul.headlines", firm, say, FIRST_SENTENCES)
-      : h("p.headline", "No topic differs by more than chance would explain."),
+    headlines(firm, say, reply.items, "differs"),
     h("small", legend(reply, groups.size)),
     shortList("ul.multiples", leads, chart, FIRST_CHARTS),
   ];

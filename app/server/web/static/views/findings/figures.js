@@ -2,8 +2,10 @@
 
 import { h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
+import { shortList } from "../../parts/layout.js";
 
 const SMALLEST_SHOWN = 0.001;
+const FIRST_SENTENCES = 5;
 
 /** @type {(value: number | null, digits: number) => string} */
 export function signed(value, digits) {
@@ -29,4 +31,11 @@ export const range = (interval, write) => interval.map((end) => write(end)).join
 export function estimate(value, interval, write, firm) {
   const figure = h(firm ? "strong" : "span.muted", write(value));
   return h("div.estimate", figure, interval && h("small", range(interval, write)));
+}
+
+/** A sentence for each clear result that is shown. `all` has those of hidden topics too. */
+export function headlines(shown, say, all, /** @type {string} */ verb) {
+  if (shown.length) return shortList("ul.headlines", shown, say, FIRST_SENTENCES);
+  const subject = all.some((item) => item.clear) ? "Only what is hidden" : "No topic";
+  return h("p.headline", `${subject} ${verb} by more than chance would explain.`);
 }

@@ -5,14 +5,13 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
-import { card, shortList, table } from "../../parts/layout.js";
+import { card, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 import { weightChoice, withOtherColumns } from "./choices.js";
-import { chance, estimate, signed } from "./figures.js";
+import { chance, estimate, headlines, signed } from "./figures.js";
 import { suitableColumns } from "./frame.js";
 
-const FIRST_SENTENCES = 5;
 const NO_SCORE =
   "Impact needs a column of numbers, such as a rating, and none of these looks like one. For a " +
   "scale in words, put its number before each, as in “5 - Very satisfied”, or see Compare.";
@@ -93,9 +92,7 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
       overall,
       `, in ${count(n_documents, "document")}.`,
     ),
-    firm.length
-      ? shortList("ul.headlines", firm, say, FIRST_SENTENCES)
-      : h("p.headline", "No topic goes with it by more than chance would explain."),
+    headlines(firm, say, all, "goes with it"),
     table("Each topic's effect", heads, items.map(row)),
     h(
       "small",
