@@ -206,6 +206,7 @@ class RankedDocument(_Reply):
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
+    tags: list[int]
     top_topic: int | None
     unsure: bool | None
     n_copies: int
@@ -223,6 +224,7 @@ class SimilarDocument(_Reply):
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
+    tags: list[int]
     top_topic: int | None
     unsure: bool | None
     n_copies: int
@@ -638,6 +640,7 @@ class TaggedDocument(_Reply):
     truncated: bool
     date: str | None
     metadata: dict[str, Any]
+    tags: list[int]
     top_topic: int | None
     unsure: bool | None
     status: str

@@ -86,6 +86,11 @@ class Tagging:
         first[self.tags.rows[starts]] = starts
         return first
 
+    def topics_of(self, row: int) -> list[int]:
+        """Those of all its tags, strongest first."""
+        start, end = self.tags.rows.searchsorted([row, row + 1])
+        return list(map(int, self.tags.topics[start:end]))
+
     def first_tag(self, row: int) -> FirstTag:
         if (tag := self.first_tags[row]) < 0:
             return FirstTag(None, None, None, [])

@@ -270,7 +270,8 @@ def _read_excerpts(
         if n_bytes > _PAGE_BYTES and excerpts:
             n_read = places[serial]
             break
-        excerpts[int(rows[places[serial]])] = excerpt
+        row = int(rows[places[serial]])
+        excerpts[row] = excerpt | {"tags": tagging.topics_of(row)}
     tagging.check_still_there()
     return excerpts, n_read
 

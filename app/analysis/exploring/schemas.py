@@ -26,7 +26,8 @@ class _Opening(Reply):
     truncated: bool = Field(description="The whole text is among the corpus's documents.")
     date: str | None
     metadata: dict[str, Any]
-    top_topic: int | None = Field(description="The topic of its strongest tag.")
+    tags: list[int] = Field(description="The topics that it counts for, strongest first.")
+    top_topic: int | None = Field(description="The first of `tags`.")
     unsure: bool | None = Field(description="Whether it has a tag to check, as `/infer` says.")
 
 

@@ -2,7 +2,7 @@ import { fill, h, uniqueId } from "../core/dom.js";
 import { failure } from "./states.js";
 
 /**
- * Asks a question in a modal dialog. Escape says no.
+ * Asks a question in a modal dialog. Escape says no, and so does leaving the page.
  * @param {string} title
  * @param {string} yes The label of the button that agrees, or "" for none.
  * @param {import("../core/dom.js").Child} content
@@ -41,8 +41,11 @@ export function ask(title, yes, content, { dangerous = false, no = "Cancel", oth
   );
   document.body.append(dialog);
   dialog.showModal();
+  const decline = () => dialog.close("");
+  addEventListener("hashchange", decline);
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
+      removeEventListener("hashchange", decline);
       dialog.remove();
       resolve(dialog.returnValue);
     });

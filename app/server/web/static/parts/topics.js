@@ -45,6 +45,9 @@ export function topicLabel({ topic, name }) {
   return [badge(topic), " ", h("bdi.topic-name", name)];
 }
 
+/** @type {(topics: Topic[], row: {tags: number[]}) => import("../core/dom.js").Child} */
+export const tagLabels = (topics, { tags }) => tags.map((tag) => [topicLabel(topics[tag]), " "]);
+
 /** @type {(modelId: string, topic: number) => string} */
 export const topicAddress = (modelId, topic) => path`#/models/${modelId}/topics/${topic}`;
 

@@ -27,8 +27,8 @@ export async function erasureCard(corpus, signal) {
   const isUnfinished = state && !state.is_finished;
   outcome = null;
   const lead =
-    "Tick them in the list above, or give their ids. They go for good, and every model loses " +
-    "the names and words that only they held. Other rows keep their topics.";
+    "Give their ids here, or use the ticks and the button of the list above. They go for good, " +
+    "and every model loses the names and words that only they held. Other rows keep their topics.";
   return (
     (may("write") || isUnfinished) &&
     card(

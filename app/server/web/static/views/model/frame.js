@@ -4,7 +4,7 @@ import { find, get, getAll } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, nameOf, path, withQuery } from "../../core/format.js";
 import { readBy } from "../../core/labels.js";
-import { leave, refresh, remember } from "../../core/router.js";
+import { go, leave, refresh, remember } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { action, deleteButton } from "../../parts/actions.js";
 import { aliasFact, allAliases, modelTitle, topicCount } from "../../parts/entries.js";
@@ -13,7 +13,7 @@ import { card, pageHead } from "../../parts/layout.js";
 import { notice, weakKey } from "../../parts/states.js";
 import { inUse } from "../../parts/topics.js";
 import { trainingForm } from "../../parts/training_form.js";
-import { askToRestore, inVersion } from "../workbench/editing.js";
+import { askToRestore, forgetErased, inVersion } from "../workbench/editing.js";
 
 /**
  * @typedef {object} ModelData
@@ -86,6 +86,7 @@ async function everything(reference, signal) {
     getAll("models", { lineage_id: model.lineage_id }, signal),
     model.status === "succeeded" && get(path`models/${model.id}/topics`, TOP_WORDS, signal),
   ]);
+  if (corpus) forgetErased(model, corpus.n_erased);
   const versions = all.filter(({ status }) => status === "succeeded");
   const aliases = await allAliases(versions, signal);
   const { items: topics, ...tally } = reply;
@@ -118,14 +119,16 @@ function heading({ model, title, corpus, aliases }) {
 }
 
 function versionNotice(visit) {
-  const { id, superseded, current_model_id } = visit.model;
+  const { id, superseded } = visit.model;
   if (visit.wasPruned) return notice("That version is no longer kept. This is the current one.");
   if (!superseded) return null;
-  const address = inVersion({ id: current_model_id });
-  const href = visit.batch ? address.split("?")[0] : address; // this batch stays with its version
+  const toCurrent = async () => {
+    const address = inVersion({ id: (await get(path`models/${id}`)).current_model_id });
+    go(visit.batch ? address.split("?")[0] : address); // this batch stays with its version
+  };
   const ways = h(
     "div.row.small",
-    h("a.button", { href }, "Go to the current version"),
+    action("Go to the current version", toCurrent),
     may("write") && action("Make this one current", () => askToRestore(visit, id)),
   );
   const edits = may("write") && h("p", "An edit that you make here goes to the current version.");

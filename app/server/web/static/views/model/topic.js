@@ -21,8 +21,8 @@ import {
   isInUse,
   quotesOf,
   sizeOf,
+  tagLabels,
   topicAddress,
-  topicLabel,
   topicLink,
   topicTags,
   UNSURE_MEANS,
@@ -132,7 +132,7 @@ function bestDocuments(model, topics, { topic }, pageSignal) {
     const page = await get(route, query, pageSignal);
     const items = page.items.map((hit) => {
       const href = readerAddress(model.id, { document: hit.id, topic });
-      const other = hit.top_topic !== topic && ["tagged ", topicLabel(topics[hit.top_topic])];
+      const other = !hit.tags.includes(topic) && ["tagged ", tagLabels(topics, hit)];
       return excerpt(hit, href, `${percent(hit.probability)} this topic`, other, unsureTag(hit));
     });
     list.append(...items);

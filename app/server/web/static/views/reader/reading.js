@@ -7,7 +7,7 @@ import { remember } from "../../core/router.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
 import { card, factLine } from "../../parts/layout.js";
 import { empty, notice, region } from "../../parts/states.js";
-import { topicLabel, unsureNote, unsureTag } from "../../parts/topics.js";
+import { tagLabels, topicLabel, unsureNote, unsureTag } from "../../parts/topics.js";
 import { labeller, pager } from "./labeller.js";
 import { countWords, legend, markedText } from "./marked_text.js";
 import { mixCard, mixOf, wordProbabilities } from "./mix.js";
@@ -143,7 +143,7 @@ function similarCard(model, topics, source, pageSignal) {
         hit,
         readerAddress(model.id, { document: hit.id }),
         `${percent(hit.similarity)} alike`,
-        topicLabel(topics[hit.top_topic]),
+        tagLabels(topics, hit),
         unsureTag(hit),
       );
     return items.length

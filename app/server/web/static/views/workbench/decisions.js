@@ -5,10 +5,10 @@ import { count, number } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
 import { action } from "../../parts/actions.js";
 import { card } from "../../parts/layout.js";
-import { isInUse, topicLabel } from "../../parts/topics.js";
-import { arrive, makeVersion } from "./editing.js";
+import { isInUse, tagLabels } from "../../parts/topics.js";
+import { arrive, assigning, makeVersion } from "./editing.js";
 
-/** @typedef {{topic: number, was: number, text: string}} Decision */
+/** @typedef {{chosen: number[], was: number[], text: string}} Decision */
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
 
 const DECISIONS_SHOWN = 6;
@@ -22,8 +22,8 @@ export function decisionsOf({ model, topics }) {
   const heir = (topic) =>
     Number.isInteger(topics[topic]?.merged_into) ? heir(topics[topic].merged_into) : topic;
   const decisions = (recall(`decisions ${model.lineage_id}`) ?? [])
-    .map(([id, decision]) => [id, { ...decision, topic: heir(decision.topic) }])
-    .filter(([, { topic }]) => isInUse(topics[topic]));
+    .map(([id, decision]) => [id, { ...decision, chosen: decision.chosen?.map(heir) }])
+    .filter(([, { chosen }]) => chosen?.every((topic) => isInUse(topics[topic])));
   return new Map(decisions);
 }
 
@@ -32,10 +32,7 @@ export function keepDecisions({ model }, decisions) {
   keep(`decisions ${model.lineage_id}`, [...decisions]);
 }
 
-function editsFor(/** @type {Map<string, Decision>} */ decisions) {
-  const byTopic = Map.groupBy(decisions.keys(), (id) => decisions.get(id).topic);
-  return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
-}
+const stays = (/** @type {Decision} */ { chosen, was }) => String(chosen) === String(was);
 
 /**
  * @param {ModelVisit} visit
@@ -50,7 +47,8 @@ export function decisionsCard(visit, decisions, onChange) {
       const sent = new Map(decisions);
       if (!sent.size) return;
       const drop = (ids) => (ids.forEach((id) => decisions.delete(id)), onChange());
-      const version = await makeVersion(visit, editsFor(sent)).catch((error) => {
+      const edits = assigning([...sent.keys()], (id) => sent.get(id).chosen);
+      const version = await makeVersion(visit, edits).catch((error) => {
         if (error.unknown_ids) drop(error.unknown_ids);
         throw error;
       });
@@ -59,7 +57,8 @@ export function decisionsCard(visit, decisions, onChange) {
     },
     "button.primary",
   );
-  const entry = ([id, { topic, was, text }]) => {
+  const entry = ([id, decision]) => {
+    const { chosen: tags, text } = decision;
     const onclick = () => (decisions.delete(id), onChange(), list.focus());
     const label = `Take back the decision on ${text}`;
     return h(
@@ -67,7 +66,7 @@ export function decisionsCard(visit, decisions, onChange) {
       h("p", { dir: "auto" }, text),
       h(
         "div.pair",
-        h("span", topic === was ? "Stays in " : "Goes to ", topicLabel(visit.topics[topic])),
+        h("span", stays(decision) ? "Stays in " : "Goes to ", tagLabels(visit.topics, { tags })),
         h("button.link", { type: "button", "aria-label": label, onclick }, "Take back"),
       ),
     );
@@ -75,7 +74,7 @@ export function decisionsCard(visit, decisions, onChange) {
   const tally = h("p", { role: "status" });
   const list = h("ul.entries.decisions", { tabindex: -1 });
   const update = () => {
-    const nMoved = [...decisions.values()].filter(({ topic, was }) => topic !== was).length;
+    const nMoved = decisions.size - [...decisions.values()].filter(stays).length;
     const made = `${number(decisions.size - nMoved)} confirmed, ${number(nMoved)} corrected.`;
     tally.textContent = decisions.size ? made : "None yet.";
     apply.firstChild.hidden = !decisions.size;

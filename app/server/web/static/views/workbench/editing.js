@@ -25,6 +25,18 @@ function addStep(model, step) {
   keepSteps(model, { done: [...ownSteps(model).done, step].slice(-STEPS_KEPT), undone: [] });
 }
 
+/** Steps and decisions quote names and rows, which this tab must not keep past an erasure. */
+export function forgetErased(model, /** @type {number} */ nErased) {
+  const [seen, waiting] = [`erased ${model.lineage_id}`, `decisions ${model.lineage_id}`];
+  if (recall(seen) === nErased) return;
+  keep(seen, nErased);
+  const edits = ownSteps(model).done.filter(({ topic }) => topic === undefined);
+  const bare = ({ made, before, after }) => ({ text: "Your earlier edit.", made, before, after });
+  keepSteps(model, { done: edits.map(bare), undone: [] });
+  const unquoted = ([id, decision]) => [id, { ...decision, text: id }];
+  keep(waiting, recall(waiting)?.map(unquoted) ?? []);
+}
+
 /** How this tab came to the version shown: from the version `since`, with `notes` for the user. */
 export const lastMove = (model) => recall(`move to ${model.id}`);
 const noteMove = (since, id, notes = []) => keep(`move to ${id}`, { since, notes });
@@ -87,6 +99,16 @@ async function sendOnce({ id, edits }) {
   throw new Problem(error ?? { status: 409, title: "Canceled", detail: "Nothing has changed." });
 }
 
+/** The edits that give rows their topics. @type {(ids: string[], tagsOf: (id: string) => number[]) => object[]} */
+export function assigning(ids, tagsOf) {
+  if (ids.some((id) => new Set(tagsOf(id)).size > 1)) {
+    const detail = "An edit gives a row one topic. Choose one for each row that has several.";
+    throw new Problem({ status: 422, title: "These rows cannot be moved", detail });
+  }
+  const byTopic = Map.groupBy(ids, (id) => tagsOf(id)[0]);
+  return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
+}
+
 function withoutRows(edits, gone) {
   return edits
     .map((edit) => ({ ...edit, document_ids: edit.document_ids?.filter((id) => !gone.has(id)) }))
@@ -107,11 +129,12 @@ export async function arrive(visit, version, news = version.last_edit, topic) {
   toast(moved ? `${news} ${moved}` : news);
 }
 
+/** It follows a user who has moved on meanwhile, but not out of this model. */
 function showVersion(visit, version, topic) {
-  if (visit.signal.aborted) return; // the user has moved on
+  if (!visit.versions.some(({ id }) => location.hash.includes(id)) && visit.signal.aborted) return;
   const [address, search] = inVersion(version).split("?");
   const query = new URLSearchParams(search);
-  if (topic !== undefined) query.set("topic", topic);
+  if (topic !== undefined && !visit.signal.aborted) query.set("topic", topic);
   remember(query.size ? `${address}?${query}` : address);
   return refresh();
 }

@@ -48,13 +48,13 @@ export async function reviewView(visit) {
     passed.push(step);
     showFrom(step.at + 1);
   };
-  const decide = (topic) => {
+  const decide = (...chosen) => {
     if (!row) return;
     const text = shorten(row.text, 90);
     takenBack = [];
-    pass({ at, id: row.id, decision: topic !== null && { topic, was: row.top_topic, text } });
+    pass({ at, id: row.id, decision: chosen.length > 0 && { chosen, was: row.tags, text } });
   };
-  const skip = () => decide(null);
+  const skip = () => decide();
   const back = () => {
     // Decisions from before a reload have no known place, so the queue starts again.
     const [id, decision] = [...decisions].at(-1) ?? [];
@@ -81,7 +81,7 @@ export async function reviewView(visit) {
   });
   current.ariaLive = "polite";
   const summary = decisionsCard(visit, decisions, changed);
-  const keys = { Enter: () => row && decide(row.top_topic), s: skip, b: back, t: finder.focus };
+  const keys = { Enter: () => row && decide(...row.tags), s: skip, b: back, t: finder.focus };
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
     if (target.closest("dialog")) return;
@@ -153,11 +153,11 @@ function question({ model, topics }, row, decide) {
         h("small", { dir: "auto" }, words.join(", ")),
       ),
       " ",
-      h("span.muted", !n && "Confirm · ", percent(probability)),
+      h("span.muted", String(row.tags) === String(topic) && "Confirm · ", percent(probability)),
     );
   };
   return [
-    h("div.quoted", row.element, rowFacts({ model, topics }, { ...row, topics: [row.topics[0]] })),
+    h("div.quoted", row.element, rowFacts({ model, topics }, { ...row, topics: [] })),
     h("div.options", row.topics.map(option)),
   ];
 }

@@ -8,7 +8,7 @@ import { readerAddress } from "../../parts/documents.js";
 import { factLine } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { colorOf, topicLabel, unsureTag } from "../../parts/topics.js";
+import { colorOf, tagLabels, topicLabel, unsureTag } from "../../parts/topics.js";
 import { moveByArrows } from "./keys.js";
 import { rowSelection } from "./selection.js";
 
@@ -82,7 +82,10 @@ function drawn({ model, topics, source, filter }, page, selection, signal) {
     h(
       "li",
       h(boxes ? "label" : "div", boxes[n], texts[n]),
-      rowFacts({ model, topics }, row, { withTopic: !filter.topic, isOwn: !source.batch }),
+      rowFacts({ model, topics }, row, {
+        withTopic: !filter.topic || row.tags.length > 1,
+        isOwn: !source.batch,
+      }),
     );
   markWords(model, page.items, texts, signal);
   const list = h(boxes ? "ul.rows.selectable" : "ul.rows", page.items.map(item));
@@ -113,11 +116,11 @@ export async function markWords(model, rows, texts, signal) {
   const route = path`models/${model.id}/labels`;
   const { results } = await post(route, body, { signal }).catch(() => ({ results: [] }));
   results.forEach(({ tokens }, n) => {
-    const { text, truncated, top_topic } = rows[n];
+    const { text, truncated, tags } = rows[n];
     const pieces = [];
     let position = 0;
     for (const { start, end, label, topic } of tokens) {
-      if (label !== "slab" || topic !== top_topic) continue;
+      if (label !== "slab" || !tags.includes(topic)) continue;
       const mark = h("mark.slab.colored", { style: colorOf(topic) }, text.slice(start, end));
       pieces.push(text.slice(position, start), mark);
       position = end;
@@ -128,12 +131,13 @@ export async function markWords(model, rows, texts, signal) {
 
 /** The reader opens only rows of the model's own corpus. */
 export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = true } = {}) {
-  const [top, rival] = row.topics;
+  const isTagged = row.tags.length > 0;
+  const rival = row.topics.find(({ topic }) => !row.tags.includes(topic));
   const href = readerAddress(model.id, { document: row.id, topic: row.top_topic });
   return factLine(
-    top ? [withTopic && [topicLabel(top), " "], sureness(row)] : "No topic",
+    isTagged ? [withTopic && tagLabels(topics, row), sureness(row)] : "No topic",
     row.previous_topics && formerTopics(row.previous_topics, topics),
-    top && !row.confirmed && reason(model, row),
+    isTagged && !row.confirmed && reason(model, row),
     rival?.probability >= CLOSE_RIVAL && ["or ", topicLabel(rival)],
     row.n_copies > 1 && `in ${count(row.n_copies, "row")}`,
     dateOf(row.date),

@@ -8,7 +8,7 @@ import { action, inlineForm } from "../../parts/actions.js";
 import { checkbox, select } from "../../parts/fields.js";
 import { isInUse, topicOptions } from "../../parts/topics.js";
 import { askToFoundTopic } from "./dialogs.js";
-import { arrive, makeVersion } from "./editing.js";
+import { arrive, assigning, makeVersion } from "./editing.js";
 
 const MOST_ROWS = 10_000; // that one edit takes
 const NEW_TOPIC = "new";
@@ -96,7 +96,7 @@ export function rowSelection(bench, route, asked) {
     if (target.value === NEW_TOPIC) return askToFoundTopic(bench, document_ids, forgetAll);
     const edits =
       target.value === FORMER_TOPICS
-        ? await editsToPutBack(bench, route, ids)
+        ? await editsToPutBack(bench, route, document_ids)
         : [{ op: "assign", topic: Number(target.value), document_ids }];
     const version = await makeVersion(bench, edits);
     forgetAll();
@@ -119,11 +119,11 @@ export function rowSelection(bench, route, asked) {
 
 async function editsToPutBack({ topics, filter: { moved_since }, signal }, route, ids) {
   const moved = await getAll(route, { moved_since, max_chars: 0 }, signal);
-  const former = new Map(moved.map((row) => [row.id, row.previous_topics?.[0]]));
-  const byTopic = Map.groupBy(ids, (id) => former.get(id));
-  if (!byTopic.keys().every((topic) => isInUse(topics[topic]))) {
+  const former = new Map(moved.map((row) => [row.id, row.previous_topics]));
+  const mayReturn = (tags) => tags?.length && tags.every((topic) => isInUse(topics[topic]));
+  if (!ids.every((id) => mayReturn(former.get(id)))) {
     const detail = "Some have not moved, or their former topic is gone. Choose a topic for them.";
     throw new Problem({ status: 422, title: "These rows cannot go back", detail });
   }
-  return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
+  return assigning(ids, (id) => former.get(id));
 }

@@ -63,7 +63,7 @@ async function turnEdit(visit, step, from, to, isUndo) {
     await switchVersion(to, from);
     return { id: to };
   } catch (error) {
-    if (!error.current_model_id || !step.made) throw error;
+    if (!error.current_model_id || !step.made || !(isUndo || step.edits)) throw error;
   }
   const edits = isUndo ? [{ op: "undo", model_id: step.made }] : step.edits;
   const { version, before } = await sendEdits(visit, edits, from);

@@ -1,0 +1,36 @@
+"""The pages go by a row's tags, however many it has."""
+
+from dataclasses import replace
+
+import numpy as np
+from playwright.sync_api import expect
+
+from app.tagging.tags import Tags
+from tests.server.web.pages import said
+
+
+def test_every_tag_is_shown_and_none_is_dropped_by_a_confirmation(pages, own, get, monkeypatch):
+    one_each = Tags.of
+
+    def billing_is_also_delivery(*sources):
+        tags = one_each(*sources)
+        copies = np.arange(len(tags.rows)).repeat(1 + (tags.topics == 0))
+        tags = tags.only(copies)
+        return replace(tags, topics=np.where(np.diff(copies, prepend=-1), tags.topics, 2))
+
+    monkeypatch.setattr(Tags, "of", billing_is_also_delivery)
+    assert get(f"models/{own}/documents", topic=0)["items"][0]["tags"] == [0, 2]
+    pages.open(f"models/{own}/workbench?topic=0")
+    expect(pages.all(".rows .facts").first).to_contain_text("0 billing 2 delivery")
+    pages.link("Review").click()
+    expect(pages.all(".quoted .facts")).to_contain_text("0 billing 2 delivery")
+    pages.page.keyboard.press("Enter")
+    expect(pages.card("Your decisions")).to_contain_text("Stays in 0 billing 2 delivery")
+    pages.button("Apply 1 decision").click()
+    pages.shows("Choose one for each row that has several")
+    pages.button("Undo").click()
+    expect(pages.card("Your decisions")).to_contain_text("None yet")
+    pages.all(".options button").filter(has_text="billing").click()
+    pages.shows("0 confirmed, 1 corrected")
+    pages.button("Apply 1 decision").click()
+    said(pages, "learned from")
