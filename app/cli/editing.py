@@ -38,7 +38,7 @@ def _send(
     as_json: options.AsJson = False,
 ) -> None:
     if alias is not None:
-        from app.models.aliases.service import check_alias_name  # slow to import
+        from app.models.aliases import check_alias_name  # slow to import
 
         check_alias_name(alias)
     queued = client.models.edit(model, [edit], corpus_id=corpus)

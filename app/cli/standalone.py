@@ -31,8 +31,8 @@ from app.http.idempotency import NO_KEY
 from app.http.problems import validation_problem
 from app.jobs import queue
 from app.jobs.attempt import Attempt, Report
+from app.models.creation import create_model
 from app.models.schemas import ModelRequest
-from app.models.service import create_model
 from app.server.schema import migrate
 from app.server.startup import load_settings
 from app.tagging.tagging import Tagging, model_tagging

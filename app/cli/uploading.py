@@ -98,7 +98,7 @@ def train(
     if label_column is not None:
         training["label_column"] = label_column or None  # "" drops the base's
     if alias is not None:
-        from app.models.aliases.service import check_alias_name  # slow to import
+        from app.models.aliases import check_alias_name  # slow to import
 
         check_alias_name(alias)
     corpus = _upload(client, files, reading | given(name=name))

@@ -61,11 +61,11 @@ def all_digests(session: Session, lineage_id: str) -> list[int]:
     return [digest % (2 * _SIGN) for digest in digests]
 
 
-def forget(session: Session, lineage_id: str, digests: Sequence[int]) -> None:
-    doomed = delete(Decision).filter_by(lineage_id=lineage_id)
+def erase(session: Session, lineage_id: str, digests: Sequence[int]) -> None:
+    of_lineage = delete(Decision).filter_by(lineage_id=lineage_id)
     for start in range(0, len(digests), 10_000):  # A statement takes only so many parameters.
         some = [_signed(digest) for digest in digests[start : start + 10_000]]
-        session.execute(doomed.where(Decision.digest.in_(some)))
+        session.execute(of_lineage.where(Decision.digest.in_(some)))
 
 
 def _signed(digest: int) -> int:

@@ -1,4 +1,4 @@
-"""Makes a request's edits on a model, one after another."""
+"""Makes a request's edits on a model, one after another, and names the topics that they change."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,19 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from app.codebook.entries import CodebookEntry, check_name
+from app.codebook.naming.names import name_topics
 from app.core.context import Context
 from app.core.errors import quoted
 from app.core.storage.columns import now
 from app.editing import schemas as ops
-from app.editing.inputs import EditInputs
-from app.editing.names import Names
-from app.editing.request_texts import word_id
+from app.editing.inputs import EditInputs, word_id
 from app.editing.sample import digests_of
 from app.http.schemas import invalid
 from app.models.edits import Step
 from app.models.store import ServedModel
 from app.models.trained import Trained
 from slda_engine.service import editing
+
+# A word of a name has gone to another part of a split if it is this many times likelier there.
+_MISLEADING = 3.0
+_RARE = 1e-3  # the probability that stands in for that of a word which a topic lacks
 
 
 class Editor:
@@ -33,7 +37,7 @@ class Editor:
         self._steps: list[dict[str, Any]] = []
 
     def edited(self, model_id: str) -> Trained:
-        """With its parent's facts."""
+        """The model after all the edits. It still has its parent's measures."""
         numbered = enumerate(self._edits)
         for is_assign, run in groupby(numbered, lambda pair: pair[1].op == "assign"):
             # Rows that are corrected together teach the model more than one topic's at a time.
@@ -67,7 +71,7 @@ class Editor:
             case ops.Dissolve():
                 self._check(edit.topic, f"edits[{number}].topic")
                 self.draft = editing.dissolve(before, edit.topic)
-                self._tell(edit, f"Dissolved {self._name(edit.topic)}", topic=edit.topic)
+                self._log_step(edit, f"Dissolved {self._name(edit.topic)}", topic=edit.topic)
             case ops.AddWord() | ops.RemoveWord():
                 self._change_word(edit, f"edits[{number}]")
             case ops.AddTopic():
@@ -92,7 +96,9 @@ class Editor:
             self.names.check(self.draft, first, edit.name, f"{field}.name")
             self.names.give(first, edit.name)
             sentence += f", which is now {self._name(first)}"
-        self._tell(edit, sentence, topics=edit.topics, name=edit.name, previous_name=previous_name)
+        self._log_step(
+            edit, sentence, topics=edit.topics, name=edit.name, previous_name=previous_name
+        )
 
     def _split(self, edit: ops.Split, field: str) -> None:
         topic, before = edit.topic, self.draft
@@ -107,7 +113,7 @@ class Editor:
         added, old_name = list(range(before.n_topics, self.draft.n_topics)), self._name(topic)
         self.names.after_split(self.draft, topic)
         sentence = f"Split {old_name} into {self._list([topic, *added])}"
-        self._tell(edit, sentence, topic=topic, topics=[topic, *added], n_parts=edit.n_parts)
+        self._log_step(edit, sentence, topic=topic, topics=[topic, *added], n_parts=edit.n_parts)
 
     def _change_word(self, edit: ops.AddWord | ops.RemoveWord, field: str) -> None:
         if edit.topic is not None:
@@ -126,7 +132,7 @@ class Editor:
             sentence = f"Removed the word “{shown}” from {place}"
             if self.names.after_removal(self.draft) and edit.topic is not None:
                 sentence += f", which is now {self._name(edit.topic)}"
-        self._tell(edit, sentence, topic=edit.topic, word=shown)
+        self._log_step(edit, sentence, topic=edit.topic, word=shown)
 
     def _add_topic(self, edit: ops.AddTopic, number: int) -> None:
         field, topic, pipeline = f"edits[{number}]", self.draft.n_topics, self._inputs.pipeline
@@ -150,7 +156,7 @@ class Editor:
         self.names.after_adding(self.draft, edit.name)
         starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
         start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
-        self._tell(
+        self._log_step(
             edit,
             f"Added {self._name(topic)} from {start}",
             topic=topic,
@@ -176,7 +182,7 @@ class Editor:
             is_confirmed = len(present) and (present == edit.topic).all()
             verb = "Confirmed {} in" if is_confirmed else "Moved {} to"
             sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
-            self._tell(edit, sentence, topic=edit.topic, n_documents=len(digests))
+            self._log_step(edit, sentence, topic=edit.topic, n_documents=len(digests))
         self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
         self.decided |= wanted
         topics = [wanted.get(text, -1) for text in self._inputs.digests.tolist()]
@@ -201,9 +207,91 @@ class Editor:
         *first, last = map(self._name, topics)
         return f"{', '.join(first)} and {last}" if first else last
 
-    def _tell(self, edit: ops.Edit, sentence: str, **fields: Any) -> None:
+    def _log_step(self, edit: ops.Edit, sentence: str, **fields: Any) -> None:
         self._steps.append({"op": edit.op, "description": f"{sentence}.", **fields})
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Names:
+    """Topics' names through a request's edits. One that a person chose never changes."""
+
+    def __init__(self, parent: ServedModel, inputs: EditInputs) -> None:
+        self._inputs = inputs
+        self.entries = list(parent.codebook)  # A new topic gets its id when it is published.
+        self.defaults: dict[int, str] = {}  # of the topics that were added or renamed
+
+    def __getitem__(self, topic: int) -> str:
+        return self.entries[topic].name
+
+    def check(self, draft: editing.Draft, topic: int, name: str, field: str) -> None:
+        check_name(name, topic, self.entries, draft.parameters.emptied, field)
+
+    def give(self, topic: int, name: str) -> None:
+        self._change(topic, name=name, named_by="person")
+
+    def after_adding(self, draft: editing.Draft, name: str | None) -> None:
+        topic = len(self.entries)
+        self.entries.append(CodebookEntry.automatic(0, str(topic)))
+        if name is not None:
+            self.give(topic, name)
+        self._find(draft, [topic], by_phrase=name is None)
+
+    def after_split(self, draft: editing.Draft, topic: int) -> None:
+        """The new parts have the topic's theme and hidden flag."""
+        added = list(range(len(self.entries), draft.n_topics))
+        self.entries += [self.entries[topic].model_copy(update={"named_by": "model"})] * len(added)
+        beta = draft.parameters.beta[[topic, *added]][:, self._words(self[topic])].toarray()
+        has_left = beta[1:].max(axis=0) > _MISLEADING * (beta[0] + _RARE)
+        misleads = self._is_automatic(topic) and has_left.any()
+        self._find(draft, [topic, *added] if misleads else added)
+
+    def after_removal(self, draft: editing.Draft) -> list[int]:
+        """Renames the topics that were named by a word which they have lost."""
+        stale = [
+            topic
+            for topic in np.flatnonzero(~draft.parameters.emptied).tolist()
+            if self._is_automatic(topic) and self._is_stale(draft, topic, self[topic])
+        ]
+        if stale:
+            self._find(draft, stale)
+        return stale
+
+    def _find(self, draft: editing.Draft, topics: list[int], *, by_phrase: bool = True) -> None:
+        """A default name for each, unlike any other topic's."""
+        others = np.setdiff1d(np.flatnonzero(~draft.parameters.emptied), topics).tolist()
+        order = [*others, *topics]
+        samples = self._inputs.samples(draft, topics) if by_phrase else {}
+        names = name_topics(
+            self._inputs.pipeline,
+            draft.parameters.beta[order],
+            draft.texts.counts,
+            [samples.get(topic, []) for topic in order],
+            given=[self[topic] for topic in others],
+        )
+        with_removed_words = []
+        for topic, name in zip(topics, names[len(others) :], strict=True):
+            self.defaults[topic] = name
+            self._change(topic, automatic_name=name)
+            if self._is_automatic(topic):
+                self._change(topic, name=name)
+            if self._is_stale(draft, topic, name):
+                with_removed_words.append(topic)
+        if by_phrase and with_removed_words:
+            self._find(draft, with_removed_words, by_phrase=False)
+
+    def _change(self, topic: int, **changes: str) -> None:
+        self.entries[topic] = self.entries[topic].model_copy(update=changes)
+
+    def _is_automatic(self, topic: int) -> bool:
+        return self.entries[topic].named_by == "model"
+
+    def _is_stale(self, draft: editing.Draft, topic: int, name: str) -> bool:
+        removed = editing.banned(draft.parts, topic)
+        return bool(len(removed) and np.isin(self._words(name), removed).any())
+
+    def _words(self, name: str) -> list[int]:
+        words: list[int] = self._inputs.pipeline.count([name]).bags.words.tolist()
+        return words

@@ -1,34 +1,45 @@
-"""Makes a version: the edits, then every row's topics, then the stored model."""
+"""Makes a version: the edits, then every row's topics, then its measures and its file."""
 
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 from sqlalchemy.orm import Session
 
 from app.codebook import decisions
 from app.codebook.entries import CodebookEntry, add_entries, apply_changes, unused_name
 from app.codebook.tables import Lineage
 from app.core.context import Context
+from app.core.notices import notice
 from app.core.storage.blobs import read_blob
 from app.core.storage.database import Database, Write, find
 from app.editing.editor import Editor
-from app.editing.facts import edited_facts
-from app.editing.history import bring_back_names
-from app.editing.inputs import EditInputs
-from app.editing.request_texts import read_given, refuse_unknown_ids
+from app.editing.history import Undo, bring_back_names
+from app.editing.inputs import EditInputs, read_given, refuse_unknown_ids
 from app.editing.schemas import AddTopic, EditsRequest
-from app.editing.undoing import Undo
 from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
-from app.models.forgetting.racing import ErasureCheck, outrun_erasures
+from app.models.edits import in_short
+from app.models.erasing.tracking import ErasureCheck, retry_after_erasures
 from app.models.store import ServedModel
 from app.models.tables import Model
-from app.models.trained import Trained
+from app.models.trained import Facts, TopicFacts, Trained
+from app.tagging.assigning import Tagged
 from app.tagging.assignments import save_assignments
+from slda_engine.service import metrics
 
 REQUEST = "request"
+_NO_PERPLEXITY = notice(
+    "no_perplexity", "Perplexity is not measured: edits learn from the test documents too."
+)
+_NO_DOCUMENTS = notice(
+    "no_documents",
+    "The model was edited without its documents, so the topics' sizes are those from before, "
+    "and nothing checked that other topics keep their documents.",
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +134,7 @@ def run(attempt: Attempt) -> None:
             attempt.lease.update(session, **success())
             version.publish(session, row)
 
-    outrun_erasures(lambda: task.check(context.db), make)
+    retry_after_erasures(lambda: task.check(context.db), make)
     versions.prune(context, model.lineage_id)
 
 
@@ -150,3 +161,73 @@ def make_version(context: Context, write: Write, task: EditTask, report: Report)
         save_assignments(write, task.model_id, tagged.assignments)
     values = store.save(write, task.model_id, trained, editor.names.entries)
     return NewVersion(values, parent, editor, trained, undo)
+
+
+def edited_facts(edited: Trained, editor: Editor, tagged: Tagged | None) -> Facts:
+    old, parameters, history = edited.facts, edited.parameters, edited.edits.history
+    topics = _tagged_topics(old, editor, tagged) if tagged else _folded_topics(old, editor)
+    for topic, name in editor.names.defaults.items():
+        topics[topic] = topics[topic].model_copy(update={"default_name": name})
+    beta = parameters.beta[np.flatnonzero(~parameters.emptied)]
+    coherences = [topic.coherence for topic in topics if topic.coherence is not None]
+    measured = {
+        "perplexity": None,
+        "sparsity": metrics.sparsity(beta),
+        "memory_cost_reduction": metrics.memory_cost_reduction(beta),
+        "coherence": fmean(coherences) if coherences else None,
+        "diversity": metrics.diversity(beta),
+        "observed_spike_share": tagged.spike_share if tagged else old.metrics.observed_spike_share,
+        "warnings": [
+            _NO_PERPLEXITY,
+            *(each for each in old.metrics.warnings if each.code != _NO_PERPLEXITY.code),
+        ],
+    }
+    warnings = [each for each in old.summary.warnings if each.code != _NO_DOCUMENTS.code]
+    summary = {
+        "n_documents": len(tagged.assignments.serials) if tagged else old.summary.n_documents,
+        "vocabulary_size": parameters.n_words,
+        "n_edits": len(history),
+        "last_edit": in_short([step for step in history if step.model_id == history[-1].model_id]),
+        "warnings": warnings if tagged else [*warnings, _NO_DOCUMENTS],
+    }
+    return old.model_copy(
+        update={
+            "settings": old.settings.model_copy(update={"n_topics": parameters.n_topics}),
+            "summary": old.summary.model_copy(update=summary),
+            "metrics": old.metrics.model_copy(update=measured),
+            "topics": topics,
+        }
+    )
+
+
+def _tagged_topics(old: Facts, editor: Editor, tagged: Tagged) -> list[TopicFacts]:
+    coherence = metrics.coherence(editor.draft.parameters.beta, editor.draft.texts.counts)
+    new = TopicFacts(
+        default_name="",
+        n_documents=0,
+        document_share=0,
+        mean_probability=0,
+        coherence=None,
+        similarity_to_base=None,
+    )
+    return [
+        (old.topics[topic] if topic < len(old.topics) else new).model_copy(
+            update=tagged.sizes(topic) | {"coherence": coherence[topic]}
+        )
+        for topic in range(editor.draft.n_topics)
+    ]
+
+
+def _folded_topics(old: Facts, editor: Editor) -> list[TopicFacts]:
+    """Merged topics' figures add up. Where a dissolved one's documents went is not known."""
+    owners, emptied = editor.draft.parts.owners, editor.draft.parameters.emptied
+    topics = []
+    for topic, facts in enumerate(old.topics):
+        parts = [] if emptied[topic] else [old.topics[k] for k in np.flatnonzero(owners == topic)]
+        sums = {
+            name: sum(getattr(part, name) for part in parts)
+            for name in ("n_documents", "document_share", "mean_probability")
+            if all(getattr(part, name) is not None for part in [facts, *parts])
+        }
+        topics.append(facts.model_copy(update=sums | ({} if parts else {"coherence": None})))
+    return topics

@@ -1,7 +1,7 @@
 """The texts that edits are learned from and checked on: all of a corpus, unless it is large."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -83,16 +83,14 @@ class TextSample:
         return int(24 * len(self.digests) + 8 * self.read.counts.nnz + self.read.vectors.nbytes)
 
     def tag(self, context: Context, analyzer: Analyzer, report: Report) -> Tagged:
-        """The whole corpus. Looking its vectors up again would take most of a quick edit's time."""
+        """Tags the whole corpus, with the sample's vectors if it has all of them.
+
+        Looking those up again would take most of a quick edit's time.
+        """
         if analyzer.encoder_id and len(self.read.digests) == len(self.digests):
-            analyzer = _WithVectors(
-                analyzer.pipeline,
-                analyzer.predictor,
-                analyzer.calibration,
-                edits=analyzer.edits,
-                word_numbers=analyzer.word_numbers,
-                read=self.read,
-            )
+            # Without the encoder's id, the tagging leaves it to the analyzer to find vectors.
+            plain = replace(analyzer, encoder_id=None, get_encoder=None)
+            analyzer = _WithVectors(**vars(plain), read=self.read)
         return tag_corpus(context, analyzer, *self.corpus, report)
 
 
@@ -114,7 +112,7 @@ def digests_of(contents: Iterable[Content]) -> Digests:
 def read_sample(
     context: Context, analyzer: Analyzer, corpus: tuple[str, int], report: Report
 ) -> TextSample:
-    """Those of the lowest digests. It is cached, since edits come in runs."""
+    """The texts with the lowest digests, which is a random choice. Later edits reuse it."""
     most = np.clip(_MOST_PROBABILITIES // analyzer.predictor.n_topics, _LEAST_TEXTS, _MOST_TEXTS)
     with context.db.read() as session:
         total = session.scalar(select(func.count()).where(in_version(*corpus))) or 1

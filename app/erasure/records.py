@@ -5,29 +5,26 @@ A message quotes a cell or a file's name in part and without saying whose, so al
 
 import json
 from collections.abc import Collection
-from functools import partial
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select, text, update
 from sqlalchemy.orm import Session
 
 from app.core.errors import Problem
-from app.core.notices import warned
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import JsonObject
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus
-from app.erasure.losses import Losses
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
-from app.models.forgetting.sources import taught_by
-from app.models.forgetting.wording import reworded_settings, texts_in
+from app.models.erasing.tracking import taught_by
 from app.models.tables import Model
 from app.training.searches.tables import Search
 
 _REMOVED = "The cause was removed when documents were erased, since it may have quoted them."
 _ERROR_KEPT = "type", "title", "status", "code", "field", "limit", "op"
-_TYPED_LISTS = "preprocessing", "seed_words"
 _NAMES_ERASED_ROWS = "Rows that this edit names have been erased. Send it again without them."
+_SAMPLED = {"documents": ("document_id", "text"), "document_vectors": ("digest", "bigint")}
+_N_ROWS = text("SELECT reltuples FROM pg_class WHERE oid = CAST(:table AS regclass)")
 
 
 def clear_jobs(session: Session, corpus_id: str, erased_ids: Collection[str]) -> None:
@@ -77,35 +74,6 @@ def clear_listed_passages(db: Database, corpus_id: str) -> None:
                 model.summary = model.summary | {"boilerplate": []}
 
 
-def reword_typed(db: Database, corpus_id: str, losses: Losses) -> None:
-    """The corpus's name, and the lists of words that its searches were given."""
-    with db.read() as session:
-        corpus = session.get_one(Corpus, corpus_id)
-        searches = session.scalars(select(Search).filter_by(corpus_id=corpus_id)).all()
-    if corpus.name and (name := losses.of([corpus.name]).text(corpus.name)) != corpus.name:
-        with db.write() as session:
-            session.execute(update(Corpus).filter_by(id=corpus_id).values(name=name))
-    for search in searches:
-        if (settings := _reworded(search.settings, losses)) != search.settings:
-            with db.write() as session:
-                queue.restart(session, Job.id == search.job_id)
-                if now := session.get(Search, search.id):
-                    now.settings, now.result = settings, now.result | warned([])
-
-
-def reword_unstored(db: Database, model: Model, losses: Losses) -> None:
-    """A model that has no file. A running job starts again if lists that people typed change."""
-    settings = _reworded(model.settings, losses)
-    name = model.name and losses.of([model.name]).text(model.name)
-    if (settings, name) != (model.settings, model.name):
-        with db.write() as session:
-            session.execute(select(Job.id).filter_by(id=model.job_id).with_for_update())
-            unstored = update(Model).filter_by(id=model.id, format_version=None).returning(Model.id)
-            is_changed = session.scalar(unstored.values(settings=settings, name=name))
-            if is_changed and any(settings.get(k) != model.settings.get(k) for k in _TYPED_LISTS):
-                queue.restart(session, Job.id == model.job_id)
-
-
 def drop_leftovers(db: Database, corpus_id: str) -> None:
     """Uploaded files, checkpoints and half-made results, which the sweep would take only later."""
     ended = select(Job.id).where(_ended_on(corpus_id))
@@ -118,18 +86,27 @@ def drop_leftovers(db: Database, corpus_id: str) -> None:
         delete_blobs(db.write, owner_id)
 
 
-def _reworded(settings: JsonObject, losses: Losses) -> JsonObject:
-    typed = texts_in(partial(reworded_settings, settings))
-    return reworded_settings(settings, losses.of(typed).text)
-
-
 def _ended_on(corpus_id: str) -> ColumnElement[bool]:
     """Also those on a model that it taught or may have, since they can quote a topic's name."""
-    strangers = select(Model.id).where(Model.lineage_id.not_in(taught_by(corpus_id)))
-    is_on_pupil = Job.model_id.is_not(None) & Job.model_id.not_in(strangers)
-    return ((Job.corpus_id == corpus_id) | is_on_pupil) & Job.status.not_in(UNFINISHED)
+    unrelated = select(Model.id).where(Model.lineage_id.not_in(taught_by(corpus_id)))
+    is_on_taught = Job.model_id.is_not(None) & Job.model_id.not_in(unrelated)
+    return ((Job.corpus_id == corpus_id) | is_on_taught) & Job.status.not_in(UNFINISHED)
 
 
 def _without_files(read_as: JsonObject) -> JsonObject:
     last = {"last": _without_files(read_as["last"])} if read_as.get("last") else {}
     return read_as | {"files": [], "unread_files": []} | last
+
+
+def refresh_statistics(db: Database) -> None:
+    """Postgres keeps samples of the columns that look-ups use, among them rows' ids."""
+    if db.url.get_backend_name() != "postgresql":
+        return
+    for table, (column, kind) in _SAMPLED.items():
+        with db.writer.begin() as connection:
+            connection.exec_driver_sql(f"ANALYZE {table} ({column})")
+            has_old = text("SELECT 1 FROM pg_stats WHERE tablename = :table AND attname = :column")
+            names = {"table": table, "column": column}
+            # With no row to sample, it keeps the old ones. Restating the column's type drops them.
+            if connection.scalar(_N_ROWS, names) <= 0 and connection.scalar(has_old, names):
+                connection.exec_driver_sql(f"ALTER TABLE {table} ALTER {column} TYPE {kind}")

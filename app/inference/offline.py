@@ -19,8 +19,7 @@ from app.inference.service import inferred
 from app.models import file
 from app.models.analyzer import Analyzer
 from app.models.store import ServedModel
-from app.models.topics.schemas import WordChoice
-from app.models.topics.service import describe_topics
+from app.models.topics import WordChoice, describe_topics
 from slda_client.replies import Inference, Labels, Topics
 
 Asked = TypeVar("Asked", bound=BaseModel)

@@ -20,7 +20,6 @@ from slda_engine.service import metrics
 
 router = api_router("Topics")
 
-
 Floats = NDArray[np.float64]
 
 _LINKS = 3
@@ -73,22 +72,12 @@ def _draw(model: ServedModel) -> _Map:
     topics = np.flatnonzero(~model.trained.parameters.emptied).tolist()
     beta = model.trained.parameters.beta[topics]
     similarity = metrics.topic_similarity(beta, beta)
-    neighbors = [
-        [
-            Neighbor(topic=topics[other], similarity=row[other])
-            for other in closest
-            if row[other] > 0
-        ]
-        for row, closest in zip(similarity, nearest(similarity, _NEIGHBORS).tolist(), strict=True)
-    ]
-    return _Map(
-        [
-            MapPoint(topic=topic, x=x, y=y, neighbors=near)
-            for topic, (x, y), near in zip(
-                topics, place(similarity).tolist(), neighbors, strict=True
-            )
-        ]
-    )
+    places, closest = place(similarity).tolist(), nearest(similarity, _NEIGHBORS).tolist()
+    points = []
+    for topic, (x, y), row, others in zip(topics, places, similarity, closest, strict=True):
+        near = [Neighbor(topic=topics[n], similarity=row[n]) for n in others if row[n] > 0]
+        points.append(MapPoint(topic=topic, x=x, y=y, neighbors=near))
+    return _Map(points)
 
 
 def nearest(similarity: Floats, n: int) -> NDArray[np.intp]:

@@ -1,17 +1,15 @@
 from typing import Annotated
 
 from fastapi import Path, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
+from sqlalchemy import select
 
-from app.core.errors import quoted
-from app.http.access import UPLOAD
 from app.http.idempotency import Idempotent
-from app.http.pagination import Page, Paging
-from app.http.routing import Ctx, api_router, set_location, with_size_limit
-from app.http.schemas import invalid
-from app.models import service, transfer, versions
+from app.http.pagination import Page, Paging, paginate
+from app.http.routing import Ctx, api_router, set_location
+from app.models import creation, versions
 from app.models.schemas import MetricsReply, ModelChange, ModelReply, ModelRequest
+from app.models.store import find_model, model_reply, serve
+from app.models.tables import Model
 
 router = api_router("Models")
 
@@ -22,21 +20,13 @@ ModelReference = Annotated[
 
 WholeLineage = Annotated[bool, Query(description="All of its versions, not only this one.")]
 
-_FILE = {"type": "string", "format": "binary"}
-_IMPORT_FORM = {
-    "type": "object",
-    "required": ["file"],
-    "additionalProperties": False,
-    "properties": {"file": _FILE, "name": {"type": "string", "maxLength": 200}},
-}
-
 
 @router.post("/models", status_code=202)
 def create_model(
     context: Ctx, body: ModelRequest, key: Idempotent, request: Request, response: Response
 ) -> ModelReply:
     """Queues the training. Poll the model, or its job for progress."""
-    model = service.create_model(context, body, key)
+    model = creation.create_model(context, body, key)
     set_location(request, response, f"/v1/models/{model.id}")
     return model
 
@@ -52,76 +42,39 @@ def list_models(
     ] = None,
 ) -> Page[ModelReply]:
     """Newest first."""
-    return service.list_models(
-        context, paging, corpus_id=corpus_id, lineage_id=lineage_id, superseded=superseded
-    )
-
-
-@router.post(
-    "/models/import",
-    status_code=201,
-    openapi_extra={
-        "requestBody": {
-            "required": True,
-            "content": {"multipart/form-data": {"schema": _IMPORT_FORM}},
-        }
-    },
-)
-@UPLOAD
-async def import_model(
-    context: Ctx, key: Idempotent, request: Request, response: Response
-) -> ModelReply:
-    """Takes a file from `export`. The model infers at once, but has no corpus here."""
-    bounded = with_size_limit(request, context.settings, "max_upload_bytes")
-    async with bounded.form(max_files=1, max_fields=4) as form:
-        if unknown := sorted(form.keys() - {"file", "name"}):
-            raise invalid(quoted(unknown[0]), "unknown field. The fields are `file` and `name`.")
-        upload, name = form.get("file"), form.get("name", "")
-        if not isinstance(upload, UploadFile):
-            raise invalid("file", "send the model as the multipart/form-data file `file`.")
-        if not isinstance(name, str) or len(name) > 200:
-            raise invalid("name", "send text of at most 200 characters.")
-        model = await run_in_threadpool(
-            transfer.import_model, context, upload.file, name or None, key
-        )
-    set_location(request, response, f"/v1/models/{model.id}")
-    return model
+    filters = {"corpus_id": corpus_id, "lineage_id": lineage_id, "superseded": superseded}
+    query = select(Model).filter_by(**{k: v for k, v in filters.items() if v is not None})
+    with context.db.read() as session:
+        return paginate(session, query, Model.id, paging, model_reply)
 
 
 @router.get("/models/{model_id}")
 def get_model(context: Ctx, model_id: ModelReference) -> ModelReply:
-    return service.get_model(context, model_id)
+    with context.db.read() as session:
+        return model_reply(find_model(session, model_id))
 
 
 @router.patch("/models/{model_id}")
 def rename_model(
     context: Ctx, model_id: ModelReference, body: ModelChange, lineage: WholeLineage = False
 ) -> ModelReply:
-    return versions.rename_model(context, model_id, body.name, lineage=lineage)
+    with context.db.write() as session:
+        model = versions.lock_lineage(session, model_id)
+        for version in versions.lock_versions(session, model.lineage_id) if lineage else [model]:
+            version.name = body.name
+        return model_reply(model)
 
 
 @router.delete("/models/{model_id}", status_code=204)
-def delete_model(
-    context: Ctx,
-    model_id: str,
-    lineage: WholeLineage = False,
-) -> None:
+def delete_model(context: Ctx, model_id: str, lineage: WholeLineage = False) -> None:
     """Deletes its batches too, and cancels its training. 409 while an alias or a job uses it."""
     versions.delete_model(context, model_id, lineage=lineage)
 
 
 @router.get("/models/{model_id}/metrics")
 def get_metrics(context: Ctx, model_id: ModelReference) -> MetricsReply:
-    return service.get_metrics(context, model_id)
-
-
-@router.get(
-    "/models/{model_id}/export",
-    response_class=Response,
-    responses={200: {"content": {"application/zip": {"schema": _FILE}}}},
-)
-def export_model(context: Ctx, model_id: ModelReference) -> Response:
-    """One file with the topics, their names and the text processing."""
-    resolved, data = transfer.export_model(context, model_id)
-    headers = {"Content-Disposition": f'attachment; filename="{resolved}.slda"'}
-    return Response(data, headers=headers, media_type="application/zip")
+    served = serve(context, model_id)
+    with context.db.read() as session:
+        stored_bytes = find_model(session, served.id).stored_bytes or 0
+    metrics = served.trained.facts.metrics.model_dump()
+    return MetricsReply(model_id=served.id, stored_bytes=stored_bytes, **metrics)

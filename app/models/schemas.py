@@ -1,12 +1,13 @@
+"""What callers send to train a model, and what they learn about it."""
+
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from app.codebook.agreement import LabelAgreement
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
-from app.http.schemas import Name, RequestBody, Warned
+from app.http.schemas import Name, Reply, RequestBody, Warned
 from app.jobs.tables import Status
 from app.text.options import Preprocessing
 
@@ -35,6 +36,28 @@ UsedEmbedding = Annotated[
     str | None,
     Field(description="As asked for at first; then the encoder's name, or null for words only."),
 ]
+
+
+class _Agreement(Reply):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    n_labelled: int = Field(description="Distinct texts with a label.")
+    n_checked: int = Field(description="Those that were tagged with their label hidden.")
+    agreement: float | None = Field(description="The share of them that got their label.")
+    note: str | None = Field(description="Why `agreement` is null, or only rough.")
+
+
+class TopicAgreement(_Agreement):
+    topic: int
+    label: str
+    precision: float | None = Field(
+        description="Of the checked texts that got this topic, the share that have its label."
+    )
+    confused_with: int | None = Field(description="The wrong topic that its texts got most often.")
+
+
+class LabelAgreement(_Agreement):
+    topics: list[TopicAgreement] = Field(description="One for each label.")
 
 
 class SeedTopic(RequestBody):

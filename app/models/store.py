@@ -28,10 +28,10 @@ from app.encoders.store import load_encoder
 from app.jobs.queue import require_success
 from app.jobs.tables import Job
 from app.models import file
-from app.models.aliases.tables import Alias
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits
-from app.models.tables import Model
+from app.models.schemas import ModelReply
+from app.models.tables import Alias, Model
 from app.models.trained import Trained
 
 BLOB = "model"
@@ -95,6 +95,13 @@ def find_model(session: Session, reference: str, *, lock: bool = False) -> Model
     if model is None:
         raise _missing(session, reference)
     return model
+
+
+def model_reply(model: Model) -> ModelReply:
+    values = {
+        name: getattr(model, name) for name in ModelReply.model_fields if hasattr(Model, name)
+    }
+    return ModelReply.model_validate(model.settings | model.summary | values)
 
 
 def _missing(session: Session, reference: str) -> Problem:

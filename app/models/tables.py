@@ -1,3 +1,5 @@
+"""A version of a model, and the aliases and batches that point to it."""
+
 from datetime import datetime
 
 from sqlalchemy import BigInteger, ForeignKey, select
@@ -6,6 +8,7 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from app.codebook.tables import Lineage
 from app.core.storage.columns import Base, JsonObject, now
+from app.core.storage.workspaces import NamedInWorkspace
 from app.jobs.tables import MadeByJob
 
 MODEL_ID_PREFIX = "mod"
@@ -41,3 +44,31 @@ class Model(MadeByJob, Base):
     @hybrid_property
     def superseded(self) -> bool:
         return self.id != self.current_model_id
+
+
+class Alias(NamedInWorkspace, Base):
+    __tablename__ = "aliases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    previous_model_id: Mapped[str | None]  # where a rollback would go
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+
+class Batch(MadeByJob, Base):
+    """A request that a model keep a corpus tagged. The tags are stored by version and corpus."""
+
+    __tablename__ = "batches"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), index=True)
+    # If so, `model_id` moves to whichever version of the lineage becomes current.
+    follows_edits: Mapped[bool]
+    corpus_id: Mapped[str]
+    corpus_version: Mapped[int]  # when the batch was made
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def warnings(self) -> list[JsonObject]:
+        """Its job leaves them in its payload."""
+        return list(self.job.payload.get("warnings", ())) if self.job else []

@@ -16,25 +16,8 @@ from app.core.storage.database import lock_name
 from app.core.storage.disk import room_to_delete
 from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
-from app.models.aliases.tables import Alias
-from app.models.batches import Batch
-from app.models.schemas import ModelReply
-from app.models.service import model_reply
-from app.models.store import (
-    changing_what_is_served,
-    find_model,
-)
-from app.models.tables import Model
-
-
-def rename_model(
-    context: Context, reference: str, name: str | None, *, lineage: bool
-) -> ModelReply:
-    with context.db.write() as session:
-        model = lock_lineage(session, reference)
-        for version in _locked_versions(session, model.lineage_id) if lineage else [model]:
-            version.name = name
-        return model_reply(model)
+from app.models.store import changing_what_is_served, find_model
+from app.models.tables import Alias, Batch, Model
 
 
 def lock_lineage(session: Session, reference: str) -> Model:
@@ -87,41 +70,43 @@ def make_current(session: Session, model: Model) -> None:
 
 def delete_model(context: Context, reference: str, *, lineage: bool = False) -> None:
     with room_to_delete(context.db):
-        _delete_blobs(context, _delete_rows(context, reference, lineage))
+        for owner_id in _delete_rows(context, reference, lineage):
+            delete_blobs(context.db.write, owner_id)  # After a crash, the sweep removes them.
 
 
 def _delete_rows(context: Context, reference: str, lineage: bool) -> list[str]:
     """Gives the ids of the versions and batches that are gone."""
     with changing_what_is_served(context) as session:
         model = lock_lineage(session, reference)
-        versions = _locked_versions(session, model.lineage_id)
-        doomed = [version.id for version in versions] if lineage else [model.id]
-        if alias := session.scalar(select(Alias.name).where(Alias.model_id.in_(doomed)).limit(1)):
+        versions = lock_versions(session, model.lineage_id)
+        deleted = [version.id for version in versions] if lineage else [model.id]
+        if alias := session.scalar(select(Alias.name).where(Alias.model_id.in_(deleted)).limit(1)):
             detail = f"The alias {quoted(alias)} points to this model. Move or delete it first."
             raise Problem("in_use", detail)
-        its_own = Job.resource_id.in_(doomed)
-        queue.refuse_if_in_use(session, "model", Job.model_id.in_(doomed) & ~its_own)
+        its_own = Job.resource_id.in_(deleted)
+        queue.refuse_if_in_use(session, "model", Job.model_id.in_(deleted) & ~its_own)
         queue.cancel(session, its_own)
-        left = [version for version in versions if version.id not in doomed]
+        left = [version for version in versions if version.id not in deleted]
         if left and not model.superseded:  # its parent takes over, or else the newest that is ready
             rank = {v.id: (v.id == model.parent_model_id, v.status == "succeeded") for v in left}
             make_current(session, max(left, key=lambda version: rank[version.id]))
-        batches = session.scalars(select(Batch.id).where(Batch.model_id.in_(doomed))).all()
-        _delete_versions(session, model.lineage_id, doomed)
-    return [*doomed, *batches]
+        batches = session.scalars(select(Batch.id).where(Batch.model_id.in_(deleted))).all()
+        _delete_versions(session, model.lineage_id, deleted)
+    return [*deleted, *batches]
 
 
 def prune(context: Context, lineage_id: str) -> None:
     """Delete the versions beyond SLDA_KEPT_VERSIONS, but not the first, nor one that is in use."""
     with context.db.write() as session:
         lock_name(session.connection(), f"lineage {lineage_id}")
-        versions = _locked_versions(session, lineage_id)
+        versions = lock_versions(session, lineage_id)
         old = {v.id for v in versions[context.settings.kept_versions :] if v.superseded}
         old -= {lineage_id, *(v.parent_model_id for v in versions if not v.superseded)}
-        doomed = sorted(old - _in_use(session, old))
-        if doomed:
-            _delete_versions(session, lineage_id, doomed)
-    _delete_blobs(context, doomed)
+        deleted = sorted(old - _in_use(session, old))
+        if deleted:
+            _delete_versions(session, lineage_id, deleted)
+    for model_id in deleted:
+        delete_blobs(context.db.write, model_id)
 
 
 def _delete_versions(session: Session, lineage_id: str, ids: list[str]) -> None:
@@ -135,7 +120,7 @@ def _delete_versions(session: Session, lineage_id: str, ids: list[str]) -> None:
         session.execute(delete(Lineage).filter_by(id=lineage_id))
 
 
-def _locked_versions(session: Session, lineage_id: str) -> Sequence[Model]:
+def lock_versions(session: Session, lineage_id: str) -> Sequence[Model]:
     """Newest first."""
     query = select(Model).filter_by(lineage_id=lineage_id).order_by(Model.id.desc())
     return session.scalars(query.with_for_update(of=Model)).all()
@@ -151,9 +136,3 @@ def _in_use(session: Session, ids: set[str]) -> set[str | None]:
         select(Job.resource_id).where(Job.resource_id.in_(ids), is_unfinished),
     )
     return {model_id for query in uses for model_id in session.scalars(query)}
-
-
-def _delete_blobs(context: Context, owners: list[str]) -> None:
-    """After a crash before this, the blobs have no owner, and the sweep removes them."""
-    for owner_id in owners:
-        delete_blobs(context.db.write, owner_id)

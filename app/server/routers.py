@@ -6,6 +6,7 @@ from app.analysis.routes import router as findings
 from app.analysis.subjects.routes import router as subjects
 from app.analysis.topics.routes import router as topics
 from app.corpora.routes import router as corpora
+from app.editing.history import router as history
 from app.editing.routes import router as edits
 from app.erasure.routes import router as erasure
 from app.exports.bundle.routes import router as bundle
@@ -13,9 +14,10 @@ from app.exports.report.routes import router as reports
 from app.exports.rows.routes import router as exports
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
-from app.models.aliases.routes import router as aliases
+from app.models.aliases import router as aliases
 from app.models.map import router as topic_map
 from app.models.routes import router as models
+from app.models.transfer import router as transfer
 from app.server.keys.routes import router as keys
 from app.tagging.batches import router as batches
 from app.training.searches.routes import router as searches
@@ -26,7 +28,9 @@ ROUTERS = [
     corpora,
     erasure,
     models,
+    transfer,
     edits,
+    history,
     topics,
     topic_map,
     documents,

@@ -12,9 +12,7 @@ import app.core.storage.blobs
 import app.corpora.tables
 import app.http.idempotency
 import app.jobs.tables
-import app.models.aliases.tables
-import app.models.batches
-import app.models.erased
+import app.models.erasing.tracking
 import app.models.tables
 import app.server.keys.service
 import app.tagging.tables

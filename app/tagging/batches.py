@@ -18,11 +18,10 @@ from app.http.routing import Ctx, api_router, set_location
 from app.http.schemas import RequestBody, Warned
 from app.jobs import queue
 from app.jobs.tables import Job, Status
-from app.models.batches import Batch
+from app.models.creation import lock_usable_corpus
 from app.models.routes import ModelReference
-from app.models.service import lock_usable_corpus
 from app.models.store import find_model, find_ready_model
-from app.models.tables import Model
+from app.models.tables import Batch, Model
 from app.models.versions import lock_lineage
 from app.tagging.parts import drop_unused_parts
 

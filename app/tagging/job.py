@@ -10,8 +10,8 @@ from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import DocumentRow
 from app.jobs.attempt import Attempt
 from app.jobs.tables import Job
-from app.models.batches import Batch
 from app.models.store import find_model, serve
+from app.models.tables import Batch
 from app.tagging.parts import last_tagged, tag_next_rows
 from app.text.learn.stock.repeats import spread
 from app.text.mismatch import SAMPLE_SIZE, language_warnings

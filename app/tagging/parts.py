@@ -16,9 +16,8 @@ from app.core.documents import Document
 from app.core.storage.database import Database
 from app.corpora.rows import in_version, read_serials, read_sizes, steps
 from app.corpora.tables import Corpus, DocumentRow
-from app.models.batches import Batch
 from app.models.store import serve
-from app.models.tables import Model
+from app.models.tables import Batch, Model
 from app.tagging.assigning import tag_rows
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.tables import TaggingPart

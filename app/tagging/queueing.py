@@ -8,9 +8,7 @@ from app.core.storage.database import Database, lock_name
 from app.corpora.tables import Corpus, DocumentRow
 from app.jobs.queue import enqueue
 from app.jobs.tables import UNFINISHED, Job
-from app.models.aliases.tables import Alias
-from app.models.batches import Batch
-from app.models.tables import Model
+from app.models.tables import Alias, Batch, Model
 from app.tagging.tables import TaggingPart
 
 

@@ -24,9 +24,8 @@ from app.http.pending import Pending
 from app.http.schemas import invalid
 from app.jobs.queue import require_success
 from app.models.analyzer import OK
-from app.models.batches import Batch
 from app.models.store import ServedModel, find_model, find_ready_model, serve
-from app.models.tables import Model
+from app.models.tables import Batch, Model
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.parts import load_tagged, tag_next_rows
 from app.tagging.queueing import tagging_job

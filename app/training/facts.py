@@ -5,10 +5,9 @@ from statistics import fmean
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.codebook.agreement import LabelAgreement
 from app.core.notices import notice
 from app.models.analyzer import Analyzer
-from app.models.schemas import Metrics
+from app.models.schemas import LabelAgreement, Metrics
 from app.models.trained import TopicFacts
 from app.tagging.assigning import Tagged
 from app.training.dataset import MIN_DOCUMENTS_TO_HOLD_OUT, Dataset

@@ -9,7 +9,7 @@ from app.core.errors import Problem
 from app.core.settings import Settings
 from app.core.storage.blobs import MissingBlob, delete_blobs, read_arrays, write_arrays
 from app.jobs.attempt import Attempt, Report
-from app.models.forgetting.racing import ErasureCheck
+from app.models.erasing.tracking import ErasureCheck
 from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset
 from app.training.labels import Examples
@@ -73,7 +73,7 @@ class JobCheckpoints(DisposableCheckpoints):
     def save(self, state: State, /) -> None:
         """Two names take turns, so a crash while one is written leaves the other whole."""
         attempt, started = self._attempt, time.monotonic()
-        if self._erasures.is_overtaken():  # it would hold erased rows, and fit no later attempt
+        if self._erasures.erased_meanwhile():  # it would hold erased rows, and fit no later attempt
             self._due_at = math.inf
             return
         old, new = self._name, "checkpoint-b" if self._name == "checkpoint-a" else "checkpoint-a"

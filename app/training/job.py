@@ -15,8 +15,8 @@ from app.jobs.attempt import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits
+from app.models.erasing.contents import Contents
 from app.models.fit import FitCalibration
-from app.models.forgetting.contents import Contents
 from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.trained import Facts, Trained

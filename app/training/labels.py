@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from app.codebook.agreement import LabelAgreement, TopicAgreement
 from app.codebook.label_column import LabelColumn, read_label_column
 from app.core.context import Context
 from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits import Edits
-from app.models.schemas import ModelSettings
+from app.models.schemas import LabelAgreement, ModelSettings, TopicAgreement
 from app.models.store import ServedModel
 from app.training.dataset import Dataset
 from slda_engine.service import RowFacts, cross_validate

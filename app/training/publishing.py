@@ -12,13 +12,10 @@ from app.core.storage.disk import PAUSE_SECONDS, empty_log
 from app.jobs.attempt import Attempt
 from app.jobs.queue import success
 from app.models import store
-from app.models.erased import ErasedFrom
-from app.models.forgetting.contents import Contents
-from app.models.forgetting.racing import ErasureCheck
-from app.models.forgetting.removal import Forgetting
-from app.models.forgetting.rewriting import read_contents, rewrite
-from app.models.forgetting.sources import sources_of
-from app.models.forgetting.unseen import judge_unseen
+from app.models.erasing.catching_up import late_eraser
+from app.models.erasing.contents import Contents, read_contents, rewrite
+from app.models.erasing.removal import Eraser
+from app.models.erasing.tracking import ErasedFrom, ErasureCheck, sources_of
 from app.models.schemas import ModelSummary
 from app.models.tables import Model
 from app.models.versions import lock_lineage
@@ -51,7 +48,7 @@ class Publisher:
         """
         judge = partial(self._judge, [Contents(None, base.trained, base.codebook)] if base else [])
         check = self._new_watch()
-        if is_stale or self.check.is_overtaken():
+        if is_stale or self.check.erased_meanwhile():
             contents = contents.without(judge(contents))
         edits, codebook = contents.trained.edits, contents.codebook
         values = store.save(self._attempt.write, self._model_id, contents.trained, codebook)
@@ -71,9 +68,9 @@ class Publisher:
                 labels = edits.only(edits.is_label & (steps == step))
                 store.record_decisions(session, self._model_id, labels, codebook)
             time.sleep(PAUSE_SECONDS)
-        if check.is_overtaken():
+        if check.erased_meanwhile():
             rewrite(self._db, self._model_id, judge)
-        if self.check.is_overtaken():
+        if self.check.erased_meanwhile():
             blank_erased(self._db, self._corpus_id, self._model_id)
             empty_log(self._db)
         with self._db.write() as session:
@@ -100,12 +97,12 @@ class Publisher:
     def _new_watch(self) -> ErasureCheck:
         return ErasureCheck(self._db, [self._corpus_id], self._base_id)
 
-    def _judge(self, bases: list[Contents], contents: Contents) -> Forgetting:
+    def _judge(self, bases: list[Contents], contents: Contents) -> Eraser:
         """Erasures change the base itself, so what it holds now may stay."""
         with self._db.read() as session:
             corpus_ids = sources_of(session, self._model_id)
         base = read_contents(self._db, self._base_id) if self._base_id else None
         clean = [base[1]] if base else []
-        return judge_unseen(
+        return late_eraser(
             self._db, contents, corpus_ids, clean=clean, doubtful=bases, is_all_known=True
         )

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.codebook.tables import Decision, Lineage, TopicRow
-from app.editing import job, service
+from app.editing import job, routes
 from app.training.publishing import Publisher
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, imported, merge, post_edits, undo
@@ -96,7 +96,7 @@ def test_a_change_during_an_edit_is_in_its_version(api, first, as_job, monkeypat
 
     meanwhile(monkeypatch, job, "save_assignments", rename)
     if as_job:
-        monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+        monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
     edited = edit(api, first, COURIERS)
     assert entry(api, edited, 0) == MINE
     assert [t["name"] for t in topics(api, edited)[1::2]] == ["Couriers", "Couriers (2)"]
@@ -104,7 +104,7 @@ def test_a_change_during_an_edit_is_in_its_version(api, first, as_job, monkeypat
 
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_rename_after_a_merge_was_queued_outranks_its_name(api, first, is_running, monkeypatch):
-    monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+    monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
     queued = ok(post_edits(api, first, merge(0, 1) | {"name": "Merged"}), 202)
     if is_running:
         meanwhile(monkeypatch, job, "save_assignments", lambda: ok(patch(api, first, 0, **MINE)))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.editing import service
+from app.editing import routes
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, merge, post_edits, rows, tags, undo
 from tests.support.exploring import append
@@ -48,7 +48,7 @@ def test_a_colleagues_later_edits_stay(api, first, as_job, monkeypatch):
     theirs = edit(api, theirs, VOUCHERS | {"name": "Vouchers"})
     theirs = edit(api, theirs, {"op": "add_word", "word": "tax", "topic": LOGIN})
     if as_job:
-        monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+        monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
     undone = edit(api, theirs, undo(mine))
 
     assert tags(api, undone) == tags(api, theirs) | {"login-0": LOGIN}

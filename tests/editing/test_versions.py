@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
-from app.editing import sample, service
+from app.editing import routes, sample
 from app.server.worker.loop import Worker
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, merge, post_edits, tags
@@ -123,7 +123,7 @@ def test_old_versions_are_pruned_unless_something_uses_them(start_api):
 def test_on_a_large_corpus_a_job_makes_the_same_version(api, first, monkeypatch):
     edits = [merge(0, 1), {"op": "split", "topic": 0}, assign(2, "login-0")]
     at_once = edit(api, first, *edits)
-    monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+    monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
     ok(api.post(f"/v1/models/{first}/restore"))
     wrong = ok(post_edits(api, first, merge(0, 7)), 202)
     api.run_jobs()
@@ -190,7 +190,7 @@ def test_a_queued_edit_does_not_wait_behind_a_training(sqlite_api, monkeypatch):
     api = sqlite_api
     corpus_id = api.upload(TICKETS)
     first = api.train(corpus_id, 3)
-    monkeypatch.setattr(service, "_MOST_DOCUMENTS", 10)
+    monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
     long_texts = [f"{a['text']} {b['text']}" for a in TICKETS for b in TICKETS]
     endless = ok(
         api.post("/v1/models", json={"corpus_id": api.upload(long_texts), **ENDLESS_TRAINING})

@@ -7,7 +7,7 @@ from sqlalchemy import select, text, update
 
 from app.core.storage.backup import copy_sqlite
 from app.core.storage.blobs import BlobChunk
-from app.models.erased import ErasedRow
+from app.models.erasing.tracking import ErasedRow
 from app.server.worker.sweep import sweep
 from tests.corpora.support import let_leases_lapse
 from tests.support.api import ok

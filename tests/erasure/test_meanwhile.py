@@ -6,8 +6,8 @@ import pytest
 
 from app.core.storage.wiping import finish_wiping
 from app.editing import job as edit_job
-from app.editing import service as edit_service
-from app.erasure import models, service
+from app.editing import routes as edit_routes
+from app.erasure import models, routes
 from app.jobs.queue import LeaseLost
 from app.models import store
 from app.training import dataset, job, publishing
@@ -75,7 +75,7 @@ def test_a_training_outlasts_an_erasure_at_every_step(api, before, tmp_path):
     ids = iter([PRIVATE_IDS[:-3], *([each] for each in PRIVATE_IDS[-3:])])
     steps = [lambda: ok(erase(api, corpus, *next(ids)))]
     before(job, "fit", *steps)
-    before(publishing, "judge_unseen", *steps * 2)
+    before(publishing, "late_eraser", *steps * 2)
     before(publishing, "blank_erased", *steps)
     model = api.train(corpus, 4)
     assert next(ids, None) is None
@@ -105,7 +105,7 @@ def test_a_search_finishes_without_its_topics(api, before, tmp_path):
 def test_an_edit_that_is_overtaken_starts_again_or_is_refused(
     api, before, monkeypatch, tmp_path, in_a_job
 ):
-    monkeypatch.setattr(edit_service, "_is_small", lambda *_: not in_a_job)
+    monkeypatch.setattr(edit_routes, "_is_small", lambda *_: not in_a_job)
     corpus, other = api.upload(ROWS), api.upload([{"id": "x", "text": "Numbat refund"}])
     model = api.train(corpus, 4)
     before(store, "save", lambda: erase_private(api, corpus))
@@ -146,7 +146,7 @@ def test_a_rename_during_an_erasure_is_kept(api, before):
 
 
 def test_a_long_erasure_goes_on_as_a_job(api, monkeypatch, tmp_path):
-    monkeypatch.setattr(service, "_REQUEST_SECONDS", 0)
+    monkeypatch.setattr(routes, "_REQUEST_SECONDS", 0)
     corpus = api.upload(ROWS)
     model, path = api.train(corpus, 4), f"/v1/corpora/{corpus}"
     reply = ok(erase(api, corpus, *PRIVATE_IDS), 202)

@@ -3,7 +3,7 @@
 import pytest
 
 from app.core.documents import digest
-from app.editing import service as edit_service
+from app.editing import routes as edit_routes
 from app.models.store import serve
 from tests.erasure.support import (
     NAMES,
@@ -256,7 +256,7 @@ def test_a_failed_edit_of_an_heir_does_not_keep_the_name(
     corpus = api.upload(ROWS)
     heir = api.train(api.upload(VOUCHER_TICKETS), 5, base_model_id=api.train(corpus, 4))
     rename(api, heir, 0, name="Quixby")
-    monkeypatch.setattr(edit_service, "_is_small", lambda *_: False)
+    monkeypatch.setattr(edit_routes, "_is_small", lambda *_: False)
     edits = [{"op": "add_topic", "name": "Quixby", "examples": ["buy bitcoin"]}]
     job = ok(api.post(f"/v1/models/{heir}/edits", json={"edits": edits}))["job_id"]
     api.run_jobs()

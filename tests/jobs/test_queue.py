@@ -12,7 +12,7 @@ from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.queue import LeaseLost
 from app.jobs.tables import Job
-from app.models.forgetting.racing import ErasureCheck
+from app.models.erasing.tracking import ErasureCheck
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep
 from app.training.fitting import JobCheckpoints
 

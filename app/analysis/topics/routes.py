@@ -9,9 +9,9 @@ from app.core.context import Context
 from app.core.errors import Problem
 from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
+from app.models import topics as model_topics
 from app.models.routes import ModelReference
-from app.models.topics import service
-from app.models.topics.schemas import (
+from app.models.topics import (
     BackgroundReply,
     ThemeSize,
     Topic,
@@ -41,7 +41,7 @@ def list_topics(
     choice: Annotated[TopicsQuery, Query()],
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
-    reply = service.list_topics(context, model_id, choice)
+    reply = model_topics.list_topics(context, model_id, choice)
     tagging = _add_overview(
         context, reply.model_id, reply.items, may_quote=_may_quote(request), latest=choice.latest
     )
@@ -59,7 +59,7 @@ def get_topic(
     topic: TopicNumber,
     choice: Annotated[TopicsQuery, Query()],
 ) -> TopicReply:
-    reply = service.get_topic(context, model_id, topic, choice)
+    reply = model_topics.get_topic(context, model_id, topic, choice)
     _add_overview(
         context, reply.model_id, [reply], may_quote=_may_quote(request), latest=choice.latest
     )
@@ -71,7 +71,7 @@ def change_topic(
     context: Ctx, model_id: ModelReference, topic: TopicNumber, body: TopicChange
 ) -> TopicReply:
     """Names, themes and hidden flags survive export and retraining."""
-    reply = service.change_topic(context, model_id, topic, body)
+    reply = model_topics.change_topic(context, model_id, topic, body)
     _add_overview(context, reply.model_id, [reply], may_quote=True)
     return reply
 
@@ -84,7 +84,7 @@ def get_background(
     top_n: Annotated[int, Query(ge=0, le=10**6, description="0 means all.")] = 50,
 ) -> BackgroundReply:
     """The most likely spike words. Plain LDA (`spike_share` 0) has none."""
-    return service.get_background(context, model_id, top_n)
+    return model_topics.get_background(context, model_id, top_n)
 
 
 def _may_quote(request: Request) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import func, select
 
-from app.codebook.naming.budget import OPENING_CHARS, documents_per_topic
+from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
 from app.core.documents import Content
 from app.core.storage.columns import AnyText
 from app.core.storage.database import Database

@@ -1,25 +1,45 @@
 """One name for each topic, and no two alike: a phrase that sums it up, or else its top words."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain, count, groupby
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.codebook.naming.budget import within_budget
 from app.codebook.naming.clauses import ClauseReader
 from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
-from app.core.documents import Content
+from app.core.documents import Content, n_chars
 from app.text.language.stop_words import stop_list
 from app.text.pipeline import TextPipeline
 
+OPENING_CHARS = 300  # a headline and its lead, or the point of a ticket
+_DOCUMENTS, _MIN_PER_TOPIC, _MAX_PER_TOPIC = 12_000, 20, 200
+_CHARS = 240_000
 _NO_WORDS = "(no words)"
 _LISTED_WORDS = 3
 _LEADING_WORDS = 4
 _WORDS_CONSIDERED = 30
 _SHARED_LETTERS = 4
 _MAX_CHARS = 190  # with a number after it, within the 200 of any name
+
+
+def documents_per_topic(n_topics: int) -> int:
+    return min(max(_DOCUMENTS // n_topics, _MIN_PER_TOPIC), _MAX_PER_TOPIC)
+
+
+def within_budget(contents: Iterable[Content], n_topics: int) -> list[Content]:
+    """Keep one topic's share of the text. Texts that differ only in case or digits count once."""
+    kept: dict[str, Content] = {}
+    room = _CHARS // n_topics
+    for content in contents:
+        if len(kept) >= (_MAX_PER_TOPIC if room > 0 else _MIN_PER_TOPIC):
+            break
+        letters = "".join(filter(str.isalpha, "".join(content).casefold()))
+        if letters not in kept:
+            kept[letters] = content
+            room -= n_chars(content)
+    return list(kept.values())
 
 
 def name_topics(

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from app.exports.bundle.archive import matrix_header, table
 from app.models.store import ServedModel
-from app.models.topics.schemas import WordChoice
-from app.models.topics.service import describe_topics
+from app.models.topics import WordChoice, describe_topics
 
 _TOPIC_FIELDS = (
     *("topic", "name", "theme", "hidden", "n_words"),

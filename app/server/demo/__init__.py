@@ -6,10 +6,9 @@ from app.core.context import Context
 from app.core.documents import Document
 from app.corpora.service import create_corpus
 from app.corpora.tables import Corpus
-from app.models.aliases.tables import Alias
+from app.models.creation import create_model
 from app.models.schemas import ModelRequest
-from app.models.service import create_model
-from app.models.tables import Model
+from app.models.tables import Alias, Model
 from app.readers.options import ReadAs
 from app.server.demo.tickets import SUBJECTS, Ticket, make_tickets
 

@@ -12,12 +12,11 @@ from app.corpora.search.index import catch_up
 from app.corpora.tables import Corpus
 from app.corpora.writer import sweep_corpora
 from app.encoders.store import encoder_owners
-from app.erasure.pending import resume_erasures
+from app.erasure.job import resume_erasures
 from app.exports.rows.scratch import sweep_scratch
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
-from app.models.batches import Batch
-from app.models.tables import Model
+from app.models.tables import Batch, Model
 from app.tagging.blanking import drop_assignments_of_deleted_corpora
 from app.tagging.parts import drop_unused_parts
 

@@ -12,8 +12,7 @@ from scipy.sparse import csr_array
 from sqlalchemy import update
 
 from app.analysis.topics.sample import read_openings
-from app.codebook.naming.budget import OPENING_CHARS, documents_per_topic
-from app.codebook.naming.names import name_topics
+from app.codebook.naming.names import OPENING_CHARS, documents_per_topic, name_topics
 from app.codebook.topic_words import WordRanker
 from app.core.context import Context
 from app.core.documents import Content
@@ -22,7 +21,7 @@ from app.core.settings import Settings
 from app.core.storage.database import find
 from app.jobs.attempt import Attempt, Report
 from app.jobs.queue import success
-from app.models.forgetting.racing import ErasedMeanwhile, ErasureCheck
+from app.models.erasing.tracking import ErasedMeanwhile, ErasureCheck
 from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset, prepare
 from app.training.facts import NO_COHERENCE, NO_DIVERSITY

@@ -13,7 +13,7 @@ from app.http.pagination import Page, Paging, paginate
 from app.http.routing import Ctx, api_router, set_location
 from app.jobs import queue
 from app.jobs.tables import Job
-from app.models.service import check_size, lock_usable_corpus
+from app.models.creation import check_size, lock_usable_corpus
 from app.training.searches.schemas import SearchReply, SearchRequest
 from app.training.searches.tables import Search
 

@@ -139,7 +139,7 @@ def test_an_index_that_an_earlier_release_broke_is_replaced(tmp_path):
 @pytest.mark.slow
 def test_any_number_of_erasures_works(sqlite_api, tmp_path, monkeypatch):
     # The pauses are for other writers and replicas, of which there are none here.
-    monkeypatch.setattr("app.erasure.finishing.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("app.erasure.job.time", SimpleNamespace(sleep=lambda _: None))
     api, db = sqlite_api, sqlite_api.context.db
     corpus_id = api.upload(numbered([f"parcel of customer{n}x" for n in range(1_100)]))
     for n in range(1_050):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.editing import service
+from app.editing import routes
 from tests.server.web.pages import Pages, dated_tickets, rows_of, said, seeded_model, shown, topic
 from tests.support.api import ok
 
@@ -168,7 +168,7 @@ def test_a_theme_and_an_edit_made_during_a_job_both_hold(
 ):
     pages.expect_status(409)
     with monkeypatch.context() as large_corpus:
-        large_corpus.setattr(service, "_MOST_DOCUMENTS", 10)
+        large_corpus.setattr(routes, "_MOST_DOCUMENTS", 10)
         edit(sqlite_api, own, op="add_word", topic=0, word="receipt")
     pages.open(f"models/{own}/topics/2")
     pages.field("Theme").fill("Logistics")

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from app.editing import service
+from app.editing import routes
 from tests.server.web.pages import rows_of, said, shown, topic
 from tests.support.api import ok
 from tests.support.tickets import THEMES
@@ -129,7 +129,7 @@ def test_topics_are_added_and_dissolved(pages, sqlite_api, own, get, monkeypatch
     expect(topic(pages, "refunds").locator(".n")).to_have_text(str(n))
     topic(pages, "refunds").click()
     with monkeypatch.context() as large_corpus:
-        large_corpus.setattr(service, "_MOST_DOCUMENTS", 10)
+        large_corpus.setattr(routes, "_MOST_DOCUMENTS", 10)
         pages.button("Dissolve").click()
         pages.agree("Dissolve")
         expect(pages.page.get_by_role("dialog", name="Editing")).to_contain_text("Waiting")

@@ -10,8 +10,7 @@ from app.core.settings import Settings
 from app.core.storage.columns import Base
 from app.core.storage.workspaces import InWorkspace
 from app.corpora.tables import Corpus
-from app.models.aliases.tables import Alias
-from app.models.tables import Model
+from app.models.tables import Alias, Model
 from app.server.schema import METADATA, alembic_config, migrate
 
 CONFINED = {m.local_table for m in Base.registry.mappers if issubclass(m.class_, InWorkspace)}

@@ -1,4 +1,4 @@
-"""Taking lost traces out of a pipeline, and out of names and other short texts."""
+"""Taking fragments out of a pipeline, and out of names and other short texts."""
 
 import re
 from collections.abc import Callable, Container, Iterable
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.models.forgetting.traces import Trace, TraceReader, is_written_as_name
+from app.models.erasing.fragments import Fragment, FragmentReader, is_written_as_name
 from app.text.options import Preprocessing
 from app.text.pipeline import TextPipeline
 from app.text.stored import NUMBER_MARK, STOP, STOP_MARK, UNKNOWN, Negation, Phrase, StoredPipeline
@@ -18,7 +18,7 @@ MARK = "[erased]"
 _MARKS = re.compile(rf"{re.escape(MARK)}(?:[ -]?{re.escape(MARK)})+")
 
 
-def traces_of_words(stored: StoredPipeline, chosen: Container[int]) -> set[Trace]:
+def fragments_of_words(stored: StoredPipeline, chosen: Container[int]) -> set[Fragment]:
     """The forms and pairs that count as these words. STOP and UNKNOWN may be among them."""
     phrases = [phrase for phrase in stored.phrases if phrase.word in chosen]
     stems = {stem for stem, word in stored.stems.items() if word in chosen}
@@ -32,11 +32,11 @@ def traces_of_words(stored: StoredPipeline, chosen: Container[int]) -> set[Trace
     }
 
 
-def table_traces(reader: TraceReader, stored: StoredPipeline) -> set[Trace]:
+def table_fragments(reader: FragmentReader, stored: StoredPipeline) -> set[Fragment]:
     """All that a pipeline holds, but for the caller's lists."""
     odd = [word for word in stored.words if reader.form(word) not in stored.forms]
     return {
-        *traces_of_words(stored, range(UNKNOWN, len(stored.words))),
+        *fragments_of_words(stored, range(UNKNOWN, len(stored.words))),
         *(pair for phrase in stored.phrases for pair in pairwise(phrase.stems)),
         *(pair for join in stored.joins for pair in pairwise(join.stems)),
         *reader.of_texts([*odd, *stored.hyphens]),
@@ -44,8 +44,10 @@ def table_traces(reader: TraceReader, stored: StoredPipeline) -> set[Trace]:
     }
 
 
-class Forgetting:
-    def __init__(self, reader: TraceReader, lost: Iterable[Trace]) -> None:
+class Eraser:
+    """Removes the `lost` fragments: those that erased rows held, and no other row does."""
+
+    def __init__(self, reader: FragmentReader, lost: Iterable[Fragment]) -> None:
         self.reader = reader
         self.lost = set(lost) - reader.common_forms - reader.of_texts([MARK])
 

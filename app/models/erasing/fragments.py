@@ -1,10 +1,16 @@
-"""What a text can leave in a model, and finding which of those things some rows hold."""
+"""What a text can leave in a model, and finding out which of those fragments some rows hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
 
 from app.core.documents import Content, digest
+from app.core.storage.database import Database
+from app.corpora.rows import is_erased, read_sizes, steps
+from app.corpora.tables import DocumentRow
+from app.readers.tables.roles import as_text
 from app.text.language.stop_words import stop_list
 from app.text.pipeline import TextPipeline
 from app.text.split.cache import ChunkCache
@@ -15,10 +21,15 @@ from app.text.stored import STOP_MARK
 from app.text.versions import LATEST, PLAIN, version_of
 
 # A word's form, the stems of two words in a row, or a hash of a whole text or of boilerplate.
-Trace = str | tuple[str, str] | int
+Fragment = str | tuple[str, str] | int
 
 _CACHED_CHUNKS = 200_000
 _MIN_IGNORED_CHARS = 5  # an address or a long number can tell who someone is, and "10" cannot
+# Called between batches of rows. It may raise, to stop the work.
+CheckTime = Callable[[], None]
+
+_FIRST_ROWS, _MOST_ROWS = 200, 2_000
+ROW_COLUMNS = DocumentRow.document_id, DocumentRow.text, DocumentRow.tokens, DocumentRow.meta
 
 
 class Row(NamedTuple):
@@ -35,7 +46,7 @@ class Word(NamedTuple):
     stem: str
 
 
-class TraceReader:
+class FragmentReader:
     """Reads as a model's pipeline does, or by the default rules for English if there is none."""
 
     def __init__(self, pipeline: TextPipeline | None = None) -> None:
@@ -62,13 +73,13 @@ class TraceReader:
             offset += len(chunk)
         return found
 
-    def of_texts(self, texts: Iterable[str]) -> set[Trace]:
+    def of_texts(self, texts: Iterable[str]) -> set[Fragment]:
         """The forms and pairs of names, list entries and the like."""
         chunks = _chunks(texts)
         pairs = filter(all, pairwise(self._stream(chunks)))
         return {*filter(None, self._forms(chunks)), *pairs}
 
-    def name_pairs(self, texts: Iterable[str]) -> set[Trace]:
+    def name_pairs(self, texts: Iterable[str]) -> set[Fragment]:
         """The pairs that are written as names are, with neither word in lower case."""
         return {
             (first.stem, second.stem)
@@ -77,7 +88,7 @@ class TraceReader:
             if first.stem and second.stem and is_written_as_name(text, first, second)
         }
 
-    def held(self, rows: Sequence[Row], wanted: set[Trace]) -> set[Trace]:
+    def held(self, rows: Sequence[Row], wanted: set[Fragment]) -> set[Fragment]:
         """Those of `wanted` that any of the rows holds."""
         contents = [row.content for row in rows]
         chunks = _chunks(self.texts(rows))
@@ -132,3 +143,51 @@ def is_written_as_name(text: str, *words: Word) -> bool:
 
 def _chunks(texts: Iterable[str]) -> list[str]:
     return " . ".join(texts).split()
+
+
+def as_row(document_id: str, text: str, tokens: list[str] | None, meta: dict[str, Any]) -> Row:
+    return Row(text if tokens is None else tokens, [document_id, *map(as_text, meta.values())])
+
+
+class RemainingRows:
+    """Tells which fragments no row of some corpora holds any more.
+
+    It stops reading once all that it was asked about has turned up, and keeps the answers.
+    A replaced row is in no list or search, so it counts only `with_replaced`.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        reader: FragmentReader,
+        corpus_ids: Iterable[str],
+        check_time: CheckTime = lambda: None,
+        *,
+        with_replaced: bool = False,
+    ) -> None:
+        self.reader = reader
+        self._db, self._corpus_ids, self._check_time = db, sorted(corpus_ids), check_time
+        self._counts = ~is_erased() if with_replaced else DocumentRow.removed_in.is_(None)
+        self._asked: set[Fragment] = set()
+        self._missing: set[Fragment] = set()
+
+    def missing(self, fragments: set[Fragment]) -> set[Fragment]:
+        left = fragments - self._asked - self.reader.common_forms
+        batches = (rows for corpus_id in self._corpus_ids for rows in self._batches(corpus_id))
+        while left and (rows := next(batches, None)) is not None:
+            self._check_time()
+            left -= self.reader.held(rows, left)
+        self._asked |= fragments
+        self._missing |= left
+        return fragments & self._missing
+
+    def _batches(self, corpus_id: str) -> Iterator[list[Row]]:
+        serial, after, n_rows = DocumentRow.serial, -1, _FIRST_ROWS
+        query = select(*ROW_COLUMNS).where(DocumentRow.corpus_id == corpus_id, self._counts)
+        ordered = query.order_by(serial)
+        while sizes := read_sizes(self._db, ordered.where(serial > after).limit(n_rows), serial):
+            for step in steps(sizes):
+                with self._db.read() as session:
+                    rows = session.execute(query.where(serial.between(step[0], step[-1]))).all()
+                yield [as_row(*row) for row in rows]
+            after, n_rows = max(sizes), _MOST_ROWS

@@ -1,4 +1,4 @@
-"""A training's settings, from its request, its corpus and any base model.
+"""Asking for a training. Its settings come from its request, its corpus and any base model.
 
 They say which topic each label and seed list gets, and so how many topics there are.
 """
@@ -6,20 +6,89 @@ They say which topic each label and seed list gets, and so how many topics there
 from collections.abc import Sequence
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from app.codebook.label_column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.codebook.spelling import name_key
 from app.core.context import Context
-from app.core.errors import quoted
-from app.core.storage.columns import JsonObject
+from app.core.errors import Problem, quoted
+from app.core.limits import Limits
+from app.core.storage.columns import JsonObject, new_id
+from app.corpora.rows import find_corpus
 from app.corpora.tables import Corpus
 from app.encoders.choice import check_allowed
+from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.http.schemas import invalid
-from app.models.schemas import ModelRequest, SeedTopic
-from app.models.store import ServedModel, serve
+from app.jobs import queue
+from app.models.erasing.tracking import record_sources, sources_of
+from app.models.schemas import ModelReply, ModelRequest, SeedTopic
+from app.models.store import (
+    ServedModel,
+    find_model,
+    find_ready_model,
+    model_reply,
+    serve,
+    start_lineage,
+)
+from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.learn.settings import lists_in_force
+from app.text.options import Preprocessing
 
 _INHERITED = {"method", "spike_share", "embedding"}
 DISSOLVED = -1
+
+
+def create_model(
+    context: Context, request: ModelRequest, key: IdempotencyKey = NO_KEY
+) -> ModelReply:
+    content = request.model_dump_json(exclude_unset=True)
+    with context.db.write() as session:
+        if earlier := key.earlier(session, content):
+            return model_reply(find_model(session, earlier))
+        corpus = lock_usable_corpus(session, request.corpus_id)
+    settings = resolve_settings(context, request, corpus)
+    n_topics = settings["n_topics"] or len(request.seed_words) + 1
+    check_size(context.settings, n_topics, request.preprocessing)
+    base_id = settings["base_model_id"]
+    with context.db.write() as session:  # much may have happened while the labels were read
+        if earlier := key.earlier(session, content):
+            return model_reply(find_model(session, earlier))
+        lock_usable_corpus(session, corpus.id)
+        base = find_ready_model(session, base_id, lock=True) if base_id else None
+        model_id = new_id(MODEL_ID_PREFIX)
+        job = queue.enqueue(session, "train", model_id, corpus_id=corpus.id, model_id=base_id)
+        model = Model(
+            id=model_id,
+            lineage_id=start_lineage(session, model_id),
+            name=request.name,
+            job=job,
+            corpus_id=corpus.id,
+            corpus_version=corpus.version,
+            settings=settings,
+        )
+        session.add(model)
+        inherited = sources_of(session, base.lineage_id) if base else ()
+        record_sources(session, model_id, {corpus.id, *inherited})
+        key.record(session, content, model_id)
+        session.flush()
+        return model_reply(model)
+
+
+def lock_usable_corpus(session: Session, corpus_id: str) -> Corpus:
+    """The corpus that a new job will read, which cannot be deleted before the job is queued."""
+    corpus = find_corpus(session, corpus_id, lock=True)
+    queue.require_success(corpus, "corpus", corpus.id)
+    if not corpus.n_documents:
+        raise Problem("unusable_corpus", "The corpus has no documents.", field="corpus_id")
+    return corpus
+
+
+def check_size(limits: Limits, n_topics: int, preprocessing: Preprocessing) -> None:
+    if n_topics > limits.max_topics:
+        raise limits.exceeded("max_topics", f"`n_topics`, {n_topics:,},", field="n_topics")
+    if (preprocessing.max_vocabulary or 0) > limits.max_vocabulary:
+        field = "preprocessing.max_vocabulary"
+        raise limits.exceeded("max_vocabulary", f"`{field}`", field=field)
 
 
 def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) -> JsonObject:

@@ -1,1 +1,0 @@
-"""Names that can move from one model to another."""

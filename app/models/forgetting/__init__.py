@@ -1,1 +1,0 @@
-"""Taking out of models whatever only erased rows held."""

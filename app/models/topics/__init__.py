@@ -1,1 +1,0 @@
-"""A model's topics: their words, names and themes."""
