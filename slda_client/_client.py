@@ -4,32 +4,21 @@ from typing import Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from slda_client._connection import DEFAULT_URL, open_http
+from slda_client import replies
 from slda_client._corpora import Corpora
-from slda_client._models import Models
+from slda_client._models import Batches, Models
+from slda_client._options import Document, FilePath
 from slda_client._reading import evaluate_all, read_all
-from slda_client._requests import Document, FilePath
-from slda_client._resources import Aliases, Batches, Jobs, Searches
-from slda_client._transport import Transport, given, route
-from slda_client.replies import (
-    Batch,
-    Corpus,
-    Evaluation,
-    Inference,
-    Job,
-    Key,
-    Labels,
-    Model,
-    Search,
-)
+from slda_client._resources import Aliases, Jobs, Searches
+from slda_client._transport import DEFAULT_URL, Transport, given, open_http
 
-Queued = TypeVar("Queued", Corpus, Model, Batch, Search)
+Queued = TypeVar("Queued", replies.Corpus, replies.Model, replies.Batch, replies.Search)
 
 _COLLECTIONS: dict[type[BaseModel], str] = {
-    Corpus: "corpora",
-    Model: "models",
-    Batch: "batches",
-    Search: "searches",
+    replies.Corpus: "corpora",
+    replies.Model: "models",
+    replies.Batch: "batches",
+    replies.Search: "searches",
 }
 
 
@@ -70,9 +59,10 @@ class Client:
 
     def infer(
         self, model: str, documents: Iterable[Document], *, top_n: int | None = None
-    ) -> Inference:
+    ) -> replies.Inference:
         """Like `labels` and `evaluate`, it takes any number of documents."""
-        return read_all(self._transport, Inference, model, "infer", documents, given(top_n=top_n))
+        options = given(top_n=top_n)
+        return read_all(self._transport, replies.Inference, model, "infer", documents, options)
 
     def labels(
         self,
@@ -81,30 +71,30 @@ class Client:
         *,
         topic: int | None = None,
         offset_unit: str | None = None,
-    ) -> Labels:
+    ) -> replies.Labels:
         options = given(topic=topic, offset_unit=offset_unit)
-        return read_all(self._transport, Labels, model, "labels", documents, options)
+        return read_all(self._transport, replies.Labels, model, "labels", documents, options)
 
-    def evaluate(self, model: str, documents: Iterable[Document]) -> Evaluation:
+    def evaluate(self, model: str, documents: Iterable[Document]) -> replies.Evaluation:
         return evaluate_all(self._transport, model, documents)
 
-    def key(self) -> Key:
+    def key(self) -> replies.Key:
         """What this client's API key may do, and in which workspace."""
-        return self._transport.get(Key, route("key"))
+        return self._transport.get(replies.Key, "key")
 
     def wait(
         self,
         resource: Queued,
         *,
         timeout: float | None = None,
-        on_progress: Callable[[Job], None] | None = None,
+        on_progress: Callable[[replies.Job], None] | None = None,
     ) -> Queued:
         """The resource as it stands once its job has succeeded. Raises as `jobs.wait` does."""
         for kind, collection in _COLLECTIONS.items():
             if isinstance(resource, kind):
                 if resource.job_id is not None:
                     self.jobs.wait(resource.job_id, timeout=timeout, on_progress=on_progress)
-                return cast(Queued, self._transport.get(kind, route(collection, resource.id)))
+                return cast(Queued, self._transport.get(kind, collection, resource.id))
         raise TypeError("Pass a corpus, a model, a batch or a search. For a job, use `jobs.wait`.")
 
     def close(self) -> None:

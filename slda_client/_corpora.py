@@ -4,33 +4,26 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from slda_client._requests import Document, DocumentOptions, FileOptions, FilePath
+from slda_client import replies
+from slda_client._options import Document, DocumentOptions, FileOptions, FilePath
 from slda_client._resources import Jobs
-from slda_client._transport import Resource, given, route
-from slda_client.replies import (
-    Columns,
-    Corpus,
-    DryRun,
-    Erasure,
-    Erasures,
-    Preview,
-    StoredDocument,
-    Upload,
-)
+from slda_client._transport import Resource, given
 
 _IDS_AT_ONCE = 10_000
 
 
 class Corpora(Resource):
-    def create(self, documents: Iterable[Document], **options: Unpack[DocumentOptions]) -> Upload:
+    def create(
+        self, documents: Iterable[Document], **options: Unpack[DocumentOptions]
+    ) -> replies.Upload:
         body = {"documents": as_list(documents), **options}
-        return self._transport.create(Upload, route("corpora"), json=body)
+        return self._api.create(replies.Upload, "corpora", json=body)
 
     def append(
         self, corpus_id: str, documents: Iterable[Document], **options: Unpack[DocumentOptions]
-    ) -> Upload:
+    ) -> replies.Upload:
         body = {"documents": as_list(documents), **options}
-        return self._transport.create(Upload, _uploads(corpus_id), json=body)
+        return self._api.create(replies.Upload, *_uploads(corpus_id), json=body)
 
     def upload(
         self,
@@ -39,18 +32,18 @@ class Corpora(Resource):
         background: bool = False,
         on_sent: Callable[[int], None] | None = None,
         **options: Unpack[FileOptions],
-    ) -> Upload:
+    ) -> replies.Upload:
         """With `background`, a job reads the files. `on_sent` is given each count of bytes sent."""
-        headers = {"Prefer": "respond-async"} if background else None
+        headers = {"Prefer": "respond-async"} if background else {}
         form = _form(files, options, on_sent)
-        return self._transport.create(Upload, _uploads(append_to), headers, **form)
+        return self._api.create(replies.Upload, *_uploads(append_to), headers=headers, **form)
 
     def dry_run(
         self, *files: FilePath, append_to: str | None = None, **options: Unpack[FileOptions]
-    ) -> DryRun:
+    ) -> replies.DryRun:
         """How `upload` would read the files. Nothing is stored."""
         form = _form(files, {**options, "dry_run": True})
-        return self._transport.create(DryRun, _uploads(append_to), **form)
+        return self._api.create(replies.DryRun, *_uploads(append_to), **form)
 
     def preview(
         self,
@@ -58,34 +51,34 @@ class Corpora(Resource):
         preprocessing: Mapping[str, Any] | None = None,
         *,
         max_chars: int | None = None,
-    ) -> Preview:
+    ) -> replies.Preview:
         body = given(documents=as_list(documents), preprocessing=preprocessing, max_chars=max_chars)
-        return self._transport.compute(Preview, route("preview"), body)
+        return self._api.compute(replies.Preview, "preview", json=body)
 
-    def get(self, corpus_id: str) -> Corpus:
-        return self._transport.get(Corpus, route("corpora", corpus_id))
+    def get(self, corpus_id: str) -> replies.Corpus:
+        return self._api.get(replies.Corpus, "corpora", corpus_id)
 
-    def columns(self, corpus_id: str) -> Columns:
-        return self._transport.get(Columns, route("corpora", corpus_id, "columns"))
+    def columns(self, corpus_id: str) -> replies.Columns:
+        return self._api.get(replies.Columns, "corpora", corpus_id, "columns")
 
-    def list(self) -> Iterator[Corpus]:
-        return self._transport.pages(Corpus, route("corpora"))
+    def list(self) -> Iterator[replies.Corpus]:
+        return self._api.pages(replies.Corpus, "corpora")
 
     def delete(self, corpus_id: str) -> None:
-        self._transport.delete(route("corpora", corpus_id))
+        self._api.delete("corpora", corpus_id)
 
     def erase(
         self, corpus_id: str, document_ids: Iterable[str | int], *, dry_run: bool = False
-    ) -> Erasure:
+    ) -> replies.Erasure:
         """Erases any number of rows for good, and from every model whatever only they held.
 
         It returns when that is done. See the reply's `unknown_ids`.
         """
         ids = [document_ids] if isinstance(document_ids, str) else [*map(str, document_ids)]
-        path, ids = route("corpora", corpus_id, "erasures"), list(dict.fromkeys(ids))
+        path, ids = ("corpora", corpus_id, "erasures"), list(dict.fromkeys(ids))
         parts = (ids[n : n + _IDS_AT_ONCE] for n in range(0, len(ids) or 1, _IDS_AT_ONCE))
         bodies = ({"document_ids": part, "dry_run": dry_run} for part in parts)
-        done = [self._transport.compute(Erasure, path, body) for body in bodies]
+        done = [self._api.compute(replies.Erasure, *path, json=body) for body in bodies]
         totals = {
             "n_erased": sum(reply.n_erased for reply in done),
             "unknown_ids": [each for reply in done for each in reply.unknown_ids],
@@ -96,34 +89,33 @@ class Corpora(Resource):
             totals["n_documents"] = n_before - sum(n_before - each.n_documents for each in done)
         return self._finished(done[-1].model_copy(update=totals))
 
-    def delete_document(self, corpus_id: str, document_id: str) -> Erasure:
+    def delete_document(self, corpus_id: str, document_id: str) -> replies.Erasure:
         """As `erase`, for one id, which must exist."""
-        path = route("corpora", corpus_id, "documents", document_id)
-        return self._finished(self._transport.change(Erasure, "DELETE", path))
+        path = "corpora", corpus_id, "documents", document_id
+        return self._finished(self._api.change(replies.Erasure, "DELETE", *path))
 
-    def erasures(self, corpus_id: str) -> Erasures:
+    def erasures(self, corpus_id: str) -> replies.Erasures:
         """Whether all of the corpus's erasures are finished."""
-        return self._transport.get(Erasures, route("corpora", corpus_id, "erasures"))
+        return self._api.get(replies.Erasures, "corpora", corpus_id, "erasures")
 
-    def _finished(self, reply: Erasure) -> Erasure:
+    def _finished(self, reply: replies.Erasure) -> replies.Erasure:
         if reply.job_id is None:
             return reply
-        Jobs(self._transport).wait(reply.job_id)
+        Jobs(self._api).wait(reply.job_id)
         return reply.model_copy(update={"is_finished": True})
 
     def documents(
         self, corpus_id: str, *, q: str | None = None, where: Sequence[str] | None = None
-    ) -> Iterator[StoredDocument]:
+    ) -> Iterator[replies.StoredDocument]:
         """All of them, or those with the words of `q` and each `column:value` of `where`."""
         query = given(q=q, where=where)
-        return self._transport.pages(StoredDocument, _uploads(corpus_id), limit=1000, **query)
+        return self._api.pages(replies.StoredDocument, *_uploads(corpus_id), limit=1000, **query)
 
-    def document(self, corpus_id: str, document_id: str) -> StoredDocument:
+    def document(self, corpus_id: str, document_id: str) -> replies.StoredDocument:
         if {".", ".."} & set(str(document_id).split("/")):  # a proxy would rewrite the path
-            path = route("corpora", corpus_id, "document")
-            return self._transport.get(StoredDocument, path, id=document_id)
-        path = route("corpora", corpus_id, "documents", document_id)
-        return self._transport.get(StoredDocument, path)
+            path = "corpora", corpus_id, "document"
+            return self._api.get(replies.StoredDocument, *path, id=document_id)
+        return self._api.get(replies.StoredDocument, "corpora", corpus_id, "documents", document_id)
 
 
 def as_list(documents: Iterable[Document]) -> list[Document]:
@@ -131,8 +123,8 @@ def as_list(documents: Iterable[Document]) -> list[Document]:
     return [documents] if isinstance(documents, str | Mapping) else list(documents)
 
 
-def _uploads(corpus_id: str | None) -> str:
-    return route("corpora") if corpus_id is None else route("corpora", corpus_id, "documents")
+def _uploads(corpus_id: str | None) -> tuple[str, ...]:
+    return ("corpora",) if corpus_id is None else ("corpora", corpus_id, "documents")
 
 
 def _form(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from slda_client._errors import ApiError
-from slda_client._requests import Document
-from slda_client._transport import Transport, route
+from slda_client._options import Document
+from slda_client._transport import Transport
 from slda_client.replies import Evaluation, Inference, Labels, Problem
 
 Reply = TypeVar("Reply", Inference, Labels, Evaluation)
@@ -76,7 +76,7 @@ def _replies(
     while (batch := _take(waiting, rest, size)) or not n_done:
         body = {"documents": [document for document, _ in batch], **options}
         try:
-            answer = transport.compute(reply, route("models", model, verb), body)
+            answer = transport.compute(reply, "models", model, verb, json=body)
         except ApiError as error:
             is_of_one = len(batch) < 2 or _PLACE.search(error.problem.field or "")
             if error.status != _TOO_LARGE or is_of_one:

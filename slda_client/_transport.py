@@ -1,10 +1,12 @@
-"""Requests, with the retries that are safe."""
+"""The way to the service: its address, proxy and certificates, and the retries that are safe."""
 
+import ipaddress
 import json
 import random
+import ssl
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,12 +16,12 @@ import httpx
 from pydantic import BaseModel
 from socksio import SOCKSError
 
-from slda_client._connection import is_untrusted
-from slda_client._errors import ApiError, ConnectionFailed, WaitTimeout
-from slda_client._requests import FilePath
+from slda_client._errors import ApiError, ConnectionFailed, SldaError, WaitTimeout
+from slda_client._options import FilePath
 from slda_client.replies import Problem
 
 Reply = TypeVar("Reply", bound=BaseModel)
+_Path = tuple[object, ...]  # the segments after /v1
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _PENDING = 202
@@ -27,9 +29,10 @@ _TURNED_AWAY = 429
 _OUTAGES = (502, 503, 504)
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
+DEFAULT_URL = "http://127.0.0.1:8000"
 
 
-def route(*segments: object) -> str:
+def _url(segments: _Path) -> str:
     """A path under /v1. An id stays one segment, even one such as `a/b?` or `..`."""
     return "/v1/" + "/".join(quote(str(part), safe="").replace(".", "%2E") for part in segments)
 
@@ -48,43 +51,36 @@ class Transport:
         self.http = http
         self._retries = retries
 
-    def get(self, reply: type[Reply], path: str, **query: Any) -> Reply:
-        return self.get_within(None, reply, path, **query)
-
-    def get_within(
-        self, timeout: float | None, reply: type[Reply], path: str, **query: Any
+    def get(
+        self, reply: type[Reply], *path: object, timeout: float | None = None, **query: Any
     ) -> Reply:
         return _parse(reply, self._fetch(path, query, timeout=timeout))
 
-    def compute(self, reply: type[Reply], path: str, body: Mapping[str, Any]) -> Reply:
+    def compute(self, reply: type[Reply], *path: object, json: object) -> Reply:
         """A POST that changes nothing."""
-        return _parse(reply, self.send("POST", path, is_repeatable=True, json=body))
+        return _parse(reply, self._send("POST", path, is_repeatable=True, json=json))
 
-    def create(
-        self, reply: type[Reply], path: str, headers: Mapping[str, str] | None = None, **body: Any
-    ) -> Reply:
+    def create(self, reply: type[Reply], *path: object, **options: Any) -> Reply:
         """A POST that its idempotency key makes safe to repeat."""
-        headers = {"Idempotency-Key": str(uuid.uuid4()), **(headers or {})}
-        return _parse(reply, self.send("POST", path, is_repeatable=True, headers=headers, **body))
+        options["headers"] = {"Idempotency-Key": str(uuid.uuid4())} | options.get("headers", {})
+        return _parse(reply, self._send("POST", path, is_repeatable=True, **options))
 
-    def change(
-        self, reply: type[Reply], method: str, path: str, body: Mapping[str, Any] | None = None
-    ) -> Reply:
+    def change(self, reply: type[Reply], method: str, *path: object, json: object = None) -> Reply:
         """Not repeated once it may have arrived: it could undo what another caller did since."""
-        return _parse(reply, self.send(method, path, is_repeatable=False, json=body))
+        return _parse(reply, self._send(method, path, is_repeatable=False, json=json))
 
-    def delete(self, path: str) -> None:
-        self.send("DELETE", path, is_repeatable=False)
+    def delete(self, *path: object, **query: Any) -> None:
+        self._send("DELETE", path, is_repeatable=False, params=query)
 
-    def pages(self, item: type[Reply], path: str, **query: Any) -> Iterator[Reply]:
+    def pages(self, item: type[Reply], *path: object, **query: Any) -> Iterator[Reply]:
         cursor = None
         while True:
-            page = self.get(_Page, path, cursor=cursor, **query)
+            page = self.get(_Page, *path, cursor=cursor, **query)
             yield from map(item.model_validate, page.items)
             if (cursor := page.next_cursor) is None:
                 return
 
-    def download(self, path: str, destination: FilePath, **query: Any) -> list[str]:
+    def download(self, destination: FilePath, *path: object, **query: Any) -> list[str]:
         """Returns the service's warnings. `destination` is replaced only by a whole file."""
         target = Path(destination)
         partial = target.with_name(f".{uuid.uuid4().hex}.part")
@@ -100,32 +96,28 @@ class Transport:
         return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
 
     def _fetch(
-        self,
-        path: str,
-        query: Mapping[str, Any],
-        *,
-        stream: bool = False,
-        timeout: float | None = None,
+        self, path: _Path, query: dict[str, Any], stream: bool = False, timeout: float | None = None
     ) -> httpx.Response:
-        """A GET, asked again for as long as its answer is being computed."""
-        started, params = time.monotonic(), given(**query)
+        """A GET, asked again for as long as its answer is being computed. `from_` means `from`."""
+        started = time.monotonic()
+        params = {name.rstrip("_"): value for name, value in given(**query).items()}
         while True:
-            response = self.send("GET", path, is_repeatable=True, stream=stream, params=params)
+            response = self._send("GET", path, is_repeatable=True, stream=stream, params=params)
             if response.status_code != _PENDING:
                 return response
             response.close()
             if timeout is not None and time.monotonic() - started >= timeout:
-                raise WaitTimeout(f"{path} is still being computed after {timeout:g} s.")
+                raise WaitTimeout(f"{_url(path)} is still being computed after {timeout:g} s.")
             time.sleep(int(response.headers.get("Retry-After", 1)))
 
-    def send(
-        self, method: str, path: str, *, is_repeatable: bool, stream: bool = False, **options: Any
+    def _send(
+        self, method: str, path: _Path, *, is_repeatable: bool, stream: bool = False, **options: Any
     ) -> httpx.Response:
         tries = 0
         while True:
             may_retry, pause = tries < self._retries, _FIRST_PAUSE_SECONDS * 2**tries
             try:
-                request = self.http.build_request(method, path, **options)
+                request = self.http.build_request(method, _url(path), **options)
                 response = self.http.send(request, stream=stream)
                 if response.is_success:
                     return response
@@ -184,4 +176,60 @@ def _problem(response: httpx.Response) -> Problem:
 
 class Resource:
     def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+        self._api = transport
+
+
+def open_http(
+    url: str, api_key: str, timeout: float | None, ca_file: FilePath | None
+) -> httpx.Client:
+    if not (api_key.isascii() and api_key.isprintable()):
+        raise SldaError("The API key holds characters that no key has. Copy it again.")
+    address, trusted = _checked(url), _trusted(ca_file)
+    try:
+        return httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
+            timeout=httpx.Timeout(timeout, connect=10),
+            verify=trusted,
+            # With a transport of its own, httpx ignores the environment's proxies.
+            transport=httpx.HTTPTransport(trusted) if _is_this_machine(address.host) else None,
+        )
+    except (ValueError, httpx.InvalidURL):
+        raise SldaError(  # without the proxy's URL, which may hold a password
+            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be used. A proxy's URL should "
+            "look like http://host:3128 or socks5://host:1080."
+        ) from None
+
+
+def is_untrusted(error: BaseException | None) -> bool:
+    """Whether the service's certificate was the cause."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _checked(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host:
+            return parsed
+    except httpx.InvalidURL:
+        pass
+    raise SldaError(f"The service's URL should look like {DEFAULT_URL}.")
+
+
+def _trusted(ca_file: FilePath | None) -> ssl.SSLContext | bool:
+    try:
+        return ssl.create_default_context(cafile=ca_file) if ca_file else True
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise SldaError(f"The CA file {ca_file} cannot be used: {cause}.") from error
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified

@@ -99,3 +99,31 @@ class AssignmentOptions(FilterOptions, total=False):
 
 class AliasCondition(TypedDict, total=False):
     expected_model_id: str | None
+
+
+class CompareOptions(TrendOptions, total=False):
+    reference: str
+    against: str
+    measure: str
+    weight_column: str
+    control: Sequence[str]
+    decimal: str
+
+
+class ImpactOptions(FilterOptions, total=False):
+    weight_column: str
+    decimal: str
+    level: str
+
+
+class ReportOptions(TypedDict, total=False):
+    format: str
+    compare: Sequence[str]
+    score: Sequence[str]
+    weight_column: str
+    control: Sequence[str]
+    decimal: str
+    title: str
+    time_zone: str
+    from_: str
+    latest: bool
