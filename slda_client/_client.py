@@ -50,12 +50,12 @@ class Client:
             ca_file or os.environ.get("SLDA_CA_FILE"),
         )
         self._transport = transport = Transport(http, retries)
-        self.corpora = Corpora(transport)
-        self.models = Models(transport)
-        self.jobs = Jobs(transport)
-        self.batches = Batches(transport)
-        self.searches = Searches(transport)
-        self.aliases = Aliases(transport)
+        self.corpora = Corpora(transport.under("corpora"))
+        self.models = Models(transport.under("models"))
+        self.jobs = Jobs(transport.under("jobs"))
+        self.batches = Batches(transport.under("batches"))
+        self.searches = Searches(transport.under("searches"))
+        self.aliases = Aliases(transport.under("aliases"))
 
     def infer(
         self, model: str, documents: Iterable[Document], *, top_n: int | None = None

@@ -17,7 +17,7 @@ class Corpora(Resource):
         self, documents: Iterable[Document], **options: Unpack[DocumentOptions]
     ) -> replies.Upload:
         body = {"documents": as_list(documents), **options}
-        return self._api.create(replies.Upload, "corpora", json=body)
+        return self._api.create(replies.Upload, json=body)
 
     def append(
         self, corpus_id: str, documents: Iterable[Document], **options: Unpack[DocumentOptions]
@@ -53,19 +53,19 @@ class Corpora(Resource):
         max_chars: int | None = None,
     ) -> replies.Preview:
         body = given(documents=as_list(documents), preprocessing=preprocessing, max_chars=max_chars)
-        return self._api.compute(replies.Preview, "preview", json=body)
+        return self._api.under("preview").compute(replies.Preview, json=body)
 
     def get(self, corpus_id: str) -> replies.Corpus:
-        return self._api.get(replies.Corpus, "corpora", corpus_id)
+        return self._api.get(replies.Corpus, corpus_id)
 
     def columns(self, corpus_id: str) -> replies.Columns:
-        return self._api.get(replies.Columns, "corpora", corpus_id, "columns")
+        return self._api.get(replies.Columns, corpus_id, "columns")
 
     def list(self) -> Iterator[replies.Corpus]:
-        return self._api.pages(replies.Corpus, "corpora")
+        return self._api.pages(replies.Corpus)
 
     def delete(self, corpus_id: str) -> None:
-        self._api.delete("corpora", corpus_id)
+        self._api.delete(corpus_id)
 
     def erase(
         self, corpus_id: str, document_ids: Iterable[str | int], *, dry_run: bool = False
@@ -75,10 +75,10 @@ class Corpora(Resource):
         It returns when that is done. See the reply's `unknown_ids`.
         """
         ids = [document_ids] if isinstance(document_ids, str) else [*map(str, document_ids)]
-        path, ids = ("corpora", corpus_id, "erasures"), list(dict.fromkeys(ids))
+        ids = list(dict.fromkeys(ids))
         parts = (ids[n : n + _IDS_AT_ONCE] for n in range(0, len(ids) or 1, _IDS_AT_ONCE))
         bodies = ({"document_ids": part, "dry_run": dry_run} for part in parts)
-        done = [self._api.compute(replies.Erasure, *path, json=body) for body in bodies]
+        done = [self._api.compute(replies.Erasure, corpus_id, "erasures", json=b) for b in bodies]
         totals = {
             "n_erased": sum(reply.n_erased for reply in done),
             "unknown_ids": [each for reply in done for each in reply.unknown_ids],
@@ -91,17 +91,18 @@ class Corpora(Resource):
 
     def delete_document(self, corpus_id: str, document_id: str) -> replies.Erasure:
         """As `erase`, for one id, which must exist."""
-        path = "corpora", corpus_id, "documents", document_id
-        return self._finished(self._api.change(replies.Erasure, "DELETE", *path))
+        return self._finished(
+            self._api.change(replies.Erasure, "DELETE", corpus_id, "documents", document_id)
+        )
 
     def erasures(self, corpus_id: str) -> replies.Erasures:
         """Whether all of the corpus's erasures are finished."""
-        return self._api.get(replies.Erasures, "corpora", corpus_id, "erasures")
+        return self._api.get(replies.Erasures, corpus_id, "erasures")
 
     def _finished(self, reply: replies.Erasure) -> replies.Erasure:
         if reply.job_id is None:
             return reply
-        Jobs(self._api).wait(reply.job_id)
+        Jobs(self._api.under("jobs")).wait(reply.job_id)
         return reply.model_copy(update={"is_finished": True})
 
     def documents(
@@ -113,9 +114,8 @@ class Corpora(Resource):
 
     def document(self, corpus_id: str, document_id: str) -> replies.StoredDocument:
         if {".", ".."} & set(str(document_id).split("/")):  # a proxy would rewrite the path
-            path = "corpora", corpus_id, "document"
-            return self._api.get(replies.StoredDocument, *path, id=document_id)
-        return self._api.get(replies.StoredDocument, "corpora", corpus_id, "documents", document_id)
+            return self._api.get(replies.StoredDocument, corpus_id, "document", id=document_id)
+        return self._api.get(replies.StoredDocument, corpus_id, "documents", document_id)
 
 
 def as_list(documents: Iterable[Document]) -> list[Document]:
@@ -124,7 +124,7 @@ def as_list(documents: Iterable[Document]) -> list[Document]:
 
 
 def _uploads(corpus_id: str | None) -> tuple[str, ...]:
-    return ("corpora",) if corpus_id is None else ("corpora", corpus_id, "documents")
+    return () if corpus_id is None else (corpus_id, "documents")
 
 
 def _form(

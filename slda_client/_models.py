@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 from slda_client import replies
 from slda_client._errors import ApiError
@@ -28,31 +28,22 @@ _MOST_IDS = 10_000  # that one edit takes
 class Tagged(Resource):
     """What a model and a batch both have: a corpus whose documents carry topics."""
 
-    _collection: ClassVar[str]
-
     def find(
         self, resource_id: str, /, *, limit: int | None = None, **options: Unpack[RowOptions]
     ) -> replies.Rows:
         """The first rows that pass the filters, with counts of all that do."""
-        return self._api.get(
-            replies.Rows, self._collection, resource_id, "documents", limit=limit, **options
-        )
+        return self._api.get(replies.Rows, resource_id, "documents", limit=limit, **options)
 
     def documents(
         self, resource_id: str, /, **options: Unpack[RowOptions]
     ) -> Iterator[replies.TaggedDocument]:
         """Every row that passes the filters."""
         return self._api.pages(
-            replies.TaggedDocument,
-            self._collection,
-            resource_id,
-            "documents",
-            limit=1000,
-            **options,
+            replies.TaggedDocument, resource_id, "documents", limit=1000, **options
         )
 
     def trends(self, resource_id: str, /, **options: Unpack[TrendOptions]) -> replies.Trends:
-        return self._api.get(replies.Trends, self._collection, resource_id, "trends", **options)
+        return self._api.get(replies.Trends, resource_id, "trends", **options)
 
     def new_subjects(
         self,
@@ -66,30 +57,22 @@ class Tagged(Resource):
     ) -> replies.NewSubjects:
         """Waits for the search, or raises `WaitTimeout`."""
         query = given(from_=from_, time_zone=time_zone, latest=latest, timeout=timeout)
-        return self._api.get(
-            replies.NewSubjects, self._collection, resource_id, "new-subjects", **query
-        )
+        return self._api.get(replies.NewSubjects, resource_id, "new-subjects", **query)
 
     def compare(self, resource_id: str, /, **options: Unpack[CompareOptions]) -> replies.Comparison:
         """Between the values of a `column`, or between periods."""
-        return self._api.get(
-            replies.Comparison, self._collection, resource_id, "compare", **options
-        )
+        return self._api.get(replies.Comparison, resource_id, "compare", **options)
 
     def impact(
         self, resource_id: str, /, column: str, **options: Unpack[ImpactOptions]
     ) -> replies.Impact:
         """How the score in `column` goes with each topic."""
-        return self._api.get(
-            replies.Impact, self._collection, resource_id, "impact", column=column, **options
-        )
+        return self._api.get(replies.Impact, resource_id, "impact", column=column, **options)
 
     def columns(
         self, resource_id: str, /, *, latest: bool | None = None
     ) -> replies.SuitableColumns:
-        return self._api.get(
-            replies.SuitableColumns, self._collection, resource_id, "columns", latest=latest
-        )
+        return self._api.get(replies.SuitableColumns, resource_id, "columns", latest=latest)
 
     def download_report(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[ReportOptions]
@@ -97,7 +80,7 @@ class Tagged(Resource):
         """Saves the report, as a workbook if the suffix is .xlsx, and returns any warnings."""
         is_workbook = Path(destination).suffix.lower() == ".xlsx"
         options.setdefault("format", "xlsx" if is_workbook else "html")
-        return self._api.download(destination, self._collection, resource_id, "report", **options)
+        return self._api.download(destination, resource_id, "report", **options)
 
     def download_assignments(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[AssignmentOptions]
@@ -107,19 +90,15 @@ class Tagged(Resource):
         The format defaults to that of the suffix: csv, xlsx or jsonl.
         """
         options.setdefault("format", Path(destination).suffix.lstrip(".").lower() or "csv")
-        return self._api.download(
-            destination, self._collection, resource_id, "assignments", **options
-        )
+        return self._api.download(destination, resource_id, "assignments", **options)
 
     def download_doc_topics(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[FilterOptions]
     ) -> list[str]:
-        return self._api.download(
-            destination, self._collection, resource_id, "doc-topics", **options
-        )
+        return self._api.download(destination, resource_id, "doc-topics", **options)
 
     def delete(self, resource_id: str, /) -> None:
-        self._api.delete(self._collection, resource_id)
+        self._api.delete(resource_id)
 
 
 class Models(Tagged):
@@ -130,52 +109,49 @@ class Models(Tagged):
     and its `problem` has `current_model_id` and any `job_id` to wait for.
     """
 
-    _collection = "models"
-
     def create(
         self, corpus_id: str, n_topics: int | None = None, **options: Unpack[ModelOptions]
     ) -> replies.Model:
         """Queues the training; see `Client.wait`."""
         body = training_body(corpus_id=corpus_id, n_topics=n_topics, **options)
-        return self._api.create(replies.Model, "models", json=body)
+        return self._api.create(replies.Model, json=body)
 
     def get(self, model: str) -> replies.Model:
-        return self._api.get(replies.Model, "models", model)
+        return self._api.get(replies.Model, model)
 
     def list(
         self, corpus_id: str | None = None, *, superseded: bool | None = None
     ) -> Iterator[replies.Model]:
         """With `superseded=False`, each model once: by its current version."""
-        return self._api.pages(replies.Model, "models", corpus_id=corpus_id, superseded=superseded)
+        return self._api.pages(replies.Model, corpus_id=corpus_id, superseded=superseded)
 
     def rename(self, model: str, name: str | None) -> replies.Model:
-        return self._api.change(replies.Model, "PATCH", "models", model, json={"name": name})
+        return self._api.change(replies.Model, "PATCH", model, json={"name": name})
 
     def metrics(self, model: str) -> replies.Metrics:
-        return self._api.get(replies.Metrics, "models", model, "metrics")
+        return self._api.get(replies.Metrics, model, "metrics")
 
     def topics(self, model: str, **options: Unpack[WordOptions]) -> replies.Topics:
-        return self._api.get(replies.Topics, "models", model, "topics", **options)
+        return self._api.get(replies.Topics, model, "topics", **options)
 
     def topic(self, model: str, topic: int, **options: Unpack[WordOptions]) -> replies.Topic:
-        return self._api.get(replies.Topic, "models", model, "topics", topic, **options)
+        return self._api.get(replies.Topic, model, "topics", topic, **options)
 
     def change_topic(
         self, model: str, topic: int, **changes: Unpack[TopicChanges]
     ) -> replies.Topic:
-        path = "models", model, "topics", topic
-        return self._api.change(replies.Topic, "PATCH", *path, json=changes)
+        return self._api.change(replies.Topic, "PATCH", model, "topics", topic, json=changes)
 
     def background(self, model: str, *, top_n: int | None = None) -> replies.Background:
-        return self._api.get(replies.Background, "models", model, "background", top_n=top_n)
+        return self._api.get(replies.Background, model, "background", top_n=top_n)
 
     def map(self, model: str) -> replies.TopicMap:
-        return self._api.get(replies.TopicMap, "models", model, "map")
+        return self._api.get(replies.TopicMap, model, "map")
 
     def topic_documents(
         self, model: str, topic: int, *, max_chars: int | None = None, latest: bool | None = None
     ) -> Iterator[replies.RankedDocument]:
-        path = "models", model, "topics", topic, "documents"
+        path = model, "topics", topic, "documents"
         return self._api.pages(replies.RankedDocument, *path, max_chars=max_chars, latest=latest)
 
     def similar(
@@ -191,26 +167,26 @@ class Models(Tagged):
         body = given(
             text=text, document_id=document_id, top_n=top_n, max_chars=max_chars, latest=latest
         )
-        return self._api.compute(replies.Similar, "models", model, "similar", json=body)
+        return self._api.compute(replies.Similar, model, "similar", json=body)
 
     def download_topic_terms(
         self, model: str, destination: FilePath, *, top_n: int | None = None
     ) -> None:
-        self._api.download(destination, "models", model, "topic-terms", top_n=top_n)
+        self._api.download(destination, model, "topic-terms", top_n=top_n)
 
     def download_bundle(
         self, model: str, destination: FilePath, *, latest: bool | None = None
     ) -> builtins.list[str]:
         """Saves a zip of the full matrices, for pandas, R and pyLDAvis. Returns any warnings."""
-        return self._api.download(destination, "models", model, "bundle", latest=latest)
+        return self._api.download(destination, model, "bundle", latest=latest)
 
     def export_file(self, model: str, destination: FilePath) -> None:
-        self._api.download(destination, "models", model, "export")
+        self._api.download(destination, model, "export")
 
     def import_file(self, file: FilePath, *, name: str | None = None) -> replies.Model:
         with Path(file).open("rb") as content:
             form = {"files": {"file": content}, "data": given(name=name)}
-            return self._api.create(replies.Model, "models", "import", **form)
+            return self._api.create(replies.Model, "import", **form)
 
     def edit(
         self,
@@ -222,7 +198,7 @@ class Models(Tagged):
     ) -> replies.Model:
         """Makes all the edits or none. `corpus_id` gives rows to a model that has none."""
         body = given(edits=[dict(edit) for edit in edits], name=name, corpus_id=corpus_id)
-        return self._api.create(replies.Model, "models", model, "edits", json=body)
+        return self._api.create(replies.Model, model, "edits", json=body)
 
     def merge(self, model: str, topics: Iterable[int], name: str | None = None) -> replies.Model:
         """The first topic takes the others, and the name if one is given."""
@@ -271,17 +247,17 @@ class Models(Tagged):
         return self.edit(found.model_id, edits)
 
     def history(self, model: str) -> replies.History:
-        return self._api.get(replies.History, "models", model, "history")
+        return self._api.get(replies.History, model, "history")
 
     def versions(self, model: str) -> Iterator[replies.Model]:
         """Of the model's lineage, newest first."""
         lineage_id = self.get(model).lineage_id
-        return self._api.pages(replies.Model, "models", lineage_id=lineage_id)
+        return self._api.pages(replies.Model, lineage_id=lineage_id)
 
     def restore(self, model: str, *, expected_model_id: str | None = None) -> replies.Model:
         """Makes this version current. With `expected_model_id`, only if that one is current now."""
         body = given(expected_model_id=expected_model_id)
-        return self._api.change(replies.Model, "POST", "models", model, "restore", json=body)
+        return self._api.change(replies.Model, "POST", model, "restore", json=body)
 
     def undo(self, model: str) -> replies.Model:
         """Takes back the request that made this version, and keeps later ones, whoever sent them.
@@ -299,26 +275,24 @@ class Models(Tagged):
 
     def delete_lineage(self, model: str) -> None:
         """Deletes every version."""
-        self._api.delete("models", model, lineage=True)
+        self._api.delete(model, lineage=True)
 
     def _edit(self, model: str, **edit: Any) -> replies.Model:
         return self.edit(model, [given(**edit)])
 
 
 class Batches(Tagged):
-    _collection = "batches"
-
     def create(self, model: str, corpus_id: str) -> replies.Batch:
         body = {"corpus_id": corpus_id}
-        return self._api.create(replies.Batch, "models", model, "batches", json=body)
+        return self._api.under("models").create(replies.Batch, model, "batches", json=body)
 
     def get(self, batch_id: str) -> replies.Batch:
-        return self._api.get(replies.Batch, "batches", batch_id)
+        return self._api.get(replies.Batch, batch_id)
 
     def list(
         self, *, model: str | None = None, corpus_id: str | None = None
     ) -> Iterator[replies.Batch]:
-        return self._api.pages(replies.Batch, "batches", model_id=model, corpus_id=corpus_id)
+        return self._api.pages(replies.Batch, model_id=model, corpus_id=corpus_id)
 
 
 def _texts(values: Iterable[object]) -> list[str]:

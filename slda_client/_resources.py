@@ -17,13 +17,13 @@ _POLL_SECONDS = 0.25
 
 class Jobs(Resource):
     def get(self, job_id: str) -> replies.Job:
-        return self._api.get(replies.Job, "jobs", job_id)
+        return self._api.get(replies.Job, job_id)
 
     def list(self, *, status: str | None = None, kind: str | None = None) -> Iterator[replies.Job]:
-        return self._api.pages(replies.Job, "jobs", status=status, kind=kind)
+        return self._api.pages(replies.Job, status=status, kind=kind)
 
     def cancel(self, job_id: str) -> replies.Job:
-        return self._api.change(replies.Job, "POST", "jobs", job_id, "cancel")
+        return self._api.change(replies.Job, "POST", job_id, "cancel")
 
     def wait(
         self,
@@ -55,28 +55,28 @@ class Searches(Resource):
         **options: Unpack[SearchOptions],
     ) -> replies.Search:
         body = training_body(corpus_id=corpus_id, n_topics=n_topics and list(n_topics), **options)
-        return self._api.create(replies.Search, "searches", json=body)
+        return self._api.create(replies.Search, json=body)
 
     def get(self, search_id: str) -> replies.Search:
-        return self._api.get(replies.Search, "searches", search_id)
+        return self._api.get(replies.Search, search_id)
 
     def list(self, corpus_id: str | None = None) -> Iterator[replies.Search]:
-        return self._api.pages(replies.Search, "searches", corpus_id=corpus_id)
+        return self._api.pages(replies.Search, corpus_id=corpus_id)
 
     def delete(self, search_id: str) -> None:
-        self._api.delete("searches", search_id)
+        self._api.delete(search_id)
 
 
 class Aliases(Resource):
     def set(self, name: str, model: str, **condition: Unpack[AliasCondition]) -> replies.Alias:
         body = {"model_id": model, **condition}
-        return self._api.change(replies.Alias, "PUT", "aliases", name, json=body)
+        return self._api.change(replies.Alias, "PUT", name, json=body)
 
     def get(self, name: str) -> replies.Alias:
-        return self._api.get(replies.Alias, "aliases", name)
+        return self._api.get(replies.Alias, name)
 
     def list(self, model: str | None = None) -> Iterator[replies.Alias]:
-        return self._api.pages(replies.Alias, "aliases", model_id=model)
+        return self._api.pages(replies.Alias, model_id=model)
 
     def delete(self, name: str) -> None:
-        self._api.delete("aliases", name)
+        self._api.delete(name)

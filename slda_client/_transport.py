@@ -21,7 +21,7 @@ from slda_client._options import FilePath
 from slda_client.replies import Problem
 
 Reply = TypeVar("Reply", bound=BaseModel)
-_Path = tuple[object, ...]  # the segments after /v1
+_Path = tuple[object, ...]
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _PENDING = 202
@@ -30,11 +30,6 @@ _OUTAGES = (502, 503, 504)
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 30
 DEFAULT_URL = "http://127.0.0.1:8000"
-
-
-def _url(segments: _Path) -> str:
-    """A path under /v1. An id stays one segment, even one such as `a/b?` or `..`."""
-    return "/v1/" + "/".join(quote(str(part), safe="").replace(".", "%2E") for part in segments)
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -47,9 +42,13 @@ def training_body(**values: Any) -> dict[str, Any]:
 
 
 class Transport:
-    def __init__(self, http: httpx.Client, retries: int) -> None:
-        self.http = http
-        self._retries = retries
+    """Its methods take a path as its segments, which follow /v1 and any `collection`."""
+
+    def __init__(self, http: httpx.Client, retries: int, *collection: str) -> None:
+        self.http, self._retries, self._collection = http, retries, collection
+
+    def under(self, collection: str) -> "Transport":
+        return Transport(self.http, self._retries, collection)
 
     def get(
         self, reply: type[Reply], *path: object, timeout: float | None = None, **query: Any
@@ -95,6 +94,11 @@ class Transport:
             partial.unlink(missing_ok=True)
         return list(json.loads(response.headers.get("Slda-Warnings", "[]")))
 
+    def _url(self, path: _Path) -> str:
+        """An id stays one segment, even one such as `a/b?` or `..`."""
+        segments = "v1", *self._collection, *path
+        return "".join("/" + quote(str(part), safe="").replace(".", "%2E") for part in segments)
+
     def _fetch(
         self, path: _Path, query: dict[str, Any], stream: bool = False, timeout: float | None = None
     ) -> httpx.Response:
@@ -107,7 +111,7 @@ class Transport:
                 return response
             response.close()
             if timeout is not None and time.monotonic() - started >= timeout:
-                raise WaitTimeout(f"{_url(path)} is still being computed after {timeout:g} s.")
+                raise WaitTimeout(f"{self._url(path)} is still being computed after {timeout:g} s.")
             time.sleep(int(response.headers.get("Retry-After", 1)))
 
     def _send(
@@ -117,7 +121,7 @@ class Transport:
         while True:
             may_retry, pause = tries < self._retries, _FIRST_PAUSE_SECONDS * 2**tries
             try:
-                request = self.http.build_request(method, _url(path), **options)
+                request = self.http.build_request(method, self._url(path), **options)
                 response = self.http.send(request, stream=stream)
                 if response.is_success:
                     return response

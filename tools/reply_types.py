@@ -36,7 +36,21 @@ _NAMES = {
 }
 # The client gives these as dicts, most of which can be sent back as options.
 _DICTS = {"Counts", "Preprocessing", "ReadAs", "SearchTopic", "SeedTopic"}
-_BASES = {"Erasure": "Erasures", "TopicOfModel": "Topic", "Upload": "Corpus"}
+# Fields that many types have. A type derives from the last of these whose fields it has.
+_SHARED = {
+    "Warned": "warnings warning_details",
+    "OfTaggedRows": "warnings warning_details model_id corpus_id",
+    "ListedDocument": "id text truncated date metadata top_topic unsure n_copies",
+}
+_BASES = {
+    "DryRunRow": "StoredDocument",
+    "Erasure": "Erasures",
+    "TopicOfModel": "Topic",
+    "TopicWord": "Word",
+    "Upload": "Corpus",
+}
+# The client gives their items one by one, or waits for the answer.
+_NEVER_RETURNED = ("Page_", "DocumentsPage", "RankedReply", "Pending")
 _KEPT_KEYWORDS = ("type", "format", "required", "default")
 
 Schema = dict[str, Any]
@@ -54,14 +68,10 @@ def reply_types() -> str:
         if name not in wanted and name not in _DICTS and "properties" in schemas[name]:
             wanted[name] = _shape(schemas[name], schemas)
             waiting |= _references(schemas[name])
-    # The client turns pages into iterators.
-    types = {_name(name): wanted[name] for name in sorted(wanted) if not name.startswith("Page_")}
-    assert len(types) == sum(not name.startswith("Page_") for name in wanted), "Two names clash."
-    for name, base in _BASES.items():
-        types[name]["allOf"] = [{"$ref": f"#/components/schemas/{base}"}]
-        for field in types[base]["properties"]:
-            del types[name]["properties"][field]
-            types[name]["required"].remove(field)
+    returned = [name for name in sorted(wanted) if not name.startswith(_NEVER_RETURNED)]
+    types = {_name(name): wanted[name] for name in returned}
+    assert len(types) == len(returned), "Two names clash."
+    _derive(types)
     source = generate(
         json.dumps({"openapi": document["openapi"], "components": {"schemas": types}}),
         input_file_type=InputFileType.OpenAPI,
@@ -74,6 +84,24 @@ def reply_types() -> str:
         settings_path=TARGET.parent.parent,
     )
     return f"{str(source).rstrip()}\n"
+
+
+def _derive(types: dict[str, Schema]) -> None:
+    """Gives types their bases, and takes out the fields that they inherit."""
+    bases: dict[str, str] = {}
+    for base, names in _SHARED.items():
+        fields = names.split()
+        users = [name for name in types if types[name]["properties"].keys() >= set(fields)]
+        shapes = {field: types[users[0]]["properties"][field] for field in fields}
+        types[base] = {"type": "object", "properties": shapes, "required": fields}
+        bases |= dict.fromkeys(users, base)
+    whole = {name: dict(schema["properties"]) for name, schema in types.items()}
+    for name, base in (bases | _BASES).items():
+        types[name]["allOf"] = [{"$ref": f"#/components/schemas/{base}"}]
+        for field, shape in whole[base].items():
+            if types[name]["properties"][field] == shape:
+                del types[name]["properties"][field]
+                types[name]["required"].remove(field)
 
 
 def _name(schema_name: str) -> str:
