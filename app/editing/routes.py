@@ -18,14 +18,7 @@ from app.corpora.tables import Corpus
 from app.editing import history
 from app.editing.inputs import refuse_unknown_ids
 from app.editing.job import REQUEST, EditTask, make_version
-from app.editing.schemas import (
-    AddTopic,
-    Assign,
-    Edit,
-    EditsRequest,
-    Split,
-    Undo,
-)
+from app.editing.schemas import AddTopic, Assign, Edit, EditsRequest, Split, Undo
 from app.http.idempotency import IdempotencyKey, Idempotent
 from app.http.routing import Ctx, api_router, set_location
 from app.http.schemas import invalid

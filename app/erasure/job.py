@@ -83,7 +83,6 @@ def finish(context: Context, corpus_id: str, check_time: CheckTime) -> None:
         records.drop_leftovers(db, corpus_id)
         blank_assignments(db, corpus_id)
         models.erase_from_models(db, corpus_id, serials, check_time)
-        models.erase_from_corpus_and_searches(db, corpus_id, serials, check_time)
         records.refresh_statistics(db)
     models.finish_old_erasures(db, corpus_id, check_time)
     time.sleep(context.lookups.ttl)  # until no replica answers from a model as it was

@@ -1,12 +1,11 @@
 """Takes what only the erased rows held out of every model that learned from them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from cachetools import LRUCache, cached
+from sqlalchemy import ColumnElement, delete, select, update
 
-from app.core.documents import digest
 from app.core.notices import warned
 from app.core.storage.columns import JsonObject
 from app.core.storage.database import Database
@@ -83,23 +82,39 @@ class ErasedFragments:
 def erase_from_models(
     db: Database, corpus_id: str, serials: list[int], check_time: CheckTime
 ) -> None:
-    """Rewrites each model that the corpus taught, or may have. `serials` are of `erased_rows`."""
-    last: _Lineage | None = None  # its versions come together, and mostly share one pipeline
-    is_candidate = or_(
-        Model.lineage_id.in_(taught_by(corpus_id)), Model.lineage_id.in_(taught_elsewhere())
-    )
+    """Rewrites each model that the corpus taught or may have, then the corpus's name and searches.
+
+    `serials` are of `erased_rows`.
+    """
+
+    def key(pipeline: TextPipeline | None, corpus_ids: set[str]) -> Hashable:
+        return pipeline and pipeline.to_json(), *sorted(corpus_ids)
+
+    # A lineage's versions come together and mostly share a pipeline, so rows are read once for all.
+    @cached(LRUCache(1), key)
+    def erased_for(pipeline: TextPipeline | None, corpus_ids: set[str]) -> ErasedFragments:
+        remaining = RemainingRows(db, FragmentReader(pipeline), corpus_ids, check_time)
+        return ErasedFragments(db, corpus_id, serials, remaining)
+
+    def eraser_for(corpus_ids: set[str], is_taught: bool, contents: Contents) -> Eraser:
+        erased = erased_for(contents.trained.pipeline, corpus_ids)
+        eraser = erased.eraser(contents.texts(), contents.learned_fragments(erased.reader))
+        if eraser.lost and not is_taught and not erased.could_have_taught(contents.trained):
+            eraser.lost.clear()
+        return eraser
+
+    lineage = Model.lineage_id
+    is_candidate = lineage.in_(taught_by(corpus_id)) | lineage.in_(taught_elsewhere())
     for model in _until_none_is_new(db, is_candidate):
         check_time()
         with db.read() as session:
             sources = sources_of(session, model.lineage_id)
-            corpus_ids = living(session, sources) | {corpus_id}
-        lineage = _Lineage(db, corpus_id, serials, corpus_ids, corpus_id in sources, check_time)
-        last = last if lineage == last else lineage
-        assert last is not None
+            corpus_ids = living(session, sources) | {corpus_id}  # whose rows can keep a word
         if model.format_version is not None:
-            rewrite(db, model.id, last.eraser_for)
-        elif last.is_taught:
-            _erase_from_unstored(db, model, last.erased(None))
+            rewrite(db, model.id, partial(eraser_for, corpus_ids, corpus_id in sources))
+        elif corpus_id in sources:
+            _erase_from_unstored(db, model, erased_for(None, corpus_ids))
+    _erase_from_corpus(db, corpus_id, erased_for(None, {corpus_id}))
 
 
 def finish_old_erasures(db: Database, corpus_id: str, check_time: CheckTime) -> None:
@@ -135,42 +150,8 @@ def _until_none_is_new(db: Database, which: ColumnElement[bool]) -> Iterator[Mod
             done.add((model.id, model.format_version is None))
 
 
-@dataclass
-class _Lineage:
-    """Keeps what was found for one version, so that the next need not read the rows again."""
-
-    db: Database
-    corpus_id: str
-    serials: list[int]
-    corpus_ids: set[str]  # A word may stay if a row of one of these has it.
-    is_taught: bool  # False if it is only possible that the corpus taught it
-    check_time: CheckTime
-    _erased: dict[int, ErasedFragments] = field(default_factory=dict, compare=False)
-
-    def erased(self, pipeline: TextPipeline | None) -> ErasedFragments:
-        key = digest(pipeline.to_json().decode() if pipeline else "")
-        if key not in self._erased:
-            remaining = RemainingRows(
-                self.db, FragmentReader(pipeline), self.corpus_ids, self.check_time
-            )
-            self._erased = {key: ErasedFragments(self.db, self.corpus_id, self.serials, remaining)}
-        return self._erased[key]
-
-    def eraser_for(self, contents: Contents) -> Eraser:
-        erased = self.erased(contents.trained.pipeline)
-        found = erased.eraser(contents.texts(), contents.learned_fragments(erased.reader))
-        if found.lost and not self.is_taught and not erased.could_have_taught(contents.trained):
-            found.lost.clear()
-        return found
-
-
-def erase_from_corpus_and_searches(
-    db: Database, corpus_id: str, serials: list[int], check_time: CheckTime
-) -> None:
+def _erase_from_corpus(db: Database, corpus_id: str, erased: ErasedFragments) -> None:
     """Rewrites the corpus's name, and the lists of words that its searches were given."""
-    erased = ErasedFragments(
-        db, corpus_id, serials, RemainingRows(db, FragmentReader(), [corpus_id], check_time)
-    )
     with db.read() as session:
         corpus = session.get_one(Corpus, corpus_id)
         searches = session.scalars(select(Search).filter_by(corpus_id=corpus_id)).all()

@@ -4,8 +4,6 @@ Most pairs of sparse topics share next to nothing, so scaling their distances di
 shapeless ring. Distances along a graph of nearest neighbours keep the families of topics apart.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
@@ -46,14 +44,9 @@ class MapReply(Reply):
         description="In the order of their numbers, without those merged away or dissolved."
     )
 
-
-@dataclass(frozen=True)
-class _Map:
-    points: list[MapPoint]
-
     @property
     def nbytes(self) -> int:
-        return 3000 * len(self.points)
+        return 3000 * len(self.topics)
 
 
 @router.get("/models/{model_id}/map")
@@ -64,11 +57,10 @@ def get_topic_map(context: Ctx, model_id: ModelReference) -> MapReply:
     places are for drawing, and may change from one release to the next.
     """
     model = serve(context, model_id)
-    drawn = context.cache.get(("map", model.id, model.file_revision), lambda: _draw(model))
-    return MapReply(model_id=model.id, topics=drawn.points)
+    return context.cache.get(("map", model.id, model.file_revision), lambda: _draw(model))
 
 
-def _draw(model: ServedModel) -> _Map:
+def _draw(model: ServedModel) -> MapReply:
     topics = np.flatnonzero(~model.trained.parameters.emptied).tolist()
     beta = model.trained.parameters.beta[topics]
     similarity = metrics.topic_similarity(beta, beta)
@@ -77,7 +69,7 @@ def _draw(model: ServedModel) -> _Map:
     for topic, (x, y), row, others in zip(topics, places, similarity, closest, strict=True):
         near = [Neighbor(topic=topics[n], similarity=row[n]) for n in others if row[n] > 0]
         points.append(MapPoint(topic=topic, x=x, y=y, neighbors=near))
-    return _Map(points)
+    return MapReply(model_id=model.id, topics=points)
 
 
 def nearest(similarity: Floats, n: int) -> NDArray[np.intp]:

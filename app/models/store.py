@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -49,16 +49,6 @@ _STATE = (
 
 
 @dataclass(frozen=True)
-class _Loaded:
-    trained: Trained
-    analyzer: Analyzer
-
-    @cached_property
-    def nbytes(self) -> int:
-        return self.analyzer.predictor.nbytes + self.trained.pipeline.nbytes
-
-
-@dataclass(frozen=True)
 class _Codebook:
     topics: list[CodebookEntry]
 
@@ -76,6 +66,10 @@ class ServedModel:
     analyzer: Analyzer
     codebook: list[CodebookEntry]
     file_revision: int = 0  # how many erasures have changed `trained`
+
+    @property
+    def nbytes(self) -> int:
+        return self.analyzer.predictor.nbytes + self.trained.pipeline.nbytes
 
     def check_topic(self, topic: int) -> None:
         if not 0 <= topic < len(self.codebook):
@@ -218,11 +212,13 @@ def pack(trained: Trained, codebook: list[CodebookEntry]) -> tuple[bytes, dict[s
     }
 
 
-def _load(context: Context, model_id: str) -> _Loaded:
+def _load(context: Context, model_id: str) -> ServedModel:
+    """Without its codebook, which changes more often and is cached on its own."""
     trained = file.decode(read_blob(context.db, model_id, BLOB))
     encoder = trained.facts.summary.encoder
     get_encoder = partial(load_encoder, context, encoder) if encoder else None
-    return _Loaded(trained, Analyzer.of(trained, context.settings.backend, get_encoder))
+    analyzer = Analyzer.of(trained, context.settings.backend, get_encoder)
+    return ServedModel(model_id, trained, analyzer, [])
 
 
 def read_codebook(session: Session, model_id: str) -> list[CodebookEntry]:

@@ -3,7 +3,6 @@
 import math
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.codebook.entries import change_entry, check_name
@@ -15,8 +14,6 @@ from app.http.pagination import Page
 from app.http.schemas import Name, Reply, RequestBody
 from app.models.store import ServedModel, changing_what_is_served, read_codebook, serve
 from app.models.versions import lock_lineage, queued_edit
-
-_MAX_WORDS_IN_REPLY = 500_000
 
 
 class WordChoice(BaseModel):
@@ -115,34 +112,20 @@ class TopicChange(RequestBody):
     hidden: bool = Field(False, description="A hint for displays; no number changes.")
 
 
-def list_topics(context: Context, reference: str, choice: WordChoice) -> TopicsReply:
-    model = serve(context, reference)
-    sizes = np.diff(model.trained.parameters.beta.indptr)
-    if sizes.clip(max=choice.top_n or None).sum() > _MAX_WORDS_IN_REPLY:
-        raise Problem(
-            "limit_exceeded",
-            f"The reply would list over {_MAX_WORDS_IN_REPLY:,} words. "
-            "Lower `top_n`, or ask for one topic at a time.",
-            field="top_n",
-        )
-    return describe_topics(model, choice)
-
-
 def describe_topics(model: ServedModel, choice: WordChoice) -> TopicsReply:
     ranker = WordRanker(model.trained.parameters.beta, model.trained.word_counts)
     topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.codebook))]
     return TopicsReply(model_id=model.id, items=topics)
 
 
-def get_topic(context: Context, reference: str, topic: int, choice: WordChoice) -> TopicReply:
-    model = serve(context, reference)
+def describe_topic(model: ServedModel, topic: int, choice: WordChoice) -> TopicReply:
     model.check_topic(topic)
     ranker = WordRanker(model.trained.parameters.beta, model.trained.word_counts)
     return TopicReply(model_id=model.id, **dict(_topic(model, ranker, topic, choice)))
 
 
-def change_topic(context: Context, reference: str, topic: int, change: TopicChange) -> TopicReply:
-    served = serve(context, reference)
+def write_change(context: Context, served: ServedModel, topic: int, change: TopicChange) -> None:
+    """Changes the lineage's codebook, and so every version that has the topic."""
     served.check_topic(topic)
     topic_id = served.codebook[topic].id
     with changing_what_is_served(context) as session:
@@ -164,18 +147,6 @@ def change_topic(context: Context, reference: str, topic: int, change: TopicChan
                 check_name(entries[number].name, number, entries, emptied, "name")
             if job := queued_edit(session, model.lineage_id):  # It must leave this name alone.
                 job.payload = job.payload | {"renamed": [*job.payload.get("renamed", ()), topic_id]}
-    return get_topic(context, served.id, topic, WordChoice())
-
-
-def get_background(context: Context, reference: str, top_n: int) -> BackgroundReply:
-    model = serve(context, reference)
-    background, words = model.trained.parameters.background, model.trained.pipeline.words
-    has_spike = model.trained.parameters.pi[0] > 0
-    top = np.argsort(-background, kind="stable")[: (top_n or None) if has_spike else 0]
-    return BackgroundReply(
-        model_id=model.id,
-        words=[Word(word=words[word], probability=background[word]) for word in top],
-    )
 
 
 def _topic(model: ServedModel, ranker: WordRanker, topic: int, choice: WordChoice) -> Topic:

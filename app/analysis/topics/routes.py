@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 from fastapi import Path, Query, Request
 
 from app.analysis.topics.quotes import topic_quotes
@@ -9,8 +10,8 @@ from app.core.context import Context
 from app.core.errors import Problem
 from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
-from app.models import topics as model_topics
 from app.models.routes import ModelReference
+from app.models.store import serve
 from app.models.topics import (
     BackgroundReply,
     ThemeSize,
@@ -18,13 +19,18 @@ from app.models.topics import (
     TopicChange,
     TopicReply,
     TopicsReply,
+    Word,
     WordChoice,
+    describe_topic,
+    describe_topics,
+    write_change,
 )
 from app.tagging.queueing import tagging_job
 from app.tagging.tagging import Latest, Tagging, model_tagging
 
 router = api_router("Topics")
 
+_MAX_WORDS_IN_REPLY = 500_000
 TopicNumber = Annotated[int, Path(description="From 0.", openapi_examples={"first": {"value": 0}})]
 
 
@@ -41,7 +47,16 @@ def list_topics(
     choice: Annotated[TopicsQuery, Query()],
 ) -> TopicsReply:
     """All topics, hidden ones too, in one page and in the order of their numbers."""
-    reply = model_topics.list_topics(context, model_id, choice)
+    model = serve(context, model_id)
+    sizes = np.diff(model.trained.parameters.beta.indptr)
+    if sizes.clip(max=choice.top_n or None).sum() > _MAX_WORDS_IN_REPLY:
+        raise Problem(
+            "limit_exceeded",
+            f"The reply would list over {_MAX_WORDS_IN_REPLY:,} words. "
+            "Lower `top_n`, or ask for one topic at a time.",
+            field="top_n",
+        )
+    reply = describe_topics(model, choice)
     tagging = _add_overview(
         context, reply.model_id, reply.items, may_quote=_may_quote(request), latest=choice.latest
     )
@@ -59,7 +74,7 @@ def get_topic(
     topic: TopicNumber,
     choice: Annotated[TopicsQuery, Query()],
 ) -> TopicReply:
-    reply = model_topics.get_topic(context, model_id, topic, choice)
+    reply = describe_topic(serve(context, model_id), topic, choice)
     _add_overview(
         context, reply.model_id, [reply], may_quote=_may_quote(request), latest=choice.latest
     )
@@ -71,7 +86,9 @@ def change_topic(
     context: Ctx, model_id: ModelReference, topic: TopicNumber, body: TopicChange
 ) -> TopicReply:
     """Names, themes and hidden flags survive export and retraining."""
-    reply = model_topics.change_topic(context, model_id, topic, body)
+    model = serve(context, model_id)
+    write_change(context, model, topic, body)
+    reply = describe_topic(serve(context, model.id), topic, WordChoice())
     _add_overview(context, reply.model_id, [reply], may_quote=True)
     return reply
 
@@ -84,7 +101,14 @@ def get_background(
     top_n: Annotated[int, Query(ge=0, le=10**6, description="0 means all.")] = 50,
 ) -> BackgroundReply:
     """The most likely spike words. Plain LDA (`spike_share` 0) has none."""
-    return model_topics.get_background(context, model_id, top_n)
+    model = serve(context, model_id)
+    background, words = model.trained.parameters.background, model.trained.pipeline.words
+    has_spike = model.trained.parameters.pi[0] > 0
+    top = np.argsort(-background, kind="stable")[: (top_n or None) if has_spike else 0]
+    return BackgroundReply(
+        model_id=model.id,
+        words=[Word(word=words[word], probability=background[word]) for word in top],
+    )
 
 
 def _may_quote(request: Request) -> bool:
