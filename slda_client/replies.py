@@ -73,18 +73,7 @@ class StoredDocument(_Reply):
     metadata: dict[str, Any]
 
 
-class DocumentsPage(_Reply):
-    items: list[StoredDocument]
-    next_cursor: str | None
-    n_matching: int
-
-
-class DryRunRow(_Reply):
-    id: str
-    text: str
-    tokens: list[str] | None
-    date: str | None
-    metadata: dict[str, Any]
+class DryRunRow(StoredDocument):
     cells: dict[str, Any]
 
 
@@ -172,12 +161,6 @@ class NewSubject(_Reply):
     is_a_topic: bool
 
 
-class Pending(_Reply):
-    job_id: str
-    progress: float
-    stage: str | None
-
-
 class PreviewResult(_Reply):
     id: str | None
     tokens: list[str]
@@ -200,35 +183,9 @@ class Problem(_Reply):
     unknown_ids: list[str] | None = None
 
 
-class RankedDocument(_Reply):
-    id: str
-    text: str
-    truncated: bool
-    date: str | None
-    metadata: dict[str, Any]
-    tags: list[int]
-    top_topic: int | None
-    unsure: bool | None
-    n_copies: int
-    probability: float
-
-
 class RowToErase(_Reply):
     id: str
     text: str
-
-
-class SimilarDocument(_Reply):
-    id: str
-    text: str
-    truncated: bool
-    date: str | None
-    metadata: dict[str, Any]
-    tags: list[int]
-    top_topic: int | None
-    unsure: bool | None
-    n_copies: int
-    similarity: float
 
 
 class ThemeSize(_Reply):
@@ -290,13 +247,6 @@ class TopicProbability(_Reply):
     probability: float
 
 
-class TopicWord(_Reply):
-    word: str
-    probability: float
-    log_probability: float
-    lift: float
-
-
 class TrendShare(_Reply):
     topic: int | None
     theme: str | None
@@ -316,29 +266,45 @@ class Word(_Reply):
     probability: float
 
 
+class Warned(_Reply):
+    warnings: list[str]
+    warning_details: list[WarningDetail]
+
+
+class OfTaggedRows(_Reply):
+    warnings: list[str]
+    warning_details: list[WarningDetail]
+    model_id: str
+    corpus_id: str
+
+
+class ListedDocument(_Reply):
+    id: str
+    text: str
+    truncated: bool
+    date: str | None
+    metadata: dict[str, Any]
+    top_topic: int | None
+    unsure: bool | None
+    n_copies: int
+
+
 class Background(_Reply):
     model_id: str
     words: list[Word]
 
 
-class Batch(_Reply):
-    warnings: list[str]
+class Batch(OfTaggedRows):
     id: str
     status: str
     job_id: str
     error: Problem | None
-    model_id: str
     follows_edits: bool
-    corpus_id: str
     corpus_version: int
     created_at: AwareDatetime
-    warning_details: list[WarningDetail]
 
 
-class Comparison(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
+class Comparison(OfTaggedRows):
     items: list[TopicDifference]
     next_cursor: str | None
     column: str | None
@@ -350,11 +316,9 @@ class Comparison(_Reply):
     weight_column: str | None
     controls: list[Control]
     groups: list[ComparedGroup]
-    warning_details: list[WarningDetail]
 
 
-class Corpus(_Reply):
-    warnings: list[str]
+class Corpus(Warned):
     id: str
     name: str | None
     status: str
@@ -368,11 +332,9 @@ class Corpus(_Reply):
     last_read_as: dict[str, Any] | None
     last_counts: dict[str, Any] | None
     created_at: AwareDatetime
-    warning_details: list[WarningDetail]
 
 
-class DryRun(_Reply):
-    warnings: list[str]
+class DryRun(Warned):
     dry_run: bool
     name: str | None
     n_documents: int
@@ -382,21 +344,17 @@ class DryRun(_Reply):
     n_redated: int
     read_as: dict[str, Any]
     rows: list[DryRunRow]
-    warning_details: list[WarningDetail]
 
 
-class Erasures(_Reply):
-    warnings: list[str]
+class Erasures(Warned):
     corpus_id: str
     n_documents: int
     is_finished: bool
     job_id: str | None
     models_to_retrain: list[str]
-    warning_details: list[WarningDetail]
 
 
-class Evaluation(_Reply):
-    warnings: list[str]
+class Evaluation(Warned):
     model_id: str
     perplexity: float | None
     coverage: float | None
@@ -404,7 +362,6 @@ class Evaluation(_Reply):
     n_tokens: int
     n_known: int
     n_scored_tokens: int
-    warning_details: list[WarningDetail]
 
 
 class History(_Reply):
@@ -413,10 +370,7 @@ class History(_Reply):
     model_id: str
 
 
-class Impact(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
+class Impact(OfTaggedRows):
     items: list[TopicImpact]
     next_cursor: str | None
     column: str
@@ -428,7 +382,6 @@ class Impact(_Reply):
     n_blank: int
     n_unreadable: int
     n_ambiguous: int
-    warning_details: list[WarningDetail]
 
 
 class InferResult(_Reply):
@@ -482,8 +435,7 @@ class TopicMap(_Reply):
     topics: list[MapPoint]
 
 
-class Metrics(_Reply):
-    warnings: list[str]
+class Metrics(Warned):
     perplexity: float | None
     sparsity: float
     memory_cost_reduction: float
@@ -494,11 +446,9 @@ class Metrics(_Reply):
     history: list[dict[str, Any]]
     model_id: str
     stored_bytes: int
-    warning_details: list[WarningDetail]
 
 
-class Model(_Reply):
-    warnings: list[str]
+class Model(Warned):
     n_documents: int | None
     n_training_documents: int | None
     n_held_out_documents: int | None
@@ -531,13 +481,9 @@ class Model(_Reply):
     superseded: bool
     current_model_id: str
     created_at: AwareDatetime
-    warning_details: list[WarningDetail]
 
 
-class NewSubjects(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
+class NewSubjects(OfTaggedRows):
     compared: bool
     start: date_aliased | None
     n_old: int
@@ -545,11 +491,9 @@ class NewSubjects(_Reply):
     items: list[NewSubject]
     rising: list[TopicChange]
     falling: list[TopicChange]
-    warning_details: list[WarningDetail]
 
 
-class SearchPoint(_Reply):
-    warnings: list[str]
+class SearchPoint(Warned):
     perplexity: float | None
     coherence: float | None
     diversity: float | None
@@ -562,7 +506,6 @@ class SearchPoint(_Reply):
     n_empty_topics: int
     lda: Measures | None
     topics: list[dict[str, Any]]
-    warning_details: list[WarningDetail]
 
 
 class Preview(_Reply):
@@ -570,21 +513,12 @@ class Preview(_Reply):
     preprocessing: dict[str, Any]
 
 
-class Ranked(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
-    items: list[RankedDocument]
-    next_cursor: str | None
-    topic: int
-    n_documents: int
-    count: int
-    document_share: float | None
-    warning_details: list[WarningDetail]
+class RankedDocument(ListedDocument):
+    tags: list[int]
+    probability: float
 
 
-class Search(_Reply):
-    warnings: list[str]
+class Search(Warned):
     points: list[SearchPoint]
     recommended_n_topics: int | None
     reason: str | None
@@ -607,23 +541,20 @@ class Search(_Reply):
     embedding: str | None
     preprocessing: dict[str, Any]
     created_at: AwareDatetime
-    warning_details: list[WarningDetail]
 
 
-class Similar(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
+class SimilarDocument(ListedDocument):
+    tags: list[int]
+    similarity: float
+
+
+class Similar(OfTaggedRows):
     items: list[SimilarDocument]
     next_cursor: str | None
     status: str
-    warning_details: list[WarningDetail]
 
 
-class SuitableColumns(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
+class SuitableColumns(OfTaggedRows):
     groups: list[str]
     scores: list[str]
     weights: list[str]
@@ -631,25 +562,71 @@ class SuitableColumns(_Reply):
     has_dates: bool
     compare: list[str]
     score: list[str]
-    warning_details: list[WarningDetail]
 
 
-class TaggedDocument(_Reply):
-    id: str
-    text: str
-    truncated: bool
-    date: str | None
-    metadata: dict[str, Any]
+class TaggedDocument(ListedDocument):
     tags: list[int]
-    top_topic: int | None
-    unsure: bool | None
     status: str
     probability: float | None
     confirmed: bool
     topics: list[TopicProbability]
     evidence: list[str]
     previous_topics: list[int] | None
-    n_copies: int
+
+
+class TopicWord(Word):
+    log_probability: float
+    lift: float
+
+
+class TrendGroup(_Reply):
+    group: str | None
+    start: date_aliased | None
+    n_documents: int
+    n_unsure: int
+    n_without_topic: int
+    topics: list[TrendShare]
+
+
+class Trends(OfTaggedRows):
+    items: list[TrendGroup]
+    next_cursor: str | None
+    by: str | None
+    time_zone: str
+    column: str | None
+    level: str
+    n_undated: int
+    n_far_off: int
+    n_not_assigned: int
+    n_omitted: int
+
+
+class Upload(Corpus):
+    n_added: int | None
+    n_replaced: int | None
+    n_skipped: int | None
+    n_repeated: int | None
+    n_redated: int | None
+
+
+class Erasure(Erasures):
+    n_erased: int
+    unknown_ids: list[str]
+    documents: list[RowToErase]
+
+
+class Inference(_Reply):
+    model_id: str
+    results: list[InferResult]
+
+
+class Rows(OfTaggedRows):
+    items: list[TaggedDocument]
+    next_cursor: str | None
+    n_matching: int
+    n_matching_any_topic: int
+    topic_counts: list[TopicCount]
+    n_without_topic: int
 
 
 class Topic(_Reply):
@@ -689,61 +666,3 @@ class Topics(_Reply):
     n_not_assigned: int | None
     tagging_job_id: str | None
     themes: list[ThemeSize] | None
-
-
-class TrendGroup(_Reply):
-    group: str | None
-    start: date_aliased | None
-    n_documents: int
-    n_unsure: int
-    n_without_topic: int
-    topics: list[TrendShare]
-
-
-class Trends(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
-    items: list[TrendGroup]
-    next_cursor: str | None
-    by: str | None
-    time_zone: str
-    column: str | None
-    level: str
-    n_undated: int
-    n_far_off: int
-    n_not_assigned: int
-    n_omitted: int
-    warning_details: list[WarningDetail]
-
-
-class Upload(Corpus):
-    n_added: int | None
-    n_replaced: int | None
-    n_skipped: int | None
-    n_repeated: int | None
-    n_redated: int | None
-
-
-class Erasure(Erasures):
-    n_erased: int
-    unknown_ids: list[str]
-    documents: list[RowToErase]
-
-
-class Inference(_Reply):
-    model_id: str
-    results: list[InferResult]
-
-
-class Rows(_Reply):
-    warnings: list[str]
-    model_id: str
-    corpus_id: str
-    items: list[TaggedDocument]
-    next_cursor: str | None
-    n_matching: int
-    n_matching_any_topic: int
-    topic_counts: list[TopicCount]
-    n_without_topic: int
-    warning_details: list[WarningDetail]

@@ -185,7 +185,7 @@ def test_versions_are_one_model_that_an_alias_follows_only_when_asked(pages, sql
     edits = {"edits": [{"op": "merge", "topics": [0, 1]}]}
     merged = ok(sqlite_api.post(f"/v1/models/{own}/edits", json=edits))["id"]
     pages.open(f"models/{own}/workbench?topic=2")
-    pages.link("Go to the current version").click()
+    pages.button("Go to the current version").click()
     expect(topic(pages, "login")).to_have_count(0)
 
     pages.open()
