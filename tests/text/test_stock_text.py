@@ -153,6 +153,17 @@ def test_an_opening_that_says_the_subject_is_content():
     assert learn(texts).pipeline.boilerplate == []
 
 
+@pytest.mark.parametrize("is_on_top", [True, False])
+def test_a_first_sentence_of_some_texts_is_stock_only_on_top_of_their_point(is_on_top):
+    pick = random.Random(0).choice
+    things, faults = ["card", "invoice", "login", "order", "refund"], ["late", "wrong", "blocked"]
+    wishes = ["ring me back today", "do sort it out", "send an engineer round", "fix it by Friday"]
+    texts = [f"{pick(things).title()} is {pick(faults)} so {pick(wishes)}." for _ in range(160)]
+    for text in texts[:80]:
+        texts.append(f"This form was submitted from outside. {text if is_on_top else pick(wishes)}")
+    assert ("submitted" in counted(learn(texts, phrases=False).pipeline, texts[-1])) != is_on_top
+
+
 MASKS = """XXXX|xxxx|XX/XX/XXXX|XX/XX/2019|XXXX1234|[NAME]|[Customer Name]|[PERSON_1]|[redacted]
 |[name removed]|(name withheld)|<PERSON>|<EMAIL_ADDRESS>|<<name>>|{{name}}|{{Order Number}}
 |{first_name}|%FIRSTNAME%|__NAME__|[**Last Name**]|REDACTED|PERSON_2|***|████|[KUNDE]

@@ -137,9 +137,14 @@ class OpeningFinder:
     def _leads_into_prose(self, group: Places, share: float) -> bool:
         """Whether prose follows it.
 
-        A whole sentence that only some texts have may be their point.
+        A whole sentence that only some texts have may be their point, unless it comes on top: they
+        are then longer than the other texts, by at least half of it.
         """
         is_sentence = np.median(self._stream.gaps[list(group.values())]) >= Gap.SENTENCE
         rests = [self._capitals(place, document) for document, place in group.items()]
         is_prose = np.median([len(rest) - sum(rest) for rest in rests]) >= _MIN_OWN_WORDS
-        return bool(is_prose and (share >= _NEARLY_ALL or not is_sentence))
+        if not is_prose or share >= _NEARLY_ALL or not is_sentence:
+            return bool(is_prose)
+        n_words = {d: len(self._rest(place, d)) for d, place in self._starts.items()}
+        halfway = [n_words.pop(d) - (place - self._starts[d]) / 2 for d, place in group.items()]
+        return bool(np.median(halfway) >= np.median(list(n_words.values())))
