@@ -156,19 +156,20 @@ def test_a_word_stays_until_its_last_row_goes(sqlite_api):
 
 def test_a_name_of_two_common_words_goes_and_so_does_a_spelling(sqlite_api):
     named = [
-        {"id": f"named-{n}", "text": f"John Smith and Mrs Banks wrote. {row['text']}"}
+        {"id": f"named-{n}", "text": f"John Smith, Quill and Mrs Banks wrote. {row['text']}"}
         for n, row in enumerate(TICKETS[:30])
     ]
     others = ["John lost a parcel", "Ask for Smith", "John again", "Smith again"]
     api, corpus = sqlite_api, sqlite_api.upload([*TICKETS, *named, *others])
     model = api.train(corpus, 3, preprocessing={"strip_boilerplate": False})
-    rename(api, model, 0, name="John Smith, Banks and Smith")
+    rename(api, model, 0, name="John Smith, Banks and Smith", theme="The Quills' order")
     wanted = ["john smith", "banks", '"john"', '"smith"', '"bank"']
     assert in_file(api, model, wanted) == wanted
 
     ok(erase(api, corpus, *(row["id"] for row in named)))
     assert in_file(api, model, wanted) == wanted[2:]
     assert topics(api, model)[0]["name"] == "[erased], Bank and Smith"
+    assert topics(api, model)[0]["theme"] == "The [erased]' order"
     assert infer(api, model, "bank")[0]["status"] == "ok"
 
 

@@ -58,6 +58,7 @@ class Eraser:
             word: self._respelled(word.stem, text[word.start])
             for word in words
             if word.form in self.lost
+            or (word.stem in self._formless_stems and is_written_as_name(text, word))
         }
         for pair in pairwise(words):
             stems = pair[0].stem, pair[1].stem
@@ -141,6 +142,12 @@ class Eraser:
     def _respelled(self, stem: str, first_letter: str) -> str:
         form = self._other_forms.get(stem)
         return MARK if form is None else form.capitalize() if first_letter.isupper() else form
+
+    @cached_property
+    def _formless_stems(self) -> set[str]:
+        """Those with no form left. A typed name may have an ending that no row had."""
+        forms = self.reader.pipeline.stored.forms if self.reader.pipeline else {}
+        return {forms[form] for form in forms.keys() & self.lost} - self._other_forms.keys()
 
     @cached_property
     def _other_forms(self) -> dict[str, str]:
