@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.context import Context, Entry
 from benchmarks.report import Figures, Report, table
 from slda_engine.bags import Bags
+from slda_engine.lda.collapsed.chain import Shard, Step
 from slda_engine.lda.collapsed.plan import make_plan
-from slda_engine.lda.collapsed.shard import Shard, Step
 from slda_engine.lda.collapsed.tables import padded_width
 from slda_engine.threads import Pool
 

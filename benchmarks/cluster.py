@@ -12,10 +12,9 @@ from benchmarks.context import Context
 from benchmarks.local_cluster import local_cluster
 from benchmarks.report import Figures, Report, Target, table
 from slda_engine.bags import Bags
-from slda_engine.lda.cluster.chain import ClusterChain
-from slda_engine.lda.collapsed.chain import Chain, LocalChain
+from slda_engine.lda.cluster import ClusterChain
+from slda_engine.lda.collapsed.chain import Chain, LocalChain, Step
 from slda_engine.lda.collapsed.plan import make_plan
-from slda_engine.lda.collapsed.shard import Step
 
 PAGE = "cluster.md"
 N_TOPICS = 100

@@ -15,6 +15,7 @@ from slda_engine.geometry import Points
 from slda_engine.parameters import Backend, Method, Parameters
 
 MAX_TOPICS = 30_000  # the sampler numbers topics in 16 bits
+_SPIKE_SHARE_RANGE = (1e-4, 0.999)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Settings:
         require("learn_pi", isinstance(self.learn_pi, bool | np.bool_), "True or False")
         for name, choices in (("method", get_args(Method)), ("backend", get_args(Backend))):
             require(name, getattr(self, name) in choices, " or ".join(map(repr, choices)))
+
+    @property
+    def usable_spike_share(self) -> float:
+        """The Beta prior needs both of its parts well above zero, unless there is no spike."""
+        return float(np.clip(self.spike_share, *_SPIKE_SHARE_RANGE)) if self.spike_share else 0.0
 
 
 def check_seed_words(seed_words: Sequence[Sequence[int]], n_topics: int, n_words: int) -> None:

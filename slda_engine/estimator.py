@@ -1,4 +1,4 @@
-"""The engine's public face."""
+"""`SparseLDA`, the estimator that users of the library call."""
 
 import inspect
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The engine's face for the service: all that `app` may import besides the public names.
+"""All that `app` may import from the engine, besides the public names.
 
 It is not public. It changes with the service, in the same commit.
 """
@@ -26,37 +26,3 @@ from slda_engine.statistics import (
 )
 from slda_engine.tagger import editing
 from slda_engine.tagger.cross_validation import cross_validate
-
-__all__ = [
-    "Backend",
-    "Bags",
-    "Corrections",
-    "Design",
-    "DisposableCheckpoints",
-    "Estimates",
-    "MainTopics",
-    "Parameters",
-    "Posterior",
-    "Predictor",
-    "RowFacts",
-    "RowIndex",
-    "Rows",
-    "State",
-    "Subject",
-    "contrasts",
-    "cross_validate",
-    "editing",
-    "effects",
-    "find_new_subjects",
-    "kernel",
-    "merge_equal_rows",
-    "metrics",
-    "on_backend",
-    "overlapping_differences",
-    "q_values",
-    "ranks_within",
-    "suggest_n_topics",
-    "unfamiliar_share",
-    "warm_up",
-    "without_words",
-]

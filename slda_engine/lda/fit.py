@@ -17,9 +17,6 @@ from slda_engine.lda.vb.training import train_vb
 from slda_engine.parameters import Floats, Parameters
 from slda_engine.progress import History, Reporter
 
-_VB_PI_STRENGTH = 100  # in tokens: enough that a document's lambda stays near `spike_share`
-# The Beta prior needs both of its parts to be well above zero, unless there is no spike at all.
-_SPIKE_SHARE_RANGE = (1e-4, 0.999)
 # Filler counts toward `spike_share`, but the words that are left keep this part of it.
 _LEAST_SPIKE_LEFT = 0.6
 
@@ -38,49 +35,20 @@ def fit_lda(
     checkpoints: Checkpoints | None,
     dask_scheduler: str | None,
 ) -> tuple[Parameters, History]:
-    if settings.method == "vb":
-        return _by_vb(corpus, settings, report, checkpoints)
-    open_chain = _chain_opener(settings, dask_scheduler, report)
-    return _by_sampling(corpus, settings, open_chain, report, checkpoints)
-
-
-def _by_vb(
-    corpus: Corpus, settings: Settings, report: Reporter, checkpoints: Checkpoints | None
-) -> tuple[Parameters, History]:
-    start, share = corpus.steering.prior, _spike_share(settings)
-    n_topics, n_words = start.shape
-    if corpus.main_topic_weight:  # its updates have one alpha, so the prior goes on the words
-        members = membership(corpus.steering.start_topics.astype(np.intp), n_topics)
-        start = start + members.T @ corpus.bags.to_matrix(n_words)
-    return train_vb(
-        corpus.bags,
-        n_words,
-        n_topics,
-        pi=_VB_PI_STRENGTH * np.array([share, 1 - share]),
-        report=report,
-        seed=int(settings.seed),
-        n_threads=settings.n_threads,
-        effort=settings.effort,
-        learn_pi=settings.learn_pi,
-        backend=settings.backend,
-        start=start,
-        checkpoints=checkpoints,
-    )
-
-
-def _by_sampling(
-    corpus: Corpus,
-    settings: Settings,
-    open_chain: OpenChain,
-    report: Reporter,
-    checkpoints: Checkpoints | None,
-) -> tuple[Parameters, History]:
     bags, filler, steering, main_topic_weight = corpus
+    n_topics, n_words = map(int, steering.prior.shape)
+    if settings.method == "vb":
+        start = steering.prior
+        if main_topic_weight:  # Its updates have one alpha, so the prior goes on the words.
+            members = membership(steering.start_topics.astype(np.intp), n_topics)
+            start = start + members.T @ bags.to_matrix(n_words)
+        return train_vb(bags, start, settings, report, checkpoints)
+
+    open_chain = _chain_opener(settings, dask_scheduler, report)
     if len(with_words := np.flatnonzero(np.diff(bags.indptr))) < bags.n_documents:
         bags = bags.take(with_words)
         steering = steering._replace(start_topics=steering.start_topics[with_words])
-    share, taken = _spike_share(settings), filler_share(bags, filler)
-    n_topics, n_words = map(int, steering.prior.shape)
+    share, taken = settings.usable_spike_share, filler_share(bags, filler)
     plan = make_plan(
         bags,
         n_words,
@@ -97,16 +65,11 @@ def _by_sampling(
     return train_collapsed(bags, plan, steering, open_chain, report, checkpoints, filler)
 
 
-def _spike_share(settings: Settings) -> float:
-    share = settings.spike_share
-    return float(np.clip(share, *_SPIKE_SHARE_RANGE)) if share else 0.0
-
-
 def _chain_opener(settings: Settings, dask_scheduler: str | None, report: Reporter) -> OpenChain:
     if dask_scheduler is None:
         return partial(LocalChain, n_threads=settings.n_threads)
     try:
-        from slda_engine.lda.cluster.chain import ClusterChain
+        from slda_engine.lda.cluster import ClusterChain
     except ImportError as error:
         raise ImportError(
             'dask_scheduler needs Dask: in a checkout, pip install ".[dask]".'

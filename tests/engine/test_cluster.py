@@ -10,11 +10,11 @@ import pytest
 from distributed import Client
 from scipy.sparse import csr_array
 
+import slda_engine
 from benchmarks.local_cluster import local_cluster
 from slda_engine import SparseLDA, TrainingCanceled
 from slda_engine.bags import Bags
-from slda_engine.lda.cluster import chain, connection
-from slda_engine.lda.cluster.worker_shard import Packed
+from slda_engine.lda.cluster import Packed
 from slda_engine.lda.collapsed.entries import block_edges
 from tests.support.checkpoints import MemoryCheckpoints
 from tests.support.planted import plant
@@ -95,7 +95,7 @@ def test_cancelling_frees_the_workers(cluster):
 
 
 def test_a_killed_worker_costs_only_time(cluster, local_model, caplog, monkeypatch):
-    monkeypatch.setattr(chain, "MAX_REPLAY", 6)
+    monkeypatch.setattr("slda_engine.lda.cluster.MAX_REPLAY", 6)
     fault = At(0.8, lambda: kill(cluster.workers[0]))
     assert_same_model(train(dask_scheduler=cluster.address, callback=fault), local_model)
     assert "worker was lost" in caplog.text
@@ -113,8 +113,8 @@ def test_training_waits_when_every_worker_is_replaced(cluster, local_model, capl
 
 
 def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
-    monkeypatch.setattr(connection, "WORKER_SECONDS", 0.2)
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 3)
+    monkeypatch.setattr("slda_engine.lda.cluster.WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("slda_engine.lda.cluster.CONNECT_SECONDS", 3)
     with local_cluster() as cluster:
         with pytest.raises(ConnectionError, match="has had no workers"):
             train(dask_scheduler=cluster.address)
@@ -125,12 +125,12 @@ def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
 
 @pytest.mark.parametrize("change", ["a changed kernel", "a release with no version"])
 def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkeypatch, change):
-    engine = shutil.copytree(Path(chain.__file__).parents[1], tmp_path / "slda_engine")
+    engine = shutil.copytree(Path(slda_engine.__file__).parent, tmp_path / "slda_engine")
     if change == "a changed kernel":
-        with (engine / "collapsed" / "kernels.py").open("a") as source:
+        with (engine / "lda" / "collapsed" / "kernels.py").open("a") as source:
             source.write("CHANGED = True\n")
     else:
-        (engine / "cluster" / "version.py").unlink()
+        (engine / "lda" / "cluster.py").unlink()
     shared_cluster.ensure_workers(1)
     monkeypatch.chdir(tmp_path)  # where the next worker looks first
     shared_cluster.ensure_workers(n_workers := len(shared_cluster.workers) + 1)
@@ -142,7 +142,7 @@ def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkey
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("slda_engine.lda.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from slda_engine.discover.novelty import find_new_subjects
-from slda_engine.discover.novelty.similarity import Similarity
-from slda_engine.discover.novelty.walk import Walk
+from slda_engine.discover.novelty import Similarity, Walk, find_new_subjects
 
 N_OLD, N_NEW, N_WORDS = 1_000, 250, 900
 

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.lda.collapsed import logs
+from slda_engine.lda.collapsed.chain import Shard, Step
 from slda_engine.lda.collapsed.entries import TOKEN, block_edges
 from slda_engine.lda.collapsed.plan import make_plan
-from slda_engine.lda.collapsed.shard import Shard, Step
 from slda_engine.lda.collapsed.tables import BIN_SHIFT, N_BINS
 from slda_engine.lda.collapsed.training import fit_alpha, merge_topics
 from slda_engine.threads import Pool
@@ -35,7 +35,7 @@ def test_fixed_point_logs_are_within_one_percent_and_invert():
 
 @pytest.mark.parametrize(("n_threads", "spike_share"), [(1, 0.2), (2, 0.0), (6, 0.2)])
 def test_threads_that_share_sweeps_draw_what_single_steps_do(n_threads, spike_share, monkeypatch):
-    monkeypatch.setattr("slda_engine.lda.collapsed.shard._ENTRIES_PER_THREAD", 1000)
+    monkeypatch.setattr("slda_engine.lda.collapsed.chain._ENTRIES_PER_THREAD", 1000)
     bags, keeps = plant(1500, 6, 400, 50).bags, [at % 3 == 0 for at in range(20)]
     corpus = bags, np.full(1500, -1, np.int32), make_plan(bags, 400, 6)
     alpha, inherited = np.full(6, 0.1), 9000 * np.arange(7)

@@ -9,7 +9,7 @@ from scipy.special import digamma
 from slda_engine import SparseLDA, TrainingCanceled
 from slda_engine.bags import Bags
 from slda_engine.lda.inference import Predictor
-from slda_engine.lda.vb import expectation, kernels
+from slda_engine.lda.vb import kernels, training
 from slda_engine.lda.vb.posterior import Estimate
 from slda_engine.threads import Pool
 from tests.support.checkpoints import MemoryCheckpoints
@@ -87,7 +87,7 @@ def test_the_bound_lies_just_under_the_true_likelihood(pi):
 
     cube = stats.qmc.Sobol(3, seed=0)
     exact = np.log(integrate.qmc_quad(likelihood, [1e-9] * 3, [1] * 3, qrng=cube).integral)
-    documents = expectation.Documents(Bags.from_matrix([counts]), 2, "numba")
+    documents = training.Documents(Bags.from_matrix([counts]), 2, "numba")
     statistics = documents.update(model, Pool(1), lambda share: None)
     assert exact - 0.2 < statistics.bound < exact
     np.testing.assert_allclose(statistics.slab.sum(axis=1) + statistics.spike, counts)
@@ -110,7 +110,7 @@ def test_exp_digamma(x):
 
 
 def test_the_seed_matters_and_the_thread_count_does_not(monkeypatch):
-    monkeypatch.setitem(expectation._CHUNK_CELLS, "numba", 10_000)
+    monkeypatch.setitem(training._CHUNK_CELLS, "numba", 10_000)
     model = vb().fit(SMALL.counts)
     assert_same_model(vb(n_threads=3).fit(SMALL.counts), model)
     assert vb(seed=1).fit(SMALL.counts).history_ != model.history_

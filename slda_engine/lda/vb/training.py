@@ -1,25 +1,36 @@
-"""Variational EM: its start, its M-step and its loop."""
+"""Variational EM: its loop, its E-step and its M-step.
+
+The E-step settles every document, and adds up the `Statistics` that the M-step needs.
+"""
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from slda_engine.arguments import Settings
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints, load_matching
 from slda_engine.lda.pruning import BACKGROUND_SMOOTHING, LDA_SMOOTHING, prune
-from slda_engine.lda.vb import newton
-from slda_engine.lda.vb.expectation import Documents, Statistics
-from slda_engine.lda.vb.posterior import Estimate
+from slda_engine.lda.vb import kernels, newton, posterior
+from slda_engine.lda.vb.posterior import Estimate, Expectations
 from slda_engine.lda.vb.start import first_topics
 from slda_engine.parameters import Backend, Floats, Parameters
 from slda_engine.progress import History, Report
-from slda_engine.threads import Pool
+from slda_engine.threads import Pool, split_rows
+
+_RESTART_PASSES = 30  # an even mix has far to go, but each pass costs time
+_RESUME_PASSES = 5  # the last iteration's state is nearly settled already
+# A chunk has about this many (word, topic) pairs: a small part of a second on either back end.
+_CHUNK_CELLS = {"numba": 500_000, "numpy": 100_000}
+_CHUNKS_PER_THREAD = 4  # between reports: fewer leave threads idle, more delay a cancel
 
 _STAGE = "variational EM"
+_PI_STRENGTH = 100  # in tokens: enough that a document's lambda stays near `spike_share`
 _ITERATIONS = 40  # as many with the priors free as with them fixed
 _TOLERANCE = 1e-5  # of the bound: about 0.01% of perplexity, which is not worth an iteration
 # Eq 15 makes alpha small, and then tokens no longer move between topics. So the priors wait.
@@ -28,30 +39,126 @@ _FIXED_PRIOR_ITERATIONS = 20
 _MIN_COUNT = 1e-30
 
 
+class Statistics(NamedTuple):
+    bound: float  # the sum of the documents' bounds
+    slab: Floats  # V x K expected counts
+    spike: Floats  # V
+    mean_log_theta: Floats  # K
+    mean_log_rate: Floats  # of 1 - lambda and of lambda, in the order of pi
+
+
+class _Settled(NamedTuple):
+    bounds: Floats  # D
+    evidence: Floats  # Z, aligned with the words
+    logs: Expectations
+
+
+class _Summary(NamedTuple):
+    bound: float
+    log_theta: Floats
+    log_rate: Floats
+
+
+class Documents:
+    """The corpus in fixed chunks, with each document's expected slab and spike counts."""
+
+    def __init__(self, bags: Bags, n_topics: int, backend: Backend) -> None:
+        self._bags = bags
+        self._settle = {"numba": kernels.settle, "numpy": posterior.settle}[backend]
+        # Chunks ignore the thread count, so sums over them do too. The 50 and the 20 stand for
+        # the fixed cost of a document, in words, and of a word, in topics.
+        cells = (len(bags.words) + 50 * bags.n_documents) * max(n_topics, 20)
+        self._chunks = split_rows(bags.indptr, 1 + cells // _CHUNK_CELLS[backend])
+        self.counts = np.zeros((2, bags.n_documents, n_topics), np.float32)  # slab, spike
+        self._slab_weights = np.empty((bags.n_documents, n_topics))  # a
+        self._spike_weights = np.empty(bags.n_documents)  # S
+        self._ratios = np.empty(len(bags.words))  # c / Z
+
+    def update(self, model: Estimate, pool: Pool, report: Callable[[float], None]) -> Statistics:
+        """Run the E-step, reporting the share of it that is done."""
+        summaries: list[_Summary] = []
+        stride = _CHUNKS_PER_THREAD * pool.n_threads
+        for done in range(0, len(self._chunks), stride):
+            report(done / len(self._chunks))
+            chunks = self._chunks[done : done + stride]
+            summaries += pool.map(lambda rows: self._update_chunk(model, *rows), chunks)
+        bound, log_theta, log_rate = (np.sum(part, axis=0) for part in zip(*summaries, strict=True))
+        by_word = _matrix(self._bags, self._ratios, model).T
+        return Statistics(
+            float(bound),
+            model.beta * (by_word @ self._slab_weights),
+            model.background * (by_word @ self._spike_weights),
+            log_theta / self._bags.n_documents,
+            log_rate / self._slab_weights.size,
+        )
+
+    def _update_chunk(self, model: Estimate, start: int, stop: int) -> _Summary:
+        bags = self._bags.take(np.arange(start, stop))
+        counts = self.counts[:, start:stop]
+        # Resuming cannot lower the bound; starting afresh escapes poor optima.
+        resumed = self._settled(model, bags, counts.astype(np.float64), _RESUME_PASSES)
+        restarted = self._settled(model, bags, _even_counts(model, bags), _RESTART_PASSES)
+        bounds, evidence, logs = _better(resumed, restarted, bags)
+
+        a, s = logs.weights()
+        ratios = _matrix(bags, bags.counts / evidence, model)
+        counts[0] = a * (ratios @ model.beta)
+        counts[1] = s * (ratios @ model.background)[:, None]
+        self._slab_weights[start:stop], self._spike_weights[start:stop] = a, s.sum(axis=1)
+        self._ratios[self._bags.indptr[start] : self._bags.indptr[stop]] = ratios.data
+        log_rate = np.array([logs.log_spike.sum(), logs.log_slab.sum()])
+        return _Summary(bounds.sum(), logs.log_theta.sum(axis=0), log_rate)
+
+    def _settled(self, model: Estimate, bags: Bags, counts: Floats, max_passes: int) -> _Settled:
+        slab, spike = counts
+        evidence = np.empty(len(bags.words))
+        self._settle(model, bags, slab, spike, evidence, max_passes)
+        logs = Expectations.of(model, slab, spike)
+        words = np.bincount(bags.owners(), bags.counts * np.log(evidence), bags.n_documents)
+        return _Settled(words - posterior.divergence(model, slab, spike, logs), evidence, logs)
+
+
+def _even_counts(model: Estimate, bags: Bags) -> Floats:
+    """Each document's tokens spread evenly over the topics, and between slab and spike by pi."""
+    n_topics = len(model.alpha)
+    lengths = np.repeat(bags.lengths()[:, None] / n_topics, n_topics, axis=1)
+    return np.stack([lengths * (part / model.pi.sum()) for part in model.pi[::-1]])
+
+
+def _better(first: _Settled, second: _Settled, bags: Bags) -> _Settled:
+    """For each document, the posterior with the higher bound."""
+    wins = first.bounds >= second.bounds
+    pairs = zip(first.logs, second.logs, strict=True)
+    return _Settled(
+        np.maximum(first.bounds, second.bounds),
+        np.where(wins[bags.owners()], first.evidence, second.evidence),
+        Expectations(*(np.where(wins[:, None], ours, theirs) for ours, theirs in pairs)),
+    )
+
+
+def _matrix(bags: Bags, values: Floats, model: Estimate) -> csr_array:
+    return csr_array((values, bags.words, bags.indptr), (bags.n_documents, len(model.background)))
+
+
 def train_vb(
     bags: Bags,
-    n_words: int,
-    n_topics: int,
-    *,
-    pi: Floats,
-    report: Report,
-    seed: int = 0,
-    n_threads: int | None = None,
-    effort: float = 1.0,
-    learn_pi: bool = False,
-    backend: Backend = "numba",
     start: csr_array,
-    checkpoints: Checkpoints | None = None,
+    settings: Settings,
+    report: Report,
+    checkpoints: Checkpoints | None,
 ) -> tuple[Parameters, History]:
     """Train until the bound settles.
 
     `start` is K x V pseudo-counts: a prior that guides the topics, and is left out of the model.
     """
+    (n_topics, n_words), share = start.shape, settings.usable_spike_share
+    seed, effort, learn_pi = int(settings.seed), settings.effort, settings.learn_pi
+    pi = _PI_STRENGTH * np.array([share, 1 - share])
     prior = coo_array(start, dtype=np.float64).T
-    settings = np.array([n_words, n_topics, seed % 2**32, effort, learn_pi, *pi])
-    inputs = (settings, *bags, prior.data)
+    numbers = np.array([n_words, n_topics, seed % 2**32, effort, learn_pi, *pi])
+    inputs = (numbers, *bags, prior.data)
     fingerprint = np.array([zlib.crc32(np.ascontiguousarray(part).data) for part in inputs])
-    documents = Documents(bags, n_topics, backend)
+    documents = Documents(bags, n_topics, settings.backend)
     if (state := load_matching(checkpoints, fingerprint)) is not None:
         documents.counts[:], bounds = state["counts"], state["bounds"].tolist()
         model = Estimate(*(np.array(state[name]) for name in Estimate._fields))
@@ -63,7 +170,7 @@ def train_vb(
     def report_within(iteration: int, share: float) -> None:
         report((iteration + share) / (n_iterations + 1), _STAGE)
 
-    with Pool(n_threads) as pool:
+    with Pool(settings.n_threads) as pool:
         while True:
             statistics = documents.update(model, pool, partial(report_within, len(bounds)))
             bounds.append(statistics.bound + _log_prior(model, prior))

@@ -14,8 +14,7 @@ from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Backend, Indices, Mask, Parameters
 from slda_engine.tagger.editing.corrections import Targets, refit
 from slda_engine.tagger.editing.draft import Draft, Texts, editable, with_rows
-from slda_engine.tagger.editing.topics import with_their_words
-from slda_engine.tagger.editing.words import with_rules_applied
+from slda_engine.tagger.editing.operations import with_rules_applied, with_their_words
 
 _SURE = 0.5  # a text that the base placed with less than this is left to the retraining
 _FREE_WEIGHT = 0.3

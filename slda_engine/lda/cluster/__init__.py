@@ -1,1 +1,0 @@
-"""Collapsed training on a Dask cluster. Importing this needs the `dask` extra."""
