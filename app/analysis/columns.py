@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from sqlalchemy import select
 
-from app.analysis.exploring.schemas import FromCorpus
+from app.analysis.schemas import FromCorpus
 from app.analysis.values import numbers_in
 from app.corpora.columns import role_of
 from app.corpora.rows import read_in_steps

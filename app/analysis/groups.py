@@ -7,21 +7,36 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy.sparse import csr_array, eye_array
 
-from app.analysis.exploring.schemas import TrendQuery
 from app.core.errors import Problem
 from app.core.notices import Notice, notice
 from app.corpora.values import periods
 from app.corpora.values.far_dates import usual_years
 from app.corpora.values.grouping import Grouping
+from app.http.delimited import DecimalMark, DelimiterName
 from app.http.schemas import invalid
-from app.tagging.columns import Column, load_column, load_grouping
-from app.tagging.days import find_zone, local_days
-from app.tagging.filters import matching, undated_warning
+from app.tagging.columns import Column, find_zone, load_column, load_grouping, local_days
+from app.tagging.filters import RowFilter, matching, undated_warning
 from app.tagging.tagging import Tagging
+from app.tagging.tags import Level
 
 _MAX_COLUMN_VALUES = 1_000
+
+
+class TrendQuery(RowFilter):
+    by: periods.Unit | Literal["auto"] | Literal["all"] | None = Field(
+        None,
+        description="`month` by default. `auto` is the finest unit that the dates fill with at "
+        "most 60 periods. `all` is one group of all documents, dated or not.",
+    )
+    column: str | None = Field(None, description="Group by this metadata column, not by date.")
+    level: Level = "topic"
+    topic: list[int] = Field([], description="List only these topics, or their themes.")
+    format: Literal["json", "csv"] = "json"
+    delimiter: DelimiterName = Field("comma", description="For CSV.")
+    decimal: DecimalMark = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from app.analysis.exploring.schemas import FromCorpus
 from app.analysis.sample import (
     MIN_DOCUMENTS,
     Sample,
@@ -20,7 +19,7 @@ from app.analysis.sample import (
     tested,
     within,
 )
-from app.analysis.schemas import Decimal, Interval, Tested, WeightColumn
+from app.analysis.schemas import Decimal, FromCorpus, Interval, Tested, WeightColumn
 from app.analysis.values import Quantity, load_quantity, load_weights
 from app.core.notices import Notice, notice, warned
 from app.http.delimited import DelimiterName

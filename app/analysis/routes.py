@@ -1,14 +1,17 @@
+"""The routes of the findings: compare, impact and new subjects."""
+
 from collections.abc import Iterator
 from typing import Any
 
 from fastapi import Response
 
 from app.analysis.columns import SuitableColumns, suitable_columns
-from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison
-from app.analysis.compare.service import compare
+from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
+from app.analysis.subjects.service import NewSubjectsQuery, NewSubjectsReply, new_subjects
 from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
+from app.http.pending import PENDING
 from app.http.routing import api_router, json_reply
 from app.tagging.filters import TaggingQuery
 from app.tagging.routing import tagging_route
@@ -33,6 +36,16 @@ def get_impact(tagging: Tagging, query: ImpactQuery) -> Response:
 def list_suitable_columns(tagging: Tagging, query: TaggingQuery) -> SuitableColumns:
     """The columns to compare, to take as scores and to weight by."""
     return suitable_columns(tagging)
+
+
+@tagging_route(router, "/new-subjects", responses=PENDING)
+def get_new_subjects(tagging: Tagging, query: NewSubjectsQuery) -> NewSubjectsReply:
+    """Subjects that only the new rows have, and topics that rose or fell. In the demo, app crashes.
+
+    The first request queues a search and gets 202: ask again. To make a subject into a topic,
+    send its `name` and `document_ids` to `/edits` as `add_topic`, with the reply's `corpus_id`.
+    """
+    return new_subjects(tagging, query.first, query.time_zone)
 
 
 def _reply(

@@ -1,10 +1,10 @@
-"""What the findings' requests and replies have in common."""
+"""What the analyses' requests and replies have in common."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.http.schemas import Reply
+from app.http.schemas import Reply, Warned
 
 # A result is clear if its q-value is at most this. Nothing else decides what is marked or claimed.
 # A report tests about seven columns. At 0.05, one in five reports on noise would claim something.
@@ -28,6 +28,11 @@ Controls = Annotated[
         "any other, categories. The date column is taken by period.",
     ),
 ]
+
+
+class FromCorpus(Warned):
+    model_id: str
+    corpus_id: str
 
 
 class Tested(Reply):

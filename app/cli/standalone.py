@@ -22,10 +22,9 @@ from app.corpora.schemas import UploadFields
 from app.corpora.service import find_ready_corpus, store_upload
 from app.corpora.tables import Corpus
 from app.corpora.upload.receiving import Manifest, Part, Upload
-from app.exports.report.content import gather
-from app.exports.report.headlines import headlines
+from app.exports.report.content import ReportQuery, check_columns, gather
 from app.exports.report.routes import report_file
-from app.exports.report.schemas import ReportQuery, check_columns
+from app.exports.report.sentences import headlines
 from app.exports.report.wording import as_text, counted
 from app.http.idempotency import NO_KEY
 from app.http.problems import validation_problem

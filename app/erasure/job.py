@@ -21,7 +21,7 @@ from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.writer import Writer, wait_for_turn
 from app.erasure import models, records
 from app.erasure.rows import blank_rows
-from app.exports.rows.scratch import sweep_scratch
+from app.exports.scratch import sweep_scratch
 from app.jobs import queue
 from app.jobs.attempt import Attempt
 from app.jobs.tables import UNFINISHED, Job

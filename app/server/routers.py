@@ -1,17 +1,16 @@
 """Every router, in the order in which requests are matched against them."""
 
-from app.analysis.exploring.documents import router as documents
-from app.analysis.exploring.trends import router as trends
+from app.analysis.documents import router as documents
 from app.analysis.routes import router as findings
-from app.analysis.subjects.routes import router as subjects
-from app.analysis.topics.routes import router as topics
+from app.analysis.topics import router as topics
+from app.analysis.trends import router as trends
 from app.corpora.routes import router as corpora
 from app.editing.history import router as history
 from app.editing.routes import router as edits
 from app.erasure.routes import router as erasure
-from app.exports.bundle.routes import router as bundle
+from app.exports.bundle import router as bundle
 from app.exports.report.routes import router as reports
-from app.exports.rows.routes import router as exports
+from app.exports.rows import router as exports
 from app.inference.routes import router as inference
 from app.jobs.routes import router as jobs
 from app.models.aliases import router as aliases
@@ -40,7 +39,6 @@ ROUTERS = [
     reports,
     bundle,
     batches,
-    subjects,
     searches,
     aliases,
     jobs,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import structlog
 
 from app.core.settings import Settings
-from app.exports.rows.scratch import sweep_scratch
+from app.exports.scratch import sweep_scratch
 from app.server.api import listen, run_api
 from app.server.gateway.guard import is_private
 from app.server.keys.service import has_keys

@@ -17,8 +17,14 @@ from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.corpora.values.periods import parse_period
 from app.http.schemas import invalid
 from app.models.store import find_model, find_ready_model
-from app.tagging.columns import load_column, load_grouping
-from app.tagging.days import AS_WRITTEN, TimeZone, find_zone, local_days
+from app.tagging.columns import (
+    AS_WRITTEN,
+    TimeZone,
+    find_zone,
+    load_column,
+    load_grouping,
+    local_days,
+)
 from app.tagging.tagging import Latest, Tagging, load_tagging
 from app.text.language.languages import UNDETERMINED
 

@@ -27,8 +27,8 @@ from app.models.analyzer import OK
 from app.models.store import ServedModel, find_model, find_ready_model, serve
 from app.models.tables import Batch, Model
 from app.tagging.assignments import Assignments, load_assignments
+from app.tagging.job import tagging_job
 from app.tagging.parts import load_tagged, tag_next_rows
-from app.tagging.queueing import tagging_job
 from app.tagging.tags import FirstTag, Level, Membership, Series, Tags
 
 Latest = Annotated[

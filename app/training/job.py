@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from app.analysis.quotes import read_samples
 from app.analysis.subjects.drift import with_drift
-from app.analysis.topics.sample import read_samples
 from app.codebook.naming.names import name_topics
 from app.core.notices import Notice, notice
 from app.core.storage.database import find

@@ -2,7 +2,7 @@ import pytest
 from statsmodels.formula.api import wls
 from statsmodels.stats.proportion import proportion_confint
 
-from app.analysis.compare.schemas import CompareReply
+from app.analysis.compare import CompareReply
 from tests.analysis.support import survey
 from tests.support.api import ok, problem
 from tests.support.edits import edit, merge

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from statsmodels.formula.api import wls
 
-from app.analysis.origins import origins
+from app.analysis.sample import origins
 from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey
 from tests.corpora.support import send

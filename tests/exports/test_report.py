@@ -8,9 +8,8 @@ import openpyxl
 import pytest
 
 from app.analysis.subjects.service import new_subjects
-from app.exports.report.content import gather
-from app.exports.report.headlines import headlines
-from app.exports.report.schemas import ReportQuery
+from app.exports.report.content import ReportQuery, gather
+from app.exports.report.sentences import headlines
 from app.exports.report.wording import period
 from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.models.analyzer import Analyzer
 from app.tagging import columns, parts
 from app.tagging import tagging as source
-from app.tagging.queueing import queue_taggings
+from app.tagging.job import queue_taggings
 from app.tagging.tables import TaggingPart
 from tests.support.api import ok
 from tests.support.models import infer, topics

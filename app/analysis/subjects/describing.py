@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.analysis.quotes import READ_CHARS, Span, best_passages
 from app.analysis.subjects.search import distinct, learn_words, openings
 from app.analysis.subjects.sides import Side
-from app.analysis.topics.passages import READ_CHARS, Span
-from app.analysis.topics.quotes import best_passages
 from app.codebook.naming.clauses import ClauseReader
 from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
 from app.core.documents import Content

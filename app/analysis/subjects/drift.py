@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from app.analysis.quotes import read_openings, sample_rows
 from app.analysis.subjects.search import OPENING_CHARS
-from app.analysis.topics.sample import read_openings, sample_rows
 from app.core.context import Context
 from app.core.errors import Problem
 from app.models.trained import Trained
@@ -32,8 +32,9 @@ def with_drift(
     before, n_topics = base.assignments, len(base.model.codebook)
     size = int(np.clip(_DOCUMENTS // n_topics, *_PER_TOPIC))
     topics = list(trained.facts.topics)
-    pairs = zip(_texts(before, n_topics), _texts(table, n_topics), strict=True)
-    for topic, (had, has) in enumerate(pairs):
+    # Each topic's rows, one for each text, in an order that makes the first a fair sample.
+    texts = (sample_rows(each, n_topics, len(each.serials)) for each in (before, table))
+    for topic, (had, has) in enumerate(zip(*texts, strict=True)):
         if min(len(had), len(has)) < _MIN_DOCUMENTS:
             continue
         arrived = has[~np.isin(table.digests[has], before.digests[had])]
@@ -44,11 +45,6 @@ def with_drift(
         share = len(arrived) / len(has) * _unfamiliar_share(context, trained, sides)
         topics[topic] = topics[topic].model_copy(update={"new_share": share})
     return replace(trained, facts=trained.facts.model_copy(update={"topics": topics}))
-
-
-def _texts(table: Assignments, n_topics: int) -> list[NDArray[np.intp]]:
-    """Each topic's rows, one for each text, in an order that makes the first a fair sample."""
-    return sample_rows(table, n_topics, len(table.serials))
 
 
 def _unfamiliar_share(

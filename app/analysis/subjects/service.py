@@ -1,28 +1,85 @@
 """What is new in a model's later rows or in a batch, and which topics rose or fell."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
+from scipy.sparse import vstack
 from sqlalchemy import select
 
-from app.analysis.subjects.changes import topic_changes
+from app.analysis.quotes import READ_CHARS, as_text, quote, read_openings
+from app.analysis.sample import within
+from app.analysis.schemas import CLEAR, FromCorpus
 from app.analysis.subjects.describing import Description, describe
-from app.analysis.subjects.job import found_in
-from app.analysis.subjects.schemas import NewSubject, NewSubjectsReply
-from app.analysis.subjects.search import MAX_TEXTS, distinct
+from app.analysis.subjects.search import MAX_TEXTS, distinct, found_in
 from app.analysis.subjects.sides import Side, Sides, find_sides
-from app.analysis.topics.passages import READ_CHARS, as_text, quote
-from app.analysis.topics.sample import read_openings
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.notices import Notice, notice
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
-from app.tagging.days import AS_WRITTEN
+from app.http.schemas import Reply
+from app.tagging.columns import AS_WRITTEN, TimeZone
+from app.tagging.filters import TaggingQuery
 from app.tagging.tagging import Tagging
+from slda_engine.service import Design, Rows, contrasts, q_values
 
 _TOPIC_WORDS = 30
 _NEARLY_ALL = 0.9
+
+
+class NewSubjectsQuery(TaggingQuery):
+    first: str | None = Field(
+        None,
+        alias="from",
+        description="The first new day, or a period such as `2024-03` or `2024-Q1`. By default, "
+        "a batch is held against the model's corpus. Of the model's own rows, those appended "
+        "since the training are new, or else about the latest quarter.",
+    )
+    time_zone: TimeZone = AS_WRITTEN
+
+
+class NewSubject(Reply):
+    """If it `is_a_topic`, its name, rows and share are that topic's, among the new rows."""
+
+    name: str
+    words: list[str] = Field(description="Those that set it apart, the most telling first.")
+    quotes: list[str]
+    n_documents: int
+    document_share: float = Field(description="`n_documents` over `n_new`.")
+    document_ids: list[str] = Field(description="In `corpus_id`, the most typical first.")
+    p_value: float = Field(
+        description="The chance that a search of all the new rows finds so new a group anywhere, "
+        "if they are drawn like the old ones."
+    )
+    nearest_topic: int | None = Field(description="The topic that has most of its documents now.")
+    nearest_topic_name: str | None
+    is_a_topic: bool = Field(description="Whether `nearest_topic` is this subject already.")
+
+
+class TopicChange(Reply):
+    topic: int
+    name: str
+    n_old: int = Field(description="Old rows that have its tag.")
+    n_new: int
+    n_in_new_subjects: int = Field(description="Those of `n_new` in a subject that is no topic.")
+    old_share: float = Field(description="Of the old rows with the status `ok`, as in trends.")
+    new_share: float
+    difference: float = Field(description="`new_share` less `old_share`.")
+    difference_interval: tuple[float, float] = Field(description="At 95%.")
+    p_value: float
+    q_value: float = Field(description="The false discovery rate, over all topics.")
+
+
+class NewSubjectsReply(FromCorpus):
+    compared: bool = Field(description="If false, the lists are empty and `warnings` says why.")
+    start: date | None = Field(description="The first new day, if a day parts old from new.")
+    n_old: int
+    n_new: int
+    items: list[NewSubject] = Field(description="Those with a `p_value` up to 0.05, largest first.")
+    rising: list[TopicChange] = Field(description="Those that are clear, most risen first.")
+    falling: list[TopicChange]
 
 
 def new_subjects(
@@ -62,7 +119,7 @@ def new_subjects(
             reply.items.append(subject)
             novel_rows += [] if subject.is_a_topic else members.rows.tolist()
     reply.items.sort(key=lambda item: -item.n_documents)
-    changes = topic_changes(sides, np.array(novel_rows, np.intp))
+    changes = _topic_changes(sides, np.array(novel_rows, np.intp))
     reply.rising = [change for change in changes if change.difference > 0]
     reply.falling = [change for change in changes if change.difference < 0]
     reply.warnings += _cautions(reply, len(sample.rows))
@@ -168,3 +225,33 @@ def _cautions(reply: NewSubjectsReply, n_searched: int) -> Iterator[Notice]:
             "shares are of those.",
             n_rows=n_searched,
         )
+
+
+def _topic_changes(sides: Sides, in_new_subjects: NDArray[np.intp]) -> list[TopicChange]:
+    """Those beyond chance, the largest first. `in_new_subjects` are some of the new rows."""
+    tagging, old, new = sides.new.tagging, sides.old.membership(), sides.new.membership()
+    if min(old.n_covered, new.n_covered) < 2:
+        return []
+    both = vstack([old.matrix[old.covered], new.matrix[new.covered]], format="csr")
+    tags = Rows(lambda rows: both[rows].toarray(), both.shape[1], np.ones(both.shape[0]), True)
+    design = Design(np.repeat([0, 1], [old.n_covered, new.n_covered]))
+    found = within(contrasts(tags, design, np.array([[-1.0, 1.0]])), -1, 1)
+    rates, n_novel = q_values(found.p_value)[0], Side(tagging, in_new_subjects).membership().counts
+    changes = [
+        TopicChange(
+            topic=topic,
+            name=tagging.model.codebook[topic].name,
+            n_old=old.counts[at],
+            n_new=new.counts[at],
+            n_in_new_subjects=n_novel[at],
+            old_share=old.shares[at],
+            new_share=new.shares[at],
+            difference=found.value[0, at],
+            difference_interval=(found.low[0, at], found.high[0, at]),
+            p_value=found.p_value[0, at],
+            q_value=rates[at],
+        )
+        for at, (topic, _) in enumerate(new.series.keys)
+        if topic is not None and rates[at] <= CLEAR
+    ]
+    return sorted(changes, key=lambda change: -abs(change.difference))

@@ -16,7 +16,7 @@ from app.corpora.values import periods
 from app.models.store import find_model
 from app.models.tables import Model
 from app.tagging.assignments import Assignments
-from app.tagging.days import AS_WRITTEN, find_zone, local_days
+from app.tagging.columns import AS_WRITTEN, find_zone, local_days
 from app.tagging.filters import undated_warning
 from app.tagging.tagging import Tagging, model_tagging
 from app.tagging.tags import Membership

@@ -1,1 +1,1 @@
-"""A report to send: `content` gathers it, `headlines` words it, and the folders lay it out."""
+"""A report to send: `content` gathers it, `sentences` words it, `page` or `workbook` shows it."""

@@ -1,37 +1,72 @@
-"""Everything that a report says, whatever its format."""
+"""What a report may be asked for, and everything that it says, whatever its format.
+
+`gather` makes the `Report`. The functions at the end choose what fits into a chart.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from app.analysis.columns import is_weight, suitable_columns
-from app.analysis.compare.schemas import CompareQuery, CompareReply, Comparison
-from app.analysis.compare.service import compare
-from app.analysis.exploring.schemas import TrendQuery
-from app.analysis.groups import group_rows
+from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
+from app.analysis.groups import TrendQuery, group_rows
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
-from app.analysis.subjects.schemas import NewSubject, NewSubjectsReply, TopicChange
-from app.analysis.topics.quotes import topic_quotes
+from app.analysis.quotes import topic_quotes
+from app.analysis.schemas import Controls, Decimal, WeightColumn
+from app.analysis.subjects.service import (
+    NewSubject,
+    NewSubjectsQuery,
+    NewSubjectsReply,
+    TopicChange,
+)
 from app.analysis.values import is_date_column
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
-from app.core.errors import Problem
+from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice
+from app.corpora.tables import Corpus
+from app.corpora.values.headers import folded
 from app.corpora.values.periods import Unit, period_numbers
-from app.exports.report.schemas import ReportQuery
-from app.http.schemas import invalid
-from app.tagging.columns import spelled
-from app.tagging.days import find_zone, local_days
+from app.http.schemas import Name, invalid
+from app.tagging.columns import find_zone, local_days, spelled
 from app.tagging.tagging import Tagging
+
+_CHOSEN = "Repeatable. By default the likeliest are chosen; `none` asks for none."
+_CHOICES_NAMED = 30
 
 _N_WORDS = 8
 Section = TypeVar("Section")
 
 _MAX_PERIODS = 30
 _ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
+
+_MAX_SCORED = 30
+
+
+class ReportQuery(NewSubjectsQuery):
+    format: Literal["html", "xlsx"] = "html"
+    compare: list[str] = Field([], max_length=10, description=f"A column of groups. {_CHOSEN}")
+    score: list[str] = Field([], max_length=10, description=f"A column of numbers. {_CHOSEN}")
+    weight_column: WeightColumn = None
+    control: Controls = Field([])
+    decimal: Decimal = None
+    title: Name | None = Field(None, description="By default the corpus's name.")
+
+
+def check_columns(corpus: Corpus, query: ReportQuery) -> None:
+    """What can be checked before a model is trained."""
+    known = {*map(folded, corpus.columns), "none"}
+    asked = {"compare": query.compare, "score": query.score, "control": query.control}
+    for field, names in (asked | {"weight_column": [query.weight_column or "none"]}).items():
+        if unknown := [name for name in names if folded(name) not in known]:
+            choices = corpus.columns[:_CHOICES_NAMED]
+            known_names = ", ".join(map(quoted, choices))
+            cause = f"there is no column {quoted(unknown[0])}, only {known_names}."
+            raise invalid(field, cause, choices=choices)
 
 
 class ReportTopic(NamedTuple):
@@ -204,3 +239,42 @@ def _readable_unit(days: NDArray[np.datetime64]) -> Unit | None:
             if len(days) >= _ROWS_PER_PERIOD * n_periods:
                 break
     return found
+
+
+def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
+    """The supported differences, by how large they are at the least."""
+    return sorted(filter(report.supports, reply.items), key=lambda item: -_at_least(item))
+
+
+def _at_least(item: Comparison) -> float:
+    return min(map(abs, item.difference_interval or [0]))
+
+
+def by_topic(report: Report, reply: CompareReply, most: int) -> list[list[Comparison]]:
+    """Each topic's items. Topics with the clearest differences come first, then the largest."""
+    items: dict[int | None, list[Comparison]] = {}
+    for item in reply.items:
+        items.setdefault(item.topic, []).append(item)
+    order = dict.fromkeys([*(item.topic for item in clearest(report, reply)), *report.topics])
+    return [items[topic] for topic in order if topic in items][:most]
+
+
+def chief_groups(report: Report, reply: CompareReply, most: int) -> dict[int, ComparedGroup]:
+    """By their places: those with the clearest differences, then the largest."""
+    large = [group for group in reply.groups if not group.too_small]
+    largest = sorted(large, key=lambda group: -group.n_documents)
+    order = dict.fromkeys([i.group for i in clearest(report, reply)] + [g.group for g in largest])
+    chosen = list(order)[:most]
+    return {place: group for place, group in enumerate(reply.groups) if group.group in chosen}
+
+
+def highest_end(series: list[list[Comparison]], groups: dict[int, ComparedGroup]) -> float:
+    """Of these groups' intervals, which share one scale."""
+    return max(end for items in series for n in groups for end in items[n].interval or [0])
+
+
+def chief_impacts(report: Report, reply: ImpactReply) -> list[TopicImpact]:
+    """Those that move the mean most, from the lowest score to the highest."""
+    items = [i for i in reply.items if i.topic in report.topics and i.mean_score_interval]
+    items.sort(key=lambda item: (not report.supports(item), -abs(item.change_without or 0)))
+    return sorted(items[:_MAX_SCORED], key=lambda item: item.mean_score or 0)

@@ -8,8 +8,8 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from app.analysis.compare.schemas import Comparison
-from app.exports.report import headlines, method, selection, wording
+from app.analysis.compare import Comparison
+from app.exports.report import content, sentences, wording
 from app.exports.report.content import Report
 
 
@@ -50,7 +50,7 @@ _templates = Environment(
     undefined=StrictUndefined,
     finalize=_shown,
 )
-_templates.globals.update(headlines=headlines, method=method, selection=selection, runs=_runs)
+_templates.globals.update(content=content, sentences=sentences, runs=_runs)
 _templates.filters.update(axis_top=_axis_top, along=_along)
 _templates.filters.update(
     (name, getattr(wording, name))

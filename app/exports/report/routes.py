@@ -5,11 +5,10 @@ from functools import partial
 from fastapi import Response
 
 from app.analysis.subjects.service import new_subjects
-from app.exports.report.content import Report, gather
+from app.exports.report.content import Report, ReportQuery, gather
 from app.exports.report.page import page
-from app.exports.report.schemas import ReportQuery
-from app.exports.report.workbook.summaries import add_summaries
-from app.exports.rows.tagged_rows import TaggedRows, rows_workbook
+from app.exports.report.workbook import add_summaries
+from app.exports.rows import TaggedRows, rows_workbook
 from app.http.download import Chunks, Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router

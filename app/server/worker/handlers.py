@@ -14,7 +14,7 @@ _HANDLERS: dict[Kind, str] = {
     "batch": "app.tagging.job",
     "search": "app.training.searches.job",
     "edit": "app.editing.job",
-    "subjects": "app.analysis.subjects.job",
+    "subjects": "app.analysis.subjects.search",
     "tagging": "app.tagging.job",
     "erase": "app.erasure.job",
 }

@@ -23,7 +23,7 @@ from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.sweep import sweep
-from app.tagging.queueing import queue_taggings
+from app.tagging.job import queue_taggings
 
 # The kernel's count of processes killed for memory: this cgroup's if we can see it, else all.
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/proc/vmstat")

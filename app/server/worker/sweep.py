@@ -13,7 +13,7 @@ from app.corpora.tables import Corpus
 from app.corpora.writer import sweep_corpora
 from app.encoders.store import encoder_owners
 from app.erasure.job import resume_erasures
-from app.exports.rows.scratch import sweep_scratch
+from app.exports.scratch import sweep_scratch
 from app.http.idempotency import forget_old_keys
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Batch, Model

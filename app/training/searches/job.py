@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from sqlalchemy import update
 
-from app.analysis.topics.sample import read_openings
+from app.analysis.quotes import read_openings
 from app.codebook.naming.names import OPENING_CHARS, documents_per_topic, name_topics
 from app.codebook.topic_words import WordRanker
 from app.core.context import Context

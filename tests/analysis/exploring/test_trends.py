@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from app.analysis.exploring.schemas import TrendsReply
+from app.analysis.trends import TrendsReply
 from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, mixes, tagged_rows
 from tests.support.models import top_topic

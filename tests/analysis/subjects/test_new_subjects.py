@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import delete, select
 from typer.testing import CliRunner
 
-from app.analysis.subjects import job as subjects_job
+from app.analysis.subjects import search
 from app.analysis.subjects.service import new_subjects
 from app.cli import cli
 from app.core.errors import Problem
@@ -227,12 +227,12 @@ def test_a_failure_is_told_and_then_tried_again(sqlite_api, summer, monkeypatch)
 
     api, path = sqlite_api, f"/v1/models/{summer}/new-subjects?from=2025-09-10"
     with monkeypatch.context() as patch:
-        patch.setattr(subjects_job, "search", fail)
+        patch.setattr(search, "search", fail)
         ok(api.get(path), 202)
         api.run_jobs()
     problem(api.get(path), 409, "encoder_unavailable")
-    monkeypatch.setattr(subjects_job, "_RETRY", timedelta(0))
-    monkeypatch.setattr(subjects_job, "_MAX_WAITING", 1)
+    monkeypatch.setattr(search, "_RETRY", timedelta(0))
+    monkeypatch.setattr(search, "_MAX_WAITING", 1)
     ok(api.get(path), 202)
     problem(api.get(path.replace("09-10", "09-11")), 429, "overloaded")
     api.run_jobs()

@@ -1,6 +1,6 @@
 import pytest
 
-from app.analysis.topics.passages import passages, quote
+from app.analysis.quotes import passages, quote
 
 SENTENCE = "Dr. Who says that the parcel never came to the door."
 CHINESE = "我的包裹一直没有送到家里而且客服电话也一直打不通请尽快帮我处理这个问题。"

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from app.core.errors import Problem
-from app.exports.rows.tagged_rows import TaggedRows
+from app.exports.rows import TaggedRows
 from app.tagging.tagging import model_tagging
 from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, mixes, tagged_rows

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from app.core.errors import Problem
-from app.exports.rows.excel_cells import CUT_MARK, Formatted, cut_to_fit, to_cell
-from app.exports.rows.tagged_rows import json_lines_chunks
-from app.exports.rows.workbook import build_workbook
+from app.exports.rows import json_lines_chunks
+from app.exports.workbook import CUT_MARK, Formatted, build_workbook, cut_to_fit, to_cell
 from app.http.delimited import csv_chunks, inert
 
 

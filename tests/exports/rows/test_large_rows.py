@@ -8,8 +8,8 @@ import tracemalloc
 import pytest
 
 from app.corpora import rows
-from app.exports.rows.scratch import sweep_scratch
-from app.exports.rows.workbook import build_workbook
+from app.exports.scratch import sweep_scratch
+from app.exports.workbook import build_workbook
 from tests.support.forks import FORKS
 from tests.support.tickets import TICKETS
 

@@ -14,7 +14,7 @@ from app.core.caller import current_caller, stop_if_abandoned
 from app.core.errors import Problem
 from app.corpora import service as corpora
 from app.encoders.encoder import Encoder
-from app.exports.rows import routes as exports
+from app.exports import rows as exports
 from app.http.access import KeyScope
 from app.http.download import Download
 from app.inference import service as inference

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from app.tagging.queueing import queue_taggings
+from app.tagging.job import queue_taggings
 from app.tagging.tables import TaggingPart
 from tests.support.api import ok, problem
 from tests.support.edits import assign, edit, merge

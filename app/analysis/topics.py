@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from fastapi import Path, Query, Request
 
-from app.analysis.topics.quotes import topic_quotes
+from app.analysis.quotes import topic_quotes
 from app.core.context import Context
 from app.core.errors import Problem
 from app.http.access import Access, KeyScope, key_scope_of
@@ -25,7 +25,7 @@ from app.models.topics import (
     describe_topics,
     write_change,
 )
-from app.tagging.queueing import tagging_job
+from app.tagging.job import tagging_job
 from app.tagging.tagging import Latest, Tagging, model_tagging
 
 router = api_router("Topics")

@@ -1,54 +1,138 @@
 """Lists of tagged rows: those that pass a filter, a topic's best, and those nearest to a text."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from fastapi import Query
 from numpy.typing import NDArray
-from sqlalchemy import func, select
+from pydantic import ConfigDict, Field, model_validator
+from sqlalchemy import select
 
-from app.analysis.exploring.schemas import (
-    EXCERPT_CHARS,
-    ExcerptChars,
-    Order,
-    RankedDocument,
-    RankedReply,
-    RowsQuery,
-    RowsReply,
-    SimilarDocument,
-    SimilarReply,
-    SimilarRequest,
-)
-from app.analysis.topics.routes import TopicNumber
+from app.analysis.quotes import text_start
+from app.analysis.schemas import FromCorpus
+from app.analysis.topics import TopicNumber
 from app.core.documents import Content, digest
 from app.core.errors import Problem, quoted
 from app.core.notices import notice
-from app.core.storage.columns import AnyText
 from app.corpora.rows import in_version, read_in_steps, to_document
 from app.corpora.tables import DocumentRow
 from app.http.access import Access, KeyScope
-from app.http.pagination import PageRequest, Paging
+from app.http.pagination import Page, PageRequest, Paging
 from app.http.routing import Ctx, api_router
-from app.http.schemas import check_length
-from app.models.analyzer import OK, STATUSES
+from app.http.schemas import Reply, RequestBody, check_length
+from app.inference.schemas import TopicProbability
+from app.models.analyzer import OK, STATUSES, DocumentStatus
 from app.models.routes import ModelReference
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
-from app.tagging.days import utc_moments
-from app.tagging.filters import Matches, matching, undated_warning
+from app.tagging.columns import utc_moments
+from app.tagging.filters import Matches, RowFilter, matching, undated_warning
 from app.tagging.routing import tagging_route
 from app.tagging.tagging import Latest, Tagging, model_tagging
+
+EXCERPT_CHARS = 1_000
+ExcerptChars = Annotated[
+    int, Field(ge=0, le=10_000, description="Longer texts are cut, and marked `truncated`.")
+]
+
+Order = Literal["probability", "uncertain", "date"]
 
 router = api_router("Exploring")
 
 _TOPICS_SHOWN = 5
 _PAGE_BYTES = 2_000_000
-# `AnyText` stores a character that a database would refuse as up to this many.
-_STORED_CHARS = 5
 _LONGEST_WORD = 30
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
 _SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
+
+
+class _Opening(Reply):
+    id: str
+    text: str
+    truncated: bool = Field(description="The whole text is among the corpus's documents.")
+    date: str | None
+    metadata: dict[str, Any]
+    tags: list[int] = Field(description="The topics that it counts for, strongest first.")
+    top_topic: int | None = Field(description="The first of `tags`.")
+    unsure: bool | None = Field(description="Whether it has a tag to check, as `/infer` says.")
+
+
+class Excerpt(_Opening):
+    n_copies: int = Field(description="The rows that have this text. This is the first of them.")
+
+
+class RankedDocument(Excerpt):
+    probability: float = Field(description="Of the topic that was asked for.")
+
+
+class SimilarDocument(Excerpt):
+    similarity: float = Field(description="From 0 to 1, mostly by topics and partly by words.")
+
+
+class RankedReply(Page[RankedDocument], FromCorpus):
+    topic: int
+    n_documents: int = Field(description="On all pages: distinct texts with 1% of it or more.")
+    count: int = Field(description="Rows that have its tag, as in trends.")
+    document_share: float | None = Field(description="`count` over the rows with status `ok`.")
+
+
+class SimilarRequest(RequestBody):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "I was charged twice.", "top_n": 5}]}
+    )
+
+    text: str | None = None
+    tokens: list[str] | None = Field(None, description="In place of `text`: skips text processing.")
+    document_id: str | int | None = Field(None, description="In the model's corpus.")
+    top_n: int = Field(10, ge=1, le=1000)
+    max_chars: ExcerptChars = EXCERPT_CHARS
+    latest: Latest = True
+
+    @model_validator(mode="after")
+    def _one_query(self) -> Self:
+        if [self.text, self.tokens, self.document_id].count(None) != 2:
+            raise ValueError("give exactly one of `text`, `tokens` and `document_id`")
+        return self
+
+
+class SimilarReply(Page[SimilarDocument], FromCorpus):
+    status: DocumentStatus = Field(description="Of the query. Unless `ok`, there are no items.")
+
+
+class RowsQuery(RowFilter):
+    order: Order = Field(
+        "probability",
+        description="`probability` is surest first, and `date` newest first. `uncertain` is the "
+        "queue to review: least sure first, each text once, and none that a person has settled.",
+    )
+    max_chars: ExcerptChars = EXCERPT_CHARS
+    limit: int = Field(100, ge=1, le=1000, description="A page of large rows may hold fewer.")
+    cursor: str | None = Field(None, description="The last page's `next_cursor`.")
+
+
+class TaggedDocument(_Opening):
+    status: DocumentStatus = Field(description="Unless `ok`, it has no topics.")
+    probability: float | None = Field(description="Of `top_topic`.")
+    confirmed: bool = Field(description="A person gave this text its topic, by an edit or a label.")
+    topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
+    evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
+    previous_topics: list[int] | None = Field(
+        description="Its tags in the version `moved_since`, by that version's numbers."
+    )
+    n_copies: int = Field(description="The corpus's rows that have this text, this one included.")
+
+
+class TopicCount(Reply):
+    topic: int
+    count: int
+
+
+class RowsReply(Page[TaggedDocument], FromCorpus):
+    n_matching: int = Field(description="On all pages.")
+    n_matching_any_topic: int = Field(description="The matches, as if `topic` had not been given.")
+    topic_counts: list[TopicCount] = Field(description="Those by their tags, largest first.")
+    n_without_topic: int = Field(description="Those of them that are empty or have no known word.")
 
 
 class _Hit(NamedTuple):
@@ -277,9 +361,8 @@ def _read_excerpts(
 
 
 def _read_starts(tagging: Tagging, serials: list[int], max_chars: int) -> Iterator[tuple[int, Any]]:
-    """The database does the first cut, since a page of whole texts could take gigabytes."""
     row = DocumentRow
-    opening = func.substr(row.text, 1, _STORED_CHARS * (max_chars + 1), type_=AnyText)
+    opening = text_start(max_chars + 1)
     query = select(row.serial, row.document_id, row.date, row.meta, row.tokens, opening)
     query = query.where(in_version(tagging.corpus.id, tagging.corpus.version))
     found = read_in_steps(tagging.context.db, query, serials, in_order=True)

@@ -1,21 +1,44 @@
-"""Chooses each topic's quotes: short, typical of it, and unlike each other."""
+"""A few documents of each topic, and the quotes among them: short, typical, and varied.
+
+Only a sample is read, so describing a topic costs the same in a corpus of any size.
+"""
 
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
-from app.analysis.topics.passages import READ_CHARS, Span, as_text, passages, quote
-from app.analysis.topics.sample import read_openings, sample_tags
+from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
 from app.core.documents import Content
-from app.corpora.tables import Corpus
+from app.core.storage.columns import AnyText
+from app.core.storage.database import Database
+from app.corpora.rows import in_version, read_in_steps
+from app.corpora.tables import Corpus, DocumentRow
 from app.models.trained import Trained
+from app.tagging.assignments import Assignments
 from app.tagging.tagging import Tagging
+from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
+
+# `AnyText` stores a character that a database would refuse as up to this many.
+_STORED_CHARS = 5
+_CHARS_PER_TOKEN = 6
+
+READ_CHARS = 1_000  # of each document
+_MAX_CHARS = 200
+_MIN_CHARS = 30  # a shorter sentence is joined to the next, as is "Dr."
+_LONGEST_WORD = 30
+# A headline or a greeting ends with its line.
+_SENTENCE_END = re.compile(
+    r"""[.!?]["'”’»)]*(?=\s)|[。！？।]["”」』]*|(?P<line>(?=\n[^\S\n]*[\nA-ZÀ-ÞА-Я]))|\Z"""
+)
+
+Span = tuple[int, int]
 
 _N_QUOTES = 3
 _DOCUMENTS_READ = 3_000
@@ -28,6 +51,91 @@ _WITH_THE_NAME = 1.6  # for one that has all the words of the topic's name
 _CLUTTER = re.compile(r"[@<>|/\\_=*]|\d{5}")  # of addresses, quoted mail and account numbers
 _PER_CLUTTER = 0.7
 _OVERLAP_COST = 0.7
+
+
+def sample_tags(table: Assignments, tags: Tags, n_topics: int, size: int) -> list[NDArray[np.intp]]:
+    """For each topic, its tags on up to `size` distinct texts: those of the lowest digests."""
+    first_rows = tags.rows[np.unique(table.digests[tags.rows], return_index=True)[1]]
+    kept = np.flatnonzero(np.isin(tags.rows, first_rows))
+    kept = kept[np.lexsort((table.digests[tags.rows[kept]], tags.topics[kept]))]
+    starts = np.searchsorted(tags.topics[kept], np.arange(1, n_topics))
+    return [own[:size] for own in np.split(kept, starts)]
+
+
+def sample_rows(table: Assignments, n_topics: int, size: int) -> list[NDArray[np.intp]]:
+    tags = Tags.of(table)
+    return [tags.rows[own] for own in sample_tags(table, tags, n_topics, size)]
+
+
+def text_start(n_chars: int) -> ColumnElement[str]:
+    """At least so much of a row's text. The database cuts it: whole texts could take gigabytes."""
+    return func.substr(DocumentRow.text, 1, _STORED_CHARS * n_chars, type_=AnyText)
+
+
+def read_openings(
+    db: Database,
+    corpus_id: str,
+    serials: Iterable[int],
+    n_chars: int,
+    *,
+    as_of: int | None = None,
+) -> dict[int, Content]:
+    """By serial; with `as_of`, only the rows that are in that version of the corpus."""
+    row = DocumentRow
+    query = select(row.serial, row.tokens, text_start(n_chars)).where(row.corpus_id == corpus_id)
+    if as_of is not None:
+        query = query.where(in_version(corpus_id, as_of))
+    return {
+        serial: opening(text if tokens is None else tokens, n_chars)
+        for serial, tokens, text in read_in_steps(db, query, sorted(map(int, serials)))
+    }
+
+
+def opening(content: Content, n_chars: int) -> Content:
+    if isinstance(content, str):
+        return content[:n_chars]
+    # A file of counts has each word as many times in a row as it was counted.
+    return [token for token, _ in groupby(content)][: n_chars // _CHARS_PER_TOKEN]
+
+
+def read_samples(
+    db: Database, corpus_id: str, assignments: Assignments, n_topics: int
+) -> list[list[Content]]:
+    size = documents_per_topic(n_topics)
+    serials = [assignments.serials[r].tolist() for r in sample_rows(assignments, n_topics, size)]
+    contents = read_openings(db, corpus_id, (s for some in serials for s in some), OPENING_CHARS)
+    return [[contents[serial] for serial in some] for some in serials]
+
+
+def as_text(content: Content) -> str:
+    return content if isinstance(content, str) else " ".join(content)
+
+
+def passages(text: str) -> list[Span]:
+    """A short text whole, and otherwise its sentences, each cut between words if it is long."""
+    if len(text) <= _MAX_CHARS:
+        return [(0, len(text))]
+    spans, start = [], 0
+    for match in _SENTENCE_END.finditer(text):
+        end = match.end()
+        if len(text[start:end].strip()) < _MIN_CHARS:
+            start = end if match.lastgroup else start
+            continue
+        if end - start > _MAX_CHARS:
+            limit = start + _MAX_CHARS
+            space = text.rfind(" ", limit - _LONGEST_WORD, limit + 1)
+            spans.append((start, space if space > 0 else limit))
+        elif end < READ_CHARS:  # or else the reading stopped inside it
+            spans.append((start, end))
+        start = end
+    return spans or [(0, _MAX_CHARS)]
+
+
+def quote(text: str, span: Span) -> str:
+    """On one line, and marked if it stops inside a sentence."""
+    start, end = span
+    is_whole = end in (match.end() for match in _SENTENCE_END.finditer(text, start))
+    return " ".join(text[start:end].split()) + ("" if is_whole else "…")
 
 
 class _Passage(NamedTuple):

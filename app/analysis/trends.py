@@ -1,30 +1,64 @@
 """Each topic's share of each group of documents. Replies are plain dicts, since they are large."""
 
 from collections.abc import Iterator
-from typing import Any
+from datetime import date
+from typing import Any, Literal
 
 import numpy as np
 from fastapi import Response
+from pydantic import Field
 from scipy.sparse import csr_array
 
-from app.analysis.exploring.schemas import (
-    TrendQuery,
-    TrendsReply,
-)
-from app.analysis.groups import Groups, group_rows
+from app.analysis.groups import Groups, TrendQuery, group_rows
 from app.analysis.mixes import Mixes
+from app.analysis.schemas import FromCorpus
 from app.core.notices import Notice, notice, warned
+from app.corpora.values.periods import Unit
 from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
+from app.http.pagination import Page
 from app.http.routing import api_router, json_reply
+from app.http.schemas import Reply
 from app.tagging.routing import tagging_route
 from app.tagging.tagging import Tagging
+from app.tagging.tags import Level
 
 router = api_router("Exploring")
 
 _MAX_GROUPS = 20_000
 _MAX_SHARES = 200_000
 _SHARE_FIELDS = ("count", "document_share", "mean_probability")
+
+
+class TrendShare(Reply):
+    topic: int | None = Field(description="Null for `level=theme`.")
+    theme: str | None = Field(description="For `level=theme`, null gathers topics without one.")
+    count: int = Field(description="Rows that have its tag, or any tag of this theme.")
+    n_unsure: int = Field(description="Those of `count` whose tag is unsure.")
+    document_share: float | None = Field(description="`count` over the group's `n_documents`.")
+    mean_probability: float | None = Field(
+        description="A document's topics under 1% are not stored, so their part is an estimate."
+    )
+
+
+class TrendGroup(Reply):
+    group: str | None = Field(description="A period, or a column's value; null for a blank one.")
+    start: date | None = Field(description="A period's first day.")
+    n_documents: int = Field(description="Its rows with the status `ok`.")
+    n_unsure: int = Field(description="Those of `n_documents` that have an unsure tag.")
+    n_without_topic: int = Field(description="Those that are empty or have no known word.")
+    topics: list[TrendShare]
+
+
+class TrendsReply(Page[TrendGroup], FromCorpus):
+    by: Unit | Literal["all"] | None
+    time_zone: str
+    column: str | None
+    level: Level
+    n_undated: int = Field(description="Documents left out for want of a date.")
+    n_far_off: int = Field(description="Documents left out for a date far from all the others.")
+    n_not_assigned: int = Field(description="Rows that still wait to be tagged.")
+    n_omitted: int = Field(description="Documents left out because their column's value is rare.")
 
 
 @tagging_route(router, "/trends", response_model=TrendsReply, responses=documented("csv"))

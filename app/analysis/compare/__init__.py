@@ -1,1 +1,0 @@
-"""How topics differ between groups and between periods."""

@@ -1,1 +1,0 @@
-"""Lists of tagged rows, similar rows and trends."""

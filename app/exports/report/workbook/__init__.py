@@ -1,1 +1,0 @@
-"""The report as sheets with native charts."""

@@ -1,1 +1,0 @@
-"""Tagged rows as files to download."""
