@@ -25,4 +25,4 @@ from slda_engine.statistics import (
     q_values,
 )
 from slda_engine.tagger import editing
-from slda_engine.tagger.cross_validation import cross_validate
+from slda_engine.tagger.main_topics import cross_validate

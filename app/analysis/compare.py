@@ -11,6 +11,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import csr_array
 
+from app.analysis.columns import (
+    is_date_column,
+    load_categories,
+    load_cells,
+    load_quantity,
+    load_weights,
+    numbers_in,
+)
 from app.analysis.groups import Groups, TrendQuery, grouping_notes
 from app.analysis.mixes import Mixes
 from app.analysis.sample import (
@@ -26,14 +34,6 @@ from app.analysis.sample import (
     within,
 )
 from app.analysis.schemas import Controls, Decimal, FromCorpus, Interval, Tested, WeightColumn
-from app.analysis.values import (
-    is_date_column,
-    load_categories,
-    load_cells,
-    load_quantity,
-    load_weights,
-    numbers_in,
-)
 from app.core.errors import quoted
 from app.core.notices import Notice, notice, warned
 from app.corpora.values.periods import Unit

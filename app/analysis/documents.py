@@ -26,8 +26,7 @@ from app.models.analyzer import OK, STATUSES, DocumentStatus
 from app.models.routes import ModelReference
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
 from app.tagging.columns import utc_moments
-from app.tagging.filters import Matches, RowFilter, matching, undated_warning
-from app.tagging.routing import tagging_route
+from app.tagging.filters import Matches, RowFilter, matching, tagging_route, undated_warning
 from app.tagging.tagging import Latest, Tagging, model_tagging
 
 EXCERPT_CHARS = 1_000

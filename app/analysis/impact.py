@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from app.analysis.columns import Quantity, load_quantity, load_weights
 from app.analysis.sample import (
     MIN_DOCUMENTS,
     Sample,
@@ -20,7 +21,6 @@ from app.analysis.sample import (
     within,
 )
 from app.analysis.schemas import Decimal, FromCorpus, Interval, Tested, WeightColumn
-from app.analysis.values import Quantity, load_quantity, load_weights
 from app.core.notices import Notice, notice, warned
 from app.http.delimited import DelimiterName
 from app.http.pagination import Page

@@ -13,8 +13,7 @@ from app.http.delimited import csv_chunks
 from app.http.download import Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router, json_reply
-from app.tagging.filters import TaggingQuery
-from app.tagging.routing import tagging_route
+from app.tagging.filters import TaggingQuery, tagging_route
 from app.tagging.tagging import Tagging
 
 router = api_router("Findings")

@@ -19,7 +19,7 @@ from app.http.download import Download, documented
 from app.http.pagination import Page
 from app.http.routing import api_router, json_reply
 from app.http.schemas import Reply
-from app.tagging.routing import tagging_route
+from app.tagging.filters import tagging_route
 from app.tagging.tagging import Tagging
 from app.tagging.tags import Level
 

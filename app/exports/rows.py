@@ -30,8 +30,7 @@ from app.models.analyzer import STATUSES
 from app.models.routes import ModelReference
 from app.models.store import ServedModel, serve
 from app.readers.options import ReadAs
-from app.tagging.filters import Matches, RowFilter, matching
-from app.tagging.routing import tagging_route
+from app.tagging.filters import Matches, RowFilter, matching, tagging_route
 from app.tagging.tagging import Tagging
 
 _ADDED = tuple(
@@ -128,11 +127,9 @@ def _doc_topics(tagging: Tagging, matches: Matches) -> Iterator[tuple[Any, ...]]
             yield from ((document.id, topic, round(share, DIGITS)) for topic, share in mix)
 
 
-def tagged_documents(
-    tagging: Tagging, matches: Matches | None = None
-) -> Iterator[tuple[Document, int | None]]:
+def tagged_documents(tagging: Tagging, matches: Matches) -> Iterator[tuple[Document, int | None]]:
     """The corpus as it is now, each document with its row of the assignments if it has one."""
-    if matches and matches.is_filtered:
+    if matches.is_filtered:
         yield from _chosen_documents(tagging, np.flatnonzero(matches.rows))
         return
     table = tagging.assignments
@@ -156,7 +153,7 @@ def _chosen_documents(tagging: Tagging, rows: NDArray[np.intp]) -> Iterator[tupl
 
 
 class TaggedRows:
-    def __init__(self, tagging: Tagging, matches: Matches | None = None, *, with_id: bool) -> None:
+    def __init__(self, tagging: Tagging, matches: Matches, *, with_id: bool) -> None:
         self._source, self._matches, self._with_id = tagging, matches, with_id
         added = [*_ADDED, _ID] if with_id else [*_ADDED]
         self._renamed = _make_way(tagging.corpus.columns, added)
@@ -164,7 +161,7 @@ class TaggedRows:
         self.header = self.uploaded_header + added
 
     def warnings(self) -> list[Notice]:
-        warnings = self._source.warnings() + (self._matches.warnings if self._matches else [])
+        warnings = self._source.warnings() + self._matches.warnings
         if self._renamed:
             warnings.append(
                 notice(

@@ -111,7 +111,6 @@ def build_workbook(
     *,
     date_columns: Collection[str] = (),
     number_columns: Collection[str] = (),
-    sheet_rows: int = MAX_SHEET_ROWS,
     add_first_sheets: Callable[[Workbook], None] | None = None,
 ) -> tuple[Chunks, list[Notice]]:
     """The file, and `warnings` with what Excel's limits add to them. Its last sheet has them."""
@@ -121,7 +120,7 @@ def build_workbook(
     kinds = [{"dates": name in date_columns, "numbers": name in number_columns} for name in header]
     with ExitStack() as on_failure, scratch_folder() as folder:
         file = on_failure.enter_context(TemporaryFile())
-        writer = _Writer(file, str(folder), header, sheet_rows)
+        writer = _Writer(file, str(folder), header)
         try:
             if add_first_sheets:
                 add_first_sheets(writer.book)
@@ -146,19 +145,17 @@ def _read(file: IO[bytes]) -> Chunks:
 class _Writer:
     """Names each cell's type itself: XlsxWriter's `write` would make formulas and links of text."""
 
-    def __init__(
-        self, file: IO[bytes], folder: str, header: Sequence[str], sheet_rows: int
-    ) -> None:
+    def __init__(self, file: IO[bytes], folder: str, header: Sequence[str]) -> None:
         self.book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         self._bold = self.book.add_format({"bold": True})
         self._style = cache(lambda pattern: self.book.add_format({"num_format": pattern}))
-        self._header, self._sheet_rows = header, sheet_rows
+        self._header = header
         self._n_sheets = self._n_cuts = 0
         self._first_cuts: list[str] = []
         self._row = 0
 
     def add(self, cells: list[Cell]) -> None:
-        if self._row + 1 == self._sheet_rows:
+        if self._row + 1 == MAX_SHEET_ROWS:
             self.start_sheet()
         self._row += 1
         sheet, row = self._sheet, self._row
@@ -190,7 +187,7 @@ class _Writer:
             yield notice(
                 "several_sheets",
                 "A sheet holds {limit:,} rows, so these take {n_sheets} sheets.",
-                limit=self._sheet_rows,
+                limit=MAX_SHEET_ROWS,
                 n_sheets=self._n_sheets,
             )
 

@@ -1,10 +1,15 @@
-"""Choosing among tagged rows. Lists of rows, trends and exports all take this one filter."""
+"""How a request chooses tagged rows. Lists of rows, trends and exports all take this one filter.
 
+`tagging_route` serves a model's own rows and a batch's rows from one handler.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any, get_type_hints
 
 import numpy as np
+from fastapi import APIRouter, Query
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from scipy.sparse import csr_array
@@ -15,7 +20,9 @@ from app.corpora.listing import parse_conditions
 from app.corpora.search.index import find_serials
 from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.corpora.values.periods import parse_period
+from app.http.routing import Ctx
 from app.http.schemas import invalid
+from app.models.routes import ModelReference
 from app.models.store import find_model, find_ready_model
 from app.tagging.columns import (
     AS_WRITTEN,
@@ -25,11 +32,13 @@ from app.tagging.columns import (
     load_grouping,
     local_days,
 )
-from app.tagging.tagging import Latest, Tagging, load_tagging
+from app.tagging.tagging import Latest, Tagging, batch_tagging, load_tagging, model_tagging
 from app.text.language.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
 _MAX_CONDITIONS = 100
+
+Handler = Callable[[Tagging, Any], Any]
 
 
 class TaggingQuery(BaseModel):
@@ -173,3 +182,31 @@ def _keep_values(tagging: Tagging, name: str, values: list[str], matches: Matche
             )
         is_wanted |= has_it
     matches.keep(is_wanted[column.codes])
+
+
+def tagging_route(router: APIRouter, path: str, **options: Any) -> Callable[[Handler], Handler]:
+    """Adds GET `/models/{model_id}` + `path` and GET `/batches/{batch_id}` + `path`.
+
+    The handler takes `tagging`, and `query`, whose type is a subclass of `TaggingQuery`.
+    """
+
+    def add(handler: Handler) -> Handler:
+        def of_model(context: Ctx, model_id: ModelReference, query: TaggingQuery) -> Any:
+            return handler(model_tagging(context, model_id, latest=query.latest), query)
+
+        def of_batch(context: Ctx, batch_id: str, query: TaggingQuery) -> Any:
+            return handler(batch_tagging(context, batch_id, latest=query.latest), query)
+
+        hints = get_type_hints(handler)
+        query_type = hints["query"]
+        types = {"query": Annotated[query_type, Query()], "return": hints["return"]}
+        for owner, endpoint, name in (
+            ("/models/{model_id}", of_model, handler.__name__),
+            ("/batches/{batch_id}", of_batch, f"{handler.__name__}_of_batch"),
+        ):
+            endpoint.__annotations__.update(types)
+            endpoint.__doc__ = handler.__doc__
+            router.get(owner + path, name=name, **options)(endpoint)
+        return handler
+
+    return add

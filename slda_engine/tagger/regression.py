@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 
 from slda_engine.bags import Bags
 from slda_engine.clustering import membership
+from slda_engine.discover.cuts import Beliefs
 from slda_engine.discover.form_letters import Letter, other_topics
-from slda_engine.discover.refinement import Beliefs
 from slda_engine.geometry import Points, unit
 from slda_engine.lda.inference.prior import word_gains
 from slda_engine.parameters import Floats, MainTopics, Parameters

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from app.analysis.columns import is_weight, suitable_columns
+from app.analysis.columns import is_date_column, is_weight, suitable_columns
 from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
 from app.analysis.groups import TrendQuery, group_rows
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
@@ -24,7 +24,6 @@ from app.analysis.subjects.service import (
     NewSubjectsReply,
     TopicChange,
 )
-from app.analysis.values import is_date_column
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice

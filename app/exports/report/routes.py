@@ -12,8 +12,7 @@ from app.exports.rows import TaggedRows, rows_workbook
 from app.http.download import Chunks, Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router
-from app.tagging.filters import RowFilter, matching
-from app.tagging.routing import tagging_route
+from app.tagging.filters import RowFilter, matching, tagging_route
 from app.tagging.tagging import Tagging
 
 router = api_router("Findings")

@@ -36,17 +36,20 @@ class Table(NamedTuple):
     header: int
     rows: list[list[Value]]  # as written, with the header first
 
-    def series(self, place: int, n_rows: int) -> dict[str, Any]:
+    def series(self, places: Iterable[int], n_rows: int) -> list[dict[str, Any]]:
         """With a copy of the values, which previews and viewers draw without reading the sheet."""
         first, last, rows = self.header + 1, self.header + n_rows, self.rows[1 : n_rows + 1]
-        return {
-            "name": [self.sheet, self.header, place],
-            "name_data": [self.rows[0][place]],
-            "categories": [self.sheet, first, 0, last, 0],
-            "categories_data": [row[0] for row in rows],
-            "values": [self.sheet, first, place, last, place],
-            "values_data": [row[place] for row in rows],
-        }
+        return [
+            {
+                "name": [self.sheet, self.header, place],
+                "name_data": [self.rows[0][place]],
+                "categories": [self.sheet, first, 0, last, 0],
+                "categories_data": [row[0] for row in rows],
+                "values": [self.sheet, first, place, last, place],
+                "values_data": [row[place] for row in rows],
+            }
+            for place in places
+        ]
 
 
 class Sheet:
@@ -183,7 +186,7 @@ def _topics(book: Workbook, report: Report) -> None:
         [t.name, t.n_documents, t.share, t.number, t.theme, *_evidence(t.words, t.quotes)]
         for t in report.topics.values()
     )
-    sheet.chart("bar", _series(sheet.table(columns + _QUOTES, rows), [1], n_bars), COUNT, "Texts")
+    sheet.chart("bar", sheet.table(columns + _QUOTES, rows).series([1], n_bars), COUNT, "Texts")
 
 
 def _trends(book: Workbook, report: Report, reply: CompareReply) -> None:
@@ -202,7 +205,7 @@ def _trends(book: Workbook, report: Report, reply: CompareReply) -> None:
         ]
         for place, group in enumerate(reply.groups)
     ]
-    lines = _series(sheet.table(columns, rows), range(2, len(series) + 2)[:MAX_SERIES], len(rows))
+    lines = sheet.table(columns, rows).series(range(2, len(series) + 2)[:MAX_SERIES], len(rows))
     sheet.chart("line", lines, "0%", "Share")
     _tests(sheet, report, reply, "Period")
 
@@ -220,7 +223,7 @@ def _differences(book: Workbook, name: str, report: Report, reply: CompareReply)
         sheet.leave_room(_height(n_topics * (len(shown) + 1) // 2) + 30)
         columns = [("Topic", TEXT), *((own(group.group), SHARE) for group in groups.values())]
         rows = ([s[0].name, *(s[place].share for place in groups)] for s in series)
-        sheet.chart("bar", _series(sheet.table(columns, rows), shown, n_topics), "0%", "Share")
+        sheet.chart("bar", sheet.table(columns, rows).series(shown, n_topics), "0%", "Share")
     _tests(sheet, report, reply, "Group")
 
 
@@ -268,7 +271,7 @@ def _impact(book: Workbook, name: str, report: Report, reply: ImpactReply) -> No
     table = sheet.table(columns, rows)
     if chief:
         axis = "The topic's mean, less the overall mean"
-        sheet.chart("bar", _series(table, [5], len(chief)), "General", axis)
+        sheet.chart("bar", table.series([5], len(chief)), "General", axis)
 
 
 def _subjects(book: Workbook, report: Report) -> None:
@@ -285,7 +288,7 @@ def _subjects(book: Workbook, report: Report) -> None:
             [s.name, s.n_documents, s.document_share, s.p_value, *_evidence(s.words, s.quotes)]
             for s in found
         )
-        sheet.chart("bar", _series(sheet.table(columns, rows), [1], n_bars), COUNT, "Texts")
+        sheet.chart("bar", sheet.table(columns, rows).series([1], n_bars), COUNT, "Texts")
     if changes:
         sheet.heading("Topics that rose or fell")
         table = sheet.table(
@@ -293,11 +296,7 @@ def _subjects(book: Workbook, report: Report) -> None:
             ([c.name, c.old_share, c.new_share, c.q_value] for c in changes),
         )
         if not found:
-            sheet.chart("bar", _series(table, [1, 2], n_bars), "0%", "Share")
-
-
-def _series(table: Table, columns: Sequence[int], n_rows: int) -> list[dict[str, Any]]:
-    return [table.series(place, n_rows) for place in columns]
+            sheet.chart("bar", table.series([1, 2], n_bars), "0%", "Share")
 
 
 def _verdict(report: Report, item: Any) -> list[Value]:

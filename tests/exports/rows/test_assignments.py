@@ -8,6 +8,7 @@ import pytest
 
 from app.core.errors import Problem
 from app.exports.rows import TaggedRows
+from app.tagging.filters import RowFilter, matching
 from app.tagging.tagging import model_tagging
 from tests.support.api import ok, problem
 from tests.support.exploring import append, csv_rows, download, mixes, tagged_rows
@@ -171,7 +172,8 @@ def test_an_export_that_is_uploaded_again_loses_no_column(api):
 
 def test_a_corpus_deleted_during_an_export_does_not_pass_for_a_short_one(api):
     corpus = api.upload(TICKETS)
-    records = TaggedRows(model_tagging(api.context, api.train(corpus, 3)), with_id=False).records()
+    tagging = model_tagging(api.context, api.train(corpus, 3))
+    records = TaggedRows(tagging, matching(tagging, RowFilter()), with_id=False).records()
     next(records)
     assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
     with pytest.raises(Problem, match="has been deleted"):

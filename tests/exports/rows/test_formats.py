@@ -93,8 +93,9 @@ def test_markup_and_control_characters_stay_text_in_a_workbook():
     assert notes == []
 
 
-def test_rows_past_a_sheets_end_go_on_to_the_next():
-    chunks, notes = build_workbook(["n"], ([n] for n in range(6)), sheet_rows=4)
+def test_rows_past_a_sheets_end_go_on_to_the_next(monkeypatch):
+    monkeypatch.setattr("app.exports.workbook.MAX_SHEET_ROWS", 4)
+    chunks, notes = build_workbook(["n"], ([n] for n in range(6)))
     book = opened(chunks)
     assert book.sheetnames == ["Rows", "Rows2", "Notes"]
     assert [n for sheet in book.worksheets[:2] for [n] in sheet.values] == [
