@@ -114,6 +114,7 @@ def test_trends_keep_empty_months_and_compare_columns(pages, model):
     pages.open(f"models/{model}/trends?by=month&measure=document_share")
     login = pages.all(".multiples li").filter(has_text="login")
     expect(login).to_contain_text("2024-02: 20 of 20 documents")
+    expect(login.locator("text.position").last).to_have_text("2024-04")
     login.get_by_role("img", name="login over time").press("ArrowRight")
     expect(login).to_contain_text("2024-03: 0 of 0 documents")
     pages.field("Group by").select_option("theme")

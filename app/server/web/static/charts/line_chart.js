@@ -122,9 +122,10 @@ function axisLabels(labels, xs, width, height) {
   const half = 3.6 * Math.max(...labels.map((label) => label.length));
   let free = 0;
   return labels.map((label, index) => {
-    if (xs[index] - half < free || xs[index] + half > width) return null;
-    free = xs[index] + half + (labels.length > 12 ? 24 : 4);
-    return svg("text.position", { x: xs[index], y: height - 7 }, label);
+    const x = index === xs.length - 1 ? Math.min(xs[index], width - half) : xs[index];
+    if (x - half < free || x + half > width) return null;
+    free = x + half + (labels.length > 12 ? 24 : 4);
+    return svg("text.position", { x, y: height - 7 }, label);
   });
 }
 

@@ -78,6 +78,7 @@ function agrees(corpus, { nRows, nDocuments, unknown, shown }) {
     nRows > nDocuments && h("p", `Also erased: ${count(nRows - nDocuments, "earlier version")}.`),
     unknown.length > 0 && h("p", { dir: "auto" }, `No document has these ids: ${listed(unknown)}`),
     h("p", "Every model loses the names and words that only these hold. This cannot be undone."),
+    h("p", "Copies in another corpus, such as a file that was tagged, must be erased there."),
     (corpus.warnings.length > 0 || listsFiles(corpus)) &&
       h("p", "The list of uploaded files and the warnings go too, since they may name someone."),
   ];

@@ -36,7 +36,7 @@ export function workbenchBar(visit, current, unsent) {
     nav.replaceChildren(...Object.entries(VIEWS).filter(isOffered).map(link));
   };
   update();
-  return Object.assign(h("div.bench-bar", nav, undo), { update });
+  return Object.assign(h("div.row", nav, undo), { update });
 }
 
 /** The workbench's list of the rows whose topics in one version differ from those in another. */

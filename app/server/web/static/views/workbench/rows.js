@@ -82,10 +82,7 @@ function drawn({ model, topics, source, filter }, page, selection, signal) {
     h(
       "li",
       h(boxes ? "label" : "div", boxes[n], texts[n]),
-      rowFacts({ model, topics }, row, {
-        withTopic: !filter.topic || row.tags.length > 1,
-        isOwn: !source.batch,
-      }),
+      rowFacts({ model, topics }, row, { withTopic: !filter.topic, isOwn: !source.batch }),
     );
   markWords(model, page.items, texts, signal);
   const list = h(boxes ? "ul.rows.selectable" : "ul.rows", page.items.map(item));
@@ -131,13 +128,13 @@ export async function markWords(model, rows, texts, signal) {
 
 /** The reader opens only rows of the model's own corpus. */
 export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = true } = {}) {
-  const isTagged = row.tags.length > 0;
+  const nTags = row.tags.length;
   const rival = row.topics.find(({ topic }) => !row.tags.includes(topic));
   const href = readerAddress(model.id, { document: row.id, topic: row.top_topic });
   return factLine(
-    isTagged ? [withTopic && tagLabels(topics, row), sureness(row)] : "No topic",
+    nTags ? [(withTopic || nTags > 1) && tagLabels(topics, row), sureness(row)] : "No topic",
     row.previous_topics && formerTopics(row.previous_topics, topics),
-    isTagged && !row.confirmed && reason(model, row),
+    nTags > 0 && !row.confirmed && reason(model, row),
     rival?.probability >= CLOSE_RIVAL && ["or ", topicLabel(rival)],
     row.n_copies > 1 && `in ${count(row.n_copies, "row")}`,
     dateOf(row.date),

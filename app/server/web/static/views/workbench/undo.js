@@ -37,7 +37,7 @@ export function undoControls(visit, unsent) {
     if (!event.repeat) (event.shiftKey ? redo : undo).firstChild.click();
   };
   addEventListener("keydown", onKey, { signal: visit.signal });
-  return Object.assign(h("div.undo", last, undo, redo), { update });
+  return Object.assign(h("div.row.end.undo", last, undo, redo), { update });
 }
 
 function ownStep(visit, isUndo) {
