@@ -15,7 +15,7 @@ from app.core.notices import Notice, notice
 from app.corpora.values import periods
 from app.corpora.values.far_dates import usual_years
 from app.corpora.values.grouping import Grouping
-from app.http.delimited import DecimalMark, DelimiterName
+from app.http.download import DecimalMark, DelimiterName
 from app.http.schemas import invalid
 from app.tagging.columns import Column, find_zone, load_column, load_grouping, local_days
 from app.tagging.filters import RowFilter, matching, undated_warning

@@ -22,7 +22,7 @@ from app.analysis.sample import (
 )
 from app.analysis.schemas import Decimal, FromCorpus, Interval, Tested, WeightColumn
 from app.core.notices import Notice, notice, warned
-from app.http.delimited import DelimiterName
+from app.http.download import DelimiterName
 from app.http.pagination import Page
 from app.tagging.filters import RowFilter
 from app.tagging.tagging import Tagging

@@ -9,8 +9,7 @@ from app.analysis.columns import SuitableColumns, suitable_columns
 from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.subjects.service import NewSubjectsQuery, NewSubjectsReply, new_subjects
-from app.http.delimited import csv_chunks
-from app.http.download import Download, documented
+from app.http.download import Download, csv_chunks, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router, json_reply
 from app.tagging.filters import TaggingQuery, tagging_route

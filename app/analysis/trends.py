@@ -14,8 +14,7 @@ from app.analysis.mixes import Mixes
 from app.analysis.schemas import FromCorpus
 from app.core.notices import Notice, notice, warned
 from app.corpora.values.periods import Unit
-from app.http.delimited import csv_chunks
-from app.http.download import Download, documented
+from app.http.download import Download, csv_chunks, documented
 from app.http.pagination import Page
 from app.http.routing import api_router, json_reply
 from app.http.schemas import Reply

@@ -259,8 +259,8 @@ def migrate() -> None:
 @commands.command()
 def backup(file: Annotated[Path, Argument(help="The copy to make. It must not exist.")]) -> None:
     """Copy a SQLite database while the service runs. For Postgres, use pg_dump."""
-    from app.core.storage.backup import copy_sqlite
     from app.core.storage.database import database_url
+    from app.core.storage.disk import copy_sqlite
     from app.server.startup import load_settings
 
     with explaining_failures():

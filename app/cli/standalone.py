@@ -29,7 +29,7 @@ from app.exports.report.wording import as_text, counted
 from app.http.idempotency import NO_KEY
 from app.http.problems import validation_problem
 from app.jobs import queue
-from app.jobs.attempt import Attempt, Report
+from app.jobs.queue import Attempt, Report
 from app.models.creation import create_model
 from app.models.schemas import ModelRequest
 from app.server.schema import migrate

@@ -23,8 +23,7 @@ from app.corpora.schemas import (
 )
 from app.corpora.service import find_ready_corpus
 from app.corpora.tables import Corpus
-from app.corpora.upload.bodies import upload_bodies
-from app.corpora.upload.receiving import receive
+from app.corpora.upload.receiving import receive, upload_bodies
 from app.corpora.writer import in_turn
 from app.http.access import UPLOAD, Access, KeyScope
 from app.http.idempotency import Idempotent

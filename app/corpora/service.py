@@ -1,6 +1,7 @@
-"""Making, growing, reading and deleting corpora."""
+"""Making, growing and reading corpora."""
 
 import json
+import tempfile
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,16 +11,17 @@ from sqlalchemy.orm import Session
 from app.core.context import Context
 from app.core.documents import Document
 from app.core.errors import Problem, quoted
-from app.core.storage.blobs import write_blob
+from app.core.storage.blobs import read_chunks, write_blob
 from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus, in_version, to_document
 from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
 from app.corpora.upload.reading import Intake, ReadyMade, default_name
-from app.corpora.upload.receiving import Upload
-from app.corpora.writer import Writer
+from app.corpora.upload.receiving import Manifest, Upload
+from app.corpora.writer import Writer, wait_for_turn
 from app.http.idempotency import IdempotencyKey
 from app.jobs import queue
+from app.jobs.queue import Attempt
 from app.jobs.tables import Job
 from app.readers.context import ReadContext
 from app.readers.options import ReadAs, ReadOptions
@@ -146,3 +148,29 @@ def _reply_for(session: Session, outcome: str) -> UploadReply:
     )
     of_job = {"job_id": job.id, "status": job.status, "error": job.error} if job else {}
     return UploadReply(**corpus.model_dump() | of_job | json.loads(counts or "{}"))
+
+
+def run(attempt: Attempt) -> None:
+    """The job that reads an upload which `queue_upload` stored."""
+    context, job = attempt.context, attempt.job
+    manifest = Manifest.model_validate(job.payload)
+    last = max([*manifest.files, *filter(None, [manifest.vocabulary])], key=lambda p: p.start)
+    size = max(last.start + last.size, 1)
+    with tempfile.TemporaryFile() as spool:
+        report = attempt.stage("fetching the files", 0.0, 0.05)
+        for chunk in read_chunks(context.db, job.id, SPOOL_BLOB):
+            spool.write(chunk)
+            report(spool.tell() / size)
+        attempt.stage("waiting for another upload", 0.05, 0.05)
+        writer = Writer(
+            context.db, job.resource_id, context.settings.job_lease_seconds, attempt.write
+        )
+        is_dirty = wait_for_turn(writer.take_turn)
+        with writer.holding():
+            if is_dirty:
+                writer.undo()
+            report = attempt.stage("reading", 0.05, 0.99)
+            intake = Intake(context, writer.corpus(), Upload(manifest, spool))
+            intake.write(writer, lambda: report(spool.tell() / size))
+            with attempt.succeed() as session:
+                intake.publish(writer, session)

@@ -23,7 +23,7 @@ from app.editing.inputs import EditInputs, NamedTexts
 from app.editing.sample import read_sample
 from app.editing.schemas import HistoryReply, HistoryStep, RestoreRequest
 from app.http.routing import Ctx, api_router
-from app.jobs.attempt import Report
+from app.jobs.queue import Report
 from app.models import versions
 from app.models.edits import Edits, Step, in_short
 from app.models.routes import ModelReference

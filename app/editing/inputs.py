@@ -20,7 +20,7 @@ from app.corpora.tables import DocumentRow
 from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
 from app.editing.schemas import AddTopic, AddWord, Assign, Edit
 from app.http.schemas import invalid
-from app.jobs.attempt import Report
+from app.jobs.queue import Report
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits
 from app.models.store import ServedModel

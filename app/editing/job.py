@@ -18,8 +18,7 @@ from app.editing.editor import Editor
 from app.editing.history import Undo, bring_back_names
 from app.editing.inputs import EditInputs, read_given, refuse_unknown_ids
 from app.editing.schemas import AddTopic, EditsRequest
-from app.jobs.attempt import Attempt, Report
-from app.jobs.queue import success
+from app.jobs.queue import Attempt, Report, success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
 from app.models.edits import in_short

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version, read_batches
-from app.jobs.attempt import Report
+from app.jobs.queue import Report
 from app.models.analyzer import Analysis, Analyzer
 from app.tagging.assigning import Tagged, tag_corpus
 from app.tagging.vectors import StoredVectors, Vectors

@@ -13,8 +13,7 @@ from sqlalchemy.orm import Session
 from app.core.context import Context
 from app.core.storage.columns import DatabaseClock, now
 from app.core.storage.database import Database, lock_name
-from app.core.storage.disk import PAUSE_SECONDS, room_to_delete
-from app.core.storage.wiping import owe_wipe, wipe
+from app.core.storage.disk import PAUSE_SECONDS, owe_wipe, room_to_delete, wipe
 from app.corpora.rows import one_step
 from app.corpora.search.index import text_index
 from app.corpora.tables import Corpus, DocumentRow
@@ -23,7 +22,7 @@ from app.erasure import models, records
 from app.erasure.rows import blank_rows
 from app.exports.scratch import sweep_scratch
 from app.jobs import queue
-from app.jobs.attempt import Attempt
+from app.jobs.queue import Attempt
 from app.jobs.tables import UNFINISHED, Job
 from app.models.erasing.fragments import CheckTime
 from app.models.erasing.tracking import ErasedFrom, ErasedRow

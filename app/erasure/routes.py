@@ -11,8 +11,7 @@ from sqlalchemy import insert, select
 from app.core.context import Context
 from app.core.documents import MAX_ID_CHARS
 from app.core.errors import Problem, quoted
-from app.core.storage.disk import room_to_delete
-from app.core.storage.wiping import owe_wipe
+from app.core.storage.disk import owe_wipe, room_to_delete
 from app.corpora.routes import CorpusId
 from app.corpora.rows import find_corpus
 from app.corpora.service import find_ready_corpus

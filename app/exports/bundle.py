@@ -29,8 +29,7 @@ from app.corpora.rows import in_version, read_batches
 from app.corpora.tables import DocumentRow
 from app.exports.methods import methods_paragraph, references
 from app.exports.report.wording import counted
-from app.http.delimited import cell_text, csv_chunks
-from app.http.download import CHUNK_BYTES, Chunks, Download, documented
+from app.http.download import CHUNK_BYTES, Chunks, Download, cell_text, csv_chunks, documented
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.inference.service import steps

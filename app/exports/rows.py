@@ -23,8 +23,16 @@ from app.corpora.rows import in_version, read_batches, read_in_steps, to_documen
 from app.corpora.tables import Corpus, DocumentRow
 from app.exports.workbook import build_workbook, is_code
 from app.http.access import Access, KeyScope
-from app.http.delimited import DecimalMark, DelimiterName, csv_chunks
-from app.http.download import CHUNK_BYTES, Chunks, Download, Format, documented
+from app.http.download import (
+    CHUNK_BYTES,
+    Chunks,
+    DecimalMark,
+    DelimiterName,
+    Download,
+    Format,
+    csv_chunks,
+    documented,
+)
 from app.http.routing import Ctx, api_router
 from app.models.analyzer import STATUSES
 from app.models.routes import ModelReference

@@ -20,8 +20,7 @@ from app.core.documents import SheetText, SheetValue
 from app.core.errors import Problem
 from app.core.notices import Notice, notice
 from app.exports.scratch import scratch_folder
-from app.http.delimited import cell_text
-from app.http.download import CHUNK_BYTES, Chunks
+from app.http.download import CHUNK_BYTES, Chunks, cell_text
 
 MAX_SHEET_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384

@@ -9,9 +9,15 @@ from typing import Any
 from app.core.context import Context
 from app.core.documents import Content, n_chars
 from app.http.schemas import invalid
-from app.inference.json_pieces import json_closing, json_long_list, json_opening, json_results
 from app.inference.schemas import LabelsRequest, OffsetUnit
-from app.inference.service import bounded, steps
+from app.inference.service import (
+    bounded,
+    json_closing,
+    json_long_list,
+    json_opening,
+    json_results,
+    steps,
+)
 from app.models.analyzer import SLAB_THRESHOLD, STATUSES
 from app.models.store import ServedModel, serve
 from app.text.pipeline import Token

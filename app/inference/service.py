@@ -1,8 +1,14 @@
-"""/infer and /evaluate. Inference replies are plain dicts: models would double their cost."""
+"""/infer and /evaluate, and how /labels too writes its reply.
+
+Replies are plain dicts, since models would double their cost. A large one is written a batch at a
+time, since as Python objects it takes ten times its bytes.
+"""
 
 import asyncio
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,18 +16,20 @@ import orjson
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
+from app.core.caller import stop_if_abandoned
 from app.core.context import Context
 from app.core.documents import Content
 from app.core.limits import Limits
 from app.core.notices import notice
 from app.http.schemas import DocumentsBody
-from app.inference.json_pieces import json_items, json_results
 from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
 from app.models.analyzer import OK, STATUSES, is_unsure
 from app.models.fit import LOW_FIT
 from app.models.store import ServedModel, serve, serve_recent
 from app.text.mismatch import language_warnings
 from slda_engine.service import metrics
+
+_BATCH_ITEMS = 2_000
 
 # Work within these bounds takes a few milliseconds at most.
 _LOOP_CHARS = 16_000
@@ -40,6 +48,43 @@ async def infer(context: Context, reference: str, request: InferRequest) -> Resp
         return Response(reply, media_type="application/json")
 
     return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
+
+
+def json_list(parts: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """Each part is the pieces of one item, or of several with commas between them."""
+    yield b"["
+    for number, pieces in enumerate(parts):
+        stop_if_abandoned()
+        if number:
+            yield b","
+        yield from pieces
+    yield b"]"
+
+
+def json_items(batch: list[Any]) -> tuple[bytes]:
+    """A part for `json_list`, of a batch that is not empty."""
+    return (orjson.dumps(batch)[1:-1],)
+
+
+def json_long_list(items: Iterator[Any]) -> Iterator[bytes]:
+    return json_list(map(json_items, iter(lambda: list(islice(items, _BATCH_ITEMS)), [])))
+
+
+def json_opening(fields: Mapping[str, Any], next_field: str) -> bytes:
+    """The start of an object, up to the value of `next_field`."""
+    return orjson.dumps({**fields, next_field: 0})[:-2]
+
+
+def json_closing(fields: Mapping[str, Any]) -> bytes:
+    return b"," + orjson.dumps(fields)[1:]
+
+
+def json_results(model_id: str, parts: Iterable[Iterable[bytes]]) -> bytes:
+    reply = BytesIO()  # `bytes.join` would hold every piece beside the whole
+    reply.write(json_opening({"model_id": model_id}, "results"))
+    reply.writelines(json_list(parts))
+    reply.write(b"}")
+    return reply.getvalue()
 
 
 def _suits_loop(context: Context, model: ServedModel, contents: list[Content]) -> bool:

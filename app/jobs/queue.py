@@ -1,6 +1,7 @@
 """The queue of jobs: adding, claiming, renewing and ending them, and whose turn is next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, case, func, literal, or_, select, true, update
 from sqlalchemy.orm import Session, aliased
 
+from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import DatabaseClock, JsonObject, UtcTime, new_id, now
@@ -27,6 +29,8 @@ _SHORT = "short"
 
 # A worker that is busy with a queue leaves its next job to an idle worker for this long.
 LEFT_TO_IDLE_WORKERS = timedelta(seconds=1)
+
+Report = Callable[[float], None]
 
 
 class LeaseLost(Exception):
@@ -203,3 +207,37 @@ def _queue_name(job: Job) -> str:
 
 def _queue(jobs: type[Job]) -> ColumnElement[str]:
     return case(_QUEUES, value=jobs.kind, else_=_SHORT)
+
+
+class Attempt:
+    """One attempt at a job, as its handler sees it."""
+
+    def __init__(self, context: Context, job: Job) -> None:
+        self.context = context.within(job.workspace)
+        self.job = job
+        self.lease = Lease(job.id, job.attempt)
+        self.progress = 0.0
+        self.stage_name = "starting"
+
+    def stage(self, name: str, start: float, end: float) -> Report:
+        """Enter a stage. The result takes the stage's own progress, from 0 to 1."""
+        self.stage_name, self.progress = name, start
+
+        def report(fraction: float) -> None:
+            self.progress = start + (end - start) * min(max(float(fraction), 0.0), 1.0)
+
+        return report
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that raises `LeaseLost` unless this attempt still holds the job."""
+        with self.context.db.write() as session:
+            self.lease.update(session)
+            yield session
+
+    @contextmanager
+    def succeed(self) -> Iterator[Session]:
+        """The last transaction: it publishes the result and ends the job."""
+        with self.context.db.write() as session:
+            self.lease.update(session, **success())
+            yield session

@@ -20,9 +20,14 @@ import app.training.searches.tables  # noqa: F401
 from app.core.errors import Problem
 from app.core.storage.columns import Base
 from app.core.storage.database import SCHEMA_LOCK, Database, lock_name
-from app.core.storage.faults import is_lock_refused
-from app.core.storage.revisions import MIGRATIONS, OWN_REVISION, NewerSchema, check_revision
-from app.core.storage.wiping import convert_old_file
+from app.core.storage.disk import convert_old_file
+from app.core.storage.faults import (
+    MIGRATIONS,
+    OWN_REVISION,
+    NewerSchema,
+    check_revision,
+    is_lock_refused,
+)
 
 log = structlog.get_logger()
 

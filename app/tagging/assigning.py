@@ -10,7 +10,7 @@ from app.core.context import Context
 from app.core.documents import Document, digest
 from app.core.errors import Problem
 from app.corpora.rows import in_version, read_batches
-from app.jobs.attempt import Report
+from app.jobs.queue import Report
 from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
 from app.tagging.assignments import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
 from app.tagging.tags import Tags

@@ -13,8 +13,7 @@ from app.core.storage.blobs import MissingBlob
 from app.core.storage.database import Database, find, lock_name
 from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import Corpus, DocumentRow
-from app.jobs.attempt import Attempt
-from app.jobs.queue import enqueue
+from app.jobs.queue import Attempt, enqueue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.store import find_model, serve
 from app.models.tables import Alias, Batch, Model

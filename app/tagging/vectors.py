@@ -15,7 +15,7 @@ from app.corpora.rows import is_erased, read_in_steps
 from app.corpora.tables import DocumentRow
 from app.encoders.identity import EncoderId
 from app.encoders.store import load_encoder
-from app.jobs.attempt import Report
+from app.jobs.queue import Report
 from app.models.trained import Trained
 from app.tagging.tables import DocumentVector
 from app.text.pipeline import TextPipeline

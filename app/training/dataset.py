@@ -14,7 +14,7 @@ from app.core.notices import Notice, notice
 from app.corpora.rows import read_batches
 from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
-from app.jobs.attempt import Attempt, Report
+from app.jobs.queue import Attempt, Report
 from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
 from app.tagging.vectors import StoredVectors, Vectors

@@ -8,7 +8,7 @@ from typing import Any
 from app.core.errors import Problem
 from app.core.settings import Settings
 from app.core.storage.blobs import MissingBlob, delete_blobs, read_arrays, write_arrays
-from app.jobs.attempt import Attempt, Report
+from app.jobs.queue import Attempt, Report
 from app.models.erasing.tracking import ErasureCheck
 from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset

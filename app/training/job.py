@@ -11,7 +11,7 @@ from app.codebook.naming.names import name_topics
 from app.core.notices import Notice, notice
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
-from app.jobs.attempt import Attempt
+from app.jobs.queue import Attempt
 from app.models import store
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits
@@ -27,8 +27,7 @@ from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import JobCheckpoints, fit
 from app.training.labels import LabelledTexts, label_agreement, label_column_of, read_taught
 from app.training.publishing import Publisher
-from app.training.seeds import Seeds
-from app.training.steering import base_parameters, first_codebook, keep_edits
+from app.training.steering import Seeds, base_parameters, first_codebook, keep_edits
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 

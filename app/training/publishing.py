@@ -9,8 +9,7 @@ from sqlalchemy import select, update
 from app.codebook.entries import add_entries, apply_changes
 from app.core.notices import notice, warned
 from app.core.storage.disk import PAUSE_SECONDS, empty_log
-from app.jobs.attempt import Attempt
-from app.jobs.queue import success
+from app.jobs.queue import Attempt, success
 from app.models import store
 from app.models.erasing.catching_up import late_eraser
 from app.models.erasing.contents import Contents, read_contents, rewrite

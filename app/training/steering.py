@@ -1,25 +1,100 @@
-"""What a retraining takes from its base: the topics' words, their names and the edits."""
+"""What steers a training: seed lists, and what a retraining takes from its base.
 
+From its base it takes the topics' words, their names and the edits.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from app.codebook.entries import CodebookEntry
 from app.codebook.spelling import name_key
 from app.core.context import Context
+from app.core.notices import Notice, notice
 from app.editing.inputs import texts_of, with_assigned_rows
 from app.editing.sample import read_sample
 from app.encoders.store import load_encoder
 from app.models.analyzer import Analyzer
 from app.models.edits import Edits
-from app.models.schemas import ModelSettings
+from app.models.schemas import ModelSettings, SeedTopic
 from app.models.store import ServedModel
 from app.models.trained import Trained
+from app.tagging.assignments import Assignments
+from app.tagging.tags import Tags
+from app.text.pipeline import TextPipeline
 from app.training.dataset import Dataset
 from slda_engine.service import Parameters, Predictor, editing, without_words
+
+_MAIN_WORDS = 10
+
+
+class Seeds:
+    def __init__(self, settings: ModelSettings, pipeline: TextPipeline) -> None:
+        self._pipeline = pipeline
+        self._lists: list[tuple[int, SeedTopic, dict[str, list[int]]]] = []
+        self.warnings: list[Notice] = []
+        for topic, seed in settings.seeded_topics():
+            known = {word: ids for word in seed.words if (ids := pipeline.word_ids(word))}
+            self._lists.append((topic, seed, known))
+            if missing := [word for word in dict.fromkeys(seed.words) if word not in known]:
+                effect = "they were left out" if known else "nothing anchors the topic"
+                self.warnings.append(
+                    notice(
+                        "unknown_seed_words",
+                        "Seed words of {name!r} are not in the vocabulary, so {effect}: {words!r}.",
+                        name=seed.name,
+                        effect=effect,
+                        words=missing,
+                    )
+                )
+
+    def word_ids(self) -> list[list[int]]:
+        """For topics 0, 1 and so on, up to the last that has a list."""
+        ids: defaultdict[int, set[int]] = defaultdict(set)
+        for topic, _, known in self._lists:
+            ids[topic].update(*known.values())
+        return [sorted(ids[topic]) for topic in range(max(ids, default=-1) + 1)]
+
+    def held(self, beta: csr_array, dataset: Dataset, table: Assignments) -> dict[int, str]:
+        """By topic, the names of the lists that held. Each that did not adds a warning.
+
+        A list holds if a seed is among its topic's main words, and most seeds either are or bring
+        most of their documents with them. A rare seed can only do the second.
+        """
+        names: dict[int, str] = {}
+        if not self._lists:
+            return names
+        tags, serials = Tags.of(table), dataset.serials[dataset.training_index.rows]
+        by_word = dataset.counts.tocsc()
+        for topic, seed, known in self._lists:
+            row = beta[[topic]]
+            main = row.indices[np.argsort(-row.data, kind="stable")[:_MAIN_WORDS]].tolist()
+            others = [word for word, ids in known.items() if set(ids).isdisjoint(main)]
+            has_tag = np.isin(serials, table.serials[tags.rows[tags.topics == topic]])
+            found = (has_tag[by_word[:, known[word]].indices] for word in others)
+            n_strays = sum(2 * is_here.sum() < len(is_here) for is_here in found)
+            if len(others) < len(known) and 2 * n_strays < len(known):
+                names.setdefault(topic, seed.name)
+            elif known:
+                words = [self._pipeline.words[word] for word in main]
+                self.warnings.append(
+                    notice(
+                        "seeds_did_not_hold",
+                        "The seed words of {name!r} did not hold: topic {topic} is led by "
+                        "{main_words!r}, and not by {words!r}. So the list does not name it. "
+                        "Use more seeds, with no second meaning, or more topics.",
+                        name=seed.name,
+                        topic=topic,
+                        main_words=words[:5],
+                        words=others,
+                    )
+                )
+        return names
 
 
 def base_parameters(base: ServedModel, dataset: Dataset) -> Parameters:

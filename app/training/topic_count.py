@@ -10,7 +10,7 @@ from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version, read_batches
 from app.corpora.tables import DocumentRow
-from app.jobs.attempt import Attempt, Report
+from app.jobs.queue import Attempt, Report
 from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.tables import Model
 from app.tagging.vectors import StoredVectors

@@ -38,7 +38,7 @@ _POLL_SECONDS = 0.5  # how soon a cancel or a lost worker is noticed
 Result = TypeVar("Result")
 
 MAX_REPLAY = 25  # sweeps between collecting the topics: fewer cost traffic, more a longer replay
-_ATTEMPTS = 5  # so many losses in one sweep are no accident
+_ATTEMPTS = 5  # More losses in one sweep point to a lasting cause, such as too little memory.
 
 _log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ import pytest
 from openpyxl import Workbook
 from sqlalchemy import select
 
-from app.core.storage.backup import copy_sqlite
+from app.core.storage.disk import copy_sqlite
 from app.jobs.tables import Job
 from app.server.demo import add_demo
 from app.server.demo.tickets import make_tickets

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import select, text, update
 
-from app.core.storage.backup import copy_sqlite
 from app.core.storage.blobs import BlobChunk
+from app.core.storage.disk import copy_sqlite
 from app.models.erasing.tracking import ErasedRow
 from app.server.worker.sweep import sweep
 from tests.corpora.support import let_leases_lapse

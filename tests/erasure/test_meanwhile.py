@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from app.core.storage.wiping import finish_wiping
+from app.core.storage.disk import finish_wiping
 from app.editing import job as edit_job
 from app.editing import routes as edit_routes
 from app.erasure import models, routes

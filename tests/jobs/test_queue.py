@@ -9,8 +9,7 @@ from sqlalchemy import select, update
 from app.core.caller import Caller, current_caller
 from app.core.storage.blobs import BlobChunk, write_blob
 from app.jobs import queue
-from app.jobs.attempt import Attempt
-from app.jobs.queue import LeaseLost
+from app.jobs.queue import Attempt, LeaseLost
 from app.jobs.tables import Job
 from app.models.erasing.tracking import ErasureCheck
 from app.server.worker.sweep import ORPHAN_SECONDS, sweep

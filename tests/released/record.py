@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sqlalchemy import text, update
 
-from app.core.storage.backup import copy_sqlite
+from app.core.storage.disk import copy_sqlite
 from app.http.access import KeyScope
 from app.models.file import FORMAT_VERSION
 from app.server.keys.service import ApiKey, create_key, digest

@@ -14,7 +14,7 @@ from sqlalchemy.exc import DatabaseError
 from app.core.errors import Problem
 from app.core.settings import Settings
 from app.core.storage.database import SCHEMA_LOCK, Database, lock_name
-from app.core.storage.revisions import MIGRATIONS, OWN_REVISION, NewerSchema
+from app.core.storage.faults import MIGRATIONS, OWN_REVISION, NewerSchema
 from app.corpora.search.index import is_declared
 from app.jobs import queue
 from app.models import upgrade

@@ -14,7 +14,7 @@ import uvicorn
 from app.core.errors import Problem
 from app.core.settings import Settings
 from app.jobs import queue
-from app.jobs.attempt import Attempt
+from app.jobs.queue import Attempt
 from app.server.main import create_app
 from app.server.schema import migrate
 from app.server.worker.handlers import load_handler

@@ -1,4 +1,4 @@
-from app.jobs.attempt import Attempt
+from app.jobs.queue import Attempt
 from app.jobs.tables import Job
 from app.models.schemas import TrainingOptions
 from app.training.dataset import prepare

@@ -23,8 +23,7 @@ from app.core.storage.blobs import MissingBlob, read_arrays, write_arrays
 from app.core.storage.columns import now
 from app.core.storage.database import lock_name
 from app.http.pending import Pending
-from app.jobs.attempt import Attempt, Report
-from app.jobs.queue import enqueue
+from app.jobs.queue import Attempt, Report, enqueue
 from app.jobs.tables import UNFINISHED, Job
 from app.tagging.tagging import batch_tagging, model_tagging
 from app.tagging.vectors import row_vectors

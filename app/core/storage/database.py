@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from app.core.errors import Problem, quoted
 from app.core.settings import Settings
 from app.core.storage.columns import Base
-from app.core.storage.revisions import check_revision
+from app.core.storage.faults import check_revision
 from app.core.storage.urls import postgres_url
 from app.core.storage.workspaces import DEFAULT_WORKSPACE, sessions_within
 

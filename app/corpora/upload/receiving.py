@@ -1,4 +1,7 @@
-"""Taking in an upload's body. It goes to a temporary file, so that its size costs no memory."""
+"""Taking in an upload's body. It goes to a temporary file, so that its size costs no memory.
+
+FastAPI cannot describe a body that is streamed, so `upload_bodies` does that for OpenAPI.
+"""
 
 import hashlib
 import json
@@ -15,16 +18,39 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.core.errors import Problem, quoted
 from app.core.limits import Limits
-from app.corpora.schemas import UploadFields
+from app.corpora.schemas import JsonFields, UploadFields
 from app.corpora.upload.json_body import read_json_fields
 from app.http.problems import validation_problem
 from app.http.routing import with_size_limit
-from app.http.schemas import invalid
+from app.http.schemas import DocumentObject, invalid
 from app.readers.source import Source
 
 _STEP_BYTES = 2**20
 _MAX_FIELDS_BYTES = 2**20  # of all the fields that are not files
 _MAX_HEADER_BYTES = 2**13
+
+_FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+_EXAMPLE = {
+    "documents": [
+        "The parcel has not arrived, and tracking shows nothing.",
+        "The courier left my parcel at the wrong address.",
+        "Tracking says that the courier has had my parcel for a week.",
+        "I forgot my password and cannot sign in.",
+        "The link to reset my password has expired.",
+        "My discount code does not work at checkout.",
+        "Checkout says that the discount code has expired.",
+        "The lamp arrived broken, in a crushed box.",
+        "The box was torn and the vase is broken.",
+        "Please cancel my subscription.",
+        "My subscription renewed, but I wanted to cancel it.",
+        "Where is my refund? The payment was taken twice.",
+        {
+            "text": "I was charged twice. Please refund the second payment.",
+            "date": "2025-12-31",
+            "metadata": {"channel": "email"},
+        },
+    ]
+}
 
 
 class Part(NamedTuple):
@@ -203,3 +229,53 @@ class _Form:
 
 def _malformed(cause: str) -> Problem:
     return Problem("malformed_request", f"The multipart body cannot be parsed: {cause}.")
+
+
+def upload_bodies(name: str | None = None) -> dict[str, Any]:
+    example = ({"name": name} if name else {}) | _EXAMPLE
+    content = {
+        "application/json": {"schema": _json_schema(), "example": example},
+        "multipart/form-data": {"schema": _form_schema()},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _json_schema() -> dict[str, Any]:
+    documents = {
+        "type": "array",
+        "minItems": 1,
+        "items": {"anyOf": [{"type": "string"}, DocumentObject.model_json_schema()]},
+        "description": "Each a string or an object. Missing ids are generated.",
+    }
+    properties = {"documents": documents, **JsonFields.model_json_schema()["properties"]}
+    return _object("JsonUpload", properties, "documents")
+
+
+def _form_schema() -> dict[str, Any]:
+    files = {
+        "file": {"type": "array", "minItems": 1, "items": _FILE, "description": "One or more."},
+        "vocabulary": {**_FILE, "description": "For count formats: the words, one a line."},
+    }
+    fields = UploadFields.model_json_schema()["properties"]
+    return _object("FileUpload", files | {k: _form_field(v) for k, v in fields.items()}, "file")
+
+
+def _form_field(schema: dict[str, Any]) -> dict[str, Any]:
+    """A form says null with an empty value. Without a default, the docs page sends "string"."""
+    if "anyOf" not in schema:
+        return schema
+    given, description = schema["anyOf"][0], schema.get("description", "")
+    if given["type"] == "array":
+        return {**given, "description": description, "default": []}
+    empty = {"type": "string", "const": ""}
+    return {"anyOf": [given, empty], "description": description, "default": ""}
+
+
+def _object(title: str, properties: dict[str, Any], required: str) -> dict[str, Any]:
+    return {
+        "title": title,
+        "type": "object",
+        "properties": properties,
+        "required": [required],
+        "additionalProperties": False,
+    }

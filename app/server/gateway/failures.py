@@ -4,8 +4,7 @@ import structlog
 from starlette.types import Message, Receive, Scope, Send
 
 from app.core.errors import Problem
-from app.core.storage.faults import storage_problem
-from app.core.storage.revisions import NewerSchema
+from app.core.storage.faults import NewerSchema, storage_problem
 from app.http.problems import problem_response
 from app.server.gateway.calls import HttpLayer
 

@@ -20,8 +20,7 @@ from app.core.imports import lasting_imports
 from app.core.settings import Settings
 from app.core.storage.database import find
 from app.core.storage.faults import storage_problem
-from app.jobs.attempt import Attempt
-from app.jobs.queue import LeaseLost
+from app.jobs.queue import Attempt, LeaseLost
 from app.jobs.tables import Job
 from app.server.monitoring.logs import configure_logs
 from app.server.worker.handlers import load_handler

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from app.jobs.attempt import Attempt
+from app.jobs.queue import Attempt
 from app.jobs.tables import Kind
 
 # Each has `run(attempt)`, which ends in `attempt.succeed()` or raises a `Problem`. It may find the
 # remains of an earlier attempt. They are imported on demand, to keep the worker itself small.
 _HANDLERS: dict[Kind, str] = {
-    "upload": "app.corpora.upload.job",
+    "upload": "app.corpora.service",
     "train": "app.training.job",
     "batch": "app.tagging.job",
     "search": "app.training.searches.job",

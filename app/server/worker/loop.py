@@ -17,8 +17,7 @@ import structlog
 from app.core.context import Context
 from app.core.errors import Problem
 from app.core.settings import Settings
-from app.core.storage.faults import storage_problem
-from app.core.storage.revisions import NewerSchema
+from app.core.storage.faults import NewerSchema, storage_problem
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job

@@ -6,8 +6,7 @@ from sqlalchemy.orm import Session
 from app.core.storage.blobs import BlobChunk, delete_blobs
 from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database
-from app.core.storage.disk import keep_reserve
-from app.core.storage.wiping import finish_wiping
+from app.core.storage.disk import finish_wiping, keep_reserve
 from app.corpora.search.index import catch_up
 from app.corpora.tables import Corpus
 from app.corpora.writer import sweep_corpora

@@ -76,7 +76,7 @@ class Shard:
         n_noise = logs.NOISE_OFFSETS + int(np.diff(entries.starts).max()) + width
         self._noise = logs.gumbel_noise(plan.temperature, n_noise)
         self._n_threads = min(pool.n_threads, 1 + len(entries.words) // _ENTRIES_PER_THREAD)
-        self._block_tasks = _tapered(entries.starts, self._n_threads)
+        self._block_tasks = _shrinking_runs(entries.starts, self._n_threads)
         n_tasks = 1 if self._n_threads == 1 else _BANDS_PER_THREAD * self._n_threads
         self._bands, self._band_tasks = _divide_words(entries, plan.n_words, width, n_tasks)
         self.set_extra_counts(csr_array((plan.n_words, plan.n_topics + 1), dtype=np.int32))
@@ -194,7 +194,7 @@ def _empty_table(plan: Plan) -> WordTable:
     return WordTable(aligned_zeros(shape, np.int16), smoothing, aligned_zeros(shape, np.float32))
 
 
-def _tapered(work: NDArray[np.int64], n_threads: int) -> list[tuple[int, int]]:
+def _shrinking_runs(work: NDArray[np.int64], n_threads: int) -> list[tuple[int, int]]:
     """Runs of items, given their cumulative work: one long run a thread, then ever shorter ones.
 
     Threads take the next run when they are free, so they end together even if one is slower.

@@ -56,7 +56,7 @@ class Samples(NamedTuple):
     sums: NDArray[np.float32]
 
 
-class Saver:
+class Checkpointer:
     def __init__(
         self, checkpoints: Checkpoints | None, bags: Bags, plan: Plan, steering: Steering
     ) -> None:
@@ -109,8 +109,8 @@ def train_collapsed(
     filler: Floats | float = 0.0,
 ) -> tuple[Parameters, History]:
     """`filler` is each word's tokens that `bags` lacks, since they are spike from the start."""
-    saver = Saver(checkpoints, bags, plan, steering)
-    run, samples = saver.load()
+    checkpointer = Checkpointer(checkpoints, bags, plan, steering)
+    run, samples = checkpointer.load()
     for stage in plan.stages():
         if len(run.alpha) < stage.n_topics:
             continue  # the checkpoint is from a later stage
@@ -124,7 +124,7 @@ def train_collapsed(
             while run.sweep <= stage.last_sweep:
                 report(run.sweep / (plan.n_sweeps + 1), plan.activity(run.sweep))
                 _advance(run, chain, stage, inherited)
-                saver.save_if_due(run, chain)
+                checkpointer.save_if_due(run, chain)
             samples = Samples(chain.topics(), chain.sums())
     assert samples is not None  # the last stage always runs
     report(run.sweep / (plan.n_sweeps + 1), "pruning")

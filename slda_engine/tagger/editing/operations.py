@@ -118,7 +118,7 @@ _LEAST_SPREAD = 20  # assigned rows: fewer are particular cases, and no sample o
 _MOST_SPREAD_TEXTS = (
     4000  # neighbours take quadratic time, and the rest follow what is learned from these
 )
-_MODEL_WORTH = 6  # in examples of a topic. Rows under review are seldom typical ones
+_MODEL_WORTH = 6  # in examples of a topic, since rows under review are seldom typical
 _SPREAD_WEIGHT = 0.5
 
 
@@ -328,7 +328,7 @@ _VECTOR_SHARE = 0.7  # of the likeness, beside the words'
 _ROUNDS = 3
 _SEED_SHARE = 0.5  # of the new topic's centre, so that it cannot wander from its seeds
 _NOISE_LEFT = 0.4  # of the texts' own lengths, so that one example is a group too
-_SURE = 0.9  # the share of the new topic that its texts should get
+_MEMBER_SHARE = 0.9  # the share of the new topic that its texts should get
 _BEST_RANK, _NEARLY_BEST = 5, 0.5  # a text seeds it if its words match half as well as the fifth's
 _LEAST_LIFT = 1.0  # a word is the topic's by what its texts have beyond this many times the usual
 
@@ -337,10 +337,10 @@ def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
     """The texts in `rows` are assigned to it, and `words` added. Either may be empty."""
     topic, counts, assigned = draft.n_topics, draft.texts.counts, draft.assigned.copy()
     assigned[rows] = topic
-    seeds = np.union1d(rows, _most_about(draft, words))
+    seeds = np.union1d(rows, _best_matches(draft, words))
     if not len(seeds):
         raise Refused("no document that is free to move has any of its words.")
-    is_member = _gathered(draft, seeds) & (assigned < 0)
+    is_member = _members_around(draft, seeds) & (assigned < 0)
     is_member[seeds] = True
     found = counts[np.flatnonzero(is_member)].sum(axis=0, dtype=np.float64)
     usual = counts.sum(axis=0, dtype=np.float64)
@@ -356,21 +356,21 @@ def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
 
     targets = unchanged_targets(draft, edited, np.unique(draft.top[seeds]))
     targets.mixes[:] = np.pad(draft.theta, ((0, 0), (0, 1)))
-    targets.mixes[is_member] *= 1 - _SURE
-    targets.mixes[is_member, topic] = _SURE
+    targets.mixes[is_member] *= 1 - _MEMBER_SHARE
+    targets.mixes[is_member, topic] = _MEMBER_SHARE
     edited = refit_or_refuse(edited, targets, np.array([topic]))
     if topic not in edited.top:
         raise Refused("its words set no document apart. Give examples, or other words.")
     return edited
 
 
-def _most_about(draft: Draft, words: Indices) -> Indices:
+def _best_matches(draft: Draft, words: Indices) -> Indices:
     matches = weighted_words(draft.texts.counts)[:, words].sum(axis=1) * (draft.assigned < 0)
     best = np.sort(matches[matches > 0])[-_BEST_RANK:].min(initial=np.inf)
     return np.flatnonzero(matches >= _NEARLY_BEST * best)
 
 
-def _gathered(draft: Draft, seeds: Indices) -> Mask:
+def _members_around(draft: Draft, seeds: Indices) -> Mask:
     """A few rounds of k-means, in which the new topic wins texts from its seeds' topics."""
     words, vectors = weighted_words(draft.texts.counts), draft.texts.vectors
     vectors, share = unit(vectors - vectors.mean(axis=0)), _VECTOR_SHARE * bool(vectors.shape[1])

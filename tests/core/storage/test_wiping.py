@@ -8,7 +8,7 @@ import pytest
 from alembic import command
 
 from app.core.settings import Settings
-from app.core.storage import wiping
+from app.core.storage import disk
 from app.core.storage.database import Database
 from app.core.storage.disk import read_pragma
 from app.server.schema import alembic_config, migrate
@@ -45,20 +45,20 @@ def delete_leaving_copies(db):
 
 def test_a_small_file_is_rewritten_at_once(db, file):
     gone = delete_leaving_copies(db)
-    assert wiping.wipe(db)
+    assert disk.wipe(db)
     assert held(file, gone) == []
 
 
 def test_a_large_file_is_rewritten_later_when_nothing_runs(db, file, monkeypatch):
-    monkeypatch.setattr(wiping, "_SMALL_BYTES", 0)
-    monkeypatch.setattr(wiping, "_BYTES_PER_SECOND", 1)
+    monkeypatch.setattr(disk, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(disk, "_BYTES_PER_SECOND", 1)
     gone = delete_leaving_copies(db)
-    assert wiping.wipe(db)
-    wiping.finish_wiping(db, is_idle=True)
+    assert disk.wipe(db)
+    disk.finish_wiping(db, is_idle=True)
     os.utime(file.with_suffix(".wipe"), (0, 0))
-    wiping.finish_wiping(db, is_idle=False)
+    disk.finish_wiping(db, is_idle=False)
     assert held(file, gone)
-    wiping.finish_wiping(db, is_idle=True)
+    disk.finish_wiping(db, is_idle=True)
     assert held(file, gone) == []
     assert list(file.parent.glob("*.wip*")) == []
 
@@ -72,9 +72,9 @@ def test_the_log_is_emptied_once_a_long_read_has_ended(db, file, monkeypatch):
         reading.exec_driver_sql("SELECT * FROM names").all()
         with db.writer.begin() as connection:
             connection.exec_driver_sql("DELETE FROM names")
-        assert not wiping.wipe(db)
+        assert not disk.wipe(db)
         assert held(file, ["Zyxwabble"])
-    wiping.finish_wiping(db, is_idle=False)
+    disk.finish_wiping(db, is_idle=False)
     assert held(file, ["Zyxwabble"]) == []
 
 

@@ -13,7 +13,7 @@ from openpyxl.utils.escape import unescape
 from app.core.errors import Problem
 from app.exports.rows import json_lines_chunks
 from app.exports.workbook import CUT_MARK, Formatted, build_workbook, cut_to_fit, to_cell
-from app.http.delimited import csv_chunks, inert
+from app.http.download import csv_chunks, inert
 
 
 def opened(chunks):

@@ -1,6 +1,6 @@
 import pytest
 
-from app.training.searches.recommendation import recommend
+from app.training.searches.job import recommend
 from app.training.searches.schemas import Point
 
 

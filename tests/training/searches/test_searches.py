@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from app.jobs import queue
-from app.jobs.attempt import Attempt
-from app.jobs.queue import LeaseLost
+from app.jobs.queue import Attempt, LeaseLost
 from app.training.searches.job import run
 from tests.support.api import ok, problem
 from tests.support.models import topics, words_of
