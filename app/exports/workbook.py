@@ -131,11 +131,14 @@ def build_workbook(
         finally:
             writer.release()
         on_failure.pop_all()
-    return _read(file), notes
+    chunks = _read(file)
+    next(chunks)  # Only a generator that has started closes its file if nobody reads on.
+    return chunks, notes
 
 
 def _read(file: IO[bytes]) -> Chunks:
     with file:
+        yield b""
         file.seek(0)
         while chunk := file.read(CHUNK_BYTES):
             yield chunk

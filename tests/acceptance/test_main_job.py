@@ -98,4 +98,4 @@ def test_the_numpy_back_end_trains_and_serves(numpy_service, method):
     assert labels(client, model_id, "password")[0]["slab_words"] == ["password"]
     # The setting chooses the model's code. Text is split by kernels under either back end.
     compiled = {path.parent.name.rpartition("_")[0] for path in kernels.glob("**/*.nbi")}
-    assert compiled == {"text"}
+    assert compiled == {"clean", "split", "count"}

@@ -101,8 +101,9 @@ def test_a_model_of_an_earlier_release_gives_no_topic_without_a_known_word(api, 
     older = io.BytesIO()
     exported = zipfile.ZipFile(io.BytesIO(api.get(f"/v1/models/{model}/export").content))
     with zipfile.ZipFile(older, "w") as archive:
-        for name in {*exported.namelist()} - {"reading.json"}:
+        for name in {*exported.namelist()} - {"reading.json", "format.json"}:
             archive.writestr(name, exported.read(name))
+        archive.writestr("format.json", '{"format": "slda-model", "format_version": 2}')
     imported = ok(api.post("/v1/models/import", files={"file": older.getvalue()}))["id"]
     results = inferred(api, imported, ["why is it my", "zqbax"])
     assert [result["status"] for result in results] == ["empty", "no_known_words"]

@@ -3,6 +3,7 @@ import io
 import tempfile
 import tracemalloc
 from datetime import date, datetime
+from tempfile import TemporaryFile
 
 import openpyxl
 import pytest
@@ -144,3 +145,11 @@ def test_a_file_is_never_whole_in_memory(write):
         assert tracemalloc.get_traced_memory()[1] < n_rows * length / 3
     finally:
         tracemalloc.stop()
+
+
+def test_a_workbook_that_nobody_reads_closes_its_file(monkeypatch):
+    with TemporaryFile() as file:
+        monkeypatch.setattr("app.exports.workbook.TemporaryFile", lambda: file)
+        chunks, _ = build_workbook(["text"], [["late"]])
+        chunks.close()
+        assert file.closed
