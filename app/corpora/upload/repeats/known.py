@@ -106,6 +106,14 @@ class KnownRows:
             or (serial < self._n_stored and added_in.get(serial) != added_in.get(serial - 1))
         ]
 
+    def start_of_upload(self, serial: int) -> int:
+        """The first serial of the upload that stored this one."""
+        row = DocumentRow
+        added_in = select(row.added_in).filter_by(corpus_id=self._corpus_id, serial=serial)
+        older = select(row.serial).filter_by(corpus_id=self._corpus_id).where(row.serial < serial)
+        older = older.where(row.added_in < added_in.correlate(None).scalar_subquery())
+        return next((s + 1 for (s,) in self._stored(older.order_by(row.serial.desc()).limit(1))), 0)
+
     def _hits(self, keys: list[int], first: int, last: int) -> Iterator[tuple[int, int, int]]:
         """Find rows with these texts that have no date, or lie within a day of these moments."""
         row = DocumentRow

@@ -41,12 +41,29 @@ def find_runs(summary: SentSummary, hits: Hits, known: KnownRows) -> Iterator[tu
         for run in _runs(order, summary, hits, (n_rows, *_SEED_LENGTHS)):
             if len(run.rows) > 1 and (judged := _judged(run, summary, known))[1]:
                 yield judged
+                if judged[1] == Verdict.REPEATED:
+                    yield from _older_rows(judged[0], summary, hits, known)
 
 
 def is_an_upload(rows: Longs, summary: SentSummary, hits: Hits, known: KnownRows) -> bool:
     """Whether these rows' texts are all that some earlier upload added."""
     runs = _runs(rows, summary, hits, (len(rows),))
     return any(_is_whole_upload(run, known) for run in runs)
+
+
+def _older_rows(
+    run: Run, summary: SentSummary, hits: Hits, known: KnownRows
+) -> Iterator[tuple[Run, Verdict]]:
+    """A file with its newest rows first goes on from one upload to the start of the one before."""
+    rows, first = np.arange(run.rows[-1] + 1, len(summary.keys)), int(run.serials[0])
+    if first and len(rows) and run.rows[0] < run.rows[-1] and _is_whole_upload(run, known):
+        serials = known.start_of_upload(first - 1) + np.arange(len(rows))
+        places = hits.serials.searchsorted(serials).clip(max=len(hits.serials) - 1)
+        is_there = (hits.serials[places] == serials) & (hits.keys[places] == summary.keys[rows])
+        if is_there.all() and serials[-1] < first:
+            # With no newer rows before the run, a few rows after it may as well be new.
+            is_plain = run.rows[0] > 0 or len(rows) >= _FEW_ROWS
+            yield Run(rows, serials), Verdict.REPEATED if is_plain else Verdict.UNCLEAR
 
 
 def _runs(
