@@ -23,8 +23,16 @@ pytest_plugins = [
     "tests.support.processes",
 ]
 
-# A test is slow if it is marked so, or is in one of these folders, or uses one of these fixtures.
-SLOW_FOLDERS = ("tests/deployment/", "tests/faults/", "tests/quality/")
+# A test is slow if it is marked so, or uses one of these fixtures, or is in one of these folders
+# and not marked `quick`.
+SLOW_FOLDERS = (
+    "tests/acceptance/",
+    "tests/cli/",
+    "tests/deployment/",
+    "tests/faults/",
+    "tests/quality/",
+    "tests/server/web/",
+)
 SLOW_FIXTURES = {"corpora_dir", "english_encoder"}
 # Elsewhere the code is the same on both databases, so the run on Postgres counts as slow.
 POSTGRES_DIFFERS = (
@@ -34,13 +42,7 @@ POSTGRES_DIFFERS = (
     "tests/jobs/",
     "tests/server/test_schema.py",
 )
-LONG_FOLDERS = (
-    *SLOW_FOLDERS,
-    "tests/acceptance/",
-    "tests/cli/",
-    "tests/docs/",
-    "tests/server/web/",
-)
+LONG_FOLDERS = (*SLOW_FOLDERS, "tests/analysis/", "tests/corpora/search/", "tests/docs/")
 
 settings.register_profile(
     "seeded",
@@ -77,7 +79,7 @@ def is_slow(item):
     parameters = item.callspec.id.split("-") if hasattr(item, "callspec") else []
     return bool(
         item.get_closest_marker("slow")
-        or item.nodeid.startswith(SLOW_FOLDERS)
+        or (item.nodeid.startswith(SLOW_FOLDERS) and not item.get_closest_marker("quick"))
         or SLOW_FIXTURES.intersection(item.fixturenames)
         or ("postgres" in parameters and not item.nodeid.startswith(POSTGRES_DIFFERS))
     )

@@ -31,6 +31,7 @@ def test_the_surer_half_is_chosen_by_probability():
     assert score(LABELS, tags)["surer_half"] == 2 / 3
 
 
+@pytest.mark.slow
 def test_the_service_tags_each_row_in_its_place(folder, rows):
     write_rows(folder / "tickets.jsonl", [*rows, {"text": "?", "label": rows[0]["label"]}])
     [corpus] = labelled_corpora(Context(folder, ()))

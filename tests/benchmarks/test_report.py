@@ -37,6 +37,7 @@ def test_training_time_needs_both_the_mean_and_the_worst(seconds, met):
     assert [target.met for target in speed.report(figures).targets] == [met, False, True]
 
 
+@pytest.mark.slow
 def test_a_part_runs_on_any_folder_and_keeps_other_entries_on_request(folder, tmp_path):
     shutil.copy(folder / "tickets.jsonl", folder / "again.jsonl")
     common = ["threads", "--corpora", str(folder), "--output", str(tmp_path), "--entry"]

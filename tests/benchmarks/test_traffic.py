@@ -2,11 +2,14 @@ import itertools
 import sys
 from types import SimpleNamespace
 
+import pytest
+
 from benchmarks.memory import watch_peaks
 from benchmarks.server import listen
 from benchmarks.traffic import post_for
 
 
+@pytest.mark.slow
 def test_traffic_counts_only_good_replies_and_the_server_is_stopped(folder, monkeypatch):
     ticking = SimpleNamespace(perf_counter=itertools.count().__next__)  # a second at each look
     monkeypatch.setattr("benchmarks.traffic.time", ticking)

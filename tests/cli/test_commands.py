@@ -46,6 +46,7 @@ def trained(slda, tmp_path_factory):
     return slda("train", path, "--topics", 3, "--alias", "live", TTY_COMPATIBLE="1", TERM="xterm")
 
 
+@pytest.mark.quick
 def test_train_shows_a_bar_and_prints_the_topic_table(trained):
     assert "uploading" in trained.stderr
     assert "100%" in trained.stderr
@@ -53,6 +54,7 @@ def test_train_shows_a_bar_and_prints_the_topic_table(trained):
     assert all(word in trained.stdout for word in ("password", "invoice", "parcel", "Model: mod_"))
 
 
+@pytest.mark.quick
 def test_topics_shows_counts_and_quotes(slda, trained):
     header, _, *rows = slda("topics", "live", "--quotes").stdout.splitlines()
     assert header.split() == ["Topic", "Documents", "Share", "Name", "Quotes"]
@@ -60,6 +62,7 @@ def test_topics_shows_counts_and_quotes(slda, trained):
     assert sum(any(row.endswith(ticket["text"]) for ticket in TICKETS) for row in rows) == 9
 
 
+@pytest.mark.quick
 def test_infer_gives_every_row_a_line_or_one_json_reply(slda, trained, tmp_path):
     (tmp_path / "new.csv").write_text("id,text\na,Reset my password\nb,\n" + "c,refund\n" * 250)
     lines = slda("infer", "live", tmp_path / "new.csv", "--id-column", "id").stdout.splitlines()
@@ -81,6 +84,7 @@ def test_a_folders_files_are_accounted_for(slda, trained, tmp_path):
     assert "skipped: 'logo.svg' is a picture" in done.stderr
 
 
+@pytest.mark.quick
 def test_labels_are_coloured_or_bracketed_and_text_stays_text(slda, trained):
     text = "My password [bold] :smile: \x1b]0;title\x07 is rejected"
     piped = slda("labels", "live", "-", stdin=text).stdout
@@ -102,6 +106,7 @@ def test_train_takes_a_folder(slda, tmp_path):
     assert (model["status"], model["n_documents"], len(model["topics"])) == ("succeeded", 60, 3)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

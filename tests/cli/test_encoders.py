@@ -26,6 +26,7 @@ def test_an_operator_stores_encoders_and_lists_them(encoders, tiny_encoder):
     assert encoders("list").stdout.splitlines()[2].split()[:3] == ["tiny", "no", "yes"]
 
 
+@pytest.mark.quick
 def test_a_copy_of_a_default_must_have_its_files(encoders, tiny_encoder):
     result = encoders("add", ENGLISH_ENCODER, "--from", tiny_encoder)
     assert result.returncode != 0

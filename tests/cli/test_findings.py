@@ -34,6 +34,7 @@ def slda(folder, *arguments, exit_code=0, **settings):
     return done
 
 
+@pytest.mark.quick
 def test_a_file_becomes_a_report_and_nothing_else_is_left_or_replaced(folder):
     (folder / "survey-report.html").write_text("Monday's")
     done = slda(folder, "report", "survey.xlsx", database_url=f"sqlite:///{folder}/service.db")

@@ -20,6 +20,7 @@ def slda(sqlite_api):
     return lambda *words, **options: run(words, environment(url=sqlite_api.url), **options)
 
 
+@pytest.mark.quick
 def test_find_and_download_filter_rows(slda, model, tmp_path):
     done = slda("find", model, "refunds", "card", "--where", "theme:billing", "--limit", 2)
     assert "Matching rows: 3. Shown: 2." in done.stderr
@@ -38,12 +39,14 @@ def test_find_lists_the_rows_that_an_edit_moved(slda, model, sqlite_api, tmp_pat
     assert json.loads(file.read_text())["id"] == "login-0"
 
 
+@pytest.mark.quick
 def test_append_tags_the_rows_and_makes_no_batch(slda, model, sqlite_api):
     assert "all tagged: 61" in slda("append", model, "-", stdin="Refund my invoice\n").stdout
     with Client(sqlite_api.url) as client:
         assert not list(client.batches.list(model=model))
 
 
+@pytest.mark.quick
 def test_erase_needs_a_yes_and_tells_of_unknown_ids(slda, model, sqlite_api):
     assert "--yes" in slda("erase", model, "login-0").stderr
     done = slda("erase", model, "login-0", "--ids-from", "-", "--yes", stdin="login-1\r\n\ntypo\n")

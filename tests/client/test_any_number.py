@@ -55,6 +55,7 @@ def test_requests_are_split_by_their_bytes(client, model):
     assert len(client.sizes) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", LOWER_LIMITS, ids=lambda limit: next(iter(limit)))
 def test_a_service_with_lower_limits_gives_the_same_answers(client, model, url, limit):
     with serve(url, **limit) as strict, Client(strict.url) as splitting:

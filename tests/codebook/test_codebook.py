@@ -114,6 +114,7 @@ def test_a_rename_after_a_merge_was_queued_outranks_its_name(api, first, is_runn
     assert entry(api, queued["id"], 0) == MINE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_named", [False, True])
 @pytest.mark.parametrize("way", ["restore", "undo"])
 def test_a_topic_that_comes_back_does_not_repeat_a_name(api, first, way, is_named):

@@ -13,6 +13,7 @@ BODIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content_type", BODIES)
 def test_a_body_is_never_held_whole(sqlite_api, content_type):
     opening, separator, closing = BODIES[content_type]

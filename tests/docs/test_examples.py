@@ -30,7 +30,7 @@ ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These need other machines or programs, and have tests of their own.
 TESTED_ELSEWHERE = {"benchmarks.md", "bundle.md", "cluster.md", "deployment.md", "encoders.md"}
-QUICK = {"README.md", "api.md", "client.md"}
+QUICK = {"api.md", "client.md"}
 PAGES = [
     pytest.param(page, id=page.name, marks=() if page.name in QUICK else pytest.mark.slow)
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -92,6 +92,7 @@ def test_a_merges_name_goes_and_comes_back_with_it(api, first):
     assert names(api, first)[0] == "Accounts"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mine", "theirs", "reason"),
     [

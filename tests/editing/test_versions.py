@@ -186,6 +186,7 @@ def test_edits_learned_from_a_sample_reach_the_rows_outside_it(sqlite_api, monke
     assert after.keys() == before.keys() - {"billing-0"}
 
 
+@pytest.mark.slow
 def test_a_queued_edit_does_not_wait_behind_a_training(sqlite_api, monkeypatch):
     api = sqlite_api
     corpus_id = api.upload(TICKETS)

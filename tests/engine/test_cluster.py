@@ -94,6 +94,7 @@ def test_cancelling_frees_the_workers(cluster):
             time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_only_time(cluster, local_model, caplog, monkeypatch):
     monkeypatch.setattr("slda_engine.lda.cluster.MAX_REPLAY", 6)
     fault = At(0.8, lambda: kill(cluster.workers[0]))
@@ -101,6 +102,7 @@ def test_a_killed_worker_costs_only_time(cluster, local_model, caplog, monkeypat
     assert "worker was lost" in caplog.text
 
 
+@pytest.mark.slow
 def test_training_waits_when_every_worker_is_replaced(cluster, local_model, caplog):
     def replace_workers():
         for worker in cluster.workers:
@@ -112,6 +114,7 @@ def test_training_waits_when_every_worker_is_replaced(cluster, local_model, capl
     assert "worker was lost" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
     monkeypatch.setattr("slda_engine.lda.cluster.WORKER_SECONDS", 0.2)
     monkeypatch.setattr("slda_engine.lda.cluster.CONNECT_SECONDS", 3)
@@ -123,6 +126,7 @@ def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
             train(dask_scheduler=cluster.address, callback=At(0.1, lambda: kill(cluster.scheduler)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["a changed kernel", "a release with no version"])
 def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkeypatch, change):
     engine = shutil.copytree(Path(slda_engine.__file__).parent, tmp_path / "slda_engine")
@@ -150,6 +154,7 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
             train(dask_scheduler=address)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("largest", [0, 255, 256, 2**31 - 1])
 def test_counts_survive_packing(largest):
     counts = csr_array(np.array([[0, largest, 0], [0, 0, 0], [largest // 2, 0, 0]], np.int32))

@@ -69,6 +69,7 @@ def test_learning_pi_moves_a_wrong_spike_share_toward_the_truth():
     assert abs(learned - 0.15) < abs(fixed - 0.15) - 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_the_three_themes_of_the_tickets_are_found_with_every_seed(seed):
     model = SparseLDA(3, seed=seed).fit(TICKET_COUNTS)
@@ -110,6 +111,7 @@ def test_one_huge_document_does_not_claim_a_topic_of_the_tickets():
     assert sorted(np.median(tops, axis=1)) == [0, 1, 2]
 
 
+@pytest.mark.slow
 def test_weakly_themed_short_texts_do_not_melt_into_equal_topics():
     planted = plant(4000, 10, 500, length=5, alpha=0.1, spike_share=0.3)
     assert np.median(planted.match(SparseLDA(10).fit(planted.counts).beta_)[1]) > 0.9

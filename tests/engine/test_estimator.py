@@ -62,6 +62,7 @@ def test_any_counts_give_a_valid_model(counts, n_topics, spike_share, effort, le
     assert model.history_ and json.dumps(model.history_, allow_nan=False)
 
 
+@pytest.mark.slow
 def test_the_model_ignores_the_thread_count():
     counts = plant(1500, 6, 400, 50).counts
     one, two, five = (SparseLDA(6, n_threads=n, effort=0.1).fit(counts) for n in (1, 2, 5))
@@ -69,6 +70,7 @@ def test_the_model_ignores_the_thread_count():
     assert_same(one, five)
 
 
+@pytest.mark.slow
 def test_a_fresh_process_gives_the_same_model(model, tmp_path):
     sparse.save_npz(tmp_path / "counts.npz", COUNTS)
     script = """
@@ -122,6 +124,7 @@ def test_the_callback_cancels_and_leaves_the_estimator_unfitted(method):
         model.fit(COUNTS, callback=lambda progress: 1 / 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("counts", "n_stages"), [(COUNTS, 1), (plant(30, 3, 900, 900).counts, 2)], ids=["short", "long"]
 )

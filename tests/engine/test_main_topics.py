@@ -65,6 +65,7 @@ def test_threads_and_the_scale_of_vectors_do_not_change_the_model(model):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["collapsed", "vb"])
 @pytest.mark.parametrize("vectors", [VECTORS, None], ids=["vectors", "words"])
 def test_labels_number_the_first_topics_and_the_rest_are_found(method, vectors):

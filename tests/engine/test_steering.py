@@ -48,6 +48,7 @@ def test_documents_keep_their_topics_in_a_grown_corpus(method):
     np.testing.assert_array_equal(base.transform(old), before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_old_documents", [600, 0])
 def test_an_added_topic_learns_the_new_words_and_the_others_stay(method, n_old_documents):
     base, new = SparseLDA(6, method=method).fit(PLANTED.counts), with_new_topic(80)
@@ -57,12 +58,14 @@ def test_an_added_topic_learns_the_new_words_and_the_others_stay(method, n_old_d
     assert topic_similarity(widened(base.beta_), grown.beta_).diagonal().min() > 0.9
 
 
+@pytest.mark.slow
 def test_new_words_join_a_topic_when_none_is_added(method):
     base = SparseLDA(6, method=method).fit(PLANTED.counts)
     counts = sparse.vstack([widened(PLANTED.counts), with_new_topic(150)])
     assert SparseLDA(6, method=method).fit(counts, base=base).beta_[:, 600:].sum() > 0.2
 
 
+@pytest.mark.slow
 def test_repeated_retraining_keeps_beta_sparse(method):
     model = SparseLDA(6, method=method, effort=0.3).fit(PLANTED.counts)
     first = model.beta_.nnz

@@ -3,6 +3,8 @@
 import io
 import zipfile
 
+import pytest
+
 from tests.corpora.support import append, send, texts_of
 from tests.erasure.support import erase, served
 from tests.support.api import ok, problem
@@ -110,6 +112,7 @@ def test_a_corpus_may_lose_all_of_its_rows(api):
     assert served(api, imported(api, model), ["invoice", "password"]) == []
 
 
+@pytest.mark.slow
 def test_edits_and_findings_go_on(sqlite_api):
     api = sqlite_api
     corpus, other = api.upload(TICKETS), api.upload(VOUCHER_TICKETS)

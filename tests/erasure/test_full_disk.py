@@ -55,6 +55,7 @@ def fill_up(folder):
     assert os.statvfs(folder).f_bavail == 0
 
 
+@pytest.mark.slow
 def test_erasing_and_deleting_work_on_a_full_disk_and_make_room(service):
     client, folder = service
     draw = random.Random(0)
@@ -75,6 +76,7 @@ def test_erasing_and_deleting_work_on_a_full_disk_and_make_room(service):
     ok(client.post("/v1/corpora", json={"documents": rows["documents"][:200]}))
 
 
+@pytest.mark.slow
 def test_a_model_and_all_that_holds_it_can_be_deleted_on_a_full_disk(service, sqlite_api):
     client, folder = service
     trained = sqlite_api.train(sqlite_api.upload(TICKETS), 3)

@@ -184,6 +184,7 @@ def test_a_name_that_was_only_in_a_cell_leaves_labels_and_typed_names(sqlite_api
     assert served(api, model, ["xanthe", "07700900123", "ravi"]) == ["ravi"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "make"),
     [
@@ -249,6 +250,7 @@ def test_a_training_that_never_ran_loses_the_name_from_its_settings(start_api, t
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_deleted", [False, True])
 def test_a_failed_edit_of_an_heir_does_not_keep_the_name(
     start_api, monkeypatch, tmp_path, is_deleted

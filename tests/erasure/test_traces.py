@@ -77,6 +77,7 @@ def test_a_deleted_corpus_is_nowhere(api, tmp_path):
     assert [t["n_documents"] for t in ok(api.get(f"/v1/models/{model}/topics"))["items"]] == counts
 
 
+@pytest.mark.slow
 def test_rounds_of_erasures_among_many_rows_leave_nothing(api, tmp_path):
     draw = random.Random(0)
     secrets = [f"qqq{draw.getrandbits(48):012x}" for _ in range(3_000)]
@@ -91,6 +92,7 @@ def test_rounds_of_erasures_among_many_rows_leave_nothing(api, tmp_path):
     assert traces(api, tmp_path, *secrets[:601]) == [secrets[600]]
 
 
+@pytest.mark.slow
 def test_postgres_keeps_no_sample_of_an_erased_row(api, tmp_path):
     rows = [{"id": "zzzlastid", "text": "refund", "date": "2031-07-19"}, *TICKETS]
     corpus = api.upload(rows, name="qqqcorpusname")
@@ -102,6 +104,7 @@ def test_postgres_keeps_no_sample_of_an_erased_row(api, tmp_path):
     assert traces(api, tmp_path, "qqqbilling-0", "qqqcorpusname") == []
 
 
+@pytest.mark.slow
 def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
     corpus = api.upload(TICKETS)
     ok(append(api, corpus, ["more"], headers=ASYNC), 202)
@@ -112,6 +115,7 @@ def test_an_upload_that_is_queued_may_hold_the_row_and_so_is_waited_for(api):
     assert sorted(reply["n_erased"] for reply in replies) == [0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_read_that_keeps_the_text_in_the_log_only_delays_its_wiping(sqlite_api, tmp_path):
     corpus = sqlite_api.upload(["stays", "qqqfirsttext"])
     with closing(sqlite3.connect(sqlite_api.context.db.url.database)) as reader:

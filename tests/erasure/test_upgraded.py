@@ -66,6 +66,7 @@ def test_finishing_its_erasure_of_an_ordinary_row_changes_no_topic(upgrade):
     assert {model: topics(api, model, top_n=0) for model in before} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_corpus_deleted", [False, True])
 def test_its_unfinished_erasure_of_a_name_finishes_by_itself(upgrade, is_corpus_deleted):
     blanking = """UPDATE documents SET text = '', cells = '{}', meta = '{}', document_id = '',

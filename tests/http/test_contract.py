@@ -1,5 +1,6 @@
 """Requests that schemathesis derives from the OpenAPI document, valid and not, for every route."""
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -59,6 +60,7 @@ def fuzz(operation, ids, statuses):
     check()
 
 
+@pytest.mark.slow
 def test_no_500_and_no_reply_that_breaks_the_schema(api):
     ids = real_ids(api)
     schema = schemathesis.openapi.from_url(f"{api.url}/openapi.json")

@@ -73,6 +73,7 @@ def test_the_places_reach_into_nested_lists(places):
     assert {'{"documents": [{"tokens": "<hole>"}]}', '{"seed_words": "<hole>"}'} <= bodies
 
 
+@pytest.mark.slow
 def test_too_many_values_are_refused_before_they_are_parsed(service, places):
     for method, path, kind, body in sorted(places):
         if is_streamed(path) and body.count("{") < 2:

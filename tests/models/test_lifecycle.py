@@ -156,6 +156,7 @@ def test_a_topic_that_takes_in_a_new_subject_is_seen_to_drift(api, tickets_model
     assert drifted == [top_topic(api, model_id, "coupon")]
 
 
+@pytest.mark.slow
 def test_a_rename_a_moved_alias_and_a_delete_reach_every_replica_at_once(start_api, monkeypatch):
     monkeypatch.setattr("app.core.context.TRUST_SECONDS", 0.5)  # so that a missing wait would show
     first, second = start_api(), start_api()

@@ -74,6 +74,7 @@ def opened(request, database_url, start_api, tmp_path):
         yield start_api(), old
 
 
+@pytest.mark.slow
 def test_every_model_and_batch_keeps_its_tags_and_names_and_can_be_worked_on(opened):
     api, old = opened
     models = [dict(row) for row in old.execute("SELECT * FROM models")]
@@ -101,6 +102,7 @@ def test_every_model_and_batch_keeps_its_tags_and_names_and_can_be_worked_on(ope
         assert steps[:-1] == [step["description"] for step in before["history"]]
 
 
+@pytest.mark.slow
 @OLD_FILES
 def test_a_file_keeps_its_names_history_and_assigned_texts_when_exported_again(
     file, tiny_encoder, tmp_path

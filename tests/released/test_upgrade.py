@@ -86,6 +86,7 @@ def test_format_1_has_no_counts_until_it_has_rows(sqlite_api):
     assert topics(api, with_rows)[0]["n_documents"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [OLD_FILES[0], OLD_FILES[2]], ids=["format-1", "format-3"])
 def test_any_wrong_value_in_an_old_file_is_refused_or_harmless(path):
     members, rng, n_refused = members_of(path.read_bytes()), random.Random(0), 0

@@ -40,6 +40,7 @@ def wait_for_a_niced_job(process):
     wait_until(lambda: job.nice() == min(serving + 10, 19))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "n_workers"), [(signal.SIGTERM, 2), (signal.SIGINT, 1)])
 def test_a_stop_drains_requests_and_hands_the_job_back(tmp_path, api, stop, n_workers):
     body = json.dumps({"documents": ["late, but not lost"]}).encode()
@@ -89,6 +90,7 @@ def api_processes(process):
     ]
 
 
+@pytest.mark.slow
 def test_several_workers_share_their_metrics_and_die_with_their_parent(tmp_path, api, monkeypatch):
     for name in ("app.py", "random.py"):
         (tmp_path / name).write_text("raise SystemExit('the working directory is on the path')")

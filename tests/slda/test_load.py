@@ -182,6 +182,7 @@ def test_an_error_names_its_cause(model, ask, said):
         ask(model)
 
 
+@pytest.mark.slow
 def test_the_import_is_light_and_no_file_is_left(saved, tmp_path):
     script = f"""
 import sys, slda

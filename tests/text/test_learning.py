@@ -221,6 +221,7 @@ def test_progress_rises_to_one_and_can_interrupt():
         learn_pipeline(lambda: TEXTS, Preprocessing(), report=interrupt)
 
 
+@pytest.mark.slow
 def test_the_hash_seed_changes_nothing():
     script = "from tests.text.support import *; print(learn(signed(TEXTS)).pipeline.to_json())"
     printed = subprocess.check_output(

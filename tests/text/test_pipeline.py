@@ -142,6 +142,7 @@ def test_threads_get_the_same_answers(pipeline):
     assert answers == pipeline.count(texts).n_tokens.tolist() == [14] * 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("piece", [*HOSTILE.split(), "<a b=", "&lt;a b=", *MAIL_LIKE])
 def test_hostile_text_is_read_to_its_end(pipeline, piece):
     text = piece * (100_000 // len(piece)) + " > refund"

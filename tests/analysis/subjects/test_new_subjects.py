@@ -87,6 +87,7 @@ def test_a_batch_has_a_subject_with_a_name_words_and_quotes(api, model):
     assert {array.dtype.kind for array in stored.values()} == {"i", "f"}
 
 
+@pytest.mark.slow
 def test_any_replica_and_a_read_key_share_one_job(start_api):
     api, replica = start_api(auth="keys"), start_api(auth="keys")
     api.headers.update(key_header(api.context.db))
@@ -103,6 +104,7 @@ def test_any_replica_and_a_read_key_share_one_job(start_api):
     problem(api.get(path, headers=key_header(api.context.db, "infer")), 403)
 
 
+@pytest.mark.slow
 def test_a_subject_that_grew_rises_and_copies_are_no_subject(sqlite_api, summer):
     late = about("late delivery", autumn := tickets(10, 11, 12, without=[CRASHES]))
     rows = [d for d in autumn if d["id"] in late or d["date"] < "2025-11"]
@@ -141,6 +143,7 @@ def test_a_batch_can_be_parted_at_a_date(sqlite_api, summer):
     assert is_crashes(*reply["items"])
 
 
+@pytest.mark.slow
 def test_rows_that_the_model_has_seen_are_not_new(sqlite_api, summer):
     api = sqlite_api
     cumulative = [{"text": d["text"], "date": d["date"]} for d in OCTOBER + SUMMER[100:]]
@@ -158,6 +161,7 @@ def test_rows_that_the_model_has_seen_are_not_new(sqlite_api, summer):
     assert is_crashes(*answer(api, f"models/{own}", latest=True)["items"])
 
 
+@pytest.mark.slow
 def test_rows_appended_before_an_edit_are_still_new(sqlite_api):
     api = sqlite_api
     trained = api.train(corpus := api.upload(SUMMER), 8, effort=0.05)
@@ -170,6 +174,7 @@ def test_rows_appended_before_an_edit_are_still_new(sqlite_api):
         assert is_crashes(*reply["items"])
 
 
+@pytest.mark.slow
 def test_on_a_model_the_new_rows_start_with_those_appended(sqlite_api):
     api = sqlite_api
     trained = api.train(corpus := api.upload(tickets(4, 5, 6) + SUMMER), 8, effort=0.05)
@@ -186,6 +191,7 @@ def test_of_two_waves_the_later_is_new_even_if_it_is_the_larger(sqlite_api):
     assert (reply["start"], reply["n_old"], reply["n_new"]) == ("2024-01-10", 20, 40)
 
 
+@pytest.mark.slow
 def test_the_search_does_not_wait_behind_a_training(sqlite_api, summer):
     api = sqlite_api
     path = f"/v1/{tag(api, summer, OCTOBER)}/new-subjects"
@@ -263,6 +269,7 @@ def test_one_step_makes_a_subject_of_another_corpus_a_topic(sqlite_api):
     assert is_crashes({"document_ids": [row["id"] for row in rows]}, november)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_batches", [False, True])
 def test_a_subject_that_became_a_topic_has_its_name_and_is_announced_once(sqlite_api, in_batches):
     api = sqlite_api
@@ -304,6 +311,7 @@ def test_a_subject_that_became_a_topic_has_its_name_and_is_announced_once(sqlite
     assert sum(id.startswith("pet") for id in subject["document_ids"]) > 0.8 * len(pets)
 
 
+@pytest.mark.slow
 def test_an_erased_row_leaves_its_subject_and_its_quotes(api, model):
     batch = tag(api, model, corpus=(corpus := api.upload(OCTOBER)))
     [before] = answer(api, batch)["items"]
@@ -332,6 +340,7 @@ def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api):
     assert ok(sqlite_api.get(f"/v1/models/{edited}/topics/8"))["name"] == subject["name"]
 
 
+@pytest.mark.slow
 def test_long_documents_whose_vectors_are_not_stored_yet(start_api, tmp_path):
     """Each is eight tickets of one subject."""
     year = tickets(*range(1, 13))
@@ -354,6 +363,7 @@ def test_long_documents_whose_vectors_are_not_stored_yet(start_api, tmp_path):
     assert len(subject["quotes"]) == 3 and max(map(len, subject["quotes"])) <= 201
 
 
+@pytest.mark.slow
 def test_appended_rows_are_the_new_ones_where_there_are_no_dates(sqlite_api):
     old, new = ([row | {"date": None} for row in rows] for rows in (SUMMER, OCTOBER))
     corpus = sqlite_api.upload(old)

@@ -39,6 +39,7 @@ def test_times_come_back_in_utc(db):
     assert before <= created_at <= now()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [0, 10, 25])
 def test_a_blob_is_stored_in_chunks_and_replaces_its_namesake(db, monkeypatch, size):
     monkeypatch.setattr(blobs, "CHUNK_BYTES", 10)

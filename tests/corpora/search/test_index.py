@@ -66,6 +66,7 @@ def test_an_upgrade_indexes_nothing_and_its_rows_are_found_before_and_after(data
             sweep(db)
 
 
+@pytest.mark.slow
 def test_rows_that_were_written_past_the_index_are_found_and_erased(api, tmp_path):
     corpus_id, db = api.upload(numbered(["old parcel"])), api.context.db
     with db.writer.begin() as connection:
@@ -143,7 +144,10 @@ def test_any_number_of_erasures_works(sqlite_api, tmp_path, monkeypatch):
     api, db = sqlite_api, sqlite_api.context.db
     corpus_id = api.upload(numbered([f"parcel of customer{n}x" for n in range(1_100)]))
     for n in range(1_050):
-        assert ok(erase(api, corpus_id, f"row{n}"))["n_erased"] == 1
+        with monkeypatch.context() as patch:
+            if n % 50 < 49:  # Rewriting the file takes most of the time, and changes no index.
+                patch.setattr("app.erasure.job.wipe", lambda _: True)
+            assert ok(erase(api, corpus_id, f"row{n}"))["n_erased"] == 1
         catch_up(db, 60)
     assert found(db, corpus_id, "parcel") == list(range(1_050, 1_100))
     assert traces(api, tmp_path, *(f"customer{n}x" for n in range(1_050))) == []

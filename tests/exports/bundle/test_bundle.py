@@ -294,6 +294,7 @@ def test_stored_vectors_spare_the_encoder(load, tmp_path, monkeypatch):
     assert "sentence embeddings (shop)" in bundle.methods
 
 
+@pytest.mark.slow
 def test_erased_rows_are_absent_and_later_ones_present(api, load):
     secret = {"id": "secret-id", "text": "refund", "metadata": {"who": "secret-name"}}
     corpus_id = api.upload([secret, *TICKETS])
@@ -310,6 +311,7 @@ def test_erased_rows_are_absent_and_later_ones_present(api, load):
     problem(api.get(f"/v1/models/{model_id}/bundle"), 410)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_corpus(sqlite_api, monkeypatch):
     monkeypatch.setattr("app.corpora.rows._BATCH_ROWS", 100)
 

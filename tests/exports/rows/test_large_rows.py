@@ -37,6 +37,7 @@ def test_no_batch_is_large_though_the_first_rows_are_small(api, kind):
     assert max(sum(bool(row.metadata) for row in batch.values()) for batch in batches) <= 21
 
 
+@pytest.mark.slow
 def test_large_cells_are_never_held_all_at_once(sqlite_api, monkeypatch):
     api, texts = sqlite_api, [row["text"] for row in TICKETS]
     monkeypatch.setattr(rows, "_BATCH_BYTES", 200_000)

@@ -77,6 +77,7 @@ def probabilities(api, path):
     return [("n", row["slda_probability"]) for row in tagged_rows(api, path)]
 
 
+@pytest.mark.slow
 def test_a_workbook_opens_as_it_went_in(sqlite_api, path, saved, resave, tmp_path):
     export = download(sqlite_api, f"{path}/assignments", format="xlsx")
     (tmp_path / "export.xlsx").write_bytes(export.content)

@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import ExitStack, contextmanager
 
+import pytest
 from structlog.testing import capture_logs
 
 from app.corpora import service as corpora
@@ -65,6 +66,7 @@ def test_slow_clients_keep_nobody_waiting(start_api):
         api.upload(["a"])
 
 
+@pytest.mark.slow
 def test_uploads_that_take_long_to_store_leave_threads_for_inference(start_api, monkeypatch):
     api = start_api()
     model_id = api.train(api.upload(TICKETS), 3)
@@ -90,6 +92,7 @@ def test_a_body_that_stops_arriving_loses_its_place(start_api):
     assert ok(api.get("/v1/corpora"))["items"] == []
 
 
+@pytest.mark.slow
 def test_64_clients_get_no_errors_and_a_flood_gets_429(start_api):
     api = start_api()
     path = f"/v1/models/{api.train(api.upload(TICKETS), 3)}/infer"

@@ -99,6 +99,7 @@ def test_a_reply_that_fails_halfway_does_not_look_whole(service):
     assert PRIVATE not in service.log.read_text()
 
 
+@pytest.mark.slow
 def test_the_main_job_and_its_mistakes_leave_no_key_and_no_text(service):
     client, secret = service.client, service.key["key"]
     documents = [

@@ -1,6 +1,7 @@
 import sqlite3
 import threading
 
+import pytest
 from sqlalchemy import event
 
 from app.server.monitoring import routes
@@ -32,6 +33,7 @@ def test_readiness_gets_over_a_broken_connection(tmp_path):
         ok(api.get("/readyz"))
 
 
+@pytest.mark.slow
 def test_readiness_gets_over_a_query_that_never_returns(tmp_path, monkeypatch):
     monkeypatch.setattr(routes, "_GIVE_UP_SECONDS", 1)
     held, released = threading.Event(), threading.Event()

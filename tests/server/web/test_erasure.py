@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import ok
 from tests.support.tickets import TICKETS
 
 
+@pytest.mark.quick
 def test_rows_are_found_by_a_cell_ticked_shown_and_erased(pages, sqlite_api):
     corpus = sqlite_api.upload(TICKETS)
     pages.open(f"corpora/{corpus}")

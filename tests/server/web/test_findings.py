@@ -54,6 +54,7 @@ def test_a_new_file_opens_on_what_changed_and_a_subject_becomes_a_topic(
     expect(pages.button("Make it a topic")).to_have_count(0)
 
 
+@pytest.mark.quick
 def test_a_comparison_marks_only_what_its_q_values_support(pages, summer, get):
     def check(**query):
         pages.settle()
@@ -82,6 +83,7 @@ def test_a_comparison_marks_only_what_its_q_values_support(pages, summer, get):
     expect(pages.field("Against")).to_have_value("previous")
 
 
+@pytest.mark.quick
 def test_impact_and_the_files_to_send(pages, sqlite_api, summer, get):
     pages.open(f"models/{summer}/impact")
     reply = get(f"models/{summer}/impact", column="satisfaction")

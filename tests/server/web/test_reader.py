@@ -20,6 +20,7 @@ def labelled(api, model, text, **fields):
     return ok(api.post(f"/v1/models/{model}/labels", json=body))["results"][0]
 
 
+@pytest.mark.quick
 def test_slab_words_are_marked_in_the_text_as_it_was_written(pages, sqlite_api, model):
     pages.read(model, TEXT)
     slab = [t for t in labelled(sqlite_api, model, TEXT)["tokens"] if t["label"] == "slab"]

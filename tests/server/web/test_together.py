@@ -59,6 +59,7 @@ def confirmed(get, model):
     return {row["id"]: row["top_topic"] for row in rows if row["confirmed"]}
 
 
+@pytest.mark.quick
 def test_two_tabs_keep_each_others_work_and_undo_only_their_own(
     pages, colleague, own, get, current, history
 ):

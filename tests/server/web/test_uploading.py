@@ -4,6 +4,7 @@ import re
 from typing import get_args
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from app.readers.options import Format, ReadOptions
@@ -25,6 +26,7 @@ def spreadsheet():
     return "\n".join(["Id;Date;Topic line;Body", *lines])
 
 
+@pytest.mark.quick
 def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
     pages.expect_status(422)
     pages.open()
@@ -67,6 +69,7 @@ def test_a_spreadsheet_comes_back_with_named_topics(pages, sqlite_api, get):
     assert rows[1]["slda_name"] == "Billing"
 
 
+@pytest.mark.quick
 def test_it_asks_which_column_holds_the_text_and_what_to_do_with_repeats(pages):
     pages.expect_status(422)
     lines = [f'{n // 2},"{TICKETS[n]["text"]}","{TICKETS[n + 1]["text"]}"' for n in range(20)]

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from app.editing import routes
@@ -51,6 +52,7 @@ def test_a_filter_has_counts_and_is_carried_to_trends_and_downloads(pages, sqlit
     assert len(rows_of(pages.download(pages.button("CSV").first)[1])) == 2
 
 
+@pytest.mark.quick
 def test_rows_move_and_topics_change_and_each_step_can_be_undone(pages, own, get):
     pages.open(f"models/{own}/workbench?topic=0")
     boxes = pages.all(".rows input")
@@ -157,6 +159,7 @@ def test_topics_are_added_and_dissolved(pages, sqlite_api, own, get, monkeypatch
     )
 
 
+@pytest.mark.quick
 def test_the_review_gathers_decisions_by_keyboard_and_sends_one_edit(pages, own, get):
     queue = get(f"models/{own}/documents", order="uncertain", limit=4)["items"]
     other = (queue[2]["top_topic"] + 1) % 3

@@ -104,6 +104,7 @@ def test_a_batch_follows_edits_unless_it_was_asked_of_an_old_version(start_api):
     assert tagged_rows(api, path) == before
 
 
+@pytest.mark.slow
 def test_a_batch_keeps_its_old_version_from_being_pruned(start_api):
     api = start_api(kept_versions=1)
     versions = [api.train(api.upload(TICKETS), 3)]

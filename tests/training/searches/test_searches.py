@@ -29,6 +29,7 @@ def planted_documents(*sizes, seed=0):
     return [{"tokens": np.repeat(words, row).tolist()} for row in counts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_documents", "planted", "n_words", "length"),
     [(100, 3, 200, 40), (300, 5, 500, 60), (800, 8, 800, 15)],
@@ -79,6 +80,7 @@ def test_what_cannot_be_measured_is_null_with_a_reason(sqlite_api):
     assert result["recommended_n_topics"] == 2
 
 
+@pytest.mark.slow
 def test_a_retried_job_keeps_the_points_that_it_had_finished(api, tickets_corpus):
     class Recording(Attempt):
         stages, last = (), None
