@@ -134,6 +134,6 @@ def test_a_released_model_file_opens(file, tiny_encoder, tmp_path):
         model_id = ok(api.post("/v1/models/import", files={"file": file.read_bytes()}))["id"]
         for method, path, body, answer in answers:
             now = ask(api, method, path.replace(f"/{alias}/", f"/{model_id}/"), body)
-            for topic in answer.get("items", []):
-                topic["quotes"] = []  # a file holds no documents
+            if "items" in answer:  # A file holds no rows to quote or to count again.
+                answer = {"items": [t | {"quotes": [], "n_unsure": None} for t in answer["items"]]}
             assert_kept(answer | {"model_id": model_id}, now, path)

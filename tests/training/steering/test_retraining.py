@@ -95,7 +95,8 @@ def test_with_a_fifth_more_news_nine_in_ten_documents_keep_their_topic(sqlite_ap
     n_old = round(len(texts) / 1.2)
     corpus = api.upload(texts[:n_old])
     base = api.train(corpus, 20)
-    append(api, corpus, texts[n_old:])
+    body = {"documents": texts[n_old:], "on_repeated_row": "add"}  # Some stories are there twice.
+    ok(api.post(f"/v1/corpora/{corpus}/documents", json=body))
     retrained = api.train(corpus, 20, base_model_id=base, seed=1)
     pairs = zip(top_topics(api, base)[:n_old], top_topics(api, retrained), strict=False)
     kept = sum(before == after for before, after in pairs) / n_old
