@@ -21,6 +21,7 @@ NO_ANSWER = re.compile(
     r"|(prefer|rather) not (to )?(say|answer)"
     r"|(refus(ed|al)|declined|skipped|missing|unknown|na)\W*$"
     r"|wei(ß|ss) (ich )?nicht|keine angabe|k\. ?a|ne sai[st] pas|nsp|sans réponse|non concerné"
+    r"|nicht zutreffend|entfällt|sans objet|non applica(ble|bile)|não se aplica|niet van toepassing"
     r"|no s(é|abe)|no contesta|no aplica|ns/nc|não s(ei|abe)|non so|weet (ik )?niet|n\.?v\.?t"
     r"|vet (ej|inte|ikke)|nie wiem|не знаю|затрудняюсь)(?!\w)|不知道|不适用|わからない|無回答"
 )

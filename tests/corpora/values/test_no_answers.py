@@ -42,6 +42,7 @@ def left_out(name, *parts):
         (FIVE, {"9 - Ei osaa sanoa": 9}),
         (FIVE, {"0 - Did not visit": 9, "6 = Unable to rate": 3, "6 - Haven't tried it": 4}),
         (FIVE, {"6 - No experience": 9}),
+        (FIVE, {"0 - Nicht zutreffend": 9, "0 = Sans objet": 2, "0 (Não se aplica)": 2}),
         (even(1, 7), {"8 (Ei osaa sanoa)": 9}),
         (TEN, {"11 - Not relevant": 9}),
         (TEN, {"9 - Don't know": 9, "11 - no opinion": 2}),
