@@ -150,6 +150,7 @@ def test_a_csv_has_each_end_of_an_interval_in_a_column(sqlite_api, model):
     assert rows[3]["group"] == "South" and rows[3]["difference_interval_low"] == ""
 
 
+@pytest.mark.slow
 def test_a_batch_of_passages_counts_each_uploaded_row_once(api):
     model = api.train(api.upload(survey(60)), 3)
     rows = [row | {"text": f"{row['text']} " * 6} for row in survey(100)]

@@ -71,6 +71,7 @@ def test_a_proxy_that_cannot_be_used_is_an_error_of_ours(sqlite_api, proxy, monk
 
 
 # httpcore leaves its socket to the collector after a failed handshake.
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_a_proxy_that_does_not_speak_socks_is_named(proxy, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")

@@ -58,6 +58,7 @@ def test_a_change_through_any_version_is_in_all_and_outlives_undo_and_export(api
     assert [t["named_by"] for t in listed] == ["person", "person", "model"]
 
 
+@pytest.mark.slow
 def test_a_number_that_is_used_again_is_another_topic(api, first):
     added = edit(api, first, COURIERS)
     ok(patch(api, added, 3, theme="Ours"))
@@ -88,6 +89,7 @@ def test_no_rename_repeats_a_name_of_the_current_version(api, first):
     problem(post_edits(api, added, merge(1, 2) | {"name": "mine"}), 422)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_job", [False, True])
 def test_a_change_during_an_edit_is_in_its_version(api, first, as_job, monkeypatch):
     def rename():
@@ -102,6 +104,7 @@ def test_a_change_during_an_edit_is_in_its_version(api, first, as_job, monkeypat
     assert [t["name"] for t in topics(api, edited)[1::2]] == ["Couriers", "Couriers (2)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_rename_after_a_merge_was_queued_outranks_its_name(api, first, is_running, monkeypatch):
     monkeypatch.setattr(routes, "_MOST_DOCUMENTS", 10)
@@ -166,6 +169,7 @@ def test_labels_are_decisions_and_name_their_topics(api, monkeypatch):
     assert [each.is_label for each in stored(api, Decision, model_id)] == [True] * len(labelled)
 
 
+@pytest.mark.slow
 def test_an_erasure_reaches_what_only_a_deleted_version_had(api):
     corpus_id = api.upload([*TICKETS, {"id": "private", "text": "Numbat wants a refund"}])
     first = api.train(corpus_id, 3)

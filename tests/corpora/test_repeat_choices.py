@@ -112,6 +112,7 @@ def test_repeats_are_counted_across_batches(api):
 ROWS = st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy")), min_size=1, max_size=8)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(ROWS, ROWS)
 def test_skipping_keeps_each_row_as_often_as_either_file_has_it(sqlite_api, first, second):

@@ -111,6 +111,7 @@ def test_ids_that_start_again_each_month(sqlite_api, start, answer):
     assert stored_texts(sqlite_api, corpus_id) == texts(months[0] + months[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["ids", "times", "undated"])
 def test_a_changed_status_gets_a_question(sqlite_api, start, shape):
     rows = only(ROWS, *SHAPES[shape])

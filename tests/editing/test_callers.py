@@ -71,6 +71,7 @@ def test_the_commands_make_every_edit_and_go_back(slda, first):
     assert "topic 1 was merged into topic 0" in slda("edit", "split", "draft", 1, exit_code=1)
 
 
+@pytest.mark.slow
 def test_the_commands_say_what_to_do_about_a_colleagues_edit_and_keep_it(slda, first):
     mine = slda("edit", "assign", first, 0, "login-0", "--alias", "live")
     theirs = slda("edit", "merge", mine, 1, 2, "--name", "Theirs")

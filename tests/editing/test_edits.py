@@ -163,6 +163,7 @@ def _with_phrase(phrase, theme="billing"):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("topic", [None, BILLING])
 def test_a_removed_word_takes_its_phrases_with_it(sqlite_api, topic):
     api, seeds = sqlite_api, [{"name": "Money", "words": ["invoice"]}]
@@ -241,6 +242,7 @@ def test_a_row_without_a_known_word_can_be_assigned(sqlite_api):
     assert tags(sqlite_api, edit(sqlite_api, model_id, assign(2, 7)))[7] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "start",
     [
@@ -269,6 +271,7 @@ def test_a_topic_is_added_from_the_rows_of_another_corpus(shop):
     assert tags(shop.api, added) == shop.tags
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wrong", "field", "reason"),
     [
@@ -350,6 +353,7 @@ def test_a_model_without_documents_gets_what_needs_none(shop):
     assert len(set(tags(api, edit(api, edited, split, corpus_id=shop.corpus_id)).values())) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_released_model_can_be_edited(shop, version):
     file = Path(__file__).parents[1] / f"released/schema-0001-model-{version}/model.slda"
@@ -360,6 +364,7 @@ def test_a_released_model_can_be_edited(shop, version):
     assert top_topic(shop.api, edited, "discount coupon") == len(topics(shop.api, edited)) - 1
 
 
+@pytest.mark.slow
 def test_a_model_whose_corpus_is_gone_can_still_be_edited(api):
     shop = Shop(api)
     assert api.delete(f"/v1/corpora/{shop.corpus_id}").is_success

@@ -65,6 +65,7 @@ def test_a_colleagues_later_edits_stay(api, first, as_job, monkeypatch):
     assert edit(api, again, undo(again)) == undone
 
 
+@pytest.mark.slow
 def test_topics_keep_their_names_and_rows_when_an_earlier_one_goes(api, first):
     split = edit(api, first, {"op": "split", "topic": LOGIN})
     added = edit(api, split, VOUCHERS)
@@ -77,6 +78,7 @@ def test_topics_keep_their_names_and_rows_when_an_earlier_one_goes(api, first):
     assert [step["topic"] for step in history(api, undone)] == [3, 3, None]
 
 
+@pytest.mark.slow
 def test_a_merges_name_goes_and_comes_back_with_it(api, first):
     ok(api.patch(f"/v1/models/{first}/topics/0", json={"name": "Money"}))
     merged = edit(api, first, merge(BILLING, LOGIN) | {"name": "Login"})
@@ -110,6 +112,7 @@ def test_an_undo_that_would_spoil_later_work_is_refused(sqlite_api, mine, theirs
     assert ok(api.get(f"/v1/models/{made}"))["current_model_id"] == current
 
 
+@pytest.mark.slow
 def test_a_request_can_be_undone_after_its_version_is_pruned(start_api):
     api = start_api(kept_versions=1)
     ids = [train(api)]

@@ -79,6 +79,7 @@ def test_a_name_is_given_to_one_version_or_to_all(api, first):
     assert [ok(api.get(f"/v1/models/{each}"))["name"] for each in ids] == ["All", "All", "One"]
 
 
+@pytest.mark.slow
 def test_deleting_a_version_leaves_the_others_whole(api, first):
     ids = chain(api, first, 3)
     before = tags(api, ids[2])
@@ -120,6 +121,7 @@ def test_old_versions_are_pruned_unless_something_uses_them(start_api):
     assert pruned["current_model_id"] == later[-1]
 
 
+@pytest.mark.slow
 def test_on_a_large_corpus_a_job_makes_the_same_version(api, first, monkeypatch):
     edits = [merge(0, 1), {"op": "split", "topic": 0}, assign(2, "login-0")]
     at_once = edit(api, first, *edits)
@@ -172,6 +174,7 @@ def test_a_refusal_lists_every_row_that_is_gone(api, first):
     assert (refused["field"], refused["unknown_ids"]) == ("edits[1].document_ids", gone)
 
 
+@pytest.mark.slow
 def test_edits_learned_from_a_sample_reach_the_rows_outside_it(sqlite_api, monkeypatch):
     api, corpus_id = sqlite_api, sqlite_api.upload(TICKETS)
     first = api.train(corpus_id, 3)

@@ -52,6 +52,7 @@ def test_edits_hold_in_a_retraining_with_or_without_the_encoder(api, model, embe
     assert set(tags(api, retrained).values()) == {0, 2, 3, 4}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("embedding", ["auto", None])
 def test_an_edit_after_an_erasure_keeps_each_rows_evidence_its_own(api, embedding):
     corpus = api.upload(ROWS[::-1])

@@ -136,6 +136,7 @@ def test_weights_are_not_downloaded_for_another_language(allowing, hub, tiny_enc
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["model.safetensors", "tokenizer.json"])
 def test_an_altered_download_is_refused_and_fetched_anew(allowing, hub, tiny_encoder, victim):
     hub.folders["acme/tiny"] = tiny_encoder
@@ -171,6 +172,7 @@ def test_a_default_is_held_to_its_pinned_hashes(allowing, hub, tiny_encoder, tmp
     assert chosen(allowing("acme/tiny")) == ("acme/tiny", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 502])
 def test_a_hub_that_fails_every_other_request_still_gives_the_encoder(
     allowing, hub, on_hub, pauses, status
@@ -181,6 +183,7 @@ def test_a_hub_that_fails_every_other_request_still_gives_the_encoder(
     assert pauses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "is_retried"), [(401, False), (429, True), (503, True)])
 def test_a_hub_that_goes_on_refusing_is_named(allowing, hub, pauses, status, is_retried):
     hub.status = lambda *_: status
@@ -199,6 +202,7 @@ def test_a_proxys_refusal_is_tried_again(allowing, hub, pauses, monkeypatch):
     assert hub.requests == [("CONNECT", address)] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_told", [True, False])
 def test_the_hubs_cache_serves_with_no_network(allowing, on_hub, cut_network, monkeypatch, is_told):
     read_languages(source := open_source(on_hub))
@@ -241,6 +245,7 @@ def test_an_unwritable_cache_is_named(allowing, hub, tiny_encoder, tmp_path):
     assert str(tmp_path) not in warning
 
 
+@pytest.mark.slow
 def test_without_the_extra_auto_uses_words(allowing, tiny_encoder):
     settings = allowing(tiny_encoder).settings
     program = f"""

@@ -102,6 +102,7 @@ def test_a_crash_at_any_commit_leaves_only_what_is_swept(context, tiny_encoder, 
     assert loaded_elsewhere(context, id).dimensions == id.dimensions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [{"data": b"other"}, {"number": 7}])
 def test_a_damaged_copy_is_refused_and_then_replaced(allowing, hub, tiny_encoder, damage):
     hub.folders["acme/tiny"] = tiny_encoder

@@ -72,11 +72,13 @@ def test_a_cluster_gives_the_local_model(cluster, local_model):
     assert_same_model(train(dask_scheduler=cluster.address), local_model)
 
 
+@pytest.mark.slow
 def test_seed_words_on_a_corpus_too_small_to_share(cluster):
     options = {"counts": COUNTS[:40], "seed_words": [[50, 51], [200]]}
     assert_same_model(train(dask_scheduler=cluster.address, **options), train(**options))
 
 
+@pytest.mark.slow
 def test_a_local_checkpoint_resumes_on_the_cluster(cluster, local_model):
     checkpoints = MemoryCheckpoints()
     with pytest.raises(TrainingCanceled):

@@ -28,17 +28,20 @@ def test_planted_topics_and_spike_tokens_are_recovered(seed):
     assert planted.spike_f1(labels.slab_probability) >= 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_no_two_of_many_planted_topics_are_merged(seed):
     planted = plant(1000, 20, length=60, seed=seed)
     assert planted.match(SparseLDA(20, seed=seed).fit(planted.counts).beta_)[1].min() > 0.9
 
 
+@pytest.mark.slow
 def test_topics_are_recovered_from_short_texts():
     planted = plant(3000, 8, 400, length=7, alpha=0.03)
     assert planted.match(SparseLDA(8).fit(planted.counts).beta_)[1].min() > 0.9
 
 
+@pytest.mark.slow
 def test_perplexity_falls_to_the_planted_number_of_topics():
     counts = plant(400, 5, 500, 60).counts
     one, two, five, twenty = (

@@ -18,6 +18,7 @@ def test_a_handful_of_documents_get_no_more_topics_than_they_are():
     assert [suggest_n_topics(counts[:n], None, None) for n in (1, 5)] == [1, 2]
 
 
+@pytest.mark.slow
 def test_more_subjects_than_an_overview_has_are_counted_if_they_stand_apart():
     random = np.random.default_rng(0)
     topics = random.dirichlet(np.full(1000, 0.01), 50)

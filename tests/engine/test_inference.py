@@ -118,6 +118,7 @@ def test_an_answer_ignores_the_order_of_the_vocabulary(predictor):
     assert_all_close(posterior, predictor.infer(BAGS), 1e-10)
 
 
+@pytest.mark.slow
 def test_read_only_arrays_are_accepted(predictor):
     bags = Bags(*(np.frombuffer(part.tobytes(), part.dtype) for part in BAGS))
     assert_all_close(predictor.infer(bags), predictor.infer(BAGS), 1e-12)

@@ -146,6 +146,7 @@ def test_unusable_weights_never_reach_a_kernel(model, change):
         replace(model.parameters_, main_topics=main_topics).validate()
 
 
+@pytest.mark.slow
 def test_regrouping_splits_a_topic_that_is_two_and_merges_two_that_are_one():
     unhinted = np.full(900, -1)
     counts, vectors = COUNTS.astype(np.float32), unit(VECTORS)

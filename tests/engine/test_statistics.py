@@ -187,6 +187,7 @@ def test_two_options_differ_as_with_errors_clustered_by_row(survey, options):
     assert np.isnan(ours.value[1]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_control", [False, True])
 def test_intervals_between_overlapping_options_cover_the_truth(has_control):
     random, n, n_trials, covered = np.random.default_rng(2), 300, 400, 0

@@ -39,6 +39,7 @@ def test_a_seed_word_that_never_occurs_does_no_harm(method):
     assert model.beta_[:, 600:].nnz == 0
 
 
+@pytest.mark.slow
 def test_documents_keep_their_topics_in_a_grown_corpus(method):
     old = PLANTED.counts[:500]
     base = SparseLDA(6, method=method).fit(old)

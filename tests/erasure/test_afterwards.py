@@ -66,6 +66,7 @@ def test_an_id_takes_its_passages_and_answers_but_not_its_lookalikes(api):
     assert texts_of(api, survey) == [("r2:1", "f")]
 
 
+@pytest.mark.slow
 def test_a_search_that_saw_the_row_keeps_its_measures_but_not_its_topics(api):
     corpus = api.upload(TICKETS)
 
@@ -135,6 +136,7 @@ def test_edits_and_findings_go_on(sqlite_api):
     ok(edit(last, op="merge", topics=[0, 2]))
 
 
+@pytest.mark.slow
 def test_findings_that_were_made_before_an_erasure_lose_the_row(sqlite_api):
     api = sqlite_api
     old = [row | {"date": "2024-01-01"} for row in TICKETS]

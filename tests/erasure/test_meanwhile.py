@@ -70,6 +70,7 @@ def test_a_training_finishes_at_its_first_attempt_without_the_name(
     assert len(tagged) == len(TICKETS) and len(set(tagged.values())) == 3
 
 
+@pytest.mark.slow
 def test_a_training_outlasts_an_erasure_at_every_step(api, before, tmp_path):
     corpus = api.upload(ROWS)
     ids = iter([PRIVATE_IDS[:-3], *([each] for each in PRIVATE_IDS[-3:])])
@@ -82,6 +83,7 @@ def test_a_training_outlasts_an_erasure_at_every_step(api, before, tmp_path):
     assert served(api, model) == stored(api, tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_retraining_loses_what_its_base_loses_meanwhile(api, before, tmp_path):
     corpus = api.upload([*ROWS, {"id": "once", "text": "hello", "metadata": {"who": "Numbat"}}])
     base = api.train(corpus, 4)
@@ -92,6 +94,7 @@ def test_a_retraining_loses_what_its_base_loses_meanwhile(api, before, tmp_path)
     assert stored(api, tmp_path, [*NAMES, "numbat"]) == []
 
 
+@pytest.mark.slow
 def test_a_search_finishes_without_its_topics(api, before, tmp_path):
     corpus = api.upload(ROWS)
     before(search_job, "Sampler", lambda: erase_private(api, corpus))
@@ -145,6 +148,7 @@ def test_a_rename_during_an_erasure_is_kept(api, before):
     assert ok(api.get(path))["name"] == "Renamed"
 
 
+@pytest.mark.slow
 def test_a_long_erasure_goes_on_as_a_job(api, monkeypatch, tmp_path):
     monkeypatch.setattr(routes, "_REQUEST_SECONDS", 0)
     corpus = api.upload(ROWS)

@@ -84,6 +84,7 @@ def test_no_version_or_replica_has_the_name_and_other_rows_keep_their_tags(start
     assert in_file(api, retrained) == []
 
 
+@pytest.mark.slow
 def test_rows_that_are_tagged_after_an_erasure_have_their_own_words_as_evidence(sqlite_api):
     api, corpus = sqlite_api, sqlite_api.upload(ROWS)
     model, copies = api.train(corpus, 4), api.upload(TICKETS)
@@ -95,6 +96,7 @@ def test_rows_that_are_tagged_after_an_erasure_have_their_own_words_as_evidence(
         assert listed and all("invoice" in row["evidence"] for row in listed)
 
 
+@pytest.mark.slow
 def test_an_heir_loses_the_name_though_its_ancestors_are_gone(sqlite_api):
     api, corpus, other = sqlite_api, sqlite_api.upload(ROWS), sqlite_api.upload(VOUCHER_TICKETS)
     base = api.train(corpus, 4)
@@ -141,6 +143,7 @@ def test_boilerplate_goes_with_the_last_rows_that_have_it(sqlite_api):
     assert ok(api.get(f"/v1/models/{model}"))["boilerplate"] == []
 
 
+@pytest.mark.slow
 def test_a_word_stays_until_its_last_row_goes(sqlite_api):
     api, corpus = sqlite_api, sqlite_api.upload(ROWS)
     model = api.train(corpus, 4)
@@ -205,6 +208,7 @@ def test_a_name_goes_however_it_is_written(sqlite_api, name, make):
     assert in_file(api, model, [name, "quix"]) == []
 
 
+@pytest.mark.slow
 def test_a_copy_loses_the_name_whether_it_is_imported_before_or_after(sqlite_api):
     api, corpus = sqlite_api, sqlite_api.upload(ROWS)
     coins = {"op": "add_topic", "name": "Coins", "examples": ["buy bitcoin", "bitcoin wallet"]}
@@ -233,6 +237,7 @@ def test_a_deleted_corpus_leaves_its_words_until_its_rows_are_sent_again_and_era
     assert served(api, model) == []
 
 
+@pytest.mark.slow
 def test_a_training_that_never_ran_loses_the_name_from_its_settings(start_api, tmp_path):
     api = start_api()
     corpus, lists = api.upload(ROWS), {"extra_stop_words": ["Zebulon", "please"]}
@@ -270,6 +275,7 @@ def test_a_failed_edit_of_an_heir_does_not_keep_the_name(
     assert stored(api, tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_chats_stock_lines_lose_the_name_of_an_erased_agent(start_api, tmp_path):
     talks = [
         {"id": f"{n}-{turn}", "text": said, "metadata": {"conversation_id": n, "role": side}}

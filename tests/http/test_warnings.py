@@ -5,6 +5,8 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from app.core.notices import notice
 from tests.erasure.support import ROWS, erase_private, served, stored
 from tests.released.record import HERE, KEY
@@ -69,6 +71,7 @@ def test_a_problem_has_its_parts_apart(sqlite_api):
     assert asked["detail"].startswith(f"{asked['cause']} Set `on_duplicate_id`")
 
 
+@pytest.mark.slow
 def test_an_erasure_clears_the_values_as_it_does_the_sentences(sqlite_api, tmp_path):
     api, names = sqlite_api, ["quixby"]
     spellings = [{"agent": "Quixby" if n else "QUIXBY"} for n in range(len(ROWS) - len(TICKETS))]

@@ -115,6 +115,7 @@ def test_no_documents_give_no_results(api, tickets_model):
     assert infer(api, tickets_model) == labels(api, tickets_model) == []
 
 
+@pytest.mark.slow
 def test_batch_size_and_document_length_are_limited(start_api):
     api = start_api(max_batch_documents=3, max_batch_probabilities=8, max_document_chars=100)
     path = f"/v1/models/{api.train(api.upload(TICKETS), 3)}/infer"

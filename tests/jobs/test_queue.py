@@ -57,6 +57,7 @@ def test_jobs_are_taken_oldest_first(context):
     assert claim(context) is None
 
 
+@pytest.mark.slow
 def test_a_long_queue_does_not_starve_another_workspace(context):
     add_jobs(context.db.within("busy"), 6)
     for workspace in ("a", "b"):
@@ -105,6 +106,7 @@ def test_short_jobs_do_not_cost_a_workspace_its_turn_to_train(context):
     assert claim(context).workspace == "a"
 
 
+@pytest.mark.slow
 def test_a_second_workspace_trains_beside_the_first_unless_a_worker_is_idle(context, monkeypatch):
     for workspace in "abc":
         add_jobs(context.db.within(workspace), 2)
@@ -114,6 +116,7 @@ def test_a_second_workspace_trains_beside_the_first_unless_a_worker_is_idle(cont
     assert [job.workspace for job in take_all(context, [first])] == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_workers_that_race_never_share_a_job(context):
     ids = add_jobs(context.db, 40)
 
@@ -159,6 +162,7 @@ def test_a_heartbeat_keeps_the_job_and_progress_never_falls(context):
     assert stored(context.db, job_id).progress == 0.5
 
 
+@pytest.mark.slow
 def test_attempts_are_capped(context):
     [job_id] = add_jobs(context.db)
     for _ in range(context.settings.job_max_attempts):
@@ -169,6 +173,7 @@ def test_attempts_are_capped(context):
     assert (job.status, job.error["code"]) == ("failed", "attempts_exhausted")
 
 
+@pytest.mark.slow
 def test_the_next_attempt_loads_the_last_checkpoint(context):
     add_jobs(context.db)
     first = JobCheckpoints(Attempt(context, claim(context)), ErasureCheck(context.db, []))
@@ -182,6 +187,7 @@ def test_the_next_attempt_loads_the_last_checkpoint(context):
     assert second.load()["sweep"] == 2
 
 
+@pytest.mark.slow
 def test_the_sweep_removes_only_what_is_dead(context):
     db = context.db
     running, canceled = add_jobs(db, 2)

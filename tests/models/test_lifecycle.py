@@ -184,6 +184,7 @@ def test_a_rename_a_moved_alias_and_a_delete_reach_every_replica_at_once(start_a
         assert set(session.scalars(select(BlobChunk.owner_id))) == {other_id}
 
 
+@pytest.mark.slow
 def test_answers_stay_the_same_through_a_cache_too_small_to_keep_a_model(start_api):
     api = start_api(cache_bytes=1)
     corpus_id = api.upload(TICKETS)

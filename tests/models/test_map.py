@@ -27,6 +27,7 @@ def test_unrelated_equal_and_empty_topics_each_get_a_place(make, n_topics):
     assert len(np.unique(points, axis=0)) == n_topics
 
 
+@pytest.mark.slow
 def test_neighbors_follow_from_the_topics_whole_word_lists(sqlite_api):
     model = sqlite_api.train(sqlite_api.upload(TICKETS), 8)
     reply = ok(sqlite_api.get(f"/v1/models/{model}/map"))

@@ -44,6 +44,7 @@ def test_no_migration_imports_code_that_may_change():
         assert not re.search(live, file.read_text(), re.MULTILINE), file
 
 
+@pytest.mark.slow
 def test_of_several_migrations_at_once_one_does_the_work(database_url):
     def start(_):
         with closing(Database(Settings(database_url=database_url))) as db:
@@ -53,6 +54,7 @@ def test_of_several_migrations_at_once_one_does_the_work(database_url):
         assert sorted(pool.map(start, range(4))) == [False, False, False, True]
 
 
+@pytest.mark.slow
 def test_a_database_from_a_newer_version_is_refused(db):
     with db.write() as session:
         session.execute(NEWER)
@@ -72,6 +74,7 @@ def test_a_migration_waits_for_a_lock_however_long_it_is_held(database_url, monk
         assert migration.result()
 
 
+@pytest.mark.slow
 def test_a_write_that_waited_for_a_newer_migration_is_refused(db):
     def write():
         with db.write() as session:
@@ -110,6 +113,7 @@ def test_a_process_stops_serving_once_the_schema_is_newer(start_api):
             work(db)
 
 
+@pytest.mark.slow
 def test_a_worker_stops_once_the_schema_is_newer(context):
     worker = Worker(context)
     with ThreadPoolExecutor() as pool:

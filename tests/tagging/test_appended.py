@@ -158,6 +158,7 @@ def test_a_request_leaves_long_work_to_the_job(api, corpus, model, monkeypatch):
     assert "not_assigned" not in {row["slda_status"] for row in download(api, model)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_during", [False, True])
 def test_an_erased_row_leaves_nothing_in_a_part(api, corpus, model, monkeypatch, is_during):
     def erase():

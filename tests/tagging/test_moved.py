@@ -50,6 +50,7 @@ def test_a_batch_is_compared_with_a_version_that_never_tagged_it(api, corpus):
     assert moved(api, f"/v1/batches/{batch['id']}", first) == wanted
 
 
+@pytest.mark.slow
 def test_a_row_has_not_moved_when_an_undo_renumbers_its_topic(api, corpus):
     def add_topic(version, name, rows):
         ids = [row["id"] for row in rows]
@@ -67,6 +68,7 @@ def test_a_row_has_not_moved_when_an_undo_renumbers_its_topic(api, corpus):
         assert found[freed] == ([3], tags(api, undone)[freed])
 
 
+@pytest.mark.slow
 def test_it_takes_only_a_version_of_the_same_model(api, corpus):
     path = f"/v1/models/{api.train(corpus, 3)}/documents"
     for since in (api.train(corpus, 2), "mod_gone"):

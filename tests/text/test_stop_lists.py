@@ -69,6 +69,7 @@ def test_every_claimed_list_has_a_sentence():
     assert set(filter(has_stop_list, NAMES)) == SENTENCES.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "sentence"), SENTENCES.items())
 def test_only_content_words_are_left(language, sentence):
     text = sentence.replace("*", "")

@@ -120,6 +120,7 @@ def test_each_text_is_encoded_once_in_a_training(api, model, monkeypatch):
     assert sorted(seen) == sorted(TEXTS)
 
 
+@pytest.mark.slow
 def test_a_replica_that_allows_no_encoder_answers_and_retrains_from_the_database(
     api, corpus, model
 ):
@@ -131,6 +132,7 @@ def test_a_replica_that_allows_no_encoder_answers_and_retrains_from_the_database
         assert described(replica, without)["encoder"] is None
 
 
+@pytest.mark.slow
 def test_a_model_file_names_its_encoder_and_does_not_carry_it(api, model, start_api, folder):
     file = api.get(f"/v1/models/{model}/export").content
     facts = zipfile.ZipFile(io.BytesIO(file)).read("facts.json").decode()

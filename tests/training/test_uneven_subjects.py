@@ -83,6 +83,7 @@ def test_spare_topics_do_not_divide_a_letter_and_its_senders_do_not_name_it(api)
     assert "library" in shown and shown.isdisjoint(map(str.lower, TOWNS + NAMES))
 
 
+@pytest.mark.slow
 def test_seeds_and_a_retraining_find_the_letters_topic(api):
     corpus = api.upload(make_rows(letter=160, parking=35, noise=35, rent=35))
     seeds = [
@@ -95,6 +96,7 @@ def test_seeds_and_a_retraining_find_the_letters_topic(api):
         assert (found[0], found[1]) == ({"letter": 160}, {"parking": 35})
 
 
+@pytest.mark.slow
 def test_the_methods_paragraph_names_a_step_only_if_it_ran(api):
     def steps(**sizes):
         model = api.train(api.upload(make_rows(parking=25, noise=25, rent=20, **sizes)), 4)

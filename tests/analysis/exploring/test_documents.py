@@ -85,6 +85,7 @@ def test_a_text_is_nearest_to_itself_and_then_to_its_theme(api, model):
     assert [item["metadata"]["theme"] for item in items] == ["billing"] * 8
 
 
+@pytest.mark.slow
 def test_within_a_topic_shared_words_come_first(api, tickets_model):
     model = tickets_model
     evidence = {row["id"]: row["slda_evidence"] for row in tagged_rows(api, f"/v1/models/{model}")}
@@ -127,6 +128,7 @@ def test_bad_requests_name_their_fault(api, model):
         problem(api.get(f"{path}/topics/0/documents?{query}"), 422)
 
 
+@pytest.mark.slow
 def test_replaced_rows_leave_their_topic_and_appended_ones_join_theirs(api):
     corpus = api.upload([*TICKETS, {"id": "twin", "text": REPEATED}])
     model = api.train(corpus, 3)

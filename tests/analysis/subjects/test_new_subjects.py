@@ -122,6 +122,7 @@ def test_a_subject_that_grew_rises_and_copies_are_no_subject(sqlite_api, summer)
     assert reply["falling"] and all(change["difference"] < 0 for change in reply["falling"])
 
 
+@pytest.mark.slow
 def test_a_topic_has_one_share_with_the_rows_of_new_subjects_in_it(sqlite_api, summer):
     crashes = about(CRASHES, later := tickets(11, 12))
     batch = tag(sqlite_api, summer, OCTOBER + [row for row in later if row["id"] in crashes])
@@ -207,6 +208,7 @@ def test_the_search_does_not_wait_behind_a_training(sqlite_api, summer):
             api.post(f"/v1/jobs/{training.job_id}/cancel")
 
 
+@pytest.mark.slow
 def test_what_cannot_be_compared_is_said_at_once(sqlite_api, summer):
     api = sqlite_api
 

@@ -2,6 +2,8 @@ import zipfile
 from collections import Counter
 from io import BytesIO
 
+import pytest
+
 from tests.support.api import LocalClient, ok
 from tests.support.exploring import tagged_rows
 from tests.support.models import infer, top_topic, topics
@@ -75,6 +77,7 @@ def test_a_model_file_has_counts_and_no_quotes(api, tickets_model):
     assert sizes_of(api, imported) == sizes_of(api, tickets_model)
 
 
+@pytest.mark.slow
 def test_an_infer_key_gets_counts_and_no_quotes(start_api):
     api = start_api(auth="keys")
     api.headers.update(key_header(api.context.db))

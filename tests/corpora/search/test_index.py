@@ -81,6 +81,7 @@ def test_rows_that_were_written_past_the_index_are_found_and_erased(api, tmp_pat
     assert traces(api, tmp_path, "zyxwabble", "Zyxwabble") == []
 
 
+@pytest.mark.slow
 def test_the_serials_of_a_refused_upload_count_as_not_indexed(api):
     corpus_id, db = api.upload(numbered(["parcel"])), api.context.db
     refused = [*numbered([f"ghost {n}" for n in range(2_001)], 1), {"id": "row1", "text": "again"}]
@@ -148,6 +149,7 @@ def test_any_number_of_erasures_works(sqlite_api, tmp_path, monkeypatch):
             if n % 50 < 49:  # Rewriting the file takes most of the time, and changes no index.
                 patch.setattr("app.erasure.job.wipe", lambda _: True)
             assert ok(erase(api, corpus_id, f"row{n}"))["n_erased"] == 1
-        catch_up(db, 60)
+        if n % 10 == 9:  # A worker's sweep comes now and then.
+            catch_up(db, 60)
     assert found(db, corpus_id, "parcel") == list(range(1_050, 1_100))
     assert traces(api, tmp_path, *(f"customer{n}x" for n in range(1_050))) == []

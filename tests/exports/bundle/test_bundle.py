@@ -174,6 +174,7 @@ def test_pandas_gets_the_cells_as_uploaded_and_the_example_skips_rows_with_no_to
     assert np.allclose(eval(last, names), means_by_channel(uploaded))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_r_gets_the_same(uploaded):
     script = (
@@ -243,6 +244,7 @@ def test_pyldavis_takes_empty_documents_emptied_topics_and_zeros(load, sqlite_ap
     assert len(shown.topic_coordinates) == 6
 
 
+@pytest.mark.slow
 def test_the_methods_say_only_what_is_true_of_the_model(bundle, load, sqlite_api, corpus, model):
     def check(methods, said, unsaid):
         assert [each for each in said if each not in methods] == []
@@ -283,6 +285,7 @@ def test_the_report_has_the_bundles_paragraph(bundle, sqlite_api, model):
     assert paragraph in html.unescape(sqlite_api.get(f"/v1/models/{model}/report").text)
 
 
+@pytest.mark.slow
 def test_stored_vectors_spare_the_encoder(load, tmp_path, monkeypatch):
     folder = write_encoder(tmp_path / "shop")
     with serve(f"sqlite:///{tmp_path}/slda.db", embeddings=[str(folder)]) as api:

@@ -57,6 +57,7 @@ def test_a_full_lane_gives_429_while_probes_and_other_lanes_answer(start_api):
     api.upload(["a"])
 
 
+@pytest.mark.slow
 def test_slow_clients_keep_nobody_waiting(start_api):
     api = start_api()
     model_id = api.train(api.upload(TICKETS), 3)

@@ -57,6 +57,7 @@ def test_nobody_is_let_in_while_it_is_unknown_whether_keys_exist(start_api, monk
     assert status(api) == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{"host": "0.0.0.0"}, {"host": "::"}, {"root_path": "/a"}])
 def test_a_service_set_up_for_others_needs_keys_unless_told_not_to(start_api, settings):
     assert status(start_api(**settings)) == 401

@@ -29,6 +29,7 @@ def test_a_key_is_made_used_listed_and_revoked(tmp_path):
     assert key["revoked_at"] >= key["created_at"]
 
 
+@pytest.mark.slow
 def test_a_key_is_made_for_a_workspace_however_its_name_is_typed(tmp_path):
     secret = slda(tmp_path, "keys", "create", "--workspace", " Sales ").stdout.strip()
     assert " sales " in slda(tmp_path, "keys", "list").stdout

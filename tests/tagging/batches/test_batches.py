@@ -58,6 +58,7 @@ def stored_rows(api, **which):
         return sum(session.scalars(select(TaggingPart.n_rows).filter_by(**which)))
 
 
+@pytest.mark.slow
 def test_batches_of_the_own_corpus_store_each_row_once(api):
     corpus = api.upload(TICKETS)
     model = api.train(corpus, 3)

@@ -140,6 +140,7 @@ def test_agreement_names_the_label_that_is_confused_and_the_one_too_small(sqlite
     assert (checked["n_labelled"], checked["n_checked"]) == (34, 33)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_topics", [3, 5])
 def test_random_labels_agree_by_chance_even_if_repeated_or_known_to_a_base(sqlite_api, n_topics):
     codes = np.random.default_rng(0).choice(list("xyz"), 60).tolist()
@@ -152,6 +153,7 @@ def test_random_labels_agree_by_chance_even_if_repeated_or_known_to_a_base(sqlit
     assert agreement(sqlite_api, again)["agreement"] < 0.5
 
 
+@pytest.mark.slow
 def test_on_a_retraining_labels_join_topics_by_name(sqlite_api):
     api, corpus = sqlite_api, sqlite_api.upload(coded())
     base = api.train(corpus, None, label_column="Code")

@@ -104,6 +104,7 @@ def test_with_a_fifth_more_news_nine_in_ten_documents_keep_their_topic(sqlite_ap
     assert kept >= 0.9
 
 
+@pytest.mark.slow
 def test_a_new_stop_word_leaves_its_topic_and_a_name_that_no_person_chose(sqlite_api):
     api = sqlite_api
     rows = [f"{text} Use the gold card." for text in THEMES["billing"]]

@@ -50,6 +50,7 @@ def test_more_seed_lists_than_topics_are_refused(api, tickets_corpus):
     assert problem(api.post("/v1/models", json=body), 422)["field"] == "seed_words"
 
 
+@pytest.mark.slow
 def test_on_a_retraining_a_list_joins_the_topic_of_its_name_or_is_added(sqlite_api):
     api = sqlite_api
     base = api.train(api.upload(TICKETS), 3, seed_words=seed_words("delivery", "login"))
