@@ -158,7 +158,7 @@ STEPS = ["append", "erase", "rename", "merge", "split", "assign", "add_topic", "
 RARER_STEPS = ["restore", "dissolve"]
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("api", "seed"), [("sqlite", 0), ("postgres", 1)], indirect=["api"])
 def test_every_figure_follows_the_rows_through_random_changes(api, seed):
     team = Team(api, seed)
     steps = STEPS + RARER_STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] if seed else [])

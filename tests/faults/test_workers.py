@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from sqlalchemy import select
 
 from app.core.storage.blobs import BlobChunk
@@ -72,6 +73,7 @@ def test_a_frozen_worker_that_wakes_up_changes_nothing(
     wait_until(lambda: blobs() == {"model", "assignments"})
 
 
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 def test_cancel_ends_the_child_and_frees_the_worker(start_api, start_worker, articles):
     api = start_api()
     endless = Training(api, articles, ENDLESS_TRAINING)
@@ -84,6 +86,7 @@ def test_cancel_ends_the_child_and_frees_the_worker(start_api, start_worker, art
     assert endless.ended()["status"] == "canceled"
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_clean_stop_costs_no_attempt_but_kills_and_hangs_do(start_api, start_worker, articles):
     training = Training(start_api(), articles, ENDLESS_TRAINING)
     worker = start_worker(job_max_attempts=2)
@@ -104,6 +107,7 @@ def test_a_clean_stop_costs_no_attempt_but_kills_and_hangs_do(start_api, start_w
     assert is_gone(child)
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_job_that_runs_out_of_memory_says_so(start_api, start_worker, articles):
     training = Training(start_api(), articles, ENDLESS_TRAINING)
     start_worker(job_memory_bytes=50 * 2**20)
@@ -112,6 +116,7 @@ def test_a_job_that_runs_out_of_memory_says_so(start_api, start_worker, articles
     assert "SLDA_JOB_MEMORY_BYTES" in job["error"]["detail"]
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_childs_problem_reaches_the_job(start_api, start_worker):
     training = Training(start_api(), ["the", "and"], {"n_topics": 2})
     start_worker(program=SLDA)

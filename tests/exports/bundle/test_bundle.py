@@ -325,6 +325,7 @@ def test_memory_does_not_grow_with_the_corpus(sqlite_api, monkeypatch):
         path = f"/v1/models/{sqlite_api.train(sqlite_api.upload(rows), 20, effort=0.05)}/bundle"
         return traced(lambda: size_of_reply(sqlite_api, "GET", path))[1]
 
+    peak(1)  # A process's first bundle loads things that stay.
     assert peak(40) < 1.5 * peak(8)
 
 
