@@ -68,6 +68,7 @@ class Parameters:
     corrections: Corrections | None = None  # with them, beta and alpha are their parts' sums
     max_plain_passes: int = MAX_PASSES  # a text that needs more gets fewer, accelerated ones
     tags_by_vector_alone: bool = False  # whether a text with no known word still gets a topic
+    tags_several: bool = False  # whether its documents are the passages of a row
 
     @cached_property
     def emptied(self) -> NDArray[np.bool_]:

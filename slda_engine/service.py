@@ -26,3 +26,4 @@ from slda_engine.statistics import (
 )
 from slda_engine.tagger import editing
 from slda_engine.tagger.main_topics import cross_validate
+from slda_engine.tagger.mentions import Mentions, ReadPassages, find_mentions

@@ -13,9 +13,10 @@ from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version, read_batches
 from app.jobs.queue import Report
-from app.models.analyzer import Analysis, Analyzer
+from app.models.analyzer import Analysis, Analyzer, Vectors, VectorSource
 from app.tagging.assigning import Tagged, tag_corpus
-from app.tagging.vectors import StoredVectors, Vectors
+from app.tagging.vectors import StoredVectors
+from app.text.passages import Passages
 from app.text.prose import prose
 
 Digests = NDArray[np.uint64]
@@ -90,19 +91,22 @@ class TextSample:
         if analyzer.encoder_id and len(self.read.digests) == len(self.digests):
             # Without the encoder's id, the tagging leaves it to the analyzer to find vectors.
             plain = replace(analyzer, encoder_id=None, get_encoder=None)
-            analyzer = _WithVectors(**vars(plain), read=self.read)
+            analyzer = _WithVectors(**vars(plain), sample=self.read)
         return tag_corpus(context, analyzer, *self.corpus, report)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _WithVectors(Analyzer):
-    read: ReadTexts
+    sample: ReadTexts
 
     def analyze(
-        self, contents: Sequence[Content], n_threads: int = 1, vectors: Vectors | None = None
+        self, contents: Sequence[Content], n_threads: int = 1, vectors: VectorSource | None = None
     ) -> Analysis:
-        rows = np.searchsorted(self.read.digests, digests_of(contents))
-        return super().analyze(contents, n_threads, self.read.vectors[rows])
+        def known(passages: Passages) -> Vectors:
+            rows = self.sample.digests.searchsorted(digests_of(passages.contents))
+            return self.sample.vectors[rows]
+
+        return super().analyze(contents, n_threads, known)
 
 
 def digests_of(contents: Iterable[Content]) -> Digests:

@@ -39,7 +39,7 @@ from app.models.store import ServedModel, find_model
 from app.models.topics import WordChoice, describe_topics
 from app.tagging.columns import local_days
 from app.tagging.tagging import Latest, Tagging, model_tagging
-from app.tagging.vectors import StoredVectors
+from app.tagging.vectors import stored_source
 
 Member = tuple[str, Iterable[bytes]]
 
@@ -223,16 +223,13 @@ class CorpusTables:
 
     def _analyses(self) -> Iterator[tuple[dict[int, Document], Analysis]]:
         context, model, corpus_id = self._source.context, self._source.model, self._source.corpus.id
-        encoder = model.analyzer.encoder_id
-        stored = StoredVectors(context, encoder, corpus_id) if encoder else None
         for batch in read_batches(context.db, corpus_id, self._source.corpus.version):
             documents = list(batch.items())
-            contents = {serial: document.content for serial, document in batch.items()}
-            vectors = stored.of(model.analyzer.pipeline, contents) if stored else None
             for rows in steps(model, len(documents)):
-                some = [document.content for _, document in documents[rows]]
-                given = None if vectors is None else vectors[rows]
-                yield dict(documents[rows]), model.analyzer.analyze(some, vectors=given)
+                some = dict(documents[rows])
+                vectors = stored_source(context, model.analyzer, corpus_id, list(some))
+                contents = [document.content for document in some.values()]
+                yield some, model.analyzer.analyze(contents, vectors=vectors)
 
     def _note(self, documents: dict[int, Document], analysis: Analysis) -> None:
         bags = analysis.counted.bags

@@ -18,7 +18,8 @@ from app.inference.service import (
     json_results,
     steps,
 )
-from app.models.analyzer import SLAB_THRESHOLD, STATUSES
+from app.models.analyzer import STATUSES
+from app.models.evidence import SLAB_THRESHOLD
 from app.models.store import ServedModel, serve
 from app.text.pipeline import Token
 from slda_engine.service import editing

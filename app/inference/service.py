@@ -124,7 +124,7 @@ def steps(model: ServedModel, n_documents: int) -> Iterator[slice]:
 def _results(
     model: ServedModel, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int
 ) -> list[dict[str, Any]]:
-    counted, posterior, statuses, fit = model.analyzer.analyze(contents, n_threads)
+    counted, posterior, statuses, fit, *_ = model.analyzer.analyze(contents, n_threads)
     theta, labels = posterior.theta, model.codebook
     emptied = model.trained.parameters.emptied
     n_in_use = len(labels) - int(emptied.sum())

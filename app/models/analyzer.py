@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal, NamedTuple, Protocol, Self, overload
 
 import numpy as np
@@ -10,18 +11,22 @@ from numpy.typing import NDArray
 from app.core.documents import Content, digest
 from app.encoders.identity import EncoderId
 from app.models.edits import Edits
+from app.models.evidence import find_evidence
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
+from app.models.tags import NO_TONE, Tags
 from app.models.trained import Trained
+from app.text.passages import Passages, cut, whole
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
-from slda_engine.service import Backend, Posterior, Predictor
+from slda_engine.service import Backend, Mentions, Posterior, Predictor, ReadPassages, find_mentions
 
+Vectors = NDArray[np.float32]
+VectorSource = Callable[[Passages], Vectors]  # in place of the encoder, for stored rows
 DocumentStatus = Literal["ok", "empty", "no_known_words"]
 
 # Stored assignments hold positions in this tuple, so it may only grow at the end.
 STATUSES: tuple[DocumentStatus, ...] = ("ok", "empty", "no_known_words")
 OK = 0
-SLAB_THRESHOLD = 0.5
 _SURE = 0.5  # below this, the top topic is less likely than all the others together
 
 
@@ -29,11 +34,28 @@ class Encodes(Protocol):
     def encode(self, texts: Sequence[str], n_threads: int = 1) -> NDArray[np.float32]: ...
 
 
+class Reading(NamedTuple):
+    """The P passages of some texts, as a model reads them."""
+
+    passages: Passages
+    counted: Counted
+    vectors: Vectors  # P x dimensions, of which there are none for words only
+    posterior: Posterior
+    is_read: NDArray[np.bool_]  # P: it has a known word, or a vector that the model tags by
+    is_slab: NDArray[np.bool_]  # P: and it says something on a topic
+
+    def for_tagger(self) -> ReadPassages:
+        rows, bags = self.passages.rows, self.counted.bags
+        return ReadPassages(rows, bags, self.vectors, self.posterior.theta, self.is_slab)
+
+
 class Analysis(NamedTuple):
     counted: Counted
     posterior: Posterior
     statuses: NDArray[np.uint8]  # positions in STATUSES
     fit: NDArray[np.float64]  # NaN where there is too little to tell by, or the text is assigned
+    tags: Tags
+    reading: Reading
 
 
 @dataclass(frozen=True)
@@ -63,11 +85,13 @@ class Analyzer:
             trained.word_numbers,
         )
 
+    def passages(self, contents: Sequence[Content]) -> Passages:
+        if self.predictor.parameters.tags_several:
+            return cut(self.pipeline, contents)
+        return whole(contents)
+
     def analyze(
-        self,
-        contents: Sequence[Content],
-        n_threads: int = 1,
-        vectors: NDArray[np.float32] | None = None,
+        self, contents: Sequence[Content], n_threads: int = 1, vectors: VectorSource | None = None
     ) -> Analysis:
         return self.analyze_counted(contents, self.pipeline.count(contents), n_threads, vectors)
 
@@ -76,35 +100,96 @@ class Analyzer:
         contents: Sequence[Content],
         counted: Counted,
         n_threads: int = 1,
-        vectors: NDArray[np.float32] | None = None,
+        vectors: VectorSource | None = None,
     ) -> Analysis:
-        is_read = counted.n_known > 0
-        if self.predictor.parameters.tags_by_vector_alone:
-            for row in np.flatnonzero(~is_read).tolist():  # a non-answer leaves no prose
-                is_read[row] = any(map(str.isalpha, prose(self.pipeline, contents[row])))
-        if vectors is None:
-            vectors = self._vectors(contents, np.flatnonzero(is_read), n_threads)
-        posterior = self.predictor.infer(counted.bags, n_threads, vectors)
+        reading = self.read(contents, counted, n_threads, vectors)
+        posterior = self._of_rows(reading, counted, n_threads)
+        is_read = np.bincount(reading.passages.rows, reading.is_read, len(contents)) > 0
         statuses = np.where(is_read, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
+        mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
+        by_person = np.zeros_like(mentions.is_tag)
         if len(self.edits.digests):
             topics = self.edits.assigned(np.fromiter(map(digest, contents), np.uint64))
             rows = np.flatnonzero(topics >= 0)  # a person's word settles these, whatever their fit
             posterior.theta[rows], statuses[rows], fit[rows] = 0, OK, np.nan
-            posterior.theta[rows, topics[rows]] = 1
-        return Analysis(counted, posterior, statuses, fit)
+            posterior.theta[rows, topics[rows]] = by_person[rows, topics[rows]] = 1
+            mentions.is_tag[rows] = mentions.probabilities[rows] = by_person[rows]
+            is_settled = (topics >= 0)[reading.passages.rows]
+            mentions.earns[is_settled] = by_person[reading.passages.rows[is_settled]]
+        tags = self._tags(reading, mentions, by_person, fit)
+        return Analysis(counted, posterior, statuses, fit, tags, reading)
 
-    def _vectors(
-        self, contents: Sequence[Content], rows: NDArray[np.intp], n_threads: int
-    ) -> NDArray[np.float32] | None:
-        """Zeros, but for those rows."""
-        if self.get_encoder is None:
-            return None
-        vectors = np.zeros((len(contents), self.predictor.parameters.n_dimensions), np.float32)
-        texts = [prose(self.pipeline, contents[row]) for row in rows.tolist()]
-        vectors[rows] = self.get_encoder().encode(texts, n_threads)
+    def read(
+        self,
+        contents: Sequence[Content],
+        counted: Counted,
+        n_threads: int = 1,
+        vectors: VectorSource | None = None,
+    ) -> Reading:
+        """`counted` has the whole texts."""
+        passages = self.passages(contents)
+        if passages.contents is not contents:
+            counted = self.pipeline.count(passages.contents)
+        is_read = counted.n_known > 0
+        if self.predictor.parameters.tags_by_vector_alone:
+            for at in np.flatnonzero(~is_read).tolist():  # a non-answer leaves no prose
+                is_read[at] = any(map(str.isalpha, prose(self.pipeline, passages.contents[at])))
+        found = vectors(passages) if vectors else self._encoded(passages, is_read, n_threads)
+        posterior = self.predictor.infer(counted.bags, n_threads, found)
+        return Reading(passages, counted, found, posterior, is_read, is_slab=is_read)
+
+    def _encoded(self, passages: Passages, is_read: NDArray[np.bool_], n_threads: int) -> Vectors:
+        """Zeros, but for those that are read."""
+        vectors = np.zeros((len(is_read), self.predictor.parameters.n_dimensions), np.float32)
+        if self.get_encoder is not None:
+            texts = [prose(self.pipeline, each) for each in compress(passages.contents, is_read)]
+            vectors[is_read] = self.get_encoder().encode(texts, n_threads)
         return vectors
+
+    def _of_rows(self, reading: Reading, counted: Counted, n_threads: int) -> Posterior:
+        """The paper's mix of each whole text."""
+        if not self.predictor.parameters.tags_several:
+            return reading.posterior
+        return self.predictor.infer_plain(counted.bags, n_threads)
+
+    def _tags(
+        self,
+        reading: Reading,
+        mentions: Mentions,
+        by_person: NDArray[np.bool_],
+        fit: NDArray[np.float64],
+    ) -> Tags:
+        rows, found = np.nonzero(mentions.is_tag)
+        order = np.lexsort((-mentions.probabilities[rows, found], rows))
+        rows, topics = rows[order], found[order].astype(np.int32)
+        numbers = np.full(mentions.is_tag.shape, -1)
+        numbers[rows, topics] = np.arange(len(rows))
+        spans, span_topics = np.nonzero(mentions.earns)
+        span_tags = numbers[reading.passages.rows[spans], span_topics]
+        order = np.argsort(span_tags, kind="stable")[np.count_nonzero(span_tags < 0) :]
+        spans, span_tags = spans[order], span_tags[order]
+
+        posterior = Posterior._make(column[spans] for column in reading.posterior)
+        bags = reading.counted.bags.take(spans)
+        evidence = find_evidence(self.predictor, bags, posterior, topics, span_tags)
+        if self.word_numbers is not None:
+            evidence[evidence >= 0] = self.word_numbers[evidence[evidence >= 0]]
+        probabilities = mentions.probabilities[rows, topics].astype(np.float32)
+        return Tags(
+            rows=rows,
+            topics=topics,
+            probabilities=probabilities,
+            unsure=is_unsure(probabilities, fit[rows].astype(np.float32)),
+            by_person=by_person[rows, topics],
+            sentiments=np.full(len(rows), NO_TONE, np.uint8),
+            evidence=evidence,
+            n_spans=np.bincount(span_tags, minlength=len(rows)).astype(np.int32),
+            span_starts=reading.passages.starts[spans],
+            span_ends=reading.passages.ends[spans],
+            span_sentiments=np.full(len(spans), NO_TONE, np.uint8),
+        )
 
 
 @overload

@@ -72,6 +72,7 @@ class _MainWeights(BaseModel):
 class _Reading(BaseModel):
     max_plain_passes: int
     tags_by_vector_alone: bool
+    tags_several: bool = False
 
 
 class Labels(BaseModel):

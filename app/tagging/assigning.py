@@ -11,10 +11,12 @@ from app.core.documents import Document, digest
 from app.core.errors import Problem
 from app.corpora.rows import in_version, read_batches
 from app.jobs.queue import Report
-from app.models.analyzer import OK, SLAB_THRESHOLD, Analysis, Analyzer
-from app.tagging.assignments import EVIDENCE_WORDS, MIN_PROBABILITY, Assignments
+from app.models.analyzer import OK, Analysis, Analyzer
+from app.models.evidence import SLAB_THRESHOLD
+from app.models.tags import EVIDENCE_WORDS
+from app.tagging.assignments import MIN_PROBABILITY, Assignments
 from app.tagging.tags import Tags
-from app.tagging.vectors import StoredVectors
+from app.tagging.vectors import stored_source
 
 
 class Tagged(NamedTuple):
@@ -68,12 +70,9 @@ def tag_rows(
 def _analyze(
     context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
 ) -> Analysis:
-    contents = {serial: document.content for serial, document in documents.items()}
-    vectors = None
-    if analyzer.encoder_id:
-        stored = StoredVectors(context, analyzer.encoder_id, corpus_id)
-        vectors = stored.of(analyzer.pipeline, contents)
-    return analyzer.analyze(list(contents.values()), context.settings.job_threads, vectors)
+    contents = [document.content for document in documents.values()]
+    vectors = stored_source(context, analyzer, corpus_id, list(documents))
+    return analyzer.analyze(contents, context.settings.job_threads, vectors)
 
 
 def _assignments(
@@ -87,6 +86,8 @@ def _assignments(
     owners, topics = np.nonzero(kept)
     order = np.lexsort((-theta[owners, topics], owners))
     fit = np.where(has_topics, analysis.fit, np.nan)
+    evidence = np.full((len(theta), EVIDENCE_WORDS), -1, np.int32)
+    evidence[analysis.tags.rows[::-1]] = analysis.tags.evidence[::-1]
     return Assignments(
         serials=np.array(list(documents), np.int64),
         statuses=analysis.statuses,
@@ -94,26 +95,7 @@ def _assignments(
         topics=topics[order].astype(np.int32),
         probabilities=theta[owners, topics][order].astype(np.float32),
         fit=fit.astype(np.float32),
-        evidence=_evidence(analyzer, analysis, top),
+        evidence=evidence,
         digests=np.array([digest(d.content) for d in documents.values()], np.uint64),
         days=np.array([d.date[:10] if d.date else "NaT" for d in documents.values()], "M8[D]"),
     )
-
-
-def _evidence(analyzer: Analyzer, analysis: Analysis, top: NDArray[np.int32]) -> NDArray[np.int32]:
-    """The slab words that weigh most in each document and in its top topic."""
-    bags = analysis.counted.bags
-    evidence = np.full((bags.n_documents, EVIDENCE_WORDS), -1, np.int32)
-    slab_probability = analyzer.predictor.label(bags, analysis.posterior, top).slab_probability
-    slab = np.flatnonzero(slab_probability >= SLAB_THRESHOLD)
-    if not len(slab):
-        return evidence
-    owners, words = bags.owners()[slab], bags.words[slab]
-    in_topic = analyzer.predictor.parameters.beta[top[owners], words]
-    weights = bags.counts[slab] * slab_probability[slab] * np.sqrt(in_topic)
-    order = np.lexsort((-weights, owners))
-    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
-    best = ranks < EVIDENCE_WORDS
-    numbers = words if analyzer.word_numbers is None else analyzer.word_numbers[words]
-    evidence[owners[best], ranks[best]] = numbers[order][best]
-    return evidence

@@ -13,10 +13,10 @@ from scipy.sparse import csr_array
 from app.core.context import Context
 from app.core.storage.blobs import read_arrays, write_arrays
 from app.core.storage.database import Write
+from app.models.tags import EVIDENCE_WORDS
 
 BLOB = "assignments"
 MIN_PROBABILITY = 0.01
-EVIDENCE_WORDS = 5
 
 
 @dataclass(frozen=True, eq=False)

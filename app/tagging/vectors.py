@@ -1,11 +1,12 @@
 """Sentence vectors of stored rows. Encoding takes most of a job's time, so it is done once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -16,14 +17,15 @@ from app.corpora.tables import DocumentRow
 from app.encoders.identity import EncoderId
 from app.encoders.store import load_encoder
 from app.jobs.queue import Report
+from app.models.analyzer import Analyzer, Vectors, VectorSource
 from app.models.trained import Trained
 from app.tagging.tables import DocumentVector
+from app.text.passages import Passages, whole
 from app.text.pipeline import TextPipeline
 from app.text.prose import OPENING_CHARS, prose_of_all
 
-Vectors = NDArray[np.float32]
-
 _ROWS_AT_ONCE = 2000
+_KEYS_AT_ONCE = 10_000  # A statement takes only so many parameters.
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,21 @@ class StoredVectors:
         self, pipeline: TextPipeline, contents: Mapping[int, Content], report: Report | None = None
     ) -> Vectors:
         """For one batch of rows, by serial. It encodes and stores those that are missing."""
-        texts = prose_of_all(pipeline, list(contents.values()))
+        return self.of_passages(pipeline, list(contents), whole(list(contents.values())), report)
+
+    def of_passages(
+        self,
+        pipeline: TextPipeline,
+        serials: Sequence[int],
+        passages: Passages,
+        report: Report | None = None,
+    ) -> Vectors:
+        """For the passages of one batch of rows, which have these serials."""
+        texts = prose_of_all(pipeline, passages.contents)
+        owners = [serials[row] for row in passages.rows.tolist()]
         digests = [digest(f"{self.encoder.sha256} {text}") - 2**63 for text in texts]
         found = self._read(digests)
-        rows = reversed(list(zip(digests, contents, texts, strict=True)))
+        rows = reversed(list(zip(digests, owners, texts, strict=True)))
         missing = {key: (serial, text) for key, serial, text in rows if key not in found}
         if missing:
             encoded = load_encoder(self.context, self.encoder).encode(
@@ -74,17 +87,21 @@ class StoredVectors:
         return vectors if np.array_equal(wanted, np.asarray(serials)) else vectors[places]
 
     def _read(self, digests: list[int]) -> dict[int, bytes]:
-        query = select(DocumentVector.digest, DocumentVector.vector).where(
-            DocumentVector.corpus_id == self.corpus_id, DocumentVector.digest.in_(digests)
-        )
+        query = select(DocumentVector.digest, DocumentVector.vector)
+        query = query.filter_by(corpus_id=self.corpus_id)
+        steps = (digests[at : at + _KEYS_AT_ONCE] for at in range(0, len(digests), _KEYS_AT_ONCE))
         with self.context.db.read() as session:
-            return {row.digest: row.vector for row in session.execute(query)}
+            return {
+                row.digest: row.vector
+                for some in steps
+                for row in session.execute(query.where(DocumentVector.digest.in_(some)))
+            }
 
     def _write(self, vectors: dict[int, tuple[int, bytes]]) -> None:
         """Needs no job's lease: any writer would store the same."""
         rows = select(DocumentRow.serial).where(
             DocumentRow.corpus_id == self.corpus_id,
-            DocumentRow.serial.in_([serial for serial, _ in vectors.values()]),
+            DocumentRow.serial.in_({serial for serial, _ in vectors.values()}),
             ~is_erased(),
         )
         dialect = sqlite if self.context.db.url.get_backend_name() == "sqlite" else postgresql
@@ -97,6 +114,16 @@ class StoredVectors:
             ]
             if values:
                 session.execute(dialect.insert(DocumentVector).on_conflict_do_nothing(), values)
+
+
+def stored_source(
+    context: Context, analyzer: Analyzer, corpus_id: str, serials: Sequence[int]
+) -> VectorSource | None:
+    """What lets the analyzer read these rows without encoding them again."""
+    if analyzer.encoder_id is None:
+        return None
+    stored = StoredVectors(context, analyzer.encoder_id, corpus_id)
+    return partial(stored.of_passages, analyzer.pipeline, serials)
 
 
 def row_vectors(

@@ -15,9 +15,10 @@ from app.corpora.rows import read_batches
 from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
 from app.jobs.queue import Attempt, Report
+from app.models.analyzer import Vectors
 from app.models.schemas import TrainingOptions
 from app.models.trained import Trained
-from app.tagging.vectors import StoredVectors, Vectors
+from app.tagging.vectors import StoredVectors
 from app.text.language.detection import detect
 from app.text.learn.learning import learn_pipeline
 from app.text.learn.stock.chats import RowSample
