@@ -471,6 +471,7 @@ class Model(Warned):
     effort: float
     spike_share: float
     embedding: str | None
+    tags_per_row: str
     preprocessing: dict[str, Any]
     label_column: str | None
     seed_words: list[dict[str, Any]]

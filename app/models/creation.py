@@ -34,7 +34,7 @@ from app.models.tables import MODEL_ID_PREFIX, Model
 from app.text.learn.settings import lists_in_force
 from app.text.options import Preprocessing
 
-_INHERITED = {"method", "spike_share", "embedding"}
+_INHERITED = {"method", "spike_share", "embedding", "tags_per_row"}
 DISSOLVED = -1
 
 

@@ -32,6 +32,13 @@ Embedding = Annotated[
         "`warnings`. Or name one that the operator allows.",
     ),
 ]
+TagsPerRow = Annotated[
+    Literal["auto", "one", "several"],
+    Field(
+        description="With `several`, each passage of a row can earn a tag. `auto` takes that for "
+        "rows that hold several ideas. A trained model shows which it took."
+    ),
+]
 UsedEmbedding = Annotated[
     str | None,
     Field(description="As asked for at first; then the encoder's name, or null for words only."),
@@ -73,6 +80,7 @@ class TrainingOptions(RequestBody):
     effort: Effort = 1.0
     spike_share: SpikeShare = 0.2
     embedding: Embedding = "auto"
+    tags_per_row: TagsPerRow = "auto"
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
 
 
@@ -106,13 +114,14 @@ class ModelRequest(TrainingOptions):
     base_model_id: str | None = Field(
         None,
         description="Retrain from this model or alias: topics keep their numbers and names, and "
-        "`n_topics`, `method`, `spike_share`, `embedding`, `label_column`, `seed_words` and "
-        "`preprocessing` default to its.",
+        "`n_topics`, `method`, `spike_share`, `embedding`, `tags_per_row`, `label_column`, "
+        "`seed_words` and `preprocessing` default to its.",
     )
 
 
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
+    tags_per_row: TagsPerRow = "one"  # as every model did before there was a choice
     label_column: str | None = None
     label_topics: dict[Name, int] = Field({})  # by each label's usual spelling
     seed_words: list[SeedTopic] = Field([])
@@ -162,6 +171,7 @@ class ModelReply(ModelSummary):
     effort: float
     spike_share: float
     embedding: UsedEmbedding
+    tags_per_row: TagsPerRow = "one"
     preprocessing: Preprocessing
     label_column: str | None = None
     seed_words: list[SeedTopic]

@@ -25,6 +25,7 @@ from app.text.learn.stock.chats import RowSample
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
 from app.text.wording import count_wording
+from app.training.documents import Documents, read_passages
 from slda_engine.service import RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
@@ -77,14 +78,18 @@ class CorpusVectors(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
+    """Its documents are the training texts, or with `tags_several` their passages, in order."""
+
     pipeline: TextPipeline
+    tags_several: bool
+    document_texts: NDArray[np.intp]  # each document's text, as `training_index` numbers them
     counts: csr_array  # training documents x words
     wording: csr_array | None  # for short texts: training documents x words and pairs as written
     encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
     serials: NDArray[np.int64]  # of the corpus's rows, in read order
     digests: NDArray[np.uint64]  # the same rows'
-    # Between the corpus's rows, numbered in read order, and the documents of each part above.
+    # Between the corpus's rows, numbered in read order, and the distinct texts of each part.
     training_index: RowIndex
     held_out_index: RowIndex
     warnings: list[Notice]
@@ -96,6 +101,11 @@ class Dataset:
     @property
     def n_documents(self) -> int:
         return len(self.training_index.documents)
+
+    @property
+    def document_rows(self) -> NDArray[np.intp]:
+        """For each document, the place in `serials` and `digests` of its text's first row."""
+        return self.training_index.rows[self.document_texts]
 
 
 def prepare(
@@ -162,8 +172,7 @@ def prepare(
             "max_vocabulary", what, field="preprocessing.max_vocabulary"
         )
     held_out_counts = pipeline.count(list(chosen(held_out)) if is_held_out.any() else [])
-    wording = count_wording(pipeline, chosen(training)) if pipeline.stored.short_texts else None
-    encoded = None
+    stored = None
     if options.embedding is not None:
         numbers = np.arange(len(training.rows))
         sample = list(chosen(training.select(numbers % (1 + len(numbers) // _SAMPLE) == 0)))
@@ -173,13 +182,25 @@ def prepare(
         if choice.id is not None:
             stored = StoredVectors(context, choice.id, corpus_id)
             report = attempt.stage("encoding", 0.2, 0.7)
-            encoded = CorpusVectors(
-                choice.id, stored.of_rows(pipeline, serials[training.rows], report)
-            )
+    if tags_several := options.tags_per_row == "several":
+        report = report if stored else attempt.stage("reading passages", 0.2, 0.3)
+        found = read_passages(pipeline, chosen(training), serials[training.rows], stored, report)
+    else:
+        found = Documents(
+            np.arange(len(training.rows)),
+            counts,
+            count_wording(pipeline, chosen(training)) if pipeline.stored.short_texts else None,
+            stored.of_rows(pipeline, serials[training.rows], report) if stored else None,
+        )
+    encoded = None
+    if stored and found.vectors is not None:
+        encoded = CorpusVectors(stored.encoder, found.vectors)
     return Dataset(
         pipeline,
-        counts,
-        wording,
+        tags_several,
+        found.texts,
+        found.counts,
+        found.wording,
         encoded,
         held_out_counts,
         serials,

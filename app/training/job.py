@@ -27,6 +27,7 @@ from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import JobCheckpoints, fit
 from app.training.labels import LabelledTexts, label_agreement, label_column_of, read_taught
 from app.training.publishing import Publisher
+from app.training.samples import Sampler
 from app.training.steering import Seeds, base_parameters, first_codebook, keep_edits
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
@@ -75,7 +76,7 @@ def run(attempt: Attempt) -> None:
         base=base_parameters(base, dataset) if base else None,
         checkpoints=JobCheckpoints(attempt, publisher.check),
     )
-    parameters = estimator.parameters_
+    parameters = replace(estimator.parameters_, tags_several=dataset.tags_several)
     if dataset.encoded and not parameters.n_dimensions:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
     if taught:
@@ -96,11 +97,15 @@ def run(attempt: Attempt) -> None:
     attempt.stage("saving", 0.97, 1.0)
     word_counts = np.asarray(dataset.counts.sum(axis=0, dtype=np.float64))
     given = seeds.held(parameters.beta, dataset, tagged.assignments) | settings.labelled_topics()
+    if dataset.tags_several:
+        samples = Sampler(context, model.corpus_id, dataset).by_topic(parameters)
+    else:
+        samples = read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics)
     names = name_topics(
         dataset.pipeline,
         parameters.beta,
         dataset.counts,
-        read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics),
+        samples,
         given=[given.get(topic) for topic in range(settings.n_topics)],
         inherited=[label.name for label in base.codebook] if base else (),
     )
@@ -108,7 +113,11 @@ def run(attempt: Attempt) -> None:
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     codebook = first_codebook(names, given, settings, dataset, base)
     embedding = dataset.encoder.name if dataset.encoder else None
-    used = {"preprocessing": dataset.pipeline.settings, "embedding": embedding}
+    used = {
+        "preprocessing": dataset.pipeline.settings,
+        "embedding": embedding,
+        "tags_per_row": "several" if dataset.tags_several else "one",
+    }
     facts = Facts(
         settings=settings.model_copy(update=used),
         summary=_summary(
@@ -145,7 +154,7 @@ def _summary(
         warnings = [*warnings, _NO_FIT]
     return ModelSummary(
         n_documents=dataset.n_documents,
-        n_training_documents=dataset.counts.shape[0],
+        n_training_documents=len(dataset.training_index.rows),
         n_held_out_documents=dataset.held_out.bags.n_documents,
         n_labelled_documents=taught.n_rows if taught else None,
         vocabulary_size=len(dataset.pipeline.words),

@@ -68,7 +68,7 @@ def read_taught(
     is_free = assigned.assigned(digests) < 0
     digests, topics = digests[is_free], topics[is_free]
 
-    training = dataset.digests[dataset.training_index.rows]
+    training = dataset.digests[dataset.document_rows]
     labels = assigned.assigning(digests, topics).assigned(training)
     examples = _with_names(context, dataset, labels, np.isin(training, digests), label_topics)
 

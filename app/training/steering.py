@@ -69,7 +69,7 @@ class Seeds:
         names: dict[int, str] = {}
         if not self._lists:
             return names
-        tags, serials = Tags.of(table), dataset.serials[dataset.training_index.rows]
+        tags, serials = Tags.of(table), dataset.serials[dataset.document_rows]
         by_word = dataset.counts.tocsc()
         for topic, seed, known in self._lists:
             row = beta[[topic]]

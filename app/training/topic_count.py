@@ -18,6 +18,7 @@ from app.text.learn.learning import learn_pipeline
 from app.text.learn.stock.chats import RowSample
 from app.text.wording import count_wording
 from app.training.dataset import choose_encoder
+from app.training.documents import read_passages
 from slda_engine.service import suggest_n_topics
 
 _SAMPLE = 3_000
@@ -30,7 +31,9 @@ def settings_to_train(attempt: Attempt, model: Model) -> ModelSettings:
     values = model.settings
     if values["n_topics"] is None:
         assert model.corpus_id is not None and model.corpus_version is not None
-        options = TrainingOptions(**{name: values[name] for name in TrainingOptions.model_fields})
+        options = TrainingOptions(
+            **{n: v for n, v in values.items() if n in TrainingOptions.model_fields}
+        )
         report = attempt.stage("choosing the number of topics", 0.0, 0.2)
         found = choose_n_topics(
             attempt.context, model.corpus_id, model.corpus_version, options, report
@@ -59,11 +62,17 @@ def choose_n_topics(
     pipeline, counts, _ = learn_pipeline(
         lambda: iter(contents), options.preprocessing, rows=first_rows
     )
-    wording = count_wording(pipeline, iter(contents)) if pipeline.stored.short_texts else None
-    vectors = None
+    stored = None
     if options.embedding is not None:
         sample = contents[:_ENCODER_SAMPLE]
         choice = choose_encoder(context, options.embedding, None, pipeline, sample, lambda _: None)
         if choice.id is not None:
-            vectors = StoredVectors(context, choice.id, corpus_id).of_rows(pipeline, chosen, report)
+            stored = StoredVectors(context, choice.id, corpus_id)
+    if options.tags_per_row == "several":
+        found = read_passages(pipeline, contents, np.array(chosen), stored, report)
+        some = np.random.default_rng(0).permutation(len(found.texts))[:_SAMPLE]
+        counts, wording, vectors = (None if part is None else part[some] for part in found[1:])
+        return suggest_n_topics(counts, vectors, wording)
+    wording = count_wording(pipeline, iter(contents)) if pipeline.stored.short_texts else None
+    vectors = stored.of_rows(pipeline, chosen, report) if stored else None
     return suggest_n_topics(counts, vectors, wording)

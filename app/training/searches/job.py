@@ -11,11 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from sqlalchemy import update
 
-from app.analysis.quotes import read_openings
-from app.codebook.naming.names import OPENING_CHARS, documents_per_topic, name_topics
+from app.codebook.naming.names import name_topics
 from app.codebook.topic_words import WordRanker
-from app.core.context import Context
-from app.core.documents import Content
 from app.core.notices import Notice, notice
 from app.core.settings import Settings
 from app.core.storage.database import find
@@ -25,15 +22,15 @@ from app.models.schemas import TrainingOptions
 from app.training.dataset import Dataset, prepare
 from app.training.facts import NO_COHERENCE, NO_DIVERSITY
 from app.training.fitting import fit
+from app.training.samples import Sampler
 from app.training.searches.schemas import Measures, Point, SearchResult, SearchSettings, SearchTopic
 from app.training.searches.tables import Search
-from slda_engine.service import Bags, Parameters, Predictor, metrics
+from slda_engine.service import Parameters, Predictor, metrics
 
 # Lower than for a model: a search keeps no topics, and has little to go by without perplexity.
 _MIN_DOCUMENTS_TO_HOLD_OUT = 30
 
 _WORDS_SHOWN = 10
-_DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic
 _WHY_NULL = {
     "perplexity": notice(
         "no_perplexity",
@@ -71,7 +68,7 @@ def run(attempt: Attempt) -> None:
     )
     # The split follows from the texts alone, so an earlier attempt's points still hold.
     result = SearchResult.model_validate(search.result)
-    result.n_training_documents = dataset.counts.shape[0]
+    result.n_training_documents = len(dataset.training_index.rows)
     result.n_held_out_documents = dataset.held_out.bags.n_documents
     result.encoder = dataset.encoder
     result.warnings = dataset.warnings
@@ -114,32 +111,6 @@ class _Run(NamedTuple):
     @property
     def beta(self) -> csr_array:
         return self.parameters.beta
-
-
-class Sampler:
-    """Texts for naming a search's topics. A search tags no corpus, so it tags a sample."""
-
-    def __init__(self, context: Context, corpus_id: str, dataset: Dataset) -> None:
-        self._context, self._corpus_id, self._dataset = context, corpus_id, dataset
-        self._serials = dataset.serials[dataset.training_index.rows]
-
-    def by_topic(self, parameters: Parameters) -> list[list[Content]]:
-        counts, encoded = self._dataset.counts, self._dataset.encoded
-        db, settings, n_topics = self._context.db, self._context.settings, parameters.n_topics
-        with_words = np.flatnonzero(np.diff(counts.indptr))
-        sample = np.random.default_rng(0).permutation(with_words)
-        sample = sample[: n_topics * documents_per_topic(n_topics)]
-        texts = read_openings(db, self._corpus_id, self._serials[sample], OPENING_CHARS)
-        predictor = Predictor(parameters, settings.backend)
-        found: list[list[Content]] = [[] for _ in range(n_topics)]
-        for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
-            rows = sample[start : start + _DOCUMENTS_AT_ONCE]
-            vectors = encoded.vectors[rows] if encoded and parameters.n_dimensions else None
-            bags = Bags.from_matrix(counts[rows])
-            top = predictor.infer(bags, settings.job_threads, vectors).theta.argmax(axis=1)
-            for serial, topic in zip(self._serials[rows].tolist(), top.tolist(), strict=True):
-                found[topic].append(texts[serial])
-        return found
 
 
 def measure_point(

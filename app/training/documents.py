@@ -1,0 +1,60 @@
+"""The documents that a topic model learns from: whole texts, or else their passages."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from app.core.documents import Content
+from app.jobs.queue import Report
+from app.models.analyzer import Vectors
+from app.tagging.vectors import StoredVectors
+from app.text.passages import cut
+from app.text.pipeline import TextPipeline
+from app.text.wording import count_wording
+
+_TEXTS_AT_ONCE = 500
+
+
+class Documents(NamedTuple):
+    """D documents, by text and then in order. Every text has at least one."""
+
+    texts: NDArray[np.intp]  # D: the number of the text that each is from
+    counts: csr_array  # D x words
+    wording: csr_array | None  # for short ones: D x words and pairs as written
+    vectors: Vectors | None  # None for words only
+
+
+def read_passages(
+    pipeline: TextPipeline,
+    contents: Iterable[Content],
+    serials: NDArray[np.int64],
+    stored: StoredVectors | None,
+    report: Report,
+) -> Documents:
+    """`serials` has the row of each of the contents."""
+    texts, counts, vectors = [], [], []
+    pieces: list[Content] = []
+    remaining = iter(contents)
+    for start in range(0, len(serials), _TEXTS_AT_ONCE):
+        some = serials[start : start + _TEXTS_AT_ONCE].tolist()
+        passages = cut(pipeline, list(islice(remaining, len(some))))
+
+        def report_part(part: float, done: int = start, size: int = len(some)) -> None:
+            report((done + part * size) / len(serials))
+
+        pieces += passages.contents
+        texts.append(start + passages.rows)
+        counts.append(pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words)))
+        if stored:
+            vectors.append(stored.of_passages(pipeline, some, passages, report_part))
+        report_part(1)
+    return Documents(
+        np.concatenate(texts),
+        vstack(counts, format="csr"),
+        count_wording(pipeline, pieces),
+        np.concatenate(vectors) if stored else None,
+    )

@@ -1,0 +1,56 @@
+"""Documents of each topic, to name it by, taken from the training's own."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.analysis.quotes import read_openings
+from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
+from app.core.context import Context
+from app.core.documents import Content
+from app.text.passages import cut
+from app.training.dataset import Dataset
+from slda_engine.service import Bags, Parameters, Predictor
+
+_DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic
+_CUT_CHARS = 20_000  # of each row: its later passages name no topic
+
+
+class Sampler:
+    """A search tags no corpus, and a row's opening may not be what earned its tag."""
+
+    def __init__(self, context: Context, corpus_id: str, dataset: Dataset) -> None:
+        self._context, self._corpus_id, self._dataset = context, corpus_id, dataset
+
+    def by_topic(self, parameters: Parameters) -> list[list[Content]]:
+        counts, encoded = self._dataset.counts, self._dataset.encoded
+        settings, n_topics = self._context.settings, parameters.n_topics
+        with_words = np.flatnonzero(np.diff(counts.indptr))
+        sample = np.random.default_rng(0).permutation(with_words)
+        sample = sample[: n_topics * documents_per_topic(n_topics)]
+        texts = self._texts(sample)
+        predictor = Predictor(parameters, settings.backend)
+        found: list[list[Content]] = [[] for _ in range(n_topics)]
+        for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
+            some = sample[start : start + _DOCUMENTS_AT_ONCE]
+            vectors = encoded.vectors[some] if encoded and parameters.n_dimensions else None
+            bags = Bags.from_matrix(counts[some])
+            top = predictor.infer(bags, settings.job_threads, vectors).theta.argmax(axis=1)
+            for text, topic in zip(texts[start:], top.tolist(), strict=False):
+                if text:
+                    found[topic].append(text)
+        return found
+
+    def _texts(self, documents: NDArray[np.intp]) -> list[Content]:
+        """That of a row which has been erased is blank."""
+        dataset, rows = self._dataset, self._dataset.document_rows
+        serials = dataset.serials[rows[documents]].tolist()
+        n_chars = _CUT_CHARS if dataset.tags_several else OPENING_CHARS
+        openings = read_openings(self._context.db, self._corpus_id, serials, n_chars)
+        if not dataset.tags_several:
+            return [openings.get(serial, "") for serial in serials]
+        pieces = {s: cut(dataset.pipeline, [text]).contents for s, text in openings.items()}
+        places = documents - np.searchsorted(rows, rows[documents])
+        return [
+            pieces[serial][place] if place < len(pieces.get(serial, ())) else ""
+            for serial, place in zip(serials, places.tolist(), strict=True)
+        ]

@@ -1,0 +1,49 @@
+"""Training on the passages of rows that speak of several things."""
+
+import random
+
+import pytest
+
+from tests.support.api import ok
+
+SUBJECTS = {
+    "bed": "bed pillow mattress blanket sheets",
+    "staff": "staff reception waiter porter manager",
+    "breakfast": "breakfast coffee eggs toast juice",
+    "pool": "pool sauna towels swimming deck",
+    "street": "street traffic noise sirens trucks",
+}
+
+
+def clause(draw, subject):
+    return "the {} and {} had {}".format(*draw.sample(SUBJECTS[subject].split(), 3))
+
+
+def reviews(n_rows, n_subjects):
+    draw = random.Random(0)
+    each = (draw.sample(list(SUBJECTS), n_subjects) for _ in range(n_rows))
+    return [". ".join(clause(draw, subject) for subject in some) + "." for some in each]
+
+
+@pytest.fixture(scope="module")
+def corpus(sqlite_api):
+    return sqlite_api.upload([{"text": text} for text in reviews(300, 3)])
+
+
+@pytest.fixture(scope="module")
+def model(sqlite_api, corpus):
+    return sqlite_api.train(corpus, 5, tags_per_row="several")
+
+
+def test_topics_are_what_passages_speak_of(sqlite_api, model):
+    shown = ok(sqlite_api.get(f"/v1/models/{model}"))
+    assert shown["tags_per_row"] == "several"
+    assert shown["n_training_documents"] + shown["n_held_out_documents"] == 300
+    topics = ok(sqlite_api.get(f"/v1/models/{model}/topics"))["items"]
+    found = {frozenset(word["word"] for word in topic["words"][:5]) for topic in topics}
+    assert found == {frozenset(words.split()) for words in SUBJECTS.values()}
+
+
+def test_a_retraining_reads_passages_as_its_base_did(sqlite_api, corpus, model):
+    again = sqlite_api.train(corpus, 5, base_model_id=model)
+    assert ok(sqlite_api.get(f"/v1/models/{again}"))["tags_per_row"] == "several"
