@@ -6,6 +6,7 @@ moved them. Tagging reads that copy, and an undo makes a new one from this recor
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
@@ -16,17 +17,24 @@ from app.core.storage.columns import now
 _SIGN = 2**63  # A digest has 64 bits, and both databases' integers are signed.
 
 
+class Said(NamedTuple):
+    """A decision, without its request."""
+
+    digest: int
+    topic_id: int
+    is_label: bool
+    is_present: bool
+    tone: str | None
+
+
 def record(
     session: Session,
     lineage_id: str,
     model_id: str,
-    decided: Iterable[tuple[int, int, bool]],
+    decided: Iterable[Said],
     base_lineage_id: str | None = None,
 ) -> None:
-    """Takes each text's digest, its topic's id, and whether that is a label.
-
-    A decision that a retraining inherits from its base keeps its request and its time.
-    """
+    """A decision that a retraining inherits from its base keeps its request and its time."""
     inherited = select(Decision).filter_by(lineage_id=base_lineage_id, is_label=False)
     origins = {
         (each.digest, each.topic_id): {"model_id": each.model_id, "created_at": each.created_at}
@@ -35,9 +43,10 @@ def record(
     request = {"lineage_id": lineage_id, "model_id": model_id, "created_at": now()}
     rows = [
         request
-        | {"digest": _signed(digest), "topic_id": topic_id, "is_label": is_label}
-        | ({} if is_label else origins.get((_signed(digest), topic_id), {}))
-        for digest, topic_id, is_label in decided
+        | said._asdict()
+        | {"digest": _signed(said.digest)}
+        | ({} if said.is_label else origins.get((_signed(said.digest), said.topic_id), {}))
+        for said in decided
     ]
     if rows:
         session.connection().execute(insert(Decision), rows)

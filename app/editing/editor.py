@@ -16,7 +16,7 @@ from app.editing import schemas as ops
 from app.editing.inputs import EditInputs, word_id
 from app.editing.sample import digests_of
 from app.http.schemas import invalid
-from app.models.edits import Step
+from app.models.edits import Edits, Step
 from app.models.store import ServedModel
 from app.models.trained import Trained
 from slda_engine.service import editing
@@ -33,7 +33,7 @@ class Editor:
         self._context, self._parent, self._inputs, self._edits = context, parent, inputs, edits
         self.sample, self.draft, self._record = inputs.sample, inputs.draft, parent.trained.edits
         self.names = Names(parent, inputs)
-        self.decided: dict[int, int] = {}  # the topic that a person gave each text, by its digest
+        self.decided = Edits()  # by this request, with the topics that it named
         self._steps: list[dict[str, Any]] = []
 
     def edited(self, model_id: str) -> Trained:
@@ -152,7 +152,7 @@ class Editor:
             raise invalid(field, "none of its texts has a word that could explain a tag.")
         self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
         self._record = self._record.assigning(digests, topic)
-        self.decided |= dict.fromkeys(digests.tolist(), topic)
+        self.decided = self.decided.assigning(digests, topic)
         self.names.after_adding(self.draft, edit.name)
         starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
         start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
@@ -184,7 +184,7 @@ class Editor:
             sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
             self._log_step(edit, sentence, topic=edit.topic, n_documents=len(digests))
         self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
-        self.decided |= wanted
+        self.decided = self.decided.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
         topics = [wanted.get(text, -1) for text in self._inputs.digests.tolist()]
         self.draft = editing.assign(self.draft, np.array(topics, np.intp))
 

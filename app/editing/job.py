@@ -83,8 +83,8 @@ class NewVersion:
         else:
             entries = self._write_codebook(session, model)
             model.topics = [entry.own() for entry in entries]
-            decided = ((text, entries[t].id, False) for text, t in self.editor.decided.items())
-            decisions.record(session, model.lineage_id, model.id, decided)
+            said = self.editor.decided.said([entry.id for entry in entries])
+            decisions.record(session, model.lineage_id, model.id, said)
         passages = session.get_one(Model, self.parent.id).summary["boilerplate"]  # in no file
         model.summary = model.summary | {"boilerplate": passages}
         versions.make_current(session, model)

@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple, Protocol, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.documents import Content, digest
+from app.core.documents import Content
 from app.encoders.identity import EncoderId
 from app.models.edits import Edits
 from app.models.evidence import find_evidence
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
+from app.models.obeying import Decided
 from app.models.tags import NO_TONE, Tags
 from app.models.trained import Trained
 from app.text.passages import Passages, cut, whole
@@ -109,16 +110,17 @@ class Analyzer:
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
         mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
-        by_person = np.zeros_like(mentions.is_tag)
+        by_person, decided = np.zeros_like(mentions.is_tag), None
         if len(self.edits.digests):
-            topics = self.edits.assigned(np.fromiter(map(digest, contents), np.uint64))
-            rows = np.flatnonzero(topics >= 0)  # a person's word settles these, whatever their fit
-            posterior.theta[rows], statuses[rows], fit[rows] = 0, OK, np.nan
-            posterior.theta[rows, topics[rows]] = by_person[rows, topics[rows]] = 1
-            mentions.is_tag[rows] = mentions.probabilities[rows] = by_person[rows]
-            is_settled = (topics >= 0)[reading.passages.rows]
-            mentions.earns[is_settled] = by_person[reading.passages.rows[is_settled]]
+            decided = Decided(self.edits, contents, self.predictor.n_topics)
+            mentions, by_person = decided.mentions(mentions, reading.passages.rows), decided.has
+            statuses[by_person.any(axis=1)] = OK
+            given = by_person[decided.settled]  # a person's word settles these, whatever their fit
+            posterior.theta[decided.settled] = given / given.sum(axis=1, keepdims=True)
+            fit[decided.settled] = np.nan
         tags = self._tags(reading, mentions, by_person, fit)
+        if decided:
+            decided.set_tones(tags)
         return Analysis(counted, posterior, statuses, fit, tags, reading)
 
     def read(
@@ -181,7 +183,8 @@ class Analyzer:
             rows=rows,
             topics=topics,
             probabilities=probabilities,
-            unsure=is_unsure(probabilities, fit[rows].astype(np.float32)),
+            unsure=is_unsure(probabilities, fit[rows].astype(np.float32))
+            & ~by_person[rows, topics],
             by_person=by_person[rows, topics],
             sentiments=np.full(len(rows), NO_TONE, np.uint8),
             evidence=evidence,

@@ -1,6 +1,6 @@
 """What edits leave in a version: its history, and its copy of the decisions that are in force."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
@@ -8,8 +8,25 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
+from scipy.sparse import coo_array, csr_array
 
+from app.codebook.decisions import Said
 from app.http.schemas import Reply
+from app.models.tags import MIXED, NO_TONE, SENTIMENTS
+
+Digests = NDArray[np.uint64]
+
+LACKS, UNDECIDED, HAS = -1, 0, 1
+# A decision's scope: which topics its text lacks, unless another decision gives it one of them.
+NO_OTHERS, OTHER_CODES, ALL_OTHERS = range(3)
+_COLUMNS = {
+    "digests": np.uint64,
+    "topics": np.int32,
+    "is_label": np.bool_,
+    "is_present": np.bool_,
+    "tones": np.uint8,
+    "scopes": np.uint8,
+}
 
 
 class Step(Reply):
@@ -48,49 +65,151 @@ def in_short(steps: Sequence[Step]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Edits:
-    """A text is known only by its digest, so its copies have its topic wherever they appear."""
+    """N decisions, each that a text has or lacks a topic, by rising digest and then by topic.
+
+    A text is known only by its digest, so its copies have its tags wherever they appear.
+    """
 
     history: Sequence[Step] = ()
-    digests: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))  # rising
+    digests: Digests = field(default_factory=lambda: np.zeros(0, np.uint64))
     topics: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     # Whether it came from `label_column`, which a retraining reads again, and not from an edit.
     is_label: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
+    is_present: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
+    tones: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))  # or NO_TONE
+    scopes: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    # The topics that coded rows were checked for.
+    codes: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
 
-    def assigned(self, digests: NDArray[np.uint64]) -> NDArray[np.int32]:
-        """The topic that a person gave each text, or -1."""
-        if not len(self.digests):
-            return np.full(len(digests), -1, np.int32)
-        places = np.searchsorted(self.digests, digests).clip(max=len(self.digests) - 1)
-        return np.where(self.digests[places] == digests, self.topics[places], np.int32(-1))
+    def about(self, digests: Digests) -> tuple[NDArray[np.intp], Self]:
+        """The decisions about these texts, and for each the position of its text."""
+        firsts = self.digests.searchsorted(digests)
+        sizes = self.digests.searchsorted(digests, "right") - firsts
+        rows = np.repeat(np.arange(len(digests)), sizes)
+        return rows, self.only(np.arange(len(rows)) + (firsts - sizes.cumsum() + sizes)[rows])
 
-    def assigning(
-        self, digests: NDArray[np.uint64], topics: ArrayLike, *, is_label: bool = False
-    ) -> Self:
-        """With these too, in place of what they had. A topic of -1 sets a text free."""
-        every, first = np.unique(np.r_[digests, self.digests], return_index=True)
-        given = np.broadcast_to(np.asarray(topics, np.int32), len(digests))
-        joined = replace(
-            self,
-            digests=every,
-            topics=np.r_[given, self.topics][first],
-            is_label=np.r_[np.full(len(digests), is_label), self.is_label][first],
-        )
+    def verdicts(self, digests: Digests, n_topics: int) -> NDArray[np.int8]:
+        """Texts x topics: HAS, LACKS or UNDECIDED."""
+        rows, found = self.about(digests)
+        table = np.full((len(digests), n_topics), UNDECIDED, np.int8)
+        table[np.ix_(rows[found.scopes == OTHER_CODES], self.codes)] = LACKS
+        table[rows[found.scopes == ALL_OTHERS]] = LACKS
+        table[rows, found.topics] = np.where(found.is_present, HAS, LACKS)
+        return table
+
+    def assigned(self, digests: Digests) -> NDArray[np.int32]:
+        """The topic that a person gave each text as its only one, or -1."""
+        rows, found = self.about(digests)
+        is_given = found.is_present & (found.scopes == ALL_OTHERS)
+        topics = np.full(len(digests), -1, np.int32)
+        topics[rows[is_given]] = found.topics[is_given]
+        return topics
+
+    def assigning(self, digests: Digests, topics: ArrayLike, *, is_label: bool = False) -> Self:
+        """With each text's only topic, in place of whatever it had. -1 sets a text free."""
+        given = self._new(digests, topics, is_label, True, NO_TONE, ALL_OTHERS)
+        joined = self.overruled_by(given)
         return joined.only(joined.topics >= 0)
 
-    def only(self, kept: NDArray[np.bool_]) -> Self:
+    def deciding(
+        self,
+        digests: Digests,
+        topics: ArrayLike,
+        *,
+        is_present: bool = True,
+        tone: int = NO_TONE,
+        is_label: bool = False,
+    ) -> Self:
+        """With each text having or lacking that topic. Its other decisions stay."""
+        return self.overruled_by(self._new(digests, topics, is_label, is_present, tone, NO_OTHERS))
+
+    def coding(
+        self, digests: Digests, has: NDArray[np.bool_] | csr_array, codes: ArrayLike
+    ) -> Self:
+        """With labels: `has` is distinct texts x codes, and `codes` has each column's topic."""
+        topics, (rows, columns) = np.asarray(codes, np.int32), coo_array(has).nonzero()
+        bare = np.delete(digests, rows)  # One absent code stands for all that these lack.
+        coded = self._new(digests[rows], topics[columns], True, True, NO_TONE, OTHER_CODES)
+        blank = self._new(bare, topics[:1], True, False, NO_TONE, OTHER_CODES)
+        return self.overruled_by(replace(coded._before(blank), codes=topics))
+
+    def overruled_by(self, later: Self) -> Self:
+        """A tag that is given again keeps its tone, and an assigned text loses its other tags."""
+        is_assigned = np.isin(self.digests, later.digests[later.scopes == ALL_OTHERS])
+        both = later._before(self)
+        is_stale = np.r_[np.zeros(len(later.digests), np.bool_), is_assigned]
+        order, firsts = both._grouped()
+        last = both.only(order[np.r_[firsts, len(order)][1:] - 1])
+        joined = both.only(order[firsts])
+        tones = np.where(joined.tones == NO_TONE, last.tones * joined.is_present, joined.tones)
+        scopes = np.where(is_stale, NO_OTHERS, both.scopes)[order]
         return replace(
-            self, digests=self.digests[kept], topics=self.topics[kept], is_label=self.is_label[kept]
-        )
+            joined,
+            history=self.history,
+            tones=tones,
+            scopes=np.maximum.reduceat(scopes, firsts),
+            codes=np.union1d(self.codes, later.codes),
+        ).only(~is_stale[order[firsts]])
+
+    def only(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
+        return replace(self, **{name: getattr(self, name)[kept] for name in _COLUMNS})
 
     def following(self, owners: NDArray[np.int32], emptied: NDArray[np.bool_]) -> Self:
-        """Texts go where their topic was merged, and are free if it was dissolved."""
-        topics = owners[self.topics]
-        return replace(self, topics=topics).only(~emptied[topics])
+        """Decisions go where their topic was merged, and end if it was dissolved.
+
+        A text has a merged topic if it had any of its parts, and else lacks it if it lacked any.
+        """
+        codes = np.setdiff1d(owners[self.codes], np.flatnonzero(emptied)).astype(np.int32)
+        moved = replace(self, topics=owners[self.topics], codes=codes)
+        is_gone = emptied[moved.topics]
+        # A coded row that loses its last code still lacks the others.
+        coded = moved.scopes == OTHER_CODES
+        bare = np.setdiff1d(moved.digests[coded & is_gone], moved.digests[coded & ~is_gone])
+        moved = moved.only(~is_gone)
+        if len(codes):
+            moved = moved._before(self._new(bare, codes[0], True, False, NO_TONE, OTHER_CODES))
+        order, firsts = moved._grouped()
+        moved = moved.only(order)
+        tones = np.maximum.reduceat(moved.tones, firsts)
+        least = np.minimum.reduceat(np.where(moved.tones, moved.tones, MIXED), firsts)
+        return replace(
+            moved.only(firsts),
+            is_label=np.logical_and.reduceat(moved.is_label, firsts),
+            is_present=np.logical_or.reduceat(moved.is_present, firsts),
+            tones=np.where(least < tones, np.uint8(MIXED), tones),
+            scopes=np.maximum.reduceat(moved.scopes, firsts),
+        )
+
+    def said(self, topic_ids: Sequence[int]) -> Iterator[Said]:
+        """As the lineage records them."""
+        columns = self.digests, np.array(topic_ids)[self.topics], self.is_label, self.is_present
+        tones = (SENTIMENTS[tone] for tone in self.tones)
+        return map(Said, *(column.tolist() for column in columns), tones)
 
     def validate(self, emptied: NDArray[np.bool_]) -> None:
-        if not len(self.digests) == len(self.topics) == len(self.is_label):
+        if len({len(getattr(self, name)) for name in _COLUMNS}) > 1:
             raise ValueError("It does not have a topic for each assigned text.")
-        if (self.digests[:-1] >= self.digests[1:]).any():
+        order, firsts = self._grouped()
+        if not np.array_equal(order[firsts], np.arange(len(order))):
             raise ValueError("Its assigned texts are out of order.")
-        if not np.isin(self.topics, np.flatnonzero(~emptied)).all():
+        if not np.isin(np.r_[self.topics, self.codes], np.flatnonzero(~emptied)).all():
             raise ValueError("A text is assigned to a topic that is not there.")
+        if (self.tones > MIXED).any() or (self.scopes > ALL_OTHERS).any():
+            raise ValueError("It has a decision of an unknown kind.")
+
+    @classmethod
+    def _new(cls, digests: Digests, *others: ArrayLike) -> Self:
+        """In the order given, with a column or one value for each of `_COLUMNS`."""
+        columns = zip((digests, *others), _COLUMNS.values(), strict=True)
+        return cls((), *(np.full(len(digests), column, kind) for column, kind in columns))
+
+    def _before(self, other: Self) -> Self:
+        columns = {name: np.r_[getattr(self, name), getattr(other, name)] for name in _COLUMNS}
+        return replace(self, **columns)
+
+    def _grouped(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The stable order by text and topic, and where in it each such pair starts."""
+        order = np.lexsort((self.topics, self.digests))
+        is_first = np.ones(len(order), np.bool_)
+        is_first[1:] = (np.diff(self.digests[order]) != 0) | (np.diff(self.topics[order]) != 0)
+        return order, np.flatnonzero(is_first)

@@ -17,7 +17,8 @@ from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
-from app.models.edits import Edits, Step
+from app.models.edits import ALL_OTHERS, Edits, Step
+from app.models.tags import NO_TONE
 from app.models.trained import Facts, Trained
 from app.models.upgrade import Members, to_format_4
 from app.text.pipeline import CheckedPipeline, TextPipeline
@@ -52,6 +53,13 @@ _ASSIGNED = {
     "assigned_digests.bin": "<u8",
     "assigned_topics.bin": "<i4",
     "assigned_is_label.bin": "<u1",
+}
+# Without these, each of those decisions gives its text an only topic.
+_DECIDED = {
+    "decided_is_present.bin": "<u1",
+    "decided_tones.bin": "<u1",
+    "decided_scopes.bin": "<u1",
+    "decided_codes.bin": "<i4",
 }
 _ERASED_WORDS = {"erased_words.bin": "<i4"}  # An export never has it.
 _HISTORY = TypeAdapter(list[Step])
@@ -113,6 +121,7 @@ def encode(trained: Trained) -> bytes:
         members["history.json"] = _HISTORY.dump_json(list(edits.history), exclude_none=True)
     if len(edits.digests):
         members |= _packed(_ASSIGNED, edits.digests, edits.topics, edits.is_label)
+        members |= _packed(_DECIDED, edits.is_present, edits.tones, edits.scopes, edits.codes)
     if len(trained.erased_words):
         members |= _packed(_ERASED_WORDS, trained.erased_words)
     return _with_members(b"", members)
@@ -229,7 +238,11 @@ def _read_edits(members: Members) -> Edits:
     if not _has(members, "assigned_"):
         return Edits(history)
     digests, topics, is_label = _unpacked(members, _ASSIGNED)
-    return Edits(history, digests, topics, is_label > 0)
+    if not _has(members, "decided_"):
+        rest = (np.full(len(digests), each, np.uint8) for each in (True, NO_TONE, ALL_OTHERS))
+        members = members | _packed(_DECIDED, *rest, topics[:0])
+    is_present, tones, scopes, codes = _unpacked(members, _DECIDED)
+    return Edits(history, digests, topics, is_label > 0, is_present > 0, tones, scopes, codes)
 
 
 def _json(value: BaseModel) -> bytes:

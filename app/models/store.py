@@ -10,7 +10,6 @@ from functools import partial
 from io import BytesIO
 from typing import Any
 
-import numpy as np
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
@@ -176,9 +175,8 @@ def record_decisions(
     base_lineage_id: str | None = None,
 ) -> None:
     """Gives a new lineage the decisions that its first version has."""
-    ids = np.array([entry.id for entry in codebook])
-    columns = edits.digests.tolist(), ids[edits.topics].tolist(), edits.is_label.tolist()
-    decisions.record(session, model_id, model_id, zip(*columns, strict=True), base_lineage_id)
+    said = edits.said([entry.id for entry in codebook])
+    decisions.record(session, model_id, model_id, said, base_lineage_id)
 
 
 def unstore(session: Session, model_ids: Sequence[str]) -> None:
