@@ -1,7 +1,9 @@
 """The passages of a text, each of which can earn a tag. Stored models' answers depend on these."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +11,10 @@ from numpy.typing import NDArray
 
 from app.core.documents import Content
 from app.text.pipeline import TextPipeline
+from app.text.split.clauses import clause_spans
 
-_CUT = re.compile(
-    r"(?<=[.!?;,:])\s+|(?<=[。！？；，])|\n+|\s[-\N{EN DASH}\N{EM DASH}]+\s"
-    r"|\s(?=(?:but|however|although|though|except)\b)"
-    r"|\s(?=and (?:the|i|we|it|they|there|our|my|he|she|you)\b)",
-    re.IGNORECASE,
-)
-_LEAST_WORDS = 2
+_BLOCK = re.compile(r"\n|(?:<|&lt;)/?(?:br|p|div|li|tr|td|h\d)\b", re.IGNORECASE)
+_INLINE_TOKENS = 3  # so many ignored ones may stand inside a sentence
 
 
 class Passages(NamedTuple):
@@ -36,19 +34,46 @@ def whole(contents: Sequence[Content]) -> Passages:
 
 
 def cut(pipeline: TextPipeline, contents: Sequence[Content]) -> Passages:
-    """Each text in sentences and clauses."""
-    texts = [each if isinstance(each, str) else " ".join(each) for each in contents]
-    found = [(row, *span) for row, text in enumerate(texts) for span in _spans(text)]
-    rows, starts, ends = np.array(found, np.int32).reshape(-1, 3).T
-    pieces = [texts[row][start:end] for row, start, end in found]
+    """Each text in sentences and clauses, without what the pipeline ignores in the whole of it."""
+    language = pipeline.settings.language or ""
+    is_plain = pipeline.ignores_no_stretch([c if isinstance(c, str) else "" for c in contents])
+    places: list[tuple[int, int, int]] = []
+    pieces: list[Content] = []
+    for row, content in enumerate(contents):
+        if isinstance(content, str):
+            text = content if is_plain[row] else _blanked(pipeline, content)
+            for start, end in clause_spans(text, language) or [(0, len(text))]:
+                places.append((row, start, end))
+                pieces.append(" ".join(text[start:end].split()))
+        else:
+            for start, end, tokens in _of_tokens(content, language):
+                places.append((row, start, end))
+                pieces.append(tokens)
+    rows, starts, ends = np.array(places, np.int32).reshape(-1, 3).T
     return Passages(rows.astype(np.intp), starts, ends, pieces)
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for gap in _CUT.finditer(text):
-        sides = text[start : gap.start()], text[gap.end() : gap.end() + 200]
-        if all(len(side.split()) >= _LEAST_WORDS for side in sides):
-            yield start, gap.start()
-            start = gap.end()
-    yield start, len(text)
+def _of_tokens(tokens: list[str], language: str) -> Iterator[tuple[int, int, list[str]]]:
+    """No token is cut or left out."""
+    offsets = [*accumulate((len(token) + 1 for token in tokens), initial=0)]
+    firsts = {
+        bisect_left(offsets, start) for start, _ in clause_spans(" ".join(tokens), language)[1:]
+    }
+    for first, last in pairwise([0, *sorted(firsts - {len(tokens)}), len(tokens)]):
+        yield offsets[first], max(offsets[last] - 1, 0), tokens[first:last]
+
+
+def _blanked(pipeline: TextPipeline, text: str) -> str:
+    """Of the same length, with white space for markup, quoted mail and boilerplate.
+
+    A passage could not tell by itself that it was a signature, or part of a quotation.
+    """
+    kept, position = [], 0
+    for is_ignored, run in groupby(pipeline.iter_tokens(text), lambda t: t.kind == "ignored"):
+        spans = [t for t in run if not t.text[:1].isdigit()] if is_ignored else []  # numbers stay
+        if spans:
+            start, end = max(spans[0].start, position), max(token.end for token in spans)
+            ends_clause = len(spans) > _INLINE_TOKENS or _BLOCK.search(text, start, end)
+            kept += text[position:start], ("\f" if ends_clause else " ") * (end - start)
+            position = max(end, position)
+    return "".join(kept) + text[position:]

@@ -127,12 +127,18 @@ class TextPipeline:
 
     def ignores_nothing(self, texts: Sequence[str]) -> list[bool]:
         """Tell which texts surely have no `ignored` token, far faster than `tokens` could."""
-        with_boilerplate = set(self._written_words(texts, are_ignored=True)[1].tolist())
         chunks = {chunk for text in texts for chunk in text.split()}
         odd = {c for c in chunks if any(span[2] == Kind.IGNORED for span in self._spans[c])}
         return [
+            is_whole and odd.isdisjoint(text.split())
+            for text, is_whole in zip(texts, self.ignores_no_stretch(texts), strict=True)
+        ]
+
+    def ignores_no_stretch(self, texts: Sequence[str]) -> list[bool]:
+        """The same, but for numbers and addresses, which are ignored wherever they stand."""
+        with_boilerplate = set(self._written_words(texts, are_ignored=True)[1].tolist())
+        return [
             number not in with_boilerplate
-            and odd.isdisjoint(text.split())
             and not EditedText(text, self.lexicon.splitter.editor).is_moved
             for number, text in enumerate(texts)
         ]
