@@ -15,7 +15,6 @@ _INVISIBLE = re.compile("[\0\u200b\u2060\ufeff]")
 _BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W_])|(?<=\d)[ _-]+(?=[^\W\d_])")
 # A spreadsheet writes 7 as 7.0 or 07. But 1.10 is another code than 1.1.
 _WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,]00?)?")
-_SEPARATORS = re.compile(r"[;|,]")
 
 
 def tidy(cell: Any) -> str:
@@ -37,11 +36,6 @@ _PLACEHOLDER_KEYS = frozenset(map(name_key, _PLACEHOLDERS.split(",")))
 
 def is_placeholder(label: str) -> bool:
     return name_key(label) in _PLACEHOLDER_KEYS or bool(_ONLY_MARKS.fullmatch(label))
-
-
-def listed_in(label: str) -> list[str]:
-    """The labels that it may be a list of."""
-    return [part.strip() for part in _SEPARATORS.split(label) if part.strip()]
 
 
 def natural_order(label: str) -> list[tuple[int, str]]:

@@ -31,7 +31,7 @@ _RECURS = 3  # rows
 
 def options_in(counts: Mapping[str, int]) -> dict[str, Parts]:
     """Split each cell into its options, which is usually the cell itself. `counts` are of rows."""
-    options = {cell: _items(cell) for cell in counts}
+    options = {cell: items_of(cell) for cell in counts}
     has_digits = any(_LISTED_DIGITS.fullmatch(cell) for cell in counts)
     marks, everything = (*_MARKS, "," if has_digits else _COMMA), " ".join(counts)
     for mark in (mark for mark in marks if re.search(mark, everything)):
@@ -44,7 +44,7 @@ def options_in(counts: Mapping[str, int]) -> dict[str, Parts]:
     return options
 
 
-def _items(cell: str) -> Parts:
+def items_of(cell: str) -> Parts:
     """Return the items of a list in JSON or as pandas writes one, or else the cell itself."""
     if cell.startswith("["):
         with suppress(orjson.JSONDecodeError):
@@ -56,25 +56,30 @@ def _items(cell: str) -> Parts:
 
 def _splitter(counts: Counter[str], mark: str) -> Callable[[str], Parts] | None:
     """Return a function that splits a cell at `mark`, or None if that separates no options."""
-    judged, marks = (+counts).most_common(_CELLS_JUDGED), re.compile(f"{_WHOLE}|({mark})")
+    judged, marks = (+counts).most_common(_CELLS_JUDGED), finder(mark)
     lists = Counter[Parts]()
     for cell, n in judged:
-        lists[_cut(cell, marks, set())] += n
+        lists[cut_at(cell, marks, set())] += n
     n_parts = sum(n * len(parts) for parts, n in lists.items())
     if len(set(chain(*lists))) > max(_FEW_OPTIONS, n_parts / 2):  # as in prose, they do not recur
         return None
-    unsplit = _unsplit_pairs(lists) if mark == _COMMA else set()
+    unsplit = unsplit_pairs(lists) if mark == _COMMA else set()
     forms = Counter[Parts]()
     for cell, n in judged:
-        forms[tuple(map(plain_form, _cut(cell, marks, unsplit)))] += n
+        forms[tuple(map(plain_form, cut_at(cell, marks, unsplit)))] += n
     # Microsoft Forms ends every option with a semicolon, even the only one.
     filled = [cell for cell, _ in judged if not blanks_among([cell])]
     is_closed = mark == _MARKS[0] and all(cell.endswith(";") for cell in filled)
     is_list = is_closed or _are_options(forms, may_be_paths=mark == _SLASH)
-    return (lambda cell: _cut(cell, marks, unsplit)) if is_list else None
+    return (lambda cell: cut_at(cell, marks, unsplit)) if is_list else None
 
 
-def _cut(cell: str, marks: re.Pattern[str], unsplit: set[Parts]) -> Parts:
+def finder(mark: str) -> re.Pattern[str]:
+    """Return the pattern with which `cut_at` finds `mark`."""
+    return re.compile(f"{_WHOLE}|({mark})")
+
+
+def cut_at(cell: str, marks: re.Pattern[str], unsplit: set[Parts]) -> Parts:
     """Split at each mark outside brackets and quotes, except between the pairs in `unsplit`."""
     ends = [end for found in marks.finditer(cell) if found[1] for end in found.span()]
     spans = zip([0, *ends[1::2]], [*ends[::2], len(cell)], strict=True)
@@ -91,10 +96,13 @@ def _unquoted(part: str) -> str:
     return part[1:-1] if part.count('"') == 2 and part[0] == part[-1] == '"' else part
 
 
-def _unsplit_pairs(lists: Mapping[Parts, int]) -> set[Parts]:
+def unsplit_pairs(
+    lists: Mapping[Parts, int], is_option: Callable[[str], bool] = lambda _: False
+) -> set[Parts]:
     """The pairs of parts that are one option, as "Shipping" and "handling and returns" are."""
-    firsts = {plain_form(parts[0]) for parts in lists if parts}
-    lasts = {plain_form(parts[-1]) for parts in lists if parts}
+    sure = {plain_form(part) for part in set(chain(*lists)) if is_option(part)}
+    firsts = {plain_form(parts[0]) for parts in lists if parts} | sure
+    lasts = {plain_form(parts[-1]) for parts in lists if parts} | sure
     after, before = defaultdict(set), defaultdict(set)
     in_lower_case = Counter[Parts]()
     for parts, n in lists.items():
