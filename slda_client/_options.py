@@ -44,7 +44,8 @@ class TrainingOptions(TypedDict, total=False):
 
 class ModelOptions(TrainingOptions, total=False):
     name: str
-    label_column: str | None
+    codebook: Sequence[Mapping[str, Any]]
+    label_column: str | Sequence[str] | None
     seed_words: Sequence[Mapping[str, Any]]
     base_model_id: str
 

@@ -21,6 +21,14 @@ class Alias(_Reply):
     updated_at: AwareDatetime
 
 
+class Code(_Reply):
+    name: str
+    description: str | None = None
+    examples: list[str] = []
+    theme: str | None = None
+    label: str | None = None
+
+
 class Column(_Reply):
     name: str
     role: str
@@ -473,7 +481,8 @@ class Model(Warned):
     embedding: str | None
     tags_per_row: str
     preprocessing: dict[str, Any]
-    label_column: str | None
+    codebook: list[Code]
+    label_column: str | list[str] | None
     seed_words: list[dict[str, Any]]
     base_model_id: str | None
     n_emptied_topics: int

@@ -14,6 +14,7 @@ from pydantic import Field
 from sqlalchemy import select
 
 from app.analysis.schemas import FromCorpus
+from app.codebook.label_column import column_names
 from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice
 from app.corpora.columns import role_of
@@ -248,9 +249,11 @@ def suitable_columns(tagging: Tagging) -> SuitableColumns:
                 compare[name] = is_numeric
     score = [name for name in sorted(scores, key=scores.__getitem__) if not is_weight(name)]
     score = [name for name in score if scores[name] < 3][:_REPORT_SCORES]
-    taught = tagging.model.trained.facts.settings.label_column  # it differs by design
+    taught = column_names(
+        tagging.model.trained.facts.settings.label_column
+    )  # they differ by design
     chosen = [
-        name for name in sorted(compare, key=compare.__getitem__) if name not in (*score, taught)
+        name for name in sorted(compare, key=compare.__getitem__) if name not in (*score, *taught)
     ]
     return SuitableColumns(
         model_id=tagging.model.id,

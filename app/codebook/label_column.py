@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sqlalchemy import select
 
+from app.codebook.codes import Code
 from app.codebook.label_lists import split_labels
 from app.codebook.label_ticks import is_ticked, tick_columns
 from app.codebook.spelling import is_placeholder, name_key, natural_order, tidy
@@ -66,9 +67,9 @@ def column_names(asked: str | list[str] | None) -> list[str]:
 
 
 def read_label_column(
-    db: Database, corpus: Corpus, version: int, asked: str | list[str], known: Collection[str] = ()
+    db: Database, corpus: Corpus, version: int, asked: str | list[str], codes: Sequence[Code] = ()
 ) -> LabelColumn:
-    """`known` are names that the model has from elsewhere. They show where a list's labels end."""
+    """A label that stands for one of `codes` is spelled as that code's name."""
     spelled = {folded(name): name for name in reversed(list(corpus.columns))}
     given = (n if n in corpus.columns else spelled.get(folded(n), n) for n in column_names(asked))
     names = list(dict.fromkeys(given))
@@ -87,7 +88,7 @@ def read_label_column(
         is_unused = len(names) > 1 and name in corpus.columns and _role(corpus, name) == "metadata"
         if name not in columns and not is_unused:
             raise _missing(corpus, name, list(columns)[:_CHOICES_LISTED])
-    return _labels_of(sheet, serials, names[0] if isinstance(asked, str) else names, known)
+    return _labels_of(sheet, serials, names[0] if isinstance(asked, str) else names, codes)
 
 
 def some_of(values: list[str]) -> str:
@@ -105,20 +106,27 @@ def _cell(value: Any) -> Cell:
 
 
 def _labels_of(
-    sheet: Sheet, serials: list[int], name: str | list[str], known: Collection[str]
+    sheet: Sheet, serials: list[int], name: str | list[str], codes: Sequence[Code]
 ) -> LabelColumn:
+    known = {spelling: code.name for code in codes for spelling in code.spellings}
     counts = {
-        column: Counter({tidy(c if isinstance(c, str) else list(c)): len(r) for c, r in its.items()})
+        column: Counter(
+            {tidy(c if isinstance(c, str) else list(c)): len(r) for c, r in its.items()}
+        )
         for column, its in sheet.items()
     }
     ticks = set() if isinstance(name, str) else tick_columns(counts, FIELD)
     written = Counter[Cell]()
     for column in sheet.keys() - ticks:
         written.update({cell: len(rows) for cell, rows in sheet[column].items()})
-    headings = {column: tidy(column.removeprefix(_OUR_PREFIX)) for column in sheet if column in ticks}
+    headings = {
+        column: tidy(column.removeprefix(_OUR_PREFIX)) for column in sheet if column in ticks
+    }
     lists, doubtful = _lists(written, [*known, *headings.values()])
 
-    found: list[tuple[str, list[int]]] = []  # a spelling and its rows, each row's first coming first
+    found: list[
+        tuple[str, list[int]]
+    ] = []  # a spelling and its rows, each row's first coming first
     says_none = np.zeros(serials[-1] + 1, np.bool_)
     for column, cells in sheet.items():
         for cell, rows in cells.items():
@@ -135,7 +143,19 @@ def _labels_of(
     meant, warnings = _meanings(spellings, known)
     in_order = [meant[heading] for heading in headings.values() if heading in meant]
     labels = list(dict.fromkeys([*in_order, *sorted(set(meant.values()), key=natural_order)]))
-    _check(labels, spellings, len(serials), some_of(list(sheet)), {*known, *headings.values()})
+    if not any(spellings[spelling] for spelling in meant):
+        but = f", only {some_of(list(+spellings))}" if +spellings else ""
+        raise NoLabels(f"no row has a label in {some_of(list(sheet))}{but}.")
+    n_new = len(set(labels) - {*known.values(), *headings.values()})
+    _refuse_free_text(labels, n_new, len(serials), spellings.total(), some_of(list(sheet)))
+    if codes and (strangers := [label for label in labels if label not in known]):
+        warnings.append(
+            notice(
+                "labels_not_in_codebook",
+                "These labels are not in the codebook, so they follow its codes: {labels!r}.",
+                labels=strangers,
+            )
+        )
 
     positions = {label: position for position, label in enumerate(labels)}
     found = [(spelling, rows) for spelling, rows in found if spelling in meant]
@@ -164,7 +184,7 @@ def _labels_of(
         warnings.append(
             notice(
                 "labels_may_be_lists",
-                "These were each read as one label, though a part is a label too: {labels!r}. If "
+                "These were each read as one label, though they hold a separator: {labels!r}. If "
                 "they are lists, separate their labels with semicolons, or give a `codebook`.",
                 labels=doubtful,
             )
@@ -196,20 +216,14 @@ def _were_read(has_label: NDArray[np.bool_], says_none: NDArray[np.bool_]) -> ND
     return says_none & (is_chance | (np.arange(len(says_none)) < end))
 
 
-def _check(
-    labels: list[str], spellings: Counter[str], n_rows: int, title: str, known: set[str]
-) -> None:
-    if not any(spellings[label] for label in labels):
-        but = f", only {some_of(list(+spellings))}" if +spellings else ""
-        raise NoLabels(f"no row has a label in {title}{but}.")
+def _refuse_free_text(labels: list[str], n_new: int, n_rows: int, n_uses: int, title: str) -> None:
     if len(longest := max(labels, key=len)) > _MAX_CHARS:
         raise invalid(
             FIELD,
             f"{title} holds free text, such as {quoted(longest)}. A label has at most "
             f"{_MAX_CHARS} characters.",
         )
-    n_new = len(set(map(name_key, labels)) - set(map(name_key, known)))
-    if n_new > max(n_rows / 2, spellings.total() / 2, _FEW_LABELS):
+    if n_new > max(n_rows / 2, n_uses / 2, _FEW_LABELS):
         raise invalid(
             FIELD,
             f"{title} has {len(labels):,} different values in {n_rows:,} rows, so it "
@@ -217,7 +231,7 @@ def _check(
         )
 
 
-def _meanings(counts: Counter[str], known: Collection[str]) -> tuple[dict[str, str], list[Notice]]:
+def _meanings(counts: Counter[str], known: dict[str, str]) -> tuple[dict[str, str], list[Notice]]:
     """The label that each spelling stands for, and what to tell of it. A placeholder has none."""
     # Among equally common spellings, the shortest and then one with a capital but not all.
     ranked = sorted(counts, key=lambda text: (-counts[text], len(text), text.isupper(), text))
@@ -225,12 +239,13 @@ def _meanings(counts: Counter[str], known: Collection[str]) -> tuple[dict[str, s
     no_labels = _NO_CODE | {keys[text] for text in ranked if is_placeholder(text)}
     no_labels -= set(map(name_key, known))
     usual = {key: text for text, key in reversed(keys.items())}
+    usual |= {name_key(spelling): name for spelling, name in known.items()}
     meant = {text: usual[key] for text, key in keys.items() if key not in no_labels}
     told = (
         notice(
             "label_spellings",
             "These were read as other spellings of a label: {labels!r}.",
-            labels=[text for text, label in meant.items() if text != label],
+            labels=[text for text, label in meant.items() if text != label and text not in known],
         ),
         notice(
             "label_placeholders",

@@ -15,9 +15,9 @@ from app.codebook.spelling import name_key
 from app.corpora.values.lists import Parts, cut_at, finder, unsplit_pairs
 
 _NEVER_IN_NAMES = (r"[\r\n\t]", r";#?|；", "[、•]")
-_BAR, _COMMA, _SPACE = r"\|", "[,，،]", " "
+_BAR, _COMMA, _PLUS, _SPACE = r"\|", "[,，،]", r"(?<!\+)\+(?=\s*[^\s+])", " "
 _SLASH = r"(?<!\b[Nn])/|/(?![Aa]\b)"  # not that of "N/A"
-_MARKS = (*_NEVER_IN_NAMES, _BAR, _COMMA, r"(?<!\+)\+(?=\s*[^\s+])", "#", _SLASH, "·", _SPACE)
+_MARKS = (*_NEVER_IN_NAMES, _BAR, _COMMA, _PLUS, "#", _SLASH, "·", _SPACE)
 _CODE_WORDS = re.compile(r"[\d ]+|[a-z\d_ ]+")  # as ODK and Kobo list them
 _BULLET = re.compile(r"^[-*] +", re.MULTILINE)
 _SCATTERED = 3  # combinations, from which a space is taken to separate labels
@@ -33,6 +33,7 @@ def split_labels(counts: Mapping[str, int], known: Iterable[str] = ()) -> Split:
     splitter = _Splitter(known)
     cells: dict[str, Parts] = {cell: (_BULLET.sub("", cell),) for cell in counts}
     marks, everything = list(_MARKS), "\0".join(counts)
+    used: list[re.Pattern[str]] = []
     while True:
         items, listed = Counter[str](), set[str]()
         for cell, parts in cells.items():
@@ -41,11 +42,17 @@ def split_labels(counts: Mapping[str, int], known: Iterable[str] = ()) -> Split:
         marks = [mark for mark in marks if re.search(mark, everything)]
         tried = {mark: cut for mark in marks if (cut := splitter.split(items, listed, mark))}
         if not tried:
-            return Split(cells, [item for item in items if splitter.is_doubtful(item, items)])
+            once = [
+                item for item, n in items.items() if n == 1 and any(m.search(item) for m in used)
+            ]
+            return Split(
+                cells, [*filter(splitter.is_doubtful, items), *filter(splitter.is_new, once)]
+            )
         # The list's own separator leaves the fewest labels. One inside a name leaves scraps.
         best = min(tried, key=lambda mark: (mark == _SPACE, len({*chain(*tried[mark].values())})))
         cells = {c: tuple(chain(*map(tried[best].__getitem__, its))) for c, its in cells.items()}
         marks.remove(best)
+        used.append(re.compile(best))
         everything = "\0".join(chain(*tried[best].values()))
 
 
@@ -87,13 +94,14 @@ class _Splitter:
                 }
         return found if any(parts != (item,) for item, parts in found.items()) else None
 
-    def is_doubtful(self, item: str, items: Collection[str]) -> bool:
+    def is_new(self, item: str) -> bool:
+        return self._key(item) not in self._known
+
+    def is_doubtful(self, item: str) -> bool:
         """Whether a part of it is a label too, so that it may be a list after all."""
-        if self._key(item) in self._known:
-            return False
         parts = (cut_at(item, finder(mark), set()) for mark in _MARKS[:-1])
         keys = [self._key(part) for its in parts if len(its) > 1 for part in its]
-        return any(key in self._keys or key in self._known for key in keys)
+        return self.is_new(item) and any(key in self._keys or key in self._known for key in keys)
 
     def _pieces(
         self, item: str, marks: re.Pattern[str], joined: set[Parts], whole: set[str]

@@ -1,6 +1,6 @@
 """Asking for a training. Its settings come from its request, its corpus and any base model.
 
-They say which topic each label and seed list gets, and so how many topics there are.
+They say which topic each code, label and seed list gets, and so how many topics there are.
 """
 
 from collections.abc import Sequence
@@ -8,10 +8,11 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from app.codebook.codes import Code
 from app.codebook.label_column import FIELD, LabelColumn, NoLabels, read_label_column
 from app.codebook.spelling import name_key
 from app.core.context import Context
-from app.core.errors import Problem, quoted
+from app.core.errors import Problem
 from app.core.limits import Limits
 from app.core.storage.columns import JsonObject, new_id
 from app.corpora.rows import find_corpus
@@ -103,21 +104,35 @@ def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) ->
     lists_in_force(request.preprocessing, base.trained.pipeline.settings if base else None)
     if base is None or values["embedding"] != inherited.embedding:
         check_allowed(context.settings, values["embedding"])
-    column = _label_column(context, request, corpus, base)
+    codes = request.codebook
+    if base is not None and "codebook" not in request.model_fields_set:
+        codes = inherited.codebook
+    if len(codes) > context.settings.max_topics:
+        what = f"The number of codes, {len(codes):,},"
+        raise context.settings.exceeded("max_topics", what, field="codebook")
+    column = _label_column(context, request, corpus, base, codes)
     if column and len(column.labels) > context.settings.max_topics:
         what = f"The number of labels, {len(column.labels):,},"
         raise context.settings.exceeded("max_topics", what, field=FIELD)
-    return values | lay_out(request, column, base)
+    if column and column.has_several and values["tags_per_row"] == "auto":
+        values["tags_per_row"] = "several"
+    return values | lay_out(request, codes, column, base)
 
 
 def _label_column(
-    context: Context, request: ModelRequest, corpus: Corpus, base: ServedModel | None
+    context: Context,
+    request: ModelRequest,
+    corpus: Corpus,
+    base: ServedModel | None,
+    codes: list[Code],
 ) -> LabelColumn | None:
     name = request.label_column
     if base is not None and FIELD not in request.model_fields_set:
         name = base.trained.facts.settings.label_column
+    if name is None:
+        return None
     try:
-        return None if name is None else read_label_column(context.db, corpus, corpus.version, name)
+        return read_label_column(context.db, corpus, corpus.version, name, codes)
     except NoLabels:
         if request.label_column is not None:
             raise
@@ -164,10 +179,11 @@ class _Numbers:
 
 
 def lay_out(
-    request: ModelRequest, column: LabelColumn | None, base: ServedModel | None
+    request: ModelRequest, codes: list[Code], column: LabelColumn | None, base: ServedModel | None
 ) -> dict[str, Any]:
     """The settings that say what the topics are. With no `n_topics`, the training chooses it."""
-    numbers, labels = _Numbers(base, request.seed_words), column.labels if column else []
+    numbers = _Numbers(base, request.seed_words)
+    labels = dict.fromkeys([*(code.name for code in codes), *(column.labels if column else ())])
     label_topics = {label: numbers.of_label(label) for label in labels}
     n_before_seeds = numbers.n_taken
     seeds: Sequence[tuple[int, SeedTopic]]
@@ -185,10 +201,13 @@ def lay_out(
     if n_topics < n_inherited:
         stay = f"the base model's {n_inherited} topics all stay"
         raise invalid("n_topics", f"{stay}, so ask for {numbers.n_taken}+.")
-    if column and n_topics < n_before_seeds:
+    if labels and n_topics < n_before_seeds:
+        what = f"there are {len(labels):,} codes"
+        if column and not codes:
+            what = f"{column.title} has {len(labels):,} labels"
         raise invalid(
             "n_topics",
-            f"{quoted(column.name)} has {len(labels):,} labels, and each needs a topic. "
+            f"{what}, and each needs a topic. "
             f"Ask for {numbers.n_taken:,} or more, or leave it out.",
         )
     if n_topics < numbers.n_taken:
@@ -196,6 +215,7 @@ def lay_out(
         raise invalid("seed_words", f"there are more lists than topics to take them. {remedy}")
     return {
         "n_topics": None if is_open else n_topics,
+        "codebook": [c.model_dump() for c in codes if label_topics[c.name] != DISSOLVED],
         "label_column": column and column.name,
         "label_topics": {label: t for label, t in label_topics.items() if t != DISSOLVED},
         "seed_words": [seed.model_dump() for _, seed in seeds],

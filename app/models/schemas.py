@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from app.codebook.codes import Code, Codebook
 from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
 from app.http.schemas import Name, Reply, RequestBody, Warned
@@ -39,6 +40,7 @@ TagsPerRow = Annotated[
         "rows that hold several ideas. A trained model shows which it took."
     ),
 ]
+ColumnName = Annotated[str, Field(min_length=1, max_length=1000)]
 UsedEmbedding = Annotated[
     str | None,
     Field(description="As asked for at first; then the encoder's name, or null for words only."),
@@ -95,16 +97,20 @@ class ModelRequest(TrainingOptions):
     n_topics: int | None = Field(
         None,
         ge=1,
-        description="If left out: one for each label, or the base model's, or else as many as "
-        "suit the corpus.",
+        description="If left out: one for each code and label, or the base model's, or else as "
+        "many as suit the corpus.",
     )
     name: Name | None = None
-    label_column: str | None = Field(
+    codebook: Codebook = Field(
+        [],
+        description="Your own codes, which become the first topics, in order. They need no coded "
+        "rows. With `n_topics`, the rest are found freely.",
+    )
+    label_column: ColumnName | Annotated[list[ColumnName], Field(min_length=1)] | None = Field(
         None,
-        min_length=1,
-        max_length=1000,
-        description="A column in which some rows have a label. The labels become the first topics, "
-        "named by them, and those rows keep their label. Any further topics are found freely.",
+        description="A column in which some rows have one label or a list of them. Or several "
+        "columns: Code 1, Code 2, or a 0/1 column for each code. Each label joins the code of its "
+        "name, or else becomes the next topic, and those rows keep their labels.",
     )
     seed_words: list[SeedTopic] = Field(
         [],
@@ -114,22 +120,26 @@ class ModelRequest(TrainingOptions):
     base_model_id: str | None = Field(
         None,
         description="Retrain from this model or alias: topics keep their numbers and names, and "
-        "`n_topics`, `method`, `spike_share`, `embedding`, `tags_per_row`, `label_column`, "
-        "`seed_words` and `preprocessing` default to its.",
+        "`n_topics`, `method`, `spike_share`, `embedding`, `tags_per_row`, `codebook`, "
+        "`label_column`, `seed_words` and `preprocessing` default to its.",
     )
 
 
 class ModelSettings(TrainingOptions):
     n_topics: int = Field(ge=1)
     tags_per_row: TagsPerRow = "one"  # as every model did before there was a choice
-    label_column: str | None = None
-    label_topics: dict[Name, int] = Field({})  # by each label's usual spelling
+    codebook: list[Code] = Field([])
+    label_column: str | list[str] | None = None
+    label_topics: dict[Name, int] = Field({})  # by each code's name and label's usual spelling
     seed_words: list[SeedTopic] = Field([])
     seed_topics: list[int] = Field([])  # the topic of each list
     base_model_id: str | None = None
 
     def seeded_topics(self) -> list[tuple[int, SeedTopic]]:
         return list(zip(self.seed_topics, self.seed_words, strict=True))
+
+    def coded_topics(self) -> list[tuple[int, Code]]:
+        return [(self.label_topics[code.name], code) for code in self.codebook]
 
     def labelled_topics(self) -> dict[int, str]:
         """Where labels have been merged, the first stands for all."""
@@ -138,6 +148,8 @@ class ModelSettings(TrainingOptions):
     @model_validator(mode="after")
     def _topics_exist(self) -> Self:
         named = [*self.label_topics.values(), *(topic for topic, _ in self.seeded_topics())]
+        if any(code.name not in self.label_topics for code in self.codebook):
+            raise ValueError("a code has no topic")
         if not all(0 <= topic < self.n_topics for topic in named):
             raise ValueError("a label or seed list has a topic that is not there")
         return self
@@ -173,7 +185,8 @@ class ModelReply(ModelSummary):
     embedding: UsedEmbedding
     tags_per_row: TagsPerRow = "one"
     preprocessing: Preprocessing
-    label_column: str | None = None
+    codebook: list[Code] = Field([])
+    label_column: str | list[str] | None = None
     seed_words: list[SeedTopic]
     base_model_id: str | None
     n_emptied_topics: int = Field(

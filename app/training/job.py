@@ -139,7 +139,8 @@ def run(attempt: Attempt) -> None:
     trained.validate()
     save_assignments(attempt.write, model.id, tagged.assignments)
     # The labels were listed when the training was asked for, and their rows may have gone since.
-    is_stale = column is not None and not settings.label_topics.keys() <= {*column.labels}
+    labels = settings.label_topics.keys() - {code.name for code in settings.codebook}
+    is_stale = column is not None and not labels <= {*column.labels}
     publisher.publish(Contents(None, trained, codebook), base, is_stale=is_stale)
 
 

@@ -48,7 +48,7 @@ def label_column_of(
         return None
     with context.db.read() as session:
         corpus = find_corpus(session, corpus_id)
-    return read_label_column(context.db, corpus, version, settings.label_column)
+    return read_label_column(context.db, corpus, version, settings.label_column, settings.codebook)
 
 
 def read_taught(
@@ -73,6 +73,15 @@ def read_taught(
     examples = _with_names(context, dataset, labels, np.isin(training, digests), label_topics)
 
     warnings = list(column.warnings)
+    if column.has_several and not dataset.tags_several:
+        warnings.append(
+            notice(
+                "label_lists",
+                "The model gives a row one tag, so rows with several labels ({n_rows:,}) keep the "
+                "first. To learn them all, set `tags_per_row` to `several`.",
+                n_rows=int((column.table.sum(axis=1) > 1).sum()),
+            )
+        )
     if len(disputed):
         involved = set(row_topics[np.isin(dataset.digests, disputed)].tolist())
         names = [label for label, topic in label_topics.items() if topic in involved]

@@ -196,7 +196,13 @@ def reworded_settings(settings: JsonObject, change: Change) -> JsonObject:
         words = [word for word in map(change, old["words"]) if MARK not in word]
         return {"name": change(old["name"])[:_NAME_CHARS], "words": words or [MARK]}
 
+    def code(old: JsonObject) -> JsonObject:
+        texts = {k: old[k] and change(old[k]) for k in ("description", "theme", "label")}
+        kept = {k: text if text == old[k] else None for k, text in texts.items()}
+        return old | kept | {"examples": [text for text in old["examples"] if change(text) == text]}
+
     changes: dict[str, Callable[[Any], Any]] = {
+        "codebook": lambda codes: [code(c) for c in codes if change(c["name"]) == c["name"]],
         "preprocessing": lambda options: without_entries(options, lambda e: change(e) != e),
         "seed_words": lambda seeds: [seed(each) for each in seeds],
         "label_topics": lambda topics: {k: topic for k, topic in topics.items() if change(k) == k},

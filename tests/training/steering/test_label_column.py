@@ -67,11 +67,12 @@ def test_labels_as_people_type_them_give_the_clean_model(sqlite_api, taught):
         "login-0": "sign in\u200b",
         **{f"login-{10 + n}": c for n, c in enumerate(["N/A", "", "  ", "-", "#N/A", "None", []])},
     }
-    model = train(sqlite_api, coded(cells=typed))
+    model = train(sqlite_api, coded(cells=typed), tags_per_row="one")
     assert topics(sqlite_api, model) == topics(sqlite_api, taught)
     assert n_right(tags(sqlite_api, model)) >= 57
     said = warnings(sqlite_api, model)
-    assert all(f"'{cell}'" in said for cell in ("LATE_PARCELS", "N/A", "Billing; Sign-in"))
+    assert all(f"'{cell}'" in said for cell in ("LATE_PARCELS", "N/A"))
+    assert "several labels (1) keep the first" in said
     assert "label" not in warnings(sqlite_api, taught)
 
 
