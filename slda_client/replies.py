@@ -24,7 +24,7 @@ class Alias(_Reply):
 class Code(_Reply):
     name: str
     description: str | None = None
-    examples: list[str] = []
+    examples: list[str] | None = None
     theme: str | None = None
     label: str | None = None
 

@@ -14,7 +14,9 @@ Passage = Annotated[str, Field(max_length=5000)]
 class Code(RequestBody):
     name: Name
     description: Passage | None = Field(None, description="What rows with this code say.")
-    examples: list[Passage] = Field([], max_length=100, description="Texts that have this code.")
+    examples: list[Passage] = Field(
+        default_factory=list, max_length=100, description="Texts that have this code."
+    )
     theme: Name | None = None
     label: Name | None = Field(
         None, description="What `label_column` calls it, if not by its name, such as `12`."

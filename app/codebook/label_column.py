@@ -127,6 +127,7 @@ def _labels_of(
     found: list[
         tuple[str, list[int]]
     ] = []  # a spelling and its rows, each row's first coming first
+    parts: Parts
     says_none = np.zeros(serials[-1] + 1, np.bool_)
     for column, cells in sheet.items():
         for cell, rows in cells.items():
@@ -213,7 +214,7 @@ def _were_read(has_label: NDArray[np.bool_], says_none: NDArray[np.bool_]) -> ND
     if share > _MOSTLY:
         return np.zeros_like(says_none)
     is_chance = share ** (len(says_none) - end) > 0.01
-    return says_none & (is_chance | (np.arange(len(says_none)) < end))
+    return says_none & (np.arange(len(says_none)) < (len(says_none) if is_chance else end))
 
 
 def _refuse_free_text(labels: list[str], n_new: int, n_rows: int, n_uses: int, title: str) -> None:
