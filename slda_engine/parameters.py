@@ -1,6 +1,6 @@
 """What a trained model consists of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,6 +15,7 @@ Backend = Literal["numba", "numpy"]
 Method = Literal["collapsed", "vb"]
 
 MAX_PASSES = 20  # of inference: bounds the time for a long text, from about 8,000 tokens
+MIX_THRESHOLD = 0.35  # of a topic that was found, not taught, in a model of several tags
 _SUM_TOLERANCE = 1e-3  # well above float32's rounding, and well below a real fault
 _MAX_SUM = 1 + _SUM_TOLERANCE
 # Inside these limits no product or quotient in inference overflows.
@@ -39,11 +40,14 @@ class MainTopics:
 
 @dataclass(frozen=True, eq=False)
 class Corrections:
-    """What people's edits add to a model.
+    """What people's decisions add to a model: their edits, and their codes.
 
     A text is read by the *parts*, which are the topics as they would be had none been merged. That
     mix is multiplied by exp(bias + directions (vector - centre) + word_weights counts /
     sqrt(length)) and scaled to sum to 1. Then each part's share goes to its owner.
+
+    With several tags the mix stays as it is. That sum, plus `mix_weights` times the logit of the
+    mix, is a passage's logit for the part, and a row has a topic if it has any of its parts.
     """
 
     beta: csr_array  # K x V float32: of the parts
@@ -54,6 +58,13 @@ class Corrections:
     directions: NDArray[np.float32]  # K x dimensions
     word_weights: csr_array  # K x V float32
     word_rules: NDArray[np.int32]  # rows of a part (-1 for all), a word, and 1 to have it or 0
+    # K each with several tags, and empty with one.
+    mix_weights: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if found, 0 for a code
+    thresholds: Floats = field(default_factory=lambda: np.zeros(0))  # a tag's least probability
+
+    @cached_property
+    def by_word(self) -> csr_array:
+        return self.word_weights.T.tocsr()
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +122,12 @@ class Parameters:
 
     def corrected(self, corrections: Corrections) -> "Parameters":
         """These parameters with the topics that the parts in `corrections` add up to."""
+        if n_new := self.tags_several * (len(corrections.owners) - len(corrections.thresholds)):
+            corrections = replace(  # Parts that have none yet are tagged by their mix.
+                corrections,
+                mix_weights=np.append(corrections.mix_weights, np.ones(n_new)),
+                thresholds=np.append(corrections.thresholds, np.full(n_new, MIX_THRESHOLD)),
+            )
         _check_corrections(corrections, self.n_words, self.n_dimensions)
         owners, sizes = corrections.owners, corrections.sizes
         shares = sizes / np.maximum(np.bincount(owners, sizes)[owners], 1e-30)
@@ -144,6 +161,12 @@ def _check_corrections(edited: Corrections, n_words: int, n_dimensions: int) -> 
         and _within(edited.sizes, 0, 1e15)
         and edited.sizes.any(),
         "the corrections must leave a topic, and their sizes must be in range",
+    )
+    _require(
+        len(edited.mix_weights) == len(edited.thresholds)
+        and _within(edited.mix_weights, 0, 1)
+        and _within(edited.thresholds, 1e-9, 1),
+        "each topic must have a threshold and a weight for its mix, from 0 to 1",
     )
     weights = edited.bias, edited.directions, edited.word_weights.data
     _require(

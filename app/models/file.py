@@ -49,6 +49,7 @@ _CORRECTIONS = {
     "edit_indptr.bin": "<i8",
     "edit_word_rules.bin": "<i4",
 }
+_TAGS = {"tag_mix_weights.bin": "<f8", "tag_thresholds.bin": "<f8"}
 _ASSIGNED = {
     "assigned_digests.bin": "<u8",
     "assigned_topics.bin": "<i4",
@@ -117,6 +118,8 @@ def encode(trained: Trained) -> bytes:
     if edited := parameters.corrections:
         dense = edited.sizes, edited.owners, edited.bias, edited.directions
         members |= _packed(_CORRECTIONS, *dense, *_csr(edited.word_weights), edited.word_rules)
+        if parameters.tags_several:
+            members |= _packed(_TAGS, edited.mix_weights, edited.thresholds)
     if edits.history:
         members["history.json"] = _HISTORY.dump_json(list(edits.history), exclude_none=True)
     if len(edits.digests):
@@ -229,6 +232,7 @@ def _read_corrected(members: Members, parts: Parameters) -> Parameters:
             directions.reshape(parts.n_topics, parts.n_dimensions),
             csr_array((weights[0], weights[1], weights[2]), shape=parts.beta.shape),
             rules.reshape(-1, 3),
+            *(_unpacked(members, _TAGS) if _has(members, "tag_") else ()),
         )
     )
 

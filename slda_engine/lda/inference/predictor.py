@@ -43,6 +43,10 @@ class Predictor:
         self._parts_reader: Predictor | None = None
         if edited := parameters.corrections:
             self._parts_reader = Predictor(_parts_of(parameters, edited), backend)
+            if parameters.tags_several:  # then the weights decide tags, and leave the mix alone
+                none = csr_array(edited.beta.shape, dtype=np.float32)
+                blank = {"bias": 0 * edited.bias, "directions": 0 * edited.directions}
+                edited = replace(edited, word_weights=none, **blank)
             self._prior_tables: PriorTables | None = _correction_tables(edited, main)
         else:
             self._prior_tables = None if main is None else PriorTables.of(parameters, main)
