@@ -20,12 +20,12 @@ from app.http.schemas import Name
 from app.models.edits import ALL_OTHERS, Edits, Step
 from app.models.tags import NO_TONE
 from app.models.trained import Facts, Trained
-from app.models.upgrade import Members, to_format_4
+from app.models.upgrade import Members, to_format_4, to_format_5
 from app.text.pipeline import CheckedPipeline, TextPipeline
 from slda_engine.service import Corrections, MainTopics, Parameters
 
 FORMAT = "slda-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # Arrays are bare little-endian numbers, which unlike .npy have no header to lie about their size.
 _TOPICS = {
@@ -81,7 +81,7 @@ class _MainWeights(BaseModel):
 class _Reading(BaseModel):
     max_plain_passes: int
     tags_by_vector_alone: bool
-    tags_several: bool = False
+    tags_several: bool
 
 
 class Labels(BaseModel):
@@ -185,7 +185,9 @@ def _upgraded(members: Members) -> Members:
             f"Its format version is {header.format_version}, and this service reads up to "
             f"version {FORMAT_VERSION}: upgrade the service."
         )
-    return to_format_4(members) if header.format_version < 4 else members
+    if header.format_version < 4:
+        members = to_format_4(members)
+    return to_format_5(members) if header.format_version < 5 else members
 
 
 def _read_model(members: Members, read_text: Callable[[bytes], TextPipeline]) -> Trained:

@@ -1,4 +1,4 @@
-"""Turns the members of a model file of format 1, 2 or 3 into those of format 4.
+"""Turns the members of a model file of an earlier format into those of the next.
 
 A migration applies this to stored models, and an import to files. It must give the same result in
 every later release, so it uses only the standard library, and has its own copy of each rule.
@@ -15,6 +15,22 @@ Json = dict[str, Any]
 _CHANGED = "facts.json", "text.json", "reading.json", "labels.json"
 
 
+def to_format_5(members: Members) -> Members:
+    """From format 4. A stored file has no labels.json, since the database holds that."""
+    names = "facts.json", "reading.json"
+    try:
+        facts, reading = (json.loads(members[name]) for name in names)
+        reading["tags_several"] = False
+        changed = dict(zip(names, map(_dumped, (facts, reading)), strict=True))
+    except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
+        raise ValueError(f"One of {', '.join(names)} is missing or damaged.") from None
+    return members | changed | {"format.json": b'{"format":"slda-model","format_version":5}'}
+
+
+def _dumped(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+
+
 def to_format_4(members: Members) -> Members:
     """The file may come from anywhere. Whatever this does not touch is for the reader to check."""
     members = {"reading.json": b"{}"} | members
@@ -25,7 +41,7 @@ def to_format_4(members: Members) -> Members:
         for name, value in zip(
             _CHANGED, (facts, _text(text), _reading(reading), labels), strict=True
         ):
-            members[name] = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+            members[name] = _dumped(value)
     except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
         raise ValueError(f"One of {', '.join(_CHANGED)} is missing or damaged.") from None
     return members | {"format.json": b'{"format":"slda-model","format_version":4}'}

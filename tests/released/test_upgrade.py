@@ -13,7 +13,7 @@ import pytest
 from app.core.errors import Problem
 from app.core.limits import Limits
 from app.models import file
-from app.models.upgrade import to_format_4
+from app.models.upgrade import to_format_4, to_format_5
 from app.text.count.passages import passage_hashes
 from tests.released.record import HERE
 from tests.support.api import ok, serve
@@ -22,9 +22,11 @@ from tests.support.models import topics
 from tests.support.tickets import TICKETS
 
 OLD_FILES = sorted(HERE.glob("schema-*-model-[123]*/*.slda"))
-EACH_OLD_FILE = pytest.mark.parametrize(
-    "path", OLD_FILES, ids=lambda p: f"{p.parent.name}-{p.stem}"
-)
+FORMAT_4_FILES = sorted(HERE.glob("schema-*-model-4*/*.slda"))
+
+
+def name_of(path):
+    return f"{path.parent.name}-{path.stem}"
 
 
 def members_of(data):
@@ -47,10 +49,11 @@ def fields(value, place=()):
             yield from fields(value[key], (*place, key))
 
 
-@EACH_OLD_FILE
+@pytest.mark.parametrize("path", OLD_FILES + FORMAT_4_FILES, ids=name_of)
 def test_an_upgraded_file_leaves_nothing_to_the_readers_defaults(path):
     """A new field of the file needs a value in the upgrade, since a default can change."""
-    upgraded = to_format_4(members_of(path.read_bytes()))
+    members = members_of(path.read_bytes())
+    upgraded = to_format_5(members if path in FORMAT_4_FILES else to_format_4(members))
     trained, labels = imported(upgraded)
     written = members_of(file.with_labels(file.encode(trained), labels))
     assert written.keys() == upgraded.keys()
@@ -64,7 +67,7 @@ def test_an_upgraded_file_leaves_nothing_to_the_readers_defaults(path):
         assert ours == theirs, name
 
 
-@EACH_OLD_FILE
+@pytest.mark.parametrize("path", OLD_FILES, ids=name_of)
 def test_passages_become_the_hashes_that_the_service_matches(path):
     members = members_of(path.read_bytes())
     text = json.loads(members["text.json"])
