@@ -39,10 +39,13 @@ class Model:
         with _plain_errors():
             self._file = ModelFile.open(path, encoder)
 
-    def infer(self, texts: Texts, *, top_n: int = 5) -> list[InferResult]:
-        """Each text's topics, in order. `top_n=0` lists them all."""
+    def infer(
+        self, texts: Texts, *, top_n: int = 5, offset_unit: str = "codepoint"
+    ) -> list[InferResult]:
+        """Each text's tags and mix, in order. `top_n=0` lists the whole mix."""
         with _plain_errors():
-            return self._file.infer(_as_documents(texts), top_n=top_n).results
+            documents = _as_documents(texts)
+            return self._file.infer(documents, top_n=top_n, offset_unit=offset_unit).results
 
     def labels(
         self, texts: Texts, *, topic: int | None = None, offset_unit: str = "codepoint"

@@ -196,6 +196,30 @@ class RowToErase(_Reply):
     text: str
 
 
+class Sentiments(_Reply):
+    positive: int
+    negative: int
+    neutral: int
+    mixed: int
+
+
+class Span(_Reply):
+    start: int
+    end: int
+    sentiment: str | None
+
+
+class Tag(_Reply):
+    topic: int
+    name: str
+    probability: float
+    unsure: bool
+    confirmed: bool
+    sentiment: str | None
+    spans: list[Span]
+    evidence: list[str]
+
+
 class ThemeSize(_Reply):
     theme: str | None
     n_documents: int
@@ -399,6 +423,8 @@ class InferResult(_Reply):
     n_known: int
     slab_share: float | None
     fit: Fit | None
+    tags: list[Tag]
+    top_topic: int | None
     unsure: bool | None
     topics: list[TopicProbability]
     remaining_probability: float
@@ -524,8 +550,9 @@ class Preview(_Reply):
 
 
 class RankedDocument(ListedDocument):
-    tags: list[int]
+    tags: list[Tag]
     probability: float
+    passage: str | None
 
 
 class Search(Warned):
@@ -554,7 +581,7 @@ class Search(Warned):
 
 
 class SimilarDocument(ListedDocument):
-    tags: list[int]
+    tags: list[Tag]
     similarity: float
 
 
@@ -575,7 +602,7 @@ class SuitableColumns(OfTaggedRows):
 
 
 class TaggedDocument(ListedDocument):
-    tags: list[int]
+    tags: list[Tag]
     status: str
     probability: float | None
     confirmed: bool
@@ -594,6 +621,7 @@ class TrendGroup(_Reply):
     start: date_aliased | None
     n_documents: int
     n_unsure: int
+    n_off_topic: int
     n_without_topic: int
     topics: list[TrendShare]
 
@@ -636,6 +664,7 @@ class Rows(OfTaggedRows):
     n_matching: int
     n_matching_any_topic: int
     topic_counts: list[TopicCount]
+    n_off_topic: int
     n_without_topic: int
 
 
@@ -652,6 +681,7 @@ class Topic(_Reply):
     n_words: int
     n_documents: int | None
     n_unsure: int | None
+    sentiments: Sentiments | None
     quotes: list[str]
     document_share: float
     mean_probability: float
@@ -672,6 +702,7 @@ class Topics(_Reply):
     model_id: str
     n_documents: int | None
     n_unsure: int | None
+    n_off_topic: int | None
     n_without_topic: int | None
     n_not_assigned: int | None
     tagging_job_id: str | None

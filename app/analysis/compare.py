@@ -41,8 +41,8 @@ from app.corpora.values.spellings import plain_form
 from app.http.pagination import Page
 from app.http.schemas import Reply, invalid
 from app.tagging.columns import load_column, load_grouping, spelled
+from app.tagging.membership import Level, Membership
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Level, Membership
 from slda_engine.service import Design, Estimates, Rows, contrasts, overlapping_differences
 
 Against = Literal["reference", "rest", "previous"]
@@ -82,7 +82,7 @@ class CompareQuery(TrendQuery):
 
 class ComparedGroup(Reply):
     group: str | None = Field(description="A period, or a column's value; null for a blank one.")
-    n_documents: int = Field(description="Its rows with the status `ok`, and a weight.")
+    n_documents: int = Field(description="Its rows that were read, and have a weight.")
     effective_n: float = Field(description="How many of equal weight would tell as much.")
     too_small: bool = Field(description="Under 5 of those: it has no intervals and no tests.")
 
@@ -97,7 +97,9 @@ class Comparison(Tested):
     n_documents: int = Field(description="The group's.")
     count: int = Field(description="Those that have the tag. Weights play no part.")
     share: float | None = Field(description="The weighted share of rows that have the tag.")
-    mean_probability: float | None = Field(description="The topic's weighted part of their mixes.")
+    mean_probability: float | None = Field(
+        description="The topic's weighted part of their mixes, whatever its tone."
+    )
     interval: Interval = Field(description="Of the `measure`, at 95%. Controls do not change it.")
     difference: float | None = Field(
         description="From the reference, with the controls held constant. Null for the reference."
@@ -237,6 +239,8 @@ def _against_rest(totals: NDArray[np.float64]) -> NDArray[np.float64]:
 def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
     if query.column is not None and is_date_column(tagging, query.column):
         query = query.model_copy(update={"column": None})
+    if query.sentiment and query.measure == "probability":
+        raise invalid("sentiment", "a probability has no tone. Leave out `measure=probability`.")
     listed = set(tagging.series(query.level, query.topic).keys)
     series = tagging.series(query.level)  # all, so that q-values do not depend on `topic`
     groups, warnings = _find_groups(
@@ -248,7 +252,8 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
     controls = _load_controls(tagging, query, rows)
     warnings += [*weights.warnings, *(each for held in controls for each in held.warnings)]
     sample = Sample.of(tagging, rows, weights.values, groups.numbers)
-    table = _Table(sample, groups, tagging.membership(query.level, rows), query, controls)
+    tagged = tagging.membership(query.level, rows, tags=tagging.of_tone(query.sentiment))
+    table = _Table(sample, groups, tagged, query, controls)
     is_listed = [key in listed for key in series.keys] * len(groups.names)
     return {
         "model_id": tagging.model.id,

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, model_validator
 from sqlalchemy import select
 
-from app.analysis.quotes import text_start
 from app.analysis.schemas import FromCorpus
+from app.analysis.texts import as_text, first_places, read_passages, read_starts, text_start
 from app.analysis.topics import TopicNumber
 from app.core.documents import Content, digest
 from app.core.errors import Problem, quoted
@@ -21,9 +21,11 @@ from app.http.access import Access, KeyScope
 from app.http.pagination import Page, PageRequest, Paging
 from app.http.routing import Ctx, api_router
 from app.http.schemas import Reply, RequestBody, check_length
-from app.inference.schemas import TopicProbability
-from app.models.analyzer import OK, STATUSES, DocumentStatus
+from app.inference.schemas import OffsetUnit, Tag, TopicProbability
+from app.inference.tags import convert_offsets, of_first_tag, tags_by_row
+from app.models.analyzer import READ, STATUSES, DocumentStatus
 from app.models.routes import ModelReference
+from app.models.tags import Tags
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
 from app.tagging.columns import utc_moments
 from app.tagging.filters import Matches, RowFilter, matching, tagging_route, undated_warning
@@ -43,6 +45,7 @@ _PAGE_BYTES = 2_000_000
 _LONGEST_WORD = 30
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
+_EVEN = 0.5  # where the review puts a row that has no tag
 _SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
 
 
@@ -52,7 +55,7 @@ class _Opening(Reply):
     truncated: bool = Field(description="The whole text is among the corpus's documents.")
     date: str | None
     metadata: dict[str, Any]
-    tags: list[int] = Field(description="The topics that it counts for, strongest first.")
+    tags: list[Tag] = Field(description="Strongest first. Spans may lie past a truncated text.")
     top_topic: int | None = Field(description="The first of `tags`.")
     unsure: bool | None = Field(description="Whether it has a tag to check, as `/infer` says.")
 
@@ -62,7 +65,10 @@ class Excerpt(_Opening):
 
 
 class RankedDocument(Excerpt):
-    probability: float = Field(description="Of the topic that was asked for.")
+    probability: float = Field(description="Of its tag of this topic, or else of the topic's part.")
+    passage: str | None = Field(
+        description="The first that earned that tag, cut like `text`. Null for a model of one tag."
+    )
 
 
 class SimilarDocument(Excerpt):
@@ -71,9 +77,12 @@ class SimilarDocument(Excerpt):
 
 class RankedReply(Page[RankedDocument], FromCorpus):
     topic: int
-    n_documents: int = Field(description="On all pages: distinct texts with 1% of it or more.")
+    n_documents: int = Field(
+        description="On all pages: distinct texts that have its tag. A model of one tag also "
+        "lists those with 1% of it or more."
+    )
     count: int = Field(description="Rows that have its tag, as in trends.")
-    document_share: float | None = Field(description="`count` over the rows with status `ok`.")
+    document_share: float | None = Field(description="`count` over the rows that were read.")
 
 
 class SimilarRequest(RequestBody):
@@ -86,6 +95,7 @@ class SimilarRequest(RequestBody):
     document_id: str | int | None = Field(None, description="In the model's corpus.")
     top_n: int = Field(10, ge=1, le=1000)
     max_chars: ExcerptChars = EXCERPT_CHARS
+    offset_unit: OffsetUnit = "codepoint"
     latest: Latest = True
 
     @model_validator(mode="after")
@@ -96,7 +106,7 @@ class SimilarRequest(RequestBody):
 
 
 class SimilarReply(Page[SimilarDocument], FromCorpus):
-    status: DocumentStatus = Field(description="Of the query. Unless `ok`, there are no items.")
+    status: DocumentStatus = Field(description="Of the query. One that is not read has no items.")
 
 
 class RowsQuery(RowFilter):
@@ -106,14 +116,15 @@ class RowsQuery(RowFilter):
         "queue to review: least sure first, each text once, and none that a person has settled.",
     )
     max_chars: ExcerptChars = EXCERPT_CHARS
+    offset_unit: OffsetUnit = "codepoint"
     limit: int = Field(100, ge=1, le=1000, description="A page of large rows may hold fewer.")
     cursor: str | None = Field(None, description="The last page's `next_cursor`.")
 
 
 class TaggedDocument(_Opening):
-    status: DocumentStatus = Field(description="Unless `ok`, it has no topics.")
+    status: DocumentStatus = Field(description="Only `ok` has tags. `off_topic` has a mix too.")
     probability: float | None = Field(description="Of `top_topic`.")
-    confirmed: bool = Field(description="A person gave this text its topic, by an edit or a label.")
+    confirmed: bool = Field(description="A person gave it a tag, by an edit or a label.")
     topics: list[TopicProbability] = Field(description="Up to 5 of 1% or more, likeliest first.")
     evidence: list[str] = Field(description="The words that speak most for `top_topic`.")
     previous_topics: list[int] | None = Field(
@@ -131,6 +142,7 @@ class RowsReply(Page[TaggedDocument], FromCorpus):
     n_matching: int = Field(description="On all pages.")
     n_matching_any_topic: int = Field(description="The matches, as if `topic` had not been given.")
     topic_counts: list[TopicCount] = Field(description="Those by their tags, largest first.")
+    n_off_topic: int = Field(description="Those of them that no topic fits.")
     n_without_topic: int = Field(description="Those of them that are empty or have no known word.")
 
 
@@ -144,14 +156,18 @@ class _Hit(NamedTuple):
 def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
     """The corpus's rows with their topics: search them by words, filter them, and count them."""
     start = PageRequest(query.limit, query.cursor).number() or 0
-    matches = matching(tagging, query, by_topic=False)
+    matches = matching(tagging, query, by_tags=False)
     chosen = _to_review(tagging, matches.rows) if query.order == "uncertain" else matches.rows
-    found, n_chosen = tagging.membership(rows=chosen), int(chosen.sum())
+    tags = tagging.of_tone(query.sentiment)
+    if query.sentiment:
+        chosen = tagging.membership(rows=chosen, tags=tags).has_any
+    found, n_chosen = tagging.membership(rows=chosen, tags=tags), int(chosen.sum())
     if query.topic:
-        chosen = tagging.membership(rows=chosen, topics=query.topic).has_any
+        chosen = tagging.membership(rows=chosen, topics=query.topic, tags=tags).has_any
+        tags = tags.only(np.isin(tags.topics, query.topic))
     rows, counts = np.flatnonzero(chosen), found.counts
-    page = _in_order(tagging, rows, query.order)[start : start + query.limit]
-    excerpts, n_read = _read_excerpts(tagging, page, query.max_chars)
+    page = _in_order(tagging, rows, tags, query.order)[start : start + query.limit]
+    excerpts, n_read = _read_excerpts(tagging, page, query.max_chars, query.offset_unit)
     warnings = [*tagging.warnings(), *matches.warnings]
     if matches.n_undated:
         warnings.append(undated_warning(matches.n_undated))
@@ -164,6 +180,7 @@ def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
             {"topic": found.series.keys[place][0], "count": counts[place]}
             for place in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         ],
+        n_off_topic=int((found.covered & tagging.off_topic).sum()),
         n_without_topic=n_chosen - found.n_covered,
         items=_listed_rows(tagging, excerpts, matches),
         next_cursor=str(start + n_read) if start + n_read < len(rows) else None,
@@ -178,15 +195,22 @@ def list_topic_documents(
     topic: TopicNumber,
     paging: Paging,
     max_chars: Annotated[ExcerptChars, Query()] = EXCERPT_CHARS,
+    offset_unit: Annotated[OffsetUnit, Query()] = "codepoint",
     latest: Annotated[Latest, Query()] = True,
 ) -> RankedReply:
     """The corpus's documents, by their probability of this topic. Identical texts come once."""
     tagging = model_tagging(context, model_id, latest=latest)
     tagging.model.check_topic(topic)
-    scores = tagging.assignments.probabilities_of(topic)
+    table, tags = tagging.assignments, tagging.tags
+    scores = table.probabilities_of(topic) * ~tagging.off_topic
+    if tagging.model.trained.parameters.tags_several:  # A part of a mix is no near miss there.
+        scores[:] = 0
+    own_tags = np.flatnonzero(tags.topics == topic)
+    scores[tags.rows[own_tags]] = tags.probabilities[own_tags]
     start = paging.number() or 0
     hits, total = _best(tagging, scores, slice(start, start + paging.limit))
-    items, n_read = _scored_excerpts(tagging, hits, max_chars)
+    items, n_read = _scored_excerpts(tagging, hits, max_chars, offset_unit)
+    passages = _passages(tagging, own_tags[np.isin(tags.rows[own_tags], list(items))], max_chars)
     own = tagging.membership(topics=[topic])
     return RankedReply(
         model_id=tagging.model.id,
@@ -195,7 +219,10 @@ def list_topic_documents(
         n_documents=total,
         count=own.counts[0],
         document_share=own.shares[0] if own.n_covered else None,
-        items=[RankedDocument(probability=score, **fields) for score, fields in items],
+        items=[
+            RankedDocument(probability=score, passage=passages.get(row), **fields)
+            for row, (score, fields) in items.items()
+        ],
         next_cursor=str(start + n_read) if start + n_read < total else None,
         warnings=tagging.warnings(),
     )
@@ -212,7 +239,7 @@ def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -
     counted = pipeline.count_one(content) if is_short else pipeline.count([content])
     analysis = analyzer.analyze_counted([content], counted)
     hits: list[_Hit] = []
-    if analysis.statuses[0] == OK:
+    if analysis.statuses[0] in READ:
         table = tagging.assignments
         scores = _mix_similarities(table, analysis.posterior.theta[0])
         words = tagging.model.trained.word_numbers[analysis.counted.bags.words]
@@ -220,7 +247,7 @@ def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -
         is_same_text = tagging.has_topics & (table.digests == np.uint64(digest(content)))
         scores[is_same_text] = 1 if body.document_id is None else 0
         hits, _ = _best(tagging, scores, slice(body.top_n))
-    items, n_read = _scored_excerpts(tagging, hits, body.max_chars)
+    items, n_read = _scored_excerpts(tagging, hits, body.max_chars, body.offset_unit)
     warnings = tagging.warnings()
     if n_read < len(hits):
         warnings.append(
@@ -234,13 +261,21 @@ def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -
         model_id=tagging.model.id,
         corpus_id=tagging.corpus.id,
         status=STATUSES[analysis.statuses[0]],
-        items=[SimilarDocument(similarity=score, **fields) for score, fields in items],
+        items=[SimilarDocument(similarity=score, **fields) for score, fields in items.values()],
         warnings=warnings,
     )
 
 
-def _least_sure_first(table: Assignments, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """`rows`, which have a mix, by how far its likeliest topic leads the next."""
+def _least_sure_first(tagging: Tagging, rows: NDArray[np.intp], tags: Tags) -> NDArray[np.intp]:
+    """`rows`, which have a mix, by how far its likeliest topic leads the next.
+
+    With several tags a row, a close second is no doubt, so they go by their weakest of `tags`.
+    """
+    table = tagging.assignments
+    if tagging.model.trained.parameters.tags_several:
+        weakest = np.where(tagging.has_tags, 1, _EVEN).astype(np.float32)
+        np.minimum.at(weakest, tags.rows, tags.probabilities)
+        return rows[np.argsort(weakest[rows], kind="stable")]
     starts, has_second = table.starts()[rows], table.sizes[rows] > 1
     leads = table.probabilities[starts] - has_second * table.probabilities[starts + has_second]
     return rows[np.argsort(leads, kind="stable")]
@@ -248,19 +283,24 @@ def _least_sure_first(table: Assignments, rows: NDArray[np.intp]) -> NDArray[np.
 
 def _to_review(tagging: Tagging, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The first row of each text, unless a person has settled it."""
-    rows = np.flatnonzero(chosen & tagging.has_topics & ~tagging.confirmed)
+    is_settled = tagging.confirmed & ~tagging.unsure
+    rows = np.flatnonzero(chosen & tagging.has_topics & ~is_settled)
     is_first = np.zeros_like(chosen)
     is_first[rows[np.unique(tagging.assignments.digests[rows], return_index=True)[1]]] = True
     return is_first
 
 
-def _in_order(tagging: Tagging, rows: NDArray[np.intp], order: Order) -> NDArray[np.intp]:
+def _in_order(
+    tagging: Tagging, rows: NDArray[np.intp], tags: Tags, order: Order
+) -> NDArray[np.intp]:
+    """`tags` are those that were asked for."""
     if order == "uncertain":
-        return _least_sure_first(tagging.assignments, rows)
+        return _least_sure_first(tagging, rows, tags)
     if order == "date":  # As an integer, NaT is the least of all.
         return rows[np.argsort(utc_moments(tagging).view(np.int64)[rows], kind="stable")[::-1]]
-    probabilities = np.append(tagging.tags.probabilities, 0)[tagging.first_tags[rows]]
-    return rows[np.argsort(-probabilities, kind="stable")]
+    strongest = np.zeros(len(tagging.current), np.float32)
+    np.maximum.at(strongest, tags.rows, tags.probabilities)
+    return rows[np.argsort(-strongest[rows], kind="stable")]
 
 
 def _listed_rows(
@@ -273,7 +313,10 @@ def _listed_rows(
     for row, n_copies in zip(rows, (last - first).tolist(), strict=True):
         own = slice(starts[row], min(starts[row + 1], starts[row] + _TOPICS_SHOWN))
         mix = zip(table.topics[own].tolist(), table.probabilities[own].tolist(), strict=True)
+        tag = next(iter(excerpts[row]["tags"]), {})
         fields = {
+            "probability": tag.get("probability"),
+            "evidence": tag.get("evidence", []),
             "status": STATUSES[table.statuses[row]],
             "confirmed": bool(tagging.confirmed[row]),
             "topics": [
@@ -282,7 +325,7 @@ def _listed_rows(
             "previous_topics": matches.previous_topics(row),
             "n_copies": n_copies,
         }
-        items.append(excerpts[row] | tagging.first_tag(row)._asdict() | fields)
+        items.append(excerpts[row] | fields)
     return items
 
 
@@ -312,8 +355,12 @@ def _mix_similarities(table: Assignments, theta: NDArray[np.float64]) -> NDArray
 
 def _shared_evidence(table: Assignments, words: NDArray[np.int32]) -> NDArray[np.float64]:
     """The share of each document's evidence words that are among `words`."""
-    n_shared = np.isin(table.evidence, words).sum(axis=1)
-    return np.asarray(n_shared / np.maximum((table.evidence >= 0).sum(axis=1), 1))
+    tags = table.tags
+    n_shared, n_words = (
+        np.bincount(tags.rows, counted.sum(axis=1), len(table.serials))
+        for counted in (np.isin(tags.evidence, words), tags.evidence >= 0)
+    )
+    return np.asarray(n_shared / np.maximum(n_words, 1))
 
 
 def _best(tagging: Tagging, scores: NDArray[np.float64], page: slice) -> tuple[list[_Hit], int]:
@@ -327,39 +374,66 @@ def _best(tagging: Tagging, scores: NDArray[np.float64], page: slice) -> tuple[l
 
 
 def _scored_excerpts(
-    tagging: Tagging, hits: list[_Hit], max_chars: int
-) -> tuple[list[tuple[float, dict[str, Any]]], int]:
-    """The score and fields of as many hits as a page has room for, and how many that is."""
-    found, n_read = _read_excerpts(tagging, np.array([hit.row for hit in hits], np.intp), max_chars)
-    items = []
-    for row, score, n_copies in hits:
-        if row in found:
-            tag = tagging.first_tag(row)
-            fields = {"top_topic": tag.top_topic, "unsure": tag.unsure, "n_copies": n_copies}
-            items.append((score, found[row] | fields))
+    tagging: Tagging, hits: list[_Hit], max_chars: int, unit: OffsetUnit
+) -> tuple[dict[int, tuple[float, dict[str, Any]]], int]:
+    """By row, the score and fields of as many hits as a page has room for; and how many that is."""
+    rows = np.array([hit.row for hit in hits], np.intp)
+    found, n_read = _read_excerpts(tagging, rows, max_chars, unit)
+    items = {row: (score, found[row] | {"n_copies": n}) for row, score, n in hits if row in found}
     return items, n_read
 
 
+def _passages(tagging: Tagging, chosen: NDArray[np.intp], max_chars: int) -> dict[int, str]:
+    """By row, the first passage of each of these tags. A model of one tag reads whole texts."""
+    if not tagging.model.trained.parameters.tags_several:
+        return {}
+    places = first_places(tagging.assignments, chosen)
+    found = read_passages(tagging.context.db, tagging.corpus.id, places, max_chars + 1)
+    return {
+        row: _shortened(as_text(found[place]), max_chars)
+        for row, place in zip(tagging.tags.rows[chosen].tolist(), places, strict=True)
+        if place in found
+    }
+
+
 def _read_excerpts(
-    tagging: Tagging, rows: NDArray[np.intp], max_chars: int
+    tagging: Tagging, rows: NDArray[np.intp], max_chars: int, unit: OffsetUnit
 ) -> tuple[dict[int, dict[str, Any]], int]:
     """By row and in order, for as many of `rows` as a page has room for; and how many that is."""
-    excerpts: dict[int, dict[str, Any]] = {}
+    excerpts: dict[int, dict[str, Any]] = {}  # by serial
     n_bytes, n_read = 0, len(rows)
     serials = tagging.assignments.serials[rows].tolist()
     places = {serial: place for place, serial in enumerate(serials)}
-    for serial, excerpt in _read_starts(tagging, serials, max_chars):
+    tags = tags_by_row(tagging.model, tagging.tags.of_rows(rows), len(rows))
+    for serial, excerpt in _read_fields(tagging, serials, max_chars):
+        own = tags[places[serial]]
+        excerpt |= {"tags": own, **of_first_tag(own)}
         n_bytes += len(repr(excerpt).encode())
         if n_bytes > _PAGE_BYTES and excerpts:
             n_read = places[serial]
             break
-        row = int(rows[places[serial]])
-        excerpts[row] = excerpt | {"tags": tagging.topics_of(row)}
+        excerpts[serial] = excerpt
+    if unit != "codepoint":
+        _convert_offsets(tagging, excerpts, unit)
     tagging.check_still_there()
-    return excerpts, n_read
+    return {int(rows[places[serial]]): each for serial, each in excerpts.items()}, n_read
 
 
-def _read_starts(tagging: Tagging, serials: list[int], max_chars: int) -> Iterator[tuple[int, Any]]:
+def _convert_offsets(
+    tagging: Tagging, excerpts: dict[int, dict[str, Any]], unit: OffsetUnit
+) -> None:
+    """A text that was cut is read again, as far as its last span."""
+    lengths = {}
+    for serial, excerpt in excerpts.items():
+        if not excerpt["truncated"]:
+            convert_offsets(excerpt["tags"], excerpt["text"], unit)
+        elif excerpt["tags"]:
+            lengths[serial] = max(tag["spans"][-1]["end"] for tag in excerpt["tags"])
+    for serial, content in read_starts(tagging.context.db, tagging.corpus.id, lengths):
+        convert_offsets(excerpts[serial]["tags"], content, unit)
+
+
+def _read_fields(tagging: Tagging, serials: list[int], max_chars: int) -> Iterator[tuple[int, Any]]:
     row = DocumentRow
     opening = text_start(max_chars + 1)
     query = select(row.serial, row.document_id, row.date, row.meta, row.tokens, opening)

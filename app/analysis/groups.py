@@ -19,8 +19,8 @@ from app.http.download import DecimalMark, DelimiterName
 from app.http.schemas import invalid
 from app.tagging.columns import Column, find_zone, load_column, load_grouping, local_days
 from app.tagging.filters import RowFilter, matching, undated_warning
+from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Level
 
 _MAX_COLUMN_VALUES = 1_000
 
@@ -100,7 +100,7 @@ class Groups:
 def group_rows(tagging: Tagging, query: TrendQuery, max_groups: int) -> Groups:
     if query.column is not None and query.by is not None:
         raise invalid("by", "group either `by` a period or by a `column`.")
-    matches = matching(tagging, query, by_topic=False)
+    matches = matching(tagging, query, by_tags=False)
     chosen, n_undated = matches.rows, matches.n_undated
     if query.column is not None:
         column = load_column(tagging, query.column)

@@ -25,8 +25,8 @@ from app.core.notices import Notice, notice, warned
 from app.http.download import DelimiterName
 from app.http.pagination import Page
 from app.tagging.filters import RowFilter
+from app.tagging.membership import Level, Membership
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Level, Membership
 from slda_engine.service import Estimates, Rows, effects
 
 
@@ -63,7 +63,7 @@ class ImpactReply(Page[TopicImpact], FromCorpus):
     unit: str | None = Field(description="If the cells name one, such as `hours` or `out of 5`.")
     level: Level
     weight_column: str | None
-    n_documents: int = Field(description="The rows with the status `ok`, a score and a weight.")
+    n_documents: int = Field(description="The rows that were read, with a score and a weight.")
     mean: float | None
     n_blank: int = Field(
         description="Rows left out for no answer: an empty score, `N/A`, `Don't know`, or a code "
@@ -84,7 +84,7 @@ def impact(tagging: Tagging, query: ImpactQuery) -> dict[str, Any]:
     weights = load_weights(tagging, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
     # All topics are tested, so that q-values do not depend on which are listed.
-    membership = tagging.membership(query.level, rows)
+    membership = tagging.membership(query.level, rows, tags=tagging.of_tone(query.sentiment))
     series, sample = membership.series, Sample.of(tagging, rows, weights.values)
     columns = _figures(sample, membership, scores.values)
     items = [

@@ -6,30 +6,24 @@ Only a sample is read, so describing a topic costs the same in a corpus of any s
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import select
 
+from app.analysis.texts import Place, as_text, first_places, read_passages
 from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
 from app.core.documents import Content
-from app.core.storage.columns import AnyText
 from app.core.storage.database import Database
-from app.corpora.rows import in_version, read_in_steps
-from app.corpora.tables import Corpus, DocumentRow
+from app.corpora.tables import Corpus
 from app.models.trained import Trained
 from app.tagging.assignments import Assignments
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
 
-# `AnyText` stores a character that a database would refuse as up to this many.
-_STORED_CHARS = 5
-_CHARS_PER_TOKEN = 6
-
-READ_CHARS = 1_000  # of each document
+READ_CHARS = 1_000  # of each span
 _MAX_CHARS = 200
 _MIN_CHARS = 30  # a shorter sentence is joined to the next, as is "Dr."
 _LONGEST_WORD = 30
@@ -53,9 +47,13 @@ _PER_CLUTTER = 0.7
 _OVERLAP_COST = 0.7
 
 
-def sample_tags(table: Assignments, tags: Tags, n_topics: int, size: int) -> list[NDArray[np.intp]]:
+def sample_tags(
+    table: Assignments, n_topics: int, size: int, rows: NDArray[np.bool_] | None = None
+) -> list[NDArray[np.intp]]:
     """For each topic, its tags on up to `size` distinct texts: those of the lowest digests."""
-    first_rows = tags.rows[np.unique(table.digests[tags.rows], return_index=True)[1]]
+    tags = table.tags
+    tagged = tags.rows if rows is None else tags.rows[rows[tags.rows]]
+    first_rows = tagged[np.unique(table.digests[tagged], return_index=True)[1]]
     kept = np.flatnonzero(np.isin(tags.rows, first_rows))
     kept = kept[np.lexsort((table.digests[tags.rows[kept]], tags.topics[kept]))]
     starts = np.searchsorted(tags.topics[kept], np.arange(1, n_topics))
@@ -63,52 +61,17 @@ def sample_tags(table: Assignments, tags: Tags, n_topics: int, size: int) -> lis
 
 
 def sample_rows(table: Assignments, n_topics: int, size: int) -> list[NDArray[np.intp]]:
-    tags = Tags.of(table)
-    return [tags.rows[own] for own in sample_tags(table, tags, n_topics, size)]
-
-
-def text_start(n_chars: int) -> ColumnElement[str]:
-    """At least so much of a row's text. The database cuts it: whole texts could take gigabytes."""
-    return func.substr(DocumentRow.text, 1, _STORED_CHARS * n_chars, type_=AnyText)
-
-
-def read_openings(
-    db: Database,
-    corpus_id: str,
-    serials: Iterable[int],
-    n_chars: int,
-    *,
-    as_of: int | None = None,
-) -> dict[int, Content]:
-    """By serial; with `as_of`, only the rows that are in that version of the corpus."""
-    row = DocumentRow
-    query = select(row.serial, row.tokens, text_start(n_chars)).where(row.corpus_id == corpus_id)
-    if as_of is not None:
-        query = query.where(in_version(corpus_id, as_of))
-    return {
-        serial: opening(text if tokens is None else tokens, n_chars)
-        for serial, tokens, text in read_in_steps(db, query, sorted(map(int, serials)))
-    }
-
-
-def opening(content: Content, n_chars: int) -> Content:
-    if isinstance(content, str):
-        return content[:n_chars]
-    # A file of counts has each word as many times in a row as it was counted.
-    return [token for token, _ in groupby(content)][: n_chars // _CHARS_PER_TOKEN]
+    return [table.tags.rows[own] for own in sample_tags(table, n_topics, size)]
 
 
 def read_samples(
-    db: Database, corpus_id: str, assignments: Assignments, n_topics: int
+    db: Database, corpus_id: str, table: Assignments, n_topics: int
 ) -> list[list[Content]]:
-    size = documents_per_topic(n_topics)
-    serials = [assignments.serials[r].tolist() for r in sample_rows(assignments, n_topics, size)]
-    contents = read_openings(db, corpus_id, (s for some in serials for s in some), OPENING_CHARS)
-    return [[contents[serial] for serial in some] for some in serials]
-
-
-def as_text(content: Content) -> str:
-    return content if isinstance(content, str) else " ".join(content)
+    """For each topic, some passages that earned its tag."""
+    chosen = sample_tags(table, n_topics, documents_per_topic(n_topics))
+    places = [first_places(table, own) for own in chosen]
+    contents = read_passages(db, corpus_id, chain(*places), OPENING_CHARS)
+    return [[contents[place] for place in some] for some in places]
 
 
 def passages(text: str) -> list[Span]:
@@ -155,38 +118,37 @@ def topic_quotes(tagging: Tagging, topics: Iterable[int]) -> dict[int, list[str]
     places = places[np.isin(places[:, 0], list(quotes))]
     with db.read() as session:
         version = session.scalar(select(Corpus.version).filter_by(id=corpus.id)) or 0
-    contents = read_openings(db, corpus.id, places[:, 1], READ_CHARS, as_of=version)
-    for topic, serial, start, end in places.tolist():
-        if serial in contents:
-            quotes[topic].append(quote(as_text(contents[serial]), (start, end)))
+    spans = list(map(Place._make, places[:, 1:4].tolist()))
+    contents = read_passages(db, corpus.id, spans, READ_CHARS, as_of=version)
+    for span, (topic, *_, start, end) in zip(spans, places.tolist(), strict=True):
+        if span in contents:
+            quotes[topic].append(quote(as_text(contents[span]), (start, end)))
     return quotes
 
 
 def _choose_quotes(tagging: Tagging) -> NDArray[np.int64]:
-    """A row for each quote, best first in a topic: the topic, a serial, a start and an end."""
-    table, trained, n_topics = (
-        tagging.assignments,
-        tagging.model.trained,
-        len(tagging.model.codebook),
-    )
+    """A row for each quote, best first: its topic, its span's `Place`, and its ends in the span."""
+    table, trained = tagging.assignments, tagging.model.trained
+    n_topics = len(tagging.model.codebook)
     size = min(max(_DOCUMENTS_READ // n_topics, _MIN_PER_TOPIC), _MAX_PER_TOPIC)
-    tags = tagging.tags.only(tagging.current[tagging.tags.rows])
-    surest: list[dict[int, float]] = []
-    for own in sample_tags(table, tags, n_topics, _SAMPLED_PER_READ * size):
-        probabilities = tags.probabilities[own]
-        best = np.argsort(-probabilities, kind="stable")[:size]
-        serials = table.serials[tags.rows[own[best]]].tolist()
-        surest.append(dict(zip(serials, probabilities[best].tolist(), strict=True)))
-    wanted = (serial for some in surest for serial in some)
-    contents = read_openings(tagging.context.db, tagging.corpus.id, wanted, READ_CHARS)
-    chosen = [
-        (topic, serial, *span)
-        for topic, (documents, facts) in enumerate(zip(surest, trained.facts.topics, strict=True))
+    surest: list[dict[Place, float]] = []
+    for own in sample_tags(table, n_topics, _SAMPLED_PER_READ * size, tagging.current):
+        best = own[np.argsort(-table.tags.probabilities[own], kind="stable")[:size]]
+        probabilities = table.tags.probabilities[best].tolist()
+        surest.append(dict(zip(first_places(table, best), probabilities, strict=True)))
+    contents = read_passages(tagging.context.db, tagging.corpus.id, chain(*surest), READ_CHARS)
+    chosen = []
+    for topic, (found, facts) in enumerate(zip(surest, trained.facts.topics, strict=True)):
+        places = {place.serial: place for place in found if place in contents}
         for serial, span in best_passages(
-            trained.pipeline, _word_weights(trained, topic), facts.default_name, documents, contents
-        )
-    ]
-    return np.array(chosen, np.int64).reshape(-1, 4)
+            trained.pipeline,
+            _word_weights(trained, topic),
+            facts.default_name,
+            {serial: found[place] for serial, place in places.items()},
+            {serial: contents[place] for serial, place in places.items()},
+        ):
+            chosen.append((topic, *places[serial], *span))
+    return np.array(chosen, np.int64).reshape(-1, 6)
 
 
 def best_passages(

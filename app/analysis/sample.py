@@ -15,8 +15,8 @@ from app.analysis.mixes import Mixes
 from app.analysis.schemas import CLEAR
 from app.corpora.rows import read_in_steps
 from app.corpora.tables import DocumentRow
+from app.tagging.membership import Series
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Series
 from slda_engine.service import Estimates, Rows, q_values
 
 MIN_DOCUMENTS = 5  # fewer give no interval and no test

@@ -1,6 +1,6 @@
 """A model's topics, with what its rows add to them: counts and quotes."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 import numpy as np
 from fastapi import Path, Query, Request
@@ -12,8 +12,10 @@ from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
+from app.models.tags import Sentiment
 from app.models.topics import (
     BackgroundReply,
+    Sentiments,
     ThemeSize,
     Topic,
     TopicChange,
@@ -133,6 +135,13 @@ def _add_overview(
     )
     for topic in topics:
         topic.n_documents, topic.document_share, topic.n_unsure = sizes[topic.topic]
+    if tagging.has_tones:
+        tones = {
+            tone: tagging.membership(topics=every, tags=tagging.of_tone(tone)).counts.tolist()
+            for tone in get_args(Sentiment)
+        }
+        for topic in topics:
+            topic.sentiments = Sentiments(**{tone: n[topic.topic] for tone, n in tones.items()})
     if may_quote:
         # They come from the rows that the version was made with, so appends do not change them.
         quotes = topic_quotes(model_tagging(context, model_id), [each.topic for each in topics])
@@ -146,6 +155,7 @@ def _add_totals(reply: TopicsReply, tagging: Tagging) -> None:
     themes, corpus = tagging.membership("theme"), tagging.corpus
     reply.n_documents = themes.n_covered
     reply.n_unsure = int((tagging.unsure & themes.covered).sum())
+    reply.n_off_topic = int(tagging.off_topic.sum())
     reply.n_without_topic = int(tagging.current.sum()) - themes.n_covered
     reply.themes = [
         ThemeSize(theme=theme, n_documents=count, document_share=share)

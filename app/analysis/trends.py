@@ -19,8 +19,8 @@ from app.http.pagination import Page
 from app.http.routing import api_router, json_reply
 from app.http.schemas import Reply
 from app.tagging.filters import tagging_route
+from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
-from app.tagging.tags import Level
 
 router = api_router("Exploring")
 
@@ -36,16 +36,18 @@ class TrendShare(Reply):
     n_unsure: int = Field(description="Those of `count` whose tag is unsure.")
     document_share: float | None = Field(description="`count` over the group's `n_documents`.")
     mean_probability: float | None = Field(
-        description="A document's topics under 1% are not stored, so their part is an estimate."
+        description="A document's topics under 1% are not stored, so their part is an estimate. "
+        "`sentiment` does not change it."
     )
 
 
 class TrendGroup(Reply):
     group: str | None = Field(description="A period, or a column's value; null for a blank one.")
     start: date | None = Field(description="A period's first day.")
-    n_documents: int = Field(description="Its rows with the status `ok`.")
+    n_documents: int = Field(description="Its rows that were read: `ok` or `off_topic`.")
     n_unsure: int = Field(description="Those of `n_documents` that have an unsure tag.")
-    n_without_topic: int = Field(description="Those that are empty or have no known word.")
+    n_off_topic: int = Field(description="Those of `n_documents` that no topic fits.")
+    n_without_topic: int = Field(description="Others, which are empty or have no known word.")
     topics: list[TrendShare]
 
 
@@ -108,11 +110,13 @@ def _csv_rows(tagging: Tagging, reply: dict[str, Any]) -> Iterator[list[Any]]:
 
 def _items(tagging: Tagging, groups: Groups, query: TrendQuery) -> Iterator[dict[str, Any]]:
     asked = query.level, groups.rows, query.topic
-    series, tagged, covered = tagging.membership(*asked)
-    unsure = tagging.membership(*asked, tags=tagging.tags.only(tagging.tags.unsure)).matrix
+    tags = tagging.of_tone(query.sentiment)
+    series, tagged, covered = tagging.membership(*asked, tags=tags)
+    unsure = tagging.membership(*asked, tags=tags.only(tags.unsure)).matrix
     in_group = groups.matrix()
-    sizes, unsure_sizes, without = (
-        (in_group @ rows).astype(np.int64) for rows in (covered, tagging.unsure, ~covered)
+    sizes, unsure_sizes, off_topic, without = (
+        (in_group @ rows).astype(np.int64)
+        for rows in (covered, tagging.unsure, tagging.off_topic, ~covered)
     )
     counts, unsure_counts = ((in_group @ m).toarray().astype(np.int64) for m in (tagged, unsure))
     sums = Mixes.of(tagging).added_up(csr_array(in_group * covered), series.members).dense()
@@ -124,6 +128,7 @@ def _items(tagging: Tagging, groups: Groups, query: TrendQuery) -> Iterator[dict
             "start": groups.starts[number] if groups.starts else None,
             "n_documents": size,
             "n_unsure": int(unsure_sizes[number]),
+            "n_off_topic": int(off_topic[number]),
             "n_without_topic": int(without[number]),
             "topics": [
                 {

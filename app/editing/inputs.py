@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sqlalchemy import select
 
-from app.analysis.quotes import read_openings
+from app.analysis.texts import read_openings
 from app.codebook.naming.names import OPENING_CHARS
 from app.core.context import Context
 from app.core.documents import Content

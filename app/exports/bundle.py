@@ -33,7 +33,7 @@ from app.http.download import CHUNK_BYTES, Chunks, Download, cell_text, csv_chun
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.inference.service import steps
-from app.models.analyzer import OK, STATUSES, Analysis
+from app.models.analyzer import STATUSES, Analysis, was_read
 from app.models.routes import ModelReference
 from app.models.store import ServedModel, find_model
 from app.models.topics import WordChoice, describe_topics
@@ -184,7 +184,7 @@ class CorpusTables:
         prior = np.where(self._parameters.emptied, 0, self._parameters.alpha)
         for documents, analysis in self._analyses():
             self._note(documents, analysis)
-            has_topics = analysis.statuses[:, None] == OK
+            has_topics = was_read(analysis.statuses)[:, None]
             yield _lines(np.where(has_topics, analysis.posterior.theta, prior / prior.sum()))
         self._source.check_still_there()
 
@@ -252,7 +252,7 @@ class CorpusTables:
             text = document.text if document.tokens is None else " ".join(document.tokens)
             self.texts_hash.update(f"{text}\0".encode())
         self.n_documents += len(documents)
-        self.n_without_topics += int((analysis.statuses != OK).sum())
+        self.n_without_topics += int((~was_read(analysis.statuses)).sum())
 
 
 def _lines(matrix: NDArray[Any]) -> bytes:

@@ -4,7 +4,6 @@ They are the uploaded rows with the `slda_` columns after their own, and Amazon 
 """
 
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Annotated, Any
@@ -21,6 +20,7 @@ from app.core.documents import Document
 from app.core.notices import Notice, notice
 from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
 from app.corpora.tables import Corpus, DocumentRow
+from app.exports.layouts import DIGITS, AddedColumns, Layout
 from app.exports.workbook import build_workbook, is_code
 from app.http.access import Access, KeyScope
 from app.http.download import (
@@ -34,26 +34,18 @@ from app.http.download import (
     documented,
 )
 from app.http.routing import Ctx, api_router
-from app.models.analyzer import STATUSES
 from app.models.routes import ModelReference
 from app.models.store import ServedModel, serve
 from app.readers.options import ReadAs
 from app.tagging.filters import Matches, RowFilter, matching, tagging_route
 from app.tagging.tagging import Tagging
 
-_ADDED = tuple(
-    f"slda_{name}"
-    for name in ("topic", "name", "theme", "probability", "evidence", "fit", "status", "unsure")
-)
 _ID = "slda_id"
-_EVIDENCE = "slda_evidence"
-_NOT_ASSIGNED = "not_assigned"
 _RENAMED_PREFIX = "uploaded_"
 _WORKBOOKS = ("xlsx", "xls", "ods")
 _SAMPLE_ROWS = 10_000
 # JSON allows these inside a string, but many programs split lines at them.
 _LINE_BREAKS = "\x85\u2028\u2029"
-DIGITS = 6  # probabilities are stored in single precision
 
 
 class AssignmentsQuery(RowFilter):
@@ -62,6 +54,11 @@ class AssignmentsQuery(RowFilter):
         "comma", description="For CSV. Where decimals have a comma, Excel expects `semicolon`."
     )
     decimal: DecimalMark = None
+    layout: Layout = Field(
+        "rows",
+        description="`wide` adds a 0/1 column for each topic, and one for its tone. `long` has a "
+        "row for each tag, with its passage.",
+    )
     with_id: bool = Field(False, description="Adds `slda_id`, for rows whose id was generated.")
 
 
@@ -73,13 +70,15 @@ _CSV: dict[str, Any] = {"response_class": Response, "responses": documented("csv
 
 @tagging_route(router, "/assignments", **_ANY)
 def export_assignments(tagging: Tagging, query: AssignmentsQuery) -> Response:
-    """Every row and column that was uploaded, in order, and then the row's tag.
+    """Every row and column that was uploaded, in order, and then the row's tags.
 
-    The added columns are `slda_topic`, `slda_name`, `slda_theme`, `slda_probability`,
-    `slda_evidence`, `slda_fit`, `slda_status` and `slda_unsure`, which marks the tags that a
-    person should check. A filter leaves only the tagged rows that pass it.
+    `slda_tags` has them all, and `slda_topic`, `slda_name` and the other added columns describe
+    the first. `slda_unsure` marks the rows that a person should check. A filter leaves only the
+    tagged rows that pass it.
     """
-    rows = TaggedRows(tagging, matching(tagging, query), with_id=query.with_id)
+    added = AddedColumns(tagging, query.layout, query.topic, query.sentiment)
+    with_id = query.with_id or query.layout == "long"
+    rows = TaggedRows(tagging, matching(tagging, query), added, with_id=with_id)
     warnings = rows.warnings()
     if query.format == "csv":
         chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter, query.decimal)
@@ -161,9 +160,12 @@ def _chosen_documents(tagging: Tagging, rows: NDArray[np.intp]) -> Iterator[tupl
 
 
 class TaggedRows:
-    def __init__(self, tagging: Tagging, matches: Matches, *, with_id: bool) -> None:
+    def __init__(
+        self, tagging: Tagging, matches: Matches, columns: AddedColumns, *, with_id: bool
+    ) -> None:
         self._source, self._matches, self._with_id = tagging, matches, with_id
-        added = [*_ADDED, _ID] if with_id else [*_ADDED]
+        self._columns = columns
+        added = [*columns.names, _ID] if with_id else columns.names
         self._renamed = _make_way(tagging.corpus.columns, added)
         self.uploaded_header = [self._renamed.get(name, name) for name in tagging.corpus.columns]
         self.header = self.uploaded_header + added
@@ -186,33 +188,14 @@ class TaggedRows:
         """Each row with the cells that it had, which may be fewer than the header names."""
         for document, row in tagged_documents(self._source, self._matches):
             record = {self._renamed.get(name, name): cell for name, cell in document.cells.items()}
-            record.update(zip(_ADDED, self._added(row), strict=True))
-            if self._with_id:
-                record[_ID] = document.id
-            yield record
+            own_id = {_ID: document.id} if self._with_id else {}
+            for added in self._columns.of(document, row):
+                yield record | added | own_id
 
     def cells(self) -> Iterator[list[Any]]:
         """Each row as a spreadsheet holds it, aligned with the header."""
-        for record in self.records():
-            record[_EVIDENCE] = ", ".join(record[_EVIDENCE])
+        for record in map(self._columns.in_cells, self.records()):
             yield [record.get(name) for name in self.header]
-
-    def _added(self, row: int | None) -> tuple[Any, ...]:
-        table, codebook = self._source.assignments, self._source.model.codebook
-        status = _NOT_ASSIGNED if row is None else STATUSES[table.statuses[row]]
-        if row is None or (tag := self._source.first_tag(row)).top_topic is None:
-            return None, None, None, None, [], None, status, None
-        fit = float(table.fit[row])
-        return (
-            tag.top_topic,
-            codebook[tag.top_topic].name,
-            codebook[tag.top_topic].theme,
-            tag.probability and round(tag.probability, DIGITS),
-            tag.evidence,
-            None if math.isnan(fit) else round(fit, DIGITS),
-            status,
-            tag.unsure,
-        )
 
 
 def _make_way(uploaded: list[str], added: list[str]) -> dict[str, str]:
@@ -220,10 +203,10 @@ def _make_way(uploaded: list[str], added: list[str]) -> dict[str, str]:
 
     The added columns keep theirs, since programs read them by name. Spreadsheets ignore case.
     """
-    taken = {name.lower() for name in uploaded}
+    taken, reserved = {name.lower() for name in uploaded}, {name.lower() for name in added}
     renamed = {}
     for name in uploaded:
-        if name.lower() in added:
+        if name.lower() in reserved:
             new = _RENAMED_PREFIX + name
             while new.lower() in taken:
                 new = _RENAMED_PREFIX + new

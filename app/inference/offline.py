@@ -49,8 +49,9 @@ class ModelFile:
 
     def infer(self, documents: list[Any], **options: Any) -> Inference:
         asked = _validated(InferRequest, documents=documents, **options)
+        ids, contents = asked.ids(), asked.all_contents()
         reply = inferred(
-            self._model, asked.ids(), asked.all_contents(), asked.top_n, self._n_threads
+            self._model, ids, contents, asked.top_n, asked.offset_unit, self._n_threads
         )
         return Inference.model_validate_json(reply)
 

@@ -1,11 +1,15 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
 from app.http.schemas import DocumentsBody, Reply, Warned
 from app.models.analyzer import DocumentStatus
+from app.models.tags import Sentiment
 
-OffsetUnit = Literal["codepoint", "utf16", "utf8"]
+OffsetUnit = Annotated[
+    Literal["codepoint", "utf16", "utf8"],
+    Field(description="`codepoint` suits Python, `utf16` JavaScript and Java."),
+]
 Label = Literal["slab", "spike", "stop", "unknown", "ignored"]
 
 _EXAMPLE = "My parcel has not arrived, and the courier lost the tracking number."
@@ -19,12 +23,30 @@ class InferRequest(DocumentsBody):
     )
 
     top_n: int = Field(5, ge=0, description="Topics per document; 0 means all.")
+    offset_unit: OffsetUnit = "codepoint"
 
 
 class TopicProbability(Reply):
     topic: int
     name: str
     probability: float
+
+
+class Span(Reply):
+    start: int
+    end: int
+    sentiment: Sentiment | None
+
+
+class Tag(Reply):
+    topic: int
+    name: str
+    probability: float = Field(description="That the text speaks of the topic.")
+    unsure: bool = Field(description="Whether a person should check it.")
+    confirmed: bool = Field(description="A person gave it, by an edit or a label.")
+    sentiment: Sentiment | None = Field(description="Null if the model cannot read tone.")
+    spans: list[Span] = Field(description="The passages that earned it, in order.")
+    evidence: list[str] = Field(description="The slab words in those that speak most for it.")
 
 
 class Fit(Reply):
@@ -34,15 +56,15 @@ class Fit(Reply):
 
 class InferResult(Reply):
     id: str | None
-    status: DocumentStatus = Field(description="Only `ok` has topics.")
+    status: DocumentStatus = Field(description="Only `ok` has tags. `off_topic` has a mix too.")
     n_tokens: int = Field(description="Words, apart from stop words and ignored text.")
     n_known: int = Field(description="Those of them in the model's vocabulary.")
     slab_share: float | None = Field(description="The share of known words that carry a topic.")
     fit: Fit | None = Field(description="Null if the model is too small to tell.")
-    unsure: bool | None = Field(
-        description="The top topic's probability is under a half, or the fit is low."
-    )
-    topics: list[TopicProbability] = Field(description="In falling order.")
+    tags: list[Tag] = Field(description="What the text speaks of, strongest first.")
+    top_topic: int | None = Field(description="The first of `tags`.")
+    unsure: bool | None = Field(description="Whether any tag is. Null without tags.")
+    topics: list[TopicProbability] = Field(description="Its mix, in falling order.")
     remaining_probability: float = Field(description="What `topics` leaves of 1.")
 
 
@@ -57,9 +79,7 @@ class LabelsRequest(DocumentsBody):
     topic: int | None = Field(
         None, ge=0, description="Label under this topic. Without it, each word takes its best."
     )
-    offset_unit: OffsetUnit = Field(
-        "codepoint", description="`codepoint` suits Python, `utf16` JavaScript and Java."
-    )
+    offset_unit: OffsetUnit = "codepoint"
 
 
 class LabelledToken(Reply):

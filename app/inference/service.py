@@ -22,8 +22,9 @@ from app.core.documents import Content
 from app.core.limits import Limits
 from app.core.notices import notice
 from app.http.schemas import DocumentsBody
-from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest
-from app.models.analyzer import OK, STATUSES, is_unsure
+from app.inference.schemas import EvaluateReply, EvaluateRequest, InferRequest, OffsetUnit
+from app.inference.tags import convert_offsets, of_first_tag, tags_by_row
+from app.models.analyzer import READ, STATUSES
 from app.models.fit import LOW_FIT
 from app.models.store import ServedModel, serve, serve_recent
 from app.text.mismatch import language_warnings
@@ -44,7 +45,7 @@ async def infer(context: Context, reference: str, request: InferRequest) -> Resp
     contents = bounded(model, request, context.settings)
 
     def answer() -> Response:
-        reply = inferred(model, request.ids(), contents, request.top_n)
+        reply = inferred(model, request.ids(), contents, request.top_n, request.offset_unit)
         return Response(reply, media_type="application/json")
 
     return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
@@ -103,14 +104,15 @@ def inferred(
     ids: list[str | None],
     contents: list[Content],
     top_n: int,
+    unit: OffsetUnit,
     n_threads: int = 1,
 ) -> bytes:
     """The reply of /infer, as JSON."""
     if len(contents) * len(model.codebook) <= _STEP_PROBABILITIES:  # pieces would slow a short one
-        results = _results(model, ids, contents, top_n, n_threads)
+        results = _results(model, ids, contents, top_n, unit, n_threads)
         return orjson.dumps({"model_id": model.id, "results": results})
     parts = (
-        json_items(_results(model, ids[rows], contents[rows], top_n, n_threads))
+        json_items(_results(model, ids[rows], contents[rows], top_n, unit, n_threads))
         for rows in steps(model, len(contents))
     )
     return json_results(model.id, parts)
@@ -122,9 +124,18 @@ def steps(model: ServedModel, n_documents: int) -> Iterator[slice]:
 
 
 def _results(
-    model: ServedModel, ids: list[str | None], contents: list[Content], top_n: int, n_threads: int
+    model: ServedModel,
+    ids: list[str | None],
+    contents: list[Content],
+    top_n: int,
+    unit: OffsetUnit,
+    n_threads: int,
 ) -> list[dict[str, Any]]:
-    counted, posterior, statuses, fit, *_ = model.analyzer.analyze(contents, n_threads)
+    counted, posterior, statuses, fit, found, *_ = model.analyzer.analyze(contents, n_threads)
+    tags = tags_by_row(model, found, len(contents))
+    if unit != "codepoint":
+        for own, content in zip(tags, contents, strict=True):
+            convert_offsets(own, content, unit)
     theta, labels = posterior.theta, model.codebook
     emptied = model.trained.parameters.emptied
     n_in_use = len(labels) - int(emptied.sum())
@@ -132,6 +143,7 @@ def _results(
     order = np.argsort(emptied - theta, axis=1, kind="stable")[:, :shown]
     rows = zip(
         ids,
+        tags,
         statuses.tolist(),
         counted.n_tokens.tolist(),
         counted.n_known.tolist(),
@@ -142,18 +154,19 @@ def _results(
         strict=True,
     )
     results = []
-    for document_id, status, n_tokens, n_known, slab_share, score, topics, probabilities in rows:
-        if status != OK:
+    for name, own, status, n_tokens, n_known, slab_share, score, topics, probabilities in rows:
+        if status not in READ:
             slab_share, score, topics, probabilities = None, math.nan, [], []
         results.append(
             {
-                "id": document_id,
+                "id": name,
                 "status": STATUSES[status],
                 "n_tokens": n_tokens,
                 "n_known": n_known,
                 "slab_share": slab_share,
                 "fit": None if math.isnan(score) else {"score": score, "low": score < LOW_FIT},
-                "unsure": is_unsure(probabilities[0], score) if topics else None,
+                "tags": own,
+                **of_first_tag(own),
                 "topics": [
                     {"topic": topic, "name": labels[topic].name, "probability": probability}
                     for topic, probability in zip(topics, probabilities, strict=True)

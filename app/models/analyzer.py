@@ -23,11 +23,12 @@ from slda_engine.service import Backend, Mentions, Posterior, Predictor, ReadPas
 
 Vectors = NDArray[np.float32]
 VectorSource = Callable[[Passages], Vectors]  # in place of the encoder, for stored rows
-DocumentStatus = Literal["ok", "empty", "no_known_words"]
+DocumentStatus = Literal["ok", "empty", "no_known_words", "off_topic"]
 
 # Stored assignments hold positions in this tuple, so it may only grow at the end.
-STATUSES: tuple[DocumentStatus, ...] = ("ok", "empty", "no_known_words")
-OK = 0
+STATUSES: tuple[DocumentStatus, ...] = ("ok", "empty", "no_known_words", "off_topic")
+OK, OFF_TOPIC = 0, 3
+READ = OK, OFF_TOPIC  # Such a text has a mix, and shares are out of these.
 _SURE = 0.5  # below this, the top topic is less likely than all the others together
 
 
@@ -107,6 +108,8 @@ class Analyzer:
         posterior = self._of_rows(reading, counted, n_threads)
         is_read = np.bincount(reading.passages.rows, reading.is_read, len(contents)) > 0
         statuses = np.where(is_read, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
+        has_slab = np.bincount(reading.passages.rows, reading.is_slab, len(contents)) > 0
+        statuses[is_read & ~has_slab] = OFF_TOPIC
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
         mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
@@ -193,6 +196,10 @@ class Analyzer:
             span_ends=reading.passages.ends[spans],
             span_sentiments=np.full(len(spans), NO_TONE, np.uint8),
         )
+
+
+def was_read(statuses: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return np.isin(statuses, READ)
 
 
 @overload

@@ -17,8 +17,7 @@ from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
-from app.models.edits import ALL_OTHERS, Edits, Step
-from app.models.tags import NO_TONE
+from app.models.edits import Edits, Step
 from app.models.trained import Facts, Trained
 from app.models.upgrade import Members, to_format_4, to_format_5
 from app.text.pipeline import CheckedPipeline, TextPipeline
@@ -244,9 +243,6 @@ def _read_edits(members: Members) -> Edits:
     if not _has(members, "assigned_"):
         return Edits(history)
     digests, topics, is_label = _unpacked(members, _ASSIGNED)
-    if not _has(members, "decided_"):
-        rest = (np.full(len(digests), each, np.uint8) for each in (True, NO_TONE, ALL_OTHERS))
-        members = members | _packed(_DECIDED, *rest, topics[:0])
     is_present, tones, scopes, codes = _unpacked(members, _DECIDED)
     return Edits(history, digests, topics, is_label > 0, is_present > 0, tones, scopes, codes)
 

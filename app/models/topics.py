@@ -39,6 +39,13 @@ class TopicWord(Word):
     lift: float = Field(description="Its probability in the topic over its share of the corpus.")
 
 
+class Sentiments(Reply):
+    positive: int
+    negative: int
+    neutral: int
+    mixed: int
+
+
 class Topic(Reply):
     topic: int
     id: int = Field(description="Unlike a number, never another topic's after an undo.")
@@ -55,11 +62,16 @@ class Topic(Reply):
         "the version was made, or null if its file was of format 1."
     )
     n_unsure: int | None = Field(None, description="Those whose tag is unsure. Null without rows.")
+    sentiments: Sentiments | None = Field(
+        None, description="Those by their tag's tone. Null without rows, or if no tag has a tone."
+    )
     quotes: list[str] = Field(
-        description="Up to three short, distinct, typical texts, or sentences of long ones. None "
+        description="Up to three short, distinct, typical passages that earned its tag. None "
         "for an `infer` key or an imported model, and none from rows since deleted or replaced."
     )
-    document_share: float = Field(description="`n_documents` over the rows with the status `ok`.")
+    document_share: float = Field(
+        description="`n_documents` over the rows that were read. Shares can pass 1 in sum."
+    )
     mean_probability: float = Field(description="In the rows that the version was made with.")
     coherence: float | None = Field(description="NPMI; null for a topic of under two words.")
     similarity_to_base: float | None = Field(
@@ -91,6 +103,7 @@ class TopicsReply(Page[Topic]):
     model_id: str
     n_documents: int | None = Field(None, description="The rows that a share is out of.")
     n_unsure: int | None = Field(None, description="Those that have an unsure tag.")
+    n_off_topic: int | None = Field(None, description="Those that no topic fits.")
     n_without_topic: int | None = Field(None, description="Rows empty or without a known word.")
     n_not_assigned: int | None = Field(None, description="Rows that still wait to be tagged.")
     tagging_job_id: str | None = Field(None, description="The job that tags those.")

@@ -65,9 +65,9 @@ class Trained:
         n_numbers = self.parameters.n_words + len(self.erased_words)
         return np.delete(np.arange(n_numbers, dtype=np.int32), self.erased_words)
 
-    def words_at(self, numbers: NDArray[np.int32]) -> list[str]:
+    def words_at(self, numbers: list[int]) -> list[str]:
         """The words with these numbers, in order. An erased word is left out, as is -1."""
-        return [word for n in numbers.tolist() if (word := self._words_by_number.get(n))]
+        return [word for n in numbers if (word := self._words_by_number.get(n))]
 
     @cached_property
     def _words_by_number(self) -> dict[int, str]:

@@ -21,10 +21,20 @@ def to_format_5(members: Members) -> Members:
     try:
         facts, reading = (json.loads(members[name]) for name in names)
         reading["tags_several"] = False
+        facts["settings"] = settings_of_format_5(facts["settings"])
         changed = dict(zip(names, map(_dumped, (facts, reading)), strict=True))
     except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
         raise ValueError(f"One of {', '.join(names)} is missing or damaged.") from None
+    if n_decisions := len(members.get("assigned_is_label.bin", b"")):
+        # Each gave a text its only topic, and no tone.
+        values = {"is_present": 1, "tones": 0, "scopes": 2}
+        changed |= {f"decided_{k}.bin": bytes([v]) * n_decisions for k, v in values.items()}
+        changed["decided_codes.bin"] = b""
     return members | changed | {"format.json": b'{"format":"slda-model","format_version":5}'}
+
+
+def settings_of_format_5(settings: Json) -> Json:
+    return settings | {"tags_per_row": "one", "codebook": []}
 
 
 def _dumped(value: Any) -> bytes:

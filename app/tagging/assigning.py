@@ -11,18 +11,16 @@ from app.core.documents import Document, digest
 from app.core.errors import Problem
 from app.corpora.rows import in_version, read_batches
 from app.jobs.queue import Report
-from app.models.analyzer import OK, Analysis, Analyzer
+from app.models.analyzer import Analysis, Analyzer, was_read
 from app.models.evidence import SLAB_THRESHOLD
-from app.models.tags import EVIDENCE_WORDS
 from app.tagging.assignments import MIN_PROBABILITY, Assignments
-from app.tagging.tags import Tags
 from app.tagging.vectors import stored_source
 
 
 class Tagged(NamedTuple):
     assignments: Assignments
     counts: NDArray[np.int64]  # K: the rows that have each topic's tag
-    n_covered: int  # the rows whose status is `ok`, which a share is out of
+    n_covered: int  # the rows that the model read, which a share is out of
     probability_sums: NDArray[np.float64]  # K: over those rows
     spike_share: float | None  # of known tokens, with no topic named
 
@@ -44,9 +42,9 @@ def tag_corpus(
     done = n_spike = n_known = 0
     for documents in read_batches(context.db, corpus_id, version):
         analysis = _analyze(context, analyzer, corpus_id, documents)
-        parts.append(_assignments(analyzer, analysis, documents))
+        parts.append(_assignments(analysis, documents))
 
-        theta, bags = analysis.posterior.theta[analysis.statuses == OK], analysis.counted.bags
+        theta, bags = analysis.posterior.theta[was_read(analysis.statuses)], analysis.counted.bags
         probability_sums += theta.sum(axis=0)
         slab_probability = analyzer.predictor.label(bags, analysis.posterior).slab_probability
         n_spike += int(bags.counts[slab_probability < SLAB_THRESHOLD].sum(dtype=np.float64))
@@ -57,14 +55,14 @@ def tag_corpus(
         raise Problem("unusable_corpus", "All of the documents have been erased.")
     spike_share = n_spike / n_known if n_known else None
     table = Assignments.join(parts)
-    counts = np.bincount(Tags.of(table).topics, minlength=n_topics)
-    return Tagged(table, counts, int((table.statuses == OK).sum()), probability_sums, spike_share)
+    counts = np.bincount(table.tags.topics, minlength=n_topics)
+    return Tagged(table, counts, int(table.is_read.sum()), probability_sums, spike_share)
 
 
 def tag_rows(
     context: Context, analyzer: Analyzer, corpus_id: str, documents: dict[int, Document]
 ) -> Assignments:
-    return _assignments(analyzer, _analyze(context, analyzer, corpus_id, documents), documents)
+    return _assignments(_analyze(context, analyzer, corpus_id, documents), documents)
 
 
 def _analyze(
@@ -75,10 +73,8 @@ def _analyze(
     return analyzer.analyze(contents, context.settings.job_threads, vectors)
 
 
-def _assignments(
-    analyzer: Analyzer, analysis: Analysis, documents: dict[int, Document]
-) -> Assignments:
-    theta, has_topics = analysis.posterior.theta, analysis.statuses == OK
+def _assignments(analysis: Analysis, documents: dict[int, Document]) -> Assignments:
+    theta, has_topics = analysis.posterior.theta, was_read(analysis.statuses)
     top = theta.argmax(axis=1).astype(np.int32)
     kept = theta >= MIN_PROBABILITY
     kept[np.arange(len(theta)), top] = True
@@ -86,8 +82,6 @@ def _assignments(
     owners, topics = np.nonzero(kept)
     order = np.lexsort((-theta[owners, topics], owners))
     fit = np.where(has_topics, analysis.fit, np.nan)
-    evidence = np.full((len(theta), EVIDENCE_WORDS), -1, np.int32)
-    evidence[analysis.tags.rows[::-1]] = analysis.tags.evidence[::-1]
     return Assignments(
         serials=np.array(list(documents), np.int64),
         statuses=analysis.statuses,
@@ -95,7 +89,7 @@ def _assignments(
         topics=topics[order].astype(np.int32),
         probabilities=theta[owners, topics][order].astype(np.float32),
         fit=fit.astype(np.float32),
-        evidence=evidence,
         digests=np.array([digest(d.content) for d in documents.values()], np.uint64),
         days=np.array([d.date[:10] if d.date else "NaT" for d in documents.values()], "M8[D]"),
+        tags=analysis.tags,
     )

@@ -1,10 +1,10 @@
-"""What a model made of each row of a corpus, as arrays: its mix of topics, fit and evidence.
+"""What a model made of each row of a corpus, as arrays: its mix of topics, fit and tags.
 
-Counts read the tags that `Tags.of` makes from these, and never the mix.
+Counts read the tags, and never the mix.
 """
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,11 @@ from scipy.sparse import csr_array
 from app.core.context import Context
 from app.core.storage.blobs import read_arrays, write_arrays
 from app.core.storage.database import Write
-from app.models.tags import EVIDENCE_WORDS
+from app.models.tags import Tags, runs
 
 BLOB = "assignments"
 MIN_PROBABILITY = 0.01
+_OF_TAGS = "tag_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +27,13 @@ class Assignments:
     serials: NDArray[np.int64]  # D: the corpus's rows
     statuses: NDArray[np.uint8]  # D: positions in STATUSES
     # A document's topics, in falling order: its top one and all others of MIN_PROBABILITY or more.
-    sizes: NDArray[np.int32]  # D: how many; 0 unless its status is ok
+    sizes: NDArray[np.int32]  # D: how many; 0 if the model could not read it
     topics: NDArray[np.int32]
     probabilities: NDArray[np.float32]
     fit: NDArray[np.float32]  # D: NaN for none
-    evidence: NDArray[np.int32]  # D x EVIDENCE_WORDS: slab words of the top topic, then -1
     digests: NDArray[np.uint64]  # D: equal for identical texts
     days: NDArray[np.datetime64]  # D: in UTC, or NaT. `local_days` gives the days that users see.
+    tags: Tags
 
     @classmethod
     def empty(cls) -> Self:
@@ -43,29 +44,47 @@ class Assignments:
             topics=np.zeros(0, np.int32),
             probabilities=np.zeros(0, np.float32),
             fit=np.zeros(0, np.float32),
-            evidence=np.zeros((0, EVIDENCE_WORDS), np.int32),
             digests=np.zeros(0, np.uint64),
             days=np.zeros(0, "M8[D]"),
+            tags=Tags.empty(),
         )
 
     @classmethod
+    def of(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        own = {k: v for k, v in arrays.items() if not k.startswith(_OF_TAGS)}
+        tags = {k.removeprefix(_OF_TAGS): v for k, v in arrays.items() if k not in own}
+        return cls(**own, tags=Tags(**tags))
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """As they are stored."""
+        own = {k: v for k, v in vars(self).items() if k != "tags"}
+        return own | {_OF_TAGS + k: v for k, v in self.tags.columns.items()}
+
+    @classmethod
     def join(cls, parts: list[Self]) -> Self:
-        names = [field.name for field in fields(cls)]
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+        each = [part.arrays for part in parts]
+        joined = cls.of({name: np.concatenate([own[name] for own in each]) for name in each[0]})
+        firsts = np.cumsum([0] + [len(part.serials) for part in parts[:-1]])
+        joined.tags.rows[:] += firsts.repeat([len(part.tags.rows) for part in parts])
+        return joined
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         """These documents, in this order."""
-        sizes = self.sizes[rows]
-        shifts = self.starts()[rows] - (np.cumsum(sizes) - sizes)
-        entries = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
-        by_entry = ("topics", "probabilities")
-        return type(self)(
-            **{k: v[entries if k in by_entry else rows] for k, v in vars(self).items()}
-        )
+        entries, by_entry = runs(self.starts()[rows], self.sizes[rows]), ("topics", "probabilities")
+        own = {
+            k: v[entries if k in by_entry else rows] for k, v in vars(self).items() if k != "tags"
+        }
+        return type(self)(**own, tags=self.tags.of_rows(rows))
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in vars(self).values())
+        return sum(array.nbytes for array in self.arrays.values())
+
+    @property
+    def is_read(self) -> NDArray[np.bool_]:
+        """D: those that have a mix, if not always a tag. Shares are out of these."""
+        return self.sizes > 0
 
     @property
     def last_serial(self) -> int:
@@ -89,11 +108,11 @@ class Assignments:
 
 
 def save_assignments(write: Write, owner_id: str, assignments: Assignments) -> None:
-    write_arrays(write, owner_id, BLOB, vars(assignments))
+    write_arrays(write, owner_id, BLOB, assignments.arrays)
 
 
 def load_assignments(context: Context, owner_id: str) -> Assignments:
     def load() -> Assignments:
-        return Assignments(**read_arrays(context.db, owner_id, BLOB))
+        return Assignments.of(read_arrays(context.db, owner_id, BLOB))
 
     return context.cache.get((BLOB, owner_id), load)

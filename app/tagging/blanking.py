@@ -1,4 +1,4 @@
-"""Clears what assignments keep of an erased row: some of its words, its day and a hash.
+"""Clears what assignments keep of an erased row: words, passages, tones, its day and a hash.
 
 The arrays keep their shape, so copies and masks in any replica's cache still line up.
 """
@@ -14,6 +14,7 @@ from app.core.storage.database import Database
 from app.corpora.rows import erased_serials
 from app.corpora.tables import Corpus
 from app.models.tables import Model
+from app.models.tags import NO_TONE
 from app.tagging.assignments import BLOB, Assignments, save_assignments
 from app.tagging.parts import pack, unpack
 from app.tagging.tables import TaggingPart
@@ -34,7 +35,7 @@ def blank_erased(db: Database, corpus_id: str, model_id: str) -> None:
         return
     with suppress(MissingBlob), db.write() as session:
         _lock(session, corpus_id)
-        table = Assignments(**read_arrays(db, model_id, BLOB))
+        table = Assignments.of(read_arrays(db, model_id, BLOB))
         if _blank(table, erased_serials(db, corpus_id)):
             save_assignments(lambda: nullcontext(session), model_id, table)
 
@@ -62,8 +63,12 @@ def _blank(table: Assignments, serials: list[int]) -> bool:
     """True if any of these rows was not blank yet."""
     erased = np.isin(table.serials, serials)
     has_traces = bool(table.digests[erased].any())
-    table.digests[erased], table.evidence[erased] = 0, -1
-    table.days[erased] = np.datetime64("NaT", "D")
+    table.digests[erased], table.days[erased] = 0, np.datetime64("NaT", "D")
+    tags = table.tags
+    own = erased[tags.rows]
+    tags.evidence[own], tags.sentiments[own] = -1, NO_TONE
+    spans = own.repeat(tags.n_spans)
+    tags.span_starts[spans], tags.span_ends[spans], tags.span_sentiments[spans] = 0, 0, NO_TONE
     return has_traces
 
 

@@ -22,8 +22,10 @@ from app.corpora.search.query import MAX_QUERY_CHARS, parse_query
 from app.corpora.values.periods import parse_period
 from app.http.routing import Ctx
 from app.http.schemas import invalid
+from app.models.analyzer import STATUSES, DocumentStatus
 from app.models.routes import ModelReference
 from app.models.store import find_model, find_ready_model
+from app.models.tags import Sentiment
 from app.tagging.columns import (
     AS_WRITTEN,
     TimeZone,
@@ -37,6 +39,10 @@ from app.text.language.languages import UNDETERMINED
 
 _DAY = "A day, or a period such as `2024`, `2024-03` or `2024-Q1`; it is included."
 _MAX_CONDITIONS = 100
+_NO_TONES = notice(
+    "no_tones",
+    "None of these tags has a tone, so `sentiment` finds none. Retrain with an encoder to read it.",
+)
 
 Handler = Callable[[Tagging, Any], Any]
 
@@ -58,6 +64,12 @@ class RowFilter(TaggingQuery):
         "must stand just so, and `refun*` is any word that starts so.",
     )
     topic: list[int] = Field([], description="Rows that have a tag of one of these topics.")
+    sentiment: Sentiment | None = Field(
+        None,
+        description="Rows that have a tag of this tone; with `topic`, that tag. Trends, compare "
+        "and impact keep all rows, and count only the tags of this tone.",
+    )
+    status: list[DocumentStatus] = Field([], description="Rows that have one of these.")
     where: list[str] = Field(
         [],
         max_length=_MAX_CONDITIONS,
@@ -98,13 +110,21 @@ class Matches:
         return sorted(self.previous.indices[slice(*self.previous.indptr[row : row + 2])].tolist())
 
 
-def matching(tagging: Tagging, asked: RowFilter, *, by_topic: bool = True) -> Matches:
-    """The tagged rows that pass, among those that are still in the corpus."""
+def matching(tagging: Tagging, asked: RowFilter, *, by_tags: bool = True) -> Matches:
+    """The tagged rows that pass, among those that are still in the corpus.
+
+    Without `by_tags`, `topic` and `sentiment` are left to the caller.
+    """
     matches, (first, last) = Matches(tagging.current, []), asked.days()
-    if asked.topic and by_topic:
-        matches.keep(tagging.membership(topics=asked.topic).has_any)
+    if by_tags and (asked.topic or asked.sentiment):
+        tags = tagging.of_tone(asked.sentiment)
+        matches.keep(tagging.membership(topics=asked.topic, tags=tags).has_any)
+    if asked.sentiment and not tagging.has_tones:
+        matches.warnings.append(_NO_TONES)
+    if asked.status:
+        matches.keep(np.isin(tagging.assignments.statuses, list(map(STATUSES.index, asked.status))))
     if asked.unsure is not None:
-        matches.keep((tagging.first_tags >= 0) & (tagging.unsure == asked.unsure))
+        matches.keep(tagging.has_tags & (tagging.unsure == asked.unsure))
     if asked.moved_since is not None:
         _keep_moved(tagging, asked.moved_since, matches)
     for name, values in parse_conditions(tagging.corpus.columns, asked.where).items():

@@ -94,13 +94,13 @@ def drop_unused_parts(db: Database) -> None:
 
 def pack(table: Assignments) -> bytes:
     buffer = BytesIO()
-    np.savez(buffer, allow_pickle=False, **vars(table))
+    np.savez(buffer, allow_pickle=False, **table.arrays)
     return buffer.getvalue()
 
 
 def unpack(data: bytes) -> Assignments:
     with np.load(BytesIO(data), allow_pickle=False) as arrays:
-        return Assignments(**arrays)
+        return Assignments.of(dict(arrays))
 
 
 def _as_made(context: Context, model: Model, corpus_id: str) -> Assignments:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from threading import Lock
 from typing import Annotated
 from weakref import WeakValueDictionary
@@ -23,13 +23,14 @@ from app.corpora.tables import Corpus, DocumentRow
 from app.http.pending import Pending
 from app.http.schemas import invalid
 from app.jobs.queue import require_success
-from app.models.analyzer import OK
+from app.models.analyzer import OFF_TOPIC
 from app.models.store import ServedModel, find_model, find_ready_model, serve
 from app.models.tables import Batch, Model
+from app.models.tags import SENTIMENTS, Sentiment, Tags
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.job import tagging_job
+from app.tagging.membership import Level, Membership, Series
 from app.tagging.parts import load_tagged, tag_next_rows
-from app.tagging.tags import FirstTag, Level, Membership, Series, Tags
 
 Latest = Annotated[
     bool,
@@ -60,12 +61,35 @@ class Tagging:
     @cached_property
     def has_topics(self) -> NDArray[np.bool_]:
         """The current rows that the model could read. They have a mix, if not always a tag."""
-        return np.asarray(self.current & (self.assignments.statuses == OK))
+        return np.asarray(self.current & self.assignments.is_read)
 
     @cached_property
+    def off_topic(self) -> NDArray[np.bool_]:
+        """The current rows that were read, and that no topic fits."""
+        return np.asarray(self.current & (self.assignments.statuses == OFF_TOPIC))
+
+    @property
     def tags(self) -> Tags:
-        make = partial(Tags.of, self.assignments, self.model.trained.edits)
-        return self.context.cache.get(("tags", self.tagging_id, self.model.file_revision), make)
+        return self.assignments.tags
+
+    def of_tone(self, sentiment: Sentiment | None) -> Tags:
+        """With None, all the tags."""
+        if sentiment is None:
+            return self.tags
+        return self.tags.only(self.tags.sentiments == SENTIMENTS.index(sentiment))
+
+    @cached_property
+    def has_tones(self) -> bool:
+        return bool(self.tags.sentiments.any())
+
+    @cached_property
+    def has_several(self) -> bool:
+        """Whether shares can pass 100% in sum."""
+        return self.model.trained.parameters.tags_several or not np.diff(self.tags.rows).all()
+
+    @cached_property
+    def has_tags(self) -> NDArray[np.bool_]:
+        return np.bincount(self.tags.rows, minlength=len(self.current)) > 0
 
     @cached_property
     def unsure(self) -> NDArray[np.bool_]:
@@ -76,26 +100,6 @@ class Tagging:
     def confirmed(self) -> NDArray[np.bool_]:
         """The rows that have a tag which a person gave."""
         return self._rows_with(self.tags.by_person)
-
-    @cached_property
-    def first_tags(self) -> NDArray[np.intp]:
-        """For each row, the position in `tags` of its strongest, or -1."""
-        first = np.full(len(self.current), -1)
-        starts = np.flatnonzero(np.diff(self.tags.rows, prepend=-1))
-        first[self.tags.rows[starts]] = starts
-        return first
-
-    def topics_of(self, row: int) -> list[int]:
-        """Those of all its tags, strongest first."""
-        start, end = self.tags.rows.searchsorted([row, row + 1])
-        return list(map(int, self.tags.topics[start:end]))
-
-    def first_tag(self, row: int) -> FirstTag:
-        if (tag := self.first_tags[row]) < 0:
-            return FirstTag(None, None, None, [])
-        tags, words_at = self.tags, self.model.trained.words_at
-        topic, probability = int(tags.topics[tag]), float(tags.probabilities[tag])
-        return FirstTag(topic, probability, bool(self.unsure[row]), words_at(tags.evidence[tag]))
 
     def membership(
         self,

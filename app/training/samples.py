@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.analysis.quotes import read_openings
+from app.analysis.texts import read_openings
 from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
 from app.core.context import Context
 from app.core.documents import Content

@@ -25,7 +25,6 @@ from app.models.schemas import ModelSettings, SeedTopic
 from app.models.store import ServedModel
 from app.models.trained import Trained
 from app.tagging.assignments import Assignments
-from app.tagging.tags import Tags
 from app.text.pipeline import TextPipeline
 from app.training.dataset import Dataset
 from slda_engine.service import Parameters, Predictor, editing, without_words
@@ -69,7 +68,7 @@ class Seeds:
         names: dict[int, str] = {}
         if not self._lists:
             return names
-        tags, serials = Tags.of(table), dataset.serials[dataset.document_rows]
+        tags, serials = table.tags, dataset.serials[dataset.document_rows]
         by_word = dataset.counts.tocsc()
         for topic, seed, known in self._lists:
             row = beta[[topic]]

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 from sqlalchemy import select, update
 
-from app.analysis.quotes import read_openings
+from app.analysis.texts import read_openings
 from app.core.context import Context
 from app.core.documents import Content, digest
 from app.corpora.rows import in_version, read_batches

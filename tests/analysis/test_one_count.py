@@ -1,17 +1,15 @@
 """Whatever people do to a model and its rows, every figure is what the downloaded rows give."""
 
 from calendar import monthrange
-from dataclasses import replace
 from random import Random
 
-import numpy as np
 import pytest
 
-from app.tagging.tags import Tags
 from tests.analysis.agreement import Download, first_tag
 from tests.support.api import ok
 from tests.support.edits import assign, merge, post_edits
 from tests.support.exploring import append
+from tests.support.tags import plant_tags, with_second
 from tests.support.tickets import THEMES, VOUCHER_TICKETS
 
 TEXTS = {**THEMES, "voucher": [ticket["text"] for ticket in VOUCHER_TICKETS]}
@@ -173,21 +171,15 @@ def test_every_figure_follows_the_rows_through_random_changes(api, seed):
 def test_a_row_with_two_tags_counts_for_each_topic_and_once_for_their_theme(
     sqlite_api, monkeypatch
 ):
-    team, one_each = Team(sqlite_api, 0), Tags.of
+    team = Team(sqlite_api, 0)
     first, second = team.some_topics(2)
     for topic in (first, second):
         ok(sqlite_api.patch(f"/v1/models/{team.model}/topics/{topic}", json={"theme": "Both"}))
 
-    def two_for_some(*sources):
-        tags = one_each(*sources)
-        copies = np.arange(len(tags.rows)).repeat(1 + (tags.topics == first))
-        tags = tags.only(copies)
-        return replace(tags, topics=np.where(np.diff(copies, prepend=-1), tags.topics, second))
-
     def tags_of(row):
         return {first, second} if row["slda_topic"] == first else first_tag(row)
 
-    monkeypatch.setattr(Tags, "of", two_for_some)
+    plant_tags(monkeypatch, with_second(first, second))
     team.append()  # so that nothing is answered from a cache
     download = Download(sqlite_api, f"/v1/models/{team.model}", tags_of)
     assert download.counts.total() > len(download.rows)

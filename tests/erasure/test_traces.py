@@ -52,15 +52,18 @@ def test_an_erased_row_is_nowhere(api, tmp_path):
     corpus, model = with_secrets(api)
     assert traces(api, tmp_path, *SECRETS) == SECRETS
     before, last = read_arrays(api.context.db, model, "assignments"), len(TICKETS) + 1
-    assert last in vectors(api) and before["evidence"][-1].max() >= 0
+    assert last in vectors(api) and before["tag_evidence"][-1].max() >= 0
 
     reply = ok(api.delete(f"/v1/corpora/{corpus}/documents/qqqidjanedoe"))
     assert (reply["n_erased"], reply["n_documents"]) == (2, len(TICKETS))
     assert traces(api, tmp_path, *SECRETS, "qqqauthenticator") == ["qqqauthenticator"]
     assert vectors(api) == set(range(len(TICKETS)))
     after = read_arrays(api.context.db, model, "assignments")
-    assert (after["digests"][-1], after["evidence"][-1].max()) == (0, -1)
-    assert all((after[name][:-1] == before[name][:-1]).all() for name in ("digests", "evidence"))
+    assert (after["digests"][-1], after["tag_evidence"][-1].max()) == (0, -1)
+    assert before["tag_span_ends"][-1] > after["tag_span_ends"][-1] == 0
+    assert after["tag_sentiments"][-1] == after["tag_span_sentiments"][-1] == 0
+    kept = "digests", "tag_evidence", "tag_span_ends", "tag_sentiments"
+    assert all((after[name][:-1] == before[name][:-1]).all() for name in kept)
 
 
 def test_a_deleted_corpus_is_nowhere(api, tmp_path):

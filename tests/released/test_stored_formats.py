@@ -35,6 +35,10 @@ def assert_kept(then, now, place):
     if isinstance(then, dict):
         if then.get("empty") and "drifted" in then:  # Those releases said it of empty topics too.
             then = then | {"drifted": False}
+        if "tags" in then:  # A listed row had only its tags' numbers.
+            then = then | {
+                "tags": [t if isinstance(t, dict) else {"topic": t} for t in then["tags"]]
+            }
         for name in then:
             assert_kept(then[name], now[name], f"{place}.{name}")
     elif isinstance(then, list):

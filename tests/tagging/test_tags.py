@@ -1,13 +1,15 @@
 """Counts follow the tags, whatever their number. Here a row has none, one, two or three."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from app.tagging.tags import Tags
+from app.models.tags import SENTIMENTS
 from tests.support.api import ok
 from tests.support.exploring import tagged_rows
+from tests.support.tags import plant_tags
 from tests.support.tickets import TICKETS
 
 ROWS = [
@@ -24,16 +26,24 @@ def is_unsure(topic):
     return topic == 2
 
 
-def planted_tags(table, edits=None):
+def tone(row, topic):
+    return ("positive", "negative", "neutral", "mixed")[(row // 3 + topic) % 4]
+
+
+def planted_tags(table):
     pairs = [
         (row, topic)
         for row, serial in enumerate(table.serials)
         for topic in TAGS.get(ROWS[serial]["id"], ())
     ]
     rows, topics = np.array(pairs).T
-    probabilities = np.full(len(rows), 0.75, np.float32)
-    by_person = np.zeros(len(rows), bool)
-    return Tags(rows, topics, probabilities, is_unsure(topics), by_person, table.evidence[rows])
+    return replace(
+        table.tags.take(table.tags.rows.searchsorted(rows)),
+        topics=topics,
+        probabilities=np.full(len(rows), 0.75, np.float32),
+        unsure=is_unsure(topics),
+        sentiments=np.array([SENTIMENTS.index(tone(*pair)) for pair in pairs]),
+    )
 
 
 def counted(ids=TAGS):
@@ -51,7 +61,7 @@ def paths(sqlite_api):
     batch = ok(api.post(f"/v1/models/{model}/batches", json={"corpus_id": api.upload(ROWS)}))
     api.run_jobs()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Tags, "of", planted_tags)
+        plant_tags(patch, planted_tags)
         for topic, theme in THEMES.items():
             ok(api.patch(f"/v1/models/{model}/topics/{topic}", json={"theme": theme}))
         yield {"model": f"/v1/models/{model}", "batch": f"/v1/batches/{batch['id']}"}

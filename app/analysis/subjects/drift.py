@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from app.analysis.quotes import read_openings, sample_rows
+from app.analysis.quotes import sample_rows
 from app.analysis.subjects.search import OPENING_CHARS
+from app.analysis.texts import read_openings
 from app.core.context import Context
 from app.core.errors import Problem
 from app.models.trained import Trained

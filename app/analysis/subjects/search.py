@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.analysis.quotes import read_openings
 from app.analysis.subjects.sides import Side, Sides, find_sides
+from app.analysis.texts import read_openings
 from app.core.caller import current_key_id
 from app.core.documents import Content
 from app.core.errors import Problem

@@ -9,12 +9,13 @@ from pydantic import Field
 from scipy.sparse import vstack
 from sqlalchemy import select
 
-from app.analysis.quotes import READ_CHARS, as_text, quote, read_openings
+from app.analysis.quotes import READ_CHARS, quote
 from app.analysis.sample import within
 from app.analysis.schemas import CLEAR, FromCorpus
 from app.analysis.subjects.describing import Description, describe
 from app.analysis.subjects.search import MAX_TEXTS, distinct, found_in
 from app.analysis.subjects.sides import Side, Sides, find_sides
+from app.analysis.texts import as_text, read_openings
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.notices import Notice, notice
 from app.corpora.rows import read_in_steps

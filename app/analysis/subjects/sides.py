@@ -18,8 +18,8 @@ from app.models.tables import Model
 from app.tagging.assignments import Assignments
 from app.tagging.columns import AS_WRITTEN, find_zone, local_days
 from app.tagging.filters import undated_warning
+from app.tagging.membership import Membership
 from app.tagging.tagging import Tagging, model_tagging
-from app.tagging.tags import Membership
 
 Rows = NDArray[np.intp]
 

@@ -5,6 +5,7 @@ from functools import partial
 from fastapi import Response
 
 from app.analysis.subjects.service import new_subjects
+from app.exports.layouts import AddedColumns, Layout
 from app.exports.report.content import Report, ReportQuery, gather
 from app.exports.report.page import page
 from app.exports.report.workbook import add_summaries
@@ -36,5 +37,8 @@ def report_file(report: Report, kind: str) -> Chunks:
     tagging = report.tagging
     if kind == "html":
         return (chunk for chunk in [page(report)])
-    rows = TaggedRows(tagging, matching(tagging, RowFilter()), with_id=False)
+    layout: Layout = "wide" if tagging.has_several else "rows"
+    rows = TaggedRows(
+        tagging, matching(tagging, RowFilter()), AddedColumns(tagging, layout), with_id=False
+    )
     return rows_workbook(tagging, rows, partial(add_summaries, report))[0]

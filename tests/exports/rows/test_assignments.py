@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from app.core.errors import Problem
+from app.exports.layouts import AddedColumns
 from app.exports.rows import TaggedRows
 from app.tagging.filters import RowFilter, matching
 from app.tagging.tagging import model_tagging
@@ -17,7 +18,7 @@ from tests.support.tickets import TICKETS
 ADDED = [
     f"slda_{n}"
     for n in ("topic", "name", "theme", "probability", "evidence", "fit", "status", "unsure")
-]
+] + ["slda_sentiment", "slda_tags"]
 HEADER = ["id", "=amount", "text", "date"]
 ODD_ROWS = [
     ["blank", "", "", ""],
@@ -173,7 +174,9 @@ def test_an_export_that_is_uploaded_again_loses_no_column(api):
 def test_a_corpus_deleted_during_an_export_does_not_pass_for_a_short_one(api):
     corpus = api.upload(TICKETS)
     tagging = model_tagging(api.context, api.train(corpus, 3))
-    records = TaggedRows(tagging, matching(tagging, RowFilter()), with_id=False).records()
+    records = TaggedRows(
+        tagging, matching(tagging, RowFilter()), AddedColumns(tagging), with_id=False
+    ).records()
     next(records)
     assert api.delete(f"/v1/corpora/{corpus}").status_code == 204
     with pytest.raises(Problem, match="has been deleted"):

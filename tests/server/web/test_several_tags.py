@@ -1,25 +1,15 @@
 """The pages go by a row's tags, however many it has."""
 
-from dataclasses import replace
-
-import numpy as np
 from playwright.sync_api import expect
 
-from app.tagging.tags import Tags
 from tests.server.web.pages import said
+from tests.support.tags import plant_tags, with_second
 
 
 def test_every_tag_is_shown_and_none_is_dropped_by_a_confirmation(pages, own, get, monkeypatch):
-    one_each = Tags.of
-
-    def billing_is_also_delivery(*sources):
-        tags = one_each(*sources)
-        copies = np.arange(len(tags.rows)).repeat(1 + (tags.topics == 0))
-        tags = tags.only(copies)
-        return replace(tags, topics=np.where(np.diff(copies, prepend=-1), tags.topics, 2))
-
-    monkeypatch.setattr(Tags, "of", billing_is_also_delivery)
-    assert get(f"models/{own}/documents", topic=0)["items"][0]["tags"] == [0, 2]
+    plant_tags(monkeypatch, with_second(0, 2))
+    (row,) = get(f"models/{own}/documents", topic=0, limit=1)["items"]
+    assert [tag["topic"] for tag in row["tags"]] == [0, 2]
     pages.open(f"models/{own}/workbench?topic=0")
     expect(pages.all(".rows .facts").first).to_contain_text("0 billing 2 delivery")
     pages.link("Review").click()

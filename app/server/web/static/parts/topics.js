@@ -45,8 +45,11 @@ export function topicLabel({ topic, name }) {
   return [badge(topic), " ", h("bdi.topic-name", name)];
 }
 
-/** @type {(topics: Topic[], row: {tags: number[]}) => import("../core/dom.js").Child} */
-export const tagLabels = (topics, { tags }) => tags.map((tag) => [topicLabel(topics[tag]), " "]);
+/** @type {(topics: Topic[], row: {tags: {topic: number}[]}) => import("../core/dom.js").Child} */
+export const tagLabels = (topics, row) => topicsOf(row).map((k) => [topicLabel(topics[k]), " "]);
+
+/** @type {(row: {tags: {topic: number}[]}) => number[]} */
+export const topicsOf = ({ tags }) => tags.map(({ topic }) => topic);
 
 /** @type {(modelId: string, topic: number) => string} */
 export const topicAddress = (modelId, topic) => path`#/models/${modelId}/topics/${topic}`;

@@ -28,6 +28,7 @@ import {
   UNSURE_MEANS,
   unsureNote,
   unsureTag,
+  topicsOf,
 } from "../../parts/topics.js";
 import { saveTopic } from "../workbench/editing.js";
 import { NO_CORPUS } from "./frame.js";
@@ -132,7 +133,7 @@ function bestDocuments(model, topics, { topic }, pageSignal) {
     const page = await get(route, query, pageSignal);
     const items = page.items.map((hit) => {
       const href = readerAddress(model.id, { document: hit.id, topic });
-      const other = !hit.tags.includes(topic) && ["tagged ", tagLabels(topics, hit)];
+      const other = !topicsOf(hit).includes(topic) && ["tagged ", tagLabels(topics, hit)];
       return excerpt(hit, href, `${percent(hit.probability)} this topic`, other, unsureTag(hit));
     });
     list.append(...items);

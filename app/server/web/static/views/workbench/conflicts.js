@@ -78,8 +78,8 @@ async function countDisputed(edits, seenId, currentId) {
   const wanted = new Map(edits.flatMap((e) => (e.document_ids ?? []).map((id) => [id, e.topic])));
   if (!wanted.size) return 0;
   const query = { moved_since: seenId, max_chars: 0 };
-  /** @type {{id: string, confirmed: boolean, tags: number[]}[]} */
+  /** @type {{id: string, confirmed: boolean, tags: {topic: number}[]}[]} */
   const moved = await getAll(path`models/${currentId}/documents`, query);
   const settled = moved.filter(({ id, confirmed }) => confirmed && wanted.has(id));
-  return settled.filter(({ id, tags }) => tags.some((tag) => tag !== wanted.get(id))).length;
+  return settled.filter(({ id, tags }) => tags.some((tag) => tag.topic !== wanted.get(id))).length;
 }

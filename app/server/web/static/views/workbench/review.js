@@ -8,7 +8,7 @@ import { may } from "../../core/session.js";
 import { field, select } from "../../parts/fields.js";
 import { conditionChips, timeZone } from "../../parts/row_filter.js";
 import { empty, region, weakKey } from "../../parts/states.js";
-import { colorOf, inUse, topicLabel, topicOptions } from "../../parts/topics.js";
+import { colorOf, inUse, topicLabel, topicOptions, topicsOf } from "../../parts/topics.js";
 import { NO_CORPUS } from "../model/frame.js";
 import { movedRows, workbenchBar } from "./bar.js";
 import { decisionsCard, decisionsOf, keepDecisions } from "./decisions.js";
@@ -52,7 +52,7 @@ export async function reviewView(visit) {
     if (!row) return;
     const text = shorten(row.text, 90);
     takenBack = [];
-    pass({ at, id: row.id, decision: chosen.length > 0 && { chosen, was: row.tags, text } });
+    pass({ at, id: row.id, decision: chosen.length > 0 && { chosen, was: topicsOf(row), text } });
   };
   const skip = () => decide();
   const back = () => {
@@ -81,7 +81,7 @@ export async function reviewView(visit) {
   });
   current.ariaLive = "polite";
   const summary = decisionsCard(visit, decisions, changed);
-  const keys = { Enter: () => row && decide(...row.tags), s: skip, b: back, t: finder.focus };
+  const keys = { Enter: () => row && decide(...topicsOf(row)), s: skip, b: back, t: finder.focus };
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
     if (target.closest("dialog")) return;
@@ -153,7 +153,7 @@ function question({ model, topics }, row, decide) {
         h("small", { dir: "auto" }, words.join(", ")),
       ),
       " ",
-      h("span.muted", String(row.tags) === String(topic) && "Confirm · ", percent(probability)),
+      h("span.muted", String(topicsOf(row)) === String(topic) && "Confirm · ", percent(probability)),
     );
   };
   return [

@@ -8,7 +8,7 @@ import { readerAddress } from "../../parts/documents.js";
 import { factLine } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { colorOf, tagLabels, topicLabel, unsureTag } from "../../parts/topics.js";
+import { colorOf, tagLabels, topicLabel, topicsOf, unsureTag } from "../../parts/topics.js";
 import { moveByArrows } from "./keys.js";
 import { rowSelection } from "./selection.js";
 
@@ -113,7 +113,8 @@ export async function markWords(model, rows, texts, signal) {
   const route = path`models/${model.id}/labels`;
   const { results } = await post(route, body, { signal }).catch(() => ({ results: [] }));
   results.forEach(({ tokens }, n) => {
-    const { text, truncated, tags } = rows[n];
+    const { text, truncated } = rows[n];
+    const tags = topicsOf(rows[n]);
     const pieces = [];
     let position = 0;
     for (const { start, end, label, topic } of tokens) {
@@ -129,7 +130,7 @@ export async function markWords(model, rows, texts, signal) {
 /** The reader opens only rows of the model's own corpus. */
 export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = true } = {}) {
   const nTags = row.tags.length;
-  const rival = row.topics.find(({ topic }) => !row.tags.includes(topic));
+  const rival = row.topics.find(({ topic }) => !topicsOf(row).includes(topic));
   const href = readerAddress(model.id, { document: row.id, topic: row.top_topic });
   return factLine(
     nTags ? [(withTopic || nTags > 1) && tagLabels(topics, row), sureness(row)] : "No topic",

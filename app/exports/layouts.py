@@ -1,0 +1,138 @@
+"""The `slda_` columns that an export adds to a row, in each layout."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from app.analysis.texts import as_text
+from app.core.documents import Document
+from app.inference.tags import ListedTag, tags_by_row
+from app.models.analyzer import STATUSES
+from app.models.tags import Sentiment
+from app.tagging.tagging import Tagging
+
+Layout = Literal["rows", "wide", "long"]
+Record = dict[str, Any]
+
+DIGITS = 6  # probabilities are stored in single precision
+
+_OF_A_TAG = tuple(
+    f"slda_{name}"
+    for name in [
+        "topic",
+        "name",
+        "theme",
+        "probability",
+        "evidence",
+        "fit",
+        "status",
+        "unsure",
+        "sentiment",
+    ]
+)
+_NOT_ASSIGNED = "not_assigned"
+_ROWS_AT_ONCE = 256
+
+
+class AddedColumns:
+    """`topics` and `sentiment` are a filter's. The long layout lists only the tags that pass it."""
+
+    def __init__(
+        self,
+        tagging: Tagging,
+        layout: Layout = "rows",
+        topics: Sequence[int] = (),
+        sentiment: Sentiment | None = None,
+    ) -> None:
+        self._tagging, self._layout = tagging, layout
+        self._topics, self._sentiment = set(topics), sentiment
+        self._listed = lru_cache(2)(self._list)
+        titles = _titles(tagging) if layout == "wide" else {}
+        self._flags = {topic: f"slda_tag: {title}" for topic, title in titles.items()}
+        self._tones = {k: f"slda_tone: {t}" for k, t in titles.items() if tagging.has_tones}
+        own = ["slda_passage", "slda_confirmed"] if layout == "long" else ["slda_tags"]
+        self.names = [*_OF_A_TAG, *own, *self._flags.values(), *self._tones.values()]
+        self._blank = dict.fromkeys(self.names) | {"slda_evidence": []}
+        self._absent = dict.fromkeys(self._flags.values(), 0)
+
+    def of(self, document: Document, row: int | None) -> Iterator[Record]:
+        """At least one, so that every share's denominator is in the file."""
+        table = self._tagging.assignments
+        record, tags = self._blank | {"slda_status": _NOT_ASSIGNED}, list[ListedTag]()
+        if row is not None:
+            fit = float(table.fit[row])
+            record["slda_status"] = STATUSES[table.statuses[row]]
+            record["slda_fit"] = None if math.isnan(fit) else round(fit, DIGITS)
+            record |= self._absent if table.sizes[row] else {}
+            tags = self._listed(row // _ROWS_AT_ONCE)[row % _ROWS_AT_ONCE]
+        if self._layout != "long":
+            yield record | self._of_all(tags)
+        elif not tags:
+            yield record
+        else:
+            text = as_text(document.content)
+            for tag in filter(self._is_wanted, tags):
+                own = {"slda_passage": _passage(text, tag), "slda_confirmed": tag["confirmed"]}
+                yield record | self._of_one(tag) | own
+
+    def _list(self, step: int) -> list[list[ListedTag]]:
+        rows = np.arange(_ROWS_AT_ONCE) + step * _ROWS_AT_ONCE
+        listed = tags_by_row(self._tagging.model, self._tagging.tags.of_rows(rows), len(rows))
+        for tags in listed:
+            for tag in tags:
+                tag["probability"] = round(tag["probability"], DIGITS)
+        return listed
+
+    def _is_wanted(self, tag: ListedTag) -> bool:
+        is_of_topic = not self._topics or tag["topic"] in self._topics
+        return is_of_topic and self._sentiment in (None, tag["sentiment"])
+
+    def _of_one(self, tag: ListedTag) -> Record:
+        same = ("topic", "name", "probability", "evidence", "unsure", "sentiment")
+        theme = self._tagging.model.codebook[tag["topic"]].theme
+        return {f"slda_{name}": tag[name] for name in same} | {"slda_theme": theme}
+
+    def _of_all(self, tags: list[ListedTag]) -> Record:
+        record: Record = {"slda_tags": tags}
+        if tags:
+            record |= self._of_one(tags[0]) | {"slda_unsure": any(tag["unsure"] for tag in tags)}
+        if self._flags:
+            record |= {self._flags[tag["topic"]]: 1 for tag in tags}
+        if self._tones:
+            record |= {self._tones[tag["topic"]]: tag["sentiment"] for tag in tags}
+        return record
+
+    def in_cells(self, record: Record) -> Record:
+        """Makes its lists text. A name's semicolon becomes a comma, so that a split is right."""
+        record["slda_evidence"] = ", ".join(record["slda_evidence"])
+        if self._layout != "long":
+            names = (tag["name"].replace(";", ",") for tag in record["slda_tags"])
+            record["slda_tags"] = "; ".join(names)
+        return record
+
+
+def _titles(tagging: Tagging) -> dict[int, str]:
+    """Of the topics in use. Spreadsheets ignore case, so a name that recurs gets its number."""
+    codebook = tagging.model.codebook
+    titles, taken = {}, set[str]()
+    for topic in np.flatnonzero(~tagging.model.trained.parameters.emptied).tolist():
+        title = codebook[topic].name
+        while title.lower() in taken:
+            title += f" [{topic}]"
+        titles[topic] = title
+        taken.add(title.lower())
+    return titles
+
+
+def _passage(text: str, tag: ListedTag) -> str:
+    """All of its spans. An ellipsis stands for the words between two of them."""
+    pieces, end = list[str](), None
+    for span in tag["spans"]:
+        if end is not None:
+            gap = text[end : span["start"]]
+            pieces.append(" … " if any(map(str.isalnum, gap)) else gap)
+        pieces.append(text[span["start"] : (end := span["end"])])
+    return "".join(pieces).strip().rstrip(",;，；") if len(pieces[0]) < len(text) else text
