@@ -7,10 +7,11 @@ from slda_engine import metrics
 from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import DisposableCheckpoints, State
-from slda_engine.clustering import ranks_within
+from slda_engine.clustering import centres_of, ranks_within
 from slda_engine.corpus import RowIndex, merge_equal_rows
 from slda_engine.discover.novelty import Subject, find_new_subjects, unfamiliar_share
 from slda_engine.discover.topic_count import suggest_n_topics
+from slda_engine.geometry import unit
 from slda_engine.jit import kernel, on_backend
 from slda_engine.lda.inference import Posterior, Predictor, warm_up
 from slda_engine.lda.pruning import without_words
