@@ -221,6 +221,20 @@ class Models(Tagged):
     def assign(self, model: str, topic: int, document_ids: Iterable[str | int]) -> replies.Model:
         return self._edit(model, op="assign", topic=int(topic), document_ids=_texts(document_ids))
 
+    def tag(self, model: str, topic: int, document_ids: Iterable[str | int]) -> replies.Model:
+        """The rows keep their other tags."""
+        return self._edit(model, op="tag", topic=int(topic), document_ids=_texts(document_ids))
+
+    def untag(self, model: str, topic: int, document_ids: Iterable[str | int]) -> replies.Model:
+        return self._edit(model, op="untag", topic=int(topic), document_ids=_texts(document_ids))
+
+    def set_sentiment(
+        self, model: str, topic: int, document_ids: Iterable[str | int], sentiment: str
+    ) -> replies.Model:
+        """`sentiment` is "positive", "negative", "neutral" or "mixed"."""
+        rows = {"topic": int(topic), "document_ids": _texts(document_ids)}
+        return self._edit(model, op="set_sentiment", sentiment=sentiment, **rows)
+
     def add_topic(
         self,
         model: str,

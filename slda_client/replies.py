@@ -114,6 +114,7 @@ class HistoryStep(_Reply):
     words: list[str] | None
     name: str | None
     previous_name: str | None
+    sentiment: str | None
     n_documents: int | None
     n_examples: int | None
     undoes: str | None
@@ -209,7 +210,7 @@ class Span(_Reply):
     sentiment: str | None
 
 
-class Tag(_Reply):
+class TagOutput(_Reply):
     topic: int
     name: str
     probability: float
@@ -423,7 +424,7 @@ class InferResult(_Reply):
     n_known: int
     slab_share: float | None
     fit: Fit | None
-    tags: list[Tag]
+    tags: list[TagOutput]
     top_topic: int | None
     unsure: bool | None
     topics: list[TopicProbability]
@@ -550,7 +551,7 @@ class Preview(_Reply):
 
 
 class RankedDocument(ListedDocument):
-    tags: list[Tag]
+    tags: list[TagOutput]
     probability: float
     passage: str | None
 
@@ -581,7 +582,7 @@ class Search(Warned):
 
 
 class SimilarDocument(ListedDocument):
-    tags: list[Tag]
+    tags: list[TagOutput]
     similarity: float
 
 
@@ -602,7 +603,7 @@ class SuitableColumns(OfTaggedRows):
 
 
 class TaggedDocument(ListedDocument):
-    tags: list[Tag]
+    tags: list[TagOutput]
     status: str
     probability: float | None
     confirmed: bool

@@ -6,7 +6,7 @@ Each edit prints the new version's id, for the next command to take.
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, BadParameter, Option
@@ -23,6 +23,8 @@ commands = typer.Typer(
 
 Edit = dict[str, Any]
 Topic = Annotated[int, Argument(min=0, help="A topic's number.")]
+Ids = Annotated[list[str], Argument(help="The rows' ids.")]
+Sentiment = Literal["positive", "negative", "neutral", "mixed"]
 Word = Annotated[str, Argument(help="In any of its forms.")]
 
 
@@ -108,9 +110,29 @@ def remove_word(
 
 
 @_command
-def assign(topic: Topic, ids: Annotated[list[str], Argument(help="The rows' ids.")]) -> Edit:
-    """Move rows to a topic, or confirm them in it. The model learns from them."""
+def assign(topic: Topic, ids: Ids) -> Edit:
+    """Make a topic the only tag of rows. The model learns from them."""
     return given(op="assign", topic=topic, document_ids=ids)
+
+
+@_command
+def tag(topic: Topic, ids: Ids) -> Edit:
+    """Give rows a tag, or confirm it, and leave their others."""
+    return given(op="tag", topic=topic, document_ids=ids)
+
+
+@_command
+def untag(topic: Topic, ids: Ids) -> Edit:
+    """Take a tag from rows, and leave their others."""
+    return given(op="untag", topic=topic, document_ids=ids)
+
+
+@_command
+def set_sentiment(
+    topic: Topic, sentiment: Annotated[Sentiment, Argument(help="The tone.")], ids: Ids
+) -> Edit:
+    """Set the tone of a tag in rows."""
+    return given(op="set_sentiment", topic=topic, document_ids=ids, sentiment=sentiment)
 
 
 @_command

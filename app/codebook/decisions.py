@@ -25,6 +25,7 @@ class Said(NamedTuple):
     is_label: bool
     is_present: bool
     tone: str | None
+    is_only: bool
 
 
 def record(
@@ -54,13 +55,13 @@ def record(
 
 def made_by(
     session: Session, lineage_id: str, model_ids: Collection[str]
-) -> dict[tuple[str, int], set[int]]:
-    """The digests of the texts that these requests put in a topic, by request and topic's id."""
-    query = select(Decision.model_id, Decision.topic_id, Decision.digest)
+) -> dict[tuple[str, int], list[Said]]:
+    """The decisions of these requests, by request and topic's id."""
+    query = select(Decision.model_id, *(getattr(Decision, name) for name in Said._fields))
     query = query.filter_by(lineage_id=lineage_id).where(Decision.model_id.in_(model_ids))
-    found = defaultdict[tuple[str, int], set[int]](set)
-    for model_id, topic_id, digest in session.execute(query):
-        found[model_id, topic_id].add(digest % (2 * _SIGN))
+    found = defaultdict[tuple[str, int], list[Said]](list)
+    for model_id, digest, topic_id, *rest in session.execute(query):
+        found[model_id, topic_id].append(Said(digest % (2 * _SIGN), topic_id, *rest))
     return found
 
 

@@ -57,5 +57,6 @@ class Decision(OfLineage, Base):
     topic_id: Mapped[int] = mapped_column(primary_key=True)
     is_present: Mapped[bool] = mapped_column(default=True)
     tone: Mapped[str | None]
+    is_only: Mapped[bool]  # whether the text's other tags went
     is_label: Mapped[bool]  # from `label_column`, and not from an edit
     created_at: Mapped[datetime]

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.codebook.entries import CodebookEntry, check_name
 from app.codebook.naming.names import name_topics
@@ -16,8 +17,9 @@ from app.editing import schemas as ops
 from app.editing.inputs import EditInputs, word_id
 from app.editing.sample import digests_of
 from app.http.schemas import invalid
-from app.models.edits import Edits, Step
+from app.models.edits import LACKS, ROW_OPS, Digests, Edits, Step
 from app.models.store import ServedModel
+from app.models.tags import SENTIMENTS
 from app.models.trained import Trained
 from slda_engine.service import editing
 
@@ -32,6 +34,7 @@ class Editor:
     ) -> None:
         self._context, self._parent, self._inputs, self._edits = context, parent, inputs, edits
         self.sample, self.draft, self._record = inputs.sample, inputs.draft, parent.trained.edits
+        self._is_several = parent.trained.parameters.tags_several
         self.names = Names(parent, inputs)
         self.decided = Edits()  # by this request, with the topics that it named
         self._steps: list[dict[str, Any]] = []
@@ -39,9 +42,9 @@ class Editor:
     def edited(self, model_id: str) -> Trained:
         """The model after all the edits. It still has its parent's measures."""
         numbered = enumerate(self._edits)
-        for is_assign, run in groupby(numbered, lambda pair: pair[1].op == "assign"):
+        for of_rows, run in groupby(numbered, lambda pair: pair[1].op in ROW_OPS):
             # Rows that are corrected together teach the model more than one topic's at a time.
-            for group in [list(run)] if is_assign else ([pair] for pair in run):
+            for group in [list(run)] if of_rows else ([pair] for pair in run):
                 try:
                     self._make(group)
                 except editing.Refused as refusal:
@@ -76,19 +79,24 @@ class Editor:
                 self._change_word(edit, f"edits[{number}]")
             case ops.AddTopic():
                 self._add_topic(edit, number)
-            case ops.Assign():
-                self._assign([(n, edit) for n, edit in group if isinstance(edit, ops.Assign)])
-        self._record = self._record.following(
-            self.draft.parts.owners, self.draft.parameters.emptied
-        )
+            case _:
+                self._decide([(n, edit) for n, edit in group if isinstance(edit, ops.RowEdit)])
+        self._follow()
+
+    def _follow(self) -> None:
+        owners, emptied = self.draft.parts.owners, self.draft.parameters.emptied
+        self._record = self._record.following(owners, emptied)
 
     def _merge(self, edit: ops.Merge, field: str) -> None:
         for topic in edit.topics:
             self._check(topic, f"{field}.topics")
         if len(set(edit.topics)) < len(edit.topics):
             raise invalid(f"{field}.topics", "a topic is listed twice.")
-        self.draft = editing.merge(self.draft, edit.topics)
         first, *others = edit.topics
+        has_any = (self.draft.tags & (self._verdicts() != LACKS))[:, edit.topics].any(axis=1)
+        self.draft = editing.merge(self.draft, edit.topics)
+        self._follow()
+        self._record = self._record.allowing(self._inputs.digests[has_any], first)
         sentence = f"Merged {self._list(others)} into {self._name(first)}"
         previous_name = None
         if edit.name is not None:
@@ -104,13 +112,15 @@ class Editor:
         topic, before = edit.topic, self.draft
         self._check(topic, f"{field}.topic")
         self._check_room(edit.n_parts - 1, field)
-        is_labelled = np.isin(self._inputs.digests, self._record.digests[self._record.is_label])
-        self.draft = editing.split(before, topic, edit.n_parts, self._inputs.wording, is_labelled)
-        moved = self.draft.assigned != before.assigned
-        self._record = self._record.assigning(
-            self._inputs.digests[moved], self.draft.assigned[moved]
-        )
+        asked = before, topic, edit.n_parts, self._inputs.wording
+        if self._is_several:
+            self.draft = editing.several.split(*asked, self._verdicts())
+        else:
+            labelled = self._record.digests[self._record.is_label]
+            self.draft = editing.split(*asked, np.isin(self._inputs.digests, labelled))
         added, old_name = list(range(before.n_topics, self.draft.n_topics)), self._name(topic)
+        nearest = self.draft.nearest(np.array([topic, *added]))
+        self._record = self._record.split([topic, *added], self._inputs.digests, nearest)
         self.names.after_split(self.draft, topic)
         sentence = f"Split {old_name} into {self._list([topic, *added])}"
         self._log_step(edit, sentence, topic=topic, topics=[topic, *added], n_parts=edit.n_parts)
@@ -150,9 +160,11 @@ class Editor:
         rows = np.flatnonzero(np.isin(self._inputs.digests, digests))
         if not len(rows) and not words:
             raise invalid(field, "none of its texts has a word that could explain a tag.")
-        self.draft = editing.add_topic(self.draft, rows, np.unique(np.array(words, np.intp)))
-        self._record = self._record.assigning(digests, topic)
-        self.decided = self.decided.assigning(digests, topic)
+        add = editing.several.add_topic if self._is_several else editing.add_topic
+        self.draft = add(self.draft, rows, np.unique(np.array(words, np.intp)))
+        decide = Edits.deciding if self._is_several else Edits.assigning
+        self._record = decide(self._record, digests, topic)
+        self.decided = decide(self.decided, digests, topic)
         self.names.after_adding(self.draft, edit.name)
         starts = {"row": given.rows, "example": given.examples, "word": edit.words or ()}
         start = " and ".join(_count(len(some), what) for what, some in starts.items() if some)
@@ -166,27 +178,54 @@ class Editor:
             n_examples=len(given.examples) or None,
         )
 
-    def _assign(self, edits: list[tuple[int, ops.Assign]]) -> None:
-        wanted: dict[int, int] = {}
+    def _decide(self, edits: list[tuple[int, ops.RowEdit]]) -> None:
+        only: dict[int, int] = {}  # the topic that each text is assigned, by its digest
+        before = self._verdicts()
         for number, edit in edits:
             self._check(edit.topic, f"edits[{number}].topic")
             digests = digests_of(self._inputs.given[number].contents)
-            for text in digests.tolist():
-                if (other := wanted.setdefault(text, edit.topic)) != edit.topic:
+            for text in digests.tolist() if edit.op == "assign" else ():
+                if (other := only.setdefault(text, edit.topic)) != edit.topic:
                     raise invalid(
                         f"edits[{number}].document_ids",
                         f"this request gives one of these texts to topic {other} too, and rows "
                         "with the same text have the same topic.",
                     )
-            present = self.draft.top[np.isin(self._inputs.digests, digests)]
-            is_confirmed = len(present) and (present == edit.topic).all()
-            verb = "Confirmed {} in" if is_confirmed else "Moved {} to"
-            sentence = f"{verb.format(_count(len(digests), 'row'))} {self._name(edit.topic)}"
-            self._log_step(edit, sentence, topic=edit.topic, n_documents=len(digests))
-        self._record = self._record.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
-        self.decided = self.decided.assigning(np.array([*wanted], np.uint64), [*wanted.values()])
-        topics = [wanted.get(text, -1) for text in self._inputs.digests.tolist()]
-        self.draft = editing.assign(self.draft, np.array(topics, np.intp))
+            self._log_step(
+                edit,
+                self._sentence(edit, digests),
+                n_documents=len(digests),
+                **edit.model_dump(include={"topic", "sentiment"}),
+            )
+            self._record = _with_decisions(self._record, edit, digests)
+            self.decided = _with_decisions(self.decided, edit, digests)
+        if self._is_several:
+            verdicts = self._verdicts()
+            self.draft = editing.several.teach(self.draft, verdicts, verdicts != before)
+            return
+        # A model of one tag could only learn a second tag by taking away alike rows' first.
+        assigned = self._record.assigned(self._inputs.digests).astype(np.intp)
+        is_new = np.isin(self._inputs.digests, np.array([*only], np.uint64)) & (assigned >= 0)
+        if is_new.any():
+            self.draft = editing.assign(self.draft, np.where(is_new, assigned, -1))
+        self.draft = self.draft.with_assigned(assigned)
+
+    def _verdicts(self) -> NDArray[np.int8]:
+        return self._record.verdicts(self._inputs.digests, self.draft.n_topics)
+
+    def _sentence(self, edit: ops.RowEdit, digests: Digests) -> str:
+        rows, name = _count(len(digests), "row"), self._name(edit.topic)
+        if isinstance(edit, ops.SetSentiment):
+            return f"Marked {name} as {edit.sentiment} in {rows}"
+        if edit.op == "untag":
+            return f"Removed {name} from {rows}"
+        is_named = np.isin(self._inputs.digests, digests)
+        verdicts = self._record.verdicts(self._inputs.digests[is_named], self.draft.n_topics)
+        tags = np.where(verdicts, verdicts > 0, self.draft.tags[is_named])
+        is_confirmed = len(tags) and tags[:, edit.topic].all()
+        if is_confirmed and (edit.op == "tag" or tags.sum() == len(tags)):
+            return f"Confirmed {rows} in {name}"
+        return f"Tagged {rows} with {name}" if edit.op == "tag" else f"Moved {rows} to {name}"
 
     def _check(self, topic: int, field: str) -> None:
         if topic >= (n_topics := self.draft.n_topics):
@@ -209,6 +248,13 @@ class Editor:
 
     def _log_step(self, edit: ops.Edit, sentence: str, **fields: Any) -> None:
         self._steps.append({"op": edit.op, "description": f"{sentence}.", **fields})
+
+
+def _with_decisions(record: Edits, edit: ops.RowEdit, digests: Digests) -> Edits:
+    if edit.op == "assign":
+        return record.assigning(digests, edit.topic)
+    tone = SENTIMENTS.index(edit.sentiment if isinstance(edit, ops.SetSentiment) else None)
+    return record.deciding(digests, edit.topic, is_present=edit.op != "untag", tone=tone)
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,6 +1,6 @@
 """A version's history, and the two ways back: restoring a version, and undoing one request."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, zip_longest
 from typing import Annotated, Any, cast, get_args
@@ -11,6 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.codebook import decisions
+from app.codebook.decisions import Said
 from app.codebook.entries import change_entry, read_entries, unused_name
 from app.codebook.tables import TopicRow
 from app.core.context import Context
@@ -25,7 +26,7 @@ from app.editing.schemas import HistoryReply, HistoryStep, RestoreRequest
 from app.http.routing import Ctx, api_router
 from app.jobs.queue import Report
 from app.models import versions
-from app.models.edits import Edits, Step, in_short
+from app.models.edits import ROW_OPS, Edits, Step, in_short
 from app.models.routes import ModelReference
 from app.models.schemas import ModelReply
 from app.models.store import (
@@ -153,9 +154,12 @@ class Undo:
         with context.db.read() as session:
             self._decided = decisions.made_by(session, lineage_id, {s.model_id for s in since})
         self._undone_texts = [
-            text for key, texts in self._decided.items() if key[0] == model_id for text in texts
+            said.digest
+            for key, made in self._decided.items()
+            if key[0] == model_id
+            for said in made
         ]
-        if not self._undone_texts and all(step.op == "assign" for step in self._undone):
+        if not self._undone_texts and all(step.op in ROW_OPS for step in self._undone):
             raise self._refusal("its rows have been erased, or are not on record")
 
         # The topics that it added go, and any after them move down.
@@ -174,7 +178,7 @@ class Undo:
             raise self._refusal("a later edit needs the model's rows, which are not here")
         given = self._read_texts(corpus) if corpus else []
         pairs = zip_longest(self.edits, given)
-        needed = [(e, texts) for e, texts in pairs if e.op != "assign" or (texts and texts.rows)]
+        needed = [(e, texts) for e, texts in pairs if e.op not in ROW_OPS or (texts and texts.rows)]
         edits, given = [e for e, _ in needed], [texts for _, texts in needed if texts]
         try:
             inputs = EditInputs(self._context, self.base, corpus, edits, given, report)
@@ -195,7 +199,7 @@ class Undo:
         )
         history = [*self.base.trained.edits.history, *map(self._renumbered, self._kept), step]
         parts = editor.draft.parts
-        record = self._with_unread(trained.edits).following(
+        record = self._with_unread(trained.edits, editor.decided).following(
             parts.owners, trained.parameters.emptied
         )
         return editor, replace(trained, edits=replace(record, history=history))
@@ -213,22 +217,26 @@ class Undo:
     def _steps_to_make_again(self) -> list[tuple[Step, set[int]]]:
         """Each with the digests of its texts. Of two moves of one text, only the later is made."""
         again, moved_later = [], set[int]()
-        for step in reversed(self._kept):
+        for step, texts in reversed(list(zip(self._kept, self._texts(), strict=True))):
             if not {step.topic, *(step.topics or ())} - {None} <= self._numbers.keys():
                 raise self._refusal("a later edit uses a topic that it added", step)
             if step.n_examples:
                 raise self._refusal("a later edit was made from examples, which are not kept", step)
-            texts = self._texts(step)
             if step.op == "assign":
                 texts, moved_later = texts - moved_later, texts | moved_later
-            if step.op != "undo" and (texts or step.op != "assign"):
+            if step.op != "undo" and (texts or step.op not in ROW_OPS):
                 again.append((step, texts))
         return again[::-1]
 
-    def _texts(self, step: Step) -> set[int]:
-        if step.op not in ("assign", "add_topic") or step.topic is None:
-            return set()
-        return self._decided.get((step.model_id, self._current.codebook[step.topic].id), set())
+    def _texts(self) -> Iterator[set[int]]:
+        """Those of each kept step. Of a request's steps of one kind, the first has them all."""
+        seen = set()
+        for step in self._kept:
+            kind, made = (step.model_id, step.op, step.topic, step.sentiment), []
+            if step.topic is not None and kind not in seen:
+                made = self._decided[step.model_id, self._current.codebook[step.topic].id]
+            seen.add(kind)
+            yield {said.digest for said in made if _is_from(step, said)}
 
     def _read_texts(self, corpus: tuple[str, int]) -> list[NamedTexts]:
         sample, given = read_sample(self._context, self.base.analyzer, corpus, lambda _: None), []
@@ -238,13 +246,16 @@ class Undo:
             given.append(NamedTexts(corpus[0], {s: found[s].content for s in sorted(found)}, []))
         return given
 
-    def _with_unread(self, made: Edits) -> Edits:
+    def _with_unread(self, made: Edits, read: Edits) -> Edits:
         """Adds the later decisions about texts that the corpus does not have."""
         now = self._current.trained.edits
-        undone = np.array(self._undone_texts, np.uint64)
-        is_unread = (made.assigned(now.digests) < 0) & ~np.isin(now.digests, undone)
+        later = np.array([text for _, texts in self._again for text in texts], np.uint64)
+        is_unread = np.isin(now.digests, np.setdiff1d(later, read.digests))
+        is_unread |= ~np.isin(now.digests, made.digests)
+        is_unread &= ~np.isin(now.digests, np.array(self._undone_texts, np.uint64))
         unread = now.only(is_unread & np.isin(now.topics, [*self._numbers]))
-        return made.assigning(unread.digests, [self._numbers[t] for t in unread.topics.tolist()])
+        topics = np.array([self._numbers[each] for each in unread.topics.tolist()], np.int32)
+        return made.overruled_by(replace(unread, topics=topics, codes=made.codes))
 
     def _check_added_topics(
         self, editor: Editor, inputs: EditInputs, corpus: tuple[str, int] | None
@@ -255,8 +266,8 @@ class Undo:
         _, here, there = np.intersect1d(inputs.digests, present.digests, return_indices=True)
         for step in steps:
             for topic in step.topics or step.added_topics:
-                new = editor.draft.top[here] == self._numbers[topic]
-                old = present.draft.top[there] == topic
+                new = editor.draft.tags[here, self._numbers[topic]]
+                old = present.draft.tags[there, topic]
                 if (new & old).sum() < _SAME_TOPIC * (new | old).sum():
                     raise self._refusal("a later edit would come out differently", step)
 
@@ -275,6 +286,18 @@ class Undo:
 
     def _conflict(self, detail: str) -> Problem:
         return Problem("conflict", detail, current_model_id=self._current.id, op="undo")
+
+
+def _is_from(step: Step, said: Said) -> bool:
+    """Whether a step makes one of its request's decisions about its topic."""
+    match step.op:
+        case "assign":
+            return said.is_only
+        case "add_topic" | "tag":
+            return said.is_present
+        case "untag":
+            return not said.is_present
+    return step.op == "set_sentiment" and said.tone == step.sentiment
 
 
 def _edit_of(step: Step) -> ops.Edit:

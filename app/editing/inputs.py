@@ -13,12 +13,12 @@ from sqlalchemy import select
 from app.analysis.texts import read_openings
 from app.codebook.naming.names import OPENING_CHARS
 from app.core.context import Context
-from app.core.documents import Content
+from app.core.documents import Content, digest
 from app.core.errors import quoted
 from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import DocumentRow
 from app.editing.sample import NO_ROW, ReadTexts, TextSample, read_sample
-from app.editing.schemas import AddTopic, AddWord, Assign, Edit
+from app.editing.schemas import AddTopic, AddWord, Edit, RowEdit
 from app.http.schemas import invalid
 from app.jobs.queue import Report
 from app.models.analyzer import Analyzer
@@ -70,7 +70,7 @@ class EditInputs:
         self._n_old_words, n_words = len(trained.pipeline.words), len(self.pipeline.words)
         if n_words > max(context.settings.max_vocabulary, self._n_old_words):
             raise context.settings.exceeded("max_vocabulary", "The vocabulary", field="edits")
-        reader = replace(parent.analyzer, pipeline=self.pipeline)
+        self._reader = reader = replace(parent.analyzer, pipeline=self.pipeline)
         self.sample = read_sample(context, reader, corpus, report) if corpus else None
         parts = [ReadTexts.of_texts(reader, [])]
         if self.sample is not None:
@@ -84,9 +84,9 @@ class EditInputs:
             if named.examples:
                 parts.append(ReadTexts.of_texts(reader, named.examples))
         parameters = editing.widened(_editable(trained), n_words)
-        self._read, texts, assigned = texts_of(parts, self.sample, trained.edits)
+        self._read, texts, assigned = texts_of(parts, self.sample, trained.edits, parameters)
         self.draft = editing.Draft(parameters, texts, assigned, context.settings.backend)
-        self.digests = self._read.digests  # of the draft's texts
+        self.digests = self._read.digests  # of the draft's rows
 
     def is_unseen(self, word: int) -> bool:
         """Whether it is new to the vocabulary, and in none of the texts: most likely a typo."""
@@ -104,7 +104,7 @@ class EditInputs:
             return {}
         few = 1 + _TEXTS_TO_CONTRAST // draft.n_topics
         chosen = [
-            np.flatnonzero(draft.top == topic)[: _TEXTS_TO_NAME if topic in topics else few]
+            draft.members(topic)[: _TEXTS_TO_NAME if topic in topics else few]
             for topic in range(draft.n_topics)
         ]
         found = self._openings(np.concatenate(chosen))
@@ -115,9 +115,15 @@ class EditInputs:
 
     def _openings(self, rows: NDArray[np.intp]) -> dict[int, Content]:
         assert self.sample is not None
-        serials = self._read.serials[rows].tolist()
-        found = read_openings(self._context.db, self.sample.corpus[0], serials, OPENING_CHARS)
-        return {row: found[s] for row, s in zip(rows.tolist(), serials, strict=True) if s in found}
+        corpus_id, serials = self.sample.corpus[0], self._read.serials[self._read.rows[rows]]
+        if self.draft.parameters.tags_several:
+            whole = read_serials(self._context.db, corpus_id, np.unique(serials))
+            passages = self._reader.passages([each.content for each in whole.values()]).contents
+            found, keys = {digest(each): each for each in passages}, self._read.keys[rows].tolist()
+        else:
+            keys = serials.tolist()
+            found = read_openings(self._context.db, corpus_id, keys, OPENING_CHARS)
+        return {row: found[k] for row, k in zip(rows.tolist(), keys, strict=True) if k in found}
 
 
 def _editable(trained: Trained) -> Parameters:
@@ -131,9 +137,9 @@ def _editable(trained: Trained) -> Parameters:
 def with_assigned_rows(
     context: Context, reader: Analyzer, sample: TextSample, edits: Edits
 ) -> list[ReadTexts]:
-    """The sample, and the rows outside it that people have assigned."""
+    """The sample, and the rows outside it that people have decided about."""
     is_outside = ~np.isin(sample.digests, sample.read.digests)
-    is_wanted = is_outside & (edits.assigned(sample.digests) >= 0)
+    is_wanted = is_outside & np.isin(sample.digests, edits.digests)
     serials, parts = sample.serials[is_wanted][:_MOST_ASSIGNED], [sample.read]
     for start in range(0, len(serials), _ROWS_AT_ONCE):
         found = read_serials(context.db, sample.corpus[0], serials[start : start + _ROWS_AT_ONCE])
@@ -143,16 +149,18 @@ def with_assigned_rows(
 
 
 def texts_of(
-    parts: list[ReadTexts], sample: TextSample | None, edits: Edits
+    parts: list[ReadTexts], sample: TextSample | None, edits: Edits, parameters: Parameters
 ) -> tuple[ReadTexts, editing.Texts, NDArray[np.intp]]:
     """Those with a known word, also as the engine takes them, and their assigned topics."""
     read = ReadTexts.join(parts)
-    read = read.take(np.flatnonzero(np.diff(read.counts.indptr)))
+    read = read.take(np.unique(read.rows[np.diff(read.counts.indptr) > 0]))
     copies = np.zeros(len(read.digests))
     if sample is not None:
         _, here, there = np.intersect1d(read.digests, sample.digests, True, return_indices=True)
         copies[here] = sample.copies[there]
-    texts = editing.Texts.of(read.counts, read.vectors, copies)
+    texts = editing.Texts.of(read.counts, read.vectors, copies[read.rows], read.rows)
+    if parameters.tags_several:
+        return read, texts, np.full(len(read.keys), -1)
     return read, texts, edits.assigned(read.digests).astype(np.intp)
 
 
@@ -181,7 +189,7 @@ def refuse_unknown_ids(context: Context, corpus: tuple[str, int], edits: Sequenc
 
 
 def _ids(edit: Edit) -> list[str]:
-    named = edit.document_ids if isinstance(edit, Assign | AddTopic) else None
+    named = edit.document_ids if isinstance(edit, RowEdit | AddTopic) else None
     return list(dict.fromkeys(map(str, named or ())))
 
 

@@ -18,7 +18,7 @@ from app.corpora.tables import Corpus
 from app.editing import history
 from app.editing.inputs import refuse_unknown_ids
 from app.editing.job import REQUEST, EditTask, make_version
-from app.editing.schemas import AddTopic, Assign, Edit, EditsRequest, Split, Undo
+from app.editing.schemas import AddTopic, Edit, EditsRequest, RowEdit, Split, Undo
 from app.http.idempotency import IdempotencyKey, Idempotent
 from app.http.routing import Ctx, api_router, set_location
 from app.http.schemas import invalid
@@ -42,7 +42,7 @@ router = api_router("Models")
 # Work within these bounds takes a few seconds at most.
 _MOST_DOCUMENTS, _MOST_TOKENS, _MOST_PROBABILITIES = 25_000, 3_000_000, 3_000_000
 _MOST_TO_ENCODE = 500
-_MOST_STEPS = 20  # not counting `assign`, of which many are learned at once
+_MOST_STEPS = 20  # not counting edits of rows, of which many are learned at once
 _in_requests = Semaphore(2)  # more would starve serving, so they are queued
 
 
@@ -155,7 +155,7 @@ def _corpus(session: Session, parent: Model, request: EditsRequest) -> Corpus | 
     if request.corpus_id is not None:
         return lock_usable_corpus(session, request.corpus_id)
     for edit in request.edits:
-        if isinstance(edit, Split | Assign | AddTopic):
+        if isinstance(edit, Split | RowEdit | AddTopic):
             why = "its corpus is gone" if parent.corpus_id else "it was imported without any"
             raise Problem(
                 "corpus_deleted",
@@ -184,12 +184,12 @@ def _is_small(
         )
         if max(n_distinct - n_encoded, 0) + n_foreign > _MOST_TO_ENCODE:
             return False
-    n_named = sum(len(e.document_ids or ()) for e in edits if isinstance(e, Assign | AddTopic))
+    n_named = sum(len(e.document_ids or ()) for e in edits if isinstance(e, RowEdit | AddTopic))
     return bool(
         max(size, n_named) <= _MOST_DOCUMENTS
         and size * trained.word_counts.sum() / n_trained <= _MOST_TOKENS
         and size * len(parent.codebook) <= _MOST_PROBABILITIES
-        and sum(not isinstance(edit, Assign) for edit in edits) <= _MOST_STEPS
+        and sum(not isinstance(edit, RowEdit) for edit in edits) <= _MOST_STEPS
     )
 
 

@@ -15,7 +15,7 @@ from app.corpora.rows import in_version, read_batches
 from app.jobs.queue import Report
 from app.models.analyzer import Analysis, Analyzer, Vectors, VectorSource
 from app.tagging.assigning import Tagged, tag_corpus
-from app.tagging.vectors import StoredVectors
+from app.tagging.vectors import stored_source
 from app.text.passages import Passages
 from app.text.prose import prose
 
@@ -23,51 +23,78 @@ Digests = NDArray[np.uint64]
 
 NO_ROW = -1
 _MOST_TEXTS, _LEAST_TEXTS, _MOST_PROBABILITIES = 25_000, 5_000, 3_000_000
+_PASSAGES_PER_TEXT = 2.5  # beyond which a sample has fewer texts
 
 
 class ReadTexts(NamedTuple):
-    """Texts as a model reads them."""
+    """R texts as a model reads them, in P passages."""
 
-    digests: Digests
-    serials: NDArray[np.int64]  # a row that has the text, or NO_ROW for one from elsewhere
-    counts: csr_array
-    vectors: Vectors
+    digests: Digests  # R
+    serials: NDArray[np.int64]  # R: a row that has the text, or NO_ROW for one from elsewhere
+    sizes: NDArray[np.intp]  # R: its passages
+    keys: Digests  # P: each passage's own digest
+    counts: csr_array  # P x V
+    vectors: Vectors  # P x dimensions
 
     @classmethod
     def of_rows(
         cls, context: Context, analyzer: Analyzer, corpus_id: str, contents: Mapping[int, Content]
     ) -> Self:
-        vectors = np.zeros((len(contents), 0), np.float32)
-        if encoder := analyzer.encoder_id:
-            vectors = StoredVectors(context, encoder, corpus_id).of(analyzer.pipeline, contents)
-        return cls._of(analyzer, list(contents.values()), list(contents), vectors)
+        source = stored_source(context, analyzer, corpus_id, list(contents))
+        return cls._of(analyzer, list(contents.values()), list(contents), source)
 
     @classmethod
     def of_texts(cls, analyzer: Analyzer, texts: Sequence[str]) -> Self:
-        vectors = np.zeros((len(texts), analyzer.predictor.parameters.n_dimensions), np.float32)
-        if analyzer.get_encoder and texts:
-            vectors = analyzer.get_encoder().encode([prose(analyzer.pipeline, t) for t in texts])
-        return cls._of(analyzer, texts, [NO_ROW] * len(texts), vectors)
+        def encode(passages: Passages) -> Vectors:
+            return _encoded(analyzer, passages.contents)
+
+        source = encode if analyzer.get_encoder and texts else None
+        return cls._of(analyzer, texts, [NO_ROW] * len(texts), source)
 
     @classmethod
     def _of(
-        cls, analyzer: Analyzer, contents: Sequence[Content], serials: list[int], vectors: Vectors
+        cls,
+        analyzer: Analyzer,
+        contents: Sequence[Content],
+        serials: list[int],
+        source: VectorSource | None,
     ) -> Self:
-        counts = analyzer.pipeline.count(contents).bags.to_matrix(len(analyzer.pipeline.words))
-        return cls(digests_of(contents), np.array(serials, np.int64), counts, vectors)
+        passages, pipeline = analyzer.passages(contents), analyzer.pipeline
+        shape = len(passages.rows), analyzer.predictor.parameters.n_dimensions
+        return cls(
+            digests_of(contents),
+            np.array(serials, np.int64),
+            np.bincount(passages.rows, minlength=len(contents)),
+            digests_of(passages.contents),
+            pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words)),
+            source(passages) if source else np.zeros(shape, np.float32),
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Each text once, in the order of the digests."""
-        digests, serials, counts, vectors = zip(*parts, strict=True)
-        every = np.concatenate(digests), np.concatenate(serials), vstack(counts, "csr")
-        joined = cls(*every, np.concatenate(vectors))
+        digests, serials, sizes, keys, counts, vectors = zip(*parts, strict=True)
+        of_texts = np.concatenate(digests), np.concatenate(serials), np.concatenate(sizes)
+        joined = cls(
+            *of_texts, np.concatenate(keys), vstack(counts, "csr"), np.concatenate(vectors)
+        )
         return joined.take(np.unique(joined.digests, return_index=True)[1])
 
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """P: each passage's text."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(
-            self.digests[rows], self.serials[rows], self.counts[rows], self.vectors[rows]
-        )
+        sizes = self.sizes[rows]
+        at = np.arange(sizes.sum()) + np.repeat(self.sizes.cumsum()[rows] - sizes.cumsum(), sizes)
+        of_texts = self.digests[rows], self.serials[rows], sizes
+        return type(self)(*of_texts, self.keys[at], self.counts[at], self.vectors[at])
+
+
+def _encoded(analyzer: Analyzer, contents: Sequence[Content]) -> Vectors:
+    assert analyzer.get_encoder is not None
+    return analyzer.get_encoder().encode([prose(analyzer.pipeline, each) for each in contents])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,21 +117,29 @@ class TextSample:
         """
         if analyzer.encoder_id and len(self.read.digests) == len(self.digests):
             # Without the encoder's id, the tagging leaves it to the analyzer to find vectors.
-            plain = replace(analyzer, encoder_id=None, get_encoder=None)
-            analyzer = _WithVectors(**vars(plain), sample=self.read)
+            plain = replace(analyzer, encoder_id=None)
+            analyzer = _WithVectors(**vars(plain), sample=self.read, order=self.read.keys.argsort())
         return tag_corpus(context, analyzer, *self.corpus, report)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _WithVectors(Analyzer):
     sample: ReadTexts
+    order: NDArray[np.intp]  # that sorts its keys
 
     def analyze(
         self, contents: Sequence[Content], n_threads: int = 1, vectors: VectorSource | None = None
     ) -> Analysis:
         def known(passages: Passages) -> Vectors:
-            rows = self.sample.digests.searchsorted(digests_of(passages.contents))
-            return self.sample.vectors[rows]
+            keys = digests_of(passages.contents)
+            at = self.order.take(
+                self.sample.keys.searchsorted(keys, sorter=self.order), mode="clip"
+            )
+            found = self.sample.vectors[at]
+            # The white space around a copy of a text may have it cut elsewhere.
+            if missing := np.flatnonzero(self.sample.keys[at] != keys).tolist():
+                found[missing] = _encoded(self, [passages.contents[each] for each in missing])
+            return found
 
         return super().analyze(contents, n_threads, known)
 
@@ -124,12 +159,18 @@ def read_sample(
 
     def load() -> TextSample:
         parts, digests, serials = [ReadTexts.of_texts(analyzer, [])], list[int](), list[int]()
+        last = highest
         for documents in read_batches(context.db, *corpus):
             found = {serial: digest(document.content) for serial, document in documents.items()}
             chosen = {
-                serial: documents[serial].content for serial in found if found[serial] <= highest
+                serial: documents[serial].content for serial in found if found[serial] <= last
             }
             parts.append(ReadTexts.of_rows(context, analyzer, corpus[0], chosen))
+            if sum(len(part.keys) for part in parts) > _PASSAGES_PER_TEXT * most:
+                read = ReadTexts.join(parts)
+                n_kept = max(read.sizes.cumsum().searchsorted(_PASSAGES_PER_TEXT * most), 1)
+                parts = [read.take(np.arange(n_kept))]
+                last = int(read.digests[n_kept - 1]) if n_kept < len(read.digests) else last
             digests += found.values()
             serials += found
             report(len(serials) / total)
@@ -140,5 +181,6 @@ def read_sample(
             corpus, ReadTexts.join(parts), distinct, np.array(serials, np.int64)[first], copies
         )
 
-    reading = digest(analyzer.pipeline.to_json().decode()), analyzer.encoder_id
+    text, parameters = digest(analyzer.pipeline.to_json().decode()), analyzer.predictor.parameters
+    reading = text, analyzer.encoder_id, parameters.tags_several
     return context.cache.get(("edit sample", *corpus, total, highest, repr(reading)), load)

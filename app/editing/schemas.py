@@ -6,6 +6,7 @@ from app.core.documents import MAX_ID_CHARS
 from app.http.pagination import Page
 from app.http.schemas import Name, RequestBody
 from app.models.edits import Step
+from app.models.tags import Sentiment
 
 TopicNumber = Annotated[int, Field(ge=0, lt=2**31)]
 DocumentIds = Annotated[
@@ -55,11 +56,36 @@ class AddWord(RequestBody):
 
 
 class Assign(RequestBody):
-    """These rows take the topic, surely, and the model learns from them. It confirms rows too."""
+    """The topic becomes these rows' only tag, and the model learns from them."""
 
     op: Literal["assign"]
     topic: TopicNumber
     document_ids: DocumentIds
+
+
+class Tag(RequestBody):
+    """These rows get the tag, or have it confirmed, and keep their others."""
+
+    op: Literal["tag"]
+    topic: TopicNumber
+    document_ids: DocumentIds
+
+
+class Untag(RequestBody):
+    """These rows lose the tag, and keep their others. A row may be left with none."""
+
+    op: Literal["untag"]
+    topic: TopicNumber
+    document_ids: DocumentIds
+
+
+class SetSentiment(RequestBody):
+    """These rows have the tag, with this tone."""
+
+    op: Literal["set_sentiment"]
+    topic: TopicNumber
+    document_ids: DocumentIds
+    sentiment: Sentiment
 
 
 class AddTopic(RequestBody):
@@ -86,7 +112,8 @@ class Undo(RequestBody):
     model_id: str = Field(description="The version that the request made.")
 
 
-Edit = Merge | Split | Dissolve | RemoveWord | AddWord | Assign | AddTopic | Undo
+RowEdit = Assign | Tag | Untag | SetSentiment
+Edit = Merge | Split | Dissolve | RemoveWord | AddWord | RowEdit | AddTopic | Undo
 
 
 class EditsRequest(RequestBody):

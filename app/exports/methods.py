@@ -31,6 +31,9 @@ _EDITS = {
     "remove_word": "removing a word",
     "add_word": "adding a word",
     "assign": "assigning documents",
+    "tag": "adding a tag to documents",
+    "untag": "removing a tag from documents",
+    "set_sentiment": "setting a tag's tone",
     "add_topic": "adding a topic",
 }
 
@@ -207,8 +210,10 @@ def _inference(tagging: Tagging) -> Iterator[str]:
         yield f"A logistic regression on the {own}, fitted to the corrections, adjusted the result."
     if trained.parameters.tags_by_vector_alone:
         yield "A text with no known word was tagged by its embedding alone."
-    if len(trained.edits.digests):
+    if (trained.edits.assigned(trained.edits.digests) >= 0).any():
         yield "A labelled or assigned text has all of its weight in the topic that it was given."
+    elif len(trained.edits.digests):
+        yield "Where a person gave a text a tag or took one away, that replaced the model's answer."
     if tagging.corpus.n_erased:
         yield (
             "Documents that have been erased from the corpus are left out, though the model may "

@@ -43,12 +43,13 @@ class Reading(NamedTuple):
     counted: Counted
     vectors: Vectors  # P x dimensions, of which there are none for words only
     posterior: Posterior
+    part_mixes: NDArray[np.float64]  # P x K: before merged topics are added up, for several tags
     is_read: NDArray[np.bool_]  # P: it has a known word, or a vector that the model tags by
     is_slab: NDArray[np.bool_]  # P: and it says something on a topic
 
     def for_tagger(self) -> ReadPassages:
         rows, bags = self.passages.rows, self.counted.bags
-        return ReadPassages(rows, bags, self.vectors, self.posterior.theta, self.is_slab)
+        return ReadPassages(rows, bags, self.vectors, self.part_mixes, self.is_slab)
 
 
 class Analysis(NamedTuple):
@@ -142,8 +143,10 @@ class Analyzer:
             for at in np.flatnonzero(~is_read).tolist():  # a non-answer leaves no prose
                 is_read[at] = any(map(str.isalpha, prose(self.pipeline, passages.contents[at])))
         found = vectors(passages) if vectors else self._encoded(passages, is_read, n_threads)
-        posterior = self.predictor.infer(counted.bags, n_threads, found)
-        return Reading(passages, counted, found, posterior, is_read, is_slab=is_read)
+        parts = self.predictor.infer_parts(counted.bags, n_threads, found)
+        posterior = self.predictor.folded(parts)
+        mixes = (parts if self.predictor.parameters.tags_several else posterior).theta
+        return Reading(passages, counted, found, posterior, mixes, is_read, is_slab=is_read)
 
     def _encoded(self, passages: Passages, is_read: NDArray[np.bool_], n_threads: int) -> Vectors:
         """Zeros, but for those that are read."""

@@ -12,10 +12,11 @@ from scipy.sparse import coo_array, csr_array
 
 from app.codebook.decisions import Said
 from app.http.schemas import Reply
-from app.models.tags import MIXED, NO_TONE, SENTIMENTS
+from app.models.tags import MIXED, NO_TONE, SENTIMENTS, Sentiment
 
 Digests = NDArray[np.uint64]
 
+ROW_OPS = "assign", "tag", "untag", "set_sentiment"
 LACKS, UNDECIDED, HAS = -1, 0, 1
 # A decision's scope: which topics its text lacks, unless another decision gives it one of them.
 NO_OTHERS, OTHER_CODES, ALL_OTHERS = range(3)
@@ -44,6 +45,7 @@ class Step(Reply):
     words: list[str] | None = None
     name: str | None = None
     previous_name: str | None = Field(None, description="A given name that a merge's replaced.")
+    sentiment: Sentiment | None = None
     n_documents: int | None = None
     n_examples: int | None = None
     undoes: str | None = Field(None, description="The version whose request was taken back.")
@@ -58,8 +60,11 @@ class Step(Reply):
 def in_short(steps: Sequence[Step]) -> str:
     """One request's edits, as a sentence or two."""
     first, *others = steps
+    total = sum(step.n_documents or 0 for step in steps)
     if others and all(step.op == "assign" for step in steps):
-        return f"Moved or confirmed {sum(step.n_documents or 0 for step in steps):,} rows."
+        return f"Moved or confirmed {total:,} rows."
+    if others and all(step.op in ROW_OPS for step in steps):
+        return f"Corrected or confirmed {total:,} tags."
     return first.description + (f" And {len(others):,} more." if others else "")
 
 
@@ -161,30 +166,56 @@ class Edits:
         """
         codes = np.setdiff1d(owners[self.codes], np.flatnonzero(emptied)).astype(np.int32)
         moved = replace(self, topics=owners[self.topics], codes=codes)
-        is_gone = emptied[moved.topics]
-        # A coded row that loses its last code still lacks the others.
-        coded = moved.scopes == OTHER_CODES
-        bare = np.setdiff1d(moved.digests[coded & is_gone], moved.digests[coded & ~is_gone])
-        moved = moved.only(~is_gone)
-        if len(codes):
-            moved = moved._before(self._new(bare, codes[0], True, False, NO_TONE, OTHER_CODES))
         order, firsts = moved._grouped()
         moved = moved.only(order)
         tones = np.maximum.reduceat(moved.tones, firsts)
         least = np.minimum.reduceat(np.where(moved.tones, moved.tones, MIXED), firsts)
-        return replace(
+        moved = replace(
             moved.only(firsts),
             is_label=np.logical_and.reduceat(moved.is_label, firsts),
             is_present=np.logical_or.reduceat(moved.is_present, firsts),
             tones=np.where(least < tones, np.uint8(MIXED), tones),
             scopes=np.maximum.reduceat(moved.scopes, firsts),
         )
+        return moved._without(emptied[moved.topics])
+
+    def allowing(self, digests: Digests, topic: int) -> Self:
+        """With these texts no longer lacking the topic, so that the model may give it to them."""
+        edits, coded = self, np.unique(self.digests[self.scopes == OTHER_CODES])
+        if topic in self.codes and np.isin(digests, coded).any():
+            lacking = np.setdiff1d(coded, self.digests[self.topics == topic])
+            edits = self.deciding(lacking, topic, is_present=False, is_label=True)
+            edits = replace(edits, codes=self.codes[self.codes != topic])
+        is_named = np.isin(edits.digests, digests) & (edits.topics == topic)
+        return edits._without(is_named & ~edits.is_present)
+
+    def split(self, parts: Sequence[int], digests: Digests, has: NDArray[np.bool_]) -> Self:
+        """After the first of `parts` was split. `has` is these texts x parts.
+
+        A text that had the topic gets the parts in `has`. One that lacked it lacks them all.
+        """
+        is_its = self.topics == parts[0]
+        rows, given = self.only(is_its & self.is_present).about(digests)
+        which, places = np.nonzero(has[rows])
+        moved = replace(given.only(which), topics=np.array(parts, np.int32)[places])
+        # A retraining reads labels again, and must not put these back in the first part.
+        moved = replace(moved, is_label=moved.is_label & ~np.isin(which, which[places > 0]))
+        edits = self.only(~(is_its & np.isin(self.digests, moved.digests)))._before(moved)
+        left = given.only(~has[rows, 0] & (given.scopes == OTHER_CODES))
+        edits = edits._before(self._new(left.digests, parts[0], False, False, NO_TONE, NO_OTHERS))
+        lacking = self.only(is_its & ~self.is_present)
+        for part in parts[1:]:
+            edits = edits._before(replace(lacking, topics=np.full_like(lacking.topics, part)))
+        if parts[0] in self.codes:
+            edits = replace(edits, codes=np.union1d(self.codes, parts).astype(np.int32))
+        return edits.only(edits._grouped()[0])
 
     def said(self, topic_ids: Sequence[int]) -> Iterator[Said]:
         """As the lineage records them."""
         columns = self.digests, np.array(topic_ids)[self.topics], self.is_label, self.is_present
         tones = (SENTIMENTS[tone] for tone in self.tones)
-        return map(Said, *(column.tolist() for column in columns), tones)
+        is_only = (self.scopes == ALL_OTHERS).tolist()
+        return map(Said, *(column.tolist() for column in columns), tones, is_only)
 
     def validate(self, emptied: NDArray[np.bool_]) -> None:
         if len({len(getattr(self, name)) for name in _COLUMNS}) > 1:
@@ -202,6 +233,15 @@ class Edits:
         """In the order given, with a column or one value for each of `_COLUMNS`."""
         columns = zip((digests, *others), _COLUMNS.values(), strict=True)
         return cls((), *(np.full(len(digests), column, kind) for column, kind in columns))
+
+    def _without(self, is_gone: NDArray[np.bool_]) -> Self:
+        """A coded row that loses its last decision still lacks the codes."""
+        edits, is_coded = self.only(~is_gone), self.scopes == OTHER_CODES
+        bare = np.setdiff1d(self.digests[is_coded & is_gone], self.digests[is_coded & ~is_gone])
+        if not len(bare) or not len(self.codes):
+            return edits
+        blank = self._new(bare, self.codes[0], True, False, NO_TONE, OTHER_CODES)
+        return replace(blank, history=self.history).overruled_by(edits)
 
     def _before(self, other: Self) -> Self:
         columns = {name: np.r_[getattr(self, name), getattr(other, name)] for name in _COLUMNS}

@@ -165,7 +165,7 @@ def keep_edits(
     reader = Analyzer(dataset.pipeline, predictor, None, get_encoder, dataset.encoder)
     sample = read_sample(context, reader, corpus, lambda _: None)
     parts = with_assigned_rows(context, reader, sample, by_hand)
-    _, texts, assigned = texts_of(parts, sample, by_hand)
+    read, texts, assigned = texts_of(parts, sample, by_hand, parameters)
 
     n_old_words = base.parameters.n_words
     kept = editing.keep_edits(
@@ -173,10 +173,11 @@ def keep_edits(
         parameters,
         texts,
         assigned,
+        by_hand.verdicts(read.digests, parameters.n_topics),
         backend,
         same_vectors=base.facts.summary.encoder == dataset.encoder,
         retired_words=dataset.pipeline.stored.retired_words(),
         new_holders=lambda word: [n for n in dataset.pipeline.holders(word) if n >= n_old_words],
     )
-    edits = replace(labelled.assigning(by_hand.digests, by_hand.topics), history=by_hand.history)
+    edits = replace(labelled.overruled_by(by_hand), history=by_hand.history, codes=labelled.codes)
     return kept.parameters, edits.following(kept.parts.owners, kept.parameters.emptied)

@@ -1,6 +1,7 @@
 """Models get format 5, and taggings store their tags, which were worked out from the mixes before.
 
 A row keeps its one tag. That has the whole text for its span, and no tone.
+A decision says whether it made its tag the text's only one, as all did until now.
 """
 
 import json
@@ -39,6 +40,11 @@ _DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, ValueError
 
 
 def upgrade() -> None:
+    is_only = sa.Column("is_only", sa.Boolean(), nullable=False, server_default=sa.true())
+    op.add_column("decisions", is_only)
+    with op.batch_alter_table("decisions") as decisions:
+        decisions.alter_column("is_only", existing_type=sa.Boolean(), server_default=None)
+
     connection = op.get_bind()
     # The versions of a model come one after another, so a corpus is seldom measured twice.
     lengths = lru_cache(8)(partial(_lengths, connection))

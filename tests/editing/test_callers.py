@@ -6,10 +6,11 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from app.models.edits import ROW_OPS
 from slda_client import Client, SldaError
 from tests.support.tickets import TICKETS
 
-OPS = ["merge", "split", "add_word", "remove_word", "assign", "add_topic", "dissolve"]
+OPS = ["merge", "split", "add_word", "remove_word", *ROW_OPS, "add_topic", "dissolve"]
 
 
 @pytest.fixture
@@ -33,6 +34,8 @@ def test_the_client_makes_every_edit_and_goes_back(sqlite_api, first):
         model = models.split(models.merge(first, range(2)).id, 0)
         model = models.remove_word(models.add_word(model.id, "tax", 2).id, "week")
         model = models.assign(model.id, 2, iter(["login-0"]))
+        model = models.untag(models.tag(model.id, 0, ["login-0"]).id, 2, ["login-0"])
+        model = models.set_sentiment(model.id, 0, ["login-0"], "negative")
         added = models.add_topic(model.id, "Couriers", words=["courier", "driver"])
         model = client.wait(models.dissolve(added.id, 4))
         assert [step.op for step in models.history(model.id).items] == OPS
@@ -57,6 +60,9 @@ def test_the_commands_make_every_edit_and_go_back(slda, first):
             ("add-word", "tax", 2),
             ("remove-word", "week"),
             ("assign", 2, "login-0", "login-1"),
+            ("tag", 0, "login-0"),
+            ("untag", 2, "login-0"),
+            ("set-sentiment", 0, "negative", "login-0"),
             ("add-topic", "Couriers", "--word", "courier", "--id", "delivery-1"),
             ("dissolve", 4),
         ]

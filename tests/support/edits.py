@@ -35,6 +35,18 @@ def assign(topic, *document_ids):
     return {"op": "assign", "topic": topic, "document_ids": document_ids}
 
 
+def tag(topic, *document_ids):
+    return assign(topic, *document_ids) | {"op": "tag"}
+
+
+def untag(topic, *document_ids):
+    return assign(topic, *document_ids) | {"op": "untag"}
+
+
+def tone(topic, sentiment, *document_ids):
+    return assign(topic, *document_ids) | {"op": "set_sentiment", "sentiment": sentiment}
+
+
 def undo(model_id):
     return {"op": "undo", "model_id": model_id}
 

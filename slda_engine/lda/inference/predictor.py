@@ -63,7 +63,22 @@ class Predictor:
 
     def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
         """Each document's answer depends on its own words, and its vector if given, alone."""
-        return _fold(self.infer_parts(bags, n_threads, vectors), self.parameters)
+        return self.folded(self.infer_parts(bags, n_threads, vectors))
+
+    def folded(self, parts: Posterior) -> Posterior:
+        """With each merged part's share given to its owner."""
+        edited = self.parameters.corrections
+        if edited is None or not len(
+            merged := np.flatnonzero(edited.owners != range(self.n_topics))
+        ):
+            return parts
+        theta, rate = parts.theta.copy(), parts.slab_rate.copy()
+        for part, owner in zip(merged.tolist(), edited.owners[merged].tolist(), strict=True):
+            theta[:, owner] += theta[:, part]
+            share = theta[:, part] / np.maximum(theta[:, owner], 1e-300)
+            rate[:, owner] += share * (rate[:, part] - rate[:, owner])
+            theta[:, part] = 0
+        return parts._replace(theta=theta, slab_rate=rate)
 
     def infer_parts(
         self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None
@@ -92,7 +107,7 @@ class Predictor:
     def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:
         """Under alpha alone. A main topic comes from all the words, which flatters each one."""
         if self._parts_reader is not None:
-            return _fold(self._parts_reader.infer_plain(bags, n_threads), self.parameters)
+            return self.folded(self._parts_reader.infer_plain(bags, n_threads))
         self._check_words(bags)
         priors, out = self._tables.alpha[None], self._empty_posterior(bags)
         _in_chunks(partial(self._infer, self._tables, bags, priors, out=out), bags, n_threads)
@@ -206,17 +221,3 @@ def _correction_tables(edited: Corrections, main: MainTopics | None) -> PriorTab
 def _reweigh(posterior: Posterior, factors: Floats) -> Posterior:
     theta = posterior.theta * factors
     return posterior._replace(theta=theta / theta.sum(axis=1, keepdims=True))
-
-
-def _fold(posterior: Posterior, parameters: Parameters) -> Posterior:
-    """Gives each merged part's share to its owner, in place."""
-    if parameters.corrections is None:
-        return posterior
-    owners, theta, rate = parameters.corrections.owners, posterior.theta, posterior.slab_rate
-    for part in np.flatnonzero(owners != np.arange(len(owners))).tolist():
-        owner = owners[part]
-        theta[:, owner] += theta[:, part]
-        share = theta[:, part] / np.maximum(theta[:, owner], 1e-300)
-        rate[:, owner] += share * (rate[:, part] - rate[:, owner])
-        theta[:, part] = 0
-    return posterior

@@ -2,9 +2,10 @@
 
 A `Draft` is a model beside the texts that it must keep placing. One of the `operations` changes
 the topics' words, and then `corrections` refits the model until the texts are where they should be.
-`retraining` does so after a retraining.
+`several` has the edits that differ for several tags, and `retraining` keeps edits in a retraining.
 """
 
+from slda_engine.tagger.editing import several
 from slda_engine.tagger.editing.corrections import banned
 from slda_engine.tagger.editing.draft import Draft, Refused, Texts, editable, widened
 from slda_engine.tagger.editing.operations import (

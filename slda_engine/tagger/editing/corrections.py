@@ -1,5 +1,6 @@
 """Fits a model's corrections, so that texts go where an edit wants them and the rest stay."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from slda_engine.clustering import Clusters
 from slda_engine.geometry import Points
 from slda_engine.parameters import Corrections, Floats, Indices, Mask
 from slda_engine.tagger.editing.draft import ALL_TOPICS, Draft, Refused, with_rows
+from slda_engine.tagger.learning import learn
+from slda_engine.tagger.mentions import ReadPassages, firsts_of
 
 # The share of other topics' rows that may move: more is repaired, and much more is refused.
 _REPAIRED_ABOVE, _REFUSED_ABOVE = 0.015, 0.03
@@ -49,12 +52,61 @@ def unchanged_targets(before: Draft, after: Draft, touched: Indices) -> Targets:
 def refit_or_refuse(draft: Draft, targets: Targets, topics: Indices = _NO_TOPICS) -> Draft:
     """As `refit`, but refuses if too many texts still have a wrong topic."""
     refitted = refit(draft, targets, topics)
-    if (share := _share_lost(refitted, targets)) > _REFUSED_ABOVE:
+    _refuse_if_many(_share_lost(refitted, targets))
+    return refitted
+
+
+def keeping_others(before: Draft, after: Draft, touched: Indices) -> Draft:
+    """`after`, refitted so that the topics that are not `touched` keep their rows."""
+    if after.parameters.tags_several:
+        return holding_tags(before, after, touched)
+    return refit_or_refuse(after, unchanged_targets(before, after, touched))
+
+
+def holding_tags(before: Draft, after: Draft, touched: Indices) -> Draft:
+    """For several tags. Each other topic that has lost rows learns to take them back."""
+    copies = before.texts.copies[firsts_of(before.texts.rows)]
+    had = np.pad(before.tags, ((0, 0), (0, after.n_topics - before.n_topics)))
+    had[:, touched] = False
+    sizes, weights = copies @ had, np.zeros(had.shape, np.float32)
+    for repair in range(_REPAIRS + 1):
+        is_lost = had & ~after.tags
+        topics = np.flatnonzero(copies @ is_lost > _REPAIRED_ABOVE * sizes)
+        if not len(topics) or repair == _REPAIRS:
+            break
+        weights[is_lost] = np.maximum(_STRAY_WEIGHT * weights[is_lost], 1)
+        after = learned(after, weights, topics, hold=1)
+    _refuse_if_many((copies @ is_lost).sum() / max(sizes.sum(), 1))
+    return after
+
+
+def learned(
+    draft: Draft, decisions: Points, topics: Indices, alone: Indices | None = None, **how: float
+) -> Draft:
+    """For several tags. Decisions are on rows, or on passages if it learns from some `alone`."""
+    read = draft.read
+    if alone is not None:
+        own = read.vectors[alone], read.theta[alone], read.is_slab[alone]
+        read = ReadPassages(np.arange(len(alone)), read.bags.take(alone), *own)
+        decisions = decisions[alone]
+    parameters = learn(draft.parameters, read, decisions, topics, **how)
+    parts = parameters.corrections
+    assert parts is not None
+    rows = {}
+    for part in draft.parts_in(topics).tolist():
+        if len(words := np.union1d(banned(parts, part), banned(parts, parts.owners[part]))):
+            rows[part] = parts.word_weights[part].toarray()
+            rows[part][words] = 0
+    parts = replace(parts, word_weights=with_rows(parts.word_weights, rows))
+    return draft.with_same_mixes(parameters.corrected(parts), draft.assigned)
+
+
+def _refuse_if_many(share: float) -> None:
+    if share > _REFUSED_ABOVE:
         raise Refused(
             f"it would move {share:.0%} of the other topics' documents, and an edit may move "
             f"{_REFUSED_ABOVE:.0%}. Make a smaller edit, or train a new model."
         )
-    return refitted
 
 
 def refit(draft: Draft, targets: Targets, topics: Indices) -> Draft:

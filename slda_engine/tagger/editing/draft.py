@@ -17,8 +17,10 @@ from slda_engine.parameters import (
     Corrections,
     Floats,
     Indices,
+    Mask,
     Parameters,
 )
+from slda_engine.tagger.mentions import Mentions, ReadPassages, find_mentions, firsts_of
 
 ALL_TOPICS = -1
 _NEVER = -1e9  # a bias that no evidence outweighs
@@ -30,19 +32,22 @@ class Refused(Exception):
 
 
 class Texts(NamedTuple):
-    """Distinct texts, each with a known word. There may be none."""
+    """Distinct texts, each with a known word, or all the passages of such. There may be none."""
 
     counts: csr_array
     vectors: Points  # of length 1, with no columns if there is no encoder
     copies: Floats  # how many rows of the corpus each stands for
+    rows: Indices  # rising: which distinct row each is from
 
     @classmethod
-    def of(cls, counts: csr_array, vectors: Points, copies: Floats) -> "Texts":
-        return cls(counts, unit(vectors), copies)
+    def of(
+        cls, counts: csr_array, vectors: Points, copies: Floats, rows: Indices | None = None
+    ) -> "Texts":
+        return cls(counts, unit(vectors), copies, np.arange(len(copies)) if rows is None else rows)
 
 
 class Draft:
-    """Immutable. `assigned` is the topic that a person gave each text, or -1."""
+    """Immutable. `assigned` is the topic that a person gave each text, or -1 as for a passage."""
 
     def __init__(
         self, parameters: Parameters, texts: Texts, assigned: Clusters, backend: Backend = "numba"
@@ -67,6 +72,42 @@ class Draft:
     def top(self) -> Clusters:
         return np.where(self.assigned < 0, self.theta.argmax(axis=1), self.assigned)
 
+    @cached_property
+    def tags(self) -> Mask:
+        """Rows x topics. A model's tags of passages are as it gives them, whatever was decided."""
+        if self.parameters.tags_several:
+            return self.mentions.is_tag
+        return np.asarray(self.top[:, None] == np.arange(self.n_topics))
+
+    @cached_property
+    def read(self) -> ReadPassages:
+        texts, bags = self.texts, Bags.from_matrix(self.texts.counts)
+        is_read = (np.diff(bags.indptr) > 0) | texts.vectors.any(axis=1)
+        return ReadPassages(texts.rows, bags, texts.vectors, self.posterior.theta, is_read)
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return find_mentions(self.parameters, self.read)
+
+    def spans(self, tags: Mask) -> Mask:
+        """Texts x topics: the passages that would be the spans of these tags of the rows."""
+        scores, rows = self.mentions.scores, self.texts.rows
+        best = np.maximum.reduceat(scores, firsts_of(rows))
+        return np.asarray(tags[rows] & (self.mentions.earns | (scores == best[rows])))
+
+    def members(self, topic: int) -> Indices:
+        """The texts that earn the topic."""
+        is_several = self.parameters.tags_several
+        return np.flatnonzero(self.mentions.earns[:, topic] if is_several else self.top == topic)
+
+    def nearest(self, topics: Indices) -> Mask:
+        """Rows x `topics`: which of them each row would have, if it must have some."""
+        if not self.parameters.tags_several:
+            return np.asarray(self.theta[:, topics].argmax(axis=1)[:, None] == range(len(topics)))
+        chances, tags = self.mentions.probabilities[:, topics], self.tags[:, topics]
+        likeliest = np.eye(len(topics), dtype=np.bool_)[chances.argmax(axis=1)]
+        return np.where(tags.any(axis=1, keepdims=True), tags, likeliest)
+
     @property
     def ownership(self) -> csr_array:
         return membership(self.parts.owners.astype(np.intp), self.n_topics)
@@ -83,7 +124,13 @@ class Draft:
         return Draft(edited, self.texts, self.assigned, self.backend)
 
     def with_assigned(self, assigned: Clusters) -> "Draft":
-        return Draft(self.parameters, self.texts, assigned, self.backend)
+        return self.with_same_mixes(self.parameters, assigned)
+
+    def with_same_mixes(self, parameters: Parameters, assigned: Clusters) -> "Draft":
+        """Saves reading the texts again."""
+        draft = Draft(parameters, self.texts, assigned, self.backend)
+        vars(draft).update({k: v for k, v in vars(self).items() if k in ("posterior", "read")})
+        return draft
 
     def with_tokens(self, tokens: dict[int, Floats]) -> "Draft":
         """With these parts' words in proportion to these counts."""
@@ -129,8 +176,10 @@ class Draft:
             main = replace(main, directions=rows @ main.directions, bias=bias)
             parameters = replace(parameters, main_topics=main)
         added = np.arange(self.n_topics, n_topics, dtype=np.int32)
+        of_tags = {"mix_weights": old.mix_weights, "thresholds": old.thresholds}
         return self.changed(
             parameters,
+            **{name: (rows @ each).clip(0, 1) for name, each in of_tags.items() if len(each)},
             beta=_tidy(rows @ old.beta),
             alpha=(scales * (rows @ old.alpha)).clip(*PRIOR_RANGE),
             sizes=scales * (rows @ old.sizes),

@@ -17,6 +17,8 @@ from slda_engine.progress import no_tick
 from slda_engine.tagger.editing.corrections import (
     Targets,
     banned,
+    keeping_others,
+    learned,
     refit_or_refuse,
     unchanged_targets,
 )
@@ -35,7 +37,11 @@ _LEADING_WORDS = 10  # a topic with a word among these is changed by its loss
 
 def add_word(draft: Draft, word: int, topic: int) -> Draft:
     edited = with_rules_applied(with_rules(draft, [word], topic, has=True))
-    return refit_or_refuse(edited, unchanged_targets(draft, edited, np.array([topic])))
+    if draft.parameters.tags_several:  # A code's tags follow its weights, and not its words.
+        decisions = np.zeros((len(draft.top), draft.n_topics), np.float32)
+        decisions[draft.texts.counts[:, [word]].nonzero()[0], topic] = 1
+        edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)), hold=1)
+    return keeping_others(draft, edited, np.array([topic]))
 
 
 def remove_words(draft: Draft, words: list[int], topic: int | None) -> Draft:
@@ -56,7 +62,7 @@ def remove_words(draft: Draft, words: list[int], topic: int | None) -> Draft:
             "topic must."
         )
     edited = with_rules_applied(with_rules(draft, words, topic, has=False))
-    return refit_or_refuse(edited, unchanged_targets(draft, edited, touched))
+    return keeping_others(draft, edited, touched)
 
 
 def with_rules(draft: Draft, words: list[int] | Indices, topic: int, *, has: bool) -> Draft:
@@ -129,6 +135,8 @@ def merge(draft: Draft, topics: Sequence[int]) -> Draft:
     edited = with_rules_applied(
         edited.with_assigned(np.where(np.isin(draft.assigned, topics), first, draft.assigned))
     )
+    if draft.parameters.tags_several:  # A row has the topic if it has any of its parts.
+        return keeping_others(draft, edited, np.array(topics))
     targets = unchanged_targets(draft, edited, np.array(topics))
     # Its documents are held too, or keeping the others out could push them out as well.
     kept = np.where(np.isin(draft.top, topics) & (draft.assigned < 0), first, targets.kept)
@@ -147,7 +155,7 @@ def dissolve(draft: Draft, topic: int) -> Draft:
     edited = with_rules_applied(
         edited.with_assigned(np.where(draft.assigned == topic, -1, draft.assigned))
     )
-    return refit_or_refuse(edited, unchanged_targets(draft, edited, np.array([topic])))
+    return keeping_others(draft, edited, np.array([topic]))
 
 
 def assign(draft: Draft, topics: Clusters) -> Draft:
@@ -232,21 +240,14 @@ def split(
 
     `wording_of` gives further features of some texts.
     """
-    members = np.flatnonzero(draft.top == topic)
-    if len(members) < _LEAST_TEXTS * n_parts:
-        raise Refused(
-            f"it has {len(members)} distinct texts, and {n_parts} parts need "
-            f"{_LEAST_TEXTS * n_parts}."
-        )
-    rows = members[np.random.default_rng(0).permutation(len(members))[:_MOST_SPLIT_TEXTS]]
-    beliefs = _cut(draft, rows, n_parts, wording_of(rows))
+    rows, beliefs = cut(draft, draft.members(topic), n_parts, wording_of)
     numbers = np.r_[topic, draft.n_topics + np.arange(n_parts - 1)]
     # A person chose the whole topic for these, not its first part.
     is_given = draft.assigned == topic
-    cut = np.full(len(is_given), -1)
-    cut[rows] = numbers[beliefs.argmax(axis=1)]
-    edited = _divided(draft, topic, numbers, rows, beliefs)
-    edited = edited.with_assigned(np.where(is_given, cut, draft.assigned))
+    parts = np.full(len(is_given), -1)
+    parts[rows] = numbers[beliefs.argmax(axis=1)]
+    edited = divided(draft, topic, numbers, rows, beliefs)
+    edited = edited.with_assigned(np.where(is_given, parts, draft.assigned))
 
     targets = unchanged_targets(draft, edited, np.array([topic]))
     # The topic's share of every text is divided, as far as the parts' words tell how.
@@ -266,26 +267,35 @@ def split(
     nearest = numbers[edited.theta[:, numbers].argmax(axis=1)]
     edited = edited.with_assigned(np.where(is_given, nearest, draft.assigned))
     if not np.isin(numbers, edited.top).all():
-        raise Refused(_too_alike(n_parts))
+        raise Refused(too_alike(n_parts))
     return edited
 
 
-def _cut(draft: Draft, rows: Indices, n_parts: int, wording: csr_array | None) -> Floats:
-    """Rows x parts, the largest part first."""
+def cut(
+    draft: Draft, members: Indices, n_parts: int, wording_of: Callable[[Indices], csr_array | None]
+) -> tuple[Indices, Floats]:
+    """A sample of these texts, and their beliefs in each part, the largest part first."""
+    members = members[np.diff(draft.texts.counts.indptr)[members] > 0]
+    if len(members) < _LEAST_TEXTS * n_parts:
+        raise Refused(
+            f"it has {len(members)} distinct texts, and {n_parts} parts need "
+            f"{_LEAST_TEXTS * n_parts}."
+        )
+    rows = members[np.random.default_rng(0).permutation(len(members))[:_MOST_SPLIT_TEXTS]]
     counts = draft.texts.counts[rows]
     counts = counts[:, np.unique(counts.indices)]
-    evidence = Evidence.of(counts, draft.texts.vectors[rows], wording)
+    evidence = Evidence.of(counts, draft.texts.vectors[rows], wording_of(rows))
     with Pool(1) as pool:
         found = find_main_topics(evidence, n_parts, 0, 0, pool, no_tick)
     beliefs = np.empty((len(rows), n_parts))
     beliefs[found.sample] = found.beliefs
     sizes = np.bincount(beliefs.argmax(axis=1), draft.texts.copies[rows], n_parts)
     if not sizes.all():
-        raise Refused(_too_alike(n_parts))
-    return beliefs[:, np.argsort(-sizes, kind="stable")]
+        raise Refused(too_alike(n_parts))
+    return rows, beliefs[:, np.argsort(-sizes, kind="stable")]
 
 
-def _divided(draft: Draft, topic: int, numbers: Indices, rows: Indices, beliefs: Floats) -> Draft:
+def divided(draft: Draft, topic: int, numbers: Indices, rows: Indices, beliefs: Floats) -> Draft:
     """Each of the topic's words is shared out as the parts' texts use it."""
     old, members = draft.parts_in(topic), np.eye(len(numbers))[beliefs.argmax(axis=1)]
     uses = (draft.texts.counts[rows].T @ members).T
@@ -318,13 +328,15 @@ def _largest_first(draft: Draft, numbers: Indices, is_labelled: Mask) -> Draft:
     return with_rules_applied(draft.with_blends(numbers, order, np.ones(len(numbers))))
 
 
-def _too_alike(n_parts: int) -> str:
+def too_alike(n_parts: int) -> str:
     return f"its texts are too alike for {n_parts} parts. Try fewer, or add a topic by examples."
 
 
 # Adding a topic: its seeds draw the texts that are more like them than like their own topic.
 
 _VECTOR_SHARE = 0.7  # of the likeness, beside the words'
+VECTOR_WORTH = _VECTOR_SHARE / (1 - _VECTOR_SHARE)
+SETS_NONE_APART = "its words set no document apart. Give examples, or other words."
 _ROUNDS = 3
 _SEED_SHARE = 0.5  # of the new topic's centre, so that it cannot wander from its seeds
 _NOISE_LEFT = 0.4  # of the texts' own lengths, so that one example is a group too
@@ -335,12 +347,28 @@ _LEAST_LIFT = 1.0  # a word is the topic's by what its texts have beyond this ma
 
 def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
     """The texts in `rows` are assigned to it, and `words` added. Either may be empty."""
-    topic, counts, assigned = draft.n_topics, draft.texts.counts, draft.assigned.copy()
+    topic, assigned = draft.n_topics, draft.assigned.copy()
     assigned[rows] = topic
-    seeds = np.union1d(rows, _best_matches(draft, words))
+    seeds = np.union1d(rows, best_matches(draft, words))
+    edited, is_member = with_new_topic(draft, seeds, words)
+    edited = without_their_words(edited.with_assigned(assigned), draft.top, is_member)
+
+    targets = unchanged_targets(draft, edited, np.unique(draft.top[seeds]))
+    targets.mixes[:] = np.pad(draft.theta, ((0, 0), (0, 1)))
+    targets.mixes[is_member] *= 1 - _MEMBER_SHARE
+    targets.mixes[is_member, topic] = _MEMBER_SHARE
+    edited = refit_or_refuse(edited, targets, np.array([topic]))
+    if topic not in edited.top:
+        raise Refused(SETS_NONE_APART)
+    return edited
+
+
+def with_new_topic(draft: Draft, seeds: Indices, words: Indices) -> tuple[Draft, Mask]:
+    """With a topic that has the words of the texts around these, and those texts."""
+    topic, counts = draft.n_topics, draft.texts.counts
     if not len(seeds):
         raise Refused("no document that is free to move has any of its words.")
-    is_member = _members_around(draft, seeds) & (assigned < 0)
+    is_member = _members_around(draft, seeds) & (draft.assigned < 0)
     is_member[seeds] = True
     found = counts[np.flatnonzero(is_member)].sum(axis=0, dtype=np.float64)
     usual = counts.sum(axis=0, dtype=np.float64)
@@ -351,20 +379,10 @@ def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
     blend /= blend.sum()
     share = max(tokens.sum(), 1) / (blend @ draft.parts.sizes)
     edited = draft.with_blends(np.array([topic]), blend[None], np.array([share]))
-    edited = with_rules(edited.with_tokens({topic: tokens}), words, topic, has=True)
-    edited = without_their_words(edited.with_assigned(assigned), draft.top, is_member)
-
-    targets = unchanged_targets(draft, edited, np.unique(draft.top[seeds]))
-    targets.mixes[:] = np.pad(draft.theta, ((0, 0), (0, 1)))
-    targets.mixes[is_member] *= 1 - _MEMBER_SHARE
-    targets.mixes[is_member, topic] = _MEMBER_SHARE
-    edited = refit_or_refuse(edited, targets, np.array([topic]))
-    if topic not in edited.top:
-        raise Refused("its words set no document apart. Give examples, or other words.")
-    return edited
+    return with_rules(edited.with_tokens({topic: tokens}), words, topic, has=True), is_member
 
 
-def _best_matches(draft: Draft, words: Indices) -> Indices:
+def best_matches(draft: Draft, words: Indices) -> Indices:
     matches = weighted_words(draft.texts.counts)[:, words].sum(axis=1) * (draft.assigned < 0)
     best = np.sort(matches[matches > 0])[-_BEST_RANK:].min(initial=np.inf)
     return np.flatnonzero(matches >= _NEARLY_BEST * best)

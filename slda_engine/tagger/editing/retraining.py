@@ -12,7 +12,8 @@ from slda_engine.bags import Bags
 from slda_engine.clustering import Clusters
 from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Backend, Indices, Mask, Parameters
-from slda_engine.tagger.editing.corrections import Targets, refit
+from slda_engine.tagger.editing import several
+from slda_engine.tagger.editing.corrections import Targets, learned, refit
 from slda_engine.tagger.editing.draft import Draft, Texts, editable, with_rows
 from slda_engine.tagger.editing.operations import with_rules_applied, with_their_words
 
@@ -32,6 +33,7 @@ def keep_edits(
     retrained: Parameters,
     texts: Texts,
     assigned: Clusters,
+    verdicts: several.Verdicts,
     backend: Backend,
     *,
     same_vectors: bool,
@@ -58,6 +60,8 @@ def keep_edits(
         kept.changed(owners=owners, word_rules=rules[~np.isin(rules[:, 1], retired_words)])
     )
     is_corrected = np.diff(base.parts.word_weights.indptr) > 0
+    if retrained.tags_several:
+        return _with_base_tags(base, kept, is_corrected, verdicts, same_vectors=same_vectors)
     n_texts = np.bincount(base.posterior.theta.argmax(axis=1), minlength=n_old)
     if same_vectors:
         kept = _with_base_weights(base, kept, np.flatnonzero(is_corrected & (n_texts < _FEW_TEXTS)))
@@ -76,6 +80,33 @@ def keep_edits(
     held_in = np.where(is_held & (kept.assigned < 0), base.top, -1)
     targets = Targets(mixes, np.where(is_held, 1, _FREE_WEIGHT), held_in)
     return refit(kept, targets, shaped)
+
+
+def _with_base_tags(
+    base: Draft, kept: Draft, is_corrected: Mask, verdicts: several.Verdicts, *, same_vectors: bool
+) -> Draft:
+    """For several tags. A topic keeps what people taught it, unless labels have taught it again."""
+    old, new = base.parts, kept.parts
+    is_taught = np.diff(new.word_weights.indptr)[: base.n_topics] > 0
+    parts = np.flatnonzero(is_corrected & ~is_taught & (old.sizes > 0))
+    names = "bias", "directions", "mix_weights", "thresholds"
+    weights = {name: getattr(new, name).copy() for name in names}
+    for name in names if same_vectors else {*names} - {"directions"}:
+        weights[name][parts] = getattr(old, name)[parts]
+    if (
+        same_vectors
+        and (was := base.parameters.main_topics)
+        and (now := kept.parameters.main_topics)
+    ):
+        weights["bias"][parts] += old.directions[parts] @ (now.centre - was.centre)
+    rows = {part: old.word_weights[part].toarray() for part in parts.tolist()}
+    kept = kept.changed(word_weights=with_rows(new.word_weights, rows), **weights)
+    if same_vectors:  # The mixes have changed under those weights.
+        chances = np.pad(base.mentions.probabilities, ((0, 0), (0, kept.n_topics - base.n_topics)))
+        is_tag = np.pad(base.tags, ((0, 0), (0, kept.n_topics - base.n_topics)))
+        held = np.where(is_tag != kept.tags, np.where(is_tag, chances, chances - 1), 0)
+        kept = learned(kept, held * (verdicts == 0), np.unique(old.owners[parts]), hold=1)
+    return several.learn_verdicts(kept, verdicts, verdicts != 0)
 
 
 def _with_base_weights(base: Draft, kept: Draft, parts: Indices) -> Draft:

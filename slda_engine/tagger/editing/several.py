@@ -1,0 +1,125 @@
+"""The edits that differ for a model of several tags, whose texts are the passages of its rows.
+
+`verdicts` is rows x topics: 1 where people gave the tag, -1 where they ruled it out, and else 0.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from slda_engine.geometry import Points, unit, weighted_words
+from slda_engine.parameters import Indices, Mask
+from slda_engine.tagger.editing import operations
+from slda_engine.tagger.editing.corrections import holding_tags, learned
+from slda_engine.tagger.editing.draft import Draft, Refused, with_rows
+
+Verdicts = NDArray[np.int8]
+
+_DECISION_WEIGHT = 4.0
+_SEED_WEIGHT, _MEMBER_WEIGHT = 8.0, 2.0
+_START = -4.0  # in nats: a new topic's logit before it has learned anything
+_MOST_CANDIDATES, _MOST_USUAL = 1000, 300  # passages that may seed a topic, and rows to contrast
+_NO_TOPICS = np.array([], np.intp)
+
+
+def teach(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Draft:
+    edited = learn_verdicts(draft, verdicts, is_new)
+    return holding_tags(draft, edited, np.flatnonzero(_is_wrong(draft, verdicts, is_new).any(0)))
+
+
+def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Draft:
+    """Refits the topics on which the model disagrees with one of the new verdicts."""
+    is_wrong = _is_wrong(draft, verdicts, is_new)
+    edited = learned(draft, _DECISION_WEIGHT * verdicts, np.flatnonzero(is_wrong.any(axis=0)))
+    # A passage's words join its new topic, so that they can explain the tag.
+    passages, gained = np.nonzero(edited.spans(is_wrong & (verdicts > 0)))
+    if len(passages):
+        joining = np.full(len(draft.top), -1)
+        joining[passages] = gained
+        edited = operations.with_their_words(edited, joining)
+    return edited
+
+
+def _is_wrong(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Mask:
+    return np.asarray(is_new & (verdicts != 0) & (draft.tags != (verdicts > 0)))
+
+
+def split(
+    draft: Draft,
+    topic: int,
+    n_parts: int,
+    wording_of: Callable[[Indices], csr_array | None],
+    verdicts: Verdicts,
+) -> Draft:
+    """Cuts the topic's passages, so a row may get several of the parts."""
+    has = np.where(verdicts, verdicts > 0, draft.tags)
+    is_member = draft.spans(has)[:, topic]
+    rows, beliefs = operations.cut(draft, np.flatnonzero(is_member), n_parts, wording_of)
+    numbers = np.r_[topic, draft.n_topics + np.arange(n_parts - 1)]
+    edited = operations.divided(draft, topic, numbers, rows, beliefs)
+
+    decisions = np.zeros((len(is_member), edited.n_topics), np.float32)
+    decisions[np.ix_(rows, numbers)] = _MEMBER_WEIGHT * (2 * np.eye(n_parts) - 1)[beliefs.argmax(1)]
+    is_taught = ~is_member | decisions.any(axis=1)
+    edited = learned(edited, decisions, numbers, np.flatnonzero(is_taught), hold=1)
+    # Each row has the parts that are nearest to its passages, and a row without the topic none.
+    wanted = np.zeros(edited.tags.shape, np.float32)
+    wanted[:, numbers] = -1
+    nearest = numbers[edited.mentions.scores[is_member][:, numbers].argmax(axis=1)]
+    wanted[draft.texts.rows[is_member], nearest] = _MEMBER_WEIGHT
+    edited = holding_tags(draft, learned(edited, wanted, numbers), np.array([topic]))
+    if not edited.tags[:, numbers].any(axis=0).all():
+        raise Refused(operations.too_alike(n_parts))
+    return edited
+
+
+def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
+    """The topic is one more tag, which takes none from the others."""
+    topic = draft.n_topics
+    seeds = np.union1d(_in_common(draft, rows, words), operations.best_matches(draft, words))
+    edited, is_member = operations.with_new_topic(draft, seeds, words)
+    edited = operations.with_rules_applied(edited)
+    is_new, parts = np.arange(edited.n_topics) == topic, edited.parts
+    edited = edited.changed(
+        mix_weights=np.where(is_new, 0, parts.mix_weights),
+        thresholds=np.where(is_new, 0.5, parts.thresholds),
+        bias=np.where(is_new, _START, parts.bias),
+        directions=parts.directions * ~is_new[:, None],
+        word_weights=with_rows(parts.word_weights, {topic: np.zeros(parts.beta.shape[1])}),
+    )
+    decisions = np.zeros((len(is_member), edited.n_topics), np.float32)
+    decisions[is_member, topic], decisions[seeds, topic] = _MEMBER_WEIGHT, _SEED_WEIGHT
+    edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)), hold=1)
+    if not len(rows) and not edited.tags[:, topic].any():
+        raise Refused(operations.SETS_NONE_APART)
+    return holding_tags(draft, edited, _NO_TOPICS)
+
+
+def _in_common(draft: Draft, rows: Indices, words: Indices) -> Indices:
+    """A passage of each row: those that say what these rows all say, and other rows do not."""
+    texts, random = draft.texts, np.random.default_rng(0)
+    own = np.flatnonzero(np.isin(texts.rows, rows))
+    if len(own) == len(rows):
+        return own
+    others = np.setdiff1d(texts.rows, rows)
+    usual = np.flatnonzero(np.isin(texts.rows, random.permutation(others)[:_MOST_USUAL]))
+    candidates = random.permutation(own)[:_MOST_CANDIDATES]
+    weighted, vectors = weighted_words(texts.counts), unit(texts.vectors - texts.vectors.mean(0))
+
+    def likeness(left: Indices, right: Indices) -> Points:
+        by_words = (weighted[left] @ weighted[right].T).toarray()
+        return np.asarray(by_words + operations.VECTOR_WORTH * vectors[left] @ vectors[right].T)
+
+    def of_rows(passages: Indices) -> Points:
+        """Rows x candidates: that of the row's nearest passage."""
+        firsts = np.flatnonzero(np.diff(texts.rows[passages], prepend=-1))
+        return np.asarray(np.maximum.reduceat(likeness(passages, candidates), firsts))
+
+    sample = own[np.isin(texts.rows[own], random.permutation(rows)[:_MOST_USUAL])]
+    lift = of_rows(sample).mean(axis=0) - (of_rows(usual).mean(axis=0) if len(usual) else 0)
+    lift += texts.counts[candidates][:, words].sum(axis=1) > 0
+    chosen = candidates[np.argsort(-lift, kind="stable")[: 1 + min(len(rows) // 2, 20)]]
+    order = np.lexsort((-likeness(own, chosen).mean(axis=1), texts.rows[own]))
+    return own[order[np.flatnonzero(np.diff(texts.rows[own], prepend=-1))]]
