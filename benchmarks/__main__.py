@@ -19,6 +19,8 @@ from benchmarks.report import Target, hardware, table, write_json, write_section
 PARTS = (
     "whole_job",  # before `accuracy`, which reuses its runs
     "accuracy",
+    "tags",
+    "tone",
     "labels",
     "analyst",
     "edits",
@@ -46,6 +48,7 @@ PARTS = (
     "subjects",
     "subjects_scale",
 )
+SETTINGS = ("free", "names", "coded", "words", "peers", "one-idea")
 
 log = logging.getLogger("benchmarks")
 
@@ -62,9 +65,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--corpora", type=Path, help='a folder of NAME.jsonl[.gz], each line {"text", "label"?}')
     add("--entry", type=_entry, action="append", metavar="NAME:K", help="in place of the suite")
     add("--corpus", action="append", metavar="NAME", help="for the parts that take no K")
+    add("--setting", choices=SETTINGS, action="append", help="for tags and tone; by default, all")
     add("--tickets", type=int, default=100_000, help="for growth (default 100,000)")
     add("--threads", type=int, default=2, help="for timing the engine (default 2)")
-    add("--seeds", type=int, default=3, help="for quality, accuracy and filler (default 3)")
+    add("--seeds", type=int, default=3, help="for the parts that take means (default 3)")
     add("--output", type=Path, default=ROOT / "docs", help="where to write (default docs/)")
     add("--keep", action="store_true", help="keep stored entries that this run does not measure")
     add("--report-only", action="store_true", help="rewrite the page from the stored figures")
@@ -75,11 +79,14 @@ def _context(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Co
     names = find_corpora(options.corpora) if options.corpora else {}
     if not names:
         parser.error("name a folder of .jsonl or .jsonl.gz files: make bench CORPORA=folder")
+    names |= find_corpora(options.corpora / "coded")
     suite = tuple(options.entry or suite_for(options.corpora))
     named = tuple(options.corpus or ())
     if absent := sorted({*named, *(entry.corpus for entry in suite)} - set(names)):
         parser.error(f"{options.corpora} has no {', '.join(absent)}; it has {', '.join(names)}")
-    return Context(options.corpora, suite, options.threads, options.seeds, named, options.tickets)
+    sizes = options.threads, options.seeds
+    settings = tuple(options.setting or ())
+    return Context(options.corpora, suite, *sizes, named, options.tickets, settings)
 
 
 def _part(name: str) -> ModuleType:

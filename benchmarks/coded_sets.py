@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.cache import digest
 from benchmarks.dataset import read_rows
 
 Table = NDArray[np.bool_]  # rows x codes, or rows x topics
@@ -34,6 +35,10 @@ class CodedSet:
         least = max(_LEAST_ROWS, _LEAST_SHARE * len(rows))
         codes = sorted(code for code, count in counts.items() if count >= least)
         return cls(name, rows, codes, np.array([[c in r["labels"] for c in codes] for r in rows]))
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}-{digest(*self.texts, *self.codes, self.truth.tobytes())}"
 
     @property
     def texts(self) -> list[str]:

@@ -46,6 +46,7 @@ class Context:
     n_seeds: int = 3
     named: tuple[str, ...] = ()
     n_tickets: int = 100_000
+    settings: tuple[str, ...] = ()
 
     def path(self, corpus: str) -> Path:
         return find_corpora(self.corpora)[corpus]
@@ -59,6 +60,14 @@ class Context:
     def chosen(self, *corpora: str) -> list[str]:
         """Those named with `--corpus`, or else the preferred."""
         return list(self.named) or self.preferred(*corpora)
+
+    def coded(self, *sets: str) -> list[Path]:
+        """The files in the folder `coded` that `--corpus` names, or else those of these sets."""
+        paths = find_corpora(self.corpora / "coded")
+        return [paths[name] for name in self.named or sets if name in paths]
+
+    def wants(self, setting: str) -> bool:
+        return not self.settings or setting in self.settings
 
     def dataset(self, corpus: str) -> Dataset:
         return _load(self.corpora, corpus)

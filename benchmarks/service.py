@@ -71,9 +71,11 @@ class Service(ExitStack):
         route = f"/v1/models/{model['id']}/assignments"
         reply = self.server.client.get(route, params={"format": "jsonl"}).raise_for_status()
         topics = np.full(len(corpus.texts), NO_TOPIC)
-        probabilities = np.zeros(len(corpus.texts))
+        probabilities, n_tags = np.zeros((2, len(corpus.texts)))
         for row in map(json.loads, reply.content.splitlines()):
             if row["slda_status"] == "ok":
                 topics[int(row["id"])] = row["slda_topic"]
                 probabilities[int(row["id"])] = row["slda_probability"]
-        return {"topics": topics, "probabilities": probabilities}
+                n_tags[int(row["id"])] = len(row["slda_tags"])
+        taken = {"n_tags": n_tags, "tags_per_row": np.array(model["tags_per_row"])}
+        return {"topics": topics, "probabilities": probabilities, **taken}

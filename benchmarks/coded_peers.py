@@ -1,0 +1,67 @@
+"""Other ways to give a row several tags, on the vectors of BERTopic's own encoder."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.bertopic_peers import DEFAULT, TUNED, Peers, peer_key
+from benchmarks.cache import Arrays, cached, digest
+from benchmarks.coded_runs import CODED, FREE, NAMES, has_names
+from benchmarks.coded_sets import N_CODED_ROWS, N_FREE_TOPICS, CodedSet, Table, agreement
+from benchmarks.labelled import Labelled
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_INVERSE_PENALTIES = (0.1, 1, 10, 100)
+
+
+def peer_tags(peers: Peers, coded: CodedSet) -> Iterator[tuple[str, str, Table]]:
+    """Each peer's setting, name and tags."""
+    split = [[s for s in _SENTENCE_END.split(text) if s.strip()] for text in coded.texts]
+    rows = np.repeat(np.arange(len(split)), list(map(len, split)))
+    sentences = _corpus(coded, [sentence for some in split for sentence in some])
+
+    def of_rows(topics: Any, n_topics: int) -> Table:
+        found = np.zeros((len(split), n_topics), np.bool_)
+        found[rows[topics >= 0], topics[topics >= 0]] = True
+        return found
+
+    for system in (TUNED, DEFAULT):
+        topics = peers.tags(sentences, system, 0)["topics"]
+        yield FREE, f"{system} on sentences", of_rows(topics, max(topics.max() + 1, 1))
+    if has_names(coded):
+        names = _vectors(peers, _corpus(coded, coded.plain_names))
+        nearest = (_vectors(peers, sentences) @ names.T).argmax(axis=1)
+        yield NAMES, "the nearest name to each sentence", of_rows(nearest, len(names))
+    vectors = _vectors(peers, _corpus(coded, coded.texts))
+    words = TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(coded.texts)
+    for kind, features in (("same encoder", vectors), ("TF-IDF", words)):
+
+        def compute(features: Any = features) -> Arrays:
+            return {"tags": _best_regressions(features, coded.truth)}
+
+        found = cached(f"regressions/{coded.key}-{digest(kind)}", compute)["tags"]
+        yield CODED, f"a logistic regression for each code, {kind}", found
+
+
+def _corpus(coded: CodedSet, texts: list[str]) -> Labelled:
+    """Its labels serve only to tell BERTopic the number of topics."""
+    return Labelled(coded.name, texts, np.full(len(texts), N_FREE_TOPICS - 1), [])
+
+
+def _vectors(peers: Peers, corpus: Labelled) -> Any:
+    return cached(peer_key(corpus, "vectors"), lambda: peers.run("encode", corpus.texts))["vectors"]
+
+
+def _best_regressions(features: Any, truth: Table) -> Table:
+    """The penalty is tuned on the very rows that are scored, which no real user could do."""
+    tables = [np.zeros_like(truth) for _ in _INVERSE_PENALTIES]
+    for found, c in zip(tables, _INVERSE_PENALTIES, strict=True):
+        for code, has in enumerate(truth[:N_CODED_ROWS].T):
+            if 0 < has.sum() < len(has):
+                model = LogisticRegression(C=c, class_weight="balanced", max_iter=500)
+                found[:, code] = model.fit(features[:N_CODED_ROWS], has).predict(features)
+    return max(tables, key=lambda t: agreement(truth[N_CODED_ROWS:], t[N_CODED_ROWS:])["kappa"])
