@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from app.cli.terminal import account_for_files, fail, warn
 from app.core.documents import Document
 from app.core.limits import Limits
-from app.http.problems import validation_problem
+from app.http.problems import validating
 from app.readers.context import ReadContext
 from app.readers.options import ReadOptions
 from app.readers.reading import Reading
@@ -66,11 +64,9 @@ def read_in_batches(path: Path, fields: dict[str, Any]) -> Iterator[list[Documen
     """Read a file here and not in the service, so that a key that can only infer is enough."""
     options = fields.copy()
     vocabulary = options.pop("vocabulary", None)
-    try:
+    with validating():
         # Dates play no part, so one that is ambiguous should not stop the command.
         context = ReadContext(ReadOptions(**options, date_column="none"), Limits())
-    except ValidationError as error:
-        raise validation_problem(error.errors()) from None
     with as_files([path]) as [file]:
         reading = Reading([_source(file)], context, _source(vocabulary) if vocabulary else None)
         batch: list[Document] = []

@@ -3,6 +3,7 @@
 Each imports what it needs, so that `slda --help` is quick.
 """
 
+import json
 import sys
 import time
 from collections.abc import Iterator
@@ -45,8 +46,12 @@ def database_context() -> Iterator["Context"]:
         yield context
 
 
-def print_table(items: list[dict[str, str | None]]) -> None:
-    rows = [list(items[0]), *([value or "-" for value in item.values()] for item in items)]
+def _print_items(items: list[dict[str, Any]], as_json: bool, if_none: str) -> None:
+    """A table that cuts nothing short, since its cells are ids and hashes."""
+    if as_json or not items:
+        print(json.dumps({"items": items}) if as_json else if_none)
+        return
+    rows = [list(items[0]), *(list(map(_cell, item.values())) for item in items)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -99,12 +104,7 @@ def list_keys(as_json: AsJson = False) -> None:
 
     with database_context() as context:
         keys = [_fields(key) for key in service.list_keys(context.db)]
-    if as_json:
-        print_json({"items": keys})
-    elif not keys:
-        print("There are no keys. Make one with `slda keys create`.")
-    else:
-        print_table(keys)
+    _print_items(keys, as_json, "There are no keys. Make one with `slda keys create`.")
 
 
 @keys_commands.command("revoke")
@@ -193,20 +193,13 @@ def list_encoders(as_json: AsJson = False) -> None:
         for name in allowed
         if name not in stored
     ]
-    if as_json:
-        print_json({"items": items})
-    elif not items:
-        print("No encoder is stored or allowed. See SLDA_EMBEDDINGS.")
-    else:
-        print_table([{key: _cell(value) for key, value in item.items()} for item in items])
+    _print_items(items, as_json, "No encoder is stored or allowed. See SLDA_EMBEDDINGS.")
 
 
-def _cell(value: object) -> str | None:
+def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, list):
-        return ",".join(value)
-    return None if value is None else str(value)
+    return (",".join(value) if isinstance(value, list) else str(value or "")) or "-"
 
 
 @commands.command()

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from app.analysis.subjects.service import new_subjects
@@ -27,7 +26,7 @@ from app.exports.report.routes import report_file
 from app.exports.report.sentences import headlines
 from app.exports.report.wording import as_text, counted
 from app.http.idempotency import NO_KEY
-from app.http.problems import validation_problem
+from app.http.problems import validating
 from app.jobs import queue
 from app.jobs.queue import Attempt, Report
 from app.models.creation import create_model
@@ -50,11 +49,9 @@ def make_report(
 ) -> list[str]:
     """Writes the report, and returns its findings."""
     vocabulary = reading.pop("vocabulary", None)
-    try:
+    with validating():
         fields, query = UploadFields(**reading), ReportQuery(**asked)
         request = ModelRequest(corpus_id="", **training)
-    except ValidationError as error:
-        raise validation_problem(error.errors()) from None
     with _own_context() as context:
         with _showing("reading"):
             corpus = _read(context, paths, fields, vocabulary)

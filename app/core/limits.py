@@ -32,6 +32,10 @@ class Limits(BaseModel):
     max_vocabulary: PositiveInt = 500_000
     max_model_bytes: PositiveInt = 2**30  # an imported model, unpacked
 
+    def check(self, limit: str, amount: int, what: str, *, field: str | None = None) -> None:
+        if amount > getattr(self, limit):
+            raise self.exceeded(limit, what, field=field)
+
     def exceeded(self, limit: str, what: str, *, field: str | None = None) -> Problem:
         """The refusal for `what`, naming the setting that `limit` stands for."""
         return Problem(

@@ -1,8 +1,10 @@
 """Documents to rows and back, and reading a corpus as it stood at one version."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
+from more_itertools import chunked, constrained_batches
 from sqlalchemy import ColumnElement, LargeBinary, Row, Select, and_, cast, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
@@ -100,12 +102,11 @@ def read_batches(db: Database, corpus_id: str, version: int) -> Iterator[dict[in
 
 
 def read_serials(db: Database, corpus_id: str, serials: Iterable[int]) -> dict[int, Document]:
-    wanted = [int(serial) for serial in serials]
     query = _rows().where(DocumentRow.corpus_id == corpus_id, ~is_erased())
     found = {}
     with db.read() as session:
-        for start in range(0, len(wanted), _MAX_PARAMETERS):
-            some = query.where(DocumentRow.serial.in_(wanted[start : start + _MAX_PARAMETERS]))
+        for wanted in chunked(map(int, serials), _MAX_PARAMETERS):
+            some = query.where(DocumentRow.serial.in_(wanted))
             found.update({row.serial: to_document(row) for row in session.execute(some)})
     return found
 
@@ -118,8 +119,7 @@ def read_in_steps(
     `in_order` keeps the order of `serials`, and needs the column `serial`.
     """
     serial = DocumentRow.serial
-    for start in range(0, len(serials), _BATCH_ROWS):
-        some = serials[start : start + _BATCH_ROWS]
+    for some in chunked(serials, _BATCH_ROWS):
         sizes = read_sizes(db, query.where(serial.in_(some)), serial)
         for step in steps({each: sizes[each] for each in some if each in sizes}):
             with db.read() as session:
@@ -139,28 +139,18 @@ def read_sizes(
 
 def steps(sizes: dict[int, int]) -> Iterator[list[int]]:
     """The keys in their order, as many at a time as make one batch."""
-    step, n_bytes = list[int](), 0
-    for key, size in sizes.items():
-        step.append(key)
-        if (n_bytes := n_bytes + size) >= _BATCH_BYTES:
-            stop_if_abandoned()
-            yield step
-            step, n_bytes = [], 0
-    if step:
+    for step in constrained_batches(sizes, _BATCH_BYTES, get_len=sizes.__getitem__, strict=False):
         stop_if_abandoned()
-        yield step
+        yield list(step)
 
 
 def one_step(session: Session, which: ColumnElement[bool]) -> list[int]:
     """The serials of the last of these rows: as many as one short transaction should delete."""
-    serial, serials, n_bytes = DocumentRow.serial, list[int](), 0
+    serial = DocumentRow.serial
     query = select(serial, _size(session)).where(which).order_by(serial.desc())
     with session.connection().execute(query) as rows:  # SQLite reads only as far as we go
-        for each, size in rows:
-            serials.append(each)
-            if (n_bytes := n_bytes + size) >= _BATCH_BYTES:
-                break
-    return serials
+        batches = constrained_batches(rows, _BATCH_BYTES, get_len=itemgetter(1), strict=False)
+        return [each for each, _ in next(batches, ())]
 
 
 def _size(session: Session) -> ColumnElement[int]:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable
+from io import BytesIO
 from typing import Any
 
 from sqlalchemy import select
@@ -14,17 +15,16 @@ from app.core.errors import Problem, quoted
 from app.core.storage.blobs import read_chunks, write_blob
 from app.core.storage.columns import new_id
 from app.corpora.rows import find_corpus, in_version, to_document
-from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadReply
+from app.corpora.schemas import CorpusReply, DocumentReply, DryRunReply, UploadFields, UploadReply
 from app.corpora.tables import Corpus, DocumentRow
-from app.corpora.upload.reading import Intake, ReadyMade, default_name
-from app.corpora.upload.receiving import Manifest, Upload
+from app.corpora.upload.reading import Intake, default_name
+from app.corpora.upload.receiving import Manifest, Part, Upload
 from app.corpora.writer import Writer, wait_for_turn
-from app.http.idempotency import IdempotencyKey
+from app.http.idempotency import NO_KEY, IdempotencyKey
 from app.jobs import queue
 from app.jobs.queue import Attempt
 from app.jobs.tables import Job
-from app.readers.context import ReadContext
-from app.readers.options import ReadAs, ReadOptions
+from app.readers.options import ReadAs
 
 SPOOL_BLOB = "upload"
 
@@ -34,22 +34,14 @@ class _Repeated(Exception):
 
 
 def create_corpus(
-    context: Context,
-    documents: Iterable[Document],
-    *,
-    name: str | None = None,
-    corpus_id: str | None = None,
-    read_as: ReadAs | None = None,
+    context: Context, documents: Iterable[Document], *, name: str, corpus_id: str, read_as: ReadAs
 ) -> UploadReply:
-    writer = _writer(context, corpus_id or new_id("cor"))
-    writer.create()
-    with writer.holding():
-        given = ReadyMade(documents, ReadContext(ReadOptions(), context.settings), read_as)
-        intake = Intake(context, writer.corpus(), given)
-        intake.name = name
-        intake.write(writer)
-        with context.db.write() as session:
-            return intake.publish(writer, session)
+    """Upload the cells of documents that this program made. `read_as` says what they hold."""
+    data = json.dumps([document.cells for document in documents]).encode()
+    roles = read_as.model_dump(include={"text_columns", "id_column", "date_column"})
+    files = [Part(f"{name}.json", 0, len(data))]
+    manifest = Manifest(fields=UploadFields(name=name, **roles), is_json=False, files=files)
+    return store_upload(context, Upload(manifest, BytesIO(data)), None, NO_KEY, corpus_id)
 
 
 def try_upload(context: Context, upload: Upload, corpus_id: str | None) -> DryRunReply:
@@ -58,21 +50,22 @@ def try_upload(context: Context, upload: Upload, corpus_id: str | None) -> DryRu
 
 
 def store_upload(
-    context: Context, upload: Upload, corpus_id: str | None, key: IdempotencyKey
+    context: Context, upload: Upload, corpus_id: str | None, key: IdempotencyKey, own_id: str = ""
 ) -> UploadReply:
-    """Makes a corpus, or appends to the one named. Raises `Busy` if that has another writer."""
+    """Makes a corpus, or appends to the one named. Raises `Busy` if that has another writer.
+
+    A new corpus gets `own_id`, if one is given.
+    """
     if repeated := _earlier_reply(context, upload, key):
         return repeated
-    writer = _writer(context, corpus_id or new_id("cor"))
-    has_leftovers = False
+    target = corpus_id or own_id or new_id("cor")
+    writer = Writer(context.db, target, context.settings.job_lease_seconds)
     if corpus_id is None:
         writer.create()
     else:
-        has_leftovers = writer.take_turn()
+        writer.take_turn()
     try:
         with writer.holding():
-            if has_leftovers:
-                writer.undo()
             intake = Intake(context, writer.corpus(), upload)
             intake.write(writer)
             with context.db.write() as session:
@@ -127,10 +120,6 @@ def get_document(context: Context, corpus_id: str, document_id: str) -> dict[str
     return DocumentReply.fields_of(to_document(row))
 
 
-def _writer(context: Context, corpus_id: str) -> Writer:
-    return Writer(context.db, corpus_id, context.settings.job_lease_seconds)
-
-
 def _earlier_reply(context: Context, upload: Upload, key: IdempotencyKey) -> UploadReply | None:
     if key.digest is None:
         return None
@@ -165,10 +154,8 @@ def run(attempt: Attempt) -> None:
         writer = Writer(
             context.db, job.resource_id, context.settings.job_lease_seconds, attempt.write
         )
-        is_dirty = wait_for_turn(writer.take_turn)
+        wait_for_turn(writer.take_turn)
         with writer.holding():
-            if is_dirty:
-                writer.undo()
             report = attempt.stage("reading", 0.05, 0.99)
             intake = Intake(context, writer.corpus(), Upload(manifest, spool))
             intake.write(writer, lambda: report(spool.tell() / size))

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
+from more_itertools import chunked
 from sqlalchemy import ColumnElement, delete, func, insert, or_, select, text, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
@@ -79,6 +80,7 @@ class Writer:
         self._db, self._lease_seconds = db, lease_seconds
         self._write = write or db.write
         self._token = new_id("writer")
+        self._has_leftovers = False
         self._is_mine = (Corpus.id == corpus_id) & (Corpus.writer == self._token)
 
     def create(self) -> None:
@@ -90,19 +92,21 @@ class Writer:
 
     def seize(self, session: Session, *conditions: ColumnElement[bool]) -> bool:
         change = update(Corpus).where(Corpus.id == self.corpus_id, *conditions)
-        change = change.values(writer=self._token, writer_expires=self._expiry())
+        expires = DatabaseClock() + self._lease_seconds
+        change = change.values(writer=self._token, writer_expires=expires)
         change = change.execution_options(synchronize_session=False)
         return session.scalar(change.returning(Corpus.id)) is not None
 
-    def take_turn(self) -> bool:
-        """Or raises `Busy`. True if the last writer died, and may have left rows behind."""
+    def take_turn(self) -> None:
+        """Or raises `Busy`. If the last writer died, `holding` first takes back its rows."""
         with self._db.read() as session:
             last = find_corpus(session, self.corpus_id).writer
             is_due = session.scalar(select(is_free()).where(Corpus.id == self.corpus_id))
         if is_due:
             with self._write() as session:
                 if self.seize(session, is_free(), ~Corpus.hidden, Corpus.writer == last):
-                    return last is not None
+                    self._has_leftovers = last is not None
+                    return
         raise Busy
 
     @contextmanager
@@ -112,6 +116,8 @@ class Writer:
         renewer = threading.Thread(target=self._renew_until, args=(done,), daemon=True)
         renewer.start()
         try:
+            if self._has_leftovers:
+                self.undo()
             yield
         except Exception:
             self._write = self._db.write  # a canceled job may still tidy up
@@ -180,9 +186,9 @@ class Writer:
         replaced = select(DocumentRow.serial).filter_by(corpus_id=self.corpus_id)
         with self._db.read() as session:
             serials = list(session.scalars(replaced.where(DocumentRow.removed_in > version)))
-        for start in range(0, len(serials), _ROWS_PER_STEP):
+        for some in chunked(serials, _ROWS_PER_STEP):
             with self.transaction() as session:
-                self._set_removed_in(session, serials[start : start + _ROWS_PER_STEP], None)
+                self._set_removed_in(session, some, None)
         return corpus.hidden
 
     def _drop_some_index(self) -> bool:
@@ -204,9 +210,8 @@ class Writer:
 
     def _set_removed_in(self, session: Session, serials: list[int], version: int | None) -> None:
         rows = update(DocumentRow).filter_by(corpus_id=self.corpus_id).values(removed_in=version)
-        for start in range(0, len(serials), _ROWS_PER_STEP):
-            some = DocumentRow.serial.in_(serials[start : start + _ROWS_PER_STEP])
-            session.connection().execute(rows.where(some))
+        for some in chunked(serials, _ROWS_PER_STEP):
+            session.connection().execute(rows.where(DocumentRow.serial.in_(some)))
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -226,9 +231,6 @@ class Writer:
         while not done.wait(self._lease_seconds / 3):
             with suppress(SQLAlchemyError), self._db.write() as session:
                 self.seize(session, self._is_mine)
-
-    def _expiry(self) -> ColumnElement[float]:
-        return DatabaseClock() + self._lease_seconds
 
 
 def sweep_corpora(db: Database) -> None:

@@ -5,12 +5,12 @@ nothing is padded and no sum is shared out: a batch has texts of one length, and
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from operator import itemgetter
 
 import numpy as np
+from more_itertools import chunked, map_reduce
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
@@ -57,7 +57,8 @@ class Encoder:
         n_done = 0
         pool = ThreadPoolExecutor(n_threads, "encoder") if n_threads > 1 else None
         try:
-            for rows in self._windows(texts):
+            for window in chunked(enumerate(map(self._tokens, texts)), _WINDOW_TEXTS):
+                rows = map_reduce(window, itemgetter(1), itemgetter(0))  # by distinct tokens
                 batches = list(_batches(rows))
                 results = pool.map(self._run, batches) if pool else map(self._run, batches)
                 for batch, result in zip(batches, results, strict=True):
@@ -71,15 +72,6 @@ class Encoder:
             if pool:
                 pool.shutdown(cancel_futures=True)
         return vectors
-
-    def _windows(self, texts: Sequence[str]) -> Iterator[dict[Tokens, list[int]]]:
-        """The rows of each distinct token sequence, a window of texts at a time."""
-        numbered = enumerate(texts)
-        for _ in range(0, len(texts), _WINDOW_TEXTS):
-            rows = defaultdict(list)
-            for row, text in islice(numbered, _WINDOW_TEXTS):
-                rows[self._tokens(text)].append(row)
-            yield rows
 
     def _tokens(self, text: str) -> Tokens:
         opening = text[: self._recipe.max_chars].encode(errors="ignore").decode()  # lone surrogates
@@ -108,13 +100,8 @@ class Encoder:
 
 
 def _batches(sequences: dict[Tokens, list[int]]) -> Iterator[list[Tokens]]:
-    by_length = defaultdict(list)
-    for tokens in sequences:
-        by_length[len(tokens)].append(tokens)
-    for length, group in by_length.items():
-        size = max(_BATCH_TOKENS // length, 1)
-        for start in range(0, len(group), size):
-            yield group[start : start + size]
+    for length, group in map_reduce(sequences, len).items():
+        yield from chunked(group, max(_BATCH_TOKENS // length, 1))
 
 
 def _session(files: dict[str, bytes]) -> onnxruntime.InferenceSession:

@@ -12,14 +12,13 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.core.context import Context
 from app.core.errors import Problem, quoted
 from app.core.settings import encoder_name, is_folder
 from app.core.storage.blobs import BlobChunk, MissingBlob, delete_blobs, read_blob, write_blob
-from app.core.storage.columns import DatabaseClock
 from app.core.storage.database import Database, lock_name
 from app.encoders.identity import EncoderFiles, EncoderId, Recipe
 from app.encoders.sources import (
@@ -113,15 +112,8 @@ def _publish(session: Session, record: Record) -> None:
     key = {"owner_id": _RECORDS, "name": f"{record.id.sha256} {record.id.name}"}
     numbers = session.scalars(select(BlobChunk.number).filter_by(owner_id=_RECORDS)).all()
     session.execute(delete(BlobChunk).filter_by(**key))
-    session.execute(
-        insert(BlobChunk).values(
-            **key,
-            number=max(numbers, default=-1) + 1,
-            is_last=True,
-            written_at=DatabaseClock(),
-            data=record.model_dump_json().encode(),
-        )
-    )
+    number, data = max(numbers, default=-1) + 1, record.model_dump_json().encode()
+    session.add(BlobChunk(**key, number=number, is_last=True, data=data))
 
 
 def load_encoder(context: Context, id: EncoderId) -> "Encoder":

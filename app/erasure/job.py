@@ -54,10 +54,8 @@ def blank_listed_rows(
     """As the corpus's one writer, so it raises `Busy`. `list_rows` may add to the list first."""
     db, row = context.db, DocumentRow
     writer = Writer(db, corpus_id, context.settings.job_lease_seconds)
-    is_dirty = writer.take_turn()
+    writer.take_turn()
     with writer.holding():
-        if is_dirty:
-            writer.undo()
         list_rows(writer)
         left = listed_serials(db, corpus_id, is_blank=False)
         while left:

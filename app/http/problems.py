@@ -1,11 +1,13 @@
 """Turns every exception of a request into a problem reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -32,7 +34,6 @@ def add_problem_handlers(app: FastAPI) -> None:
     for kind in (*expected, SQLAlchemyError, OSError):
         app.add_exception_handler(kind, reply_to_error)
     app.add_exception_handler(Pending, reply_pending)
-    app.add_exception_handler(Exception, _handle_bug)
 
 
 async def reply_to_error(request: Request, error: Exception) -> Response:
@@ -40,10 +41,6 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
     if problem is None:
         raise error
     return problem_response(problem)
-
-
-async def _handle_bug(request: Request, error: Exception) -> Response:
-    return problem_response(Problem("internal_error", "The service's log has the cause."))
 
 
 def _as_problem(request: Request, error: Exception) -> Problem | None:
@@ -70,6 +67,16 @@ def _as_problem(request: Request, error: Exception) -> Problem | None:
 def _body_fields(request: Request) -> list[str]:
     body = getattr(request.scope.get("route"), "body_field", None)
     return list(getattr(body and body.field_info.annotation, "model_fields", ()))
+
+
+@contextmanager
+def validating(*place: str | int) -> Iterator[None]:
+    """Refuse what the block fails to validate. `place` is where it stands in the request."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = [{**fault, "loc": (*place, *fault["loc"])} for fault in error.errors()]
+        raise validation_problem(faults) from None
 
 
 def validation_problem(errors: Sequence[Any], body_fields: Sequence[str] = ()) -> Problem:

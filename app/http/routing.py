@@ -51,19 +51,17 @@ def with_size_limit(request: Request, limits: Limits, limit: str) -> Request:
 
 
 def _limited_receive(request: Request, limits: Limits, limit: str) -> Receive:
-    most, received = getattr(limits, limit), 0
-    declared = request.headers.get("content-length", "")
+    declared, received = request.headers.get("content-length", ""), 0
 
     async def receive() -> Message:
         nonlocal received
         message = await request.receive()
         received += len(message.get("body", b""))
-        if received > most:
-            raise limits.exceeded(limit, "The body's size in bytes")
+        limits.check(limit, received, "The body's size in bytes")
         return message
 
-    if declared.isdecimal() and int(declared) > most:
-        raise limits.exceeded(limit, f"The body's size, {int(declared):,} bytes,")
+    if declared.isdecimal():
+        limits.check(limit, int(declared), f"The body's size, {int(declared):,} bytes,")
     return receive
 
 

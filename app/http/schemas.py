@@ -96,9 +96,8 @@ class DocumentsBody(RequestBody):
 
 def check_length(content: Content, limits: Limits, field: str) -> None:
     length = n_chars(content)
-    if length > limits.max_document_chars:
-        what = f"The length of {field}, {length:,} characters,"
-        raise limits.exceeded("max_document_chars", what, field=field)
+    what = f"The length of {field}, {length:,} characters,"
+    limits.check("max_document_chars", length, what, field=field)
 
 
 def invalid(

@@ -159,8 +159,7 @@ def xml_events(archive: ZipFile, part: str, label: str, limits: Limits) -> Itera
             except (expat.ExpatError, LookupError, ValueError):
                 refuse("is not XML")
             n_quiet_bytes = 0 if events else n_quiet_bytes + len(chunk)
-            if n_quiet_bytes > limits.max_row_chars:
-                raise limits.exceeded("max_row_chars", f"A cell of {label}")
+            limits.check("max_row_chars", n_quiet_bytes, f"A cell of {label}")
             if depth > _MAX_DEPTH:
                 refuse("is nested too deeply")
             yield from events

@@ -77,13 +77,11 @@ class ReadContext:
     def unpack(self, n_bytes: int, what: str) -> None:
         """Count unpacked bytes toward the upload's limit, so that many small bombs add up."""
         self.unpacked_bytes += n_bytes
-        if self.unpacked_bytes > self.limits.max_unpacked_bytes:
-            raise self.limits.exceeded("max_unpacked_bytes", f"The unpacked size of {what}")
+        self.limits.check("max_unpacked_bytes", self.unpacked_bytes, f"The unpacked size of {what}")
 
     def check_whole(self, n_bytes: int, what: str) -> None:
         """Check the size of something that must be held in memory whole."""
-        if n_bytes > self.limits.max_whole_file_bytes:
-            raise self.limits.exceeded("max_whole_file_bytes", f"The size of {what}")
+        self.limits.check("max_whole_file_bytes", n_bytes, f"The size of {what}")
 
 
 class Row(NamedTuple):

@@ -109,8 +109,7 @@ def _matrix_table(
             n_used=n_words,
             n_words=len(words),
         )
-    if n_documents > context.limits.max_upload_documents:
-        raise context.limits.exceeded("max_upload_documents", f"The number of rows in {label}")
+    context.limits.check("max_upload_documents", n_documents, f"The number of rows in {label}")
 
     def entries() -> Iterator[Entry]:
         for row, column, count in _entries(text, header_end, shape):
@@ -189,8 +188,7 @@ def _table(
                 raise _too_few_words(place, highest + 1, words)
             # A count unpacks like an archive, so it is weighed before the tokens are made.
             n_chars = sum((len(words[word]) + 1) * count for word, count in bag)
-            if n_chars - 1 > context.limits.max_document_chars:
-                raise context.limits.exceeded("max_document_chars", f"The length of {place}")
+            context.limits.check("max_document_chars", n_chars - 1, f"The length of {place}")
             context.unpack(n_chars, text.source.label)
             tokens = [words[word] for word, count in bag for _ in range(count)]
             yield Row(place, {"text": " ".join(tokens)}, tokens)

@@ -17,6 +17,7 @@ from app.readers.decoding import Text, guess_encoding
 from app.readers.documents.lines import is_mallet
 from app.readers.documents.transcripts import caption_format, is_transcript
 from app.readers.documents.word import body_part
+from app.readers.options import EXTENSIONS
 from app.readers.source import Source, extension_of
 from app.readers.tables.delimited import is_table
 from app.readers.tables.ods import ODS_TYPE
@@ -24,21 +25,6 @@ from app.readers.tables.spss import SPSS_MAGICS
 from app.readers.tables.xls import is_html_workbook
 from app.readers.tables.xlsx import WORKBOOK_PART
 
-_SAME_NAME = "csv tsv json jsonl markdown html mallet ldac uci vtt srt eml mbox pdf parquet zip"
-EXTENSIONS = {name: name for name in _SAME_NAME.split()} | {
-    "tab": "tsv",
-    "psv": "csv",
-    "ndjson": "jsonl",
-    "md": "markdown",
-    "lda-c": "ldac",
-    **dict.fromkeys(("htm", "xhtml"), "html"),
-    **dict.fromkeys(("mm", "mtx"), "matrix_market"),
-    **dict.fromkeys(("xlsx", "xlsm", "xltx", "xltm"), "xlsx"),
-    **dict.fromkeys(("ods", "ots"), "ods"),
-    **dict.fromkeys(("docx", "docm", "dotx", "dotm"), "docx"),
-    **dict.fromkeys(("pptx", "pptm", "ppsx", "ppsm", "potx", "potm"), "pptx"),
-    **dict.fromkeys(("sav", "zsav"), "sav"),
-}
 BINARY_FORMATS = ("xlsx", "xls", "ods", "docx", "pptx", "pdf", "parquet", "sav", "zip")
 _CHAT_FORMATS = ("whatsapp", "slack", "telegram", "messenger")
 _HEAD_CHARS = 2**18

@@ -45,20 +45,30 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 # As `id_column` or `date_column`, this turns the guess off.
 NO_COLUMN = "none"
 
-_FORMAT_SPELLINGS = {
+_SAME_NAME = "csv tsv json jsonl markdown html mallet ldac uci vtt srt eml mbox pdf parquet zip"
+EXTENSIONS = {name: name for name in _SAME_NAME.split()} | {
+    "tab": "tsv",
+    "psv": "csv",
+    "ndjson": "jsonl",
+    "md": "markdown",
+    "lda-c": "ldac",
+    **dict.fromkeys(("htm", "xhtml"), "html"),
+    **dict.fromkeys(("mm", "mtx"), "matrix_market"),
+    **dict.fromkeys(("xlsx", "xlsm", "xltx", "xltm"), "xlsx"),
+    **dict.fromkeys(("ods", "ots"), "ods"),
+    **dict.fromkeys(("docx", "docm", "dotx", "dotm"), "docx"),
+    **dict.fromkeys(("pptx", "pptm", "ppsx", "ppsm", "potx", "potm"), "pptx"),
+    **dict.fromkeys(("sav", "zsav"), "sav"),
+}
+_FORMAT_SPELLINGS = EXTENSIONS | {
     "excel": "xlsx",
     "spss": "sav",
-    "zsav": "sav",
     "instagram": "messenger",
-    "ndjson": "jsonl",
     "json_lines": "jsonl",
     "jsonlines": "jsonl",
     "txt": "text",
-    "md": "markdown",
     "webvtt": "vtt",
     "lda_c": "ldac",
-    "mm": "matrix_market",
-    "mtx": "matrix_market",
     "matrixmarket": "matrix_market",
 }
 _DATE_ORDER_SPELLINGS = {

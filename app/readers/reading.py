@@ -18,7 +18,6 @@ from app.readers.context import Notes, ReadContext, Table, unreadable
 from app.readers.decoding import Text, decode
 from app.readers.detection import (
     BINARY_FORMATS,
-    EXTENSIONS,
     ForeignFile,
     binary_format,
     check_is_text,
@@ -28,7 +27,7 @@ from app.readers.documents.lines import read_lines, read_mallet
 from app.readers.documents.mail import mail_format, read_mail, read_mailbox
 from app.readers.documents.transcripts import read_captions, read_turns
 from app.readers.documents.whole_files import read_whole_file, read_whole_text
-from app.readers.options import FileRead, ReadAs, UnreadFile
+from app.readers.options import EXTENSIONS, FileRead, ReadAs, UnreadFile
 from app.readers.source import Source, without_gzip
 from app.readers.tables.delimited import read_delimited
 from app.readers.tables.json_files import read_json

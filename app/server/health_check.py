@@ -5,19 +5,12 @@ It imports only the standard library, since it runs every few seconds.
 
 import os
 import sys
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 
-
-def is_ready() -> bool:
-    connection = HTTPConnection("127.0.0.1", int(os.environ.get("SLDA_PORT") or 8000), timeout=8)
-    try:
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
-    except (OSError, HTTPException):
-        return False
-    finally:
-        connection.close()
-
-
 if __name__ == "__main__":
-    sys.exit(0 if is_ready() else 1)
+    connection = HTTPConnection("127.0.0.1", int(os.environ.get("SLDA_PORT") or 8000), timeout=8)
+    with suppress(OSError, HTTPException), closing(connection):
+        connection.request("GET", "/readyz")
+        sys.exit(connection.getresponse().status != 200)
+    sys.exit(1)

@@ -12,12 +12,13 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from operator import call
 from pathlib import Path
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from distributed import Client, Future, KilledWorker, wait
@@ -95,23 +96,14 @@ class Packed:
         return self.sizes.nbytes + self.topics.nbytes + self.counts.nbytes
 
 
-@dataclass(frozen=True)
-class ShardInput:
-    """A worker's documents."""
-
-    bags: Bags
-    start_topics: NDArray[np.int32]
-    first_document: int
-    plan: Plan
-    n_threads: int
-
-
 class WorkerShard:
     """Lives as the result of a Dask task, so it is freed when its client leaves or dies."""
 
-    def __init__(self, given: ShardInput) -> None:
-        pool = Pool(given.n_threads)  # its threads end when it is collected
-        self._shard = Shard(given.bags, given.start_topics, given.plan, pool, given.first_document)
+    def __init__(
+        self, bags: Bags, start_topics: NDArray[np.int32], plan: Plan, n_threads: int, first: int
+    ) -> None:
+        pool = Pool(n_threads)  # its threads end when it is collected
+        self._shard = Shard(bags, start_topics, plan, pool, first)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A shard changes in place, so Dask must not copy or spill it.")
@@ -253,10 +245,9 @@ class Placement:
         shares = _shares(bags, threads.values())
         for (worker, n_threads), (first, stop) in zip(threads.items(), shares, strict=True):
             if first < stop:
-                documents = bags.take(np.arange(first, stop))
-                given = ShardInput(documents, start_topics[first:stop], first, plan, n_threads)
-                sent = connection.send(given, worker)
-                self._shards[worker] = connection.start(worker, WorkerShard, sent)
+                documents = bags.take(np.arange(first, stop)), start_topics[first:stop]
+                make = partial(WorkerShard, *documents, plan, n_threads, first)
+                self._shards[worker] = connection.start(worker, call, connection.send(make, worker))
         self._sizes = self._ask_all(WorkerShard.n_entries)
 
     def start(self, topics: NDArray[np.uint16] | None) -> csr_array:
@@ -306,7 +297,7 @@ def _add(parts: Iterable[Packed]) -> csr_array:
     return sum(rest, first)
 
 
-class ClusterChain:
+class ClusterChain(AbstractContextManager["ClusterChain"]):
     """A `Chain`. `tick` is called at least once a second while it waits, and may raise."""
 
     def __init__(
@@ -326,9 +317,6 @@ class ClusterChain:
         self._counts = csr_array(self._sums.shape, dtype=np.int32)
         self._collected: NDArray[np.uint16] | None = None  # None: as the chain first starts
         self._steps_since: list[Step] = []
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._connection.close()

@@ -7,6 +7,7 @@ import pytest
 
 from app.core.documents import Document
 from app.corpora.service import create_corpus
+from app.readers.options import ReadAs
 from tests.corpora.support import documents_of, many_rows, path_of, send, stored, texts_of
 from tests.readers.support import as_xlsx
 from tests.support.api import ok, problem
@@ -210,8 +211,10 @@ def test_corpora_are_listed_newest_first_and_deleted_whole(api):
 
 
 def test_the_program_can_make_a_corpus_itself(api):
-    made = create_corpus(api.context, [Document(text="late", metadata={"a": 1})], name="own")
-    assert (made.name, made.columns) == ("own", ["text", "a"])
+    rows = [Document(cells={"said": "late", "a": 1})]
+    read_as = ReadAs(format="json", text_columns=["said"])
+    made = create_corpus(api.context, rows, name="own", corpus_id="cor_own", read_as=read_as)
+    assert (made.id, made.name, made.columns) == ("cor_own", "own", ["said", "a"])
     assert texts_of(api, made.id) == [("doc-1", "late")]
 
 

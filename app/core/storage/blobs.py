@@ -4,13 +4,15 @@ A blob is not written atomically. Its owner stays hidden until the blob is whole
 """
 
 from collections.abc import Iterator
+from functools import partial
 from io import BytesIO
-from itertools import count
+from itertools import chain, count
 from typing import IO, Any
 
 import numpy as np
+from more_itertools import mark_ends
 from numpy.typing import NDArray
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.storage.columns import Base, DatabaseClock
@@ -26,7 +28,7 @@ class BlobChunk(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     is_last: Mapped[bool]
-    written_at: Mapped[float]
+    written_at: Mapped[float] = mapped_column(default=DatabaseClock())
     data: Mapped[bytes]
 
 
@@ -37,23 +39,12 @@ class MissingBlob(LookupError):
 def write_blob(write: Write, owner_id: str, name: str, source: IO[bytes]) -> None:
     """Store the rest of `source`, in place of any blob of that name."""
     delete_blobs(write, owner_id, name)
-    number, data = 0, source.read(CHUNK_BYTES)
-    while True:
-        following = source.read(CHUNK_BYTES)
+    read = partial(source.read, CHUNK_BYTES)
+    chunks = chain([read()], iter(read, b""))  # an empty blob has one too
+    for number, (_, is_last, data) in enumerate(mark_ends(chunks)):
+        chunk = BlobChunk(owner_id=owner_id, name=name, number=number, is_last=is_last, data=data)
         with write() as session:
-            session.execute(
-                insert(BlobChunk).values(
-                    owner_id=owner_id,
-                    name=name,
-                    number=number,
-                    is_last=not following,
-                    written_at=DatabaseClock(),
-                    data=data,
-                )
-            )
-        if not following:
-            return
-        number, data = number + 1, following
+            session.add(chunk)
 
 
 def read_chunks(db: Database, owner_id: str, name: str) -> Iterator[bytes]:

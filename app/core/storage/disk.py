@@ -24,6 +24,7 @@ from app.core.storage.database import Database
 # SQLite's lock is not fair: back-to-back transactions would keep other writers out.
 PAUSE_SECONDS = 0.02
 
+_RESERVE, _OWED, _BEGUN = ".reserve", ".wipe", ".wiping"  # the files beside the database
 _RESERVE_BYTES = 64 * 2**20
 _BLOCK_BYTES = 2**20
 _PAGES_PER_STEP = 500
@@ -39,7 +40,7 @@ def keep_reserve(db: Database, at_least: int = 0) -> None:
     """Grows the reserve with the database, but never to more than half of the room left."""
     if (file := sqlite_file(db)) is None:
         return
-    with suppress(OSError), _reserve(file).open("ab", buffering=0) as reserve:
+    with suppress(OSError), file.with_suffix(_RESERVE).open("ab", buffering=0) as reserve:
         used = file.stat().st_size + Path(f"{file}-wal").stat().st_size
         room = shutil.disk_usage(file.parent).free + reserve.tell()
         while reserve.tell() < max(at_least, min(_RESERVE_BYTES, used, room // 2)):
@@ -54,8 +55,8 @@ def room_to_delete(db: Database) -> Iterator[None]:
         return
     n_reserved = 0
     with suppress(FileNotFoundError):
-        n_reserved = _reserve(file).stat().st_size
-        _reserve(file).unlink()
+        n_reserved = file.with_suffix(_RESERVE).stat().st_size
+        file.with_suffix(_RESERVE).unlink()
     empty_log(db)
     try:
         yield
@@ -100,10 +101,6 @@ def sqlite_file(db: Database) -> Path | None:
     return Path(db.url.database or "") if db.url.get_backend_name() == "sqlite" else None
 
 
-def _reserve(file: Path) -> Path:
-    return file.with_suffix(".reserve")
-
-
 def wipe(db: Database) -> bool:
     """Call it after a delete. False if a long read keeps the log from being emptied for now.
 
@@ -123,7 +120,7 @@ def wipe(db: Database) -> bool:
 def owe_wipe(db: Database) -> None:
     """Call it before a delete, so that the sweep wipes even if this process is killed."""
     if file := sqlite_file(db):
-        _owed(file).open("a").close()  # which keeps the time of an earlier note
+        file.with_suffix(_OWED).open("a").close()  # which keeps the time of an earlier note
 
 
 def finish_wiping(db: Database, *, is_idle: bool) -> None:
@@ -145,8 +142,8 @@ def _rewrite(db: Database, file: Path) -> None:
     if shutil.disk_usage(file.parent).free < 3 * file.stat().st_size:
         return
     # The note changes its name, so that a delete from now on leaves one of its own.
-    _begun(file).touch()
-    _owed(file).unlink(missing_ok=True)
+    file.with_suffix(_BEGUN).touch()
+    file.with_suffix(_OWED).unlink(missing_ok=True)
     with (
         suppress(sqlite3.OperationalError),  # a lock or a full disk, so the note stays
         closing(sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)) as connection,
@@ -154,22 +151,14 @@ def _rewrite(db: Database, file: Path) -> None:
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("VACUUM")
         if empty_log(db):
-            _begun(file).unlink(missing_ok=True)
+            file.with_suffix(_BEGUN).unlink(missing_ok=True)
 
 
 def _age_of_notes(file: Path) -> float | None:
-    for note in (_begun(file), _owed(file)):
+    for note in map(file.with_suffix, (_BEGUN, _OWED)):
         with suppress(FileNotFoundError):
             return time.time() - note.stat().st_mtime
     return None
-
-
-def _owed(file: Path) -> Path:
-    return file.with_suffix(".wipe")
-
-
-def _begun(file: Path) -> Path:
-    return file.with_suffix(".wiping")
 
 
 def copy_sqlite(url: URL, target: Path) -> None:

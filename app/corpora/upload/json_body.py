@@ -5,13 +5,11 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import ValidationError
-
 from app.core.documents import Document
 from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.corpora.schemas import JsonFields, UploadFields
-from app.http.problems import validation_problem
+from app.http.problems import validating
 from app.http.schemas import DocumentObject, invalid
 from app.readers.context import Notes, ReadContext
 from app.readers.dates.spellings import parse_date
@@ -40,10 +38,8 @@ def read_json_fields(body: Source, limits: Limits) -> UploadFields:
         stream.expect_end()
     if not given.pop("documents", 0):
         raise invalid("documents", "give at least one document.")
-    try:
+    with validating():
         return UploadFields(**JsonFields(**given).model_dump())
-    except ValidationError as error:
-        raise validation_problem(error.errors()) from None
 
 
 class JsonReading:
@@ -59,30 +55,19 @@ class JsonReading:
         self._body = body
 
     def documents(self) -> Generator[FoundRow, None, None]:
+        read_as, notes = self.read_as, self.context.notes
         with _open(self._body, self.context.limits) as stream:
             for key in stream.fields():
                 if key != "documents":
                     stream.value()
                     continue
                 for index, _ in enumerate(stream.items()):
-                    yield self._found(stream.value(), index)
-
-    def _found(self, value: Any, index: int) -> FoundRow:
-        place = f"documents[{index}]"
-        document = _document(value, index, self.read_as.date_order, self.context.notes)
-        if document.id is not None:
-            self.read_as.id_column = "id"
-        if document.date is not None:
-            self.read_as.date_column = "date"
-        return FoundRow(place, document, ["text"])
-
-
-def with_cells(document: Document) -> Document:
-    """Gives a document that came from no row the cells that it would have had as JSON."""
-    content = {"text": document.text} if document.tokens is None else {"tokens": document.tokens}
-    record = {"id": document.id, **content, "date": document.date, "metadata": document.metadata}
-    document.cells = document.cells or _cells(record)
-    return document
+                    document = _document(stream.value(), index, read_as.date_order, notes)
+                    if document.id is not None:
+                        read_as.id_column = "id"
+                    if document.date is not None:
+                        read_as.date_column = "date"
+                    yield FoundRow(f"documents[{index}]", document, ["text"])
 
 
 def _cells(record: dict[str, Any]) -> dict[str, Any]:
@@ -97,11 +82,8 @@ def _document(value: Any, index: int, order: DateOrder | None, notes: Notes) -> 
         return Document(text=value, cells={"text": value})
     if not isinstance(value, dict):
         raise invalid(place, f"give a string or an object, not {quoted(value)}.")
-    try:
+    with validating("documents", index):
         given = DocumentObject.model_validate(value)
-    except ValidationError as error:
-        faults = [{**fault, "loc": ("documents", index, *fault["loc"])} for fault in error.errors()]
-        raise validation_problem(faults) from None
     return Document(
         id=None if given.id in (None, "") else str(given.id),
         text=given.text or "",

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from app.core.documents import Document
+from more_itertools import constrained_batches
+
+from app.core.documents import Document, n_chars
 from app.core.errors import Problem, quoted
 from app.corpora.schemas import OnDuplicate
 from app.corpora.upload.ids import GENERATED_PREFIX, Ids, Slot
@@ -65,7 +67,10 @@ class Plan:
         self, documents: Iterable[FoundRow], read_as: ReadAs, has_more_files: Callable[[], bool]
     ) -> Iterator[RowChanges]:
         for of_file in self._repeats.sift(map(self._read, documents), read_as, self.split_words):
-            for group in _groups(of_file):
+            # As many at a time as one query can look up.
+            for group in constrained_batches(
+                of_file, _BATCH_CHARS, _BATCH_ROWS, lambda row: _row_chars(row[0].document), False
+            ):
                 wanted = [
                     found.document.id or f"{GENERATED_PREFIX}{number}"
                     for number, (found, _) in enumerate(group, self._last_number + 1)
@@ -173,31 +178,26 @@ class Plan:
 
     def _add(self, slot: Slot, document: Document) -> None:
         self.columns.update(dict.fromkeys(document.cells))
-        n_chars = _row_chars(document)
-        self._n_chars += n_chars
+        size = _row_chars(document)
+        self._n_chars += size
         self._serial += 1
         self._check_limits(document, slot.place)
         self._ids.put(slot)
         self._batch.added.append((slot, document))
-        self._batch.n_chars += n_chars
+        self._batch.n_chars += size
 
     def _check_limits(self, document: Document, place: str | None) -> None:
-        limits, content = self._context.limits, document.content
-        length = len(content) if isinstance(content, str) else sum(map(len, content))
-        if length > limits.max_document_chars:
-            what = f"The document at {place}, of {length:,} characters (`split_words` can cut it),"
-            raise limits.exceeded("max_document_chars", what, field="split_words")
-        if len(self.columns) > limits.max_columns:
-            raise limits.exceeded("max_columns", f"At {place}, the number of columns")
+        limits, length = self._context.limits, n_chars(document.content)
+        what = f"The document at {place}, of {length:,} characters (`split_words` can cut it),"
+        limits.check("max_document_chars", length, what, field="split_words")
+        limits.check("max_columns", len(self.columns), f"At {place}, the number of columns")
         self._check_totals(self._serial - self._first_serial, self._n_chars)
 
-    def _check_totals(self, n_documents: int, n_chars: int) -> None:
+    def _check_totals(self, n_documents: int, size: int) -> None:
         limits = self._context.limits
-        if n_documents > limits.max_upload_documents:
-            raise limits.exceeded("max_upload_documents", "The number of documents")
+        limits.check("max_upload_documents", n_documents, "The number of documents")
         # Column names and a passage's metadata are stored with every row, so rows outgrow files.
-        if n_chars > limits.max_unpacked_bytes:
-            raise limits.exceeded("max_unpacked_bytes", "The size of the rows")
+        limits.check("max_unpacked_bytes", size, "The size of the rows")
 
     def _rows_with_id(self, document_id: str) -> list[Slot]:
         """The row with this id, or the passages that were cut from a document with it."""
@@ -233,18 +233,6 @@ class Plan:
 
     def _fetch_passages(self, document_id: str, first: int) -> None:
         self._ids.fetch(f"{document_id}#{n}" for n in range(first, first + _PASSAGES_PER_FETCH))
-
-
-def _groups(rows: Iterable[tuple[FoundRow, bool]]) -> Iterator[list[tuple[FoundRow, bool]]]:
-    """Group the rows, as many at a time as one query can look up."""
-    group, n_chars = [], 0
-    for found, replaces in rows:
-        group.append((found, replaces))
-        n_chars += _row_chars(found.document)
-        if len(group) >= _BATCH_ROWS or n_chars >= _BATCH_CHARS:
-            yield group
-            group, n_chars = [], 0
-    yield group
 
 
 def _row_chars(document: Document) -> int:

@@ -1,29 +1,20 @@
 """Reading an upload into a corpus, or only as far as a report."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Protocol
 
 from sqlalchemy.orm import Session
 
 from app.core.caller import declare_read_only, stop_if_abandoned
 from app.core.context import Context
-from app.core.documents import Document
 from app.core.errors import Problem
 from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
-from app.corpora.schemas import (
-    Counts,
-    DocumentReply,
-    DryRunReply,
-    DryRunRow,
-    UploadFields,
-    UploadReply,
-)
+from app.corpora.schemas import Counts, DocumentReply, DryRunReply, DryRunRow, UploadReply
 from app.corpora.tables import Corpus
 from app.corpora.upload.ids import Ids
-from app.corpora.upload.json_body import JsonReading, with_cells
+from app.corpora.upload.json_body import JsonReading
 from app.corpora.upload.planning import Plan, RowChanges
 from app.corpora.upload.receiving import Upload
 from app.corpora.upload.repeats.sifting import Repeats
@@ -43,41 +34,15 @@ _MAX_NAME_CHARS = 200
 _ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
-class Documents(Protocol):
-    context: ReadContext
-    read_as: ReadAs
-
-    def documents(self) -> Generator[FoundRow, None, None]: ...
-
-
-class ReadyMade:
-    """Documents that this program made itself. `read_as` says what their cells hold."""
-
-    def __init__(
-        self, documents: Iterable[Document], context: ReadContext, read_as: ReadAs | None
-    ) -> None:
-        self.context, self._documents = context, documents
-        self.read_as = read_as or ReadAs(format="json", text_columns=["text"])
-
-    def documents(self) -> Generator[FoundRow, None, None]:
-        for index, document in enumerate(self._documents):
-            yield FoundRow(f"documents[{index}]", with_cells(document), ["text"])
-
-
 class Intake:
     """One upload on its way into `corpus`, which is None for a dry run of a new one."""
 
-    def __init__(self, context: Context, corpus: Corpus | None, given: Upload | ReadyMade) -> None:
+    def __init__(self, context: Context, corpus: Corpus | None, upload: Upload) -> None:
         self._context, self._corpus = context, corpus
-        self.name: str | None = None
-        self._n_files = 1
-        if isinstance(given, Upload):
-            self._fields, self.name = given.manifest.fields, default_name(given)
-            earlier = _earlier_reading(context, corpus, self._fields.read_like)
-            self._n_files = len(given.manifest.files)
-            self._reading = _reading(given, ReadContext(self._fields, context.settings, earlier))
-        else:
-            self._fields, self._reading = UploadFields(), given
+        self._fields, self.name = upload.manifest.fields, default_name(upload)
+        earlier = _earlier_reading(context, corpus, self._fields.read_like)
+        self._n_files = len(upload.manifest.files)
+        self._reading = _reading(upload, ReadContext(self._fields, context.settings, earlier))
         self._headers = Headers(corpus.columns if corpus else (), self._reading.context.notes)
         self._years: Counter[int] = Counter()
         self._warnings: list[Notice] = []
@@ -129,8 +94,7 @@ class Intake:
         distinct = dict.fromkeys([*map(Notice.of, corpus.warnings), *warnings])
         corpus.warnings = [each.details for each in distinct][-_WARNINGS_KEPT:]
         limits = self._context.settings
-        if len(corpus.columns) > limits.max_columns:
-            raise limits.exceeded("max_columns", "The corpus's number of columns")
+        limits.check("max_columns", len(corpus.columns), "The corpus's number of columns")
         own = {"read_as": read_as, "warnings": warnings, **self.counts.model_dump()}
         return UploadReply.model_validate(corpus).model_copy(update=own)
 
@@ -223,7 +187,7 @@ def _earlier_reading(
     return ReadAs(**corpus.read_as) if corpus and corpus.read_as else None
 
 
-def _reading(upload: Upload, context: ReadContext) -> Documents:
+def _reading(upload: Upload, context: ReadContext) -> Reading | JsonReading:
     manifest = upload.manifest
     files = [part.source(upload.spool) for part in manifest.files]
     if manifest.is_json:

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
@@ -20,7 +20,7 @@ from app.core.errors import Problem, quoted
 from app.core.limits import Limits
 from app.corpora.schemas import JsonFields, UploadFields
 from app.corpora.upload.json_body import read_json_fields
-from app.http.problems import validation_problem
+from app.http.problems import validating
 from app.http.routing import with_size_limit
 from app.http.schemas import DocumentObject, invalid
 from app.readers.source import Source
@@ -84,16 +84,18 @@ async def receive(
     """`overrides` are upload fields that came in the query."""
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     media_type = media_type.lower()
-    with tempfile.TemporaryFile() as file:
-        spool = _Spool(file)
+    with tempfile.TemporaryFile() as spool:
         if media_type == b"multipart/form-data":
-            form = _Form(parameters.get(b"boundary"), spool, limits)
-            await _copy_body(request, form.write, limits)
+            try:
+                form = _Form(parameters.get(b"boundary"), spool, limits)
+                await _copy_body(request, form.write, limits)
+            except FormParserError as error:
+                raise _malformed(str(error)) from None
             manifest = form.manifest()
         elif media_type == b"application/json" or media_type.endswith(b"+json"):
             await _copy_body(request, spool.write, limits)
-            body = Part("the body", 0, spool.size)
-            fields = await run_in_threadpool(read_json_fields, body.source(file), limits)
+            body = Part("the body", 0, spool.tell())
+            fields = await run_in_threadpool(read_json_fields, body.source(spool), limits)
             manifest = Manifest(fields=fields, is_json=True, files=[body])
         else:
             raise Problem(
@@ -103,10 +105,12 @@ async def receive(
             )
         manifest.fields = manifest.fields.model_copy(update=overrides)
         described = json.dumps(manifest.model_dump(exclude_defaults=True))
-        yield Upload(manifest, file, spool.digest.hexdigest() + described)
+        spool.seek(0)
+        digest = await run_in_threadpool(hashlib.file_digest, spool, "sha256")
+        yield Upload(manifest, spool, digest.hexdigest() + described)
 
 
-async def _copy_body(request: Request, write: Callable[[bytes], None], limits: Limits) -> None:
+async def _copy_body(request: Request, write: Callable[[bytes], int], limits: Limits) -> None:
     pending = bytearray()
     async for chunk in with_size_limit(request, limits, "max_upload_bytes").stream():
         pending += chunk
@@ -116,24 +120,13 @@ async def _copy_body(request: Request, write: Callable[[bytes], None], limits: L
     await run_in_threadpool(write, bytes(pending))
 
 
-class _Spool:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.size = 0
-        self.digest = hashlib.sha256()
-
-    def write(self, data: bytes) -> None:
-        self.size += self._file.write(data)
-        self.digest.update(data)
-
-
 class _Form:
     """Parses a multipart body.
 
     Starlette's parser holds a megabyte of each file, for 1,000 files.
     """
 
-    def __init__(self, boundary: bytes | None, spool: _Spool, limits: Limits) -> None:
+    def __init__(self, boundary: bytes | None, spool: IO[bytes], limits: Limits) -> None:
         self._spool, self._limits = spool, limits
         self._fields: dict[str, Any] = {}
         self._files: dict[str, list[Part]] = {"file": [], "vocabulary": []}
@@ -143,35 +136,24 @@ class _Form:
         self._has_ended = False
         if not boundary:
             raise _malformed("its Content-Type has no boundary")
-        try:
-            self._parser = MultipartParser(
-                boundary,
-                {
-                    "on_header_field": self._add_to_headers,
-                    "on_header_value": self._add_to_headers,
-                    "on_header_end": lambda: self._headers.extend(b"\n"),
-                    "on_headers_finished": self._begin_part,
-                    "on_part_data": self._add_to_part,
-                    "on_part_end": self._end_part,
-                    "on_end": self._end,
-                },
-            )
-        except FormParserError as error:
-            raise _malformed(str(error)) from None
-
-    def write(self, data: bytes) -> None:
-        try:
-            self._parser.write(data)
-        except FormParserError as error:
-            raise _malformed(str(error)) from None
+        self.write = MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._add_to_headers,
+                "on_header_value": self._add_to_headers,
+                "on_header_end": lambda: self._headers.extend(b"\n"),
+                "on_headers_finished": self._begin_part,
+                "on_part_data": self._add_to_part,
+                "on_part_end": self._end_part,
+                "on_end": self._end,
+            },
+        ).write
 
     def manifest(self) -> Manifest:
         if not self._has_ended:
             raise _malformed("it ends before its last boundary")
-        try:
+        with validating():
             fields = UploadFields(**self._fields)
-        except ValidationError as error:
-            raise validation_problem(error.errors()) from None
         files, vocabularies = self._files["file"], self._files["vocabulary"]
         if not files:
             raise invalid("file", "send one or more files in this field (curl -F file=@data.csv).")
@@ -196,7 +178,7 @@ class _Form:
             raise invalid(self._field[:80], f"unknown field. An upload takes {known}.")
         self._headers.clear()
         self._value.clear()
-        self._start = self._spool.size
+        self._start = self._spool.tell()
 
     def _add_to_part(self, data: bytes, start: int, end: int) -> None:
         if self._field in self._files:
@@ -210,7 +192,7 @@ class _Form:
     def _end_part(self) -> None:
         # A browser sends the inputs that were left alone, as empty values and nameless files.
         if self._field in self._files:
-            if (size := self._spool.size - self._start) or self._filename:
+            if (size := self._spool.tell() - self._start) or self._filename:
                 self._add_file(Part(self._filename or self._field, self._start, size))
         elif value := self._value.decode(errors="replace"):
             if self._field == "text_columns":

@@ -40,8 +40,7 @@ def pdf_text(source: Source, context: ReadContext) -> str:
         for page in reader.pages:
             pages.append(page.extract_text())
             n_chars += len(pages[-1])
-            if n_chars > context.limits.max_row_chars:
-                raise context.limits.exceeded("max_row_chars", f"The text of {source.label}")
+            context.limits.check("max_row_chars", n_chars, f"The text of {source.label}")
     context.unpack(n_chars, source.label)
     return _unhyphenated("\n\n".join(pages).strip())
 

@@ -175,8 +175,7 @@ class _Layout:
             previous = number
 
     def _widened(self, header: list[str], width: int, number: int) -> list[str]:
-        if width > self._limits.max_columns:
-            raise self._limits.exceeded("max_columns", f"The width of {self._place(number)}")
+        self._limits.check("max_columns", width, f"The width of {self._place(number)}")
         return _distinct_names(header + [""] * (width - len(header)))
 
 

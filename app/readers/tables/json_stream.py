@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from more_itertools import duplicates_everseen
+
 from app.core.errors import Code, Problem, quoted
 from app.core.limits import Limits, check_values, is_deeper
 from app.readers.decoding import Text
@@ -35,11 +37,8 @@ def _real(digits: str) -> float | str:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value = dict(pairs)
     if len(value) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise _Refused(f"the key {quoted(key)} is repeated")
-            seen.add(key)
+        repeated = next(duplicates_everseen(key for key, _ in pairs))
+        raise _Refused(f"the key {quoted(repeated)} is repeated")
     return value
 
 
@@ -185,8 +184,7 @@ class JsonStream:
         return self._line
 
     def _check_length(self, end: int) -> None:
-        if end - self._at > self._limits.max_row_chars:
-            raise self._limits.exceeded("max_row_chars", f"The value at {self.place()}")
+        self._limits.check("max_row_chars", end - self._at, f"The value at {self.place()}")
 
     def _too_deep(self) -> Problem:
         return self._limits.exceeded("max_json_depth", f"The JSON nesting at {self.place()}")

@@ -170,8 +170,7 @@ def _copy_of_row(batch: Any, row: int) -> Any:
 
 
 def _check_row(n_values: int, n_bytes: int, limits: Limits, label: str) -> None:
-    if n_values > limits.max_json_values:
-        raise limits.exceeded("max_json_values", f"The number of values in a row of {label}")
+    limits.check("max_json_values", n_values, f"The number of values in a row of {label}")
     if n_bytes > _CHAR_BYTES * limits.max_row_chars:
         raise limits.exceeded("max_row_chars", f"A row of {label}")
 

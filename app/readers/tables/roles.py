@@ -224,8 +224,7 @@ def _sample(table: Table, label: str, context: ReadContext) -> Sample:
             if (text := as_text(cell)).strip():
                 cells.append(text)
                 n_chars += len(text)
-        if len(sample) > context.limits.max_columns:
-            raise context.limits.exceeded("max_columns", f"The number of columns in {label}")
+        context.limits.check("max_columns", len(sample), f"The number of columns in {label}")
         if n_chars > _SAMPLE_CHARS:
             break
     table.read_as.columns = list(sample)

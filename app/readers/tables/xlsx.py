@@ -6,12 +6,10 @@ workbook's text, and a file of a few megabytes can unpack to gigabytes of them.
 
 import posixpath
 import re
-import struct
-import tempfile
+import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import IO
 from zipfile import ZipFile
 
 from app.core.documents import SheetText, SheetValue
@@ -27,14 +25,13 @@ _COLUMN_LETTERS = re.compile(r"[A-Z]{1,3}")
 _MAX_ENTRIES = 100_000  # of sheets, relations or styles; Excel's own limits are lower
 _MAX_MERGES = 2**20  # one for each row that a sheet can have
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_SPAN = struct.Struct("<QQ")
 
 
 def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Table:
     archive = resources.enter_context(open_zip(source, context.limits))
     context.unpack(unpacked_size(archive), source.label)
-    spools = [resources.enter_context(tempfile.TemporaryFile()) for _ in range(2)]  # noqa: SIM115
-    book = _Workbook(archive, source.label, context, _StringStore(*spools))
+    strings = resources.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+    book = _Workbook(archive, source.label, context, strings)
     table = book.read("xlsx")
 
     def rows(notes: Notes) -> Iterator[Row]:
@@ -50,32 +47,11 @@ def read_xlsx(source: Source, context: ReadContext, resources: ExitStack) -> Tab
     return replace(table, rows=rows)
 
 
-class _StringStore:
-    """The workbook's shared strings, which are most of its text, on disk."""
-
-    def __init__(self, data: IO[bytes], spans: IO[bytes]) -> None:
-        self._data, self._spans = data, spans
-        self._n_strings = self._n_bytes = 0
-
-    def append(self, text: str) -> None:
-        size = self._data.write(text.encode("utf-8", "surrogatepass"))
-        self._spans.write(_SPAN.pack(self._n_bytes, size))
-        self._n_strings += 1
-        self._n_bytes += size
-
-    def __getitem__(self, index: int) -> str:
-        if not 0 <= index < self._n_strings:
-            raise ValueError(index)
-        self._spans.seek(index * _SPAN.size)
-        start, size = _SPAN.unpack(self._spans.read(_SPAN.size))
-        self._data.seek(start)
-        return self._data.read(size).decode("utf-8", "surrogatepass")
-
-
 class _Workbook(Workbook):
     def __init__(
-        self, archive: ZipFile, label: str, context: ReadContext, strings: _StringStore
+        self, archive: ZipFile, label: str, context: ReadContext, strings: sqlite3.Connection
     ) -> None:
+        """The shared strings go into `strings`, an unnamed database that spills to disk."""
         super().__init__(label, context)
         self._archive, self._strings = archive, strings
         self.first_unsaved: dict[str, int] = {}  # by sheet: the row of a formula with no result
@@ -89,11 +65,13 @@ class _Workbook(Workbook):
         self._read_sheets(parts)
         if parts.get("styles") in archive.NameToInfo:
             self._read_formats(parts["styles"])
+        strings.execute("CREATE TABLE strings (utf8)")
         if parts.get("sharedStrings") in archive.NameToInfo:
             events = self._events(parts["sharedStrings"])
             for tag, attributes, _ in events:
                 if tag == "si" and attributes is not None:
-                    strings.append(self._text_until("si", events))
+                    utf8 = self._text_until("si", events).encode("utf-8", "surrogatepass")
+                    strings.execute("INSERT INTO strings VALUES (?)", [utf8])
 
     def merges(self, sheet: str) -> list[Merge]:
         """Find merged cells in the raw bytes, which is many times faster than parsing."""
@@ -131,7 +109,7 @@ class _Workbook(Workbook):
                     if (n_sheet_chars := n_sheet_chars + n_chars) > limits.max_unpacked_bytes:
                         self._context.unpack(n_sheet_chars, self.label)
                     yield number, cells
-        except ValueError:
+        except (ValueError, OverflowError):
             raise unreadable(f"Row {number} of {self.label} is damaged. Save it again.") from None
 
     def _check_row(self, number: int, column: int, n_chars: int) -> None:
@@ -146,7 +124,9 @@ class _Workbook(Workbook):
         if not text or kind not in ("s", "b", "n"):
             return SheetValue(text) if kind == "d" else SheetText(text)
         if kind == "s":
-            return SheetText(self._strings[int(text)])
+            query = "SELECT utf8 FROM strings WHERE rowid = ? + 1"
+            [(utf8,)] = self._strings.execute(query, [int(text)])
+            return SheetText(utf8.decode("utf-8", "surrogatepass"))
         if kind == "b":
             return SheetValue("FALSE" if text == "0" else "TRUE")
         style = int(attributes.get("s", 0))

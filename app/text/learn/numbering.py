@@ -73,7 +73,7 @@ class _Numbering:
 
         One with a hyphen gets a negative id until the corpus shows how to split.
         """
-        if self.splitter.joiner and not chunk.isalpha() and has_hyphen(chunk):
+        if not chunk.isalpha() and has_hyphen(chunk):
             return _pack(~self.hyphenated.setdefault(chunk, len(self.hyphenated)))
         return self.split(chunk)
 
@@ -158,8 +158,6 @@ def number_corpus(
 
 def _settle_hyphens(numbering: _Numbering, base: StoredPipeline | None) -> dict[str, bool]:
     """Decide which hyphenated pairs are one word, and make the splitter follow that."""
-    if numbering.splitter.joiner is None:
-        return {}
     words = {*map(str.lower, numbering.words), *(base.forms if base else ())}
     hyphens = find_exceptions(numbering.hyphenated, words) | (base.hyphens if base else {})
     numbering.splitter = numbering.splitter._replace(joiner=Joiner(hyphens))

@@ -6,7 +6,7 @@ A `Chain` is what the training loop asks of the sampler, on one machine or on a 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from itertools import pairwise
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -247,7 +247,7 @@ class Chain(Protocol):
 OpenChain = Callable[[Bags, NDArray[np.int32], csr_array, Plan], AbstractContextManager[Chain]]
 
 
-class LocalChain:
+class LocalChain(AbstractContextManager["LocalChain"]):
     """One shard, on this machine's threads."""
 
     def __init__(
@@ -262,9 +262,6 @@ class LocalChain:
         self._shard = Shard(bags, start_topics, plan, self._pool)
         self._shard.set_extra_counts(prior)
         self._shard.count()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._pool.__exit__(*error)

@@ -4,10 +4,11 @@ If the corpus has a row twice and the file has it three times, one of them stays
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from app.corpora.upload.repeats.known import Hits, KnownRows, Longs, Mask
 from app.corpora.upload.repeats.likeness import DAY, MINUTE, ComparedRow, Match, compare
@@ -85,14 +86,9 @@ class Pairs:
         distances = -serials
         if near is not None and len(near):
             distances = np.maximum(near.min() - serials, serials - near.max()).clip(min=0)
-        batch: list[tuple[list[int], list[int]]] = []
-        n_rows = 0
-        for group in self._groups(wanted & (self.serials < 0), distances, reads_all):
-            batch.append(group)
-            if (n_rows := n_rows + len(group[1])) >= _ROWS_PER_LOAD:
-                self._pair_groups(batch, accepts)
-                batch, n_rows = [], 0
-        self._pair_groups(batch, accepts)
+        groups = self._groups(wanted & (self.serials < 0), distances, reads_all)
+        for batch in constrained_batches(groups, _ROWS_PER_LOAD, None, lambda g: len(g[1]), False):
+            self._pair_groups(batch, accepts)
 
     def _groups(
         self, wanted: Mask, distances: Longs, reads_all: bool
@@ -116,7 +112,7 @@ class Pairs:
                 yield rows[start : start + count].tolist(), hits.serials[free[first:last]].tolist()
 
     def _pair_groups(
-        self, groups: list[tuple[list[int], list[int]]], accepts: Callable[[Match], object]
+        self, groups: Sequence[tuple[list[int], list[int]]], accepts: Callable[[Match], object]
     ) -> None:
         self._known.load(serial for _, serials in groups for serial in serials)
         for rows, serials in groups:

@@ -1,7 +1,7 @@
 """Doing with an upload's repeated rows what the caller asked for, and saying what was done."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from app.core.errors import Problem, quoted
@@ -58,7 +58,8 @@ class Repeats:
         self, documents: Iterable[FoundRow], read_as: ReadAs, split_words: int | None
     ) -> Iterator[Iterator[tuple[FoundRow, bool]]]:
         """For each file, the rows to go on with, and whether each replaces the one with its id."""
-        for _, of_file in groupby(documents, _file_numbers(read_as)):
+        # Files that are one document each are judged together, as the rows of one file.
+        for _, of_file in groupby(documents, lambda f: -1 if is_whole_file(f) else read_as.n_files):
             if self._known.n_rows:
                 yield self._sifted(of_file, split_words)
             else:
@@ -187,11 +188,6 @@ class Repeats:
 
 def is_whole_file(found: FoundRow) -> bool:
     return found.document.id is not None and found.document.id == found.document.cells.get(FILE)
-
-
-def _file_numbers(read_as: ReadAs) -> Callable[[FoundRow], int]:
-    """Files that are one document each are judged together, as the rows of one file."""
-    return lambda found: -1 if is_whole_file(found) else read_as.n_files
 
 
 def _whole_id(row: ComparedRow, *, is_passage: bool) -> str:
