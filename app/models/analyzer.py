@@ -15,6 +15,7 @@ from app.models.evidence import find_evidence
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
 from app.models.obeying import Decided
 from app.models.tags import NO_TONE, Tags
+from app.models.tone import Tone, tag_tones, wording
 from app.models.trained import Trained
 from app.text.passages import Passages, cut, whole
 from app.text.pipeline import Counted, TextPipeline
@@ -72,6 +73,7 @@ class Analyzer:
     edits: Edits = field(default_factory=Edits)
     # What stored evidence calls each word. With None, that is its position.
     word_numbers: NDArray[np.int32] | None = None
+    tone: Tone | None = None
 
     @classmethod
     def of(
@@ -86,6 +88,7 @@ class Analyzer:
             facts.summary.encoder,
             trained.edits,
             trained.word_numbers,
+            facts.tone,
         )
 
     def passages(self, contents: Sequence[Content]) -> Passages:
@@ -185,6 +188,7 @@ class Analyzer:
         if self.word_numbers is not None:
             evidence[evidence >= 0] = self.word_numbers[evidence[evidence >= 0]]
         probabilities = mentions.probabilities[rows, topics].astype(np.float32)
+        span_tones = self._tones(reading)[spans]
         return Tags(
             rows=rows,
             topics=topics,
@@ -192,13 +196,22 @@ class Analyzer:
             unsure=is_unsure(probabilities, fit[rows].astype(np.float32))
             & ~by_person[rows, topics],
             by_person=by_person[rows, topics],
-            sentiments=np.full(len(rows), NO_TONE, np.uint8),
+            sentiments=tag_tones(span_tones, span_tags, len(rows)),
             evidence=evidence,
             n_spans=np.bincount(span_tags, minlength=len(rows)).astype(np.int32),
             span_starts=reading.passages.starts[spans],
             span_ends=reading.passages.ends[spans],
-            span_sentiments=np.full(len(spans), NO_TONE, np.uint8),
+            span_sentiments=span_tones,
         )
+
+    def _tones(self, reading: Reading) -> NDArray[np.uint8]:
+        passages = reading.passages
+        if self.tone is None:
+            return np.full(len(passages.rows), NO_TONE, np.uint8)
+        # A stored passage that is not read has a vector, and a new one has none.
+        vectors = reading.vectors * reading.is_read[:, None]
+        texts = wording(self.pipeline, passages.contents)
+        return self.tone.of_passages(passages.rows, texts, vectors)
 
 
 def was_read(statuses: NDArray[np.uint8]) -> NDArray[np.bool_]:

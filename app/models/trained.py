@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.models.edits import Edits
 from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
+from app.models.tone import Tone
 from app.text.pipeline import TextPipeline
 from slda_engine.service import Parameters
 
@@ -44,6 +45,7 @@ class Facts(BaseModel):
     metrics: Metrics
     topics: list[TopicFacts]
     fit: FitCalibration | None
+    tone: Tone | None = None  # for words only, or a model from before there was tone
     # What the training found, for the methods paragraph.
     n_form_letters: int = 0
     was_dominated: bool = False
@@ -87,3 +89,5 @@ class Trained:
         encoder = self.facts.summary.encoder
         if self.parameters.n_dimensions != (encoder.dimensions if encoder else 0):
             raise ValueError("The topics do not match the vectors of the encoder that it names.")
+        if self.facts.tone and not self.facts.tone.reads(self.parameters.n_dimensions):
+            raise ValueError("The weights of tone do not match the encoder's vectors.")

@@ -29,6 +29,7 @@ from app.training.labels import LabelledTexts, label_agreement, label_column_of,
 from app.training.publishing import Publisher
 from app.training.samples import Sampler
 from app.training.steering import Seeds, base_parameters, first_codebook, keep_edits
+from app.training.tone.learning import learn_tone
 from app.training.topic_count import settings_to_train
 from slda_engine.service import Predictor
 
@@ -89,8 +90,9 @@ def run(attempt: Attempt) -> None:
     predictor = Predictor(parameters, context.settings.backend)
     calibration = FitCalibration.learn(predictor, dataset.held_out)
     get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
+    tone = learn_tone(context, model.corpus_id, dataset)
     analyzer = Analyzer(
-        dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits
+        dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits, tone=tone
     )
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
@@ -130,6 +132,7 @@ def run(attempt: Attempt) -> None:
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
         fit=calibration,
+        tone=tone,
         n_form_letters=len(estimator.letter_topics_),
         was_dominated=estimator.was_dominated_,
     )

@@ -27,7 +27,7 @@ class Sampler:
         with_words = np.flatnonzero(np.diff(counts.indptr))
         sample = np.random.default_rng(0).permutation(with_words)
         sample = sample[: n_topics * documents_per_topic(n_topics)]
-        texts = self._texts(sample)
+        texts = self.texts(sample)
         predictor = Predictor(parameters, settings.backend)
         found: list[list[Content]] = [[] for _ in range(n_topics)]
         for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
@@ -40,7 +40,7 @@ class Sampler:
                     found[topic].append(text)
         return found
 
-    def _texts(self, documents: NDArray[np.intp]) -> list[Content]:
+    def texts(self, documents: NDArray[np.intp]) -> list[Content]:
         """That of a row which has been erased is blank."""
         dataset, rows = self._dataset, self._dataset.document_rows
         serials = dataset.serials[rows[documents]].tolist()

@@ -1,0 +1,1 @@
+"""Learns to read tone with a model's own encoder: from example phrases, then from the corpus."""
