@@ -7,7 +7,7 @@ from slda_engine import metrics
 from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import DisposableCheckpoints, State
-from slda_engine.clustering import centres_of, ranks_within
+from slda_engine.clustering import centres_of, membership, ranks_within
 from slda_engine.corpus import RowIndex, merge_equal_rows
 from slda_engine.discover.novelty import Subject, find_new_subjects, unfamiliar_share
 from slda_engine.discover.topic_count import suggest_n_topics
@@ -28,3 +28,4 @@ from slda_engine.statistics import (
 from slda_engine.tagger import editing
 from slda_engine.tagger.main_topics import cross_validate
 from slda_engine.tagger.mentions import Mentions, ReadPassages, find_mentions
+from slda_engine.tagger.teaching import Lesson, teach, with_codes

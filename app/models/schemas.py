@@ -52,7 +52,12 @@ class _Agreement(Reply):
 
     n_labelled: int = Field(description="Distinct texts with a label.")
     n_checked: int = Field(description="Those that were tagged with their label hidden.")
-    agreement: float | None = Field(description="The share of them that got their label.")
+    agreement: float | None = Field(description="The share of their labels that they got.")
+    kappa: float | None = Field(
+        None,
+        description="Cohen's kappa, which also counts wrong tags: 0 is chance and 1 is perfect. "
+        "For the model, it is the mean over its labels.",
+    )
     note: str | None = Field(description="Why `agreement` is null, or only rough.")
 
 
@@ -62,7 +67,9 @@ class TopicAgreement(_Agreement):
     precision: float | None = Field(
         description="Of the checked texts that got this topic, the share that have its label."
     )
-    confused_with: int | None = Field(description="The wrong topic that its texts got most often.")
+    confused_with: int | None = Field(
+        description="The wrong topic that its texts got most often in its place."
+    )
 
 
 class LabelAgreement(_Agreement):

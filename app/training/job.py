@@ -22,6 +22,7 @@ from app.models.tables import Model
 from app.models.trained import Facts, Trained
 from app.tagging.assigning import tag_corpus
 from app.tagging.assignments import save_assignments
+from app.training.coding import CodedTexts, rarest_labels
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import JobCheckpoints, fit
@@ -59,13 +60,16 @@ def run(attempt: Attempt) -> None:
         settings,
         base=base.trained if base else None,
         keep_words=[word for seed in settings.seed_words for word in seed.words],
-        labels=column.by_serial if column else None,
+        labels=rarest_labels(column) if column else None,
     )
-    seeds, edits = Seeds(settings, dataset.pipeline), Edits()
-    taught = agreement = None
-    if column:
+    seeds, agreement = Seeds(settings, dataset.pipeline), None
+    taught: CodedTexts | LabelledTexts | None = None
+    if dataset.tags_several and settings.label_topics:
+        report = attempt.stage("learning the codes", attempt.progress, 0.75)
+        taught = CodedTexts(context, dataset, column, settings, base, report)
+    elif column:
         taught = read_taught(context, dataset, column, settings, base)
-        edits = edits.assigning(taught.digests, taught.topics, is_label=True)
+    edits = taught.edits if taught else Edits()
     estimator = fit(
         context.settings,
         dataset,
@@ -78,9 +82,11 @@ def run(attempt: Attempt) -> None:
         checkpoints=JobCheckpoints(attempt, publisher.check),
     )
     parameters = replace(estimator.parameters_, tags_several=dataset.tags_several)
+    if isinstance(taught, CodedTexts):
+        parameters, agreement = taught.with_tagger(parameters), taught.agreement()
     if dataset.encoded and not parameters.n_dimensions:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
-    if taught:
+    if isinstance(taught, LabelledTexts):
         attempt.stage("checking the labels", 0.8, 0.85)
         agreement = label_agreement(taught, settings, base, context.settings.job_threads)
 
@@ -150,7 +156,7 @@ def run(attempt: Attempt) -> None:
 def _summary(
     dataset: Dataset,
     calibration: FitCalibration | None,
-    taught: LabelledTexts | None,
+    taught: CodedTexts | LabelledTexts | None,
     edits: Edits,
     warnings: list[Notice],
 ) -> ModelSummary:

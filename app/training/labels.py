@@ -12,15 +12,13 @@ from app.core.notices import Notice, notice
 from app.corpora.rows import find_corpus
 from app.encoders.store import load_encoder
 from app.models.edits import Edits
-from app.models.schemas import LabelAgreement, ModelSettings, TopicAgreement
+from app.models.schemas import LabelAgreement, ModelSettings
 from app.models.store import ServedModel
+from app.training.agreement import agreement_of
 from app.training.dataset import Dataset
-from slda_engine.service import RowFacts, cross_validate
+from slda_engine.service import RowFacts, cross_validate, membership
 
 Topics = NDArray[np.int32]
-
-_ENOUGH = 10  # checked texts, below which one more or less moves a share by over a tenth
-_TOO_FEW = "Too few rows to check: a label needs two different texts, one to hide."
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class LabelledTexts:
-    digests: NDArray[np.uint64]  # of the distinct texts that the column gives a topic
-    topics: Topics
+    edits: Edits  # the distinct texts that the column gives a topic
     n_rows: int  # that have a label in the column
     examples: Examples
     warnings: list[Notice]
@@ -72,8 +69,8 @@ def read_taught(
     labels = assigned.assigning(digests, topics).assigned(training)
     examples = _with_names(context, dataset, labels, np.isin(training, digests), label_topics)
 
-    warnings = list(column.warnings)
-    if column.has_several and not dataset.tags_several:
+    warnings = label_warnings(column, settings, examples)
+    if column.has_several:
         warnings.append(
             notice(
                 "label_lists",
@@ -94,7 +91,16 @@ def read_taught(
                 labels=names,
             )
         )
-    if dissolved := [label for label in column.labels if label not in label_topics]:
+    labelled = Edits().assigning(digests, topics, is_label=True)
+    return LabelledTexts(labelled, len(rows), examples, warnings)
+
+
+def label_warnings(
+    column: LabelColumn | None, settings: ModelSettings, examples: Examples
+) -> list[Notice]:
+    warnings, labels = (list(column.warnings), column.labels) if column else ([], [])
+    label_topics = settings.label_topics
+    if dissolved := [label for label in labels if label not in label_topics]:
         warnings.append(
             notice(
                 "dissolved_labels",
@@ -113,7 +119,7 @@ def read_taught(
                 labels=untaught,
             )
         )
-    return LabelledTexts(digests, topics, len(rows), examples, warnings)
+    return warnings
 
 
 def _one_for_each_text(
@@ -169,42 +175,13 @@ def label_agreement(
         seed=settings.seed,
         n_threads=n_threads,
     )
-    # The check's free topics are not the model's, so they all count as one.
-    free, checked = settings.n_topics, found >= 0
-    table = np.zeros((free, free + 1), np.int32)
-    np.add.at(table, (given[checked], np.append(used, free)[found[checked].clip(max=len(used))]), 1)
-    n_labelled = np.bincount(taught.topics, minlength=free)
-    n_right, n_checked, n_found = table.diagonal().copy(), table.sum(axis=1), table.sum(axis=0)
-    np.fill_diagonal(table, 0)
-    topics = [
-        TopicAgreement(
-            topic=topic,
-            label=label,
-            n_labelled=n_labelled[topic],
-            n_checked=n_checked[topic],
-            agreement=_share(n_right[topic], n_checked[topic]),
-            precision=_share(n_right[topic], n_found[topic]) if n_checked[topic] else None,
-            confused_with=int(table[topic, :free].argmax()) if table[topic, :free].any() else None,
-            note=_note(n_checked[topic]),
-        )
-        for topic, label in sorted(settings.labelled_topics().items())
-    ]
-    n_unchecked = sum(not topic.n_checked for topic in topics)
-    left_out = f"It leaves out {n_unchecked:,} of the labels, which have too few rows to check."
-    return LabelAgreement(
-        n_labelled=len(taught.topics),
-        n_checked=n_checked.sum(),
-        agreement=_share(n_right.sum(), n_checked.sum()),
-        note=_note(n_checked.sum()) or (left_out if n_unchecked else None),
-        topics=topics,
+    # The check's free topics are not the model's, so they count as no tag.
+    width, checked = settings.n_topics, found >= 0
+    tags = np.append(used, -1)[found[checked].clip(max=len(used))]
+    return agreement_of(
+        membership(given[checked], width).astype(np.int32),
+        membership(tags, width).astype(np.int32),
+        np.bincount(taught.edits.topics, minlength=width),
+        len(taught.edits.digests),
+        settings.labelled_topics(),
     )
-
-
-def _share(part: int, whole: int) -> float | None:
-    return float(part / whole) if whole else None
-
-
-def _note(n_checked: int) -> str | None:
-    if n_checked >= _ENOUGH:
-        return None
-    return f"Too few rows for a firm figure: {n_checked} were checked." if n_checked else _TOO_FEW

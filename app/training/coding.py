@@ -1,0 +1,167 @@
+"""Teaches a model of several tags its codes, and tells how well it agrees with the coded rows."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from app.codebook.label_column import LabelColumn
+from app.core.context import Context
+from app.core.notices import notice
+from app.encoders.store import load_encoder
+from app.jobs.queue import Report
+from app.models.edits import HAS, Edits
+from app.models.schemas import LabelAgreement, ModelSettings
+from app.models.store import ServedModel
+from app.training.agreement import agreement_of
+from app.training.dataset import Dataset
+from app.training.labels import Examples, label_warnings
+from slda_engine.service import Lesson, Parameters, RowFacts, teach, with_codes
+
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class CodedTexts:
+    def __init__(
+        self,
+        context: Context,
+        dataset: Dataset,
+        column: LabelColumn | None,
+        settings: ModelSettings,
+        base: ServedModel | None,
+        report: Report,
+    ) -> None:
+        self._settings, self._backend = settings, context.settings.backend
+        self._topics = np.unique([*settings.label_topics.values()])
+        self.edits, self.n_rows, n_disputed = Edits(), 0, 0
+        if column:
+            digests, has, n_disputed = _codes_of_texts(dataset, column, settings, self._topics)
+            self.edits = self.edits.coding(digests, has, self._topics)
+            self.n_rows = int(column.is_coded[dataset.serials].sum())
+        self._lesson = Lesson(
+            dataset.document_texts,
+            dataset.counts,
+            dataset.encoded.vectors if dataset.encoded else _nothing(dataset).toarray(),
+            _nothing(dataset) if dataset.wording is None else dataset.wording,
+            self._verdicts(dataset, base.trained.edits if base else Edits()),
+            *_names(context, dataset, settings, self._topics),
+        )
+        self._taught = teach(
+            self._lesson, settings.seed, context.settings.job_threads, lambda: report(0.0)
+        )
+        self.examples, self._filler = self._examples()
+        self.warnings = label_warnings(column, settings, self.examples)
+        if n_disputed:
+            self.warnings.append(
+                notice(
+                    "disputed_codes",
+                    "Texts whose rows were given different codes ({n_texts:,}) keep each code that "
+                    "at least half of those rows have.",
+                    n_texts=n_disputed,
+                )
+            )
+
+    def _verdicts(self, dataset: Dataset, earlier: Edits) -> NDArray[np.int8]:
+        """On the training texts. Where an edit decided on a coded one, the edit prevails."""
+        texts, width = dataset.digests[dataset.training_index.rows], self._settings.n_topics
+        is_coded = np.isin(texts, self.edits.digests)
+        verdicts = np.zeros((len(texts), len(self._topics)), np.int8)
+        decided = self.edits.overruled_by(earlier.only(~earlier.is_label))
+        verdicts[is_coded] = decided.verdicts(texts[is_coded], width)[:, self._topics]
+        return verdicts
+
+    def _examples(self) -> tuple[Examples, NDArray[np.float64]]:
+        """With no free topic to take them, passages that earn no code go to the background."""
+        lesson, codes = self._lesson, self._taught.passage_codes
+        is_kept = (codes >= 0) | (len(self._topics) < self._settings.n_topics)
+        if not lesson.counts[is_kept].nnz:
+            is_kept[:] = True
+        kept = slice(None) if is_kept.all() else is_kept
+        blank = csr_array((len(self._topics), lesson.wording.shape[1]), dtype=np.float32)
+        facts = RowFacts(
+            np.vstack([lesson.vectors[kept], lesson.name_vectors]),
+            vstack([lesson.wording[kept], blank], "csr"),
+            np.r_[np.append(self._topics, -1)[codes[kept]], self._topics],
+        )
+        counts = vstack([lesson.counts[kept], lesson.name_counts], "csr")
+        filler = np.asarray(~is_kept @ lesson.counts, np.float64)
+        return Examples(counts, facts, np.zeros(counts.shape[0], np.bool_)), filler
+
+    def with_tagger(self, parameters: Parameters) -> Parameters:
+        if (n_filler := self._filler.sum()) and parameters.pi[0]:
+            in_topics = self.examples.counts.sum() * parameters.pi / parameters.pi.sum()
+            background = in_topics[0] * parameters.background + self._filler
+            tokens = in_topics + np.array([n_filler, 0])
+            parameters = replace(
+                parameters,
+                background=background / background.sum(),
+                pi=parameters.pi.sum() * tokens / tokens.sum(),
+            )
+        weights = self._taught.weights
+        return with_codes(parameters, self._lesson, weights, self._topics, self._backend)
+
+    def agreement(self) -> LabelAgreement | None:
+        if not self.n_rows:
+            return None
+        is_checked, width = self._taught.found.any(axis=1), self._settings.n_topics
+        placing = csr_array(np.eye(width, dtype=np.int32)[self._topics])
+        given, found = (
+            csr_array(table[is_checked] == HAS) @ placing
+            for table in (self._lesson.verdicts, self._taught.found)
+        )
+        n_labelled = np.bincount(self.edits.topics[self.edits.is_present], minlength=width)
+        n_texts = len(np.unique(self.edits.digests))
+        return agreement_of(given, found, n_labelled, n_texts, self._settings.labelled_topics())
+
+
+def rarest_labels(column: LabelColumn) -> NDArray[np.int32]:
+    """By serial, or -1: what holding a row out would cost most. To have no code is a label too."""
+    rarity = csr_array(column.table / np.maximum(column.table.sum(axis=0), 1))
+    labels = np.where(column.by_serial < 0, len(column.labels), rarity.argmax(axis=1))
+    return np.where(column.is_coded, labels, -1).astype(np.int32)
+
+
+def _codes_of_texts(
+    dataset: Dataset, column: LabelColumn, settings: ModelSettings, topics: NDArray[np.intp]
+) -> tuple[NDArray[np.uint64], csr_array, int]:
+    """The distinct coded texts, their codes, and how many were coded in more than one way."""
+    rows = np.flatnonzero(column.is_coded[dataset.serials])
+    digests, texts, copies = np.unique(
+        dataset.digests[rows], return_inverse=True, return_counts=True
+    )
+    of_labels = np.array([settings.label_topics.get(label, -1) for label in column.labels])
+    has = column.table[dataset.serials[rows]] @ csr_array(of_labels[:, None] == topics)
+    adding = csr_array((np.ones(len(rows)), (texts, np.arange(len(rows)))))
+    votes = (adding @ has).tocoo()
+    shares = votes.data / copies[votes.row]
+    kept = csr_array((shares >= 0.5, votes.coords), votes.shape)
+    return digests, kept, len(np.unique(votes.row[shares < 1]))
+
+
+def _nothing(dataset: Dataset) -> csr_array:
+    return csr_array((dataset.counts.shape[0], 0), dtype=np.float32)
+
+
+def _names(
+    context: Context, dataset: Dataset, settings: ModelSettings, topics: NDArray[np.intp]
+) -> tuple[csr_array, NDArray[np.float32]]:
+    """Each code's words and vector. A name such as "B7" or "code 27" says nothing."""
+    names, codes = settings.labelled_topics(), dict(settings.coded_topics())
+    words = [_WORD.findall(names[topic].lower()) for topic in topics]
+    shared = set(words[0]).intersection(*words) if len(words) > 1 else set()
+    plain = [
+        " ".join(some) if any(len(w) > 1 or not w.isascii() for w in {*some} - shared) else ""
+        for some in words
+    ]
+    counts = dataset.pipeline.count(plain).bags.to_matrix(len(dataset.pipeline.words))
+    vectors = np.zeros((len(topics), dataset.encoded.vectors.shape[1] if dataset.encoded else 0))
+    if dataset.encoded:
+        encoder = load_encoder(context, dataset.encoded.id)
+        for at, (topic, name) in enumerate(zip(topics, plain, strict=True)):
+            code = codes.get(topic)
+            for texts in ([name], [code.description], code.examples) if code else ([name],):
+                if given := [text for text in texts if text]:
+                    vectors[at] += encoder.encode(given).mean(axis=0)
+    return counts, vectors.astype(np.float32)
