@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.api import ok
-from tests.support.edits import imported, rows
+from tests.support.edits import imported
 from tests.support.models import infer, topics, words_of
 from tests.training.test_passages import SUBJECTS, clause
 
@@ -41,7 +41,8 @@ def model(sqlite_api, corpus):
 
 @pytest.fixture(scope="module")
 def tagged(sqlite_api, model):
-    return sorted(rows(sqlite_api, model), key=lambda row: int(row["id"]))
+    listed = ok(sqlite_api.get(f"/v1/models/{model}/documents", params={"limit": 1000}))
+    return sorted(listed["items"], key=lambda row: int(row["id"]))
 
 
 def names(row):
