@@ -231,6 +231,7 @@ class TopicAgreement(_Reply):
     n_labelled: int
     n_checked: int
     agreement: float | None
+    kappa: float | None
     note: str | None
     topic: int
     label: str
@@ -449,6 +450,7 @@ class LabelAgreement(_Reply):
     n_labelled: int
     n_checked: int
     agreement: float | None
+    kappa: float | None
     note: str | None
     topics: list[TopicAgreement]
 

@@ -7,10 +7,17 @@ import pytest
 from tests.support.api import ok
 from tests.support.edits import imported
 from tests.support.models import infer, topics, words_of
-from tests.training.test_passages import SUBJECTS, clause
+from tests.training.test_passages import SUBJECTS
 
 CODES = {"bed": "A1", "staff": "A2", "breakfast": "A3"}  # Nobody codes the pool or the street.
 N_CODED, ODD = 80, 3
+
+
+def clause(draw, subject):
+    """Varied enough that none is dropped as boilerplate."""
+    words = draw.sample(SUBJECTS[subject].split(), 3)
+    one, other = draw.choices(["the", "our", "their", "that", "this", "some", "my"], k=2)
+    return f"{one} {words[0]} with {other} {words[1]} had {words[2]}"
 
 
 @pytest.fixture(scope="module")
