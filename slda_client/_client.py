@@ -58,10 +58,15 @@ class Client:
         self.aliases = Aliases(transport.under("aliases"))
 
     def infer(
-        self, model: str, documents: Iterable[Document], *, top_n: int | None = None
+        self,
+        model: str,
+        documents: Iterable[Document],
+        *,
+        top_n: int | None = None,
+        offset_unit: str | None = None,
     ) -> replies.Inference:
         """Like `labels` and `evaluate`, it takes any number of documents."""
-        options = given(top_n=top_n)
+        options = given(top_n=top_n, offset_unit=offset_unit)
         return read_all(self._transport, replies.Inference, model, "infer", documents, options)
 
     def labels(

@@ -85,9 +85,9 @@ class Tagged(Resource):
     def download_assignments(
         self, resource_id: str, /, destination: FilePath, **options: Unpack[AssignmentOptions]
     ) -> list[str]:
-        """Saves the uploaded rows with their topics, and returns any warnings.
+        """Saves the uploaded rows with their tags, and returns any warnings.
 
-        The format defaults to that of the suffix: csv, xlsx or jsonl.
+        The format defaults to that of the suffix: csv, xlsx, jsonl or parquet.
         """
         options.setdefault("format", Path(destination).suffix.lstrip(".").lower() or "csv")
         return self._api.download(destination, resource_id, "assignments", **options)

@@ -71,6 +71,8 @@ class TopicChanges(TypedDict, total=False):
 class FilterOptions(TypedDict, total=False):
     q: str
     topic: Sequence[int]
+    sentiment: str
+    status: Sequence[str]
     where: Sequence[str]  # each is "column:value"
     from_: str
     to: str
@@ -83,6 +85,7 @@ class FilterOptions(TypedDict, total=False):
 class RowOptions(FilterOptions, total=False):
     order: str
     max_chars: int
+    offset_unit: str
 
 
 class TrendOptions(FilterOptions, total=False):
@@ -95,6 +98,7 @@ class AssignmentOptions(FilterOptions, total=False):
     format: str
     delimiter: str
     decimal: str
+    layout: str
     with_id: bool
 
 

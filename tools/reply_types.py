@@ -31,6 +31,7 @@ _NAMES = {
     "MapReply": "TopicMap",
     "Point": "SearchPoint",
     "ProblemDetails": "Problem",
+    "Tag-Output": "Tag",
     "TopicChange-Output": "TopicChange",
     "TopicReply": "TopicOfModel",
 }

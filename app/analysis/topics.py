@@ -1,6 +1,6 @@
 """A model's topics, with what its rows add to them: counts and quotes."""
 
-from typing import Annotated, get_args
+from typing import Annotated
 
 import numpy as np
 from fastapi import Path, Query, Request
@@ -12,10 +12,8 @@ from app.http.access import Access, KeyScope, key_scope_of
 from app.http.routing import Ctx, api_router
 from app.models.routes import ModelReference
 from app.models.store import serve
-from app.models.tags import Sentiment
 from app.models.topics import (
     BackgroundReply,
-    Sentiments,
     ThemeSize,
     Topic,
     TopicChange,
@@ -133,15 +131,10 @@ def _add_overview(
     sizes = list(
         zip(*(a.tolist() for a in (tagged.counts, tagged.shares, unsure.counts)), strict=True)
     )
+    tones = tagging.sentiments()
     for topic in topics:
+        topic.sentiments = tones[topic.topic]
         topic.n_documents, topic.document_share, topic.n_unsure = sizes[topic.topic]
-    if tagging.has_tones:
-        tones = {
-            tone: tagging.membership(topics=every, tags=tagging.of_tone(tone)).counts.tolist()
-            for tone in get_args(Sentiment)
-        }
-        for topic in topics:
-            topic.sentiments = Sentiments(**{tone: n[topic.topic] for tone, n in tones.items()})
     if may_quote:
         # They come from the rows that the version was made with, so appends do not change them.
         quotes = topic_quotes(model_tagging(context, model_id), [each.topic for each in topics])

@@ -4,8 +4,8 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from app.cli.terminal import one_line, out, plain
-from slda_client.replies import InferResult, LabelAgreement, LabelsResult, Model, Topic
+from app.cli.terminal import err, one_line, out, plain
+from slda_client.replies import InferResult, LabelAgreement, LabelsResult, Model, Tag, Topic
 
 _COLOURS = ["cyan", "green", "yellow", "magenta", "blue", "red"]
 _COLOURS += [f"bright_{colour}" for colour in _COLOURS]
@@ -13,10 +13,13 @@ _UNLIMITED_WIDTH = 100_000
 _LEGEND_TOPICS = 5
 _WEAKEST_LABELS = 5
 
+ABOUT_SHARES = "A share is the % of rows that mention the topic, so shares can pass 100% in sum."
+
 
 def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
     """With `quotes`, those stand in place of the words, each on a row of its own."""
     has_base = any(topic.similarity_to_base is not None for topic in topics)
+    tones = ["positive", "negative"] if any(topic.sentiments for topic in topics) else []
     rows = []
     in_use = (topic for topic in topics if topic.merged_into is None and not topic.dissolved)
     for topic in sorted(in_use, key=lambda topic: -topic.document_share):
@@ -26,15 +29,18 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
             str(topic.topic),
             "" if topic.n_documents is None else f"{topic.n_documents:,}",
             f"{topic.document_share:.1%}",
+            *(f"{getattr(topic.sentiments, tone):,}" for tone in tones),
             *(["new" if similarity is None else f"{similarity:.2f}"] if has_base else []),
             theme + topic.name + " (hidden)" * topic.hidden + " (drifted)" * topic.drifted,
         ]
         words = ", ".join(word.word for word in topic.words)
         first, *others = (topic.quotes or [""]) if quotes else [words]
         rows += [[*cells, first], *([*[""] * len(cells), other] for other in others)]
-    numbers = ["Topic", "Documents", "Share", *(["Like base"] if has_base else [])]
+    numbers = ["Topic", "Documents", "Share", *map(str.title, tones)]
+    numbers += ["Like base"] if has_base else []
     texts = ["Name", "Quotes" if quotes else "Words"]
     print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
+    err.print(ABOUT_SHARES)
 
 
 def print_agreement(checked: LabelAgreement) -> None:
@@ -80,16 +86,40 @@ def print_table(columns: list[Column | str], rows: list[list[str]]) -> None:
         print("".join(segment.text for segment in line).rstrip())
 
 
-def print_result(number: int, result: InferResult) -> None:
-    """One line: the id, then the topics, separated by tabs."""
-    parts = [f"{t.probability:.0%} {t.name} [{t.topic}]" for t in result.topics]
-    if result.status != "ok":
-        parts.append(f"({result.status.replace('_', ' ')})")
-    if result.fit and result.fit.low:
+def tag_label(tag: Tag) -> str:
+    marks = filter(None, [tag.sentiment, "confirmed" * tag.confirmed, "unsure" * tag.unsure])
+    return f"{tag.probability:.0%} {tag.name} [{tag.topic}]" + "".join(f" ({m})" for m in marks)
+
+
+def why_untagged(status: str) -> str:
+    return "(no tag)" if status == "ok" else f"({status.replace('_', ' ')})"
+
+
+def print_result(number: int, result: InferResult, *, as_mix: bool) -> None:
+    """One line: the id, then the tags or the mix, separated by tabs."""
+    mix = [f"{t.probability:.0%} {t.name} [{t.topic}]" for t in result.topics]
+    parts = mix if as_mix else list(map(tag_label, result.tags))
+    if not result.tags:
+        parts.append(why_untagged(result.status))
+    elif result.fit and result.fit.low:
         parts.append("(fits poorly)")
-    elif result.unsure:
+    elif as_mix and result.unsure:
         parts.append("(unsure)")
-    print("\t".join(map(one_line, [result.id or str(number), *parts])))
+    _print_cells(result.id or str(number), *parts)
+
+
+def print_passages(number: int, text: str, result: InferResult) -> None:
+    """A line for each tag: the id, the tag, its evidence and its passages."""
+    name = result.id or str(number)
+    for tag in result.tags:
+        passages = (text[span.start : span.end] for span in tag.spans)
+        _print_cells(name, tag_label(tag), ", ".join(tag.evidence), *passages)
+    if not result.tags:
+        _print_cells(name, why_untagged(result.status))
+
+
+def _print_cells(*cells: str) -> None:
+    print("\t".join(map(one_line, cells)))
 
 
 def print_labelled(number: int, text: str, result: LabelsResult, names: dict[int, str]) -> None:

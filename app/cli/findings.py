@@ -7,7 +7,7 @@ from rich.table import Column
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.display import print_table
+from app.cli.display import ABOUT_SHARES, print_table
 from app.cli.options import given
 from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
@@ -41,13 +41,14 @@ def compare(
     to: options.To = None,
     time_zone: TimeZone = None,
     where: options.Where = None,
+    sentiment: options.Sentiment = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the topics whose share differs between groups, or between periods."""
     query = given(column=column, by=by, reference=reference, against=against, control=control)
     query |= given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
-    query |= given(time_zone=time_zone, measure=measure)
+    query |= given(time_zone=time_zone, measure=measure, sentiment=sentiment)
     reply = collection_of(client, source).compare(source, **query)
     if as_json:
         print_json(reply.model_dump(mode="json"))
@@ -69,6 +70,8 @@ def compare(
     other = others.get(reply.against) or reply.reference or "the reference"
     what = "Shares" if is_share else "Mean probabilities"
     print(one_line(f"{what} of each group against {other}, with 95% intervals."))
+    if is_share:
+        err.print(ABOUT_SHARES + f" Only {sentiment} tags count." * bool(sentiment))
     _print_findings(["Topic", "Group"], [reply.measure.title(), "Difference", "q"], rows)
 
 
@@ -83,12 +86,13 @@ def impact(
     to: options.To = None,
     time_zone: TimeZone = None,
     where: options.Where = None,
+    sentiment: options.Sentiment = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the topics that go with a lower or a higher score."""
     query = given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
-    query |= given(time_zone=time_zone)
+    query |= given(time_zone=time_zone, sentiment=sentiment)
     reply = collection_of(client, source).impact(source, column, **query)
     if as_json:
         print_json(reply.model_dump(mode="json"))

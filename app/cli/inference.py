@@ -11,7 +11,7 @@ from typing import Annotated, Any, Protocol, TypeVar
 from typer import BadParameter, Option
 
 from app.cli import options
-from app.cli.display import print_labelled, print_result
+from app.cli.display import print_labelled, print_passages, print_result
 from app.cli.terminal import connect, explaining_failures, out, progress_bar, warn
 from app.core.documents import Document
 from slda_client import Client
@@ -19,6 +19,7 @@ from slda_client.replies import Inference, Labels, Topics
 
 Reply = TypeVar("Reply", Inference, Labels)
 
+_TOP_N = 3
 _reads_files = options.reads_files(
     without=("date_column", "date_order", "split_words", "on_duplicate_id", "on_repeated_row")
 )
@@ -28,7 +29,12 @@ _reads_files = options.reads_files(
 def infer(
     model: options.ModelOrFile,
     file: options.InputFile,
-    top_n: Annotated[int, Option(min=0, help="Topics per document; 0 for all.")] = 3,
+    top_n: Annotated[
+        int | None, Option(min=0, help="Print so many topics of the mix, not the tags; 0 for all.")
+    ] = None,
+    passages: Annotated[
+        bool, Option("--passages", help="Print a line for each tag, with what earned it.")
+    ] = False,
     as_json: options.AsJson = False,
     *,
     reading: dict[str, Any],
@@ -36,15 +42,19 @@ def infer(
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
-    """Print the topics of each document in a file."""
+    """Print the tags of each document in a file."""
     with answering(model, url, api_key, encoder) as source:
-        answers = _ask(file, reading, partial(source.infer, top_n=top_n))
+        answers = _ask(
+            file, reading, partial(source.infer, top_n=_TOP_N if top_n is None else top_n)
+        )
         if as_json:
             _print_as_one_reply(reply for _, reply in answers)
             return
-        results = (result for _, reply in answers for result in reply.results)
-        for number, result in enumerate(results, 1):
-            print_result(number, result)
+        for number, text, result in _numbered(answers):
+            if passages:
+                print_passages(number, text, result)
+            else:
+                print_result(number, result, as_mix=top_n is not None)
 
 
 @_reads_files
@@ -67,12 +77,16 @@ def labels(
             _print_as_one_reply(reply for _, reply in answers)
             return
         names = {item.topic: item.name for item in table.items}
-        pairs = (
-            pair for batch, reply in answers for pair in zip(batch, reply.results, strict=True)
-        )
-        for number, (document, result) in enumerate(pairs, 1):
-            text = document.text if document.tokens is None else " ".join(document.tokens)
+        for number, text, result in _numbered(answers):
             print_labelled(number, text, result, names)
+
+
+def _numbered(answers: Iterator[tuple[list[Document], Reply]]) -> Iterator[tuple[int, str, Any]]:
+    """Each document's number from 1, its text and its result."""
+    pairs = (pair for batch, reply in answers for pair in zip(batch, reply.results, strict=True))
+    for number, (document, result) in enumerate(pairs, 1):
+        text = document.text if document.tokens is None else " ".join(document.tokens)
+        yield number, text, result
 
 
 def _ask(

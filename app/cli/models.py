@@ -8,11 +8,13 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_models, print_topics
+from app.cli.findings import Tagged, collection_of
 from app.cli.inference import answering
 from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
 
-_DOWNLOADS = (".csv", ".xlsx", ".jsonl", ".slda", ".zip")
+_TABLES = (".csv", ".xlsx", ".jsonl", ".parquet")
+_DOWNLOADS = (*_TABLES, ".slda", ".zip")
 
 
 @options.connected
@@ -83,32 +85,39 @@ def rename(
 @options.connected
 def download(
     client: Client,
-    model: options.ModelName,
+    model: Tagged,
     file: Annotated[
         Path,
         Argument(
-            help="Tagged rows as .csv, .xlsx or .jsonl; the model as .slda; a bundle as .zip."
+            help="Rows as .csv, .xlsx, .jsonl or .parquet; the model as .slda; a bundle as .zip."
         ),
     ],
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     delimiter: Annotated[
         str, Option(help="For .csv: comma, tab, or semicolon, which has decimal commas.")
     ] = "comma",
+    layout: Annotated[
+        str | None,
+        Option(help="wide: a 0/1 column for each topic. long: a row for each tag and its passage."),
+    ] = None,
     search: options.Search = None,
     topic: options.Topics = None,
+    sentiment: options.Sentiment = None,
+    status: options.Statuses = None,
     where: options.Where = None,
     first: options.From = None,
     to: options.To = None,
     unsure: options.Unsure = None,
     moved_since: options.MovedSince = None,
 ) -> None:
-    """Save the uploaded rows with a topic on each, the model, or a bundle for pandas and R."""
+    """Save the uploaded rows with their tags, the model, or a bundle for pandas and R."""
     if file.suffix.lower() not in _DOWNLOADS:
         raise BadParameter(f"end its name in one of {', '.join(_DOWNLOADS)}.", param_hint="FILE")
     filters = options.given(q=search, topic=topic, where=where, from_=first, to=to, unsure=unsure)
-    filters |= options.given(moved_since=moved_since)
-    if filters and file.suffix.lower() not in (".csv", ".xlsx", ".jsonl"):
-        raise BadParameter("filters are for .csv, .xlsx and .jsonl.", param_hint="FILE")
+    filters |= options.given(moved_since=moved_since, sentiment=sentiment, status=status)
+    filters |= options.given(layout=layout)
+    if filters and file.suffix.lower() not in _TABLES:
+        raise BadParameter(f"filters and layouts are for {', '.join(_TABLES)}.", param_hint="FILE")
     if not file.parent.is_dir():
         raise BadParameter("its folder does not exist.", param_hint="FILE")
     if file.exists() and not force:
@@ -118,5 +127,6 @@ def download(
     elif file.suffix.lower() == ".zip":
         warn(client.models.download_bundle(model, file))
     else:
-        warn(client.models.download_assignments(model, file, delimiter=delimiter, **filters))
+        resource = collection_of(client, model)
+        warn(resource.download_assignments(model, file, delimiter=delimiter, **filters))
     err.print(one_line(f"Saved {file}."))

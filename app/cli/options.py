@@ -30,6 +30,12 @@ InputFile = Annotated[
 ]
 Search = Annotated[str | None, Option(help="Only rows with these words.")]
 Topics = Annotated[list[int] | None, Option(help="Only rows of this topic. Repeatable.")]
+Sentiment = Annotated[
+    str | None, Option(help="Only tags of this tone: positive, negative, neutral or mixed.")
+]
+Statuses = Annotated[
+    list[str] | None, Option(help="Only rows of this status, such as off_topic. Repeatable.")
+]
 Where = Annotated[list[str] | None, Option(help="Only rows with COLUMN:VALUE. Repeatable.")]
 From = Annotated[str | None, Option("--from", help="A day, or a period such as 2024-03.")]
 To = Annotated[str | None, Option(help="Likewise, and included.")]

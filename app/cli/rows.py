@@ -11,7 +11,7 @@ from rich.table import Column
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.display import print_table
+from app.cli.display import print_table, tag_label, why_untagged
 from app.cli.findings import Tagged, collection_of
 from app.cli.options import given
 from app.cli.terminal import err, fail, one_line, print_json, warn
@@ -31,6 +31,8 @@ def find(
         list[str] | None, Argument(help="""All must occur. A phrase is '"in quotes"'.""")
     ] = None,
     topic: options.Topics = None,
+    sentiment: options.Sentiment = None,
+    status: options.Statuses = None,
     where: options.Where = None,
     first: options.From = None,
     to: options.To = None,
@@ -40,9 +42,9 @@ def find(
     limit: Annotated[int, Option(min=1, help="The most rows to print.")] = 20,
     as_json: options.AsJson = False,
 ) -> None:
-    """Search the tagged rows by words, and filter them by topic, column and date."""
+    """Search the tagged rows by words, and filter them by topic, tone, column and date."""
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
-    query |= given(unsure=unsure, moved_since=moved_since)
+    query |= given(unsure=unsure, moved_since=moved_since, sentiment=sentiment, status=status)
     query |= given(order=order, max_chars=None if as_json else _SHOWN_CHARS)
     resource = collection_of(client, source)
     reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
@@ -103,10 +105,7 @@ def erase(
 
 
 def _cells(row: TaggedDocument) -> list[str]:
-    tag = f"({row.status.replace('_', ' ')})"
-    if top := next((each for each in row.topics if each.topic == row.top_topic), None):
-        mark = " (confirmed)" * row.confirmed + " (unsure)" * bool(row.unsure)
-        tag = f"{top.probability:.0%} {top.name} [{top.topic}]{mark}"
+    tag = "; ".join(map(tag_label, row.tags)) or why_untagged(row.status)
     if row.previous_topics is not None:
         tag += f", was {row.previous_topics or 'untagged'}"
     return [row.id, tag, row.text + "…" * row.truncated]

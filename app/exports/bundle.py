@@ -33,6 +33,7 @@ from app.http.download import CHUNK_BYTES, Chunks, Download, cell_text, csv_chun
 from app.http.pending import PENDING
 from app.http.routing import Ctx, api_router
 from app.inference.service import steps
+from app.inference.tags import tags_by_row
 from app.models.analyzer import STATUSES, Analysis, was_read
 from app.models.routes import ModelReference
 from app.models.store import ServedModel, find_model
@@ -48,6 +49,11 @@ _QUICKEST = 1  # digits hardly pack better at a higher level, which takes severa
 _TOPIC_FIELDS = (
     *("topic", "name", "theme", "hidden", "n_words"),
     *("merged_into", "dissolved", "coherence"),
+)
+
+_SPAN_FIELDS = (
+    *("id", "topic", "probability", "unsure", "confirmed", "sentiment"),
+    *("start", "end", "span_sentiment"),
 )
 
 _OWN_COLUMNS = {
@@ -195,6 +201,19 @@ class CorpusTables:
         entries = np.column_stack([rows + 1, topics + 1, np.ones_like(rows)])
         yield _lines(entries).replace(b",", b" ")
 
+    def spans(self) -> Iterator[bytes]:
+        return table(_SPAN_FIELDS, self._span_rows())
+
+    def _span_rows(self) -> Iterator[list[Any]]:
+        self._rows.seek(0)
+        for positions in self._positions:
+            tags = self._source.tags.of_rows(positions)
+            for listed in tags_by_row(self._source.model, tags, len(positions)):
+                name = orjson.loads(self._rows.readline())[0]
+                for tag in listed:
+                    own = [name, *(tag[field] for field in _SPAN_FIELDS[1:-3])]
+                    yield from ([*own, *span.values()] for span in tag["spans"])
+
     def doc_term(self) -> Iterator[bytes]:
         yield matrix_header("integer", self.n_documents, len(self.word_counts), self._n_entries)
         self._counts.seek(0)
@@ -322,6 +341,7 @@ def _chunks(tagging: Tagging) -> Chunks:
 def _members(tagging: Tagging, corpus: CorpusTables) -> Iterator[Member]:
     yield "doc_topic.csv", corpus.doc_topic()  # first: the others need its pass over the corpus
     yield "doc_tag.mtx", corpus.doc_tag()
+    yield "spans.csv", corpus.spans()
     yield "doc_term.mtx", corpus.doc_term()
     yield "documents.csv", corpus.documents()
     yield "columns.csv", corpus.columns()

@@ -135,4 +135,4 @@ def _passage(text: str, tag: ListedTag) -> str:
             gap = text[end : span["start"]]
             pieces.append(" … " if any(map(str.isalnum, gap)) else gap)
         pieces.append(text[span["start"] : (end := span["end"])])
-    return "".join(pieces).strip().rstrip(",;，；") if len(pieces[0]) < len(text) else text
+    return "".join(pieces).rstrip(",;，； ").strip() if len(pieces[0]) < len(text) else text

@@ -210,6 +210,12 @@ def _inference(tagging: Tagging) -> Iterator[str]:
         yield f"A logistic regression on the {own}, fitted to the corrections, adjusted the result."
     if trained.parameters.tags_by_vector_alone:
         yield "A text with no known word was tagged by its embedding alone."
+    if trained.parameters.tags_several:
+        yield (
+            "Each document was also read in passages, and tagged with every topic that one of them "
+            "speaks of. A topic's share is that of the documents with its tag, so shares can pass "
+            "100% in sum."
+        )
     if (trained.edits.assigned(trained.edits.digests) >= 0).any():
         yield "A labelled or assigned text has all of its weight in the topic that it was given."
     elif len(trained.edits.digests):

@@ -6,7 +6,7 @@ They are the uploaded rows with the `slda_` columns after their own, and Amazon 
 import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from fastapi import Query, Response
@@ -21,6 +21,7 @@ from app.core.notices import Notice, notice
 from app.corpora.rows import in_version, read_batches, read_in_steps, to_document
 from app.corpora.tables import Corpus, DocumentRow
 from app.exports.layouts import DIGITS, AddedColumns, Layout
+from app.exports.parquet import parquet_chunks
 from app.exports.workbook import build_workbook, is_code
 from app.http.access import Access, KeyScope
 from app.http.download import (
@@ -64,7 +65,7 @@ class AssignmentsQuery(RowFilter):
 
 router = api_router("Exports")
 
-_ANY: dict[str, Any] = {"response_class": Response, "responses": documented("csv", "xlsx", "jsonl")}
+_ANY: dict[str, Any] = {"response_class": Response, "responses": documented(*get_args(Format))}
 _CSV: dict[str, Any] = {"response_class": Response, "responses": documented("csv")}
 
 
@@ -84,6 +85,8 @@ def export_assignments(tagging: Tagging, query: AssignmentsQuery) -> Response:
         chunks = csv_chunks(chain([rows.header], rows.cells()), query.delimiter, query.decimal)
     elif query.format == "jsonl":
         chunks = json_lines_chunks(rows.records())
+    elif query.format == "parquet":
+        chunks = parquet_chunks(rows.header, rows.cells)
     else:
         chunks, warnings = rows_workbook(tagging, rows)
     return Download(chunks, f"{tagging.id}-assignments", query.format, tagging.model.id, warnings)

@@ -25,6 +25,8 @@ from app.http.download import CHUNK_BYTES, Chunks, cell_text
 MAX_SHEET_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384
 _COLUMN_WIDTH = 20  # a date in too narrow a column shows as ####
+_WIDEST = 60
+_PROSE = ("slda_tags", "slda_passage")
 _CUTS_LISTED = 10
 
 
@@ -213,8 +215,9 @@ class _Writer:
         name = "Rows" if self._n_sheets == 1 else f"Rows{self._n_sheets}"
         self._sheet, self._row = self.book.add_worksheet(name), 0
         self._sheet.freeze_panes(1, 0)
-        self._sheet.set_column(0, len(self._header) - 1, _COLUMN_WIDTH)
         for column, title in enumerate(self._header):
+            width = _WIDEST if title in _PROSE else min(max(len(title), _COLUMN_WIDTH), _WIDEST)
+            self._sheet.set_column(column, column, width)
             self._write_text(column, title, self._bold)
 
     def _write_text(self, column: int, text: str, style: object = None) -> None:

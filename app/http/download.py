@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from app.core.documents import SheetValue
 from app.core.notices import Notice
 
-Format = Literal["csv", "xlsx", "jsonl"]
+Format = Literal["csv", "xlsx", "jsonl", "parquet"]
 Kind = Format | Literal["html", "zip"]
 Chunks = Generator[bytes, None, None]
 
@@ -24,6 +24,7 @@ _MEDIA_TYPES: dict[Kind, str] = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/x-ndjson",
+    "parquet": "application/vnd.apache.parquet",
     "html": "text/html",
     "zip": "application/zip",
 }

@@ -1,6 +1,6 @@
 """/labels: every word of a text, with its place and whether it is slab or spike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from operator import itemgetter
@@ -18,6 +18,7 @@ from app.inference.service import (
     json_results,
     steps,
 )
+from app.inference.tags import Offset, offset_converter
 from app.models.analyzer import STATUSES
 from app.models.evidence import SLAB_THRESHOLD
 from app.models.store import ServedModel, serve
@@ -26,9 +27,6 @@ from slda_engine.service import editing
 
 # For each known word of a document: its slab probability and its topic.
 Verdicts = dict[int, tuple[float, int]]
-Offset = Callable[[int], int]
-
-_ENCODINGS = {"utf16": ("utf-16-le", 2), "utf8": ("utf-8", 1)}
 
 
 def label(context: Context, reference: str, request: LabelsRequest) -> bytes:
@@ -84,7 +82,7 @@ def labelled(
                 {"id": document_id, "status": status, "topic": topic},
                 tokens(content, verdicts),
                 verdicts,
-                _offset_converter(content, unit),
+                offset_converter(content, unit),
             )
 
     return json_results(model.id, chain.from_iterable(map(results, steps(model, len(contents)))))
@@ -121,20 +119,3 @@ def _result(
 def _verdict(token: Token, verdicts: Verdicts) -> tuple[float, int]:
     """A phrase is slab if it or one of its words is."""
     return max(map(verdicts.__getitem__, token.words), key=itemgetter(0))
-
-
-def _offset_converter(content: Content, unit: OffsetUnit) -> Offset:
-    """Return a function from code points to `unit`, which must be called in rising order."""
-    text = content if isinstance(content, str) else " ".join(content)
-    if unit == "codepoint" or text.isascii():
-        return int
-    encoding, width = _ENCODINGS[unit]
-    position = converted = 0
-
-    def convert(offset: int) -> int:
-        nonlocal position, converted
-        converted += len(text[position:offset].encode(encoding)) // width
-        position = offset
-        return converted
-
-    return convert

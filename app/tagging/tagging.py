@@ -27,6 +27,7 @@ from app.models.analyzer import OFF_TOPIC
 from app.models.store import ServedModel, find_model, find_ready_model, serve
 from app.models.tables import Batch, Model
 from app.models.tags import SENTIMENTS, Sentiment, Tags
+from app.models.topics import Sentiments
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.job import tagging_job
 from app.tagging.membership import Level, Membership, Series
@@ -81,6 +82,18 @@ class Tagging:
     @cached_property
     def has_tones(self) -> bool:
         return bool(self.tags.sentiments.any())
+
+    def sentiments(self) -> list[Sentiments | None]:
+        """For each topic, its rows by their tag's tone. All are None if no tag has one."""
+        tags, n_topics = self.tags, len(self.model.codebook)
+        if not self.has_tones:
+            return [None] * n_topics
+        cells = (tags.topics * len(SENTIMENTS) + tags.sentiments)[self.has_topics[tags.rows]]
+        counts = np.bincount(cells, minlength=n_topics * len(SENTIMENTS)).reshape(n_topics, -1)
+        return [
+            Sentiments(**{tone: n for tone, n in zip(SENTIMENTS, own, strict=True) if tone})
+            for own in counts.tolist()
+        ]
 
     @cached_property
     def has_several(self) -> bool:

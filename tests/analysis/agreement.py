@@ -17,15 +17,12 @@ from app.exports.report.wording import percent
 from tests.support.api import ok
 from tests.support.exploring import csv_rows, tagged_rows
 
+READ = {"ok", "off_topic"}
 GROUPINGS = {
     "all": ({"by": "all"}, lambda row: "all"),
     "month": ({"by": "month"}, lambda row: row["date"][:7] if row.get("date") else False),
     "region": ({"column": "region"}, lambda row: row["region"].lower() or None),
 }
-
-
-def first_tag(row):
-    return set() if row["slda_topic"] is None else {row["slda_topic"]}
 
 
 def approx(value):
@@ -40,12 +37,16 @@ def mean(rows, value, weighted=False):
 class Download:
     """The rows of the model or batch at `path`. Each `check_` method asks one part of the API."""
 
-    def __init__(self, api, path, tags=first_tag):
-        self.api, self.path, self.tags = api, path, tags
+    def __init__(self, api, path):
+        self.api, self.path = api, path
         self.all_rows = tagged_rows(api, path, with_id=True)
-        self.rows = [row for row in self.all_rows if row["slda_status"] == "ok"]
-        self.counts = Counter(topic for row in self.rows for topic in tags(row))
+        self.rows = [row for row in self.all_rows if row["slda_status"] in READ]
+        self.counts = Counter(topic for row in self.rows for topic in self.tags(row))
         self.is_model = "/models/" in path
+
+    @staticmethod
+    def tags(row):
+        return {tag["topic"] for tag in row["slda_tags"]}
 
     def check(self):
         for name in dir(self):
@@ -83,8 +84,8 @@ class Download:
         return [row for row in self.rows if GROUPINGS[grouping][1](row) == key]
 
     def check_topics(self):
-        assert {row["slda_status"] for row in self.all_rows} <= {"ok", "empty", "no_known_words"}
-        for row in self.rows:
+        assert {row["slda_status"] for row in self.all_rows} <= {*READ, "empty", "no_known_words"}
+        for row in filter(self.tags, self.rows):
             topic = self.topics[row["slda_topic"]]
             assert (row["slda_name"], row["slda_theme"]) == (topic["name"], topic["theme"])
         for topic in self.topics if self.is_model else ():

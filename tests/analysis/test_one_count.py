@@ -1,15 +1,16 @@
 """Whatever people do to a model and its rows, every figure is what the downloaded rows give."""
 
+import re
 from calendar import monthrange
 from random import Random
 
 import pytest
 
-from tests.analysis.agreement import Download, first_tag
+from tests.analysis.agreement import Download
 from tests.support.api import ok
 from tests.support.edits import assign, merge, post_edits
-from tests.support.exploring import append
-from tests.support.tags import plant_tags, with_second
+from tests.support.exploring import append, tagged_rows
+from tests.support.models import infer
 from tests.support.tickets import THEMES, VOUCHER_TICKETS
 
 TEXTS = {**THEMES, "voucher": [ticket["text"] for ticket in VOUCHER_TICKETS]}
@@ -21,12 +22,12 @@ DATES = ["{month}-{last}T23:30:00-05:00", "{month}-01T00:30:00+09:00", "{month}-
 class Team:
     """Works on one model at random, and keeps its own account of what the service must hold."""
 
-    def __init__(self, api, seed):
+    def __init__(self, api, seed, **training):
         self.api, self.chance, self.n_made = api, Random(seed), 0
         rows = self.new_rows(120)
         self.corpus = api.upload(rows)
         self.texts = {self.corpus: {row["id"]: row["text"] for row in rows}}
-        self.model = api.train(self.corpus, 5, effort=0.05)
+        self.model = api.train(self.corpus, 5, effort=0.05, **training)
         self.batches, self.earlier, self.named = {}, [], {}
 
     def new_rows(self, n_rows):
@@ -168,19 +169,23 @@ def test_every_figure_follows_the_rows_through_random_changes(api, seed):
         team.check()
 
 
-def test_a_row_with_two_tags_counts_for_each_topic_and_once_for_their_theme(
-    sqlite_api, monkeypatch
-):
-    team = Team(sqlite_api, 0)
-    first, second = team.some_topics(2)
-    for topic in (first, second):
+def test_a_row_with_several_tags_counts_for_each_topic_and_once_for_their_theme(sqlite_api):
+    team = Team(sqlite_api, 0, tags_per_row="several")
+    for topic in team.some_topics(2):
         ok(sqlite_api.patch(f"/v1/models/{team.model}/topics/{topic}", json={"theme": "Both"}))
-
-    def tags_of(row):
-        return {first, second} if row["slda_topic"] == first else first_tag(row)
-
-    plant_tags(monkeypatch, with_second(first, second))
-    team.append()  # so that nothing is answered from a cache
-    download = Download(sqlite_api, f"/v1/models/{team.model}", tags_of)
+    team.append()
+    team.erase()
+    download = Download(sqlite_api, f"/v1/models/{team.model}")
     assert download.counts.total() > len(download.rows)
     download.check()
+
+    # Stored tags are those of /infer, and the long layout has the words that their spans point to.
+    rows = download.all_rows
+    results = infer(sqlite_api, team.model, *(row["text"] for row in rows))
+    long = iter(tagged_rows(sqlite_api, download.path, layout="long"))
+    for row, result in zip(rows, results, strict=True):
+        for stored, tag in zip(row["slda_tags"], result["tags"], strict=True):
+            assert stored == tag | {"probability": pytest.approx(tag["probability"], abs=1e-5)}
+            passage = next(line for line in long if line["slda_name"])["slda_passage"]
+            own = (row["text"][span["start"] : span["end"]] for span in tag["spans"])
+            assert re.findall(r"\w+", passage) == re.findall(r"\w+", " ".join(own))

@@ -7,7 +7,7 @@ import pytest
 from slda_client import Client
 from tests.support.edits import assign, edit, tags
 from tests.support.processes import environment, run
-from tests.support.tickets import TICKETS
+from tests.support.tickets import THEMES, TICKETS
 
 
 @pytest.fixture
@@ -67,3 +67,11 @@ def test_erase_finds_rows_by_cell_and_words_in_a_corpus_with_no_model(slda, sqli
     assert "charged twice" in shown and "Rows to erase: 1." in shown
     assert "Rows erased: 1. Documents left: 59." in slda("erase", *found, "--yes").stdout
     assert "No row matches" in slda("erase", *found, "--yes").stderr
+
+
+def test_infer_prints_each_tag_with_its_passage(slda, sqlite_api):
+    model = sqlite_api.train(sqlite_api.upload(TICKETS), 3, tags_per_row="several")
+    texts = [THEMES["billing"][0], THEMES["login"][0]]
+    lines = slda("infer", model, "-", "--passages", stdin=" ".join(texts)).stdout.splitlines()
+    passages = (" ".join(line.split("\t")[3:]) for line in lines)
+    assert sorted(passages) == sorted(texts)

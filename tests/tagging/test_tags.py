@@ -1,19 +1,23 @@
 """Counts follow the tags, whatever their number. Here a row has none, one, two or three."""
 
+import csv
+import io
+import zipfile
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from app.models.tags import SENTIMENTS
 from tests.support.api import ok
-from tests.support.exploring import tagged_rows
+from tests.support.exploring import download, tagged_rows
 from tests.support.tags import plant_tags
 from tests.support.tickets import TICKETS
 
 ROWS = [
-    {**ticket, "date": f"2025-0{1 + n % 5}-10", "metadata": {"side": "ab"[n % 7 % 2]}}
+    {**ticket, "date": f"2025-0{1 + n % 5}-10", "metadata": {"side": "ab"[n % 7 % 2], "n": n % 5}}
     for n, ticket in enumerate([*TICKETS, {"id": "blank", "text": ""}])
 ]
 THEMES = {0: "Pair", 1: "Pair", 2: None}
@@ -28,6 +32,9 @@ def is_unsure(topic):
 
 def tone(row, topic):
     return ("positive", "negative", "neutral", "mixed")[(row // 3 + topic) % 4]
+
+
+TONES = {(name, k): tone(row, k) for row, (name, own) in enumerate(TAGS.items()) for k in own}
 
 
 def planted_tags(table):
@@ -79,6 +86,8 @@ def test_topics_and_themes(sqlite_api, paths):
         number, count = topic["topic"], counted()[topic["topic"]]
         assert (topic["n_documents"], topic["document_share"]) == (count, count / 60)
         assert topic["n_unsure"] == count * is_unsure(number)
+        tones = Counter(TONES[name, number] for name in having(number))
+        assert Counter(topic["sentiments"]) == tones
         texts = {row["text"] for row in ROWS if row["id"] in having(number)}
         assert len(texts.intersection(topic["quotes"])) == 3
         ranked = ok(sqlite_api.get(f"{paths['model']}/topics/{number}/documents"))
@@ -125,3 +134,59 @@ def test_trends(sqlite_api, path, query, level):
             own = ids & having(*([share["topic"]] if level == "topic" else of_theme))
             assert (share["count"], share["document_share"]) == (len(own), len(own) / len(ids))
             assert share["n_unsure"] == len(own) * (share["theme"] is None)
+
+
+def test_a_tone_is_that_of_one_tag_and_its_share_is_out_of_all_rows(sqlite_api, path):
+    def get(route, **query):
+        asked = {"topic": 1, "sentiment": "negative", **query}
+        return ok(sqlite_api.get(f"{path}/{route}", params=asked))["items"]
+
+    wanted = {name for name in TAGS if TONES.get((name, 1)) == "negative"}
+    assert 5 <= len(wanted) < len(having(1))
+    assert {row["id"] for row in get("documents")} == wanted
+    long = tagged_rows(sqlite_api, path, layout="long", topic=1, sentiment="negative")
+    assert [(row["slda_id"], row["slda_topic"]) for row in long] == [
+        (name, 1) for name in TAGS if name in wanted
+    ]
+    assert get("trends", by="all")[0]["topics"][0]["document_share"] == len(wanted) / 60
+
+    table = pd.DataFrame({**row["metadata"], "has": row["id"] in wanted} for row in ROWS[:-1])
+    shares = {item["group"]: item["share"] for item in get("compare", column="side")}
+    assert shares == pytest.approx(table.groupby("side")["has"].mean().to_dict())
+    without, within = table.groupby("has")["n"].mean()
+    assert get("impact", column="n")[0]["effect"] == pytest.approx(within - without)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl", "parquet"])
+def test_layouts_hold_every_tag_and_tone(sqlite_api, paths, kind, monkeypatch):
+    monkeypatch.setattr("app.exports.parquet._GROUP_BYTES", 10_000)
+    readers = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}
+    read = readers.get(kind, lambda file: pd.read_json(file, lines=True))
+    files = (
+        download(sqlite_api, f"{paths['model']}/assignments", format=kind, layout=layout)
+        for layout in ("wide", "long")
+    )
+    wide, long = (read(io.BytesIO(file.content)).set_index("id") for file in files)
+    topics = ok(sqlite_api.get(f"{paths['model']}/topics"))["items"]
+    for k, topic in enumerate(topics):
+        flags, tones = (wide[f"slda_{part}: {topic['name']}"] for part in ("tag", "tone"))
+        assert set(flags.index[flags == 1]) == having(k)
+        assert flags.mean() == pytest.approx(topic["document_share"])
+        assert tones.dropna().to_dict() == {name: TONES[name, k] for name in having(k)}
+    name = next(name for name, own in TAGS.items() if len(own) == 3)
+    names, cell = [topics[k]["name"] for k in TAGS[name]], wide["slda_tags"][name]
+    assert names == ([tag["name"] for tag in cell] if kind == "jsonl" else cell.split("; "))
+
+    assert list(long.index.unique()) == [row["id"] for row in ROWS]
+    tagged = long.dropna(subset="slda_topic").set_index("slda_topic", append=True)
+    assert tagged["slda_sentiment"].to_dict() == TONES and len(tagged) == len(TONES)
+    assert tagged["slda_passage"].equals(tagged["text"])
+
+
+def test_the_bundle_has_each_tag_with_its_place_and_tone(sqlite_api, paths):
+    file = io.BytesIO(download(sqlite_api, f"{paths['model']}/bundle").content)
+    with zipfile.ZipFile(file) as bundle:
+        spans = list(csv.DictReader(io.StringIO(bundle.read("spans.csv").decode())))
+    assert {(span["id"], int(span["topic"])): span["sentiment"] for span in spans} == TONES
+    lengths = {row["id"]: len(row["text"]) for row in ROWS}
+    assert all((span["start"], int(span["end"])) == ("0", lengths[span["id"]]) for span in spans)

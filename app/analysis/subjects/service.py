@@ -65,7 +65,7 @@ class TopicChange(Reply):
     n_old: int = Field(description="Old rows that have its tag.")
     n_new: int
     n_in_new_subjects: int = Field(description="Those of `n_new` in a subject that is no topic.")
-    old_share: float = Field(description="Of the old rows with the status `ok`, as in trends.")
+    old_share: float = Field(description="Of the old rows that were read, as in trends.")
     new_share: float
     difference: float = Field(description="`new_share` less `old_share`.")
     difference_interval: tuple[float, float] = Field(description="At 95%.")
@@ -152,10 +152,14 @@ def _subject(
 ) -> NewSubject | None:
     """None if a person has already made it a topic from other rows, so that it is no news."""
     tagging, counts = members.tagging, members.count_by_topic()
-    topic = int(counts.argmax()) if counts.any() else None
+    excess = counts
+    if tagging.model.trained.parameters.tags_several:  # Any rows have the commonest tags.
+        excess = counts - sides.old.count_by_topic() * len(members.rows) / len(sides.old.rows)
+    topic = int(excess.argmax()) if excess.max() > 0 else None
     name, n_rows, is_a_topic = described.name, len(sample.rows), False
     if topic is not None and 2 * counts[topic] > len(members.rows):
-        is_given = tagging.membership(tags=tagging.tags.only(tagging.tags.by_person)).has_any
+        given = tagging.tags.only(tagging.tags.by_person)
+        is_given = tagging.membership(topics=[topic], tags=given).has_any
         is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
         if is_its_source or _has_its_word(tagging, topic, described):
             added = _added_topics(tagging)

@@ -20,6 +20,8 @@ documents <- .typed(.read_table("documents.csv"), .read_table("columns.csv")$typ
 topics <- .typed(.read_table("topics.csv"), c("integer", "text", "text", "boolean", "integer",
                                               "integer", "boolean", "number", "number"))
 vocabulary <- .typed(.read_table("vocabulary.csv"), c("text", "text", "integer", "number"))
+spans <- .typed(.read_table("spans.csv"), c("text", "integer", "number", "boolean", "boolean",
+                                            "text", "integer", "integer", "text"))
 doc_topic <- as.matrix(read.csv("doc_topic.csv"))
 doc_tag <- as.matrix(Matrix::readMM("doc_tag.mtx"))
 topic_word <- as.matrix(Matrix::readMM("topic_word.mtx"))

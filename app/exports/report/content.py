@@ -31,6 +31,7 @@ from app.corpora.tables import Corpus
 from app.corpora.values.headers import folded
 from app.corpora.values.periods import Unit, period_numbers
 from app.http.schemas import Name, invalid
+from app.models.topics import Sentiments
 from app.tagging.columns import find_zone, local_days, spelled
 from app.tagging.tagging import Tagging
 
@@ -73,9 +74,10 @@ class ReportTopic(NamedTuple):
     name: str
     theme: str | None
     n_documents: int
-    share: float  # of the rows whose status is `ok`
+    share: float  # of the rows that were read
     words: list[str]
     quotes: list[str]
+    sentiments: Sentiments | None
 
 
 def shown_topics(tagging: Tagging) -> dict[int, ReportTopic]:
@@ -85,13 +87,13 @@ def shown_topics(tagging: Tagging) -> dict[int, ReportTopic]:
     order = np.argsort(-counts, kind="stable").tolist()
     shown = [number for number in order if counts[number] and not codebook[number].hidden]
     ranker = WordRanker(trained.parameters.beta, trained.word_counts)
-    quotes, topics = topic_quotes(tagging, shown), {}
+    quotes, tones, topics = topic_quotes(tagging, shown), tagging.sentiments(), {}
     for number in shown:
         entry, count = codebook[number], int(counts[number])
         ids = ranker.rank(number, _N_WORDS, RELEVANCE_WEIGHT).ids.tolist()
         words, share = [trained.pipeline.words[word] for word in ids], count / tagged.n_covered
         topics[number] = ReportTopic(
-            number, entry.name, entry.theme, count, share, words, quotes[number]
+            number, entry.name, entry.theme, count, share, words, quotes[number], tones[number]
         )
     return topics
 

@@ -41,6 +41,7 @@ def headlines(report: Report) -> list[Headline]:
         "Impact": (text for reply in report.impacts for text in _matters(report, reply)),
         "Differs": (text for reply in report.differences for text in _differs(report, reply)),
         "Largest": _largest(report),
+        "Tone": _tones(report),
         "No sign": _absences(report),
     }
     return [Headline(kind, text) for kind, texts in kinds.items() for text in texts]
@@ -74,6 +75,21 @@ def _largest(report: Report) -> Iterator[Sentence]:
     if top := list(islice(report.topics.values(), _LARGEST)):
         names = listed([own(topic.name), f" ({percent(topic.share)})"] for topic in top)
         yield ["The largest topics are " if top[1:] else "The one topic is ", *names, "."]
+
+
+def _tones(report: Report) -> Iterator[Sentence]:
+    """The topics with the most negative tags, and the one with the most positive."""
+    for tone, most in ("negative", _LARGEST), ("positive", 1):
+        counts = [(getattr(t.sentiments, tone, 0), t) for t in report.topics.values()]
+        top = sorted((pair for pair in counts if pair[0] >= MIN_DOCUMENTS), key=lambda p: -p[0])
+        if top:
+            names = listed([own(t.name), f" ({n:,} of {t.n_documents:,})"] for n, t in top[:most])
+            yield [f"The most {tone} mentions are of ", *names, "."]
+
+
+def about_shares(report: Report) -> str:
+    several = " A text can have several tags, so shares can pass 100% in sum."
+    return "A share is the % of rows that mention the topic." + several * report.tagging.has_several
 
 
 def _new(report: Report) -> Iterator[Sentence]:
@@ -198,6 +214,10 @@ def method(report: Report) -> Iterator[Sentence]:
         f"It is unsure of {int(tagging.unsure[tagged.covered].sum()):,}. Read the quotes before "
         "you rely on a topic's name."
     ]
+    if n_off_topic := int(tagging.off_topic.sum()):
+        yield [f"Texts that no topic fits count in the totals, and have no tag: {n_off_topic:,}."]
+    if tagging.has_tones:
+        yield ["A tag's tone is the model's reading of its passage, unless a person corrected it."]
     if n_unread := int(tagging.current.sum()) - tagged.n_covered:
         yield [f"Texts that are empty or have no known word are left out: {n_unread:,}."]
     hidden = [topic for topic, entry in enumerate(tagging.model.codebook) if entry.hidden]

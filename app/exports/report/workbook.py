@@ -8,8 +8,9 @@ from xlsxwriter import Workbook
 from app.analysis.compare import CompareReply
 from app.analysis.impact import ImpactReply
 from app.exports.report.content import Report, by_topic, chief_groups, chief_impacts
-from app.exports.report.sentences import headlines, method, scope, sides
+from app.exports.report.sentences import about_shares, headlines, method, scope, sides
 from app.exports.report.wording import amount, as_text, column, own, period, printable
+from app.models.topics import Sentiments
 
 Value = str | float | None
 
@@ -171,19 +172,25 @@ def add_summaries(report: Report, book: Workbook) -> None:
 
 
 def _topics(book: Workbook, report: Report) -> None:
-    sheet = Sheet(book, "Topics", [_NAME, 9, 9, 9, 16, *[_PROSE] * 4])
-    sheet.heading("Topics", "How many texts are tagged with each topic.")
+    tones = list(Sentiments.model_fields) if report.tagging.has_tones else []
+    sheet = Sheet(book, "Topics", [_NAME, 9, 9, *[10] * len(tones), 9, 16, *[_PROSE] * 4])
+    sheet.heading("Topics", about_shares(report))
     n_bars = min(len(report.topics), _BARS)
     sheet.leave_room(_height(n_bars))
     columns = [
         ("Topic", TEXT),
         ("Texts", COUNT),
         ("Share", SHARE),
+        *((tone.title(), COUNT) for tone in tones),
         ("Number", "0"),
         ("Theme", TEXT),
     ]
     rows = (
-        [t.name, t.n_documents, t.share, t.number, t.theme, *_evidence(t.words, t.quotes)]
+        [
+            *(t.name, t.n_documents, t.share),
+            *(getattr(t.sentiments, tone) for tone in tones),
+            *(t.number, t.theme, *_evidence(t.words, t.quotes)),
+        ]
         for t in report.topics.values()
     )
     sheet.chart("bar", sheet.table(columns + _QUOTES, rows).series([1], n_bars), COUNT, "Texts")
