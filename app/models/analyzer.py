@@ -14,6 +14,7 @@ from app.models.edits import Edits
 from app.models.evidence import find_evidence
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
 from app.models.obeying import Decided
+from app.models.scope import Scope, Seen
 from app.models.tags import NO_TONE, Tags
 from app.models.tone import Tone, tag_tones, wording
 from app.models.trained import Trained
@@ -52,6 +53,9 @@ class Reading(NamedTuple):
         rows, bags = self.passages.rows, self.counted.bags
         return ReadPassages(rows, bags, self.vectors, self.part_mixes, self.is_slab)
 
+    def seen(self) -> Seen:
+        return Seen.of(self.passages.rows, self.counted, self.vectors, self.posterior, self.is_read)
+
 
 class Analysis(NamedTuple):
     counted: Counted
@@ -74,6 +78,7 @@ class Analyzer:
     # What stored evidence calls each word. With None, that is its position.
     word_numbers: NDArray[np.int32] | None = None
     tone: Tone | None = None
+    scope: Scope | None = None
 
     @classmethod
     def of(
@@ -89,6 +94,7 @@ class Analyzer:
             trained.edits,
             trained.word_numbers,
             facts.tone,
+            trained.scope,
         )
 
     def passages(self, contents: Sequence[Content]) -> Passages:
@@ -109,6 +115,9 @@ class Analyzer:
         vectors: VectorSource | None = None,
     ) -> Analysis:
         reading = self.read(contents, counted, n_threads, vectors)
+        mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
+        if self.scope is not None:
+            reading, mentions = _within(self.scope, reading, mentions)
         posterior = self._of_rows(reading, counted, n_threads)
         is_read = np.bincount(reading.passages.rows, reading.is_read, len(contents)) > 0
         statuses = np.where(is_read, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
@@ -116,7 +125,6 @@ class Analyzer:
         statuses[is_read & ~has_slab] = OFF_TOPIC
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
-        mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
         by_person, decided = np.zeros_like(mentions.is_tag), None
         if len(self.edits.digests):
             decided = Decided(self.edits, contents, self.predictor.n_topics)
@@ -212,6 +220,15 @@ class Analyzer:
         vectors = reading.vectors * reading.is_read[:, None]
         texts = wording(self.pipeline, passages.contents)
         return self.tone.of_passages(passages.rows, texts, vectors)
+
+
+def _within(scope: Scope, reading: Reading, mentions: Mentions) -> tuple[Reading, Mentions]:
+    """Every passage of a text outside the corpus's subject is spike."""
+    is_inside = ~scope.is_outside(reading.seen(), mentions.probabilities)
+    of_passages = is_inside[reading.passages.rows]
+    return reading._replace(is_slab=reading.is_slab & of_passages), mentions._replace(
+        is_tag=mentions.is_tag & is_inside[:, None], earns=mentions.earns & of_passages[:, None]
+    )
 
 
 def was_read(statuses: NDArray[np.uint8]) -> NDArray[np.bool_]:

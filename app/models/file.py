@@ -18,6 +18,7 @@ from app.core.limits import Limits
 from app.http.problems import validation_problem
 from app.http.schemas import Name
 from app.models.edits import Edits, Step
+from app.models.scope import Scope
 from app.models.trained import Facts, Trained
 from app.models.upgrade import Members, to_format_4, to_format_5
 from app.text.pipeline import CheckedPipeline, TextPipeline
@@ -61,6 +62,12 @@ _DECIDED = {
     "decided_scopes.bin": "<u1",
     "decided_codes.bin": "<i4",
 }
+_SCOPE = {
+    "scope_topics.bin": "<i4",
+    "scope_centres.bin": "<f4",
+    "scope_axes.bin": "<f4",
+    "scope_weights.bin": "<f8",
+}
 _ERASED_WORDS = {"erased_words.bin": "<i4"}  # An export never has it.
 _HISTORY = TypeAdapter(list[Step])
 
@@ -75,6 +82,12 @@ class _Header(BaseModel):
 class _MainWeights(BaseModel):
     word_weight: float
     strength: float
+
+
+class _Bounds(BaseModel, allow_inf_nan=False):
+    usual: float
+    least: float
+    short: Annotated[float, Field(ge=0)]
 
 
 class _Reading(BaseModel):
@@ -119,6 +132,9 @@ def encode(trained: Trained) -> bytes:
         members |= _packed(_CORRECTIONS, *dense, *_csr(edited.word_weights), edited.word_rules)
         if parameters.tags_several:
             members |= _packed(_TAGS, edited.mix_weights, edited.thresholds)
+    if scope := trained.scope:
+        members["scope.json"] = _json(_Bounds.model_validate(scope, from_attributes=True))
+        members |= _packed(_SCOPE, scope.topics, scope.centres, scope.axes, scope.weights)
     if edits.history:
         members["history.json"] = _HISTORY.dump_json(list(edits.history), exclude_none=True)
     if len(edits.digests):
@@ -205,6 +221,7 @@ def _read_model(members: Members, read_text: Callable[[bytes], TextPipeline]) ->
         _unpacked(members, _WORD_COUNTS)[0],
         Facts.model_validate_json(_member(members, "facts.json")),
         _read_edits(members),
+        scope=_read_scope(members, parameters.n_dimensions) if _has(members, "scope") else None,
     )
     trained.validate()
     return trained
@@ -236,6 +253,15 @@ def _read_corrected(members: Members, parts: Parameters) -> Parameters:
             *(_unpacked(members, _TAGS) if _has(members, "tag_") else ()),
         )
     )
+
+
+def _read_scope(members: Members, width: int) -> Scope:
+    topics, centres, axes, weights = _unpacked(members, _SCOPE)
+    if len(centres) != len(topics) * width or len(axes) % max(width, 1):
+        raise ValueError("scope_centres.bin or scope_axes.bin does not have whole vectors.")
+    bounds = dict(_Bounds.model_validate_json(_member(members, "scope.json")))
+    centres, axes = centres.reshape(len(topics), width), axes.reshape(-1 if width else 0, width)
+    return Scope(topics, centres, axes, weights, **bounds)
 
 
 def _read_edits(members: Members) -> Edits:

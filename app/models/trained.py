@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.models.edits import Edits
 from app.models.fit import FitCalibration
 from app.models.schemas import Metrics, ModelSettings, ModelSummary
+from app.models.scope import Scope
 from app.models.tone import Tone
 from app.text.pipeline import TextPipeline
 from slda_engine.service import Parameters
@@ -60,6 +61,7 @@ class Trained:
     edits: Edits = field(default_factory=Edits)
     # The numbers of the words that erasures took out, rising.
     erased_words: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    scope: Scope | None = None  # without one, no text is outside its subject
 
     @cached_property
     def word_numbers(self) -> NDArray[np.int32]:
@@ -86,6 +88,8 @@ class Trained:
             raise ValueError("A word's count is negative or not a number.")
         if not len(self.facts.topics) == self.facts.settings.n_topics == n_topics:
             raise ValueError("The number of topics is not the same throughout.")
+        if self.scope is not None:
+            self.scope.validate(self.parameters)
         encoder = self.facts.summary.encoder
         if self.parameters.n_dimensions != (encoder.dimensions if encoder else 0):
             raise ValueError("The topics do not match the vectors of the encoder that it names.")

@@ -29,6 +29,7 @@ from app.training.fitting import JobCheckpoints, fit
 from app.training.labels import LabelledTexts, label_agreement, label_column_of, read_taught
 from app.training.publishing import Publisher
 from app.training.samples import Sampler
+from app.training.scope import learn_scope
 from app.training.steering import Seeds, base_parameters, first_codebook, keep_edits
 from app.training.tone.learning import learn_tone
 from app.training.topic_count import settings_to_train
@@ -100,6 +101,7 @@ def run(attempt: Attempt) -> None:
     analyzer = Analyzer(
         dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits, tone=tone
     )
+    analyzer = replace(analyzer, scope=learn_scope(context, analyzer, *corpus, dataset))
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
     attempt.stage("saving", 0.97, 1.0)
@@ -142,7 +144,7 @@ def run(attempt: Attempt) -> None:
         n_form_letters=len(estimator.letter_topics_),
         was_dominated=estimator.was_dominated_,
     )
-    trained = Trained(parameters, dataset.pipeline, word_counts, facts, edits)
+    trained = Trained(parameters, dataset.pipeline, word_counts, facts, edits, scope=analyzer.scope)
     if base:
         trained = with_drift(context, trained, model.corpus_id, tagged.assignments, base.id)
     trained.validate()

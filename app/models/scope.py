@@ -1,0 +1,180 @@
+"""What a model's corpus is about. A text outside that is spike throughout, and so `off_topic`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.text.pipeline import Counted
+from slda_engine.service import Parameters, Posterior, centres_of, unit
+
+Floats, Points, Mask = NDArray[np.float64], NDArray[np.float32], NDArray[np.bool_]
+
+# How much each sign counts, in its standard deviations. They are in the order of `_signs`.
+_WITH_VECTORS = (1.0, 0.5, 0.4, 0.3, 0.0)
+_BY_WORDS = (0.0, 0.0, 0.3, 1.0, 0.5)
+_COSINE = 1
+_LEAST_SPREAD = 0.05  # or a sign that never varies in the corpus would decide alone
+_N_AXES = 128
+_LEAST_PASSAGES = 3  # of a topic, to tell what its texts are like
+_ALIKENESS = 0.2  # the correlation between two passages of one text
+# A headline is unlike any article, so a passage shorter than nearly all others gets more room.
+_SHORT, _SHORTNESS_POWER = 0.05, 0.1
+
+_NEW_LOST = 0.035  # the share of new texts like the corpus that falls outside
+_RIGHT_LOST = 0.008  # and at most this share of its own rows loses a tag that seems right
+_LEAST_HELD_OUT = 15
+_SMALL_CORPUS_COSINE = 0.35  # of the median: all that a corpus without held-out texts can ask for
+
+# However uniform the corpus, a text is inside if a passage is this near a centre,
+_PLAIN_COSINE, _COSINE_PER_DOUBLING = 0.6, 0.05
+# or if this share of its words is slab, in passages whose topic is this likely.
+_PLAIN_WITH_VECTORS, _PLAIN_BY_WORDS = (0.6, 0.8), (0.35, 0.5)
+_SURE = 0.5
+
+
+class Seen(NamedTuple):
+    """What a model makes of the P passages that it can read."""
+
+    rows: NDArray[np.intp]  # P, rising
+    vectors: Points  # at length 1
+    topics: NDArray[np.intp]  # the top one
+    probabilities: Floats  # of that
+    n_tokens: Floats
+    n_known: Floats
+    n_slab: Floats
+
+    @classmethod
+    def of(
+        cls,
+        rows: NDArray[np.intp],
+        counted: Counted,
+        vectors: Points,
+        posterior: Posterior,
+        is_read: Mask,
+    ) -> Self:
+        theta, n_known = posterior.theta, counted.n_known.astype(np.float64)
+        words = counted.n_tokens.astype(np.float64), n_known, n_known * posterior.slab_share
+        columns = rows, unit(vectors), theta.argmax(axis=1), theta.max(axis=1), *words
+        return cls._make(column[is_read] for column in columns)
+
+    @classmethod
+    def join(cls, batches: Iterable[Self]) -> Self:
+        """With the rows numbered through."""
+        seen = cls._make(map(np.concatenate, zip(*(parts := list(batches)), strict=True)))
+        is_first = np.concatenate([np.diff(part.rows, prepend=-1) > 0 for part in parts])
+        return seen._replace(rows=np.cumsum(is_first) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    topics: NDArray[np.int32]  # C: those of which the training saw enough
+    centres: Points  # C x dimensions: their mean vectors
+    # Where texts vary around their centres, a distance counts less: by its parts along these.
+    axes: Points  # any number x dimensions
+    weights: Floats  # of the signs
+    usual: float  # what they give a usual passage
+    least: float = 0.0  # the least score of a text that is inside
+    short: float = 0.0  # in tokens: few of the corpus's passages are shorter
+
+    @classmethod
+    def learn(cls, own: Seen, held_out: Seen) -> Self | None:
+        """None if the texts are too few. Both have their rows numbered through."""
+        has_vectors = own.vectors.shape[1] > 0
+        n_held_out = len(np.unique(held_out.rows))
+        topics = np.flatnonzero(np.bincount(own.topics) >= _LEAST_PASSAGES).astype(np.int32)
+        if not len(topics) or (n_held_out < _LEAST_HELD_OUT and not has_vectors):
+            return None
+        centres = centres_of(own.vectors, own.topics, own.topics.max() + 1)
+        axes = _axes(own.vectors - centres[own.topics]) if has_vectors else centres[:0]
+        scope = cls(topics, centres[topics], axes, np.eye(len(_BY_WORDS))[_COSINE], 0.0)
+        signs = scope._signs(own)
+        if n_held_out < _LEAST_HELD_OUT:
+            usual = _SMALL_CORPUS_COSINE * float(np.median(signs[:, _COSINE]))
+            return replace(scope, axes=axes[:0], usual=usual)
+
+        spreads, new_signs = signs.std(axis=0).clip(_LEAST_SPREAD), scope._signs(held_out)
+        weights = np.divide(_WITH_VECTORS if has_vectors else _BY_WORDS, spreads)
+        usual, short = new_signs.mean(axis=0) @ weights, np.quantile(own.n_tokens, _SHORT)
+        scope = replace(scope, weights=weights, usual=float(usual), short=float(short))
+        known, new = scope._scores(own, signs), scope._scores(held_out, new_signs)
+        # A few held-out texts tell a mean and a spread, but not a tail. That is the corpus's own.
+        tail = (np.quantile(known, _NEW_LOST) - known.mean()) / max(known.std(), 1e-9)
+        for_new = new.mean() + new.std() * (tail - 1 / np.sqrt(len(new)))
+        # A tag this far out is right less often than the model believes.
+        order, firsts = np.argsort(known), np.flatnonzero(np.diff(own.rows, prepend=-1))
+        lost = np.cumsum(np.maximum.reduceat(own.probabilities, firsts)[order] ** 2)
+        for_own = known[order[min(lost.searchsorted(_RIGHT_LOST * len(known)), len(known) - 1)]]
+        return replace(scope, least=float(min(for_new, for_own)))
+
+    def is_outside(self, seen: Seen, probabilities: Floats) -> Mask:
+        """For each row, by its own passages alone. `probabilities` are the tagger's: R x K."""
+        rows, signs, n_rows = seen.rows, self._signs(seen), len(probabilities)
+
+        def total(values: NDArray[np.generic]) -> Floats:
+            return np.bincount(rows, values.astype(np.float64), n_rows).astype(np.float64)
+
+        plain_cosine = _PLAIN_COSINE + _COSINE_PER_DOUBLING * np.log2(np.bincount(rows)[rows])
+        share, likely = _PLAIN_WITH_VECTORS if self.centres.shape[1] else _PLAIN_BY_WORDS
+        # A topic that the training hardly saw, such as one that a person added, speaks for itself.
+        is_new = np.delete(probabilities >= _SURE, self.topics, axis=1).any(axis=1)
+        return (
+            (self._scores(seen, signs, n_rows) < self.least)
+            & ~is_new
+            & (total(signs[:, _COSINE] >= plain_cosine) == 0)
+            & (total(seen.n_slab * (seen.probabilities >= likely)) <= share * total(seen.n_tokens))
+        )
+
+    def validate(self, parameters: Parameters) -> None:
+        width = parameters.n_dimensions
+        if not (
+            len(self.topics) > 0
+            and 0 <= self.topics.min() <= self.topics.max() < parameters.n_topics
+            and self.centres.shape == (len(self.topics), width)
+            and self.axes.shape[1] == width >= len(self.axes)
+            and self.weights.shape == (len(_BY_WORDS),)
+            and all((abs(part) < 1e10).all() for part in (self.centres, self.axes, self.weights))
+        ):
+            raise ValueError("What it knows of its corpus's subject does not match its topics.")
+
+    @cached_property
+    def _tables(self) -> tuple[Points, Points, Points]:
+        """The centres as distances see them, half their own squares, and their directions."""
+        bent = self.centres - self.centres @ self.axes.T @ self.axes
+        return bent, (bent * self.centres).sum(axis=1) / 2, unit(self.centres)
+
+    def _signs(self, seen: Seen) -> Floats:
+        """P x 5, each the higher the more a passage belongs."""
+        signs = np.zeros((len(seen.rows), len(_BY_WORDS)))
+        if self.centres.shape[1]:
+            bent, squares, directions = self._tables
+            # One product for each passage, since a batch's would round by its other rows.
+            vectors = seen.vectors[:, :, None]
+            own = 1 - ((self.axes @ vectors)[:, :, 0] ** 2).sum(axis=1)
+            distances = own - 2 * ((bent @ vectors)[:, :, 0] - squares).max(axis=1)
+            signs[:, 0] = -np.log(np.maximum(distances, 0.01))
+            signs[:, _COSINE] = (directions @ vectors).max(axis=(1, 2))
+        signs[:, 2] = np.log(seen.probabilities)
+        signs[:, 3] = (seen.n_slab + 0.25) / (seen.n_tokens + 0.5)
+        signs[:, 4] = (seen.n_known + 0.5) / (seen.n_tokens + 1)
+        return signs
+
+    def _scores(self, seen: Seen, signs: Floats, n_rows: int = 0) -> Floats:
+        """For each row, its passages' mean, scaled so that long and short texts vary alike."""
+        scores = (signs * self.weights).sum(axis=1) - self.usual
+        scores *= np.minimum((seen.n_tokens + 1) / (self.short + 1), 1) ** _SHORTNESS_POWER
+        sizes = np.maximum(np.bincount(seen.rows, minlength=n_rows), 1)
+        means = np.bincount(seen.rows, scores, n_rows) / sizes
+        return np.asarray(means / np.sqrt(_ALIKENESS + (1 - _ALIKENESS) / sizes))
+
+
+def _axes(residuals: Points) -> Points:
+    """For the Mahalanobis distance, with the covariance shrunk halfway to a sphere."""
+    variances, directions = np.linalg.eigh(residuals.T @ residuals)
+    variances = variances.clip(0) + variances.mean() + 1e-9
+    n_axes = min(_N_AXES, len(variances) // 2)
+    lengths = np.sqrt((1 - variances[:-n_axes].mean() / variances[-n_axes:]).clip(0))
+    return np.ascontiguousarray((directions[:, -n_axes:] * lengths).T, np.float32)
