@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from slda_engine.jit import on_backend
 from slda_engine.lda.inference import kernels, reference
 from slda_engine.lda.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.lda.inference.tables import Posterior, Tables
-from slda_engine.parameters import Backend, Corrections, Floats, MainTopics, Parameters
+from slda_engine.parameters import Backend, Floats, MainTopics, Parameters
 from slda_engine.threads import Pool, split_rows
 
 Topics = NDArray[np.int32]
@@ -35,31 +34,29 @@ class Predictor:
 
     def __init__(self, parameters: Parameters, backend: Backend = "numba") -> None:
         self.parameters, self.backend = parameters, backend
-        self._tables = Tables.of(parameters)
         self._infer = {"numba": kernels.infer, "numpy": reference.infer}[backend]
         self._explain = {"numba": kernels.explain, "numpy": reference.explain}[backend]
         self._fill_priors = {"numba": compiled_priors, "numpy": reference_priors}[backend]
-        main = parameters.main_topics
-        self._parts_reader: Predictor | None = None
-        if edited := parameters.corrections:
-            self._parts_reader = Predictor(_parts_of(parameters, edited), backend)
-            if parameters.tags_several:  # then the weights decide tags, and leave the mix alone
-                none = csr_array(edited.beta.shape, dtype=np.float32)
-                blank = {"bias": 0 * edited.bias, "directions": 0 * edited.directions}
-                edited = replace(edited, word_weights=none, **blank)
-            self._prior_tables: PriorTables | None = _correction_tables(edited, main)
-        else:
-            self._prior_tables = None if main is None else PriorTables.of(parameters, main)
         self.n_topics, self.n_words = parameters.n_topics, parameters.n_words
-        beta = parameters.beta
-        self._topic_mass = beta @ np.ones(self.n_words)
-        self._log_frequencies = np.log(np.maximum(self.predict_words(self._prior())[0], 1e-100))
-        stored = (beta.data, beta.indices, beta.indptr, parameters.background)
-        arrays = (*self._tables, *(self._prior_tables or ()), *stored, self._log_frequencies)
-        self.nbytes = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
-        if self._parts_reader is not None:
-            self.nbytes += self._parts_reader.nbytes
-            self._log_frequencies = self._parts_reader._log_frequencies  # as fit was calibrated
+        # Texts are read by the parts, and their words are labelled by the topics.
+        parts, main, edited = parameters, parameters.main_topics, parameters.corrections
+        self._merged: list[tuple[int, int]] = []
+        self._tagger: PriorTables | None = None
+        if edited:
+            parts = replace(parameters, beta=edited.beta, alpha=edited.alpha, corrections=None)
+            self._merged = [pair for pair in enumerate(edited.owners.tolist()) if len({*pair}) > 1]
+            if not parameters.tags_several:  # with several, the weights leave the mix alone
+                self._tagger = PriorTables.of_tagger(edited, main)
+        self._part_tables = Tables.of(parts)
+        self._tables = Tables.of(parameters) if self._merged else self._part_tables
+        self._main = PriorTables.of(parts, main) if main else None
+        self._topic_mass = parameters.beta @ np.ones(self.n_words)
+        self._log_frequencies = np.log(np.maximum(_frequencies(parts), 1e-100))
+        held = [*self._tables, *self._part_tables, *(self._main or ()), *(self._tagger or ())]
+        for beta in parameters.beta, parts.beta:
+            held += beta.data, beta.indices, beta.indptr
+        held += parameters.background, self._log_frequencies
+        self.nbytes = sum({id(each): getattr(each, "nbytes", 0) for each in held}.values())
 
     def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
         """Each document's answer depends on its own words, and its vector if given, alone."""
@@ -67,13 +64,10 @@ class Predictor:
 
     def folded(self, parts: Posterior) -> Posterior:
         """With each merged part's share given to its owner."""
-        edited = self.parameters.corrections
-        if edited is None or not len(
-            merged := np.flatnonzero(edited.owners != range(self.n_topics))
-        ):
+        if not self._merged:
             return parts
         theta, rate = parts.theta.copy(), parts.slab_rate.copy()
-        for part, owner in zip(merged.tolist(), edited.owners[merged].tolist(), strict=True):
+        for part, owner in self._merged:
             theta[:, owner] += theta[:, part]
             share = theta[:, part] / np.maximum(theta[:, owner], 1e-300)
             rate[:, owner] += share * (rate[:, part] - rate[:, owner])
@@ -84,33 +78,37 @@ class Predictor:
         self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None
     ) -> Posterior:
         """As `infer`, before merged topics are added up."""
-        if self._prior_tables is None:
-            return self.infer_plain(bags, n_threads)
-        self._check_words(bags)
-        tables, shape = self._prior_tables, (bags.n_documents, self.parameters.n_dimensions)
-        if vectors is not None and vectors.shape != shape:
+        shape = bags.n_documents, self.parameters.n_dimensions
+        if vectors is None:
+            vectors = np.zeros((bags.n_documents, 0), np.float32)
+        elif (self._main or self._tagger) and vectors.shape != shape:
             raise ValueError(f"vectors has shape {vectors.shape}, but the model needs {shape}.")
-        given = np.zeros((bags.n_documents, 0), np.float32) if vectors is None else vectors
-        priors = np.empty((bags.n_documents, self.n_topics))
-        if self._parts_reader is not None:
-            self._fill_priors(tables, bags, given, 0, bags.n_documents, priors)
-            return _reweigh(self._parts_reader.infer(bags, n_threads, vectors), priors)
-        out = self._empty_posterior(bags)
-
-        def read(start: int, stop: int) -> None:
-            self._fill_priors(tables, bags, given, start, stop, priors)
-            self._infer(self._tables, bags, priors, start, stop, out)
-
-        _in_chunks(read, bags, n_threads)
-        return out
+        posterior = self._read(bags, n_threads, vectors if self._main else None)
+        if (edited := self.parameters.corrections) is None:
+            return posterior
+        factors = np.tile(1.0 * (edited.sizes > 0), (bags.n_documents, 1))
+        if self._tagger:
+            self._fill_priors(self._tagger, bags, vectors, 0, len(factors), factors)
+        factors *= posterior.theta
+        return posterior._replace(theta=factors / factors.sum(axis=1, keepdims=True))
 
     def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:
         """Under alpha alone. A main topic comes from all the words, which flatters each one."""
-        if self._parts_reader is not None:
-            return self.folded(self._parts_reader.infer_plain(bags, n_threads))
+        return self.folded(self._read(bags, n_threads, None))
+
+    def _read(self, bags: Bags, n_threads: int, vectors: Vectors | None) -> Posterior:
+        """With `vectors`, which may have no columns, each document has a prior of its own."""
         self._check_words(bags)
-        priors, out = self._tables.alpha[None], self._empty_posterior(bags)
-        _in_chunks(partial(self._infer, self._tables, bags, priors, out=out), bags, n_threads)
+        size, shape = bags.n_documents, (bags.n_documents, self.n_topics)
+        out = Posterior(np.empty(shape), np.empty(shape), np.empty(size), np.empty(size))
+        priors = self._part_tables.alpha[None] if vectors is None else np.empty(shape)
+
+        def read(start: int, stop: int) -> None:
+            if self._main and vectors is not None:
+                self._fill_priors(self._main, bags, vectors, start, stop, priors)
+            self._infer(self._part_tables, bags, priors, start, stop, out)
+
+        _in_chunks(read, bags, n_threads)
         return out
 
     def label(
@@ -142,15 +140,6 @@ class Predictor:
         """Each document's log likelihood if every token were its first: by word frequency alone."""
         self._check_words(bags)
         return on_backend(kernels.weighted_sums, self.backend)(*bags, self._log_frequencies)
-
-    def _empty_posterior(self, bags: Bags) -> Posterior:
-        size, shape = bags.n_documents, (bags.n_documents, self.n_topics)
-        return Posterior(np.empty(shape), np.empty(shape), np.empty(size), np.empty(size))
-
-    def _prior(self) -> Posterior:
-        alpha, pi = self.parameters.alpha, self.parameters.pi
-        theta, nothing = alpha[None] / alpha.sum(), np.zeros(1)
-        return Posterior(theta, np.full_like(theta, pi[1] / pi.sum()), nothing, nothing)
 
     def _background_weight(self, posterior: Posterior) -> Floats:
         """The spike's share, plus all of any topic that has no words."""
@@ -197,27 +186,8 @@ def warm_up() -> None:
     predictor.prior_log_likelihood(bags)
 
 
-def _parts_of(parameters: Parameters, edited: Corrections) -> Parameters:
-    return replace(parameters, beta=edited.beta, alpha=edited.alpha, corrections=None)
-
-
-def _correction_tables(edited: Corrections, main: MainTopics | None) -> PriorTables:
-    """The factors have the form of a belief about the main topic, so its kernel gives them."""
-    by_word = edited.word_weights.tocsc()
-    centre = np.zeros(0) if main is None else main.centre
-    directions = edited.directions[:, : len(centre)].copy()
-    return PriorTables(
-        by_word.indptr.astype(np.int64),
-        by_word.indices.astype(np.uint32),
-        by_word.data.astype(np.float32),
-        directions,
-        (directions * centre).sum(axis=1),
-        np.where(edited.sizes > 0, edited.bias, -np.inf),
-        np.zeros(len(edited.bias)),
-        1.0,
-    )
-
-
-def _reweigh(posterior: Posterior, factors: Floats) -> Posterior:
-    theta = posterior.theta * factors
-    return posterior._replace(theta=theta / theta.sum(axis=1, keepdims=True))
+def _frequencies(parameters: Parameters) -> Floats:
+    """V: the chance of each word as a document's first."""
+    beta, slab_rate = parameters.beta, parameters.pi[1] / parameters.pi.sum()
+    theta, rates = parameters.alpha / parameters.alpha.sum(), slab_rate * (beta.sum(axis=1) > 0)
+    return np.asarray(theta * rates @ beta + theta @ (1 - rates) * parameters.background)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.jit import helper, kernel
-from slda_engine.parameters import Floats, MainTopics, Parameters
+from slda_engine.parameters import Corrections, Floats, MainTopics, Parameters
 
 Vectors = NDArray[np.float32]  # documents x dimensions; a row of zeros is no vector
 
@@ -48,6 +48,21 @@ class PriorTables(NamedTuple):
             main.bias.copy(),
             parameters.alpha.copy(),
             float(main.strength),
+        )
+
+    @classmethod
+    def of_tagger(cls, tagger: Corrections, main: MainTopics | None) -> "PriorTables":
+        """With no alpha, so that the same kernel gives the factors of a text's mix."""
+        by_word, centre = tagger.by_word, main.centre if main else np.zeros(0)
+        return cls(
+            by_word.indptr.astype(np.int64),
+            by_word.indices.astype(np.uint32),
+            by_word.data.astype(np.float32),
+            tagger.directions.copy(),
+            (tagger.directions * centre).sum(axis=1),
+            np.where(tagger.sizes > 0, tagger.bias, -np.inf),
+            np.zeros(len(tagger.bias)),
+            1.0,
         )
 
 
