@@ -44,6 +44,7 @@ PARTS = (
     "load",
     "cluster",
     "fit",
+    "off_topic",
     "findings",
     "subjects",
     "subjects_scale",

@@ -3,8 +3,10 @@
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from benchmarks.coded_sets import N_CODED_ROWS, N_FREE_TOPICS, CodedSet
@@ -12,7 +14,7 @@ from benchmarks.context import Context
 from benchmarks.labelled import Labelled, labelled_corpora
 from benchmarks.report import Figures, Report, Target, everywhere, span, table
 from benchmarks.server import Server, write_rows
-from benchmarks.service import EMBEDDINGS, WITH_ENCODER, Service
+from benchmarks.service import EMBEDDINGS, Service
 
 PAGE = "fit.md"
 LEFT_OUT = "its left-out labels"
@@ -95,3 +97,69 @@ def models(server: Server, case: Case) -> Iterator[tuple[str, str, str]]:
         for kind, settings in kinds.items():
             asked = {"embedding": embedding, "tags_per_row": case.tags_per_row, **settings}
             yield system, kind, server.train(corpus_id, **asked)
+
+
+def measure(context: Context) -> Figures:
+    """By corpus, the % of each kind of text that gets no tag for want of a subject."""
+    figures: Figures = {}
+    with Service() as service:
+        for case in cases(context):
+            for system, kind, model_id in models(service.server, case):
+                untagged = partial(_untagged, service.server, model_id)
+                figures.setdefault(case.name, []).append(
+                    {
+                        "system": system,
+                        "kind": kind,
+                        "own": untagged(case.texts),
+                        "unseen": untagged(case.unseen),
+                        "foreign": {n: untagged(t[:_MOST_ASKED]) for n, t in case.foreign.items()},
+                    }
+                )
+    return figures
+
+
+def _untagged(server: Server, model_id: str, texts: Sequence[str]) -> float:
+    statuses = []
+    for start in range(0, len(texts), _AT_ONCE):
+        body = {"documents": texts[start : start + _AT_ONCE], "top_n": 1}
+        results = server.post(f"/v1/models/{model_id}/infer", body)["results"]
+        statuses += [result["status"] for result in results]
+    return 100 * fmean(status != "ok" for status in statuses)
+
+
+def report(figures: Figures) -> Report:
+    kinds = [(system, kind) for system in reversed(EMBEDDINGS) for kind in ("free", "from labels")]
+    rows = []
+    for name, runs in figures.items():
+        runs = sorted(runs, key=lambda run: kinds.index((run["system"], run["kind"])))
+        for key, title in {"own": "*its own rows*", "unseen": "*new rows like them*"}.items():
+            rows.append([name * (key == "own"), title, *(f"{run[key]:.1f}" for run in runs)])
+        for other in runs[0]["foreign"]:
+            rows.append(["", other, *(f"{run['foreign'][other]:.0f}" for run in runs)])
+    header = ["model of", "% of", *(f"{s.removeprefix('sLDA, ')}, {kind}" for s, kind in kinds)]
+    targets = []
+    for system in reversed(EMBEDDINGS):
+        runs = [(n, run) for n, some in figures.items() for run in some if run["system"] == system]
+        caught = {
+            f"{other} against {name}, {run['kind']}": share
+            for name, run in runs
+            for other, share in run["foreign"].items()
+        }
+        lost = {f"{name}, {run['kind']}": run["unseen"] for name, run in runs}
+        n_met = sum(share >= _LEAST_CAUGHT for share in caught.values())
+        title = f"`off_topic`: {system}"
+        targets += [
+            Target(
+                title,
+                f"catches {_LEAST_CAUGHT}% of texts on other subjects",
+                f"{span(caught.values(), '.0f')}%; met in {n_met} of {len(caught)} cases",
+                n_met == len(caught),
+            ),
+            everywhere(
+                title,
+                f"loses at most {_MOST_LOST}% of new texts on its own",
+                f"{span(lost.values(), '.1f')}%",
+                {name: share <= _MOST_LOST for name, share in lost.items()},
+            ),
+        ]
+    return Report(table(header, rows), targets)
