@@ -112,6 +112,8 @@ def impact(
     if reply.mean is not None:
         mean = f"{reply.mean:,.2f} {reply.unit or ''}"
         print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
+    if sentiment:
+        err.print(f"Only {sentiment} tags count.")
     _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
 
 

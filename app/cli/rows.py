@@ -21,6 +21,7 @@ from slda_client.replies import Erasure, TaggedDocument
 _CORPUS_ID = re.compile("cor_(demo|[0-9a-f]{23})")
 _PAGE_ROWS = 1_000
 _SHOWN_CHARS = 200
+_READ_CHARS = 10_000  # A passage may lie far into its text.
 
 
 @options.connected
@@ -45,7 +46,7 @@ def find(
     """Search the tagged rows by words, and filter them by topic, tone, column and date."""
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
     query |= given(unsure=unsure, moved_since=moved_since, sentiment=sentiment, status=status)
-    query |= given(order=order, max_chars=None if as_json else _SHOWN_CHARS)
+    query |= given(order=order, max_chars=None if as_json else _READ_CHARS)
     resource = collection_of(client, source)
     reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
     items = reply.items
@@ -57,7 +58,8 @@ def find(
         return
     warn(reply.warnings)
     if items:
-        print_table([Column("Id", no_wrap=True), "Topic", "Text"], [*map(_cells, items)])
+        lines = [line for row in items for line in _lines(row, topic, sentiment)]
+        print_table([Column("Id", no_wrap=True), "Tag", "Text"], lines)
     err.print(f"Matching rows: {reply.n_matching:,}. Shown: {len(items):,}.")
 
 
@@ -104,11 +106,23 @@ def erase(
         fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
 
 
-def _cells(row: TaggedDocument) -> list[str]:
-    tag = "; ".join(map(tag_label, row.tags)) or why_untagged(row.status)
+def _lines(row: TaggedDocument, topics: list[int] | None, sentiment: str | None) -> list[list[str]]:
+    """One for each tag. Where tags were asked for, only those, each beside its passages."""
+    tags = [t for t in row.tags if t.topic in (topics or [t.topic])]
+    tags = [t for t in tags if sentiment in (None, t.sentiment)]
+    lines = [[row.id, tag_label(tag), ""] for tag in tags]
+    lines = lines or [[row.id, why_untagged(row.status), ""]]
+    lines[0][2] = _shortened(row.text)
+    for line, tag in zip(lines, tags if topics or sentiment else [], strict=False):
+        passages = (row.text[span.start : span.end] for span in tag.spans)
+        line[2] = _shortened(" … ".join(filter(None, passages))) or line[2]
     if row.previous_topics is not None:
-        tag += f", was {row.previous_topics or 'untagged'}"
-    return [row.id, tag, row.text + "…" * row.truncated]
+        lines[0][1] += f", was {row.previous_topics or 'untagged'}"
+    return lines
+
+
+def _shortened(text: str) -> str:
+    return text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)
 
 
 def _read_ids(path: Path) -> list[str]:

@@ -69,9 +69,14 @@ def test_erase_finds_rows_by_cell_and_words_in_a_corpus_with_no_model(slda, sqli
     assert "No row matches" in slda("erase", *found, "--yes").stderr
 
 
-def test_infer_prints_each_tag_with_its_passage(slda, sqlite_api):
-    model = sqlite_api.train(sqlite_api.upload(TICKETS), 3, tags_per_row="several")
+def test_infer_and_find_print_each_tag_with_its_passage(slda, sqlite_api):
     texts = [THEMES["billing"][0], THEMES["login"][0]]
+    corpus = sqlite_api.upload([*TICKETS, {"id": "both", "text": " ".join(texts)}])
+    model = sqlite_api.train(corpus, 3, tags_per_row="several")
     lines = slda("infer", model, "-", "--passages", stdin=" ".join(texts)).stdout.splitlines()
     passages = (" ".join(line.split("\t")[3:]) for line in lines)
     assert sorted(passages) == sorted(texts)
+    topic = tags(sqlite_api, model)["login-0"]
+    lines = slda("find", model, "--topic", topic, "--limit", 100).stdout.splitlines()
+    [line] = (line for line in lines if line.startswith("both"))
+    assert line.endswith(f"  {texts[1]}")
