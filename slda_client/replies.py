@@ -210,7 +210,7 @@ class Span(_Reply):
     sentiment: str | None
 
 
-class TagOutput(_Reply):
+class Tag(_Reply):
     topic: int
     name: str
     probability: float
@@ -425,7 +425,7 @@ class InferResult(_Reply):
     n_known: int
     slab_share: float | None
     fit: Fit | None
-    tags: list[TagOutput]
+    tags: list[Tag]
     top_topic: int | None
     unsure: bool | None
     topics: list[TopicProbability]
@@ -553,7 +553,7 @@ class Preview(_Reply):
 
 
 class RankedDocument(ListedDocument):
-    tags: list[TagOutput]
+    tags: list[Tag]
     probability: float
     passage: str | None
 
@@ -584,7 +584,7 @@ class Search(Warned):
 
 
 class SimilarDocument(ListedDocument):
-    tags: list[TagOutput]
+    tags: list[Tag]
     similarity: float
 
 
@@ -605,7 +605,7 @@ class SuitableColumns(OfTaggedRows):
 
 
 class TaggedDocument(ListedDocument):
-    tags: list[TagOutput]
+    tags: list[Tag]
     status: str
     probability: float | None
     confirmed: bool
