@@ -39,6 +39,7 @@ class TrainingOptions(TypedDict, total=False):
     effort: float
     embedding: str | None
     spike_share: float
+    tags_per_row: str
     preprocessing: Mapping[str, Any]
 
 

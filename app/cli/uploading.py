@@ -69,6 +69,7 @@ def train(
         str | None,
         _training("A sentence encoder's name, auto (the default), or none for words only."),
     ] = None,
+    tags_per_row: Annotated[str | None, _training("auto (the default), one or several.")] = None,
     seed: Annotated[int | None, _training("The same seed gives the same model.")] = None,
     effort: Annotated[float | None, _training("Above 1: slower, and a closer fit.")] = None,
     method: Annotated[str | None, _training("collapsed, or the paper's vb.")] = None,
@@ -82,6 +83,7 @@ def train(
         effort=effort,
         method=method,
         spike_share=spike_share,
+        tags_per_row=tags_per_row,
         base_model_id=base,
         seed_words=seed_words and [_seed_topic(text) for text in seed_words],
         preprocessing=given(

@@ -114,8 +114,8 @@ def resolve_settings(context: Context, request: ModelRequest, corpus: Corpus) ->
     if column and len(column.labels) > context.settings.max_topics:
         what = f"The number of labels, {len(column.labels):,},"
         raise context.settings.exceeded("max_topics", what, field=FIELD)
-    if column and column.has_several and values["tags_per_row"] == "auto":
-        values["tags_per_row"] = "several"
+    if column and values["tags_per_row"] == "auto":  # People have shown how they tag.
+        values["tags_per_row"] = "several" if column.has_several else "one"
     return values | lay_out(request, codes, column, base)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from app.text.learn.stock.chats import RowSample
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
 from app.text.wording import count_wording
-from app.training.documents import Documents, read_passages
+from app.training.documents import IDEAS_SAMPLE, Documents, has_several_ideas, read_passages
 from slda_engine.service import RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
@@ -97,6 +97,10 @@ class Dataset:
     @property
     def encoder(self) -> EncoderId | None:
         return self.encoded.id if self.encoded else None
+
+    @property
+    def tags_per_row(self) -> Literal["one", "several"]:
+        return "several" if self.tags_several else "one"
 
     @property
     def n_documents(self) -> int:
@@ -182,7 +186,11 @@ def prepare(
         if choice.id is not None:
             stored = StoredVectors(context, choice.id, corpus_id)
             report = attempt.stage("encoding", 0.2, 0.7)
-    if tags_several := options.tags_per_row == "several":
+    tags_several = options.tags_per_row == "several"
+    if options.tags_per_row == "auto" and not pipeline.stored.verbatim:
+        ranks = digests[training.rows].argsort().argsort()
+        tags_several = has_several_ideas(pipeline, chosen(training.select(ranks < IDEAS_SAMPLE)))
+    if tags_several:
         report = report if stored else attempt.stage("reading passages", 0.2, 0.3)
         found = read_passages(pipeline, chosen(training), serials[training.rows], stored, report)
     else:

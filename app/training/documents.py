@@ -8,15 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from app.core.documents import Content
+from app.analysis.texts import as_text, opening
+from app.core.documents import Content, digest
 from app.jobs.queue import Report
 from app.models.analyzer import Vectors
 from app.tagging.vectors import StoredVectors
 from app.text.passages import cut
 from app.text.pipeline import TextPipeline
 from app.text.wording import count_wording
+from slda_engine.service import measure_ideas
 
 _TEXTS_AT_ONCE = 500
+# Whether rows hold several ideas is told from so many texts, or fewer if they are long.
+IDEAS_SAMPLE, _LEAST_TEXTS, _CHARS_IN_ALL = 2000, 100, 600_000
+CHARS_OF_EACH = 20_000
 
 
 class Documents(NamedTuple):
@@ -26,6 +31,15 @@ class Documents(NamedTuple):
     counts: csr_array  # D x words
     wording: csr_array | None  # for short ones: D x words and pairs as written
     vectors: Vectors | None  # None for words only
+
+
+def has_several_ideas(pipeline: TextPipeline, sample: Iterable[Content]) -> bool:
+    """By words alone, so nothing is encoded for it. The order of the texts does not matter."""
+    openings = sorted((opening(content, CHARS_OF_EACH) for content in sample), key=digest)
+    n_chars = np.cumsum([len(as_text(content)) for content in openings])
+    passages = cut(pipeline, openings[: max(n_chars.searchsorted(_CHARS_IN_ALL), _LEAST_TEXTS)])
+    counts = pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words))
+    return measure_ideas(counts, passages.rows).are_several
 
 
 def read_passages(

@@ -126,7 +126,7 @@ def run(attempt: Attempt) -> None:
     used = {
         "preprocessing": dataset.pipeline.settings,
         "embedding": embedding,
-        "tags_per_row": "several" if dataset.tags_several else "one",
+        "tags_per_row": dataset.tags_per_row,
     }
     facts = Facts(
         settings=settings.model_copy(update=used),

@@ -18,7 +18,7 @@ from app.text.learn.learning import learn_pipeline
 from app.text.learn.stock.chats import RowSample
 from app.text.wording import count_wording
 from app.training.dataset import choose_encoder
-from app.training.documents import read_passages
+from app.training.documents import has_several_ideas, read_passages
 from slda_engine.service import suggest_n_topics
 
 _SAMPLE = 3_000
@@ -68,7 +68,8 @@ def choose_n_topics(
         choice = choose_encoder(context, options.embedding, None, pipeline, sample, lambda _: None)
         if choice.id is not None:
             stored = StoredVectors(context, choice.id, corpus_id)
-    if options.tags_per_row == "several":
+    is_open = options.tags_per_row == "auto" and not pipeline.stored.verbatim
+    if options.tags_per_row == "several" or (is_open and has_several_ideas(pipeline, contents)):
         found = read_passages(pipeline, contents, np.array(chosen), stored, report)
         some = np.random.default_rng(0).permutation(len(found.texts))[:_SAMPLE]
         counts, wording, vectors = (None if part is None else part[some] for part in found[1:])

@@ -47,3 +47,34 @@ def test_topics_are_what_passages_speak_of(sqlite_api, model):
 def test_a_retraining_reads_passages_as_its_base_did(sqlite_api, corpus, model):
     again = sqlite_api.train(corpus, 5, base_model_id=model)
     assert ok(sqlite_api.get(f"/v1/models/{again}"))["tags_per_row"] == "several"
+
+
+def of_one_subject(n_rows):
+    draw = random.Random(0)
+    each = (draw.choice(list(SUBJECTS)) for _ in range(n_rows))
+    return [". ".join(clause(draw, subject) for _ in range(3)) + "." for subject in each]
+
+
+@pytest.mark.parametrize(
+    ("texts", "taken"),
+    [
+        (of_one_subject(200), "one"),
+        (reviews(200, 3), "several"),
+        (reviews(200, 1) + reviews(80, 2), "several"),
+        ([f"Sorry. {text} Thanks!" for text in reviews(200, 1)], "one"),
+    ],
+    ids=["as long", "three each", "often two", "polite"],
+)
+def test_auto_goes_by_ideas_and_not_by_length(sqlite_api, texts, taken):
+    model = sqlite_api.train(sqlite_api.upload([{"text": text} for text in texts]), 5)
+    shown = ok(sqlite_api.get(f"/v1/models/{model}"))
+    assert shown["tags_per_row"] == taken
+
+
+def test_a_search_shows_what_it_took(sqlite_api, corpus):
+    asked = {"corpus_id": corpus, "n_topics": [3, 5], "n_seeds": 1}
+    search = ok(sqlite_api.post("/v1/searches", json=asked), 202)
+    assert search["tags_per_row"] == "auto"
+    sqlite_api.run_jobs()
+    search = ok(sqlite_api.get(f"/v1/searches/{search['id']}"))
+    assert (search["tags_per_row"], search["recommended_n_topics"]) == ("several", 5)

@@ -70,7 +70,7 @@ def run(attempt: Attempt) -> None:
     result = SearchResult.model_validate(search.result)
     result.n_training_documents = len(dataset.training_index.rows)
     result.n_held_out_documents = dataset.held_out.bags.n_documents
-    result.encoder = dataset.encoder
+    result.encoder, result.tags_per_row = dataset.encoder, dataset.tags_per_row
     result.warnings = dataset.warnings
 
     prepared = attempt.progress

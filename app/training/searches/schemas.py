@@ -7,7 +7,7 @@ from app.core.errors import ProblemDetails
 from app.encoders.identity import EncoderId
 from app.http.schemas import Reply, Warned
 from app.jobs.tables import Status
-from app.models.schemas import Method, TrainingOptions, UsedEmbedding
+from app.models.schemas import Method, TagsPerRow, TrainingOptions, UsedEmbedding
 from app.text.options import Preprocessing
 
 
@@ -71,6 +71,7 @@ class SearchResult(Warned):
     n_training_documents: int | None = None
     n_held_out_documents: int | None = None
     encoder: EncoderId | None = Field(None, description="The one used; null for words only.")
+    tags_per_row: TagsPerRow = "one"  # as in every search before there was a choice
 
 
 class SearchReply(SearchResult):

@@ -85,11 +85,12 @@ function recommendation({ recommended_n_topics: best, reason }, train) {
 
 function trainButton(search, corpus, n_topics, label, tag) {
   const { corpus_id, method, effort, spike_share, embedding, preprocessing, points } = search;
+  const { tags_per_row } = search;
   const seed = points.find((point) => point.n_topics === n_topics).best_seed;
   const settings = { corpus_id, seed, method, effort, spike_share, embedding, preprocessing };
   const train = async () => {
     const name = `${shorten(stemOf(nameOf(corpus)), 180)}, ${count(n_topics, "topic")}`;
-    const model = await create("models", { ...settings, n_topics, name });
+    const model = await create("models", { ...settings, tags_per_row, n_topics, name });
     go(path`#/models/${model.id}`);
   };
   return action(label, train, tag);
