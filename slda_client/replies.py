@@ -565,6 +565,7 @@ class Search(Warned):
     n_training_documents: int | None
     n_held_out_documents: int | None
     encoder: Encoder | None
+    tags_per_row: str
     id: str
     status: str
     job_id: str

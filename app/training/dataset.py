@@ -22,11 +22,12 @@ from app.tagging.vectors import StoredVectors
 from app.text.language.detection import detect
 from app.text.learn.learning import learn_pipeline
 from app.text.learn.stock.chats import RowSample
+from app.text.passages import cut
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
 from app.text.wording import count_wording
 from app.training.documents import IDEAS_SAMPLE, Documents, has_several_ideas, read_passages
-from slda_engine.service import RowIndex, merge_equal_rows, ranks_within
+from slda_engine.service import Bags, RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
     "words_only",
@@ -87,6 +88,7 @@ class Dataset:
     wording: csr_array | None  # for short texts: training documents x words and pairs as written
     encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
+    held_out_documents: Bags  # the same texts, or their passages
     serials: NDArray[np.int64]  # of the corpus's rows, in read order
     digests: NDArray[np.uint64]  # the same rows'
     # Between the corpus's rows, numbered in read order, and the distinct texts of each part.
@@ -175,7 +177,9 @@ def prepare(
         raise context.settings.exceeded(
             "max_vocabulary", what, field="preprocessing.max_vocabulary"
         )
-    held_out_counts = pipeline.count(list(chosen(held_out)) if is_held_out.any() else [])
+    held_out_texts = list(chosen(held_out)) if is_held_out.any() else []
+    held_out_counts = pipeline.count(held_out_texts)
+    held_out_documents = held_out_counts.bags
     stored = None
     if options.embedding is not None:
         numbers = np.arange(len(training.rows))
@@ -191,6 +195,7 @@ def prepare(
         ranks = digests[training.rows].argsort().argsort()
         tags_several = has_several_ideas(pipeline, chosen(training.select(ranks < IDEAS_SAMPLE)))
     if tags_several:
+        held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags
         report = report if stored else attempt.stage("reading passages", 0.2, 0.3)
         found = read_passages(pipeline, chosen(training), serials[training.rows], stored, report)
     else:
@@ -211,6 +216,7 @@ def prepare(
         found.wording,
         encoded,
         held_out_counts,
+        held_out_documents,
         serials,
         digests,
         training,

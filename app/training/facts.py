@@ -47,7 +47,7 @@ def model_metrics(
 ) -> Metrics:
     parameters = analyzer.predictor.parameters
     beta = parameters.beta[np.flatnonzero(~parameters.emptied)]
-    perplexity = metrics.perplexity(analyzer.predictor, dataset.held_out.bags).value
+    perplexity = metrics.perplexity(analyzer.predictor, dataset.held_out_documents).value
     coherences = [topic.coherence for topic in topics if topic.coherence is not None]
     diversity = metrics.diversity(beta)
     warnings = []

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from slda_engine.bags import Bags
 from slda_engine.clustering import membership, ranks_within
+from slda_engine.discover.form_letters import find_letters
 from slda_engine.geometry import Points, truncated_svd, unit, weighted_words
 from slda_engine.parameters import Floats
 
@@ -38,6 +40,9 @@ def measure_ideas(counts: csr_array, texts: NDArray[np.intp]) -> Ideas:
     n_texts = int(texts.max(initial=0)) + 1
     sizes, longest = np.diff(counts.indptr), np.zeros(n_texts)
     np.maximum.at(longest, texts, sizes)
+    whole = Bags.from_matrix(csr_array(membership(texts, n_texts).T @ counts))
+    for letter in find_letters(whole, counts.shape[1]):  # Its copies are one text's evidence.
+        longest[letter.rows] = np.inf
     kept = np.flatnonzero(sizes >= np.maximum(_ASIDE * longest[texts], 1))
     counts, texts = counts[kept], texts[kept]
     if n_texts < _LEAST_TEXTS or np.count_nonzero(np.diff(texts) == 0) < _LEAST_FURTHER:

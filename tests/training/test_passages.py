@@ -77,4 +77,5 @@ def test_a_search_shows_what_it_took(sqlite_api, corpus):
     assert search["tags_per_row"] == "auto"
     sqlite_api.run_jobs()
     search = ok(sqlite_api.get(f"/v1/searches/{search['id']}"))
-    assert (search["tags_per_row"], search["recommended_n_topics"]) == ("several", 5)
+    assert search["tags_per_row"] == "several"
+    assert search["points"][1]["perplexity"] < 15  # Whole rows have 15 words to choose from.

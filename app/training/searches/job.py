@@ -165,7 +165,9 @@ def _run(
     beta, predictor = estimator.parameters_.beta, Predictor(estimator.parameters_, settings.backend)
     coherences = metrics.coherence(beta, dataset.counts)
     measures = Measures(
-        perplexity=metrics.perplexity(predictor, dataset.held_out.bags, settings.job_threads).value,
+        perplexity=metrics.perplexity(
+            predictor, dataset.held_out_documents, settings.job_threads
+        ).value,
         coherence=_mean(coherences),
         diversity=metrics.diversity(beta),
         sparsity=metrics.sparsity(beta),
