@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.bertopic_peers import DEFAULT, TUNED, Peers, peer_key
-from benchmarks.cache import Arrays, cached, digest
+from benchmarks.cache import Arrays, cached, digest, source_digest
 from benchmarks.coded_runs import CODED, FREE, NAMES, has_names
 from benchmarks.coded_sets import N_CODED_ROWS, N_FREE_TOPICS, CodedSet, Table, agreement
 from benchmarks.labelled import Labelled
@@ -43,7 +43,8 @@ def peer_tags(peers: Peers, coded: CodedSet) -> Iterator[tuple[str, str, Table]]
         def compute(features: Any = features) -> Arrays:
             return {"tags": _best_regressions(features, coded.truth)}
 
-        found = cached(f"regressions/{coded.key}-{digest(kind)}", compute)["tags"]
+        version = digest(kind, source_digest("benchmarks/coded_peers.py"))
+        found = cached(f"regressions/{coded.key}-{version}", compute)["tags"]
         yield CODED, f"a logistic regression for each code, {kind}", found
 
 
@@ -57,11 +58,18 @@ def _vectors(peers: Peers, corpus: Labelled) -> Any:
 
 
 def _best_regressions(features: Any, truth: Table) -> Table:
-    """The penalty is tuned on the very rows that are scored, which no real user could do."""
-    tables = [np.zeros_like(truth) for _ in _INVERSE_PENALTIES]
+    """It tags at a half, or so as to give each code its share. That and the penalty are chosen on
+    the very rows that are scored, which no real user could do."""
+    tables = np.zeros((len(_INVERSE_PENALTIES), 2, *truth.shape), np.bool_)
     for found, c in zip(tables, _INVERSE_PENALTIES, strict=True):
         for code, has in enumerate(truth[:N_CODED_ROWS].T):
             if 0 < has.sum() < len(has):
                 model = LogisticRegression(C=c, class_weight="balanced", max_iter=500)
-                found[:, code] = model.fit(features[:N_CODED_ROWS], has).predict(features)
-    return max(tables, key=lambda t: agreement(truth[N_CODED_ROWS:], t[N_CODED_ROWS:])["kappa"])
+                scores = model.fit(features[:N_CODED_ROWS], has).decision_function(features)
+                cut = np.quantile(scores[N_CODED_ROWS:], 1 - has.mean())
+                found[:, :, code] = scores > 0, scores > cut
+    best: Table = max(
+        np.concatenate(tables),
+        key=lambda found: agreement(truth[N_CODED_ROWS:], found[N_CODED_ROWS:])["kappa"],
+    )
+    return best

@@ -20,7 +20,8 @@ log = logging.getLogger("benchmarks")
 
 
 def has_names(coded: CodedSet) -> bool:
-    return not all(map(str.isdigit, coded.codes))
+    """Some sets know their codes by number only."""
+    return not all(code[-1:].isdigit() for code in coded.codes)
 
 
 class CodedRuns(Service):

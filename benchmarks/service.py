@@ -25,7 +25,7 @@ log = logging.getLogger("benchmarks")
 @cache
 def code_version() -> str:
     """Our cached results hold until the engine or the service changes."""
-    return source_digest("slda_engine/**/*.py", "app/**/*.py")
+    return source_digest("slda_engine/**/*.py", "app/**/*.py", "app/training/tone/*.t*")
 
 
 def tags_key(corpus: Labelled, system: str, seed: int) -> str:

@@ -19,11 +19,13 @@ Weight = Annotated[float, Field(gt=-1e6, lt=1e6)]
 Words = Annotated[list[Annotated[str, Field(max_length=60)]], Field(max_length=2000)]
 
 CUE_WEIGHT = 0.3  # beside a lean, which is 1 for plain praise
-_TOKEN = re.compile(r"\w+|[.,;:!?？]")
-_NEGATION_REACH = 3  # words
+_TOKEN = re.compile(r"\w+|[.,;:!?？؟\u2600-\u27bf\U0001f300-\U0001f9ff]")  # with emoji
+_NEGATION_REACH, _STOPS = 3, frozenset(".,;:!?")  # It reaches so many words, or to one of these.
+_STEM = 3  # letters, by which a beginning is looked up
 _WORDS_ENCODED = 100  # about as many as an encoder reads
-_NEIGHBOURS, _CONTEXT_WEIGHT = 4, 0.7
-_LEAST_LEAN, _LEAST_FEELING, _MOST_MIXED_LEAN = 0.1, 0.85, 0.3
+_NEIGHBOURS, _CONTEXT_WEIGHT = 4, 0.9
+_QUESTION_WEIGHT = 0.4
+_LEAST_LEAN, _LEAST_UNSAID_BLAME, _MOST_MIXED_LEAN, _LEAST_FEELING = 0.15, 0.25, 0.3, 0.85
 
 
 class Clues(NamedTuple):
@@ -34,6 +36,7 @@ class Clues(NamedTuple):
     has_cue: Floats
     has_negation: Floats
     asks: Floats
+    turns: Floats  # It opens with a word such as "but".
     n_words: Floats
 
     @property
@@ -41,10 +44,9 @@ class Clues(NamedTuple):
         """It grows with the root of the cues' number, so in a long text they outweigh the rest."""
         return (self.praise - self.blame) / np.sqrt(np.maximum(self.praise + self.blame, 1))
 
-    @property
-    def signs(self) -> Floats:
-        """P x 3: what tells an opinion from a question or a fact."""
-        return np.column_stack([self.has_cue, self.has_negation, self.asks]) / 2
+    def beside(self, vectors: NDArray[np.float32]) -> Floats:
+        """With the three signs that tell an opinion from a question or a fact."""
+        return np.column_stack([vectors, self.has_cue / 2, self.has_negation / 2, self.asks / 2])
 
 
 class Cues(BaseModel):
@@ -54,9 +56,12 @@ class Cues(BaseModel):
     negative: Words = []
     negations: Words = []
     plain: Words = []  # pairs whose first word is no cue there
+    questions: Words = []  # pairs that open one
+    contrasts: Words = []
 
     def clues(self, texts: Sequence[str]) -> Clues:
-        return Clues(*np.array([self._read(text) for text in texts], np.float64).reshape(-1, 6).T)
+        found = np.array([self._read(text) for text in texts], np.float64)
+        return Clues(*found.reshape(-1, len(Clues._fields)).T)
 
     @cached_property
     def _values(self) -> dict[str, int]:
@@ -64,32 +69,44 @@ class Cues(BaseModel):
         return {word: value for words, value in kinds for word in words}
 
     @cached_property
-    def _beginnings(self) -> tuple[str, ...]:
-        return tuple(word[:-1] for word in self._values if word.endswith("*"))
+    def _by_stem(self) -> dict[str, list[str]]:
+        """Each stem that may matter, with the beginnings that have it. Most words have none."""
+        found: dict[str, list[str]] = {word[:_STEM]: [] for word in [*_STOPS, *self.negations]}
+        for word in self._values:
+            beginnings = found.setdefault(word.partition("_")[0][:_STEM], [])
+            beginnings += [word[:-1]] * word.endswith("*")
+        return found
 
     def _read(self, text: str) -> tuple[float, ...]:
-        tokens = _TOKEN.findall(re.sub("['’]", "", text.lower()))
-        values, beginnings, negations = self._values, self._beginnings, {*self.negations}
-        praise = blame = 0.0
-        n_negations = n_cues = n_turned = negated_until = next_at = 0
-        for at, (word, following) in enumerate(zip(tokens, [*tokens[1:], ""], strict=False)):
-            if at < next_at:
+        tokens = _TOKEN.findall(text.lower().replace("'", "").replace("’", ""))
+        values, by_stem = self._values, self._by_stem
+        praise = blame = n_negations = n_turned = negated_until = next_at = 0
+        for at, word in enumerate(tokens):
+            if (beginnings := by_stem.get(word[:_STEM])) is None or at < next_at:
                 continue
-            if (value := values.get(f"{word}_{following}")) is not None:
-                next_at = at + 2
-            elif word in negations:
-                n_negations, negated_until = n_negations + 1, at + 1 + _NEGATION_REACH
-            elif not word[0].isalnum():
-                negated_until = 0
-            elif (value := values.get(word)) is None and word.startswith(beginnings):
-                value = values[next(filter(word.startswith, beginnings)) + "*"]
-            if value:
-                if at < negated_until:
-                    value, n_turned, negated_until = -value, n_turned + 1, 0
-                praise, blame, n_cues = praise + (value > 0), blame + (value < 0), n_cues + 1
-        blame += 0.4 * (n_negations - n_turned)  # Most of what is said not to be is missed.
-        asks = tokens[-1:] in (["?"], ["？"])
-        return praise, blame, n_cues > 0, n_negations > 0, asks, len(tokens)
+            if "_" in (pair := "_".join(tokens[at : at + 2])) and pair in values:
+                value, next_at = values[pair], at + 2
+            elif word in self.negations:
+                value, n_negations, negated_until = 0, n_negations + 1, at + 1 + _NEGATION_REACH
+            elif word in _STOPS:
+                value = negated_until = 0
+            else:
+                value = values.get(
+                    next((f"{b}*" for b in beginnings if word.startswith(b)), word), 0
+                )
+            if value and at < negated_until:
+                value, n_turned, negated_until = -value, n_turned + 1, 0
+            praise, blame = praise + (value > 0), blame + (value < 0)
+        opening = "_".join(tokens[:2])
+        return (
+            praise,
+            blame + 0.4 * (n_negations - n_turned),  # Most of what is said not to be is missed.
+            praise + blame > 0,
+            n_negations > 0,
+            opening in self.questions or tokens[-1:] in (["?"], ["？"], ["؟"]),
+            opening in self.contrasts or opening.partition("_")[0] in self.contrasts,
+            sum(map(str.isalnum, tokens)),
+        )
 
 
 class Tone(BaseModel):
@@ -99,7 +116,7 @@ class Tone(BaseModel):
 
     cues: Cues
     lean: list[Weight]  # of the vector: from -1 for blame to 1 for praise
-    feeling: list[Weight]  # of the vector and `Clues.signs`: from 0 for a fact to 1 for an opinion
+    feeling: list[Weight]  # of `Clues.beside`: from 0 for a fact to 1 for an opinion
 
     def reads(self, n_dimensions: int) -> bool:
         return n_dimensions > 0 and len(self.lean) - 1 == len(self.feeling) - 4 == n_dimensions
@@ -107,16 +124,19 @@ class Tone(BaseModel):
     def of_passages(
         self, rows: NDArray[np.intp], texts: Sequence[str], vectors: NDArray[np.float32]
     ) -> NDArray[np.uint8]:
-        """Each depends on the passages of its own row alone."""
+        """Each depends on the passages of its own row alone, up to a "but" on either side."""
         clues = self.cues.clues(texts)
         share_encoded = _WORDS_ENCODED / np.maximum(clues.n_words, _WORDS_ENCODED)
         lean = share_encoded * score(self.lean, vectors) + CUE_WEIGHT * clues.lean
-        lean += _CONTEXT_WEIGHT * _around(rows, lean)
-        strength = np.abs(lean)
-        feeling = score(self.feeling, np.hstack([vectors, clues.signs])) + strength
+        lean += _CONTEXT_WEIGHT * _around(rows + clues.turns.cumsum(), lean)
+        strength, blames = np.abs(lean), clues.blame > 0
+        feeling = score(self.feeling, clues.beside(vectors)) + strength
+        feeling -= _QUESTION_WEIGHT * clues.asks * ~blames
         fewer, more = np.sort([clues.praise, clues.blame], axis=0)
         is_mixed = (fewer >= np.maximum(1, more / 2)) & (strength < _MOST_MIXED_LEAN)
-        is_neutral = (strength < _LEAST_LEAN) | (feeling < _LEAST_FEELING)
+        least = np.where((lean > 0) | blames, _LEAST_LEAN, _LEAST_UNSAID_BLAME)
+        is_neutral = (strength < least) | (feeling < _LEAST_FEELING)
+        is_neutral |= (clues.has_negation > 0) & (clues.n_words == 1)  # "Nothing." is no complaint.
         tones = np.select([is_mixed, is_neutral, lean > 0], [MIXED, NEUTRAL, POSITIVE], NEGATIVE)
         return tones.astype(np.uint8)
 
@@ -147,11 +167,11 @@ def tag_tones(
     return np.select(list(has[order]), order, NO_TONE).astype(np.uint8)
 
 
-def _around(rows: NDArray[np.intp], leans: Floats) -> Floats:
+def _around(runs: Floats, leans: Floats) -> Floats:
     """The mean lean of a passage's neighbours, drawn toward 0. Each step away halves the weight."""
-    sums, weights = np.zeros(len(rows)), np.ones(len(rows))
-    for step in range(1, min(_NEIGHBOURS + 1, len(rows))):
-        weight = (rows[step:] == rows[:-step]) * 0.5 ** (step - 1)
+    sums, weights = np.zeros(len(runs)), np.ones(len(runs))
+    for step in range(1, min(_NEIGHBOURS + 1, len(runs))):
+        weight = (runs[step:] == runs[:-step]) * 0.5 ** (step - 1)
         for here, there in ((np.s_[step:], np.s_[:-step]), (np.s_[:-step], np.s_[step:])):
             sums[here] += weight * leans[there]
             weights[here] += weight

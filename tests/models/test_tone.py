@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
+from app.core.storage.blobs import BlobChunk
+from app.encoders.assembly import try_out
 from app.models.store import serve
 from app.models.tags import MIXED, NEGATIVE, NEUTRAL, NO_TONE, POSITIVE
 from app.models.tone import tag_tones
 from app.training.tone.learning import learn, read_phrases
+from tests.support.encoders import hub_bundle
 from tests.support.tickets import TICKETS
 
 
@@ -30,6 +34,7 @@ def tone():
         ("It could be better", -1),
         ("Best regards", 0),
         ("", 0),
+        ("Landed 😡", -1),
     ],
 )
 def test_cues_heed_negations_pairs_and_beginnings(tone, text, sign):
@@ -69,17 +74,48 @@ def test_the_corpus_teaches_its_own_wording():
     assert found.tolist() == [NEGATIVE, POSITIVE]
 
 
-def test_the_real_encoder_tells_complaints_from_questions(start_api, english_encoder):
-    api = start_api(embeddings=[english_encoder])
-    model = api.train(api.upload(TICKETS), 3, embedding="auto", effort=0.1)
+def test_tone_does_not_cross_a_but(tone):
+    texts = ["awful, rude and dirty", "but there was a mint on it"]
+    assert tone.of_passages(np.array([0, 0]), texts, blank(texts))[1] == NEUTRAL
+
+
+def test_the_phrases_are_encoded_once_and_words_alone_have_no_tone(start_api, tiny_encoder):
+    api = start_api(embeddings=[str(tiny_encoder)])
+    corpus = api.upload(TICKETS)
+
+    def written_at():
+        with api.context.db.read() as session:
+            query = select(BlobChunk.written_at).where(BlobChunk.name.startswith("phrases"))
+            return session.scalars(query).all()
+
+    first = api.train(corpus, 3, embedding="auto", effort=0.1)
+    once = written_at()
+    second = api.train(corpus, 3, embedding="auto", effort=0.1)
+    assert len(once) == 1
+    assert written_at() == once
+    tones = [serve(api.context, model).trained.facts.tone for model in (first, second)]
+    assert tones[0] == tones[1] is not None
+    words_only = serve(api.context, api.train(corpus, 3, embedding=None, effort=0.1))
+    assert set(words_only.analyzer.analyze(["An awful refund"]).tags.sentiments) == {NO_TONE}
+
+
+@pytest.mark.slow
+def test_the_real_encoder_tells_complaints_from_questions_in_any_batch(english_encoder):
+    encode = try_out(hub_bundle(english_encoder)).encode
     expected = {
         "How do I top up?": NEUTRAL,
+        "Is there a good way to sort these": NEUTRAL,
         "I ordered it on Friday": NEUTRAL,
+        "Nothing.": NEUTRAL,
         "My card still hasn't arrived": NEGATIVE,
+        "The screen went black after a week": NEGATIVE,
+        "it keeps dropping the Wi-Fi": NEGATIVE,
         "A complete waste of money": NEGATIVE,
         "The parcel was here the very next day, brilliant": POSITIVE,
     }
-    served = serve(api.context, model)
-    texts, encoder = list(expected), served.analyzer.get_encoder()
-    found = served.trained.facts.tone.of_passages(np.arange(5), texts, encoder.encode(texts))
-    assert dict(zip(texts, found, strict=True)) == expected
+    texts = list(expected)
+    vectors = encode(texts)
+    tone = learn(read_phrases("en", encode), texts, vectors)
+    together = tone.of_passages(np.arange(len(texts)), texts, vectors).tolist()
+    alone = [tone.of_passages(np.arange(1), [text], encode([text])).item() for text in texts]
+    assert together == alone == list(expected.values())

@@ -50,7 +50,11 @@ _ADDITIONS = {
 }
 
 
+def contrasts(language: str) -> list[str]:
+    return [*filter(None, _CONTRASTS.get(language, "").split(","))]
+
+
 def clause_openers(language: str) -> list[str]:
     joint, subjects = _ADDITIONS.get(language, ("", ""))
     additions = [f"{joint} {subject}" for subject in subjects.split(",") if subject]
-    return [*filter(None, _CONTRASTS.get(language, "").split(",")), *additions]
+    return [*contrasts(language), *additions]

@@ -2,23 +2,28 @@
 
 import tomllib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from importlib.resources import files
-from threading import Lock
+from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache, cached
 from numpy.typing import NDArray
+from sqlalchemy.exc import IntegrityError
 
 from app.core.context import Context
+from app.core.documents import digest
+from app.core.storage.blobs import MissingBlob, read_blob, write_blob
 from app.encoders.identity import EncoderId
-from app.encoders.store import load_encoder
+from app.encoders.store import find_by_hash, load_encoder
 from app.models.analyzer import Vectors
 from app.models.tone import CUE_WEIGHT, Cues, Floats, Tone, score, wording
+from app.text.language.conjunctions import contrasts
 from app.training.dataset import Dataset
 from app.training.samples import Sampler
 
-_SAMPLE = 8000  # documents
+_SAMPLE = 4000  # documents
 _CLEAR_LEAN = 0.4
 _CORPUS_WEIGHT = 500  # as many phrases, for each of the three tones
 _FEW_PASSAGES = 250  # A tone with fewer weighs less.
@@ -36,19 +41,28 @@ class Phrases(NamedTuple):
 def learn_tone(context: Context, corpus_id: str, dataset: Dataset) -> Tone | None:
     if dataset.encoded is None:
         return None
-    phrases = _encoded_phrases(context, dataset.encoded.id, dataset.pipeline.settings.language)
+    encode = partial(_encoded_once, context, dataset.encoded.id)
+    phrases = read_phrases(dataset.pipeline.settings.language or "", encode)
     sample = np.sort(np.random.default_rng(0).permutation(len(dataset.encoded.vectors))[:_SAMPLE])
     texts = wording(dataset.pipeline, Sampler(context, corpus_id, dataset).texts(sample))
     return learn(phrases, texts, dataset.encoded.vectors[sample])
 
 
-@cached(LRUCache(8), lambda _, encoder, language: (encoder.sha256, language), Lock())
-def _encoded_phrases(context: Context, encoder: EncoderId, language: str | None) -> Phrases:
-    encode = load_encoder(context, encoder).encode
-    return read_phrases(language, lambda texts: encode(texts, context.settings.job_threads))
+def _encoded_once(context: Context, encoder: EncoderId, texts: Sequence[str]) -> Vectors:
+    """They are kept beside the encoder's files, since each training is a process of its own."""
+    record, name = find_by_hash(context.db, encoder.sha256), f"phrases {digest(list(texts))}"
+    assert record is not None
+    try:
+        data = read_blob(context.db, record.owner_id, name)
+    except MissingBlob:
+        vectors = load_encoder(context, encoder).encode(texts, context.settings.job_threads)
+        data = vectors.astype("<f4").tobytes()
+        with suppress(IntegrityError):  # Another training is storing the same.
+            write_blob(context.db.write, record.owner_id, name, BytesIO(data))
+    return np.frombuffer(data, "<f4").reshape(len(texts), -1)
 
 
-def read_phrases(language: str | None, encode: Callable[[Sequence[str]], Vectors]) -> Phrases:
+def read_phrases(language: str, encode: Callable[[Sequence[str]], Vectors]) -> Phrases:
     """The English ones, which a multilingual encoder carries over, and the language's own."""
     folder = files("app.training.tone")
     found, section = [], ""
@@ -58,8 +72,10 @@ def read_phrases(language: str | None, encode: Callable[[Sequence[str]], Vectors
         elif "|" in line and section in ("en", language):
             found += zip(map(str.strip, line.split("|")), (1.0, -1.0, 0.0), strict=True)
     texts, leans = zip(*(pair for pair in found if pair[0]), strict=True)
-    lists = tomllib.loads((folder / "cues.toml").read_text("utf-8")).get(language or "", {})
-    cues = Cues(**{kind: words.split() for kind, words in lists.items()})
+    lists = tomllib.loads((folder / "cues.toml").read_text("utf-8"))
+    cues = Cues(contrasts=[words.replace(" ", "_") for words in contrasts(language)])
+    for kind, words in [*lists["any"].items(), *lists.get(language, {}).items()]:
+        getattr(cues, kind).extend(words.split())
     return Phrases(texts, encode(texts), np.array(leans), cues)
 
 
@@ -67,17 +83,19 @@ def learn(phrases: Phrases, texts: Sequence[str], vectors: Vectors) -> Tone:
     """`texts` are passages of the corpus. The phrases and cues give each a tone, and they then
     teach how this corpus words it."""
     ones, cues = np.ones(len(phrases.leans)), phrases.cues
-    first = _ridge(phrases.vectors, phrases.leans, ones)
-    guesses = score(first, vectors) + CUE_WEIGHT * cues.clues(texts).lean
-    leans = np.sign(guesses) * (np.abs(guesses) > _CLEAR_LEAN)
+    feeling = _ridge(cues.clues(phrases.texts).beside(phrases.vectors), abs(phrases.leans), ones)
+    clues = cues.clues(texts)
+    guesses = score(_ridge(phrases.vectors, phrases.leans, ones), vectors) + CUE_WEIGHT * clues.lean
+    is_clear = (abs(guesses) > _CLEAR_LEAN) & (score(feeling, clues.beside(vectors)) > 0.5)
+    leans = np.sign(guesses) * is_clear
+    leans[(leans > 0) & (clues.asks > 0)] = 0  # "Is there a better way?" is no praise.
     _, kinds, sizes = np.unique(leans, return_inverse=True, return_counts=True)
     weights = _CORPUS_WEIGHT / np.maximum(sizes, _FEW_PASSAGES)[kinds]
     lean = _ridge(
         np.vstack([phrases.vectors, vectors]), np.r_[phrases.leans, leans], np.r_[ones, weights]
     )
     lean[-1] -= _COMPLAINT_BIAS
-    features = np.hstack([phrases.vectors, cues.clues(phrases.texts).signs])
-    return Tone(cues=cues, lean=lean, feeling=_ridge(features, np.abs(phrases.leans), ones))
+    return Tone(cues=cues, lean=lean, feeling=feeling)
 
 
 def _ridge(features: NDArray[np.floating], targets: Floats, weights: Floats) -> list[float]:
