@@ -5,6 +5,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli.terminal import err, one_line, out, plain
+from app.core.spans import spanned
 from slda_client.replies import InferResult, LabelAgreement, LabelsResult, Model, Tag, Topic
 
 _COLOURS = ["cyan", "green", "yellow", "magenta", "blue", "red"]
@@ -112,8 +113,8 @@ def print_passages(number: int, text: str, result: InferResult) -> None:
     """A line for each tag: the id, the tag, its evidence and its passages."""
     name = result.id or str(number)
     for tag in result.tags:
-        passages = (text[span.start : span.end] for span in tag.spans)
-        _print_cells(name, tag_label(tag), ", ".join(tag.evidence), *passages)
+        passage = spanned(text, ((span.start, span.end) for span in tag.spans))
+        _print_cells(name, tag_label(tag), ", ".join(tag.evidence), passage)
     if not result.tags:
         _print_cells(name, why_untagged(result.status))
 

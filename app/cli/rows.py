@@ -15,6 +15,7 @@ from app.cli.display import print_table, tag_label, why_untagged
 from app.cli.findings import Tagged, collection_of
 from app.cli.options import given
 from app.cli.terminal import err, fail, one_line, print_json, warn
+from app.core.spans import spanned
 from slda_client import Client
 from slda_client.replies import Erasure, TaggedDocument
 
@@ -114,8 +115,8 @@ def _lines(row: TaggedDocument, topics: list[int] | None, sentiment: str | None)
     lines = lines or [[row.id, why_untagged(row.status), ""]]
     lines[0][2] = _shortened(row.text)
     for line, tag in zip(lines, tags if topics or sentiment else [], strict=False):
-        passages = (row.text[span.start : span.end] for span in tag.spans)
-        line[2] = _shortened(" … ".join(filter(None, passages))) or line[2]
+        passage = spanned(row.text, ((span.start, span.end) for span in tag.spans))
+        line[2] = _shortened(passage) or line[2]
     if row.previous_topics is not None:
         lines[0][1] += f", was {row.previous_topics or 'untagged'}"
     return lines

@@ -9,6 +9,7 @@ import numpy as np
 
 from app.analysis.texts import as_text
 from app.core.documents import Document
+from app.core.spans import spanned
 from app.inference.tags import ListedTag, tags_by_row
 from app.models.analyzer import STATUSES
 from app.models.tags import Sentiment
@@ -75,7 +76,8 @@ class AddedColumns:
         else:
             text = as_text(document.content)
             for tag in filter(self._is_wanted, tags):
-                own = {"slda_passage": _passage(text, tag), "slda_confirmed": tag["confirmed"]}
+                passage = spanned(text, ((span["start"], span["end"]) for span in tag["spans"]))
+                own = {"slda_passage": passage, "slda_confirmed": tag["confirmed"]}
                 yield record | self._of_one(tag) | own
 
     def _list(self, step: int) -> list[list[ListedTag]]:
@@ -125,14 +127,3 @@ def _titles(tagging: Tagging) -> dict[int, str]:
         titles[topic] = title
         taken.add(title.lower())
     return titles
-
-
-def _passage(text: str, tag: ListedTag) -> str:
-    """All of its spans. An ellipsis stands for the words between two of them."""
-    pieces, end = list[str](), None
-    for span in tag["spans"]:
-        if end is not None:
-            gap = text[end : span["start"]]
-            pieces.append(" … " if any(map(str.isalnum, gap)) else gap)
-        pieces.append(text[span["start"] : (end := span["end"])])
-    return "".join(pieces).rstrip(",;，； ").strip() if len(pieces[0]) < len(text) else text

@@ -74,8 +74,7 @@ def test_infer_and_find_print_each_tag_with_its_passage(slda, sqlite_api):
     corpus = sqlite_api.upload([*TICKETS, {"id": "both", "text": " ".join(texts)}])
     model = sqlite_api.train(corpus, 3, tags_per_row="several")
     lines = slda("infer", model, "-", "--passages", stdin=" ".join(texts)).stdout.splitlines()
-    passages = (" ".join(line.split("\t")[3:]) for line in lines)
-    assert sorted(passages) == sorted(texts)
+    assert sorted(line.split("\t")[3] for line in lines) == sorted(texts)
     topic = tags(sqlite_api, model)["login-0"]
     lines = slda("find", model, "--topic", topic, "--limit", 100).stdout.splitlines()
     [line] = (line for line in lines if line.startswith("both"))
