@@ -313,7 +313,7 @@ def _listed_rows(
     for row, n_copies in zip(rows, (last - first).tolist(), strict=True):
         own = slice(starts[row], min(starts[row + 1], starts[row] + _TOPICS_SHOWN))
         mix = zip(table.topics[own].tolist(), table.probabilities[own].tolist(), strict=True)
-        tag = next(iter(excerpts[row]["tags"]), {})
+        tag: dict[str, Any] = next(iter(excerpts[row]["tags"]), {})
         fields = {
             "probability": tag.get("probability"),
             "evidence": tag.get("evidence", []),

@@ -56,7 +56,7 @@ class AddedColumns:
         self._tones = {k: f"slda_tone: {t}" for k, t in titles.items() if tagging.has_tones}
         own = ["slda_passage", "slda_confirmed"] if layout == "long" else ["slda_tags"]
         self.names = [*_OF_A_TAG, *own, *self._flags.values(), *self._tones.values()]
-        self._blank = dict.fromkeys(self.names) | {"slda_evidence": []}
+        self._blank: Record = dict.fromkeys(self.names) | {"slda_evidence": []}
         self._absent = dict.fromkeys(self._flags.values(), 0)
 
     def of(self, document: Document, row: int | None) -> Iterator[Record]:
