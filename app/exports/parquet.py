@@ -11,7 +11,7 @@ from app.http.schemas import invalid
 _GROUP_BYTES = 2**24
 _CELL_BYTES = 16
 _EXACT = 2**53  # Larger whole numbers would not survive a column of floats.
-_TYPES = {"bool": {bool}, "int64": {int}, "float64": {int, float}}
+_TYPES: dict[str, set[type]] = {"bool": {bool}, "int64": {int}, "float64": {int, float}}
 
 Rows = Iterable[Sequence[Any]]
 
