@@ -35,14 +35,14 @@ class Corpora(Resource):
     ) -> replies.Upload:
         """With `background`, a job reads the files. `on_sent` is given each count of bytes sent."""
         headers = {"Prefer": "respond-async"} if background else {}
-        form = _form(files, options, on_sent)
+        form = file_form(files, options, on_sent)
         return self._api.create(replies.Upload, *_uploads(append_to), headers=headers, **form)
 
     def dry_run(
         self, *files: FilePath, append_to: str | None = None, **options: Unpack[FileOptions]
     ) -> replies.DryRun:
         """How `upload` would read the files. Nothing is stored."""
-        form = _form(files, {**options, "dry_run": True})
+        form = file_form(files, {**options, "dry_run": True})
         return self._api.create(replies.DryRun, *_uploads(append_to), **form)
 
     def preview(
@@ -127,7 +127,7 @@ def _uploads(corpus_id: str | None) -> tuple[str, ...]:
     return () if corpus_id is None else (corpus_id, "documents")
 
 
-def _form(
+def file_form(
     files: Sequence[FilePath],
     options: Mapping[str, Any],
     on_sent: Callable[[int], None] | None = None,

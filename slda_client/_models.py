@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from slda_client import replies
+from slda_client._corpora import file_form
 from slda_client._errors import ApiError
 from slda_client._options import (
     AssignmentOptions,
@@ -16,6 +17,7 @@ from slda_client._options import (
     ModelOptions,
     ReportOptions,
     RowOptions,
+    SheetOptions,
     TopicChanges,
     TrendOptions,
     WordOptions,
@@ -115,6 +117,11 @@ class Models(Tagged):
         """Queues the training; see `Client.wait`."""
         body = training_body(corpus_id=corpus_id, n_topics=n_topics, **options)
         return self._api.create(replies.Model, json=body)
+
+    def read_codebook(self, file: FilePath, **options: Unpack[SheetOptions]) -> replies.Codebook:
+        """The codes in a sheet, a JSON file or a text, for `create`. Nothing is stored."""
+        form = file_form([file], options)
+        return self._api.under("codebooks").create(replies.Codebook, "read", **form)
 
     def get(self, model: str) -> replies.Model:
         return self._api.get(replies.Model, model)

@@ -17,11 +17,14 @@ class DocumentOptions(TypedDict, total=False):
     on_repeated_row: str
 
 
-class FileOptions(DocumentOptions, total=False):
+class SheetOptions(TypedDict, total=False):
     format: str
     encoding: str
     delimiter: str
     sheet: str | int
+
+
+class FileOptions(DocumentOptions, SheetOptions, total=False):
     header_row: int
     header_rows: int
     text_columns: Sequence[str]

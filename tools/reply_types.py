@@ -36,7 +36,7 @@ _NAMES = {
     "TopicReply": "TopicOfModel",
 }
 # The client gives these as dicts, most of which can be sent back as options.
-_DICTS = {"Counts", "Preprocessing", "ReadAs", "SearchTopic", "SeedTopic"}
+_DICTS = {"Code", "Counts", "Preprocessing", "ReadAs", "SearchTopic", "SeedTopic"}
 # Fields that many types have. A type derives from the last of these whose fields it has.
 _SHARED = {
     "Warned": "warnings warning_details",

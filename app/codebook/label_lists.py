@@ -65,7 +65,8 @@ class _Splitter:
 
     def split(self, items: Counter[str], listed: set[str], mark: str) -> dict[str, Parts] | None:
         """Each item's labels, or None if `mark` separates none. `listed` came out of lists."""
-        if mark == _SPACE and (listed or not all(map(_CODE_WORDS.fullmatch, items))):
+        new = filter(self.is_new, items)
+        if mark == _SPACE and (listed or not all(map(_CODE_WORDS.fullmatch, new))):
             return None
         marks, self._keys = finder(mark), set(map(self._key, items))
         whole = self._known

@@ -105,6 +105,7 @@ class Table:
     zones: dict[str, str] = field(default_factory=dict)  # by column, where the header states one
     coded: set[str] = field(default_factory=set)  # columns of labels for codes, which are no text
     has_entities: bool = False  # `&amp;` in its text stands for `&`
+    grid: Callable[[], Iterator[tuple[int, list[str]]]] | None = None  # a sheet's rows as written
 
     @classmethod
     def fixed(cls, name: str, rows: Callable[[Notes], Iterator[Row]], **how: Any) -> "Table":

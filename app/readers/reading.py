@@ -111,6 +111,10 @@ class Reading:
             self._log.close()
         self._note_doubts()
 
+    def only_table(self, resources: ExitStack) -> Table:
+        """That of a lone file, with no roles given to its columns."""
+        return self._table(self._files[0], resources, is_one_of_many=False)
+
     def _tolerating_faults(self, source: Source) -> AbstractContextManager[None]:
         return nullcontext() if self._is_lone else self._log.skipping_if_faulty(source)
 

@@ -4,6 +4,7 @@ from app.analysis.documents import router as documents
 from app.analysis.routes import router as findings
 from app.analysis.topics import router as topics
 from app.analysis.trends import router as trends
+from app.codebook.routes import router as codebooks
 from app.corpora.routes import router as corpora
 from app.editing.history import router as history
 from app.editing.routes import router as edits
@@ -27,6 +28,7 @@ ROUTERS = [
     corpora,
     erasure,
     models,
+    codebooks,
     transfer,
     edits,
     history,

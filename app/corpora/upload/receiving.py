@@ -222,6 +222,13 @@ def upload_bodies(name: str | None = None) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
+def file_body(*fields: str) -> dict[str, Any]:
+    """For a route that takes one file, and these of an upload's fields."""
+    known = _form_schema()["properties"]
+    schema = _object("OneFile", {"file": _FILE} | {name: known[name] for name in fields}, "file")
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
 def _json_schema() -> dict[str, Any]:
     documents = {
         "type": "array",

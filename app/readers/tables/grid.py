@@ -89,7 +89,11 @@ def grid_table(
     aliases = {code.strip(): name for code, name in codes if code.strip()}
     zones = _stated_zones([cells for _, cells in header], layout.columns)
     return Table(
-        read_as, lambda notes: layout.rows(bounded_grid(), notes), aliases=aliases, zones=zones
+        read_as,
+        lambda notes: layout.rows(bounded_grid(), notes),
+        aliases=aliases,
+        zones=zones,
+        grid=bounded_grid,
     )
 
 
@@ -237,11 +241,11 @@ def _without_summaries(
         if not filled:
             is_apart = has_data
             yield number, cells
-        elif has_data and _is_total(filled) and len(filled) < n_columns:
+        elif has_data and is_total(filled) and len(filled) < n_columns:
             is_apart = True
             skip(number)
         elif len(waiting) < _MAX_NOTES and (
-            _is_total(filled) or (is_apart and n_columns >= _MIN_COLUMNS and _is_note(filled))
+            is_total(filled) or (is_apart and n_columns >= _MIN_COLUMNS and _is_note(filled))
         ):
             waiting.append((number, cells))
         else:
@@ -252,7 +256,7 @@ def _without_summaries(
     is_signed = any(_SMALL_PRINT.match(cell.lower()) for _, cells in waiting for cell in cells)
     for number, cells in waiting:
         text = cells[longest].strip() if longest < len(cells) else ""
-        if has_data and (is_signed or not text or _is_total([text]) or _is_figure(text)):
+        if has_data and (is_signed or not text or is_total([text]) or _is_figure(text)):
             skip(number)
         else:
             yield number, cells
@@ -262,7 +266,7 @@ def _is_unit(cell: str) -> bool:
     return len(cell) <= 12 and not is_value(cell)
 
 
-def _is_total(filled: list[str]) -> bool:
+def is_total(filled: list[str]) -> bool:
     may_be = len(filled[0]) < _MAX_CHARS and all(map(_is_figure, filled[1:]))
     return may_be and bool(_TOTAL.fullmatch(names.plain(filled[0])))
 

@@ -1,20 +1,21 @@
 /** The form that trains a model, afresh or from a base model. */
 
-import { create, get } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { create } from "../core/api.js";
+import { h } from "../core/dom.js";
 import { path } from "../core/format.js";
 import { forget, keep, keeping, recall } from "../core/kept.js";
-import { FIELDS } from "../core/labels.js";
+import { FIELDS, optionsOf } from "../core/labels.js";
 import { go } from "../core/router.js";
 import { form } from "./actions.js";
+import { codebookEditor, labelChoice } from "./codes.js";
 import { field, listed, select } from "./fields.js";
 import { folded } from "./layout.js";
-import { failure } from "./states.js";
 import { embeddingChoice, trainingSettings } from "./training_settings.js";
 
-const HINT =
-  "If some rows are coded already, their labels become the first topics, and the model learns " +
-  "from them. Blank cells are fine.";
+const TAGS_HINT =
+  "A review or an open answer often says several things, and each can earn a tag. " +
+  "A short question has one subject.";
+
 /** A number of topics for a comparison to start from, which grows slowly with the corpus. */
 export function suggestedTopics(/** @type {number} */ nDocuments) {
   const rough = Math.sqrt(nDocuments) / 2.4;
@@ -42,15 +43,23 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
   const embedding = embeddingChoice(draft, like, base);
   const suitLabels = () => {
     size.placeholder = labels.value() ? "One for each label" : "Chosen for you";
+    if (codes.isFilled()) size.placeholder = "One for each code";
   };
+  const codes = codebookEditor(draft, like.codebook ?? [], suitLabels);
+  const tags = keeping(draft, "tags", select(optionsOf("tags_per_row"), like.tags_per_row));
   const labels = labelChoice(draft, like.label_column ?? null, suitLabels);
   suitLabels();
-  const chosen = () => ({ ...settings.value(), embedding: embedding.value() });
+  const chosen = () => ({
+    ...settings.value(),
+    embedding: embedding.value(),
+    tags_per_row: tags.value,
+  });
   const train = async () => {
     const model = await create("models", {
       corpus_id: corpusId(),
       base_model_id: base?.id,
       n_topics: size.valueAsNumber || null,
+      codebook: await codes.value(),
       label_column: labels.value(),
       name: title.value.trim() || null,
       seed_words: seeds.value(),
@@ -69,8 +78,8 @@ export function trainingForm({ draft, corpusId, like, base, label = "Train", bef
     before,
     h("div.fields", field(FIELDS.n_topics, size, hint), field("Model name", title)),
     labels.element,
-    embedding.element,
-    h("div", seeds.element, settings.element),
+    h("div.fields", embedding.element, field(FIELDS.tags_per_row, tags, TAGS_HINT)),
+    h("div", codes.element, seeds.element, settings.element),
   );
   element.addEventListener("change", () => labels.load(corpusId()));
   labels.load(corpusId());
@@ -113,36 +122,4 @@ function seedEditor(draft, initial) {
   const element = folded(FIELDS.seed_words, h("p.muted", lead), list, h("div", add));
   element.open = rows.size > 0;
   return { element, value };
-}
-
-/**
- * It shows only for a corpus that has such columns. Until they are known, the value is `initial`.
- * @param {string} draft
- * @param {string | null} initial
- * @param {() => void} onChange
- * @returns {{element: HTMLElement, load: (corpusId: string) => Promise<void>, value: () => string | null}}
- */
-function labelChoice(draft, initial, onChange) {
-  const element = h("div.stack");
-  let menu = null;
-  let latest = null;
-  const load = async (corpusId) => {
-    if (!corpusId || corpusId === latest) return;
-    latest = corpusId;
-    try {
-      const { items } = await get(path`corpora/${corpusId}/columns`);
-      if (corpusId !== latest) return;
-      const names = items.filter(({ role }) => role === "metadata").map(({ name }) => name);
-      menu = keeping(draft, "labels", select([["", "None"], ...names], initial, onChange));
-      fill(element, names.length > 0 && field(FIELDS.label_column, menu, HINT));
-      onChange();
-    } catch (error) {
-      latest = null;
-      fill(
-        element,
-        failure(error, () => load(corpusId)),
-      );
-    }
-  };
-  return { element, load, value: () => (menu ? menu.value || null : initial) };
 }
