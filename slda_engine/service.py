@@ -27,6 +27,7 @@ from slda_engine.statistics import (
     q_values,
 )
 from slda_engine.tagger import editing
+from slda_engine.tagger.guessing import guess_examples
 from slda_engine.tagger.main_topics import cross_validate
 from slda_engine.tagger.mentions import Mentions, ReadPassages, find_mentions
 from slda_engine.tagger.teaching import Lesson, teach, with_codes

@@ -44,8 +44,14 @@ def train(
     name: Annotated[str | None, Option(help="For the corpus and the model.")] = None,
     alias: Annotated[str | None, Option(help="Point this alias at the new model.")] = None,
     as_json: options.AsJson = False,
+    codebook: Annotated[
+        Path | None,
+        _training("A sheet of your own codes, or a text with one on each line. They become topics."),
+    ] = None,
+    codebook_sheet: Annotated[str | None, _training("The workbook's sheet that has them.")] = None,
     label_column: Annotated[
-        str | None, _training("A column in which some rows have a label. They become the topics.")
+        list[str] | None,
+        _training("A column in which some rows have labels. Repeat it for more columns."),
     ] = None,
     seed_words: Annotated[
         list[str] | None, _training("NAME=word,word anchors a topic. Repeat it for more.")
@@ -97,8 +103,11 @@ def train(
     )
     if embedding:
         training["embedding"] = None if embedding.lower() == "none" else embedding
-    if label_column is not None:
-        training["label_column"] = label_column or None  # "" drops the base's
+    if label_column:
+        first, *more = label_column
+        training["label_column"] = label_column if more else first or None  # "" drops the base's
+    if codebook:
+        training["codebook"] = _read_codebook(client, codebook, codebook_sheet)
     if alias is not None:
         from app.models.aliases import check_alias_name  # slow to import
 
@@ -133,6 +142,13 @@ def _upload(client: Client, paths: list[Path], reading: dict[str, Any]) -> Corpu
     corpus = client.corpora.get(send_files(client, paths, reading).id)
     tell_reading(corpus.n_documents, corpus.read_as or {}, corpus.warnings)
     return corpus
+
+
+def _read_codebook(client: Client, path: Path, sheet: str | None) -> list[dict[str, Any]]:
+    read = client.models.read_codebook(path, **given(sheet=sheet))
+    err.print(f"Codes in {one_line(path.name)}: {len(read.codebook):,}.")
+    warn(read.warnings)
+    return read.codebook
 
 
 def _seed_topic(text: str) -> dict[str, Any]:

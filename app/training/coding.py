@@ -1,6 +1,5 @@
 """Teaches a model of several tags its codes, and tells how well it agrees with the coded rows."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from scipy.sparse import csr_array, vstack
 from app.codebook.label_column import LabelColumn
 from app.core.context import Context
 from app.core.notices import notice
-from app.encoders.store import load_encoder
 from app.jobs.queue import Report
 from app.models.edits import HAS, Edits
 from app.models.schemas import LabelAgreement, ModelSettings
@@ -18,9 +16,9 @@ from app.models.store import ServedModel
 from app.training.agreement import agreement_of
 from app.training.dataset import Dataset
 from app.training.labels import Examples, label_warnings
+from app.training.meanings import code_meanings
 from slda_engine.service import Lesson, Parameters, RowFacts, teach, with_codes
 
-_WORD = re.compile(r"[^\W\d_]+")
 
 
 class CodedTexts:
@@ -46,7 +44,8 @@ class CodedTexts:
             dataset.encoded.vectors if dataset.encoded else _nothing(dataset).toarray(),
             _nothing(dataset) if dataset.wording is None else dataset.wording,
             self._verdicts(dataset, base.trained.edits if base else Edits()),
-            *_names(context, dataset, settings, self._topics),
+            *code_meanings(context, dataset, settings, self._topics),
+            1 - len(self._topics) / settings.n_topics,
         )
         self._taught = teach(
             self._lesson, settings.seed, context.settings.job_threads, lambda: report(0.0)
@@ -142,26 +141,3 @@ def _codes_of_texts(
 
 def _nothing(dataset: Dataset) -> csr_array:
     return csr_array((dataset.counts.shape[0], 0), dtype=np.float32)
-
-
-def _names(
-    context: Context, dataset: Dataset, settings: ModelSettings, topics: NDArray[np.intp]
-) -> tuple[csr_array, NDArray[np.float32]]:
-    """Each code's words and vector. A name such as "B7" or "code 27" says nothing."""
-    names, codes = settings.labelled_topics(), dict(settings.coded_topics())
-    words = [_WORD.findall(names[topic].lower()) for topic in topics]
-    shared = set(words[0]).intersection(*words) if len(words) > 1 else set()
-    plain = [
-        " ".join(some) if any(len(w) > 1 or not w.isascii() for w in {*some} - shared) else ""
-        for some in words
-    ]
-    counts = dataset.pipeline.count(plain).bags.to_matrix(len(dataset.pipeline.words))
-    vectors = np.zeros((len(topics), dataset.encoded.vectors.shape[1] if dataset.encoded else 0))
-    if dataset.encoded:
-        encoder = load_encoder(context, dataset.encoded.id)
-        for at, (topic, name) in enumerate(zip(topics, plain, strict=True)):
-            code = codes.get(topic)
-            for texts in ([name], [code.description], code.examples) if code else ([name],):
-                if given := [text for text in texts if text]:
-                    vectors[at] += encoder.encode(given).mean(axis=0)
-    return counts, vectors.astype(np.float32)

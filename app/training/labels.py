@@ -16,9 +16,12 @@ from app.models.schemas import LabelAgreement, ModelSettings
 from app.models.store import ServedModel
 from app.training.agreement import agreement_of
 from app.training.dataset import Dataset
-from slda_engine.service import RowFacts, cross_validate, membership
+from app.training.meanings import code_meanings
+from slda_engine.service import RowFacts, cross_validate, guess_examples, membership
 
 Topics = NDArray[np.int32]
+
+_FEW_LABELLED = 2
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,16 @@ def label_column_of(
 def read_taught(
     context: Context,
     dataset: Dataset,
-    column: LabelColumn,
+    column: LabelColumn | None,
     settings: ModelSettings,
     base: ServedModel | None,
 ) -> LabelledTexts:
     """A text that an edit of the base assigned stays so, whatever its label."""
     label_topics, edits = settings.label_topics, base.trained.edits if base else Edits()
-    numbers = np.array([*(label_topics.get(label, -1) for label in column.labels), -1], np.int32)
-    row_topics = numbers[column.by_serial[dataset.serials]]
+    row_topics = np.full(len(dataset.serials), -1, np.int32)
+    if column:
+        numbers = np.array([*(label_topics.get(name, -1) for name in column.labels), -1], np.int32)
+        row_topics = numbers[column.by_serial[dataset.serials]]
     rows = np.flatnonzero(row_topics >= 0)
     digests, topics, disputed = _one_for_each_text(dataset.digests[rows], row_topics[rows])
     assigned = edits.only(~edits.is_label)
@@ -67,10 +72,11 @@ def read_taught(
 
     training = dataset.digests[dataset.document_rows]
     labels = assigned.assigning(digests, topics).assigned(training)
+    labels = _with_guesses(context, dataset, labels, settings, len(base.codebook) if base else 0)
     examples = _with_names(context, dataset, labels, np.isin(training, digests), label_topics)
 
     warnings = label_warnings(column, settings, examples)
-    if column.has_several:
+    if column and column.has_several:
         warnings.append(
             notice(
                 "label_lists",
@@ -131,6 +137,26 @@ def _one_for_each_text(
     best_first = firsts[np.lexsort((firsts, -votes))]
     texts, best, n_topics = np.unique(digests[best_first], return_index=True, return_counts=True)
     return texts, topics[best_first[best]], texts[n_topics > 1]
+
+
+def _with_guesses(
+    context: Context, dataset: Dataset, labels: Topics, settings: ModelSettings, n_inherited: int
+) -> Topics:
+    """A new code with few labelled texts also learns from those that best fit its meaning."""
+    sizes = np.bincount(labels[labels >= 0], minlength=settings.n_topics)
+    needy = [t for t, _ in settings.coded_topics() if t >= n_inherited and sizes[t] < _FEW_LABELLED]
+    if not needy:
+        return labels
+    topics = np.unique([*settings.label_topics.values()])
+    found = guess_examples(
+        dataset.counts,
+        dataset.encoded.vectors if dataset.encoded else np.zeros((len(labels), 0), np.float32),
+        *code_meanings(context, dataset, settings, topics),
+        1 - len(topics) / settings.n_topics,
+        settings.seed,
+    )
+    guessed = np.append(topics, -1)[found]
+    return np.where((labels < 0) & np.isin(guessed, needy), guessed, labels).astype(np.int32)
 
 
 def _with_names(

@@ -23,6 +23,7 @@ _FEW, _MANY = 2, 12
 _TEMPERATURE, _RIVALRY = 0.07, 0.8
 _MOVES, _LOYALTY = 2, 0.7  # With less loyalty to its name, a code drifts to a nearby subject.
 _SUREST = 0.3  # of the texts that a code wins, which become its examples
+_MOST_TEXTS = 10_000
 
 
 def guess(
@@ -73,14 +74,16 @@ def guess_examples(
     seed: int,
 ) -> Clusters:
     """For texts of one code each: the code of those that are surest to have it, or else -1."""
-    rows, random = np.arange(counts.shape[0]), np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
+    examples, texts = np.full(counts.shape[0], -1), random.permutation(counts.shape[0])[:_MOST_TEXTS]
+    rows, counts, vectors = np.arange(len(texts)), counts[texts], vectors[texts]
     with threadpool_limits(1, "blas"):  # Rounding may depend on its threads.
         logits = guess(rows, counts, vectors, name_counts, name_vectors, free_share, random)
     best = logits.max(axis=1)
     order = np.argsort(-best, kind="stable")[: (expit(best) > THRESHOLD).sum()]
-    codes, examples = logits.argmax(axis=1)[order], np.full(len(rows), -1)
+    codes = logits.argmax(axis=1)[order]
     is_sure = ranks_within(codes) < _SUREST * np.bincount(codes)[codes]
-    examples[order[is_sure]] = codes[is_sure]
+    examples[texts[order[is_sure]]] = codes[is_sure]
     return examples
 
 

@@ -21,6 +21,7 @@ from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Backend, Floats, Indices, MainTopics, Mask, Parameters
 from slda_engine.progress import Tick
 from slda_engine.tagger.editing.draft import editable
+from slda_engine.tagger.guessing import THRESHOLD, guess
 from slda_engine.tagger.learning import Features, fit, rarity_of, unscaled
 from slda_engine.tagger.mentions import firsts_of, mentions_of, per_root_length, pooled, silenced
 from slda_engine.threads import Pool
@@ -55,6 +56,7 @@ class Lesson(NamedTuple):
     verdicts: Verdicts
     name_counts: csr_array  # C x V
     name_vectors: Points  # zeros for a name that says nothing
+    free_share: float = 0.0  # of the model's topics, those that are no code
 
     def of_rows(self, is_kept: Mask) -> "Lesson":
         kept = np.flatnonzero(is_kept[self.rows])
@@ -112,7 +114,7 @@ def teach(lesson: Lesson, seed: int, n_threads: int, tick: Tick) -> Taught:
         unaided = expit(pooled(slope * hidden + shift, rows, 1.0)[0])
         served = expit(pooled(weights.logits(sample), rows, 1.0)[0])
         thresholds = _thresholds(np.where(checked, unaided, served), verdicts, checked != 0)
-        weights = weights._replace(thresholds=np.where(teacher.is_coded, thresholds, 0.5))
+        weights = weights._replace(thresholds=np.where(teacher.is_coded, thresholds, THRESHOLD))
         found = np.zeros_like(lesson.verdicts)
         found[is_sampled] = np.where(unaided >= weights.thresholds, 1, -1) * (checked != 0)
         return Taught(weights, _passage_codes(lesson, weights, served.mean(axis=0), tick), found)
@@ -162,11 +164,14 @@ class _Teacher:
         names = unit(names - _SHARED_BY_NAMES * names.mean(axis=0)) * names.any(axis=1)[:, None]
         by_word = (self.words @ said.T).toarray() / np.sqrt(np.maximum(said.sum(axis=1), 1))
         self._by_name = (_NAME * self.vectors @ names.T + _NAME_WORD * spread * by_word).astype("f")
-        self._guesses = self._by_name - 5
+        self._guesses = np.zeros_like(self._by_name)
+        if not self.is_coded.all():
+            known = lesson.rows, lesson.counts, lesson.vectors, said, lesson.name_vectors
+            self._guesses = guess(*known, lesson.free_share, random)
 
     def _views(self, random: np.random.Generator, pool: Pool, tick: Tick) -> list[Points]:
         lesson, points, worth = self._lesson, self.vectors, 1.0
-        if not 2 * _FOLDS < len(lesson.rows) <= _MOST_IN_GRAPH:
+        if not (self.is_coded.any() and 2 * _FOLDS < len(lesson.rows) <= _MOST_IN_GRAPH):
             return [_OWN * points]
         if not points.size:
             words = hstack([weighted_words(lesson.counts), weighted_words(lesson.wording) / 2])
