@@ -21,14 +21,6 @@ class Alias(_Reply):
     updated_at: AwareDatetime
 
 
-class Code(_Reply):
-    name: str
-    description: str | None = None
-    examples: list[str] | None = None
-    theme: str | None = None
-    label: str | None = None
-
-
 class Column(_Reply):
     name: str
     role: str
@@ -338,6 +330,10 @@ class Batch(OfTaggedRows):
     created_at: AwareDatetime
 
 
+class Codebook(Warned):
+    codebook: list[dict[str, Any]]
+
+
 class Comparison(OfTaggedRows):
     items: list[TopicDifference]
     next_cursor: str | None
@@ -510,7 +506,7 @@ class Model(Warned):
     embedding: str | None
     tags_per_row: str
     preprocessing: dict[str, Any]
-    codebook: list[Code]
+    codebook: list[dict[str, Any]]
     label_column: str | list[str] | None
     seed_words: list[dict[str, Any]]
     base_model_id: str | None

@@ -177,6 +177,18 @@ def test_append_skips_repeats_and_the_download_has_the_new_rows(slda, tmp_path):
     assert (last["slda_status"], last["slda_probability"][:2]) == ("ok", "0,")
 
 
+def test_train_reads_a_codebook_and_several_columns_of_labels(slda, tmp_path):
+    (codes := tmp_path / "codes.csv").write_text("Code;Label\n7;Sign-in\n9;Money\n8;Parcels\n")
+    numbers = {"login": 7, "delivery": 8, "billing": 9}
+    with (path := tmp_path / "coded.csv").open("w", newline="") as file:
+        rows = ([t["text"], numbers[t["metadata"]["theme"]], ""] for t in TICKETS[::3])
+        csv.writer(file).writerows([["Message", "A", "B"], *rows, ["Refund the parcel", 9, 8]])
+    columns = "--label-column", "A", "--label-column", "B"
+    model = json.loads(slda("train", path, "--codebook", codes, *columns, "--json").stdout)
+    assert [topic["name"] for topic in model["topics"]] == ["Sign-in", "Money", "Parcels"]
+    assert (model["label_column"], model["tags_per_row"]) == (["A", "B"], "several")
+
+
 def test_train_learns_a_column_of_labels_and_says_how_well(slda, tmp_path):
     with (path := tmp_path / "coded.csv").open("w", newline="") as file:
         rows = ([t["text"], "" if n % 4 else t["metadata"]["theme"]] for n, t in enumerate(TICKETS))
