@@ -122,13 +122,15 @@ def first_codebook(
     entries = [CodebookEntry.automatic(next(ids), name) for name in names]
     for topic in given:
         entries[topic].named_by = "label" if topic in labelled else "seed"
+    for topic, code in settings.coded_topics():
+        entries[topic].theme = code.theme
     if base is None:
         return entries
     retired = dataset.pipeline.stored.retired_words()
     seeds = {(topic, name_key(seed.name)) for topic, seed in settings.seeded_topics()}
     seeded_before = dict(base.trained.facts.settings.seeded_topics())
     for topic, (old, new) in enumerate(zip(inherited, entries, strict=False)):
-        new.theme, new.hidden = old.theme, old.hidden
+        new.theme, new.hidden = old.theme or new.theme, old.hidden
         if old.named_by == "person":
             is_stale = False
         elif (topic, name_key(old.name)) in seeds:
