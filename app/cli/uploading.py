@@ -46,7 +46,9 @@ def train(
     as_json: options.AsJson = False,
     codebook: Annotated[
         Path | None,
-        _training("A sheet of your own codes, or a text with one on each line. They become topics."),
+        _training(
+            "A sheet of your own codes, or a text with one on each line. They become topics."
+        ),
     ] = None,
     codebook_sheet: Annotated[str | None, _training("The workbook's sheet that has them.")] = None,
     label_column: Annotated[

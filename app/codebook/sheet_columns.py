@@ -175,7 +175,9 @@ def _roles(columns: list[_Column]) -> dict[str, _Column]:
         "description": descriptions,
         "theme": [column for column in broader if column not in aliases],
     }
-    return {role: its[0] for role, its in found.items() if its and (role == "name" or its[0] != name)}
+    return {
+        role: its[0] for role, its in found.items() if its and (role == "name" or its[0] != name)
+    }
 
 
 def _guessed_roles(columns: list[_Column]) -> dict[str, _Column]:

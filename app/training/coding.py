@@ -20,7 +20,6 @@ from app.training.meanings import code_meanings
 from slda_engine.service import Lesson, Parameters, RowFacts, teach, with_codes
 
 
-
 class CodedTexts:
     def __init__(
         self,

@@ -48,7 +48,10 @@ def code_meanings(
         counts = csr_array(_NAME_COUNTS * counts + adding @ count(texts)).astype(counts.dtype)
     if dataset.encoded is None:
         return Meanings(counts, np.zeros((len(topics), 0), np.float32))
-    encoder, shape = load_encoder(context, dataset.encoded.id), (len(topics), dataset.encoded.id.dimensions)
+    encoder, shape = (
+        load_encoder(context, dataset.encoded.id),
+        (len(topics), dataset.encoded.id.dimensions),
+    )
 
     def vector_of(lists: list[list[str]], uses: Counter[str] | None = None) -> NDArray[np.float32]:
         texts, adding = _flat(lists)
@@ -58,7 +61,10 @@ def code_meanings(
         return unit(adding @ (weights[:, None] * unit(encoder.encode(texts))))
 
     # The words that few names have tell "room prices" from "room comfort".
-    known = [[w for w in its if len(its) == 1 or dataset.pipeline.count([w]).n_tokens[0]] for its in words]
+    known = [
+        [w for w in its if len(its) == 1 or dataset.pipeline.count([w]).n_tokens[0]]
+        for its in words
+    ]
     by_words = vector_of(known, Counter(word for its in known for word in its))
     worth = np.array([_EXAMPLES_WORTH * len(its) / (len(its) + 2) for its in examples])[:, None]
     named = unit(vector_of([[name] for name in names]) + by_words)

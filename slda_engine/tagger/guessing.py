@@ -75,7 +75,10 @@ def guess_examples(
 ) -> Clusters:
     """For texts of one code each: the code of those that are surest to have it, or else -1."""
     random = np.random.default_rng(seed)
-    examples, texts = np.full(counts.shape[0], -1), random.permutation(counts.shape[0])[:_MOST_TEXTS]
+    examples, texts = (
+        np.full(counts.shape[0], -1),
+        random.permutation(counts.shape[0])[:_MOST_TEXTS],
+    )
     rows, counts, vectors = np.arange(len(texts)), counts[texts], vectors[texts]
     with threadpool_limits(1, "blas"):  # Rounding may depend on its threads.
         logits = guess(rows, counts, vectors, name_counts, name_vectors, free_share, random)

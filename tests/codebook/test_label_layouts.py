@@ -42,7 +42,9 @@ def same(rows):
 
 
 @pytest.mark.parametrize("names", [PLAIN, AWKWARD, PAIRED, NUMBERS])
-@pytest.mark.parametrize("mark", ["; ", ";", ", ", ",", "|", " | ", "\n", "#", " / ", "/", " + ", "、"])
+@pytest.mark.parametrize(
+    "mark", ["; ", ";", ", ", ",", "|", " | ", "\n", "#", " / ", "/", " + ", "、"]
+)
 def test_a_list_has_any_usual_separator(names, mark):
     for seed in range(5):
         rows = coded(names, seed)
@@ -75,7 +77,9 @@ def test_a_list_may_be_written_by_a_program_or_take_several_columns(names, write
 )
 def test_each_code_may_have_a_column_of_ticks(yes, no):
     rows = coded(AWKWARD)
-    assert read([{name: yes if name in row else no for name in AWKWARD} for row in rows]) == same(rows)
+    assert read([{name: yes if name in row else no for name in AWKWARD} for row in rows]) == same(
+        rows
+    )
 
 
 @pytest.mark.parametrize(

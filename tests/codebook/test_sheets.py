@@ -37,7 +37,11 @@ def read(*asked, **fields):
         ("a.csv", f"Codes\n{A}\n{B}\n{C}\n", PLAIN),
         ("a.csv", f"{A}\n{B}\n{C}\n".encode("utf-16"), PLAIN),
         ("a.csv", f"Code;Label\n1;{A}\n2;{B}\n10;{C}", adding(PLAIN, "label", ["1", "2", "10"])),
-        ("a.csv", f"Code;Description\nA1;{A}\nB1;{B}\nB2;{C}", adding(PLAIN, "label", ["A1", "B1", "B2"])),
+        (
+            "a.csv",
+            f"Code;Description\nA1;{A}\nB1;{B}\nB2;{C}",
+            adding(PLAIN, "label", ["A1", "B1", "B2"]),
+        ),
         (
             "a.csv",
             f"Wave 2;;;\n\nCategory;Subcategory;When to use;Count\nMoney;{A};{SAID[0]};4\n"

@@ -226,7 +226,9 @@ def file_body(*fields: str) -> dict[str, Any]:
     """For a route that takes one file, and these of an upload's fields."""
     known = _form_schema()["properties"]
     schema = _object("OneFile", {"file": _FILE} | {name: known[name] for name in fields}, "file")
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
 
 
 def _json_schema() -> dict[str, Any]:

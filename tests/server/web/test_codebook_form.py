@@ -7,7 +7,15 @@ from tests.support.tickets import TICKETS
 
 
 def test_codes_come_from_a_sheet_and_from_typing(pages, sqlite_api, get, tmp_path):
-    rows = [row | {"metadata": {"Code 1": row["metadata"]["theme"], }} for row in TICKETS]
+    rows = [
+        row
+        | {
+            "metadata": {
+                "Code 1": row["metadata"]["theme"],
+            }
+        }
+        for row in TICKETS
+    ]
     rows[0]["metadata"]["Code 2"] = "Gifts"
     (sheet := tmp_path / "codes.csv").write_text("Theme;Code\nHelp;<b>Login</b>\nHelp;Spare\n")
     pages.open(f"corpora/{sqlite_api.upload(rows)}")
