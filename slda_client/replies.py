@@ -700,6 +700,7 @@ class Topics(_Reply):
     items: list[Topic]
     next_cursor: str | None
     model_id: str
+    tags_per_row: str
     n_documents: int | None
     n_unsure: int | None
     n_off_topic: int | None

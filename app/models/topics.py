@@ -101,6 +101,7 @@ class TopicsReply(Page[Topic]):
     """The totals are null for a model without rows here."""
 
     model_id: str
+    tags_per_row: Literal["one", "several"] = Field(description="What the model took.")
     n_documents: int | None = Field(None, description="The rows that a share is out of.")
     n_unsure: int | None = Field(None, description="Those that have an unsure tag.")
     n_off_topic: int | None = Field(None, description="Those that no topic fits.")
@@ -128,7 +129,8 @@ class TopicChange(RequestBody):
 def describe_topics(model: ServedModel, choice: WordChoice) -> TopicsReply:
     ranker = WordRanker(model.trained.parameters.beta, model.trained.word_counts)
     topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.codebook))]
-    return TopicsReply(model_id=model.id, items=topics)
+    tags_per_row = "several" if model.trained.parameters.tags_several else "one"
+    return TopicsReply(model_id=model.id, tags_per_row=tags_per_row, items=topics)
 
 
 def describe_topic(model: ServedModel, topic: int, choice: WordChoice) -> TopicReply:

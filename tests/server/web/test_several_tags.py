@@ -1,26 +1,133 @@
-"""The pages go by a row's tags, however many it has."""
+"""The pages go by a row's tags, however many it has, each with its passage and its tone."""
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.pages import said
-from tests.support.tags import plant_tags, with_second
+from tests.server.web.pages import PHONE, rows_of, said, seeded_model, shown, topic
+from tests.support.edits import edit, tag, tone
+from tests.support.tickets import THEMES
+
+BILLING, LOGIN, DELIVERY = range(3)
+LATE = "The courier lost my parcel at the depot."
+# Its last passage comes after characters that JavaScript counts twice, and after any excerpt.
+LONG = "😀😀 Refund the <b>invoice</b> fee. " + "Refund the invoice payment. " * 20 + LATE
 
 
-def test_every_tag_is_shown_and_none_is_dropped_by_a_confirmation(pages, own, get, monkeypatch):
-    plant_tags(monkeypatch, with_second(0, 2))
-    (row,) = get(f"models/{own}/documents", topic=0, limit=1)["items"]
-    assert [tag["topic"] for tag in row["tags"]] == [0, 2]
-    pages.open(f"models/{own}/workbench?topic=0")
-    expect(pages.all(".rows .facts").first).to_contain_text("0 billing 2 delivery")
-    pages.link("Review").click()
-    expect(pages.all(".quoted .facts")).to_contain_text("0 billing 2 delivery")
-    pages.page.keyboard.press("Enter")
-    expect(pages.card("Your decisions")).to_contain_text("Stays in 0 billing 2 delivery")
-    pages.button("Apply 1 decision").click()
-    pages.shows("Choose one for each row that has several")
-    pages.button("Undo").click()
-    expect(pages.card("Your decisions")).to_contain_text("None yet")
-    pages.all(".options button").filter(has_text="billing").click()
-    pages.shows("0 confirmed, 1 corrected")
-    pages.button("Apply 1 decision").click()
+@pytest.fixture(scope="module")
+def pairs(sqlite_api):
+    """Rows that each speak of two themes."""
+    texts = list(THEMES.values())
+    rows = [
+        {
+            "id": f"{k}-{n}",
+            "text": f"{texts[k][n]} {texts[(k + 1) % 3][n]}",
+            "date": f"2024-0{1 + n % 2}-15",
+            "metadata": {"stars": 1 + n % 5},
+        }
+        for k in range(3)
+        for n in range(12)
+    ]
+    return sqlite_api.upload([*rows, {"id": "long", "text": LONG}])
+
+
+@pytest.fixture
+def several(sqlite_api, pairs):
+    """A model of words, to which a person has given the only two tones."""
+    model = seeded_model(sqlite_api, pairs, tags_per_row="several")
+    return edit(sqlite_api, model, tone(DELIVERY, "negative", "long", "2-0"))
+
+
+def tones(get, pages, id):
+    rows = get(f"models/{shown(pages)}/documents")["items"]
+    return {t["topic"]: t["sentiment"] for row in rows if row["id"] == id for t in row["tags"]}
+
+
+def test_passages_are_marked_and_keys_correct_one_tag(pages, sqlite_api, several, get):
+    keyboard = pages.page.keyboard
+    pages.open(f"models/{several}/workbench?topic={DELIVERY}")
+    pages.field("Tone").select_option("Negative")
+    expect(pages.all(".rows > li")).to_have_count(2)
+    row = pages.all(".rows > li:has([value=long])")
+    expect(row.locator(".passage")).to_have_text([LATE])
+    expect(row.locator(".passage mark", has_text="parcel")).to_have_text("parcel")
+    expect(row.locator(".end-mark")).to_have_attribute("data-label", "2 −")
+    row.get_by_role("button", name="Whole text").click()
+    expect(row.locator(".excerpt")).to_have_text(LONG)
+
+    row.get_by_role("checkbox").focus()
+    keyboard.press("t")
+    keyboard.type("log")
+    keyboard.press("Enter")
+    said(pages, "Tagged 1 row with “login”")
+    expect(row.get_by_role("checkbox")).to_be_focused()
+    keyboard.press("ArrowRight")
+    expect(row.locator(f"[data-tag='{LOGIN}']")).to_be_focused()
+    keyboard.press("+")
+    said(pages, "Marked “login” as positive")
+    expect(row.locator(f"[data-tag='{LOGIN}']")).to_be_focused()
+    assert tones(get, pages, "long") == {BILLING: None, LOGIN: "positive", DELIVERY: "negative"}
+    keyboard.press("x")
+    said(pages, "Removed “login”")
+
+    pages.open(f"models/{shown(pages)}/read?document=long")
+    expect(pages.all(".text")).to_have_text(LONG)
+    expect(pages.all(".text .passage").last).to_have_text(LATE)
+    edit(sqlite_api, shown(pages), tag(LOGIN, "0-1"))  # as from another tab
+    pages.expect_status(409)
+    pages.button("Change delivery").click()
+    pages.field("Mixed").check()
+    pages.agree("Keep it")
+    said(pages, "Marked “delivery” as mixed")
+    assert tones(get, pages, "long") == {BILLING: None, DELIVERY: "mixed"}
+    pages.page.set_viewport_size(PHONE)
+    assert pages.overflow() == 0
+
+
+def test_the_review_asks_about_one_tag_and_leaves_the_others(pages, several, get):
+    queue = get(f"models/{several}/documents", order="uncertain", topic=BILLING)["items"][:3]
+    expected = [{t["topic"]: t["sentiment"] for t in row["tags"]} for row in queue]
+    del expected[0][BILLING]
+    expected[2][BILLING] = "negative"
+    pages.open(f"models/{several}/review?topic={BILLING}")
+    for row, key in zip(queue, "ny-", strict=True):
+        expect(pages.all(".quoted .facts a")).to_have_text(row["id"])
+        expect(pages.all(".asked .topic-name")).to_have_text("billing")
+        pages.page.keyboard.press(key)
+    pages.shows("1 confirmed, 2 corrected")
+    pages.page.keyboard.press("Control+Enter")
     said(pages, "learned from")
+    assert [tones(get, pages, row["id"]) for row in queue] == expected
+
+
+def test_counts_take_a_tone_and_downloads_a_layout(pages, several, get):
+    n = get(f"models/{several}/topics/{DELIVERY}")["n_documents"]
+    pages.open(f"models/{several}")
+    pages.shows("several tags a row")
+    pages.shows("can pass 100% in sum")
+    pages.link("2 negative").click()
+    expect(topic(pages, "delivery").locator(".n")).to_have_text("2")
+    pages.link("Download them").click()
+    pages.field("Layout").select_option("long")
+    tags = rows_of(pages.download(pages.button("CSV"))[1])
+    assert (len(tags), tags[-1]["slda_passage"]) == (2, LATE)
+
+    pages.open(f"models/{several}/topics/{DELIVERY}?sentiment=negative")
+    pages.shows(f"{n / 37:.0%} of rows mention it ({n})")
+    expect(pages.card("Best documents").locator(".excerpt")).to_have_count(2)
+    for view in "trends", "compare":
+        pages.open(f"models/{several}/{view}?by=month&sentiment=negative")
+        counts = rows_of(pages.download(pages.button("Download as CSV"))[1])
+        assert sum(int(row["count"]) for row in counts) == 1  # the other has no date
+
+
+def test_a_model_of_one_tag_has_no_passages_and_is_edited_alike(pages, sqlite_api, own, get):
+    model = edit(sqlite_api, own, tag(DELIVERY, "billing-0"))
+    pages.open(f"models/{model}/workbench?topic=0&q=twice+second")
+    pages.shows("one tag a row")
+    expect(pages.all(".rows .tag-chip .topic-name")).to_have_text(["delivery", "billing"])
+    expect(pages.all(".passage, .tone, [aria-label=Tone]")).to_have_count(0)
+    pages.all(".rows input").check()
+    pages.field("What to do").select_option("Remove the tag")
+    pages.button("Remove").click()
+    said(pages, "Removed “billing” from 1 row")
+    assert tones(get, pages, "billing-0") == {DELIVERY: None}

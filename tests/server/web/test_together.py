@@ -105,7 +105,7 @@ def test_an_edit_that_clashes_is_asked_about_and_nothing_chosen_is_lost(
     row = choose_move(pages, 19, "1 login")
     edit(sqlite_api, own, op="assign", topic=2, document_ids=[row])
     pages.button("Move").click()
-    expect(dialog).to_contain_text("Someone has given 1 row of yours another topic")
+    expect(dialog).to_contain_text("Someone has given 1 row of yours other tags")
     pages.agree("See the current version")
     said(pages, "Your edit was not made")
     assert (shown(pages), confirmed(get, current())) == (current(), {row: 2})

@@ -21,11 +21,11 @@ const DANGLING = /(^| )([A-Za-z][a-z]{0,2}|&)$/; // as in "Claims and", or "The"
 const ruler = document.createElement("canvas").getContext("2d");
 
 /**
- * @param {string} modelId
+ * @param {any} model
  * @param {import("../parts/topics.js").Topic[]} topics
  * @param {Record<number, {x: number, y: number, neighbors: {topic: number}[]}>} places By topic number.
  */
-export function topicMap(modelId, topics, places) {
+export function topicMap(model, topics, places) {
   const visible = bySize(topics).filter((topic) => !topic.hidden && !topic.empty);
   const caption = h("p.caption", h("span.muted", "Point at a topic, or use the arrow keys."));
   const holder = h("div");
@@ -33,7 +33,7 @@ export function topicMap(modelId, topics, places) {
     const shown = everything.checked ? visible : visible.slice(0, MAX_NAMED);
     fill(
       holder,
-      responsive((width) => drawing(modelId, shown, places, width, caption)),
+      responsive((width) => drawing(model, shown, places, width, caption)),
     );
   };
   const everything = checkbox({ onchange: draw });
@@ -42,10 +42,10 @@ export function topicMap(modelId, topics, places) {
   return [holder, caption, visible.length > MAX_NAMED && choice(everything, label)];
 }
 
-function drawing(modelId, topics, places, width, caption) {
+function drawing(model, topics, places, width, caption) {
   const height = Math.round(width * (topics.length > 25 ? 1.25 : topics.length > 8 ? 1 : 0.6));
   const circles = arrange(topics, places, width, height);
-  const nodes = circles.map((circle) => node(modelId, circle, caption));
+  const nodes = circles.map((circle) => node(model, circle, caption));
   nodes[0]?.setAttribute("tabindex", 0);
   const frame = {
     viewBox: `0 0 ${width} ${height}`,
@@ -116,11 +116,11 @@ function links(circles, places) {
   return svg("path.links", { d: segments.join("") });
 }
 
-function node(modelId, { topic, x, y, r }, caption) {
-  const size = sizeOf(topic);
+function node(model, { topic, x, y, r }, caption) {
+  const size = sizeOf(topic, model);
   const describe = () => fill(caption, topicLabel(topic), " ", h("span.muted", size));
   const attributes = {
-    href: topicAddress(modelId, topic.topic),
+    href: topicAddress(model.id, topic.topic),
     tabindex: -1,
     "aria-label": `${topic.topic} ${topic.name}, ${size}`,
     style: colorOf(topic.topic),

@@ -27,6 +27,9 @@ const EDITS = {
   add_word: "That word cannot be added",
   remove_word: "That word cannot be removed",
   assign: "These rows cannot be moved",
+  tag: "That tag cannot be added",
+  untag: "That tag cannot be removed",
+  set_sentiment: "That tone cannot be set",
   add_topic: "That topic cannot be added",
   undo: "This step cannot be undone",
 };

@@ -1,11 +1,12 @@
 /** Which rows are meant. The workbench, trends and downloads all carry this in their addresses. */
 
 import { h } from "../core/dom.js";
+import { path, withQuery } from "../core/format.js";
 import { recall } from "../core/kept.js";
 
 /**
  * As the API takes it, with "" for a part that is not set.
- * @typedef {{topic: string, q: string, where: string[], from: string, to: string, unsure: string, moved_since: string}} RowFilter
+ * @typedef {{topic: string, sentiment: string, status: string, q: string, where: string[], from: string, to: string, unsure: string, moved_since: string}} RowFilter
  */
 
 /** The calendar of every date in this tab, so that all its pages agree. */
@@ -13,19 +14,25 @@ export const timeZone = () => recall("time zone") ?? "as_written";
 
 /** @type {(query: URLSearchParams) => RowFilter} */
 export function filterOf(query) {
-  const names = ["topic", "q", "from", "to", "unsure", "moved_since"];
+  const names = ["topic", "sentiment", "status", "q", "from", "to", "unsure", "moved_since"];
   const parts = names.map((name) => [name, query.get(name) ?? ""]);
   return { ...Object.fromEntries(parts), where: query.getAll("where") };
 }
 
+/** The workbench's list of some rows. @type {(modelId: string, filter: object) => string} */
+export const rowsAddress = (modelId, filter) =>
+  withQuery(path`#/models/${modelId}/workbench`, filter);
+
 /** Its conditions but the topic, each in words and with the change that lifts it. */
 export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
-  const { q, where = [], from, to, unsure, moved_since } = filter;
+  const { q, where = [], from, to, unsure, moved_since, sentiment, status } = filter;
   const inColumn = (condition) => [
     condition.replace(":", ": ").replace(/: $/, ": (blank)"),
     { where: where.filter((other) => other !== condition) },
   ];
   const conditions = [
+    sentiment && [`${sentiment} tags`, { sentiment: "" }],
+    status && [status === "off_topic" ? "rows that no topic fits" : status, { status: "" }],
     q && [`“${q}”`, { q: "" }],
     ...where.map(inColumn),
     from && [`from ${from}`, { from: "" }],

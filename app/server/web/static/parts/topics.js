@@ -1,7 +1,7 @@
 /** How a topic looks wherever it appears: always its number as well as its colour. */
 
 import { h } from "../core/dom.js";
-import { count, path, percent } from "../core/format.js";
+import { count, number, path, percent } from "../core/format.js";
 
 /**
  * An item of `GET /v1/models/{id}/topics`.
@@ -17,6 +17,7 @@ import { count, path, percent } from "../core/format.js";
  * @property {number} document_share
  * @property {number | null} n_documents
  * @property {number} [n_unsure] Of those, where the corpus is at hand.
+ * @property {import("./tones.js").ToneCounts | null} [sentiments] Those by their tag's tone.
  * @property {string[]} quotes
  * @property {number} mean_probability
  * @property {number | null} coherence
@@ -28,8 +29,18 @@ import { count, path, percent } from "../core/format.js";
 
 const GOLDEN_ANGLE = 137.508;
 export const UNSURE_MEANS =
-  "A tag is unsure if no topic has half of the text, or the text is unlike those that the " +
+  "A tag is unsure if it is less than 50% likely, or the text is unlike those that the " +
   "model learned from.";
+export const PASS_100 = "A row can mention several topics, so the shares can pass 100% in sum.";
+
+/** Whether a model tags each passage, and not the text as a whole. */
+export const hasSeveral = (/** @type {any} */ model) => model.tags_per_row === "several";
+
+/** What a share means under a model of several tags. @type {(model: any, tone?: string) => string} */
+export function sharesNote(model, tone) {
+  if (tone) return `Only ${tone} tags count, out of all rows.`;
+  return hasSeveral(model) ? `A share is the % of rows that mention the topic. ${PASS_100}` : "";
+}
 
 /** The style that colours an element. Hues come close every 8 or 13 topics; tones then differ. */
 export function colorOf(/** @type {number} */ topic) {
@@ -62,9 +73,14 @@ export function topicLink(modelId, topic) {
 /**
  * The one measure of size on every page: the documents that have the topic.
  * @param {{document_share: number | null, n_documents?: number | null}} size
+ * @param {any} model
  */
-export function sizeOf({ document_share, n_documents }) {
+export function sizeOf({ document_share, n_documents }, model) {
   const share = percent(document_share);
+  if (hasSeveral(model)) {
+    const n = Number.isInteger(n_documents) ? ` (${number(n_documents)})` : "";
+    return `${share} of rows mention it${n}`;
+  }
   return Number.isInteger(n_documents)
     ? `${count(n_documents, "document")} (${share})`
     : `${share} of documents`;

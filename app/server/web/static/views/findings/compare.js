@@ -8,6 +8,8 @@ import { field, select } from "../../parts/fields.js";
 import { card } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
+import { hasTones, toneMenu, toneOf } from "../../parts/tones.js";
+import { sharesNote } from "../../parts/topics.js";
 import { columnChoices, controlsOf, weightChoice } from "./choices.js";
 import { differences } from "./differences.js";
 import { suitableColumns } from "./frame.js";
@@ -45,13 +47,14 @@ export async function compareView(visit, source) {
     reload();
   });
   const weights = weightChoice(columns, query.get("weight_column"), reload);
+  const tone = toneMenu(toneOf(query), reload);
   const held = columnChoices("Hold constant", controlsOf(columns), query.getAll("control"), reload);
 
   const result = region(signal, async (loadSignal) => {
     const column = by.value.startsWith(COLUMN) ? by.value.slice(COLUMN.length) : null;
     const chosen = against ?? (column === null ? "previous" : "rest");
     const control = held.values().filter((name) => name !== column);
-    const shared = { weight_column: weights.menu.value, control };
+    const shared = { weight_column: weights.menu.value, control, sentiment: tone.value };
     source.note({ by: by.value, against, ...shared });
     const asked = {
       ...(column === null ? { by: by.value, time_zone: timeZone() } : { column }),
@@ -63,10 +66,12 @@ export async function compareView(visit, source) {
     const reply = await get(`${source.route}/compare`, asked, loadSignal);
     fill(againstMenu, [...select(references(reply), chosen).options]);
     againstMenu.value = chosen;
+    const note = sharesNote(visit.model, tone.value);
     const csv = withQuery(`${source.route}/compare`, { ...asked, format: "csv" });
     return [
       warnings(reply.warning_details),
-      differences(visit, reply),
+      note && h("p.muted", note),
+      differences(visit, reply, tone.value),
       downloadButton("Download as CSV", csv, `${visit.title} comparison.csv`),
     ];
   });
@@ -74,7 +79,13 @@ export async function compareView(visit, source) {
   return card(
     "Compare",
     `The share of each group's documents that have each topic. In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}.`,
-    h("div.fields", field("Groups", by), field("Against", againstMenu), weights.field),
+    h(
+      "div.fields",
+      field("Groups", by),
+      field("Against", againstMenu),
+      hasTones(visit.topics) && field("Tone", tone),
+      weights.field,
+    ),
     held.field,
     result,
   );

@@ -4,6 +4,7 @@ import { intervalMark, scaleOf } from "../../charts/interval.js";
 import { h } from "../../core/dom.js";
 import { count, number, percent } from "../../core/format.js";
 import { shortList } from "../../parts/layout.js";
+import { toneShares } from "../../parts/tones.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 import { chance, headlines, points, range } from "./figures.js";
 
@@ -13,8 +14,8 @@ const MOST_GROUPS = 12;
 const groupName = (group) => h("bdi", group ?? "(blank)");
 const firmSize = (item) => (item.clear ? Math.abs(item.difference) : 0);
 
-/** @type {(visit: import("./frame.js").ModelVisit, reply: any) => import("../../core/dom.js").Child} */
-export function differences({ model, topics }, reply) {
+/** @type {(visit: import("./frame.js").ModelVisit, reply: any, tone: string) => import("../../core/dom.js").Child} */
+export function differences({ model, topics, batch }, reply, tone) {
   const items = reply.items.filter(({ topic }) => !topics[topic].hidden);
   const ranked = items.toSorted((a, b) => firmSize(b) - firmSize(a));
   const byTopic = Map.groupBy(items, (item) => item.topic);
@@ -22,10 +23,12 @@ export function differences({ model, topics }, reply) {
   const leads = [...Map.groupBy(ranked, (item) => item.topic).values()].map(([first]) => first);
   const firm = leads.filter((item) => item.clear);
   const groups = shownGroups(reply);
-  const say = (item) => h("li.headline", topicLink(model.id, item), sentence(item, reply));
+  const say = (item) =>
+    h("li.headline", topicLink(model.id, item), tone && `, when ${tone},`, sentence(item, reply));
   const chart = (lead) => {
     const shown = byTopic.get(lead.topic).filter(({ group }) => groups.has(group));
-    return h("li", topicLink(model.id, lead), shares(shown, reply));
+    const tones = !batch && toneShares(topics[lead.topic]);
+    return h("li", h("div", topicLink(model.id, lead), tones), shares(shown, reply));
   };
   return [
     headlines(firm, say, reply.items, "differs"),

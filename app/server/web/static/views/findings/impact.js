@@ -7,6 +7,7 @@ import { count, number } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
 import { card, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
+import { hasTones, toneMenu, toneOf, toneShares } from "../../parts/tones.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 import { weightChoice, withOtherColumns } from "./choices.js";
 import { chance, estimate, headlines, signed } from "./figures.js";
@@ -31,6 +32,7 @@ export async function impactView(visit, source) {
   const offered = columns.scores.length ? columns.scores : [["", "Choose…"]];
   const score = withOtherColumns(select(offered, chosen, reload), columns, chosen);
   const weights = weightChoice(columns, query.get("weight_column"), reload);
+  const tone = toneMenu(toneOf(query), reload);
   const decimal = select(DECIMALS, query.get("decimal"), reload);
   const decimalField = Object.assign(field("Decimal mark", decimal), { hidden: !decimal.value });
   const result = region(signal, async (loadSignal) => {
@@ -38,6 +40,7 @@ export async function impactView(visit, source) {
       column: score.value,
       weight_column: weights.menu.value,
       decimal: decimal.value,
+      sentiment: tone.value,
     };
     source.note(asked);
     if (!score.value) return empty(NO_SCORE);
@@ -46,14 +49,18 @@ export async function impactView(visit, source) {
       throw error;
     });
     decimalField.hidden &&= !reply.n_ambiguous;
-    return [warnings(reply.warning_details), reply.mean !== null && effects(visit, reply)];
+    return [
+      warnings(reply.warning_details),
+      reply.mean !== null && effects(visit, reply, tone.value),
+    ];
   });
   const lead = "How a score goes with each topic. That shows where to look, not what causes it.";
-  const fields = h("div.fields", field("Score", score), weights.field, decimalField);
+  const toneField = hasTones(visit.topics) && field("Tone", tone);
+  const fields = h("div.fields", field("Score", score), toneField, weights.field, decimalField);
   return card("Impact", lead, fields, result);
 }
 
-function effects({ model, topics }, { column, unit, mean, n_documents, items: all }) {
+function effects({ model, topics, batch }, { column, unit, mean, n_documents, items: all }, tone) {
   const items = all
     .filter(({ topic, effect }) => !topics[topic].hidden && effect !== null)
     .sort((a, b) => a.effect - b.effect);
@@ -64,6 +71,7 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
     h(
       "li.headline",
       topicLink(model.id, item),
+      tone && `, when ${tone},`,
       " goes with ",
       h("strong", item.effect < 0 ? "lower " : "higher ", h("bdi", column)),
       item.change_without !== null && [
@@ -72,7 +80,7 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
       ],
     );
   const row = (item) => [
-    h("div.strand", topicLink(model.id, item)),
+    h("div.strand", topicLink(model.id, item), !batch && toneShares(topics[item.topic])),
     number(item.n_documents),
     estimate(item.mean_score, item.mean_score_interval, plain, false),
     estimate(item.effect, item.interval, change, item.clear),
@@ -96,7 +104,8 @@ function effects({ model, topics }, { column, unit, mean, n_documents, items: al
     table("Each topic's effect", heads, items.map(row)),
     h(
       "small",
-      "The effect is the mean of the documents with the topic, less that of the other " +
+      `The effect is the mean of the documents with ${tone ? `a ${tone} tag of ` : ""}the topic, ` +
+        "less that of the other " +
         "documents, with its 95% interval. A filled dot and a bold figure mark one beyond chance.",
     ),
   ];

@@ -26,7 +26,7 @@ export async function downloadsView(visit) {
   const asked = { ...filter, time_zone: isDated ? timeZone() : null };
   const rows = card(
     batch && corpus ? `${nameOf(corpus)}, tagged` : "Your rows, tagged",
-    "Every row and column that you uploaded, with its topic, how sure that is, and the words that show it.",
+    "Every row and column that you uploaded, with its tags, how sure they are, and the words that show them.",
     conditionChips(filter, lift, topics),
     corpus ? rowButtons(source.route, corpus, asked, "button.primary") : empty(source.absence),
   );

@@ -11,13 +11,13 @@ import { aliasFact, allAliases, modelTitle, topicCount } from "../../parts/entri
 import { endedBadly, isUnderWay, jobProgress } from "../../parts/job.js";
 import { card, pageHead } from "../../parts/layout.js";
 import { notice, weakKey } from "../../parts/states.js";
-import { inUse } from "../../parts/topics.js";
+import { hasSeveral, inUse } from "../../parts/topics.js";
 import { trainingForm } from "../../parts/training_form.js";
 import { askToRestore, forgetErased, inVersion } from "../workbench/editing.js";
 
 /**
  * @typedef {object} ModelData
- * @property {any} model For an `infer` key, only `n_topics` and, as `id`, its name in the address.
+ * @property {any} model For an `infer` key, only `n_topics`, `tags_per_row` and, as `id`, its name in the address.
  * @property {string} title
  * @property {any} corpus Null if it was deleted, the model was imported, or the key cannot see it.
  * @property {any[]} versions Of this model, newest first.
@@ -94,8 +94,12 @@ async function everything(reference, signal) {
 }
 
 async function topicsAlone(reference, signal) {
-  const { model_id, items } = await get(path`models/${reference}/topics`, TOP_WORDS, signal);
-  const model = { id: reference, n_topics: inUse(items).length };
+  const { model_id, tags_per_row, items } = await get(
+    path`models/${reference}/topics`,
+    TOP_WORDS,
+    signal,
+  );
+  const model = { id: reference, n_topics: inUse(items).length, tags_per_row };
   const title = reference === model_id ? "Topic model" : reference;
   return { model, title, corpus: null, versions: [], aliases: [], topics: items };
 }
@@ -111,6 +115,7 @@ function heading({ model, title, corpus, aliases }) {
     ],
     !model.n_documents && source && ["from ", source],
     model.status === "succeeded" && readBy(model),
+    model.status === "succeeded" && (hasSeveral(model) ? "several tags a row" : "one tag a row"),
     model.n_edits > 0 &&
       h("a", { href: path`#/models/${model.id}/history` }, count(model.n_edits, "edit")),
     aliasFact(model, aliases),

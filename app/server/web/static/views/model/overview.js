@@ -20,11 +20,7 @@ export async function overviewView(visit) {
   const [base] = await basesOf(model, signal);
   const map = region(signal, async (mapSignal) => {
     const places = await get(path`models/${model.id}/map`, {}, mapSignal);
-    return topicMap(
-      model.id,
-      topics,
-      Object.fromEntries(places.topics.map((at) => [at.topic, at])),
-    );
+    return topicMap(model, topics, Object.fromEntries(places.topics.map((at) => [at.topic, at])));
   });
   const side = h(
     "div.stack",

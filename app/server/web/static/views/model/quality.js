@@ -7,7 +7,15 @@ import { warningText } from "../../core/wording.js";
 import { card, folded, shortList } from "../../parts/layout.js";
 import { prose } from "../../parts/prose.js";
 import { empty, region } from "../../parts/states.js";
-import { bar, colorOf, inUse, isInUse, topicLink, UNSURE_MEANS } from "../../parts/topics.js";
+import {
+  bar,
+  colorOf,
+  hasSeveral,
+  inUse,
+  isInUse,
+  topicLink,
+  UNSURE_MEANS,
+} from "../../parts/topics.js";
 
 const FIRST_TOPICS = 8;
 /** @param {import("./frame.js").ModelVisit} visit */
@@ -17,7 +25,10 @@ export function qualityCard({ model, topics, tally, signal: pageSignal }) {
     const item = ([name, value, meaning]) =>
       h("div", h("dt", name), h("dd.figure", value), h("dd.muted", meaning));
     return [
-      h("dl.metrics", [...unsureFigure(tally), ...plainFigures(inUse(topics), metrics)].map(item)),
+      h(
+        "dl.metrics",
+        [...unsureFigure(model, tally), ...plainFigures(inUse(topics), metrics)].map(item),
+      ),
       folded(
         "Figures for comparing models",
         h("p.muted", "They rank models of one corpus. None has a pass mark."),
@@ -30,12 +41,13 @@ export function qualityCard({ model, topics, tally, signal: pageSignal }) {
   return card("How good is it?", lead, figures);
 }
 
-function unsureFigure(tally) {
+function unsureFigure(model, tally) {
   if (!tally?.n_documents) return [];
   const { n_unsure, n_documents } = tally;
   const meaning = `${number(n_unsure)} of ${number(n_documents)}. ${UNSURE_MEANS}`;
   const where = " The workbench and your tagged rows, under Downloads, mark each one.";
-  return [["Unsure tags", percent(n_unsure / n_documents), meaning + where]];
+  const name = hasSeveral(model) ? "Rows with an unsure tag" : "Unsure tags";
+  return [[name, percent(n_unsure / n_documents), meaning + where]];
 }
 
 function plainFigures(topics, { diversity, observed_spike_share }) {
@@ -112,38 +124,53 @@ export function agreementCard({ model, topics, signal: pageSignal }, only) {
     const isListed = ({ topic }) => isInUse(topics[topic]) && (only ?? topic) === topic;
     const worstFirst = (all?.topics ?? [])
       .filter(isListed)
-      .sort((a, b) => (a.agreement ?? 2) - (b.agreement ?? 2));
+      .sort((a, b) => (scoreOf(model, a) ?? 2) - (scoreOf(model, b) ?? 2));
     if (!worstFirst.length) return empty("No label stands for this topic.");
     const item = (label) => labelItem(model, topics, label);
     return [
-      only === undefined && overall(all),
+      only === undefined && overall(model, all),
       shortList("ul.entries", worstFirst, item, FIRST_TOPICS),
     ];
   });
   const lead = [
-    "How often a row gets its label from ",
-    h("bdi", `“${model.label_column}”`),
+    hasSeveral(model)
+      ? "How well a row's tags match its coding in "
+      : "How often a row gets its label from ",
+    h("bdi", `“${[model.label_column].flat().join("”, “")}”`),
     ` when that is hidden from the model${model.n_edits ? ", as measured before any edit" : ""}.`,
   ];
   return card("Agreement with your labels", lead, figures);
 }
 
-function overall({ agreement, n_checked, note }) {
-  if (agreement === null) return h("p.muted", note);
-  const figure = h("strong", percent(agreement));
-  return h("p", figure, ` of ${count(n_checked, "labelled text")}. The weakest topics come first.`);
+/** With several tags a row, tagging every row would find every label, so kappa is the measure. */
+const scoreOf = (model, { kappa, agreement }) => (hasSeveral(model) ? kappa : agreement);
+const written = (model, score) => (hasSeveral(model) ? `κ ${number(score, 2)}` : percent(score));
+
+function overall(model, all) {
+  const score = scoreOf(model, all) ?? null;
+  if (score === null) return h("p.muted", all.note);
+  const texts = count(all.n_checked, "labelled text");
+  const meaning = hasSeveral(model)
+    ? ` on average, in ${texts}. Kappa (κ) is 0 by chance, and 1 if every tag is right.`
+    : ` of ${texts}.`;
+  return h("p", h("strong", written(model, score)), meaning, " The weakest topics come first.");
 }
 
-function labelItem(model, topics, { topic, agreement, n_labelled, confused_with, note }) {
-  const other = topics[confused_with];
+function labelItem(model, topics, label) {
+  const { topic, agreement, precision, n_labelled, confused_with, note } = label;
+  const [other, score] = [topics[confused_with], scoreOf(model, label) ?? null];
   return h(
     "li.colored.agreement",
     { style: colorOf(topic) },
-    h("div.pair", topicLink(model.id, topics[topic]), h("strong", percent(agreement))),
-    agreement !== null && bar(agreement),
+    h("div.pair", topicLink(model.id, topics[topic]), h("strong", written(model, score))),
+    score !== null && bar(Math.max(score, 0)),
     h(
       "small",
       `${number(n_labelled)} labelled. `,
+      hasSeveral(model) && [
+        agreement !== null && `It finds ${percent(agreement)} of them. `,
+        precision !== null && `${percent(precision)} of its tags are right. `,
+      ],
       isInUse(other) && ["Most often taken for ", topicLink(model.id, other), " "],
       note,
     ),

@@ -1,7 +1,7 @@
 /** Having a model tag rows that it was not trained on, and downloading tagged rows. */
 
 import { create, getAll } from "../../core/api.js";
-import { h } from "../../core/dom.js";
+import { fill, h } from "../../core/dom.js";
 import { moment, nameOf, path, stemOf, withQuery } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
 import { go } from "../../core/router.js";
@@ -23,14 +23,36 @@ const ROW_FILES = [
   ["JSON Lines", { format: "jsonl" }],
 ];
 
+const LAYOUTS = {
+  rows: ["As uploaded", "Each row, with its tags' names in one cell.", "topics"],
+  wide: [
+    "Wide: a column for each topic",
+    "A 1 or a 0 for each topic, and any tone, for cross-tabs.",
+    "topics, wide",
+  ],
+  long: [
+    "Long: a row for each tag",
+    "Each tag with its passage and any tone, for pivot tables.",
+    "topics, long",
+  ],
+};
+
 /** @type {(route: string, corpus: any, query?: object, firstTag?: string) => HTMLElement} */
 export function rowButtons(route, corpus, query, firstTag) {
+  const [buttons, hint] = [h("div.row"), h("span")];
+  const show = () => {
+    fill(hint, LAYOUTS[layout.value][1]);
+    fill(buttons, ROW_FILES.map(button));
+  };
+  const options = Object.entries(LAYOUTS).map(([value, [label]]) => [value, label]);
+  const layout = keeping("downloads", "layout", select(options, "rows", show));
   const button = ([label, file], index) => {
-    const address = withQuery(`${route}/assignments`, { ...file, ...query });
-    const name = `${stemOf(nameOf(corpus))} with topics.${file.format}`;
+    const address = withQuery(`${route}/assignments`, { ...file, ...query, layout: layout.value });
+    const name = `${stemOf(nameOf(corpus))} with ${LAYOUTS[layout.value][2]}.${file.format}`;
     return downloadButton(label, address, name, index ? undefined : firstTag);
   };
-  return h("div.row", ROW_FILES.map(button));
+  show();
+  return h("div.stack", field("Layout", layout, hint), buttons);
 }
 
 /** @type {(visit: ModelVisit, corpora: any[]) => HTMLElement} */

@@ -3,21 +3,24 @@
 import { trendChart } from "../../charts/trend.js";
 import { get } from "../../core/api.js";
 import { h, toast, uniqueId } from "../../core/dom.js";
-import { count, number, path, percent, withQuery } from "../../core/format.js";
+import { count, number, path, percent, shorten, withQuery } from "../../core/format.js";
 import { forget, keeping } from "../../core/kept.js";
-import { go, refresh } from "../../core/router.js";
+import { go, refresh, remember } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
 import { checkbox, choice, field } from "../../parts/fields.js";
 import { card, factLine } from "../../parts/layout.js";
-import { timeZone } from "../../parts/row_filter.js";
+import { rowsAddress, timeZone } from "../../parts/row_filter.js";
 import { empty, notice, region } from "../../parts/states.js";
+import { OFFSETS, telling } from "../../parts/tags.js";
+import { hasTones, toneBar, toneCounts, toneMark, toneMenu, toneOf } from "../../parts/tones.js";
 import {
   badge,
   bar,
   bySize,
   colorOf,
+  hasSeveral,
   isInUse,
   quotesOf,
   sizeOf,
@@ -28,9 +31,9 @@ import {
   UNSURE_MEANS,
   unsureNote,
   unsureTag,
-  topicsOf,
 } from "../../parts/topics.js";
 import { saveTopic } from "../workbench/editing.js";
+import { WHOLE_TEXT } from "../workbench/row_text.js";
 import { NO_CORPUS } from "./frame.js";
 import { overviewView } from "./overview.js";
 import { agreementCard } from "./quality.js";
@@ -41,7 +44,7 @@ const N_WORDS = 25;
 
 /** @type {import("./frame.js").ModelView} */
 export async function topicView(visit) {
-  const { model, corpus, topics, params, signal } = visit;
+  const { model, corpus, topics, params, query, signal } = visit;
   const topic = topics[Number(params.topic)];
   if (!topic) {
     const range = h("p", `This model's topics are 0 to ${topics.length - 1}.`);
@@ -51,15 +54,23 @@ export async function topicView(visit) {
   const title = h("h2", { "data-title": true, dir: "auto" }, topic.name);
   const stepper = steps(model, topics, topic, () => editor.save());
   const editor = may("write") && topicEditor(model, topics, topic, stepper.showUnsaved);
+  const rowsOfTone = (sentiment) => rowsAddress(model.id, { topic: topic.topic, sentiment });
   const head = h(
     "header.topic-head.colored",
     { style: colorOf(topic.topic) },
     h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts(model, topic)),
     stepper.element,
+    topic.sentiments && h("div.stack", toneBar(topic.sentiments), toneCounts(topic, rowsOfTone)),
     quotesOf(topic),
   );
   if (!may("read")) return [head, wordsCard(model, topic, signal)];
-  const documents = corpus ? bestDocuments(model, topics, topic, signal) : empty(NO_CORPUS);
+  const tone = hasTones(topics) ? toneOf(query) : "";
+  const menu = toneMenu(tone, (sentiment) => {
+    remember(withQuery(topicAddress(model.id, topic.topic), { sentiment }));
+    refresh();
+  });
+  menu.dataset.place = "tone";
+  const documents = corpus ? bestDocuments(model, topics, topic, tone, signal) : empty(NO_CORPUS);
   return [
     head,
     editor.element,
@@ -73,7 +84,9 @@ export async function topicView(visit) {
       ),
       h(
         "div.stack",
-        corpus && trendCard(model, topic, signal),
+        hasTones(topics) &&
+          h("div.row.apart", h("span.muted", "Its trend and documents"), h("div", menu)),
+        corpus && trendCard(model, topic, tone, signal),
         card("Best documents", "Open one to see which of its words carry this topic.", documents),
       ),
     ),
@@ -87,9 +100,9 @@ function emptied(model, topics, { name, merged_into }) {
 }
 
 function facts(model, topic) {
-  const workbench = withQuery(path`#/models/${model.id}/workbench`, { topic: topic.topic });
+  const workbench = rowsAddress(model.id, { topic: topic.topic });
   return factLine(
-    h("strong", sizeOf(topic)),
+    h("strong", sizeOf(topic, model)),
     topic.n_unsure > 0 && h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
     count(topic.n_words, "word"),
     `coherence ${number(topic.coherence, 2)}`,
@@ -120,21 +133,29 @@ function steps(model, topics, topic, save) {
   return { element: h("nav.row", { "aria-label": "Topics by size" }, pairs), showUnsaved };
 }
 
-function bestDocuments(model, topics, { topic }, pageSignal) {
-  const route = path`models/${model.id}/topics/${topic}/documents`;
+function bestDocuments(model, topics, { topic }, sentiment, pageSignal) {
+  const route = sentiment
+    ? path`models/${model.id}/documents`
+    : path`models/${model.id}/topics/${topic}/documents`;
   const list = h("ul.entries");
   let cursor = null;
   const addPage = async () => {
     const query = {
       limit: DOCUMENTS_AT_A_TIME,
-      max_chars: EXCERPT_CHARACTERS,
+      max_chars: hasSeveral(model) ? WHOLE_TEXT : EXCERPT_CHARACTERS,
+      ...OFFSETS,
+      ...(sentiment && { topic, sentiment }),
       cursor,
     };
     const page = await get(route, query, pageSignal);
     const items = page.items.map((hit) => {
       const href = readerAddress(model.id, { document: hit.id, topic });
-      const other = !topicsOf(hit).includes(topic) && ["tagged ", tagLabels(topics, hit)];
-      return excerpt(hit, href, `${percent(hit.probability)} this topic`, other, unsureTag(hit));
+      const tag = hit.tags.find((each) => each.topic === topic);
+      const other = !tag && ["tagged ", tagLabels(topics, hit)];
+      const share = `${percent((tag ?? hit).probability)} this topic`;
+      const shown =
+        hasSeveral(model) && tag ? inPassages(hit, sentiment ? telling(tag) : tag) : hit;
+      return excerpt(shown, href, share, other, toneMark(tag?.sentiment), unsureTag(tag ?? hit));
     });
     list.append(...items);
     if (cursor) items[0]?.querySelector("a").focus();
@@ -144,14 +165,24 @@ function bestDocuments(model, topics, { topic }, pageSignal) {
   const more = action("More documents", addPage);
   return region(pageSignal, async () => {
     await addPage();
-    if (!list.children.length) return empty("No document has much of this topic.");
+    if (!list.children.length)
+      return empty(
+        sentiment ? `It has no ${sentiment} tag.` : "No document has much of this topic.",
+      );
     return [list, unsureNote(), more];
   });
 }
 
-function trendCard(model, { topic, name }, pageSignal) {
+/** The row, with only what earned the tag as its text. */
+function inPassages(hit, { spans }) {
+  const passages = spans.map(({ start, end }) => hit.text.slice(start, end)).filter(Boolean);
+  const text = shorten(passages.join(" … ") || hit.passage || hit.text, EXCERPT_CHARACTERS);
+  return { ...hit, text, truncated: false };
+}
+
+function trendCard(model, { topic, name }, sentiment, pageSignal) {
   const chart = region(pageSignal, async (signal) => {
-    const query = { by: "auto", topic, time_zone: timeZone() };
+    const query = { by: "auto", topic, sentiment, time_zone: timeZone() };
     const { items } = await get(path`models/${model.id}/trends`, query, signal);
     const link = h("a", { href: path`#/models/${model.id}/trends` }, "Trends");
     if (!items.length)

@@ -6,12 +6,16 @@ import { count, number, path, percent } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
 import { checkbox, choice, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
+import { rowsAddress } from "../../parts/row_filter.js";
 import { empty, region } from "../../parts/states.js";
+import { hasTones, toneBar, toneCounts, toneMenu } from "../../parts/tones.js";
 import {
   bar,
   bySize,
   colorOf,
+  hasSeveral,
   inUse,
+  PASS_100,
   quotesOf,
   sizeOf,
   topicLink,
@@ -40,35 +44,53 @@ export function topicsCard({ model, topics, tally, signal }) {
   order.ariaLabel = "Order";
   const withHidden = kept("hidden", checkbox({ onchange: redraw }));
   const nHidden = inUse(topics).filter((topic) => topic.hidden).length;
-  const largest = Math.max(...topics.map((topic) => topic.document_share)) || 1;
+  const tone = hasTones(topics) && kept("tone", toneMenu("", redraw));
   const findWords = wordFinder(model, topics.length, signal);
 
   const list = region(signal, async (loadSignal) => {
     const wanted = filter.value.trim().toLowerCase();
     const found = wanted ? await findWords(wanted, loadSignal) : [];
     const isFound = (topic) => found[topic.topic]?.length || namesOf(topic).includes(wanted);
-    const shown = bySize(topics)
+    const counted = tone.value ? topics.map((topic) => ofTone(topic, tone.value, tally)) : topics;
+    const largest = Math.max(...counted.map((topic) => topic.document_share)) || 1;
+    const shown = bySize(counted)
       .filter((topic) => (withHidden.checked || !topic.hidden) && isFound(topic))
       .sort(ORDERS[order.value][1]);
-    const row = (topic) => topicRow(model, topic, largest, found[topic.topic] ?? []);
+    const row = (topic) => topicRow(model, topic, largest, found[topic.topic] ?? [], tone.value);
     const group = ([theme, members]) => [
-      inUse(topics).some((topic) => topic.theme) && themeHead(theme, members, topics, tally),
+      inUse(topics).some((topic) => topic.theme) &&
+        themeHead(model, theme, members, topics, tone.value ? null : tally),
       shortList("ul.topic-list", members, row, FIRST_TOPICS),
     ];
     return shown.length ? byTheme(shown).map(group) : empty("No topic matches.");
   });
-  const lead = sizesExplained(tally);
+  const lead = sizesExplained(model, tally);
   const hidden = nHidden > 0 && choice(withHidden, `Show ${nHidden} hidden`);
-  const toolbar = h("div.toolbar", filter, order, hidden);
+  const toolbar = h("div.toolbar", filter, tone, order, hidden);
   return card("Topics", lead, toolbar, list);
 }
 
-function sizesExplained(tally) {
-  if (!tally?.n_documents) return "With the documents that had each one at training.";
-  const left =
-    tally.n_without_topic > 0 ? ` ${number(tally.n_without_topic)} more have no topic.` : "";
-  const unsure = tally.n_unsure > 0 ? ` Unsure\u00a0tags:\u00a0${number(tally.n_unsure)}.` : "";
-  return `Shares are of the ${count(tally.n_documents, "document")} with a topic.${left}${unsure}`;
+/** The topic as if it had only its tags of one tone. Its quotes may be of any. */
+function ofTone(topic, tone, tally) {
+  const n = topic.sentiments[tone];
+  return { ...topic, n_documents: n, document_share: n / tally.n_documents, quotes: [] };
+}
+
+function sizesExplained(model, tally) {
+  const sum = hasSeveral(model) && ` ${PASS_100}`;
+  if (!tally?.n_documents) return ["With the documents that had each one at training.", sum];
+  const { n_documents, n_off_topic, n_without_topic, n_unsure } = tally;
+  const href = rowsAddress(model.id, { status: "off_topic" });
+  return [
+    hasSeveral(model)
+      ? `A share is the % of the ${count(n_documents, "row")} that mention the topic.`
+      : `Shares are of the ${count(n_documents, "document")} that could be read.`,
+    sum,
+    n_off_topic > 0 && [" ", h("a", { href }, `No topic fits ${number(n_off_topic)} of them`), "."],
+    n_without_topic > 0 && ` ${number(n_without_topic)} more have nothing to read.`,
+    n_unsure > 0 &&
+      ` ${sum ? "Rows with an unsure tag" : "Unsure\u00a0tags"}:\u00a0${number(n_unsure)}.`,
+  ];
 }
 
 /**
@@ -95,23 +117,27 @@ function wordFinder(model, nTopics, pageSignal) {
   };
 }
 
-function topicRow(model, topic, largest, found) {
+function topicRow(model, topic, largest, found, tone) {
   const link = topicLink(model.id, topic);
   link.classList.add("cover");
   const words = topic.words.map(({ word }) => word);
   const n = topic.n_documents;
   const deeper = found.filter((word) => !words.includes(word)).slice(0, MATCHES_SHOWN);
   const also = deeper.length > 0 && [" … ", h("b", deeper.join(", "))];
+  const noun = [tone, hasSeveral(model) ? "row" : "document"].filter(Boolean).join(" ");
+  const length = topic.document_share / largest;
+  const tones = tone ? { [tone]: n } : topic.sentiments;
   return h(
     "li.colored",
     { style: colorOf(topic.topic) },
     h("div.row", link, topicTags(model, topic)),
     h(
       "span.tally",
-      Number.isInteger(n) && [h("span.count", number(n)), n === 1 ? " document " : " documents "],
+      Number.isInteger(n) && [h("span.count", number(n)), ` ${noun}${n === 1 ? "" : "s"} `],
       h("span.share", percent(topic.document_share)),
     ),
-    bar(topic.document_share / largest),
+    tones ? toneBar(tones, length) : bar(length),
+    toneCounts(topic, (sentiment) => rowsAddress(model.id, { topic: topic.topic, sentiment })),
     quotesOf(topic),
     h(
       "p.muted",
@@ -129,9 +155,9 @@ function byTheme(topics) {
 }
 
 /** A theme's size is that of all its topics, as in the trends, whichever of them are listed. */
-function themeHead(theme, listed, topics, tally) {
+function themeHead(model, theme, listed, topics, tally) {
   const counted = tally?.themes?.find((other) => other.theme === theme);
-  const size = counted && sizeOf(counted);
+  const size = counted && sizeOf(counted, model);
   const nUnlisted = inUse(topics).filter((topic) => topic.theme === theme).length - listed.length;
   const unlisted = size && nUnlisted > 0 && `, with ${nUnlisted} not listed here`;
   return h("h3.theme", h("bdi", theme ?? "No theme"), h("span.muted", size, unlisted));

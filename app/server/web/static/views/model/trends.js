@@ -12,7 +12,8 @@ import { field, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
 import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { bySize, colorOf, isInUse, topicLink } from "../../parts/topics.js";
+import { hasTones, toneMenu, toneShares } from "../../parts/tones.js";
+import { bySize, colorOf, isInUse, sharesNote, topicLink } from "../../parts/topics.js";
 import { findSource } from "./source.js";
 
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
@@ -33,10 +34,10 @@ export async function trendsView(visit) {
   }
 
   const place = `trends ${query.get("batch") ?? model.lineage_id}`;
-  const isGiven = ["by", "from", "to", "q", "where", "topic", "unsure"].some((n) => query.has(n));
+  const isGiven = ["by", ...Object.keys(filterOf(query))].some((name) => query.has(name));
   const chosen = isGiven ? Object.fromEntries(query) : (recall(place) ?? {});
-  // From the workbench. The dates have controls of their own here.
-  const filter = { ...filterOf(query), from: "", to: "" };
+  // From the workbench. The dates and the tone have controls of their own here.
+  const filter = { ...filterOf(query), from: "", to: "", sentiment: "" };
   if (!isInUse(topics[filter.topic])) filter.topic = "";
   const address = (more) =>
     withQuery(path`#/models/${model.id}/trends`, {
@@ -47,6 +48,7 @@ export async function trendsView(visit) {
     });
   const hasThemes = topics.some((topic) => topic.theme);
   if (!hasThemes) delete chosen.level;
+  if (!hasTones(topics)) delete chosen.sentiment;
   const controls = controlsFor(groupings, chosen, () => result.reload());
   const result = region(signal, async (loadSignal) => {
     const values = valuesOf(controls);
@@ -58,12 +60,19 @@ export async function trendsView(visit) {
     const reply = await get(route, asked, loadSignal);
     keep("time zone", values.time_zone); // only one that the service knows
     if (!reply.items.some((group) => group.n_documents)) {
-      return [warnings(reply.warning_details), empty("No document with a topic falls within this.")];
+      return [
+        warnings(reply.warning_details),
+        empty("No document with a topic falls within this."),
+      ];
     }
     const csv = withQuery(route, { ...asked, format: "csv" });
     return [
       warnings(reply.warning_details),
-      drawn(reply, strands(model, topics, reply), measure),
+      h(
+        "p.muted",
+        sharesNote(model, values.sentiment) || "Shares are of those that could be read.",
+      ),
+      drawn(reply, strands(model, topics, reply, !source.batch), measure),
       downloadButton("Download as CSV", csv, `${visit.title} trends.csv`),
     ];
   });
@@ -72,10 +81,11 @@ export async function trendsView(visit) {
     "div.fields.tight",
     field(FIELDS.by, controls.by),
     field("Measure", controls.measure),
+    hasTones(topics) && field("Tone", controls.sentiment),
     hasThemes && field("Show", controls.level),
     columns.n_dated > 0 && dated,
   );
-  const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}. Shares are of those with a topic.`;
+  const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}.`;
   const chips = conditionChips(filter, (part) => go(address(part)), topics);
   return card("Trends", lead, chips, fields, result);
 }
@@ -106,6 +116,7 @@ function controlsFor(groupings, chosen, onchange) {
     by: menu(groupings, "by"),
     measure: menu(Object.entries(MEASURES), "measure"),
     level: menu(Object.entries(LEVELS), "level"),
+    sentiment: toneMenu(chosen.sentiment, onchange),
     from: date("from"),
     to: date("to"),
     time_zone: select([["as_written", "As in the file"], ...zones], zone, onchange),
@@ -117,7 +128,7 @@ function groupingQuery(grouping) {
 }
 
 /** @returns {import("../../charts/trend.js").Strand[]} */
-function strands(model, topics, reply) {
+function strands(model, topics, reply, isOwn) {
   const listed = reply.items[0].topics;
   if (reply.level === "theme") {
     return listed.map(({ theme }, index) => {
@@ -130,7 +141,7 @@ function strands(model, topics, reply) {
     .map((topic) => ({
       index: listed.findIndex((share) => share.topic === topic.topic),
       name: topic.name,
-      label: topicLink(model.id, topic),
+      label: h("div", topicLink(model.id, topic), isOwn && toneShares(topic)),
       color: colorOf(topic.topic),
     }))
     .filter(({ index }) => index >= 0);

@@ -2,6 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { number, percent } from "../../core/format.js";
+import { withPassages } from "../../parts/tags.js";
 import { colorOf, topicLink } from "../../parts/topics.js";
 
 /** @typedef {import("./labeller.js").Token} Token */
@@ -32,29 +33,36 @@ export function markOf(/** @type {number} */ topic, /** @type {{topic: number}[]
  * @param {object} view
  * @param {import("../../parts/topics.js").Topic[]} view.topics
  * @param {{topic: number}[]} view.mix
+ * @param {import("../../parts/tags.js").Tag[] | null} view.tags Those whose passages are marked.
  * @param {(topic: number) => void} view.onPick
  */
-export function markedText(text, page, tokens, { topics, mix, onPick }) {
-  const pieces = [];
-  let position = page.start;
+export function markedText(text, page, tokens, { topics, mix, tags, onPick }) {
   const introduced = new Set();
-  for (const token of tokens) {
-    if (token.end <= page.start || token.start >= page.end) continue;
-    const [start, end] = [Math.max(token.start, position), Math.min(token.end, page.end)];
-    const word = markedWord(text.slice(start, end), token, topics, mix);
-    if (token.label === "slab") {
-      // An underline stands for its topic once the number has been shown. Others need the number.
-      word.classList.toggle("numbered", !introduced.has(token.topic));
-      if (mix.slice(0, UNDERLINES.length).some((part) => part.topic === token.topic))
-        introduced.add(token.topic);
+  const onPage = tokens.filter((token) => token.end > page.start && token.start < page.end);
+  const draw = (piece) => {
+    const pieces = [];
+    let position = piece.start;
+    for (const token of onPage) {
+      const [start, end] = [Math.max(token.start, position), Math.min(token.end, piece.end)];
+      if (start >= end) continue;
+      const word = markedWord(text.slice(start, end), token, topics, mix);
+      if (token.label === "slab" && !tags) {
+        // An underline stands for its topic once the number has been shown. Others need the number.
+        word.classList.toggle("numbered", !introduced.has(token.topic));
+        if (mix.slice(0, UNDERLINES.length).some((part) => part.topic === token.topic))
+          introduced.add(token.topic);
+      }
+      pieces.push(text.slice(position, start), word);
+      position = end;
     }
-    pieces.push(text.slice(position, start), word);
-    position = end;
-  }
-  const onclick = (/** @type {MouseEvent} */ { target }) => {
-    if (target.dataset.topic && getSelection().isCollapsed) onPick(Number(target.dataset.topic));
+    return [pieces, text.slice(position, piece.end)];
   };
-  return h("div.text", { dir: "auto", onclick }, pieces, text.slice(position, page.end));
+  const onclick = (/** @type {MouseEvent} */ { target }) => {
+    const topic = target.dataset.topic ?? target.closest(".passage")?.dataset.topics;
+    if (topic && getSelection().isCollapsed) onPick(parseInt(topic));
+  };
+  const content = withPassages(tags ?? [], page, draw);
+  return h("div.text", { dir: "auto", onclick }, content);
 }
 
 function markedWord(written, { label, topic, slab_probability }, topics, mix) {
@@ -79,14 +87,18 @@ export function countWords(/** @type {Token[]} */ tokens) {
  * @param {Token[]} tokens
  * @param {import("../../parts/topics.js").Topic | undefined} picked
  * @param {{topic: number}[]} mix
+ * @param {boolean} isByPassage
  */
-export function legend(modelId, tokens, picked, mix) {
+export function legend(modelId, tokens, picked, mix, isByPassage) {
+  const whose = isByPassage
+    ? "of its underlined passage, which ends in that topic's number"
+    : "that has the same underline or number in the mix";
   const slab =
     mix.length > 0 && h("mark.slab.colored", { style: markOf(mix[0].topic, mix) }, "Slab");
   const meanings = {
     slab: picked
       ? [slab, ["carrying ", topicLink(modelId, picked)]]
-      : [slab, "carrying the topic that has the same underline or number in the mix"],
+      : [slab, `carrying the topic ${whose}`],
     spike: picked
       ? [h("span.spike.under", "Spike"), "known, but not carrying this topic"]
       : [h("span.spike", "Spike"), "background, which turns up whatever the topic"],

@@ -68,18 +68,14 @@ function pasteCard(model) {
   const box = h("textarea", { rows: 12, required: true, dir: "auto", onpaste, onkeydown });
   keeping("reader", "text", box);
   const hint = "The service does not store it. Ctrl+Enter reads it too.";
-  const lead = "See its mix of topics, and the very words that carry each one.";
+  const lead = "See its topics, and the very words that carry each one.";
   return card("Read any text", lead, form("Read", read, field("Text", box, hint)));
 }
 
 function examplesCard({ model, corpus, topics, signal }) {
   const example = async (topic) => {
     const route = path`models/${model.id}/topics/${topic.topic}/documents`;
-    const { items } = await get(
-      route,
-      { limit: 1, max_chars: EXCERPT_CHARACTERS / 2 },
-      signal,
-    );
+    const { items } = await get(route, { limit: 1, max_chars: EXCERPT_CHARACTERS / 2 }, signal);
     const entry = (hit) =>
       excerpt(hit, readerAddress(model.id, { document: hit.id }), topicLabel(topic));
     return items.map(entry);

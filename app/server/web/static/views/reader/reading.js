@@ -1,16 +1,20 @@
-/** One text in the reader: its mix, its marked words and the documents like it. */
+/** One text in the reader: its tags, its mix, its marked words and the documents like it. */
 
 import { post } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { count, dateOf, path, percent, shorten } from "../../core/format.js";
 import { remember } from "../../core/router.js";
+import { may } from "../../core/session.js";
 import { excerpt, EXCERPT_CHARACTERS, readerAddress } from "../../parts/documents.js";
 import { card, factLine } from "../../parts/layout.js";
 import { empty, notice, region } from "../../parts/states.js";
-import { tagLabels, topicLabel, unsureNote, unsureTag } from "../../parts/topics.js";
+import { lightPassages, OFFSETS } from "../../parts/tags.js";
+import { toneMark } from "../../parts/tones.js";
+import { hasSeveral, tagLabels, topicLabel, unsureNote, unsureTag } from "../../parts/topics.js";
 import { labeller, pager } from "./labeller.js";
 import { countWords, legend, markedText } from "./marked_text.js";
 import { mixCard, mixOf, wordProbabilities } from "./mix.js";
+import { tagsCard } from "./tags.js";
 
 /**
  * A stored document, or pasted text, which has no id.
@@ -23,12 +27,15 @@ const PASSAGE_CELLS = ["source_id", "source_start", "source_end"];
  * @param {import("../model/frame.js").ModelVisit} visit
  * @param {Source} source
  */
-export async function reading({ model, corpus, topics, query, signal }, source) {
+export async function reading(visit, source) {
+  const { model, corpus, topics, query, signal } = visit;
   const content = source.tokens ? { tokens: source.tokens } : { text: source.text };
-  const body = { documents: [content], top_n: 0 };
+  const body = { documents: [content], top_n: 0, ...OFFSETS };
   const [result] = (await post(path`models/${model.id}/infer`, body, { signal })).results;
   const labels = labeller(model.id, source, signal);
-  const isDoubtful = Boolean(result.fit?.low);
+  const isByPassage = hasSeveral(model);
+  const isOffTopic = result.status === "off_topic";
+  const isDoubtful = isOffTopic || Boolean(result.fit?.low && !isByPassage);
   const key = h("ul.legend", { "aria-label": "What the marks mean" });
   const length = h("span");
   const bars = h("div.outcome.chances-card");
@@ -49,24 +56,30 @@ export async function reading({ model, corpus, topics, query, signal }, source) 
     await move({ page: to });
     if (sheet.getBoundingClientRect().top < 0) sheet.scrollIntoView();
   };
-  const mixer = result.status === "ok" ? mixCard(topics, isDoubtful, pick) : null;
+  const isRead = result.status === "ok" || isOffTopic;
+  const mixer = isRead ? mixCard(topics, isDoubtful, pick) : null;
+  const mayCorrect = source.id && may("write");
+  const tagger =
+    isRead && (isByPassage || mayCorrect) ? tagsCard(visit, source, result.tags, pick) : null;
   const text = region(signal, async (loadSignal) => {
     const mix = mixOf(result.topics, await labels.tokens(page, null));
     const tokens = await labels.tokens(page, topic);
     loadSignal.throwIfAborted();
     const marked = topic === null ? mix : [{ topic }];
     mixer?.show(mix, topic);
+    tagger?.show(topic);
     fill(length, count(countWords(tokens), "word"), labels.isPartial && " in this section");
-    fill(key, legend(model.id, tokens, topics[topic], marked));
+    fill(key, legend(model.id, tokens, topics[topic], marked, isByPassage));
     fill(bars, topic !== null && wordProbabilities(tokens, topics[topic], labels.isPartial));
     return markedText(source.text, labels.pages[page], tokens, {
       topics,
       mix: marked,
+      tags: isByPassage ? result.tags.filter((tag) => tag.topic === (topic ?? tag.topic)) : null,
       onPick: pick,
     });
   });
   const sheet = h(
-    "section.card.stack.sheet",
+    isByPassage ? "section.card.stack.sheet.by-passage" : "section.card.stack.sheet",
     head(model, source, result, length),
     key,
     text,
@@ -76,14 +89,16 @@ export async function reading({ model, corpus, topics, query, signal }, source) 
   );
   // Likeness goes by the mix, so it means nothing where the mix is a guess.
   const similar = mixer && corpus && !isDoubtful && similarCard(model, topics, source, signal);
-  return [
-    fitNotice(result),
-    h(
-      isDoubtful ? "div.reader.doubtful" : "div.reader",
-      mixer && h("div.stack.aside", mixer.element, bars),
-      h("div.stack", sheet, similar),
-    ),
-  ];
+  const cards = isByPassage
+    ? [tagger?.element, bars, mixer?.element]
+    : [mixer?.element, bars, tagger?.element];
+  const reader = h(
+    isDoubtful ? "div.reader.doubtful" : "div.reader",
+    mixer && h("div.stack.aside", cards),
+    h("div.stack", sheet, similar),
+  );
+  lightPassages(reader);
+  return [fitNotice(result, isDoubtful), reader];
 }
 
 function head(model, source, result, length) {
@@ -107,18 +122,23 @@ function head(model, source, result, length) {
     { href: readerAddress(model.id, {}) },
     source.id ? "Read another" : "Change",
   );
-  const [main] = result.fit?.low ? [] : result.topics;
+  const [main] = result.fit?.low || hasSeveral(model) ? [] : result.tags;
   const tag = main && ["Main topic: ", topicLabel(main), ` ${percent(main.probability)} `];
-  const gist = tag && h("p.gist", tag, unsureTag(result));
+  const gist = tag && h("p.gist", tag, toneMark(main.sentiment), " ", unsureTag(result));
   return h("header", h("div.pair", title, back), facts, gist, unsureNote());
 }
 
-function fitNotice({ status, fit }) {
+function fitNotice({ status }, isDoubtful) {
   if (status === "empty") {
     return notice(
       "Nothing to read",
       h("p", "The text is a non-answer, or has only stop words, numbers, links or boilerplate."),
     );
+  }
+  if (status === "off_topic") {
+    const why =
+      "It speaks of none of this model's topics, so it has no tag. The mix is only a guess.";
+    return notice("No topic fits this text", h("p", why));
   }
   if (status !== "ok") {
     return notice(
@@ -129,7 +149,7 @@ function fitNotice({ status, fit }) {
   const advice =
     "It is unlike the documents that the model learned from, so its tag is unsure, and the mix " +
     "is only the nearest guess.";
-  return fit?.low && notice("No topic fits this text well", h("p", advice));
+  return isDoubtful && notice("No topic fits this text well", h("p", advice));
 }
 
 /** @type {(model: any, topics: any[], source: Source, signal: AbortSignal) => HTMLElement} */

@@ -4,6 +4,7 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, withQuery } from "../../core/format.js";
 import { may } from "../../core/session.js";
+import { hasSeveral } from "../../parts/topics.js";
 import { decisionsOf } from "./decisions.js";
 import { lastMove } from "./editing.js";
 import { undoControls } from "./undo.js";
@@ -55,11 +56,13 @@ export async function movedRows({ model, corpus, topics, signal }) {
   const link = (label, topic) => h("a", { href: movedAddress(model.id, since, topic) }, label);
   const destination = ({ topic, count: n }) =>
     link([`${number(n)} to “`, h("bdi", topics[topic].name), "”"], topic);
+  const isSeveral = hasSeveral(model); // then a row's tags do not say where it went
+  const what = isSeveral ? "tags" : "topic";
   return h(
     "div.moved",
-    h("strong", `${page.n_matching ? count(page.n_matching, "row") : "No row"} changed topic.`),
+    h("strong", `${page.n_matching ? count(page.n_matching, "row") : "No row"} changed ${what}.`),
     page.n_matching > 0 && link("Check them"),
-    page.topic_counts.slice(0, MOST_DESTINATIONS).map(destination),
+    !isSeveral && page.topic_counts.slice(0, MOST_DESTINATIONS).map(destination),
     notes.map((note) => h("span.muted", note)),
   );
 }

@@ -10,9 +10,11 @@ import { isInUse } from "../../parts/topics.js";
 /** @typedef {{op: string, topic?: number, topics?: number[], word?: string}} Change */
 /** @typedef {Change & {document_ids?: string[]}} Edit */
 /** @typedef {Change & {model_id: string, description: string}} Step */
+/** @typedef {{id: string, tags: import("../../parts/tags.js").Tag[], previous_topics: number[]}} MovedRow */
 
+export const ROW_OPS = ["assign", "tag", "untag", "set_sentiment"];
 /** These leave every topic about what it was about. */
-const CORRECTIONS = ["assign", "add_word", "remove_word"];
+const CORRECTIONS = [...ROW_OPS, "add_word", "remove_word"];
 
 /**
  * The steps that lead from one version to another, with those that are undone on the way.
@@ -43,7 +45,8 @@ export async function mayCarryOver(edits, seenId, currentId) {
   if (edits.every(({ op }) => op === "undo")) return true; // The service checks an undo itself.
   const steps = await stepsBetween(seenId, currentId);
   const clashing = steps?.filter((step) => edits.some((edit) => clashes(edit, step))) ?? [];
-  const nDisputed = steps && !clashing.length ? await countDisputed(edits, seenId, currentId) : 0;
+  const nDisputed =
+    steps && !clashing.length ? await countDisputed(edits, steps, seenId, currentId) : 0;
   if (steps && !clashing.length && !nDisputed) return true;
 
   const { items } = await get(path`models/${currentId}/topics`, { top_n: 1 });
@@ -51,7 +54,7 @@ export async function mayCarryOver(edits, seenId, currentId) {
   const content = [
     h("p", "It has been edited since the version on this page, so your edit has not been made."),
     steps && stepList(clashing.length ? clashing : steps),
-    nDisputed > 0 && h("p", `Someone has given ${count(nDisputed, "row")} of yours another topic.`),
+    nDisputed > 0 && h("p", `Someone has given ${count(nDisputed, "row")} of yours other tags.`),
     !isPossible && h("p", "A topic that you chose is no longer there."),
     h("p.muted", "What you have typed or selected is kept."),
   ];
@@ -71,15 +74,24 @@ function clashes(edit, step) {
 }
 
 /**
- * The edits' rows that a person has moved elsewhere in the meantime.
- * @type {(edits: Edit[], seenId: string, currentId: string) => Promise<number>}
+ * The edits' rows about which a person has decided otherwise in the meantime.
+ * @type {(edits: Edit[], steps: Step[], seenId: string, currentId: string) => Promise<number>}
  */
-async function countDisputed(edits, seenId, currentId) {
-  const wanted = new Map(edits.flatMap((e) => (e.document_ids ?? []).map((id) => [id, e.topic])));
-  if (!wanted.size) return 0;
+async function countDisputed(edits, steps, seenId, currentId) {
+  const named = edits.flatMap((edit) => (edit.document_ids ?? []).map((id) => ({ id, edit })));
+  if (!named.length) return 0;
   const query = { moved_since: seenId, max_chars: 0 };
-  /** @type {{id: string, confirmed: boolean, tags: {topic: number}[]}[]} */
+  /** @type {MovedRow[]} */
   const moved = await getAll(path`models/${currentId}/documents`, query);
-  const settled = moved.filter(({ id, confirmed }) => confirmed && wanted.has(id));
-  return settled.filter(({ id, tags }) => tags.some((tag) => tag.topic !== wanted.get(id))).length;
+  /** @type {(edit: Edit, row: MovedRow) => boolean | undefined} */
+  const isDisputed = ({ op, topic }, { tags, previous_topics }) => {
+    const own = tags.find((tag) => tag.topic === topic);
+    if (op === "untag") return own?.confirmed;
+    if (op === "assign" && tags.some((tag) => tag.confirmed && tag !== own)) return true;
+    const mayRemove = (/** @type {Step} */ step) =>
+      step.op === "untag" ? step.topic === topic : step.op === "assign" && tags[0]?.confirmed;
+    return !own && previous_topics.some((k) => k === topic) && steps.some(mayRemove);
+  };
+  const byRow = Map.groupBy(named, ({ id }) => id);
+  return moved.filter((row) => byRow.get(row.id)?.some(({ edit }) => isDisputed(edit, row))).length;
 }

@@ -5,25 +5,29 @@ import { count, number } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
 import { action } from "../../parts/actions.js";
 import { card } from "../../parts/layout.js";
-import { isInUse, tagLabels } from "../../parts/topics.js";
-import { arrive, assigning, makeVersion } from "./editing.js";
+import { toneMark } from "../../parts/tones.js";
+import { isInUse, topicLabel } from "../../parts/topics.js";
+import { arrive, editsOf, makeVersion } from "./editing.js";
 
-/** @typedef {{chosen: number[], was: number[], text: string}} Decision */
+/** @typedef {import("./questions.js").Answer & {text: string}} Decision */
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
 
 const DECISIONS_SHOWN = 6;
+const VERBS = { tag: "Mentions ", set_sentiment: "Mentions ", untag: "Does not mention " };
 
 /**
- * By the row's id, oldest first. A decision follows its topic into a merge. If its topic is gone,
- * the row is undecided again.
+ * By the row's id, oldest first. A decision follows its topic into a merge, unless it denies
+ * that topic. If its topic is gone, the row is undecided again.
  * @type {(visit: ModelVisit) => Map<string, Decision>}
  */
 export function decisionsOf({ model, topics }) {
   const heir = (topic) =>
     Number.isInteger(topics[topic]?.merged_into) ? heir(topics[topic].merged_into) : topic;
+  const follow = (change) =>
+    change.op === "untag" ? change : { ...change, topic: heir(change.topic) };
   const decisions = (recall(`decisions ${model.lineage_id}`) ?? [])
-    .map(([id, decision]) => [id, { ...decision, chosen: decision.chosen?.map(heir) }])
-    .filter(([, { chosen }]) => chosen?.every((topic) => isInUse(topics[topic])));
+    .map(([id, decision]) => [id, { ...decision, changes: decision.changes?.map(follow) }])
+    .filter(([, { changes }]) => changes?.every(({ topic }) => isInUse(topics[topic])));
   return new Map(decisions);
 }
 
@@ -31,8 +35,6 @@ export function decisionsOf({ model, topics }) {
 export function keepDecisions({ model }, decisions) {
   keep(`decisions ${model.lineage_id}`, [...decisions]);
 }
-
-const stays = (/** @type {Decision} */ { chosen, was }) => String(chosen) === String(was);
 
 /**
  * @param {ModelVisit} visit
@@ -47,7 +49,7 @@ export function decisionsCard(visit, decisions, onChange) {
       const sent = new Map(decisions);
       if (!sent.size) return;
       const drop = (ids) => (ids.forEach((id) => decisions.delete(id)), onChange());
-      const edits = assigning([...sent.keys()], (id) => sent.get(id).chosen);
+      const edits = editsOf([...sent.keys()], (id) => sent.get(id).changes);
       const version = await makeVersion(visit, edits).catch((error) => {
         if (error.unknown_ids) drop(error.unknown_ids);
         throw error;
@@ -58,7 +60,15 @@ export function decisionsCard(visit, decisions, onChange) {
     "button.primary",
   );
   const entry = ([id, decision]) => {
-    const { chosen: tags, text } = decision;
+    const { changes, stays, text } = decision;
+    const said = ({ op, topic, sentiment }) =>
+      h(
+        "div",
+        VERBS[op] ?? (stays ? "Stays in " : "Goes to "),
+        topicLabel(visit.topics[topic]),
+        " ",
+        toneMark(sentiment),
+      );
     const onclick = () => (decisions.delete(id), onChange(), list.focus());
     const label = `Take back the decision on ${text}`;
     return h(
@@ -66,7 +76,7 @@ export function decisionsCard(visit, decisions, onChange) {
       h("p", { dir: "auto" }, text),
       h(
         "div.pair",
-        h("span", stays(decision) ? "Stays in " : "Goes to ", tagLabels(visit.topics, { tags })),
+        h("div", changes.map(said)),
         h("button.link", { type: "button", "aria-label": label, onclick }, "Take back"),
       ),
     );
@@ -74,7 +84,7 @@ export function decisionsCard(visit, decisions, onChange) {
   const tally = h("p", { role: "status" });
   const list = h("ul.entries.decisions", { tabindex: -1 });
   const update = () => {
-    const nMoved = decisions.size - [...decisions.values()].filter(stays).length;
+    const nMoved = decisions.size - [...decisions.values()].filter(({ stays }) => stays).length;
     const made = `${number(decisions.size - nMoved)} confirmed, ${number(nMoved)} corrected.`;
     tally.textContent = decisions.size ? made : "None yet.";
     apply.firstChild.hidden = !decisions.size;

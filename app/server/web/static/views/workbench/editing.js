@@ -10,6 +10,7 @@ import { isUnderWay, jobProgress } from "../../parts/job.js";
 import { mayCarryOver, stepList, stepsBetween } from "./conflicts.js";
 
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
+/** @typedef {{op: string, topic: number, sentiment?: string}} RowChange An edit without its rows. */
 
 const STEPS_KEPT = 50;
 
@@ -99,14 +100,18 @@ async function sendOnce({ id, edits }) {
   throw new Problem(error ?? { status: 409, title: "Canceled", detail: "Nothing has changed." });
 }
 
-/** The edits that give rows their topics. @type {(ids: string[], tagsOf: (id: string) => number[]) => object[]} */
-export function assigning(ids, tagsOf) {
-  if (ids.some((id) => new Set(tagsOf(id)).size > 1)) {
-    const detail = "An edit gives a row one topic. Choose one for each row that has several.";
-    throw new Problem({ status: 422, title: "These rows cannot be moved", detail });
-  }
-  const byTopic = Map.groupBy(ids, (id) => tagsOf(id)[0]);
-  return [...byTopic].map(([topic, document_ids]) => ({ op: "assign", topic, document_ids }));
+/** The changes that give a row these topics and no other. @type {(topics: number[]) => RowChange[]} */
+export const giving = (topics) => topics.map((topic, n) => ({ op: n ? "tag" : "assign", topic }));
+
+/**
+ * One edit for all the rows of each change. An `assign` clears a row's tags, so those come first.
+ * @type {(ids: string[], changesOf: (id: string) => RowChange[]) => object[]}
+ */
+export function editsOf(ids, changesOf) {
+  const changes = ids.flatMap((id) => changesOf(id).map((change) => ({ id, change })));
+  return [...Map.groupBy(changes, ({ change }) => JSON.stringify(change)).values()]
+    .map((same) => ({ ...same[0].change, document_ids: same.map(({ id }) => id) }))
+    .sort((a, b) => (b.op === "assign") - (a.op === "assign"));
 }
 
 function withoutRows(edits, gone) {

@@ -1,4 +1,4 @@
-/** The search box, the order, and the filters by column, date and sureness. */
+/** The search box, the order, and the filters by tone, column, date and sureness. */
 
 import { get } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
@@ -7,6 +7,7 @@ import { FIELDS } from "../../core/labels.js";
 import { field, select } from "../../parts/fields.js";
 import { conditionChips, timeZone } from "../../parts/row_filter.js";
 import { region } from "../../parts/states.js";
+import { hasTones, toneMenu } from "../../parts/tones.js";
 
 const TYPING_PAUSE_MS = 250;
 const SURENESS = [
@@ -30,6 +31,7 @@ export async function filterControls(bench) {
   const controls = {
     q: searchBox(bench),
     order: select(orders.filter(Boolean), "", setting("order")),
+    sentiment: toneMenu("", setting("sentiment")),
     unsure: select(SURENESS, "", setting("unsure")),
     from: date("from"),
     to: date("to"),
@@ -49,17 +51,18 @@ export async function filterControls(bench) {
     update();
   };
   const toggle = h("button", { type: "button", "aria-expanded": false, onclick }, "Filter");
+  const tone = hasTones(bench.topics) && controls.sentiment;
   const chips = h("div.stack");
   const lift = (part) => (change(part), toggle.focus());
   const update = () => {
     for (const [name, control] of Object.entries(controls)) {
       if (control !== document.activeElement) control.value = filter[name];
     }
-    fill(chips, conditionChips({ ...filter, q: "" }, lift));
+    fill(chips, conditionChips({ ...filter, q: "", ...(tone && { sentiment: "" }) }, lift));
     if (!more.hidden) byColumn?.update();
   };
   update();
-  const toolbar = h("div.toolbar", { role: "search" }, controls.q, controls.order, toggle);
+  const toolbar = h("div.toolbar", { role: "search" }, controls.q, tone, controls.order, toggle);
   return Object.assign(h("div.stack", toolbar, more, chips), { update });
 }
 

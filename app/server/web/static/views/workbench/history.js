@@ -9,6 +9,7 @@ import { ask } from "../../parts/dialog.js";
 import { card, factLine, folded, shortList } from "../../parts/layout.js";
 import { aliasCard, basesOf } from "../model/aliases.js";
 import { movedAddress, workbenchBar } from "./bar.js";
+import { ROW_OPS } from "./conflicts.js";
 import { arrive, askToRestore, makeVersion } from "./editing.js";
 
 const STEPS_SHOWN = 3;
@@ -54,8 +55,10 @@ export async function historyView(visit) {
 }
 
 function summaryOf(steps) {
-  if (steps.some(({ op }) => op !== "assign")) return count(steps.length, "edit");
+  if (steps.some(({ op }) => !ROW_OPS.includes(op))) return count(steps.length, "edit");
   const nRows = steps.reduce((sum, step) => sum + step.n_documents, 0);
+  if (steps.some(({ op }) => op !== "assign"))
+    return `Corrected or confirmed ${count(nRows, "tag")}.`;
   return `Moved or confirmed ${count(nRows, "row")} in ${count(steps.length, "topic")}.`;
 }
 

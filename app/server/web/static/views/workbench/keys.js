@@ -1,4 +1,9 @@
+import { h } from "../../core/dom.js";
+
 const STEPS = { ArrowDown: 1, ArrowUp: -1 };
+
+export const keyCap = (/** @type {string | number} */ key) =>
+  h("kbd", { "aria-hidden": true }, key);
 
 /**
  * Lets the up and down arrows move the focus along a list's controls.

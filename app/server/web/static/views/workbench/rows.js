@@ -1,18 +1,24 @@
-/** The rows that pass the filter, a page at a time, each with its marked words and its tag. */
+/** The rows that pass the filter, a page at a time, each with its marked text and its tags. */
 
-import { get, post } from "../../core/api.js";
-import { fill, h } from "../../core/dom.js";
+import { get } from "../../core/api.js";
+import { h } from "../../core/dom.js";
 import { count, dateOf, number, path, percent, shorten, withQuery } from "../../core/format.js";
 import { keep, recall } from "../../core/kept.js";
 import { readerAddress } from "../../parts/documents.js";
 import { factLine } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { colorOf, tagLabels, topicLabel, topicsOf, unsureTag } from "../../parts/topics.js";
-import { moveByArrows } from "./keys.js";
+import { lightPassages, OFFSETS } from "../../parts/tags.js";
+import { hasSeveral, topicLabel, topicsOf, unsureTag } from "../../parts/topics.js";
+import { lastMove } from "./editing.js";
+import { keyCap } from "./keys.js";
+import { rowKeys } from "./row_keys.js";
+import { markWords, rowText, WHOLE_TEXT } from "./row_text.js";
 import { rowSelection } from "./selection.js";
+import { askToAddTag, keyHints, tagChips } from "./tag_edits.js";
 
-const PAGE = { limit: 40, max_chars: 400 };
+const PAGE = { limit: 40, ...OFFSETS };
+const CHARACTERS = 400;
 const FIRST_PAGE = { cursor: null, before: 0 };
 const CLOSE_RIVAL = 0.15;
 
@@ -30,6 +36,9 @@ export function rowList(bench, onPage) {
   const place = `page ${source.batch ?? model.lineage_id}`;
   const kept = recall(place);
   let trail = kept?.filter === JSON.stringify(filter) ? kept.trail : [FIRST_PAGE];
+  // A corrected row would jump to the top, so after an edit the rows keep their order.
+  let order = trail === kept?.trail && lastMove(model) && hasSeveral(model) ? kept.order : null;
+  const max_chars = hasSeveral(model) ? WHOLE_TEXT : CHARACTERS;
   const tally = h("strong", { role: "status", tabindex: -1, "data-place": "rows" });
 
   const turn = async (longer) => {
@@ -40,10 +49,15 @@ export function rowList(bench, onPage) {
   };
   const load = async (signal) => {
     const { cursor, before } = trail.at(-1);
-    const page = await get(route, { ...asked(), ...PAGE, cursor }, signal);
+    const page = await get(route, { ...asked(), ...PAGE, max_chars, cursor }, signal);
     if (!page.items.length && trail.length > 1) return (trail.pop(), load(signal));
-    keep(place, { filter: JSON.stringify(filter), trail });
-    onPage(page);
+    const rank = ({ id }) => (order.includes(id) ? order.indexOf(id) : order.length);
+    if (order) page.items.sort((a, b) => rank(a) - rank(b));
+    order = null;
+    keep(place, { filter: JSON.stringify(filter), trail, order: page.items.map(({ id }) => id) });
+    // Like a topic, a status chooses among the counts and leaves them as they are.
+    const counted = { ...asked(), status: null, limit: 1, max_chars: 0 };
+    onPage(filter.status ? await get(route, counted, signal) : page);
     tally.textContent = count(page.n_matching, filter.order === "uncertain" ? "text" : "row");
     const notes = warnings(page.warning_details);
     if (!page.items.length) return [notes, empty("No row matches.")];
@@ -71,23 +85,59 @@ export function rowList(bench, onPage) {
   };
   showLinks();
   const head = h("div.row.apart.rows-head", h("div.row", selection.all, tally), onward);
-  const element = h("div.stack", head, list, selection.bar);
+  const moves = [h("span", keyCap("↓"), "rows"), h("span", keyCap("→"), "their tags")];
+  const hints = selection && hasSeveral(model) && h("p.key-hints", moves, keyHints(bench));
+  const element = h("div.stack", head, hints, list, selection.bar);
   return Object.assign(element, { loaded: list.loaded, restart });
 }
 
-function drawn({ model, topics, source, filter }, page, selection, signal) {
-  const texts = page.items.map((row) => rowText(row));
+function drawn(bench, page, selection, signal) {
+  const { model, source, filter } = bench;
+  const texts = page.items.map((row) => rowText(model, row, CHARACTERS, tagsAsked(row, filter)));
   const boxes = selection && selection.boxesFor(page);
-  const item = (row, n) =>
-    h(
+  const list = h(boxes ? "ul.rows.selectable" : "ul.rows");
+  const targetIn = selection && rowKeys(bench, list, page.items, selection);
+  const item = (row, n) => {
+    const targetOf = targetIn ? (topic) => targetIn(n, topic) : null;
+    const chips = tagChips(bench, row, targetOf, tagsAsked(row, filter));
+    const onclick = () => askToAddTag(bench, targetOf());
+    const add =
+      targetOf && h("button.tag-chip.add", { type: "button", tabindex: -1, onclick }, "Add a tag");
+    const unfold = ({ target }) => {
+      const whole = rowText(model, row, Infinity);
+      texts[n].element.replaceWith(whole.element);
+      target.parentElement.nextSibling.querySelector("a")?.focus({ preventScroll: true });
+      target.parentElement.remove();
+      markWords(model, [whole], signal);
+    };
+    const more =
+      texts[n].isPartial && h("button.link", { type: "button", onclick: unfold }, "Whole text");
+    const isSeveral = hasSeveral(model);
+    const saysMore = !filter.topic || row.tags.length > 1 || row.tags[0]?.sentiment;
+    const entry = h(
       "li",
-      h(boxes ? "label" : "div", boxes[n], texts[n]),
-      rowFacts({ model, topics }, row, { withTopic: !filter.topic, isOwn: !source.batch }),
+      h(boxes ? "label" : "div", boxes[n], texts[n].element),
+      isSeveral && h("div.tag-chips", chips, add),
+      rowFacts(bench, row, {
+        labels: !isSeveral && saysMore && chips,
+        tag: isSeveral ? (filter.topic && tagsAsked(row, filter)[0]) || null : row.tags[0],
+        isOwn: !source.batch,
+        more,
+      }),
     );
-  markWords(model, page.items, texts, signal);
-  const list = h(boxes ? "ul.rows.selectable" : "ul.rows", page.items.map(item));
-  moveByArrows(list, "input");
+    lightPassages(entry);
+    return entry;
+  };
+  list.append(...page.items.map(item));
+  markWords(model, texts, signal);
   return list;
+}
+
+/** The row's tags that pass a filter's topic and tone, if it has either. */
+export function tagsAsked({ tags }, { topic, sentiment }) {
+  const passes = (tag) =>
+    (!topic || tag.topic === Number(topic)) && (!sentiment || tag.sentiment === sentiment);
+  return topic || sentiment ? tags.filter(passes) : undefined;
 }
 
 function links({ model, source: { batch }, filter }) {
@@ -98,47 +148,20 @@ function links({ model, source: { batch }, filter }) {
   return [link("Their trends", "trends"), link("Download them", "downloads")];
 }
 
-/** @type {(row: any, tag?: string) => HTMLElement} */
-export function rowText(row, tag = "span") {
-  return h(`${tag}.excerpt`, { dir: "auto" }, row.text || "(no text)", row.truncated && "…");
-}
-
-/**
- * Marks the words in texts that are on the page already. They can be read without, so a failure
- * leaves them plain.
- * @type {(model: any, rows: any[], texts: HTMLElement[], signal: AbortSignal) => Promise<void>}
- */
-export async function markWords(model, rows, texts, signal) {
-  const body = { documents: rows.map(({ text }) => text), offset_unit: "utf16" };
-  const route = path`models/${model.id}/labels`;
-  const { results } = await post(route, body, { signal }).catch(() => ({ results: [] }));
-  results.forEach(({ tokens }, n) => {
-    const { text, truncated } = rows[n];
-    const tags = topicsOf(rows[n]);
-    const pieces = [];
-    let position = 0;
-    for (const { start, end, label, topic } of tokens) {
-      if (label !== "slab" || !tags.includes(topic)) continue;
-      const mark = h("mark.slab.colored", { style: colorOf(topic) }, text.slice(start, end));
-      pieces.push(text.slice(position, start), mark);
-      position = end;
-    }
-    if (pieces.length) fill(texts[n], pieces, text.slice(position), truncated && "…");
-  });
-}
-
-/** The reader opens only rows of the model's own corpus. */
-export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = true } = {}) {
-  const nTags = row.tags.length;
-  const rival = row.topics.find(({ topic }) => !topicsOf(row).includes(topic));
-  const href = readerAddress(model.id, { document: row.id, topic: row.top_topic });
+/** It says how sure `tag` is, and why. The reader opens only rows of the model's own corpus. */
+export function rowFacts({ model, topics }, row, { labels, tag, more, isOwn = true }) {
+  const rival =
+    !hasSeveral(model) && row.topics.find(({ topic }) => !topicsOf(row).includes(topic));
+  const href = readerAddress(model.id, { document: row.id, topic: tag?.topic });
   return factLine(
-    nTags ? [(withTopic || nTags > 1) && tagLabels(topics, row), sureness(row)] : "No topic",
-    row.previous_topics && formerTopics(row.previous_topics, topics),
-    nTags > 0 && !row.confirmed && reason(model, row),
-    rival?.probability >= CLOSE_RIVAL && ["or ", topicLabel(rival)],
+    !row.tags.length && (row.status === "off_topic" ? "No topic fits" : "No topic"),
+    tag && [labels, sureness(tag)],
+    row.previous_topics && formerTopics(row, topics, hasSeveral(model)),
+    tag && !tag.confirmed && reason(model, tag),
+    rival?.probability >= CLOSE_RIVAL && [tag ? "or " : "nearest is ", topicLabel(rival)],
     row.n_copies > 1 && `in ${count(row.n_copies, "row")}`,
     dateOf(row.date),
+    more,
     h(
       isOwn ? "a" : "bdi",
       isOwn && { href, dir: "auto", title: "Open in the reader" },
@@ -147,14 +170,21 @@ export function rowFacts({ model, topics }, row, { withTopic = true, isOwn = tru
   );
 }
 
-function formerTopics(numbers, topics) {
+function formerTopics(row, topics, isSeveral) {
+  const [numbers, own] = [row.previous_topics, topicsOf(row)];
   const label = (topic) => [" ", topics[topic] ? topicLabel(topics[topic]) : "a removed topic"];
+  const beyond = (verb, some, others) => {
+    const rest = some.filter((topic) => !others.includes(topic));
+    return rest.length > 0 && [verb, rest.map(label), " "];
+  };
+  if (isSeveral)
+    return h("span.former", beyond("gained", own, numbers), beyond("lost", numbers, own));
   return h("span.former", numbers.length ? ["was in", numbers.map(label)] : "had no topic");
 }
 
-function sureness(row) {
-  if (row.confirmed) return h("span.tag.good", "Confirmed");
-  return [percent(row.probability), row.unsure && [" ", unsureTag(row)]];
+function sureness(tag) {
+  if (tag.confirmed) return h("span.tag.good", "Confirmed");
+  return [percent(tag.probability), tag.unsure && [" ", unsureTag(tag)]];
 }
 
 function reason(model, { evidence }) {

@@ -7,6 +7,8 @@ import { badge, colorOf, inUse } from "../../parts/topics.js";
 import { askToAddTopic } from "./dialogs.js";
 import { moveByArrows } from "./keys.js";
 
+const OFF_TOPIC = "off_topic";
+
 /**
  * In the order of their numbers, which no edit changes. `update` takes a page of rows, if one is new.
  * @param {import("./page.js").Bench} bench
@@ -14,9 +16,10 @@ import { moveByArrows } from "./keys.js";
  * @returns {HTMLElement & {update: (page?: any) => void}}
  */
 export function topicPane(bench, before) {
-  const { corpus, topics, filter, change } = bench;
+  const { corpus, source, tally, topics, filter, change } = bench;
   const entry = (value, style, ...label) => {
-    const onclick = () => change({ topic: value });
+    const onclick = () =>
+      change(value === OFF_TOPIC ? { topic: "", status: value } : { topic: value, status: "" });
     const attributes = { type: "button", value, style, "data-place": `topic ${value}`, onclick };
     return h("button.colored", attributes, label, " ", h("span.n"));
   };
@@ -35,15 +38,18 @@ export function topicPane(bench, before) {
       ],
     );
   };
+  const hasOffTopic = corpus && (tally.n_off_topic > 0 || source.batch || filter.status);
   const buttons = [
     ...(corpus ? [entry("", colorOf(0), h("span.topic-name", "All topics"))] : []),
     ...inUse(topics).map(topicEntry),
+    ...(hasOffTopic ? [entry(OFF_TOPIC, colorOf(0), h("span.topic-name", "No topic fits"))] : []),
   ];
   const update = (page) => {
     const counts = new Map(page?.topic_counts.map(({ topic, count }) => [String(topic), count]));
-    counts.set("", page?.n_matching_any_topic);
+    counts.set("", page?.n_matching_any_topic).set(OFF_TOPIC, page?.n_off_topic);
     for (const button of buttons) {
-      const isShown = button.value === filter.topic;
+      const isShown =
+        button.value === (filter.topic || (filter.status === OFF_TOPIC ? OFF_TOPIC : ""));
       Object.assign(button, { ariaCurrent: isShown ? "true" : null, tabIndex: isShown ? 0 : -1 });
       if (!page) continue;
       fill(button.lastChild, number(counts.get(button.value) ?? 0));
@@ -78,5 +84,5 @@ export function topicPane(bench, before) {
 /** The least sure come each text once, and without those that a person has confirmed. */
 function whatIsCounted(filter) {
   if (filter.order === "uncertain") return "Texts to check";
-  return conditionsOf(filter).length ? "Matches" : "Rows";
+  return conditionsOf({ ...filter, status: "" }).length ? "Matches" : "Rows";
 }

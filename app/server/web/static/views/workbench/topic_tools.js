@@ -5,6 +5,8 @@ import { count, number } from "../../core/format.js";
 import { forget, keep, keeping, recall } from "../../core/kept.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { factLine } from "../../parts/layout.js";
+import { rowsAddress } from "../../parts/row_filter.js";
+import { toneCounts } from "../../parts/tones.js";
 import {
   badge,
   colorOf,
@@ -30,19 +32,21 @@ export function topicTools(bench) {
     tool("Dissolve", askToDissolve),
   ];
   const facts = factLine(
-    !source.batch && sizeOf(topic),
+    !source.batch && sizeOf(topic, model),
     !source.batch &&
       topic.n_unsure > 0 &&
       h("abbr", { title: UNSURE_MEANS }, `${number(topic.n_unsure)} unsure`),
     h("a", { href: topicAddress(model.id, topic.topic) }, "More about it"),
   );
+  const ofTone = (sentiment) => rowsAddress(model.id, { topic: topic.topic, sentiment });
+  const tones = !source.batch && toneCounts(topic, ofTone);
   const title = h("h2", { dir: "auto" }, topic.name);
   return h(
     "section.card.stack.colored.topic-tools",
     { style: colorOf(topic.topic), "aria-label": "Topic" },
     h(
       "div.row.apart",
-      h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts),
+      h("div", h("div.row", badge(topic.topic), title, topicTags(model, topic)), facts, tones),
       bench.mayEdit && h("div.row.small", tools),
     ),
     bench.mayEdit ? wordEditor(bench, topic) : h("ul.chips", topic.words.map(wordChip)),
