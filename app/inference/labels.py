@@ -1,10 +1,14 @@
 """/labels: every word of a text, with its place and whether it is slab or spike."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, starmap
 from operator import itemgetter
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.core.context import Context
 from app.core.documents import Content, n_chars
@@ -18,15 +22,18 @@ from app.inference.service import (
     json_results,
     steps,
 )
-from app.inference.tags import Offset, offset_converter
-from app.models.analyzer import STATUSES
+from app.inference.tags import Offset, convert_offsets, offset_converter, tags_by_row
+from app.models.analyzer import OFF_TOPIC, STATUSES, Analysis
 from app.models.evidence import SLAB_THRESHOLD
 from app.models.store import ServedModel, serve
 from app.text.pipeline import Token
-from slda_engine.service import editing
+from slda_engine.service import Predictor, editing
 
-# For each known word of a document: its slab probability and its topic.
-Verdicts = dict[int, tuple[float, int]]
+Verdict = tuple[float, int]  # a word's slab probability, and its topic
+Verdicts = dict[int, Verdict]  # by word
+ByPassage = dict[int, Verdicts]  # by where each passage of a text starts
+
+_SPIKE = 0.0, -1
 
 
 def label(context: Context, reference: str, request: LabelsRequest) -> bytes:
@@ -57,48 +64,82 @@ def labelled(
     def removed_from(topic: int) -> set[int]:
         return set(editing.banned(corrections, topic).tolist() if corrections else ())
 
-    def tokens(content: Content, verdicts: Verdicts) -> Iterator[Token]:
+    def judged(content: Content, passages: ByPassage) -> Iterator[tuple[Token, Verdict]]:
         """A removed word would be slab through the rest of its phrase, so that comes apart."""
+        starts = list(passages)
         for token in pipeline.iter_tokens(content):
-            if corrections and token.beside:
-                probability, best = _verdict(token, verdicts)
+            verdicts = passages[starts[max(bisect(starts, token.start) - 1, 0)]]
+            probability, best = verdict = _verdict(token, verdicts)
+            if corrections and token.beside and probability >= SLAB_THRESHOLD:
                 gone = removed_from(best if topic is None else topic)
-                is_parted = token.word in gone and not gone.isdisjoint(token.beside)
-                if is_parted and probability >= SLAB_THRESHOLD:
-                    yield from pipeline.word_by_word(token)
+                if token.word in gone and not gone.isdisjoint(token.beside):
+                    yield from ((t, _verdict(t, verdicts)) for t in pipeline.word_by_word(token))
                     continue
-            yield token
+            yield token, verdict
 
     def results(rows: slice) -> Iterator[Iterator[bytes]]:
         analysis = model.analyzer.analyze(contents[rows], n_threads)
-        bags = analysis.counted.bags
-        labels = model.analyzer.predictor.label(bags, analysis.posterior, topic)
-        for index, (document_id, content) in enumerate(zip(ids[rows], contents[rows], strict=True)):
-            entries = slice(bags.indptr[index], bags.indptr[index + 1])
-            pairs = zip(*(column[entries].tolist() for column in labels), strict=True)
-            verdicts = dict(zip(bags.words[entries].tolist(), pairs, strict=True))
-            status = STATUSES[analysis.statuses[index]]
+        for document_id, content, status, tags, passages in zip(
+            ids[rows],
+            contents[rows],
+            analysis.statuses,
+            tags_by_row(model, analysis.tags, len(analysis.statuses)),
+            _by_row(model.analyzer.predictor, analysis, topic),
+            strict=True,
+        ):
+            convert_offsets(tags, content, unit)
             yield _result(
-                {"id": document_id, "status": status, "topic": topic},
-                tokens(content, verdicts),
-                verdicts,
+                {"id": document_id, "status": STATUSES[status], "topic": topic, "tags": tags},
+                judged(content, passages),
                 offset_converter(content, unit),
             )
 
     return json_results(model.id, chain.from_iterable(map(results, steps(model, len(contents)))))
 
 
+def _by_row(predictor: Predictor, analysis: Analysis, topic: int | None) -> Iterator[ByPassage]:
+    passages = analysis.reading.passages
+    spans, topics = _to_label(analysis, topic, predictor.parameters.tags_several)
+    bags, posterior = analysis.reading.of(spans)
+    probabilities, best = predictor.label(bags, posterior, topics)
+    for row in range(len(analysis.statuses)):
+        first, end = passages.rows.searchsorted([row, row + 1])
+        found: ByPassage = {start: {} for start in passages.starts[first:end].tolist()}
+        for span in range(*spans.searchsorted([first, end])):
+            own, entries = found[passages.starts[spans[span]]], slice(*bags.indptr[span : span + 2])
+            verdicts = zip(probabilities[entries].tolist(), best[entries].tolist(), strict=True)
+            for word, verdict in zip(bags.words[entries].tolist(), verdicts, strict=True):
+                own[word] = max(verdict, own.get(word, verdict))
+        yield found
+
+
+def _to_label(
+    analysis: Analysis, topic: int | None, tags_several: bool
+) -> tuple[NDArray[np.intp], NDArray[np.int32] | None]:
+    """The passages whose words may be slab, rising, and under which topic: None for the mix."""
+    passages, tags = analysis.reading.passages, analysis.tags
+    if topic is None and not tags_several:
+        return np.flatnonzero(analysis.statuses != OFF_TOPIC), None
+    rows, topics = tags.rows.repeat(tags.n_spans), tags.topics.repeat(tags.n_spans)
+    spans = ((passages.rows << 32) + passages.starts).searchsorted((rows << 32) + tags.span_starts)
+    if topic is not None:
+        is_untagged = ~np.isin(passages.rows, rows[topics == topic])
+        spans = np.union1d(spans[topics == topic], np.flatnonzero(is_untagged))
+        return spans, np.full(len(spans), topic, np.int32)
+    return np.sort(spans), topics[spans.argsort(kind="stable")]
+
+
 def _result(
-    fields: dict[str, Any], tokens: Iterator[Token], verdicts: Verdicts, offset: Offset
+    fields: dict[str, Any], tokens: Iterator[tuple[Token, Verdict]], offset: Offset
 ) -> Iterator[bytes]:
     asked = fields["topic"]
     first_forms: dict[str, dict[int, str]] = {"slab": {}, "spike": {}}
 
-    def with_label(token: Token) -> dict[str, Any]:
+    def with_label(token: Token, verdict: Verdict) -> dict[str, Any]:
         kind: str = token.kind
         probability = topic = None
         if kind == "known":
-            probability, best = _verdict(token, verdicts)
+            probability, best = verdict
             kind = "slab" if probability >= SLAB_THRESHOLD else "spike"
             topic = best if asked is None and kind == "slab" else asked
             first_forms[kind].setdefault(token.word, token.text)
@@ -112,10 +153,10 @@ def _result(
         }
 
     yield json_opening(fields, "tokens")
-    yield from json_long_list(map(with_label, tokens))
+    yield from json_long_list(starmap(with_label, tokens))
     yield json_closing({f"{kind}_words": [*forms.values()] for kind, forms in first_forms.items()})
 
 
-def _verdict(token: Token, verdicts: Verdicts) -> tuple[float, int]:
+def _verdict(token: Token, verdicts: Verdicts) -> Verdict:
     """A phrase is slab if it or one of its words is."""
-    return max(map(verdicts.__getitem__, token.words), key=itemgetter(0))
+    return max((verdicts.get(w, _SPIKE) for w in token.words), key=itemgetter(0), default=_SPIKE)

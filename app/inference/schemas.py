@@ -95,6 +95,7 @@ class LabelsResult(Reply):
     id: str | None
     status: DocumentStatus
     topic: int | None = Field(description="The topic asked for.")
+    tags: list[Tag] = Field(description="As `/infer` gives them.")
     tokens: list[LabelledToken]
     slab_words: list[str] = Field(description="Each word once, as first written.")
     spike_words: list[str]

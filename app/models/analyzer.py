@@ -21,7 +21,15 @@ from app.models.trained import Trained
 from app.text.passages import Passages, cut, whole
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
-from slda_engine.service import Backend, Mentions, Posterior, Predictor, ReadPassages, find_mentions
+from slda_engine.service import (
+    Backend,
+    Bags,
+    Mentions,
+    Posterior,
+    Predictor,
+    ReadPassages,
+    find_mentions,
+)
 
 Vectors = NDArray[np.float32]
 VectorSource = Callable[[Passages], Vectors]  # in place of the encoder, for stored rows
@@ -52,6 +60,10 @@ class Reading(NamedTuple):
     def for_tagger(self) -> ReadPassages:
         rows, bags = self.passages.rows, self.counted.bags
         return ReadPassages(rows, bags, self.vectors, self.part_mixes, self.is_slab)
+
+    def of(self, passages: NDArray[np.intp]) -> tuple[Bags, Posterior]:
+        posterior = Posterior._make(column[passages] for column in self.posterior)
+        return self.counted.bags.take(passages), posterior
 
     def seen(self) -> Seen:
         return Seen.of(self.passages.rows, self.counted, self.vectors, self.posterior, self.is_read)
@@ -190,9 +202,7 @@ class Analyzer:
         order = np.argsort(span_tags, kind="stable")[np.count_nonzero(span_tags < 0) :]
         spans, span_tags = spans[order], span_tags[order]
 
-        posterior = Posterior._make(column[spans] for column in reading.posterior)
-        bags = reading.counted.bags.take(spans)
-        evidence = find_evidence(self.predictor, bags, posterior, topics, span_tags)
+        evidence = find_evidence(self.predictor, *reading.of(spans), topics, span_tags)
         if self.word_numbers is not None:
             evidence[evidence >= 0] = self.word_numbers[evidence[evidence >= 0]]
         probabilities = mentions.probabilities[rows, topics].astype(np.float32)

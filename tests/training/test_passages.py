@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.support.api import ok
+from tests.support.models import infer, labels
 
 SUBJECTS = {
     "bed": "bed pillow mattress blanket sheets",
@@ -79,3 +80,17 @@ def test_a_search_shows_what_it_took(sqlite_api, corpus):
     search = ok(sqlite_api.get(f"/v1/searches/{search['id']}"))
     assert search["tags_per_row"] == "several"
     assert search["points"][1]["perplexity"] < 15  # Whole rows have 15 words to choose from.
+
+
+def test_word_labels_agree_with_the_tags_and_their_spans(sqlite_api, model):
+    text = "😀 The pillow and mattress had sheets. The coffee and eggs had toast."
+    [result] = labels(sqlite_api, model, text, offset_unit="utf16")
+    assert result["tags"] == infer(sqlite_api, model, text, offset_unit="utf16")[0]["tags"]
+    assert len(result["tags"]) == 2
+    for tag in result["tags"]:
+        [span] = tag["spans"]
+        marked = [token for token in result["tokens"] if token["topic"] == tag["topic"]]
+        assert {token["text"] for token in marked} == {*tag["evidence"]} != set()
+        assert all(span["start"] <= token["start"] < span["end"] for token in marked)
+        [under_it] = labels(sqlite_api, model, text, topic=tag["topic"])
+        assert under_it["slab_words"] == [token["text"] for token in marked]
