@@ -88,6 +88,7 @@ class _Bounds(BaseModel, allow_inf_nan=False):
     usual: float
     least: float
     short: Annotated[float, Field(ge=0)]
+    unrelated: float
 
 
 class _Reading(BaseModel):

@@ -29,7 +29,8 @@ _RIGHT_LOST = 0.008  # and at most this share of its own rows loses a tag that s
 _LEAST_HELD_OUT = 15
 _SMALL_CORPUS_COSINE = 0.35  # of the median: all that a corpus without held-out texts can ask for
 
-# However uniform the corpus, a text is inside if a passage is this near a centre,
+# However uniform the corpus, a text is inside if a passage is this near a centre, on a scale from
+# the cosine of unrelated texts to 1,
 _PLAIN_COSINE, _COSINE_PER_DOUBLING = 0.6, 0.05
 # or if this share of its words is slab, in passages whose topic is this likely.
 _PLAIN_WITH_VECTORS, _PLAIN_BY_WORDS = (0.6, 0.8), (0.35, 0.5)
@@ -79,6 +80,7 @@ class Scope:
     usual: float  # what they give a usual passage
     least: float = 0.0  # the least score of a text that is inside
     short: float = 0.0  # in tokens: few of the corpus's passages are shorter
+    unrelated: float = 0.0  # the cosine of texts with nothing in common, which is the encoder's own
 
     @classmethod
     def learn(cls, own: Seen, held_out: Seen) -> Self | None:
@@ -118,6 +120,7 @@ class Scope:
             return np.bincount(rows, values.astype(np.float64), n_rows).astype(np.float64)
 
         plain_cosine = _PLAIN_COSINE + _COSINE_PER_DOUBLING * np.log2(np.bincount(rows)[rows])
+        plain_cosine += self.unrelated * (1 - plain_cosine)
         share, likely = _PLAIN_WITH_VECTORS if self.centres.shape[1] else _PLAIN_BY_WORDS
         # A topic that the training hardly saw, such as one that a person added, speaks for itself.
         is_new = np.delete(probabilities >= _SURE, self.topics, axis=1).any(axis=1)

@@ -1,5 +1,6 @@
 """Learns what a corpus is about, from a sample of its rows as the trained model reads them."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -12,9 +13,18 @@ from app.models.analyzer import Analyzer
 from app.models.scope import Scope, Seen
 from app.tagging.vectors import stored_source
 from app.training.dataset import Dataset
+from slda_engine.service import unit
 
 _MOST_PASSAGES = 20_000
 _MOST_TOKENS = 1_000_000
+_UNRELATED = (
+    "The volcano erupted in the spring.",
+    "Whisk two eggs with sugar.",
+    "Parliament rejected the treaty.",
+    "How do I sort a list?",
+    "She plays the cello beautifully.",
+    "Our team lost on penalties.",
+)
 
 
 def learn_scope(
@@ -37,4 +47,9 @@ def learn_scope(
         [read([*batch], [each.content for each in batch.values()], serials) for serials in wanted]
         for batch in read_batches(context.db, corpus_id, version)
     ]
-    return Scope.learn(*map(Seen.join, zip(*found, strict=True))) if found else None
+    scope = Scope.learn(*map(Seen.join, zip(*found, strict=True))) if found else None
+    if scope is None or analyzer.get_encoder is None:
+        return scope
+    vectors = unit(analyzer.get_encoder().encode(_UNRELATED))
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return replace(scope, unrelated=float(cosines.mean()))

@@ -35,8 +35,7 @@ def trained(request, api):
     subjects = {word: name for name, words in SUBJECTS.items() for word in words.split()}
     codes = [subjects[text.split()[1]] * (n < 50) for n, text in enumerate(texts)]
     corpus = api.upload(
-        [{"text": t, "metadata": {"code": c}} for t, c in zip(texts[:340], codes, strict=False)]
-        + [{"text": f"the {word} was lovely"} for word in subjects]
+        [{"id": str(n), "text": texts[n], "metadata": {"code": codes[n]}} for n in range(340)]
     )
     settings = {
         "embedding": None if request.param == "words" else "auto",
