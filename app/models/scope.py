@@ -14,19 +14,20 @@ from slda_engine.service import Parameters, Posterior, centres_of, unit
 Floats, Points, Mask = NDArray[np.float64], NDArray[np.float32], NDArray[np.bool_]
 
 # How much each sign counts, in its standard deviations. They are in the order of `_signs`.
-_WITH_VECTORS = (1.0, 0.5, 0.4, 0.3, 0.0)
-_BY_WORDS = (0.0, 0.0, 0.3, 1.0, 0.5)
+_WITH_VECTORS = (1.0, 0.75, 0.2, 0.0, 0.35)
+_BY_WORDS = (0.0, 0.0, 0.2, 0.5, 1.0)
 _COSINE = 1
 _LEAST_SPREAD = 0.05  # or a sign that never varies in the corpus would decide alone
 _N_AXES = 128
 _LEAST_PASSAGES = 3  # of a topic, to tell what its texts are like
-_ALIKENESS = 0.2  # the correlation between two passages of one text
+_ALIKENESS = 0.5  # the correlation between two passages of one text
 # A headline is unlike any article, so a passage shorter than nearly all others gets more room.
 _SHORT, _SHORTNESS_POWER = 0.05, 0.1
 
-_NEW_LOST = 0.035  # the share of new texts like the corpus that falls outside
-_RIGHT_LOST = 0.008  # and at most this share of its own rows loses a tag that seems right
+_NEW_LOST, _NEW_LOST_BY_WORDS = 0.0275, 0.035  # of new texts like the corpus: they fall outside
+_RIGHT_LOST = 0.007  # and at most this share of its own rows loses a tag that seems right
 _LEAST_HELD_OUT = 15
+_FOLDS, _OWN_WORTH = 5, 100  # the corpus's own rows tell the mean as well as so many held-out ones
 _SMALL_CORPUS_COSINE = 0.35  # of the median: all that a corpus without held-out texts can ask for
 
 # However uniform the corpus, a text is inside if a passage is this near a centre, on a scale from
@@ -59,8 +60,12 @@ class Seen(NamedTuple):
     ) -> Self:
         theta, n_known = posterior.theta, counted.n_known.astype(np.float64)
         words = counted.n_tokens.astype(np.float64), n_known, n_known * posterior.slab_share
-        columns = rows, unit(vectors), theta.argmax(axis=1), theta.max(axis=1), *words
-        return cls._make(column[is_read] for column in columns)
+        return cls(rows, unit(vectors), theta.argmax(axis=1), theta.max(axis=1), *words).only(
+            is_read
+        )
+
+    def only(self, kept: Mask) -> Self:
+        return self._make(column[kept] for column in self)
 
     @classmethod
     def join(cls, batches: Iterable[Self]) -> Self:
@@ -83,20 +88,19 @@ class Scope:
     unrelated: float = 0.0  # the cosine of texts with nothing in common, which is the encoder's own
 
     @classmethod
-    def learn(cls, own: Seen, held_out: Seen) -> Self | None:
-        """None if the texts are too few. Both have their rows numbered through."""
-        has_vectors = own.vectors.shape[1] > 0
-        n_held_out = len(np.unique(held_out.rows))
-        topics = np.flatnonzero(np.bincount(own.topics) >= _LEAST_PASSAGES).astype(np.int32)
-        if not len(topics) or (n_held_out < _LEAST_HELD_OUT and not has_vectors):
+    def learn(cls, own: Seen, held_out: Seen, undecided: float = 1.0) -> Self | None:
+        """None if the texts are too few. Both have their rows numbered through.
+
+        `undecided` is the share of the corpus's rows whose tags no person gave.
+        """
+        has_vectors, n_held_out = own.vectors.shape[1] > 0, len(np.unique(held_out.rows))
+        scope = cls._around(own)
+        if scope is None or (n_held_out < _LEAST_HELD_OUT and not has_vectors):
             return None
-        centres = centres_of(own.vectors, own.topics, own.topics.max() + 1)
-        axes = _axes(own.vectors - centres[own.topics]) if has_vectors else centres[:0]
-        scope = cls(topics, centres[topics], axes, np.eye(len(_BY_WORDS))[_COSINE], 0.0)
         signs = scope._signs(own)
         if n_held_out < _LEAST_HELD_OUT:
             usual = _SMALL_CORPUS_COSINE * float(np.median(signs[:, _COSINE]))
-            return replace(scope, axes=axes[:0], usual=usual)
+            return replace(scope, axes=scope.axes[:0], usual=usual)
 
         spreads, new_signs = signs.std(axis=0).clip(_LEAST_SPREAD), scope._signs(held_out)
         weights = np.divide(_WITH_VECTORS if has_vectors else _BY_WORDS, spreads)
@@ -104,13 +108,38 @@ class Scope:
         scope = replace(scope, weights=weights, usual=float(usual), short=float(short))
         known, new = scope._scores(own, signs), scope._scores(held_out, new_signs)
         # A few held-out texts tell a mean and a spread, but not a tail. That is the corpus's own.
-        tail = (np.quantile(known, _NEW_LOST) - known.mean()) / max(known.std(), 1e-9)
-        for_new = new.mean() + new.std() * (tail - 1 / np.sqrt(len(new)))
+        if has_vectors:
+            unseen = scope._scores(own, scope._signs_unseen(own))
+            shift = (new.mean() - unseen.mean()) * len(new) / (len(new) + _OWN_WORTH)
+            for_new = np.quantile(unseen, _NEW_LOST) + shift
+        else:
+            tail = (np.quantile(known, _NEW_LOST_BY_WORDS) - known.mean()) / max(known.std(), 1e-9)
+            for_new = new.mean() + new.std() * (tail - 1 / np.sqrt(len(new)))
         # A tag this far out is right less often than the model believes.
         order, firsts = np.argsort(known), np.flatnonzero(np.diff(own.rows, prepend=-1))
-        lost = np.cumsum(np.maximum.reduceat(own.probabilities, firsts)[order] ** 2)
+        lost = undecided * np.cumsum(np.maximum.reduceat(own.probabilities, firsts)[order] ** 2)
         for_own = known[order[min(lost.searchsorted(_RIGHT_LOST * len(known)), len(known) - 1)]]
         return replace(scope, least=float(min(for_new, for_own)))
+
+    @classmethod
+    def _around(cls, seen: Seen) -> Self | None:
+        """One that scores by the cosine alone."""
+        topics = np.flatnonzero(np.bincount(seen.topics) >= _LEAST_PASSAGES).astype(np.int32)
+        if not len(topics):
+            return None
+        centres = centres_of(seen.vectors, seen.topics, seen.topics.max() + 1)
+        axes = _axes(seen.vectors - centres[seen.topics]) if centres.size else centres[:0]
+        return cls(topics, centres[topics], axes, np.eye(len(_BY_WORDS))[_COSINE], 0.0)
+
+    def _signs_unseen(self, own: Seen) -> Floats:
+        """Each row's signs by centres and axes that it did not shape."""
+        signs = np.empty((len(own.rows), len(_BY_WORDS)))
+        for fold in range(_FOLDS):
+            is_hidden = own.rows % _FOLDS == fold
+            signs[is_hidden] = (self._around(own.only(~is_hidden)) or self)._signs(
+                own.only(is_hidden)
+            )
+        return signs
 
     def is_outside(self, seen: Seen, probabilities: Floats) -> Mask:
         """For each row, by its own passages alone. `probabilities` are the tagger's: R x K."""

@@ -47,7 +47,10 @@ def learn_scope(
         [read([*batch], [each.content for each in batch.values()], serials) for serials in wanted]
         for batch in read_batches(context.db, corpus_id, version)
     ]
-    scope = Scope.learn(*map(Seen.join, zip(*found, strict=True))) if found else None
+    if not found:
+        return None
+    seen, held_out = map(Seen.join, zip(*found, strict=True))
+    scope = Scope.learn(seen, held_out, 1 - np.isin(dataset.digests, analyzer.edits.digests).mean())
     if scope is None or analyzer.get_encoder is None:
         return scope
     vectors = unit(analyzer.get_encoder().encode(_UNRELATED))
