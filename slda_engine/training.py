@@ -13,7 +13,7 @@ from slda_engine.checkpoints import Checkpoints
 from slda_engine.corpus import notice, training_documents, warnings_about
 from slda_engine.discover.form_letters import letter_topics, with_letters, without_letters
 from slda_engine.discover.graph import Evidence
-from slda_engine.lda.filler import filler_shares
+from slda_engine.lda.filler import filler_shares, words_of_labels
 from slda_engine.lda.fit import Corpus, fit_lda
 from slda_engine.lda.inference import Predictor
 from slda_engine.lda.steering import carry_over, steer
@@ -74,7 +74,7 @@ def train(
     # Rounding in BLAS may depend on its threads, and the model must not.
     with threadpool_limits(1, "blas"), Pool(settings.n_threads) as pool:
         shares = filler_shares(bags, n_words, seed, tick) if is_default else np.zeros(n_words)
-        shares[steering.anchors.indices] = 0
+        shares[steering.anchors.indices] = shares[words_of_labels(bags, n_words, facts.labels)] = 0
         content = bags.with_counts(bags.counts * (1 - shares[bags.words]))
         hints = np.where(facts.labels < 0, steering.hints, facts.labels)
         evidence = Evidence(

@@ -4,9 +4,10 @@ A topic's word is missing from most kinds of document. Filler ("the", "said", "u
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slda_engine.bags import Bags
-from slda_engine.clustering import k_means, membership, spread_centres
+from slda_engine.clustering import Clusters, k_means, membership, spread_centres
 from slda_engine.geometry import scaled_columns, truncated_svd, unit, weighted_words
 from slda_engine.parameters import Floats
 from slda_engine.progress import Tick
@@ -27,6 +28,8 @@ _MOST_UNEVEN = 0.5  # in nats: a word that a sixth of the corpus lacks is not fi
 # Much filler means text with its function words, of which some ("she", "you") are less even.
 # So between these shares of the tokens, the bounds widen to so many times their size.
 _MUCH_FILLER, _WIDENING = (0.1, 0.2), (1, 7)
+# A label's own word is so many times as frequent there, by so many standard deviations.
+_LABEL_LIFT, _LABEL_DEVIATIONS = 1.5, 5
 
 
 def filler_shares(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
@@ -58,6 +61,13 @@ def filler_shares(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
         shares = np.interp(relative, (_FILLER_BELOW, _CONTENT_ABOVE), (1, 0))
         shares[(unevenness > _MOST_UNEVEN * np.sqrt(widening)) | (frequencies == 0)] = 0
     return shares if (shares[bags.words] < 1).any() else np.zeros(n_words)
+
+
+def words_of_labels(bags: Bags, n_words: int, labels: Clusters) -> NDArray[np.int32]:
+    """Those that mark some label, such as "hotel" for a verdict on the whole. None is filler."""
+    counts = (membership(labels, max(labels.max() + 1, 1)).T @ bags.to_matrix(n_words)).tocoo()
+    expected = counts.sum(axis=1)[counts.row] * counts.sum(axis=0)[counts.col] / counts.sum()
+    return counts.col[counts.data > _LABEL_LIFT * expected + _LABEL_DEVIATIONS * np.sqrt(expected)]
 
 
 def _unevenness(counts: Floats) -> Floats:
