@@ -45,6 +45,8 @@ PARTS = (
     "cluster",
     "fit",
     "off_topic",
+    "evidence",
+    "ablation",
     "findings",
     "subjects",
     "subjects_scale",

@@ -71,7 +71,11 @@ def as_codes(truth: Table, topics: Table) -> Table:
     """Free topics as codes. Each half of the rows is scored by a matching made on the other."""
     found, is_first = np.zeros_like(truth), np.arange(len(truth)) < len(truth) // 2
     for half in (is_first, ~is_first):
-        table = kappas(truth[half], topics[half])
-        stands_for = (table == table.max(axis=0)) & (table > _LEAST_KAPPA)
-        found[~half] = topics[~half] @ stands_for.T
+        found[~half] = topics[~half] @ stands_for(truth[half], topics[half]).T
     return found
+
+
+def stands_for(truth: Table, topics: Table) -> Table:
+    """Codes x topics: each topic's code, if it has one."""
+    table = kappas(truth, topics)
+    return np.asarray((table == table.max(axis=0)) & (table > _LEAST_KAPPA))

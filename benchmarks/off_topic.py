@@ -16,7 +16,7 @@ from benchmarks.report import Figures, Report, Target, everywhere, span, table
 from benchmarks.server import Server, write_rows
 from benchmarks.service import EMBEDDINGS, Service
 
-PAGE = "fit.md"
+PAGE = "spike.md"
 LEFT_OUT = "its left-out labels"
 # Each corpus, and those whose texts are off its subject.
 OF_ONE_IDEA = {

@@ -127,15 +127,6 @@ class Token(_Reply):
     slab_probability: float | None
 
 
-class LabelsResult(_Reply):
-    id: str | None
-    status: str
-    topic: int | None
-    tokens: list[Token]
-    slab_words: list[str]
-    spike_words: list[str]
-
-
 class Measures(_Reply):
     perplexity: float | None
     coherence: float | None
@@ -451,9 +442,14 @@ class LabelAgreement(_Reply):
     topics: list[TopicAgreement]
 
 
-class Labels(_Reply):
-    model_id: str
-    results: list[LabelsResult]
+class LabelsResult(_Reply):
+    id: str | None
+    status: str
+    topic: int | None
+    tags: list[Tag]
+    tokens: list[Token]
+    slab_words: list[str]
+    spike_words: list[str]
 
 
 class MapPoint(_Reply):
@@ -656,6 +652,11 @@ class Erasure(Erasures):
 class Inference(_Reply):
     model_id: str
     results: list[InferResult]
+
+
+class Labels(_Reply):
+    model_id: str
+    results: list[LabelsResult]
 
 
 class Rows(OfTaggedRows):
