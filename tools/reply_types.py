@@ -31,7 +31,6 @@ _NAMES = {
     "MapReply": "TopicMap",
     "Point": "SearchPoint",
     "ProblemDetails": "Problem",
-    "Tag-Output": "Tag",
     "TopicChange-Output": "TopicChange",
     "TopicReply": "TopicOfModel",
 }

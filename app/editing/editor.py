@@ -200,8 +200,8 @@ class Editor:
             self._record = _with_decisions(self._record, edit, digests)
             self.decided = _with_decisions(self.decided, edit, digests)
         if self._is_several:
-            verdicts = self._verdicts()
-            self.draft = editing.several.teach(self.draft, verdicts, verdicts != before)
+            verdicts, by_hand = self._verdicts(), self._record.is_corrected(self._inputs.digests)
+            self.draft = editing.several.teach(self.draft, verdicts, verdicts != before, by_hand)
             return
         # A model of one tag could only learn a second tag by taking away alike rows' first.
         assigned = self._record.assigned(self._inputs.digests).astype(np.intp)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, zip_longest
+from itertools import compress, groupby, zip_longest
 from typing import Annotated, Any, cast, get_args
 
 import numpy as np
@@ -226,7 +226,9 @@ class Undo:
                 texts, moved_later = texts - moved_later, texts | moved_later
             if step.op != "undo" and (texts or step.op not in ROW_OPS):
                 again.append((step, texts))
-        return again[::-1]
+        # A request's record has the tags that were left after its assigns, so those come first.
+        runs = groupby(again[::-1], lambda pair: pair[0].op in ROW_OPS and pair[0].model_id)
+        return [pair for _, run in runs for pair in sorted(run, key=lambda p: p[0].op != "assign")]
 
     def _texts(self) -> Iterator[set[int]]:
         """Those of each kept step. Of a request's steps of one kind, the first has them all."""

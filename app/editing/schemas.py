@@ -63,7 +63,7 @@ class Assign(RequestBody):
     document_ids: DocumentIds
 
 
-class Tag(RequestBody):
+class AddTag(RequestBody):
     """These rows get the tag, or have it confirmed, and keep their others."""
 
     op: Literal["tag"]
@@ -71,7 +71,7 @@ class Tag(RequestBody):
     document_ids: DocumentIds
 
 
-class Untag(RequestBody):
+class RemoveTag(RequestBody):
     """These rows lose the tag, and keep their others. A row may be left with none."""
 
     op: Literal["untag"]
@@ -112,7 +112,7 @@ class Undo(RequestBody):
     model_id: str = Field(description="The version that the request made.")
 
 
-RowEdit = Assign | Tag | Untag | SetSentiment
+RowEdit = Assign | AddTag | RemoveTag | SetSentiment
 Edit = Merge | Split | Dissolve | RemoveWord | AddWord | RowEdit | AddTopic | Undo
 
 

@@ -102,6 +102,10 @@ class Edits:
         table[rows, found.topics] = np.where(found.is_present, HAS, LACKS)
         return table
 
+    def is_corrected(self, digests: Digests) -> NDArray[np.bool_]:
+        """Whether an edit, and not only a label, decided something about each text."""
+        return np.isin(digests, self.digests[~self.is_label])
+
     def assigned(self, digests: Digests) -> NDArray[np.int32]:
         """The topic that a person gave each text as its only one, or -1."""
         rows, found = self.about(digests)

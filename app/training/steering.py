@@ -159,27 +159,31 @@ def keep_edits(
     labelled: Edits,
 ) -> tuple[Parameters, Edits]:
     """`labelled` has the texts with a label, over which an edit prevails."""
-    if base.parameters.corrections is None:
+    if (parts := base.parameters.corrections) is None:
         return parameters, labelled
     by_hand, backend = base.edits.only(~base.edits.is_label), context.settings.backend
     get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
     predictor = Predictor(parameters, backend)
     reader = Analyzer(dataset.pipeline, predictor, None, get_encoder, dataset.encoder)
     sample = read_sample(context, reader, corpus, lambda _: None)
-    parts = with_assigned_rows(context, reader, sample, by_hand)
-    read, texts, assigned = texts_of(parts, sample, by_hand, parameters)
+    found = with_assigned_rows(context, reader, sample, by_hand)
+    read, texts, assigned = texts_of(found, sample, by_hand, parameters)
 
+    edits = replace(labelled.overruled_by(by_hand), history=by_hand.history, codes=labelled.codes)
+    added = np.arange(len(parts.owners), parameters.n_topics, dtype=np.int32)
+    emptied = np.pad(base.parameters.emptied, (0, len(added)))
+    edits = edits.following(np.r_[parts.owners, added], emptied)
     n_old_words = base.parameters.n_words
     kept = editing.keep_edits(
         editing.widened(base.parameters, parameters.n_words),
         parameters,
         texts,
         assigned,
-        by_hand.verdicts(read.digests, parameters.n_topics),
+        edits.verdicts(read.digests, parameters.n_topics),
+        edits.is_corrected(read.digests),
         backend,
         same_vectors=base.facts.summary.encoder == dataset.encoder,
         retired_words=dataset.pipeline.stored.retired_words(),
         new_holders=lambda word: [n for n in dataset.pipeline.holders(word) if n >= n_old_words],
     )
-    edits = replace(labelled.overruled_by(by_hand), history=by_hand.history, codes=labelled.codes)
-    return kept.parameters, edits.following(kept.parts.owners, kept.parameters.emptied)
+    return kept.parameters, edits

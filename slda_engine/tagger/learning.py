@@ -60,12 +60,12 @@ def learn(
     read: ReadPassages,
     decisions: Points,
     topics: Indices,
-    hold: float = 0.1,
+    hold: Floats | float = 1.0,
 ) -> Parameters:
     """Refits the weights of `topics` from where they are. No other topic's tags change.
 
     `decisions` is rows x all topics: a weight, positive if the row has the topic and negative if
-    it lacks it. A row with 0 is held to its present answer, with the weight `hold`.
+    it lacks it. A row with 0 is held to its present answer, with its topic's `hold`.
     """
     parts = parameters.corrections
     assert parts is not None
@@ -82,7 +82,8 @@ def learn(
     is_far = ~said.any(axis=1) & (present < _NEAR).all(axis=1)
     stride = 1 + int(is_far.sum()) // _FAR_ROWS
     is_used = ~is_far | (np.cumsum(is_far) % stride == 0)
-    weights = np.where(said, abs(said), hold * np.where(is_far, stride, 1)[:, None])
+    holds = np.broadcast_to(hold, parameters.n_topics)[topics]
+    weights = np.where(said, abs(said), np.outer(np.where(is_far, stride, 1), holds))
     targets = np.where(said, said > 0, expit(present))
 
     words = per_root_length(read.bags, parameters.n_words)

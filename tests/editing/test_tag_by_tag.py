@@ -62,11 +62,12 @@ def test_an_undo_makes_each_later_kind_of_decision_again(sqlite_api, one):
     api = sqlite_api
     wrong = edit(api, one, tag(DELIVERY, "login-0", "login-5"))
     steps = assign(BILLING, "login-1"), tag(BILLING, "login-2"), untag(LOGIN, "login-0")
-    later = edit(api, wrong, *steps, tone(BILLING, "mixed", "login-1"), assign(BILLING, "login-3"))
+    steps += tone(BILLING, "mixed", "login-1"), assign(DELIVERY, "login-3"), tag(BILLING, "login-3")
+    later = edit(api, wrong, *steps)
     undone = edit(api, later, undo(wrong))
 
     after = tags(api, undone)
-    expected = [set(), {BILLING}, {BILLING, LOGIN}, {BILLING}]
+    expected = [set(), {BILLING}, {BILLING, LOGIN}, {BILLING, DELIVERY}]
     assert [after[f"login-{n}"] for n in range(4)] == expected
     assert after["login-5"] == {LOGIN}
     assert rows(api, undone)["login-1"]["slda_tags"][0]["sentiment"] == "mixed"

@@ -75,13 +75,17 @@ def holding_tags(before: Draft, after: Draft, touched: Indices) -> Draft:
         if not len(topics) or repair == _REPAIRS:
             break
         weights[is_lost] = np.maximum(_STRAY_WEIGHT * weights[is_lost], 1)
-        after = learned(after, weights, topics, hold=1)
+        after = learned(after, weights, topics)
     _refuse_if_many((copies @ is_lost).sum() / max(sizes.sum(), 1))
     return after
 
 
 def learned(
-    draft: Draft, decisions: Points, topics: Indices, alone: Indices | None = None, **how: float
+    draft: Draft,
+    decisions: Points,
+    topics: Indices,
+    alone: Indices | None = None,
+    hold: Floats | float = 1.0,
 ) -> Draft:
     """For several tags. Decisions are on rows, or on passages if it learns from some `alone`."""
     read = draft.read
@@ -89,7 +93,7 @@ def learned(
         own = read.vectors[alone], read.theta[alone], read.is_slab[alone]
         read = ReadPassages(np.arange(len(alone)), read.bags.take(alone), *own)
         decisions = decisions[alone]
-    parameters = learn(draft.parameters, read, decisions, topics, **how)
+    parameters = learn(draft.parameters, read, decisions, topics, hold)
     parts = parameters.corrections
     assert parts is not None
     rows = {}

@@ -40,7 +40,7 @@ def add_word(draft: Draft, word: int, topic: int) -> Draft:
     if draft.parameters.tags_several:  # A code's tags follow its weights, and not its words.
         decisions = np.zeros((len(draft.top), draft.n_topics), np.float32)
         decisions[draft.texts.counts[:, [word]].nonzero()[0], topic] = 1
-        edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)), hold=1)
+        edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)))
     return keeping_others(draft, edited, np.array([topic]))
 
 

@@ -34,6 +34,7 @@ def keep_edits(
     texts: Texts,
     assigned: Clusters,
     verdicts: several.Verdicts,
+    is_by_hand: Mask,
     backend: Backend,
     *,
     same_vectors: bool,
@@ -61,7 +62,8 @@ def keep_edits(
     )
     is_corrected = np.diff(base.parts.word_weights.indptr) > 0
     if retrained.tags_several:
-        return _with_base_tags(base, kept, is_corrected, verdicts, same_vectors=same_vectors)
+        kept = _with_base_tags(base, kept, is_corrected, verdicts, same_vectors=same_vectors)
+        return several.learn_verdicts(kept, verdicts, is_by_hand[:, None], is_by_hand)
     n_texts = np.bincount(base.posterior.theta.argmax(axis=1), minlength=n_old)
     if same_vectors:
         kept = _with_base_weights(base, kept, np.flatnonzero(is_corrected & (n_texts < _FEW_TEXTS)))
@@ -105,8 +107,8 @@ def _with_base_tags(
         chances = np.pad(base.mentions.probabilities, ((0, 0), (0, kept.n_topics - base.n_topics)))
         is_tag = np.pad(base.tags, ((0, 0), (0, kept.n_topics - base.n_topics)))
         held = np.where(is_tag != kept.tags, np.where(is_tag, chances, chances - 1), 0)
-        kept = learned(kept, held * (verdicts == 0), np.unique(old.owners[parts]), hold=1)
-    return several.learn_verdicts(kept, verdicts, verdicts != 0)
+        kept = learned(kept, held * (verdicts == 0), np.unique(old.owners[parts]))
+    return kept
 
 
 def _with_base_weights(base: Draft, kept: Draft, parts: Indices) -> Draft:

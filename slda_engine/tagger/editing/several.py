@@ -17,22 +17,37 @@ from slda_engine.tagger.editing.draft import Draft, Refused, with_rows
 
 Verdicts = NDArray[np.int8]
 
-_DECISION_WEIGHT = 4.0
+# A topic's present answers are together worth so many rows, and as many more as were coded for it.
+_MODEL_WORTH = 30
+_DECISION_WEIGHT = 4.0  # in rows. It falls to 1 as coded rows make the model surer
+_LEFT_ALONE = 0.3  # of a tag that a person saw on a row, or saw missing, and did not change
+_ODDS = 0.5, 4.0
 _SEED_WEIGHT, _MEMBER_WEIGHT = 8.0, 2.0
 _START = -4.0  # in nats: a new topic's logit before it has learned anything
 _MOST_CANDIDATES, _MOST_USUAL = 1000, 300  # passages that may seed a topic, and rows to contrast
 _NO_TOPICS = np.array([], np.intp)
 
 
-def teach(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Draft:
-    edited = learn_verdicts(draft, verdicts, is_new)
+def teach(draft: Draft, verdicts: Verdicts, is_new: Mask, is_corrected: Mask) -> Draft:
+    edited = learn_verdicts(draft, verdicts, is_new, is_corrected)
     return holding_tags(draft, edited, np.flatnonzero(_is_wrong(draft, verdicts, is_new).any(0)))
 
 
-def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Draft:
-    """Refits the topics on which the model disagrees with one of the new verdicts."""
-    is_wrong = _is_wrong(draft, verdicts, is_new)
-    edited = learned(draft, _DECISION_WEIGHT * verdicts, np.flatnonzero(is_wrong.any(axis=0)))
+def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask, is_corrected: Mask) -> Draft:
+    """Refits the topics on which the model disagrees with one of the new verdicts.
+
+    `is_corrected` has the rows that edits decided on. The other verdicts are labels, which the
+    training has learned already: to fit them again would only lose what it drew from other rows.
+    """
+    is_wrong, n_coded = _is_wrong(draft, verdicts, is_new), abs(verdicts[~is_corrected]).sum(axis=0)
+    worth = _MODEL_WORTH + n_coded
+    weights = np.maximum(_DECISION_WEIGHT * _MODEL_WORTH / worth, 1)
+    decisions = np.where(verdicts, weights * verdicts, _LEFT_ALONE * (2 * draft.tags - 1))
+    # A tag needs only its threshold, so a missed one costs more than a false one.
+    odds = (1 / draft.parts.thresholds - 1).clip(*_ODDS)
+    decisions *= np.where(decisions > 0, odds, 1) * is_corrected[:, None]
+    topics, hold = np.flatnonzero(is_wrong.any(axis=0)), np.minimum(worth / len(verdicts), 1)
+    edited = learned(draft, decisions.astype(np.float32), topics, hold=hold)
     # A passage's words join its new topic, so that they can explain the tag.
     passages, gained = np.nonzero(edited.spans(is_wrong & (verdicts > 0)))
     if len(passages):
@@ -63,7 +78,7 @@ def split(
     decisions = np.zeros((len(is_member), edited.n_topics), np.float32)
     decisions[np.ix_(rows, numbers)] = _MEMBER_WEIGHT * (2 * np.eye(n_parts) - 1)[beliefs.argmax(1)]
     is_taught = ~is_member | decisions.any(axis=1)
-    edited = learned(edited, decisions, numbers, np.flatnonzero(is_taught), hold=1)
+    edited = learned(edited, decisions, numbers, np.flatnonzero(is_taught))
     # Each row has the parts that are nearest to its passages, and a row without the topic none.
     wanted = np.zeros(edited.tags.shape, np.float32)
     wanted[:, numbers] = -1
@@ -91,7 +106,7 @@ def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
     )
     decisions = np.zeros((len(is_member), edited.n_topics), np.float32)
     decisions[is_member, topic], decisions[seeds, topic] = _MEMBER_WEIGHT, _SEED_WEIGHT
-    edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)), hold=1)
+    edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)))
     if not len(rows) and not edited.tags[:, topic].any():
         raise Refused(operations.SETS_NONE_APART)
     return holding_tags(draft, edited, _NO_TOPICS)
