@@ -18,6 +18,7 @@ from app.editing.editor import Editor
 from app.editing.history import Undo, bring_back_names
 from app.editing.inputs import EditInputs, read_given, refuse_unknown_ids
 from app.editing.schemas import AddTopic, EditsRequest
+from app.editing.scope import widened_scope
 from app.jobs.queue import Attempt, Report, success
 from app.models import store, versions
 from app.models.analyzer import Analyzer
@@ -154,6 +155,10 @@ def make_version(context: Context, write: Write, task: EditTask, report: Report)
     if editor.sample is not None:
         analyzer = Analyzer.of(trained, context.settings.backend, parent.analyzer.get_encoder)
         tagged = editor.sample.tag(context, analyzer, lambda part: report((1 + part) / 2))
+        before, corpus_id = (undo.base if undo else parent).analyzer, editor.sample.corpus[0]
+        if scope := widened_scope(context, corpus_id, before, analyzer, tagged.assignments):
+            trained, analyzer = replace(trained, scope=scope), replace(analyzer, scope=scope)
+            tagged = editor.sample.tag(context, analyzer, lambda _: report(1))
     trained = replace(trained, facts=edited_facts(trained, editor, tagged))
     trained.validate()
     if tagged is not None:

@@ -14,6 +14,8 @@ from slda_engine.parameters import MIX_THRESHOLD, Floats, Indices, Mask, Paramet
 _DOUBT = 0.01  # a mix is never so sure that no decision could outweigh it
 # A learned topic's evidence adds up over a row's passages, less a little for their number.
 _SOFTNESS, _LENGTH_COST = 0.8, 0.3
+# A weak top topic stands a little over the threshold, or the least correction would undo them all.
+_CUSHION = 0.3
 _NEVER = -40.0  # in nats
 
 
@@ -55,7 +57,7 @@ def find_mentions(parameters: Parameters, read: ReadPassages) -> Mentions:
 def mix_scores(read: ReadPassages) -> Floats:
     """P x K: what the mix alone says. From MIX_THRESHOLD on, the passage earns the topic."""
     scores, top = read.theta.copy(), (np.arange(len(read.theta)), read.theta.argmax(axis=1))
-    scores[top] = np.maximum(scores[top], MIX_THRESHOLD)
+    scores[top] = np.maximum(scores[top], MIX_THRESHOLD + _CUSHION * scores[top])
     scores[~read.is_slab] = 0
     return scores
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests.analysis.agreement import Download
 from tests.support.api import ok
-from tests.support.edits import assign, merge, post_edits
+from tests.support.edits import assign, merge, post_edits, tag, tone, untag
+from tests.support.edits import rows as rows_by_id
 from tests.support.exploring import append, tagged_rows
 from tests.support.models import infer
 from tests.support.tickets import THEMES, VOUCHER_TICKETS
@@ -103,9 +104,9 @@ class Team:
                 path = f"/v1/models/{self.model}/topics/{each['topic']}"
                 ok(self.api.patch(path, json={"hidden": not each["hidden"]}))
 
-    def edit(self, step):
+    def edit(self, step, *others):
         """A topic may be too uniform to split, and later edits may build on one to be undone."""
-        response = post_edits(self.api, self.model, step)
+        response = post_edits(self.api, self.model, step, *others)
         if response.status_code != {"split": 422, "undo": 409}.get(step["op"]):
             made = ok(response)["id"]
             self.api.run_jobs()
@@ -120,8 +121,20 @@ class Team:
     def split(self):
         self.edit({"op": "split", "topic": self.some_topics(1)[0]})
 
-    def assign(self):
-        self.edit(assign(*self.some_topics(1), *self.some_ids(self.corpus, 3)))
+    def correct(self):
+        """In one request, each kind of decision on a row of its own."""
+        ids, (topic, other) = self.some_ids(self.corpus, 30), self.some_topics(2)
+        only, added, removed, toned = [*{self.texts[self.corpus][id]: id for id in ids}.values()][
+            :4
+        ]
+        had = rows_by_id(self.api, self.model)[removed]["slda_topic"]
+        had = topic if had is None else had
+        steps = assign(topic, only), tag(other, added), tone(topic, "mixed", toned)
+        self.edit(*steps, untag(had, removed))
+        found = rows_by_id(self.api, self.model)
+        tags = {id: {t["topic"]: t["sentiment"] for t in found[id]["slda_tags"]} for id in ids}
+        assert ([*tags[only]], tags[toned][topic]) == ([topic], "mixed")
+        assert other in tags[added] and had not in tags[removed]
 
     def add_topic(self):
         ids = self.some_ids(corpus := self.some_corpus(), 5)
@@ -153,13 +166,15 @@ class Team:
             download.check()
 
 
-STEPS = ["append", "erase", "rename", "merge", "split", "assign", "add_topic", "undo", "hide"]
+STEPS = ["append", "erase", "rename", "merge", "split", "correct", "add_topic", "undo", "hide"]
 RARER_STEPS = ["restore", "dissolve"]
 
 
-@pytest.mark.parametrize(("api", "seed"), [("sqlite", 0), ("postgres", 1)], indirect=["api"])
-def test_every_figure_follows_the_rows_through_random_changes(api, seed):
-    team = Team(api, seed)
+@pytest.mark.parametrize(
+    ("api", "seed", "tags"), [("sqlite", 0, "several"), ("postgres", 1, "one")], indirect=["api"]
+)
+def test_every_figure_follows_the_rows_through_random_changes(api, seed, tags):
+    team = Team(api, seed, tags_per_row=tags)
     steps = STEPS + RARER_STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] if seed else [])
     team.chance.shuffle(steps)
     steps.insert(team.chance.randrange(3, 7), "tag_another_file")
@@ -184,8 +199,8 @@ def test_a_row_with_several_tags_counts_for_each_topic_and_once_for_their_theme(
     results = infer(sqlite_api, team.model, *(row["text"] for row in rows))
     long = iter(tagged_rows(sqlite_api, download.path, layout="long"))
     for row, result in zip(rows, results, strict=True):
-        for stored, tag in zip(row["slda_tags"], result["tags"], strict=True):
-            assert stored == tag | {"probability": pytest.approx(tag["probability"], abs=1e-5)}
+        for stored, own in zip(row["slda_tags"], result["tags"], strict=True):
+            assert stored == own | {"probability": pytest.approx(own["probability"], abs=1e-5)}
             passage = next(line for line in long if line["slda_name"])["slda_passage"]
-            own = (row["text"][span["start"] : span["end"]] for span in tag["spans"])
-            assert re.findall(r"\w+", passage) == re.findall(r"\w+", " ".join(own))
+            spans = (row["text"][span["start"] : span["end"]] for span in own["spans"])
+            assert re.findall(r"\w+", passage) == re.findall(r"\w+", " ".join(spans))

@@ -75,7 +75,7 @@ def test_further_decisions_widen_their_topic_and_leave_the_others(model):
     shown, others = np.split(np.flatnonzero(is_new), [30])
     decisions[shown, 0] = 4
     before = find_mentions(model, read())
-    after = find_mentions(learn(model, read(), decisions, np.array([0])), read())
+    after = find_mentions(learn(model, read(), decisions, np.array([0]), hold=0.1), read())
     assert before.is_tag[others, 0].mean() < 0.1 and after.is_tag[others, 0].mean() > 0.8
     assert after.is_tag[~HAS[:, 7] & ~HAS[:, 0], 0].mean() < 0.15
     assert np.array_equal(before.probabilities[:, 1:], after.probabilities[:, 1:])
