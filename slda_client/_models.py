@@ -15,6 +15,7 @@ from slda_client._options import (
     FilterOptions,
     ImpactOptions,
     ModelOptions,
+    PriorityOptions,
     ReportOptions,
     RowOptions,
     SheetOptions,
@@ -60,6 +61,12 @@ class Tagged(Resource):
         """Waits for the search, or raises `WaitTimeout`."""
         query = given(from_=from_, time_zone=time_zone, latest=latest, timeout=timeout)
         return self._api.get(replies.NewSubjects, resource_id, "new-subjects", **query)
+
+    def priorities(
+        self, resource_id: str, /, **options: Unpack[PriorityOptions]
+    ) -> replies.Priorities:
+        """What people complain of and what they praise, the costliest complaint first."""
+        return self._api.get(replies.Priorities, resource_id, "priorities", **options)
 
     def compare(self, resource_id: str, /, **options: Unpack[CompareOptions]) -> replies.Comparison:
         """Between the values of a `column`, or between periods."""

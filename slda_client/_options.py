@@ -125,6 +125,13 @@ class ImpactOptions(FilterOptions, total=False):
     level: str
 
 
+class PriorityOptions(ImpactOptions, total=False):
+    score: str
+    better: str
+    by: str
+    new_from: str
+
+
 class ReportOptions(TypedDict, total=False):
     format: str
     compare: Sequence[str]

@@ -127,12 +127,31 @@ class Token(_Reply):
     slab_probability: float | None
 
 
+class Link(_Reply):
+    n_documents: int
+    mean_score: float | None
+    effect: float | None
+    interval: list[float] | None
+    change_without: float | None
+    q_value: float | None
+    clear: bool
+
+
 class Measures(_Reply):
     perplexity: float | None
     coherence: float | None
     diversity: float | None
     sparsity: float
     memory_cost_reduction: float
+
+
+class Movement(_Reply):
+    n_old: int
+    n_new: int
+    old_share: float
+    new_share: float
+    q_value: float | None
+    clear: bool
 
 
 class Neighbor(_Reply):
@@ -153,9 +172,30 @@ class NewSubject(_Reply):
     is_a_topic: bool
 
 
+class Period(_Reply):
+    group: str
+    start: date_aliased
+    n_documents: int
+
+
 class PreviewResult(_Reply):
     id: str | None
     tokens: list[str]
+
+
+class Priority(_Reply):
+    topic: int | None
+    name: str | None
+    theme: str | None
+    sentiment: str | None
+    count: int
+    share: float
+    cost: float | None
+    impact: Link | None
+    movement: Movement | None
+    counts: list[int]
+    shares: list[float | None]
+    quotes: list[str]
 
 
 class Problem(_Reply):
@@ -178,6 +218,14 @@ class Problem(_Reply):
 class RowToErase(_Reply):
     id: str
     text: str
+
+
+class Score(_Reply):
+    column: str
+    unit: str | None
+    mean: float
+    n_documents: int
+    better: str | None
 
 
 class Sentiments(_Reply):
@@ -542,6 +590,22 @@ class SearchPoint(Warned):
 class Preview(_Reply):
     results: list[PreviewResult]
     preprocessing: dict[str, Any]
+
+
+class Priorities(OfTaggedRows):
+    basis: str
+    level: str
+    n_documents: int
+    n_complaining: int
+    n_praising: int
+    score: Score | None
+    weight_column: str | None
+    by: str | None
+    periods: list[Period]
+    new_from: date_aliased | None
+    complaints: list[Priority]
+    praise: list[Priority]
+    topics: list[Priority]
 
 
 class RankedDocument(ListedDocument):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
 
 _MAX_COLUMN_VALUES = 1_000
+_READABLE_PERIODS = 30
+_ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
 
 
 class TrendQuery(RowFilter):
@@ -113,6 +115,21 @@ def group_rows(tagging: Tagging, query: TrendQuery, max_groups: int) -> Groups:
         dated = chosen & ~np.isnat(days)
         groups = _by_period(days, dated, query.by or "month", query.days(), max_groups)
     return replace(groups, n_undated=n_undated, notes=[*matches.warnings, *groups.notes])
+
+
+def readable_unit(days: NDArray[np.datetime64]) -> periods.Unit | None:
+    """The finest with few and full enough periods, or else the coarsest that still has three."""
+    found: periods.Unit | None = None
+    for unit in get_args(periods.Unit) if len(days) else ():
+        numbers = periods.period_numbers(days, unit)
+        n_periods, n_filled = int(np.ptp(numbers)) + 1, len(np.unique(numbers))
+        if n_periods < (3 if found else 2):
+            break
+        if n_periods <= _READABLE_PERIODS and n_filled >= n_periods / 2:
+            found = unit
+            if len(days) >= _ROWS_PER_PERIOD * n_periods:
+                break
+    return found
 
 
 def _by_period(

@@ -1,4 +1,4 @@
-"""The routes of the findings: compare, impact and new subjects."""
+"""The routes of the findings: priorities, compare, impact and new subjects."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +8,7 @@ from fastapi import Response
 from app.analysis.columns import SuitableColumns, suitable_columns
 from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
+from app.analysis.priorities import PrioritiesQuery, PrioritiesReply, priorities
 from app.analysis.subjects.service import NewSubjectsQuery, NewSubjectsReply, new_subjects
 from app.http.download import Download, csv_chunks, documented
 from app.http.pending import PENDING
@@ -16,6 +17,12 @@ from app.tagging.filters import TaggingQuery, tagging_route
 from app.tagging.tagging import Tagging
 
 router = api_router("Findings")
+
+
+@tagging_route(router, "/priorities")
+def get_priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
+    """What people complain of and what they praise: its size, cost, movement and passages."""
+    return priorities(tagging, query)
 
 
 @tagging_route(router, "/compare", response_model=CompareReply, responses=documented("csv"))

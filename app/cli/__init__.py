@@ -22,6 +22,7 @@ for command in (
     inference.infer,
     inference.labels,
     rows.find,
+    findings.priorities,
     findings.new_subjects,
     findings.compare,
     findings.impact,

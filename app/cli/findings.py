@@ -1,4 +1,4 @@
-"""`slda compare`, `slda impact` and `slda new-subjects`."""
+"""`slda priorities`, `slda compare`, `slda impact` and `slda new-subjects`."""
 
 import re
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from app.cli.display import ABOUT_SHARES, print_table
 from app.cli.options import given
 from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
-from slda_client.replies import NewSubject, NewSubjects
+from slda_client.replies import NewSubject, NewSubjects, Priorities, Priority
 
 _BATCH_ID = re.compile("bat_[0-9a-f]{23}")
 
@@ -22,7 +22,69 @@ Decimal = Annotated[str | None, Option(help="point or comma, for numbers such as
 TimeZone = Annotated[
     str | None, Option(help="Whose days, such as UTC. By default each date's own, as written.")
 ]
+Better = Annotated[
+    str | None, Option(help="The score's good end: higher or lower. By default the tones tell.")
+]
+NewFrom = Annotated[
+    str | None, Option(help="Where the new rows start, such as 2024-03. By default --from.")
+]
 _All = Annotated[bool, Option("--all", help="Also list what may be chance.")]
+
+
+@options.connected
+def priorities(
+    client: Client,
+    source: Tagged,
+    score: Annotated[
+        str | None, Option(help="A column of numbers, or none. By default it is chosen.")
+    ] = None,
+    better: Better = None,
+    level: Annotated[str | None, Option(help="topic or theme.")] = None,
+    weight_column: WeightColumn = None,
+    decimal: Decimal = None,
+    search: options.Search = None,
+    where: options.Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    new_from: NewFrom = None,
+    time_zone: TimeZone = None,
+    limit: Annotated[int, Option(min=1, help="The most of each list to print.")] = 10,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print what people complain of and what they praise, the costliest complaint first."""
+    query = given(score=score, better=better, weight_column=weight_column, decimal=decimal)
+    query |= given(q=search, where=where, from_=first, to=to, new_from=new_from, level=level)
+    query |= given(time_zone=time_zone)
+    reply: Priorities = collection_of(client, source).priorities(source, **query)
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+        return
+    warn(reply.warnings)
+    titles = ("Complaints", "Praise") if reply.basis == "tone" else ("Worse score", "Better score")
+    lists = dict(zip(titles, (reply.complaints, reply.praise), strict=True))
+    if not reply.complaints and not reply.praise:
+        print("Nothing tells complaints from praise in these rows.\n")
+        lists = {"Topics": reply.topics}
+    for title, items in lists.items():
+        print(f"{title}, in {reply.n_documents:,} rows: {len(items) or 'none'}")
+        for number, item in enumerate(items[:limit], 1):
+            _print_priority(number, item, reply)
+        print()
+
+
+def _print_priority(number: int, item: Priority, reply: Priorities) -> None:
+    lines = [f"{number:2}. {item.name or '(no theme)'}: {item.count:,} rows ({item.share:.1%})"]
+    if reply.score and (link := item.impact) and link.change_without is not None:
+        lines.append(
+            f"Mean {reply.score.column}: {link.mean_score:,.2f}. Without them, the overall "
+            f"{reply.score.mean:,.2f} would change by {link.change_without:+,.2f}"
+            f"{'.' if link.clear else ', which may be chance.'}"
+        )
+    if (moved := item.movement) and moved.clear:
+        since = f"since {reply.new_from}" if reply.new_from else "of the new rows"
+        lines.append(f"{moved.new_share:.1%} {since}, against {moved.old_share:.1%} before.")
+    lines += [f"“{quote}”" for quote in item.quotes[:2]]
+    print("\n    ".join(map(one_line, lines)))
 
 
 @options.connected

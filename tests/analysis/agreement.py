@@ -162,6 +162,19 @@ class Download:
                     assert item["effect"] == approx(own - other)
                     assert item["change_without"] == approx(other - reply["mean"])
 
+    def check_priorities(self):
+        reply = self.get("priorities", new_from="2024-04", by="month", weight_column="weight")
+        assert [item["topic"] for item in reply["topics"]] == [t["topic"] for t in self.shown]
+        dated = [row for row in self.rows if row.get("date")]
+        old, new = ([r for r in dated if (r["date"] >= "2024-04") == s] for s in (False, True))
+        months = [self.in_group("month", period["group"]) for period in reply["periods"]]
+        for item in reply["topics"]:
+            has, moved = self.has(item), item["movement"]
+            assert item["count"] == sum(map(has, self.rows))
+            assert item["counts"] == [sum(map(has, rows)) for rows in months]
+            shares = [item["share"], moved["old_share"], moved["new_share"], *item["shares"]]
+            assert shares == [approx(mean(r, has, True)) for r in (self.rows, old, new, *months)]
+
     def check_rises(self):
         reply = self.get("new-subjects", **{"from": "2024-04"})
         dated = [row for row in self.rows if row.get("date")]

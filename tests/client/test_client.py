@@ -85,6 +85,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
         assert "docname,topic,proportion" in file.read_text()
         assert resource.columns(resource_id).has_dates == (resource is client.models)
         assert resource.compare(resource_id, column="theme").model_id == model
+        assert resource.priorities(resource_id).basis == "size"
         with pytest.raises(ApiError, match="does not hold numbers"):
             resource.impact(resource_id, "theme")
         with suppress(WaitTimeout):

@@ -157,6 +157,33 @@ def test_a_tone_is_that_of_one_tag_and_its_share_is_out_of_all_rows(sqlite_api, 
     assert get("impact", column="n")[0]["effect"] == pytest.approx(within - without)
 
 
+@pytest.mark.parametrize("query", [{}, {"where": "side:a"}, {"level": "theme"}], ids=str)
+def test_complaints_and_praise_equal_the_lists_trends_and_impact(sqlite_api, path, query):
+    def get(route, **more):
+        return ok(sqlite_api.get(f"{path}/{route}", params=query | more))
+
+    reply = get("priorities", score="n", better="lower", by="month")
+    assert (reply["basis"], reply["score"]["better"]) == ("tone", "lower")
+    rows = [row for row in ROWS[:-1] if "where" not in query or row["metadata"]["side"] == "a"]
+    for name, tone, way in ("complaints", "negative", -1), ("praise", "positive", 1):
+        costs = [way * (item["cost"] or 0) for item in reply[name]]
+        assert costs == sorted(costs) and len(costs) >= 2
+        months = get("trends", sentiment=tone)["items"]
+        links = get("impact", column="n", sentiment=tone)["items"]
+        for item in reply[name]:
+            key = item["topic"], item["theme"]
+            topics = [k for k in THEMES if key in ((k, THEMES[k]), (None, THEMES[k]))]
+            own = [row for row in rows if tone in (TONES.get((row["id"], k)) for k in topics)]
+            assert (item["count"], item["share"]) == (len(own), len(own) / len(rows))
+            assert item["quotes"] and set(item["quotes"]) <= {row["text"] for row in own}
+            [at] = (n for n, link in enumerate(links) if (link["topic"], link["theme"]) == key)
+            assert item["impact"].items() <= links[at].items()
+            assert (item["cost"] or 0) == -(links[at]["change_without"] or 0)
+            assert item["shares"] == [month["topics"][at]["document_share"] for month in months]
+    toned = {name for (name, _), tone in TONES.items() if tone == "negative"}
+    assert reply["n_complaining"] == sum(row["id"] in toned for row in rows)
+
+
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl", "parquet"])
 def test_layouts_hold_every_tag_and_tone(sqlite_api, paths, kind, monkeypatch):
     monkeypatch.setattr("app.exports.parquet._GROUP_BYTES", 10_000)

@@ -116,7 +116,7 @@ def _by_date(tagging: Tagging, first: str | None, zone: tzinfo | None) -> Sides:
         if start is None and _are_news(days[~is_added], days[is_added]):
             old, new = _side(tagging, ~is_added), _side(tagging, is_added)
             return Sides(old, new, None, tagging.warnings())
-    start = start or _usual_start(dated)
+    start = start or usual_start(dated)
     if start is None or not len(dated):
         absence = _ONE_DATE if len(dated) else _NO_DATES
         return Sides(_side(tagging, True), _side(tagging, False), absence=absence)
@@ -151,13 +151,13 @@ def _are_news(seen: NDArray[np.datetime64], added: NDArray[np.datetime64]) -> bo
     Where the dates can tell old from new, a few rows are not, nor are those of an earlier time.
     """
     seen, dated = np.sort(seen[~np.isnat(seen)]), np.sort(added[~np.isnat(added)])
-    if _usual_start(np.sort(np.r_[seen, dated])) is None:
+    if usual_start(np.sort(np.r_[seen, dated])) is None:
         return len(added) > 0
     is_earlier = len(dated) and len(seen) and dated[len(dated) // 2] < seen[len(seen) // 2]
     return len(added) >= _MIN_APPENDED and not is_earlier
 
 
-def _usual_start(dated: NDArray[np.datetime64]) -> date | None:
+def usual_start(dated: NDArray[np.datetime64]) -> date | None:
     """A round date with about a quarter of the rows after it, and at least half before it."""
     if not len(dated):
         return None

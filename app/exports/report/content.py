@@ -6,15 +6,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from app.analysis.columns import is_date_column, is_weight, suitable_columns
 from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
-from app.analysis.groups import TrendQuery, group_rows
+from app.analysis.groups import TrendQuery, group_rows, readable_unit
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.quotes import topic_quotes
 from app.analysis.schemas import Controls, Decimal, WeightColumn
@@ -29,7 +28,6 @@ from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice
 from app.corpora.tables import Corpus
 from app.corpora.values.headers import folded
-from app.corpora.values.periods import Unit, period_numbers
 from app.http.schemas import Name, invalid
 from app.models.topics import Sentiments
 from app.tagging.columns import find_zone, local_days, spelled
@@ -40,9 +38,6 @@ _CHOICES_NAMED = 30
 
 _N_WORDS = 8
 Section = TypeVar("Section")
-
-_MAX_PERIODS = 30
-_ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
 
 _MAX_SCORED = 30
 
@@ -188,7 +183,7 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
     differences = list(sections("compare", groups, chosen, compared))
     dated = group_rows(tagging, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
     days = local_days(tagging, find_zone(query.time_zone))[dated]
-    unit = _readable_unit(days)
+    unit = readable_unit(days)
     trends = _against_rest(tagging, by=unit, **shared) if unit else None
     weight_column = query.weight_column and spelled(tagging, query.weight_column)
     if not weight_column and suitable.weights and is_weight(suitable.weights[0]):
@@ -225,21 +220,6 @@ def _renamed(error: Problem, field: str) -> Problem:
     if error.field != "column" or "faults" not in error.facts:
         return error
     return invalid(field, error.facts["faults"][0]["message"], choices=error.choices)
-
-
-def _readable_unit(days: NDArray[np.datetime64]) -> Unit | None:
-    """The finest with few and full enough periods, or else the coarsest that still has three."""
-    found: Unit | None = None
-    for unit in get_args(Unit) if len(days) else ():
-        numbers = period_numbers(days, unit)
-        n_periods, n_filled = int(np.ptp(numbers)) + 1, len(np.unique(numbers))
-        if n_periods < (3 if found else 2):
-            break
-        if n_periods <= _MAX_PERIODS and n_filled >= n_periods / 2:
-            found = unit
-            if len(days) >= _ROWS_PER_PERIOD * n_periods:
-                break
-    return found
 
 
 def clearest(report: Report, reply: CompareReply) -> list[Comparison]:

@@ -1,0 +1,85 @@
+"""Passages that say plainly what a topic's complaints, or its praise, are about."""
+
+import math
+from collections import Counter
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.analysis.quotes import READ_CHARS, best_passages, quote
+from app.analysis.texts import Place, as_text, read_passages
+from app.core.documents import Content
+from app.models.tags import SENTIMENTS, Sentiment, Tags
+from app.tagging.membership import Series
+from app.tagging.tagging import Tagging
+
+_PASSAGES_READ = 2_000
+_MIN_PER_TOPIC, _MAX_PER_TOPIC = 6, 120
+_WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
+_WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
+_PER_DEVIATION = 1.3  # of the row's score, in the direction of the tone
+
+
+def quotes_in_tone(
+    tagging: Tagging,
+    tags: Tags,
+    series: Series,
+    is_wanted: NDArray[np.bool_],
+    sentiment: Sentiment | None,
+    gladness: NDArray[np.float64],
+) -> list[list[str]]:
+    """For each of the series. `gladness` is each row's score, in deviations toward the good end."""
+    way = {"positive": 1, "negative": -1}.get(sentiment or "", 0)
+    worth = tags.probabilities * _PER_DEVIATION ** (way * gladness[tags.rows]).clip(-2, 2)
+    size = min(max(_PASSAGES_READ // max(is_wanted.sum(), 1), _MIN_PER_TOPIC), _MAX_PER_TOPIC)
+    table, spans = tagging.assignments, _spans_in_tone(tags, sentiment)
+    columns = table.serials[tags.rows], tags.span_starts[spans], tags.span_ends[spans]
+    places, digests, samples = np.column_stack(columns), table.digests[tags.rows], []
+    for members, wanted in zip(series.members.T.toarray(), is_wanted, strict=True):
+        own = np.flatnonzero(members[tags.topics] * wanted)
+        own = own[np.unique(digests[own], return_index=True)[1][: 2 * size]]
+        own = own[np.argsort(-worth[own], kind="stable")[:size]]
+        samples.append({Place(*places[at].tolist()): float(worth[at]) for at in own})
+    contents = read_passages(tagging.context.db, tagging.corpus.id, chain(*samples), READ_CHARS)
+    tagging.check_still_there()
+    return [
+        _best(tagging, {p: w for p, w in sample.items() if p in contents}, contents, topic, way)
+        for sample, (topic, _) in zip(samples, series.keys, strict=True)
+    ]
+
+
+def _spans_in_tone(tags: Tags, sentiment: Sentiment | None) -> NDArray[np.int64]:
+    """Each tag's first span of that tone. Where a person gave the tone, none may have it."""
+    spans, owners = tags.first_spans.copy(), np.arange(len(tags.rows)).repeat(tags.n_spans)
+    fitting = np.flatnonzero(tags.span_sentiments == SENTIMENTS.index(sentiment))
+    found, firsts = np.unique(owners[fitting], return_index=True)
+    spans[found] = fitting[firsts]
+    return spans
+
+
+def _best(
+    tagging: Tagging,
+    sample: dict[Place, float],
+    contents: dict[Place, Content],
+    topic: int | None,
+    way: int,
+) -> list[str]:
+    """A passage is typical if it has the words that the others share."""
+    if not sample:
+        return []
+    trained, texts = tagging.model.trained, {place.serial: contents[place] for place in sample}
+    uses = Counter(trained.pipeline.count(list(texts.values())).bags.words.tolist())
+    rarity = np.log(trained.word_counts.sum() / np.maximum(trained.word_counts[list(uses)], 1))
+    weights = {w: math.sqrt(n - 0.9) * r for (w, n), r in zip(uses.items(), rarity, strict=True)}
+    plain = list(map(as_text, texts.values()))
+    lengths = np.array([len(text.encode(errors="replace")) for text in plain])
+    worth = np.array(list(sample.values())) * np.minimum(lengths / _WHOLE_THOUGHT, 1) ** 2
+    if way and trained.facts.tone:
+        clues = trained.facts.tone.cues.clues(plain)
+        same, other = (clues.praise, clues.blame)[::way]
+        worth *= _WITH_A_CUE ** same.clip(max=1) * _WITH_THE_OTHER_CUE ** other.clip(max=1)
+    name = "" if topic is None else trained.facts.topics[topic].default_name
+    by_serial = dict(zip(texts, worth.tolist(), strict=True))
+    found = best_passages(trained.pipeline, weights, name, by_serial, texts)
+    return [quote(as_text(texts[serial]), span) for serial, span in found]
