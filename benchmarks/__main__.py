@@ -126,6 +126,9 @@ def publish(output: Path) -> str:
         else:
             write_section(page, name, report.markdown)
             parts_by_hardware.setdefault(stored["hardware"], []).append(f"`{name}`")
+        readme = output.parent / "README.md"
+        if report.headline and readme.exists() and f"<!-- {name} -->" in readme.read_text("utf-8"):
+            write_section(readme, name, report.headline)
         if hasattr(_part(name), "draw"):
             _part(name).draw(stored["figures"], output / "figures")
     rows = [(t.name, t.wanted, t.measured, "met" if t.met else "**missed**") for t in targets]

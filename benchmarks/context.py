@@ -69,6 +69,11 @@ class Context:
     def wants(self, setting: str) -> bool:
         return not self.settings or setting in self.settings
 
+    @property
+    def wants_one_idea(self) -> bool:
+        """Not if `--corpus` names a coded set."""
+        return self.wants("one-idea") and find_corpora(self.corpora).keys() >= {*self.named}
+
     def dataset(self, corpus: str) -> Dataset:
         return _load(self.corpora, corpus)
 

@@ -24,6 +24,7 @@ class Target(NamedTuple):
 class Report(NamedTuple):
     markdown: str
     targets: Sequence[Target] = ()
+    headline: str = ""  # for the README
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

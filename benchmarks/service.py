@@ -5,13 +5,13 @@ import logging
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.cache import Arrays, digest, source_digest
+from benchmarks.cache import Arrays, cached, digest, source_digest
 from benchmarks.labelled import NO_TOPIC, Labelled
 from benchmarks.server import Server, serve, write_rows
 
@@ -72,10 +72,19 @@ class Service(ExitStack):
         reply = self.server.client.get(route, params={"format": "jsonl"}).raise_for_status()
         topics = np.full(len(corpus.texts), NO_TOPIC)
         probabilities, n_tags = np.zeros((2, len(corpus.texts)))
+        tones = np.full(len(corpus.texts), "", "U8")
         for row in map(json.loads, reply.content.splitlines()):
             if row["slda_status"] == "ok":
                 topics[int(row["id"])] = row["slda_topic"]
                 probabilities[int(row["id"])] = row["slda_probability"]
                 n_tags[int(row["id"])] = len(row["slda_tags"])
-        taken = {"n_tags": n_tags, "tags_per_row": np.array(model["tags_per_row"])}
+                tones[int(row["id"])] = row["slda_sentiment"] or ""
+        taken = {"n_tags": n_tags, "tones": tones, "tags_per_row": np.array(model["tags_per_row"])}
         return {"topics": topics, "probabilities": probabilities, **taken}
+
+    def cached_tags(self, corpus: Labelled, n_seeds: int) -> list[Arrays]:
+        """With the encoder. These are the runs of the part `accuracy`."""
+        return [
+            cached(tags_key(corpus, WITH_ENCODER, s), partial(self.tags, corpus, WITH_ENCODER, s))
+            for s in range(n_seeds)
+        ]

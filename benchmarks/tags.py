@@ -1,26 +1,34 @@
 """Several tags on a row against people's codes, through the service and beside its peers."""
 
-from functools import partial
 from statistics import fmean
 
 import numpy as np
 
 from benchmarks.bertopic_peers import Peers
-from benchmarks.cache import Arrays, cached
+from benchmarks.cache import Arrays
 from benchmarks.coded_peers import peer_tags
 from benchmarks.coded_runs import CODED, FREE, NAMES, TITLES, CodedRuns, has_names
 from benchmarks.coded_sets import FIRST_ROWS, N_CODED_ROWS, CodedSet, Table, agreement, as_codes
 from benchmarks.context import Context
-from benchmarks.dataset import find_corpora
 from benchmarks.labelled import CORPORA, Labelled, labelled_corpora
 from benchmarks.report import Figures, Report, Target, everywhere, shown, span, table
-from benchmarks.service import WITH_ENCODER, WORDS_ONLY, tags_key
+from benchmarks.service import WITH_ENCODER, WORDS_ONLY
 
-PAGE = "tags.md"
 FLOORS = {
     FREE: {"restaurants": 22, "hotels": 24, "patients": 26, "parties": 30},
     NAMES: {"restaurants": 28, "hotels": 23, "patients": 33},
     CODED: {"restaurants": 54, "hotels": 39, "patients": 42, "parties": 48},
+}
+_PEERS = {
+    FREE: "BERTopic on sentences",
+    NAMES: "The nearest name to each sentence",
+    CODED: "A logistic regression for each code",
+}
+_TEXTS = {
+    "restaurants": "restaurant reviews",
+    "hotels": "hotel reviews",
+    "patients": "patients' comments",
+    "parties": "voters' answers",
 }
 _SURE, _MOST_SHARE_ERROR, _MOST_SECOND_TAGS = 0.9, 2, 8
 _MEASURES = {
@@ -39,8 +47,7 @@ def measure(context: Context) -> Figures:
         for path in context.coded(*FIRST_ROWS):
             coded = CodedSet.read(path)
             figures[coded.name] = _several(context, service, coded)
-        is_here = find_corpora(context.corpora).keys() >= {*context.named}
-        if context.wants("one-idea") and is_here:
+        if context.wants_one_idea:
             for corpus in labelled_corpora(context, CORPORA):
                 figures[corpus.name] = _one_idea(context, service, corpus)
     return figures
@@ -81,11 +88,7 @@ def _our_scores(coded: CodedSet, setting: str, run: Arrays) -> Figures:
 
 
 def _one_idea(context: Context, service: CodedRuns, corpus: Labelled) -> Figures:
-    """These are the runs of the part `accuracy`."""
-    runs = [
-        cached(tags_key(corpus, WITH_ENCODER, s), partial(service.tags, corpus, WITH_ENCODER, s))
-        for s in range(context.n_seeds)
-    ]
+    runs = service.cached_tags(corpus, context.n_seeds)
     return {
         "second_tags": fmean(100 * (run["n_tags"] > 1).mean() for run in runs),
         "took": " or ".join(sorted({str(run["tags_per_row"]) for run in runs})),
@@ -112,7 +115,22 @@ def report(figures: Figures) -> Report:
             ],
         ]
         parts.append(table(["corpora of one idea", *one_idea], rows))
-    return Report("\n\n".join(parts), _targets(sets, one_idea))
+    return Report("\n\n".join(parts), _targets(sets, one_idea), _headline(sets))
+
+
+def _headline(sets: Figures) -> str:
+    """Each peer shows the best of its variants on each set."""
+    rows = []
+    for setting, peer in _PEERS.items():
+        systems = {system for entry in sets.values() for system in entry["runs"].get(setting, ())}
+        theirs = [_means(sets, setting, s, "kappa") for s in systems - {WITH_ENCODER, WORDS_ONLY}]
+        ours = _means(sets, setting, WITH_ENCODER, "kappa")
+        cells = (f"**{ours[name]:.0f}**" if name in ours else "" for name in sets)
+        rows.append([f"**slda, {TITLES[setting]}**", *cells])
+        best = (max((m[name] for m in theirs if name in m), default=None) for name in sets)
+        rows.append([peer, *(shown(kappa, ".0f") for kappa in best)])
+    header = ["agreement with people's codes (kappa × 100)", *(_TEXTS.get(n, n) for n in sets)]
+    return table(header, rows)
 
 
 def _tables(sets: Figures) -> list[str]:
@@ -132,7 +150,9 @@ def _tables(sets: Figures) -> list[str]:
         if setting == FREE and any(took):
             others.append([f'{title}: `"auto"` took', *took])
     people = [f"{e['rows']:,} / {e['codes']} / {e['per_row']:.1f}" for e in sets.values()]
+    n_seeds = max(len(r) for e in sets.values() for s in e["runs"].values() for r in s.values())
     return [
+        f"sLDA's figures are means over seeds ({n_seeds}), and a peer's are from one run.",
         table(["mean kappa, times 100", *sets], kappas),
         table([WITH_ENCODER, *sets], [["rows / codes / people's codes a row", *people], *others]),
     ]

@@ -8,11 +8,14 @@ from benchmarks.cache import Arrays
 from benchmarks.coded_runs import CODED, NAMES, TITLES, CodedRuns
 from benchmarks.coded_sets import N_CODED_ROWS, CodedSet
 from benchmarks.context import Context
+from benchmarks.labelled import labelled_corpora
 from benchmarks.report import Figures, Report, Target, shown, table
 from benchmarks.service import WITH_ENCODER
 
 PAGE = "tone.md"
 FLOORS = {"restaurants": 83, "hotels": 83, "mams": 72, "gerestaurant": 80}
+_QUESTIONS = ("banking77-test", "stackoverflow")
+_TONES = ("neutral", "negative", "positive", "mixed")
 _MEASURES = {
     "balanced": ("balanced accuracy, %", ".1f"),
     "positive": ("of those called positive", ".0f"),
@@ -23,8 +26,9 @@ _MEASURES = {
 
 
 def measure(context: Context) -> Figures:
+    """A coded set has its runs by setting. A corpus of questions has the % of rows by `tones`."""
     with CodedRuns() as service:
-        return {
+        figures: Figures = {
             coded.name: {
                 setting: [
                     scores(coded, service.run(coded, setting, WITH_ENCODER, seed))
@@ -34,6 +38,12 @@ def measure(context: Context) -> Figures:
             }
             for coded in map(CodedSet.read, context.coded(*FLOORS, "patients"))
         }
+        for corpus in labelled_corpora(context, _QUESTIONS) if context.wants_one_idea else ():
+            tones = np.concatenate(
+                [r["tones"] for r in service.cached_tags(corpus, context.n_seeds)]
+            )
+            figures[corpus.name] = {"tones": {t: 100 * np.mean(tones == t).item() for t in _TONES}}
+    return figures
 
 
 def scores(coded: CodedSet, run: Arrays) -> Figures:
@@ -68,8 +78,10 @@ def _mean(entry: Figures, setting: str, measure: str) -> float | None:
 
 
 def report(figures: Figures) -> Report:
-    if not figures:
-        return Report("No set has tones.")
+    questions = [
+        [n, *(f"{e['tones'][t]:.0f}" for t in _TONES)] for n, e in figures.items() if "tones" in e
+    ]
+    figures = {name: entry for name, entry in figures.items() if "tones" not in entry}
     lines = [(CODED, measure) for measure in _MEASURES] + [(NAMES, "balanced")]
     rows = [
         [f"{TITLES[setting]}: {name}", *cells]
@@ -82,4 +94,9 @@ def report(figures: Figures) -> Report:
         for name, floor in FLOORS.items()
         if (v := _mean(figures.get(name, {}), CODED, "balanced")) is not None
     ]
-    return Report(table(["", *figures], rows), targets)
+    n_seeds = max((len(runs) for entry in figures.values() for runs in entry.values()), default=0)
+    tables = (
+        ([f"mean over seeds ({n_seeds})", *figures], rows),
+        (["% of rows, by their first tag", *_TONES], questions),
+    )
+    return Report("\n\n".join(table(header, some) for header, some in tables if some), targets)
