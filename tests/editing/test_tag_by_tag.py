@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.api import ok
 from tests.support.edits import assign, edit, imported, merge, refusal, rows, tag, tone, undo, untag
-from tests.support.models import infer
+from tests.support.models import infer, topics
 from tests.support.tickets import TICKETS
 from tests.training.test_passages import SUBJECTS, reviews
 
@@ -125,8 +125,8 @@ def test_a_merged_topic_has_the_rows_of_both_and_a_split_parts_their_passages(ho
     assert after[both] == {BED, NEW}
     assert hotel.keeps(after, BED, POOL)
     found, true = (
-        {frozenset(having(each, t) - WIFI) for t in topics}
-        for each, topics in [(after, (BED, NEW)), (hotel.tags, (BED, POOL))]
+        {frozenset(having(each, t) - WIFI) for t in some}
+        for each, some in [(after, (BED, NEW)), (hotel.tags, (BED, POOL))]
     )
     assert found == true
 
@@ -161,3 +161,38 @@ def test_alike_rows_follow_a_tag_that_is_added_or_removed(hotel):
     after = tags(hotel.api, edit(hotel.api, made, untag(topic, *lacking[:15])))
     assert len(having(after, topic) & {*lacking[15:]}) < 0.3 * len(lacking[15:])
     assert hotel.edit(assign(topic, lacking[0]))[1][lacking[0]] == {topic}
+
+
+def test_a_coded_model_keeps_labels_and_corrections_until_their_rows_are_erased(hotel):
+    api, (first, *_) = hotel.api, (names := list(SUBJECTS))
+    cells = {id: "; ".join(names[t] for t in hotel.tags[id]) for id in map(str, range(40, 120))}
+    documents = [
+        {"id": id, "text": text, "metadata": {"codes": cells.get(id, "")}}
+        for id, text in hotel.texts.items()
+    ]
+    corpus_id = api.upload(documents)
+    coded = api.train(corpus_id, None, label_column="codes", tags_per_row="several", effort=0.3)
+    topic = next(each["topic"] for each in topics(api, coded) if each["name"] == first)
+    before = tags(api, coded)
+    lacking, labelled = (min(among - having(before, topic)) for among in (WIFI, cells.keys()))
+    had = min(having(before, topic) & cells.keys())
+
+    wrong = edit(api, coded, untag(topic, had))
+    made = edit(api, wrong, tag(topic, lacking), tone(topic, "positive", labelled))
+    undone = edit(api, made, undo(wrong))
+    expected = before | {id: before[id] | {topic} for id in (lacking, labelled)}
+    retrained = api.train(corpus_id, None, base_model_id=undone, effort=0.3)
+    for model_id in undone, retrained:
+        after = tags(api, model_id)
+        assert {id for id in after if after[id] != expected[id]} <= WIFI - {lacking}
+
+    def decided(model_id):
+        [answer] = infer(api, model_id, hotel.texts[labelled])
+        return {(each["topic"], each["sentiment"]) for each in answer["tags"] if each["confirmed"]}
+
+    kept = undone, retrained, imported(api, retrained)
+    wanted = {(each, None) for each in before[labelled]} | {(topic, "positive")}
+    assert [*map(decided, kept)] == [wanted] * 3
+    ok(api.post(f"/v1/corpora/{corpus_id}/erasures", json={"document_ids": [labelled]}))
+    api.run_jobs()
+    assert not any(map(decided, kept))
