@@ -171,7 +171,8 @@ function labelItem(model, topics, label) {
         agreement !== null && `It finds ${percent(agreement)} of them. `,
         precision !== null && `${percent(precision)} of its tags are right. `,
       ],
-      isInUse(other) && ["Most often taken for ", topicLink(model.id, other), " "],
+      !hasSeveral(model) &&
+        isInUse(other) && ["Most often taken for ", topicLink(model.id, other), " "],
       note,
     ),
   );

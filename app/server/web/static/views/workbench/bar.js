@@ -57,10 +57,10 @@ export async function movedRows({ model, corpus, topics, signal }) {
   const destination = ({ topic, count: n }) =>
     link([`${number(n)} to “`, h("bdi", topics[topic].name), "”"], topic);
   const isSeveral = hasSeveral(model); // then a row's tags do not say where it went
-  const what = isSeveral ? "tags" : "topic";
+  const what = isSeveral ? "gained or lost a tag" : "changed topic";
   return h(
     "div.moved",
-    h("strong", `${page.n_matching ? count(page.n_matching, "row") : "No row"} changed ${what}.`),
+    h("strong", `${page.n_matching ? count(page.n_matching, "row") : "No row"} ${what}.`),
     page.n_matching > 0 && link("Check them"),
     !isSeveral && page.topic_counts.slice(0, MOST_DESTINATIONS).map(destination),
     notes.map((note) => h("span.muted", note)),

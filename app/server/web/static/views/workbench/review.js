@@ -22,7 +22,7 @@ import { tagChips } from "./tag_edits.js";
 import { topicFinder } from "./topic_finder.js";
 
 const PAGE = { order: "uncertain", limit: 50, ...OFFSETS };
-const CHARACTERS = { ofOne: 1500, ofSeveral: 500 };
+const CHARACTERS = 1500;
 
 /** @type {import("../model/frame.js").ModelView} */
 export async function reviewView(visit) {
@@ -133,11 +133,11 @@ export async function reviewView(visit) {
 /** @returns {(place: number, signal?: AbortSignal) => Promise<any>} Null past the last row. */
 function rowQueue({ model, topics, signal: pageSignal }, filter) {
   const isSeveral = hasSeveral(model);
-  const max_chars = isSeveral ? WHOLE_TEXT : CHARACTERS.ofOne;
+  const max_chars = isSeveral ? WHOLE_TEXT : CHARACTERS;
   const prepared = (row) => {
     const tags = tagsAsked(row, filter) ?? row.tags;
     const question = isSeveral ? isItAbout(topics, row, tags) : whichTopic(topics, row);
-    const text = rowText(model, row, CHARACTERS.ofSeveral, question.focus);
+    const text = rowText(model, row, CHARACTERS, question.focus);
     const { start, end } = question.focus?.[0].spans[0] ?? {};
     return { ...row, ...text, question, gist: row.text.slice(start, end) || row.text };
   };

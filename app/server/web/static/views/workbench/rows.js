@@ -86,14 +86,16 @@ export function rowList(bench, onPage) {
   showLinks();
   const head = h("div.row.apart.rows-head", h("div.row", selection.all, tally), onward);
   const moves = [h("span", keyCap("↓"), "rows"), h("span", keyCap("→"), "their tags")];
-  const hints = selection && hasSeveral(model) && h("p.key-hints", moves, keyHints(bench));
+  const hints = selection && h("p.key-hints", moves, keyHints(bench));
   const element = h("div.stack", head, hints, list, selection.bar);
   return Object.assign(element, { loaded: list.loaded, restart });
 }
 
 function drawn(bench, page, selection, signal) {
   const { model, source, filter } = bench;
-  const texts = page.items.map((row) => rowText(model, row, CHARACTERS, tagsAsked(row, filter)));
+  const texts = page.items.map((row) =>
+    rowText(model, row, CHARACTERS, tagsAsked(row, filter) ?? tagsGained(row)),
+  );
   const boxes = selection && selection.boxesFor(page);
   const list = h(boxes ? "ul.rows.selectable" : "ul.rows");
   const targetIn = selection && rowKeys(bench, list, page.items, selection);
@@ -138,6 +140,11 @@ export function tagsAsked({ tags }, { topic, sentiment }) {
   const passes = (tag) =>
     (!topic || tag.topic === Number(topic)) && (!sentiment || tag.sentiment === sentiment);
   return topic || sentiment ? tags.filter(passes) : undefined;
+}
+
+function tagsGained({ tags, previous_topics }) {
+  const gained = tags.filter(({ topic }) => previous_topics?.includes(topic) === false);
+  return gained.length ? gained : undefined;
 }
 
 function links({ model, source: { batch }, filter }) {

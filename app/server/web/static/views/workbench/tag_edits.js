@@ -23,7 +23,7 @@ import { topicFinder } from "./topic_finder.js";
  * @property {() => void} [onShown] Called after.
  */
 
-const REMOVING_KEYS = ["x", "X", "Delete", "Backspace"];
+const REMOVING_KEYS = ["x", "X", "Delete"];
 const [REMOVE, PASSAGES_QUOTED] = ["Remove the tag", 4];
 
 /** @type {(visit: ModelVisit, target: Target, change: object) => Promise<void>} */
@@ -72,6 +72,7 @@ export async function askAboutTag(visit, { text }, tag, target) {
   const radios = ALL_TONES.map((value) =>
     h("input", { type: "radio", name: "tone", value, checked: value === tag.sentiment }),
   );
+  for (const radio of radios) radio.autofocus = radio.checked;
   const choices = ALL_TONES.map((tone, n) => choice(radios[n], TONES[tone].name));
   const content = [
     h("ul.quotes", quotes),
