@@ -3,9 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.models.test_off_topic import FOREIGN
 from tests.server.web.pages import PHONE, rows_of, said, seeded_model, shown, topic
+from tests.support.api import ok
 from tests.support.edits import edit, tag, tone
 from tests.support.tickets import THEMES
+from tests.training.test_passages import reviews
 
 BILLING, LOGIN, DELIVERY = range(3)
 LATE = "The courier lost my parcel at the depot."
@@ -131,3 +134,17 @@ def test_a_model_of_one_tag_has_no_passages_and_is_edited_alike(pages, sqlite_ap
     pages.button("Remove").click()
     said(pages, "Removed “billing” from 1 row")
     assert tones(get, pages, "billing-0") == {DELIVERY: None}
+
+
+def test_rows_that_no_topic_fits_are_counted_and_listed(pages, sqlite_api, get):
+    corpus = sqlite_api.upload(reviews(340, 1))
+    model = sqlite_api.train(corpus, 5, effort=0.1, tags_per_row="one")
+    ok(sqlite_api.post(f"/v1/corpora/{corpus}/documents", json={"documents": FOREIGN[:3]}))
+    sqlite_api.run_jobs()
+    n = get(f"models/{model}/topics")["n_off_topic"]
+    pages.open(f"models/{model}")
+    pages.link(f"No topic fits {n} of them").click()
+    expect(pages.all(".rows .facts").filter(has_text="No topic fits")).to_have_count(n)
+    expect(topic(pages, "All topics").locator(".n")).to_have_text("343")
+    pages.all(".rows > li").filter(has_text=FOREIGN[0]).get_by_role("link").click()
+    pages.shows("No topic fits this text")
