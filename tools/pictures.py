@@ -21,7 +21,7 @@ from slda_client import Client
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 CHROMIUM = "chromium-headless-shell"
 WIDTH = 1100
-TICKET = "Hi, my card was charged twice for the same order. And the courier lost my parcel."
+TICKET = "Your staff were very friendly, but my card was charged twice. The courier lost my parcel."
 
 
 @contextmanager
@@ -49,17 +49,17 @@ class Camera:
         self._page, self._url = page, url
 
     def overview(self) -> bytes:
-        self._open("models/demo", 755)
+        self._open("models/demo", 820)
         return self._page.screenshot()
 
     def workbench(self) -> bytes:
-        self._open("models/demo/workbench?topic=0", 1040)
-        for row in (2, 3):
+        self._open("models/demo/workbench?q=but", 1040)
+        for row in (1, 2):
             self._page.get_by_role("checkbox").nth(row).check()
         return self._page.screenshot()
 
     def reader(self) -> bytes:
-        self._open("models/demo/read", 578)
+        self._open("models/demo/read", 600)
         self._page.get_by_label("Text", exact=True).fill(TICKET)
         self._button("Read").click()
         self._page.locator(".text").wait_for()
@@ -72,13 +72,13 @@ class Camera:
         return self._card("models/demo/changes", "What changed", 708)
 
     def trends(self) -> bytes:
-        return self._card("models/demo/trends?by=month", "Trends", 580)
+        return self._card("models/demo/trends?by=month", "Trends", 650)
 
     def compare(self) -> bytes:
-        return self._card("models/demo/compare?by=column:channel", "Compare", 770)
+        return self._card("models/demo/compare?by=column:channel", "Compare", 840)
 
     def impact(self) -> bytes:
-        return self._card("models/demo/impact", "Impact", 766)
+        return self._card("models/demo/impact", "Impact", 750)
 
     def report(self) -> bytes:
         with Client(self._url) as client, tempfile.TemporaryDirectory() as folder:
@@ -91,7 +91,7 @@ class Camera:
         rows = [
             {
                 "text": ticket.text,
-                "metadata": {"Category": ticket.subjects[0] if n % 5 == 0 else ""},
+                "metadata": {"Category": "; ".join(ticket.subjects) if n % 5 == 0 else ""},
             }
             for n, ticket in enumerate(make_tickets()[:1000])
             if ticket.subjects
@@ -99,7 +99,7 @@ class Camera:
         with Client(self._url) as client:
             corpus = client.corpora.create(rows, name="Coded tickets (made up)")
             model = client.wait(client.models.create(corpus.id, label_column="Category"))
-        return self._card(f"models/{model.id}", "Agreement with your labels", 410)
+        return self._card(f"models/{model.id}", "Agreement with your labels", 480)
 
     def erase(self) -> bytes:
         self._open("corpora/cor_demo", 900)

@@ -17,7 +17,7 @@ const MAX_COLUMNS = 30;
 
 /** @typedef {"document_share" | "count"} Measure */
 
-export const MEASURES = {
+const MEASURES = {
   document_share: "Share of documents",
   count: "Number of documents",
 };

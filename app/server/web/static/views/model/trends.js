@@ -1,6 +1,6 @@
 /** Every topic or theme over time, or across the values of a column. */
 
-import { MEASURES, shareTable, trendChart } from "../../charts/trend.js";
+import { shareTable, trendChart } from "../../charts/trend.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, nameOf, path, withQuery } from "../../core/format.js";
@@ -19,6 +19,7 @@ import { findSource } from "./source.js";
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
 const COLUMN = "column:";
 const FIRST_CHARTS = 24;
+const MEASURES = { document_share: "Share", count: "Count" };
 const LEVELS = { topic: "Topics", theme: "Themes" };
 
 /** `?batch=` shows a corpus that was tagged later. @type {import("./frame.js").ModelView} */
