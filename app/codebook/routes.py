@@ -72,9 +72,12 @@ def _joined(entries: list[Entry], label: str) -> list[Entry]:
                 twice = f"row {row} is the second code called {quoted(latest['name'])}"
                 raise unreadable(f"In {label}, {twice}. Give each its own name.", field="file")
             latest["examples"] += fields["examples"]
+    themes: dict[str, str] = {}  # each one's first spelling
     names = Counter(name for _, name in codes)
     numbers = Counter(entry.fields.get("label") for entry in codes.values())
     for (theme, name), (_, fields) in codes.items():
+        if theme:
+            fields["theme"] = themes.setdefault(theme, fields["theme"])
         if theme and names[name] > 1:
             fields["name"] = f"{fields['theme']}: {fields['name']}"
         if numbers[fields.get("label")] > 1:  # Each theme's list starts again at 1.

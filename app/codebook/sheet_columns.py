@@ -23,6 +23,7 @@ _NAMES = _headings(
     catégorie categoría categoria categorie категория 类别 theme thema thème tema тема 主题 parent
     parent_code oberkategorie group net section"""
 )
+_BROAD = _NAMES[_NAMES.index("topic") :]
 _NUMBERS = _headings("id no nr number num value key abbreviation nummer numéro número")
 _DESCRIPTIONS = _headings(
     """description definition meaning explanation when_to_use use_when inclusion_criteria includes
@@ -133,7 +134,7 @@ def _header_and_body(rows: list[GridRow], notes: Notes) -> tuple[list[str], list
             start += 1
         notes.say("no_code_header", "No header was found, so every row was read as a code.")
     skipped, body = rows[: start - bool(header)], rows[start:]
-    body = [row for row in body if row[1] != header]
+    body = [row for row in body if row[1] != header and not row[1][0].startswith("```")]
     # A note at the foot stands apart, alone in its row, and a total comes last.
     while len(body) > 1 and n_filled(header) > 1:
         (before, _), (number, cells) = body[-2:]
@@ -165,7 +166,8 @@ def _roles(columns: list[_Column]) -> dict[str, _Column]:
     others = [c for c in columns if c.heading is None and not c.holds_numbers]
     # In "Code, Description" the code is often a number, and the description its name.
     are_short = descriptions and max(map(len, descriptions[0].cells)) <= 100
-    if numbers and are_short and all(c.variety < numbers[0].variety for c in names):
+    are_broad = all(c.heading in _BROAD and c.variety < len(c.cells) - 1 for c in names)
+    if numbers and are_short and are_broad:
         names.insert(0, descriptions.pop(0))
     name, *broader = names or others[:1] or numbers[:1] or columns[:1]
     aliases = [c for c in broader if c.heading in ("code", "label") and c.variety >= name.variety]

@@ -15,6 +15,7 @@ from app.training.dataset import Dataset
 from slda_engine.service import membership, unit
 
 _WORD = re.compile(r"[^\W\d_]+")
+_BREAK = re.compile(r"[.,;()\n。，、；（）]")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 # In "Service: general" the second word only says that no finer code fits.
 _VAGUE = frozenset(
@@ -36,7 +37,7 @@ def code_meanings(
     given, codes = settings.labelled_topics(), dict(settings.coded_topics())
     words = _telling_words([given[topic] for topic in topics])
     names = [" ".join(its) for its in words]
-    descriptions = [[codes[t].description or ""] if t in codes else [] for t in topics]
+    descriptions = [_pieces(codes[t].description or "") if t in codes else [] for t in topics]
     examples = [codes[topic].examples if topic in codes else [] for topic in topics]
 
     def count(texts: list[str]) -> csr_array:
@@ -82,6 +83,11 @@ def _telling_words(names: list[str]) -> list[list[str]]:
         else []
         for its in words
     ]
+
+
+def _pieces(description: str) -> list[str]:
+    """A description lists cases, which its one vector would blur."""
+    return [piece.strip() for piece in _BREAK.split(description) if _WORD.search(piece)]
 
 
 def _flat(lists: list[list[str]]) -> tuple[list[str], csr_array]:

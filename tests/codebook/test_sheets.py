@@ -49,6 +49,15 @@ def read(*asked, **fields):
             adding(DESCRIBED, "theme", THEMES),
         ),
         ("a.csv", f"Net;Code\nMoney;\n;{A}\nStay;\n;{B}\n;{C}", adding(PLAIN, "theme", THEMES)),
+        ("a.csv", f"```\nCode;Net\n{A};Money\n{B};Stay\n{C};STAY\n```", adding(PLAIN, "theme", THEMES)),
+        (
+            "a.csv",
+            "No,Code,Definition\n1,Price,Cost\n1,price,Cost\n3,Staff,Manner",
+            [
+                {"name": "Price", "description": "Cost", "label": "1"},
+                {"name": "Staff", "description": "Manner", "label": "3"},
+            ],
+        ),
         ("typed", f"{A}: {SAID[0]}\n\n- {B} - {SAID[1]}\n{C}", DESCRIBED),
         ("pasted", f"{A}\t{SAID[0]}\n{B}\t{SAID[1]}\n{C}\t", DESCRIBED),
         ("a.txt", f"1. {A}\n2) {B}\n3 = {C}", adding(PLAIN, "label", "123")),
