@@ -49,7 +49,11 @@ def read(*asked, **fields):
             adding(DESCRIBED, "theme", THEMES),
         ),
         ("a.csv", f"Net;Code\nMoney;\n;{A}\nStay;\n;{B}\n;{C}", adding(PLAIN, "theme", THEMES)),
-        ("a.csv", f"```\nCode;Net\n{A};Money\n{B};Stay\n{C};STAY\n```", adding(PLAIN, "theme", THEMES)),
+        (
+            "a.csv",
+            f"```\nCode;Net\n{A};Money\n{B};Stay\n{C};STAY\n```",
+            adding(PLAIN, "theme", THEMES),
+        ),
         (
             "a.csv",
             "No,Code,Definition\n1,Price,Cost\n1,price,Cost\n3,Staff,Manner",
