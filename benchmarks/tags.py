@@ -125,7 +125,7 @@ def _headline(sets: Figures) -> str:
         systems = {system for entry in sets.values() for system in entry["runs"].get(setting, ())}
         theirs = [_means(sets, setting, s, "kappa") for s in systems - {WITH_ENCODER, WORDS_ONLY}]
         ours = _means(sets, setting, WITH_ENCODER, "kappa")
-        cells = (f"**{ours[name]:.0f}**" if name in ours else "" for name in sets)
+        cells = (shown(ours.get(name), ".0f") for name in sets)
         rows.append([f"**slda, {TITLES[setting]}**", *cells])
         best = (max((m[name] for m in theirs if name in m), default=None) for name in sets)
         rows.append([peer, *(shown(kappa, ".0f") for kappa in best)])

@@ -63,6 +63,10 @@ def test_a_mistaken_command_names_the_cause(folder, capsys, arguments, cause):
 def test_the_docs_show_the_stored_figures(tmp_path, monkeypatch):
     monkeypatch.setattr("benchmarks.curves.draw", lambda figures, folder: None)  # needs matplotlib
     docs = shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    readme = tmp_path / "README.md"
+    readme.write_text("<!-- tags --><!-- /tags -->")
     main(["--report-only", "--output", str(docs)])
+    assert "slda, no labels" in readme.read_text()
+    assert readme.read_text() in (ROOT / "README.md").read_text()
     for page in docs.glob("*.md"):
         assert page.read_text() == (ROOT / "docs" / page.name).read_text(), page.name

@@ -65,7 +65,8 @@ def _encoded_once(context: Context, encoder: EncoderId, texts: Sequence[str]) ->
 def read_phrases(language: str, encode: Callable[[Sequence[str]], Vectors]) -> Phrases:
     """The English ones, which a multilingual encoder carries over, and the language's own."""
     folder = files("app.training.tone")
-    found, section = [], ""
+    found: list[tuple[str, float]] = []
+    section = ""
     for line in (folder / "phrases.txt").read_text("utf-8").splitlines():
         if line.startswith("["):
             section = line.strip("[]")
