@@ -13,7 +13,7 @@ from slda_engine.parameters import MIX_THRESHOLD, Floats, Indices, Mask, Paramet
 
 _DOUBT = 0.01  # a mix is never so sure that no decision could outweigh it
 # A learned topic's evidence adds up over a row's passages, less a little for their number.
-_SOFTNESS, _LENGTH_COST = 0.8, 0.3
+_SOFTNESS, _LENGTH_COST = 0.8, 0.1
 # A weak top topic stands a little over the threshold, or the least correction would undo them all.
 _CUSHION = 0.3
 _NEVER = -40.0  # in nats

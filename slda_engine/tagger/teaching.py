@@ -22,6 +22,7 @@ from slda_engine.parameters import Backend, Floats, Indices, MainTopics, Mask, P
 from slda_engine.progress import Tick
 from slda_engine.tagger.editing.draft import editable
 from slda_engine.tagger.guessing import THRESHOLD, guess
+from slda_engine.tagger.keywords import keyword_logits
 from slda_engine.tagger.learning import Features, fit, rarity_of, unscaled
 from slda_engine.tagger.mentions import firsts_of, mentions_of, per_root_length, pooled, silenced
 from slda_engine.threads import Pool
@@ -35,15 +36,17 @@ _FOLDS, _ENOUGH_CHECKED = 5, 3000  # in rows: no further fold is hidden after so
 # The spread of the teacher's priors: on a passage's vector, on that of its neighbourhood, and on
 # those of its words, each of which is the mean of the passages that have it.
 _OWN, _NEAR, _OF_WORDS = 2.35, 1.5, 0.8
-_WORDS, _WORDS_ALONE = 1.0, 2.0
+_WORDS, _WORDS_ALONE = 1.0, 2.0  # half of the variance is each word's own, and half its stems'
 _WORD_DIMENSIONS, _WITHOUT_VECTORS = 100, 0.5  # what stands in for vectors, and its worth
 _SMOOTHING_STEPS = 3
 # In nats: for the cosine to a code's name, for a word of the name, and against rival codes.
 _NAME, _NAME_WORD, _RIVALRY = 10.0, 2.0, 0.6
 _SHARED_BY_NAMES = 0.7  # of the names' mean, which says what the corpus is about and no more
 _STUDENT_VECTOR, _STUDENT_WORDS = 6.0, 2.5  # wide, since it is to repeat the teacher
-_SLOPE_SPREAD = 0.3
-_THRESHOLDS = 0.02, 0.8
+# The hidden rows decide how much the regression and the keywords count, near these.
+_BLEND, _BLEND_SPREAD = np.array([1.0, 0.6], np.float32), 0.15
+_THRESHOLDS = 0.02, 0.6
+_ENOUGH_UNCODED = 100  # rows, to set the thresholds by them alone
 
 
 class Lesson(NamedTuple):
@@ -56,6 +59,7 @@ class Lesson(NamedTuple):
     verdicts: Verdicts
     name_counts: csr_array  # C x V
     name_vectors: Points  # zeros for a name that says nothing
+    stems: csr_array  # V x stems
     free_share: float = 0.0  # of the model's topics, those that are no code
 
     def of_rows(self, is_kept: Mask) -> "Lesson":
@@ -105,13 +109,13 @@ def teach(lesson: Lesson, seed: int, n_threads: int, tick: Tick) -> Taught:
         )
         hidden = np.zeros_like(logits)
         for fold, test in zip(np.unique(folds[folds >= 0]), tests, strict=True):
-            hidden[folds[rows] == fold] = test
+            hidden[:, folds[rows] == fold] = test
         checked = verdicts * (folds >= 0)[:, None] * teacher.is_coded
-        slope, shift = _calibration(hidden, rows, checked)
-        logits = np.where(teacher.is_coded, slope * logits + shift, logits)
+        blend = _calibration(hidden, rows, checked)
+        logits = np.where(teacher.is_coded, _blended(logits, blend), logits[0])
         weights = _student(sample, teacher, logits, tick)
 
-        unaided = expit(pooled(slope * hidden + shift, rows, 1.0)[0])
+        unaided = expit(pooled(_blended(hidden, blend), rows, 1.0)[0])
         served = expit(pooled(weights.logits(sample), rows, 1.0)[0])
         thresholds = _thresholds(np.where(checked, unaided, served), verdicts, checked != 0)
         weights = weights._replace(thresholds=np.where(teacher.is_coded, thresholds, THRESHOLD))
@@ -157,9 +161,10 @@ class _Teacher:
         self.rarity = rarity_of(words)
         self.words = scaled_columns(words, self.rarity)
         spread = _WORDS if self.centre.size else _WORDS_ALONE
-        self._features = Features.of(
-            lesson.rows, self._views(random, pool, tick), spread * self.words
-        )
+        self._stems, of_stems = lesson.counts @ lesson.stems, words @ lesson.stems
+        both = hstack([self.words, scaled_columns(of_stems, rarity_of(of_stems))], "csr")
+        views = self._views(random, pool, tick)
+        self._features = Features.of(lesson.rows, views, spread * 0.5**0.5 * both)
         names, said = unit(lesson.name_vectors), lesson.name_counts
         names = unit(names - _SHARED_BY_NAMES * names.mean(axis=0)) * names.any(axis=1)[:, None]
         by_word = (self.words @ said.T).toarray() / np.sqrt(np.maximum(said.sum(axis=1), 1))
@@ -185,7 +190,10 @@ class _Teacher:
         return [worth * view for view in (_OWN * points, _NEAR * unit(near), _OF_WORDS * of_words)]
 
     def logits(self, is_shown: Mask, is_asked: Mask | None) -> Points:
-        """Of the passages of the asked rows, or of all, having seen the shown rows' codes."""
+        """Of the passages of the asked rows, or of all, having seen the shown rows' codes.
+
+        It is 2 x passages x codes: by the regression, and by keywords.
+        """
         rows, verdicts = self._lesson.rows, self._lesson.verdicts * self.is_coded
         is_shown = is_shown & verdicts.any(axis=1)
         logits = self._guesses.copy()
@@ -199,7 +207,8 @@ class _Teacher:
                 found = fit(shown, offsets[is_shown[rows]], said > 0, abs(said), tick=self._tick)
                 logits = np.where(self.is_coded, offsets + self._features.times(found), logits)
         logits = silenced(logits, self._bags, self._lesson.vectors)
-        return logits if is_asked is None else logits[is_asked[rows]]
+        both = np.stack([logits, keyword_logits(rows, self._stems, verdicts * is_shown[:, None])])
+        return both if is_asked is None else both[:, is_asked[rows]]
 
 
 def _centred(vectors: Points, centre: Points) -> Points:
@@ -229,28 +238,32 @@ def _folds(verdicts: Verdicts, random: np.random.Generator) -> Clusters:
     return np.where(is_needed, folds, -1)
 
 
-def _calibration(logits: Points, rows: Indices, verdicts: Verdicts) -> tuple[float, float]:
-    """The slope and shift of the passages' logits that best predict the hidden rows' codes."""
+def _blended(logits: Points, blend: Floats) -> Points:
+    return np.asarray(np.tensordot(blend[:-1], logits, 1) + blend[-1], np.float32)
+
+
+def _calibration(logits: Points, rows: Indices, verdicts: Verdicts) -> Floats:
+    """A weight for each kind of logit, and a shift, that best predict the hidden rows' codes."""
     from scipy.optimize import minimize  # slow to import, and serving never needs it
 
-    is_checked = verdicts.any(axis=1)
+    usual, is_checked = np.append(_BLEND, 0.0), verdicts.any(axis=1)
     if not is_checked.any():
-        return 1.0, 0.0
-    logits, rows = logits[is_checked[rows]], np.cumsum(is_checked)[rows[is_checked[rows]]] - 1
+        return usual
+    logits, rows = logits[:, is_checked[rows]], np.cumsum(is_checked)[rows[is_checked[rows]]] - 1
     has, counts = verdicts[is_checked] > 0, abs(verdicts[is_checked])
-    precisions = np.array([_SLOPE_SPREAD**-2, 1])
+    spreads = np.array([_BLEND_SPREAD, _BLEND_SPREAD, 1])
 
     def cost(change: Floats) -> tuple[float, Floats]:
-        of_rows, shares = pooled((1 + change[0]) * logits + change[1], rows, 1.0)
-        of_rows, weights = of_rows.clip(-20), counts * (of_rows > -20)  # Unread rows tell nothing.
+        of_rows, shares = pooled(_blended(logits, usual + spreads * change), rows, 1.0)
+        of_rows, weights = of_rows.clip(-15), counts * (of_rows > -15)  # Unread rows tell nothing.
         errors = shares * (weights * (expit(of_rows) - has))[rows]
-        loss = (weights * (np.logaddexp(0, of_rows) - has * of_rows)).sum()
-        slopes = np.array([(errors * logits).sum(), errors.sum()])
-        return loss + precisions @ change**2 / 2, slopes + precisions * change
+        loss = (weights * (np.logaddexp(0, of_rows) - has * of_rows)).sum(dtype=np.float64)
+        slopes = np.append((errors * logits).sum(axis=(1, 2)), errors.sum())
+        return loss + change @ change / 2, spreads * slopes + change
 
-    bounds, options = [(-0.5, 1), (-5, 5)], {"maxiter": 10}
-    change = minimize(cost, np.zeros(2), jac=True, bounds=bounds, options=options).x
-    return 1 + float(change[0]), float(change[1])
+    bounds, options = [(-3, 6), (-4, 4), (-5, 5)], {"maxiter": 10}
+    change = minimize(cost, np.zeros(3), jac=True, bounds=bounds, options=options).x
+    return np.asarray(usual + spreads * change)
 
 
 def _student(lesson: Lesson, teacher: _Teacher, logits: Points, tick: Tick) -> CodeWeights:
@@ -266,19 +279,22 @@ def _student(lesson: Lesson, teacher: _Teacher, logits: Points, tick: Tick) -> C
 
 
 def _thresholds(probabilities: Floats, verdicts: Verdicts, is_checked: Mask) -> Floats:
-    """Those that give each code its likely share of the rows.
+    """Those that tag a share of the rows halfway between a code's likely one and its best.
 
-    That is its share of the coded rows, moved by as much as the others look different.
+    The likely share is that of the coded rows, moved by as much as the others look different. The
+    best has the highest expected kappa, and is exact for a code that is easy to tell.
     """
     thresholds = np.full(verdicts.shape[1], 0.5)
     for code, (found, said) in enumerate(zip(probabilities.T, verdicts.T, strict=True)):
         if not (known := is_checked[:, code]).any():
             continue
-        unseen = found[known | (said == 0)]
-        share = ((said > 0).sum() + 1) / (abs(said).sum() + 1.5)
-        share += unseen.mean() - found[known].mean()
-        share = np.clip(share, unseen.mean() / 2, 1)
-        thresholds[code] = np.quantile(unseen, 1 - share)
+        is_open = said == 0
+        unseen = np.sort(found[is_open | known & (is_open.sum() < _ENOUGH_UNCODED)])[::-1]
+        shares, mean = np.arange(1, len(unseen) + 1) / len(unseen), unseen.mean()
+        likely = ((said > 0).sum() + 1) / (abs(said).sum() + 1.5) + mean - found[known].mean()
+        gains = unseen.cumsum() / len(unseen) - shares * mean
+        best = shares[(gains / (shares + mean - 2 * shares * mean + 1e-9)).argmax()]
+        thresholds[code] = np.quantile(unseen, 1 - (np.clip(likely, mean / 2, 1) + best) / 2)
     return thresholds.clip(*_THRESHOLDS)
 
 
