@@ -91,6 +91,7 @@ class Analyzer:
     word_numbers: NDArray[np.int32] | None = None
     tone: Tone | None = None
     scope: Scope | None = None
+    sharpness: float = 1.0
 
     @classmethod
     def of(
@@ -107,6 +108,7 @@ class Analyzer:
             trained.word_numbers,
             facts.tone,
             trained.scope,
+            facts.sharpness,
         )
 
     def passages(self, contents: Sequence[Content]) -> Passages:
@@ -137,6 +139,9 @@ class Analyzer:
         statuses[is_read & ~has_slab] = OFF_TOPIC
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
+        if self.sharpness < 1:
+            likely = tempered(mentions.probabilities, self.sharpness)
+            mentions = mentions._replace(probabilities=likely)
         by_person, decided = np.zeros_like(mentions.is_tag), None
         if len(self.edits.digests):
             decided = Decided(self.edits, contents, self.predictor.n_topics)
@@ -239,6 +244,12 @@ def _within(scope: Scope, reading: Reading, mentions: Mentions) -> tuple[Reading
     return reading._replace(is_slab=reading.is_slab & of_passages), mentions._replace(
         is_tag=mentions.is_tag & is_inside[:, None], earns=mentions.earns & of_passages[:, None]
     )
+
+
+def tempered(mixes: NDArray[np.float64], power: float) -> NDArray[np.float64]:
+    """Each row's topics keep their order."""
+    raised = mixes**power
+    return np.asarray(raised / raised.sum(axis=1, keepdims=True).clip(1e-300))
 
 
 def was_read(statuses: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -47,6 +47,8 @@ class Facts(BaseModel):
     topics: list[TopicFacts]
     fit: FitCalibration | None
     tone: Tone | None = None  # for words only, or a model from before there was tone
+    # With one label a row, a tag's probability is from the mix raised to this power.
+    sharpness: float = Field(1.0, gt=0, le=1)
     # What the training found, for the methods paragraph.
     n_form_letters: int = 0
     was_dominated: bool = False

@@ -30,6 +30,7 @@ from app.training.labels import LabelledTexts, label_agreement, label_column_of,
 from app.training.publishing import Publisher
 from app.training.samples import Sampler
 from app.training.scope import learn_scope
+from app.training.sharpness import learn_sharpness
 from app.training.steering import Seeds, base_parameters, first_codebook, keep_edits
 from app.training.tone.learning import learn_tone
 from app.training.topic_count import settings_to_train
@@ -102,6 +103,9 @@ def run(attempt: Attempt) -> None:
         dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits, tone=tone
     )
     analyzer = replace(analyzer, scope=learn_scope(context, analyzer, *corpus, dataset))
+    if isinstance(taught, LabelledTexts) and agreement:
+        sharpness = learn_sharpness(predictor, taught.examples, agreement)
+        analyzer = replace(analyzer, sharpness=sharpness)
     tagged = tag_corpus(context, analyzer, *corpus, report)
 
     attempt.stage("saving", 0.97, 1.0)
@@ -140,6 +144,7 @@ def run(attempt: Attempt) -> None:
         metrics=model_metrics(estimator, analyzer, dataset, tagged, topics, agreement),
         topics=topics,
         fit=calibration,
+        sharpness=analyzer.sharpness,
         tone=tone,
         n_form_letters=len(estimator.letter_topics_),
         was_dominated=estimator.was_dominated_,
