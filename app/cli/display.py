@@ -49,22 +49,25 @@ def print_agreement(checked: LabelAgreement) -> None:
     if checked.agreement is None:
         print(f"\n{checked.note}")
         return
+    kappa = "" if checked.kappa is None else f" The labels' mean kappa is {checked.kappa:.2f}."
     print(
         f"\nWith its label hidden, a labelled text gets that label {checked.agreement:.0%} of the "
-        f"time ({checked.n_checked:,} checked). {checked.note or ''}".rstrip()
+        f"time ({checked.n_checked:,} checked).{kappa} {checked.note or ''}".rstrip()
     )
     labels: dict[int | None, str] = {topic.topic: topic.label for topic in checked.topics}
-    missed = [t for t in checked.topics if t.agreement is not None and t.agreement < 1]
+    flawed = [t for t in checked.topics if t.kappa is not None and t.kappa < 1]
     rows = [
         [
             t.label,
+            f"{t.kappa:.2f}",
             f"{t.agreement:.0%} of {t.n_checked:,}",
-            labels.get(t.confused_with, "a topic with no label"),
+            "" if t.precision is None else f"{t.precision:.0%}",
+            "" if t.confused_with is None else labels.get(t.confused_with, "a topic with no label"),
         ]
-        for t in sorted(missed, key=lambda t: t.agreement or 0)[:_WEAKEST_LABELS]
+        for t in sorted(flawed, key=lambda t: t.kappa or 0)[:_WEAKEST_LABELS]
     ]
     if rows:
-        print_table(["Weakest labels", "Agreement", "Mistaken for"], rows)
+        print_table(["Weakest labels", "Kappa", "Found", "Tags right", "Mistaken for"], rows)
 
 
 def print_models(models: list[Model], aliases: dict[str, list[str]]) -> None:

@@ -195,4 +195,4 @@ def test_train_learns_a_column_of_labels_and_says_how_well(slda, tmp_path):
         csv.writer(file).writerows([["Message", "Code"], *rows, ["My card was charged", "login"]])
     printed = slda("train", path, "--label-column", "code").stdout
     assert re.search(r"gets that label \d\d% of the time \(16 checked\)", printed)
-    assert re.search(r"login +\d\d% of 6 +billing", printed)
+    assert re.search(r"login +0\.\d\d +\d\d% of 6 +\d+% +billing", printed)
