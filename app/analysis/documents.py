@@ -30,6 +30,7 @@ from app.tagging.assignments import MIN_PROBABILITY, Assignments
 from app.tagging.columns import utc_moments
 from app.tagging.filters import Matches, RowFilter, matching, tagging_route, undated_warning
 from app.tagging.tagging import Latest, Tagging, model_tagging
+from slda_engine.service import ranks_within
 
 EXCERPT_CHARS = 1_000
 ExcerptChars = Annotated[
@@ -46,6 +47,7 @@ _LONGEST_WORD = 30
 # Thousands of short texts have much the same mix of topics. Shared words tell them apart.
 _WORD_WEIGHT = 0.25
 _EVEN = 0.5  # where the review puts a row that has no tag
+_NO_DOUBT = 0.8  # a likelier tag waits for all the others
 _SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
 
 
@@ -266,16 +268,23 @@ def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -
     )
 
 
-def _least_sure_first(tagging: Tagging, rows: NDArray[np.intp], tags: Tags) -> NDArray[np.intp]:
-    """`rows`, which have a mix, by how far its likeliest topic leads the next.
+def _by_turns(tagging: Tagging, rows: NDArray[np.intp], tags: Tags) -> NDArray[np.intp]:
+    """`rows` by their weakest of `tags`, with the topics taking turns.
 
-    With several tags a row, a close second is no doubt, so they go by their weakest of `tags`.
+    A rare topic has the most to learn from an answer, and would otherwise seldom be asked about.
+    The rows with no tag take a turn too.
     """
+    order = np.lexsort((tags.probabilities, tags.rows))
+    tagged, firsts = np.unique(tags.rows[order], return_index=True)
+    topics, chances = np.full(len(tagging.current), -1), np.full(len(tagging.current), _EVEN)
+    topics[tagged], chances[tagged] = tags.topics[order[firsts]], tags.probabilities[order[firsts]]
+    rows = rows[np.argsort(chances[rows], kind="stable")]
+    return rows[np.lexsort((ranks_within(topics[rows]), chances[rows] > _NO_DOUBT))]
+
+
+def _least_sure_first(tagging: Tagging, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """`rows`, which have a mix, by how far its likeliest topic leads the next."""
     table = tagging.assignments
-    if tagging.model.trained.parameters.tags_several:
-        weakest = np.where(tagging.has_tags, 1, _EVEN).astype(np.float32)
-        np.minimum.at(weakest, tags.rows, tags.probabilities)
-        return rows[np.argsort(weakest[rows], kind="stable")]
     starts, has_second = table.starts()[rows], table.sizes[rows] > 1
     leads = table.probabilities[starts] - has_second * table.probabilities[starts + has_second]
     return rows[np.argsort(leads, kind="stable")]
@@ -283,7 +292,8 @@ def _least_sure_first(tagging: Tagging, rows: NDArray[np.intp], tags: Tags) -> N
 
 def _to_review(tagging: Tagging, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The first row of each text, unless a person has settled it."""
-    is_settled = tagging.confirmed & ~tagging.unsure
+    is_decided = np.isin(tagging.assignments.digests, tagging.model.trained.edits.digests)
+    is_settled = tagging.confirmed & ~tagging.unsure | is_decided & ~tagging.has_tags
     rows = np.flatnonzero(chosen & tagging.has_topics & ~is_settled)
     is_first = np.zeros_like(chosen)
     is_first[rows[np.unique(tagging.assignments.digests[rows], return_index=True)[1]]] = True
@@ -295,7 +305,8 @@ def _in_order(
 ) -> NDArray[np.intp]:
     """`tags` are those that were asked for."""
     if order == "uncertain":
-        return _least_sure_first(tagging, rows, tags)
+        is_several = tagging.model.trained.parameters.tags_several
+        return _by_turns(tagging, rows, tags) if is_several else _least_sure_first(tagging, rows)
     if order == "date":  # As an integer, NaT is the least of all.
         return rows[np.argsort(utc_moments(tagging).view(np.int64)[rows], kind="stable")[::-1]]
     strongest = np.zeros(len(tagging.current), np.float32)

@@ -31,8 +31,8 @@ def stems_of(words: Sequence[str]) -> csr_array:
     return csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T))
 
 
-def keyword_logits(rows: Indices, counts: csr_array, verdicts: NDArray[np.int8]) -> Points:
-    """Passages x codes, in nats. `verdicts` has 1, -1 or 0 for each row and code."""
+def keywords(rows: Indices, counts: csr_array, verdicts: NDArray[np.int8]) -> Points:
+    """Stems x codes, in nats. `verdicts` has 1, -1 or 0 for each row and code."""
     in_rows = csr_array(membership(rows, len(verdicts)).T @ counts > 0)
     has, is_known = (table.astype(np.float32) for table in (verdicts > 0, verdicts != 0))
     rates = (has.sum(axis=0) + 0.5) / (is_known.sum(axis=0) + 1)
@@ -45,4 +45,4 @@ def keyword_logits(rows: Indices, counts: csr_array, verdicts: NDArray[np.int8])
     gains = np.maximum(np.log((hits + _SLAB_HITS) / (misses + 1)) - logit(rates), 0)
     weights = np.zeros((counts.shape[1], verdicts.shape[1]), np.float32)
     weights[stems, codes] = expit(slab - spike + _SLAB_ODDS) * gains
-    return np.asarray((counts > 0) @ weights)
+    return weights

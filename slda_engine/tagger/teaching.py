@@ -22,7 +22,7 @@ from slda_engine.parameters import Backend, Floats, Indices, MainTopics, Mask, P
 from slda_engine.progress import Tick
 from slda_engine.tagger.editing.draft import editable
 from slda_engine.tagger.guessing import THRESHOLD, guess
-from slda_engine.tagger.keywords import keyword_logits
+from slda_engine.tagger.keywords import keywords
 from slda_engine.tagger.learning import Features, fit, rarity_of, unscaled
 from slda_engine.tagger.mentions import firsts_of, mentions_of, per_root_length, pooled, silenced
 from slda_engine.threads import Pool
@@ -41,10 +41,11 @@ _WORD_DIMENSIONS, _WITHOUT_VECTORS = 100, 0.5  # what stands in for vectors, and
 _SMOOTHING_STEPS = 3
 # In nats: for the cosine to a code's name, for a word of the name, and against rival codes.
 _NAME, _NAME_WORD, _RIVALRY = 10.0, 2.0, 0.6
+_KEYWORDS_AS_NAME = 4.0
 _SHARED_BY_NAMES = 0.7  # of the names' mean, which says what the corpus is about and no more
 _STUDENT_VECTOR, _STUDENT_WORDS = 6.0, 2.5  # wide, since it is to repeat the teacher
 # The hidden rows decide how much the regression and the keywords count, near these.
-_BLEND, _BLEND_SPREAD = np.array([1.0, 0.6], np.float32), 0.15
+_BLEND, _BLEND_SPREAD = np.array([1.0, 1.0], np.float32), 0.15
 _THRESHOLDS = 0.02, 0.6
 _ENOUGH_UNCODED = 100  # rows, to set the thresholds by them alone
 
@@ -162,6 +163,7 @@ class _Teacher:
         self.words = scaled_columns(words, self.rarity)
         spread = _WORDS if self.centre.size else _WORDS_ALONE
         self._stems, of_stems = lesson.counts @ lesson.stems, words @ lesson.stems
+        self._stem_vectors = unit(self._stems.T @ self.vectors)
         both = hstack([self.words, scaled_columns(of_stems, rarity_of(of_stems))], "csr")
         views = self._views(random, pool, tick)
         self._features = Features.of(lesson.rows, views, spread * 0.5**0.5 * both)
@@ -197,18 +199,25 @@ class _Teacher:
         rows, verdicts = self._lesson.rows, self._lesson.verdicts * self.is_coded
         is_shown = is_shown & verdicts.any(axis=1)
         logits = self._guesses.copy()
+        keys = keywords(rows, self._stems, verdicts * is_shown[:, None])
         if is_shown.any():
             shown, said = self._features.of_rows(is_shown), verdicts[is_shown]
             rates = ((said > 0).sum(axis=0) + 0.5) / (np.bincount(shown.rows) @ abs(said) + 1)
-            start = self._by_name + (np.log(rates) - 1).astype(np.float32)
+            start = self._by_name + self._by_keywords(keys) + (np.log(rates) - 1).astype(np.float32)
             for rivalry in (0, _RIVALRY):
                 odds = np.exp(logits.clip(max=20))
                 offsets = start - rivalry * np.log1p((odds.sum(axis=1)[:, None] - odds).clip(0))
                 found = fit(shown, offsets[is_shown[rows]], said > 0, abs(said), tick=self._tick)
                 logits = np.where(self.is_coded, offsets + self._features.times(found), logits)
         logits = silenced(logits, self._bags, self._lesson.vectors)
-        both = np.stack([logits, keyword_logits(rows, self._stems, verdicts * is_shown[:, None])])
+        both = np.stack([logits, np.sqrt((self._stems > 0) @ keys)])
         return both if is_asked is None else both[:, is_asked[rows]]
+
+    def _by_keywords(self, keys: Points) -> Points:
+        """A code whose name says nothing has its keywords' passages to stand for it."""
+        means = (keys * ~self._lesson.name_vectors.any(axis=1)).T @ self._stem_vectors
+        means /= 1 + np.linalg.norm(means, axis=1, keepdims=True)
+        return np.asarray(_KEYWORDS_AS_NAME * self.vectors @ means.T)
 
 
 def _centred(vectors: Points, centre: Points) -> Points:
