@@ -17,7 +17,7 @@ from app.training.agreement import agreement_of
 from app.training.dataset import Dataset
 from app.training.labels import Examples, label_warnings
 from app.training.meanings import code_meanings
-from slda_engine.service import Lesson, Parameters, RowFacts, teach, with_codes
+from slda_engine.service import Lesson, Parameters, RowFacts, stems_of, teach, with_codes
 
 
 class CodedTexts:
@@ -37,13 +37,16 @@ class CodedTexts:
             digests, has, n_disputed = _codes_of_texts(dataset, column, settings, self._topics)
             self.edits = self.edits.coding(digests, has, self._topics)
             self.n_rows = int(column.is_coded[dataset.serials].sum())
+        self._texts = dataset.digests[dataset.training_index.rows]
+        self._is_inherited = np.isin(self._topics, [] if column else _unchanged(settings, base))
         self._lesson = Lesson(
             dataset.document_texts,
             dataset.counts,
             dataset.encoded.vectors if dataset.encoded else _nothing(dataset).toarray(),
             _nothing(dataset) if dataset.wording is None else dataset.wording,
-            self._verdicts(dataset, base.trained.edits if base else Edits()),
+            self._verdicts(base.trained.edits if base and column else Edits()),
             *code_meanings(context, dataset, settings, self._topics),
+            stems_of(dataset.pipeline.words),
             1 - len(self._topics) / settings.n_topics,
         )
         self._taught = teach(
@@ -61,14 +64,10 @@ class CodedTexts:
                 )
             )
 
-    def _verdicts(self, dataset: Dataset, earlier: Edits) -> NDArray[np.int8]:
-        """On the training texts. Where an edit decided on a coded one, the edit prevails."""
-        texts, width = dataset.digests[dataset.training_index.rows], self._settings.n_topics
-        is_coded = np.isin(texts, self.edits.digests)
-        verdicts = np.zeros((len(texts), len(self._topics)), np.int8)
+    def _verdicts(self, earlier: Edits) -> NDArray[np.int8]:
+        """On the training texts, from labels and from edits, which prevail."""
         decided = self.edits.overruled_by(earlier.only(~earlier.is_label))
-        verdicts[is_coded] = decided.verdicts(texts[is_coded], width)[:, self._topics]
-        return verdicts
+        return decided.verdicts(self._texts, self._settings.n_topics)[:, self._topics]
 
     def _examples(self) -> tuple[Examples, NDArray[np.float64]]:
         """With no free topic to take them, passages that earn no code go to the background."""
@@ -97,13 +96,16 @@ class CodedTexts:
                 background=background / background.sum(),
                 pi=parameters.pi.sum() * tokens / tokens.sum(),
             )
-        weights = self._taught.weights
-        return with_codes(parameters, self._lesson, weights, self._topics, self._backend)
+        is_new = ~self._is_inherited
+        weights, topics = self._taught.weights.of_codes(is_new), self._topics[is_new]
+        return with_codes(parameters, self._lesson, weights, topics, self._backend)
 
     def agreement(self) -> LabelAgreement | None:
         if not self.n_rows:
             return None
-        is_checked, width = self._taught.found.any(axis=1), self._settings.n_topics
+        # An edit decides only some codes, and mostly on hard rows.
+        is_checked = self._taught.found.any(axis=1) & np.isin(self._texts, self.edits.digests)
+        width = self._settings.n_topics
         placing = csr_array(np.eye(width, dtype=np.int32)[self._topics])
         given, found = (
             csr_array(table[is_checked] == HAS) @ placing
@@ -136,6 +138,16 @@ def _codes_of_texts(
     shares = votes.data / copies[votes.row]
     kept = csr_array((shares >= 0.5, votes.coords), votes.shape)
     return digests, kept, len(np.unique(votes.row[shares < 1]))
+
+
+def _unchanged(settings: ModelSettings, base: ServedModel | None) -> list[int]:
+    """The codes that the base has too. It knows them better than their names alone can tell."""
+    if base is None or not base.trained.parameters.tags_several:
+        return []
+    before = base.trained.facts.settings
+    if settings.embedding != before.embedding:
+        return []
+    return [topic for topic, code in settings.coded_topics() if code in before.codebook]
 
 
 def _nothing(dataset: Dataset) -> csr_array:

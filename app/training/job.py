@@ -69,7 +69,7 @@ def run(attempt: Attempt) -> None:
     if dataset.tags_several and settings.label_topics:
         report = attempt.stage("learning the codes", attempt.progress, 0.75)
         taught = CodedTexts(context, dataset, column, settings, base, report)
-    elif column:
+    elif settings.label_topics or column:
         taught = read_taught(context, dataset, column, settings, base)
     edits = taught.edits if taught else Edits()
     estimator = fit(
@@ -88,7 +88,7 @@ def run(attempt: Attempt) -> None:
         parameters, agreement = taught.with_tagger(parameters), taught.agreement()
     if dataset.encoded and not parameters.n_dimensions:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
-    if isinstance(taught, LabelledTexts):
+    if column and isinstance(taught, LabelledTexts):
         attempt.stage("checking the labels", 0.8, 0.85)
         agreement = label_agreement(taught, settings, base, context.settings.job_threads)
 
@@ -173,7 +173,7 @@ def _summary(
         n_documents=dataset.n_documents,
         n_training_documents=len(dataset.training_index.rows),
         n_held_out_documents=dataset.held_out.bags.n_documents,
-        n_labelled_documents=taught.n_rows if taught else None,
+        n_labelled_documents=(taught and taught.n_rows) or None,
         vocabulary_size=len(dataset.pipeline.words),
         encoder=dataset.encoder,
         boilerplate=dataset.pipeline.boilerplate,

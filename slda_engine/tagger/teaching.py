@@ -81,6 +81,10 @@ class CodeWeights(NamedTuple):
     centre: Points
     thresholds: Floats
 
+    def of_codes(self, kept: Mask) -> "CodeWeights":
+        bias, directions, by_word, centre, bars = self
+        return CodeWeights(bias[kept], directions[kept], by_word[kept], centre, bars[kept])
+
     def logits(self, lesson: Lesson) -> Floats:
         bags = Bags.from_matrix(lesson.counts)
         of_words = per_root_length(bags, lesson.counts.shape[1]) @ self.word_weights.T

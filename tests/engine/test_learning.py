@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.parameters import Parameters
+from slda_engine.tagger.keywords import keywords, stems_of
 from slda_engine.tagger.learning import learn
 from slda_engine.tagger.mentions import ReadPassages, find_mentions
 from slda_engine.tagger.teaching import Lesson, teach, with_codes
@@ -17,12 +18,13 @@ SUBJECTS = RANDOM.integers(N_SUBJECTS, size=len(ROWS))
 HAS = np.eye(N_SUBJECTS, dtype=bool)[SUBJECTS].reshape(N_ROWS, 3, -1).any(axis=1)
 VECTORS = (np.eye(N_SUBJECTS, 16)[SUBJECTS] + RANDOM.normal(0, 0.2, (len(ROWS), 16))).astype("f")
 COUNTS = csr_array(RANDOM.poisson(0.1 + np.eye(N_SUBJECTS)[SUBJECTS]).astype("f"))
+STEMS = stems_of([f"w{n}" for n in range(N_SUBJECTS)])
 
 
 def lesson_of(is_coded):
     verdicts = (np.where(HAS[:, :N_CODES], 1, -1) * is_coded[:, None]).astype(np.int8)
     no_names = csr_array((N_CODES, N_SUBJECTS)), np.zeros((N_CODES, 16), "f")
-    return Lesson(ROWS, COUNTS, VECTORS, COUNTS[:, :0], verdicts, *no_names)
+    return Lesson(ROWS, COUNTS, VECTORS, COUNTS[:, :0], verdicts, *no_names, STEMS)
 
 
 def taught_model(is_coded):
@@ -84,3 +86,11 @@ def test_further_decisions_widen_their_topic_and_leave_the_others(model):
 @pytest.mark.parametrize("n_coded", [1, 2, N_ROWS])
 def test_any_number_of_coded_rows_will_do(n_coded):
     taught_model(np.arange(N_ROWS) < n_coded).validate()
+
+
+def test_a_keyword_is_one_whose_rows_have_the_code_in_any_of_its_forms():
+    words, n = ["religion", "religious right", "party", "once"], np.arange(100)
+    counts = csr_array(np.array([n < 3, (n >= 3) & (n < 6), n % 2 == 0, n == 6], "f").T)
+    verdicts, stems = np.where(n < 8, 1, -1).astype(np.int8)[:, None], stems_of(words)
+    religion, _, party, once = keywords(n, counts @ stems, verdicts)[:, 0]
+    assert religion > 4 and party < 0.01 and once < 0.3

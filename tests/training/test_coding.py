@@ -95,3 +95,29 @@ def test_a_text_gets_one_answer_alone_in_a_batch_and_from_the_file(sqlite_api, m
     copy = imported(sqlite_api, model)
     assert [infer(sqlite_api, copy, text)[0]["tags"] for text in texts] == together
     assert together[-2:] == [[], []]
+
+
+def test_the_review_asks_about_each_code_in_turn_and_no_coded_row(sqlite_api):
+    """Its codes are noise, so that every tag is in doubt."""
+    draw = random.Random(1)
+    cells = ["; ".join(c for c in "XYZ" if draw.random() < 0.3) for _ in range(60)] + [""] * 90
+    documents = [
+        {"text": clause(draw, draw.choice([*SUBJECTS])), "metadata": {"codes": cell}}
+        for cell in cells
+    ]
+    model = sqlite_api.train(sqlite_api.upload(documents), None, label_column="codes")
+    route = f"/v1/models/{model}/documents"
+    queue = ok(sqlite_api.get(route, params={"order": "uncertain", "limit": 1000}))["items"]
+    asked = [row["tags"][-1]["name"] for row in queue if row["tags"]]
+    assert sorted(asked[:3]) == sorted(asked[3:6]) == ["X", "Y", "Z"]
+    assert not any(row["confirmed"] for row in queue)
+
+
+def test_a_retraining_without_the_column_keeps_what_coded_rows_taught(sqlite_api, corpus, tagged):
+    codebook = [{"name": name} for name in CODES.values()]
+    base = sqlite_api.train(corpus[0], None, label_column="codes", codebook=codebook)
+    rows = tagged[N_CODED:]
+    uncoded = sqlite_api.upload([{"text": row["text"]} for row in rows])
+    model = sqlite_api.train(uncoded, None, base_model_id=base)
+    results = infer(sqlite_api, model, *(row["text"] for row in rows[:40]))
+    assert [*map(names, results)] == [*map(names, rows[:40])]

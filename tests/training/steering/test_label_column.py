@@ -173,3 +173,17 @@ def test_a_taught_model_retrains_on_rows_without_labels(sqlite_api, taught):
     model = sqlite_api.train(sqlite_api.upload(TICKETS[::2]), None, base_model_id=taught)
     assert ok(sqlite_api.get(f"/v1/models/{model}"))["label_column"] is None
     assert [top_topic(sqlite_api, model, w) for w in ("refund", "parcel", "password")] == [0, 1, 2]
+
+
+def test_labels_that_the_words_cannot_tell_apart_give_no_sure_tag(sqlite_api):
+    def cell(row):
+        theme, number = row["id"].split("-")
+        return f"{theme} {'AB'[int(number) % 2]}" if int(number) < 12 else None
+
+    model = train(sqlite_api, [{**row, "metadata": {"Code": cell(row)}} for row in TICKETS])
+    rows = ok(sqlite_api.get(f"/v1/models/{model}/documents", params={"limit": 1000}))["items"]
+    chances = [row["probability"] for row in rows if row["tags"] and not row["confirmed"]]
+    assert np.mean(chances) < agreement(sqlite_api, model)["agreement"] and max(chances) < 0.9
+    guessed = next(row for row in rows if not row["confirmed"])
+    (result,) = infer(sqlite_api, imported_copy(sqlite_api, model), guessed["text"])
+    assert result["tags"][0]["probability"] == pytest.approx(guessed["probability"], abs=1e-3)
