@@ -25,6 +25,7 @@ PARTS = (
     "analyst",
     "edits",
     "edit_times",
+    "corrections",
     "growth",
     "appending",
     "encoder_serving",

@@ -42,7 +42,7 @@ class CodedRuns(Service):
         }
         requests[CODED]["label_column"] = "codes"
         model_id = self.server.train(
-            self._upload_coded(coded), embedding=EMBEDDINGS[system], seed=seed, **requests[setting]
+            self.upload_coded(coded), embedding=EMBEDDINGS[system], seed=seed, **requests[setting]
         )
         model = self.server.get(f"/v1/models/{model_id}")
         if EMBEDDINGS[system] and not model["encoder"]:
@@ -61,7 +61,7 @@ class CodedRuns(Service):
         found = {"probabilities": probabilities, "tones": tones, "evidence": evidence.astype(str)}
         return found | {"tags_per_row": taken}
 
-    def _upload_coded(self, coded: CodedSet) -> str:
+    def upload_coded(self, coded: CodedSet) -> str:
         """Once, so that its vectors are stored once. Only the first rows show their codes."""
         if coded.key not in self._uploads:
             cells = ["; ".join(np.array(coded.plain_names)[has]) for has in coded.truth]
