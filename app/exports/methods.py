@@ -125,6 +125,8 @@ def _from_graph(trained: Trained) -> Iterator[str]:
     size = max(_GRAPH_TEXTS, _GRAPH_TEXTS_PER_TOPIC * n_topics)
     is_sampled = (summary.n_training_documents or 0) > size
     linked = f"of {size:,} sampled texts" if is_sampled else "text"
+    if is_cut := trained.parameters.tags_several:
+        linked, is_sampled = f"of up to {size:,} passages of the texts", False
     yield (
         f"The topics come from a graph that links each {linked} to its nearest neighbours, by the "
         f"cosine similarity of their {alike}."
@@ -141,7 +143,13 @@ def _from_graph(trained: Trained) -> Iterator[str]:
             "The graph was cut into a group for each topic by k-means on low-dimensional views of "
             f"it, and each text's group was refined by its {own} and by its neighbours' groups."
         )
-    if n_taught:
+    if n_taught and is_cut:
+        yield (
+            f"A codebook defines {counted(n_taught, 'topic')}. Each is tagged by a logistic "
+            f"regression on the passages' {own}, which was learned from its name and from "
+            f"{counted(summary.n_labelled_documents or 0, 'coded document')}."
+        )
+    elif n_taught:
         yield (
             f"Labels on {counted(summary.n_labelled_documents or 0, 'document')} define "
             f"{counted(n_taught, 'topic')}, and were carried to the other texts by kernel ridge "
@@ -154,7 +162,8 @@ def _from_graph(trained: Trained) -> Iterator[str]:
         role = "with each text's prior drawn toward its group"
     yield (
         f"Each topic's words were then estimated by {_METHODS[settings.method]}, {role}, in "
-        f"{_lda(trained)}."
+        f"{_lda(trained)}. That step describes the groups and explains their tags, and did not "
+        "find them."
     )
 
 
@@ -204,12 +213,13 @@ def _inference(tagging: Tagging) -> Iterator[str]:
             f"A logistic regression, fitted to the groups, predicts a document's group from its "
             f"{own}, and that prediction was added to its Dirichlet prior."
         )
-    if (edited := trained.parameters.corrections) and (
-        edited.bias.any() or edited.word_weights.nnz
-    ):
+    edited = trained.parameters.corrections
+    if edited and trained.edits.history and (edited.bias.any() or edited.word_weights.nnz):
         yield f"A logistic regression on the {own}, fitted to the corrections, adjusted the result."
     if trained.parameters.tags_by_vector_alone:
         yield "A text with no known word was tagged by its embedding alone."
+    if trained.scope is not None:
+        yield f"A document whose {own} lay far outside the corpus was left untagged, as off topic."
     if trained.parameters.tags_several:
         yield (
             "Each document was also read in passages, and tagged with every topic that one of them "

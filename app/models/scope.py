@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from app.text.pipeline import Counted
 from slda_engine.service import Parameters, Posterior, centres_of, unit
 
-Floats, Points, Mask = NDArray[np.float64], NDArray[np.float32], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Points = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 
 # How much each sign counts, in its standard deviations. They are in the order of `_signs`.
 _WITH_VECTORS = (1.0, 0.75, 0.2, 0.0, 0.35)
@@ -168,7 +170,7 @@ class Scope:
             and self.centres.shape == (len(self.topics), width)
             and self.axes.shape[1] == width >= len(self.axes)
             and self.weights.shape == (len(_BY_WORDS),)
-            and all((abs(part) < 1e10).all() for part in (self.centres, self.axes, self.weights))
+            and all(np.all(np.abs(part) < 1e10) for part in (self.centres, self.axes, self.weights))
         ):
             raise ValueError("What it knows of its corpus's subject does not match its topics.")
 

@@ -270,7 +270,8 @@ def test_the_methods_say_only_what_is_true_of_the_model(bundle, load, sqlite_api
 
     chance, words = Random(0), sorted({word for text in TEXTS for word in text.split()})
     long = sqlite_api.upload([" ".join(chance.sample(words, 150)) for _ in range(60)])
-    check(of(25, long), ["from the word counts by collapsed Gibbs sampling", "Chien"], graph)
+    by_words = of(25, long, tags_per_row="one")
+    check(by_words, ["from the word counts by collapsed Gibbs sampling", "Chien"], graph)
     check(of(3, spike_share=0), ["Gibbs sampling, in latent Dirichlet"], ["Chien", *graph])
     seeds = [{"name": "Money", "words": ["refund"]}]
     paper = of(3, method="vb", seed_words=seeds, preprocessing={"stem": False})
