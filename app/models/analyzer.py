@@ -240,6 +240,8 @@ class Analyzer:
 def _within(scope: Scope, reading: Reading, mentions: Mentions) -> tuple[Reading, Mentions]:
     """Every passage of a text outside the corpus's subject is spike."""
     is_inside = ~scope.is_outside(reading.seen(), mentions.probabilities)
+    if is_inside.all():
+        return reading, mentions
     of_passages = is_inside[reading.passages.rows]
     return reading._replace(is_slab=reading.is_slab & of_passages), mentions._replace(
         is_tag=mentions.is_tag & is_inside[:, None], earns=mentions.earns & of_passages[:, None]

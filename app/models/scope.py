@@ -67,7 +67,7 @@ class Seen(NamedTuple):
         )
 
     def only(self, kept: Mask) -> Self:
-        return self._make(column[kept] for column in self)
+        return self if kept.all() else type(self)._make(column[kept] for column in self)
 
     @classmethod
     def join(cls, batches: Iterable[Self]) -> Self:
@@ -146,6 +146,8 @@ class Scope:
     def is_outside(self, seen: Seen, probabilities: Floats) -> Mask:
         """For each row, by its own passages alone. `probabilities` are the tagger's: R x K."""
         rows, signs, n_rows = seen.rows, self._signs(seen), len(probabilities)
+        if not (is_low := self._scores(seen, signs, n_rows) < self.least).any():
+            return is_low
 
         def total(values: NDArray[np.generic]) -> Floats:
             return np.bincount(rows, values.astype(np.float64), n_rows).astype(np.float64)
@@ -155,8 +157,8 @@ class Scope:
         share, likely = _PLAIN_WITH_VECTORS if self.centres.shape[1] else _PLAIN_BY_WORDS
         # A topic that the training hardly saw, such as one that a person added, speaks for itself.
         is_new = np.delete(probabilities >= _SURE, self.topics, axis=1).any(axis=1)
-        return (
-            (self._scores(seen, signs, n_rows) < self.least)
+        return np.asarray(
+            is_low
             & ~is_new
             & (total(signs[:, _COSINE] >= plain_cosine) == 0)
             & (total(seen.n_slab * (seen.probabilities >= likely)) <= share * total(seen.n_tokens))

@@ -67,7 +67,8 @@ def words_of_labels(bags: Bags, n_words: int, labels: Clusters) -> NDArray[np.in
     """Those that mark some label, such as "hotel" for a verdict on the whole. None is filler."""
     counts = (membership(labels, max(labels.max() + 1, 1)).T @ bags.to_matrix(n_words)).tocoo()
     expected = counts.sum(axis=1)[counts.row] * counts.sum(axis=0)[counts.col] / counts.sum()
-    return counts.col[counts.data > _LABEL_LIFT * expected + _LABEL_DEVIATIONS * np.sqrt(expected)]
+    least = _LABEL_LIFT * expected + _LABEL_DEVIATIONS * np.sqrt(expected)
+    return np.asarray(counts.col[counts.data > least])
 
 
 def _unevenness(counts: Floats) -> Floats:
