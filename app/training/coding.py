@@ -31,7 +31,7 @@ class CodedTexts:
         report: Report,
     ) -> None:
         self._settings, self._backend = settings, context.settings.backend
-        self._topics = np.unique([*settings.label_topics.values()])
+        self._topics = taught_topics(settings, dataset, base)
         self.edits, self.n_rows, n_disputed = Edits(), 0, 0
         if column:
             digests, has, n_disputed = _codes_of_texts(dataset, column, settings, self._topics)
@@ -116,6 +116,21 @@ class CodedTexts:
         return agreement_of(given, found, n_labelled, n_texts, self._settings.labelled_topics())
 
 
+def taught_topics(
+    settings: ModelSettings, dataset: Dataset, base: ServedModel | None
+) -> NDArray[np.intp]:
+    """Those of codes, labels and seed lists. A list only anchors a topic that the base found."""
+    found = (
+        set(range(len(base.codebook))) - {*base.trained.facts.settings.seed_topics} if base else ()
+    )
+    seeded = [
+        topic
+        for topic, seed in settings.seeded_topics()
+        if topic not in found and any(map(dataset.pipeline.word_ids, seed.words))
+    ]
+    return np.unique(np.array([*settings.label_topics.values(), *seeded], np.intp))
+
+
 def rarest_labels(column: LabelColumn) -> NDArray[np.int32]:
     """By serial, or -1: what holding a row out would cost most. To have no code is a label too."""
     rarity = csr_array(column.table / np.maximum(column.table.sum(axis=0), 1))
@@ -147,7 +162,8 @@ def _unchanged(settings: ModelSettings, base: ServedModel | None) -> list[int]:
     before = base.trained.facts.settings
     if settings.embedding != before.embedding:
         return []
-    return [topic for topic, code in settings.coded_topics() if code in before.codebook]
+    named = [*settings.coded_topics(), *settings.seeded_topics()]
+    return [topic for topic, each in named if each in (*before.codebook, *before.seed_words)]
 
 
 def _nothing(dataset: Dataset) -> csr_array:

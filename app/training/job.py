@@ -22,7 +22,7 @@ from app.models.tables import Model
 from app.models.trained import Facts, Trained
 from app.tagging.assigning import tag_corpus
 from app.tagging.assignments import save_assignments
-from app.training.coding import CodedTexts, rarest_labels
+from app.training.coding import CodedTexts, rarest_labels, taught_topics
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
 from app.training.fitting import JobCheckpoints, fit
@@ -66,7 +66,7 @@ def run(attempt: Attempt) -> None:
     )
     seeds, agreement = Seeds(settings, dataset.pipeline), None
     taught: CodedTexts | LabelledTexts | None = None
-    if dataset.tags_several and settings.label_topics:
+    if dataset.tags_several and len(taught_topics(settings, dataset, base)):
         report = attempt.stage("learning the codes", attempt.progress, 0.75)
         taught = CodedTexts(context, dataset, column, settings, base, report)
     elif settings.label_topics or column:

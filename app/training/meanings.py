@@ -1,4 +1,4 @@
-"""What each code means, in words and as a vector: from its name, description and examples."""
+"""Each code's words and vector, from its name, description, seeds and examples."""
 
 import re
 from collections import Counter
@@ -34,10 +34,13 @@ class Meanings(NamedTuple):
 def code_meanings(
     context: Context, dataset: Dataset, settings: ModelSettings, topics: NDArray[np.intp]
 ) -> Meanings:
-    given, codes = settings.labelled_topics(), dict(settings.coded_topics())
+    codes, seeds = dict(settings.coded_topics()), settings.seeded_topics()
+    given = {topic: seed.name for topic, seed in seeds} | settings.labelled_topics()
     words = _telling_words([given[topic] for topic in topics])
     names = [" ".join(its) for its in words]
     descriptions = [_pieces(codes[t].description or "") if t in codes else [] for t in topics]
+    for pieces, topic in zip(descriptions, topics, strict=True):
+        pieces += [word for seeded, seed in seeds if seeded == topic for word in seed.words]
     examples = [codes[topic].examples if topic in codes else [] for topic in topics]
 
     def count(texts: list[str]) -> csr_array:

@@ -77,7 +77,9 @@ class Seeds:
             has_tag = np.isin(serials, table.serials[tags.rows[tags.topics == topic]])
             found = (has_tag[by_word[:, known[word]].indices] for word in others)
             n_strays = sum(2 * is_here.sum() < len(is_here) for is_here in found)
-            if len(others) < len(known) and 2 * n_strays < len(known):
+            # With several tags, the tagger learns a list whatever its topic's main words are.
+            is_led = dataset.tags_several or len(others) < len(known)
+            if is_led and 2 * n_strays < len(known):
                 names.setdefault(topic, seed.name)
             elif known:
                 words = [self._pipeline.words[word] for word in main]

@@ -72,3 +72,18 @@ def test_a_code_that_says_nothing_is_named_in_a_warning(sqlite_api, tickets):
 def test_an_unusable_codebook_is_refused(sqlite_api, tickets, asked, said):
     reply = sqlite_api.post("/v1/models", json={"corpus_id": tickets} | asked)
     assert said in problem(reply, 422)["detail"]
+
+
+def test_seeds_of_a_small_subject_tag_only_its_rows_among_several(sqlite_api):
+    draw = random.Random(0)
+    texts = [" ".join(draw.choice(its) for its in THEMES.values()) for _ in range(60)]
+    rare = ["Gift voucher expired.", "Voucher coupon unused.", "Gift coupon voucher refused."]
+    texts[:6] = [f"{text} {rare[n % 3]}" for n, text in enumerate(texts[:6])]
+    seeds = [{"name": "Gifts", "words": ["voucher", "coupon"]}]
+    options = {"tags_per_row": "several", "preprocessing": {"strip_boilerplate": False}}
+    corpus = sqlite_api.upload(texts)
+    first = sqlite_api.train(corpus, 3, seed_words=seeds, **options)
+    for model in (first, sqlite_api.train(corpus, None, base_model_id=first)):
+        found = [{tag["topic"] for tag in row["tags"]} for row in infer(sqlite_api, model, *texts)]
+        assert [n for n, its in enumerate(found) if 0 in its] == list(range(6))
+        assert topics(sqlite_api, model)[0]["name"] == "Gifts"
