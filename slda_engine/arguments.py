@@ -122,6 +122,12 @@ def read_vectors(given: Any, n_rows: int) -> Points:
     return np.require(vectors, np.float32, ["C", "W"])
 
 
+def read_texts(given: Any, n_rows: int) -> NDArray[np.intp]:
+    texts = np.unique(np.ravel(given), return_inverse=True)[1]
+    _check_rows("texts", len(texts), n_rows)
+    return texts
+
+
 def _read_wording(given: Any, n_rows: int) -> csr_array:
     try:
         bags = Bags.from_matrix(given)

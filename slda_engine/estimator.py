@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from slda_engine import metrics
-from slda_engine.arguments import RowFacts, Settings, read_vectors
+from slda_engine.arguments import RowFacts, Settings, read_texts, read_vectors
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
 from slda_engine.lda.inference import Predictor
@@ -73,6 +73,7 @@ class SparseLDA:
         vectors: Any = None,
         labels: Any = None,
         wording: Any = None,
+        texts: Any = None,
         distinct: bool = False,
         callback: Callback | None = None,
         seed_words: Sequence[Sequence[int]] | None = None,
@@ -87,6 +88,8 @@ class SparseLDA:
             labels: A topic's number for each row whose topic is known, and -1 for the others.
             wording: Documents x any further features, such as pairs of words with stop words.
                 These counts only help to find alike documents, so `transform` does not need them.
+            texts: If the rows are passages, the number of each one's text. Those that are on
+                no subject then shape no topic.
             distinct: No two rows are the same text, so equal ones count toward a form letter.
             callback: Told of progress. If it returns False, `TrainingCanceled` is raised.
             seed_words: Lists of column numbers that anchor topics 0, 1, and so on.
@@ -108,6 +111,7 @@ class SparseLDA:
             settings,
             Reporter(callback),
             distinct=distinct,
+            texts=None if texts is None else read_texts(texts, bags.n_documents),
             seed_words=() if seed_words is None else seed_words,
             base=base,
             checkpoints=checkpoints,

@@ -36,6 +36,8 @@ class MainTopics:
     bias: Floats  # K
     word_weight: float
     strength: float  # in tokens
+    # For passages, the direction and then the bias of one more class: that of no topic. Or empty.
+    spike: Floats = field(default_factory=lambda: np.zeros(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,6 +183,7 @@ def _check_corrections(edited: Corrections, n_words: int, n_dimensions: int) -> 
 
 def _check_main_topics(main: MainTopics, n_topics: int) -> None:
     _check_vector("the main topics' bias", main.bias, n_topics)
+    _check_vector("the spike's weights", main.spike, main.spike.size and main.centre.size + 1)
     _check_vector("the vectors' centre", main.centre, main.centre.size)
     _require(
         main.directions.dtype == np.float32
@@ -190,6 +193,7 @@ def _check_main_topics(main: MainTopics, n_topics: int) -> None:
     high, weights = PRIOR_RANGE[1], np.array([main.word_weight, main.strength])
     _require(
         all(_within(part, -high, high) for part in (main.directions, main.centre, main.bias))
+        and _within(main.spike, -high, high)
         and _within(weights, 0, high),
         f"the main topics' weights must be finite and below {high:g}",
     )

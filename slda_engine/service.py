@@ -31,4 +31,5 @@ from slda_engine.tagger.guessing import guess_examples
 from slda_engine.tagger.keywords import stems_of
 from slda_engine.tagger.main_topics import cross_validate
 from slda_engine.tagger.mentions import Mentions, ReadPassages, find_mentions
+from slda_engine.tagger.slab import slab_passages, text_mixes
 from slda_engine.tagger.teaching import Lesson, teach, with_codes

@@ -10,16 +10,18 @@ from threadpoolctl import threadpool_limits
 from slda_engine.arguments import RowFacts, Settings, check_base, check_seed_words
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
+from slda_engine.clustering import Clusters
 from slda_engine.corpus import notice, training_documents, warnings_about
 from slda_engine.discover.form_letters import letter_topics, with_letters, without_letters
 from slda_engine.discover.graph import Evidence
+from slda_engine.discover.spike import prominence_of, words_of_asides
 from slda_engine.lda.filler import filler_shares, words_of_labels
 from slda_engine.lda.fit import Corpus, fit_lda
 from slda_engine.lda.inference import Predictor
 from slda_engine.lda.steering import carry_over, steer
-from slda_engine.parameters import Parameters
+from slda_engine.parameters import Indices, Parameters
 from slda_engine.progress import History, Reporter
-from slda_engine.tagger.main_topics import find_main_topics, needs_main_topics
+from slda_engine.tagger.main_topics import find_main_topics, find_passage_topics, needs_main_topics
 from slda_engine.tagger.regression import Examples, fit_regression, with_copies
 from slda_engine.threads import Pool
 
@@ -29,6 +31,7 @@ _MAX_PLAIN_PASSES = 6
 # the same words weighs less.
 _MAIN_TOPIC_WEIGHT, _MAIN_TOPIC_WEIGHT_BY_WORDS = 5.0, 1.0
 _LABELLED_WEIGHT = 2.0  # in documents of mean length
+_PASSAGES_PER_TOPIC = 10  # with fewer, none can be spared for the spike
 
 
 class TrainingResult(NamedTuple):
@@ -47,6 +50,7 @@ def train(
     report: Reporter,
     *,
     distinct: bool,
+    texts: Clusters | None,
     seed_words: Sequence[Sequence[int]],
     base: Parameters | None,
     checkpoints: Checkpoints | None,
@@ -60,20 +64,26 @@ def train(
     # Unless asked, plain LDA and the paper's own method get neither filler nor main topics.
     is_default = settings.method == "collapsed" and settings.spike_share > 0
     given = bags, facts
-    bags, facts = _each_once(bags, n_words, facts)
+    bags, facts, firsts = _each_once(bags, n_words, facts)
     all_bags, all_facts = given if distinct else (bags, facts)
-    letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
+    prominence, letters = None, {}
+    if texts is None:
+        letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
+    elif is_default and len(firsts) >= _PASSAGES_PER_TOPIC * n_topics and (facts.labels < 0).all():
+        prominence = prominence_of(np.diff(given[0].indptr), texts)[firsts]
     if letters:
         bags, facts, seed_words = without_letters(
             letters, n_topics, all_bags, all_facts, seed_words
         )
-        bags, facts = _each_once(bags, n_words, facts)
+        bags, facts, _ = _each_once(bags, n_words, facts)
         n_topics -= len(letters)
     reader = None if base is None else Predictor(base, settings.backend)
     steering = steer(bags, (n_topics, n_words), seed_words, reader, tick, facts.vectors)
     # Rounding in BLAS may depend on its threads, and the model must not.
     with threadpool_limits(1, "blas"), Pool(settings.n_threads) as pool:
         shares = filler_shares(bags, n_words, seed, tick) if is_default else np.zeros(n_words)
+        if prominence is not None:
+            shares[words_of_asides(bags, n_words, prominence)] = 1
         shares[steering.anchors.indices] = shares[words_of_labels(bags, n_words, facts.labels)] = 0
         content = bags.with_counts(bags.counts * (1 - shares[bags.words]))
         hints = np.where(facts.labels < 0, steering.hints, facts.labels)
@@ -84,10 +94,19 @@ def train(
         if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
-            found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
+            if prominence is None or not evidence.has_vectors:
+                found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
+            else:
+                found = find_passage_topics(
+                    evidence, prominence, n_topics, n_inherited, seed, pool, tick
+                )
             steering = steering._replace(start_topics=found.topics.astype(np.int32))
             weight = _main_topic_weight(evidence)
         filler = shares * np.bincount(bags.words, bags.counts, n_words)
+        if prominence is not None and found is not None:  # A spike passage's words are all filler.
+            is_spike = (found.topics == n_topics)[content.owners()]
+            filler += np.bincount(content.words, content.counts * is_spike, n_words)
+            content = content.with_counts(content.counts * ~is_spike)
         corpus = Corpus(content, filler, steering, weight)
         parameters, history = fit_lda(corpus, settings, report, checkpoints, dask_scheduler)
         if base is not None:
@@ -122,9 +141,9 @@ def train(
     )
 
 
-def _each_once(bags: Bags, n_words: int, facts: RowFacts) -> tuple[Bags, RowFacts]:
-    bags, index = training_documents(bags, n_words, facts)
-    return bags, facts.take(index.rows) if len(index.rows) < len(index.documents) else facts
+def _each_once(bags: Bags, n_words: int, facts: RowFacts) -> tuple[Bags, RowFacts, Indices]:
+    bags, (rows, documents) = training_documents(bags, n_words, facts)
+    return bags, facts.take(rows) if len(rows) < len(documents) else facts, rows
 
 
 def _main_topic_weight(evidence: Evidence) -> float:

@@ -29,6 +29,8 @@ from slda_engine.service import (
     Predictor,
     ReadPassages,
     find_mentions,
+    slab_passages,
+    text_mixes,
 )
 
 Vectors = NDArray[np.float32]
@@ -136,9 +138,12 @@ class Analyzer:
         is_read = np.bincount(reading.passages.rows, reading.is_read, len(contents)) > 0
         statuses = np.where(is_read, OK, np.where(counted.n_tokens, 2, 1)).astype(np.uint8)
         has_slab = np.bincount(reading.passages.rows, reading.is_slab, len(contents)) > 0
-        statuses[is_read & ~has_slab] = OFF_TOPIC
+        statuses[is_read & ~has_slab & ~mentions.is_tag.any(axis=1)] = OFF_TOPIC
         fit = fit_scores(self.calibration, self.predictor, counted, posterior)
         fit[counted.n_tokens == 0] = np.nan  # it is told by words, and stop words tell nothing
+        if self.predictor.parameters.tags_several and len(contents):
+            read = reading.for_tagger()._replace(theta=reading.posterior.theta)
+            posterior = posterior._replace(theta=text_mixes(read))
         if self.sharpness < 1:
             likely = tempered(mentions.probabilities, self.sharpness)
             mentions = mentions._replace(probabilities=likely)
@@ -174,7 +179,8 @@ class Analyzer:
         parts = self.predictor.infer_parts(counted.bags, n_threads, found)
         posterior = self.predictor.folded(parts)
         mixes = (parts if self.predictor.parameters.tags_several else posterior).theta
-        return Reading(passages, counted, found, posterior, mixes, is_read, is_slab=is_read)
+        reading = Reading(passages, counted, found, posterior, mixes, is_read, is_slab=is_read)
+        return reading._replace(is_slab=slab_passages(self.predictor, reading.for_tagger()))
 
     def _encoded(self, passages: Passages, is_read: NDArray[np.bool_], n_threads: int) -> Vectors:
         """Zeros, but for those that are read."""
@@ -185,7 +191,7 @@ class Analyzer:
         return vectors
 
     def _of_rows(self, reading: Reading, counted: Counted, n_threads: int) -> Posterior:
-        """The paper's mix of each whole text."""
+        """Of each whole text, by which its fit is told."""
         if not self.predictor.parameters.tags_several:
             return reading.posterior
         return self.predictor.infer_plain(counted.bags, n_threads)

@@ -39,6 +39,7 @@ _TOPICS = {
 _WORD_COUNTS = {"word_counts.bin": "<f8"}
 # A file has each of the following groups whole, or not at all if the model has no such thing.
 _MAIN_TOPICS = {"main_directions.bin": "<f4", "main_centre.bin": "<f8", "main_bias.bin": "<f8"}
+_SPIKE = {"spike_weights.bin": "<f8"}
 _CORRECTIONS = {
     "edit_sizes.bin": "<f8",
     "edit_owners.bin": "<i4",
@@ -128,6 +129,8 @@ def encode(trained: Trained) -> bytes:
         weights = _MainWeights(word_weight=main.word_weight, strength=main.strength)
         members["main_topics.json"] = _json(weights)
         members |= _packed(_MAIN_TOPICS, main.directions, main.centre, main.bias)
+        if len(main.spike):
+            members |= _packed(_SPIKE, main.spike)
     if edited := parameters.corrections:
         dense = edited.sizes, edited.owners, edited.bias, edited.directions
         members |= _packed(_CORRECTIONS, *dense, *_csr(edited.word_weights), edited.word_rules)
@@ -234,7 +237,8 @@ def _read_main_topics(members: Members) -> MainTopics:
     if len(directions) != len(bias) * len(centre):
         raise ValueError("main_directions.bin does not have a row for each topic.")
     rows = directions.reshape(len(bias), len(centre))
-    return MainTopics(rows, centre, bias, weights.word_weight, weights.strength)
+    spike = _unpacked(members, _SPIKE) if _has(members, "spike_") else ()
+    return MainTopics(rows, centre, bias, weights.word_weight, weights.strength, *spike)
 
 
 def _read_corrected(members: Members, parts: Parameters) -> Parameters:

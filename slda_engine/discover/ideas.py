@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from slda_engine.bags import Bags
 from slda_engine.clustering import membership, ranks_within
 from slda_engine.discover.form_letters import find_letters
+from slda_engine.discover.spike import prominence_of
 from slda_engine.geometry import Points, truncated_svd, unit, weighted_words
 from slda_engine.parameters import Floats
 
@@ -21,7 +22,7 @@ _FOLDS, _DIMENSIONS = 4, 20
 # Fewer texts, or fewer passages after their first, tell nothing of which words are related.
 _LEAST_TEXTS, _LEAST_FURTHER = 30, 60
 _MOST_PARTS = 8  # of a long text, whose single clauses would show only its grammar
-_ASIDE = 0.4  # a passage with less than this share of the words of its text's longest
+_ASIDE = 0.4  # a passage's prominence
 _USUAL_KINSHIP, _KINSHIP_SPREAD = 0.6, 0.2  # a prior, which matters for a small corpus
 _MOST_KINSHIP, _LEAST_APART = 0.7, 0.1
 
@@ -38,13 +39,11 @@ class Ideas(NamedTuple):
 def measure_ideas(counts: csr_array, texts: NDArray[np.intp]) -> Ideas:
     """`counts` has passages by words, and `texts` the text of each, in order."""
     n_texts = int(texts.max(initial=0)) + 1
-    sizes, longest = np.diff(counts.indptr), np.zeros(n_texts)
-    np.maximum.at(longest, texts, sizes)
+    is_kept = prominence_of(np.diff(counts.indptr), texts) >= _ASIDE
     whole = Bags.from_matrix(csr_array(membership(texts, n_texts).T @ counts))
     for letter in find_letters(whole, counts.shape[1]):  # Its copies are one text's evidence.
-        longest[letter.rows] = np.inf
-    kept = np.flatnonzero(sizes >= np.maximum(_ASIDE * longest[texts], 1))
-    counts, texts = counts[kept], texts[kept]
+        is_kept &= ~np.isin(texts, letter.rows)
+    counts, texts = counts[is_kept], texts[is_kept]
     if n_texts < _LEAST_TEXTS or np.count_nonzero(np.diff(texts) == 0) < _LEAST_FURTHER:
         return Ideas(1, 0)
     places = ranks_within(texts) * _MOST_PARTS // np.bincount(texts)[texts]

@@ -20,6 +20,9 @@ from slda_engine.discover.cuts import (
     topics_by_dominance,
 )
 from slda_engine.discover.graph import Evidence, Graph
+from slda_engine.discover.spike import find_spike
+from slda_engine.geometry import Points
+from slda_engine.parameters import Floats
 from slda_engine.progress import Tick, no_tick
 from slda_engine.tagger.spreading import LabelSpreader
 from slda_engine.threads import Pool
@@ -73,10 +76,46 @@ def find_main_topics(
     merged = topics_by_dominance(sampled, graph, beliefs, seed) if is_free else None
     if merged is not None:
         beliefs = refine(sampled, graph, merged, n_topics, tick)
+    priors = priors_of(beliefs.argmax(axis=1), n_topics) * (not has_labels)
+    topics = _of_all(evidence, sample, beliefs, priors, pool, tick)
+    beliefs = beliefs if has_labels else _softened(beliefs, graph)
+    return FoundTopics(topics, sample, beliefs, was_dominated=merged is not None)
+
+
+def find_passage_topics(
+    evidence: Evidence,
+    prominence: Floats,
+    n_topics: int,
+    n_inherited: int,
+    seed: int,
+    pool: Pool,
+    tick: Tick,
+) -> FoundTopics:
+    """As `find_main_topics`, with one more after the last, which is the spike."""
+    sample = sample_of(evidence, n_topics, seed)
+    sampled = evidence.take(sample)
+    is_slab = ~find_spike(sampled, prominence[sample], n_topics, seed, tick)
+    for topic in np.setdiff1d(sampled.hints, sampled.hints[is_slab]):  # Each keeps a foothold.
+        is_slab |= (sampled.hints == topic) & (topic >= 0)
+    slab = sampled.take(np.flatnonzero(is_slab))
+    found = find_main_topics(slab, n_topics, n_inherited, seed, pool, tick)
+    beliefs = np.zeros((len(sample), n_topics + 1), np.float32)
+    beliefs[np.flatnonzero(is_slab)[found.sample], :-1], beliefs[~is_slab, -1] = found.beliefs, 1
+    topics = _of_all(evidence, sample, beliefs, 0, pool, tick)
+    return FoundTopics(topics, sample, beliefs, found.was_dominated)
+
+
+def _of_all(
+    evidence: Evidence,
+    sample: NDArray[np.intp],
+    beliefs: Beliefs,
+    priors: Points | float,
+    pool: Pool,
+    tick: Tick,
+) -> Clusters:
     topics = np.full(len(evidence.hints), -1)
     topics[sample] = beliefs.argmax(axis=1)
-    scorer, rest = Scorer(sampled, beliefs), np.flatnonzero(topics < 0)
-    priors = priors_of(topics[sample], n_topics) * (not has_labels)
+    scorer, rest = Scorer(evidence.take(sample), beliefs), np.flatnonzero(topics < 0)
 
     def place(start: int) -> None:
         rows = rest[start : start + _ROWS_AT_ONCE]
@@ -84,8 +123,7 @@ def find_main_topics(
 
     pool.map(place, range(0, len(rest), _ROWS_AT_ONCE), tick)
     np.copyto(topics, evidence.labels, where=evidence.labels >= 0)
-    beliefs = beliefs if has_labels else _softened(beliefs, graph)
-    return FoundTopics(topics, sample, beliefs, was_dominated=merged is not None)
+    return topics
 
 
 def _softened(beliefs: Beliefs, graph: Graph) -> Beliefs:

@@ -39,13 +39,17 @@ class Examples(NamedTuple):
 
 
 def fit_regression(parameters: Parameters, examples: Examples, tick: Tick) -> MainTopics:
-    """Multinomial logistic regression on the vector and on the words' gain under each topic."""
+    """Multinomial logistic regression on the vector and on the words' gain under each topic.
+
+    A further column of beliefs is the spike's, in which no word has a gain.
+    """
     from scipy.optimize import minimize  # slow to import, and serving never needs it
 
     counts, vectors, beliefs = examples
-    n_topics, centre = parameters.n_topics, vectors.mean(axis=0)
+    n_topics, centre = beliefs.shape[1], vectors.mean(axis=0)
     features = np.hstack([_VECTOR_STEP * (vectors - centre), np.ones((len(vectors), 1), "f")])
     gains = (counts @ word_gains(parameters).T).toarray()
+    gains = np.pad(gains, [(0, 0), (0, n_topics - parameters.n_topics)])
     gains /= np.sqrt(np.maximum(counts.sum(axis=1), 1))[:, None]
     precisions = np.full((features.shape[1], 1), _VECTOR_PRECISION * _VECTOR_STEP**2)
     precisions[-1] = _BIAS_PRECISION
@@ -68,12 +72,15 @@ def fit_regression(parameters: Parameters, examples: Examples, tick: Tick) -> Ma
     start = np.zeros(features.shape[1] * n_topics + 1)
     found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS})
     weights, word_weight = unpack(found.x)
+    weights[:-1] *= _VECTOR_STEP
+    weights, spike = np.hsplit(weights, [parameters.n_topics])
     return MainTopics(
-        directions=np.ascontiguousarray(_VECTOR_STEP * weights[:-1].T, np.float32),
+        directions=np.ascontiguousarray(weights[:-1].T, np.float32),
         centre=centre.astype(np.float64),
         bias=weights[-1].copy(),
         word_weight=float(np.clip(word_weight, *_WORD_WEIGHT_RANGE)),
         strength=_STRENGTH if len(centre) else _STRENGTH_BY_WORDS,
+        spike=spike.flatten(),
     )
 
 

@@ -94,3 +94,29 @@ def test_word_labels_agree_with_the_tags_and_their_spans(sqlite_api, model):
         assert all(span["start"] <= token["start"] < span["end"] for token in marked)
         [under_it] = labels(sqlite_api, model, text, topic=tag["topic"])
         assert under_it["slab_words"] == [token["text"] for token in marked]
+
+
+ASIDES = ["Kindly advise", "Reference enclosed", "Happy Friday", "Quick question"]
+
+
+def test_an_aside_earns_no_tag(sqlite_api):
+    draw = random.Random(1)
+    long = (text.replace(". the", " with") for text in of_one_subject(300))
+    texts = [f"{text} {draw.choice(ASIDES)} {draw.choice(['now', 'too'])}." for text in long]
+    corpus = sqlite_api.upload([{"text": text} for text in texts])
+    model = sqlite_api.train(corpus, 5, tags_per_row="several")
+    text = "The pillow and mattress had sheets. Kindly advise. The sauna and pool had towels."
+    (tagged,) = infer(sqlite_api, model, text)
+    spans = [text[s["start"] : s["end"]] for tag in tagged["tags"] for s in tag["spans"]]
+    assert sorted(spans) == text.replace(" Kindly advise. ", "|").split("|")
+    assert {t["topic"] for t in tagged["topics"][:2]} == {t["topic"] for t in tagged["tags"]}
+    assert infer(sqlite_api, model, *texts[:20], text)[-1]["tags"] == tagged["tags"]
+
+
+def test_a_long_text_has_the_topics_that_it_dwells_on(sqlite_api, model):
+    draw = random.Random(2)
+    parts = [("bed", 400), ("pool", 20), ("street", 300)]
+    text = " ".join(f"{clause(draw, subject)}." for subject, n in parts for _ in range(n))
+    (tagged,) = infer(sqlite_api, model, text)
+    assert len(tagged["tags"]) == 2
+    assert max(s["end"] for tag in tagged["tags"] for s in tag["spans"]) == len(text)

@@ -69,7 +69,7 @@ def _trimmed(text: str, starts: list[int]) -> list[Span]:
     for start, end in pairwise([*starts, len(text)]):
         piece = text[start:end]
         if _WORD.search(piece):
-            spans.append((end - len(piece.lstrip(_EDGE)), start + len(piece.rstrip(_EDGE))))
+            spans.append((end - len(piece.lstrip(_EDGE + ",;:")), start + len(piece.rstrip(_EDGE))))
     return spans
 
 

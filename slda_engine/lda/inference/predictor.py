@@ -58,6 +58,13 @@ class Predictor:
         held += parameters.background, self._log_frequencies
         self.nbytes = sum({id(each): getattr(each, "nbytes", 0) for each in held}.values())
 
+    def word_gains(self, counts: csr_array) -> Floats:
+        """D x K: what these counts add to each part's score as the main topic."""
+        main = self._main
+        assert main is not None
+        by_word = csr_array((main.gains, main.topics, main.starts), (self.n_words, self.n_topics))
+        return np.asarray((counts @ by_word).toarray())
+
     def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
         """Each document's answer depends on its own words, and its vector if given, alone."""
         return self.folded(self.infer_parts(bags, n_threads, vectors))
