@@ -13,7 +13,8 @@ from app.core.errors import Problem
 from app.readers.archive import refusing_damage
 from app.readers.context import ReadContext, unreadable
 from app.readers.decoding import decode
-from app.readers.detection import EXTENSIONS, binary_format, check_is_text
+from app.readers.detection import binary_format, check_is_text
+from app.readers.options import EXTENSIONS
 from app.readers.reading import Reading
 from app.readers.source import Source, without_gzip
 from app.readers.tables.cells import GridRow

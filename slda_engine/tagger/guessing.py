@@ -50,7 +50,7 @@ def guess(
         vectors = truncated_svd(words, _WORD_DIMENSIONS, random)
         points = _in_context(_directions(vectors, vectors.mean(axis=0)), rows, counts, words)
         names, shared, bar = unit(shared.T @ points), _SHARED_WORDS_ALONE * shared, _BAR_BY_WORDS
-    is_named = names.any(axis=1)
+    is_named = names.any(axis=1, keepdims=True)
 
     def logits_of(directions: Points) -> Points:
         own = ((points @ directions.T + shared).astype(np.float64) - bar) / _TEMPERATURE
@@ -60,7 +60,7 @@ def guess(
 
     logits = logits_of(names)
     for _ in range(_MOVES):
-        won = unit((expit(logits) ** 2).T @ points) * is_named[:, None]
+        won = unit((expit(logits) ** 2).T @ points) * is_named
         logits = logits_of(unit(_LOYALTY * names + (1 - _LOYALTY) * won))
     return logits
 
@@ -91,7 +91,7 @@ def guess_examples(
 
 
 def _directions(vectors: Points, centre: Points) -> Points:
-    return unit(np.where(vectors.any(axis=1)[:, None], vectors - centre, 0))
+    return unit(np.where(vectors.any(axis=1, keepdims=True), vectors - centre, 0))
 
 
 def _in_context(points: Points, rows: Indices, counts: csr_array, words: csr_array) -> Points:
