@@ -156,6 +156,11 @@ class Models(Tagged):
     ) -> replies.Topic:
         return self._api.change(replies.Topic, "PATCH", model, "topics", topic, json=changes)
 
+    def change_theme(self, model: str, theme: str | None, name: str | None) -> replies.Topics:
+        """Another theme's name joins the two, and None leaves the topics without a theme."""
+        change = {"theme": theme, "name": name}
+        return self._api.change(replies.Topics, "PATCH", model, "themes", json=change)
+
     def background(self, model: str, *, top_n: int | None = None) -> replies.Background:
         return self._api.get(replies.Background, model, "background", top_n=top_n)
 

@@ -75,6 +75,7 @@ class TopicChanges(TypedDict, total=False):
 class FilterOptions(TypedDict, total=False):
     q: str
     topic: Sequence[int]
+    theme: Sequence[str]
     sentiment: str
     status: Sequence[str]
     where: Sequence[str]  # each is "column:value"
@@ -103,6 +104,7 @@ class AssignmentOptions(FilterOptions, total=False):
     delimiter: str
     decimal: str
     layout: str
+    level: str
     with_id: bool
 
 

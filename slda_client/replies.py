@@ -256,6 +256,9 @@ class ThemeSize(_Reply):
     theme: str | None
     n_documents: int
     document_share: float
+    n_unsure: int
+    sentiments: Sentiments | None
+    topics: list[int]
 
 
 class TopicAgreement(_Reply):

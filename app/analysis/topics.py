@@ -14,6 +14,7 @@ from app.models.routes import ModelReference
 from app.models.store import serve
 from app.models.topics import (
     BackgroundReply,
+    ThemeChange,
     ThemeSize,
     Topic,
     TopicChange,
@@ -24,6 +25,7 @@ from app.models.topics import (
     describe_topic,
     describe_topics,
     write_change,
+    write_theme,
 )
 from app.tagging.job import tagging_job
 from app.tagging.tagging import Latest, Tagging, model_tagging
@@ -93,6 +95,16 @@ def change_topic(
     return reply
 
 
+@router.patch("/models/{model_id}/themes")
+def change_theme(
+    context: Ctx, request: Request, model_id: ModelReference, body: ThemeChange
+) -> TopicsReply:
+    """Renames a theme, joins it to another, or removes it. To move one topic, set its `theme`."""
+    model = serve(context, model_id)
+    write_theme(context, model, body)
+    return list_topics(context, request, model.id, TopicsQuery(top_n=1))
+
+
 @router.get("/models/{model_id}/background")
 @Access(KeyScope.INFER)
 def get_background(
@@ -150,10 +162,19 @@ def _add_totals(reply: TopicsReply, tagging: Tagging) -> None:
     reply.n_unsure = int((tagging.unsure & themes.covered).sum())
     reply.n_off_topic = int(tagging.off_topic.sum())
     reply.n_without_topic = int(tagging.current.sum()) - themes.n_covered
+    unsure = tagging.membership("theme", tags=tagging.tags.only(tagging.tags.unsure))
+    figures = themes.counts, themes.shares, unsure.counts, tagging.sentiments("theme")
     reply.themes = [
-        ThemeSize(theme=theme, n_documents=count, document_share=share)
-        for (_, theme), count, share in zip(
-            themes.series.keys, themes.counts, themes.shares, strict=True
+        ThemeSize(
+            theme=theme,
+            n_documents=count,
+            document_share=share,
+            n_unsure=n_unsure,
+            sentiments=tones,
+            topics=tagging.model.topics_of(theme),
+        )
+        for (_, theme), count, share, n_unsure, tones in zip(
+            themes.series.keys, *figures, strict=True
         )
     ]
     reply.n_not_assigned = tagging.n_not_assigned

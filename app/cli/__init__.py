@@ -27,6 +27,7 @@ for command in (
     findings.compare,
     findings.impact,
     models.rename,
+    models.themes,
     editing.history,
     editing.undo,
     editing.restore,

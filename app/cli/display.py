@@ -6,7 +6,15 @@ from rich.text import Text
 
 from app.cli.terminal import err, one_line, out, plain
 from app.core.spans import spanned
-from slda_client.replies import InferResult, LabelAgreement, LabelsResult, Model, Tag, Topic
+from slda_client.replies import (
+    InferResult,
+    LabelAgreement,
+    LabelsResult,
+    Model,
+    Tag,
+    ThemeSize,
+    Topic,
+)
 
 _COLOURS = ["cyan", "green", "yellow", "magenta", "blue", "red"]
 _COLOURS += [f"bright_{colour}" for colour in _COLOURS]
@@ -14,6 +22,7 @@ _UNLIMITED_WIDTH = 100_000
 _LEGEND_TOPICS = 5
 _WEAKEST_LABELS = 5
 
+NO_THEME = "(no theme)"
 ABOUT_SHARES = "A share is the % of rows that mention the topic, so shares can pass 100% in sum."
 
 
@@ -42,6 +51,21 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
     texts = ["Name", "Quotes" if quotes else "Words"]
     print_table([*(Column(name, justify="right") for name in numbers), *texts], rows)
     err.print(ABOUT_SHARES)
+
+
+def print_themes(themes: list[ThemeSize], topics: list[Topic]) -> None:
+    tones = ["positive", "negative"] if any(theme.sentiments for theme in themes) else []
+    rows = []
+    for theme in sorted(themes, key=lambda theme: (theme.theme is None, -theme.n_documents)):
+        own = sorted((topics[k] for k in theme.topics), key=lambda topic: -topic.document_share)
+        first, *others = (f"{topic.name} [{topic.topic}]" for topic in own)
+        cells = [f"{theme.n_documents:,}", f"{theme.document_share:.1%}"]
+        cells += [f"{getattr(theme.sentiments, tone):,}" for tone in tones]
+        cells.append(theme.theme or NO_THEME)
+        rows += [[*cells, first], *([*[""] * len(cells), other] for other in others)]
+    numbers = ["Documents", "Share", *map(str.title, tones)]
+    print_table([*(Column(name, justify="right") for name in numbers), "Theme", "Topics"], rows)
+    err.print("A row counts once in a theme, however many of its topics it mentions.")
 
 
 def print_agreement(checked: LabelAgreement) -> None:

@@ -7,7 +7,7 @@ from rich.table import Column
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.display import ABOUT_SHARES, print_table
+from app.cli.display import ABOUT_SHARES, NO_THEME, print_table
 from app.cli.options import given
 from app.cli.terminal import err, one_line, print_json, warn
 from slda_client import Client
@@ -28,6 +28,8 @@ Better = Annotated[
 NewFrom = Annotated[
     str | None, Option(help="Where the new rows start, such as 2024-03. By default --from.")
 ]
+Level = Annotated[str | None, Option(help="Count by topic, or by theme.")]
+Themes = Annotated[list[str] | None, Option(help="Only rows of this theme. Repeatable.")]
 _All = Annotated[bool, Option("--all", help="Also list what may be chance.")]
 
 
@@ -39,7 +41,7 @@ def priorities(
         str | None, Option(help="A column of numbers, or none. By default it is chosen.")
     ] = None,
     better: Better = None,
-    level: Annotated[str | None, Option(help="topic or theme.")] = None,
+    level: Level = None,
     weight_column: WeightColumn = None,
     decimal: Decimal = None,
     search: options.Search = None,
@@ -73,7 +75,7 @@ def priorities(
 
 
 def _print_priority(number: int, item: Priority, reply: Priorities) -> None:
-    lines = [f"{number:2}. {item.name or '(no theme)'}: {item.count:,} rows ({item.share:.1%})"]
+    lines = [f"{number:2}. {item.name or NO_THEME}: {item.count:,} rows ({item.share:.1%})"]
     if reply.score and (link := item.impact) and link.change_without is not None:
         lines.append(
             f"Mean {reply.score.column}: {link.mean_score:,.2f}. Without them, the overall "
@@ -104,13 +106,14 @@ def compare(
     time_zone: TimeZone = None,
     where: options.Where = None,
     sentiment: options.Sentiment = None,
+    level: Level = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the topics whose share differs between groups, or between periods."""
     query = given(column=column, by=by, reference=reference, against=against, control=control)
     query |= given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
-    query |= given(time_zone=time_zone, measure=measure, sentiment=sentiment)
+    query |= given(time_zone=time_zone, measure=measure, sentiment=sentiment, level=level)
     reply = collection_of(client, source).compare(source, **query)
     if as_json:
         print_json(reply.model_dump(mode="json"))
@@ -120,7 +123,7 @@ def compare(
     items = sorted(_shown(reply.items, show_all), key=lambda item: -abs(item.difference or 0))
     rows = [
         [
-            item.name or "",
+            item.name or NO_THEME,
             item.group or "(blank)",
             _figure(item.share if is_share else item.mean_probability, item.interval, ".1%"),
             _figure(item.difference, item.difference_interval, "+.1%"),
@@ -134,7 +137,9 @@ def compare(
     print(one_line(f"{what} of each group against {other}, with 95% intervals."))
     if is_share:
         err.print(ABOUT_SHARES + f" Only {sentiment} tags count." * bool(sentiment))
-    _print_findings(["Topic", "Group"], [reply.measure.title(), "Difference", "q"], rows)
+    _print_findings(
+        [reply.level.title(), "Group"], [reply.measure.title(), "Difference", "q"], rows
+    )
 
 
 @options.connected
@@ -149,12 +154,13 @@ def impact(
     time_zone: TimeZone = None,
     where: options.Where = None,
     sentiment: options.Sentiment = None,
+    level: Level = None,
     show_all: _All = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the topics that go with a lower or a higher score."""
     query = given(weight_column=weight_column, decimal=decimal, from_=first, to=to, where=where)
-    query |= given(time_zone=time_zone, sentiment=sentiment)
+    query |= given(time_zone=time_zone, sentiment=sentiment, level=level)
     reply = collection_of(client, source).impact(source, column, **query)
     if as_json:
         print_json(reply.model_dump(mode="json"))
@@ -162,7 +168,7 @@ def impact(
     warn(reply.warnings)
     rows = [
         [
-            item.name or "",
+            item.name or NO_THEME,
             f"{item.n_documents:,}",
             _figure(item.mean_score, None, ",.2f"),
             _figure(item.effect, item.interval, "+,.2f"),
@@ -176,7 +182,8 @@ def impact(
         print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
     if sentiment:
         err.print(f"Only {sentiment} tags count.")
-    _print_findings(["Topic"], ["Rows", "Mean", "Effect", "Change without them", "q"], rows)
+    numbers = ["Rows", "Mean", "Effect", "Change without them", "q"]
+    _print_findings([reply.level.title()], numbers, rows)
 
 
 def collection_of(client: Client, source: str) -> Any:

@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.display import print_models, print_topics
-from app.cli.findings import Tagged, collection_of
+from app.cli.display import print_models, print_themes, print_topics
+from app.cli.findings import Level, Tagged, Themes, collection_of
 from app.cli.inference import answering
-from app.cli.terminal import err, one_line, print_json, warn
+from app.cli.terminal import err, fail, one_line, print_json, warn
 from slda_client import Client
 
 _TABLES = (".csv", ".xlsx", ".jsonl", ".parquet")
@@ -83,6 +83,33 @@ def rename(
 
 
 @options.connected
+def themes(
+    client: Client,
+    model: options.ModelName,
+    theme: Annotated[str | None, Argument(help="A theme to change, or a new one.")] = None,
+    add: Annotated[list[int] | None, Option(help="Move this topic to it. Repeatable.")] = None,
+    name: Annotated[
+        str | None, Option("--rename", help="Another theme's name joins the two; '' removes it.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print a model's themes with their totals, or change one."""
+    if (theme is None) != (name is None and not add):
+        raise BadParameter("give it with --add or --rename, or none of them.", param_hint="THEME")
+    for topic in add or ():
+        client.models.change_topic(model, topic, theme=theme or None)
+    if name is not None:
+        client.models.change_theme(model, theme or None, name or None)
+    reply = client.models.topics(model, top_n=1)
+    if reply.themes is None:
+        fail("This model has no rows here, so its themes have no totals. Try `slda topics`.")
+    if as_json:
+        print_json({"items": [each.model_dump(mode="json") for each in reply.themes]})
+    else:
+        print_themes(reply.themes, reply.items)
+
+
+@options.connected
 def download(
     client: Client,
     model: Tagged,
@@ -100,8 +127,10 @@ def download(
         str | None,
         Option(help="wide: a 0/1 column for each topic. long: a row for each tag and its passage."),
     ] = None,
+    level: Level = None,
     search: options.Search = None,
     topic: options.Topics = None,
+    theme: Themes = None,
     sentiment: options.Sentiment = None,
     status: options.Statuses = None,
     where: options.Where = None,
@@ -115,7 +144,7 @@ def download(
         raise BadParameter(f"end its name in one of {', '.join(_DOWNLOADS)}.", param_hint="FILE")
     filters = options.given(q=search, topic=topic, where=where, from_=first, to=to, unsure=unsure)
     filters |= options.given(moved_since=moved_since, sentiment=sentiment, status=status)
-    filters |= options.given(layout=layout)
+    filters |= options.given(layout=layout, level=level, theme=theme)
     if filters and file.suffix.lower() not in _TABLES:
         raise BadParameter(f"filters and layouts are for {', '.join(_TABLES)}.", param_hint="FILE")
     if not file.parent.is_dir():

@@ -12,7 +12,7 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_table, tag_label, why_untagged
-from app.cli.findings import Tagged, collection_of
+from app.cli.findings import Tagged, Themes, collection_of
 from app.cli.options import given
 from app.cli.terminal import err, fail, one_line, print_json, warn
 from app.core.spans import spanned
@@ -33,6 +33,7 @@ def find(
         list[str] | None, Argument(help="""All must occur. A phrase is '"in quotes"'.""")
     ] = None,
     topic: options.Topics = None,
+    theme: Themes = None,
     sentiment: options.Sentiment = None,
     status: options.Statuses = None,
     where: options.Where = None,
@@ -47,7 +48,7 @@ def find(
     """Search the tagged rows by words, and filter them by topic, tone, column and date."""
     query = given(q=" ".join(words or ()), topic=topic, where=where, from_=first, to=to)
     query |= given(unsure=unsure, moved_since=moved_since, sentiment=sentiment, status=status)
-    query |= given(order=order, max_chars=None if as_json else _READ_CHARS)
+    query |= given(theme=theme, order=order, max_chars=None if as_json else _READ_CHARS)
     resource = collection_of(client, source)
     reply = resource.find(source, limit=min(limit, _PAGE_ROWS), **query)
     items = reply.items
@@ -58,6 +59,8 @@ def find(
         print_json(whole.model_dump(mode="json", exclude={"next_cursor"}))
         return
     warn(reply.warnings)
+    if items and theme:
+        topic = [*(topic or ()), *_topics_of(client, reply.model_id, theme)]
     if items:
         lines = [line for row in items for line in _lines(row, topic, sentiment)]
         print_table([Column("Id", no_wrap=True), "Tag", "Text"], lines)
@@ -105,6 +108,11 @@ def erase(
     if unknown := reply.unknown_ids:
         more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
         fail(f"No row has these ids: {', '.join(unknown[:10])}{more}.")
+
+
+def _topics_of(client: Client, model: str, themes: list[str]) -> list[int]:
+    keys, topics = set(map(str.casefold, themes)), client.models.topics(model, top_n=1).items
+    return [topic.topic for topic in topics if (topic.theme or "").casefold() in keys]
 
 
 def _lines(row: TaggedDocument, topics: list[int] | None, sentiment: str | None) -> list[list[str]]:

@@ -3,7 +3,7 @@
 Whatever changes them needs the lineage locked.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -77,8 +77,23 @@ def change_entry(session: Session, lineage_id: str, topic_id: int, **changes: An
     if changes:
         topic = update(TopicRow).filter_by(lineage_id=lineage_id, id=topic_id)
         session.execute(topic.values(changes))
-        revised = Lineage.codebook_revision + 1
-        session.execute(update(Lineage).filter_by(id=lineage_id).values(codebook_revision=revised))
+        _revise(session, lineage_id)
+
+
+def change_theme(session: Session, lineage_id: str, old: str | None, new: str | None) -> None:
+    session.execute(update(TopicRow).filter_by(lineage_id=lineage_id, theme=old).values(theme=new))
+    _revise(session, lineage_id)
+
+
+def spelled_theme(name: str, entries: Iterable[CodebookEntry]) -> str:
+    """As these topics spell it, if any has it, so that "food" makes no second theme."""
+    same = (e.theme for e in entries if e.theme and name_key(e.theme) == name_key(name))
+    return next(same, name)
+
+
+def _revise(session: Session, lineage_id: str) -> None:
+    revised = Lineage.codebook_revision + 1
+    session.execute(update(Lineage).filter_by(id=lineage_id).values(codebook_revision=revised))
 
 
 def apply_changes(

@@ -8,6 +8,7 @@ def spanned(text: str, spans: Iterable[tuple[int, int]]) -> str:
     pieces, last = list[str](), None
     for start, end in spans:
         if last is not None:
+            start, end = max(start, last), max(end, last)  # Two tags' spans may overlap.
             gap = text[last:start]
             pieces.append(" … " if any(map(str.isalnum, gap)) else gap)
         pieces.append(text[start:end])

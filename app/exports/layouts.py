@@ -1,7 +1,7 @@
 """The `slda_` columns that an export adds to a row, in each layout."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -12,7 +12,8 @@ from app.core.documents import Document
 from app.core.spans import spanned
 from app.inference.tags import ListedTag, tags_by_row
 from app.models.analyzer import STATUSES
-from app.models.tags import Sentiment
+from app.models.tags import SENTIMENTS, Sentiment
+from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
 
 Layout = Literal["rows", "wide", "long"]
@@ -35,11 +36,15 @@ _OF_A_TAG = tuple(
     ]
 )
 _NOT_ASSIGNED = "not_assigned"
+_NO_THEME = "(no theme)"
 _ROWS_AT_ONCE = 256
 
 
 class AddedColumns:
-    """`topics` and `sentiment` are a filter's. The long layout lists only the tags that pass it."""
+    """`topics` and `sentiment` are a filter's. The long layout lists only the tags that pass it.
+
+    With the `level` of themes, the wide layout's columns and the long layout's lines are themes'.
+    """
 
     def __init__(
         self,
@@ -47,12 +52,15 @@ class AddedColumns:
         layout: Layout = "rows",
         topics: Sequence[int] = (),
         sentiment: Sentiment | None = None,
+        level: Level = "topic",
     ) -> None:
         self._tagging, self._layout = tagging, layout
         self._topics, self._sentiment = set(topics), sentiment
         self._listed = lru_cache(2)(self._list)
-        titles = _titles(tagging) if layout == "wide" else {}
-        self._flags = {topic: f"slda_tag: {title}" for topic, title in titles.items()}
+        series = tagging.series(level)
+        self._places = dict(np.transpose(series.members.nonzero()).tolist())  # by topic
+        titles = _titles(tagging, series.keys) if layout == "wide" else {}
+        self._flags = {place: f"slda_tag: {title}" for place, title in titles.items()}
         self._tones = {k: f"slda_tone: {t}" for k, t in titles.items() if tagging.has_tones}
         own = ["slda_passage", "slda_confirmed"] if layout == "long" else ["slda_tags"]
         self.names = [*_OF_A_TAG, *own, *self._flags.values(), *self._tones.values()]
@@ -75,10 +83,22 @@ class AddedColumns:
             yield record
         else:
             text = as_text(document.content)
-            for tag in filter(self._is_wanted, tags):
-                passage = spanned(text, ((span["start"], span["end"]) for span in tag["spans"]))
-                own = {"slda_passage": passage, "slda_confirmed": tag["confirmed"]}
-                yield record | self._of_one(tag) | own
+            for same in self._by_place(filter(self._is_wanted, tags)).values():
+                spans = {(span["start"], span["end"]) for tag in same for span in tag["spans"]}
+                own = {
+                    "slda_passage": spanned(text, sorted(spans)),
+                    "slda_confirmed": any(tag["confirmed"] for tag in same),
+                    "slda_unsure": any(tag["unsure"] for tag in same),
+                    "slda_sentiment": _tones(same),
+                }
+                yield record | self._of_one(same[0]) | own
+
+    def _by_place(self, tags: Iterable[ListedTag]) -> dict[int, list[ListedTag]]:
+        """By their topic's, or their theme's, place in the series."""
+        found: dict[int, list[ListedTag]] = {}
+        for tag in tags:
+            found.setdefault(self._places[tag["topic"]], []).append(tag)
+        return found
 
     def _list(self, step: int) -> list[list[ListedTag]]:
         rows = np.arange(_ROWS_AT_ONCE) + step * _ROWS_AT_ONCE
@@ -101,10 +121,10 @@ class AddedColumns:
         record: Record = {"slda_tags": tags}
         if tags:
             record |= self._of_one(tags[0]) | {"slda_unsure": any(tag["unsure"] for tag in tags)}
-        if self._flags:
-            record |= {self._flags[tag["topic"]]: 1 for tag in tags}
-        if self._tones:
-            record |= {self._tones[tag["topic"]]: tag["sentiment"] for tag in tags}
+        for place, same in self._by_place(tags).items() if self._flags else ():
+            record[self._flags[place]] = 1
+            if self._tones:
+                record[self._tones[place]] = _tones(same)
         return record
 
     def in_cells(self, record: Record) -> Record:
@@ -116,14 +136,19 @@ class AddedColumns:
         return record
 
 
-def _titles(tagging: Tagging) -> dict[int, str]:
-    """Of the topics in use. Spreadsheets ignore case, so a name that recurs gets its number."""
-    codebook = tagging.model.codebook
+def _tones(tags: list[ListedTag]) -> str | None:
+    """The tags of one theme may differ in tone."""
+    own = {tag["sentiment"] for tag in tags}
+    return "; ".join(tone for tone in SENTIMENTS if tone and tone in own) or None
+
+
+def _titles(tagging: Tagging, keys: list[tuple[int | None, str | None]]) -> dict[int, str]:
+    """Spreadsheets ignore case, so a name that recurs gets its number."""
     titles, taken = {}, set[str]()
-    for topic in np.flatnonzero(~tagging.model.trained.parameters.emptied).tolist():
-        title = codebook[topic].name
+    for place, (topic, theme) in enumerate(keys):
+        title = (theme or _NO_THEME) if topic is None else tagging.model.codebook[topic].name
         while title.lower() in taken:
-            title += f" [{topic}]"
-        titles[topic] = title
+            title += f" [{place if topic is None else topic}]"
+        titles[place] = title
         taken.add(title.lower())
     return titles

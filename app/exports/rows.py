@@ -39,6 +39,7 @@ from app.models.routes import ModelReference
 from app.models.store import ServedModel, serve
 from app.readers.options import ReadAs
 from app.tagging.filters import Matches, RowFilter, matching, tagging_route
+from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
 
 _ID = "slda_id"
@@ -60,6 +61,9 @@ class AssignmentsQuery(RowFilter):
         description="`wide` adds a 0/1 column for each topic, and one for its tone. `long` has a "
         "row for each tag, with its passage.",
     )
+    level: Level = Field(
+        "topic", description="With `theme`, those columns and rows are one for each theme."
+    )
     with_id: bool = Field(False, description="Adds `slda_id`, for rows whose id was generated.")
 
 
@@ -77,7 +81,7 @@ def export_assignments(tagging: Tagging, query: AssignmentsQuery) -> Response:
     the first. `slda_unsure` marks the rows that a person should check. A filter leaves only the
     tagged rows that pass it.
     """
-    added = AddedColumns(tagging, query.layout, query.topic, query.sentiment)
+    added = AddedColumns(tagging, query.layout, query.topic, query.sentiment, query.level)
     with_id = query.with_id or query.layout == "long"
     rows = TaggedRows(tagging, matching(tagging, query), added, with_id=with_id)
     warnings = rows.warnings()

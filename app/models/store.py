@@ -10,12 +10,14 @@ from functools import partial
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.codebook import decisions
 from app.codebook.entries import CodebookEntry, read_entries
+from app.codebook.spelling import name_key
 from app.codebook.tables import Decision, Lineage, TopicRow
 from app.core.context import Context
 from app.core.errors import Problem, quoted
@@ -24,6 +26,7 @@ from app.core.storage.columns import AnyText
 from app.core.storage.database import Write
 from app.core.storage.workspaces import confined
 from app.encoders.store import load_encoder
+from app.http.schemas import invalid
 from app.jobs.queue import require_success
 from app.jobs.tables import Job
 from app.models import file
@@ -69,6 +72,18 @@ class ServedModel:
     @property
     def nbytes(self) -> int:
         return self.analyzer.predictor.nbytes + self.trained.pipeline.nbytes
+
+    def topics_of(self, theme: str | None) -> list[int]:
+        """The topics in use that have this theme, in any of its spellings, or that have none."""
+        in_use = np.flatnonzero(~self.trained.parameters.emptied).tolist()
+        themes = {topic: self.codebook[topic].theme or "" for topic in in_use}
+        for key in (str, name_key):
+            if found := [k for k, own in themes.items() if key(own) == key(theme or "")]:
+                return found
+        if not theme:
+            raise invalid("theme", "every topic has one.")
+        known = ", ".join(map(quoted, sorted(set(themes.values()) - {""})[:20])) or "none"
+        raise invalid("theme", f"no topic has the theme {quoted(theme)}. There are: {known}.")
 
     def check_topic(self, topic: int) -> None:
         if not 0 <= topic < len(self.codebook):

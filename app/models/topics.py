@@ -1,11 +1,12 @@
 """A model's topics: their words, names and themes."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.codebook.entries import change_entry, check_name
+from app.codebook.entries import change_entry, change_theme, check_name, spelled_theme
 from app.codebook.tables import Namer
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.context import Context
@@ -95,6 +96,9 @@ class ThemeSize(Reply):
     theme: str | None = Field(description="Null gathers the topics without one.")
     n_documents: int = Field(description="Rows that have a tag of any of its topics.")
     document_share: float
+    n_unsure: int = Field(description="Those with an unsure tag of one of its topics.")
+    sentiments: Sentiments | None = Field(description="A row counts for each tone that it has.")
+    topics: list[int]
 
 
 class TopicsReply(Page[Topic]):
@@ -126,6 +130,13 @@ class TopicChange(RequestBody):
     hidden: bool = Field(False, description="A hint for displays; no number changes.")
 
 
+class ThemeChange(RequestBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"theme": None, "name": "Other"}]})
+
+    theme: str | None = Field(description="Null means the topics without one.")
+    name: Name | None = Field(description="Another theme's joins the two. Null removes the theme.")
+
+
 def describe_topics(model: ServedModel, choice: WordChoice) -> TopicsReply:
     ranker = WordRanker(model.trained.parameters.beta, model.trained.word_counts)
     topics = [_topic(model, ranker, topic, choice) for topic in range(len(model.codebook))]
@@ -153,7 +164,11 @@ def write_change(context: Context, served: ServedModel, topic: int, change: Topi
                 f"Open the current version, {current.id}, or restore this one first.",
                 current_model_id=current.id,
             )
-        change_entry(session, model.lineage_id, topic_id, **change.model_dump(exclude_unset=True))
+        changes = change.model_dump(exclude_unset=True)
+        if change.theme:
+            others = (e for e in read_codebook(session, current.id) if e.id != topic_id)
+            changes["theme"] = spelled_theme(change.theme, others)
+        change_entry(session, model.lineage_id, topic_id, **changes)
         if "name" in change.model_fields_set:  # A refusal rolls the change back.
             for version in {served.id: served, current.id: current}.values():
                 entries = read_codebook(session, version.id)
@@ -162,6 +177,17 @@ def write_change(context: Context, served: ServedModel, topic: int, change: Topi
                 check_name(entries[number].name, number, entries, emptied, "name")
             if job := queued_edit(session, model.lineage_id):  # It must leave this name alone.
                 job.payload = job.payload | {"renamed": [*job.payload.get("renamed", ()), topic_id]}
+
+
+def write_theme(context: Context, served: ServedModel, change: ThemeChange) -> None:
+    """Topics that only other versions have follow, so that an undo brings back no old name."""
+    with changing_what_is_served(context) as session:
+        model = lock_lineage(session, served.id)
+        served = replace(served, codebook=read_codebook(session, served.id))
+        old = served.codebook[served.topics_of(change.theme)[0]].theme
+        others = (entry for entry in served.codebook if entry.theme != old)
+        new = change.name and spelled_theme(change.name, others)
+        change_theme(session, model.lineage_id, old, new)
 
 
 def _topic(model: ServedModel, ranker: WordRanker, topic: int, choice: WordChoice) -> Topic:

@@ -6,7 +6,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Self, get_type_hints
 
 import numpy as np
 from fastapi import APIRouter, Query
@@ -54,6 +54,9 @@ class TaggingQuery(BaseModel):
 
     latest: Latest = True
 
+    def resolved(self, tagging: Tagging) -> Self:
+        return self
+
 
 class RowFilter(TaggingQuery):
     """A row must pass every part that is given."""
@@ -64,6 +67,11 @@ class RowFilter(TaggingQuery):
         "must stand just so, and `refun*` is any word that starts so.",
     )
     topic: list[int] = Field([], description="Rows that have a tag of one of these topics.")
+    theme: list[str] = Field(
+        [],
+        max_length=_MAX_CONDITIONS,
+        description="As if each topic of this theme were in `topic`. Blank means those of none.",
+    )
     sentiment: Sentiment | None = Field(
         None,
         description="Rows that have a tag of this tone; with `topic`, that tag. Trends, compare "
@@ -83,6 +91,11 @@ class RowFilter(TaggingQuery):
     moved_since: str | None = Field(
         None, description="A version of this model. Rows whose tags differ from those it gives."
     )
+
+    def resolved(self, tagging: Tagging) -> Self:
+        """With its themes' topics in `topic`, so that no handler need know of `theme`."""
+        of_themes = (topic for name in self.theme for topic in tagging.model.topics_of(name))
+        return self.model_copy(update={"topic": list(dict.fromkeys([*self.topic, *of_themes]))})
 
     def days(self) -> tuple[date | None, date | None]:
         zone = find_zone(self.time_zone)
@@ -212,10 +225,12 @@ def tagging_route(router: APIRouter, path: str, **options: Any) -> Callable[[Han
 
     def add(handler: Handler) -> Handler:
         def of_model(context: Ctx, model_id: ModelReference, query: TaggingQuery) -> Any:
-            return handler(model_tagging(context, model_id, latest=query.latest), query)
+            tagging = model_tagging(context, model_id, latest=query.latest)
+            return handler(tagging, query.resolved(tagging))
 
         def of_batch(context: Ctx, batch_id: str, query: TaggingQuery) -> Any:
-            return handler(batch_tagging(context, batch_id, latest=query.latest), query)
+            tagging = batch_tagging(context, batch_id, latest=query.latest)
+            return handler(tagging, query.resolved(tagging))
 
         hints = get_type_hints(handler)
         query_type = hints["query"]

@@ -83,16 +83,19 @@ class Tagging:
     def has_tones(self) -> bool:
         return bool(self.tags.sentiments.any())
 
-    def sentiments(self) -> list[Sentiments | None]:
-        """For each topic, its rows by their tag's tone. All are None if no tag has one."""
-        tags, n_topics = self.tags, len(self.model.codebook)
+    def sentiments(self, level: Level = "topic") -> list[Sentiments | None]:
+        """For each topic, or each theme in use, its rows by their tags' tones.
+
+        All are None if no tag has one. A row counts for each tone that it has in a theme.
+        """
+        topics = range(len(self.model.codebook)) if level == "topic" else ()
         if not self.has_tones:
-            return [None] * n_topics
-        cells = (tags.topics * len(SENTIMENTS) + tags.sentiments)[self.has_topics[tags.rows]]
-        counts = np.bincount(cells, minlength=n_topics * len(SENTIMENTS)).reshape(n_topics, -1)
+            return [None] * len(self.series(level, topics).keys)
+        tones = [tone for tone in SENTIMENTS if tone]
+        counts = [self.membership(level, None, topics, tags=self.of_tone(t)).counts for t in tones]
         return [
-            Sentiments(**{tone: n for tone, n in zip(SENTIMENTS, own, strict=True) if tone})
-            for own in counts.tolist()
+            Sentiments(**dict(zip(tones, own, strict=True)))
+            for own in np.transpose(counts).tolist()
         ]
 
     @cached_property

@@ -64,8 +64,12 @@ class Download:
 
     @cached_property
     def topics(self):
+        return self.overview["items"]
+
+    @cached_property
+    def overview(self):
         model = self.get("trends", by="all")["model_id"]
-        return ok(self.api.get(f"/v1/models/{model}/topics"))["items"]
+        return ok(self.api.get(f"/v1/models/{model}/topics"))
 
     @cached_property
     def shown(self):
@@ -73,11 +77,23 @@ class Download:
         shown = [t for t in self.topics if self.counts[t["topic"]] and not t["hidden"]]
         return sorted(shown, key=lambda topic: -self.counts[topic["topic"]])
 
-    def has(self, item):
-        """Whether a row has the topic of a reply's item, or else its theme."""
+    def has(self, item, tone=None):
+        """Whether a row has the topic of a reply's item, or else its theme, in this tone or any."""
         themed = {topic["topic"] for topic in self.topics if topic["theme"] == item["theme"]}
         wanted = themed if item["topic"] is None else {item["topic"]}
-        return lambda row: bool(self.tags(row) & wanted)
+        return lambda row: any(
+            tag["topic"] in wanted and tone in (None, tag["sentiment"]) for tag in row["slda_tags"]
+        )
+
+    @cached_property
+    def tone(self):
+        """The commonest, or None if no tag has one."""
+        tones = Counter(tag["sentiment"] for row in self.rows for tag in row["slda_tags"])
+        return max(filter(None, tones), key=tones.get, default=None)
+
+    @property
+    def toned(self):
+        return {"sentiment": self.tone} if self.tone else {}
 
     def in_group(self, grouping, group):
         key = group.lower() if group and grouping == "region" else group
@@ -96,6 +112,12 @@ class Download:
                 ranked = self.get(f"topics/{topic['topic']}/documents", limit=1)
                 assert (ranked["count"], ranked["document_share"]) == sizes
 
+        for theme in self.overview["themes"] if self.is_model else ():
+            item = theme | {"topic": None}
+            assert theme["n_documents"] == sum(map(self.has(item), self.rows))
+            for tone, count in (theme["sentiments"] or {}).items():
+                assert count == sum(map(self.has(item, tone), self.rows))
+
     def check_lists(self):
         listed = self.get("documents", limit=1000)
         assert listed["n_matching"] == len(self.all_rows)
@@ -103,15 +125,18 @@ class Download:
         firsts = {row["slda_id"]: row["slda_topic"] for row in self.all_rows}
         assert {row["id"]: row["top_topic"] for row in listed["items"]} == firsts
         [(topic, _)] = self.counts.most_common(1)
-        asked = {"topic": topic, "where": "region:north"}
-        ids = {r["slda_id"] for r in self.in_group("region", "north") if topic in self.tags(r)}
-        assert {row["id"] for row in self.get("documents", limit=1000, **asked)["items"]} == ids
-        filtered = csv_rows(self.reply("assignments", with_id=True, **asked))
-        assert {row["slda_id"] for row in filtered} == ids
+        theme, north = self.topics[topic]["theme"], self.in_group("region", "north")
+        found = self.get("documents", limit=1000, topic=topic, where="region:north")["items"]
+        assert {r["id"] for r in found} == {r["slda_id"] for r in north if topic in self.tags(r)}
+        asked = {"theme": theme or "", "where": "region:north", "layout": "long", "level": "theme"}
+        lines = csv_rows(self.reply("assignments", **asked, **self.toned))
+        has = self.has({"topic": None, "theme": theme}, self.tone)
+        assert [line["slda_id"] for line in lines] == [r["slda_id"] for r in north if has(r)]
 
     def check_trends(self):
         for grouping, level in (("all", "topic"), ("month", "topic"), ("region", "theme")):
             query, group_of = GROUPINGS[grouping]
+            query = query | self.toned if level == "theme" else query
             groups = self.get("trends", level=level, **query)["items"]
             n_grouped = sum(group_of(row) is not False for row in self.rows)
             assert sum(group["n_documents"] for group in groups) == n_grouped
@@ -122,7 +147,7 @@ class Download:
                     n_tags = sum(len(self.tags(row)) for row in rows)
                     assert sum(item["count"] for item in group["topics"]) == n_tags
                 for item in group["topics"]:
-                    has = self.has(item)
+                    has = self.has(item, query.get("sentiment"))
                     assert item["count"] == sum(map(has, rows))
                     assert item["document_share"] == approx(mean(rows, has))
 

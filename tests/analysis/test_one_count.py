@@ -193,6 +193,12 @@ def test_a_row_with_several_tags_counts_for_each_topic_and_once_for_their_theme(
     download = Download(sqlite_api, f"/v1/models/{team.model}")
     assert download.counts.total() > len(download.rows)
     download.check()
+    both = download.has({"topic": None, "theme": "Both"})
+    wide = tagged_rows(sqlite_api, download.path, layout="wide", level="theme", theme="both")
+    assert [row["slda_tag: Both"] for row in wide] == [1] * sum(map(both, download.rows))
+    ranked = download.get("priorities", level="theme", theme="Both")
+    assert [(item["name"], item["count"]) for item in ranked["topics"]] == [("Both", len(wide))]
+    assert len(wide) < sum(download.counts[t["topic"]] for t in download.topics if t["theme"])
 
     # Stored tags are those of /infer, and the long layout has the words that their spans point to.
     rows = download.all_rows
