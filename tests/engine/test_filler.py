@@ -52,3 +52,12 @@ def test_form_letters_whose_every_word_is_everywhere_have_no_filler():
     assert not shares_of(sparse.csr_array(counts)).any()
     vectors = np.random.default_rng(0).normal(size=(200, 4))
     assert SparseLDA(3, effort=0.1).fit(counts, vectors=vectors).beta_.nnz
+
+
+def test_a_word_that_is_everywhere_but_marks_a_label_is_that_topics():
+    labels, counts = np.arange(600) % 8, PLANTED.counts.toarray()
+    word = int(shares_of(PLANTED.counts).argmax())
+    counts[:, word] = np.where(labels == 0, 6, 2)
+    assert shares_of(sparse.csr_array(counts))[word] == 1
+    model = SparseLDA(8, effort=0.1, n_threads=1).fit(sparse.csr_array(counts), labels=labels)
+    assert model.parameters_.beta[0, word] > 0

@@ -123,7 +123,10 @@ def test_a_subject_that_grew_rises_and_copies_are_no_subject(sqlite_api, summer)
 
 
 @pytest.mark.slow
-def test_a_topic_has_one_share_with_the_rows_of_new_subjects_in_it(sqlite_api, summer):
+def test_a_topic_has_one_share_with_the_rows_of_new_subjects_in_it(sqlite_api, monkeypatch):
+    # As a stored model does, this one gives each row of the new subject a topic.
+    monkeypatch.setattr("app.training.job.learn_scope", lambda *_: None)
+    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05, tags_per_row="one")
     crashes = about(CRASHES, later := tickets(11, 12))
     batch = tag(sqlite_api, summer, OCTOBER + [row for row in later if row["id"] in crashes])
     reply = answer(sqlite_api, batch)
@@ -253,7 +256,7 @@ def test_without_a_worker_it_is_computed_in_place(sqlite_api, summer):
 
 
 def test_one_step_makes_a_subject_of_another_corpus_a_topic(sqlite_api):
-    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05)
+    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05, tags_per_row="one")
     api = sqlite_api
     batch = tag(api, summer, corpus=(october := api.upload(OCTOBER)))
     with Client(api.url) as client:
@@ -327,7 +330,7 @@ def test_an_erased_row_leaves_its_subject_and_its_quotes(api, model):
 
 
 def test_the_command_prints_subjects_and_makes_one_a_topic(sqlite_api):
-    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05)
+    summer = sqlite_api.train(sqlite_api.upload(SUMMER), 8, effort=0.05, tags_per_row="one")
     [subject] = answer(sqlite_api, batch := tag(sqlite_api, summer, OCTOBER))["items"]
 
     def slda(*options):
