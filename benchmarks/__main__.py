@@ -23,6 +23,7 @@ PARTS = (
     "tone",
     "labels",
     "analyst",
+    "review",
     "edits",
     "edit_times",
     "corrections",

@@ -40,7 +40,7 @@ class Server:
             reply = self.client.post("/v1/corpora", files={"file": (path.name, file)}, data=fields)
         return str(_json(reply)["id"])
 
-    def train(self, corpus_id: str, n_topics: int, **settings: Any) -> str:
+    def train(self, corpus_id: str, n_topics: int | None, **settings: Any) -> str:
         """The id of a new model, once it has succeeded. It reads words only unless told more."""
         settings = {"embedding": None} | settings
         model = self.post("/v1/models", {"corpus_id": corpus_id, "n_topics": n_topics, **settings})
