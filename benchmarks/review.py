@@ -7,12 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.coded_runs import CodedRuns
-from benchmarks.coded_sets import FIRST_ROWS, N_CODED_ROWS, CodedSet, Table, agreement
+from benchmarks.coded_sets import N_CODED_ROWS, CodedSet, Table, agreement
 from benchmarks.context import Context
 from benchmarks.report import Figures, Report, everywhere, span, table
 from benchmarks.server import Server
 
 PAGE = "labels.md"
+SETS = ("restaurants", "parties")
 N_ASKED = 100
 ORDERS, STAGES = ("asked", "at random"), ("after the edit", "after a retraining")
 
@@ -21,7 +22,7 @@ log = logging.getLogger("benchmarks")
 
 def measure(context: Context) -> Figures:
     with CodedRuns() as service:
-        sets = map(CodedSet.read, context.coded(*FIRST_ROWS))
+        sets = map(CodedSet.read, context.coded(*SETS))
         return {s.name: _session(service.server, service.upload_coded(s), s) for s in sets}
 
 

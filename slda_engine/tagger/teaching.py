@@ -41,7 +41,7 @@ _WORD_DIMENSIONS, _WITHOUT_VECTORS = 100, 0.5  # what stands in for vectors, and
 _SMOOTHING_STEPS = 3
 # In nats: for the cosine to a code's name, for a word of the name, and against rival codes.
 _NAME, _NAME_WORD, _RIVALRY = 10.0, 2.0, 0.6
-_KEYWORDS_AS_NAME = 4.0
+_KEYWORDS_AS_NAME, _MOST_KEYWORDS = 4.0, 5000
 _SHARED_BY_NAMES = 0.7  # of the names' mean, which says what the corpus is about and no more
 _STUDENT_VECTOR, _STUDENT_WORDS = 6.0, 2.5  # wide, since it is to repeat the teacher
 # The hidden rows decide how much the regression and the keywords count, near these.
@@ -166,8 +166,9 @@ class _Teacher:
         self.rarity = rarity_of(words)
         self.words = scaled_columns(words, self.rarity)
         spread = _WORDS if self.centre.size else _WORDS_ALONE
-        self._stems, of_stems = lesson.counts @ lesson.stems, words @ lesson.stems
-        self._stem_vectors = unit(self._stems.T @ self.vectors)
+        # Keywords may also be words and pairs as written, such as "pro life" or "too long".
+        terms = hstack([lesson.counts @ lesson.stems, lesson.wording], "csr")
+        self._terms, of_stems = terms[:, np.unique(terms.indices)], words @ lesson.stems
         both = hstack([self.words, scaled_columns(of_stems, rarity_of(of_stems))], "csr")
         views = self._views(random, pool, tick)
         self._features = Features.of(lesson.rows, views, spread * 0.5**0.5 * both)
@@ -203,7 +204,7 @@ class _Teacher:
         rows, verdicts = self._lesson.rows, self._lesson.verdicts * self.is_coded
         is_shown = is_shown & verdicts.any(axis=1)
         logits = self._guesses.copy()
-        keys = keywords(rows, self._stems, verdicts * is_shown[:, None])
+        keys = keywords(rows, self._terms, verdicts * is_shown[:, None])
         if is_shown.any():
             shown, said = self._features.of_rows(is_shown), verdicts[is_shown]
             rates = ((said > 0).sum(axis=0) + 0.5) / (np.bincount(shown.rows) @ abs(said) + 1)
@@ -214,12 +215,14 @@ class _Teacher:
                 found = fit(shown, offsets[is_shown[rows]], said > 0, abs(said), tick=self._tick)
                 logits = np.where(self.is_coded, offsets + self._features.times(found), logits)
         logits = silenced(logits, self._bags, self._lesson.vectors)
-        both = np.stack([logits, np.sqrt((self._stems > 0) @ keys)])
+        both = np.stack([logits, np.sqrt((self._terms > 0) @ keys)])
         return both if is_asked is None else both[:, is_asked[rows]]
 
     def _by_keywords(self, keys: Points) -> Points:
         """A code whose name says nothing has its keywords' passages to stand for it."""
-        means = (keys * ~self._lesson.name_vectors.any(axis=1)).T @ self._stem_vectors
+        keys = keys * ~self._lesson.name_vectors.any(axis=1)
+        best = np.argsort(-keys.max(axis=1), kind="stable")[:_MOST_KEYWORDS]
+        means = keys[best].T @ unit(self._terms[:, best].T @ self.vectors)
         means /= 1 + np.linalg.norm(means, axis=1, keepdims=True)
         return np.asarray(_KEYWORDS_AS_NAME * self.vectors @ means.T)
 
