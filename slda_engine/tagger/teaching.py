@@ -158,7 +158,8 @@ class _Teacher:
     def __init__(self, lesson: Lesson, random: np.random.Generator, pool: Pool, tick: Tick) -> None:
         self._lesson, self._tick, self._bags = lesson, tick, Bags.from_matrix(lesson.counts)
         # A code that no row is known to lack has only its name, and perhaps some examples.
-        self.is_coded: Mask = (lesson.verdicts < 0).any(axis=0) | (lesson.verdicts > 0).all(axis=0)
+        is_coded = (lesson.verdicts < 0).any(axis=0) | (lesson.verdicts > 0).all(axis=0)
+        self.is_coded: Mask = np.asarray(is_coded)
         has_vector = lesson.vectors.any(axis=1)
         self.centre = lesson.vectors.sum(axis=0) / max(int(has_vector.sum()), 1)
         self.vectors = _centred(lesson.vectors, self.centre)
@@ -173,7 +174,9 @@ class _Teacher:
         views = self._views(random, pool, tick)
         self._features = Features.of(lesson.rows, views, spread * 0.5**0.5 * both)
         names, said = unit(lesson.name_vectors), lesson.name_counts
-        names = unit(names - _SHARED_BY_NAMES * names.mean(axis=0)) * names.any(axis=1)[:, None]
+        names = unit(names - _SHARED_BY_NAMES * names.mean(axis=0)) * names.any(
+            axis=1, keepdims=True
+        )
         by_word = (self.words @ said.T).toarray() / np.sqrt(np.maximum(said.sum(axis=1), 1))
         self._by_name = (_NAME * self.vectors @ names.T + _NAME_WORD * spread * by_word).astype("f")
         self._guesses = np.zeros_like(self._by_name)
@@ -209,10 +212,11 @@ class _Teacher:
             shown, said = self._features.of_rows(is_shown), verdicts[is_shown]
             rates = ((said > 0).sum(axis=0) + 0.5) / (np.bincount(shown.rows) @ abs(said) + 1)
             start = self._by_name + self._by_keywords(keys) + (np.log(rates) - 1).astype(np.float32)
+            has, is_known = (said > 0).astype(np.float32), abs(said).astype(np.float32)
             for rivalry in (0, _RIVALRY):
                 odds = np.exp(logits.clip(max=20))
                 offsets = start - rivalry * np.log1p((odds.sum(axis=1)[:, None] - odds).clip(0))
-                found = fit(shown, offsets[is_shown[rows]], said > 0, abs(said), tick=self._tick)
+                found = fit(shown, offsets[is_shown[rows]], has, is_known, tick=self._tick)
                 logits = np.where(self.is_coded, offsets + self._features.times(found), logits)
         logits = silenced(logits, self._bags, self._lesson.vectors)
         both = np.stack([logits, np.sqrt((self._terms > 0) @ keys)])
@@ -228,14 +232,14 @@ class _Teacher:
 
 
 def _centred(vectors: Points, centre: Points) -> Points:
-    return np.where(vectors.any(axis=1)[:, None], vectors - centre, 0)
+    return np.where(vectors.any(axis=1, keepdims=True), vectors - centre, 0)
 
 
 def _sample(lesson: Lesson, random: np.random.Generator) -> Mask:
     """Of too many coded rows, those with a rare code come first."""
     sizes, has = np.bincount(lesson.rows), lesson.verdicts > 0
-    is_coded, order = lesson.verdicts.any(axis=1), random.permutation(len(sizes))
-    is_rare = has[:, has.sum(axis=0) <= _FOLDS**2].any(axis=1)
+    is_coded, order = np.asarray(lesson.verdicts.any(axis=1)), random.permutation(len(sizes))
+    is_rare = np.asarray(has[:, has.sum(axis=0) <= _FOLDS**2].any(axis=1))
     order = order[np.argsort(~is_rare[order], kind="stable")]
     is_sampled = np.zeros(len(sizes), np.bool_)
     for group, most in ((is_coded, _MOST_CODED), (~is_coded, _MOST_UNCODED)):
@@ -262,10 +266,11 @@ def _calibration(logits: Points, rows: Indices, verdicts: Verdicts) -> Floats:
     """A weight for each kind of logit, and a shift, that best predict the hidden rows' codes."""
     from scipy.optimize import minimize  # slow to import, and serving never needs it
 
-    usual, is_checked = np.append(_BLEND, 0.0), verdicts.any(axis=1)
+    usual, is_checked = np.append(_BLEND, 0.0), np.asarray(verdicts.any(axis=1))
     if not is_checked.any():
         return usual
-    logits, rows = logits[:, is_checked[rows]], np.cumsum(is_checked)[rows[is_checked[rows]]] - 1
+    kept = np.flatnonzero(is_checked[rows])
+    logits, rows = logits.take(kept, axis=1), np.cumsum(is_checked)[rows[kept]] - 1
     has, counts = verdicts[is_checked] > 0, abs(verdicts[is_checked])
     spreads = np.array([_BLEND_SPREAD, _BLEND_SPREAD, 1])
 
@@ -290,8 +295,8 @@ def _student(lesson: Lesson, teacher: _Teacher, logits: Points, tick: Tick) -> C
     is_read = (np.diff(words.indptr) > 0) | lesson.vectors.any(axis=1)
     offsets, weights = (np.broadcast_to(part, logits.shape) for part in (usual, is_read[:, None]))
     found = fit(features, offsets, targets, weights, tick=tick)
-    bias, *others = unscaled(found, _STUDENT_VECTOR, _STUDENT_WORDS * teacher.rarity)
-    return CodeWeights(bias + usual, *others, teacher.centre, np.zeros(0))
+    bias, directions, by_word = unscaled(found, _STUDENT_VECTOR, _STUDENT_WORDS * teacher.rarity)
+    return CodeWeights(bias + usual, directions, by_word, teacher.centre, np.zeros(0))
 
 
 def _thresholds(probabilities: Floats, verdicts: Verdicts, is_checked: Mask) -> Floats:
