@@ -127,21 +127,19 @@ class ImpactOptions(FilterOptions, total=False):
     level: str
 
 
-class PriorityOptions(ImpactOptions, total=False):
-    score: str
+class RankingOptions(ImpactOptions, total=False):
     better: str
     by: str
     new_from: str
 
 
-class ReportOptions(TypedDict, total=False):
+class PriorityOptions(RankingOptions, total=False):
+    score: str
+
+
+class ReportOptions(RankingOptions, total=False):
     format: str
     compare: Sequence[str]
     score: Sequence[str]
-    weight_column: str
     control: Sequence[str]
-    decimal: str
     title: str
-    time_zone: str
-    from_: str
-    latest: bool

@@ -24,7 +24,7 @@ from app.tagging.tagging import Tagging
 
 _MAX_COLUMN_VALUES = 1_000
 _READABLE_PERIODS = 30
-_ROWS_PER_PERIOD = 100  # on average; fewer make a line of noise
+_ROWS_PER_PERIOD = 100  # in the median one; fewer make a line of noise
 
 
 class TrendQuery(RowFilter):
@@ -122,12 +122,13 @@ def readable_unit(days: NDArray[np.datetime64]) -> periods.Unit | None:
     found: periods.Unit | None = None
     for unit in get_args(periods.Unit) if len(days) else ():
         numbers = periods.period_numbers(days, unit)
-        n_periods, n_filled = int(np.ptp(numbers)) + 1, len(np.unique(numbers))
+        sizes = np.bincount(numbers - numbers.min())
+        n_periods, n_filled = len(sizes), np.count_nonzero(sizes)
         if n_periods < (3 if found else 2):
             break
         if n_periods <= _READABLE_PERIODS and n_filled >= n_periods / 2:
             found = unit
-            if len(days) >= _ROWS_PER_PERIOD * n_periods:
+            if np.median(sizes) >= _ROWS_PER_PERIOD:
                 break
     return found
 

@@ -29,10 +29,9 @@ from app.tagging.tagging import Tagging
 _MAX_PERIODS = 400
 
 
-class PrioritiesQuery(RowFilter):
-    score: str | None = Field(
-        None, description="A column of numbers. By default the likeliest; `none` asks for none."
-    )
+class Ranking(RowFilter):
+    """What the report takes too."""
+
     better: Better | None = Field(
         None, description="The score's good end. By default the rows' tones, or its name, tell."
     )
@@ -43,6 +42,12 @@ class PrioritiesQuery(RowFilter):
     level: Level = "topic"
     topic: list[int] = Field([], description="List only these topics, or their themes.")
     sentiment: Sentiment | None = Field(None, description="Count only the tags of this tone.")
+
+
+class PrioritiesQuery(Ranking):
+    score: str | None = Field(
+        None, description="A column of numbers. By default the likeliest; `none` asks for none."
+    )
 
 
 class Score(Reply):

@@ -18,6 +18,7 @@ _PASSAGES_READ = 2_000
 _MIN_PER_TOPIC, _MAX_PER_TOPIC = 6, 120
 _WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
 _WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
+_FRAGMENT = 0.5  # for a passage that starts inside a sentence
 _PER_DEVIATION = 1.3  # of the row's score, in the direction of the tone
 
 
@@ -75,6 +76,8 @@ def _best(
     plain = list(map(as_text, texts.values()))
     lengths = np.array([len(text.encode(errors="replace")) for text in plain])
     worth = np.array(list(sample.values())) * np.minimum(lengths / _WHOLE_THOUGHT, 1) ** 2
+    is_cut = {p.serial: p.start > 0 and t[:1].islower() for p, t in zip(sample, plain, strict=True)}
+    worth *= _FRAGMENT ** np.array(list(is_cut.values()))
     if way and trained.facts.tone:
         clues = trained.facts.tone.cues.clues(plain)
         same, other = (clues.praise, clues.blame)[::way]
@@ -82,4 +85,7 @@ def _best(
     name = "" if topic is None else trained.facts.topics[topic].default_name
     by_serial = dict(zip(texts, worth.tolist(), strict=True))
     found = best_passages(trained.pipeline, weights, name, by_serial, texts)
-    return [quote(as_text(texts[serial]), span) for serial, span in found]
+    return [
+        "…" * (is_cut[serial] and not span[0]) + quote(as_text(texts[serial]), span)
+        for serial, span in found
+    ]

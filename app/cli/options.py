@@ -44,6 +44,43 @@ MovedSince = Annotated[
 ]
 Unsure = Annotated[bool | None, Option("--unsure/--sure", help="Only rows with such a tag.")]
 
+
+def training(help: str, *names: str) -> Any:
+    return Option(*names, help=help, rich_help_panel=TRAINING)
+
+
+Codebook = Annotated[
+    Path | None,
+    Option(
+        help="A sheet of your own codes, or a text with one on each line. They become topics.",
+        rich_help_panel=TRAINING,
+        exists=True,
+        dir_okay=False,
+    ),
+]
+CodebookSheet = Annotated[str | None, training("The workbook's sheet that has them.")]
+LabelColumns = Annotated[
+    list[str] | None,
+    training("A column in which some rows have labels. Repeat it for more columns."),
+]
+Language = Annotated[str | None, training("Such as de. By default it is detected.")]
+Embedding = Annotated[
+    str | None, training("A sentence encoder's name, auto (the default), or none for words only.")
+]
+TagsPerRow = Annotated[str | None, training("auto (the default), one or several.")]
+
+
+def taught(embedding: str | None, label_column: list[str] | None) -> dict[str, Any]:
+    """The fields of a training in which null has a meaning."""
+    fields: dict[str, Any] = {}
+    if embedding:
+        fields["embedding"] = None if embedding.lower() == "none" else embedding
+    if label_column:
+        first, *more = label_column
+        fields["label_column"] = label_column if more else first or None  # "" drops the base's
+    return fields
+
+
 Command = Callable[..., None]
 
 

@@ -8,8 +8,17 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from app.cli import options
-from app.cli.findings import Controls, Decimal, TimeZone, WeightColumn, collection_of
-from app.cli.options import SERVICE, TRAINING, given
+from app.cli.findings import (
+    Better,
+    Controls,
+    Decimal,
+    Level,
+    NewFrom,
+    TimeZone,
+    WeightColumn,
+    collection_of,
+)
+from app.cli.options import SERVICE, given
 from app.cli.terminal import connect, err, explaining_failures, one_line, warn
 from app.core.imports import lasting_imports
 
@@ -30,23 +39,41 @@ def report(
     force: Annotated[bool, Option("--force", help="Replace the report if it exists.")] = False,
     compare: Annotated[list[str] | None, Option(help=f"A column of groups. {_CHOSEN}")] = None,
     score: Annotated[list[str] | None, Option(help=f"A column of numbers. {_CHOSEN}")] = None,
+    better: Better = None,
+    level: Level = None,
+    by: Annotated[
+        str | None, Option(help="Such as week or month. By default it is chosen.")
+    ] = None,
     weight_column: WeightColumn = None,
     control: Controls = None,
     decimal: Decimal = None,
     title: Annotated[str | None, Option(help="By default the file's name.")] = None,
-    first: Annotated[str | None, Option("--from", help="Where new rows start: 2024-03.")] = None,
+    search: options.Search = None,
+    where: options.Where = None,
+    first: options.From = None,
+    to: options.To = None,
+    new_from: NewFrom = None,
     time_zone: TimeZone = None,
+    topic: Annotated[list[int] | None, Option(help="List only this topic. Repeatable.")] = None,
+    sentiment: options.Sentiment = None,
+    status: options.Statuses = None,
+    unsure: options.Unsure = None,
     topics: Annotated[
         int | None,
-        Option("--topics", "-k", min=1, help="By default it is chosen.", rich_help_panel=TRAINING),
+        Option(
+            "--topics",
+            "-k",
+            min=1,
+            help="By default it is chosen.",
+            rich_help_panel=options.TRAINING,
+        ),
     ] = None,
-    language: Annotated[
-        str | None, Option(help="Such as de. By default it is detected.", rich_help_panel=TRAINING)
-    ] = None,
-    embedding: Annotated[
-        str | None,
-        Option(help="An encoder's name, auto (the default), or none.", rich_help_panel=TRAINING),
-    ] = None,
+    codebook: options.Codebook = None,
+    codebook_sheet: options.CodebookSheet = None,
+    label_column: options.LabelColumns = None,
+    language: options.Language = None,
+    embedding: options.Embedding = None,
+    tags_per_row: options.TagsPerRow = None,
     *,
     reading: dict[str, Any],
     model: Annotated[
@@ -56,27 +83,30 @@ def report(
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
-    """Write a report of the topics and findings in files. It needs no running service."""
+    """Write a report of the complaints, praise and topics in files. It needs no service."""
     if bool(files) == bool(model):
         raise BadParameter("name files, or else a service's --model or --batch.")
-    if model and (reading or topics or language or embedding):
+    training = given(n_topics=topics, tags_per_row=tags_per_row)
+    training |= given(preprocessing=language and {"language": language})
+    training |= options.taught(embedding, label_column)
+    if model and (reading or training or codebook):
         raise BadParameter("the options for reading and training are for files, not for --model.")
     destination = _destination(files or [], model, output, xlsx=xlsx, force=force)
     asked = given(compare=compare, score=score, weight_column=weight_column, control=control)
     asked |= given(decimal=decimal, title=title, format=_KINDS[destination.suffix.lower()])
-    asked |= given(time_zone=time_zone, **{"from": first or None})
+    asked |= given(better=better, level=level, by=by, new_from=new_from, time_zone=time_zone)
+    asked |= given(q=search, where=where, to=to, **{"from": first or None})
+    asked |= given(topic=topic, sentiment=sentiment, status=status, unsure=unsure)
     if model:
         with connect(url, api_key) as client:
             warn(collection_of(client, model).download_report(model, destination, **asked))
     else:
         with explaining_failures():
             with lasting_imports():
-                from app.cli.standalone import make_report
+                from app.cli.standalone import make_report, read_codebook
 
-            training = given(n_topics=topics, preprocessing=given(language=language))
-            training["embedding"] = (
-                None if (embedding or "").lower() == "none" else embedding or "auto"
-            )
+            if codebook:
+                training["codebook"] = read_codebook(codebook, codebook_sheet)
             for sentence in make_report(files or [], destination, reading, training, asked):
                 print(one_line(sentence))
     err.print(one_line(f"Saved {destination}."))

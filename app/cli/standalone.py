@@ -11,9 +11,10 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from app.analysis.subjects.service import new_subjects
 from app.cli.files import as_files
-from app.cli.terminal import err, progress_bar, tell_reading, warn
+from app.cli.terminal import err, one_line, progress_bar, tell_reading, warn
+from app.codebook.codes import Code
+from app.codebook.routes import read_codes
 from app.core.context import Context
 from app.core.notices import Notice
 from app.core.storage.faults import storage_problem
@@ -21,10 +22,10 @@ from app.corpora.schemas import UploadFields
 from app.corpora.service import find_ready_corpus, store_upload
 from app.corpora.tables import Corpus
 from app.corpora.upload.receiving import Manifest, Part, Upload
-from app.exports.report.content import ReportQuery, check_columns, gather
+from app.exports.report.content import ReportQuery, check_query, gather
 from app.exports.report.routes import report_file
 from app.exports.report.sentences import headlines
-from app.exports.report.wording import as_text, counted
+from app.exports.report.wording import counted
 from app.http.idempotency import NO_KEY
 from app.http.problems import validating
 from app.jobs import queue
@@ -55,18 +56,17 @@ def make_report(
     with _own_context() as context:
         with _showing("reading"):
             corpus = _read(context, paths, fields, vocabulary)
-        check_columns(corpus, query)
+        check_query(corpus, query)
         tagging = _train(context, request.model_copy(update={"corpus_id": corpus.id}))
         err.print(f"Found {counted(len(tagging.model.codebook), 'topic')}.")
         warn(tagging.model.trained.facts.summary.warnings)
         with _showing("writing"):
-            subjects = new_subjects(tagging, query.first, query.time_zone, compute_here=True)
-            report = gather(tagging, query, subjects)
+            report = gather(tagging, query, compute_here=True)
             chunks = report_file(report, query.format)
             with destination.open("wb") as file:
                 file.writelines(chunks)
         warn(report.notes)
-        return [as_text(text) for _, text in headlines(report)]
+        return [f"{each.kind}: {each}" for each in headlines(report)]
 
 
 @contextmanager
@@ -91,9 +91,20 @@ def _own_context() -> Iterator[Context]:
             tempfile.tempdir = usual
 
 
-def _read(
-    context: Context, paths: Sequence[Path], fields: UploadFields, vocabulary: Path | None
-) -> Corpus:
+def read_codebook(path: Path, sheet: str | None) -> list[Code]:
+    with validating():
+        fields = UploadFields(sheet=sheet)
+    with _as_upload([path], fields) as upload:
+        read = read_codes(upload, load_settings(log_level="error", log_format="text"))
+    err.print(f"Codes in {one_line(path.name)}: {len(read.codebook):,}.")
+    warn(read.warnings)
+    return read.codebook
+
+
+@contextmanager
+def _as_upload(
+    paths: Sequence[Path], fields: UploadFields, vocabulary: Path | None = None
+) -> Iterator[Upload]:
     with as_files(paths) as files, tempfile.TemporaryFile() as spool:
 
         def spooled(path: Path) -> Part:
@@ -105,7 +116,14 @@ def _read(
 
         manifest = Manifest(fields=fields, is_json=False, files=list(map(spooled, files)))
         manifest.vocabulary = spooled(vocabulary) if vocabulary else None
-        stored = store_upload(context, Upload(manifest, spool), None, NO_KEY)
+        yield Upload(manifest, spool)
+
+
+def _read(
+    context: Context, paths: Sequence[Path], fields: UploadFields, vocabulary: Path | None
+) -> Corpus:
+    with _as_upload(paths, fields, vocabulary) as upload:
+        stored = store_upload(context, upload, None, NO_KEY)
     corpus = find_ready_corpus(context, stored.id)
     tell_reading(corpus.n_documents, corpus.read_as or {}, map(Notice.of, corpus.warnings))
     return corpus

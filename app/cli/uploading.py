@@ -8,7 +8,8 @@ from typer import Argument, BadParameter, Option
 
 from app.cli import options
 from app.cli.display import print_agreement, print_topics
-from app.cli.options import TRAINING, given
+from app.cli.options import given
+from app.cli.options import training as _training
 from app.cli.terminal import (
     account_for_files,
     err,
@@ -28,10 +29,6 @@ _TABLE_WORDS = 10
 _BACKGROUND_BYTES = 10 * 2**20
 
 
-def _training(help: str, *names: str) -> Any:
-    return Option(*names, help=help, rich_help_panel=TRAINING)
-
-
 @options.reads_files()
 @options.connected
 def train(
@@ -44,22 +41,14 @@ def train(
     name: Annotated[str | None, Option(help="For the corpus and the model.")] = None,
     alias: Annotated[str | None, Option(help="Point this alias at the new model.")] = None,
     as_json: options.AsJson = False,
-    codebook: Annotated[
-        Path | None,
-        _training(
-            "A sheet of your own codes, or a text with one on each line. They become topics."
-        ),
-    ] = None,
-    codebook_sheet: Annotated[str | None, _training("The workbook's sheet that has them.")] = None,
-    label_column: Annotated[
-        list[str] | None,
-        _training("A column in which some rows have labels. Repeat it for more columns."),
-    ] = None,
+    codebook: options.Codebook = None,
+    codebook_sheet: options.CodebookSheet = None,
+    label_column: options.LabelColumns = None,
     seed_words: Annotated[
         list[str] | None, _training("NAME=word,word anchors a topic. Repeat it for more.")
     ] = None,
     base: Annotated[str | None, _training("Retrain this model, keeping its topics.")] = None,
-    language: Annotated[str | None, _training("Such as de. By default it is detected.")] = None,
+    language: options.Language = None,
     stop_words: Annotated[list[str] | None, _training("One more to ignore.", "--stop-word")] = None,
     keep_phrases: Annotated[
         list[str] | None, _training("A phrase to count as one word.", "--keep-phrase")
@@ -73,11 +62,8 @@ def train(
     drop_inherited: Annotated[
         list[str] | None, _training("A phrase, synonym or unstemmed word of --base to do without.")
     ] = None,
-    embedding: Annotated[
-        str | None,
-        _training("A sentence encoder's name, auto (the default), or none for words only."),
-    ] = None,
-    tags_per_row: Annotated[str | None, _training("auto (the default), one or several.")] = None,
+    embedding: options.Embedding = None,
+    tags_per_row: options.TagsPerRow = None,
     seed: Annotated[int | None, _training("The same seed gives the same model.")] = None,
     effort: Annotated[float | None, _training("Above 1: slower, and a closer fit.")] = None,
     method: Annotated[str | None, _training("collapsed, or the paper's vb.")] = None,
@@ -103,11 +89,7 @@ def train(
             drop_inherited=drop_inherited,
         ),
     )
-    if embedding:
-        training["embedding"] = None if embedding.lower() == "none" else embedding
-    if label_column:
-        first, *more = label_column
-        training["label_column"] = label_column if more else first or None  # "" drops the base's
+    training |= options.taught(embedding, label_column)
     if codebook:
         training["codebook"] = _read_codebook(client, codebook, codebook_sheet)
     if alias is not None:

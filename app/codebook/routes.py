@@ -33,10 +33,10 @@ class CodebookReply(Warned):
 async def read_codebook(context: Ctx, request: Request) -> CodebookReply:
     """The codes in a sheet, a JSON file, or a text with one on each line. Nothing is stored."""
     async with receive(request, context.settings, {}) as upload:
-        return await run_in_threadpool(_read, upload, context.settings)
+        return await run_in_threadpool(read_codes, upload, context.settings)
 
 
-def _read(upload: Upload, limits: Limits) -> CodebookReply:
+def read_codes(upload: Upload, limits: Limits) -> CodebookReply:
     manifest = upload.manifest
     if len(manifest.files) > 1:
         raise invalid("file", "send one file only.")

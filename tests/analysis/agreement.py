@@ -228,7 +228,7 @@ class Download:
         assert [topic["name"] for topic in topics] == [topic["name"] for topic in self.topics]
 
     def check_report(self):
-        html = self.reply("report", **{"from": "2024-04"}).text
+        html = self.reply("report", new_from="2024-04").text
         assert f"{len(self.all_rows):,} texts ·" in html
         topics = html.partition('id="topics"')[2].partition("</section>")[0]
         found = re.findall(r"<h3><bdi>(.*?)</bdi>.*?<b>(\d+)</b> · ([\d.]+%)", topics)
@@ -238,7 +238,7 @@ class Download:
         ]
 
     def check_workbook(self):
-        asked = {"from": "2024-04", "compare": "region", "score": "rating", "format": "xlsx"}
+        asked = {"new_from": "2024-04", "compare": "region", "score": "rating", "format": "xlsx"}
         book = openpyxl.load_workbook(io.BytesIO(self.reply("report", **asked).content))
         header, *cells = book["Rows"].values
         for name in ("slda_topic", "slda_name"):
@@ -261,10 +261,10 @@ class Download:
             scored = [row for row in self.rows if has(row) and row["rating"] != ""]
             means.append((name, len(scored), approx(mean(scored, lambda row: row["rating"]))))
         assert table("Topics", "Topic", "Texts", "Share") == expected
-        compared = table("Differences", "Topic", "Group", "Group's texts", "Share")
+        compared = table("Mentions by region", "Topic", "Group", "Group's texts", "Share")
         compared = [(name, group.lower(), *figures) for name, group, *figures in compared]
         for found, wanted in (
             (compared, shares),
-            (table("Impact", "Topic", "Texts", "Mean"), means),
+            (table("Average rating", "Topic", "Texts", "Average"), means),
         ):
             assert len(found) == len(wanted) and all(line in found for line in wanted)

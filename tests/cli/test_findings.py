@@ -7,6 +7,7 @@ import pytest
 
 from tests.analysis.support import survey
 from tests.support.processes import Process, environment, run, server, wait_until
+from tests.support.tickets import THEMES
 
 
 @pytest.fixture
@@ -46,14 +47,28 @@ def test_a_file_becomes_a_report_and_nothing_else_is_left_or_replaced(folder):
         "survey.xlsx",
     ]
     assert (folder / "survey-report.html").read_text() == "Monday's"
-    assert "<h2>Differences</h2>" in (folder / "survey-report-2.html").read_text()
+    assert "<h2>Where it differs</h2>" in (folder / "survey-report-2.html").read_text()
 
 
 def test_a_workbook_with_reading_options(folder):
     slda(folder, "report", "survey.xlsx", "--xlsx", "-k", 3, "--date-column", "none")
     book = openpyxl.load_workbook(folder / "survey-report.xlsx")
-    assert book.sheetnames == ["Summary", "Topics", "Differences", "Impact", "Rows"]
+    assert book.sheetnames == [
+        *("Summary", "Topics", "Mentions by Region", "Average Rating", "Method", "Rows")
+    ]
     assert book["Rows"].max_row == 301
+
+
+def test_a_report_takes_a_codebook_coded_rows_and_filters(folder):
+    rows = [(THEMES[name][n], name.title() * (n < 5)) for name in THEMES for n in range(20)]
+    lines = [f'"{text}",{code},{"ab"[n % 2]}' for n, (text, code) in enumerate(rows)]
+    (folder / "coded.csv").write_text("\n".join(["text,code,side", *lines]))
+    (folder / "codes.csv").write_text("name,theme\nBilling,Money\nLogin,Use\nDelivery,Use")
+    arguments = "--codebook", "codes.csv", "--label-column", "code", "--where", "side:a"
+    done = slda(folder, "report", "coded.csv", *arguments)
+    assert "The largest themes are “Use” (67%) and “Money” (33%)." in done.stdout
+    html = (folder / "coded-report.html").read_text()
+    assert "30 texts · 3 topics · only where side is" in html and "<bdi>Billing</bdi>" in html
 
 
 @pytest.mark.parametrize(
@@ -63,6 +78,7 @@ def test_a_workbook_with_reading_options(folder):
         (["survey.xlsx", "-o", "report.pdf"], 2, ".html or .xlsx"),
         (["missing.csv"], 2, "there is no missing.csv"),
         (["survey.xlsx", "--score", "Ratnig"], 1, "'Region', 'Rating'. (See --score.)"),
+        (["survey.xlsx", "--where", "Regoin:North"], 1, "--where"),
         (["survey.xlsx", "--text-column", "Nope"], 1, "--text-column"),
     ],
 )
@@ -94,7 +110,9 @@ def test_a_services_model_and_batch(folder, tmp_path):
         command("report", "--model", model["id"], "-o", "model.html")
         assert "goes with a lower" in (folder / "model.html").read_text()
         command("report", "--batch", batch, "--xlsx")
-        assert "Impact" in openpyxl.load_workbook(folder / f"{batch}-report.xlsx").sheetnames
+        assert "Topics" in openpyxl.load_workbook(folder / f"{batch}-report.xlsx").sheetnames
+        ranked = command("priorities", batch, "--better", "higher").splitlines()
+        assert ranked[0] == "Worse score, in 300 rows: 1" and "Mean Rating: " in ranked[2]
         heading, _, _, first, *_ = command("compare", batch, "region").splitlines()
         assert "against South" in heading and " North " in first
         items = json.loads(command("impact", model["id"], "rating", "--json"))["items"]

@@ -1,13 +1,13 @@
 import io
 import re
 import zipfile
+from html import unescape
 from pathlib import Path
 from random import Random
 
 import openpyxl
 import pytest
 
-from app.analysis.subjects.service import new_subjects
 from app.exports.report.content import ReportQuery, gather
 from app.exports.report.sentences import headlines
 from app.exports.report.wording import period
@@ -39,14 +39,15 @@ def test_the_page_opens_with_what_was_planted_and_says_what_it_chose(api, named)
     response = report(api, f"models/{named}")
     assert response.headers["content-disposition"].endswith('-report.html"')
     sections = Page(response.text).sections
-    order = ["findings", "topics", "trends", "differences", "impact", "new-subjects", "method"]
-    assert list(sections) == ["head", *order] and "Spring survey" in sections["head"]
+    order = ["findings", "picture", "topics", "new-subjects", "trends", "differences", "impact"]
+    assert list(sections) == ["head", *order, "method"] and "Spring survey" in sections["head"]
     found = sections["findings"]
     assert "“Billing” comes up more where region is “North”" in found
     assert "“Billing” goes with a lower rating: " in found and "“Login” rose to" in found
+    assert not re.search(r'class="[^"]*(good|bad)', response.text), "A bare rating has no good end."
     assert "no clear evidence of a new subject or a difference by plan" in found
     assert "chose 'region', 'plan'" in sections["method"] and "chose 'rating'" in sections["method"]
-    assert "If 'weight' holds survey weights" in sections["method"]
+    assert "'weight' may hold survey weights" in sections["method"] and "`" not in response.text
     assert any(text in sections["topics"] for text in THEMES["login"])
 
 
@@ -59,11 +60,43 @@ def test_columns_can_be_named_and_a_wrong_one_is_refused(api, named):
         assert problem(report(api, f"models/{named}", **{field: name}), 422)["field"] == field
 
 
+@pytest.mark.parametrize(
+    ("better", "first", "kept"), [("higher", "Billing", "Login"), ("lower", "Login", "Billing")]
+)
+def test_without_tones_the_good_end_of_the_score_ranks_the_topics(api, named, better, first, kept):
+    html = report(api, f"models/{named}", better=better, compare="none").text
+    page = Page(html).sections
+    assert list(page)[1:5] == ["findings", "complaints", "praise", "picture"]
+    assert first in page["complaints"] and first not in page["praise"] and kept in page["praise"]
+    assert f"“{first}”: " in page["findings"].partition("Fix first")[2].partition("Keep")[0]
+    for section, colour in ("complaints", "bad"), ("praise", "good"):
+        part = html.partition(f'id="{section}"')[2].partition("</section>")[0]
+        signs = re.findall(r'<b class="(\w+)">([+−])', part)
+        assert set(signs) == {(colour, "+" if (colour == "good") == (better == "higher") else "−")}
+
+
+def test_the_filters_choose_what_is_counted_quoted_and_exported(api, named):
+    asked = {"where": "region:north", "from": "2024-04", "to": "2024-05"}
+    rows = ok(api.get(f"/v1/models/{named}/documents", params=asked | {"limit": 1000}))
+    html = report(api, f"models/{named}", **asked).text
+    page = Page(html).sections
+    assert f"{rows['n_matching']} texts · " in page["head"] and "region is “north”" in page["head"]
+    counts = re.findall(r"<b>(\d+)</b> · ", html.partition('id="topics"')[2])
+    assert counts == [str(each["count"]) for each in rows["topic_counts"]]
+    quotes = re.findall("<blockquote[^>]*>(.*?)…?<", html)
+    assert quotes and all(any(unescape(q) in r["text"] for r in rows["items"]) for q in quotes)
+    assert "Mentions by region" not in page["differences"]
+    content = report(api, f"models/{named}", format="xlsx", **asked).content
+    assert openpyxl.load_workbook(io.BytesIO(content))["Rows"].max_row == rows["n_matching"] + 1
+    nowhere = problem(report(api, f"models/{named}", where="region:Mars"), 422)
+    assert "No row has 'Mars'" in nowhere["detail"]
+
+
 def test_the_workbook_has_the_findings_charts_and_tagged_rows(api, named):
     content = report(api, f"models/{named}", format="xlsx", compare="region").content
     book = openpyxl.load_workbook(io.BytesIO(content))
-    charted = ["Topics", "Trends", "Differences", "Impact", "New subjects"]
-    assert book.sheetnames == ["Summary", *charted, "Rows"]
+    charted = ["Topics", "What is new", "Trends", "Mentions by region", "Average rating"]
+    assert book.sheetnames == ["Summary", *charted, "Method", "Rows"]
     assert [len(book[name]._charts) for name in charted] == [1] * 5
     for series in (series for name in charted for series in book[name]._charts[0].series):
         for cells in (series.tx.strRef, series.cat.strRef, series.val.numRef):
@@ -73,7 +106,7 @@ def test_the_workbook_has_the_findings_charts_and_tagged_rows(api, named):
             cached = [float(p.v) if cells is series.val.numRef else p.v for p in cache.pt]
             assert cached == pytest.approx([cell.value for [cell] in held])
     assert any("“Billing” goes with a lower rating" in (r[1] or "") for r in book["Summary"].values)
-    [*_, row] = (row for row in book["Impact"].values if row[0] == "Billing")
+    [*_, row] = (row for row in book["Average rating"].values if row[0] == "Billing")
     items = ok(api.get(f"/v1/models/{named}/impact?column=rating"))["items"]
     [item] = (item for item in items if item["name"] == "Billing")
     assert row[1:3] == (item["n_documents"], pytest.approx(item["mean_score"]))
@@ -114,7 +147,8 @@ def test_users_text_stays_text_and_hidden_topics_stay_hidden(sqlite_api):
     book = openpyxl.load_workbook(io.BytesIO(content))
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
-    assert set(FORMULAS) <= {value for row in book["Differences"].values for value in row}
+    [compared] = (sheet for sheet in book if sheet.title.startswith("Mentions by img src x"))
+    assert set(FORMULAS) <= {value for row in compared.values for value in row}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         charts = [archive.read(name) for name in archive.namelist() if "/charts/" in name]
     formulas = [each for chart in charts for each in re.findall(b"<c:f>(.*?)</c:f>", chart)]
@@ -155,11 +189,11 @@ def test_shuffled_columns_and_dates_seldom_give_a_headline(sqlite_api):
     for row, other in zip(rows, chance.sample(survey(400), len(rows)), strict=True):
         row["date"] = other["date"]
     tagging = model_tagging(sqlite_api.context, sqlite_api.train(sqlite_api.upload(rows), 8))
-    subjects, n_claiming = new_subjects(tagging, compute_here=True), 0
+    n_claiming = 0
     for trial in range(n_trials):
         query = ReportQuery(compare=[f"region{trial}", f"plan{trial}"], score=[f"rating{trial}"])
-        kinds = {headline.kind for headline in headlines(gather(tagging, query, subjects))}
-        n_claiming += kinds != {"Largest", "No sign"}
+        kinds = {each.kind for each in headlines(gather(tagging, query, compute_here=True))}
+        n_claiming += kinds != {"Overall", "Largest", "No sign"}
     assert n_claiming <= 0.05 * n_trials
 
 
@@ -184,7 +218,7 @@ def test_the_report_and_new_subjects_count_a_row_on_the_day_that_it_was_written(
         ({"time_zone": "UTC"}, "1 February 2024 to 1 May 2024", 60),
     ]:
         asked = {"from": "2024-04", **zone}
-        page = Page(report(sqlite_api, f"models/{model}", **asked).text).sections
+        page = Page(report(sqlite_api, f"models/{model}", new_from="2024-04", **zone).text).sections
         assert span in page["head"] and ("May" in page["trends"]) == bool(zone)
         months = ok(sqlite_api.get(f"/v1/models/{model}/trends", params=zone))["items"]
         counts = [f"{period(month['group'])}: {month['n_documents']}" for month in months]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 from app.models.tags import SENTIMENTS
+from tests.exports.support import Page, report
 from tests.support.api import ok
 from tests.support.exploring import download, tagged_rows
 from tests.support.tags import plant_tags
@@ -182,6 +184,25 @@ def test_complaints_and_praise_equal_the_lists_trends_and_impact(sqlite_api, pat
             assert item["shares"] == [month["topics"][at]["document_share"] for month in months]
     toned = {name for (name, _), tone in TONES.items() if tone == "negative"}
     assert reply["n_complaining"] == sum(row["id"] in toned for row in rows)
+
+
+@pytest.mark.parametrize("level", ["topic", "theme"])
+def test_the_report_leads_with_the_same_complaints(sqlite_api, paths, level):
+    asked, path = {"score": "n", "better": "lower", "level": level}, paths["model"]
+    reply = ok(sqlite_api.get(f"{path}/priorities", params=asked))
+    html = report(sqlite_api, path.removeprefix("/v1/"), **asked).text
+    page = Page(html).sections
+    assert list(page)[1:5] == ["findings", "complaints", "praise", "picture"]
+    assert "Complaints by side" in page["differences"] and "lower is better" in page["findings"]
+    assert re.search(rf"Pair\s+{len(having(0, 1))} ", page["picture"])
+    content = report(sqlite_api, path.removeprefix("/v1/"), format="xlsx", **asked).content
+    sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, header=None)
+    for name in ("complaints", "praise"):
+        counts = [item["count"] for item in reply[name]]
+        shown = re.findall(r"(\d+) · [\d.]+%", page[name])
+        assert shown == [str(count) for count in counts if count >= 5] != []
+        assert sheets[name.title()][1].dropna().tolist() == ["Texts", *counts]
+    assert sheets["Themes"][1].dropna().tolist() == ["Texts", len(having(0, 1)), len(having(2))]
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl", "parquet"])

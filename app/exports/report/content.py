@@ -1,58 +1,64 @@
-"""What a report may be asked for, and everything that it says, whatever its format.
+"""What a report may be asked for, and everything that it says, whatever its format."""
 
-`gather` makes the `Report`. The functions at the end choose what fits into a chart.
-"""
-
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from app.analysis.columns import is_date_column, is_weight, suitable_columns
-from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
-from app.analysis.groups import TrendQuery, group_rows, readable_unit
-from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
-from app.analysis.quotes import topic_quotes
-from app.analysis.schemas import Controls, Decimal, WeightColumn
-from app.analysis.subjects.service import (
-    NewSubject,
-    NewSubjectsQuery,
-    NewSubjectsReply,
-    TopicChange,
+from app.analysis.columns import (
+    is_date_column,
+    is_weight,
+    load_quantity,
+    load_weights,
+    suitable_columns,
 )
+from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
+from app.analysis.direction import Better, better_end
+from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
+from app.analysis.priorities import PrioritiesQuery, PrioritiesReply, Priority, Ranking, priorities
+from app.analysis.sample import MIN_DOCUMENTS, figures, grouped
+from app.analysis.schemas import Controls
+from app.analysis.subjects.service import NewSubject, NewSubjectsReply, new_subjects
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.errors import Problem, quoted
 from app.core.notices import Notice, notice
+from app.corpora.listing import parse_conditions
 from app.corpora.tables import Corpus
 from app.corpora.values.headers import folded
+from app.corpora.values.periods import parse_period
 from app.http.schemas import Name, invalid
-from app.models.topics import Sentiments
+from app.models.tags import Sentiment
 from app.tagging.columns import find_zone, local_days, spelled
+from app.tagging.filters import matching
 from app.tagging.tagging import Tagging
 
 _CHOSEN = "Repeatable. By default the likeliest are chosen; `none` asks for none."
 _CHOICES_NAMED = 30
-
 _N_WORDS = 8
+_LEAST_COMPLAINING = 0.05  # of the rows, for groups to be compared by their complaints
+_FILE_NAME = re.compile(r"(.+?)(\.(csv|tsv|txt|xlsx?|ods|jsonl?|parquet|sav|mbox|zip|gz))+", re.I)
+
 Section = TypeVar("Section")
+Item = Priority | Comparison | TopicImpact
+Key = int | str | None  # a topic's number, or a theme's name
 
-_MAX_SCORED = 30
 
-
-class ReportQuery(NewSubjectsQuery):
+class ReportQuery(Ranking):
     format: Literal["html", "xlsx"] = "html"
     compare: list[str] = Field([], max_length=10, description=f"A column of groups. {_CHOSEN}")
-    score: list[str] = Field([], max_length=10, description=f"A column of numbers. {_CHOSEN}")
-    weight_column: WeightColumn = None
+    score: list[str] = Field(
+        [], max_length=10, description=f"Complaints are ranked by the first. {_CHOSEN}"
+    )
     control: Controls = Field([])
-    decimal: Decimal = None
     title: Name | None = Field(None, description="By default the corpus's name.")
 
 
-def check_columns(corpus: Corpus, query: ReportQuery) -> None:
+def check_query(corpus: Corpus, query: ReportQuery) -> None:
     """What can be checked before a model is trained."""
     known = {*map(folded, corpus.columns), "none"}
     asked = {"compare": query.compare, "score": query.score, "control": query.control}
@@ -62,87 +68,212 @@ def check_columns(corpus: Corpus, query: ReportQuery) -> None:
             known_names = ", ".join(map(quoted, choices))
             cause = f"there is no column {quoted(unknown[0])}, only {known_names}."
             raise invalid(field, cause, choices=choices)
+    parse_conditions(corpus.columns, query.where)
+    query.days()
+    if query.new_from:
+        parse_period(query.new_from, "new_from")
 
 
-class ReportTopic(NamedTuple):
-    number: int
-    name: str
-    theme: str | None
-    n_documents: int
-    share: float  # of the rows that were read
-    words: list[str]
-    quotes: list[str]
-    sentiments: Sentiments | None
+def key(item: Item) -> Key:
+    return item.theme if item.topic is None else item.topic
 
 
-def shown_topics(tagging: Tagging) -> dict[int, ReportTopic]:
-    """By number, the largest first: those that are not hidden, and that some row has."""
-    codebook, trained, tagged = tagging.model.codebook, tagging.model.trained, tagging.membership()
-    counts = (tagged.series.members @ tagged.counts).astype(np.int64)
-    order = np.argsort(-counts, kind="stable").tolist()
-    shown = [number for number in order if counts[number] and not codebook[number].hidden]
-    ranker = WordRanker(trained.parameters.beta, trained.word_counts)
-    quotes, tones, topics = topic_quotes(tagging, shown), tagging.sentiments(), {}
-    for number in shown:
-        entry, count = codebook[number], int(counts[number])
-        ids = ranker.rank(number, _N_WORDS, RELEVANCE_WEIGHT).ids.tolist()
-        words, share = [trained.pipeline.words[word] for word in ids], count / tagged.n_covered
-        topics[number] = ReportTopic(
-            number, entry.name, entry.theme, count, share, words, quotes[number], tones[number]
-        )
-    return topics
+class Compared(NamedTuple):
+    """Each group or period against the rest."""
+
+    reply: CompareReply
+    sentiment: Sentiment | None  # of the tags that count
+    totals: list[float | None]  # each group's share of rows with any such tag
+
+
+class Scored(NamedTuple):
+    reply: ImpactReply
+    better: Better | None
 
 
 @dataclass(frozen=True)
 class Report:
     title: str
     tagging: Tagging
+    query: ReportQuery
+    n_texts: int
     span: tuple[date, date] | None
-    topics: dict[int, ReportTopic]
-    trends: CompareReply | None  # each period against the rest
-    differences: list[CompareReply]  # each group against the rest
-    impacts: list[ImpactReply]
-    subjects: NewSubjectsReply
-    weight_column: str | None
+    ranked: PrioritiesReply
+    themes: PrioritiesReply | None  # the same by theme, if the topics have themes
+    trends: list[Compared]  # all tags, and then any complaints
+    differences: list[Compared]
+    impacts: list[Scored]
+    subjects: NewSubjectsReply | None
     notes: list[Notice]
 
+    @cached_property
+    def topics(self) -> dict[Key, Priority]:
+        """Those that are not hidden and that some row has, the largest first."""
+        return {key(item): item for item in self.ranked.topics}
+
+    @cached_property
+    def words(self) -> dict[Key, list[str]]:
+        """A topic's words, or a theme's topics."""
+        trained, codebook = self.tagging.model.trained, self.tagging.model.codebook
+        ranker, words = WordRanker(trained.parameters.beta, trained.word_counts), {}
+        for name, item in self.topics.items():
+            if item.topic is None:
+                words[name] = [e.name for e in codebook if e.theme == name and not e.hidden]
+            else:
+                ids = ranker.rank(item.topic, _N_WORDS, RELEVANCE_WEIGHT).ids.tolist()
+                words[name] = [trained.pipeline.words[word] for word in ids]
+        return words
+
     def supports(self, item: Comparison | TopicImpact) -> bool:
-        return item.clear and item.topic in self.topics
+        return item.clear and key(item) in self.topics
+
+    def shows(self, topic: int | None) -> bool:
+        return topic is not None and not self.tagging.model.codebook[topic].hidden
 
     @property
     def new_subjects(self) -> list[NewSubject]:
         """All but those that are a hidden topic."""
-        found = self.subjects.items
-        return [each for each in found if not each.is_a_topic or each.nearest_topic in self.topics]
+        found = self.subjects.items if self.subjects else []
+        return [each for each in found if not each.is_a_topic or self.shows(each.nearest_topic)]
 
     @property
-    def changes(self) -> list[TopicChange]:
-        codebook, told = self.tagging.model.codebook, self.new_topics
-        changes = self.subjects.rising + self.subjects.falling
-        return [c for c in changes if not codebook[c.topic].hidden and c.topic not in told]
-
-    @property
-    def new_topics(self) -> set[int | None]:
+    def new_topics(self) -> set[Key]:
         """Those that are a new subject, whose rise needs no second telling."""
         return {subject.nearest_topic for subject in self.new_subjects if subject.is_a_topic}
 
 
-def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> Report:
-    suitable, notes = suitable_columns(tagging), list[Notice]()
-    shared = {
-        "weight_column": query.weight_column,
-        "decimal": query.decimal,
-        "time_zone": query.time_zone,
-    }
-    taken = {spelled(tagging, name) for name in (*query.control, query.weight_column) if name}
+def gather(tagging: Tagging, query: ReportQuery, *, compute_here: bool = False) -> Report:
+    """Raises `Pending` until a job has searched for new subjects, unless it may `compute_here`."""
+    check_query(tagging.corpus, query)
+    rows = matching(tagging, query, by_tags=False).rows
+    if not (rows & tagging.has_topics).any() and tagging.has_topics.any():
+        causes = " ".join(matching(tagging, query, by_tags=False).warnings)
+        raise Problem("invalid_request", f"No text passes these filters. {causes}".strip())
+    subjects = None
+    # The search reads all the new rows, so it would quote some that a filter leaves out.
+    if (rows == matching(tagging, _only_from(query), by_tags=False).rows).all() and not query.topic:
+        start = query.new_from or query.first
+        subjects = new_subjects(tagging, start, query.time_zone, compute_here=compute_here)
+    parts = _Parts(tagging, query)
+    impacts = parts.impacts()
+    ranked = parts.ranked(impacts[0].reply.column if impacts else "none", query.level)
+    has_themes = query.level == "topic" and any(item.theme for item in ranked.topics)
+    is_complained_of = ranked.basis == "tone" and query.sentiment is None
+    is_complained_of &= ranked.n_complaining >= max(
+        _LEAST_COMPLAINING * ranked.n_documents, MIN_DOCUMENTS
+    )
+    tones: list[Sentiment | None] = [query.sentiment, "negative"][: 1 + is_complained_of]  # type: ignore[list-item]
+    differences = parts.differences(tones[::-1] if query.compare else tones[-1:])
+    trends = [parts.compared(tone, by=ranked.by) for tone in tones] if ranked.by else []
+    days = local_days(tagging, find_zone(query.time_zone))
+    days = days[grouped(tagging, query, 1_000, by="decade").rows]
+    replies = [ranked, subjects, *(part.reply for part in (*trends, *differences, *impacts))]
+    return Report(
+        title=query.title or _as_title(tagging.corpus.name or "Topics and findings"),
+        tagging=tagging,
+        query=query,
+        n_texts=int(rows.sum()),
+        span=(days.min().item(), days.max().item()) if len(days) else None,
+        ranked=ranked,
+        themes=parts.ranked(ranked.score.column if ranked.score else "none", "theme")
+        if has_themes
+        else None,
+        trends=trends,
+        differences=differences,
+        impacts=impacts,
+        subjects=subjects if subjects and subjects.compared else None,
+        notes=list(dict.fromkeys(parts.notes + [w for r in replies if r for w in r.warnings])),
+    )
 
-    def sections(
-        field: str, asked: list[str], chosen: list[str], make: Callable[[str], Section]
+
+def _only_from(query: ReportQuery) -> ReportQuery:
+    return ReportQuery.model_validate({"from": query.first, "time_zone": query.time_zone})
+
+
+def _as_title(name: str) -> str:
+    """`speaker-reviews.csv` is "Speaker reviews"."""
+    if not (file := _FILE_NAME.fullmatch(name)):
+        return name
+    words = re.sub(r"_+|(?<=[^\W\d])-|-(?=[^\W\d])", " ", file[1]).strip() or name
+    return words[0].upper() + words[1:]
+
+
+class _Parts:
+    """Asks the analyses, with the report's filters, and notes which columns it chose."""
+
+    def __init__(self, tagging: Tagging, query: ReportQuery) -> None:
+        self._tagging, self._query, self._suitable = tagging, query, suitable_columns(tagging)
+        named = (*query.control, query.weight_column, *query.compare)
+        self._taken = {spelled(tagging, name) for name in named if name}
+        filtered = parse_conditions(tagging.corpus.columns, query.where)
+        self._taken |= {name for name, values in filtered.items() if len(values) == 1}
+        self.notes = list[Notice]()
+        if (
+            not query.weight_column
+            and (weights := self._suitable.weights)
+            and is_weight(weights[0])
+        ):
+            self.notes.append(
+                notice(
+                    "not_weighted",
+                    "Rows are not weighted, though {column!r} may hold survey weights. To use "
+                    "them, set `weight_column`.",
+                    column=weights[0],
+                )
+            )
+
+    def _shared(self, kind: type[Ranking | CompareQuery | ImpactQuery]) -> dict[str, object]:
+        names = kind.model_fields.keys() & Ranking.model_fields.keys()
+        return {name: value for name, value in self._query if name in names}
+
+    def ranked(self, score: str, level: str) -> PrioritiesReply:
+        fields = self._shared(Ranking) | {"score": score, "level": level}
+        return priorities(self._tagging, PrioritiesQuery().model_copy(update=fields))
+
+    def impacts(self) -> list[Scored]:
+        found = list(self._each("score", self._query.score, self._suitable.score, self._scored))
+        if found and self._query.better:
+            found[0] = found[0]._replace(better=self._query.better)
+        return found
+
+    def _scored(self, name: str) -> Scored:
+        tagging, query = self._tagging, ImpactQuery(column=name)
+        reply = impact(tagging, query.model_copy(update=self._shared(ImpactQuery)))
+        scores = load_quantity(tagging, name, "column", tagging.current, self._query.decimal)
+        return Scored(ImpactReply.model_validate(reply), better_end(tagging, scores))
+
+    def differences(self, tones: list[Sentiment | None]) -> list[Compared]:
+        tagging, query = self._tagging, self._query
+
+        def by(name: str) -> list[Compared]:
+            controls = [other for other in query.control if spelled(tagging, other) != name]
+            return [self.compared(tone, column=name, by=None, control=controls) for tone in tones]
+
+        asked = [name for name in query.compare if not is_date_column(tagging, name)]
+        chosen = [] if query.compare else self._suitable.compare
+        return [each for some in self._each("compare", asked, chosen, by) for each in some]
+
+    def compared(self, sentiment: Sentiment | None, **fields: object) -> Compared:
+        tagging, fields = self._tagging, self._shared(CompareQuery) | fields
+        query = CompareQuery(against="rest").model_copy(update=fields | {"sentiment": sentiment})
+        reply = CompareReply.model_validate(compare(tagging, query))
+        groups = grouped(tagging, query, max(len(reply.groups), 1))
+        shown = [k for k, entry in enumerate(tagging.model.codebook) if not entry.hidden]
+        tagged = tagging.membership(topics=shown, tags=tagging.of_tone(sentiment))
+        weights = load_weights(tagging, query.weight_column, groups.rows, query.decimal).values
+        weighted = groups.matrix() * np.nan_to_num(weights * tagged.covered)
+        sizes = weighted.sum(axis=1)
+        totals = weighted @ tagged.has_any / np.where(sizes > 0, sizes, np.nan)
+        return Compared(reply, sentiment, figures(totals))
+
+    def _each(
+        self, field: str, asked: list[str], chosen: list[str], make: Callable[[str], Section]
     ) -> Iterator[Section]:
         """A column that was asked for must work. One that was chosen here may be passed over."""
-        names = [spelled(tagging, name) for name in asked] or [n for n in chosen if n not in taken]
+        names = [spelled(self._tagging, name) for name in asked]
+        names = names or [name for name in chosen if name not in self._taken]
         if names and not asked:
-            notes.append(
+            self.notes.append(
                 notice(
                     "columns_chosen",
                     "No column to {use} was named, so the report chose {columns!r}.",
@@ -151,15 +282,15 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
                 )
             )
         for name in dict.fromkeys(names):
-            if name.lower() == "none" and name not in tagging.corpus.columns:
+            if name.lower() == "none" and name not in self._tagging.corpus.columns:
                 continue
-            taken.add(name)
+            self._taken.add(name)
             try:
                 yield make(name)
             except Problem as error:
                 if asked or error.field not in ("column", "decimal"):
                     raise _renamed(error, field) from None
-                notes.append(
+                self.notes.append(
                     notice(
                         "column_left_out",
                         "{column!r} is left out. {reason}",
@@ -168,94 +299,9 @@ def gather(tagging: Tagging, query: ReportQuery, subjects: NewSubjectsReply) -> 
                     )
                 )
 
-    def compared(name: str) -> CompareReply:
-        controls = [other for other in query.control if spelled(tagging, other) != name]
-        return _against_rest(tagging, column=name, control=controls, **shared)
-
-    def scored(name: str) -> ImpactReply:
-        asked = ImpactQuery.model_validate({"column": name, **shared})
-        return ImpactReply.model_validate(impact(tagging, asked))
-
-    taken.update(spelled(tagging, name) for name in query.compare)
-    impacts = list(sections("score", query.score, suitable.score, scored))
-    groups = [name for name in query.compare if not is_date_column(tagging, name)]
-    chosen = [] if query.compare else suitable.compare
-    differences = list(sections("compare", groups, chosen, compared))
-    dated = group_rows(tagging, TrendQuery(by="decade", time_zone=query.time_zone), 1_000).rows
-    days = local_days(tagging, find_zone(query.time_zone))[dated]
-    unit = readable_unit(days)
-    trends = _against_rest(tagging, by=unit, **shared) if unit else None
-    weight_column = query.weight_column and spelled(tagging, query.weight_column)
-    if not weight_column and suitable.weights and is_weight(suitable.weights[0]):
-        notes.append(
-            notice(
-                "not_weighted",
-                "Rows are not weighted. If {column!r} holds survey weights, set `weight_column`.",
-                column=suitable.weights[0],
-            )
-        )
-    parts = [*([trends] if trends else []), *differences, *impacts]
-    notes += [*tagging.warnings(), *(warning for part in parts for warning in part.warnings)]
-    return Report(
-        title=query.title or tagging.corpus.name or "Topics and findings",
-        tagging=tagging,
-        span=(days.min().item(), days.max().item()) if len(days) else None,
-        topics=shown_topics(tagging),
-        trends=trends,
-        differences=differences,
-        impacts=impacts,
-        subjects=subjects,
-        weight_column=weight_column,
-        notes=list(dict.fromkeys(notes + subjects.warnings)),
-    )
-
-
-def _against_rest(tagging: Tagging, **fields: object) -> CompareReply:
-    query = CompareQuery.model_validate({"against": "rest", **fields})
-    return CompareReply.model_validate(compare(tagging, query))
-
 
 def _renamed(error: Problem, field: str) -> Problem:
     """What other routes call `column` has another name here."""
     if error.field != "column" or "faults" not in error.facts:
         return error
     return invalid(field, error.facts["faults"][0]["message"], choices=error.choices)
-
-
-def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
-    """The supported differences, by how large they are at the least."""
-    return sorted(filter(report.supports, reply.items), key=lambda item: -_at_least(item))
-
-
-def _at_least(item: Comparison) -> float:
-    return min(map(abs, item.difference_interval or [0]))
-
-
-def by_topic(report: Report, reply: CompareReply, most: int) -> list[list[Comparison]]:
-    """Each topic's items. Topics with the clearest differences come first, then the largest."""
-    items: dict[int | None, list[Comparison]] = {}
-    for item in reply.items:
-        items.setdefault(item.topic, []).append(item)
-    order = dict.fromkeys([*(item.topic for item in clearest(report, reply)), *report.topics])
-    return [items[topic] for topic in order if topic in items][:most]
-
-
-def chief_groups(report: Report, reply: CompareReply, most: int) -> dict[int, ComparedGroup]:
-    """By their places: those with the clearest differences, then the largest."""
-    large = [group for group in reply.groups if not group.too_small]
-    largest = sorted(large, key=lambda group: -group.n_documents)
-    order = dict.fromkeys([i.group for i in clearest(report, reply)] + [g.group for g in largest])
-    chosen = list(order)[:most]
-    return {place: group for place, group in enumerate(reply.groups) if group.group in chosen}
-
-
-def highest_end(series: list[list[Comparison]], groups: dict[int, ComparedGroup]) -> float:
-    """Of these groups' intervals, which share one scale."""
-    return max(end for items in series for n in groups for end in items[n].interval or [0])
-
-
-def chief_impacts(report: Report, reply: ImpactReply) -> list[TopicImpact]:
-    """Those that move the mean most, from the lowest score to the highest."""
-    items = [i for i in reply.items if i.topic in report.topics and i.mean_score_interval]
-    items.sort(key=lambda item: (not report.supports(item), -abs(item.change_without or 0)))
-    return sorted(items[:_MAX_SCORED], key=lambda item: item.mean_score or 0)

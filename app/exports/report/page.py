@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.analysis.compare import Comparison
-from app.exports.report import content, sentences, wording
-from app.exports.report.content import Report
+from app.exports.report import choosing, method, sentences, wording
+from app.exports.report.content import Report, key
 
 
 def page(report: Report) -> bytes:
@@ -50,10 +50,14 @@ _templates = Environment(
     undefined=StrictUndefined,
     finalize=_shown,
 )
-_templates.globals.update(content=content, sentences=sentences, runs=_runs)
-_templates.filters.update(axis_top=_axis_top, along=_along)
+_templates.globals.update(
+    choosing=choosing, sentences=sentences, method=method, key=key, runs=_runs
+)
+_templates.filters.update(axis_top=_axis_top, along=_along, pull=choosing.pull)
 _templates.filters.update(
     (name, getattr(wording, name))
-    for name in ("amount", "counted", "own", "percent", "period", "points")
+    for name in ("amount", "column", "counted", "own", "percent", "period", "points")
 )
-_templates.filters.update(quoted=wording.with_quotation_marks, number="{:,}".format)
+_templates.filters.update(
+    quoted=wording.with_quotation_marks, number="{:,}".format, name=sentences.name_of
+)

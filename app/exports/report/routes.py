@@ -4,7 +4,6 @@ from functools import partial
 
 from fastapi import Response
 
-from app.analysis.subjects.service import new_subjects
 from app.exports.layouts import AddedColumns, Layout
 from app.exports.report.content import Report, ReportQuery, gather
 from app.exports.report.page import page
@@ -13,7 +12,7 @@ from app.exports.rows import TaggedRows, rows_workbook
 from app.http.download import Chunks, Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router
-from app.tagging.filters import RowFilter, matching, tagging_route
+from app.tagging.filters import matching, tagging_route
 from app.tagging.tagging import Tagging
 
 router = api_router("Findings")
@@ -23,11 +22,11 @@ router = api_router("Findings")
     router, "/report", response_class=Response, responses=documented("html", "xlsx") | PENDING
 )
 def get_report(tagging: Tagging, query: ReportQuery) -> Response:
-    """The findings in sentences and charts, as one file. The workbook also has the tagged rows.
+    """Complaints, praise and other findings, as one file. The workbook also has the tagged rows.
 
     While new subjects are being searched for, it answers 202: ask again.
     """
-    report = gather(tagging, query, new_subjects(tagging, query.first, query.time_zone))
+    report = gather(tagging, query)
     chunks, name = report_file(report, query.format), f"{tagging.id}-report"
     return Download(chunks, name, query.format, tagging.model.id, tagging.warnings())
 
@@ -38,7 +37,6 @@ def report_file(report: Report, kind: str) -> Chunks:
     if kind == "html":
         return (chunk for chunk in [page(report)])
     layout: Layout = "wide" if tagging.has_several else "rows"
-    rows = TaggedRows(
-        tagging, matching(tagging, RowFilter()), AddedColumns(tagging, layout), with_id=False
-    )
+    matches = matching(tagging, report.query, by_tags=False)
+    rows = TaggedRows(tagging, matches, AddedColumns(tagging, layout), with_id=False)
     return rows_workbook(tagging, rows, partial(add_summaries, report))[0]

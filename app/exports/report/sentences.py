@@ -1,4 +1,4 @@
-"""The findings and the method in sentences. Only what `Report.supports` is claimed."""
+"""The findings in sentences. Only what is clear is claimed."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -6,13 +6,21 @@ from typing import NamedTuple
 
 from app.analysis.compare import CompareReply, Comparison
 from app.analysis.impact import ImpactReply
-from app.analysis.sample import MIN_DOCUMENTS
-from app.analysis.schemas import CLEAR
-from app.exports.methods import methods_paragraph, references
-from app.exports.report.content import Report, clearest
+from app.analysis.priorities import Priority, Score
+from app.exports.report.choosing import (
+    clearest,
+    moved,
+    of_named_groups,
+    pull,
+    shift,
+    worth_telling,
+)
+from app.exports.report.content import Compared, Item, Key, Report, key
 from app.exports.report.wording import (
     Sentence,
+    UserText,
     amount,
+    as_text,
     column,
     counted,
     day,
@@ -23,32 +31,68 @@ from app.exports.report.wording import (
     points,
     sentence,
 )
-from app.tagging.columns import load_column, load_grouping
+from app.models.tags import Sentiment
 
-_LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 3, 2, 2
+_FIRST, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 3, 3, 2, 2
 _RISES, _FALLS = 2, 1
+# What the tags of each tone are called, and what joins that to a topic's name.
+TONES: dict[Sentiment | None, tuple[str, str]] = {
+    None: ("Mentions", "of"),
+    "negative": ("Complaints", "about"),
+    "positive": ("Compliments", "on"),
+    "neutral": ("Neutral mentions", "of"),
+    "mixed": ("Mixed feelings", "about"),
+}
 
 
 class Headline(NamedTuple):
     kind: str
     text: Sentence
+    quote: str | None = None
+
+    def __str__(self) -> str:
+        return as_text(self.text) + f" “{self.quote}”" * bool(self.quote)
 
 
 def headlines(report: Report) -> list[Headline]:
+    ranked = report.ranked
+    unranked = report.impacts[bool(ranked.score and ranked.score.better) :]
     kinds = {
+        "Keep": _keep(report),
         "New": _new(report),
         "Changed": _changed(report),
-        "Impact": (text for reply in report.impacts for text in _matters(report, reply)),
-        "Differs": (text for reply in report.differences for text in _differs(report, reply)),
+        "Impact": (text for reply, _ in unranked for text in _matters(report, reply)),
+        "Where": (text for each in report.differences for text in _differs(report, each)),
         "Largest": _largest(report),
-        "Tone": _tones(report),
         "No sign": _absences(report),
     }
-    return [Headline(kind, text) for kind, texts in kinds.items() for text in texts]
+    return [
+        *(Headline("Overall", text) for text in _overall(report)),
+        *(Headline("Fix first", *each) for each in _fix_first(report)),
+        *(Headline(kind, text) for kind, texts in kinds.items() for text in texts),
+    ]
+
+
+def name_of(item: Item) -> UserText:
+    return own(item.name or "Other topics")
+
+
+def about(item: Item, sentiment: Sentiment | None) -> Sentence:
+    return [" ".join(TONES[sentiment]), " ", name_of(item)]
+
+
+def score_name(name: str) -> str:
+    """A survey's question would not fit into a sentence."""
+    return "score" if isinstance(column(name), UserText) else name.replace("_", " ")
+
+
+def change(value: float, score: Score, *, signed: bool = False) -> str:
+    """Of the mean, with a digit more if it would show as nothing."""
+    return amount(value, min(abs(score.mean), 100 * abs(value)) or 1, signed=signed)
 
 
 def when_new(report: Report) -> str:
-    start = report.subjects.start
+    start = report.ranked.new_from or (report.subjects and report.subjects.start)
     is_batch = report.tagging.id != report.tagging.model.id
     return (
         f"since {day(start)}" if start else "in these texts" if is_batch else "in the added texts"
@@ -56,11 +100,12 @@ def when_new(report: Report) -> str:
 
 
 def when_old(report: Report) -> str:
-    return "before" if report.subjects.start else "in those that the model was trained on"
+    return "before" if when_new(report).startswith("since") else "in the earlier ones"
 
 
 def sides(report: Report) -> str:
-    found = report.subjects
+    if not (found := report.subjects):
+        return f"Shares {when_new(report)}, against those {when_old(report)}."
     return (
         f"{counted(found.n_new, 'text')} {when_new(report)}, against {found.n_old:,} "
         f"{when_old(report)}.{'' if report.new_subjects else ' No subject is clearly new.'}"
@@ -71,25 +116,75 @@ def held_constant(reply: CompareReply) -> Sentence:
     return [*listed([column(control.column)] for control in reply.controls), " held constant."]
 
 
+def list_titles(report: Report) -> list[str]:
+    """Of the complaints and the praise."""
+    if report.ranked.basis == "tone" or not report.ranked.score:
+        return ["What people complain of", "What people praise"]
+    name = score_name(report.ranked.score.column)
+    return [f"What goes with a worse {name}", f"What goes with a better {name}"]
+
+
+def list_order(report: Report) -> list[str]:
+    """Likewise."""
+    if not (score := report.ranked.score) or not score.better:
+        return ["The commonest first."] * 2
+    name = score_name(score.column)
+    return [f"Ranked by what each {does} the average {name}." for does in ("costs", "adds to")]
+
+
+def _overall(report: Report) -> Iterator[Sentence]:
+    ranked, parts = report.ranked, list[str]()
+    if ranked.basis == "tone" and not report.query.sentiment and (total := ranked.n_documents):
+        parts.append(
+            f"Of {counted(total, 'text')}, {percent(ranked.n_complaining / total)} complain of "
+            f"something and {percent(ranked.n_praising / total)} praise something. "
+        )
+    if score := ranked.score:
+        mean = f"{amount(score.mean, score.mean)} {score.unit or ''}".strip()
+        end = ", and lower is better." if score.better == "lower" else "."
+        start = "The average answer to " if score_name(score.column) == "score" else "The average "
+        name = own(score.column) if "answer" in start else score_name(score.column)
+        parts += [start, name, f" is {mean}{end}"]
+    if parts:
+        yield parts
+
+
+def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
+    """The complaints that clearly cost most, or else the commonest, each with a quote."""
+    score, items = report.ranked.score, worth_telling(report.ranked.complaints)
+    costly = [item for item in items if item.impact and item.impact.clear and (item.cost or 0) > 0]
+    for item in (costly or sorted(items, key=lambda item: -item.count))[:_FIRST]:
+        verb = ("complain" if item.sentiment else "speak") + "s" * (item.count == 1)
+        text = f": {counted(item.count, 'text')} ({percent(item.share)}) {verb} of it."
+        if costly and score and item.impact:
+            text += (
+                f" Their {score_name(score.column)} averages "
+                f"{amount(item.impact.mean_score, score.mean)}, and without them the overall "
+                f"average would be {change(abs(pull(item)), score)} {score.better}."
+            )
+        yield [name_of(item), text], next(iter(item.quotes), None)
+
+
+def _keep(report: Report) -> Iterator[Sentence]:
+    if top := worth_telling(report.ranked.praise)[:_FIRST]:
+        start = "People praise " if top[0].sentiment else "The best scores go with "
+        yield [start, *_with_shares(top), "."]
+
+
+def _with_shares(items: list[Priority]) -> Sentence:
+    return listed([name_of(item), f" ({percent(item.share)})"] for item in items)
+
+
 def _largest(report: Report) -> Iterator[Sentence]:
-    if top := list(islice(report.topics.values(), _LARGEST)):
-        names = listed([own(topic.name), f" ({percent(topic.share)})"] for topic in top)
-        yield ["The largest topics are " if top[1:] else "The one topic is ", *names, "."]
+    ranked = report.themes or report.ranked
+    named = [item for item in ranked.topics if item.name]
+    if (top := named[:_LARGEST]) and (report.themes or not _leads_with_tone(report)):
+        start = f"The largest {ranked.level}s are " if top[1:] else f"The one {ranked.level} is "
+        yield [start, *_with_shares(top), "."]
 
 
-def _tones(report: Report) -> Iterator[Sentence]:
-    """The topics with the most negative tags, and the one with the most positive."""
-    for tone, most in ("negative", _LARGEST), ("positive", 1):
-        counts = [(getattr(t.sentiments, tone, 0), t) for t in report.topics.values()]
-        top = sorted((pair for pair in counts if pair[0] >= MIN_DOCUMENTS), key=lambda p: -p[0])
-        if top:
-            names = listed([own(t.name), f" ({n:,} of {t.n_documents:,})"] for n, t in top[:most])
-            yield [f"The most {tone} mentions are of ", *names, "."]
-
-
-def about_shares(report: Report) -> str:
-    several = " A text can have several tags, so shares can pass 100% in sum."
-    return "A share is the % of rows that mention the topic." + several * report.tagging.has_several
+def _leads_with_tone(report: Report) -> bool:
+    return report.ranked.basis == "tone" and bool(report.ranked.complaints)
 
 
 def _new(report: Report) -> Iterator[Sentence]:
@@ -102,47 +197,53 @@ def _new(report: Report) -> Iterator[Sentence]:
 
 
 def _changed(report: Report) -> Iterator[Sentence]:
-    rises = [change for change in report.changes if change.difference > 0][:_RISES]
-    falls = [change for change in report.changes if change.difference < 0][:_FALLS]
-    for change in rises + falls:
-        n_novel = change.n_in_new_subjects
-        why = f" New subjects are {n_novel:,} of its {counted(change.n_new, 'text')}."
-        yield sentence(
-            f"{{name}} {'rose' if change.difference > 0 else 'fell'} to "
-            f"{percent(change.new_share)} {when_new(report)}, from {percent(change.old_share)} "
-            f"{when_old(report)}.{why if n_novel else ''}",
-            name=own(change.name),
-        )
-    if report.trends:
-        told = report.new_topics | {change.topic for change in rises + falls}
-        peaks = (item for item in clearest(report, report.trends) if (item.difference or 0) > 0)
-        for item in islice(_one_for_each_topic(peaks, told), _PEAKS):
-            yield sentence(
-                f"{{name}} stood out {'on' if report.trends.by == 'day' else 'in'} "
-                f"{period(item.group)}: {_both(item)} in the other {report.trends.by}s.",
-                name=own(item.name),
-            )
+    """Of the complaints, if any of those has moved."""
+    ranked, told = report.ranked, report.new_topics
+    changes = (_leads_with_tone(report) and moved(ranked.complaints)) or moved(ranked.topics)
+    changes = [item for item in changes if key(item) not in told]
+    rises = [item for item in changes if shift(item) > 0][:_RISES]
+    falls = [item for item in changes if shift(item) < 0][:_FALLS]
+    rising = report.subjects.rising if report.subjects else []
+    overlaps = {
+        each.topic for each in rising if 2 * each.n_in_new_subjects > each.n_new - each.n_old
+    }
+    for item in rises + falls:
+        assert item.movement
+        why = " New subjects are part of that." * (item in rises and item.topic in overlaps)
+        yield [
+            *about(item, item.sentiment),
+            f" {'rose' if item in rises else 'fell'} to {percent(item.movement.new_share)} "
+            f"{when_new(report)}, from {percent(item.movement.old_share)} {when_old(report)}.{why}",
+        ]
+    for reply, sentiment, _ in report.trends[-1:]:
+        told |= {key(item) for item in changes}
+        peaks = (peak for peak in clearest(report, reply) if (peak.difference or 0) > 0)
+        for peak in islice(_one_for_each_topic(peaks, told), _PEAKS):
+            yield [
+                *about(peak, sentiment),
+                f" peaked {'on' if reply.by == 'day' else 'in'} {period(peak.group)}: "
+                f"{both(peak)} in the other {reply.by}s.",
+            ]
 
 
-def _differs(report: Report, reply: CompareReply) -> Iterator[Sentence]:
-    grouping = load_grouping(report.tagging, load_column(report.tagging, reply.column or ""))
-    unnamed = {None, *grouping.no_answers}
-    named = (item for item in clearest(report, reply) if item.group not in unnamed)
+def _differs(report: Report, compared: Compared) -> Iterator[Sentence]:
+    reply = compared.reply
     # "More" reads more easily, and between two groups it says the same as "less".
-    ordered = sorted(named, key=lambda item: (item.difference or 0) < 0)
+    ordered = sorted(of_named_groups(report, reply), key=lambda item: (item.difference or 0) < 0)
     for item in islice(_one_for_each_topic(ordered, set()), _PER_COLUMN):
         difference = item.difference or 0
-        figures = [f": {_both(item)} elsewhere."]
+        figures = [f": {both(item)} elsewhere."]
         if reply.controls:
             figures = [f": by {points(difference)}, with ", *held_constant(reply)]
-        start = sentence(
-            "{name} comes up {way} where {column} is {group}",
-            way="more" if difference > 0 else "less",
-            name=own(item.name),
-            column=column(reply.column),
-            group=own(item.group),
-        )
-        yield start + figures
+        start = [name_of(item), " comes"]
+        if compared.sentiment:
+            start = [*about(item, compared.sentiment), " come"]
+        yield [
+            *start,
+            f" up {'more' if difference > 0 else 'less'} where ",
+            *(column(reply.column), " is ", own(item.group)),
+            *figures,
+        ]
 
 
 def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
@@ -152,14 +253,12 @@ def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
     higher = [item for item in found if (item.effect or 0) > 0]
     scale, unit = reply.mean or 0, f" {reply.unit}" if reply.unit else ""
     for item in sorted(lower[:1] + higher[:1], key=found.index):
-        way, back = ("lower", "higher") if item in lower else ("higher", "lower")
-        change, others = abs(item.change_without or 0), scale + (item.change_without or 0)
+        others = scale + (item.change_without or 0)
         yield sentence(
-            f"{{name}} goes with a {way} {{column}}: {amount(item.mean_score, scale)}{{unit}} on "
-            f"average, against {amount(others, scale)} in the other texts. Without its "
-            f"{counted(item.n_documents, 'text')}, the overall mean would be "
-            f"{amount(change, min(abs(scale), 10 * change))} {back}.",
-            name=own(item.name),
+            f"{{name}} goes with a {'lower' if item in lower else 'higher'} {{column}}: "
+            f"{amount(item.mean_score, scale)}{{unit}} on average in its "
+            f"{counted(item.n_documents, 'text')}, against {amount(others, scale)} in the others.",
+            name=name_of(item),
             column=column(reply.column),
             unit=unit,
         )
@@ -167,75 +266,35 @@ def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
 
 def _absences(report: Report) -> Iterator[Sentence]:
     """What was looked for and not found is a finding too."""
-    absent = [["a new subject"]] if report.subjects.compared and not report.new_subjects else []
-    if report.trends and not (
-        report.changes or report.new_subjects or clearest(report, report.trends)
-    ):
-        absent.append([f"a {report.trends.by} that stands out"])
-    absent += [
-        ["a difference by ", column(reply.column)]
-        for reply in report.differences
-        if not clearest(report, reply)
-    ]
+    ranked = report.ranked
+    absent = [["a new subject"]] if report.subjects and not report.new_subjects else []
+    has_moved = report.new_subjects or moved(ranked.topics + ranked.complaints)
+    if report.trends and not (has_moved or any(clearest(report, t.reply) for t in report.trends)):
+        absent.append([f"a {ranked.by} that stands out"])
+    differing = {each.reply.column for each in report.differences if clearest(report, each.reply)}
+    alike = {
+        reply.column: f"a difference{f' in {TONES[tone][0].lower()}' * bool(tone)} by "
+        for reply, tone, _ in report.differences
+        if reply.column not in differing
+    }
+    absent += [[words, column(name)] for name, words in alike.items()]
+    is_linked = any(item.impact and item.impact.clear for item in ranked.complaints + ranked.praise)
     absent += [
         ["a link with ", column(reply.column)]
-        for reply in report.impacts
+        for reply, _ in report.impacts[is_linked:]
         if not any(map(report.supports, reply.items))
     ]
     if absent:
         yield ["These texts give no clear evidence of ", *listed(absent, "or"), "."]
 
 
-def _both(item: Comparison) -> str:
+def both(item: Comparison) -> str:
     share = item.share or 0
     return f"{percent(share)}, against {percent(share - (item.difference or 0))}"
 
 
-def _one_for_each_topic(items: Iterable[Comparison], told: set[int | None]) -> Iterator[Comparison]:
+def _one_for_each_topic(items: Iterable[Comparison], told: set[Key]) -> Iterator[Comparison]:
     for item in items:
-        if item.topic not in told:
-            told.add(item.topic)
+        if key(item) not in told:
+            told.add(key(item))
             yield item
-
-
-def scope(report: Report) -> str:
-    parts = [counted(int(report.tagging.current.sum()), "text")]
-    if report.span:
-        parts.append(" to ".join(dict.fromkeys(map(day, report.span))))
-    return " · ".join([*parts, counted(len(report.topics), "topic")])
-
-
-def method(report: Report) -> Iterator[Sentence]:
-    tagging = report.tagging
-    tagged = tagging.membership()
-    yield [methods_paragraph(tagging)]
-    yield [
-        f"A topic's share is of the {counted(tagged.n_covered, 'text')} that the model could read. "
-        f"It is unsure of {int(tagging.unsure[tagged.covered].sum()):,}. Read the quotes before "
-        "you rely on a topic's name."
-    ]
-    if n_off_topic := int(tagging.off_topic.sum()):
-        yield [f"Texts that no topic fits count in the totals, and have no tag: {n_off_topic:,}."]
-    if tagging.has_tones:
-        yield ["A tag's tone is the model's reading of its passage, unless a person corrected it."]
-    if n_unread := int(tagging.current.sum()) - tagged.n_covered:
-        yield [f"Texts that are empty or have no known word are left out: {n_unread:,}."]
-    hidden = [topic for topic, entry in enumerate(tagging.model.codebook) if entry.hidden]
-    if hidden and (n_hidden := int(tagging.membership(topics=hidden).has_any.sum())):
-        yield [f"Texts in hidden topics count in the totals, but are not shown: {n_hidden:,}."]
-    if report.weight_column:
-        yield [
-            "Trends, differences and impact are weighted by ",
-            column(report.weight_column),
-            ". Counts, new subjects, and rises and falls are not.",
-        ]
-    if report.trends or report.differences or report.impacts or report.subjects.compared:
-        yield [
-            "Intervals are at 95%, from regressions with robust errors that are widened for rare "
-            f"topics and small groups. Under {MIN_DOCUMENTS} texts get none. A result is marked, "
-            f"or put into a sentence, only if its q-value (its false discovery rate) is at most "
-            f"{CLEAR}, as on the pages. A column with no pattern then has a chance of about "
-            f"{CLEAR:.0%} of any claim. The tests take the texts as independent, and their topics "
-            "as given. A topic that goes with a score need not cause it."
-        ]
-    yield from ([reference] for reference in references(tagging.model.trained))

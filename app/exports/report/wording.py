@@ -88,6 +88,14 @@ def day(when: date) -> str:
 def period(label: str | None, *, short: bool = False) -> str:
     if label and (month := re.fullmatch(r"(\d{4})-(\d\d)", label)):
         return f"{date(2000, int(month[2]), 1):{'%b' if short else '%B'}} {month[1]}"
-    if label and (part := re.fullmatch(r"(\d{4})-([QW])0?(\d+)", label)):
-        return f"{'Q' if part[2] == 'Q' else 'week '}{part[3]} {part[1]}"
+    if label and (quarter := re.fullmatch(r"(\d{4})-(Q\d)", label)):
+        return f"{quarter[2]} {quarter[1]}"
+    if label and re.fullmatch(r"\d{4}-(W\d\d|\d\d-\d\d)", label):
+        first = date.fromisoformat(label)
+        is_week = "W" in label
+        return (
+            f"{first.day} {first:%b} {first.year}"
+            if short
+            else "the week of " * is_week + day(first)
+        )
     return f"the {label}" if label and label.endswith("s") and not short else label or ""

@@ -31,7 +31,7 @@ export async function reportView(visit, source) {
   const orNone = (names) => (names.length ? names : "none");
   const asked = () => ({
     title: title.value.trim(),
-    from: start.value,
+    new_from: start.value,
     compare: orNone(groups.values()),
     score: orNone([...scores.values(), other.value].filter(Boolean)),
     control: held.values(),
