@@ -41,7 +41,7 @@ from app.corpora.values.spellings import plain_form
 from app.http.pagination import Page
 from app.http.schemas import Reply, invalid
 from app.tagging.columns import load_column, load_grouping, spelled
-from app.tagging.membership import Level, Membership
+from app.tagging.membership import Level, Membership, Series
 from app.tagging.tagging import Tagging
 from slda_engine.service import Design, Estimates, Rows, contrasts, overlapping_differences
 
@@ -236,7 +236,8 @@ def _against_rest(totals: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.eye(len(totals)) - others / np.where(sums > 0, sums, 1))
 
 
-def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
+def compare(tagging: Tagging, query: CompareQuery, *, as_one: bool = False) -> dict[str, Any]:
+    """With `as_one`, each group has one item, which is of any topic that is not hidden."""
     if query.column is not None and is_date_column(tagging, query.column):
         query = query.model_copy(update={"column": None})
     if query.sentiment and query.measure == "probability":
@@ -253,6 +254,9 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
     warnings += [*weights.warnings, *(each for held in controls for each in held.warnings)]
     sample = Sample.of(tagging, rows, weights.values, groups.numbers)
     tagged = tagging.membership(query.level, rows, tags=tagging.of_tone(query.sentiment))
+    if as_one:
+        tagged = _as_one(tagging, rows, query)
+        series, listed = tagged.series, set(tagged.series.keys)
     table = _Table(sample, groups, tagged, query, controls)
     is_listed = [key in listed for key in series.keys] * len(groups.names)
     return {
@@ -271,6 +275,15 @@ def compare(tagging: Tagging, query: CompareQuery) -> dict[str, Any]:
         "next_cursor": None,
         **warned([*tagging.warnings(), *groups.warnings(), *warnings, *table.warnings()]),
     }
+
+
+def _as_one(tagging: Tagging, rows: NDArray[np.bool_], query: CompareQuery) -> Membership:
+    tagged = tagging.membership(
+        rows=rows, topics=query.topic, tags=tagging.of_tone(query.sentiment)
+    )
+    members = np.array([[not entry.hidden] for entry in tagging.model.codebook], np.float64)
+    matrix = csr_array(np.sign(tagged.matrix @ (tagged.series.members.T @ members)))
+    return Membership(Series([(None, None)], csr_array(members)), matrix, tagged.covered)
 
 
 class _Table:

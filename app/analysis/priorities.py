@@ -225,7 +225,7 @@ class _Table:
         quoted = tags.only(self.rows[tags.rows] & is_visible[tags.topics])
         quotes = quotes_in_tone(tagging, quoted, series, is_listed, sentiment, self._gladness)
         links, movements = self._links(sentiment), self.movements.of(query.level, sentiment)
-        sign, names = _sign(self.score and self.score.better), named(tagging, series)
+        sign, names = _sign(self.score.better if self.score else None), named(tagging, series)
         return [
             Priority(
                 **names[at],
@@ -247,7 +247,7 @@ class _Table:
         if not self.score:
             return []
         shared = {name: value for name, value in self._query if name in ImpactQuery.model_fields}
-        own = {"sentiment": sentiment, "topic": []}
+        own: dict[str, object] = {"sentiment": sentiment, "topic": []}
         asked = ImpactQuery(column=self.score.column).model_copy(update=shared | own)
         return list(impact(self._tagging, asked)["items"])
 

@@ -22,7 +22,6 @@ Decimal = Annotated[str | None, Option(help="point or comma, for numbers such as
 TimeZone = Annotated[
     str | None, Option(help="Whose days, such as UTC. By default each date's own, as written.")
 ]
-Level = Annotated[str | None, Option(help="topic (the default) or theme.")]
 Better = Annotated[
     str | None, Option(help="The score's good end: higher or lower. By default the tones tell.")
 ]

@@ -14,6 +14,7 @@ from app.cli.findings import (
     Decimal,
     Level,
     NewFrom,
+    Themes,
     TimeZone,
     WeightColumn,
     collection_of,
@@ -55,6 +56,7 @@ def report(
     new_from: NewFrom = None,
     time_zone: TimeZone = None,
     topic: Annotated[list[int] | None, Option(help="List only this topic. Repeatable.")] = None,
+    theme: Themes = None,
     sentiment: options.Sentiment = None,
     status: options.Statuses = None,
     unsure: options.Unsure = None,
@@ -96,7 +98,7 @@ def report(
     asked |= given(decimal=decimal, title=title, format=_KINDS[destination.suffix.lower()])
     asked |= given(better=better, level=level, by=by, new_from=new_from, time_zone=time_zone)
     asked |= given(q=search, where=where, to=to, **{"from": first or None})
-    asked |= given(topic=topic, sentiment=sentiment, status=status, unsure=unsure)
+    asked |= given(topic=topic, theme=theme, sentiment=sentiment, status=status, unsure=unsure)
     if model:
         with connect(url, api_key) as client:
             warn(collection_of(client, model).download_report(model, destination, **asked))

@@ -61,7 +61,7 @@ def make_report(
         err.print(f"Found {counted(len(tagging.model.codebook), 'topic')}.")
         warn(tagging.model.trained.facts.summary.warnings)
         with _showing("writing"):
-            report = gather(tagging, query, compute_here=True)
+            report = gather(tagging, query.resolved(tagging), compute_here=True)
             chunks = report_file(report, query.format)
             with destination.open("wb") as file:
                 file.writelines(chunks)

@@ -110,7 +110,8 @@ def test_the_workbook_has_the_findings_charts_and_tagged_rows(api, named):
     items = ok(api.get(f"/v1/models/{named}/impact?column=rating"))["items"]
     [item] = (item for item in items if item["name"] == "Billing")
     assert row[1:3] == (item["n_documents"], pytest.approx(item["mean_score"]))
-    export = api.get(f"/v1/models/{named}/assignments?format=xlsx").content
+    layout = {"one": "rows", "several": "wide"}[ok(api.get(f"/v1/models/{named}"))["tags_per_row"]]
+    export = api.get(f"/v1/models/{named}/assignments?format=xlsx&layout={layout}").content
     assert list(book["Rows"].values) == list(
         openpyxl.load_workbook(io.BytesIO(export)).active.values
     )

@@ -190,10 +190,16 @@ def test_complaints_and_praise_equal_the_lists_trends_and_impact(sqlite_api, pat
 def test_the_report_leads_with_the_same_complaints(sqlite_api, paths, level):
     asked, path = {"score": "n", "better": "lower", "level": level}, paths["model"]
     reply = ok(sqlite_api.get(f"{path}/priorities", params=asked))
-    html = report(sqlite_api, path.removeprefix("/v1/"), **asked).text
+    html = report(sqlite_api, path.removeprefix("/v1/"), compare="side", **asked).text
     page = Page(html).sections
     assert list(page)[1:5] == ["findings", "complaints", "praise", "picture"]
     assert "Complaints by side" in page["differences"] and "lower is better" in page["findings"]
+    toned = {name for (name, _), tone in TONES.items() if tone == "negative"}
+    sides = (
+        [row["id"] in toned for row in ROWS[:-1] if row["metadata"]["side"] == s] for s in "ab"
+    )
+    totals = re.findall(r"\d+%", page["differences"].partition("of any kind")[2])[:2]
+    assert totals == [f"{np.mean(side):.0%}" for side in sides]
     assert re.search(rf"Pair\s+{len(having(0, 1))} ", page["picture"])
     content = report(sqlite_api, path.removeprefix("/v1/"), format="xlsx", **asked).content
     sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, header=None)

@@ -7,7 +7,7 @@ from app.analysis.direction import Better
 from app.analysis.impact import ImpactReply, TopicImpact
 from app.analysis.priorities import PrioritiesReply, Priority
 from app.analysis.sample import MIN_DOCUMENTS
-from app.exports.report.content import Key, Report, key
+from app.exports.report.content import Compared, Key, Report, key
 from app.tagging.columns import load_column, load_grouping
 
 _MAX_SCORED = 30
@@ -82,11 +82,19 @@ def _at_least(item: Comparison) -> float:
     return min(map(abs, item.difference_interval or [0]))
 
 
-def of_named_groups(report: Report, reply: CompareReply) -> list[Comparison]:
-    """`clearest`, without the groups that stand for no answer."""
+def differs(report: Report, compared: Compared) -> bool:
+    return any(item.clear for item in compared.totals) or bool(clearest(report, compared.reply))
+
+
+def of_named_groups(
+    report: Report, reply: CompareReply, items: list[Comparison] | None = None
+) -> list[Comparison]:
+    """The clear ones of `items`, by default the topics', in groups that stand for an answer."""
     grouping = load_grouping(report.tagging, load_column(report.tagging, reply.column or ""))
     unnamed = {None, *grouping.no_answers}
-    return [item for item in clearest(report, reply) if item.group not in unnamed]
+    items = clearest(report, reply) if items is None else items
+    clear = (item for item in items if item.clear and item.group not in unnamed)
+    return sorted(clear, key=lambda item: -_at_least(item))
 
 
 def hot_spots(report: Report) -> dict[Key, tuple[str, Comparison]]:

@@ -7,21 +7,19 @@ from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
-import numpy as np
 from pydantic import Field
 
 from app.analysis.columns import (
     is_date_column,
     is_weight,
     load_quantity,
-    load_weights,
     suitable_columns,
 )
 from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
 from app.analysis.direction import Better, better_end
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.priorities import PrioritiesQuery, PrioritiesReply, Priority, Ranking, priorities
-from app.analysis.sample import MIN_DOCUMENTS, figures, grouped
+from app.analysis.sample import MIN_DOCUMENTS, grouped
 from app.analysis.schemas import Controls
 from app.analysis.subjects.service import NewSubject, NewSubjectsReply, new_subjects
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
@@ -83,7 +81,7 @@ class Compared(NamedTuple):
 
     reply: CompareReply
     sentiment: Sentiment | None  # of the tags that count
-    totals: list[float | None]  # each group's share of rows with any such tag
+    totals: list[Comparison]  # for a column and a tone: each group's rows with any such tag
 
 
 class Scored(NamedTuple):
@@ -162,12 +160,17 @@ def gather(tagging: Tagging, query: ReportQuery, *, compute_here: bool = False) 
     is_complained_of &= ranked.n_complaining >= max(
         _LEAST_COMPLAINING * ranked.n_documents, MIN_DOCUMENTS
     )
-    tones: list[Sentiment | None] = [query.sentiment, "negative"][: 1 + is_complained_of]  # type: ignore[list-item]
+    tones: list[Sentiment | None] = [None, "negative"] if is_complained_of else [query.sentiment]
     differences = parts.differences(tones[::-1] if query.compare else tones[-1:])
     trends = [parts.compared(tone, by=ranked.by) for tone in tones] if ranked.by else []
     days = local_days(tagging, find_zone(query.time_zone))
     days = days[grouped(tagging, query, 1_000, by="decade").rows]
-    replies = [ranked, subjects, *(part.reply for part in (*trends, *differences, *impacts))]
+    replies = [
+        ranked,
+        subjects,
+        *(c.reply for c in trends + differences),
+        *(s.reply for s in impacts),
+    ]
     return Report(
         title=query.title or _as_title(tagging.corpus.name or "Topics and findings"),
         tagging=tagging,
@@ -257,14 +260,10 @@ class _Parts:
         tagging, fields = self._tagging, self._shared(CompareQuery) | fields
         query = CompareQuery(against="rest").model_copy(update=fields | {"sentiment": sentiment})
         reply = CompareReply.model_validate(compare(tagging, query))
-        groups = grouped(tagging, query, max(len(reply.groups), 1))
-        shown = [k for k, entry in enumerate(tagging.model.codebook) if not entry.hidden]
-        tagged = tagging.membership(topics=shown, tags=tagging.of_tone(sentiment))
-        weights = load_weights(tagging, query.weight_column, groups.rows, query.decimal).values
-        weighted = groups.matrix() * np.nan_to_num(weights * tagged.covered)
-        sizes = weighted.sum(axis=1)
-        totals = weighted @ tagged.has_any / np.where(sizes > 0, sizes, np.nan)
-        return Compared(reply, sentiment, figures(totals))
+        if not (sentiment and query.column):
+            return Compared(reply, sentiment, [])
+        totals = CompareReply.model_validate(compare(tagging, query, as_one=True))
+        return Compared(reply, sentiment, totals.items)
 
     def _each(
         self, field: str, asked: list[str], chosen: list[str], make: Callable[[str], Section]

@@ -16,7 +16,7 @@ from app.tagging.filters import matching
 _NOT_FOR_READERS = {
     *("columns_chosen", "no_dates", "no_later_rows", "no_new_rows", "no_old_rows"),
     *("start_outside_dates", "too_few_rows", "topics_too_small", "nothing_compared"),
-    *("one_large_subject", "few_old_rows", "blanks_are_a_group"),
+    *("one_large_subject", "few_old_rows", "blanks_are_a_group", "groups_too_small"),
 }
 
 

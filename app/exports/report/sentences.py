@@ -9,6 +9,7 @@ from app.analysis.impact import ImpactReply
 from app.analysis.priorities import Priority, Score
 from app.exports.report.choosing import (
     clearest,
+    differs,
     moved,
     of_named_groups,
     pull,
@@ -166,7 +167,11 @@ def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
 
 
 def _keep(report: Report) -> Iterator[Sentence]:
-    if top := worth_telling(report.ranked.praise)[:_FIRST]:
+    """Topics that draw more complaints than praise are no strength."""
+    praise = worth_telling(report.ranked.praise)
+    n_complaints = {key(item): item.count for item in report.ranked.complaints}
+    liked = [item for item in praise if item.count > n_complaints.get(key(item), 0)]
+    if top := liked[:_FIRST]:
         start = "People praise " if top[0].sentiment else "The best scores go with "
         yield [start, *_with_shares(top), "."]
 
@@ -227,17 +232,20 @@ def _changed(report: Report) -> Iterator[Sentence]:
 
 
 def _differs(report: Report, compared: Compared) -> Iterator[Sentence]:
-    reply = compared.reply
+    reply, sentiment, totals = compared
+    worst = [i for i in of_named_groups(report, reply, totals) if (i.difference or 0) > 0][:1]
     # "More" reads more easily, and between two groups it says the same as "less".
     ordered = sorted(of_named_groups(report, reply), key=lambda item: (item.difference or 0) < 0)
-    for item in islice(_one_for_each_topic(ordered, set()), _PER_COLUMN):
+    for item in [*worst, *_one_for_each_topic(ordered, set())][:_PER_COLUMN]:
         difference = item.difference or 0
         figures = [f": {both(item)} elsewhere."]
         if reply.controls:
             figures = [f": by {points(difference)}, with ", *held_constant(reply)]
         start = [name_of(item), " comes"]
-        if compared.sentiment:
-            start = [*about(item, compared.sentiment), " come"]
+        if item in worst:
+            start = [f"{TONES[sentiment][0]} of any kind come"]
+        elif sentiment:
+            start = [*about(item, sentiment), " come"]
         yield [
             *start,
             f" up {'more' if difference > 0 else 'less'} where ",
@@ -271,7 +279,7 @@ def _absences(report: Report) -> Iterator[Sentence]:
     has_moved = report.new_subjects or moved(ranked.topics + ranked.complaints)
     if report.trends and not (has_moved or any(clearest(report, t.reply) for t in report.trends)):
         absent.append([f"a {ranked.by} that stands out"])
-    differing = {each.reply.column for each in report.differences if clearest(report, each.reply)}
+    differing = {each.reply.column for each in report.differences if differs(report, each)}
     alike = {
         reply.column: f"a difference{f' in {TONES[tone][0].lower()}' * bool(tone)} by "
         for reply, tone, _ in report.differences

@@ -111,27 +111,26 @@ def _ranking(book: Workbook, name: str, report: Report, place: int, items: list[
 def _topics(book: Workbook, report: Report, ranked: PrioritiesReply) -> None:
     title, has_tones = ranked.level.title(), ranked.basis == "tone"
     columns = [(title, TEXT), ("Texts", COUNT), ("Share", SHARE)]
-    columns += [("Complaints", COUNT), ("Neither", COUNT), ("Praise", COUNT)] * has_tones
+    # In a theme, one text can both complain and praise, so the tones are no parts of a whole.
+    has_parts = has_tones and ranked.level == "topic"
+    tones = ["Complaints", *["Neither"] * has_parts, "Praise"]
+    columns += [(tone, COUNT) for tone in tones] * has_tones
     columns += [("Number", "0"), ("Theme", TEXT), ("Words", TEXT)] * (ranked.level == "topic")
     rows = []
     for whole, complaint, praise, _ in lines_of(ranked):
         row: list[Value] = [name_of(whole), whole.count, whole.share]
         if has_tones:
             n_bad, n_good = (item.count if item else 0 for item in (complaint, praise))
-            neither = whole.count - n_bad - n_good if ranked.level == "topic" else None
-            row += [n_bad, neither, n_good]
+            row += [n_bad, *[whole.count - n_bad - n_good] * has_parts, n_good]
         if ranked.level == "topic":
             row += [whole.topic, whole.theme, ", ".join(report.words[key(whole)])]
         rows.append(row + _quotes(whole.quotes))
-    if has_tones and ranked.level == "theme":  # One text can both complain and praise there.
-        for each in (columns, *rows):
-            del each[4]
     widths = [{"Theme": 18, "Words": _PROSE}.get(name, 11) for name, _ in columns[1:]]
     sheet, n_bars = Sheet(book, f"{title}s", [_NAME, *widths, *[_PROSE] * 3]), min(len(rows), _BARS)
     sheet.heading(f"{title}s", f"A share is of all texts. A text counts once in a {ranked.level}.")
     sheet.leave_room(_height(n_bars))
     table = sheet.table(columns + _QUOTES, rows)
-    if has_tones and ranked.level == "topic":
+    if has_parts:
         verdicts = ["bad", "plain", "good"]
         sheet.chart("stacked", table.series([3, 4, 5], n_bars), COUNT, "Texts", verdicts)
     else:
@@ -179,7 +178,7 @@ def _differences(book: Workbook, report: Report, compared: Compared) -> None:
 
 def _tests(sheet: Sheet, report: Report, reply: CompareReply, what: str) -> None:
     held = ", ".join(as_text([column(control.column)]) for control in reply.controls)
-    about = f"Low and high bound the margin of error, at 95%.{f' Held constant: {held}.' if held else ''}"
+    about = "Low and high bound the margin of error." + f" Held constant: {held}." * bool(held)
     sheet.heading(f"Each {what.lower()} against the others", about)
     columns = [(reply.level.title(), TEXT), (what, TEXT), (f"{what}'s texts", COUNT)]
     columns += [*_ranged("Share", SHARE), *_ranged("Difference", CHANGE), *_TESTS]
@@ -259,7 +258,7 @@ def _verdict(report: Report, item: Any) -> list[Value]:
 
 
 def _quotes(quotes: list[str]) -> list[Value]:
-    return [*quotes, None, None, None][: len(_QUOTES)]
+    return [*quotes, *[None] * (len(_QUOTES) - len(quotes))]
 
 
 def _ranged(title: str, pattern: str) -> list[tuple[str, str]]:
