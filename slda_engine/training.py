@@ -70,7 +70,7 @@ def train(
     if texts is None:
         letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
     elif is_default and len(firsts) >= _PASSAGES_PER_TOPIC * n_topics and (facts.labels < 0).all():
-        prominence = prominence_of(np.diff(given[0].indptr), texts)[firsts]
+        prominence, texts = prominence_of(np.diff(given[0].indptr), texts)[firsts], texts[firsts]
     if letters:
         bags, facts, seed_words = without_letters(
             letters, n_topics, all_bags, all_facts, seed_words
@@ -94,11 +94,11 @@ def train(
         if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
-            if prominence is None or not evidence.has_vectors:
+            if texts is None or prominence is None or not evidence.has_vectors:
                 found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
             else:
                 found = find_passage_topics(
-                    evidence, prominence, n_topics, n_inherited, seed, pool, tick
+                    evidence, texts, prominence, n_topics, n_inherited, seed, pool, tick
                 )
             steering = steering._replace(start_topics=found.topics.astype(np.int32))
             weight = _main_topic_weight(evidence)

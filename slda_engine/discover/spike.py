@@ -13,6 +13,7 @@ from slda_engine.progress import Tick
 
 _ASIDES = 0.55  # their prominence, as a share of the mean
 _DIFFUSE = 0.85  # a cluster's cohesion, as a share of the median
+_NEEDED = 0.3  # A cluster is a subject if this share of its texts would say nothing without it.
 # Clusters are small, so that no subject is lost with one.
 _CLUSTERS_PER_TOPIC, _CLUSTERS, _PASSAGES_PER_CLUSTER = 3, (50, 200), 20
 _DIMENSIONS = (128, 80)  # before and after the words are mixed in
@@ -36,7 +37,7 @@ def words_of_asides(bags: Bags, n_words: int, prominence: Floats) -> Mask:
 
 
 def find_spike(
-    evidence: Evidence, prominence: Floats, n_topics: int, seed: int, tick: Tick
+    evidence: Evidence, texts: Clusters, prominence: Floats, n_topics: int, seed: int, tick: Tick
 ) -> Mask:
     """The passages of clusters that are only ever an aside, or that have little in common."""
     points = _sharpened(evidence.vectors, evidence.counts)
@@ -46,8 +47,13 @@ def find_spike(
     clusters = cluster(smoothed, n_clusters, np.random.default_rng(seed))
     cohesion = np.linalg.norm(centres_of(points, clusters, n_clusters), axis=1)[clusters]
     standing = centres_of(prominence[:, None].astype("f"), clusters, n_clusters)[clusters, 0]
-    is_aside = standing < _ASIDES * prominence.mean()
-    return np.asarray(is_aside | (cohesion < _DIFFUSE * np.median(cohesion)))
+    is_spike: Mask = standing < _ASIDES * prominence.mean()
+    for diffuse in np.unique(clusters[cohesion < _DIFFUSE * np.median(cohesion)]):
+        is_member = clusters == diffuse
+        others = np.bincount(texts, ~is_spike & ~is_member)
+        if np.mean(others[texts[is_member]] == 0) < _NEEDED:
+            is_spike |= is_member
+    return is_spike
 
 
 def _sharpened(points: Points, counts: csr_array) -> Points:

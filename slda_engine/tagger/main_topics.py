@@ -84,6 +84,7 @@ def find_main_topics(
 
 def find_passage_topics(
     evidence: Evidence,
+    texts: Clusters,
     prominence: Floats,
     n_topics: int,
     n_inherited: int,
@@ -94,7 +95,7 @@ def find_passage_topics(
     """As `find_main_topics`, with one more after the last, which is the spike."""
     sample = sample_of(evidence, n_topics, seed)
     sampled = evidence.take(sample)
-    is_slab = ~find_spike(sampled, prominence[sample], n_topics, seed, tick)
+    is_slab = ~find_spike(sampled, texts[sample], prominence[sample], n_topics, seed, tick)
     for topic in np.setdiff1d(sampled.hints, sampled.hints[is_slab]):  # Each keeps a foothold.
         is_slab |= (sampled.hints == topic) & (topic >= 0)
     slab = sampled.take(np.flatnonzero(is_slab))

@@ -16,6 +16,8 @@ _DOUBT = 0.01  # a mix is never so sure that no decision could outweigh it
 _SOFTNESS, _LENGTH_COST = 0.8, 0.1
 # A weak top topic stands a little over the threshold, or the least correction would undo them all.
 _CUSHION = 0.3
+# A clause such as "good food and service" also earns a topic that has about one of its words.
+_MINOR_SHARE, _A_WORD, _CLAUSE_WORDS = 0.12, 0.9, 20
 _NEVER = -40.0  # in nats
 
 
@@ -58,6 +60,9 @@ def mix_scores(read: ReadPassages) -> Floats:
     """P x K: what the mix alone says. From MIX_THRESHOLD on, the passage earns the topic."""
     scores, top = read.theta.copy(), (np.arange(len(read.theta)), read.theta.argmax(axis=1))
     scores[top] = np.maximum(scores[top], MIX_THRESHOLD + _CUSHION * scores[top])
+    lengths = read.bags.lengths()[:, None]
+    has_word = (scores > _MINOR_SHARE) & (scores * lengths > _A_WORD) & (lengths <= _CLAUSE_WORDS)
+    np.maximum(scores, MIX_THRESHOLD, out=scores, where=has_word)
     scores[~read.is_slab] = 0
     return scores
 
