@@ -129,6 +129,7 @@ class ImpactOptions(FilterOptions, total=False):
 
 class RankingOptions(ImpactOptions, total=False):
     better: str
+    feedback: bool
     by: str
     new_from: str
 

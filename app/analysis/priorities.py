@@ -10,6 +10,7 @@ from pydantic import Field
 
 from app.analysis.columns import load_quantity, load_weights, suitable_columns
 from app.analysis.direction import Better, better_end
+from app.analysis.feedback import is_feedback
 from app.analysis.groups import readable_unit
 from app.analysis.impact import ImpactQuery, impact
 from app.analysis.movement import Movement, Movements, NewFrom
@@ -27,6 +28,11 @@ from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
 
 _MAX_PERIODS = 400
+_NOT_FEEDBACK = notice(
+    "not_feedback",
+    "These texts read as reports, not as people's own feedback, so a negative one is not taken for "
+    "a complaint. If they are feedback, set `feedback`.",
+)
 
 
 class Ranking(RowFilter):
@@ -34,6 +40,11 @@ class Ranking(RowFilter):
 
     better: Better | None = Field(
         None, description="The score's good end. By default the rows' tones, or its name, tell."
+    )
+    feedback: bool | None = Field(
+        None,
+        description="Whether a negative passage is a complaint, as it is not in news. By default "
+        "it is if a score has a good end, or the writers speak of themselves or give opinions.",
     )
     weight_column: WeightColumn = None
     decimal: Decimal = None
@@ -119,7 +130,12 @@ class PrioritiesReply(FromCorpus):
 def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
     table = _Table(tagging, query)
     topics, score = table.items(query.sentiment), table.score
-    basis = "tone" if tagging.has_tones else "score" if score and score.better else "size"
+    basis = "score" if score and score.better else "size"
+    if tagging.has_tones and query.feedback is not False:
+        if query.feedback or query.sentiment or basis == "score" or is_feedback(tagging):
+            basis = "tone"
+        else:
+            table.warnings.append(_NOT_FEEDBACK)
     if basis == "tone":
         tones: tuple[Sentiment, ...] = ("negative", "positive")
         complaints, praise = (table.items(t) if query.sentiment in (None, t) else [] for t in tones)

@@ -25,6 +25,10 @@ TimeZone = Annotated[
 Better = Annotated[
     str | None, Option(help="The score's good end: higher or lower. By default the tones tell.")
 ]
+Feedback = Annotated[
+    bool | None,
+    Option("--feedback/--no-feedback", help="Whether negative texts are complaints, unlike news."),
+]
 NewFrom = Annotated[
     str | None, Option(help="Where the new rows start, such as 2024-03. By default --from.")
 ]
@@ -41,6 +45,7 @@ def priorities(
         str | None, Option(help="A column of numbers, or none. By default it is chosen.")
     ] = None,
     better: Better = None,
+    feedback: Feedback = None,
     level: Level = None,
     weight_column: WeightColumn = None,
     decimal: Decimal = None,
@@ -56,7 +61,7 @@ def priorities(
     """Print what people complain of and what they praise, the costliest complaint first."""
     query = given(score=score, better=better, weight_column=weight_column, decimal=decimal)
     query |= given(q=search, where=where, from_=first, to=to, new_from=new_from, level=level)
-    query |= given(time_zone=time_zone)
+    query |= given(time_zone=time_zone, feedback=feedback)
     reply: Priorities = collection_of(client, source).priorities(source, **query)
     if as_json:
         print_json(reply.model_dump(mode="json"))

@@ -12,6 +12,7 @@ from app.cli.findings import (
     Better,
     Controls,
     Decimal,
+    Feedback,
     Level,
     NewFrom,
     Themes,
@@ -41,6 +42,7 @@ def report(
     compare: Annotated[list[str] | None, Option(help=f"A column of groups. {_CHOSEN}")] = None,
     score: Annotated[list[str] | None, Option(help=f"A column of numbers. {_CHOSEN}")] = None,
     better: Better = None,
+    feedback: Feedback = None,
     level: Level = None,
     by: Annotated[
         str | None, Option(help="Such as week or month. By default it is chosen.")
@@ -97,7 +99,7 @@ def report(
     asked = given(compare=compare, score=score, weight_column=weight_column, control=control)
     asked |= given(decimal=decimal, title=title, format=_KINDS[destination.suffix.lower()])
     asked |= given(better=better, level=level, by=by, new_from=new_from, time_zone=time_zone)
-    asked |= given(q=search, where=where, to=to, **{"from": first or None})
+    asked |= given(feedback=feedback, q=search, where=where, to=to, **{"from": first or None})
     asked |= given(topic=topic, theme=theme, sentiment=sentiment, status=status, unsure=unsure)
     if model:
         with connect(url, api_key) as client:
