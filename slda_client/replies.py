@@ -252,6 +252,11 @@ class Tag(_Reply):
     evidence: list[str]
 
 
+class ThemeCount(_Reply):
+    theme: str | None
+    count: int
+
+
 class ThemeSize(_Reply):
     theme: str | None
     n_documents: int
@@ -732,6 +737,7 @@ class Rows(OfTaggedRows):
     n_matching: int
     n_matching_any_topic: int
     topic_counts: list[TopicCount]
+    theme_counts: list[ThemeCount]
     n_off_topic: int
     n_without_topic: int
 

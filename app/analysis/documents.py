@@ -140,10 +140,16 @@ class TopicCount(Reply):
     count: int
 
 
+class ThemeCount(Reply):
+    theme: str | None
+    count: int
+
+
 class RowsReply(Page[TaggedDocument], FromCorpus):
     n_matching: int = Field(description="On all pages.")
     n_matching_any_topic: int = Field(description="The matches, as if `topic` had not been given.")
     topic_counts: list[TopicCount] = Field(description="Those by their tags, largest first.")
+    theme_counts: list[ThemeCount] = Field(description="Likewise, each row once in a theme.")
     n_off_topic: int = Field(description="Those of them that no topic fits.")
     n_without_topic: int = Field(description="Those of them that are empty or have no known word.")
 
@@ -164,10 +170,11 @@ def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
     if query.sentiment:
         chosen = tagging.membership(rows=chosen, tags=tags).has_any
     found, n_chosen = tagging.membership(rows=chosen, tags=tags), int(chosen.sum())
+    themes = tagging.membership("theme", chosen, tags=tags)
     if query.topic:
         chosen = tagging.membership(rows=chosen, topics=query.topic, tags=tags).has_any
         tags = tags.only(np.isin(tags.topics, query.topic))
-    rows, counts = np.flatnonzero(chosen), found.counts
+    rows = np.flatnonzero(chosen)
     page = _in_order(tagging, rows, tags, query.order)[start : start + query.limit]
     excerpts, n_read = _read_excerpts(tagging, page, query.max_chars, query.offset_unit)
     warnings = [*tagging.warnings(), *matches.warnings]
@@ -178,10 +185,8 @@ def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
         corpus_id=tagging.corpus.id,
         n_matching=len(rows),
         n_matching_any_topic=n_chosen,
-        topic_counts=[
-            {"topic": found.series.keys[place][0], "count": counts[place]}
-            for place in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        ],
+        topic_counts=[{"topic": topic, "count": n} for (topic, _), n in found.largest_first()],
+        theme_counts=[{"theme": theme, "count": n} for (_, theme), n in themes.largest_first()],
         n_off_topic=int((found.covered & tagging.off_topic).sum()),
         n_without_topic=n_chosen - found.n_covered,
         items=_listed_rows(tagging, excerpts, matches),

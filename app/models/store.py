@@ -80,7 +80,7 @@ class ServedModel:
         for key in (str, name_key):
             if found := [k for k, own in themes.items() if key(own) == key(theme or "")]:
                 return found
-        if not theme:
+        if not (theme and theme.strip()):
             raise invalid("theme", "every topic has one.")
         known = ", ".join(map(quoted, sorted(set(themes.values()) - {""})[:20])) or "none"
         raise invalid("theme", f"no topic has the theme {quoted(theme)}. There are: {known}.")

@@ -29,6 +29,11 @@ class Membership(NamedTuple):
     def counts(self) -> NDArray[np.int64]:
         return np.bincount(self.matrix.indices, minlength=len(self.series.keys))
 
+    def largest_first(self) -> list[tuple[tuple[int | None, str | None], int]]:
+        """The keys that have a row, with their counts."""
+        pairs = zip(self.series.keys, self.counts.tolist(), strict=True)
+        return sorted((pair for pair in pairs if pair[1]), key=lambda pair: -pair[1])
+
     @property
     def n_covered(self) -> int:
         return int(self.covered.sum())

@@ -122,6 +122,8 @@ class Download:
         listed = self.get("documents", limit=1000)
         assert listed["n_matching"] == len(self.all_rows)
         assert {each["topic"]: each["count"] for each in listed["topic_counts"]} == self.counts
+        for each in listed["theme_counts"]:
+            assert each["count"] == sum(map(self.has(each | {"topic": None}), self.rows))
         firsts = {row["slda_id"]: row["slda_topic"] for row in self.all_rows}
         assert {row["id"]: row["top_topic"] for row in listed["items"]} == firsts
         [(topic, _)] = self.counts.most_common(1)

@@ -148,3 +148,31 @@ def test_rows_that_no_topic_fits_are_counted_and_listed(pages, sqlite_api, get):
     expect(topic(pages, "All topics").locator(".n")).to_have_text("343")
     pages.all(".rows > li").filter(has_text=FOREIGN[0]).get_by_role("link").click()
     pages.shows("No topic fits this text")
+
+
+def test_a_theme_is_made_counted_once_on_each_page_and_renamed(pages, several, get):
+    pages.open(f"models/{several}/workbench?topic={BILLING}")
+    pages.button("Theme").click()
+    pages.field("Or a new one").fill("<i>Money/post")
+    pages.agree("Move")
+    expect(pages.all(".of-theme .topic-name")).to_have_text(["<i>Money/post", "No theme"])
+    pages.all(f".topic-buttons [value='{DELIVERY}']").click()
+    pages.button("Theme").click()
+    pages.all("dialog select").select_option("<i>Money/post")
+    pages.agree("Move")
+    rows = get(f"models/{several}/documents")["items"]
+    n_rows = sum(any(tag["topic"] != LOGIN for tag in row["tags"]) for row in rows)
+    expect(topic(pages, "Money/post").locator(".n")).to_have_text(str(n_rows))
+    topic(pages, "Money/post").click()
+    expect(pages.all(".rows-head strong")).to_have_text(f"{n_rows} rows")
+    pages.button("Rename").click()
+    pages.field("Name").fill("Orders")
+    pages.agree("Rename")
+    expect(pages.all(".topic-tools h2")).to_have_text("Orders")
+
+    pages.open(f"models/{several}/trends?by=month&level=theme")
+    pages.link("No theme").first.click()
+    expect(pages.all(".topic-buttons [aria-current]")).to_contain_text("No theme")
+    pages.open(f"models/{several}")
+    pages.field("List by").select_option("Themes")
+    expect(pages.all(".topic-list .count").first).to_have_text(str(n_rows))

@@ -6,16 +6,21 @@ import { recall } from "../core/kept.js";
 
 /**
  * As the API takes it, with "" for a part that is not set.
- * @typedef {{topic: string, sentiment: string, status: string, q: string, where: string[], from: string, to: string, unsure: string, moved_since: string}} RowFilter
+ * @typedef {{topic: string, theme: string, sentiment: string, status: string, q: string, where: string[], from: string, to: string, unsure: string, moved_since: string}} RowFilter
  */
+
+/** As a filter's theme. The API takes it for blank, and an address keeps it. */
+export const NO_THEME = " ";
+
+export const themeName = (/** @type {string | null} */ theme) => theme?.trim() || "No theme";
 
 /** The calendar of every date in this tab, so that all its pages agree. */
 export const timeZone = () => recall("time zone") ?? "as_written";
 
 /** @type {(query: URLSearchParams) => RowFilter} */
 export function filterOf(query) {
-  const names = ["topic", "sentiment", "status", "q", "from", "to", "unsure", "moved_since"];
-  const parts = names.map((name) => [name, query.get(name) ?? ""]);
+  const names = ["sentiment", "status", "q", "from", "to", "unsure", "moved_since"];
+  const parts = ["topic", "theme", ...names].map((name) => [name, query.get(name) ?? ""]);
   return { ...Object.fromEntries(parts), where: query.getAll("where") };
 }
 
@@ -23,7 +28,7 @@ export function filterOf(query) {
 export const rowsAddress = (modelId, filter) =>
   withQuery(path`#/models/${modelId}/workbench`, filter);
 
-/** Its conditions but the topic, each in words and with the change that lifts it. */
+/** Its conditions but the topic and theme, each in words and with the change that lifts it. */
 export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
   const { q, where = [], from, to, unsure, moved_since, sentiment, status } = filter;
   const inColumn = (condition) => [
@@ -44,7 +49,7 @@ export function conditionsOf(/** @type {Partial<RowFilter>} */ filter) {
 }
 
 /**
- * Each lifts its condition. The topic is among them only if `topics` are given.
+ * Each lifts its condition. The topic and theme are among them only if `topics` are given.
  * @type {(filter: Partial<RowFilter>, change: (part: object) => void, topics?: any[]) => HTMLElement | false}
  */
 export function conditionChips(filter, change, topics = []) {
@@ -54,8 +59,10 @@ export function conditionChips(filter, change, topics = []) {
     return h("button.chip.removable", attributes, h("bdi", text));
   };
   const topic = topics[filter.topic];
-  const chips = [...(topic ? [[topic.name, { topic: "" }]] : []), ...conditionsOf(filter)].map(
-    chip,
-  );
+  const subjects = [
+    topic && [topic.name, { topic: "" }],
+    topics.length && filter.theme && [themeName(filter.theme), { theme: "" }],
+  ];
+  const chips = [...subjects.filter(Boolean), ...conditionsOf(filter)].map(chip);
   return chips.length > 0 && h("div.row", h("span.muted", "Only"), chips);
 }

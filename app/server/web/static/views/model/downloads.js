@@ -8,6 +8,7 @@ import { downloadButton } from "../../parts/actions.js";
 import { card } from "../../parts/layout.js";
 import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
+import { hasThemes } from "../../parts/themes.js";
 import { bundleCard, reportCard } from "../findings/report.js";
 import { findSource } from "./source.js";
 import { rowButtons, taggingCard } from "./tagging.js";
@@ -28,7 +29,9 @@ export async function downloadsView(visit) {
     batch && corpus ? `${nameOf(corpus)}, tagged` : "Your rows, tagged",
     "Every row and column that you uploaded, with its tags, how sure they are, and the words that show them.",
     conditionChips(filter, lift, topics),
-    corpus ? rowButtons(source.route, corpus, asked, "button.primary") : empty(source.absence),
+    corpus
+      ? rowButtons(source.route, corpus, asked, "button.primary", hasThemes(topics))
+      : empty(source.absence),
   );
   const tables = card(
     "Tables for other tools",

@@ -35,19 +35,24 @@ const LAYOUTS = {
     "Each tag with its passage and any tone, for pivot tables.",
     "topics, long",
   ],
+  "wide theme": ["Wide: a column for each theme", "A 1 or a 0 for each theme.", "themes, wide"],
+  "long theme": ["Long: a row for each theme", "A row comes once in a theme.", "themes, long"],
 };
 
-/** @type {(route: string, corpus: any, query?: object, firstTag?: string) => HTMLElement} */
-export function rowButtons(route, corpus, query, firstTag) {
+/** @type {(route: string, corpus: any, query?: object, firstTag?: string, hasThemes?: boolean) => HTMLElement} */
+export function rowButtons(route, corpus, query, firstTag, hasThemes) {
   const [buttons, hint] = [h("div.row"), h("span")];
   const show = () => {
     fill(hint, LAYOUTS[layout.value][1]);
     fill(buttons, ROW_FILES.map(button));
   };
-  const options = Object.entries(LAYOUTS).map(([value, [label]]) => [value, label]);
+  const options = Object.entries(LAYOUTS)
+    .filter(([value]) => hasThemes || !value.endsWith("theme"))
+    .map(([value, [label]]) => [value, label]);
   const layout = keeping("downloads", "layout", select(options, "rows", show));
   const button = ([label, file], index) => {
-    const address = withQuery(`${route}/assignments`, { ...file, ...query, layout: layout.value });
+    const [form, level] = layout.value.split(" ");
+    const address = withQuery(`${route}/assignments`, { ...file, ...query, layout: form, level });
     const name = `${stemOf(nameOf(corpus))} with ${LAYOUTS[layout.value][2]}.${file.format}`;
     return downloadButton(label, address, name, index ? undefined : firstTag);
   };

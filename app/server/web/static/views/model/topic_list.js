@@ -4,10 +4,21 @@ import { get, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, number, path, percent } from "../../core/format.js";
 import { keeping } from "../../core/kept.js";
+import { refresh } from "../../core/router.js";
+import { may } from "../../core/session.js";
 import { checkbox, choice, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
-import { rowsAddress } from "../../parts/row_filter.js";
+import { NO_THEME, rowsAddress, themeName } from "../../parts/row_filter.js";
 import { empty, region } from "../../parts/states.js";
+import {
+  askToRenameTheme,
+  byTheme,
+  hasThemes,
+  levelMenu,
+  seriesOf,
+  themeLink,
+  topicsIn,
+} from "../../parts/themes.js";
 import { hasTones, toneBar, toneCounts, toneMenu } from "../../parts/tones.js";
 import {
   bar,
@@ -33,7 +44,8 @@ const ORDERS = {
 };
 
 /** @param {import("./frame.js").ModelVisit} visit */
-export function topicsCard({ model, topics, tally, signal }) {
+export function topicsCard(visit) {
+  const { model, topics, tally, signal } = visit;
   const kept = (part, control) => keeping(`topics ${model.lineage_id ?? model.id}`, part, control);
   const redraw = () => list.reload();
   const label = "Find a topic by name or word";
@@ -45,32 +57,42 @@ export function topicsCard({ model, topics, tally, signal }) {
   const withHidden = kept("hidden", checkbox({ onchange: redraw }));
   const nHidden = inUse(topics).filter((topic) => topic.hidden).length;
   const tone = hasTones(topics) && kept("tone", toneMenu("", redraw));
+  const level = hasThemes(topics) && tally?.themes && kept("level", levelMenu(topics, "", redraw));
+  if (level) level.ariaLabel = "List by";
   const findWords = wordFinder(model, topics.length, signal);
 
   const list = region(signal, async (loadSignal) => {
     const wanted = filter.value.trim().toLowerCase();
     const found = wanted ? await findWords(wanted, loadSignal) : [];
     const isFound = (topic) => found[topic.topic]?.length || namesOf(topic).includes(wanted);
-    const counted = tone.value ? topics.map((topic) => ofTone(topic, tone.value, tally)) : topics;
+    const inTone = (all) => (tone.value ? all.map((one) => ofTone(one, tone.value, tally)) : all);
+    const [counted, themes] = [topics, tally?.themes ?? []].map(inTone);
     const largest = Math.max(...counted.map((topic) => topic.document_share)) || 1;
     const shown = bySize(counted)
       .filter((topic) => (withHidden.checked || !topic.hidden) && isFound(topic))
       .sort(ORDERS[order.value][1]);
     const row = (topic) => topicRow(model, topic, largest, found[topic.topic] ?? [], tone.value);
+    const totalOf = (theme) => themes.find((other) => other.theme === theme);
+    const shareOf = ([theme]) => (theme && totalOf(theme)?.document_share) || 0;
+    const groups = byTheme(shown);
+    if (order.value === "size") groups.sort((a, b) => shareOf(b) - shareOf(a));
     const group = ([theme, members]) => [
-      inUse(topics).some((topic) => topic.theme) &&
-        themeHead(model, theme, members, topics, tone.value ? null : tally),
+      hasThemes(topics) && themeHead(visit, theme, members, totalOf(theme)),
       shortList("ul.topic-list", members, row, FIRST_TOPICS),
     ];
-    return shown.length ? byTheme(shown).map(group) : empty("No topic matches.");
+    if (!shown.length) return empty("No topic matches.");
+    if (!level?.value) return groups.map(group);
+    const widest = Math.max(...themes.map((theme) => theme.document_share)) || 1;
+    const whole = ([theme, own]) => themeRow(visit, totalOf(theme), own, widest, tone.value);
+    return shortList("ul.topic-list", groups, whole, FIRST_TOPICS);
   });
   const lead = sizesExplained(model, tally);
   const hidden = nHidden > 0 && choice(withHidden, `Show ${nHidden} hidden`);
-  const toolbar = h("div.toolbar", filter, tone, order, hidden);
+  const toolbar = h("div.toolbar", filter, level, tone, order, hidden);
   return card("Topics", lead, toolbar, list);
 }
 
-/** The topic as if it had only its tags of one tone. Its quotes may be of any. */
+/** The topic or theme as if it had only its tags of one tone. Its quotes may be of any. */
 function ofTone(topic, tone, tally) {
   const n = topic.sentiments[tone];
   return { ...topic, n_documents: n, document_share: n / tally.n_documents, quotes: [] };
@@ -124,18 +146,13 @@ function topicRow(model, topic, largest, found, tone) {
   const n = topic.n_documents;
   const deeper = found.filter((word) => !words.includes(word)).slice(0, MATCHES_SHOWN);
   const also = deeper.length > 0 && [" … ", h("b", deeper.join(", "))];
-  const noun = [tone, hasSeveral(model) ? "row" : "document"].filter(Boolean).join(" ");
   const length = topic.document_share / largest;
   const tones = tone ? { [tone]: n } : topic.sentiments;
   return h(
     "li.colored",
     { style: colorOf(topic.topic) },
-    h("div.row", link, topicTags(model, topic)),
-    h(
-      "span.tally",
-      Number.isInteger(n) && [h("span.count", number(n)), ` ${noun}${n === 1 ? "" : "s"} `],
-      h("span.share", percent(topic.document_share)),
-    ),
+    h("div.row", link, topicTags(model, { ...topic, theme: null })),
+    tallyOf(model, topic, tone),
     tones ? toneBar(tones, length) : bar(length),
     toneCounts(topic, (sentiment) => rowsAddress(model.id, { topic: topic.topic, sentiment })),
     quotesOf(topic),
@@ -148,19 +165,47 @@ function topicRow(model, topic, largest, found, tone) {
   );
 }
 
-/** Pairs of a theme and its topics, with those of no theme last. */
-function byTheme(topics) {
-  const groups = [...Map.groupBy(topics, (topic) => topic.theme)];
-  return groups.sort(([a], [b]) => (a === null) - (b === null));
+function tallyOf(model, { n_documents: n, document_share }, tone) {
+  const noun = [tone, hasSeveral(model) ? "row" : "document"].filter(Boolean).join(" ");
+  return h(
+    "span.tally",
+    Number.isInteger(n) && [h("span.count", number(n)), ` ${noun}${n === 1 ? "" : "s"} `],
+    h("span.share", percent(document_share)),
+  );
 }
 
 /** A theme's size is that of all its topics, as in the trends, whichever of them are listed. */
-function themeHead(model, theme, listed, topics, tally) {
-  const counted = tally?.themes?.find((other) => other.theme === theme);
-  const size = counted && sizeOf(counted, model);
-  const nUnlisted = inUse(topics).filter((topic) => topic.theme === theme).length - listed.length;
+function themeHead(visit, theme, listed, counted) {
+  const size = counted && sizeOf(counted, visit.model);
+  const nUnlisted = topicsIn(visit.topics, theme).length - listed.length;
   const unlisted = size && nUnlisted > 0 && `, with ${nUnlisted} not listed here`;
-  return h("h3.theme", h("bdi", theme ?? "No theme"), h("span.muted", size, unlisted));
+  const name = counted ? themeLink(visit, theme) : h("bdi", themeName(theme));
+  return h("h3.theme", name, h("span.muted", size, unlisted));
+}
+
+function themeRow(visit, counted, members, largest, tone) {
+  const { model } = visit;
+  const { theme, n_documents: n, document_share } = counted;
+  const rowsOf = (sentiment) => rowsAddress(model.id, { theme: theme ?? NO_THEME, sentiment });
+  const rename = async () => (await askToRenameTheme(model, theme)) !== undefined && refresh();
+  const attributes = { type: "button", "aria-label": `Rename ${theme}`, onclick: rename };
+  const tones = tone ? { [tone]: n } : counted.sentiments;
+  return h(
+    "li.colored",
+    { style: seriesOf(visit, { topic: null, theme }).color },
+    h(
+      "div.row",
+      themeLink(visit, theme, { sentiment: tone }),
+      theme && may("write") && h("button.link", attributes, "Rename"),
+    ),
+    tallyOf(model, counted, tone),
+    tones ? toneBar(tones, document_share / largest) : bar(document_share / largest),
+    toneCounts(counted, rowsOf),
+    h(
+      "div.row.members",
+      members.map((topic) => topicLink(model.id, topic)),
+    ),
+  );
 }
 
 function namesOf({ topic, name, theme }) {

@@ -12,15 +12,15 @@ import { field, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
 import { conditionChips, filterOf, timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { hasTones, toneMenu, toneShares } from "../../parts/tones.js";
-import { bySize, colorOf, isInUse, sharesNote, topicLink } from "../../parts/topics.js";
+import { hasThemes, levelMenu, seriesOf } from "../../parts/themes.js";
+import { hasTones, toneMenu } from "../../parts/tones.js";
+import { isInUse, sharesNote } from "../../parts/topics.js";
 import { findSource } from "./source.js";
 
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
 const COLUMN = "column:";
 const FIRST_CHARTS = 24;
 const MEASURES = { document_share: "Share", count: "Count" };
-const LEVELS = { topic: "Topics", theme: "Themes" };
 
 /** `?batch=` shows a corpus that was tagged later. @type {import("./frame.js").ModelView} */
 export async function trendsView(visit) {
@@ -47,10 +47,8 @@ export async function trendsView(visit) {
       ...more,
       batch: query.get("batch"),
     });
-  const hasThemes = topics.some((topic) => topic.theme);
-  if (!hasThemes) delete chosen.level;
   if (!hasTones(topics)) delete chosen.sentiment;
-  const controls = controlsFor(groupings, chosen, () => result.reload());
+  const controls = controlsFor(groupings, topics, chosen, () => result.reload());
   const result = region(signal, async (loadSignal) => {
     const values = valuesOf(controls);
     keep(place, { ...values, time_zone: undefined });
@@ -73,7 +71,7 @@ export async function trendsView(visit) {
         "p.muted",
         sharesNote(model, values.sentiment) || "Shares are of those that could be read.",
       ),
-      drawn(reply, strands(model, topics, reply, !source.batch), measure),
+      drawn(reply, strands(visit, reply), measure),
       downloadButton("Download as CSV", csv, `${visit.title} trends.csv`),
     ];
   });
@@ -83,7 +81,7 @@ export async function trendsView(visit) {
     field(FIELDS.by, controls.by),
     field("Measure", controls.measure),
     hasTones(topics) && field("Tone", controls.sentiment),
-    hasThemes && field("Show", controls.level),
+    hasThemes(topics) && field("Show", controls.level),
     columns.n_dated > 0 && dated,
   );
   const lead = `In ${nameOf(corpus)}, ${count(corpus.n_documents, "document")}.`;
@@ -104,7 +102,7 @@ function groupingsOf({ n_dated, items }, asked) {
   return [...(n_dated ? periods : []), ...columns];
 }
 
-function controlsFor(groupings, chosen, onchange) {
+function controlsFor(groupings, topics, chosen, onchange) {
   const menu = (options, name) => select(options, chosen[name], onchange);
   const date = (name) =>
     h("input", { type: "date", max: "9999-12-31", value: chosen[name], onchange });
@@ -116,7 +114,7 @@ function controlsFor(groupings, chosen, onchange) {
   return {
     by: menu(groupings, "by"),
     measure: menu(Object.entries(MEASURES), "measure"),
-    level: menu(Object.entries(LEVELS), "level"),
+    level: levelMenu(topics, chosen.level, onchange),
     sentiment: toneMenu(chosen.sentiment, onchange),
     from: date("from"),
     to: date("to"),
@@ -129,23 +127,16 @@ function groupingQuery(grouping) {
 }
 
 /** @returns {import("../../charts/trend.js").Strand[]} */
-function strands(model, topics, reply, isOwn) {
+function strands(visit, reply) {
   const listed = reply.items[0].topics;
-  if (reply.level === "theme") {
-    return listed.map(({ theme }, index) => {
-      const name = theme ?? "No theme";
-      return { index, name, label: h("bdi.topic-name", name), color: colorOf(0) };
-    });
-  }
-  return bySize(topics)
-    .filter((topic) => !topic.hidden || listed.length === 1)
-    .map((topic) => ({
-      index: listed.findIndex((share) => share.topic === topic.topic),
-      name: topic.name,
-      label: h("div", topicLink(model.id, topic), isOwn && toneShares(topic)),
-      color: colorOf(topic.topic),
-    }))
-    .filter(({ index }) => index >= 0);
+  const sizeOf = ({ topic, theme }, index) =>
+    visit.topics[topic]?.document_share ??
+    (theme ? reply.items.reduce((sum, group) => sum + group.topics[index].count, 0) : -1);
+  return listed
+    .map((share, index) => ({ ...seriesOf(visit, share), index, size: sizeOf(share, index) }))
+    .filter(({ hidden }) => !hidden || listed.length === 1)
+    .sort((a, b) => b.size - a.size)
+    .map((series) => ({ ...series, label: h("div", series.link(), series.tones()) }));
 }
 
 function drawn(reply, shown, measure) {

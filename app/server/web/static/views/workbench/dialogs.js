@@ -6,7 +6,7 @@ import { count, number, path, percent } from "../../core/format.js";
 import { forget, keeping } from "../../core/kept.js";
 import { refresh } from "../../core/router.js";
 import { ask } from "../../parts/dialog.js";
-import { checkbox, field, listed } from "../../parts/fields.js";
+import { checkbox, field, listed, select } from "../../parts/fields.js";
 import { inUse, topicLabel } from "../../parts/topics.js";
 import { askToEdit, saveTopic } from "./editing.js";
 
@@ -26,6 +26,22 @@ export async function askToRename(bench, topic) {
   if (!(await answer)) return;
   await refresh();
   toast("Renamed.");
+}
+
+/** @type {Question} */
+export async function askToMove({ model, topics }, topic) {
+  const used = new Set(inUse(topics).map(({ theme }) => theme));
+  const options = [...used].filter(Boolean).map((theme) => [theme, theme]);
+  const menu = select([...options, ["", "No theme"]], topic.theme ?? "");
+  const name = nameInput({});
+  const check = async () => {
+    const theme = name.value.trim() || menu.value || null;
+    if (theme !== topic.theme) await saveTopic(model, topic, { theme });
+  };
+  const fields = [field("Theme", menu), field("Or a new one", name)];
+  if (!(await ask("Move this topic to a theme", "Move", fields, { check }))) return;
+  await refresh();
+  toast("Moved.");
 }
 
 /** @type {Question} */

@@ -98,11 +98,12 @@ function columnFilter({ source, filter, change, signal: pageSignal }, columns) {
   };
   const menu = async (signal) => {
     const where = filter.where.filter((condition) => !condition.startsWith(`${column.value}:`));
-    const query = { ...filter, where, order: null, time_zone: timeZone() };
+    const level = filter.theme && "theme";
+    const query = { ...filter, where, level, order: null, time_zone: timeZone() };
     const route = `${source.route}/trends`;
     const { items } = await get(route, { ...query, column: column.value }, signal);
     const option = ({ group, topics, n_documents, n_without_topic }, n) => {
-      const size = filter.topic ? topics[0].count : n_documents + n_without_topic;
+      const size = filter.topic || level ? topics[0].count : n_documents + n_without_topic;
       return [String(n), `${shorten(group ?? "(blank)", 60)} (${number(size)})`];
     };
     return select([["", "Choose one"], ...items.map(option)], "", (n) => add(items[n].group ?? ""));

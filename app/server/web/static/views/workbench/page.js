@@ -5,7 +5,7 @@ import { fill, h } from "../../core/dom.js";
 import { nameOf, path, withQuery } from "../../core/format.js";
 import { remember } from "../../core/router.js";
 import { may } from "../../core/session.js";
-import { filterOf } from "../../parts/row_filter.js";
+import { filterOf, NO_THEME } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
 import { inUse, isInUse } from "../../parts/topics.js";
 import { findSource } from "../model/source.js";
@@ -37,7 +37,7 @@ export async function workbenchView(visit) {
   const note = () =>
     remember(withQuery(path`#/models/${model.id}/workbench`, { ...filter, batch }));
   const change = (part) => {
-    Object.assign(filter, part);
+    Object.assign(filter, "topic" in part && { theme: "" }, part);
     note();
     for (const piece of [bar, pane, controls]) piece?.update?.();
     if ("topic" in part) {
@@ -71,9 +71,11 @@ function topicsBefore({ model, signal }) {
   return since && get(path`models/${since}/topics`, { top_n: 1 }, signal).catch(() => null);
 }
 
-/** The address's filter, whose topic an edit or an undo may have taken away. */
+/** The address's filter, whose topic or theme an edit or an undo may have taken away. */
 export function standingFilter(/** @type {import("../model/frame.js").ModelVisit} */ visit) {
   const filter = filterOf(visit.query);
   const topic = visit.topics[filter.topic];
+  const themes = inUse(visit.topics).map(({ theme }) => theme ?? NO_THEME);
+  if (topic || !themes.includes(filter.theme)) filter.theme = "";
   return { ...filter, topic: isInUse(topic) ? filter.topic : String(topic?.merged_into ?? "") };
 }

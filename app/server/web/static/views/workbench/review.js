@@ -135,7 +135,7 @@ function rowQueue({ model, topics, signal: pageSignal }, filter) {
   const isSeveral = hasSeveral(model);
   const max_chars = isSeveral ? WHOLE_TEXT : CHARACTERS;
   const prepared = (row) => {
-    const tags = tagsAsked(row, filter) ?? row.tags;
+    const tags = tagsAsked(row, { topics, filter }) ?? row.tags;
     const question = isSeveral ? isItAbout(topics, row, tags) : whichTopic(topics, row);
     const text = rowText(model, row, CHARACTERS, question.focus);
     const { start, end } = question.focus?.[0].spans[0] ?? {};
@@ -159,6 +159,7 @@ function rowQueue({ model, topics, signal: pageSignal }, filter) {
 function scopeCard({ model, topics }, filter) {
   const change = (part) => go(withQuery(path`#/models/${model.id}/review`, { ...filter, ...part }));
   const options = [["", "All topics"], ...topicOptions(topics)];
-  const menu = select(options, filter.topic, (topic) => change({ topic }));
-  return h("div.card.stack", field("Review the rows of", menu), conditionChips(filter, change));
+  const menu = select(options, filter.topic, (topic) => change({ topic, theme: "" }));
+  const chips = conditionChips({ ...filter, topic: "" }, change, topics);
+  return h("div.card.stack", field("Review the rows of", menu), chips);
 }

@@ -6,7 +6,7 @@ import { count, dateOf, number, path, percent, shorten, withQuery } from "../../
 import { keep, recall } from "../../core/kept.js";
 import { readerAddress } from "../../parts/documents.js";
 import { factLine } from "../../parts/layout.js";
-import { timeZone } from "../../parts/row_filter.js";
+import { NO_THEME, timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { lightPassages, OFFSETS } from "../../parts/tags.js";
 import { hasSeveral, topicLabel, topicsOf, unsureTag } from "../../parts/topics.js";
@@ -94,14 +94,14 @@ export function rowList(bench, onPage) {
 function drawn(bench, page, selection, signal) {
   const { model, source, filter } = bench;
   const texts = page.items.map((row) =>
-    rowText(model, row, CHARACTERS, tagsAsked(row, filter) ?? tagsGained(row)),
+    rowText(model, row, CHARACTERS, tagsAsked(row, bench) ?? tagsGained(row)),
   );
   const boxes = selection && selection.boxesFor(page);
   const list = h(boxes ? "ul.rows.selectable" : "ul.rows");
   const targetIn = selection && rowKeys(bench, list, page.items, selection);
   const item = (row, n) => {
     const targetOf = targetIn ? (topic) => targetIn(n, topic) : null;
-    const chips = tagChips(bench, row, targetOf, tagsAsked(row, filter));
+    const chips = tagChips(bench, row, targetOf, tagsAsked(row, bench));
     const onclick = () => askToAddTag(bench, targetOf());
     const add =
       targetOf && h("button.tag-chip.add", { type: "button", tabindex: -1, onclick }, "Add a tag");
@@ -122,7 +122,7 @@ function drawn(bench, page, selection, signal) {
       isSeveral && h("div.tag-chips", chips, add),
       rowFacts(bench, row, {
         labels: !isSeveral && saysMore && chips,
-        tag: isSeveral ? (filter.topic && tagsAsked(row, filter)[0]) || null : row.tags[0],
+        tag: isSeveral ? (filter.topic && tagsAsked(row, bench)[0]) || null : row.tags[0],
         isOwn: !source.batch,
         more,
       }),
@@ -135,11 +135,13 @@ function drawn(bench, page, selection, signal) {
   return list;
 }
 
-/** The row's tags that pass a filter's topic and tone, if it has either. */
-export function tagsAsked({ tags }, { topic, sentiment }) {
+/** The row's tags that pass a filter's topic, theme and tone, if it has any. */
+export function tagsAsked({ tags }, { topics, filter: { topic, theme, sentiment } }) {
   const passes = (tag) =>
-    (!topic || tag.topic === Number(topic)) && (!sentiment || tag.sentiment === sentiment);
-  return topic || sentiment ? tags.filter(passes) : undefined;
+    (!topic || tag.topic === Number(topic)) &&
+    (!theme || theme === (topics[tag.topic].theme ?? NO_THEME)) &&
+    (!sentiment || tag.sentiment === sentiment);
+  return topic || theme || sentiment ? tags.filter(passes) : undefined;
 }
 
 function tagsGained({ tags, previous_topics }) {

@@ -2,15 +2,20 @@
 
 import { fill, h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
-import { conditionsOf } from "../../parts/row_filter.js";
+import { conditionsOf, NO_THEME, themeName } from "../../parts/row_filter.js";
+import { byTheme, hasThemes } from "../../parts/themes.js";
 import { badge, colorOf, inUse } from "../../parts/topics.js";
 import { askToAddTopic } from "./dialogs.js";
 import { moveByArrows } from "./keys.js";
 
 const OFF_TOPIC = "off_topic";
+const THEME = "theme:";
+
+const valueOf = (theme) => THEME + (theme ?? NO_THEME);
 
 /**
- * In the order of their numbers, which no edit changes. `update` takes a page of rows, if one is new.
+ * By theme, and in the order of their numbers, which no edit changes.
+ * `update` takes a page of rows, if one is new.
  * @param {import("./page.js").Bench} bench
  * @param {any[]} [before] The topics before this tab's last step.
  * @returns {HTMLElement & {update: (page?: any) => void}}
@@ -18,8 +23,10 @@ const OFF_TOPIC = "off_topic";
 export function topicPane(bench, before) {
   const { corpus, source, tally, topics, filter, change } = bench;
   const entry = (value, style, ...label) => {
-    const onclick = () =>
-      change(value === OFF_TOPIC ? { topic: "", status: value } : { topic: value, status: "" });
+    const part = value.startsWith(THEME)
+      ? { theme: value.slice(THEME.length) }
+      : { [value === OFF_TOPIC ? "status" : "topic"]: value };
+    const onclick = () => change({ topic: "", status: "", ...part });
     const attributes = { type: "button", value, style, "data-place": `topic ${value}`, onclick };
     return h("button.colored", attributes, label, " ", h("span.n"));
   };
@@ -38,18 +45,24 @@ export function topicPane(bench, before) {
       ],
     );
   };
+  const themeEntries = ([theme, members]) => {
+    const head = entry(valueOf(theme), colorOf(0), h("bdi.topic-name", themeName(theme)));
+    head.classList.add("of-theme");
+    return [...(corpus && hasThemes(topics) ? [head] : []), ...members.map(topicEntry)];
+  };
   const hasOffTopic = corpus && (tally.n_off_topic > 0 || source.batch || filter.status);
   const buttons = [
     ...(corpus ? [entry("", colorOf(0), h("span.topic-name", "All topics"))] : []),
-    ...inUse(topics).map(topicEntry),
+    ...byTheme(inUse(topics)).flatMap(themeEntries),
     ...(hasOffTopic ? [entry(OFF_TOPIC, colorOf(0), h("span.topic-name", "No topic fits"))] : []),
   ];
   const update = (page) => {
     const counts = new Map(page?.topic_counts.map(({ topic, count }) => [String(topic), count]));
     counts.set("", page?.n_matching_any_topic).set(OFF_TOPIC, page?.n_off_topic);
+    for (const { theme, count } of page?.theme_counts ?? []) counts.set(valueOf(theme), count);
+    const chosen = filter.topic || (filter.theme && valueOf(filter.theme));
     for (const button of buttons) {
-      const isShown =
-        button.value === (filter.topic || (filter.status === OFF_TOPIC ? OFF_TOPIC : ""));
+      const isShown = button.value === (chosen || (filter.status === OFF_TOPIC ? OFF_TOPIC : ""));
       Object.assign(button, { ariaCurrent: isShown ? "true" : null, tabIndex: isShown ? 0 : -1 });
       if (!page) continue;
       fill(button.lastChild, number(counts.get(button.value) ?? 0));

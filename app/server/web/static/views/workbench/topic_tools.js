@@ -3,9 +3,11 @@
 import { h } from "../../core/dom.js";
 import { count, number } from "../../core/format.js";
 import { forget, keep, keeping, recall } from "../../core/kept.js";
+import { refresh, remember } from "../../core/router.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { factLine } from "../../parts/layout.js";
-import { rowsAddress } from "../../parts/row_filter.js";
+import { NO_THEME, rowsAddress, themeName } from "../../parts/row_filter.js";
+import { askToRenameTheme, seriesOf } from "../../parts/themes.js";
 import { toneCounts } from "../../parts/tones.js";
 import {
   badge,
@@ -15,18 +17,19 @@ import {
   topicTags,
   UNSURE_MEANS,
 } from "../../parts/topics.js";
-import { askToDissolve, askToMerge, askToRename, askToSplit } from "./dialogs.js";
+import { askToDissolve, askToMerge, askToMove, askToRename, askToSplit } from "./dialogs.js";
 import { arrive, makeVersion } from "./editing.js";
 
 /** Nothing while all topics are shown. @param {import("./page.js").Bench} bench */
 export function topicTools(bench) {
   const { model, corpus, source, topics, filter } = bench;
   const topic = topics[filter.topic];
-  if (!topic) return null;
+  if (!topic) return filter.theme ? themeTools(bench) : null;
   const tool = (label, open) =>
     h("button", { type: "button", "data-place": label, onclick: () => open(bench, topic) }, label);
   const tools = [
     tool("Rename", askToRename),
+    tool("Theme", askToMove),
     tool("Merge", askToMerge),
     corpus && tool("Split", askToSplit),
     tool("Dissolve", askToDissolve),
@@ -50,6 +53,34 @@ export function topicTools(bench) {
       bench.mayEdit && h("div.row.small", tools),
     ),
     bench.mayEdit ? wordEditor(bench, topic) : h("ul.chips", topic.words.map(wordChip)),
+  );
+}
+
+/** @param {import("./page.js").Bench} bench */
+function themeTools(bench) {
+  const { model, source, tally, filter } = bench;
+  const theme = filter.theme === NO_THEME ? null : filter.theme;
+  const counted = !source.batch && tally.themes.find((other) => other.theme === theme);
+  const onclick = async () => {
+    const name = await askToRenameTheme(model, theme);
+    if (name === undefined) return;
+    remember(rowsAddress(model.id, { ...filter, theme: name ?? NO_THEME }));
+    await refresh();
+  };
+  const ofTone = (sentiment) => rowsAddress(model.id, { theme: filter.theme, sentiment });
+  const facts = counted && [
+    factLine(sizeOf(counted, model), count(counted.topics.length, "topic")),
+    toneCounts(counted, ofTone),
+  ];
+  const rename = h("button", { type: "button", "data-place": "Rename", onclick }, "Rename");
+  return h(
+    "section.card.colored.topic-tools",
+    { style: seriesOf(bench, { topic: null, theme }).color, "aria-label": "Theme" },
+    h(
+      "div.row.apart",
+      h("div", h("h2", { dir: "auto" }, themeName(theme)), facts),
+      bench.mayEdit && theme && h("div.row.small", rename),
+    ),
   );
 }
 
