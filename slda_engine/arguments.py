@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
+from slda_engine.discover.anchors import Passages
 from slda_engine.geometry import Points
 from slda_engine.parameters import Backend, Method, Parameters
 
@@ -122,10 +123,22 @@ def read_vectors(given: Any, n_rows: int) -> Points:
     return np.require(vectors, np.float32, ["C", "W"])
 
 
-def read_texts(given: Any, n_rows: int) -> NDArray[np.intp]:
-    texts = np.unique(np.ravel(given), return_inverse=True)[1]
-    _check_rows("texts", len(texts), n_rows)
-    return texts
+def read_passages(
+    texts: Any, weights: Any, word_vectors: Any, facts: RowFacts, n_words: int
+) -> Passages | None:
+    if texts is None:
+        return None
+    n_rows, shape = len(facts.labels), (n_words, facts.vectors.shape[1])
+    numbers = np.unique(np.ravel(texts), return_inverse=True)[1]
+    _check_rows("texts", len(numbers), n_rows)
+    worth = np.ones(n_rows) if weights is None else np.asarray(weights, np.float64)
+    if worth.shape != (n_rows,) or not ((worth >= 0) & (worth < math.inf)).all():
+        raise ValueError("weights must hold a finite number from 0 for each row.")
+    if word_vectors is None:
+        return Passages(numbers, worth, np.zeros((n_words, 0), np.float32))
+    if np.shape(word_vectors) != shape or not np.isfinite(word_vectors).all():
+        raise ValueError(f"word_vectors must be finite, and of shape {shape}.")
+    return Passages(numbers, worth, np.asarray(word_vectors, np.float32))
 
 
 def _read_wording(given: Any, n_rows: int) -> csr_array:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from slda_engine import metrics
-from slda_engine.arguments import RowFacts, Settings, read_texts, read_vectors
+from slda_engine.arguments import RowFacts, Settings, read_passages, read_vectors
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
 from slda_engine.lda.inference import Predictor
@@ -74,6 +74,8 @@ class SparseLDA:
         labels: Any = None,
         wording: Any = None,
         texts: Any = None,
+        word_vectors: Any = None,
+        weights: Any = None,
         distinct: bool = False,
         callback: Callback | None = None,
         seed_words: Sequence[Sequence[int]] | None = None,
@@ -90,6 +92,9 @@ class SparseLDA:
                 These counts only help to find alike documents, so `transform` does not need them.
             texts: If the rows are passages, the number of each one's text. Those that are on
                 no subject then shape no topic.
+            word_vectors: For passages, words x dimensions, from the same encoder. The words that
+                have one can anchor topics, and the others have zeros.
+            weights: How much each passage counts when anchors are chosen.
             distinct: No two rows are the same text, so equal ones count toward a form letter.
             callback: Told of progress. If it returns False, `TrainingCanceled` is raised.
             seed_words: Lists of column numbers that anchor topics 0, 1, and so on.
@@ -104,14 +109,15 @@ class SparseLDA:
         if isinstance(base, SparseLDA):
             base = base.parameters_
         bags, n_words = _read(counts)
+        facts = RowFacts.checked(bags.n_documents, settings.n_topics, vectors, wording, labels)
         trained = train(
             bags,
             n_words,
-            RowFacts.checked(bags.n_documents, settings.n_topics, vectors, wording, labels),
+            facts,
             settings,
             Reporter(callback),
             distinct=distinct,
-            texts=None if texts is None else read_texts(texts, bags.n_documents),
+            passages=read_passages(texts, weights, word_vectors, facts, n_words),
             seed_words=() if seed_words is None else seed_words,
             base=base,
             checkpoints=checkpoints,

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from slda_engine.arguments import RowFacts, Settings, check_base, check_seed_words
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
-from slda_engine.clustering import Clusters
 from slda_engine.corpus import notice, training_documents, warnings_about
+from slda_engine.discover.anchors import Passages
 from slda_engine.discover.form_letters import letter_topics, with_letters, without_letters
 from slda_engine.discover.graph import Evidence
 from slda_engine.discover.spike import prominence_of, words_of_asides
@@ -50,7 +50,7 @@ def train(
     report: Reporter,
     *,
     distinct: bool,
-    texts: Clusters | None,
+    passages: Passages | None,
     seed_words: Sequence[Sequence[int]],
     base: Parameters | None,
     checkpoints: Checkpoints | None,
@@ -67,10 +67,11 @@ def train(
     bags, facts, firsts = _each_once(bags, n_words, facts)
     all_bags, all_facts = given if distinct else (bags, facts)
     prominence, letters = None, {}
-    if texts is None:
+    if passages is None:
         letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
     elif is_default and len(firsts) >= _PASSAGES_PER_TOPIC * n_topics and (facts.labels < 0).all():
-        prominence, texts = prominence_of(np.diff(given[0].indptr), texts)[firsts], texts[firsts]
+        prominence = prominence_of(np.diff(given[0].indptr), passages.texts)[firsts]
+        passages = passages.take(firsts)
     if letters:
         bags, facts, seed_words = without_letters(
             letters, n_topics, all_bags, all_facts, seed_words
@@ -94,11 +95,11 @@ def train(
         if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
-            if texts is None or prominence is None or not evidence.has_vectors:
+            if passages is None or prominence is None or not evidence.has_vectors:
                 found = find_main_topics(evidence, n_topics, n_inherited, seed, pool, tick)
             else:
                 found = find_passage_topics(
-                    evidence, texts, prominence, n_topics, n_inherited, seed, pool, tick
+                    evidence, passages, prominence, n_topics, n_inherited, seed, pool, tick
                 )
             steering = steering._replace(start_topics=found.topics.astype(np.int32))
             weight = _main_topic_weight(evidence)

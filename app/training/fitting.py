@@ -45,8 +45,6 @@ def fit(
     vectors = dataset.encoded.vectors if dataset.encoded else None
     if examples is not None:
         counts, (vectors, wording, steering["labels"]) = examples.counts, examples.facts
-    elif dataset.tags_several:
-        steering["texts"] = dataset.document_texts
     try:
         return estimator.fit(
             counts,

@@ -22,6 +22,7 @@ from app.models.tables import Model
 from app.models.trained import Facts, Trained
 from app.tagging.assigning import tag_corpus
 from app.tagging.assignments import save_assignments
+from app.training.anchoring import passage_arguments
 from app.training.coding import CodedTexts, rarest_labels, taught_topics
 from app.training.dataset import Dataset, prepare
 from app.training.facts import model_metrics, topic_facts
@@ -72,6 +73,7 @@ def run(attempt: Attempt) -> None:
     elif settings.label_topics or column:
         taught = read_taught(context, dataset, column, settings, base)
     edits = taught.edits if taught else Edits()
+    tone = learn_tone(context, model.corpus_id, dataset)
     estimator = fit(
         context.settings,
         dataset,
@@ -82,6 +84,7 @@ def run(attempt: Attempt) -> None:
         seed_words=seeds.word_ids(),
         base=base_parameters(base, dataset) if base else None,
         checkpoints=JobCheckpoints(attempt, publisher.check),
+        **({} if taught else passage_arguments(context, dataset, tone)),
     )
     parameters = replace(estimator.parameters_, tags_several=dataset.tags_several)
     if isinstance(taught, CodedTexts):
@@ -98,7 +101,6 @@ def run(attempt: Attempt) -> None:
     predictor = Predictor(parameters, context.settings.backend)
     calibration = FitCalibration.learn(predictor, dataset.held_out)
     get_encoder = partial(load_encoder, context, dataset.encoder) if dataset.encoder else None
-    tone = learn_tone(context, model.corpus_id, dataset)
     analyzer = Analyzer(
         dataset.pipeline, predictor, calibration, get_encoder, dataset.encoder, edits, tone=tone
     )

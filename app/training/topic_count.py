@@ -19,7 +19,7 @@ from app.text.learn.stock.chats import RowSample
 from app.text.wording import count_wording
 from app.training.dataset import choose_encoder
 from app.training.documents import has_several_ideas, read_passages
-from slda_engine.service import suggest_n_topics
+from slda_engine.service import suggest_n_anchors, suggest_n_topics
 
 _SAMPLE = 3_000
 _ENCODER_SAMPLE = 300
@@ -73,6 +73,8 @@ def choose_n_topics(
         found = read_passages(pipeline, contents, np.array(chosen), stored, report)
         some = np.random.default_rng(0).permutation(len(found.texts))[:_SAMPLE]
         counts, wording, vectors = (None if part is None else part[some] for part in found[1:])
+        if vectors is not None and (n_anchors := suggest_n_anchors(vectors, len(found.texts))):
+            return n_anchors
         return suggest_n_topics(counts, vectors, wording)
     wording = count_wording(pipeline, iter(contents)) if pipeline.stored.short_texts else None
     vectors = stored.of_rows(pipeline, chosen, report) if stored else None

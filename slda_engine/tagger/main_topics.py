@@ -11,6 +11,7 @@ from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
 from slda_engine.clustering import Clusters, best_pairing, membership, ranks_within
 from slda_engine.corpus import training_documents
+from slda_engine.discover.anchors import Passages, beliefs_by_anchors, can_anchor
 from slda_engine.discover.cuts import (
     Beliefs,
     Scorer,
@@ -84,7 +85,7 @@ def find_main_topics(
 
 def find_passage_topics(
     evidence: Evidence,
-    texts: Clusters,
+    passages: Passages,
     prominence: Floats,
     n_topics: int,
     n_inherited: int,
@@ -95,15 +96,22 @@ def find_passage_topics(
     """As `find_main_topics`, with one more after the last, which is the spike."""
     sample = sample_of(evidence, n_topics, seed)
     sampled = evidence.take(sample)
-    is_slab = ~find_spike(sampled, texts[sample], prominence[sample], n_topics, seed, tick)
-    for topic in np.setdiff1d(sampled.hints, sampled.hints[is_slab]):  # Each keeps a foothold.
-        is_slab |= (sampled.hints == topic) & (topic >= 0)
-    slab = sampled.take(np.flatnonzero(is_slab))
-    found = find_main_topics(slab, n_topics, n_inherited, seed, pool, tick)
-    beliefs = np.zeros((len(sample), n_topics + 1), np.float32)
-    beliefs[np.flatnonzero(is_slab)[found.sample], :-1], beliefs[~is_slab, -1] = found.beliefs, 1
+    was_dominated = False
+    if can_anchor(sampled, passages, n_topics):
+        weighed = passages._replace(weights=passages.weights * np.sqrt(prominence))
+        beliefs = beliefs_by_anchors(evidence, weighed, sample, (n_topics, n_inherited), tick)
+    else:
+        texts = passages.texts[sample]
+        is_slab = ~find_spike(sampled, texts, prominence[sample], n_topics, seed, tick)
+        for topic in np.setdiff1d(sampled.hints, sampled.hints[is_slab]):  # Each keeps a foothold.
+            is_slab |= (sampled.hints == topic) & (topic >= 0)
+        slab = np.flatnonzero(is_slab)
+        found = find_main_topics(sampled.take(slab), n_topics, n_inherited, seed, pool, tick)
+        beliefs = np.zeros((len(sample), n_topics + 1), np.float32)
+        beliefs[slab[found.sample], :-1], beliefs[~is_slab, -1] = found.beliefs, 1
+        was_dominated = found.was_dominated
     topics = _of_all(evidence, sample, beliefs, 0, pool, tick)
-    return FoundTopics(topics, sample, beliefs, found.was_dominated)
+    return FoundTopics(topics, sample, beliefs, was_dominated)
 
 
 def _of_all(

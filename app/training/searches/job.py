@@ -1,6 +1,7 @@
 """The search job: it trains at several K on one split of a corpus, recommends one, and says why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import combinations
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -19,12 +20,15 @@ from app.core.storage.database import find
 from app.jobs.queue import Attempt, Report, success
 from app.models.erasing.tracking import ErasedMeanwhile, ErasureCheck
 from app.models.schemas import TrainingOptions
+from app.training.anchoring import passage_arguments
 from app.training.dataset import Dataset, prepare
 from app.training.facts import NO_COHERENCE, NO_DIVERSITY
 from app.training.fitting import fit
 from app.training.samples import Sampler
 from app.training.searches.schemas import Measures, Point, SearchResult, SearchSettings, SearchTopic
 from app.training.searches.tables import Search
+from app.training.tone.learning import learn_tone
+from slda_engine import SparseLDA
 from slda_engine.service import Parameters, Predictor, metrics
 
 # Lower than for a model: a search keeps no topics, and has little to go by without perplexity.
@@ -76,10 +80,13 @@ def run(attempt: Attempt) -> None:
     prepared = attempt.progress
     step = (1 - prepared) / len(settings.n_topics)
     sampler = Sampler(context, search.corpus_id, dataset)
+    tone = learn_tone(context, search.corpus_id, dataset) if dataset.tags_several else None
+    arguments = passage_arguments(context, dataset, tone)
+    train = partial(fit, context.settings, dataset, **arguments)
     for index in range(len(result.points), len(settings.n_topics)):
         n_topics, start = settings.n_topics[index], prepared + index * step
         report = attempt.stage(f"training with {n_topics} topics", start, start + step)
-        point = measure_point(context.settings, dataset, sampler, n_topics, settings, report)
+        point = measure_point(context.settings, dataset, train, sampler, n_topics, settings, report)
         result.points.append(point)
         _save(attempt, check, result)
 
@@ -116,6 +123,7 @@ class _Run(NamedTuple):
 def measure_point(
     settings: Settings,
     dataset: Dataset,
+    train: Callable[[int, TrainingOptions, Report], SparseLDA],
     sampler: Sampler,
     n_topics: int,
     search: SearchSettings,
@@ -126,7 +134,7 @@ def measure_point(
     ]
     changes += [{"spike_share": 0.0}] * search.compare_lda
     runs = [
-        _run(settings, dataset, n_topics, search.model_copy(update=change), part)
+        _measured(settings, dataset, train(n_topics, search.model_copy(update=change), part))
         for change, part in zip(changes, _parts(report, len(changes)), strict=True)
     ]
     lda = runs.pop().measures if search.compare_lda else None
@@ -158,10 +166,7 @@ def _parts(report: Report, n_parts: int) -> Iterator[Report]:
     return map(part, range(n_parts))
 
 
-def _run(
-    settings: Settings, dataset: Dataset, n_topics: int, options: TrainingOptions, report: Report
-) -> _Run:
-    estimator = fit(settings, dataset, n_topics, options, report)
+def _measured(settings: Settings, dataset: Dataset, estimator: SparseLDA) -> _Run:
     beta, predictor = estimator.parameters_.beta, Predictor(estimator.parameters_, settings.backend)
     coherences = metrics.coherence(beta, dataset.counts)
     measures = Measures(
@@ -174,7 +179,7 @@ def _run(
         memory_cost_reduction=metrics.memory_cost_reduction(beta),
     )
     warnings = [*map(Notice.of, estimator.warning_details_)]
-    return _Run(options.seed, estimator.parameters_, measures, coherences, warnings)
+    return _Run(estimator.seed, estimator.parameters_, measures, coherences, warnings)
 
 
 def _best_matches(beta: csr_array, other: csr_array) -> NDArray[np.float64]:
