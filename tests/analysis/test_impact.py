@@ -6,7 +6,7 @@ from statsmodels.formula.api import wls
 from app.analysis.impact import ImpactReply
 from tests.analysis.support import survey
 from tests.support.api import ok, problem
-from tests.support.exploring import tagged_rows
+from tests.support.exploring import has_tag, tagged_rows
 from tests.support.models import top_topic
 from tests.support.tickets import THEMES
 
@@ -96,10 +96,10 @@ def test_passages_give_the_effect_of_the_downloaded_rows_and_count_as_one_answer
         sqlite_api.run_jobs()
         path = f"/v1/batches/{batch['id']}"
         replies.append(ok(sqlite_api.get(f"{path}/impact?column=left"))["items"])
-    passages = pd.DataFrame(tagged_rows(sqlite_api, path))
+    passages = tagged_rows(sqlite_api, path)
     assert len(passages) > 400
     for whole, cut in zip(*replies, strict=True):
-        means = passages.groupby(passages.slda_topic == cut["topic"]).left.mean()
+        means = pd.DataFrame(passages).groupby(has_tag(passages, cut["topic"])).left.mean()
         assert cut["effect"] == pytest.approx(means[True] - means[False])
         assert cut["standard_error"] > 0.6 * whole["standard_error"]
         for low, high in (whole["mean_score_interval"], cut["mean_score_interval"]):

@@ -13,7 +13,7 @@ from tests.analysis.support import survey
 from tests.corpora.support import send
 from tests.exports.test_report import Page, report
 from tests.support.api import ok, problem
-from tests.support.exploring import mixes
+from tests.support.exploring import has_tag, mixes, tagged_rows
 from tests.support.tickets import TICKETS
 
 OPTIONS = ["Website", "Shipping, handling and returns", "Store"]
@@ -57,7 +57,8 @@ def get(sqlite_api, model):
 @pytest.fixture(scope="module")
 def table(sqlite_api, model):
     table = pd.DataFrame([row["metadata"] for row in ROWS])
-    table["y"] = [mix[0] for mix in mixes(sqlite_api, model, [row["text"] for row in ROWS])]
+    table["y"] = has_tag(tagged_rows(sqlite_api, f"/v1/models/{model}"), 0) * 1
+    table["mix"] = [mix[0] for mix in mixes(sqlite_api, model, [row["text"] for row in ROWS])]
     for name, option in zip(("web", "ship", "store"), OPTIONS, strict=True):
         table[name] = table.used.str.contains(option) * 1
     return table
@@ -107,7 +108,8 @@ def test_an_option_is_held_against_the_rows_without_it_or_another_option(get, ta
     assert item["standard_error"] == pytest.approx(fit.bse["web"], rel=0.01)
     items = of_first_topic(get("compare", **asked, reference="store"))
     web, store = (np.average(table.y, weights=table.weight * table[n]) for n in ("web", "store"))
-    assert items["Website"]["mean_probability"] == pytest.approx(web, abs=1e-3)
+    mix = np.average(table.mix, weights=table.weight * table.web)
+    assert items["Website"]["mean_probability"] == pytest.approx(mix, abs=1e-3)
     assert items["Website"]["difference"] == pytest.approx(web - store, abs=1e-3)
 
 

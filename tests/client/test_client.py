@@ -44,6 +44,11 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     assert client.corpora.dry_run(file).rows[0].cells["id"] == "x-1"
     assert client.corpora.preview("The parcels").results[0].tokens == ["parcels"]
     assert client.key().scope == "write"
+    (codes := tmp_path / "codes.csv").write_text("name,description\nBilling,Invoices\nLogin,\n")
+    assert [code["name"] for code in client.models.read_codebook(codes).codebook] == [
+        "Billing",
+        "Login",
+    ]
     corpus = client.corpora.create(TICKETS, name="tickets")
     assert done(client.corpora.upload(file, append_to=corpus.id, background=True)).n_documents == 61
     assert [d.id for d in client.corpora.documents(corpus.id)][-1] == "x-1"

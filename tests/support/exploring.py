@@ -4,6 +4,8 @@ import csv
 import io
 import json
 
+import numpy as np
+
 from tests.support.api import ok
 from tests.support.models import infer
 from tests.support.tickets import THEMES, TICKETS
@@ -24,6 +26,10 @@ def tagged_rows(api, path, **query):
     """The assignments of the model or batch at `path`."""
     response = download(api, f"{path}/assignments", format="jsonl", **query)
     return [json.loads(line) for line in response.text.splitlines()]
+
+
+def has_tag(rows, topic):
+    return np.array([any(tag["topic"] == topic for tag in row["slda_tags"]) for row in rows])
 
 
 def append(api, corpus_id, documents):

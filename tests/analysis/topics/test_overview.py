@@ -4,6 +4,7 @@ from io import BytesIO
 
 import pytest
 
+from app.text.split.clauses import clause_spans
 from tests.support.api import LocalClient, ok
 from tests.support.exploring import tagged_rows
 from tests.support.models import infer, top_topic, topics
@@ -40,13 +41,15 @@ def test_copies_are_counted_but_quoted_once(api):
     assert sum(quote.startswith("Refund the charge") for quote in quotes) <= 1
 
 
-def test_a_long_document_gives_a_sentence_on_its_topic(api):
+@pytest.mark.parametrize("tags", ["one", "several"])
+def test_a_long_document_gives_a_sentence_or_a_passage_on_its_topic(sqlite_api, tags):
     greeting = "Good morning to all of you over there, I hope that you are well.\n"
     letters = [greeting + " ".join(t[n : n + 5]) for t in THEMES.values() for n in range(15)]
-    model_id = api.train(api.upload([{"text": letter} for letter in letters]), 3)
-    for quotes in quotes_of(api, model_id):
+    model_id = sqlite_api.train(sqlite_api.upload(letters), 3, tags_per_row=tags)
+    clauses = {text[slice(*span)] for text in TEXTS for span in clause_spans(text, "en")}
+    for quotes in quotes_of(sqlite_api, model_id):
         assert len(set(quotes)) == 3
-        assert set(quotes) <= set(TEXTS)
+        assert set(quotes) <= (set(TEXTS) if tags == "one" else clauses)
 
 
 def test_tokens_are_quoted_without_their_repeats(api):
