@@ -78,4 +78,5 @@ class Tags:
 
 def runs(starts: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np.intp]:
     """The positions of these runs, one after another."""
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    shifts = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return np.asarray(np.arange(sizes.sum()) + shifts)

@@ -68,7 +68,8 @@ def _blanked(pipeline: TextPipeline, text: str) -> str:
 
     A passage could not tell by itself that it was a signature, or part of a quotation.
     """
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for is_ignored, run in groupby(pipeline.iter_tokens(text), lambda t: t.kind == "ignored"):
         spans = [t for t in run if not t.text[:1].isdigit()] if is_ignored else []  # numbers stay
         if spans:

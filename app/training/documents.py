@@ -37,7 +37,9 @@ def has_several_ideas(pipeline: TextPipeline, sample: Iterable[Content]) -> bool
     """By words alone, so nothing is encoded for it. The order of the texts does not matter."""
     openings = sorted((opening(content, CHARS_OF_EACH) for content in sample), key=digest)
     n_chars = np.cumsum([len(as_text(content)) for content in openings])
-    passages = cut(pipeline, openings[: max(n_chars.searchsorted(_CHARS_IN_ALL), _LEAST_TEXTS)])
+    passages = cut(
+        pipeline, openings[: max(int(n_chars.searchsorted(_CHARS_IN_ALL)), _LEAST_TEXTS)]
+    )
     counts = pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words))
     return measure_ideas(counts, passages.rows).are_several
 

@@ -40,8 +40,9 @@ _DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, ValueError
 
 
 def upgrade() -> None:
-    is_only = sa.Column("is_only", sa.Boolean(), nullable=False, server_default=sa.true())
-    op.add_column("decisions", is_only)
+    op.add_column(
+        "decisions", sa.Column("is_only", sa.Boolean(), nullable=False, server_default=sa.true())
+    )
     with op.batch_alter_table("decisions") as decisions:
         decisions.alter_column("is_only", existing_type=sa.Boolean(), server_default=None)
 

@@ -64,7 +64,7 @@ def measure_ideas(counts: csr_array, texts: NDArray[np.intp]) -> Ideas:
         is_hidden = np.arange(n_texts) % _FOLDS == fold
         points = _word_points(has_words[~is_hidden])
         related[:, is_hidden] = pairs(points)[:, is_hidden]
-        numbers[:, is_hidden] = pairs(points.any(axis=1)[:, None].astype("f"))[:, is_hidden]
+        numbers[:, is_hidden] = pairs(points.any(axis=1, keepdims=True).astype("f"))[:, is_hidden]
     weights = (numbers[1] > 0) / np.maximum(numbers.sum(axis=0), 1)  # each text counts alike
     if not (totals := numbers @ weights).all():
         return Ideas(1, 0)
