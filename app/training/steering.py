@@ -105,7 +105,9 @@ def base_parameters(base: ServedModel, dataset: Dataset) -> Parameters:
         parameters = replace(parameters, beta=without_words(parameters.beta, retired))
     if base.trained.facts.summary.encoder in (None, dataset.encoder):
         return parameters
-    return replace(parameters, main_topics=None)
+    if edited := parameters.corrections:
+        edited = replace(edited, directions=edited.directions[:, :0])
+    return replace(parameters, main_topics=None, corrections=edited)
 
 
 def first_codebook(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
@@ -172,7 +173,8 @@ def fit(
 def _minimise(cost: Callable[[Points], tuple[Floats, Points]], point: Points) -> Points:
     """L-BFGS for each column apart, which SciPy's could only do one at a time."""
     loss, slope = cost(point)
-    scale, reach = 1 / np.maximum(np.sqrt(_dots(slope, slope)), 1), np.ones(len(loss), np.float32)
+    scale: NDArray[np.floating] = 1 / np.maximum(np.sqrt(_dots(slope, slope)), 1)
+    reach = np.ones(len(loss), np.float32)
     memory: list[tuple[Points, Points, Points]] = []
     for _ in range(_ITERATIONS):
         step, parts = -slope, []

@@ -95,7 +95,7 @@ def centred(parameters: Parameters, vectors: Points) -> Points:
     """A missing vector counts as the mean one."""
     if (main := parameters.main_topics) is None:
         return vectors[:, :0]
-    return np.where(vectors.any(axis=1)[:, None], unit(vectors) - main.centre.astype("f"), 0)
+    return np.where(vectors.any(axis=1, keepdims=True), unit(vectors) - main.centre.astype("f"), 0)
 
 
 def mentions_of(

@@ -15,7 +15,8 @@ from tests.support.months import tickets
 
 @pytest.fixture(scope="module")
 def summer(sqlite_api):
-    return sqlite_api.train(sqlite_api.upload(tickets(7, 8, 9), name="summer"), 8, effort=0.1)
+    corpus = sqlite_api.upload(tickets(*range(4, 10)), name="summer")
+    return sqlite_api.train(corpus, 8, effort=0.1)
 
 
 def finish_the_wait(pages, api):
