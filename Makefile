@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+# An idle thread of OpenBLAS would spin, on a core that another test needs.
+PYTEST := OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # Bytecode is compiled on first import, since two thirds of what is installed is never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint bench paper constraints types pictures
+.PHONY: run test test-slow test-all lint bench paper constraints types pictures
 
 run: .venv/.run
 	$(BIN)/slda serve --demo $(ARGS)
@@ -13,8 +14,8 @@ run: .venv/.run
 test: .venv/.kernels
 	$(PYTEST) $(ARGS)
 
-test-slow: .venv/.kernels
-	.ci/lowest & lowest=$$!; $(PYTEST) --slow $(ARGS); status=$$?; wait $$lowest && exit $$status
+test-slow test-all: test-%: .venv/.kernels
+	.ci/lowest & lowest=$$!; $(PYTEST) --$* $(ARGS); status=$$?; wait $$lowest && exit $$status
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

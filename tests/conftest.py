@@ -73,6 +73,7 @@ def pytest_collection():
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="Run the slow tests, and no others.")
+    parser.addoption("--all", action="store_true", help="Run the quick and the slow tests.")
 
 
 def is_slow(item):
@@ -87,9 +88,10 @@ def is_slow(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    wants_slow = config.getoption("slow")
-    config.hook.pytest_deselected(items=[item for item in items if is_slow(item) != wants_slow])
-    items[:] = [item for item in items if is_slow(item) == wants_slow]
+    if not config.getoption("all"):
+        wants_slow = config.getoption("slow")
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item) != wants_slow])
+        items[:] = [item for item in items if is_slow(item) == wants_slow]
     # A long file that came last would leave the other test processes idle.
     items.sort(key=lambda item: not item.nodeid.startswith(LONG_FOLDERS))
 
