@@ -98,9 +98,13 @@ def test_passages_give_the_effect_of_the_downloaded_rows_and_count_as_one_answer
         replies.append(ok(sqlite_api.get(f"{path}/impact?column=left"))["items"])
     passages = tagged_rows(sqlite_api, path)
     assert len(passages) > 400
+    table = pd.DataFrame(passages)
+    clusters = {"groups": table.source_id.factorize()[0]}
     for whole, cut in zip(*replies, strict=True):
-        means = pd.DataFrame(passages).groupby(has_tag(passages, cut["topic"])).left.mean()
-        assert cut["effect"] == pytest.approx(means[True] - means[False])
-        assert cut["standard_error"] > 0.6 * whole["standard_error"]
+        regression = wls("left ~ has", table.assign(has=has_tag(passages, cut["topic"]) * 1))
+        fit = regression.fit(cov_type="cluster", cov_kwds=clusters)
+        assert cut["effect"] == pytest.approx(fit.params["has"])
+        assert cut["standard_error"] == pytest.approx(fit.bse["has"], rel=0.05)
+        assert cut["standard_error"] > 1.2 * regression.fit(cov_type="HC3").bse["has"]
         for low, high in (whole["mean_score_interval"], cut["mean_score_interval"]):
             assert 0 <= low < high - 0.05 < high <= 1

@@ -67,6 +67,7 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     assert client.labels("live", "password", topic=login).results[0].slab_words == ["password"]
     assert client.evaluate("live", TICKETS).perplexity > 1
     assert client.models.change_topic(model, login, theme="Access").theme == "Access"
+    assert client.models.change_theme(model, "Access", "Keys").items[login].theme == "Keys"
     assert client.models.topic(model, login, top_n=2).words[1].lift > 1
     assert len(client.models.topics(model).items) == len(client.models.map(model).topics) == 3
     assert len(client.models.background(model, top_n=2).words) == 2

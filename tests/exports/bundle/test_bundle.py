@@ -1,3 +1,4 @@
+import ast
 import csv
 import hashlib
 import html
@@ -169,7 +170,7 @@ def test_pandas_gets_the_cells_as_uploaded_and_the_example_skips_rows_with_no_to
         loaded = ["" if pd.isna(cell) else cell for cell in documents[name][:3]]
         assert (list(map(str, loaded)) if name == "stars" else loaded) == expected
     assert (documents["stars"].mean(), documents["local_day"].iloc[0]) == (1, "2024-01-31")
-    *steps, last = example("python").splitlines()[1:]
+    _, *steps, last = map(ast.unparse, ast.parse(example("python")).body)
     exec("\n".join(steps), names := dict(vars(uploaded)))
     assert np.allclose(eval(last, names), means_by_channel(uploaded))
 
