@@ -21,6 +21,7 @@ from app.corpora.tables import Corpus
 from app.models.trained import Trained
 from app.tagging.assignments import Assignments
 from app.tagging.tagging import Tagging
+from app.text.contacts import COVERED, labelled
 from app.text.pipeline import TextPipeline
 
 READ_CHARS = 1_000  # of each span
@@ -42,7 +43,7 @@ _EXTRA_WORDS = 3  # added to a passage's length, so that a bare "refund" does no
 _LATER_SENTENCE = 0.7  # it may lean on what came before
 _HALVING_CHARS = 200
 _WITH_THE_NAME = 1.6  # for one that has all the words of the topic's name
-_CLUTTER = re.compile(r"[@<>|/\\_=*]|\d{5}")  # of addresses, quoted mail and account numbers
+_CLUTTER = re.compile(rf"[@<>|/\\_=*]|\d{{5}}|{COVERED.pattern}")  # of quoted mail and references
 _PER_CLUTTER = 0.7
 _OVERLAP_COST = 0.7
 
@@ -95,10 +96,10 @@ def passages(text: str) -> list[Span]:
 
 
 def quote(text: str, span: Span) -> str:
-    """On one line, and marked if it stops inside a sentence."""
+    """On one line, and marked if it stops inside a sentence. `text` was read `to_quote`."""
     start, end = span
     is_whole = end in (match.end() for match in _SENTENCE_END.finditer(text, start))
-    return " ".join(text[start:end].split()) + ("" if is_whole else "…")
+    return " ".join(labelled(text[start:end]).split()) + ("" if is_whole else "…")
 
 
 class _Passage(NamedTuple):
@@ -119,7 +120,7 @@ def topic_quotes(tagging: Tagging, topics: Iterable[int]) -> dict[int, list[str]
     with db.read() as session:
         version = session.scalar(select(Corpus.version).filter_by(id=corpus.id)) or 0
     spans = list(map(Place._make, places[:, 1:4].tolist()))
-    contents = read_passages(db, corpus.id, spans, READ_CHARS, as_of=version)
+    contents = read_passages(db, corpus.id, spans, READ_CHARS, as_of=version, to_quote=True)
     for span, (topic, *_, start, end) in zip(spans, places.tolist(), strict=True):
         if span in contents:
             quotes[topic].append(quote(as_text(contents[span]), (start, end)))
@@ -136,7 +137,8 @@ def _choose_quotes(tagging: Tagging) -> NDArray[np.int64]:
         best = own[np.argsort(-table.tags.probabilities[own], kind="stable")[:size]]
         probabilities = table.tags.probabilities[best].tolist()
         surest.append(dict(zip(first_places(table, best), probabilities, strict=True)))
-    contents = read_passages(tagging.context.db, tagging.corpus.id, chain(*surest), READ_CHARS)
+    db, corpus_id = tagging.context.db, tagging.corpus.id
+    contents = read_passages(db, corpus_id, chain(*surest), READ_CHARS, to_quote=True)
     chosen = []
     for topic, (found, facts) in enumerate(zip(surest, trained.facts.topics, strict=True)):
         places = {place.serial: place for place in found if place in contents}

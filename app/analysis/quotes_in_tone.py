@@ -42,7 +42,8 @@ def quotes_in_tone(
         own = own[np.unique(digests[own], return_index=True)[1][: 2 * size]]
         own = own[np.argsort(-worth[own], kind="stable")[:size]]
         samples.append({Place(*places[at].tolist()): float(worth[at]) for at in own})
-    contents = read_passages(tagging.context.db, tagging.corpus.id, chain(*samples), READ_CHARS)
+    db, corpus_id = tagging.context.db, tagging.corpus.id
+    contents = read_passages(db, corpus_id, chain(*samples), READ_CHARS, to_quote=True)
     tagging.check_still_there()
     return [
         _best(tagging, {p: w for p, w in sample.items() if p in contents}, contents, topic, way)

@@ -15,6 +15,7 @@ from app.core.storage.database import Database
 from app.corpora.rows import in_version, read_in_steps
 from app.corpora.tables import DocumentRow
 from app.tagging.assignments import Assignments
+from app.text.contacts import CONTEXT_CHARS, covered
 
 # `AnyText` stores a character that a database would refuse as up to this many.
 _STORED_CHARS = 5
@@ -64,22 +65,33 @@ def read_openings(
 
 
 def read_passages(
-    db: Database, corpus_id: str, places: Iterable[Place], n_chars: int, *, as_of: int | None = None
+    db: Database,
+    corpus_id: str,
+    places: Iterable[Place],
+    n_chars: int,
+    *,
+    as_of: int | None = None,
+    to_quote: bool = False,
 ) -> dict[Place, Content]:
-    """The opening of each."""
+    """The opening of each. Those `to_quote` have their contact details covered."""
     by_serial = defaultdict[int, list[Place]](list)
     for place in places:
         by_serial[place.serial].append(place)
     lengths = {serial: max(p.start for p in own) + n_chars for serial, own in by_serial.items()}
     return {
-        place: opening(_passage(content, place), n_chars)
+        place: opening(_passage(content, place, n_chars, to_quote), n_chars)
         for serial, content in read_starts(db, corpus_id, lengths, as_of=as_of)
         for place in by_serial[serial]
     }
 
 
-def _passage(content: Content, place: Place) -> Content:
+def _passage(content: Content, place: Place, n_chars: int, to_quote: bool) -> Content:
     text = as_text(content)
+    if to_quote:  # with what is around it, since either end may halve a number
+        end = min(place.end, place.start + n_chars) if isinstance(content, str) else place.end
+        first, last = max(place.start - CONTEXT_CHARS, 0), end + CONTEXT_CHARS
+        text = text[:first] + covered(text[first:last]) + text[last:]
+        content = text if isinstance(content, str) else text.split()
     if not place.start and place.end >= len(text):
         return content
     passage = text[place.start : place.end].rstrip(",;:，；")

@@ -1,5 +1,6 @@
 """What is new in a model's later rows or in a batch, and which topics rose or fell."""
 
+import sys
 from collections.abc import Iterator
 from datetime import date
 
@@ -15,7 +16,7 @@ from app.analysis.schemas import CLEAR, FromCorpus
 from app.analysis.subjects.describing import Description, describe
 from app.analysis.subjects.search import MAX_TEXTS, distinct, found_in
 from app.analysis.subjects.sides import Side, Sides, find_sides
-from app.analysis.texts import as_text, read_openings
+from app.analysis.texts import Place, as_text, read_passages
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.notices import Notice, notice
 from app.corpora.rows import read_in_steps
@@ -176,11 +177,12 @@ def _subject(
     db, corpus_id, serials = tagging.context.db, tagging.corpus.id, members.serials.tolist()
     query = select(DocumentRow.serial, DocumentRow.document_id).filter_by(corpus_id=corpus_id)
     ids = dict(map(tuple, read_in_steps(db, query, serials)))
-    texts = read_openings(db, corpus_id, (serial for serial, _ in described.quotes), READ_CHARS)
+    spans = [(Place(serial, 0, sys.maxsize), span) for serial, span in described.quotes]
+    texts = read_passages(db, corpus_id, dict(spans), READ_CHARS, to_quote=True)
     return NewSubject(
         name=name,
         words=list(described.words),
-        quotes=[quote(as_text(texts[row]), span) for row, span in described.quotes if row in texts],
+        quotes=[quote(as_text(texts[row]), span) for row, span in spans if row in texts],
         n_documents=len(serials),
         document_share=len(serials) / n_rows,
         document_ids=[ids[serial] for serial in serials if serial in ids],
