@@ -5,7 +5,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import select
 
+from app.analysis.obvious import are_verdicts, restates
 from app.analysis.schemas import FromCorpus
 from app.codebook.label_column import column_names
 from app.core.errors import Problem, quoted
@@ -28,6 +29,7 @@ from app.readers.options import ReadAs
 from app.readers.tables.roles import as_text
 from app.tagging.columns import Column, load_column, load_grouping, spelled
 from app.tagging.tagging import Tagging
+from app.text.contacts import masked
 
 _FEW_VALUES = 20  # so many may be groups, however few the rows
 _ROLES = {"id": "the rows' ids", "text": "the texts", "date": "the dates"}
@@ -49,7 +51,7 @@ _WORDS_REMEDY = (
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 200_000
-_READABLE_GROUPS = 12
+_FEW_GROUPS, _MOST_GROUPS, _ROWS_PER_GROUP = 12, 40, 20  # over few, they must be that full
 _LABEL_CHARS = 60
 _SHORT_SCALE = frozenset(range(11))
 _FILLED_SHARE = 0.25  # an emptier column would be compared mostly with its blanks
@@ -229,10 +231,13 @@ class SuitableColumns(FromCorpus):
     score: list[str] = Field(description="Those that a report takes as scores, unless it is told.")
 
 
-def suitable_columns(tagging: Tagging) -> SuitableColumns:
-    groups, scores, weights, compare = [], dict[str, int](), [], dict[str, int]()
+def suitable_columns(tagging: Tagging, named_scores: Sequence[str] = ()) -> SuitableColumns:
+    """`compare` has no column that restates one of `score`, or of `named_scores`."""
+    groups, scores, weights, compare = [], dict[str, int](), [], dict[str, tuple[bool, bool]]()
     n_rows, sample = _sample(tagging)
-    for name, cells in sample.items():
+    by_row, group_by_row = dict[str, NDArray[np.float64]](), dict[str, NDArray[np.int64]]()
+    for name, column in sample.items():
+        cells = Counter(filter(None, column))
         kind, grouping = kind_of(name), group_cells(cells, name)
         numbers = numbers_in(tagging, name, cells, "point")
         values, n_filled = set(numbers.values.values()), numbers.n_answered(cells)
@@ -241,19 +246,23 @@ def suitable_columns(tagging: Tagging) -> SuitableColumns:
             is_scale = len(values) > 3 and values <= _SHORT_SCALE
             scores[name] = [kind == "score", kind == "duration", is_scale, True].index(True)
             weights += [name] if min(values) >= 0 else []
+            by_row[name] = np.array([numbers.values.get(cell, np.nan) for cell in column])
         if grouping.suits_groups(cells.total()):
             groups.append(name)
-            is_short = max(map(len, grouping.names)) <= _LABEL_CHARS
-            is_readable = grouping.n_values <= _READABLE_GROUPS and is_short
-            if is_readable and kind != "weight" and n_filled >= _FILLED_SHARE * n_rows:
-                compare[name] = is_numeric
+            is_filled = n_filled >= _FILLED_SHARE * n_rows
+            if is_filled and kind != "weight" and _is_readable(grouping, n_filled, is_numeric):
+                compare[name] = is_numeric, grouping.n_values > _FEW_GROUPS
+                place = dict(zip(cells, grouping.members.argmax(axis=1).tolist(), strict=True))
+                group_by_row[name] = np.array([place.get(cell, -1) for cell in column])
     score = [name for name in sorted(scores, key=scores.__getitem__) if not is_weight(name)]
     score = [name for name in score if scores[name] < 3][:_REPORT_SCORES]
-    taught = column_names(
-        tagging.model.trained.facts.settings.label_column
-    )  # they differ by design
+    # Topics differ by design between the labels that taught them.
+    taken = {*score, *column_names(tagging.model.trained.facts.settings.label_column)}
+    rated = by_row.keys() & {*score, *(spelled(tagging, name) for name in named_scores)}
     chosen = [
-        name for name in sorted(compare, key=compare.__getitem__) if name not in (*score, *taught)
+        name
+        for name in sorted(compare, key=compare.__getitem__)
+        if name not in taken and not any(restates(group_by_row[name], by_row[s]) for s in rated)
     ]
     return SuitableColumns(
         model_id=tagging.model.id,
@@ -269,29 +278,38 @@ def suitable_columns(tagging: Tagging) -> SuitableColumns:
     )
 
 
+def _is_readable(grouping: Grouping, n_filled: int, is_numeric: bool) -> bool:
+    most = 0 if is_numeric else min(_MOST_GROUPS, n_filled // _ROWS_PER_GROUP)
+    return (
+        grouping.n_values <= max(most, _FEW_GROUPS)
+        and all(len(name) <= _LABEL_CHARS and masked(name) == name for name in grouping.names)
+        and not are_verdicts(grouping.names)
+    )
+
+
 def is_weight(name: str) -> bool:
     """By its name alone, so it may as well be a parcel's."""
     return kind_of(name) == "weight"
 
 
-def _metadata_columns(tagging: Tagging, sample: dict[str, Counter[str]]) -> list[str]:
+def _metadata_columns(tagging: Tagging, sample: dict[str, list[str]]) -> list[str]:
     """Also those that are so nearly empty that the sample missed them."""
     read_as = ReadAs.model_validate(tagging.corpus.read_as)
     names = (name for name in tagging.corpus.columns if not _ADDED.match(name))
     return [name for name in names if name in sample or role_of(name, read_as) == "metadata"]
 
 
-def _sample(tagging: Tagging) -> tuple[int, dict[str, Counter[str]]]:
-    """A number of rows, and their cells that are not empty, in the corpus's order of columns."""
+def _sample(tagging: Tagging) -> tuple[int, dict[str, list[str]]]:
+    """A number of rows, and their cells in each column that has any, in the corpus's order."""
     serials, columns = tagging.assignments.serials[tagging.current], tagging.corpus.columns
     size = min(len(serials), _SAMPLE_ROWS, _SAMPLE_CELLS // max(len(columns), 1))
     chosen = np.sort(np.random.default_rng(0).choice(serials, size, replace=False)).tolist()
     query = select(DocumentRow.meta).where(DocumentRow.corpus_id == tagging.corpus.id)
-    cells: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for (metadata,) in read_in_steps(tagging.context.db, query, chosen):
+    cells: defaultdict[str, list[str]] = defaultdict(lambda: [""] * size)
+    for row, (metadata,) in enumerate(read_in_steps(tagging.context.db, query, chosen)):
         for name, cell in metadata.items():
             if text := as_text(cell).strip():
-                cells[name][text[:CELL_CHARS]] += 1
+                cells[name][row] = text[:CELL_CHARS]
     names = dict.fromkeys([*columns, *cells])
     kept = [name for name in names if name in cells and not _ADDED.match(name)]
     return size, {name: cells[name] for name in kept}

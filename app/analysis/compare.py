@@ -21,6 +21,7 @@ from app.analysis.columns import (
 )
 from app.analysis.groups import Groups, TrendQuery, grouping_notes
 from app.analysis.mixes import Mixes
+from app.analysis.obvious import namesakes
 from app.analysis.sample import (
     MIN_DOCUMENTS,
     Sample,
@@ -105,6 +106,10 @@ class Comparison(Tested):
         description="From the reference, with the controls held constant. Null for the reference."
     )
     difference_interval: Interval
+    obvious: bool = Field(
+        description="Whether a group's name explains it, as with the topic `fire stick` and the "
+        "product `Fire TV Stick`. Such a difference is shown, but not put into a sentence."
+    )
 
 
 class CompareReply(Page[Comparison], FromCorpus):
@@ -389,9 +394,18 @@ class _Table:
             "difference": figures(differences.value),
             "difference_interval": intervals(differences.low, differences.high),
             **tested(differences),
+            "obvious": self._obvious().ravel().tolist(),
         }
         for place, values in enumerate(zip(*columns.values(), strict=True)):
             yield names[place % len(names)] | dict(zip(columns, values, strict=True))
+
+    def _obvious(self) -> NDArray[np.bool_]:
+        """A topic is commoner in the groups that it is named for, and so rarer in the others."""
+        names = self._groups.names if self._query.column else [None] * len(self._sizes)
+        is_named = namesakes(self._sample.tagging, self._series, names)
+        difference = self._differences.value
+        is_more = is_named & ~(difference <= 0)  # also in the reference, which has no difference
+        return np.asarray((is_more & (difference > 0)) | (is_more.any(axis=0) & (difference < 0)))
 
     def warnings(self) -> Iterator[Notice]:
         if small := self._names(~self._is_large & (self._sizes > 0)):

@@ -127,8 +127,7 @@ def _figures(
         is_yes_or_no = set(np.unique(y)) == {0, 1}
         outcome = Rows.of(y, weights, are_shares=is_yes_or_no)
         means, found = effects(sample.tags(membership.matrix), outcome)
-        if is_yes_or_no:
-            means, found = within(means, 0, 1), within(found, -1, 1)
+        means, found = within(means, y.min(), y.max()), within(found, -np.ptp(y), np.ptp(y))
     # Without a tag's rows, the overall mean moves against the effect by their share.
     pull = -inside / (weights.sum() or 1)
     shown, ranges = only(found, is_tested), only(means, is_tested)

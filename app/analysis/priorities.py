@@ -17,6 +17,7 @@ from app.analysis.movement import Movement, Movements, NewFrom
 from app.analysis.quotes_in_tone import quotes_in_tone
 from app.analysis.sample import figures, grouped, named
 from app.analysis.schemas import Decimal, FromCorpus, Interval, WeightColumn
+from app.analysis.surges import Surge, surges
 from app.core.errors import Problem
 from app.core.notices import Notice, notice
 from app.corpora.values.periods import Unit
@@ -121,6 +122,7 @@ class PrioritiesReply(FromCorpus):
     weight_column: str | None
     by: Unit | None
     periods: list[Period]
+    surges: list[Surge] = Field(description="Up to three days with about twice the rows, or more.")
     new_from: date | None = Field(description="The first day of each `movement`'s new rows.")
     complaints: list[Priority] = Field(description="The highest `cost` first, or the commonest.")
     praise: list[Priority] = Field(description="The lowest `cost` first, or the commonest.")
@@ -155,6 +157,7 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
         weight_column=table.weights.name or None,
         by=table.by,
         periods=list(table.periods()),
+        surges=table.surges,
         new_from=table.movements.start,
         complaints=sorted(complaints, key=lambda item: -(item.cost or 0)),
         praise=sorted(praise, key=lambda item: item.cost or 0),
@@ -176,6 +179,7 @@ class _Table:
         dated = grouped(tagging, query, 1_000, by="decade").rows
         days = local_days(tagging, find_zone(query.time_zone))
         self.by = query.by or readable_unit(days[dated])
+        self.surges = surges(days[dated & self.rows])
         self._periods = grouped(tagging, query, _MAX_PERIODS, by=self.by) if self.by else None
         self.movements = Movements(
             tagging, query, query.new_from, query.weight_column, query.decimal

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.stats import poisson
+from scipy.special import pdtrc
 
 from app.analysis.schemas import CLEAR
 from app.http.schemas import Reply
@@ -37,7 +37,7 @@ def surges(days: NDArray[np.datetime64]) -> list[Surge]:
         alike = near[(numbers[near] - numbers[at]) % 7 == 0]
         levels += [np.median(counts[alike])] if len(alike) >= _LEAST_DAYS else []
         level = max([usual, *levels])
-        is_clear = poisson.sf(counts[at] - 1, level) * len(counts) <= CLEAR
+        is_clear = pdtrc(counts[at] - 1, level) * len(counts) <= CLEAR
         if is_clear and counts[at] >= _LEAST_RATIO * level:
             found.append(Surge(day=filled[at].item(), n_documents=counts[at], usual=usual))
     return sorted(found, key=lambda surge: surge.usual - surge.n_documents)[:_MOST_LISTED]

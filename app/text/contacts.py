@@ -24,10 +24,10 @@ _CUE_CHARS = 50
 _LETTER = r"[^\W\u0e00-\u0e7f\u3000-\ud7ff]"  # not of scripts that put no space before an address
 _PART = rf"(?:{_LETTER}|-){{1,63}}+"
 _DOT = r"(?:\s?[(\[]dot[)\]]\s?|\sdot\s)"
-_PROVIDER = r"(?:gmail|googlemail|hotmail|yahoo|outlook|icloud|aol|gmx|protonmail)\b"
+_PROVIDER = r"(?:gmail|googlemail|hotmail|yahoo|outlook|icloud|aol|gmx|protonmail)(?![a-z])"
 _AT = re.compile(
     rf"""(?: (?:[@＠]|%40|\ ?[(\[]at[)\]]\ ?) (?={_PART}(?:\.{_LETTER}|{_DOT}))
-    | \ ?[@＠]\ (?={_PART}\.(?:com|org|net|edu|co|de|fr)\b) | [@＠](?={_PROVIDER})
+    | \ ?[@＠]\ (?={_PART}\.(?:com|org|net|edu|co|de|fr)(?![a-z])) | [@＠](?={_PROVIDER})
     | \ (?:at\ |@\ ?)(?={_PROVIDER}\.\w) | \ at\ (?={_PART}\ dot\ \w)
     ) {_PART} (?:(?:\.|{_DOT}){_PART}){{0,6}}""",
     re.I | re.X,
@@ -40,7 +40,7 @@ _IBAN = re.compile(
 )
 _GAP = r"(?:[)）]?(?:\s?[-‐-―−－/]\s?|[.·]|\s{0,2})[(（]?)"
 _DIGITS = re.compile(rf"[(（]?[+＋]?\d(?:{_GAP}\d)*+")
-_INTERNATIONAL = re.compile(rf"\(?[+＋] ?\d(?:{_GAP}\d){{5,16}}+(?!\d)")
+_INTERNATIONAL = re.compile(rf"(?:\((?=\+\d{{1,3}}\)))?[+＋] ?\d(?:{_GAP}\d){{5,16}}+(?!\d)")
 _NAMED = re.compile(
     r"(?:\b(?:account|acct?|a/c|card|sort code|phone|tel|mobile|konto|compte|cuenta|conto)"
     r"(?:\W{0,3}(?:number|nummer|num[eé]ro|num|no|nr|is|ist))*|账号|电话)\W{0,3}(?-i:[A-Z]{1,4}-?)?$",
@@ -61,19 +61,21 @@ _READINGS = (
     rf"{_NO_DIGIT_BEFORE}{_DAY}/{_DAY}(?:\s?[-–]\s?{_DAY}/{_DAY})?(?!\s\d\d\s\d)",
     rf"{_NO_DIGIT_BEFORE}{_YEAR}(?:\s?[-–/\s]\s?{_YEAR}){{1,9}}{_NO_DIGIT_AFTER}",
     rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d",
-    rf"\b{_MONTH}\s(?:{_DAY},?\s)?{_YEAR}",
+    rf"{_DAY}\s?/\s?{_DAY}\s?/\s?(?:{_YEAR}|\d\d)",
+    rf"\b{_MONTH}\s(?:{_DAY}(?:\s?[-–]\s?{_DAY})?,?\s)?{_YEAR}",
+    r"\d\d?-\d(?:\s\(?\d\d?-\d\d?\)?){1,9}",  # a match's sets
     r"\d\d?:\d\d(?::\d\d)?(?:\s?[-–]\s?\d\d?:\d\d)?(?:\s?[-+]\d{4})?",
     rf"{_NO_DIGIT_BEFORE}\d{{1,3}}[03]0\s?[-–/]\s?\d{{1,3}}[03]0{_NO_DIGIT_AFTER}",  # a range
     rf"{_MONEY}\s?{_AMOUNT}(?:\s?[-–]\s?{_AMOUNT})?(?!\s\d{{4}}\b)",
-    rf"{_MONEY}\s?\d{{1,6}}",
+    rf"{_MONEY}\s?\d{{1,6}}|\d\d?\.\d{{1,16}}(?=\s?%)",
     rf"{_AMOUNT}(?:\s?[-–]\s?{_AMOUNT})?(?=\s?{_UNIT})",
     rf"{_NO_DIGIT_BEFORE}[1-9]\d?(?:[.\s]\d{{3}}){{2}}{_NO_DIGIT_AFTER}",  # millions
     r"[1-9]\d{0,2}(?:,\d{3}){1,4}(?:\.\d\d?)?|[1-9]\d{0,2}0{5,9}",
     rf"{_NO_DIGIT_BEFORE}[1-9]?\d\.\d\d?(?:\s?[-–]\s?\d\d?\.\d\d?)?(?!\s\d\d\s\d)|\d\.\d{{3,16}}",
     r"\d{1,4}(?:\.\d{1,5})?\.\d(?:\.\d{1,6}){0,3}",  # a version: no phone has a lone digit there
     r"\b(?:version|ver|v|build|firmware|release)\W{0,2}\d{1,10}(?:\.\d{1,6}){0,4}",
-    r"\b(?:flights?|flt|flug|vol|vuelo)\W{0,3}\d{1,4}(?:\s?[/\s]\s?\d{3,4}(?!\s\d))?",
-    r"(?-i:\b(?:[A-Z]{2}|[A-Z]\d)\d{1,4})(?!\s\d{4}\b)",  # as in UA1234
+    r"\b(?:flights?|flts?|flug|vol|vuelo)\W{0,3}\d{1,4}(?:\s?[/\s]\s?\d{3,4}(?!\s\d))?",
+    r"(?-i:\b[A-Z][A-Z\d])(?:\d{1,4}|\s\d{1,4}(?!\s\d\d))",  # as in UA1234
 )
 _OTHER_NUMBER = re.compile(rf"(?<!\d)(?<!\d[-./])(?:{'|'.join(_READINGS)})(?![-./]?\d)", re.I)
 
@@ -152,5 +154,5 @@ def _numbers(text: str) -> Iterable[tuple[int, int]]:
     others = (match.span() for match in _OTHER_NUMBER.finditer(text))
     rest = _cover(text, (span for span in others if not is_named(span[0])), _HARMLESS)
     for run in filter(is_long, _DIGITS.finditer(rest)):
-        is_in_brackets = run[0][0] == "(" and ")" not in run[0]
+        is_in_brackets = run[0][0] == "(" and run[0].count("(") > run[0].count(")")
         yield run.start() + is_in_brackets, run.end()

@@ -10,6 +10,7 @@ from pydantic import Field
 from scipy.sparse import vstack
 from sqlalchemy import select
 
+from app.analysis.obvious import is_named_in
 from app.analysis.quotes import READ_CHARS, quote
 from app.analysis.sample import within
 from app.analysis.schemas import CLEAR, FromCorpus
@@ -25,10 +26,12 @@ from app.http.schemas import Reply
 from app.tagging.columns import AS_WRITTEN, TimeZone
 from app.tagging.filters import TaggingQuery
 from app.tagging.tagging import Tagging
+from app.text.contacts import masked
 from slda_engine.service import Design, Rows, contrasts, q_values
 
 _TOPIC_WORDS = 30
 _NEARLY_ALL = 0.9
+_KNOWN_SHARE = 0.2  # of its share of the new rows: a topic with so much of the old is not new
 
 
 class NewSubjectsQuery(TaggingQuery):
@@ -151,13 +154,17 @@ def _with_copies(new: Side, texts: Side) -> Side:
 def _subject(
     sides: Sides, sample: Side, members: Side, described: Description, p_value: float
 ) -> NewSubject | None:
-    """None if a person has already made it a topic from other rows, so that it is no news."""
+    """None if it is a topic that the old rows have too, or that a person made from other rows."""
     tagging, counts = members.tagging, members.count_by_topic()
     excess = counts
     if tagging.model.trained.parameters.tags_several:  # Any rows have the commonest tags.
         excess = counts - sides.old.count_by_topic() * len(members.rows) / len(sides.old.rows)
     topic = int(excess.argmax()) if excess.max() > 0 else None
     name, n_rows, is_a_topic = described.name, len(sample.rows), False
+    for other, entry in enumerate(tagging.model.codebook):
+        is_namesake = is_named_in(name, entry.name) and 2 * counts[other] > len(members.rows)
+        if is_namesake and other not in _added_topics(tagging) and _is_known(sides, other):
+            return None
     if topic is not None and 2 * counts[topic] > len(members.rows):
         given = tagging.tags.only(tagging.tags.by_person)
         is_given = tagging.membership(topics=[topic], tags=given).has_any
@@ -168,6 +175,8 @@ def _subject(
                 return None
             n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]
             is_a_topic = topic in added or 2 * counts[topic] > n_tagged
+        if is_a_topic and not is_its_source and _is_known(sides, topic):
+            return None
         if is_a_topic:  # It has one name and one share, which are the topic's.
             tagged = sides.new.membership(topic)
             name, n_rows = tagging.model.codebook[topic].name, tagged.n_covered
@@ -180,8 +189,8 @@ def _subject(
     spans = [(Place(serial, 0, sys.maxsize), span) for serial, span in described.quotes]
     texts = read_passages(db, corpus_id, dict(spans), READ_CHARS, to_quote=True)
     return NewSubject(
-        name=name,
-        words=list(described.words),
+        name=masked(name),
+        words=[word for word in described.words if masked(word) == word],
         quotes=[quote(as_text(texts[row]), span) for row, span in spans if row in texts],
         n_documents=len(serials),
         document_share=len(serials) / n_rows,
@@ -191,6 +200,11 @@ def _subject(
         nearest_topic_name=None if topic is None else tagging.model.codebook[topic].name,
         is_a_topic=is_a_topic,
     )
+
+
+def _is_known(sides: Sides, topic: int) -> bool:
+    old, new = (side.membership(topic).shares[0] for side in (sides.old, sides.new))
+    return bool(old >= _KNOWN_SHARE * new)
 
 
 def _has_its_word(tagging: Tagging, topic: int, subject: Description) -> bool:
