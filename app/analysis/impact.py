@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from app.analysis.columns import Quantity, load_quantity, load_weights
+from app.analysis.direction import Better, better_end
 from app.analysis.sample import (
     MIN_DOCUMENTS,
     Sample,
@@ -65,6 +66,7 @@ class ImpactReply(Page[TopicImpact], FromCorpus):
     weight_column: str | None
     n_documents: int = Field(description="The rows that were read, with a score and a weight.")
     mean: float | None
+    better: Better | None = Field(description="The good end, if the tones or its name tell.")
     n_blank: int = Field(
         description="Rows left out for no answer: an empty score, `N/A`, `Don't know`, or a code "
         "such as 9 on a scale of 1 to 5."
@@ -102,6 +104,7 @@ def impact(tagging: Tagging, query: ImpactQuery) -> dict[str, Any]:
         "weight_column": weights.name or None,
         "n_documents": int(rows.sum()),
         "mean": None if mean is None else float(mean),
+        "better": better_end(tagging, scores),
         "n_blank": scores.n_faults["blank"] + scores.n_faults["no_answer"],
         "n_unreadable": scores.n_faults["unreadable"],
         "n_ambiguous": scores.n_faults["ambiguous"],
