@@ -8,6 +8,7 @@ import { changesView } from "./views/findings/changes.js";
 import { compareView } from "./views/findings/compare.js";
 import { findingsPage } from "./views/findings/frame.js";
 import { impactView } from "./views/findings/impact.js";
+import { prioritiesView } from "./views/findings/priorities.js";
 import { reportView } from "./views/findings/report.js";
 import { libraryPage } from "./views/library.js";
 import { downloadsView } from "./views/model/downloads.js";
@@ -36,6 +37,7 @@ startRouter({
   "/searches/:id": needing("read", searchPage),
   "/models/:id": modelPage("Topics", overviewView),
   "/models/:id/topics/:topic": modelPage("Topics", topicView),
+  "/models/:id/priorities": findingsPage("priorities", prioritiesView),
   "/models/:id/changes": findingsPage("changes", changesView),
   "/models/:id/compare": findingsPage("compare", compareView),
   "/models/:id/impact": findingsPage("impact", impactView),

@@ -17,14 +17,14 @@ export function scaleOf(/** @type {(number | null)[]} */ values) {
  * @param {number | null} value
  * @param {Span | null} interval
  * @param {Span} scale
- * @param {Record<string, number>} color
+ * @param {string} tone Its `data-tone`, which colours it.
  * @param {boolean} isFirm A hollow dot is one that may be chance.
  */
-export function intervalMark(value, interval, [least, most], color, isFirm) {
+export function intervalMark(value, interval, [least, most], tone, isFirm) {
   if (value === null) return null;
   const at = (position) => Math.min(Math.max((position - least) / (most - least), 0), 1);
   const [low, high] = (interval ?? [value, value]).map(at);
-  const style = { ...color, "--zero": at(0), "--low": low, "--high": high, "--value": at(value) };
-  const tag = isFirm ? "span.interval.colored.firm" : "span.interval.colored";
-  return h(tag, { "aria-hidden": true, style }, h("i"));
+  const style = { "--zero": at(0), "--low": low, "--high": high, "--value": at(value) };
+  const tag = isFirm ? "span.interval.firm" : "span.interval";
+  return h(tag, { "aria-hidden": true, "data-tone": tone, style }, h("i"));
 }

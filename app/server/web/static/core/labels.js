@@ -46,6 +46,14 @@ export const FIELDS = {
   from: "From",
   to: "To",
   time_zone: "Time zone",
+  new_from: "New from",
+  score: "Score",
+  better: "Good end",
+  decimal: "Decimal mark",
+  weight_column: "Survey weights",
+  control: "Hold constant",
+  reference: "Against",
+  sentiment: "Tone",
 };
 
 export const VALUES = {

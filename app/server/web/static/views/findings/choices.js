@@ -3,6 +3,16 @@
 import { h } from "../../core/dom.js";
 import { checkbox, choice, field, select } from "../../parts/fields.js";
 
+const DECIMALS = [
+  ["", "Choose…"],
+  ["point", "A point: 1,234 is over a thousand"],
+  ["comma", "A comma: 1,234 is just over one"],
+];
+const LEVELS = [
+  ["", "Topics"],
+  ["theme", "Themes"],
+];
+
 /**
  * A field that hides itself where no column suits.
  * @param {{weights: string[]}} columns
@@ -45,3 +55,25 @@ export function withOtherColumns(menu, { others }, chosen) {
 
 /** The columns that can be held constant. */
 export const controlsOf = ({ groups, scores }) => [...new Set([...groups, ...scores])];
+
+/** Topics or themes, where there are themes. @type {(visit: any, onChange: () => void) => any} */
+export function levelChoice({ topics, query }, onChange) {
+  const hasThemes = topics.some((topic) => topic.theme);
+  const menu = select(LEVELS, hasThemes ? query.get("level") : null, onChange);
+  return { menu, field: hasThemes && field("Show", menu) };
+}
+
+/** It shows once a reply that it `watch`es needs it. @type {(query: URLSearchParams, onChange: () => void) => any} */
+export function decimalChoice(query, onChange) {
+  const menu = select(DECIMALS, query.get("decimal"), onChange);
+  const shown = Object.assign(field("Decimal mark", menu), { hidden: !menu.value });
+  const watch = async (request) => {
+    const reply = await request.catch((error) => {
+      shown.hidden &&= error.field !== "decimal";
+      throw error;
+    });
+    shown.hidden &&= !reply.n_ambiguous;
+    return reply;
+  };
+  return { menu, field: shown, watch };
+}

@@ -10,7 +10,7 @@ import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { hasTones, toneMenu, toneOf } from "../../parts/tones.js";
 import { sharesNote } from "../../parts/topics.js";
-import { columnChoices, controlsOf, weightChoice } from "./choices.js";
+import { columnChoices, controlsOf, levelChoice, weightChoice } from "./choices.js";
 import { differences } from "./differences.js";
 import { suitableColumns } from "./frame.js";
 
@@ -48,13 +48,14 @@ export async function compareView(visit, source) {
   });
   const weights = weightChoice(columns, query.get("weight_column"), reload);
   const tone = toneMenu(toneOf(query), reload);
+  const level = levelChoice(visit, reload);
   const held = columnChoices("Hold constant", controlsOf(columns), query.getAll("control"), reload);
 
   const result = region(signal, async (loadSignal) => {
     const column = by.value.startsWith(COLUMN) ? by.value.slice(COLUMN.length) : null;
     const chosen = against ?? (column === null ? "previous" : "rest");
     const control = held.values().filter((name) => name !== column);
-    const shared = { weight_column: weights.menu.value, control, sentiment: tone.value };
+    const shared = { weight_column: weights.menu.value, control, sentiment: tone.value, level: level.menu.value };
     source.note({ by: by.value, against, ...shared });
     const asked = {
       ...(column === null ? { by: by.value, time_zone: timeZone() } : { column }),
@@ -85,6 +86,7 @@ export async function compareView(visit, source) {
       field("Against", againstMenu),
       hasTones(visit.topics) && field("Tone", tone),
       weights.field,
+      level.field,
     ),
     held.field,
     result,

@@ -5,30 +5,36 @@ import { h } from "../../core/dom.js";
 import { count, number, percent } from "../../core/format.js";
 import { shortList } from "../../parts/layout.js";
 import { toneShares } from "../../parts/tones.js";
-import { colorOf, topicLink } from "../../parts/topics.js";
-import { chance, headlines, points, range } from "./figures.js";
+import { betterFor, chance, headlines, points, range, verdict } from "./figures.js";
+import { isShown, itemName, keyOf, rowsLink } from "./links.js";
 
 const FIRST_CHARTS = 12;
-const MOST_GROUPS = 12;
+const MOST_GROUPS = 20;
 
 const groupName = (group) => h("bdi", group ?? "(blank)");
-const firmSize = (item) => (item.clear ? Math.abs(item.difference) : 0);
+const firmSize = (item) => (item.clear && !item.obvious ? Math.abs(item.difference) : 0);
 
 /** @type {(visit: import("./frame.js").ModelVisit, reply: any, tone: string) => import("../../core/dom.js").Child} */
-export function differences({ model, topics, batch }, reply, tone) {
-  const items = reply.items.filter(({ topic }) => !topics[topic].hidden);
+export function differences(visit, reply, tone) {
+  const { topics, batch } = visit;
+  const share = (item) => {
+    const { column } = reply;
+    const own = column === null ? { from: item.group, to: item.group } : { where: `${column}:${item.group ?? ""}` };
+    return rowsLink(visit, item, { ...own, sentiment: tone }, percent(item.share));
+  };
+  const items = reply.items.filter((item) => isShown(visit, item));
   const ranked = items.toSorted((a, b) => firmSize(b) - firmSize(a));
-  const byTopic = Map.groupBy(items, (item) => item.topic);
+  const byTopic = Map.groupBy(items, keyOf);
   // One sentence for each topic: two groups would say the same thing twice.
-  const leads = [...Map.groupBy(ranked, (item) => item.topic).values()].map(([first]) => first);
-  const firm = leads.filter((item) => item.clear);
+  const leads = [...Map.groupBy(ranked, keyOf).values()].map(([first]) => first);
+  const firm = leads.filter(firmSize);
   const groups = shownGroups(reply);
   const say = (item) =>
-    h("li.headline", topicLink(model.id, item), tone && `, when ${tone},`, sentence(item, reply));
+    h("li.headline", itemName(visit, item), tone && `, when ${tone},`, " is ", share(item), " ", sentence(item, reply));
   const chart = (lead) => {
-    const shown = byTopic.get(lead.topic).filter(({ group }) => groups.has(group));
-    const tones = !batch && toneShares(topics[lead.topic]);
-    return h("li", h("div", topicLink(model.id, lead), tones), shares(shown, reply));
+    const shown = byTopic.get(keyOf(lead)).filter(({ group }) => groups.has(group));
+    const tones = !batch && lead.topic !== null && toneShares(topics[lead.topic]);
+    return h("li", h("div", itemName(visit, lead), tones), shares(shown, reply, share, betterFor(tone)));
   };
   return [
     headlines(firm, say, reply.items, "differs"),
@@ -37,11 +43,10 @@ export function differences({ model, topics, batch }, reply, tone) {
   ];
 }
 
-function sentence({ group, share, difference, difference_interval }, reply) {
+function sentence({ group, difference, difference_interval }, reply) {
   const others = { rest: "elsewhere", previous: "in the period before" };
   const held = reply.controls.map(({ column }) => column).join(" and ");
   return [
-    ` is ${percent(share)} `,
     reply.column === null ? "in " : ["where ", h("bdi", reply.column), " is "],
     h("strong", groupName(group)),
     `: ${number(100 * Math.abs(difference), 1)} points ${difference > 0 ? "more" : "less"} than `,
@@ -59,11 +64,12 @@ function shownGroups({ column, groups }) {
   return new Set(filled.slice(-MOST_GROUPS).map(({ group }) => group));
 }
 
-function shares(items, { against, reference }) {
+function shares(items, { against, reference }, linkedShare, better) {
   const scale = scaleOf(items.map((item) => item.interval?.[1] ?? item.share));
   const row = (item) => {
     const { group, share, interval, difference, q_value } = item;
     const isReference = against === "reference" && group === reference;
+    const tone = verdict(item.clear && difference, better);
     const facts = [
       count(item.n_documents, "document"),
       interval ? `share ${range(interval, percent)}` : "too few for an interval",
@@ -74,9 +80,9 @@ function shares(items, { against, reference }) {
       "tr",
       { title: facts.filter(Boolean).join("; ") },
       h("th", { scope: "row" }, groupName(group)),
-      h("td", intervalMark(share, interval, scale, colorOf(item.topic), item.clear)),
-      h("td", percent(share)),
-      h("td", h(item.clear ? "strong" : "span.muted", isReference ? "base" : points(difference))),
+      h("td", intervalMark(share, interval, scale, tone, item.clear)),
+      h("td", linkedShare(item)),
+      h("td", h(item.clear ? "strong.verdict" : "span.muted", { "data-tone": tone }, isReference ? "base" : points(difference))),
     );
   };
   const heads = [h("span.unseen", "Group"), h("span.unseen", "Interval"), "Share", "Points"];

@@ -20,6 +20,7 @@ import { findSource, sourceAddress } from "../model/source.js";
 /** @typedef {(visit: ModelVisit, source: Source) => Promise<any>} FindingsView */
 
 const SECTIONS = {
+  priorities: "Complaints and praise",
   changes: "What changed",
   compare: "Compare",
   impact: "Impact",

@@ -8,19 +8,14 @@ import { field, select } from "../../parts/fields.js";
 import { card, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
 import { hasTones, toneMenu, toneOf, toneShares } from "../../parts/tones.js";
-import { colorOf, topicLink } from "../../parts/topics.js";
-import { weightChoice, withOtherColumns } from "./choices.js";
-import { chance, estimate, headlines, signed } from "./figures.js";
+import { decimalChoice, levelChoice, weightChoice, withOtherColumns } from "./choices.js";
+import { chance, estimate, headlines, signed, verdict } from "./figures.js";
 import { suitableColumns } from "./frame.js";
+import { isShown, itemName, rowsLink } from "./links.js";
 
 const NO_SCORE =
   "Impact needs a column of numbers, such as a rating, and none of these looks like one. For a " +
   "scale in words, put its number before each, as in “5 - Very satisfied”, or see Compare.";
-const DECIMALS = [
-  ["", "Choose…"],
-  ["point", "A point: 1,234 is over a thousand"],
-  ["comma", "A comma: 1,234 is just over one"],
-];
 
 /** @type {import("./frame.js").FindingsView} */
 export async function impactView(visit, source) {
@@ -33,22 +28,19 @@ export async function impactView(visit, source) {
   const score = withOtherColumns(select(offered, chosen, reload), columns, chosen);
   const weights = weightChoice(columns, query.get("weight_column"), reload);
   const tone = toneMenu(toneOf(query), reload);
-  const decimal = select(DECIMALS, query.get("decimal"), reload);
-  const decimalField = Object.assign(field("Decimal mark", decimal), { hidden: !decimal.value });
+  const decimal = decimalChoice(query, reload);
+  const level = levelChoice(visit, reload);
   const result = region(signal, async (loadSignal) => {
     const asked = {
       column: score.value,
       weight_column: weights.menu.value,
-      decimal: decimal.value,
+      decimal: decimal.menu.value,
+      level: level.menu.value,
       sentiment: tone.value,
     };
     source.note(asked);
     if (!score.value) return empty(NO_SCORE);
-    const reply = await get(`${source.route}/impact`, asked, loadSignal).catch((error) => {
-      decimalField.hidden &&= error.field !== "decimal";
-      throw error;
-    });
-    decimalField.hidden &&= !reply.n_ambiguous;
+    const reply = await decimal.watch(get(`${source.route}/impact`, asked, loadSignal));
     return [
       warnings(reply.warning_details),
       reply.mean !== null && effects(visit, reply, tone.value),
@@ -56,13 +48,22 @@ export async function impactView(visit, source) {
   });
   const lead = "How a score goes with each topic. That shows where to look, not what causes it.";
   const toneField = hasTones(visit.topics) && field("Tone", tone);
-  const fields = h("div.fields", field("Score", score), toneField, weights.field, decimalField);
+  const fields = h("div.fields", field("Score", score), toneField, weights.field, level.field, decimal.field);
   return card("Impact", lead, fields, result);
 }
 
-function effects({ model, topics, batch }, { column, unit, mean, n_documents, items: all }, tone) {
+function effects(visit, { column, unit, mean, better, n_documents, items: all, ...left }, tone) {
+  const { topics, batch } = visit;
+  // The list of a topic's rows also has those without a score, so then it is named apart.
+  const isWhole = !(left.n_blank + left.n_unreadable + left.n_ambiguous);
+  const rows = (item, text) => rowsLink(visit, item, { sentiment: tone }, text);
+  const counted = (item) =>
+    isWhole
+      ? rows(item, number(item.n_documents))
+      : h("div.estimate", number(item.n_documents), h("small", rows(item, "All, scored or not")));
+  const toneOfEffect = (item) => verdict(item.clear && item.effect, better);
   const items = all
-    .filter(({ topic, effect }) => !topics[topic].hidden && effect !== null)
+    .filter((item) => isShown(visit, item) && item.effect !== null)
     .sort((a, b) => a.effect - b.effect);
   const scale = scaleOf(items.flatMap((item) => (item.clear ? item.interval : item.effect)));
   const digits = Math.min(Math.max(2 - Math.floor(Math.log10(scale[1] - scale[0])), 0), 6);
@@ -70,21 +71,21 @@ function effects({ model, topics, batch }, { column, unit, mean, n_documents, it
   const say = (item) =>
     h(
       "li.headline",
-      topicLink(model.id, item),
+      itemName(visit, item),
       tone && `, when ${tone},`,
       " goes with ",
-      h("strong", item.effect < 0 ? "lower " : "higher ", h("bdi", column)),
+      h("strong.verdict", { "data-tone": toneOfEffect(item) }, item.effect < 0 ? "lower " : "higher ", h("bdi", column)),
       item.change_without !== null && [
         `: ${plain(item.mean_score)} in its ${count(item.n_documents, "document")}. `,
         `Without them the mean would be ${plain(mean + item.change_without)}.`,
       ],
     );
   const row = (item) => [
-    h("div.strand", topicLink(model.id, item), !batch && toneShares(topics[item.topic])),
-    number(item.n_documents),
+    h("div.strand", itemName(visit, item), !batch && item.topic !== null && toneShares(topics[item.topic])),
+    counted(item),
     estimate(item.mean_score, item.mean_score_interval, plain, false),
-    estimate(item.effect, item.interval, change, item.clear),
-    intervalMark(item.effect, item.interval, scale, colorOf(item.topic), item.clear),
+    estimate(item.effect, item.interval, change, item.clear, toneOfEffect(item)),
+    intervalMark(item.effect, item.interval, scale, toneOfEffect(item), item.clear),
     h("small", item.q_value !== null && chance("q", item.q_value)),
   ];
   const weight = (item) => Math.abs(item.change_without ?? 0);

@@ -21,13 +21,16 @@ const FORMATS = [
 /** @type {import("./frame.js").FindingsView} */
 export async function reportView(visit, source) {
   const columns = await suitableColumns(source, visit.signal);
-  const title = h("input", { maxlength: 200, dir: "auto", placeholder: nameOf(source.corpus) });
-  const start = h("input", { type: "date", max: "9999-12-31" });
-  const weights = weightChoice(columns, null);
-  const groups = columnChoices("Compare the groups of", columns.groups, columns.compare);
-  const scores = columnChoices("Show the impact on", columns.scores, columns.score);
-  const other = withOtherColumns(select([["", "None"]]), columns);
-  const held = columnChoices("Hold constant", controlsOf(columns), []);
+  const { query } = visit;
+  const noted = (name, usual) => (query.has(name) ? query.getAll(name) : usual);
+  const placeholder = nameOf(source.corpus);
+  const title = h("input", { maxlength: 200, dir: "auto", placeholder, value: query.get("title") });
+  const start = h("input", { type: "date", max: "9999-12-31", value: query.get("new_from") });
+  const weights = weightChoice(columns, query.get("weight_column"));
+  const groups = columnChoices("Compare the groups of", columns.groups, noted("compare", columns.compare));
+  const scores = columnChoices("Show the impact on", columns.scores, noted("score", columns.score));
+  const other = withOtherColumns(select([["", "None"]]), columns, query.getAll("score").at(-1));
+  const held = columnChoices("Hold constant", controlsOf(columns), noted("control", []));
   const orNone = (names) => (names.length ? names : "none");
   const asked = () => ({
     title: title.value.trim(),
@@ -48,12 +51,13 @@ export async function reportView(visit, source) {
     held.field,
     h("div.row", reportButtons(source.route, source.corpus, asked)),
   );
+  report.addEventListener("input", () => source.note(asked()));
   return h("div.with-side", report, !source.batch && bundleCard(visit));
 }
 
-/** With the usual choices. @type {(visit: import("./frame.js").ModelVisit, source: any) => HTMLElement} */
-export function reportCard({ model }, { route, corpus, batch }) {
-  const buttons = reportButtons(route, corpus, () => ({}));
+/** With the usual choices, or those `asked`. @type {(visit: import("./frame.js").ModelVisit, source: any, asked?: () => object) => HTMLElement} */
+export function reportCard({ model }, { route, corpus, batch }, asked = () => ({})) {
+  const buttons = reportButtons(route, corpus, asked);
   const href = sourceAddress(model.id, "report", batch);
   const choose = h("a", { href }, "Choose what it covers");
   return card("A report to send", LEAD, h("div.row", buttons, choose));

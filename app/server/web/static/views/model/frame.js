@@ -33,13 +33,15 @@ import { askToRestore, forgetErased, inVersion } from "../workbench/editing.js";
 /** Each with the end of its address, and the scope that it needs. */
 const TABS = {
   Topics: ["", "infer"],
-  Findings: ["/changes", "read"],
+  Findings: ["/priorities", "read"],
   Workbench: ["/workbench", "read"],
   Reader: ["/read", "infer"],
   Trends: ["/trends", "read"],
   Downloads: ["/downloads", "read"],
   Manage: ["/manage", "read"],
 };
+/** These stay with a file that was tagged later. */
+const TABS_OF_A_FILE = ["Findings", "Workbench", "Trends"];
 const TOP_WORDS = { top_n: 10, rank: "relevance" };
 
 export const NO_CORPUS =
@@ -66,7 +68,7 @@ export function modelPage(tab, view) {
     const whole = { ...visit, ...data, batch };
     if (!data.topics) return h("div.narrow.stack", heading(data), await unfinished(data, visit));
     const content = may(TABS[tab][1]) ? await view(whole) : weakKey(refresh);
-    const head = h("div", heading(data), tabs(data.model, tab));
+    const head = h("div", heading(data), tabs(data.model, tab, batch));
     return [head, versionNotice(whole), !batch && untaggedNotice(whole), content];
   };
 }
@@ -150,9 +152,10 @@ function untaggedNotice({ tally, signal }) {
   return notice(title, jobProgress(tally.tagging_job_id, signal, onEnd, false));
 }
 
-function tabs(model, current) {
+function tabs(model, current, batch) {
   const link = ([name, [suffix, scope]]) => {
-    const href = path`#/models/${model.id}` + suffix;
+    const file = TABS_OF_A_FILE.includes(name) ? batch?.id : null;
+    const href = withQuery(path`#/models/${model.id}` + suffix, { batch: file });
     const label = name === "Manage" && !may("write") ? "Settings" : name;
     return may(scope) && h("a", { href, "aria-current": name === current ? "page" : null }, label);
   };

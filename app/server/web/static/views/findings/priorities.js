@@ -1,0 +1,144 @@
+/** What people complain of and what they praise, ranked as in the report. */
+
+import { get } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { count, number, percent } from "../../core/format.js";
+import { field, select } from "../../parts/fields.js";
+import { card, shortList } from "../../parts/layout.js";
+import { timeZone } from "../../parts/row_filter.js";
+import { empty, region, warnings } from "../../parts/states.js";
+import { quotesOf } from "../../parts/topics.js";
+import { decimalChoice, levelChoice, weightChoice, withOtherColumns } from "./choices.js";
+import { day, inScale, pull, pullText, verdict } from "./figures.js";
+import { suitableColumns } from "./frame.js";
+import { itemName, rowsLink, sidesOf } from "./links.js";
+import { picture } from "./picture.js";
+import { reportCard } from "./report.js";
+
+const [FIRST_COMPLAINTS, FIRST_PRAISE] = [5, 3];
+const LEAST_ROWS = 5;
+const ENDS = [
+  ["", "Tell from the texts"],
+  ["higher", "Higher is better"],
+  ["lower", "Lower is better"],
+];
+
+/** @type {import("./frame.js").FindingsView} */
+export async function prioritiesView(visit, source) {
+  const { query, signal } = visit;
+  const columns = await suitableColumns(source, signal);
+  const reload = () => result.reload();
+  const chosen = query.get("score");
+  const offered = [["", "The likeliest"], ["none", "None"], ...columns.scores];
+  const score = withOtherColumns(select(offered, chosen, reload), columns, chosen);
+  const better = select(ENDS, query.get("better"), reload);
+  const betterField = field("Good end", better);
+  const weights = weightChoice(columns, query.get("weight_column"), reload);
+  const level = levelChoice(visit, reload);
+  const decimal = decimalChoice(query, reload);
+  const asked = () => ({
+    score: score.value,
+    better: better.value,
+    weight_column: weights.menu.value,
+    decimal: decimal.menu.value,
+    level: level.menu.value,
+  });
+  const result = region(signal, async (loadSignal) => {
+    source.note(asked());
+    const reply = await decimal.watch(
+      get(`${source.route}/priorities`, { ...asked(), time_zone: timeZone() }, loadSignal),
+    );
+    betterField.hidden = !reply.score;
+    if (reply.score && !score.value) score.value = reply.score.column;
+    if (!reply.topics.length) return empty("No row has a topic that is shown.");
+    return [
+      h("ul.headlines", overall(visit, reply)),
+      warnings(reply.warning_details),
+      ranking(visit, reply, reply.complaints, true),
+      ranking(visit, reply, reply.praise, false),
+      picture(visit, reply),
+    ];
+  });
+  const scoreField = columns.scores.length + columns.others.length > 0 && field("Score", score);
+  return [
+    h("div.fields.tight", scoreField, betterField, weights.field, level.field, decimal.field),
+    result,
+    reportCard(visit, source, asked),
+  ];
+}
+
+function overall(visit, { basis, n_documents, n_complaining, n_praising, score, surges }) {
+  const total = count(n_documents, "row");
+  const share = (n) => h("strong", percent(n / n_documents));
+  const tones =
+    basis === "tone"
+      ? [`Of ${total}, `, share(n_complaining), " complain of something and ", share(n_praising), " praise something. "]
+      : "This model does not read tone, so it cannot tell complaints from praise. ";
+  const mean = score && [
+    "The average ",
+    h("bdi", score.column),
+    " is ",
+    h("strong", inScale(score.mean, score.mean), score.unit && [" ", h("bdi", score.unit)]),
+    score.better === "lower" ? ", and lower is better." : ".",
+  ];
+  const surge = ({ day: date, n_documents: n, usual }) => [
+    `${day(date)} had `,
+    rowsLink(visit, null, { from: date, to: date }, count(n, "row")),
+    `, ${number(n / usual, 1)} times the usual ${number(usual)}.`,
+  ];
+  return [[tones, mean], ...surges.map(surge)].map((sentence) => h("li.headline", sentence));
+}
+
+function ranking(visit, reply, all, areComplaints) {
+  if (!all.length) return null;
+  const { basis, score } = reply;
+  const common = all.filter((item) => item.count >= LEAST_ROWS);
+  const [said, end, does, first] = areComplaints
+    ? ["complain of", "worse", "costs", FIRST_COMPLAINTS]
+    : ["praise", "better", "adds to", FIRST_PRAISE];
+  const title = basis === "tone" ? `What people ${said}` : `What goes with a ${end} score`;
+  const lead = score?.better
+    ? [`Ranked by what each ${does} the average `, h("bdi", score.column), "."]
+    : "The commonest first.";
+  const entry = (item) =>
+    h(
+      "li",
+      h("div.stack", h("h3", itemName(visit, item)), quotesOf(item)),
+      h("dl", size(visit, item), effect(item, score), movement(visit, item, reply, areComplaints)),
+    );
+  return card(title, lead, shortList("ol.priorities", common.length ? common : all, entry, first));
+}
+
+const fact = (name, figure, note) => h("div", h("dt", name), h("dd", figure, h("small", note)));
+
+function size(visit, item) {
+  const rows = rowsLink(visit, item, { sentiment: item.sentiment }, number(item.count));
+  return fact("Rows", rows, `${percent(item.share)} of all`);
+}
+
+function effect(item, score) {
+  if (!item.impact?.n_documents) return null;
+  const { clear, mean_score } = item.impact;
+  const tone = verdict(clear && pull(item), score.better);
+  return fact(
+    "Effect on the average",
+    h("span.verdict", { "data-tone": tone }, pullText(item, score)),
+    `They average ${inScale(mean_score, score.mean)}${clear ? "" : ", which may be chance"}`,
+  );
+}
+
+function movement(visit, item, { new_from }, isComplaint) {
+  if (!item.movement) return null;
+  const { old_share, new_share, clear } = item.movement;
+  const way = clear ? Math.sign(new_share - old_share) : 0;
+  const [before, now] = [old_share, new_share].map((share, side) => {
+    const filter = new_from && { ...sidesOf(new_from)[side], sentiment: item.sentiment };
+    return filter ? rowsLink(visit, item, filter, percent(share)) : percent(share);
+  });
+  const attributes = { "data-tone": verdict(way, isComplaint ? "lower" : "higher") };
+  return fact(
+    new_from ? `Since ${day(new_from)}` : "In the new rows",
+    h("span.verdict", attributes, ["▼ ", "", "▲ "][way + 1], now),
+    [["Down", "No clear change", "Up"][way + 1], " from ", before],
+  );
+}
