@@ -17,7 +17,8 @@ CONTEXT_CHARS = 200  # on either side of a part, enough to know what its cut goe
 # Unicode sets these aside for a program's own use.
 _ADDRESS, _NUMBER, _HARMLESS = "\ufdd0", "\ufdd1", "\ufdd2"
 COVERED = re.compile(f"{_ADDRESS}+|{_NUMBER}+")
-_LABELS = {_ADDRESS: "[e-mail]", _NUMBER: "[number]"}
+NUMBER_LABEL = "[number]"
+_LABELS = {_ADDRESS: "[e-mail]", _NUMBER: NUMBER_LABEL}
 _LEAST_DIGITS, _LEAST_NAMED_DIGITS, _SURE_DIGITS = 7, 5, 9
 _CUE_CHARS = 50
 

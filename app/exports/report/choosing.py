@@ -75,7 +75,7 @@ def lines_of(ranked: PrioritiesReply) -> list[Line]:
 
 def clearest(report: Report, reply: CompareReply) -> list[Comparison]:
     """The supported differences, by how large they are at the least."""
-    return sorted(filter(report.supports, reply.items), key=lambda item: -_at_least(item))
+    return sorted(filter(report.supports, reply.items), key=lambda i: (i.obvious, -_at_least(i)))
 
 
 def _at_least(item: Comparison) -> float:
@@ -89,11 +89,11 @@ def differs(report: Report, compared: Compared) -> bool:
 def of_named_groups(
     report: Report, reply: CompareReply, items: list[Comparison] | None = None
 ) -> list[Comparison]:
-    """The clear ones of `items`, by default the topics', in groups that stand for an answer."""
+    """The clear ones of `items`, by default the topics', in named groups and not obvious."""
     grouping = load_grouping(report.tagging, load_column(report.tagging, reply.column or ""))
     unnamed = {None, *grouping.no_answers}
     items = clearest(report, reply) if items is None else items
-    clear = (item for item in items if item.clear and item.group not in unnamed)
+    clear = (item for item in items if item.clear and item.group not in unnamed and not item.obvious)
     return sorted(clear, key=lambda item: -_at_least(item))
 
 

@@ -15,7 +15,7 @@ from app.analysis.columns import (
     load_quantity,
     suitable_columns,
 )
-from app.analysis.compare import CompareQuery, CompareReply, Comparison, compare
+from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
 from app.analysis.direction import Better, better_end
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
 from app.analysis.priorities import PrioritiesQuery, PrioritiesReply, Priority, Ranking, priorities
@@ -34,6 +34,7 @@ from app.models.tags import Sentiment
 from app.tagging.columns import find_zone, local_days, spelled
 from app.tagging.filters import matching
 from app.tagging.tagging import Tagging
+from app.text.contacts import masked, masked_apart
 
 _CHOSEN = "Repeatable. By default the likeliest are chosen; `none` asks for none."
 _CHOICES_NAMED = 30
@@ -120,7 +121,7 @@ class Report:
             else:
                 ids = ranker.rank(item.topic, _N_WORDS, RELEVANCE_WEIGHT).ids.tolist()
                 words[name] = [trained.pipeline.words[word] for word in ids]
-        return words
+        return {name: [w for w in its if masked(w) == w] for name, its in words.items()}
 
     def supports(self, item: Comparison | TopicImpact) -> bool:
         return item.clear and key(item) in self.topics
@@ -130,14 +131,15 @@ class Report:
 
     @property
     def new_subjects(self) -> list[NewSubject]:
-        """All but those that are a hidden topic."""
+        """Those that are no topic."""
         found = self.subjects.items if self.subjects else []
-        return [each for each in found if not each.is_a_topic or self.shows(each.nearest_topic)]
+        return [each for each in found if not each.is_a_topic]
 
     @property
     def new_topics(self) -> set[Key]:
-        """Those that are a new subject, whose rise needs no second telling."""
-        return {subject.nearest_topic for subject in self.new_subjects if subject.is_a_topic}
+        """Those that the old rows hardly have."""
+        found = self.subjects.items if self.subjects else []
+        return {each.nearest_topic for each in found if each.is_a_topic}
 
 
 def gather(tagging: Tagging, query: ReportQuery, *, compute_here: bool = False) -> Report:
@@ -205,7 +207,7 @@ class _Parts:
     """Asks the analyses, with the report's filters, and notes which columns it chose."""
 
     def __init__(self, tagging: Tagging, query: ReportQuery) -> None:
-        self._tagging, self._query, self._suitable = tagging, query, suitable_columns(tagging)
+        self._tagging, self._query, self._suitable = tagging, query, suitable_columns(tagging, query.score)
         named = (*query.control, query.weight_column, *query.compare)
         self._taken = {spelled(tagging, name) for name in named if name}
         filtered = parse_conditions(tagging.corpus.columns, query.where)
@@ -259,10 +261,10 @@ class _Parts:
     def compared(self, sentiment: Sentiment | None, **fields: object) -> Compared:
         tagging, fields = self._tagging, self._shared(CompareQuery) | fields
         query = CompareQuery(against="rest").model_copy(update=fields | {"sentiment": sentiment})
-        reply = CompareReply.model_validate(compare(tagging, query))
+        reply = _with_masks(CompareReply.model_validate(compare(tagging, query)))
         if not (sentiment and query.column):
             return Compared(reply, sentiment, [])
-        totals = CompareReply.model_validate(compare(tagging, query, as_one=True))
+        totals = _with_masks(CompareReply.model_validate(compare(tagging, query, as_one=True)))
         return Compared(reply, sentiment, totals.items)
 
     def _each(
@@ -297,6 +299,15 @@ class _Parts:
                         reason=_renamed(error, field).detail,
                     )
                 )
+
+
+def _with_masks(reply: CompareReply) -> CompareReply:
+    """Groups that contact details name, such as agents by their addresses, stay apart."""
+    masks = masked_apart(each.group for each in reply.groups if each.group and reply.column)
+    parts: list[ComparedGroup | Comparison] = [*reply.groups, *reply.items]
+    for each in parts:
+        each.group = each.group and masks.get(each.group, each.group)
+    return reply
 
 
 def _renamed(error: Problem, field: str) -> Problem:

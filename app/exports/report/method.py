@@ -11,6 +11,7 @@ from app.exports.report.content import Report
 from app.exports.report.sentences import TONES, score_name
 from app.exports.report.wording import Sentence, column, counted, day, listed, own
 from app.tagging.filters import matching
+from app.text.contacts import masked
 
 # These tell whoever asks for the report what to ask for next, or repeat what it shows.
 _NOT_FOR_READERS = {
@@ -82,7 +83,7 @@ def how_to_read(report: Report) -> Iterator[Sentence]:
         # A sentence that names a field of the API is advice for whoever asks for the report.
         plain = [part for part in re.split(r"(?<=[.?]) (?=[A-Z])", note) if "`" not in part]
         if plain and note.code not in _NOT_FOR_READERS:
-            yield [" ".join(plain)]
+            yield [masked(" ".join(plain))]
 
 
 def for_analysts(report: Report) -> Iterator[str]:

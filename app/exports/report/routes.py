@@ -6,9 +6,10 @@ from fastapi import Response
 
 from app.exports.layouts import AddedColumns, Layout
 from app.exports.report.content import Report, ReportQuery, gather
+from app.exports.report.masked_rows import MaskedRows
 from app.exports.report.page import page
 from app.exports.report.workbook import add_summaries
-from app.exports.rows import TaggedRows, rows_workbook
+from app.exports.rows import rows_workbook
 from app.http.download import Chunks, Download, documented
 from app.http.pending import PENDING
 from app.http.routing import api_router
@@ -38,5 +39,5 @@ def report_file(report: Report, kind: str) -> Chunks:
         return (chunk for chunk in [page(report)])
     layout: Layout = "wide" if tagging.has_several else "rows"
     matches = matching(tagging, report.query, by_tags=False)
-    rows = TaggedRows(tagging, matches, AddedColumns(tagging, layout), with_id=False)
+    rows = MaskedRows(tagging, matches, AddedColumns(tagging, layout), with_id=False)
     return rows_workbook(tagging, rows, partial(add_summaries, report))[0]

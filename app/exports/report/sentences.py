@@ -109,7 +109,7 @@ def sides(report: Report) -> str:
         return f"Shares {when_new(report)}, against those {when_old(report)}."
     return (
         f"{counted(found.n_new, 'text')} {when_new(report)}, against {found.n_old:,} "
-        f"{when_old(report)}.{'' if report.new_subjects else ' No subject is clearly new.'}"
+        f"{when_old(report)}.{'' if found.items else ' No subject is clearly new.'}"
     )
 
 
@@ -203,10 +203,17 @@ def _new(report: Report) -> Iterator[Sentence]:
 
 def _changed(report: Report) -> Iterator[Sentence]:
     """Of the complaints, if any of those has moved."""
-    ranked, told = report.ranked, report.new_topics
+    ranked = report.ranked
+    for surge in ranked.surges:
+        yield [
+            f"{day(surge.day)} had {counted(surge.n_documents, 'text')}, "
+            f"{surge.n_documents / surge.usual:.1f} times the usual {surge.usual:,.0f}."
+        ]
+    arrived = [item for item in moved(ranked.topics) if key(item) in report.new_topics]
+    told = set(map(key, arrived))
     changes = (_leads_with_tone(report) and moved(ranked.complaints)) or moved(ranked.topics)
     changes = [item for item in changes if key(item) not in told]
-    rises = [item for item in changes if shift(item) > 0][:_RISES]
+    rises = arrived + [item for item in changes if shift(item) > 0][:_RISES]
     falls = [item for item in changes if shift(item) < 0][:_FALLS]
     rising = report.subjects.rising if report.subjects else []
     overlaps = {
@@ -275,8 +282,8 @@ def _matters(report: Report, reply: ImpactReply) -> Iterator[Sentence]:
 def _absences(report: Report) -> Iterator[Sentence]:
     """What was looked for and not found is a finding too."""
     ranked = report.ranked
-    absent = [["a new subject"]] if report.subjects and not report.new_subjects else []
-    has_moved = report.new_subjects or moved(ranked.topics + ranked.complaints)
+    absent = [["a new subject"]] if report.subjects and not report.subjects.items else []
+    has_moved = report.new_subjects or ranked.surges or moved(ranked.topics + ranked.complaints)
     if report.trends and not (has_moved or any(clearest(report, t.reply) for t in report.trends)):
         absent.append([f"a {ranked.by} that stands out"])
     differing = {each.reply.column for each in report.differences if differs(report, each)}

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
+from app.text.contacts import masked
+
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NAME_CHARS = 80
 _PLAIN_WORDS = 2
@@ -26,7 +28,7 @@ def sentence(template: str, **values: str) -> Sentence:
 
 
 def own(name: str | None) -> UserText:
-    name = name or "(blank)"
+    name = masked(name or "(blank)")
     return UserText(name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS] + "…")
 
 

@@ -48,7 +48,7 @@ _NAME, _FIGURE, _PROSE = 34, 13, 36
 _SURE = "Beyond chance"
 _TESTS = [(_SURE, TEXT), ("p-value", CHANCE), ("q-value", CHANCE)]
 _QUOTES = [(f"Quote {number}", TEXT) for number in (1, 2, 3)]
-_ROWS = "The sheet Rows has every text in full, with all of its columns."
+_ROWS = "The sheet Rows has every text with all of its columns. Contact details are masked."
 
 
 def add_summaries(report: Report, book: Workbook) -> None:
@@ -123,7 +123,7 @@ def _topics(book: Workbook, report: Report, ranked: PrioritiesReply) -> None:
             n_bad, n_good = (item.count if item else 0 for item in (complaint, praise))
             row += [n_bad, *[whole.count - n_bad - n_good] * has_parts, n_good]
         if ranked.level == "topic":
-            row += [whole.topic, whole.theme, ", ".join(report.words[key(whole)])]
+            row += [whole.topic, whole.theme and own(whole.theme), ", ".join(report.words[key(whole)])]
         rows.append(row + _quotes(whole.quotes))
     widths = [{"Theme": 18, "Words": _PROSE}.get(name, 11) for name, _ in columns[1:]]
     sheet, n_bars = Sheet(book, f"{title}s", [_NAME, *widths, *[_PROSE] * 3]), min(len(rows), _BARS)
