@@ -31,8 +31,8 @@ def surges(days: NDArray[np.datetime64]) -> list[Surge]:
         if len(near) < _LEAST_DAYS:
             continue
         usual = np.median(counts[near])
-        # A stream that has grown for good is no surge, so it must stand out on both sides.
-        sides = near[near < at], near[near > at]
+        # A stream that has grown for good is no surge, so it must pass the weeks on both sides.
+        sides = near[near < at][-7:], near[near > at][:7]
         levels = [np.median(counts[side]) for side in sides if len(side) >= _LEAST_DAYS]
         alike = near[(numbers[near] - numbers[at]) % 7 == 0]
         levels += [np.median(counts[alike])] if len(alike) >= _LEAST_DAYS else []

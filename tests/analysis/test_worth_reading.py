@@ -98,8 +98,8 @@ def test_no_effect_or_interval_passes_the_scores_range(sqlite_api):
 
 def test_a_topic_that_grows_is_a_riser_with_one_share_and_no_new_subject(sqlite_api):
     crashes = [row for row in tickets(11, 12) if re.search(r"\bapp\b", row["text"])]
-    earlier = [row | {"date": "2025-09-15"} for row in crashes[:25]]
-    corpus = sqlite_api.upload(tickets(8, 9, 10) + earlier)
+    earlier = [row | {"date": "2025-09-15"} for row in crashes[:15]]
+    corpus = sqlite_api.upload(tickets(9, 10) + earlier)
     seeds = [{"name": "App crashes", "words": ["app", "crashes", "freezes"]}]
     model = f"models/{sqlite_api.train(corpus, 8, effort=0.1, seed_words=seeds)}"
     said = Page(report(sqlite_api, model, new_from="2025-10").text).sections["findings"]

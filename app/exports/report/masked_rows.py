@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from app.exports.layouts import AddedColumns
 from app.exports.rows import TaggedRows
 from app.readers.options import ReadAs
-from app.text.contacts import NUMBER_LABEL, masked
+from app.tagging.filters import Matches
+from app.tagging.tagging import Tagging
+from app.text.contacts import NUMBER_LABEL, masked, masked_apart
 
 # In a cell of its own, a number is taken for a measure or an id, unless the column says otherwise.
 _MEASURE = re.compile(r"-?(?:0|[1-9]\d*)(?:[.,]\d+)?")
@@ -17,6 +20,15 @@ _LEAST_PRIVATE = 100_000  # a smaller number is a rating of the phone, or a coun
 
 
 class MaskedRows(TaggedRows):
+    def __init__(self, tagging: Tagging, matches: Matches, columns: AddedColumns) -> None:
+        super().__init__(tagging, matches, columns, with_id=False)
+        self._keys = self.header  # some of which hold a topic's name
+        self.header = list(masked_apart(self._keys).values())
+
+    def cells(self) -> Iterator[list[Any]]:
+        for record in map(self._columns.in_cells, self.records()):
+            yield [record.get(name) for name in self._keys]
+
     def records(self) -> Iterator[dict[str, Any]]:
         read_as = ReadAs.model_validate(self._source.corpus.read_as)
         private = {*read_as.text_columns, *filter(_PRIVATE.search, self.uploaded_header)}

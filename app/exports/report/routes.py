@@ -39,5 +39,5 @@ def report_file(report: Report, kind: str) -> Chunks:
         return (chunk for chunk in [page(report)])
     layout: Layout = "wide" if tagging.has_several else "rows"
     matches = matching(tagging, report.query, by_tags=False)
-    rows = MaskedRows(tagging, matches, AddedColumns(tagging, layout), with_id=False)
+    rows = MaskedRows(tagging, matches, AddedColumns(tagging, layout))
     return rows_workbook(tagging, rows, partial(add_summaries, report))[0]
