@@ -217,7 +217,9 @@ def _changed(report: Report) -> Iterator[Sentence]:
     falls = [item for item in changes if shift(item) < 0][:_FALLS]
     rising = report.subjects.rising if report.subjects else []
     overlaps = {
-        each.topic for each in rising if 2 * each.n_in_new_subjects > each.n_new - each.n_old
+        each.topic
+        for each in rising
+        if 2 * each.n_in_new_subjects > each.n_new * each.difference / each.new_share
     }
     for item in rises + falls:
         assert item.movement

@@ -65,7 +65,9 @@ export async function changesView(visit, source) {
 
 function summary({ items, start, n_old, n_new }, { corpus }) {
   const nNew = items.filter((subject) => !subject.is_a_topic).length;
-  const found = nNew ? count(nNew, "new subject") : `No new subject${items.length ? " without a topic" : ""}`;
+  const found = nNew
+    ? count(nNew, "new subject")
+    : `No new subject${items.length ? " without a topic" : ""}`;
   const rows = count(n_new, start ? "document" : "new document");
   const where = start ? `from ${day(start)} on` : ["of ", h("bdi", nameOf(corpus))];
   const before = start ? "before" : "that the model learned from";

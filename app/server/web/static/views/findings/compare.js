@@ -55,7 +55,12 @@ export async function compareView(visit, source) {
     const column = by.value.startsWith(COLUMN) ? by.value.slice(COLUMN.length) : null;
     const chosen = against ?? (column === null ? "previous" : "rest");
     const control = held.values().filter((name) => name !== column);
-    const shared = { weight_column: weights.menu.value, control, sentiment: tone.value, level: level.menu.value };
+    const shared = {
+      weight_column: weights.menu.value,
+      control,
+      sentiment: tone.value,
+      level: level.menu.value,
+    };
     source.note({ by: by.value, against, ...shared });
     const asked = {
       ...(column === null ? { by: by.value, time_zone: timeZone() } : { column }),

@@ -19,7 +19,10 @@ export function differences(visit, reply, tone) {
   const { topics, batch } = visit;
   const share = (item) => {
     const { column } = reply;
-    const own = column === null ? { from: item.group, to: item.group } : { where: `${column}:${item.group ?? ""}` };
+    const own =
+      column === null
+        ? { from: item.group, to: item.group }
+        : { where: `${column}:${item.group ?? ""}` };
     return rowsLink(visit, item, { ...own, sentiment: tone }, percent(item.share));
   };
   const items = reply.items.filter((item) => isShown(visit, item));
@@ -30,11 +33,23 @@ export function differences(visit, reply, tone) {
   const firm = leads.filter(firmSize);
   const groups = shownGroups(reply);
   const say = (item) =>
-    h("li.headline", itemName(visit, item), tone && `, when ${tone},`, " is ", share(item), " ", sentence(item, reply));
+    h(
+      "li.headline",
+      itemName(visit, item),
+      tone && `, when ${tone},`,
+      " is ",
+      share(item),
+      " ",
+      sentence(item, reply),
+    );
   const chart = (lead) => {
     const shown = byTopic.get(keyOf(lead)).filter(({ group }) => groups.has(group));
     const tones = !batch && lead.topic !== null && toneShares(topics[lead.topic]);
-    return h("li", h("div", itemName(visit, lead), tones), shares(shown, reply, share, betterFor(tone)));
+    return h(
+      "li",
+      h("div", itemName(visit, lead), tones),
+      shares(shown, reply, share, betterFor(tone)),
+    );
   };
   return [
     headlines(firm, say, reply.items, "differs"),
@@ -82,7 +97,14 @@ function shares(items, { against, reference }, linkedShare, better) {
       h("th", { scope: "row" }, groupName(group)),
       h("td", intervalMark(share, interval, scale, tone, item.clear)),
       h("td", linkedShare(item)),
-      h("td", h(item.clear ? "strong.verdict" : "span.muted", { "data-tone": tone }, isReference ? "base" : points(difference))),
+      h(
+        "td",
+        h(
+          item.clear ? "strong.verdict" : "span.muted",
+          { "data-tone": tone },
+          isReference ? "base" : points(difference),
+        ),
+      ),
     );
   };
   const heads = [h("span.unseen", "Group"), h("span.unseen", "Interval"), "Share", "Points"];

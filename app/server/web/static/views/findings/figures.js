@@ -47,7 +47,8 @@ export function day(/** @type {string} */ date) {
   return new Date(date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
 }
 
-const digitsFor = (scale) => Math.min(Math.max(2 - Math.floor(Math.log10(Math.abs(scale) || 1)), 0), 8);
+const digitsFor = (scale) =>
+  Math.min(Math.max(2 - Math.floor(Math.log10(Math.abs(scale) || 1)), 0), 8);
 
 /** With the decimals that show three digits of `scale`, as in the report. */
 export const inScale = (value, /** @type {number} */ scale) => number(value, digitsFor(scale));
@@ -71,4 +72,5 @@ export function verdict(change, better) {
 }
 
 /** Fewer complaints are good, and so is more praise. */
-export const betterFor = (/** @type {string} */ tone) => ({ negative: "lower", positive: "higher" })[tone];
+export const betterFor = (/** @type {string} */ tone) =>
+  ({ negative: "lower", positive: "higher" })[tone];

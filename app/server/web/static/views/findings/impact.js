@@ -48,7 +48,14 @@ export async function impactView(visit, source) {
   });
   const lead = "How a score goes with each topic. That shows where to look, not what causes it.";
   const toneField = hasTones(visit.topics) && field("Tone", tone);
-  const fields = h("div.fields", field("Score", score), toneField, weights.field, level.field, decimal.field);
+  const fields = h(
+    "div.fields",
+    field("Score", score),
+    toneField,
+    weights.field,
+    level.field,
+    decimal.field,
+  );
   return card("Impact", lead, fields, result);
 }
 
@@ -74,14 +81,23 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
       itemName(visit, item),
       tone && `, when ${tone},`,
       " goes with ",
-      h("strong.verdict", { "data-tone": toneOfEffect(item) }, item.effect < 0 ? "lower " : "higher ", h("bdi", column)),
+      h(
+        "strong.verdict",
+        { "data-tone": toneOfEffect(item) },
+        item.effect < 0 ? "lower " : "higher ",
+        h("bdi", column),
+      ),
       item.change_without !== null && [
         `: ${plain(item.mean_score)} in its ${count(item.n_documents, "document")}. `,
         `Without them the mean would be ${plain(mean + item.change_without)}.`,
       ],
     );
   const row = (item) => [
-    h("div.strand", itemName(visit, item), !batch && item.topic !== null && toneShares(topics[item.topic])),
+    h(
+      "div.strand",
+      itemName(visit, item),
+      !batch && item.topic !== null && toneShares(topics[item.topic]),
+    ),
     counted(item),
     estimate(item.mean_score, item.mean_score_interval, plain, false),
     estimate(item.effect, item.interval, change, item.clear, toneOfEffect(item)),

@@ -38,7 +38,9 @@ export function picture(visit, { basis, level, score, topics, complaints, praise
       counted(whole),
       toneBar({ negative, neutral, positive, mixed: 0 }, whole.count / topics[0].count),
       ...(hasTones ? parts.map(counted) : []),
-      ...(score ? [h("span.pulls", bars, linked.map(effect)), h("div.estimate", linked.map(figure))] : []),
+      ...(score
+        ? [h("span.pulls", bars, linked.map(effect)), h("div.estimate", linked.map(figure))]
+        : []),
     ];
   };
   const heads = [
@@ -46,7 +48,9 @@ export function picture(visit, { basis, level, score, topics, complaints, praise
     "Rows",
     hasTones ? "Size and tone" : "Size",
     ...(hasTones ? ["Complain", "Praise"] : []),
-    ...(score ? [["Effect on the average ", h("bdi", score.column)], h("span.unseen", "In figures")] : []),
+    ...(score
+      ? [["Effect on the average ", h("bdi", score.column)], h("span.unseen", "In figures")]
+      : []),
   ];
   const lead = [
     "The longer the bar, the more rows speak of it.",
@@ -55,5 +59,9 @@ export function picture(visit, { basis, level, score, topics, complaints, praise
     level === "theme" && " A row counts once in a theme.",
   ];
   const title = `Every ${level} at a glance`;
-  return card(title, lead, h("div.picture", table(`Each ${level}'s figures`, heads, topics.map(row))));
+  return card(
+    title,
+    lead,
+    h("div.picture", table(`Each ${level}'s figures`, heads, topics.map(row))),
+  );
 }

@@ -72,7 +72,13 @@ function overall(visit, { basis, n_documents, n_complaining, n_praising, score, 
   const share = (n) => h("strong", percent(n / n_documents));
   const tones =
     basis === "tone"
-      ? [`Of ${total}, `, share(n_complaining), " complain of something and ", share(n_praising), " praise something. "]
+      ? [
+          `Of ${total}, `,
+          share(n_complaining),
+          " complain of something and ",
+          share(n_praising),
+          " praise something. ",
+        ]
       : "This model does not read tone, so it cannot tell complaints from praise. ";
   const mean = score && [
     "The average ",

@@ -27,7 +27,11 @@ export async function reportView(visit, source) {
   const title = h("input", { maxlength: 200, dir: "auto", placeholder, value: query.get("title") });
   const start = h("input", { type: "date", max: "9999-12-31", value: query.get("new_from") });
   const weights = weightChoice(columns, query.get("weight_column"));
-  const groups = columnChoices("Compare the groups of", columns.groups, noted("compare", columns.compare));
+  const groups = columnChoices(
+    "Compare the groups of",
+    columns.groups,
+    noted("compare", columns.compare),
+  );
   const scores = columnChoices("Show the impact on", columns.scores, noted("score", columns.score));
   const other = withOtherColumns(select([["", "None"]]), columns, query.getAll("score").at(-1));
   const held = columnChoices("Hold constant", controlsOf(columns), noted("control", []));
