@@ -58,6 +58,7 @@ class TopicDifference(_Reply):
     interval: list[float] | None
     difference: float | None
     difference_interval: list[float] | None
+    obvious: bool
 
 
 class Control(_Reply):
@@ -239,6 +240,12 @@ class Span(_Reply):
     start: int
     end: int
     sentiment: str | None
+
+
+class Surge(_Reply):
+    day: date_aliased
+    n_documents: int
+    usual: float
 
 
 class Tag(_Reply):
@@ -456,6 +463,7 @@ class Impact(OfTaggedRows):
     weight_column: str | None
     n_documents: int
     mean: float | None
+    better: str | None
     n_blank: int
     n_unreadable: int
     n_ambiguous: int
@@ -610,6 +618,7 @@ class Priorities(OfTaggedRows):
     weight_column: str | None
     by: str | None
     periods: list[Period]
+    surges: list[Surge]
     new_from: date_aliased | None
     complaints: list[Priority]
     praise: list[Priority]

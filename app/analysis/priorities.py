@@ -179,7 +179,7 @@ class _Table:
         dated = grouped(tagging, query, 1_000, by="decade").rows
         days = local_days(tagging, find_zone(query.time_zone))
         self.by = query.by or readable_unit(days[dated])
-        self.surges = surges(days[dated & self.rows])
+        self.surges = surges(days[dated])
         self._periods = grouped(tagging, query, _MAX_PERIODS, by=self.by) if self.by else None
         self.movements = Movements(
             tagging, query, query.new_from, query.weight_column, query.decimal

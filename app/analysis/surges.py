@@ -17,7 +17,9 @@ _MOST_LISTED = 3
 
 class Surge(Reply):
     day: date
-    n_documents: int
+    n_documents: int = Field(
+        description="All that pass the filters, whether or not they were read."
+    )
     usual: float = Field(description="The median of the days around it that have rows.")
 
 

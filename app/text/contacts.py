@@ -37,7 +37,8 @@ _AT = re.compile(
 _MAILBOX = re.compile(rf"(?:{_LETTER}|[.%+'-]| tod ){{0,63}}{_LETTER}", re.I)
 
 _IBAN = re.compile(
-    r"(?<![a-z\d])[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?[a-z\d]{1,3})?(?![a-z\d])", re.I | re.A
+    r"(?<![a-z\d])[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?[a-z\d]{1,3})?(?![a-z\d])",
+    re.I | re.A,
 )
 _GAP = r"(?:[)）]?(?:\s?[-‐-―−－/]\s?|[.·]|\s{0,2})[(（]?)"
 _DIGITS = re.compile(rf"[(（]?[+＋]?\d(?:{_GAP}\d)*+")

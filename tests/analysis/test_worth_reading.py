@@ -35,7 +35,9 @@ def model(sqlite_api):
     )
     for n, row in enumerate(rows):
         theme = next(name for name, texts in THEMES.items() if row["text"].startswith(tuple(texts)))
-        row["metadata"]["desk"] = DESKS[theme] if theme == "billing" else [*DESKS.values()][1 + n % 2]
+        row["metadata"]["desk"] = (
+            DESKS[theme] if theme == "billing" else [*DESKS.values()][1 + n % 2]
+        )
         row["text"] = f"{CONTACTS[n % 3]} {row['text']}"
         row["date"] = "2024-05-29" if n % 20 == 0 else row["date"]
     seeds = zip(THEMES, ["invoice", "password", "parcel"], strict=True)

@@ -93,7 +93,9 @@ def of_named_groups(
     grouping = load_grouping(report.tagging, load_column(report.tagging, reply.column or ""))
     unnamed = {None, *grouping.no_answers}
     items = clearest(report, reply) if items is None else items
-    clear = (item for item in items if item.clear and item.group not in unnamed and not item.obvious)
+    clear = (
+        item for item in items if item.clear and item.group not in unnamed and not item.obvious
+    )
     return sorted(clear, key=lambda item: -_at_least(item))
 
 

@@ -207,7 +207,11 @@ class _Parts:
     """Asks the analyses, with the report's filters, and notes which columns it chose."""
 
     def __init__(self, tagging: Tagging, query: ReportQuery) -> None:
-        self._tagging, self._query, self._suitable = tagging, query, suitable_columns(tagging, query.score)
+        self._tagging, self._query, self._suitable = (
+            tagging,
+            query,
+            suitable_columns(tagging, query.score),
+        )
         named = (*query.control, query.weight_column, *query.compare)
         self._taken = {spelled(tagging, name) for name in named if name}
         filtered = parse_conditions(tagging.corpus.columns, query.where)

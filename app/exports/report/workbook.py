@@ -123,7 +123,11 @@ def _topics(book: Workbook, report: Report, ranked: PrioritiesReply) -> None:
             n_bad, n_good = (item.count if item else 0 for item in (complaint, praise))
             row += [n_bad, *[whole.count - n_bad - n_good] * has_parts, n_good]
         if ranked.level == "topic":
-            row += [whole.topic, whole.theme and own(whole.theme), ", ".join(report.words[key(whole)])]
+            row += [
+                whole.topic,
+                whole.theme and own(whole.theme),
+                ", ".join(report.words[key(whole)]),
+            ]
         rows.append(row + _quotes(whole.quotes))
     widths = [{"Theme": 18, "Words": _PROSE}.get(name, 11) for name, _ in columns[1:]]
     sheet, n_bars = Sheet(book, f"{title}s", [_NAME, *widths, *[_PROSE] * 3]), min(len(rows), _BARS)

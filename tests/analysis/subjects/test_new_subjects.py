@@ -303,7 +303,11 @@ def test_a_subject_that_became_a_topic_has_its_name_and_is_announced_once(sqlite
         same["count"],
         same["document_share"],
     )
-    assert "“Stability” rose to" in said and "is a new subject" not in said and "First name" not in said
+    assert (
+        "“Stability” rose to" in said
+        and "is a new subject" not in said
+        and "First name" not in said
+    )
 
     found, said = findings(receive(tickets(11)))
     assert found["items"] == [] and found["rising"][0]["name"] == "Stability"

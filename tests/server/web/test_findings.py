@@ -49,10 +49,43 @@ def test_a_new_file_opens_on_what_changed_and_a_subject_becomes_a_topic(
     pages.page.set_viewport_size(PHONE)
     assert pages.overflow() == 0 and pages.all("main b").count() == 0
 
+    pages.link("Trends").click()
+    pages.shows("In december.jsonl")
+    pages.page.go_back()
     pages.button("Make it a topic").click()
     finish_the_wait(pages, sqlite_api)
     expect(entry).to_contain_text(f"has its own topic, 8 {subject['name']}")
     expect(pages.button("Make it a topic")).to_have_count(0)
+
+
+def test_findings_lead_with_what_costs_most_and_each_figure_with_its_rows(pages, summer, get):
+    def follow(link, n_rows):
+        link.click()
+        expect(pages.all(".rows-head strong")).to_have_text(f"{n_rows} rows")
+        pages.page.go_back()
+
+    pages.open(f"models/{summer}")
+    pages.link("Findings").click()
+    reply = get(f"models/{summer}/priorities")
+    for title, items, tone in [
+        ("worse", "complaints", "negative"),
+        ("better", "praise", "positive"),
+    ]:
+        first, item = (
+            pages.card(f"What goes with a {title} score").locator("li").first,
+            reply[items][0],
+        )
+        expect(first.locator("q")).to_have_text(item["quotes"])
+        effect = first.locator(f"[data-tone={tone}]").first
+        expect(effect).to_have_text(f"{-item['cost']:+.2f}".replace("-", "−"))
+    follow(first.locator(".rows-link").first, item["count"])
+    follow(first.locator(".rows-link").last, item["movement"]["n_old"])
+    expect(pages.all(".picture tbody tr")).to_have_count(len(reply["topics"]))
+
+    pages.open(f"models/{summer}/compare?by=column:channel")
+    items = get(f"models/{summer}/compare", column="channel", against="rest")["items"]
+    clearest = max((i for i in items if i["clear"]), key=lambda item: abs(item["difference"]))
+    follow(pages.all(".headlines .rows-link").first, clearest["count"])
 
 
 @pytest.mark.quick
@@ -102,6 +135,11 @@ def test_impact_and_the_files_to_send(pages, sqlite_api, summer, get):
     with zipfile.ZipFile(io.BytesIO(pages.download(pages.button("Bundle (.zip)"))[1])) as bundle:
         assert bundle.testzip() is None and bundle.namelist()
     pages.field("Title").fill("Q3 <tickets>")
+    pages.field("New from").fill("2025-09-01")
+    pages.link("Topics").click()
+    expect(pages.field("Title")).to_have_count(0)
+    pages.page.go_back()
+    expect(pages.field("New from")).to_have_value("2025-09-01")
     with pages.page.expect_download() as started:
         with pages.page.expect_response(lambda response: response.status == 202):
             pages.button("Report (HTML)").click()
