@@ -2,15 +2,12 @@
 
 import { h } from "../../core/dom.js";
 import { checkbox, choice, field, select } from "../../parts/fields.js";
+import { hasThemes, levelMenu } from "../../parts/themes.js";
 
 const DECIMALS = [
   ["", "Choose…"],
   ["point", "A point: 1,234 is over a thousand"],
   ["comma", "A comma: 1,234 is just over one"],
-];
-const LEVELS = [
-  ["", "Topics"],
-  ["theme", "Themes"],
 ];
 
 /**
@@ -58,9 +55,8 @@ export const controlsOf = ({ groups, scores }) => [...new Set([...groups, ...sco
 
 /** Topics or themes, where there are themes. @type {(visit: any, onChange: () => void) => any} */
 export function levelChoice({ topics, query }, onChange) {
-  const hasThemes = topics.some((topic) => topic.theme);
-  const menu = select(LEVELS, hasThemes ? query.get("level") : null, onChange);
-  return { menu, field: hasThemes && field("Show", menu) };
+  const menu = levelMenu(topics, query.get("level"), onChange);
+  return { menu, field: hasThemes(topics) && field("Show", menu) };
 }
 
 /** It shows once a reply that it `watch`es needs it. @type {(query: URLSearchParams, onChange: () => void) => any} */

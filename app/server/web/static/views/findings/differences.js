@@ -4,9 +4,9 @@ import { intervalMark, scaleOf } from "../../charts/interval.js";
 import { h } from "../../core/dom.js";
 import { count, number, percent } from "../../core/format.js";
 import { shortList } from "../../parts/layout.js";
-import { toneShares } from "../../parts/tones.js";
+import { seriesOf } from "../../parts/themes.js";
 import { betterFor, chance, headlines, points, range, verdict } from "./figures.js";
-import { isShown, itemName, keyOf, rowsLink } from "./links.js";
+import { keyOf, rowsLink } from "./links.js";
 
 const FIRST_CHARTS = 12;
 const MOST_GROUPS = 20;
@@ -16,7 +16,6 @@ const firmSize = (item) => (item.clear && !item.obvious ? Math.abs(item.differen
 
 /** @type {(visit: import("./frame.js").ModelVisit, reply: any, tone: string) => import("../../core/dom.js").Child} */
 export function differences(visit, reply, tone) {
-  const { topics, batch } = visit;
   const share = (item) => {
     const { column } = reply;
     const own =
@@ -25,7 +24,7 @@ export function differences(visit, reply, tone) {
         : { where: `${column}:${item.group ?? ""}` };
     return rowsLink(visit, item, { ...own, sentiment: tone }, percent(item.share));
   };
-  const items = reply.items.filter((item) => isShown(visit, item));
+  const items = reply.items.filter((item) => !seriesOf(visit, item).hidden);
   const ranked = items.toSorted((a, b) => firmSize(b) - firmSize(a));
   const byTopic = Map.groupBy(items, keyOf);
   // One sentence for each topic: two groups would say the same thing twice.
@@ -35,7 +34,7 @@ export function differences(visit, reply, tone) {
   const say = (item) =>
     h(
       "li.headline",
-      itemName(visit, item),
+      seriesOf(visit, item).link(),
       tone && `, when ${tone},`,
       " is ",
       share(item),
@@ -44,10 +43,10 @@ export function differences(visit, reply, tone) {
     );
   const chart = (lead) => {
     const shown = byTopic.get(keyOf(lead)).filter(({ group }) => groups.has(group));
-    const tones = !batch && lead.topic !== null && toneShares(topics[lead.topic]);
+    const tones = seriesOf(visit, lead).tones();
     return h(
       "li",
-      h("div", itemName(visit, lead), tones),
+      h("div", seriesOf(visit, lead).link(), tones),
       shares(shown, reply, share, betterFor(tone)),
     );
   };
@@ -112,10 +111,10 @@ function shares(items, { against, reference }, linkedShare, better) {
   return h("table.shares", h("thead", h("tr", head)), h("tbody", items.map(row)));
 }
 
-function legend({ column, groups, controls }, nShown) {
+function legend({ column, groups, controls, level }, nShown) {
   const nFilled = groups.filter((group) => group.n_documents).length;
   return [
-    "A line spans a share's 95% interval, and each topic has its own scale. ",
+    `A line spans a share's 95% interval, and each ${level} has its own scale. `,
     "A filled dot and a bold figure mark a difference beyond chance.",
     controls.length > 0 && " Differences allow for what is held constant; shares do not.",
     nShown < nFilled &&

@@ -7,11 +7,12 @@ import { count, number } from "../../core/format.js";
 import { field, select } from "../../parts/fields.js";
 import { card, table } from "../../parts/layout.js";
 import { empty, region, warnings } from "../../parts/states.js";
-import { hasTones, toneMenu, toneOf, toneShares } from "../../parts/tones.js";
+import { seriesOf } from "../../parts/themes.js";
+import { hasTones, toneMenu, toneOf } from "../../parts/tones.js";
 import { decimalChoice, levelChoice, weightChoice, withOtherColumns } from "./choices.js";
 import { chance, estimate, headlines, signed, verdict } from "./figures.js";
 import { suitableColumns } from "./frame.js";
-import { isShown, itemName, rowsLink } from "./links.js";
+import { rowsLink } from "./links.js";
 
 const NO_SCORE =
   "Impact needs a column of numbers, such as a rating, and none of these looks like one. For a " +
@@ -59,8 +60,11 @@ export async function impactView(visit, source) {
   return card("Impact", lead, fields, result);
 }
 
-function effects(visit, { column, unit, mean, better, n_documents, items: all, ...left }, tone) {
-  const { topics, batch } = visit;
+function effects(
+  visit,
+  { column, unit, level, mean, better, n_documents, items: all, ...left },
+  tone,
+) {
   // The list of a topic's rows also has those without a score, so then it is named apart.
   const isWhole = !(left.n_blank + left.n_unreadable + left.n_ambiguous);
   const rows = (item, text) => rowsLink(visit, item, { sentiment: tone }, text);
@@ -70,7 +74,7 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
       : h("div.estimate", number(item.n_documents), h("small", rows(item, "All, scored or not")));
   const toneOfEffect = (item) => verdict(item.clear && item.effect, better);
   const items = all
-    .filter((item) => isShown(visit, item) && item.effect !== null)
+    .filter((item) => !seriesOf(visit, item).hidden && item.effect !== null)
     .sort((a, b) => a.effect - b.effect);
   const scale = scaleOf(items.flatMap((item) => (item.clear ? item.interval : item.effect)));
   const digits = Math.min(Math.max(2 - Math.floor(Math.log10(scale[1] - scale[0])), 0), 6);
@@ -78,7 +82,7 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
   const say = (item) =>
     h(
       "li.headline",
-      itemName(visit, item),
+      seriesOf(visit, item).link(),
       tone && `, when ${tone},`,
       " goes with ",
       h(
@@ -93,11 +97,7 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
       ],
     );
   const row = (item) => [
-    h(
-      "div.strand",
-      itemName(visit, item),
-      !batch && item.topic !== null && toneShares(topics[item.topic]),
-    ),
+    h("div.strand", seriesOf(visit, item).link(), seriesOf(visit, item).tones()),
     counted(item),
     estimate(item.mean_score, item.mean_score_interval, plain, false),
     estimate(item.effect, item.interval, change, item.clear, toneOfEffect(item)),
@@ -107,7 +107,14 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
   const weight = (item) => Math.abs(item.change_without ?? 0);
   const firm = items.filter((item) => item.clear).sort((a, b) => weight(b) - weight(a));
   const overall = h("strong", plain(mean), unit && [" ", h("bdi", unit)]);
-  const heads = ["Topic", "Documents", "Their mean", "Effect", "Lower or higher", "Test"];
+  const heads = [
+    level === "theme" ? "Theme" : "Topic",
+    "Documents",
+    "Their mean",
+    "Effect",
+    "Lower or higher",
+    "Test",
+  ];
   return [
     h(
       "p",
@@ -118,10 +125,10 @@ function effects(visit, { column, unit, mean, better, n_documents, items: all, .
       `, in ${count(n_documents, "document")}.`,
     ),
     headlines(firm, say, all, "goes with it"),
-    table("Each topic's effect", heads, items.map(row)),
+    table(`Each ${level}'s effect`, heads, items.map(row)),
     h(
       "small",
-      `The effect is the mean of the documents with ${tone ? `a ${tone} tag of ` : ""}the topic, ` +
+      `The effect is the mean of the documents with ${tone ? `a ${tone} tag of ` : ""}the ${level}, ` +
         "less that of the other " +
         "documents, with its 95% interval. A filled dot and a bold figure mark one beyond chance.",
     ),

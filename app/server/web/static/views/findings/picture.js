@@ -4,9 +4,10 @@ import { scaleOf } from "../../charts/interval.js";
 import { h } from "../../core/dom.js";
 import { number } from "../../core/format.js";
 import { card, table } from "../../parts/layout.js";
+import { seriesOf } from "../../parts/themes.js";
 import { toneBar } from "../../parts/tones.js";
 import { pull, pullText, verdict } from "./figures.js";
-import { itemName, keyOf, rowsLink } from "./links.js";
+import { keyOf, rowsLink } from "./links.js";
 
 /** @type {(visit: import("./frame.js").ModelVisit, reply: any) => HTMLElement} */
 export function picture(visit, { basis, level, score, topics, complaints, praise }) {
@@ -34,7 +35,7 @@ export function picture(visit, { basis, level, score, topics, complaints, praise
     const linked = parts.filter(pull);
     const bars = { "aria-hidden": true, style: { "--zero": at(0) } };
     return [
-      h("div.strand", itemName(visit, whole)),
+      h("div.strand", seriesOf(visit, whole).link()),
       counted(whole),
       toneBar({ negative, neutral, positive, mixed: 0 }, whole.count / topics[0].count),
       ...(hasTones ? parts.map(counted) : []),

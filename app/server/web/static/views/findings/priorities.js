@@ -7,11 +7,12 @@ import { field, select } from "../../parts/fields.js";
 import { card, shortList } from "../../parts/layout.js";
 import { timeZone } from "../../parts/row_filter.js";
 import { empty, region, warnings } from "../../parts/states.js";
+import { seriesOf } from "../../parts/themes.js";
 import { quotesOf } from "../../parts/topics.js";
 import { decimalChoice, levelChoice, weightChoice, withOtherColumns } from "./choices.js";
 import { day, inScale, pull, pullText, verdict } from "./figures.js";
 import { suitableColumns } from "./frame.js";
-import { itemName, rowsLink, sidesOf } from "./links.js";
+import { rowsLink, sidesOf } from "./links.js";
 import { picture } from "./picture.js";
 import { reportCard } from "./report.js";
 
@@ -109,7 +110,7 @@ function ranking(visit, reply, all, areComplaints) {
   const entry = (item) =>
     h(
       "li",
-      h("div.stack", h("h3", itemName(visit, item)), quotesOf(item)),
+      h("div.stack", h("h3", seriesOf(visit, item).link()), quotesOf(item)),
       h("dl", size(visit, item), effect(item, score), movement(visit, item, reply, areComplaints)),
     );
   return card(title, lead, shortList("ol.priorities", common.length ? common : all, entry, first));
