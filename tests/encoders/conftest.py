@@ -12,7 +12,7 @@ from huggingface_hub import constants
 
 from app.core.context import Context
 from app.core.settings import Settings
-from app.server.schema import migrate
+from tests.support.databases import ready
 
 COMMIT = "c" * 40
 
@@ -25,7 +25,7 @@ def allowing(tmp_path):
     def replica(*entries):
         settings = Settings(data_dir=tmp_path / "data", embeddings=list(map(str, entries)))
         contexts.append(Context(settings))
-        migrate(contexts[-1].db)
+        ready(contexts[-1].db)
         return contexts[-1]
 
     yield replica

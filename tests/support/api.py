@@ -16,9 +16,8 @@ from app.core.settings import Settings
 from app.jobs import queue
 from app.jobs.queue import Attempt
 from app.server.main import create_app
-from app.server.schema import migrate
 from app.server.worker.handlers import load_handler
-from tests.support.databases import KINDS, empty_database
+from tests.support.databases import KINDS, empty_database, ready
 
 
 def ok(response, status=None):
@@ -78,7 +77,7 @@ class Api(LocalClient):
 @contextmanager
 def serve(database_url, **settings):
     app = create_app(Settings(database_url=database_url, **settings))
-    migrate(app.state.context.db)
+    ready(app.state.context.db)
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", lifespan="on")
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -3,7 +3,10 @@ SLDA_TEST_POSTGRES_URL names."""
 
 import os
 import secrets
+import tempfile
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -35,6 +38,22 @@ def empty_database(kind, folder):
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@cache
+def _migrated_file():
+    with tempfile.TemporaryDirectory() as folder:
+        db = Context(Settings(database_url=f"sqlite:///{folder}/slda.db")).db
+        migrate(db)
+        db.close()
+        return Path(folder, "slda.db").read_bytes()
+
+
+def ready(db):
+    """Migrates it. A new SQLite file is a copy of a migrated one, which takes far less time."""
+    if db.url.get_backend_name() == "sqlite" and not (file := Path(db.url.database)).exists():
+        file.write_bytes(_migrated_file())
+    migrate(db)
+
+
 @pytest.fixture(params=KINDS)
 def database_url(request, tmp_path):
     with empty_database(request.param, tmp_path) as url:
@@ -44,7 +63,7 @@ def database_url(request, tmp_path):
 @pytest.fixture
 def context(database_url):
     context = Context(Settings(database_url=database_url))
-    migrate(context.db)
+    ready(context.db)
     yield context
     context.db.close()
 
