@@ -21,7 +21,10 @@ def to_format_5(members: Members) -> Members:
     try:
         facts, reading = (json.loads(members[name]) for name in names)
         reading["tags_several"] = False
-        facts["tone"] = None
+        facts |= {"tone": None, "sharpness": 1.0}
+        if agreement := facts["metrics"]["label_agreement"]:
+            for part in (agreement, *agreement["topics"]):
+                part["kappa"] = None
         facts["settings"] = settings_of_format_5(facts["settings"])
         changed = dict(zip(names, map(_dumped, (facts, reading)), strict=True))
     except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):

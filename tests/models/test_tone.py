@@ -69,7 +69,9 @@ def test_the_corpus_teaches_its_own_wording():
     """No phrase has the second dimension, which goes with complaints here."""
     texts = ["rude and dirty", "clean and friendly"] * 200
     vectors = np.array([[0, 1], [0, -1]] * 200, np.float32)
-    taught = learn(read_phrases("en", blank), texts, vectors)
+    phrases = read_phrases("en", blank)
+    phrases.vectors[:, 0] = phrases.leans
+    taught = learn(phrases, texts, vectors)
     found = taught.of_passages(np.arange(2), ["a hair", "a mint"], vectors[:2])
     assert found.tolist() == [NEGATIVE, POSITIVE]
 
