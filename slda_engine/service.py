@@ -8,9 +8,9 @@ from slda_engine.arguments import RowFacts
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import DisposableCheckpoints, State
 from slda_engine.clustering import centres_of, membership, ranks_within
-from slda_engine.corpus import RowIndex, merge_equal_rows
+from slda_engine.corpus import RowIndex, merge_equal_rows, training_documents
 from slda_engine.discover.anchors import suggest_n_anchors
-from slda_engine.discover.ideas import measure_ideas
+from slda_engine.discover.ideas import Ideas, measure_ideas
 from slda_engine.discover.novelty import Subject, find_new_subjects, unfamiliar_share
 from slda_engine.discover.topic_count import suggest_n_topics
 from slda_engine.geometry import unit

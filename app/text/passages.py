@@ -14,6 +14,7 @@ from app.text.pipeline import TextPipeline
 from app.text.split.clauses import clause_spans
 
 _BLOCK = re.compile(r"\n|(?:<|&lt;)/?(?:br|p|div|li|tr|td|h\d)\b", re.IGNORECASE)
+_LONG_CHARS, _FEW_TOKENS = 8000, 0.01
 _INLINE_TOKENS = 3  # so many ignored ones may stand inside a sentence
 
 
@@ -41,7 +42,8 @@ def cut(pipeline: TextPipeline, contents: Sequence[Content]) -> Passages:
     pieces: list[Content] = []
     for row, content in enumerate(contents):
         if isinstance(content, str):
-            text = content if is_plain[row] else _blanked(pipeline, content)
+            is_kept = is_plain[row] or _can_be_cut_as_it_is(pipeline, content, language)
+            text = content if is_kept else _blanked(pipeline, content)
             for start, end in clause_spans(text, language) or [(0, len(text))]:
                 places.append((row, start, end))
                 pieces.append(" ".join(text[start:end].split()))
@@ -61,6 +63,15 @@ def _of_tokens(tokens: list[str], language: str) -> Iterator[tuple[int, int, lis
     }
     for first, last in pairwise([0, *sorted(firsts - {len(tokens)}), len(tokens)]):
         yield offsets[first], max(offsets[last] - 1, 0), tokens[first:last]
+
+
+def _can_be_cut_as_it_is(pipeline: TextPipeline, text: str, language: str) -> bool:
+    """Blanking is slow, and a long text needs none if its paragraphs ignore what it does."""
+    if len(text) < _LONG_CHARS:
+        return False
+    pieces = [" ".join(text[start:end].split()) for start, end in clause_spans(text, language)]
+    n_tokens = pipeline.count([text, *pieces]).n_tokens
+    return bool(abs(2 * n_tokens[0] - n_tokens.sum()) <= _FEW_TOKENS * n_tokens[0])
 
 
 def _blanked(pipeline: TextPipeline, text: str) -> str:

@@ -16,7 +16,7 @@ from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
 from app.jobs.queue import Attempt, Report
 from app.models.analyzer import Vectors
-from app.models.schemas import TrainingOptions
+from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.trained import Trained
 from app.tagging.vectors import StoredVectors
 from app.text.language.detection import detect
@@ -26,7 +26,7 @@ from app.text.passages import cut
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
 from app.text.wording import count_wording
-from app.training.documents import IDEAS_SAMPLE, Documents, has_several_ideas, read_passages
+from app.training.documents import IDEAS_SAMPLE, Documents, choose_reading, read_passages
 from slda_engine.service import Bags, RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
@@ -79,10 +79,11 @@ class CorpusVectors(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """Its documents are the training texts, or with `tags_several` their passages, in order."""
+    """Its documents are the training texts, or with `of_passages` their passages, in order."""
 
     pipeline: TextPipeline
     tags_several: bool
+    of_passages: bool
     document_texts: NDArray[np.intp]  # each document's text, as `training_index` numbers them
     counts: csr_array  # training documents x words
     wording: csr_array | None  # for short texts: training documents x words and pairs as written
@@ -190,11 +191,14 @@ def prepare(
         if choice.id is not None:
             stored = StoredVectors(context, choice.id, corpus_id)
             report = attempt.stage("encoding", 0.2, 0.7)
-    tags_several = options.tags_per_row == "several"
-    if options.tags_per_row == "auto" and not pipeline.stored.verbatim:
-        ranks = digests[training.rows].argsort().argsort()
-        tags_several = has_several_ideas(pipeline, chosen(training.select(ranks < IDEAS_SAMPLE)))
-    if tags_several:
+    is_coded = isinstance(options, ModelSettings) and bool(options.label_topics or keep_words)
+    tags_several, of_passages = choose_reading(
+        options.tags_per_row,
+        pipeline,
+        chosen(training.select(digests[training.rows].argsort().argsort() < IDEAS_SAMPLE)),
+        needs_passages=stored is not None or is_coded,
+    )
+    if of_passages:
         held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags
         report = report if stored else attempt.stage("reading passages", 0.2, 0.3)
         found = read_passages(pipeline, chosen(training), serials[training.rows], stored, report)
@@ -211,6 +215,7 @@ def prepare(
     return Dataset(
         pipeline,
         tags_several,
+        of_passages,
         found.texts,
         found.counts,
         found.wording,

@@ -16,7 +16,7 @@ from app.tagging.vectors import StoredVectors
 from app.text.passages import cut
 from app.text.pipeline import TextPipeline
 from app.text.wording import count_wording
-from slda_engine.service import measure_ideas
+from slda_engine.service import Ideas, measure_ideas
 
 _TEXTS_AT_ONCE = 500
 # Whether rows hold several ideas is told from so many texts, or fewer if they are long.
@@ -33,7 +33,7 @@ class Documents(NamedTuple):
     vectors: Vectors | None  # None for words only
 
 
-def has_several_ideas(pipeline: TextPipeline, sample: Iterable[Content]) -> bool:
+def _ideas_of(pipeline: TextPipeline, sample: Iterable[Content]) -> Ideas:
     """By words alone, so nothing is encoded for it. The order of the texts does not matter."""
     openings = sorted((opening(content, CHARS_OF_EACH) for content in sample), key=digest)
     n_chars = np.cumsum([len(as_text(content)) for content in openings])
@@ -41,7 +41,24 @@ def has_several_ideas(pipeline: TextPipeline, sample: Iterable[Content]) -> bool
         pipeline, openings[: max(int(n_chars.searchsorted(_CHARS_IN_ALL)), _LEAST_TEXTS)]
     )
     counts = pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words))
-    return measure_ideas(counts, passages.rows).are_several
+    return measure_ideas(counts, passages.rows)
+
+
+def choose_reading(
+    asked: str, pipeline: TextPipeline, sample: Iterable[Content], *, needs_passages: bool
+) -> tuple[bool, bool]:
+    """Whether rows get several tags, and whether the topics are learned from passages.
+
+    A passage has few words. So with nothing else to go by, topics are learned from whole texts if
+    those mostly keep to one subject.
+    """
+    if asked == "one" or (asked == "auto" and pipeline.stored.verbatim):
+        return False, False
+    if asked == "several" and needs_passages:
+        return True, True
+    ideas = _ideas_of(pipeline, sample)
+    several = asked == "several" or ideas.are_several
+    return several, several and (needs_passages or not (ideas.are_several and ideas.are_mostly_one))
 
 
 def read_passages(

@@ -44,9 +44,9 @@ class Sampler:
         """That of a row which has been erased is blank."""
         dataset, rows = self._dataset, self._dataset.document_rows
         serials = dataset.serials[rows[documents]].tolist()
-        n_chars = _CUT_CHARS if dataset.tags_several else OPENING_CHARS
+        n_chars = _CUT_CHARS if dataset.of_passages else OPENING_CHARS
         openings = read_openings(self._context.db, self._corpus_id, serials, n_chars)
-        if not dataset.tags_several:
+        if not dataset.of_passages:
             return [openings.get(serial, "") for serial in serials]
         pieces = {s: cut(dataset.pipeline, [text]).contents for s, text in openings.items()}
         places = documents - np.searchsorted(rows, rows[documents])

@@ -18,8 +18,8 @@ from app.text.learn.learning import learn_pipeline
 from app.text.learn.stock.chats import RowSample
 from app.text.wording import count_wording
 from app.training.dataset import choose_encoder
-from app.training.documents import has_several_ideas, read_passages
-from slda_engine.service import suggest_n_anchors, suggest_n_topics
+from app.training.documents import choose_reading, read_passages
+from slda_engine.service import Bags, suggest_n_anchors, suggest_n_topics, training_documents
 
 _SAMPLE = 3_000
 _ENCODER_SAMPLE = 300
@@ -68,14 +68,15 @@ def choose_n_topics(
         choice = choose_encoder(context, options.embedding, None, pipeline, sample, lambda _: None)
         if choice.id is not None:
             stored = StoredVectors(context, choice.id, corpus_id)
-    is_open = options.tags_per_row == "auto" and not pipeline.stored.verbatim
-    if options.tags_per_row == "several" or (is_open and has_several_ideas(pipeline, contents)):
+    # Whole texts tell the number better, if they mostly keep to one subject.
+    if choose_reading(options.tags_per_row, pipeline, contents, needs_passages=False)[1]:
         found = read_passages(pipeline, contents, np.array(chosen), stored, report)
-        some = np.random.default_rng(0).permutation(len(found.texts))[:_SAMPLE]
+        _, index = training_documents(Bags.from_matrix(found.counts), len(pipeline.words))
+        some = np.random.default_rng(0).permutation(index.rows)[:_SAMPLE]
         counts, wording, vectors = (None if part is None else part[some] for part in found[1:])
         if vectors is not None and (n_anchors := suggest_n_anchors(vectors, len(found.texts))):
             return n_anchors
-        return suggest_n_topics(counts, vectors, wording)
+        return suggest_n_topics(counts, vectors, wording, of_passages=True)
     wording = count_wording(pipeline, iter(contents)) if pipeline.stored.short_texts else None
     vectors = stored.of_rows(pipeline, chosen, report) if stored else None
     return suggest_n_topics(counts, vectors, wording)

@@ -25,6 +25,9 @@ _SPARE_DIMENSIONS = 10
 # A finer cut must keep this share of the links within its parts, and lose less than so many for
 # each doubling of the parts. Cuts through a subject lose from 7% up.
 _LEAST_KEPT, _LOSS_PER_DOUBLING = 0.75, 0.06
+# Unless a cut keeps this share, passages take the finest that is nearly as good, in which a rare
+# complaint may have a topic.
+_CLEAR, _NEARLY = 0.85, 0.04
 _LEVEL = 0.02  # modularity that falls by more at the first fine cut has found the subjects already
 
 
@@ -34,17 +37,23 @@ class _Cut(NamedTuple):
     modularity: float  # that share, less what chance would give
 
 
-def suggest_n_topics(counts: csr_array, vectors: Points | None, wording: csr_array | None) -> int:
+def suggest_n_topics(
+    counts: csr_array,
+    vectors: Points | None,
+    wording: csr_array | None,
+    *,
+    of_passages: bool = False,
+) -> int:
     """Its time is quadratic in the documents, so give it a sample of a few thousand."""
     n_documents, n_words = counts.shape
     evidence = Evidence.of(counts, vectors, wording)
     letters, is_other = find_letters(Bags.from_matrix(counts), n_words), np.ones(n_documents, bool)
     for letter in letters:
         is_other[letter.rows] = False
-    return len(letters) + _n_subjects(evidence.take(np.flatnonzero(is_other)))
+    return len(letters) + _n_subjects(evidence.take(np.flatnonzero(is_other)), of_passages)
 
 
-def _n_subjects(evidence: Evidence) -> int:
+def _n_subjects(evidence: Evidence, of_passages: bool) -> int:
     n_documents = evidence.counts.shape[0]
     coarse = [k for k in _COARSE if k * _DOCUMENTS_PER_TOPIC <= n_documents]
     if len(coarse) < 2:
@@ -52,7 +61,10 @@ def _n_subjects(evidence: Evidence) -> int:
     graph = Graph(evidence, coarse[-1])
     if dominance := find_dominance(evidence, graph, seed=0):
         return int(dominance.subjects.max()) + 1
-    best = max(_cuts(graph, coarse), key=lambda cut: cut.modularity)
+    cuts = _cuts(graph, coarse)
+    best = max(cuts, key=lambda cut: cut.modularity)
+    if of_passages and best.kept < _CLEAR:
+        return max(cut.n_parts for cut in cuts if cut.modularity > best.modularity - _NEARLY)
     fine = [k for k in _FINE if k * _DOCUMENTS_PER_FINE_TOPIC <= n_documents]
     if not fine or best.kept < _LEAST_KEPT:
         return best.n_parts

@@ -120,3 +120,10 @@ def test_a_long_text_has_the_topics_that_it_dwells_on(sqlite_api, model):
     (tagged,) = infer(sqlite_api, model, text)
     assert len(tagged["tags"]) == 2
     assert max(s["end"] for tag in tagged["tags"] for s in tag["spans"]) == len(text)
+
+
+def test_rows_that_mostly_keep_to_one_subject_get_no_stray_tags(sqlite_api):
+    texts = of_one_subject(150) + reviews(150, 2)
+    model = sqlite_api.train(sqlite_api.upload([{"text": text} for text in texts]), 5)
+    n_tags = [len(each["tags"]) for each in infer(sqlite_api, model, *texts[130:170])]
+    assert n_tags == [1] * 20 + [2] * 20
