@@ -1,4 +1,4 @@
-"""The demo's tickets as documents. App crashes begin in October."""
+"""The demo's tickets as documents, few of which raise two things. App crashes begin in October."""
 
 from functools import cache
 
@@ -9,7 +9,7 @@ CRASHES = "app crashes"
 
 @cache
 def _tickets():
-    return make_tickets()
+    return make_tickets(complaints=0.06, compliments=0)
 
 
 def tickets(*months, without=(), step=1):

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from random import Random
@@ -13,7 +13,6 @@ _TICKETS_BY_MONTH = (215, 170, 190, 175, 180, 175, 205, 180, 190, 225, 285, 310)
 _CHANNELS = ("email", "chat", "web form")
 
 _NON_ANSWER_SHARE = 0.012
-_SECOND_SUBJECT_SHARE = 0.06
 _TYPO_SHARE = 0.12
 
 _SLOT = re.compile(r"<(\w+)>")
@@ -32,6 +31,7 @@ class Subject:
     openings: list[str]
     details: list[str]
     is_complaint: bool = True
+    compliments: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -48,38 +48,43 @@ _SHOP = tomllib.loads(Path(__file__).with_name("shop.toml").read_text("utf-8"))
 SUBJECTS = [Subject(**subject) for subject in _SHOP["subjects"]]
 
 
-def make_tickets() -> list[Ticket]:
-    """Return the same tickets every time, in order of date."""
+def make_tickets(complaints: float = 0.28, compliments: float = 0.2) -> list[Ticket]:
+    """Return the same tickets every time, in order of date. The arguments are the chances that a
+    ticket adds a complaint, or else a compliment, on another subject."""
     chance = Random(0)
     days = [
         date(_YEAR, month, chance.randint(1, monthrange(_YEAR, month)[1]))
         for month, n_tickets in enumerate(_TICKETS_BY_MONTH, 1)
         for _ in range(n_tickets)
     ]
-    return [_ticket(chance, day) for day in sorted(days)]
+    return [_ticket(chance, day, complaints, compliments) for day in sorted(days)]
 
 
-def _ticket(chance: Random, day: date) -> Ticket:
+def _ticket(chance: Random, day: date, complaints: float, compliments: float) -> Ticket:
     first, second = chance.choices(SUBJECTS, [s.by_month[day.month - 1] for s in SUBJECTS], k=2)
     [channel] = chance.choices(_CHANNELS, first.by_channel)
     plan = "Plus" if chance.random() < first.plus_share else "Standard"
     if chance.random() < _NON_ANSWER_SHARE:
         return Ticket(day, _fill(chance, "<non_answer>"), channel, plan, chance.randint(2, 4), ())
     subjects = [first]
-    can_join = second is not first and first.is_complaint and second.is_complaint
-    if can_join and chance.random() < _SECOND_SUBJECT_SHARE:
+    praised, can_join = [], second is not first and first.is_complaint
+    if can_join and second.is_complaint and chance.random() < complaints:
         subjects.append(second)
-    mood = chance.gauss(min(subject.satisfaction for subject in subjects), 0.9)
-    text = _as_typed(chance, _fill(chance, _template(chance, subjects, channel)), channel)
-    names = tuple(subject.name for subject in subjects)
+    elif can_join and compliments and second.compliments and chance.random() < compliments:
+        praised.append(second)
+    mood = chance.gauss(min(subject.satisfaction for subject in subjects) + len(praised) / 2, 0.9)
+    template = _template(chance, subjects, praised, channel)
+    text = _as_typed(chance, _fill(chance, template), channel)
+    names = tuple(subject.name for subject in subjects + praised)
     return Ticket(day, text, channel, plan, min(max(round(mood), 1), 5), names)
 
 
-def _template(chance: Random, subjects: list[Subject], channel: str) -> str:
+def _template(chance: Random, subjects: list[Subject], praised: list[Subject], channel: str) -> str:
     """Emails are longer and more polite than chats."""
     first, *others = subjects
     wordiness = {"email": 0.7, "web form": 0.45, "chat": 0.25}[channel]
     parts = ["<greeting>"] if chance.random() < wordiness * 0.7 else []
+    parts += [f"{chance.choice(other.compliments)}<but>" for other in praised]
     parts.append(chance.choice(first.openings))
     parts += [detail for detail in chance.sample(first.details, 2) if chance.random() < wordiness]
     parts += [f"<also> {chance.choice(other.openings)}" for other in others]
