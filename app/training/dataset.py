@@ -196,7 +196,7 @@ def prepare(
         options.tags_per_row,
         pipeline,
         chosen(training.select(digests[training.rows].argsort().argsort() < IDEAS_SAMPLE)),
-        needs_passages=stored is not None or is_coded,
+        needs_passages=is_coded,
     )
     if of_passages:
         held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags

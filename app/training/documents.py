@@ -49,8 +49,8 @@ def choose_reading(
 ) -> tuple[bool, bool]:
     """Whether rows get several tags, and whether the topics are learned from passages.
 
-    A passage has few words. So with nothing else to go by, topics are learned from whole texts if
-    those mostly keep to one subject.
+    A passage says little, so topics are learned from whole texts if those mostly keep to one
+    subject. Codes and seeds need passages.
     """
     if asked == "one" or (asked == "auto" and pipeline.stored.verbatim):
         return False, False

@@ -123,7 +123,9 @@ def test_a_long_text_has_the_topics_that_it_dwells_on(sqlite_api, model):
 
 
 def test_rows_that_mostly_keep_to_one_subject_get_no_stray_tags(sqlite_api):
-    texts = of_one_subject(150) + reviews(150, 2)
-    model = sqlite_api.train(sqlite_api.upload([{"text": text} for text in texts]), 5)
-    n_tags = [len(each["tags"]) for each in infer(sqlite_api, model, *texts[130:170])]
+    texts = of_one_subject(170) + reviews(130, 2)
+    corpus = sqlite_api.upload([{"text": text} for text in texts])
+    # These sentences recur word for word, as a signature does.
+    model = sqlite_api.train(corpus, 5, preprocessing={"strip_boilerplate": False})
+    n_tags = [len(each["tags"]) for each in infer(sqlite_api, model, *texts[150:190])]
     assert n_tags == [1] * 20 + [2] * 20
