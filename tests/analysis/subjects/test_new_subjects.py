@@ -355,7 +355,8 @@ def test_long_documents_whose_vectors_are_not_stored_yet(start_api, tmp_path):
     year = tickets(*range(1, 13))
     rows = []
     for subject in SUBJECTS:
-        ids = about(subject.name, year)
+        others = [about(other.name, year) for other in SUBJECTS if other is not subject]
+        ids = set(about(subject.name, year)).difference(*others)
         texts = [d["text"] for d in year if d["id"] in ids]
         for n in range(min(len(texts) // 8, 14)):
             date = "2025-02-01" if subject.name == CRASHES or n < 2 else "2025-01-01"
