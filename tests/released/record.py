@@ -28,7 +28,7 @@ _TEXTS = ["Résumé: my Credit Card was charged 😀, and passwords fail" + _SIG
 _LONG_TEXT = " ".join(ticket["text"] for ticket in TICKETS[:45] * 5)
 # The rows d3, d13 and so on of the encoder model's corpus name this customer.
 CUSTOMER = "Zorvath Quillbury"
-FILES = {"model.slda": "live", "encoded.slda": "encoded"}
+FILES = {"model.slda": "live", "encoded.slda": "encoded", "several.slda": "several"}
 
 
 def format_folder(api, suffix=""):
@@ -87,7 +87,7 @@ def _edited(api, model):
 def _with_encoder(api):
     """An edited model, and an heir of it on another corpus whose own base has been deleted."""
     coded = api.upload(_named(_documents()), name="coded")
-    first = api.train(coded, 5, embedding="auto", label_column="code")
+    first = api.train(coded, 5, embedding="auto", label_column="code", tags_per_row="one")
     ok(api.patch(f"/v1/models/{first}/topics/1", json={"name": "Named first", "theme": "T"}))
     ok(api.delete(f"/v1/corpora/{coded}/documents/d5"))
     encoded = _edited(api, first)
@@ -102,6 +102,27 @@ def _with_encoder(api):
     ok(api.post("/v1/models/encoded/batches", json={"corpus_id": coded}))
     api.run_jobs()
     return coded
+
+
+def _with_several_tags(api):
+    """With tones, two codes and a free topic, and each kind of decision on a tag."""
+    lists = list(THEMES.values())
+    rows = [
+        {"id": f"s{n}", "text": f"{lists[n % 3][n % 20]} {lists[(n + 1 + n // 20) % 3][n % 7]}"}
+        for n in range(60)
+    ]
+    dated = [row | {"date": f"2024-{n % 12 + 1:02}-01"} for n, row in enumerate(rows)]
+    codebook = [{"name": "Refund", "theme": "Money"}, {"name": "Parcel", "description": "courier"}]
+    corpus = api.upload(dated, name="several")
+    first = api.train(corpus, 3, embedding="auto", tags_per_row="several", codebook=codebook)
+    edits = [
+        {"op": "tag", "topic": 2, "document_ids": ["s0"]},
+        {"op": "untag", "topic": 0, "document_ids": ["s3"]},
+        {"op": "set_sentiment", "topic": 2, "document_ids": ["s0"], "sentiment": "mixed"},
+    ]
+    edited = ok(api.post(f"/v1/models/{first}/edits", json={"edits": edits}))["id"]
+    api.run_jobs()
+    ok(api.put("/v1/aliases/several", json={"model_id": edited}))
 
 
 def _fill(api):
@@ -125,6 +146,7 @@ def _fill(api):
     ok(api.post("/v1/searches", json={"corpus_id": corpus, "n_topics": [2, 3], "n_seeds": 2}))
     api.run_jobs()
     coded = _with_encoder(api)
+    _with_several_tags(api)
     lists = ["corpora", "models", "jobs", "aliases", "batches", "searches"]
     of_model = ["topics?top_n=5&latest=false", "metrics", "background?top_n=5", "history"]
     of_model += ["trends?by=quarter&latest=true", "documents?q=refund&limit=3&latest=true"]
@@ -132,6 +154,7 @@ def _fill(api):
         *lists,
         *(f"models/{alias}/{path}" for alias in FILES.values() for path in of_model),
         "models/encoded/assignments?format=jsonl&latest=true",
+        "models/several/assignments?format=jsonl&latest=true",
         "models/heir/topics?top_n=5&latest=true",
         "models/heir/history",
         f"corpora/{coded}/erasures",
