@@ -77,7 +77,7 @@ def assert_same_answers(model, client, model_id):
         assert model.labels(DOCUMENTS, **options) == served
     for options in ({}, {"top_n": 0, "rank": "relevance"}):
         served = client.models.topics(model_id, **options).items
-        without_rows = {"quotes": [], "n_unsure": None}
+        without_rows = {"quotes": [], "n_unsure": None, "sentiments": None}
         assert model.topics(**options) == [t.model_copy(update=without_rows) for t in served]
 
 
