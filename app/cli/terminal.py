@@ -37,7 +37,7 @@ _FLAGS = {
             *("format", "encoding", "delimiter", "sheet", "header_row", "id_column", "date_column"),
             *("date_order", "vocabulary", "split_words", "on_duplicate_id", "seed_words"),
             *("on_repeated_row", "header_rows", "split_answers", "synonyms", "no_stem"),
-            *("weight_column", "control", "reference", "decimal", "compare", "score"),
+            *("weight_column", "control", "reference", "decimal", "compare", "score", "where"),
         )
     },
 }

@@ -91,8 +91,8 @@ def test_every_example_runs_down_the_page(demo, document, rows):
             assert response.is_success, (method, path, response.text)
             replies[operation["operationId"]] = response
         else:
-            is_import = template.endswith("/import")
-            assert method == "delete" or is_import or GENERATED_IDS.search(template), template
+            needs_file = template.endswith(("/import", "/codebooks/read"))
+            assert method == "delete" or needs_file or GENERATED_IDS.search(template), template
     chain = ["create_corpus", "create_model", "list_topics", "infer", "label_words"]
     assert [name for name in replies if name in chain] == chain
     assert {result["status"] for result in replies["infer"].json()["results"]} == {"ok"}

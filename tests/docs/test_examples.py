@@ -63,10 +63,11 @@ def demo(tmp_path_factory):
 def write_files(folder):
     """The files that the examples speak of as the reader's own."""
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
-    rows = [["text", "Category", "region", "NPS", "weight"]]
+    rows = [["text", "Category", "region", "NPS", "weight", "Code 1", "Code 2"]]
     for n, ticket in enumerate(TICKETS):
         label = ticket["metadata"]["theme"] if n % 2 else ""
-        rows.append([ticket["text"], label, ["North", "South"][n % 2], n % 11, 1 + n % 3])
+        cells = ["North", "South"][n % 2], n % 11, 1 + n % 3, label, "urgent" * (n % 4 == 1)
+        rows.append([ticket["text"], label, *cells])
     for name in ("survey.csv", "new.csv"):
         with (folder / name).open("w", newline="") as file:
             csv.writer(file).writerows(rows)

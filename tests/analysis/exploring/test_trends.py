@@ -153,7 +153,8 @@ def test_means_stay_true_when_most_topics_are_too_small_to_store(sqlite_api, cor
     documents = [{"text": row["text"], "metadata": {"label": row["label"]}} for row in rows]
     model = api.train(api.upload(documents), 100, effort=0.2)
     reply, tagged = trends(api, model, column="label"), tagged_rows(api, f"/v1/models/{model}")
-    assert dict(sizes(reply)) == Counter(r["label"] for r in tagged if r["slda_status"] == "ok")
+    read = (row for row in tagged if row["slda_status"] in ("ok", "off_topic"))
+    assert dict(sizes(reply)) == Counter(row["label"] for row in read)
     for item in reply["items"]:
         texts = [row["text"] for row in rows if row["label"] == item["group"]]
         theta = np.array([mix for mix in mixes(api, model, texts) if mix])
