@@ -131,7 +131,9 @@ class TopicChange(RequestBody):
 
 
 class ThemeChange(RequestBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"theme": None, "name": "Other"}]})
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"theme": "Orders", "name": "Sales"}]}
+    )
 
     theme: str | None = Field(description="Null means the topics without one.")
     name: Name | None = Field(description="Another theme's joins the two. Null removes the theme.")
