@@ -83,7 +83,7 @@ class Camera:
     def report(self) -> bytes:
         with Client(self._url) as client, tempfile.TemporaryDirectory() as folder:
             client.models.download_report("demo", path := Path(folder, "report.html"))
-            self._page.set_viewport_size({"width": 860, "height": 745})
+            self._page.set_viewport_size({"width": 960, "height": 1200})
             self._page.goto(path.as_uri())
             return self._page.screenshot()
 

@@ -159,10 +159,11 @@ def best_passages(
     name: str,
     probabilities: dict[int, float],
     contents: dict[int, Content],
+    overlap_cost: float = _OVERLAP_COST,
 ) -> list[tuple[int, Span]]:
     """Serials and places. `weights` are by word, and `probabilities` and `contents` by serial."""
     scored = _scored(pipeline, weights, name, probabilities, contents)
-    return [(passage.serial, passage.span) for passage in _varied(list(scored))]
+    return [(passage.serial, passage.span) for passage in _varied(list(scored), overlap_cost)]
 
 
 def _word_weights(trained: Trained, topic: int) -> dict[int, float]:
@@ -208,12 +209,12 @@ def _scored(
             )
 
 
-def _varied(left: list[_Passage]) -> list[_Passage]:
+def _varied(left: list[_Passage], overlap_cost: float) -> list[_Passage]:
     chosen: list[_Passage] = []
 
     def worth(passage: _Passage) -> float:
         overlaps = (len(passage.words & c.words) / len(passage.words | c.words) for c in chosen)
-        return passage.score * (1 - _OVERLAP_COST * max(overlaps, default=0))
+        return passage.score * (1 - overlap_cost * max(overlaps, default=0))
 
     while left and len(chosen) < _N_QUOTES:
         chosen.append(best := max(left, key=worth))

@@ -18,6 +18,7 @@ _PASSAGES_READ = 2_000
 _MIN_PER_TOPIC, _MAX_PER_TOPIC = 6, 120
 _WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
 _WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
+_OVERLAP_COST = 1.6  # high, since each quote should show another side of the complaint
 _FRAGMENT = 0.5  # for a passage that starts inside a sentence
 _PER_DEVIATION = 1.3  # of the row's score, in the direction of the tone
 
@@ -85,7 +86,7 @@ def _best(
         worth *= _WITH_A_CUE ** same.clip(max=1) * _WITH_THE_OTHER_CUE ** other.clip(max=1)
     name = "" if topic is None else trained.facts.topics[topic].default_name
     by_serial = dict(zip(texts, worth.tolist(), strict=True))
-    found = best_passages(trained.pipeline, weights, name, by_serial, texts)
+    found = best_passages(trained.pipeline, weights, name, by_serial, texts, _OVERLAP_COST)
     return [
         "…" * (is_cut[serial] and not span[0]) + quote(as_text(texts[serial]), span)
         for serial, span in found
