@@ -165,6 +165,12 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
     )
 
 
+def period_span(query: Ranking, days: NDArray[np.datetime64]) -> dict[str, str]:
+    """A range that is wider than its rows' `days` gives no empty periods at its ends."""
+    is_bounded = (query.first or query.last) and len(days)
+    return {"first": str(days.min()), "last": str(days.max())} if is_bounded else {}
+
+
 class _Table:
     """The rows that were asked for, with their weights, periods and scores."""
 
@@ -180,7 +186,10 @@ class _Table:
         days = local_days(tagging, find_zone(query.time_zone))
         self.by = query.by or readable_unit(days[dated])
         self.surges = surges(days[dated])
-        self._periods = grouped(tagging, query, _MAX_PERIODS, by=self.by) if self.by else None
+        span = period_span(query, days[dated])
+        self._periods = (
+            grouped(tagging, query, _MAX_PERIODS, by=self.by, **span) if self.by else None
+        )
         self.movements = Movements(
             tagging, query, query.new_from, query.weight_column, query.decimal
         )

@@ -78,7 +78,7 @@ def test_a_report_takes_a_codebook_coded_rows_and_filters(folder):
         (["survey.xlsx", "-o", "report.pdf"], 2, ".html or .xlsx"),
         (["missing.csv"], 2, "there is no missing.csv"),
         (["survey.xlsx", "--score", "Ratnig"], 1, "'Region', 'Rating'. (See --score.)"),
-        (["survey.xlsx", "--where", "Regoin:North"], 1, "--where"),
+        (["survey.xlsx", "--where", "Regoin:North"], 1, "there is no column 'Regoin'"),
         (["survey.xlsx", "--text-column", "Nope"], 1, "--text-column"),
     ],
 )

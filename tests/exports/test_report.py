@@ -88,6 +88,11 @@ def test_the_filters_choose_what_is_counted_quoted_and_exported(api, named):
     assert "Mentions by region" not in page["differences"]
     content = report(api, f"models/{named}", format="xlsx", **asked).content
     assert openpyxl.load_workbook(io.BytesIO(content))["Rows"].max_row == rows["n_matching"] + 1
+    wide = report(api, f"models/{named}", **{"from": "1950", "to": "2090"}).text
+    assert (
+        Page(wide).sections["trends"]
+        == Page(report(api, f"models/{named}").text).sections["trends"]
+    )
     nowhere = problem(report(api, f"models/{named}", where="region:Mars"), 422)
     assert "No row has 'Mars'" in nowhere["detail"]
 

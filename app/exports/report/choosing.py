@@ -11,11 +11,20 @@ from app.exports.report.content import Compared, Key, Report, key
 from app.tagging.columns import load_column, load_grouping
 
 _MAX_SCORED = 30
+_LEAST_OF_TOPIC = 0.1
+_HOT = 1 / 3  # of a group's share lies above the others', so it is half as high again
 
 
-def worth_telling(items: list[Priority]) -> list[Priority]:
-    """Without those of a few rows, unless there are no others."""
-    return [item for item in items if item.count >= MIN_DOCUMENTS] or items
+def worth_telling(report: Report, items: list[Priority]) -> list[Priority]:
+    """Without those that a few misread tones could make, unless there are no others."""
+
+    def is_solid(item: Priority) -> bool:
+        is_common = item.count >= _LEAST_OF_TOPIC * report.topics[key(item)].count
+        return item.count >= MIN_DOCUMENTS and (
+            is_common or bool(item.impact and item.impact.clear)
+        )
+
+    return list(filter(is_solid, items)) or items
 
 
 def shift(item: Priority) -> float:
@@ -106,7 +115,7 @@ def hot_spots(report: Report) -> dict[Key, tuple[str, Comparison]]:
         for reply, sentiment, _ in report.differences
         if sentiment == "negative"
         for item in of_named_groups(report, reply)
-        if (item.difference or 0) > 0
+        if (item.difference or 0) > _HOT * (item.share or 0)
     ]
     return {key(pair[1]): pair for pair in sorted(found, key=lambda pair: _at_least(pair[1]))}
 

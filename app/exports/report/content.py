@@ -18,7 +18,14 @@ from app.analysis.columns import (
 from app.analysis.compare import ComparedGroup, CompareQuery, CompareReply, Comparison, compare
 from app.analysis.direction import Better, better_end
 from app.analysis.impact import ImpactQuery, ImpactReply, TopicImpact, impact
-from app.analysis.priorities import PrioritiesQuery, PrioritiesReply, Priority, Ranking, priorities
+from app.analysis.priorities import (
+    PrioritiesQuery,
+    PrioritiesReply,
+    Priority,
+    Ranking,
+    period_span,
+    priorities,
+)
 from app.analysis.sample import MIN_DOCUMENTS, grouped
 from app.analysis.schemas import Controls
 from app.analysis.subjects.service import NewSubject, NewSubjectsReply, new_subjects
@@ -61,13 +68,13 @@ def check_query(corpus: Corpus, query: ReportQuery) -> None:
     """What can be checked before a model is trained."""
     known = {*map(folded, corpus.columns), "none"}
     asked = {"compare": query.compare, "score": query.score, "control": query.control}
+    asked["where"] = list(parse_conditions(corpus.columns, query.where))
     for field, names in (asked | {"weight_column": [query.weight_column or "none"]}).items():
         if unknown := [name for name in names if folded(name) not in known]:
             choices = corpus.columns[:_CHOICES_NAMED]
             known_names = ", ".join(map(quoted, choices))
             cause = f"there is no column {quoted(unknown[0])}, only {known_names}."
             raise invalid(field, cause, choices=choices)
-    parse_conditions(corpus.columns, query.where)
     query.days()
     if query.new_from:
         parse_period(query.new_from, "new_from")
@@ -144,7 +151,6 @@ class Report:
 
 def gather(tagging: Tagging, query: ReportQuery, *, compute_here: bool = False) -> Report:
     """Raises `Pending` until a job has searched for new subjects, unless it may `compute_here`."""
-    check_query(tagging.corpus, query)
     rows = matching(tagging, query, by_tags=False).rows
     if not (rows & tagging.has_topics).any() and tagging.has_topics.any():
         causes = " ".join(matching(tagging, query, by_tags=False).warnings)
@@ -164,9 +170,10 @@ def gather(tagging: Tagging, query: ReportQuery, *, compute_here: bool = False) 
     )
     tones: list[Sentiment | None] = [None, "negative"] if is_complained_of else [query.sentiment]
     differences = parts.differences(tones[::-1] if query.compare else tones[-1:])
-    trends = [parts.compared(tone, by=ranked.by) for tone in tones] if ranked.by else []
     days = local_days(tagging, find_zone(query.time_zone))
     days = days[grouped(tagging, query, 1_000, by="decade").rows]
+    span = period_span(query, days)
+    trends = [parts.compared(tone, by=ranked.by, **span) for tone in tones] if ranked.by else []
     replies = [
         ranked,
         subjects,

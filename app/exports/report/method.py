@@ -56,7 +56,7 @@ def how_to_read(report: Report) -> Iterator[Sentence]:
             "A complaint is a passage that reads as negative, and praise one that reads as "
             "positive. One text can hold both. Passages with mixed feelings count as neither."
         ]
-    else:
+    elif not tagging.has_tones:
         yield ["The texts' tone was not read, so complaints and praise are not told apart."]
     if score := ranked.score:
         name = score_name(score.column)

@@ -136,23 +136,24 @@ def list_order(report: Report) -> list[str]:
 def _overall(report: Report) -> Iterator[Sentence]:
     ranked, parts = report.ranked, list[str]()
     if ranked.basis == "tone" and not report.query.sentiment and (total := ranked.n_documents):
+        texts = counted(total, "text") + " that could be read" * (total < report.n_texts)
         parts.append(
-            f"Of {counted(total, 'text')}, {percent(ranked.n_complaining / total)} complain of "
-            f"something and {percent(ranked.n_praising / total)} praise something. "
+            f"Of {texts}, {percent(ranked.n_complaining / total)} complain of "
+            f"something and {percent(ranked.n_praising / total)} praise something."
         )
     if score := ranked.score:
         mean = f"{amount(score.mean, score.mean)} {score.unit or ''}".strip()
         end = ", and lower is better." if score.better == "lower" else "."
         start = "The average answer to " if score_name(score.column) == "score" else "The average "
         name = own(score.column) if "answer" in start else score_name(score.column)
-        parts += [start, name, f" is {mean}{end}"]
+        parts += [" " * bool(parts) + start, name, f" is {mean}{end}"]
     if parts:
         yield parts
 
 
 def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
     """The complaints that clearly cost most, or else the commonest, each with a quote."""
-    score, items = report.ranked.score, worth_telling(report.ranked.complaints)
+    score, items = report.ranked.score, worth_telling(report, report.ranked.complaints)
     costly = [item for item in items if item.impact and item.impact.clear and (item.cost or 0) > 0]
     for item in (costly or sorted(items, key=lambda item: -item.count))[:_FIRST]:
         verb = ("complain" if item.sentiment else "speak") + "s" * (item.count == 1)
@@ -168,7 +169,7 @@ def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
 
 def _keep(report: Report) -> Iterator[Sentence]:
     """Topics that draw more complaints than praise are no strength."""
-    praise = worth_telling(report.ranked.praise)
+    praise = worth_telling(report, report.ranked.praise)
     n_complaints = {key(item): item.count for item in report.ranked.complaints}
     liked = [item for item in praise if item.count > n_complaints.get(key(item), 0)]
     if top := liked[:_FIRST]:
