@@ -139,5 +139,6 @@ def test_a_released_model_file_opens(file, tiny_encoder, tmp_path):
         for method, path, body, answer in answers:
             now = ask(api, method, path.replace(f"/{alias}/", f"/{model_id}/"), body)
             if "items" in answer:  # A file holds no rows to quote or to count again.
-                answer = {"items": [t | {"quotes": [], "n_unsure": None} for t in answer["items"]]}
+                blank = {"quotes": [], "n_unsure": None, "sentiments": None}
+                answer = {"items": [topic | blank for topic in answer["items"]]}
             assert_kept(answer | {"model_id": model_id}, now, path)
