@@ -316,6 +316,7 @@ class Names:
             draft.texts.counts,
             [samples.get(topic, []) for topic in order],
             given=[self[topic] for topic in others],
+            meanings=self._inputs.meanings(draft, order) if samples else None,
         )
         with_removed_words = []
         for topic, name in zip(topics, names[len(others) :], strict=True):

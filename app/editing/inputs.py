@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from app.analysis.texts import read_openings
 from app.codebook.naming.names import OPENING_CHARS
+from app.codebook.naming.subjects import Meanings
 from app.core.context import Context
 from app.core.documents import Content, digest
 from app.core.errors import quoted
@@ -86,6 +87,7 @@ class EditInputs:
         parameters = editing.widened(_editable(trained), n_words)
         self._read, texts, assigned = texts_of(parts, self.sample, trained.edits, parameters)
         self.draft = editing.Draft(parameters, texts, assigned, context.settings.backend)
+        self._encoded_names: dict[str, NDArray[np.float32]] = {}
         self.digests = self._read.digests  # of the draft's rows
 
     def is_unseen(self, word: int) -> bool:
@@ -112,6 +114,14 @@ class EditInputs:
             topic: [found[row] for row in rows.tolist() if row in found]
             for topic, rows in enumerate(chosen)
         }
+
+    def meanings(self, draft: editing.Draft, topics: list[int]) -> Meanings | None:
+        get_encoder = self._reader.get_encoder
+        if get_encoder is None or not draft.parameters.n_dimensions:
+            return None
+        vectors = [draft.texts.vectors[draft.members(topic)] for topic in topics]
+        meanings = Meanings.of(vectors, lambda texts: get_encoder().encode(texts))
+        return meanings._replace(encoded=self._encoded_names)
 
     def _openings(self, rows: NDArray[np.intp]) -> dict[int, Content]:
         assert self.sample is not None

@@ -113,8 +113,9 @@ def run(attempt: Attempt) -> None:
     attempt.stage("saving", 0.97, 1.0)
     word_counts = np.asarray(dataset.counts.sum(axis=0, dtype=np.float64))
     given = seeds.held(parameters.beta, dataset, tagged.assignments) | settings.labelled_topics()
+    sampler = Sampler(context, model.corpus_id, dataset)
     if dataset.tags_several:
-        samples = Sampler(context, model.corpus_id, dataset).by_topic(parameters)
+        samples = sampler.by_topic(parameters)
     else:
         samples = read_samples(context.db, model.corpus_id, tagged.assignments, settings.n_topics)
     names = name_topics(
@@ -124,6 +125,7 @@ def run(attempt: Attempt) -> None:
         samples,
         given=[given.get(topic) for topic in range(settings.n_topics)],
         inherited=[label.name for label in base.codebook] if base else (),
+        meanings=sampler.meanings(parameters),
     )
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)

@@ -5,8 +5,10 @@ from numpy.typing import NDArray
 
 from app.analysis.texts import read_openings
 from app.codebook.naming.names import OPENING_CHARS, documents_per_topic
+from app.codebook.naming.subjects import Meanings
 from app.core.context import Context
 from app.core.documents import Content
+from app.encoders.store import load_encoder
 from app.text.passages import cut
 from app.training.dataset import Dataset
 from slda_engine.service import Bags, Parameters, Predictor
@@ -22,23 +24,37 @@ class Sampler:
         self._context, self._corpus_id, self._dataset = context, corpus_id, dataset
 
     def by_topic(self, parameters: Parameters) -> list[list[Content]]:
+        sample, topics = self._sample(parameters)
+        found: list[list[Content]] = [[] for _ in range(parameters.n_topics)]
+        for text, topic in zip(self.texts(sample), topics.tolist(), strict=True):
+            if text:
+                found[topic].append(text)
+        return found
+
+    def meanings(self, parameters: Parameters) -> Meanings | None:
+        encoded = self._dataset.encoded
+        if encoded is None or not parameters.n_dimensions:
+            return None
+        sample, topics = self._sample(parameters)
+        vectors = [encoded.vectors[sample[topics == t]] for t in range(parameters.n_topics)]
+        return Meanings.of(vectors, load_encoder(self._context, encoded.id).encode)
+
+    def _sample(self, parameters: Parameters) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Some documents, and the top topic of each."""
         counts, encoded = self._dataset.counts, self._dataset.encoded
         settings, n_topics = self._context.settings, parameters.n_topics
         with_words = np.flatnonzero(np.diff(counts.indptr))
         sample = np.random.default_rng(0).permutation(with_words)
         sample = sample[: n_topics * documents_per_topic(n_topics)]
-        texts = self.texts(sample)
-        predictor = Predictor(parameters, settings.backend)
-        found: list[list[Content]] = [[] for _ in range(n_topics)]
+        predictor, topics = Predictor(parameters, settings.backend), np.zeros_like(sample)
         for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
             some = sample[start : start + _DOCUMENTS_AT_ONCE]
             vectors = encoded.vectors[some] if encoded and parameters.n_dimensions else None
-            bags = Bags.from_matrix(counts[some])
-            top = predictor.infer(bags, settings.job_threads, vectors).theta.argmax(axis=1)
-            for text, topic in zip(texts[start:], top.tolist(), strict=False):
-                if text:
-                    found[topic].append(text)
-        return found
+            posterior = predictor.infer(
+                Bags.from_matrix(counts[some]), settings.job_threads, vectors
+            )
+            topics[start : start + len(some)] = posterior.theta.argmax(axis=1)
+        return sample, topics
 
     def texts(self, documents: NDArray[np.intp]) -> list[Content]:
         """That of a row which has been erased is blank."""

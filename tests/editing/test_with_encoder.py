@@ -31,10 +31,15 @@ def model(api):
     return api.train(api.upload(TICKETS), 3, embedding="auto")
 
 
-def test_nothing_is_encoded_again_and_stored_tags_are_those_of_new_text(api, model, monkeypatch):
+def test_no_row_is_encoded_again_and_stored_tags_are_those_of_new_text(api, model, monkeypatch):
+    encode, encoded = Encoder.encode, []
     with monkeypatch.context() as patched:
-        patched.delattr(Encoder, "encode")
+        patched.setattr(
+            Encoder, "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts)
+        )
         edited = edit(api, model, *EDITS)
+    assert "waiting times" in encoded  # Only names are, and each just once.
+    assert len({*encoded} - {*TEXTS}) == len(encoded)
     answers = infer(api, imported(api, edited), *TEXTS)
     assert answers[7] == infer(api, edited, TEXTS[7])[0]
     for row, answer in zip(rows(api, edited).values(), answers, strict=True):

@@ -1,26 +1,24 @@
 """Subjects' names, words and quotes. They are read from the rows, and never stored."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from app.analysis.quotes import READ_CHARS, Span, best_passages
 from app.analysis.subjects.search import distinct, learn_words, openings
 from app.analysis.subjects.sides import Side
-from app.codebook.naming.clauses import ClauseReader
-from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
+from app.codebook.naming.names import OPENING_CHARS, name_topics
+from app.codebook.naming.ranking import MIN_DOCUMENTS
 from app.core.documents import Content
 from app.text.pipeline import TextPipeline
 
 _MEMBERS_READ, _MEMBERS_QUOTED = 100, 20
 _OLD_READ = 600
 _OLD_PARTS = 4  # so that the old rows outweigh other subjects, as what a name must differ from
-_NAMING_CHARS = 300
-_N_WORDS, _WORDS_IN_A_NAME = 10, 3
+_N_WORDS = 10
 _WEAKEST_WORD = 0.04  # of the strongest
 _UNSEEN = 0.01  # the share of texts that may have a word which a sample lacks
 _PHRASES_SHARE = 0.4
@@ -58,17 +56,12 @@ def describe(subjects: list[Side], old: Side) -> Descriptions:
         return Descriptions([Description() for _ in subjects])
     pipeline = learned.pipeline
     elsewhere = _uses(pipeline, others)
-    described: list[Description] = []
-    for side, own, ranked in zip(members, texts, _phrases(pipeline, texts, others), strict=True):
-        uses = _uses(pipeline, own)
-        weights = _telling_words(uses, elsewhere)
-        words = _without_repeats(pipeline, list(weights), uses.sum(axis=0))
-        # A phrase such as "top up" may sum the subject up, and yet not say what is new in it.
-        leading = _senses(pipeline, list(weights)[:1])
-        phrases = (phrase.text for phrase in ranked if phrase.senses & leading)
-        taken = {description.name for description in described}
-        listed = ", ".join(words[:_WORDS_IN_A_NAME])[:200] or Description().name
-        name = next((phrase for phrase in phrases if phrase not in taken), listed)
+    uses = [_uses(pipeline, own) for own in texts]
+    telling = [_telling_words(own, elsewhere) for own in uses]
+    names = _names(pipeline, texts, others, telling, vstack([*uses, elsewhere], format="csr"))
+    described = []
+    for side, own, used, weights, name in zip(members, texts, uses, telling, names, strict=True):
+        words = _without_repeats(pipeline, list(weights), used.sum(axis=0))
         contents = dict(zip(side.serials[:_MEMBERS_QUOTED].tolist(), own, strict=False))
         quotes = best_passages(pipeline, weights, name, dict.fromkeys(contents, 1.0), contents)
         described.append(Description(name, tuple(words), tuple(quotes)))
@@ -102,20 +95,18 @@ def _without_repeats(
     return [pipeline.words[word] for word in words if word not in repeats][:_N_WORDS]
 
 
-def _senses(pipeline: TextPipeline, words: Iterable[int]) -> set[int]:
-    compounds = pipeline.compounds
-    return {
-        s for word in words for s in (word, *(compounds[word].parts if word in compounds else ()))
-    }
-
-
-def _phrases(
-    pipeline: TextPipeline, subjects: list[list[Content]], others: list[Content]
-) -> list[list[Ranked]]:
-    if pipeline.stored.verbatim:  # in a file of counts, neighbouring words mean nothing
-        return [[] for _ in subjects]
-    reader = ClauseReader(pipeline)
+def _names(
+    pipeline: TextPipeline,
+    subjects: list[list[Content]],
+    others: list[Content],
+    telling: list[dict[int, float]],
+    counts: csr_array,
+) -> list[str]:
+    """As for topics, whose words are those that say what is new."""
     groups = [*subjects, *(others[part::_OLD_PARTS] for part in range(_OLD_PARTS))]
-    clauses = [[reader.read(text[:_NAMING_CHARS]) for text in group] for group in groups]
-    ranked = rank_phrases(clauses, are_articles=not pipeline.stored.short_texts)
-    return ranked[: len(subjects)]
+    beta = np.zeros((len(groups), len(pipeline.words)), np.float32)
+    for row, weights in zip(beta, telling, strict=False):
+        row[list(weights)] = np.array(list(weights.values())) / sum(weights.values())
+    samples = [[text[:OPENING_CHARS] for text in group] for group in groups]
+    given = [*[None] * len(subjects), *map(str, range(_OLD_PARTS))]
+    return name_topics(pipeline, csr_array(beta), counts, samples, given)[: len(subjects)]

@@ -1,5 +1,6 @@
-"""One name for each topic, and no two alike: a phrase that sums it up, or else its top words."""
+"""One name for each topic, and no two alike: its subject, or else its top words."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain, count, groupby
 
@@ -7,9 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.codebook.naming.clauses import ClauseReader
-from app.codebook.naming.ranking import MIN_DOCUMENTS, Ranked, rank_phrases
+from app.codebook.naming.ranking import MIN_DOCUMENTS, rank_phrases
+from app.codebook.naming.subjects import Meanings, Name, Subjects
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.documents import Content, n_chars
+from app.text.contacts import masked
 from app.text.language.stop_words import stop_list
 from app.text.pipeline import TextPipeline
 
@@ -49,6 +52,7 @@ def name_topics(
     samples: list[list[Content]],
     given: Sequence[str | None] = (),
     inherited: Sequence[str] = (),
+    meanings: Meanings | None = None,
 ) -> list[str]:
     """`samples` has distinct texts of each topic, and `counts` the training documents' words.
 
@@ -62,18 +66,25 @@ def name_topics(
             names[topic] = name
         return topic in names
 
-    meanings: set[frozenset[int]] = set()
+    taken: set[frozenset[int]] = set()
     top_words = _TopWords(pipeline, beta, counts)
     samples = [within_budget(sample, len(samples)) for sample in samples]
-    for topic, phrase in _best_first(pipeline, samples):
-        is_open = topic not in names and phrase.senses not in meanings
-        if is_open and top_words.is_led_by(topic, phrase.senses) and claim(topic, phrase.text):
-            meanings.add(phrase.senses)
+    unnamed = [topic for topic in range(len(samples)) if topic not in names]
+    for topic, name in _best_first(pipeline, beta, samples, meanings, unnamed, top_words):
+        is_open = topic not in names and taken.isdisjoint(name.subjects)
+        if is_open and masked(name.text) == name.text and claim(topic, capitalised(name.text)):
+            taken.update(name.subjects)
     for topic in range(len(samples)):
-        for name in () if topic in names else top_words.names(topic):
-            if claim(topic, name):
+        for words in () if topic in names else top_words.names(topic):
+            if claim(topic, capitalised(words)):
                 break
     return [names[topic] for topic in range(len(samples))]
+
+
+def capitalised(name: str) -> str:
+    """A word with capitals of its own keeps them, as "iPhone" does."""
+    first = re.split(r"\W", name, maxsplit=1)[0]
+    return name[0].title() + name[1:] if first.islower() else name
 
 
 def _letters(name: str) -> str:
@@ -81,15 +92,26 @@ def _letters(name: str) -> str:
     return "".join(c for c in name.casefold() if c not in " -,")
 
 
-def _best_first(pipeline: TextPipeline, samples: list[list[Content]]) -> list[tuple[int, Ranked]]:
-    """Rank all topics' phrases together, so that each goes to the topic that it suits best."""
-    if not any(map(_has_word_order, chain.from_iterable(samples))):
+def _best_first(
+    pipeline: TextPipeline,
+    beta: csr_array,
+    samples: list[list[Content]],
+    meanings: Meanings | None,
+    topics: list[int],
+    top_words: "_TopWords",
+) -> list[tuple[int, Name]]:
+    """Rank all topics' names together, so that each goes to the topic that it suits best."""
+    if not topics or not any(map(_has_word_order, chain.from_iterable(samples))):
         return []
     reader, stored = ClauseReader(pipeline), pipeline.stored
-    topics = [[reader.read(content) for content in sample] for sample in samples]
-    ranked = rank_phrases(topics, are_articles=not (stored.short_texts or stored.verbatim))
-    pairs = [(topic, phrase) for topic, phrases in enumerate(ranked) for phrase in phrases]
-    return sorted(pairs, key=lambda pair: -pair[1].score)
+    clauses = [[reader.read(content) for content in sample] for sample in samples]
+    ranked = rank_phrases(clauses, are_articles=not (stored.short_texts or stored.verbatim))
+    subjects, found = Subjects(pipeline, beta, clauses, meanings), []
+    for topic in topics:
+        phrases = [phrase for phrase in ranked[topic] if top_words.is_led_by(topic, phrase.senses)]
+        names = subjects.names(topic, samples[topic], phrases)
+        found += [(topic, name) for name in names]
+    return sorted(found, key=lambda pair: -pair[1].score)
 
 
 def _has_word_order(content: Content) -> bool:
@@ -122,7 +144,8 @@ class _TopWords:
     def _words(self, topic: int) -> list[str]:
         words = self._pipeline.words
         ranked = self._ranker.rank(topic, _WORDS_CONSIDERED, RELEVANCE_WEIGHT)
-        probabilities = dict(zip(ranked.ids.tolist(), ranked.probabilities.tolist(), strict=True))
+        pairs = zip(ranked.ids.tolist(), ranked.probabilities.tolist(), strict=True)
+        probabilities = {word: p for word, p in pairs if masked(words[word]) == words[word]}
         # A handful of documents may have only rare words, which the topic lists in any case.
         telling = {
             word: probability

@@ -14,6 +14,7 @@ MIN_DOCUMENTS = 3
 _MAX_WORDS = 5
 _MAX_CHARS = 40
 _MAX_SMALL_WORDS = 2
+_MIN_PROPER = 0.3  # People often leave out the capitals of "Echo Dot", and seldom add any.
 _ENDS_A_RUN = (Part.QUESTION, Part.OTHER)
 
 # The numbers below were set by reading the names of tickets, questions and news.
@@ -51,7 +52,7 @@ class Candidate(NamedTuple):
     goes_on: float  # with a space and a content word
 
 
-class _Use(NamedTuple):
+class Use(NamedTuple):
     document: int
     clause: Clause
     start: int
@@ -65,8 +66,8 @@ def find_candidates(documents: list[list[Clause]], common: set[int]) -> list[Can
         for clause in clauses:
             keys = tuple(word.key for word in clause)
             for start, end in _runs(clause, common):
-                uses[keys[start:end]].append(_Use(document, clause, start, end))
-    found = (_candidate(used) for used in uses.values() if len(used) >= MIN_DOCUMENTS)
+                uses[keys[start:end]].append(Use(document, clause, start, end))
+    found = (candidate(used) for used in uses.values() if len(used) >= MIN_DOCUMENTS)
     return [c for c in found if c.n_documents >= MIN_DOCUMENTS and len(c.text) <= _MAX_CHARS]
 
 
@@ -76,7 +77,7 @@ def _runs(clause: Clause, common: set[int]) -> Iterator[tuple[int, int]]:
             continue
         n_small = 0
         has_negator = has_denied = False
-        n_words = 1 if _is_asked(clause, start) else _MAX_WORDS
+        n_words = 1 if is_asked(clause, start) else _MAX_WORDS
         for at in range(start, min(start + n_words, len(clause))):
             word = clause[at]
             if word.part in _ENDS_A_RUN or (word.senses and word.senses[0] not in common):
@@ -94,7 +95,7 @@ def _runs(clause: Clause, common: set[int]) -> Iterator[tuple[int, int]]:
                 yield start, at + 1
 
 
-def _is_asked(clause: Clause, start: int) -> bool:
+def is_asked(clause: Clause, start: int) -> bool:
     before = [word.part for word in clause[max(start - 2, 0) : start] if word.part is not Part.LINK]
     return before[-1:] == [Part.QUESTION]
 
@@ -109,13 +110,17 @@ def _may_end(clause: Clause, start: int, at: int) -> bool:
     return part is Part.PARTICLE and clause[at - 1].part is Part.CONTENT and at + 1 == len(clause)
 
 
-def _candidate(uses: list[_Use]) -> Candidate:
+def candidate(uses: list[Use]) -> Candidate:
     runs = [use.clause[use.start : use.end] for use in uses]
     # A capital that only opens a sentence is not the word's own.
     spellings: dict[str, float] = defaultdict(float)
     for use, run in zip(uses, runs, strict=True):
         text = _written(run)
         spellings[text] += 1 if use.start or text[:1].islower() else 0.1
+    inside = [_written(run) for use, run in zip(uses, runs, strict=True) if use.start]
+    proper = Counter(text for text in inside if _is_proper(text))
+    if proper.total() >= max(_MIN_PROPER * len(inside), MIN_DOCUMENTS):
+        spellings = dict(proper)
     before = [use.clause[use.start - 1] for use in uses if use.start]
     after = [use.clause[use.end] for use in uses if use.end < len(use.clause)]
     return Candidate(
@@ -127,6 +132,10 @@ def _candidate(uses: list[_Use]) -> Candidate:
         ends_clause=1 - len(after) / len(uses),
         goes_on=sum(bool(word.senses and word.gap) for word in after) / len(uses),
     )
+
+
+def _is_proper(text: str) -> bool:
+    return not text.isupper() and all(word[0].isupper() for word in text.split())
 
 
 def _written(run: Clause) -> str:
@@ -142,6 +151,7 @@ class Ranked(NamedTuple):
     score: float
     text: str
     senses: frozenset[int]
+    coverage: float  # the share of the topic's documents that hold all its words
 
 
 class _Profile(NamedTuple):
@@ -240,7 +250,7 @@ def _rank(
             + _FOR_BEING_CUT_SHORT * candidate.cut_short
             + _PER_SMALL_WORD * candidate.n_small_words
         )
-        ranked.append(Ranked(score, candidate.text, senses))
+        ranked.append(Ranked(score, candidate.text, senses, coverage))
     return sorted(ranked, key=lambda phrase: (-phrase.score, phrase.text))
 
 

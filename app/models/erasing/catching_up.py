@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.codebook.naming.headings import from_rows
 from app.core.storage.database import Database
 from app.corpora.tables import Corpus
 from app.models.erasing.contents import Contents, read_contents
@@ -80,7 +81,8 @@ def _from_rows(
     chosen = set(np.flatnonzero(words).tolist())
     fragments = fragments_of_words(stored, chosen | ({STOP, UNKNOWN} if is_all else set()))
     spelled_out = chosen & {*stored.retired_words(), *(each.word for each in stored.negations)}
-    names, texts = contents.automatic_names(), [stored.words[word] for word in spelled_out]
+    names = [from_rows(name) for name in contents.automatic_names()]
+    texts = [stored.words[word] for word in spelled_out]
     if is_all:
         settings, summary = trained.facts.settings, trained.facts.summary
         texts += [*names, *settings.label_topics, *summary.boilerplate]

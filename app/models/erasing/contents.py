@@ -16,6 +16,7 @@ from sqlalchemy.orm import undefer
 
 from app.codebook import decisions
 from app.codebook.entries import CodebookEntry, apply_changes, read_entries
+from app.codebook.naming.headings import from_rows
 from app.codebook.tables import Lineage
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.storage.blobs import MissingBlob, read_blob, write_blob
@@ -59,7 +60,7 @@ class Contents:
         """What it has from rows, as against what people typed."""
         return {
             *table_fragments(reader, self.trained.pipeline.stored),
-            *reader.of_texts(self.automatic_names()),
+            *reader.of_texts(map(from_rows, self.automatic_names())),
             *self.trained.edits.digests.tolist(),
             *self.decided,
         }

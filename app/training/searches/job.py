@@ -193,9 +193,8 @@ def _topics(
 ) -> list[SearchTopic]:
     words = dataset.pipeline.words
     ranker = WordRanker(run.beta, np.asarray(dataset.counts.sum(axis=0, dtype=np.float64)))
-    names = name_topics(
-        dataset.pipeline, run.beta, dataset.counts, sampler.by_topic(run.parameters)
-    )
+    samples, meanings = sampler.by_topic(run.parameters), sampler.meanings(run.parameters)
+    names = name_topics(dataset.pipeline, run.beta, dataset.counts, samples, meanings=meanings)
     return [
         SearchTopic(
             topic=topic,

@@ -1,6 +1,5 @@
 """Fits the two scores of a `Tone`. No rating or other column of the corpus is used."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,8 +17,8 @@ from app.core.storage.blobs import MissingBlob, read_blob, write_blob
 from app.encoders.identity import EncoderId
 from app.encoders.store import find_by_hash, load_encoder
 from app.models.analyzer import Vectors
-from app.models.tone import CUE_WEIGHT, Cues, Floats, Tone, score, wording
-from app.text.language.conjunctions import contrasts
+from app.models.tone import CUE_WEIGHT, Floats, Tone, score, wording
+from app.text.language.cues import Cues, cues_of
 from app.training.dataset import Dataset
 from app.training.samples import Sampler
 
@@ -73,11 +72,7 @@ def read_phrases(language: str, encode: Callable[[Sequence[str]], Vectors]) -> P
         elif "|" in line and section in ("en", language):
             found += zip(map(str.strip, line.split("|")), (1.0, -1.0, 0.0), strict=True)
     texts, leans = zip(*(pair for pair in found if pair[0]), strict=True)
-    lists = tomllib.loads((folder / "cues.toml").read_text("utf-8"))
-    cues = Cues(contrasts=[words.replace(" ", "_") for words in contrasts(language)])
-    for kind, words in [*lists["any"].items(), *lists.get(language, {}).items()]:
-        getattr(cues, kind).extend(words.split())
-    return Phrases(texts, encode(texts), np.array(leans), cues)
+    return Phrases(texts, encode(texts), np.array(leans), cues_of(language))
 
 
 def learn(phrases: Phrases, texts: Sequence[str], vectors: Vectors) -> Tone:

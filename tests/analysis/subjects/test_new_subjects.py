@@ -74,7 +74,7 @@ def test_a_batch_has_a_subject_with_a_name_words_and_quotes(api, model):
     assert (reply["n_old"], reply["n_new"], reply["warnings"]) == (len(SUMMER), len(OCTOBER), [])
     [subject] = reply["items"]
     assert is_crashes(subject) and subject["n_documents"] == len(subject["document_ids"])
-    assert "app" in subject["name"] and "app" in " ".join(subject["words"][:2])
+    assert subject["name"] == "App crashes" and "app" in " ".join(subject["words"][:2])
     assert subject["p_value"] < 1e-6 and not subject["is_a_topic"]
     texts = [d["text"] for d in OCTOBER if d["id"] in subject["document_ids"]]
     assert len(set(subject["quotes"])) == 3

@@ -16,7 +16,8 @@ def test_the_table_of_topics(api, tickets_model):
         assert probabilities == sorted(probabilities, reverse=True)
         assert sum(probabilities) == pytest.approx(1, abs=1e-4)
         assert len(probabilities) == topic["n_words"]
-        assert set(topic["name"].split(", ")) <= set(words_of(topic))
+        stems = {word[:4] for word in words_of(topic)}
+        assert {word[:4] for word in topic["name"].lower().split()} & stems
 
 
 def test_one_topic_has_log_probabilities(api, tickets_model):

@@ -142,4 +142,4 @@ def test_a_search_names_its_topics_with_phrases(api):
     places = ["today", "in Spain", "at lunch", "abroad", "at night", "in town", "on Monday"]
     corpus = api.upload([{"text": f"{wish}, {place}."} for wish in wishes for place in places])
     [point] = search(api, corpus, [2])["points"]
-    assert {topic["name"] for topic in point["topics"]} == {"charged twice", "lost my card"}
+    assert {topic["name"] for topic in point["topics"]} == {"Charged twice", "Lost my card"}

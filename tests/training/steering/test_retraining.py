@@ -53,7 +53,9 @@ def test_new_words_are_learned_and_form_the_added_topic(api, old, grown):
     assert top_topics(api, grown)[60:] == [3] * 20
     added = topics(api, grown)[3]
     assert {"voucher", "coupon"} <= set(words_of(added))
-    assert set(added["name"].split()) <= {w for word in words_of(added) for w in word.split()}
+    assert {*added["name"].lower().split()} - {"and"} <= {
+        *" ".join(words_of(added)).lower().split()
+    }
 
 
 def test_similarity_shows_the_topic_that_drifted(api, old, grown):
@@ -114,7 +116,7 @@ def test_a_new_stop_word_leaves_its_topic_and_a_name_that_no_person_chose(sqlite
     ok(api.patch(f"/v1/models/{first}/topics/{login}", json={"name": "My password"}))
     base = api.train(corpus, 3, base_model_id=first)
     before = topics(api, base)
-    assert "gold card" in words_of(before[billing]) and "card" in before[billing]["name"]
+    assert "gold card" in words_of(before[billing]) and "card" in before[billing]["name"].lower()
 
     stopped = {"extra_stop_words": ["Cards", "password"]}
     after = topics(api, api.train(corpus, 3, base_model_id=base, preprocessing=stopped), top_n=0)
