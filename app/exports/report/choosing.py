@@ -121,11 +121,12 @@ def hot_spots(report: Report) -> dict[Key, tuple[str, Comparison]]:
 
 
 def by_topic(report: Report, reply: CompareReply, most: int) -> list[list[Comparison]]:
-    """Each topic's items. Topics with the clearest differences come first, then the largest."""
+    """Each topic's items. The clearest differences come first, then complaints, then the rest."""
     items: dict[Key, list[Comparison]] = {}
     for item in reply.items:
         items.setdefault(key(item), []).append(item)
-    order = dict.fromkeys([*map(key, clearest(report, reply)), *report.topics])
+    first: list[Comparison | Priority] = [*clearest(report, reply), *report.ranked.complaints]
+    order = dict.fromkeys([*map(key, first), *report.topics])
     return [items[topic] for topic in order if topic in items][:most]
 
 
