@@ -21,6 +21,7 @@ PARTS = (
     "accuracy",
     "tags",
     "tone",
+    "themes",
     "labels",
     "analyst",
     "review",

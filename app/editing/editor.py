@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from app.codebook.entries import CodebookEntry, check_name
 from app.codebook.naming.names import name_topics
+from app.codebook.themes.grouping import with_themes
 from app.core.context import Context
 from app.core.errors import quoted
 from app.core.storage.columns import now
@@ -284,6 +285,10 @@ class Names:
         if name is not None:
             self.give(topic, name)
         self._find(draft, [topic], by_phrase=name is None)
+        inputs, sizes = self._inputs, draft.tags.sum(axis=0)
+        self.entries = with_themes(
+            self.entries, [topic], draft.parameters, inputs.pipeline, sizes, inputs.get_encoder
+        )
 
     def after_split(self, draft: editing.Draft, topic: int) -> None:
         """The new parts have the topic's theme and hidden flag."""

@@ -72,6 +72,7 @@ class EditInputs:
         if n_words > max(context.settings.max_vocabulary, self._n_old_words):
             raise context.settings.exceeded("max_vocabulary", "The vocabulary", field="edits")
         self._reader = reader = replace(parent.analyzer, pipeline=self.pipeline)
+        self.get_encoder = reader.get_encoder if trained.parameters.n_dimensions else None
         self.sample = read_sample(context, reader, corpus, report) if corpus else None
         parts = [ReadTexts.of_texts(reader, [])]
         if self.sample is not None:

@@ -101,7 +101,12 @@ class NewVersion:
             if entry.id in renamed:  # That came after the request, so it outranks a merge's name.
                 entry.name, entry.named_by = old.name, old.named_by
         old_names = {entry.name for entry in read}
-        taken = {entry.name for entry in store.read_codebook(session, self.parent.id)} - old_names
+        now = store.read_codebook(session, self.parent.id)
+        taken = {entry.name for entry in now} - old_names
+        gone = {old.theme for old in read} - {entry.theme for entry in now} - {None}
+        renamed_themes = {old.theme: new.theme for old, new in zip(read, now, strict=True)}
+        for entry in entries[len(read) :]:
+            entry.theme = renamed_themes[entry.theme] if entry.theme in gone else entry.theme
         for entry in entries:
             if entry.name not in old_names:
                 entry.name = unused_name(entry.name, taken)

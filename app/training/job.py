@@ -8,6 +8,7 @@ import numpy as np
 from app.analysis.quotes import read_samples
 from app.analysis.subjects.drift import with_drift
 from app.codebook.naming.names import name_topics
+from app.codebook.themes.grouping import with_themes
 from app.core.notices import Notice, notice
 from app.core.storage.database import find
 from app.encoders.store import load_encoder
@@ -130,6 +131,11 @@ def run(attempt: Attempt) -> None:
     base_beta = base.trained.parameters.beta if base else None
     topics = topic_facts(parameters.beta, dataset, tagged, names, base_beta)
     codebook = first_codebook(names, given, settings, dataset, base)
+    n_placed = len(base.codebook) if base and any(e.theme for e in base.codebook) else 0
+    sizes = np.bincount(tagged.assignments.tags.topics, minlength=len(codebook))
+    codebook = with_themes(
+        codebook, range(n_placed, len(codebook)), parameters, dataset.pipeline, sizes, get_encoder
+    )
     embedding = dataset.encoder.name if dataset.encoder else None
     used = {
         "preprocessing": dataset.pipeline.settings,

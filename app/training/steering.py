@@ -133,8 +133,11 @@ def first_codebook(
     retired = dataset.pipeline.stored.retired_words()
     seeds = {(topic, name_key(seed.name)) for topic, seed in settings.seeded_topics()}
     seeded_before = dict(base.trained.facts.settings.seeded_topics())
+    themed_before = {t: code.theme for t, code in base.trained.facts.settings.coded_topics()}
     for topic, (old, new) in enumerate(zip(inherited, entries, strict=False)):
-        new.theme, new.hidden = old.theme or new.theme, old.hidden
+        if new.theme in (None, themed_before.get(topic)):  # Only a codebook's new word outranks it.
+            new.theme = old.theme
+        new.hidden = old.hidden
         if old.named_by == "person":
             is_stale = False
         elif (topic, name_key(old.name)) in seeds:

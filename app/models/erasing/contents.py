@@ -15,7 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
 from app.codebook import decisions
-from app.codebook.entries import CodebookEntry, apply_changes, read_entries
+from app.codebook.entries import CodebookEntry, apply_changes, read_entries, unused_name
 from app.codebook.naming.headings import from_rows
 from app.codebook.tables import Lineage
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
@@ -100,6 +100,8 @@ class Contents:
             topics.append(facts.model_copy(update={"default_name": names[facts.default_name]}))
             changes = {"name": names[entry.name], "automatic_name": names[entry.automatic_name]}
             entries.append(entry.model_copy(update=changes))
+        themes = _themes_without(entries, eraser)
+        entries = [entry.model_copy(update={"theme": themes[entry.theme]}) for entry in entries]
         renamed = trained.facts.model_copy(update={"topics": topics})
         return replace(self, trained=replace(trained, facts=renamed), codebook=entries)
 
@@ -122,6 +124,19 @@ class Contents:
             for entry in self.codebook
         ]
         return replace(self, name=name(self.name), trained=trained, codebook=entries)
+
+
+def _themes_without(entries: list[CodebookEntry], eraser: Eraser) -> dict[str | None, str | None]:
+    """A theme whose whole name is lost takes its first topic's, so that no two become one."""
+    taken, themes = {entry.theme for entry in entries}, dict[str | None, str | None]()
+    for entry in entries:
+        if (name := entry.theme) not in themes:
+            if name and (left := eraser.text(name)) != name:
+                is_lost = not any(map(str.isalnum, left.replace(MARK, "")))
+                name = unused_name(entry.name if is_lost else left, [*filter(None, taken)])
+                taken.add(name := name[:_NAME_CHARS])
+            themes[entry.theme] = name
+    return themes
 
 
 def _narrowed(trained: Trained, eraser: Eraser) -> Trained:

@@ -1,0 +1,1 @@
+"""Themes that the model proposes: groups of topics on one subject, with names."""
