@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
-from slda_engine.discover.anchors import Passages
 from slda_engine.geometry import Points
-from slda_engine.parameters import Backend, Method, Parameters
+from slda_engine.parameters import Backend, Floats, Indices, Method, Parameters
 
 MAX_TOPICS = 30_000  # the sampler numbers topics in 16 bits
 _SPIKE_SHARE_RANGE = (1e-4, 0.999)
@@ -121,6 +120,17 @@ def read_vectors(given: Any, n_rows: int) -> Points:
     if not (-1e15 < vectors.min(initial=0) <= vectors.max(initial=0) < 1e15):  # squares must fit
         raise ValueError("vectors must be finite and below 1e15, but some are NaN or larger.")
     return np.require(vectors, np.float32, ["C", "W"])
+
+
+class Passages(NamedTuple):
+    """What a caller knows of P rows that are passages."""
+
+    texts: Indices  # P: the number of each one's text
+    weights: Floats  # P: how much each counts when anchors are chosen
+    word_vectors: Points  # V x dimensions. A word with zeros anchors no topic.
+
+    def take(self, rows: Indices) -> "Passages":
+        return self._replace(texts=self.texts[rows], weights=self.weights[rows])
 
 
 def read_passages(

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from slda_engine.arguments import RowFacts, Settings, check_base, check_seed_words
+from slda_engine.arguments import Passages, RowFacts, Settings, check_base, check_seed_words
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
 from slda_engine.corpus import notice, training_documents, warnings_about
-from slda_engine.discover.anchors import Passages
 from slda_engine.discover.form_letters import letter_topics, with_letters, without_letters
 from slda_engine.discover.graph import Evidence
 from slda_engine.discover.spike import prominence_of, words_of_asides

@@ -5,13 +5,12 @@ topic is instead anchored to a word: the one that is near most of what no earlie
 passage that is near no anchor is spike.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from slda_engine.clustering import Clusters, centres_of, cluster, membership
+from slda_engine.arguments import Passages
+from slda_engine.clustering import centres_of, cluster, membership
 from slda_engine.discover.cuts import Beliefs
 from slda_engine.discover.graph import Evidence
 from slda_engine.geometry import Points, unit, weighted_words
@@ -29,19 +28,9 @@ _NEAR, _BAR = 0.7, 0.69
 _OWN_WORD, _TEMPERATURE = 0.3, 0.09  # in cosines
 _MOVES, _LOYALTY = 3, 0.6  # With less loyalty to its anchor, a topic drifts as a cluster would.
 _PULL_OF_SIZE = 0.5
+_SYNONYM = 0.7  # the cosine of two words
 _WORDS_PER_TOPIC = 3
 _TOPICS_PER_ROOT, _MOST_TOPICS = 0.45, 40  # of the number of passages
-
-
-class Passages(NamedTuple):
-    """What a caller knows of P rows that are passages."""
-
-    texts: Clusters  # P: the number of each one's text
-    weights: Floats  # P: how much each counts when anchors are chosen
-    word_vectors: Points  # V x dimensions. A word with zeros anchors no topic.
-
-    def take(self, rows: Indices) -> "Passages":
-        return self._replace(texts=self.texts[rows], weights=self.weights[rows])
 
 
 def form_clusters(vectors: Points) -> bool:
@@ -101,7 +90,7 @@ def beliefs_by_anchors(
     anchors = unit(centres_of(points, sampled.hints, n_topics))
     free = np.setdiff1d(np.arange(n_inherited, n_topics), sampled.hints)
     own_words = np.full(n_topics, -1)
-    chosen = _cover(candidates @ points.T, anchors @ points.T, weights, len(free), tick)
+    chosen = _cover(candidates, anchors, points, weights, len(free), tick)
     anchors[free], own_words[free] = candidates[chosen], listed[chosen]
 
     offsets = _OWN_WORD * (words @ membership(own_words, words.shape[1]).T).toarray()
@@ -119,17 +108,21 @@ def beliefs_by_anchors(
     return beliefs
 
 
-def _cover(cosines: Points, given: Points, weights: Floats, n_wanted: int, tick: Tick) -> Indices:
-    """Greedy facility location. Both tables have a row for each anchor, and a column a passage."""
+def _cover(
+    candidates: Points, given: Points, points: Points, weights: Floats, n_wanted: int, tick: Tick
+) -> Indices:
+    """Greedy facility location. A near synonym of an anchor is taken last."""
+    cosines = candidates @ points.T
     least = _NEAR * np.median(cosines.max(axis=0))
     near = csr_array((cosines - least).clip(0) ** 2)  # squared, so that a tight subject counts
-    covered = (given.max(axis=0) - least).clip(0) ** 2
+    covered = ((given @ points.T).max(axis=0) - least).clip(0) ** 2
     owners, chosen = np.arange(len(cosines)).repeat(np.diff(near.indptr)), list[int]()
     for _ in range(n_wanted):
         tick()
         gains = weights[near.indices] * (near.data - covered[near.indices]).clip(0)
         totals = np.bincount(owners, gains, len(cosines)).astype(np.float64)
-        totals[chosen] = -1
+        totals[(candidates @ np.vstack([given, candidates[chosen]]).T).max(axis=1) > _SYNONYM] = -1
+        totals[chosen] = -2
         chosen.append(int(totals.argmax()))
         covered = np.maximum(covered, near[chosen[-1]].toarray())
     return np.array(chosen, np.intp)

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from slda_engine.arguments import RowFacts
+from slda_engine.arguments import Passages, RowFacts
 from slda_engine.bags import Bags
 from slda_engine.clustering import Clusters, best_pairing, membership, ranks_within
 from slda_engine.corpus import training_documents
-from slda_engine.discover.anchors import Passages, beliefs_by_anchors, can_anchor
+from slda_engine.discover.anchors import beliefs_by_anchors, can_anchor
 from slda_engine.discover.cuts import (
     Beliefs,
     Scorer,
