@@ -41,7 +41,11 @@ def _means(runs: list[dict[str, float]]) -> dict[str, float]:
 
 
 def _run(runs: CodedRuns, coded: CodedSet, system: str, kind: str, seed: int) -> dict[str, float]:
-    asked = {"n_topics": None, "embedding": EMBEDDINGS[system], "seed": seed} | _REQUESTS[kind]
+    asked: dict[str, Any] = {
+        "n_topics": None,
+        "embedding": EMBEDDINGS[system],
+        "seed": seed,
+    } | _REQUESTS[kind]
     route = f"/v1/models/{runs.server.train(runs.upload_coded(coded), **asked)}"
     topics = runs.server.get(f"{route}/topics")["items"]
     reply = runs.server.client.get(f"{route}/assignments", params={"format": "jsonl"})

@@ -16,7 +16,7 @@ _ROWS_PER_STEP = 5
 _RESTATING = 0.6  # of the errors in guessing a row's group, which its score must save
 _VERDICT = re.compile(r"(positi|negati)[vf]\w*|neutr\w+|mixed|(promot|detract|passiv)\w+", re.I)
 _FIRST_WORDS = 3
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_WORD = re.compile(r"[^\W\d_]{3,}|\b[A-Z]{2}\b")  # A short one counts in capitals, as "TV".
 _JOINING = frozenset({"and", "the", "for", "not", "with", "other", "und", "der", "die", "les"})
 
 
@@ -69,4 +69,5 @@ def is_named_in(name: str, other: str) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in set(_WORD.findall(text.casefold())) - _JOINING}
+    words = {word.casefold() for word in _WORD.findall(text)}
+    return {word.removesuffix("s") for word in words - _JOINING}

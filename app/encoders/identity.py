@@ -2,14 +2,23 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 GRAPH, WEIGHTS, TOKENIZER = "model.onnx", "model.safetensors", "tokenizer.json"
 
 Pooling = Literal["mean", "cls", "max"]
+
+
+class Encodes(Protocol):
+    """An encoder, for code that must also load without the `embeddings` extra."""
+
+    def encode(self, texts: Sequence[str], n_threads: int = 1) -> NDArray[np.float32]: ...
 
 
 class EncoderId(BaseModel):

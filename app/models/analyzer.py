@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any, Literal, NamedTuple, Protocol, Self, overload
+from typing import Any, Literal, NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.core.documents import Content
-from app.encoders.identity import EncoderId
+from app.encoders.identity import EncoderId, Encodes
 from app.models.edits import Edits
 from app.models.evidence import find_evidence
 from app.models.fit import LOW_FIT, FitCalibration, fit_scores
@@ -42,10 +42,6 @@ STATUSES: tuple[DocumentStatus, ...] = ("ok", "empty", "no_known_words", "off_to
 OK, OFF_TOPIC = 0, 3
 READ = OK, OFF_TOPIC  # Such a text has a mix, and shares are out of these.
 _SURE = 0.5  # below this, the top topic is less likely than all the others together
-
-
-class Encodes(Protocol):
-    def encode(self, texts: Sequence[str], n_threads: int = 1) -> NDArray[np.float32]: ...
 
 
 class Reading(NamedTuple):

@@ -34,5 +34,5 @@ def passage_arguments(context: Context, dataset: Dataset, tone: Tone | None) -> 
 
 def _weights(complains: NDArray[np.bool_]) -> NDArray[np.float64]:
     odds = _COMPLAINTS_SHARE / (1 - _COMPLAINTS_SHARE)
-    weight = odds * np.count_nonzero(~complains) / max(np.count_nonzero(complains), 1)
+    weight = odds * int((~complains).sum()) / max(int(complains.sum()), 1)
     return np.where(complains, np.clip(weight, 1, _MOST_WEIGHT), 1)

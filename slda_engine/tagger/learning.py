@@ -189,7 +189,7 @@ def _minimise(cost: Callable[[Points], tuple[Floats, Points]], point: Points) ->
         change, is_better = new_slope - slope, new_loss < loss
         curvature = _dots(step, change)
         is_convex = is_better & (curvature > 1e-8)
-        inverse = is_convex / np.maximum(curvature, 1e-8)
+        inverse = np.asarray(is_convex / np.maximum(curvature, 1e-8), np.float32)
         memory = [*memory, (step, change, inverse)][-_REMEMBERED:]
         scale = np.where(is_convex, curvature / np.maximum(_dots(change, change), 1e-12), scale)
         point, slope = point + step * is_better, np.where(is_better, new_slope, slope)

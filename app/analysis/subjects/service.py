@@ -18,6 +18,7 @@ from app.analysis.subjects.describing import Description, describe
 from app.analysis.subjects.search import MAX_TEXTS, distinct, found_in
 from app.analysis.subjects.sides import Side, Sides, find_sides
 from app.analysis.texts import Place, as_text, read_passages
+from app.codebook.spelling import name_key
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
 from app.core.notices import Notice, notice
 from app.corpora.rows import read_in_steps
@@ -165,16 +166,20 @@ def _subject(
         is_namesake = is_named_in(name, entry.name) and 2 * counts[other] > len(members.rows)
         if is_namesake and other not in _added_topics(tagging) and _is_known(sides, other):
             return None
-    if topic is not None and 2 * counts[topic] > len(members.rows):
+    names = [name_key(entry.name) for entry in tagging.model.codebook]
+    has_its_name = name_key(name) in names and counts[names.index(name_key(name))] > 0
+    if has_its_name:  # Its rows may be shared with like topics, but one name must mean one thing.
+        topic = names.index(name_key(name))
+    if topic is not None and (has_its_name or 2 * counts[topic] > len(members.rows)):
         given = tagging.tags.only(tagging.tags.by_person)
         is_given = tagging.membership(topics=[topic], tags=given).has_any
         is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
-        if is_its_source or _has_its_word(tagging, topic, described):
+        if is_its_source or has_its_name or _has_its_word(tagging, topic, described):
             added = _added_topics(tagging)
             if topic in added.values() and not (is_its_source and topic in added):
                 return None
             n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]
-            is_a_topic = topic in added or 2 * counts[topic] > n_tagged
+            is_a_topic = topic in added or has_its_name or 2 * counts[topic] > n_tagged
         if is_a_topic and not is_its_source and _is_known(sides, topic):
             return None
         if is_a_topic:  # It has one name and one share, which are the topic's.

@@ -167,7 +167,12 @@ class Subjects:
         breadth = np.interp(np.linalg.norm(centres[number]), [_WIDE, _NARROW], [1, 0])
         breadth = breadth if self._pipeline.stored.short_texts else 1
         return _Topic(
-            weights, shares, centre * centres[number].any(), float(breadth), leans, praise > blame
+            weights,
+            shares,
+            centre * centres[number].any(),
+            float(breadth),
+            leans,
+            bool(praise > blame),
         )
 
     def _nouns_of(self, topic: _Topic, documents: list[list[Clause]]) -> list[_Option]:

@@ -15,7 +15,7 @@ from app.codebook.naming.names import capitalised
 from app.codebook.spelling import name_key
 from app.codebook.themes.names import name_groups
 from app.codebook.themes.subjects import Floats, Subjects
-from app.encoders.encoder import Encoder
+from app.encoders.identity import Encodes
 from app.text.pipeline import TextPipeline
 from slda_engine.service import Parameters
 
@@ -32,7 +32,7 @@ def with_themes(
     parameters: Parameters,
     pipeline: TextPipeline,
     sizes: NDArray[np.intp],
-    get_encoder: Callable[[], Encoder] | None,
+    get_encoder: Callable[[], Encodes] | None,
 ) -> list[CodebookEntry]:
     """A new topic joins a theme that is like it. Where topics are many, the rest get new themes.
 

@@ -53,7 +53,7 @@ def name_groups(
         is_misplaced = gains[topic] >= _LEAST_GAIN and fits[topic].max() >= _CLEAR_FIT
         if is_misplaced and (best in used or len(used) < most):
             themes[topic] = best
-    names = {}
+    names: dict[int, str] = {}
     for key in dict.fromkeys(themes.values()):
         own = [topic for topic in themes if themes[topic] == key]
         name = key if isinstance(key, str) else _after_topics(own, subjects, weights, is_plain)
