@@ -5,7 +5,7 @@ Its jobs run in this process, where a part can be replaced.
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean
@@ -57,9 +57,19 @@ def _without_spike(corpus: Corpus, settings: arguments.Settings, *rest: Any) -> 
     return fit_lda(plain, replace(settings, spike_share=0), *rest)
 
 
+@contextmanager
+def _without_passage_spike() -> Iterator[None]:
+    """No text is off topic, and every passage that is read earns a tag."""
+    with (
+        patch("app.training.job.learn_scope", return_value=None),
+        patch("app.models.analyzer.slab_passages", lambda _, read: read.is_slab),
+    ):
+        yield
+
+
 _VARIANTS: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "everything": nullcontext,
-    "no spike for passages": partial(patch, "app.training.job.learn_scope", return_value=None),
+    "no spike for passages": _without_passage_spike,
     "no spike for words": partial(patch, "slda_engine.training.fit_lda", _without_spike),
     "word counts for the sampler": partial(patch, "slda_engine.training.fit_lda", _counted),
 }
