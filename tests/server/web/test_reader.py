@@ -79,7 +79,7 @@ def test_a_text_without_topics_gets_a_notice_and_no_mix(pages, model, text, noti
 def test_a_text_unlike_the_corpus_gets_a_notice(pages, sqlite_api):
     texts = [f"{a} {b}" for theme in THEMES.values() for a in theme for b in theme if a < b]
     model = sqlite_api.train(
-        sqlite_api.upload(texts), 3, preprocessing={"strip_boilerplate": False}
+        sqlite_api.upload(texts), 3, tags_per_row="one", preprocessing={"strip_boilerplate": False}
     )
     pages.read(model, "The violinist rehearsed sonatas beside glaciers, tulips and a parcel.")
     expect(pages.all(".notice strong")).to_have_text("No topic fits this text well")
