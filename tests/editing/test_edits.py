@@ -169,7 +169,8 @@ def test_a_removed_word_takes_its_phrases_with_it(sqlite_api, topic):
     api, seeds = sqlite_api, [{"name": "Money", "words": ["invoice"]}]
     settings = {"strip_boilerplate": False, "keep_phrases": ["cost of plastic"]}
     tickets = _with_phrase("Plastic surcharge, no plastic, cost of plastic, e-plastic")
-    model_id = api.train(api.upload(tickets), 3, seed_words=seeds, preprocessing=settings)
+    fields = {"seed_words": seeds, "preprocessing": settings, "tags_per_row": "one"}
+    model_id = api.train(api.upload(tickets), 3, **fields)
 
     def with_plastic(model_id):
         words = words_of(topics(api, model_id, top_n=0)[BILLING])

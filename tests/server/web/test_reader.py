@@ -81,12 +81,15 @@ def test_a_text_unlike_the_corpus_gets_a_notice(pages, sqlite_api):
     model = sqlite_api.train(
         sqlite_api.upload(texts), 3, tags_per_row="one", preprocessing={"strip_boilerplate": False}
     )
-    pages.read(model, "The violinist rehearsed sonatas beside glaciers, tulips and a parcel.")
-    expect(pages.all(".notice strong")).to_have_text("No topic fits this text well")
-    expect(pages.card("Nearest guess").get_by_role("button").first).to_have_css(
-        "filter", "grayscale(1)"
-    )
-    expect(pages.card("Similar documents")).to_have_count(0)
+    for text, notice in [
+        ("The violinist rehearsed sonatas beside glaciers, tulips and a parcel.", "this text"),
+        ("The courier lost my parcel of tulips beside glaciers.", "this text well"),
+    ]:
+        pages.read(model, text)
+        expect(pages.all(".notice strong")).to_have_text(f"No topic fits {notice}")
+        guess = pages.card("Nearest guess").get_by_role("button").first
+        expect(guess).to_have_css("filter", "grayscale(1)")
+        expect(pages.card("Similar documents")).to_have_count(0)
 
 
 def test_a_very_long_text_is_paged_and_loses_nothing(pages, model):
