@@ -186,7 +186,7 @@ def write_theme(context: Context, served: ServedModel, change: ThemeChange) -> N
     with changing_what_is_served(context) as session:
         model = lock_lineage(session, served.id)
         served = replace(served, codebook=read_codebook(session, served.id))
-        old = served.codebook[served.topics_of(change.theme)[0]].theme
+        old = served.codebook[served.topics_of(change.theme)[0]].theme if change.theme else None
         others = (entry for entry in served.codebook if entry.theme != old)
         new = change.name and spelled_theme(change.name, others)
         change_theme(session, model.lineage_id, old, new)
