@@ -12,22 +12,30 @@ import { keyOf, rowsLink } from "./links.js";
 /** @type {(visit: import("./frame.js").ModelVisit, reply: any) => HTMLElement} */
 export function picture(visit, { basis, level, score, topics, complaints, praise }) {
   const hasTones = basis === "tone";
-  const toned = [complaints, praise].map((items) => new Map(items.map((i) => [keyOf(i), i])));
+  /** @type {any[][]} */
+  const lists = [complaints, praise];
+  const toned = lists.map((items) => new Map(items.map((item) => [keyOf(item), item])));
+  /** @type {(whole: any) => any[]} */
   const partsOf = (whole) => (hasTones ? toned.map((items) => items.get(keyOf(whole))) : [whole]);
   const [least, most] = scaleOf(topics.flatMap(partsOf).map(pull));
+  /** @type {(value: number) => number} */
   const at = (value) => (value - least) / (most - least);
+  /** @type {(item: any) => unknown} */
   const counted = (item) =>
     item ? rowsLink(visit, item, { sentiment: item.sentiment }, number(item.count)) : "0";
+  /** @type {(item: any) => HTMLElement} */
   const effect = (item) => {
     const tone = verdict(item.impact.clear && pull(item), score.better);
     const [low, high] = [Math.min, Math.max].map((end) => at(end(pull(item), 0)));
     const attributes = { "data-tone": tone, style: { "--low": low, "--high": high } };
     return h("i", attributes);
   };
+  /** @type {(item: any) => unknown} */
   const figure = (item) => {
     const attributes = { "data-tone": verdict(pull(item), score.better) };
     return item.impact.clear && [h("span.verdict", attributes, pullText(item, score)), " "];
   };
+  /** @type {(whole: any) => unknown[]} */
   const row = (whole) => {
     const parts = partsOf(whole);
     const [negative, positive] = hasTones ? parts.map((part) => part?.count ?? 0) : [0, 0];

@@ -16,8 +16,11 @@ import { rowsLink, sidesOf } from "./links.js";
 import { picture } from "./picture.js";
 import { reportCard } from "./report.js";
 
+/** @typedef {import("./frame.js").ModelVisit} Visit */
+
 const [FIRST_COMPLAINTS, FIRST_PRAISE] = [5, 3];
 const LEAST_ROWS = 5;
+/** @type {[string, string][]} */
 const ENDS = [
   ["", "Tell from the texts"],
   ["higher", "Higher is better"],
@@ -68,8 +71,10 @@ export async function prioritiesView(visit, source) {
   ];
 }
 
+/** @type {(visit: Visit, reply: any) => HTMLElement[]} */
 function overall(visit, { basis, n_documents, n_complaining, n_praising, score, surges }) {
   const total = count(n_documents, "row");
+  /** @type {(n: number) => HTMLElement} */
   const share = (n) => h("strong", percent(n / n_documents));
   const tones =
     basis === "tone"
@@ -88,6 +93,7 @@ function overall(visit, { basis, n_documents, n_complaining, n_praising, score, 
     h("strong", inScale(score.mean, score.mean), score.unit && [" ", h("bdi", score.unit)]),
     score.better === "lower" ? ", and lower is better." : ".",
   ];
+  /** @type {(surge: any) => unknown[]} */
   const surge = ({ day: date, n_documents: n, usual }) => [
     `${day(date)} had `,
     rowsLink(visit, null, { from: date, to: date }, count(n, "row")),
@@ -96,6 +102,7 @@ function overall(visit, { basis, n_documents, n_complaining, n_praising, score, 
   return [[tones, mean], ...surges.map(surge)].map((sentence) => h("li.headline", sentence));
 }
 
+/** @type {(visit: Visit, reply: any, all: any[], areComplaints: boolean) => unknown} */
 function ranking(visit, reply, all, areComplaints) {
   if (!all.length) return null;
   const { basis, score } = reply;
@@ -107,6 +114,7 @@ function ranking(visit, reply, all, areComplaints) {
   const lead = score?.better
     ? [`Ranked by what each ${does} the average `, h("bdi", score.column), "."]
     : "The commonest first.";
+  /** @type {(item: any) => HTMLElement} */
   const entry = (item) =>
     h(
       "li",
@@ -116,13 +124,16 @@ function ranking(visit, reply, all, areComplaints) {
   return card(title, lead, shortList("ol.priorities", common.length ? common : all, entry, first));
 }
 
+/** @type {(name: string, figure: unknown, note: unknown) => HTMLElement} */
 const fact = (name, figure, note) => h("div", h("dt", name), h("dd", figure, h("small", note)));
 
+/** @type {(visit: Visit, item: any) => HTMLElement} */
 function size(visit, item) {
   const rows = rowsLink(visit, item, { sentiment: item.sentiment }, number(item.count));
   return fact("Rows", rows, `${percent(item.share)} of all`);
 }
 
+/** @type {(item: any, score: any) => HTMLElement | null} */
 function effect(item, score) {
   if (!item.impact?.n_documents) return null;
   const { clear, mean_score } = item.impact;
@@ -134,6 +145,7 @@ function effect(item, score) {
   );
 }
 
+/** @type {(visit: Visit, item: any, reply: any, isComplaint: boolean) => HTMLElement | null} */
 function movement(visit, item, { new_from }, isComplaint) {
   if (!item.movement) return null;
   const { old_share, new_share, clear } = item.movement;
