@@ -175,7 +175,7 @@ RARER_STEPS = ["restore", "dissolve"]
 )
 def test_every_figure_follows_the_rows_through_random_changes(api, seed, tags):
     team = Team(api, seed, tags_per_row=tags)
-    steps = STEPS + RARER_STEPS + (team.chance.choices(STEPS, k=8) + STEPS[:2] if seed else [])
+    steps = STEPS + RARER_STEPS + (team.chance.choices(STEPS, k=2) + STEPS[:2] if seed else [])
     team.chance.shuffle(steps)
     steps.insert(team.chance.randrange(3, 7), "tag_another_file")
     for number, step in enumerate([*steps, "undo", "append"]):

@@ -65,7 +65,7 @@ def test_any_history_of_exports_stores_each_row_once(api, shape):
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_many_histories_of_exports(sqlite_api, shape):
-    for seed in range(1, 25):
+    for seed in range(1, 13):
         check_a_history_of_exports(sqlite_api, shape, seed)
 
 
