@@ -57,4 +57,4 @@ def _share(part: float, whole: float) -> float | None:
 def _note(n_checked: int) -> str | None:
     if n_checked >= _ENOUGH:
         return None
-    return f"Too few rows for a firm figure: {n_checked} were checked." if n_checked else _TOO_FEW
+    return f"Too few rows for a firm figure: only {n_checked} checked." if n_checked else _TOO_FEW
