@@ -18,7 +18,7 @@ import { startUpload } from "./upload/page.js";
 const STEPS = [
   "Drop a file and check how it was read.",
   "Train a model, then read, name and correct its topics.",
-  "Download your rows with a topic on each.",
+  "Download your rows, each with its tags.",
 ];
 
 /** @type {import("../core/router.js").Page} */
