@@ -131,7 +131,8 @@ def _topics(book: Workbook, report: Report, ranked: PrioritiesReply) -> None:
         rows.append(row + _quotes(whole.quotes))
     widths = [{"Theme": 18, "Words": _PROSE}.get(name, 11) for name, _ in columns[1:]]
     sheet, n_bars = Sheet(book, f"{title}s", [_NAME, *widths, *[_PROSE] * 3]), min(len(rows), _BARS)
-    sheet.heading(f"{title}s", f"A share is of all texts. A text counts once in a {ranked.level}.")
+    lead = f"A share is of the texts that could be read. A text counts once in a {ranked.level}."
+    sheet.heading(f"{title}s", lead)
     sheet.leave_room(_height(n_bars))
     table = sheet.table(columns + _QUOTES, rows)
     if has_parts:
