@@ -10,7 +10,7 @@ import pytest
 
 from app.exports.report.content import ReportQuery, gather
 from app.exports.report.sentences import headlines
-from app.exports.report.wording import period
+from app.exports.report.wording import amount, percent, period, points
 from app.tagging.tagging import model_tagging
 from tests.analysis.support import survey
 from tests.exports.support import Page, report
@@ -247,3 +247,13 @@ def test_an_earlier_releases_model_is_described_as_it_was_made(sqlite_api, relea
     sqlite_api.run_jobs()
     method = Page(report(sqlite_api, f"batches/{batch}").text).sections["method"]
     assert said in method and unsaid not in method and "masks" not in method
+
+
+def test_halves_round_as_on_the_pages():
+    assert [percent(n / 400) for n in (0, 25, 42, 338)] == ["0.0%", "6.3%", "11%", "85%"]
+    assert points(-0.125) == "13 points"
+    assert [amount(value, 4, signed=True) for value in (4.125, -0.125, -0.001)] == [
+        "+4.13",
+        "−0.13",
+        "+0.00",
+    ]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from app.text.contacts import masked
 
@@ -60,15 +61,21 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def _rounded(value: float, places: int) -> Decimal:
+    """Halves go away from zero, as on the pages and in a spreadsheet."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return Decimal(f"{Decimal(str(value)):.{places}f}")
+
+
 def percent(share: float | None) -> str:
     if share is None:
         return "–"
-    return f"{max(share, 0):.1%}" if share < 0.0995 else f"{share:.0%}"
+    return f"{_rounded(100 * max(share, 0), 1 if share < 0.0995 else 0)}%"
 
 
 def points(difference: float) -> str:
     size = 100 * abs(difference)
-    return f"{size:.1f} points" if size < 9.95 else f"{size:.0f} points"
+    return f"{_rounded(size, 1 if size < 9.95 else 0)} points"
 
 
 def amount(value: float | None, scale: float, *, signed: bool = False) -> str:
@@ -76,7 +83,7 @@ def amount(value: float | None, scale: float, *, signed: bool = False) -> str:
     if value is None:
         return "–"
     places = min(max(2 - math.floor(math.log10(abs(scale) or 1)), 0), 8)
-    return f"{value:{'+' * signed}z,.{places}f}".replace("-", "−")
+    return f"{_rounded(value, places):{'+' * signed}z,.{places}f}".replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:
