@@ -119,7 +119,7 @@ class Subjects:
         phrases = [self._reworded(phrase) for phrase in phrases if self._says_enough(phrase)]
         if topic.is_praised:
             phrases = [
-                p for p in phrases if p.coverage > 0.5 or self._cues.clues([p.text]).lean[0] > -1
+                p for p in phrases if p.coverage > 0.5 or self._cues.clues([p.text]).lean[0] >= 0
             ]
         praises = (self._cues.clues([phrase.text for phrase in phrases]).praise > 0).tolist()
         plain = [

@@ -140,6 +140,12 @@ def test_a_name_is_the_subject_and_does_not_praise():
     assert names(praise + blame, LOST)[0] == "Location"
 
 
+def test_a_name_does_not_complain_where_most_rows_praise():
+    praise = varied("Works great {}.", "It works perfectly {}.", "Works fine {}.", "Works well {}.")
+    blame = varied("It doesn't work {}.", "This doesn't work, {}.")
+    assert "n't" not in names(praise + blame, LOST)[0]
+
+
 def test_capitals_are_those_of_careful_writers():
     dots = varied("We have an echo dot {}.", "I set my Echo Dot going {}.")
     phones = varied("An iPhone case {}.", "Where is the iPhone case, {}?")
