@@ -182,4 +182,4 @@ def test_an_erased_row_leaves_nothing_in_a_part(api, corpus, model, monkeypatch,
     is_kept = part.serials > len(FIRST)
     assert is_kept.sum() == len(LATER) - 1
     assert not part.digests[~is_kept].any()
-    assert (part.evidence[~is_kept] == -1).all()
+    assert (part.tags.evidence[~is_kept[part.tags.rows]] == -1).all()
