@@ -92,6 +92,7 @@ def run(attempt: Attempt) -> None:
         parameters, agreement = taught.with_tagger(parameters), taught.agreement()
     if dataset.encoded and not parameters.n_dimensions:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
+        tone = None
     if column and isinstance(taught, LabelledTexts):
         attempt.stage("checking the labels", 0.8, 0.85)
         agreement = label_agreement(taught, settings, base, context.settings.job_threads)

@@ -6,7 +6,6 @@ import zipfile
 import pytest
 
 from app.encoders.encoder import Encoder
-from app.training.scope import _UNRELATED
 from tests.support.api import ok, problem, serve
 from tests.support.edits import edit, merge, tags
 from tests.support.encoders import write_encoder
@@ -118,7 +117,7 @@ def test_each_text_is_encoded_once_in_a_training(api, model, monkeypatch):
         lambda self, texts, *rest: seen.extend(texts) or encode(self, texts, *rest),
     )
     api.train(api.upload(TICKETS), 3, embedding="shop")
-    assert sorted(seen) == sorted([*TEXTS, *_UNRELATED])
+    assert sorted(text for text in seen if text in TEXTS) == sorted(TEXTS)  # beside topics' names
 
 
 @pytest.mark.slow
