@@ -10,7 +10,7 @@ from slda_engine.tagger.mentions import ReadPassages, centred, firsts_of, per_ro
 
 # The probability that a passage is slab and has its top topic. Where the spike is no class of its
 # own, the sign of it is that no topic stands out.
-_LEAST, _LEAST_WITHOUT_CLASS = 0.25, 0.35
+_LEAST, _LEAST_WITHOUT_CLASS = 0.5, 0.35
 _WORDLESS = 0.2  # So a passage with no known word is slab only as its text's best.
 _PLAINLY_SPIKE = 0.02  # below this, not even a text's best passage is slab
 # In a long text, some passage strays into nearly every topic. So at these numbers of words, a
