@@ -153,10 +153,11 @@ def test_capitals_are_those_of_careful_writers():
 
 
 def test_an_encoder_finds_a_heading_that_no_row_writes(english_encoder):
-    slow = varied("We waited for hours {}.", "I had to wait far too long {}.", "A long wait {}.")
-    dead = varied("It died {}.", "It quit working {}.", "It no longer works, as of {}.")
-    found = names(slow, dead, LOST, encoder=Encoder(hub_bundle(english_encoder)))
-    assert found == ["Waiting times", "Stopped working", "Lost my card"]
+    """A phrase that three rows write is preferred to a heading, so these share no phrase."""
+    spells = "for hours", "ages", "far too long", "all morning", "until noon", "forever"
+    slow = varied("We waited {}.", "I had to wait {}.", fillers=spells)
+    found = names(slow, LOST, encoder=Encoder(hub_bundle(english_encoder)))
+    assert found == ["Waiting times", "Lost my card"]
 
 
 def test_erasure_looks_in_rows_only_for_what_came_from_them():

@@ -113,7 +113,11 @@ def test_two_hundred_topics_stay_within_reach(pages, sqlite_api):
     pages.page.set_viewport_size(PHONE)
     pages.open(f"models/{model}")
     expect(pages.all(".map circle")).to_have_count(40)
-    pages.button("Show all 200").click()
+    more = pages.all(".topic-list + button.more")  # Each theme has a list of its own.
+    expect(more.first).to_be_visible()
+    assert pages.all(".topic-list li").count() < 200
+    while more.count():
+        more.first.click()
     expect(pages.all(".topic-list li")).to_have_count(200)
     pages.page.get_by_label("Map all").check()
     expect(pages.all(".map circle").nth(100)).to_be_visible()
