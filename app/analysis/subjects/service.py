@@ -162,9 +162,10 @@ def _subject(
         excess = counts - sides.old.count_by_topic() * len(members.rows) / len(sides.old.rows)
     topic = int(excess.argmax()) if excess.max() > 0 else None
     name, n_rows, is_a_topic = described.name, len(sample.rows), False
+    added = _added_topics(tagging)
     for other, entry in enumerate(tagging.model.codebook):
         is_namesake = is_named_in(name, entry.name) and 2 * counts[other] > len(members.rows)
-        if is_namesake and other not in _added_topics(tagging) and _is_known(sides, other):
+        if is_namesake and other not in added and _is_known(sides, other):
             return None
     names = [name_key(entry.name) for entry in tagging.model.codebook]
     has_its_name = name_key(name) in names and counts[names.index(name_key(name))] > 0
@@ -175,7 +176,6 @@ def _subject(
         is_given = tagging.membership(topics=[topic], tags=given).has_any
         is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
         if is_its_source or has_its_name or _has_its_word(tagging, topic, described):
-            added = _added_topics(tagging)
             if topic in added.values() and not (is_its_source and topic in added):
                 return None
             n_tagged = sides.old.count_by_topic()[topic] + sample.count_by_topic()[topic]

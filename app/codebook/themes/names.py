@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.codebook.naming.names import capitalised
-from app.codebook.themes.subjects import Encode, Floats, Subjects
+from app.codebook.naming.subjects import Encode
+from app.codebook.themes.subjects import Floats, Subjects
 from app.text.language.cues import cues_of
 from app.text.pipeline import TextPipeline
 from slda_engine.service import unit

@@ -1,18 +1,18 @@
 """What each topic is about, leaving aside what its rows think of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.codebook.naming.subjects import Encode
 from app.text.language.cues import cues_of
 from app.text.pipeline import TextPipeline
 from slda_engine.service import unit
 
 Floats = NDArray[np.float64]
-Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _WORDS_COMPARED, _WORDS_ENCODED = 300, 10  # of each topic
 
