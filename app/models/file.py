@@ -20,12 +20,12 @@ from app.http.schemas import Name
 from app.models.edits import Edits, Step
 from app.models.scope import Scope
 from app.models.trained import Facts, Trained
-from app.models.upgrade import Members, to_format_4, to_format_5
+from app.models.upgrade import Members, to_format_4, to_format_5, to_format_6
 from app.text.pipeline import CheckedPipeline, TextPipeline
 from slda_engine.service import Corrections, MainTopics, Parameters
 
 FORMAT = "slda-model"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 # Arrays are bare little-endian numbers, which unlike .npy have no header to lie about their size.
 _TOPICS = {
@@ -204,9 +204,10 @@ def _upgraded(members: Members) -> Members:
             f"Its format version is {header.format_version}, and this service reads up to "
             f"version {FORMAT_VERSION}: upgrade the service."
         )
-    if header.format_version < 4:
-        members = to_format_4(members)
-    return to_format_5(members) if header.format_version < 5 else members
+    for version, step in enumerate((to_format_4, to_format_5, to_format_6), 4):
+        if header.format_version < version:
+            members = step(members)
+    return members
 
 
 def _read_model(members: Members, read_text: Callable[[bytes], TextPipeline]) -> Trained:

@@ -15,6 +15,11 @@ Json = dict[str, Any]
 _CHANGED = "facts.json", "text.json", "reading.json", "labels.json"
 
 
+def to_format_6(members: Members) -> Members:
+    """From format 5. A stored file has no labels.json, since the database holds that."""
+    return members | {"format.json": b'{"format":"slda-model","format_version":6}'}
+
+
 def to_format_5(members: Members) -> Members:
     """From format 4. A stored file has no labels.json, since the database holds that."""
     names = "facts.json", "reading.json"

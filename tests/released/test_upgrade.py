@@ -13,7 +13,7 @@ import pytest
 from app.core.errors import Problem
 from app.core.limits import Limits
 from app.models import file
-from app.models.upgrade import to_format_4, to_format_5
+from app.models.upgrade import to_format_4, to_format_5, to_format_6
 from app.text.count.passages import passage_hashes
 from tests.released.record import HERE
 from tests.support.api import ok, serve
@@ -23,6 +23,7 @@ from tests.support.tickets import TICKETS
 
 OLD_FILES = sorted(HERE.glob("schema-*-model-[123]*/*.slda"))
 FORMAT_4_FILES = sorted(HERE.glob("schema-*-model-4*/*.slda"))
+FORMAT_5_FILES = sorted(HERE.glob("schema-*-model-5*/*.slda"))
 
 
 def name_of(path):
@@ -49,11 +50,13 @@ def fields(value, place=()):
             yield from fields(value[key], (*place, key))
 
 
-@pytest.mark.parametrize("path", OLD_FILES + FORMAT_4_FILES, ids=name_of)
+@pytest.mark.parametrize("path", OLD_FILES + FORMAT_4_FILES + FORMAT_5_FILES, ids=name_of)
 def test_an_upgraded_file_leaves_nothing_to_the_readers_defaults(path):
     """A new field of the file needs a value in the upgrade, since a default can change."""
     members = members_of(path.read_bytes())
-    upgraded = to_format_5(members if path in FORMAT_4_FILES else to_format_4(members))
+    if path in OLD_FILES:
+        members = to_format_4(members)
+    upgraded = to_format_6(members if path in FORMAT_5_FILES else to_format_5(members))
     trained, labels = imported(upgraded)
     written = members_of(file.with_labels(file.encode(trained), labels))
     assert written.keys() == upgraded.keys()
