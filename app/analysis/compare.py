@@ -4,7 +4,7 @@ Replies are plain dicts, since they are large.
 """
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,10 @@ from app.analysis.columns import (
     is_date_column,
     load_categories,
     load_cells,
-    load_quantity,
     load_weights,
-    numbers_in,
 )
-from app.analysis.groups import Groups, TrendQuery, grouping_notes
+from app.analysis.controls import Control, HeldColumn, load_controls
+from app.analysis.groups import Groups, TrendQuery
 from app.analysis.mixes import Mixes
 from app.analysis.obvious import namesakes
 from app.analysis.sample import (
@@ -49,8 +48,6 @@ from slda_engine.service import Design, Estimates, Rows, contrasts, overlapping_
 Against = Literal["reference", "rest", "previous"]
 Measure = Literal["share", "probability"]
 
-_MAX_CATEGORIES = 500  # of all controls together
-_SCALE_VALUES = 12  # numbers of so few values are categories: a rating's steps need not be even
 
 _CHOICES_LISTED = 100
 _CHOICES_NAMED = 10
@@ -88,11 +85,6 @@ class ComparedGroup(Reply):
     too_small: bool = Field(description="Under 5 of those: it has no intervals and no tests.")
 
 
-class Control(Reply):
-    column: str
-    kind: Literal["categories", "quantity", "periods"]
-
-
 class Comparison(Tested):
     group: str | None
     n_documents: int = Field(description="The group's.")
@@ -122,68 +114,6 @@ class CompareReply(Page[Comparison], FromCorpus):
     weight_column: str | None
     controls: list[Control]
     groups: list[ComparedGroup]
-
-
-class HeldColumn(NamedTuple):
-    """A column that the comparison holds constant."""
-
-    column: str
-    kind: Literal["categories", "quantity", "periods"]
-    values: NDArray[Any]  # D, as the engine's `Design` takes them
-    warnings: list[Notice]
-    members: csr_array | None = None  # for categories, `values` are rows of this
-
-    @property
-    def n_categories(self) -> int:
-        if self.members is not None:
-            return int(self.members.shape[1])
-        return int(self.values.max(initial=0)) if self.kind == "periods" else 0
-
-    def of_units(self, sample: Sample) -> NDArray[Any] | csr_array:
-        values = sample.of_units(self.values)
-        return values if self.members is None else self.members[values]
-
-
-def _load_controls(
-    tagging: Tagging, query: CompareQuery, rows: NDArray[np.bool_]
-) -> list[HeldColumn]:
-    names = dict.fromkeys(spelled(tagging, name) for name in query.control)
-    controls = [_load_control(tagging, name, query, rows) for name in names]
-    sizes = {held.column: held.n_categories for held in controls}
-    if sum(sizes.values()) > _MAX_CATEGORIES:
-        raise invalid(
-            "control",
-            f"the controls have {sum(sizes.values()):,} categories, and the most is "
-            f"{_MAX_CATEGORIES}. {quoted(max(sizes, key=sizes.__getitem__))} has the most.",
-        )
-    return controls
-
-
-def _load_control(
-    tagging: Tagging, name: str, query: CompareQuery, rows: NDArray[np.bool_]
-) -> HeldColumn:
-    if is_date_column(tagging, name):
-        periods = grouped(tagging, query, _MAX_CATEGORIES, column=None, by="auto")
-        return HeldColumn(name, "periods", periods.numbers + 1, [])
-    cells = load_cells(tagging, name, "control")
-    numbers = numbers_in(tagging, name, cells.counts(tagging.current), query.decimal)
-    n_numbers = len(set(numbers.values.values())) + len(numbers.undecided)
-    n_others = len(numbers.faults) - len(numbers.undecided)
-    if n_numbers > max(_SCALE_VALUES, n_others) and not load_grouping(tagging, cells).overlaps:
-        values = load_quantity(tagging, name, "control", rows, query.decimal).values
-        n_missing = int(np.isnan(values[rows]).sum())
-        warning = notice(
-            "control_missing",
-            "Rows with no number in {column!r} are held apart: {n_rows:,}.",
-            column=name,
-            n_rows=n_missing,
-        )
-        return HeldColumn(name, "quantity", values, [warning] if n_missing else [])
-    grouping = load_categories(tagging, cells, "control", rows)
-    members = csr_array(grouping.members[:, cells.sizes(rows) @ grouping.members > 0])
-    return HeldColumn(
-        name, "categories", cells.codes, list(grouping_notes(cells, grouping)), members
-    )
 
 
 def _find_groups(tagging: Tagging, query: CompareQuery, most: int) -> tuple[Groups, list[Notice]]:
@@ -255,7 +185,7 @@ def compare(tagging: Tagging, query: CompareQuery, *, as_one: bool = False) -> d
     rows = tagging.membership(rows=groups.rows).covered
     weights = load_weights(tagging, query.weight_column, rows, query.decimal)
     rows &= ~np.isnan(weights.values)
-    controls = _load_controls(tagging, query, rows)
+    controls = load_controls(tagging, query, query.control, rows, query.decimal)
     warnings += [*weights.warnings, *(each for held in controls for each in held.warnings)]
     sample = Sample.of(tagging, rows, weights.values, groups.numbers)
     tagged = tagging.membership(query.level, rows, tags=tagging.of_tone(query.sentiment))

@@ -1,69 +1,40 @@
-"""Lists of tagged rows: those that pass a filter, a topic's best, and those nearest to a text."""
+"""Lists of tagged rows: those that pass a filter, and a topic's best."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import Query
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field, model_validator
-from sqlalchemy import select
+from pydantic import Field
 
+from app.analysis.excerpts import (
+    EXCERPT_CHARS,
+    Excerpt,
+    ExcerptChars,
+    Opening,
+    best_hits,
+    read_excerpts,
+    scored_excerpts,
+    shortened,
+)
+from app.analysis.review import review_order, to_review
 from app.analysis.schemas import FromCorpus
-from app.analysis.texts import as_text, first_places, read_passages, read_starts, text_start
+from app.analysis.texts import as_text, first_places, read_passages
 from app.analysis.topics import TopicNumber
-from app.core.documents import Content, digest
-from app.core.errors import Problem, quoted
-from app.core.notices import notice
-from app.corpora.rows import in_version, read_in_steps, to_document
-from app.corpora.tables import DocumentRow
-from app.http.access import Access, KeyScope
 from app.http.pagination import Page, PageRequest, Paging
 from app.http.routing import Ctx, api_router
-from app.http.schemas import Reply, RequestBody, check_length
-from app.inference.schemas import OffsetUnit, Tag, TopicProbability
-from app.inference.tags import convert_offsets, of_first_tag, tags_by_row
-from app.models.analyzer import READ, STATUSES, DocumentStatus
+from app.http.schemas import Reply
+from app.inference.schemas import OffsetUnit, TopicProbability
+from app.models.analyzer import STATUSES, DocumentStatus
 from app.models.routes import ModelReference
 from app.models.tags import Tags
-from app.tagging.assignments import MIN_PROBABILITY, Assignments
 from app.tagging.columns import utc_moments
 from app.tagging.filters import Matches, RowFilter, matching, tagging_route, undated_warning
 from app.tagging.tagging import Latest, Tagging, model_tagging
-from slda_engine.service import ranks_within
-
-EXCERPT_CHARS = 1_000
-ExcerptChars = Annotated[
-    int, Field(ge=0, le=10_000, description="Longer texts are cut, and marked `truncated`.")
-]
 
 Order = Literal["probability", "uncertain", "date"]
-
 router = api_router("Exploring")
-
 _TOPICS_SHOWN = 5
-_PAGE_BYTES = 2_000_000
-_LONGEST_WORD = 30
-# Thousands of short texts have much the same mix of topics. Shared words tell them apart.
-_WORD_WEIGHT = 0.25
-_EVEN = 0.5  # where the review puts a row that has no tag
-_NO_DOUBT = 0.8  # a likelier tag waits for all the others
-_SHORT_TEXT = 10_000  # characters, which are read one by one in a few milliseconds
-
-
-class _Opening(Reply):
-    id: str
-    text: str
-    truncated: bool = Field(description="The whole text is among the corpus's documents.")
-    date: str | None
-    metadata: dict[str, Any]
-    tags: list[Tag] = Field(description="Strongest first. Spans may lie past a truncated text.")
-    top_topic: int | None = Field(description="The first of `tags`.")
-    unsure: bool | None = Field(description="Whether it has a tag to check, as `/infer` says.")
-
-
-class Excerpt(_Opening):
-    n_copies: int = Field(description="The rows that have this text. This is the first of them.")
 
 
 class RankedDocument(Excerpt):
@@ -71,10 +42,6 @@ class RankedDocument(Excerpt):
     passage: str | None = Field(
         description="The first that earned that tag, cut like `text`. Null for a model of one tag."
     )
-
-
-class SimilarDocument(Excerpt):
-    similarity: float = Field(description="From 0 to 1, mostly by topics and partly by words.")
 
 
 class RankedReply(Page[RankedDocument], FromCorpus):
@@ -85,30 +52,6 @@ class RankedReply(Page[RankedDocument], FromCorpus):
     )
     count: int = Field(description="Rows that have its tag, as in trends.")
     document_share: float | None = Field(description="`count` over the rows that were read.")
-
-
-class SimilarRequest(RequestBody):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "I was charged twice.", "top_n": 5}]}
-    )
-
-    text: str | None = None
-    tokens: list[str] | None = Field(None, description="In place of `text`: skips text processing.")
-    document_id: str | int | None = Field(None, description="In the model's corpus.")
-    top_n: int = Field(10, ge=1, le=1000)
-    max_chars: ExcerptChars = EXCERPT_CHARS
-    offset_unit: OffsetUnit = "codepoint"
-    latest: Latest = True
-
-    @model_validator(mode="after")
-    def _one_query(self) -> Self:
-        if [self.text, self.tokens, self.document_id].count(None) != 2:
-            raise ValueError("give exactly one of `text`, `tokens` and `document_id`")
-        return self
-
-
-class SimilarReply(Page[SimilarDocument], FromCorpus):
-    status: DocumentStatus = Field(description="Of the query. One that is not read has no items.")
 
 
 class RowsQuery(RowFilter):
@@ -123,7 +66,7 @@ class RowsQuery(RowFilter):
     cursor: str | None = Field(None, description="The last page's `next_cursor`.")
 
 
-class TaggedDocument(_Opening):
+class TaggedDocument(Opening):
     status: DocumentStatus = Field(description="Only `ok` has tags. `off_topic` has a mix too.")
     probability: float | None = Field(description="Of `top_topic`.")
     confirmed: bool = Field(description="A person gave it a tag, by an edit or a label.")
@@ -154,18 +97,12 @@ class RowsReply(Page[TaggedDocument], FromCorpus):
     n_without_topic: int = Field(description="Those of them that are empty or have no known word.")
 
 
-class _Hit(NamedTuple):
-    row: int  # of the assignments
-    score: float
-    n_copies: int
-
-
 @tagging_route(router, "/documents")
 def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
     """The corpus's rows with their topics: search them by words, filter them, and count them."""
     start = PageRequest(query.limit, query.cursor).number() or 0
     matches = matching(tagging, query, by_tags=False)
-    chosen = _to_review(tagging, matches.rows) if query.order == "uncertain" else matches.rows
+    chosen = to_review(tagging, matches.rows) if query.order == "uncertain" else matches.rows
     tags = tagging.of_tone(query.sentiment)
     if query.sentiment:
         chosen = tagging.membership(rows=chosen, tags=tags).has_any
@@ -176,7 +113,7 @@ def list_tagged_documents(tagging: Tagging, query: RowsQuery) -> RowsReply:
         tags = tags.only(np.isin(tags.topics, query.topic))
     rows = np.flatnonzero(chosen)
     page = _in_order(tagging, rows, tags, query.order)[start : start + query.limit]
-    excerpts, n_read = _read_excerpts(tagging, page, query.max_chars, query.offset_unit)
+    excerpts, n_read = read_excerpts(tagging, page, query.max_chars, query.offset_unit)
     warnings = [*tagging.warnings(), *matches.warnings]
     if matches.n_undated:
         warnings.append(undated_warning(matches.n_undated))
@@ -215,8 +152,8 @@ def list_topic_documents(
     own_tags = np.flatnonzero(tags.topics == topic)
     scores[tags.rows[own_tags]] = tags.probabilities[own_tags]
     start = paging.number() or 0
-    hits, total = _best(tagging, scores, slice(start, start + paging.limit))
-    items, n_read = _scored_excerpts(tagging, hits, max_chars, offset_unit)
+    hits, total = best_hits(tagging, scores, slice(start, start + paging.limit))
+    items, n_read = scored_excerpts(tagging, hits, max_chars, offset_unit)
     passages = _passages(tagging, own_tags[np.isin(tags.rows[own_tags], list(items))], max_chars)
     own = tagging.membership(topics=[topic])
     return RankedReply(
@@ -235,83 +172,12 @@ def list_topic_documents(
     )
 
 
-@router.post("/models/{model_id}/similar")
-@Access(KeyScope.READ)
-def find_similar(context: Ctx, model_id: ModelReference, body: SimilarRequest) -> SimilarReply:
-    """The corpus's documents nearest in topics and words. A document is not its own match."""
-    tagging = model_tagging(context, model_id, latest=body.latest, may_wait=False)
-    content = _query(tagging, body)
-    analyzer, pipeline = tagging.model.analyzer, tagging.model.analyzer.pipeline
-    is_short = len(content) <= _SHORT_TEXT
-    counted = pipeline.count_one(content) if is_short else pipeline.count([content])
-    analysis = analyzer.analyze_counted([content], counted)
-    hits: list[_Hit] = []
-    if analysis.statuses[0] in READ:
-        table = tagging.assignments
-        scores = _mix_similarities(table, analysis.posterior.theta[0])
-        words = tagging.model.trained.word_numbers[analysis.counted.bags.words]
-        scores *= 1 - _WORD_WEIGHT * (1 - _shared_evidence(table, words))
-        is_same_text = tagging.has_topics & (table.digests == np.uint64(digest(content)))
-        scores[is_same_text] = 1 if body.document_id is None else 0
-        hits, _ = _best(tagging, scores, slice(body.top_n))
-    items, n_read = _scored_excerpts(tagging, hits, body.max_chars, body.offset_unit)
-    warnings = tagging.warnings()
-    if n_read < len(hits):
-        warnings.append(
-            notice(
-                "page_cut_short",
-                "These rows are large, so only the nearest {n_rows:,} are listed.",
-                n_rows=n_read,
-            )
-        )
-    return SimilarReply(
-        model_id=tagging.model.id,
-        corpus_id=tagging.corpus.id,
-        status=STATUSES[analysis.statuses[0]],
-        items=[SimilarDocument(similarity=score, **fields) for score, fields in items.values()],
-        warnings=warnings,
-    )
-
-
-def _by_turns(tagging: Tagging, rows: NDArray[np.intp], tags: Tags) -> NDArray[np.intp]:
-    """`rows` by their weakest of `tags`, with the topics taking turns.
-
-    A rare topic has the most to learn from an answer, and would otherwise seldom be asked about.
-    The rows with no tag take a turn too.
-    """
-    order = np.lexsort((tags.probabilities, tags.rows))
-    tagged, firsts = np.unique(tags.rows[order], return_index=True)
-    topics, chances = np.full(len(tagging.current), -1), np.full(len(tagging.current), _EVEN)
-    topics[tagged], chances[tagged] = tags.topics[order[firsts]], tags.probabilities[order[firsts]]
-    rows = rows[np.argsort(chances[rows], kind="stable")]
-    return rows[np.lexsort((ranks_within(topics[rows]), chances[rows] > _NO_DOUBT))]
-
-
-def _least_sure_first(tagging: Tagging, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """`rows`, which have a mix, by how far its likeliest topic leads the next."""
-    table = tagging.assignments
-    starts, has_second = table.starts()[rows], table.sizes[rows] > 1
-    leads = table.probabilities[starts] - has_second * table.probabilities[starts + has_second]
-    return rows[np.argsort(leads, kind="stable")]
-
-
-def _to_review(tagging: Tagging, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The first row of each text, unless a person has settled it."""
-    is_decided = np.isin(tagging.assignments.digests, tagging.model.trained.edits.digests)
-    is_settled = tagging.confirmed & ~tagging.unsure | is_decided & ~tagging.has_tags
-    rows = np.flatnonzero(chosen & tagging.has_topics & ~is_settled)
-    is_first = np.zeros_like(chosen)
-    is_first[rows[np.unique(tagging.assignments.digests[rows], return_index=True)[1]]] = True
-    return is_first
-
-
 def _in_order(
     tagging: Tagging, rows: NDArray[np.intp], tags: Tags, order: Order
 ) -> NDArray[np.intp]:
     """`tags` are those that were asked for."""
     if order == "uncertain":
-        is_several = tagging.model.trained.parameters.tags_several
-        return _by_turns(tagging, rows, tags) if is_several else _least_sure_first(tagging, rows)
+        return review_order(tagging, rows, tags)
     if order == "date":  # As an integer, NaT is the least of all.
         return rows[np.argsort(utc_moments(tagging).view(np.int64)[rows], kind="stable")[::-1]]
     strongest = np.zeros(len(tagging.current), np.float32)
@@ -345,60 +211,6 @@ def _listed_rows(
     return items
 
 
-def _query(tagging: Tagging, request: SimilarRequest) -> Content:
-    """A stored document is inferred afresh, so one that came after the training works too."""
-    if request.document_id is None:
-        content = request.text or "" if request.tokens is None else request.tokens
-        check_length(content, tagging.context.settings, "text")
-        return content
-    query = select(DocumentRow).where(in_version(tagging.corpus.id, tagging.corpus.version))
-    with tagging.context.db.read() as session:
-        row = session.scalar(query.where(DocumentRow.document_id == str(request.document_id)))
-    if row is None:
-        detail = f"The corpus has no document {quoted(request.document_id)}."
-        raise Problem("not_found", detail, field="document_id")
-    return to_document(row).content
-
-
-def _mix_similarities(table: Assignments, theta: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Bhattacharyya coefficients, with the query cut to its main topics as stored mixes are."""
-    query = np.where(theta >= min(MIN_PROBABILITY, theta.max()), theta, 0)
-    roots = np.sqrt(query / query.sum(), dtype=np.float32)
-    overlaps = table.matrix(np.sqrt(table.probabilities), len(theta)) @ roots
-    stored = table.matrix(table.probabilities, len(theta)) @ np.ones_like(roots)
-    return np.asarray(overlaps / np.sqrt(np.where(stored > 0, stored, 1)), np.float64).clip(max=1)
-
-
-def _shared_evidence(table: Assignments, words: NDArray[np.int32]) -> NDArray[np.float64]:
-    """The share of each document's evidence words that are among `words`."""
-    tags = table.tags
-    n_shared, n_words = (
-        np.bincount(tags.rows, counted.sum(axis=1), len(table.serials))
-        for counted in (np.isin(tags.evidence, words), tags.evidence >= 0)
-    )
-    return np.asarray(n_shared / np.maximum(n_words, 1))
-
-
-def _best(tagging: Tagging, scores: NDArray[np.float64], page: slice) -> tuple[list[_Hit], int]:
-    """A page of the distinct texts that score above zero, best first, and how many there are."""
-    rows = np.flatnonzero((scores > 0) & tagging.current)
-    digests = tagging.assignments.digests[rows]
-    _, firsts, copies = np.unique(digests, return_index=True, return_counts=True)
-    rows = rows[firsts]
-    order = np.lexsort((rows, -scores[rows]))[page]
-    return [_Hit(int(rows[i]), float(scores[rows[i]]), int(copies[i])) for i in order], len(rows)
-
-
-def _scored_excerpts(
-    tagging: Tagging, hits: list[_Hit], max_chars: int, unit: OffsetUnit
-) -> tuple[dict[int, tuple[float, dict[str, Any]]], int]:
-    """By row, the score and fields of as many hits as a page has room for; and how many that is."""
-    rows = np.array([hit.row for hit in hits], np.intp)
-    found, n_read = _read_excerpts(tagging, rows, max_chars, unit)
-    items = {row: (score, found[row] | {"n_copies": n}) for row, score, n in hits if row in found}
-    return items, n_read
-
-
 def _passages(tagging: Tagging, chosen: NDArray[np.intp], max_chars: int) -> dict[int, str]:
     """By row, the first passage of each of these tags. A model of one tag reads whole texts."""
     if not tagging.model.trained.parameters.tags_several:
@@ -406,64 +218,7 @@ def _passages(tagging: Tagging, chosen: NDArray[np.intp], max_chars: int) -> dic
     places = first_places(tagging.assignments, chosen)
     found = read_passages(tagging.context.db, tagging.corpus.id, places, max_chars + 1)
     return {
-        row: _shortened(as_text(found[place]), max_chars)
+        row: shortened(as_text(found[place]), max_chars)
         for row, place in zip(tagging.tags.rows[chosen].tolist(), places, strict=True)
         if place in found
     }
-
-
-def _read_excerpts(
-    tagging: Tagging, rows: NDArray[np.intp], max_chars: int, unit: OffsetUnit
-) -> tuple[dict[int, dict[str, Any]], int]:
-    """By row and in order, for as many of `rows` as a page has room for; and how many that is."""
-    excerpts: dict[int, dict[str, Any]] = {}  # by serial
-    n_bytes, n_read = 0, len(rows)
-    serials = tagging.assignments.serials[rows].tolist()
-    places = {serial: place for place, serial in enumerate(serials)}
-    tags = tags_by_row(tagging.model, tagging.tags.of_rows(rows), len(rows))
-    for serial, excerpt in _read_fields(tagging, serials, max_chars):
-        own = tags[places[serial]]
-        excerpt |= {"tags": own, **of_first_tag(own)}
-        n_bytes += len(repr(excerpt).encode())
-        if n_bytes > _PAGE_BYTES and excerpts:
-            n_read = places[serial]
-            break
-        excerpts[serial] = excerpt
-    if unit != "codepoint":
-        _convert_offsets(tagging, excerpts, unit)
-    tagging.check_still_there()
-    return {int(rows[places[serial]]): each for serial, each in excerpts.items()}, n_read
-
-
-def _convert_offsets(
-    tagging: Tagging, excerpts: dict[int, dict[str, Any]], unit: OffsetUnit
-) -> None:
-    """A text that was cut is read again, as far as its last span."""
-    lengths = {}
-    for serial, excerpt in excerpts.items():
-        if not excerpt["truncated"]:
-            convert_offsets(excerpt["tags"], excerpt["text"], unit)
-        elif excerpt["tags"]:
-            lengths[serial] = max(tag["spans"][-1]["end"] for tag in excerpt["tags"])
-    for serial, content in read_starts(tagging.context.db, tagging.corpus.id, lengths):
-        convert_offsets(excerpts[serial]["tags"], content, unit)
-
-
-def _read_fields(tagging: Tagging, serials: list[int], max_chars: int) -> Iterator[tuple[int, Any]]:
-    row = DocumentRow
-    opening = text_start(max_chars + 1)
-    query = select(row.serial, row.document_id, row.date, row.meta, row.tokens, opening)
-    query = query.where(in_version(tagging.corpus.id, tagging.corpus.version))
-    found = read_in_steps(tagging.context.db, query, serials, in_order=True)
-    for serial, document_id, date, metadata, tokens, text in found:
-        text = text if tokens is None else " ".join(tokens)
-        cut = {"text": _shortened(text, max_chars), "truncated": len(text) > max_chars}
-        yield serial, {"id": document_id, "date": date, "metadata": metadata, **cut}
-
-
-def _shortened(text: str, max_chars: int) -> str:
-    """Cut between words, where the script has spaces."""
-    if len(text) <= max_chars:
-        return text
-    space = text.rfind(" ", max(max_chars - _LONGEST_WORD, 1), max_chars + 1)
-    return text[: space if space > 0 else max_chars]

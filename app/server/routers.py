@@ -2,6 +2,7 @@
 
 from app.analysis.documents import router as documents
 from app.analysis.routes import router as findings
+from app.analysis.similar import router as similar
 from app.analysis.topics import router as topics
 from app.analysis.trends import router as trends
 from app.codebook.routes import router as codebooks
@@ -35,6 +36,7 @@ ROUTERS = [
     topics,
     topic_map,
     documents,
+    similar,
     trends,
     exports,
     findings,
