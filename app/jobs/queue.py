@@ -16,16 +16,8 @@ from app.core.storage.columns import DatabaseClock, JsonObject, UtcTime, new_id,
 from app.core.storage.database import Database
 from app.jobs.tables import UNFINISHED, Job, Kind, MadeByJob
 
-# Jobs wait only for jobs of their own queue. Every other kind is short, and someone waits for it.
-# Any `read` key can ask for new subjects, so those have a queue to themselves.
-_QUEUES: dict[Kind, str] = {
-    "upload": "long",
-    "train": "long",
-    "batch": "long",
-    "search": "long",
-    "subjects": "subjects",
-}
-_SHORT = "short"
+# Jobs wait only for jobs of their own queue. Each kind has one, but these join another.
+_QUEUES: dict[Kind, Kind] = {"search": "train", "erase": "edit"}
 
 # A worker that is busy with a queue leaves its next job to an idle worker for this long.
 LEFT_TO_IDLE_WORKERS = timedelta(seconds=1)
@@ -202,11 +194,11 @@ def order_of_turns() -> tuple[ColumnElement[Any], ...]:
 
 
 def _queue_name(job: Job) -> str:
-    return _QUEUES.get(job.kind, _SHORT)
+    return _QUEUES.get(job.kind, job.kind)
 
 
 def _queue(jobs: type[Job]) -> ColumnElement[str]:
-    return case(_QUEUES, value=jobs.kind, else_=_SHORT)
+    return case(_QUEUES, value=jobs.kind, else_=jobs.kind)
 
 
 class Attempt:

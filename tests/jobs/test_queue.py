@@ -90,10 +90,11 @@ def test_the_keys_of_a_workspace_take_turns(context):
     assert served == ["busy", "late"] * 2 + ["busy"] * 2
 
 
-def test_trainings_edits_and_new_subjects_never_wait_for_each_other(context):
-    for kind in ("subjects", "train", "batch", "edit"):
-        add_jobs(context.db, 3, kind)
-    assert [job.kind for job in take_all(context)] == ["subjects", "train", "edit"]
+def test_a_job_waits_only_for_its_own_queue(context):
+    apart = ["train", "subjects", "edit", "upload", "batch", "tagging"]
+    for kind in (*apart, "search", "erase"):
+        add_jobs(context.db, 2, kind)
+    assert sorted(job.kind for job in take_all(context)) == sorted(apart)
 
 
 def test_short_jobs_do_not_cost_a_workspace_its_turn_to_train(context):
