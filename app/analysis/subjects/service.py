@@ -15,7 +15,7 @@ from app.analysis.quotes import READ_CHARS, quote
 from app.analysis.sample import within
 from app.analysis.schemas import CLEAR, FromCorpus
 from app.analysis.subjects.describing import Description, describe
-from app.analysis.subjects.search import MAX_TEXTS, distinct, found_in
+from app.analysis.subjects.search import MAX_TEXTS, StoredSubjects, distinct, found_in
 from app.analysis.subjects.sides import Side, Sides, find_sides
 from app.analysis.texts import Place, as_text, read_passages
 from app.codebook.spelling import name_key
@@ -111,26 +111,38 @@ def new_subjects(
     )
     if sides.obstacle:
         return reply
-    found = found_in(sides, compute_here=compute_here)
-    texts = [_rows_of(sides.new, serials) for serials in found.members()]
-    described = tagging.context.cache.get(
-        ("subjects", sides.key), lambda: describe(texts, sides.old)
-    )
-    sample, novel_rows = _searched(sides), list[int]()
-    for some, about, p_value in zip(texts, described.subjects, found.p_values, strict=True):
-        members = _with_copies(sides.new, some)
-        subject = _subject(sides, sample, members, about, p_value)
-        listed = {item.nearest_topic for item in reply.items if item.is_a_topic}
-        if subject and not (subject.is_a_topic and subject.nearest_topic in listed):
-            reply.items.append(subject)
-            novel_rows += [] if subject.is_a_topic else members.rows.tolist()
-    reply.items.sort(key=lambda item: -item.n_documents)
+    listed = list_subjects(sides, found_in(sides, compute_here=compute_here))
+    reply.items = [subject for subject, _ in listed]
+    novel_rows = [row for each, members in listed if not each.is_a_topic for row in members.rows]
     changes = _topic_changes(sides, np.array(novel_rows, np.intp))
     reply.rising = [change for change in changes if change.difference > 0]
     reply.falling = [change for change in changes if change.difference < 0]
-    reply.warnings += _cautions(reply, len(sample.rows))
+    reply.warnings += _cautions(reply, len(_searched(sides).rows))
     tagging.check_still_there()
     return reply
+
+
+def list_subjects(sides: Sides, found: StoredSubjects) -> list[tuple[NewSubject, Side]]:
+    """Those of a search's that are news, each with its rows. The largest is first."""
+    texts = [_rows_of(sides.new, serials) for serials in found.members()]
+    described = sides.new.tagging.context.cache.get(
+        ("subjects", sides.key), lambda: describe(texts, sides.old)
+    )
+    sample, listed = _searched(sides), list[tuple[NewSubject, Side]]()
+    for some, about, p_value in zip(texts, described.subjects, found.p_values, strict=True):
+        members = _with_copies(sides.new, some)
+        subject = _subject(sides, sample, members, about, p_value)
+        topics = {each.nearest_topic for each, _ in listed if each.is_a_topic}
+        if subject and not (subject.is_a_topic and subject.nearest_topic in topics):
+            listed.append((subject, members))
+    return sorted(listed, key=lambda pair: -pair[0].n_documents)
+
+
+def subject_quotes(tagging: Tagging, described: Description) -> list[str]:
+    db, corpus_id = tagging.context.db, tagging.corpus.id
+    spans = [(Place(serial, 0, sys.maxsize), span) for serial, span in described.quotes]
+    texts = read_passages(db, corpus_id, dict(spans), READ_CHARS, to_quote=True)
+    return [quote(as_text(texts[row]), span) for row, span in spans if row in texts]
 
 
 def _searched(sides: Sides) -> Side:
@@ -191,12 +203,10 @@ def _subject(
     db, corpus_id, serials = tagging.context.db, tagging.corpus.id, members.serials.tolist()
     query = select(DocumentRow.serial, DocumentRow.document_id).filter_by(corpus_id=corpus_id)
     ids = dict(map(tuple, read_in_steps(db, query, serials)))
-    spans = [(Place(serial, 0, sys.maxsize), span) for serial, span in described.quotes]
-    texts = read_passages(db, corpus_id, dict(spans), READ_CHARS, to_quote=True)
     return NewSubject(
         name=masked(name),
         words=[word for word in described.words if masked(word) == word],
-        quotes=[quote(as_text(texts[row]), span) for row, span in spans if row in texts],
+        quotes=subject_quotes(tagging, described),
         n_documents=len(serials),
         document_share=len(serials) / n_rows,
         document_ids=[ids[serial] for serial in serials if serial in ids],
