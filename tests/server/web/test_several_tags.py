@@ -169,6 +169,19 @@ def test_a_theme_is_made_counted_once_on_each_page_and_renamed(pages, several, g
     pages.field("Name").fill("Orders")
     pages.agree("Rename")
     expect(pages.all(".topic-tools h2")).to_have_text("Orders")
+    headings = pages.all(".of-theme .topic-name")
+    for button, name in ("Undo", "<i>Money/post"), ("Redo", "Orders"):
+        pages.button(button).click()
+        expect(headings).to_have_text([name, "No theme"])
+    topic(pages, "Orders").click()
+    pages.button("Rename").click()
+    pages.field("Name").fill("")
+    pages.agree("Rename")
+    expect(headings).to_have_count(0)
+    pages.button("Undo").click()
+    expect(headings).to_have_text(["Orders", "No theme"])
+    themes = [item["theme"] for item in get(f"models/{several}/topics")["items"]]
+    assert themes == ["Orders", None, "Orders"]
 
     pages.open(f"models/{several}/trends?by=month&level=theme")
     pages.link("No theme").first.click()

@@ -1,10 +1,7 @@
 /** Themes wherever they appear, and the choice between them and topics. */
 
-import { patch } from "../core/api.js";
-import { h, toast } from "../core/dom.js";
-import { path } from "../core/format.js";
-import { ask } from "./dialog.js";
-import { field, select } from "./fields.js";
+import { h } from "../core/dom.js";
+import { select } from "./fields.js";
 import { NO_THEME, rowsAddress, themeName } from "./row_filter.js";
 import { toneShares } from "./tones.js";
 import { colorOf, inUse, topicLink } from "./topics.js";
@@ -56,23 +53,4 @@ export function seriesOf(visit, { topic, theme }) {
     link: () => (own ? topicLink(model.id, own) : themeLink(visit, theme)),
     tones: () => !batch && toneShares(counted),
   };
-}
-
-/** @type {(model: {id: string}, theme: string) => Promise<string | null | undefined>} The new name, unless declined. */
-export async function askToRenameTheme(model, theme) {
-  const name = h("input", { value: theme, maxlength: 200, dir: "auto", placeholder: "No theme" });
-  let saved;
-  const check = async () => {
-    const typed = name.value.trim() || null;
-    const { items } = await patch(path`models/${model.id}/themes`, { theme, name: typed });
-    const isTyped = (/** @type {Topic} */ t) => t.theme?.toLowerCase() === typed?.toLowerCase();
-    saved = items.find(isTyped)?.theme ?? typed;
-  };
-  const note = "Another theme's name joins the two. With none, its topics have no theme.";
-  const answer = ask("Rename this theme", "Rename", [field("Name", name), h("small", note)], {
-    check,
-  });
-  name.select();
-  if (await answer) toast("Renamed.");
-  return saved;
 }

@@ -11,7 +11,6 @@ import { card, shortList } from "../../parts/layout.js";
 import { NO_THEME, rowsAddress, themeName } from "../../parts/row_filter.js";
 import { empty, region } from "../../parts/states.js";
 import {
-  askToRenameTheme,
   byTheme,
   hasThemes,
   levelMenu,
@@ -32,6 +31,7 @@ import {
   topicLink,
   topicTags,
 } from "../../parts/topics.js";
+import { askToRenameTheme } from "../workbench/theme_steps.js";
 
 const FIRST_TOPICS = 50;
 const WORDS_SEARCHED = 200;

@@ -20,9 +20,10 @@ let lastTry = {};
 
 /** This tab's own steps in a model, oldest first, for Undo and Redo. */
 export const ownSteps = (model) => recall(`steps ${model.lineage_id}`) ?? { done: [], undone: [] };
+export const isEditStep = (step) => step.topic === undefined && !step.topicIds;
 export const keepSteps = (model, steps) => keep(`steps ${model.lineage_id}`, steps);
 
-function addStep(model, step) {
+export function addStep(model, step) {
   keepSteps(model, { done: [...ownSteps(model).done, step].slice(-STEPS_KEPT), undone: [] });
 }
 
@@ -31,7 +32,7 @@ export function forgetErased(model, /** @type {number} */ nErased) {
   const [seen, waiting] = [`erased ${model.lineage_id}`, `decisions ${model.lineage_id}`];
   if (recall(seen) === nErased) return;
   keep(seen, nErased);
-  const edits = ownSteps(model).done.filter(({ topic }) => topic === undefined);
+  const edits = ownSteps(model).done.filter(isEditStep);
   const bare = ({ made, before, after }) => ({ text: "Your earlier edit.", made, before, after });
   keepSteps(model, { done: edits.map(bare), undone: [] });
   const unquoted = ([id, decision]) => [id, { ...decision, text: id }];

@@ -7,6 +7,7 @@ import { remember } from "../../core/router.js";
 import { may } from "../../core/session.js";
 import { filterOf, NO_THEME } from "../../parts/row_filter.js";
 import { empty } from "../../parts/states.js";
+import { hasThemes } from "../../parts/themes.js";
 import { inUse, isInUse } from "../../parts/topics.js";
 import { findSource } from "../model/source.js";
 import { movedRows, workbenchBar } from "./bar.js";
@@ -76,6 +77,6 @@ export function standingFilter(/** @type {import("../model/frame.js").ModelVisit
   const filter = filterOf(visit.query);
   const topic = visit.topics[filter.topic];
   const themes = inUse(visit.topics).map(({ theme }) => theme ?? NO_THEME);
-  if (topic || !themes.includes(filter.theme)) filter.theme = "";
+  if (topic || !hasThemes(visit.topics) || !themes.includes(filter.theme)) filter.theme = "";
   return { ...filter, topic: isInUse(topic) ? filter.topic : String(topic?.merged_into ?? "") };
 }

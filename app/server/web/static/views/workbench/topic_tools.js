@@ -7,7 +7,7 @@ import { refresh, remember } from "../../core/router.js";
 import { action, inlineForm } from "../../parts/actions.js";
 import { factLine } from "../../parts/layout.js";
 import { NO_THEME, rowsAddress, themeName } from "../../parts/row_filter.js";
-import { askToRenameTheme, seriesOf } from "../../parts/themes.js";
+import { seriesOf } from "../../parts/themes.js";
 import { toneCounts } from "../../parts/tones.js";
 import {
   badge,
@@ -19,6 +19,7 @@ import {
 } from "../../parts/topics.js";
 import { askToDissolve, askToMerge, askToMove, askToRename, askToSplit } from "./dialogs.js";
 import { arrive, makeVersion } from "./editing.js";
+import { askToRenameTheme } from "./theme_steps.js";
 
 /** Nothing while all topics are shown. @param {import("./page.js").Bench} bench */
 export function topicTools(bench) {

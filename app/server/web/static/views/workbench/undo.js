@@ -6,7 +6,16 @@ import { path } from "../../core/format.js";
 import { refresh } from "../../core/router.js";
 import { action } from "../../parts/actions.js";
 import { ask } from "../../parts/dialog.js";
-import { arrive, changeTopic, keepSteps, ownSteps, sendEdits, switchVersion } from "./editing.js";
+import {
+  arrive,
+  changeTopic,
+  isEditStep,
+  keepSteps,
+  ownSteps,
+  sendEdits,
+  switchVersion,
+} from "./editing.js";
+import { turnTheme } from "./theme_steps.js";
 
 /** @typedef {import("../model/frame.js").ModelVisit} ModelVisit */
 /** @typedef {{text: string, take: () => unknown}} Offer */
@@ -47,9 +56,10 @@ function ownStep(visit, isUndo) {
   if (!step) return null;
   const [from, to] = isUndo ? [step.after, step.before] : [step.before, step.after];
   const take = async () => {
-    const isEdit = step.topic === undefined;
+    const isEdit = isEditStep(step);
     const version = isEdit && (await turnEdit(visit, step, from, to, isUndo));
-    if (!isEdit && !(await turnTopic(visit.model, step.topic, from, to))) return;
+    const turn = step.topicIds ? turnTheme : turnTopic;
+    if (!isEdit && !(await turn(visit.model, step, from, to))) return;
     keepSteps(visit.model, { ...steps, [destination]: [...steps[destination], step] });
     const news = `${isUndo ? "Undone" : "Redone"}: ${step.text}`;
     await (isEdit ? arrive(visit, version, news) : refresh().then(() => toast(news)));
@@ -72,7 +82,7 @@ async function turnEdit(visit, step, from, to, isUndo) {
   return version;
 }
 
-async function turnTopic(model, topic, from, to) {
+async function turnTopic(model, { topic }, from, to) {
   const now = await get(path`models/${model.current_model_id}/topics/${topic}`, { top_n: 1 });
   const isAs = ({ shown }) => Object.entries(shown).every(([key, value]) => now[key] === value);
   const warning = h("p", { dir: "auto" }, `“${now.name}” was changed after your step.`);
