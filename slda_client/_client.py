@@ -11,6 +11,7 @@ from slda_client._options import Document, FilePath
 from slda_client._reading import evaluate_all, read_all
 from slda_client._resources import Aliases, Jobs, Searches
 from slda_client._transport import DEFAULT_URL, Transport, given, open_http
+from slda_client._watches import Alerts, Watches
 
 Queued = TypeVar("Queued", replies.Corpus, replies.Model, replies.Batch, replies.Search)
 
@@ -56,6 +57,8 @@ class Client:
         self.batches = Batches(transport.under("batches"))
         self.searches = Searches(transport.under("searches"))
         self.aliases = Aliases(transport.under("aliases"))
+        self.watches = Watches(transport.under("watches"))
+        self.alerts = Alerts(transport.under("alerts"))
 
     def infer(
         self,

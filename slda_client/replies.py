@@ -14,6 +14,13 @@ from pydantic import AwareDatetime
 from slda_client._reply import _Reply
 
 
+class AlertPeriod(_Reply):
+    period: str
+    n_documents: int
+    expected: float
+    p_value: float
+
+
 class Alias(_Reply):
     name: str
     model_id: str
@@ -64,6 +71,15 @@ class TopicDifference(_Reply):
 class Control(_Reply):
     column: str
     kind: str
+
+
+class Delivery(_Reply):
+    status: str
+    n_attempts: int
+    last_attempt_at: AwareDatetime | None
+    status_code: int | None
+    error: str | None
+    next_attempt_at: AwareDatetime | None
 
 
 class StoredDocument(_Reply):
@@ -367,6 +383,28 @@ class ListedDocument(_Reply):
     top_topic: int | None
     unsure: bool | None
     n_copies: int
+
+
+class Alert(_Reply):
+    period: str
+    n_documents: int
+    expected: float
+    p_value: float
+    id: str
+    watch_id: str
+    model_id: str
+    corpus_id: str
+    kind: str
+    topic: int | None
+    name: str
+    column: str | None
+    group: str | None
+    periods: list[AlertPeriod]
+    ongoing: bool
+    quotes: list[str]
+    delivery: Delivery | None
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
 
 
 class Background(_Reply):
@@ -722,6 +760,20 @@ class Upload(Corpus):
     n_skipped: int | None
     n_repeated: int | None
     n_redated: int | None
+
+
+class Watch(OfTaggedRows):
+    id: str
+    alias: str | None
+    model_id: str | None
+    period: str
+    column: str | None
+    time_zone: str
+    webhook_url: str | None
+    webhook_secret: str | None
+    up_to_date: bool
+    checked_at: AwareDatetime | None
+    created_at: AwareDatetime
 
 
 class Erasure(Erasures):

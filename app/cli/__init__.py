@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from app.cli import editing, findings, inference, models, operations, report, rows, uploading
+from app.cli import (
+    editing,
+    findings,
+    inference,
+    models,
+    operations,
+    report,
+    rows,
+    uploading,
+    watches,
+)
 
 cli = typer.Typer(
     help="Train sparse topic models, serve them, and label words as slab or spike.",
@@ -26,6 +36,11 @@ for command in (
     findings.new_subjects,
     findings.compare,
     findings.impact,
+    watches.watch,
+    watches.watches,
+    watches.unwatch,
+    watches.alerts,
+    watches.alert,
     models.rename,
     models.themes,
     editing.history,

@@ -14,7 +14,8 @@ from app.core.storage.urls import postgres_url
 
 _SCHEMES = ("sqlite", "postgres", "postgresql", "postgresql+psycopg")
 _DEFAULT_PORT = 8000
-_HOST = re.compile(r"\*|(\*\.)?[\w.-]+(:\d+)?|\[[0-9a-f:.]+\](:\d+)?")
+_NAMED_HOST = re.compile(r"(\*\.)?[\w.-]+(:\d+)?|\[[0-9a-f:.]+\](:\d+)?")
+_HOST = re.compile(rf"\*|{_NAMED_HOST.pattern}")
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 _ROOT_PATH = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
@@ -48,6 +49,7 @@ class Settings(BaseSettings, Limits):
     auth: Literal["keys", "none"] | None = None
     allowed_hosts: CommaSeparated = Field([])
     cors_origins: CommaSeparated = Field([])
+    webhook_hosts: CommaSeparated = Field([])
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None  # text on a terminal
@@ -102,6 +104,11 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _host_names(cls, value: str | list[str]) -> list[str]:
         return _entries(value, _HOST, "host names, such as topics.example.org or *.example.org")
+
+    @field_validator("webhook_hosts", mode="before")
+    @classmethod
+    def _receivers(cls, value: str | list[str]) -> list[str]:
+        return _entries(value, _NAMED_HOST, "hosts, such as hooks.example.org or *.example.org:443")
 
     @field_validator("cors_origins", mode="before")
     @classmethod

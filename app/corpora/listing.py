@@ -60,14 +60,33 @@ class DocumentFilter:
 def list_documents(
     context: Context, corpus_id: str, paging: PageRequest, asked: DocumentFilter
 ) -> dict[str, Any]:
-    """A page ends early when its documents are long, so that its size is bounded."""
-    corpus, row, first = find_ready_corpus(context, corpus_id), DocumentRow, paging.number() or 0
-    query = select(row.serial, row.position, func.length(row.text) + func.length(row.cells))
-    query = query.where(in_version(corpus_id, corpus.version), row.position >= first)
-    words, where, n_matching = (asked.q or "").strip(), asked.where or [], corpus.n_documents
+    corpus, positions = find_ready_corpus(context, corpus_id), None
+    words, where = (asked.q or "").strip(), asked.where or []
     if words or where:
         key = ("matching", corpus_id, corpus.version, corpus.n_erased, words, *where)
         positions = context.cache.get(key, lambda: _matching(context, corpus, words, where))
+    return _page(context, corpus, paging, positions)
+
+
+def list_serials(
+    context: Context, corpus_id: str, paging: PageRequest, serials: list[int]
+) -> dict[str, Any]:
+    """Those of these rows that the corpus still has."""
+    corpus = find_ready_corpus(context, corpus_id)
+    query = select(DocumentRow.position).where(in_version(corpus_id, corpus.version))
+    positions = [position for (position,) in read_in_steps(context.db, query, sorted(serials))]
+    return _page(context, corpus, paging, np.sort(np.array(positions, np.int64)))
+
+
+def _page(
+    context: Context, corpus: Corpus, paging: PageRequest, positions: NDArray[np.int64] | None
+) -> dict[str, Any]:
+    """A page ends early when its documents are long, so that its size is bounded."""
+    corpus_id, row, first = corpus.id, DocumentRow, paging.number() or 0
+    query = select(row.serial, row.position, func.length(row.text) + func.length(row.cells))
+    query = query.where(in_version(corpus_id, corpus.version), row.position >= first)
+    n_matching = corpus.n_documents
+    if positions is not None:
         page = positions[positions >= first][: paging.limit + 1]
         query, n_matching = query.where(row.position.in_(page.tolist())), len(positions)
     with context.db.read() as session:

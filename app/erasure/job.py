@@ -29,6 +29,7 @@ from app.models.erasing.tracking import ErasedFrom, ErasedRow
 from app.models.store import unstore
 from app.models.tables import Model
 from app.tagging.blanking import blank_assignments
+from app.watches.erasing import erase_from_alerts
 
 _ROWS_PER_STEP = 1_000
 _LEFT_TO_THE_REQUEST_SECONDS = 5
@@ -66,6 +67,7 @@ def blank_listed_rows(
                 records.clear_messages(session, corpus)
                 records.clear_searches(session, corpus_id, blanked.versions)
                 records.clear_jobs(session, corpus_id, blanked.ids)
+                erase_from_alerts(session, corpus_id, some)
             del left[-len(some) :]
             time.sleep(PAUSE_SECONDS)
         with db.write() as session:

@@ -9,7 +9,9 @@ from app.core.storage.columns import Base, JsonObject, now
 from app.core.storage.workspaces import InWorkspace
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
-Kind = Literal["upload", "train", "batch", "search", "edit", "subjects", "tagging", "erase"]
+Kind = Literal[
+    "upload", "train", "batch", "search", "edit", "subjects", "tagging", "erase", "watch"
+]
 
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 

@@ -22,6 +22,7 @@ from app.models.transfer import router as transfer
 from app.server.keys.routes import router as keys
 from app.tagging.batches import router as batches
 from app.training.searches.routes import router as searches
+from app.watches.routes import router as watches
 
 # Inference is first because it gets nearly all the requests.
 ROUTERS = [
@@ -45,6 +46,7 @@ ROUTERS = [
     batches,
     searches,
     aliases,
+    watches,
     jobs,
     keys,
 ]

@@ -16,7 +16,8 @@ import app.models.erasing.tracking
 import app.models.tables
 import app.server.keys.service
 import app.tagging.tables
-import app.training.searches.tables  # noqa: F401
+import app.training.searches.tables
+import app.watches.tables  # noqa: F401
 from app.core.errors import Problem
 from app.core.storage.columns import Base
 from app.core.storage.database import SCHEMA_LOCK, Database, lock_name

@@ -7,6 +7,7 @@ import pytest
 from app.core.settings import Settings
 from app.server.main import create_app
 from slda_client import ApiError, Client, JobFailed, SldaError, WaitTimeout
+from tests.support.streams import N_DAYS, Stream, day
 from tests.support.tickets import TICKETS, VOUCHER_TICKETS
 from tools.reply_types import TARGET, reply_types
 
@@ -124,6 +125,16 @@ def test_the_client_covers_the_api(sqlite_api, client, openapi, tmp_path):
     client.aliases.delete("live")
     client.models.delete(model)
     client.corpora.delete(corpus.id)
+
+    stream = Stream(sqlite_api)
+    stream.watch_id = client.watches.create(stream.model_id, column="shop").id
+    stream.append(day(N_DAYS, login=60))
+    assert list(client.watches.list(stream.model_id)) == [client.watches.wait(stream.watch_id)]
+    [alert] = client.alerts.list(stream.watch_id, kind="rise")
+    assert len(list(client.alerts.documents(alert.id))) == client.alerts.get(alert.id).n_documents
+    with pytest.raises(ApiError, match="no webhook"):
+        client.alerts.resend(alert.id)
+    client.watches.delete(stream.watch_id)
 
     missed = {
         f"{method} {path}"

@@ -13,6 +13,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from tests.support.api import ok
+from tests.support.streams import raise_alert
 from tests.support.tickets import TICKETS
 
 N_EXAMPLES = 8  # for each route, on each database
@@ -42,6 +43,7 @@ def real_ids(api):
         "document_id": TICKETS[0]["id"],
         "topic": 1,
         "name": "live",
+        **raise_alert(api, model_id),
     }
 
 

@@ -17,6 +17,7 @@ _HANDLERS: dict[Kind, str] = {
     "subjects": "app.analysis.subjects.search",
     "tagging": "app.tagging.job",
     "erase": "app.erasure.job",
+    "watch": "app.watches.job",
 }
 
 

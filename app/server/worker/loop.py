@@ -23,6 +23,8 @@ from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import Job
 from app.server.worker.sweep import sweep
 from app.tagging.job import queue_taggings
+from app.watches import deliveries
+from app.watches.schedule import queue_checks
 
 # The kernel's count of processes killed for memory: this cgroup's if we can see it, else all.
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/proc/vmstat")
@@ -33,6 +35,7 @@ _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _SWEEP_SECONDS = 5.0
+_WATCH_SECONDS = 1.0
 _TAGGING_SECONDS = 2.0
 
 Changes = dict[str, Any]
@@ -120,12 +123,14 @@ class Worker:
         self.outdated: str | None = None  # why it stopped by itself
         self._stopping = threading.Event()
         self._running: dict[threading.Thread, Job] = {}
+        self._context = context
+        self._sending: dict[threading.Thread, deliveries.Claim] = {}
 
     def run(self) -> None:
         """Work until `stop` or a newer schema. An outage of the database only pauses it."""
         chores = [
             threading.Thread(target=self._repeat, args=(chore,), name=chore.__name__)
-            for chore in (self._sweep, self._queue_taggings)
+            for chore in (self._sweep, self._queue_taggings, self._queue_checks, self._deliver)
         ]
         for thread in chores:
             thread.start()
@@ -164,6 +169,21 @@ class Worker:
     def _queue_taggings(self) -> None:
         queue_taggings(self.db)
         self._stopping.wait(_TAGGING_SECONDS)
+
+    def _queue_checks(self) -> None:
+        queue_checks(self.db)
+        self._stopping.wait(_WATCH_SECONDS)
+
+    def _deliver(self) -> None:
+        """A stop waits for no receiver: what is cut short is sent again."""
+        self._sending = {thread: its for thread, its in self._sending.items() if thread.is_alive()}
+        if claimed := deliveries.claim(self.db, self._sending.values()):
+            deliver = self._surviving_errors()(deliveries.deliver)
+            thread = threading.Thread(target=deliver, args=(self._context, claimed), daemon=True)
+            thread.start()
+            self._sending[thread] = claimed
+        else:
+            self._stopping.wait(_POLL_SECONDS if self._sending else _WATCH_SECONDS)
 
     def _take_job(self) -> None:
         self._running = {thread: job for thread, job in self._running.items() if thread.is_alive()}

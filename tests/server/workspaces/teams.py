@@ -8,9 +8,13 @@ from app.server.keys.service import create_key
 from tests.support.api import Api, ok
 from tests.support.openapi import example_request, fields_of
 from tests.support.operating import bearer
+from tests.support.streams import raise_alert
 
 N_TICKETS = 240
-KINDS_OF_ID = ("corpus_id", "model_id", "batch_id", "search_id", "job_id", "lineage_id")
+KINDS_OF_ID = (
+    *("corpus_id", "model_id", "batch_id", "search_id", "job_id", "lineage_id"),
+    *("watch_id", "alert_id"),
+)
 # These are options, or pick a part of what another id has named. A new name goes here or above.
 PARTS = {"document_id", "document_ids", "topic", "on_duplicate_id", "with_id"}
 # Only a model without a corpus takes these.
@@ -48,7 +52,7 @@ def furnish(team, word):
     corpus_id = team.upload(documents, name=word)
     model_id = team.train(corpus_id, len(SUBJECTS), name=word, effort=0.1)
     batch = ok(team.post(f"/v1/models/{model_id}/batches", json={"corpus_id": corpus_id}))
-    team.run_jobs()
+    watched = raise_alert(team, model_id)
     for alias in ("live", word):
         ok(team.put(f"/v1/aliases/{alias}", json={"model_id": model_id}))
     file = team.get(f"/v1/models/{model_id}/export").content
@@ -63,6 +67,7 @@ def furnish(team, word):
         "job_id": search["job_id"],  # still queued, so that it could be canceled
         "name": word,
         "imported_id": imported["id"],
+        **watched,
     }
 
 
