@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from slda_engine.arguments import Passages
-from slda_engine.clustering import centres_of, cluster, membership
+from slda_engine.clustering import centres_of, cluster, membership, ward
 from slda_engine.discover.cuts import Beliefs
 from slda_engine.discover.graph import Evidence
 from slda_engine.geometry import Points, unit, weighted_words
 from slda_engine.parameters import Floats, Indices
-from slda_engine.progress import Tick
+from slda_engine.progress import Tick, no_tick
 
 # Passages form clusters if this share of their nearest neighbours stays in theirs. It is up to 0.71
 # for reviews and open answers, and from 0.87 for tickets.
@@ -30,6 +30,9 @@ _MOVES, _LOYALTY = 3, 0.6  # With less loyalty to its anchor, a topic drifts as 
 _PULL_OF_SIZE = 0.5
 _SYNONYM = 0.7  # the cosine of two words
 _WORDS_PER_TOPIC = 3
+# More texts bear more anchors than there are topics, up to so many for each. They are then joined.
+_ANCHORS_PER_ROOT, _MOST_ANCHORS = 1.5, 2.5
+_BY_SIZE = 0.4  # a power: with more, a small subject would be lost in a large one
 _TOPICS_PER_ROOT, _MOST_TOPICS = 0.45, 40  # of the number of passages
 
 
@@ -73,12 +76,12 @@ def beliefs_by_anchors(
     A hinted topic is anchored to its hints, and an inherited one with none gets no passage.
     """
     n_topics, n_inherited = topics
-    sampled, weights = evidence.take(sample), passages.weights[sample]
+    sampled, texts = evidence.take(sample), passages.texts[sample]
     centre, words = sampled.vectors.mean(axis=0), weighted_words(sampled.counts)
     own = unit(sampled.vectors - centre)
     of_uses = unit(sampled.counts.T @ own)
     by_text = csr_array(membership(passages.texts, int(passages.texts.max()) + 1).T)
-    siblings = by_text[passages.texts[sample]]
+    siblings = by_text[texts]
     usual = siblings.sum(axis=1)[:, None] * evidence.vectors[sample].mean(axis=0)
     of_text = unit(siblings @ evidence.vectors - usual)
     points = unit(own + _OF_WORDS * unit(words @ of_uses) + _OF_TEXT * of_text)
@@ -87,17 +90,40 @@ def beliefs_by_anchors(
     listed = _anchor_words(sampled, passages)
     alone = unit(unit(passages.word_vectors[listed]) - centre)
     candidates = unit(alone + _OF_USES * of_uses[listed])
-    anchors = unit(centres_of(points, sampled.hints, n_topics))
+    hinted = unit(centres_of(points, sampled.hints, n_topics))
     free = np.setdiff1d(np.arange(n_inherited, n_topics), sampled.hints)
-    own_words = np.full(n_topics, -1)
-    chosen = _cover(candidates, anchors, points, weights, len(free), tick)
-    anchors[free], own_words[free] = candidates[chosen], listed[chosen]
+    n_anchors = len(free)
+    if n_anchors == n_topics:  # Beside given topics, what is left has too little in common to join.
+        by_size = _ANCHORS_PER_ROOT * len(np.unique(texts)) ** 0.5
+        n_anchors = int(np.clip(by_size, n_topics, _MOST_ANCHORS * n_topics))
+    weights = passages.weights[sample]
+    chosen = _cover(candidates, hinted, points, weights, n_anchors, tick)
+    anchors, has_word = candidates[chosen], words[:, listed[chosen]].toarray()
+    joining = np.zeros((len(chosen), n_topics), np.float32)
+    groups = _grouped(anchors, has_word, points, weights, len(free))
+    joining[np.arange(len(chosen)), free[groups]] = 1
+    return _settled(hinted + unit(joining.T @ anchors), has_word @ joining, points, _MOVES, tick)
 
-    offsets = _OWN_WORD * (words @ membership(own_words, words.shape[1]).T).toarray()
-    offsets -= _BAR * np.median((points @ anchors.T).max(axis=1))
+
+def _grouped(
+    anchors: Points, has_word: Points, points: Points, weights: Floats, n_groups: int
+) -> Indices:
+    """Anchors that win alike passages share a topic, as "price" and "expensive" do."""
+    if len(anchors) == n_groups:
+        return np.arange(n_groups)
+    beliefs = _settled(anchors, has_word, points, 1, no_tick)[:, :-1]
+    centres = unit(beliefs.T @ points)
+    return ward(1 - centres @ centres.T, (weights @ beliefs + 1) ** _BY_SIZE, n_groups)
+
+
+def _settled(
+    anchors: Points, has_word: Points, points: Points, n_moves: int, tick: Tick
+) -> Beliefs:
+    """Each topic moves from its anchor toward the passages that it wins."""
+    offsets = _OWN_WORD * has_word - _BAR * np.median((points @ anchors.T).max(axis=1))
     offsets[:, ~anchors.any(axis=1)] = -np.inf
-    directions, priors = anchors, np.zeros(n_topics, np.float32)
-    for _ in range(_MOVES + 1):
+    directions, priors = anchors, np.zeros(len(anchors), np.float32)
+    for _ in range(n_moves + 1):
         tick()
         scores = (points @ directions.T + offsets) / _TEMPERATURE + priors
         beliefs: Beliefs = softmax(np.pad(scores, [(0, 0), (0, 1)]), axis=1).astype(np.float32)

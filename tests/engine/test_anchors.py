@@ -54,3 +54,15 @@ def test_an_argument_of_another_size_is_named(made, name):
     _, counts, arguments = made
     with pytest.raises(ValueError, match=name):
         SparseLDA(5).fit(counts, **(arguments | {name: np.ones(3)}))
+
+
+def test_two_words_for_one_subject_share_a_topic(made):
+    """Words 0 and 6 are too unlike to be called synonyms, but are used in alike passages."""
+    subjects, counts, arguments = made
+    counts, other = counts.copy(), (subjects == 0) & (np.arange(N) % 2 == 0)
+    counts[:, 6], counts[other, 0] = other, 0
+    meanings = arguments["word_vectors"]
+    vectors = unit(arguments["vectors"] + 0.5 * np.outer(other, meanings[6]))
+    model, words = leading_words((subjects, counts, arguments | {"vectors": vectors}), 5)
+    assert model.beta_.toarray()[:, 0].argmax() == model.beta_.toarray()[:, 6].argmax()
+    assert {1, 2, 3, 4} < set(words)
