@@ -5,6 +5,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli.terminal import err, one_line, out, plain
+from app.core.figures import Figure
 from app.core.spans import spanned
 from slda_client.replies import (
     InferResult,
@@ -38,9 +39,9 @@ def print_topics(topics: list[Topic], *, quotes: bool = False) -> None:
         cells = [
             str(topic.topic),
             "" if topic.n_documents is None else f"{topic.n_documents:,}",
-            f"{topic.document_share:.1%}",
+            f"{Figure(topic.document_share):.1%}",
             *(f"{getattr(topic.sentiments, tone):,}" for tone in tones),
-            *(["new" if similarity is None else f"{similarity:.2f}"] if has_base else []),
+            *(["new" if similarity is None else f"{Figure(similarity):.2f}"] if has_base else []),
             theme + topic.name + " (hidden)" * topic.hidden + " (drifted)" * topic.drifted,
         ]
         words = ", ".join(word.word for word in topic.words)
@@ -59,7 +60,7 @@ def print_themes(themes: list[ThemeSize], topics: list[Topic]) -> None:
     for theme in sorted(themes, key=lambda theme: (theme.theme is None, -theme.n_documents)):
         own = sorted((topics[k] for k in theme.topics), key=lambda topic: -topic.document_share)
         first, *others = (f"{topic.name} [{topic.topic}]" for topic in own)
-        cells = [f"{theme.n_documents:,}", f"{theme.document_share:.1%}"]
+        cells = [f"{theme.n_documents:,}", f"{Figure(theme.document_share):.1%}"]
         cells += [f"{getattr(theme.sentiments, tone):,}" for tone in tones]
         cells.append(theme.theme or NO_THEME)
         rows += [[*cells, first], *([*[""] * len(cells), other] for other in others)]
@@ -73,19 +74,21 @@ def print_agreement(checked: LabelAgreement) -> None:
     if checked.agreement is None:
         print(f"\n{checked.note}")
         return
-    kappa = "" if checked.kappa is None else f" The labels' mean kappa is {checked.kappa:.2f}."
+    kappa = (
+        "" if checked.kappa is None else f" The labels' mean kappa is {Figure(checked.kappa):.2f}."
+    )
     print(
-        f"\nWith its label hidden, a labelled text gets that label {checked.agreement:.0%} of the "
-        f"time ({checked.n_checked:,} checked).{kappa} {checked.note or ''}".rstrip()
+        f"\nWith its label hidden, a labelled text gets that label {Figure(checked.agreement):.0%} "
+        f"of the time ({checked.n_checked:,} checked).{kappa} {checked.note or ''}".rstrip()
     )
     labels: dict[int | None, str] = {topic.topic: topic.label for topic in checked.topics}
     flawed = [t for t in checked.topics if t.kappa is not None and t.kappa < 1]
     rows = [
         [
             t.label,
-            f"{t.kappa:.2f}",
-            f"{t.agreement:.0%} of {t.n_checked:,}",
-            "" if t.precision is None else f"{t.precision:.0%}",
+            f"{Figure(t.kappa):.2f}",
+            f"{Figure(t.agreement):.0%} of {t.n_checked:,}",
+            "" if t.precision is None else f"{Figure(t.precision):.0%}",
             "" if t.confused_with is None else labels.get(t.confused_with, "a topic with no label"),
         ]
         for t in sorted(flawed, key=lambda t: t.kappa or 0)[:_WEAKEST_LABELS]
@@ -116,7 +119,8 @@ def print_table(columns: list[Column | str], rows: list[list[str]]) -> None:
 
 def tag_label(tag: Tag) -> str:
     marks = filter(None, [tag.sentiment, "confirmed" * tag.confirmed, "unsure" * tag.unsure])
-    return f"{tag.probability:.0%} {tag.name} [{tag.topic}]" + "".join(f" ({m})" for m in marks)
+    label = f"{Figure(tag.probability):.0%} {tag.name} [{tag.topic}]"
+    return label + "".join(f" ({mark})" for mark in marks)
 
 
 def why_untagged(status: str) -> str:
@@ -125,7 +129,7 @@ def why_untagged(status: str) -> str:
 
 def print_result(number: int, result: InferResult, *, as_mix: bool) -> None:
     """One line: the id, then the tags or the mix, separated by tabs."""
-    mix = [f"{t.probability:.0%} {t.name} [{t.topic}]" for t in result.topics]
+    mix = [f"{Figure(t.probability):.0%} {t.name} [{t.topic}]" for t in result.topics]
     parts = mix if as_mix else list(map(tag_label, result.tags))
     if not result.tags:
         parts.append(why_untagged(result.status))

@@ -10,6 +10,7 @@ from app.cli import options
 from app.cli.display import ABOUT_SHARES, NO_THEME, print_table
 from app.cli.options import given
 from app.cli.terminal import err, one_line, print_json, warn
+from app.core.figures import Figure
 from slda_client import Client
 from slda_client.replies import NewSubject, NewSubjects, Priorities, Priority
 
@@ -80,16 +81,17 @@ def priorities(
 
 
 def _print_priority(number: int, item: Priority, reply: Priorities) -> None:
-    lines = [f"{number:2}. {item.name or NO_THEME}: {item.count:,} rows ({item.share:.1%})"]
+    lines = [f"{number:2}. {item.name or NO_THEME}: {item.count:,} rows ({Figure(item.share):.1%})"]
     if reply.score and (link := item.impact) and link.change_without is not None:
         lines.append(
-            f"Mean {reply.score.column}: {link.mean_score:,.2f}. Without them, the overall "
-            f"{reply.score.mean:,.2f} would change by {link.change_without:+,.2f}"
-            f"{'.' if link.clear else ', which may be chance.'}"
+            f"Mean {reply.score.column}: {Figure(link.mean_score):,.2f}. Without them, the "
+            f"overall {Figure(reply.score.mean):,.2f} would change by "
+            f"{Figure(link.change_without):+,.2f}{'.' if link.clear else ', which may be chance.'}"
         )
     if (moved := item.movement) and moved.clear:
         since = f"since {reply.new_from}" if reply.new_from else "of the new rows"
-        lines.append(f"{moved.new_share:.1%} {since}, against {moved.old_share:.1%} before.")
+        now, before = Figure(moved.new_share), Figure(moved.old_share)
+        lines.append(f"{now:.1%} {since}, against {before:.1%} before.")
     lines += [f"“{quote}”" for quote in item.quotes[:2]]
     print("\n    ".join(map(one_line, lines)))
 
@@ -132,7 +134,7 @@ def compare(
             item.group or "(blank)",
             _figure(item.share if is_share else item.mean_probability, item.interval, ".1%"),
             _figure(item.difference, item.difference_interval, "+.1%"),
-            _figure(item.q_value, None, ".2g"),
+            "" if item.q_value is None else f"{item.q_value:.2g}",
         ]
         for item in items
     ]
@@ -178,12 +180,12 @@ def impact(
             _figure(item.mean_score, None, ",.2f"),
             _figure(item.effect, item.interval, "+,.2f"),
             _figure(item.change_without, None, "+,.2f"),
-            _figure(item.q_value, None, ".2g"),
+            "" if item.q_value is None else f"{item.q_value:.2g}",
         ]
         for item in sorted(_shown(reply.items, show_all), key=lambda item: item.effect or 0)
     ]
     if reply.mean is not None:
-        mean = f"{reply.mean:,.2f} {reply.unit or ''}"
+        mean = f"{Figure(reply.mean):,.2f} {reply.unit or ''}"
         print(one_line(f"The mean of {reply.column} is {mean} in {reply.n_documents:,} rows."))
     if sentiment:
         err.print(f"Only {sentiment} tags count.")
@@ -202,9 +204,8 @@ def _shown(items: list[Any], show_all: bool) -> list[Any]:
 def _figure(value: float | None, interval: list[float] | None, form: str) -> str:
     if value is None:
         return ""
-    return f"{value:{form}}" + (
-        f" ({interval[0]:{form}} to {interval[1]:{form}})" if interval else ""
-    )
+    ends = " to ".join(format(Figure(end), form) for end in interval or ())
+    return format(Figure(value), form) + f" ({ends})" * bool(ends)
 
 
 def _print_findings(texts: list[str], numbers: list[str], rows: list[list[str]]) -> None:
@@ -257,9 +258,9 @@ def _print_subjects(reply: NewSubjects) -> None:
     changes = [
         [
             c.name,
-            f"{c.old_share:.1%}",
-            f"{c.new_share:.1%}",
-            f"{c.difference:+.1%}",
+            f"{Figure(c.old_share):.1%}",
+            f"{Figure(c.new_share):.1%}",
+            f"{Figure(c.difference):+.1%}",
             f"{c.q_value:.2g}",
         ]
         for c in (*reply.rising, *reversed(reply.falling))
@@ -273,7 +274,7 @@ def _print_subjects(reply: NewSubjects) -> None:
 
 
 def _print_subject(number: int, subject: NewSubject) -> None:
-    size = f"{subject.n_documents:,} rows ({subject.document_share:.1%})"
+    size = f"{subject.n_documents:,} rows ({Figure(subject.document_share):.1%})"
     print(f"\n{number}. {one_line(subject.name)}: {size}, p = {subject.p_value:.2g}")
     lines = [f"Words: {', '.join(subject.words)}", *(f"“{quote}”" for quote in subject.quotes)]
     if subject.nearest_topic is not None:

@@ -250,7 +250,7 @@ def test_an_earlier_releases_model_is_described_as_it_was_made(sqlite_api, relea
 
 
 def test_halves_round_as_on_the_pages():
-    assert [percent(n / 400) for n in (0, 25, 42, 338)] == ["0.0%", "6.3%", "11%", "85%"]
+    assert [percent(n / 400) for n in (0, 25, 42, 114)] == ["0%", "6.3%", "11%", "29%"]
     assert points(-0.125) == "13 points"
     assert [amount(value, 4, signed=True) for value in (4.125, -0.125, -0.001)] == [
         "+4.13",

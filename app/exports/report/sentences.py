@@ -7,6 +7,7 @@ from typing import NamedTuple
 from app.analysis.compare import CompareReply, Comparison
 from app.analysis.impact import ImpactReply
 from app.analysis.priorities import Priority, Score
+from app.core.figures import Figure
 from app.exports.report.choosing import (
     clearest,
     differs,
@@ -208,7 +209,8 @@ def _changed(report: Report) -> Iterator[Sentence]:
     for surge in ranked.surges:
         yield [
             f"{day(surge.day)} had {counted(surge.n_documents, 'text')}, "
-            f"{surge.n_documents / surge.usual:.1f} times the usual {surge.usual:,.0f}."
+            f"{Figure(surge.n_documents / surge.usual):.1f} times the usual "
+            f"{Figure(surge.usual):,.0f}."
         ]
     arrived = [item for item in moved(ranked.topics) if key(item) in report.new_topics]
     told = set(map(key, arrived))

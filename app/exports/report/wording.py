@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 
+from app.core.figures import Figure
 from app.text.contacts import masked
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NAME_CHARS = 80
 _PLAIN_WORDS = 2
+_NOTHING = 1e-9  # what is left when two equal shares are subtracted
 
 
 class UserText(str):
@@ -61,21 +62,17 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def _rounded(value: float, places: int) -> Decimal:
-    """Halves go away from zero, as on the pages and in a spreadsheet."""
-    with localcontext(rounding=ROUND_HALF_UP):
-        return Decimal(f"{Decimal(str(value)):.{places}f}")
-
-
 def percent(share: float | None) -> str:
     if share is None:
         return "–"
-    return f"{_rounded(100 * max(share, 0), 1 if share < 0.0995 else 0)}%"
+    if share < 0.001:
+        return "<0.1%" if share > _NOTHING else "0%"
+    return format(Figure(share), ".1%" if share < 0.0995 else ".0%")
 
 
 def points(difference: float) -> str:
     size = 100 * abs(difference)
-    return f"{_rounded(size, 1 if size < 9.95 else 0)} points"
+    return f"{Figure(size):.{1 if size < 9.95 else 0}f} points"
 
 
 def amount(value: float | None, scale: float, *, signed: bool = False) -> str:
@@ -83,7 +80,7 @@ def amount(value: float | None, scale: float, *, signed: bool = False) -> str:
     if value is None:
         return "–"
     places = min(max(2 - math.floor(math.log10(abs(scale) or 1)), 0), 8)
-    return f"{_rounded(value, places):{'+' * signed}z,.{places}f}".replace("-", "−")
+    return f"{Figure(value):{'+' * signed}z,.{places}f}".replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:

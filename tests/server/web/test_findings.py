@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from app.exports.report.wording import percent
 from tests.analysis.support import survey
 from tests.server.web.pages import PHONE, file, rows_of, seeded_model
 from tests.support.api import ok
@@ -173,3 +174,10 @@ def test_a_clear_result_of_a_hidden_topic_is_not_denied(pages, sqlite_api, get):
             ok(sqlite_api.patch(f"/v1/models/{model}/topics/{topic}", json={"hidden": True}))
         pages.open(f"models/{model}/{view}?by=column:region&column=rating")
         pages.shows("Only what is hidden")
+
+
+def test_the_pages_and_the_report_round_alike(pages):
+    shares = [n / 4000 for n in range(4001)]
+    pages.open()
+    write = "async (all) => all.map((await import('./static/core/format.js')).percent)"
+    assert pages.page.evaluate(write, shares) == list(map(percent, shares))

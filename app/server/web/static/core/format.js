@@ -5,7 +5,8 @@ const NONE = "–";
 /** @param {number | null} value */
 export function number(value, digits = 0) {
   const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return value?.toLocaleString("en", options) ?? NONE;
+  // Arithmetic can leave a half just short of itself, as in 100 * 0.285.
+  return typeof value === "number" ? (+value.toPrecision(15)).toLocaleString("en", options) : NONE;
 }
 
 /** @param {number | null} share From 0 to 1. */
