@@ -9,7 +9,7 @@ import numpy as np
 from joblib import cpu_count
 
 from app.encoders.assembly import assemble
-from app.encoders.encoder import Encoder
+from app.encoders.conversion import fastest_encoder
 from app.encoders.sources import open_source
 from benchmarks.cache import Arrays, cached, digest
 from benchmarks.context import Context
@@ -49,7 +49,7 @@ def _contest(texts: list[str]) -> Arrays:
     with Service() as service, ThreadPoolExecutor(cpu_count()) as pool:
         model = service.train(texts[n_unseen:], N_TOPICS, WITH_ENCODER)
         route = f"/v1/models/{model['id']}/infer"
-        encoder = Encoder(assemble(open_source(model["encoder"]["name"]), None))
+        encoder = fastest_encoder(assemble(open_source(model["encoder"]["name"]), None))
         for place, size in [*enumerate(SIZES)] * ROUNDS:
             batches = [texts[:n_unseen][start : start + size] for start in range(0, n_unseen, size)]
             bodies = [{"documents": batch} for batch in batches]

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from app.core.settings import ENGLISH_ENCODER
 from app.encoders.assembly import assemble
-from app.encoders.encoder import Encoder
+from app.encoders.conversion import fastest_encoder
 from app.encoders.sources import open_source
 from benchmarks.cache import Arrays, cached
 from benchmarks.coded import Rows, draw_examples, shortened, tagged_topics, upload_coded
@@ -49,7 +49,7 @@ def _measure(server: Server, corpus: Labelled, n_draws: int) -> Figures:
     }
     corpus_id = upload_coded(server, corpus, columns)
     features = {
-        ON_VECTORS: cached(f"vectors/{corpus.key}", lambda: _encode(corpus))["vectors"],
+        ON_VECTORS: cached(f"int8-vectors/{corpus.key}", lambda: _encode(corpus))["vectors"],
         ON_WORDS: TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(corpus.texts),
     }
     systems = (NAMED, "name", "auto"), (NUMBERED, "number", "auto"), (WORDS, "name", None)
@@ -74,7 +74,11 @@ def _measure(server: Server, corpus: Labelled, n_draws: int) -> Figures:
 
 
 def _encode(corpus: Labelled) -> Arrays:
-    return {"vectors": Encoder(assemble(open_source(ENGLISH_ENCODER), None)).encode(corpus.texts)}
+    return {
+        "vectors": fastest_encoder(assemble(open_source(ENGLISH_ENCODER), None)).encode(
+            corpus.texts
+        )
+    }
 
 
 def _best_regression(features: Any, corpus: Labelled, rows: Rows) -> float:

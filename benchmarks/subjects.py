@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from app.analysis.subjects.search import search_texts
 from app.core.settings import ENGLISH_ENCODER
 from app.encoders.assembly import assemble
-from app.encoders.encoder import Encoder
+from app.encoders.conversion import fastest_encoder
 from app.encoders.sources import open_source
 from app.text.options import Preprocessing
 from benchmarks.cache import cached, digest
@@ -66,7 +66,9 @@ def measure(context: Context) -> Figures:
     for corpus in context.chosen("banking77", "stackoverflow"):
         labelled = {row["text"].strip(): row["label"] for row in read_rows(context.path(corpus))}
         texts, labels = list(labelled), np.unique(list(labelled.values()), return_inverse=True)[1]
-        vectors = cached(f"subjects/{corpus}-{digest(*texts)}", partial(_encode, texts))["vectors"]
+        vectors = cached(f"int8-vectors/{corpus}-{digest(*texts)}", partial(_encode, texts))[
+            "vectors"
+        ]
         for system, own in (("encoder", vectors), ("words only", None)):
             trials = _trials(labels, partial(subjects_in, texts, own))
             figures[f"{corpus}, {system}"] = {"system": system, **trials}
@@ -74,7 +76,7 @@ def measure(context: Context) -> Figures:
 
 
 def _encode(texts: list[str]) -> dict[str, NDArray[np.float32]]:
-    return {"vectors": Encoder(assemble(open_source(ENGLISH_ENCODER), None)).encode(texts)}
+    return {"vectors": fastest_encoder(assemble(open_source(ENGLISH_ENCODER), None)).encode(texts)}
 
 
 def _trials(labels: Labels, search: Callable[[Month], list[tuple[float, float]]]) -> Figures:

@@ -14,7 +14,7 @@ from slda_engine.discover.ideas import Ideas, measure_ideas
 from slda_engine.discover.novelty import Subject, find_new_subjects, unfamiliar_share
 from slda_engine.discover.topic_count import suggest_n_topics
 from slda_engine.geometry import unit
-from slda_engine.jit import kernel, on_backend
+from slda_engine.jit import helper, intrinsic, kernel, on_backend
 from slda_engine.lda.inference import Posterior, Predictor, warm_up
 from slda_engine.lda.pruning import without_words
 from slda_engine.parameters import Backend, Corrections, MainTopics, Parameters

@@ -58,7 +58,7 @@ def try_out(bundle: EncoderFiles) -> Encoder:
         encoder = Encoder(bundle)
         together = encoder.encode(_TRIALS)
         alone = np.concatenate([encoder.encode([text]) for text in _TRIALS])
-    except MemoryError:
+    except (MemoryError, ModuleNotFoundError):
         raise
     except Exception as error:  # ONNX Runtime's errors have no other base in common
         raise Unusable(f"it does not run ({str(error).strip()[:200]})") from error

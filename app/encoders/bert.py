@@ -4,7 +4,6 @@ The graph holds no weights: it points at their places in the safetensors file. I
 an encoder's hash, so after any change here, older model files name an encoder that cannot be built.
 """
 
-import json
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from app.encoders.identity import WEIGHTS
 from app.encoders.sources import Unusable
+from app.encoders.tensors import read_header
 
 _TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "BF16": TensorProto.BFLOAT16}
 _SUPPORTED = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
@@ -51,12 +51,10 @@ class _Bert:
         self.tensors: list[TensorProto] = []
         self._width, self._n_heads = config["hidden_size"], config["num_attention_heads"]
         self._epsilon = config.get("layer_norm_eps", 1e-12)
-        # Safetensors: the header's length in 8 bytes, the header as JSON, then the numbers.
-        self._start = 8 + int.from_bytes(weights[:8], "little")
-        if self._start > len(weights):
-            raise Unusable(f"its {WEIGHTS} is not a safetensors file")
-        header = json.loads(weights[8 : self._start])
-        self._header = {_usual_name(name): entry for name, entry in header.items()}
+        try:
+            self._header, self._start = read_header(weights)
+        except ValueError as error:
+            raise Unusable(f"its {WEIGHTS} is not a safetensors file") from error
 
     def embed(self, ids: str) -> str:
         words, types, positions = (
@@ -126,8 +124,3 @@ class _Bert:
             tensor.external_data.add(key=key, value=str(value))
         self.tensors.append(tensor)
         return name if entry["dtype"] == "F32" else self._node("Cast", name, to=TensorProto.FLOAT)
-
-
-def _usual_name(name: str) -> str:
-    """Checkpoints with a task's head have a prefix, and the oldest have TensorFlow's names."""
-    return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")

@@ -17,7 +17,7 @@ from app.encoders.sources import (
     open_source,
     read_languages,
 )
-from app.encoders.store import Record, add_encoder, explained, find_by_name, load_encoder
+from app.encoders.store import Record, add_encoder, explained, fastest, find_by_name, load_encoder
 from app.text.language.languages import NAMES, UNDETERMINED
 
 AUTO = "auto"
@@ -78,8 +78,9 @@ class _Candidate:
     def obtain(self, report: Report) -> EncoderId:
         if self.stored:
             with suppress(Problem):  # a damaged copy is replaced
-                load_encoder(self._context, self.stored.id)
-                return self.stored.id
+                id = fastest(self._context, self.stored).id
+                load_encoder(self._context, id)
+                return id
         return add_encoder(self._context, self._source, report).id
 
     @cached_property

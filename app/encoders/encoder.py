@@ -1,13 +1,13 @@
-"""Texts to vectors, with ONNX Runtime.
+"""Texts to vectors.
 
 A text's vector has the same bits alone, in any batch and on any number of threads, because
 nothing is padded and no sum is shared out: a batch has texts of one length, and runs on one thread.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
+from typing import Protocol
 
 import numpy as np
 from more_itertools import chunked, map_reduce
@@ -15,20 +15,22 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from app.core.caller import stop_if_abandoned
-from app.encoders.identity import GRAPH, TOKENIZER, WEIGHTS, EncoderFiles
-
-# Its official builds report to Microsoft, unless this is set before they load.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
+from app.encoders.identity import INT8_WEIGHTS, TOKENIZER, EncoderFiles
+from app.encoders.int8.network import Int8Network
+from app.encoders.tensors import read_safetensors
 
 Vectors = NDArray[np.float32]
 Tokens = tuple[int, ...]
 
-# Enough rows for the matrix products to reach full speed, and few enough to stay in the cache.
-_BATCH_TOKENS = 512
 # The texts that are tokenized and grouped together, which bounds the memory.
 _WINDOW_TEXTS = 8192
+
+
+class _Network(Protocol):
+    batch_tokens: int
+
+    def run(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
+        """From texts x tokens to texts x tokens x dimensions."""
 
 
 class Encoder:
@@ -41,9 +43,7 @@ class Encoder:
         tokenizer.padding = None
         tokenizer.truncation = Truncation(bundle.recipe.max_tokens)
         self._tokenizer = tokenizer.compile()
-        self._session = _session(bundle.files)
-        self._inputs = [node.name for node in self._session.get_inputs()]
-        self._output = self._session.get_outputs()[0].name
+        self._network = _network(bundle)
         self.dimensions: int = self._run([self._tokens("")]).shape[1]
 
     def encode(
@@ -59,7 +59,7 @@ class Encoder:
         try:
             for window in chunked(enumerate(map(self._tokens, texts)), _WINDOW_TEXTS):
                 rows = map_reduce(window, itemgetter(1), itemgetter(0))  # by distinct tokens
-                batches = list(_batches(rows))
+                batches = list(_batches(rows, self._network.batch_tokens))
                 results = pool.map(self._run, batches) if pool else map(self._run, batches)
                 for batch, result in zip(batches, results, strict=True):
                     stop_if_abandoned()
@@ -81,13 +81,7 @@ class Encoder:
         return tuple(self._tokenizer.encode(opening, encode_special_tokens=True).ids)
 
     def _run(self, batch: list[Tokens]) -> Vectors:
-        ids = np.array(batch, np.int64)
-        feed = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        (states,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
+        states = self._network.run(np.array(batch, np.int64))
         pooled: Vectors
         if self._recipe.pooling == "cls":
             pooled = states[:, 0]
@@ -99,16 +93,14 @@ class Encoder:
         return np.asarray(pooled / np.maximum(lengths, np.finfo(np.float32).tiny), np.float32)
 
 
-def _batches(sequences: dict[Tokens, list[int]]) -> Iterator[list[Tokens]]:
+def _batches(sequences: dict[Tokens, list[int]], n_tokens: int) -> Iterator[list[Tokens]]:
     for length, group in map_reduce(sequences, len).items():
-        yield from chunked(group, max(_BATCH_TOKENS // length, 1))
+        yield from chunked(group, max(n_tokens // length, 1))
 
 
-def _session(files: dict[str, bytes]) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # so it has no pool to spin
-    options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
-    options.log_severity_level = 4  # errors are raised, and need no line on stderr as well
-    if weights := files.get(WEIGHTS):
-        options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
-    return onnxruntime.InferenceSession(files[GRAPH], options, ["CPUExecutionProvider"])
+def _network(bundle: EncoderFiles) -> _Network:
+    if int8 := bundle.recipe.int8:
+        return Int8Network(read_safetensors(bundle.files[INT8_WEIGHTS]), int8.head_width)
+    from app.encoders.float32 import Float32Network  # ONNX Runtime is slow to import
+
+    return Float32Network(bundle.files)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 GRAPH, WEIGHTS, TOKENIZER = "model.onnx", "model.safetensors", "tokenizer.json"
+INT8_WEIGHTS = "int8.safetensors"
 
 Pooling = Literal["mean", "cls", "max"]
 
@@ -34,9 +35,18 @@ class EncoderId(BaseModel):
     )
     sha256: str = Field(
         pattern="^[0-9a-f]{64}$",
-        description="Of all that decides a vector: graph, weights, tokenizer, pooling and limits.",
+        description="Of all that decides a vector: weights, arithmetic, tokenizer and limits.",
     )
     dimensions: int = Field(gt=0, description="The length of a vector.")
+
+
+class Int8(BaseModel):
+    """What marks an 8-bit copy."""
+
+    model_config = ConfigDict(frozen=True)
+
+    source: str  # the hash of the published encoder
+    head_width: int
 
 
 class Recipe(BaseModel):
@@ -48,14 +58,15 @@ class Recipe(BaseModel):
     max_tokens: int
     max_chars: int
     lowercase: bool
+    int8: Int8 | None = None
 
 
 @dataclass(frozen=True)
 class EncoderFiles:
     recipe: Recipe
-    files: dict[str, bytes]  # GRAPH, TOKENIZER, and WEIGHTS if the graph refers to them
+    files: dict[str, bytes]  # TOKENIZER, and INT8_WEIGHTS or else GRAPH with any WEIGHTS
 
     def sha256(self) -> str:
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        summary = json.dumps(hashes | self.recipe.model_dump(), sort_keys=True)
+        summary = json.dumps(hashes | self.recipe.model_dump(exclude_none=True), sort_keys=True)
         return hashlib.sha256(summary.encode()).hexdigest()

@@ -19,15 +19,17 @@ def fetch_encoder(
     """Load it from `given`, or else from `allowed`. A model file must not choose a download."""
     with needing_extra(id.name):
         from app.encoders.assembly import assemble, try_out
+        from app.encoders.conversion import with_hash
 
     cause = "it is not among those of SLDA_EMBEDDINGS"
     entries = [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]
     for entry in entries if given is None else [given]:
         try:
-            bundle = assemble(_source(id, entry), None)
-            if bundle.sha256() != id.sha256:
+            bundle = with_hash(assemble(_source(id, entry), None), id.sha256)
+            if bundle is None:
                 raise Unusable("its files differ from those that the model was trained with")
-            encoder = try_out(bundle)
+            with needing_extra(id.name):
+                encoder = try_out(bundle)
         except (Unavailable, Unusable) as error:
             why = error.reason if isinstance(error, Unavailable) else error
             cause = f"{quoted(entry, 200)} was tried, but {why}"

@@ -120,14 +120,13 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
     """Load an encoder from the database alone, so that it works offline and on any replica."""
 
     def load() -> "Encoder":
+        record = find_by_hash(context.db, id.sha256)
         with needing_extra(id.name):
             from app.encoders.encoder import Encoder
 
-        record = find_by_hash(context.db, id.sha256)
-        bundle = read_bundle(context.db, record) if record else None
-        if bundle is None:
-            raise _missing(id, "is damaged in the database" if record else "is not on this service")
-        return Encoder(bundle)
+            if record and (bundle := read_bundle(context.db, record)):
+                return Encoder(bundle)
+        raise _missing(id, "is damaged in the database" if record else "is not on this service")
 
     return context.encoders.get(id.sha256, load)
 
@@ -143,24 +142,43 @@ def ensure_stored(context: Context, id: EncoderId) -> None:
         )
 
 
-class OtherEncoder(Exception):
-    """The source's files do not have the hash that was asked for."""
-
-
-def add_encoder(
-    context: Context, source: EncoderSource, report: Report | None = None, sha256: str | None = None
-) -> Record:
-    """Read the source's files, try them, and keep them."""
+def add_encoder(context: Context, source: EncoderSource, report: Report | None = None) -> Record:
+    """Read the source's files, try them, and keep them. Return the encoder that trainings use."""
     with explained(source.name):
-        from app.encoders.assembly import assemble, try_out
+        from app.encoders.assembly import assemble
 
         languages = read_languages(source)
         bundle = assemble(source, report)
-        found = bundle.sha256()
-        if sha256 not in (None, found):
-            raise OtherEncoder
-        encoder = context.encoders.get(found, lambda: try_out(bundle))
-    id = EncoderId(name=source.name, sha256=found, dimensions=encoder.dimensions)
+    return fastest(context, _try_and_keep(context, source.name, languages, bundle), bundle)
+
+
+def fastest(context: Context, record: Record, bundle: EncoderFiles | None = None) -> Record:
+    """Return the encoder's 8-bit copy if it can have one. The original stays, for older models."""
+    if record.recipe.int8:
+        return record
+    with explained(record.id.name):
+        from app.encoders.conversion import closest, int8_copies
+
+        for other in list_records(context.db):
+            is_copy = other.recipe.int8 and other.recipe.int8.source == record.id.sha256
+            if is_copy and (copy := read_bundle(context.db, other)):
+                return _try_and_keep(context, record.id.name, record.languages, copy)
+        bundle = bundle or read_bundle(context.db, record)
+        copies = int8_copies(bundle, record.id.sha256) if bundle else []
+        if copies and (copy := closest(copies, load_encoder(context, record.id))):
+            return _try_and_keep(context, record.id.name, record.languages, copy)
+    return record
+
+
+def _try_and_keep(
+    context: Context, name: str, languages: list[str] | None, bundle: EncoderFiles
+) -> Record:
+    with explained(name):
+        from app.encoders.assembly import try_out
+
+        sha256 = bundle.sha256()
+        encoder = context.encoders.get(sha256, lambda: try_out(bundle))
+    id = EncoderId(name=name, sha256=sha256, dimensions=encoder.dimensions)
     return keep(context.db, id, languages, bundle)
 
 
@@ -176,19 +194,40 @@ def explained(name: str) -> Iterator[None]:
 
 
 def _add_by_hash(context: Context, id: EncoderId) -> Record:
-    """Find it among the allowed entries, since a model file must not choose a download."""
+    """Find it among the stored or the allowed, since a model file must not choose a download."""
+    for record in list_records(context.db):
+        is_original = record.id.name == id.name and not record.recipe.int8
+        bundle = read_bundle(context.db, record) if is_original else None
+        if bundle and (found := _keep_match(context, id, id.name, record.languages, bundle)):
+            return found
     problem = _missing(id, "is not on this service, nor among those allowed")
     allowed = context.settings.embeddings
     for entry in [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]:
+        name = encoder_name(entry)
         try:
-            return add_encoder(context, open_source(entry), sha256=id.sha256)
-        except OtherEncoder:
-            if encoder_name(entry) == id.name:
+            with explained(name):
+                from app.encoders.assembly import assemble
+
+                source = open_source(entry)
+                languages, bundle = read_languages(source), assemble(source, None)
+            if found := _keep_match(context, id, name, languages, bundle):
+                return found
+            if name == id.name:
                 problem = _missing(id, "is here in another version only")
         except Unavailable as unavailable:
-            if encoder_name(entry) == id.name:
+            if name == id.name:
                 problem = Problem(unavailable.code, unavailable.detail)
     raise problem
+
+
+def _keep_match(
+    context: Context, id: EncoderId, name: str, languages: list[str] | None, bundle: EncoderFiles
+) -> Record | None:
+    with explained(name):
+        from app.encoders.conversion import with_hash
+
+        match = with_hash(bundle, id.sha256)
+    return match and _try_and_keep(context, name, languages, match)
 
 
 def _missing(id: EncoderId, failure: str) -> Problem:

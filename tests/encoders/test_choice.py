@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from huggingface_hub import constants
 from pydantic import ValidationError
@@ -264,4 +265,7 @@ print(choose(Context(settings), "auto", "en", False, 9, print))
 def test_the_real_default_is_stored_and_loaded(allowing, english_encoder):
     id, warnings = choose(allowing(english_encoder), "auto", "en", False, 9, lambda _: None)
     assert (id.name, id.dimensions, warnings) == (english_encoder, 384, [])
-    assert load_encoder(allowing(), id).encode(["lost my card"]).shape == (1, 384)
+    # Stored models name this hash, and need these bits on every processor.
+    assert id.sha256 == "79796dd2cda092df5f936d7a6708257305462b54f25528ff9938b2e28db7120a"
+    [vector] = load_encoder(allowing(), id).encode(["lost my card " * 7])
+    np.testing.assert_allclose(vector[:3], [-0.00696083, 0.02940481, 0.01290958], atol=1e-7)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from app.encoders import encoder as module
 from app.encoders.assembly import assemble
+from app.encoders.conversion import fastest_encoder
 from app.encoders.encoder import Encoder
 from app.encoders.sources import open_source
 from tests.support.encoders import WORDS, hub_bundle
@@ -27,6 +28,11 @@ def english(english_encoder):
     return Encoder(hub_bundle(english_encoder))
 
 
+@pytest.fixture(scope="module")
+def int8(english_encoder):
+    return fastest_encoder(hub_bundle(english_encoder))
+
+
 def texts_of(lengths):
     rng = np.random.default_rng(0)
     return [" ".join(rng.choice(WORDS, length)) for length in lengths]
@@ -37,8 +43,9 @@ def texts_of(lengths):
     [
         ("tiny", [*range(140)] * 3 + [5] * 300),
         ("english", [*range(18)] * 2 + [3] * 110 + [31, 31, 64, 64, 125, 126, 127, 300]),
+        ("int8", [*range(18)] * 2 + [3] * 30 + [31, 31, 62, 62, 127]),
     ],
-    ids=["tiny", "english"],
+    ids=["tiny", "english", "int8"],
 )
 def test_a_vector_has_the_same_bits_in_any_batch_and_on_any_threads(request, which, lengths):
     encoder = request.getfixturevalue(which)
@@ -106,6 +113,13 @@ def test_an_encoder_keeps_no_threads_and_sends_no_telemetry(tiny_encoder, tiny):
     encoder.encode(texts_of(range(50)))
     assert {thread.id for thread in psutil.Process().threads()} <= before
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_the_int8_copy_agrees_with_the_published_encoder(english, int8):
+    texts = texts_of([1, 14, 15, 40, 126]) + ODD
+    cosines = np.vecdot(english.encode(texts), int8.encode(texts))
+    assert 0.99 < cosines.mean() < 0.9999
+    assert cosines.min() > 0.98
 
 
 def test_the_english_encoder_finds_meaning_without_shared_words(english):

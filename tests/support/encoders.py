@@ -12,27 +12,27 @@ WIDTH, N_HEADS, N_LAYERS = 32, 4, 2
 WORDS = ["the", "my", "card", "was", "lost", "charged", "twice", "refund", "late", "parcel"]
 
 
-def bert_weights(n_tokens, seed=0):
+def bert_weights(n_tokens, seed=0, width=WIDTH):
     """Random, with the words' own vectors the largest, so that shared words make texts alike."""
     rng = np.random.default_rng(seed)
     weights = {
-        "embeddings.word_embeddings.weight": rng.normal(0, 1, (n_tokens, WIDTH)),
-        "embeddings.position_embeddings.weight": rng.normal(0, 0.1, (128, WIDTH)),
-        "embeddings.token_type_embeddings.weight": rng.normal(0, 0.1, (2, WIDTH)),
+        "embeddings.word_embeddings.weight": rng.normal(0, 1, (n_tokens, width)),
+        "embeddings.position_embeddings.weight": rng.normal(0, 0.1, (128, width)),
+        "embeddings.token_type_embeddings.weight": rng.normal(0, 0.1, (2, width)),
     }
     norms = ["embeddings"]
     for layer in (f"encoder.layer.{number}" for number in range(N_LAYERS)):
         norms += [f"{layer}.attention.output", f"{layer}.output"]
-        shapes = {f"attention.self.{part}": (WIDTH, WIDTH) for part in ("query", "key", "value")}
-        shapes["attention.output.dense"] = (WIDTH, WIDTH)
-        shapes["intermediate.dense"] = (2 * WIDTH, WIDTH)
-        shapes["output.dense"] = (WIDTH, 2 * WIDTH)
+        shapes = {f"attention.self.{part}": (width, width) for part in ("query", "key", "value")}
+        shapes["attention.output.dense"] = (width, width)
+        shapes["intermediate.dense"] = (2 * width, width)
+        shapes["output.dense"] = (width, 2 * width)
         for name, shape in shapes.items():
-            weights[f"{layer}.{name}.weight"] = rng.normal(0, 0.1, shape)
+            weights[f"{layer}.{name}.weight"] = rng.normal(0, 0.1 * (WIDTH / width) ** 0.5, shape)
             weights[f"{layer}.{name}.bias"] = rng.normal(0, 0.02, shape[0])
     for name in norms:
-        weights[f"{name}.LayerNorm.weight"] = rng.normal(1, 0.05, WIDTH)
-        weights[f"{name}.LayerNorm.bias"] = rng.normal(0, 0.02, WIDTH)
+        weights[f"{name}.LayerNorm.weight"] = rng.normal(1, 0.05, width)
+        weights[f"{name}.LayerNorm.bias"] = rng.normal(0, 0.02, width)
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
@@ -55,9 +55,10 @@ def vocabulary(words=WORDS):
     return {token: number for number, token in enumerate(tokens)}
 
 
-def write_encoder(folder, *, words=WORDS, languages=("en",), seed=0):
+def write_encoder(folder, *, words=WORDS, languages=("en",), seed=0, width=WIDTH):
     """A folder as sentence-transformers saves it. Its path is an entry for SLDA_EMBEDDINGS, and
-    its last part the encoder's name. Give a corpus's `words` for vectors that tell its topics."""
+    its last part the encoder's name. Give a corpus's `words` for vectors that tell its topics.
+    A `width` of 128 gives it an 8-bit copy."""
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
     tokens = vocabulary(words)
@@ -70,7 +71,7 @@ def write_encoder(folder, *, words=WORDS, languages=("en",), seed=0):
     )
     config = {
         "model_type": "bert",
-        "hidden_size": WIDTH,
+        "hidden_size": width,
         "num_attention_heads": N_HEADS,
         "num_hidden_layers": N_LAYERS,
         "max_position_embeddings": 128,
@@ -79,7 +80,7 @@ def write_encoder(folder, *, words=WORDS, languages=("en",), seed=0):
     tokenizer.save(folder / "tokenizer.json")
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "1_Pooling/config.json").write_text('{"pooling_mode_mean_tokens": true}')
-    (folder / "model.safetensors").write_bytes(safetensors(bert_weights(len(tokens), seed)))
+    (folder / "model.safetensors").write_bytes(safetensors(bert_weights(len(tokens), seed, width)))
     (folder / "README.md").write_text(f"---\nlanguage: [{', '.join(languages)}]\n---\n# Tiny\n")
     return folder
 

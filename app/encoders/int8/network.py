@@ -1,0 +1,53 @@
+"""Token ids to a vector for each token."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.encoders.int8.kernels import run_layers
+from app.encoders.int8.lanes import LANES
+from app.encoders.int8.product import BLOCK, ROWS
+from app.encoders.int8.weights import DENSE, PARTS, Arrays
+
+_CACHE_LINE = 64
+
+
+class Int8Network:
+    # Few enough that a layer's results stay in the cache.
+    batch_tokens = 128
+
+    def __init__(self, arrays: Arrays, head_width: int) -> None:
+        self._words, self._positions = arrays["words"].copy(), arrays["positions"].copy()
+        dense = (tuple(_aligned(arrays[f"{name}.{part}"]) for part in PARTS) for name in DENSE)
+        self._weights = _aligned(arrays["norms"]), *dense
+        self._head_width = head_width
+        for factors in self._weights[1][2:]:  # Attention scales its queries down.
+            factors[:, : self._words.shape[1]] /= np.sqrt(np.float32(head_width))
+        self._widest = max(arrays[f"{name}.biases"].shape[1] for name in DENSE)
+
+    def run(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
+        (n_texts, length), width = ids.shape, self._words.shape[1]
+        n_rows = ids.size + ROWS  # The kernels work on whole tiles.
+        states = np.zeros((n_rows, width), np.float32)
+        used = states[: ids.size].reshape(n_texts, length, width)
+        np.add(self._words[ids], self._positions[:length], out=used)
+        scratch = (
+            np.zeros(n_rows * width, np.float32),
+            np.zeros(n_rows * self._widest, np.float32),
+            np.zeros(n_rows * self._widest, np.int8),
+            np.zeros(n_rows * self._widest // BLOCK, np.float32),
+            np.zeros(self._head_width * LANES, np.float32),
+            np.zeros((length + ROWS) * LANES, np.float32),
+        )
+        run_layers(states, n_texts, length, self._head_width, self._weights, scratch)
+        return used
+
+
+def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy in which no vector straddles two lines of the cache."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
