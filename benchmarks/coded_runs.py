@@ -26,8 +26,8 @@ def has_names(coded: CodedSet) -> bool:
 
 class CodedRuns(Service):
     def run(self, coded: CodedSet, setting: str, system: str, seed: int) -> Arrays:
-        """`probabilities`, 0 where there is no tag, `tones` and `evidence`: rows x topics with no
-        labels, and otherwise rows x codes."""
+        """`probabilities`, 0 where there is no tag, `tones`, `evidence` and `spans` in JSON: rows
+        x topics with no labels, and otherwise rows x codes."""
         version = digest(system, code_version(), source_digest("benchmarks/coded_runs.py"))
         key = f"service/{coded.key}-{setting}-{version}-{seed}"
         return cached(key, lambda: self._run(coded, setting, system, seed))
@@ -51,15 +51,16 @@ class CodedRuns(Service):
         reply = self.server.client.get(route, params={"format": "jsonl"}).raise_for_status()
         shape = len(coded.rows), N_FREE_TOPICS if setting == FREE else len(names)
         probabilities, tones = np.zeros(shape), np.full(shape, "", "U8")
-        evidence = np.full(shape, "", object)
+        evidence, spans = np.full(shape, "", object), np.full(shape, "", object)
         for row in map(json.loads, reply.content.splitlines()):
             for tag in row["slda_tags"]:
                 at = int(row["id"]), tag["topic"] if setting == FREE else names.index(tag["name"])
                 probabilities[at], tones[at] = max(tag["probability"], 1e-9), tag["sentiment"] or ""
                 evidence[at] = ", ".join(tag["evidence"])
+                spans[at] = json.dumps([[each["start"], each["end"]] for each in tag["spans"]])
         taken = np.array(model["tags_per_row"])
         found = {"probabilities": probabilities, "tones": tones, "evidence": evidence.astype(str)}
-        return found | {"tags_per_row": taken}
+        return found | {"spans": spans.astype(str), "tags_per_row": taken}
 
     def upload_coded(self, coded: CodedSet) -> str:
         """Once, so that its vectors are stored once. Only the first rows show their codes."""

@@ -1,5 +1,6 @@
 """Whether a right tag's evidence holds the word that people marked as its target."""
 
+import json
 import re
 from collections import Counter
 from statistics import fmean
@@ -20,6 +21,7 @@ SETS = "restaurants", "hotels"
 _LEAST_HELD = 80
 _COLUMNS = {
     "held": "% of tags that hold the target",
+    "within": "% of those whose own passages have it",
     "by_any": "% of codes, by any of their tags",
     "words": "words in the evidence",
     "of": "words in the row",
@@ -41,7 +43,7 @@ def measure(context: Context) -> Figures:
 
 def scores(coded: CodedSet, setting: str, run: Arrays) -> Figures:
     """Over the right tags whose code has a target in that row."""
-    is_tag, cases = run["probabilities"] > 0, []
+    is_tag, cases, within = run["probabilities"] > 0, [], []
     by_code: Counter[tuple[int, str]] = Counter()
     codes = stands_for(coded.truth, is_tag) if setting == FREE else np.eye(len(coded.codes))
     for row, topic in np.argwhere(is_tag & codes.any(axis=0)).tolist():
@@ -52,11 +54,15 @@ def scores(coded: CodedSet, setting: str, run: Arrays) -> Figures:
             evidence = _stems(run["evidence"][row, topic])
             cases.append((bool(evidence & _stems(targets)), len(evidence), len(_stems(text))))
             by_code[row, code] += cases[-1][0]
+            own = " ".join(text[slice(*span)] for span in json.loads(run["spans"][row, topic]))
+            if _stems(own) & _stems(targets):
+                within.append(cases[-1][0])
     if not cases:
         return {}
     held, words, of = map(fmean, zip(*cases, strict=True))
     by_any = fmean(map(bool, by_code.values()))
-    return {"held": 100 * held, "by_any": 100 * by_any, "words": words, "of": of}
+    shares = {"held": held, "within": fmean(within), "by_any": by_any}
+    return {key: 100 * share for key, share in shares.items()} | {"words": words, "of": of}
 
 
 def _stems(text: str) -> set[str]:
