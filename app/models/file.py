@@ -90,6 +90,7 @@ class _Bounds(BaseModel, allow_inf_nan=False):
     least: float
     short: Annotated[float, Field(ge=0)]
     unrelated: float
+    by_length: Annotated[float, Field(ge=0, le=1)]
 
 
 class _Reading(BaseModel):

@@ -88,6 +88,7 @@ class Scope:
     least: float = 0.0  # the least score of a text that is inside
     short: float = 0.0  # in tokens: few of the corpus's passages are shorter
     unrelated: float = 0.0  # the cosine of texts with nothing in common, which is the encoder's own
+    by_length: float = 1.0  # a passage counts in its text as this power of its length
 
     @classmethod
     def learn(cls, own: Seen, held_out: Seen, undecided: float = 1.0) -> Self | None:
@@ -106,7 +107,8 @@ class Scope:
 
         spreads, new_signs = signs.std(axis=0).clip(_LEAST_SPREAD), scope._signs(held_out)
         weights = np.divide(_WITH_VECTORS if has_vectors else _BY_WORDS, spreads)
-        usual, short = new_signs.mean(axis=0) @ weights, np.quantile(own.n_tokens, _SHORT)
+        usual = np.average(new_signs @ weights, weights=scope._shares(held_out))
+        short = np.quantile(own.n_tokens, _SHORT)
         scope = replace(scope, weights=weights, usual=float(usual), short=float(short))
         known, new = scope._scores(own, signs), scope._scores(held_out, new_signs)
         # A few held-out texts tell a mean and a spread, but not a tail. That is the corpus's own.
@@ -202,9 +204,14 @@ class Scope:
         """For each row, its passages' mean, scaled so that long and short texts vary alike."""
         scores = (signs * self.weights).sum(axis=1) - self.usual
         scores *= np.minimum((seen.n_tokens + 1) / (self.short + 1), 1) ** _SHORTNESS_POWER
-        sizes = np.maximum(np.bincount(seen.rows, minlength=n_rows), 1)
-        means = np.bincount(seen.rows, scores, n_rows) / sizes
-        return np.asarray(means / np.sqrt(_ALIKENESS + (1 - _ALIKENESS) / sizes))
+        shares = self._shares(seen)
+        means, squares = (np.bincount(seen.rows, shares * x, n_rows) for x in (scores, shares))
+        return np.asarray(means / np.sqrt(_ALIKENESS + (1 - _ALIKENESS) * squares))
+
+    def _shares(self, seen: Seen) -> Floats:
+        """Each passage's in its row. A short one, such as "Thank you", would suit any corpus."""
+        sizes = (seen.n_tokens + 0.5) ** self.by_length
+        return np.asarray(sizes / np.bincount(seen.rows, sizes)[seen.rows])
 
 
 def _axes(residuals: Points) -> Points:

@@ -17,7 +17,16 @@ _CHANGED = "facts.json", "text.json", "reading.json", "labels.json"
 
 def to_format_6(members: Members) -> Members:
     """From format 5. A stored file has no labels.json, since the database holds that."""
+    if "scope.json" in members:
+        members = _with_field(members, "scope.json", "by_length", 0.0)
     return members | {"format.json": b'{"format":"slda-model","format_version":6}'}
+
+
+def _with_field(members: Members, name: str, field: str, value: object) -> Members:
+    try:
+        return members | {name: _dumped(json.loads(members[name]) | {field: value})}
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f"{name} is missing or damaged.") from None
 
 
 def to_format_5(members: Members) -> Members:

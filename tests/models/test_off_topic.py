@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from app.models.scope import Scope, Seen
 from tests.models.test_transfer import import_file, rewritten, set_number
 from tests.support.api import ok, problem, serve
 from tests.support.edits import assign, edit, imported, rows
@@ -56,6 +57,15 @@ def test_another_subject_gets_a_mix_but_no_tag_and_no_slab_word(api, trained):
     assert (statuses(results) == "off_topic").all()
     assert all(r["topics"] and not r["tags"] and r["top_topic"] is None for r in results)
     assert [each["slab_words"] for each in labels(api, model, *FOREIGN[:2])] == [[], []]
+
+
+def test_short_courtesies_do_not_bring_a_foreign_text_inside():
+    """One row has three known words and a long unknown passage, and the other the reverse."""
+    n_tokens, n_known = np.array([1.0, 1, 1, 20] * 2), np.array([1.0, 1, 1, 0, 0, 0, 0, 20])
+    rows, none = np.arange(2).repeat(4), np.zeros((8, 0), "f")
+    seen = Seen(rows, none, 0 * rows, np.full(8, 0.4), n_tokens, n_known, 0 * n_known)
+    by_known_words = Scope(np.array([0]), none[:1], none[:0], np.eye(5)[4], usual=0.5)
+    assert by_known_words.is_outside(seen, np.ones((2, 1))).tolist() == [True, False]
 
 
 def test_the_answer_is_the_same_alone_and_from_an_imported_copy(api, trained):
