@@ -42,6 +42,8 @@ _BREAK = rf"""
       | (?<=\s)[-–/]++(?=\s) | — | (?<=\w)--(?=\w) | (?<=[{_THAI}])\ (?=[{_THAI}])
     )
 """
+# Most places are inside a word or before one. Ruling those out at once saves most of the time.
+_NO_BREAK = r"(?-i:(?![a-z](?<=[a-z]{2})|\ [a-z]))"
 _EDGE = " \t\r\n\f\v\xa0\u2028\u2029\u3000-–—•|/*>"
 
 # An encoder reads about 100 words, and a run of half as many seldom holds one idea.
@@ -115,4 +117,4 @@ def _clause_starts(text: str, edges: list[int]) -> Iterator[int]:
 def _breaks(language: str) -> re.Pattern[str]:
     openers = "|".join(map(re.escape, clause_openers(language))) or "(?!)"
     before = f"(?:{openers})" if language == "zh" else rf"(?<=\s)(?:{openers})\b"
-    return re.compile(f"{_BREAK}|{before}", re.IGNORECASE | re.VERBOSE)
+    return re.compile(f"{_NO_BREAK}(?:{_BREAK}|{before})", re.IGNORECASE | re.VERBOSE)
