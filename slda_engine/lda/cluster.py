@@ -7,34 +7,26 @@ A draw depends only on the seed, the sweep, its block and the counts. So the clu
 model as one machine, and after a loss it can replay the sweeps since it last collected the topics.
 """
 
-import hashlib
 import logging
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from operator import call
-from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
-from distributed import Client, Future, KilledWorker, wait
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
+from slda_engine.connection import Connection, WorkerLost
 from slda_engine.lda.collapsed.chain import Shard, Step, Summary, add_summaries
 from slda_engine.lda.collapsed.entries import block_edges
 from slda_engine.lda.collapsed.plan import Plan
 from slda_engine.progress import Tick, no_tick
 from slda_engine.threads import Pool
-
-CONNECT_SECONDS = 10.0  # ample on a private network, and a wrong address still fails soon
-WORKER_SECONDS = 120.0  # time for a worker to be restarted
-_POLL_SECONDS = 0.5  # how soon a cancel or a lost worker is noticed
 
 Result = TypeVar("Result")
 
@@ -42,33 +34,6 @@ MAX_REPLAY = 25  # sweeps between collecting the topics: fewer cost traffic, mor
 _ATTEMPTS = 5  # More losses in one sweep point to a lasting cause, such as too little memory.
 
 _log = logging.getLogger(__name__)
-
-
-def _engine_digest() -> str:
-    """A hash of the code itself, since two checkouts may differ under one version number."""
-    digest, package = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(package.rglob("*.py")):
-        digest.update(path.relative_to(package).as_posix().encode())
-        digest.update(path.read_text("utf-8").encode())
-    return digest.hexdigest()[:12]
-
-
-# A worker with another engine would draw other topics, unnoticed. This is taken on import, so that
-# a worker that was not restarted after an upgrade still shows the old one.
-ENGINE = _engine_digest()
-
-
-def version_task() -> Callable[[], str | None]:
-    """A local function is sent whole, so it also runs where this module is missing."""
-
-    def version() -> str | None:
-        try:
-            from slda_engine.lda.cluster import ENGINE
-        except ImportError:
-            return None
-        return ENGINE
-
-    return version
 
 
 @dataclass(frozen=True)
@@ -131,105 +96,6 @@ class WorkerShard:
     def _recount(self) -> Packed:
         self._own = self._shard.own_counts()
         return Packed.of(self._own)
-
-
-class WorkerLost(Exception):
-    """A worker left, and its shard with it."""
-
-
-class Connection:
-    """What training asks of Dask. `tick` is called while waiting, and may raise to cancel.
-
-    `WorkerLost` can be mended by starting again elsewhere. `ConnectionError` ends the training.
-    """
-
-    def __init__(self, scheduler: str, tick: Tick) -> None:
-        self.scheduler, self._tick = scheduler, tick
-        try:
-            self._client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise ConnectionError(
-                f"Cannot reach the Dask scheduler at {scheduler}: {error}"
-            ) from error
-
-    def close(self) -> None:
-        self._client.close()
-
-    def wait_for_workers(self) -> dict[str, int]:
-        """Each worker's address and threads, as soon as there is one."""
-        deadline = time.monotonic() + WORKER_SECONDS
-        while not (workers := self._workers()):
-            if time.monotonic() > deadline:
-                raise ConnectionError(
-                    f"The Dask scheduler at {self.scheduler} has had no workers "
-                    f"for {WORKER_SECONDS:g} seconds."
-                )
-            self._tick()
-            time.sleep(_POLL_SECONDS)
-        self._check_versions(workers)
-        return dict(sorted(workers.items()))
-
-    def send(self, value: object, worker: str) -> Future[Any]:
-        """Put a value on a worker. As a task's argument it would stay in the scheduler."""
-        with self._sorting_failures([worker]):
-            # The timeout is how long Dask waits for a worker that has just left.
-            sent: list[Future[Any]] = self._client.scatter([value], [worker], hash=False, timeout=2)
-        return sent[0]
-
-    def start(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        with self._sorting_failures([worker]):
-            task: Future[Any] = self._client.submit(
-                function, *arguments, workers=[worker], pure=False
-            )
-        return task
-
-    def results(self, tasks: dict[str, Future[Any]]) -> list[Any]:
-        """The result of each worker's task. A task's own exception is raised as it is."""
-        while not self._have_ended(tasks):
-            self._tick()
-            # A task that is tied to a worker would wait for ever for its return.
-            if self._lacks(tasks):
-                raise WorkerLost
-        with self._sorting_failures(tasks):
-            return list(self._client.gather(list(tasks.values())))
-
-    def _check_versions(self, workers: Iterable[str]) -> None:
-        tasks = {worker: self.start(worker, version_task()) for worker in workers}
-        for worker, version in zip(tasks, self.results(tasks), strict=True):
-            if version != ENGINE:
-                raise ConnectionError(
-                    f"The Dask worker at {worker} runs another version of slda (its engine is "
-                    f"{version or 'older or missing'}, and ours is {ENGINE}). "
-                    "Install this version there, and restart the worker."
-                )
-
-    def _have_ended(self, tasks: dict[str, Future[Any]]) -> bool:
-        with self._sorting_failures(tasks), self._client.as_current():
-            try:
-                wait(list(tasks.values()), timeout=_POLL_SECONDS)
-            except TimeoutError:
-                return False
-        return True
-
-    def _lacks(self, workers: Iterable[str]) -> bool:
-        return not self._workers().keys() >= set(workers)
-
-    def _workers(self) -> dict[str, int]:
-        try:
-            if self._client.status == "running":
-                return dict(self._client.nthreads(callback_timeout=CONNECT_SECONDS))
-        except (OSError, CancelledError):
-            pass
-        raise ConnectionError(f"The connection to the Dask scheduler at {self.scheduler} was lost.")
-
-    @contextmanager
-    def _sorting_failures(self, workers: Iterable[str]) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if self._lacks(workers) or isinstance(error, OSError | CancelledError | KilledWorker):
-                raise WorkerLost from error
-            raise
 
 
 class Placement:

@@ -118,8 +118,8 @@ def test_training_waits_when_every_worker_is_replaced(cluster, local_model, capl
 
 @pytest.mark.slow
 def test_a_scheduler_without_workers_and_then_without_itself(monkeypatch):
-    monkeypatch.setattr("slda_engine.lda.cluster.WORKER_SECONDS", 0.2)
-    monkeypatch.setattr("slda_engine.lda.cluster.CONNECT_SECONDS", 3)
+    monkeypatch.setattr("slda_engine.connection.WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("slda_engine.connection.CONNECT_SECONDS", 3)
     with local_cluster() as cluster:
         with pytest.raises(ConnectionError, match="has had no workers"):
             train(dask_scheduler=cluster.address)
@@ -136,7 +136,7 @@ def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkey
         with (engine / "lda" / "collapsed" / "kernels.py").open("a") as source:
             source.write("CHANGED = True\n")
     else:
-        (engine / "lda" / "cluster.py").unlink()
+        (engine / "connection.py").unlink()
     shared_cluster.ensure_workers(1)
     monkeypatch.chdir(tmp_path)  # where the next worker looks first
     shared_cluster.ensure_workers(n_workers := len(shared_cluster.workers) + 1)
@@ -148,7 +148,7 @@ def test_a_worker_of_another_version_is_refused(shared_cluster, tmp_path, monkey
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("slda_engine.lda.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("slda_engine.connection.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
