@@ -120,15 +120,19 @@ def load_encoder(context: Context, id: EncoderId) -> "Encoder":
     """Load an encoder from the database alone, so that it works offline and on any replica."""
 
     def load() -> "Encoder":
-        record = find_by_hash(context.db, id.sha256)
         with needing_extra(id.name):
             from app.encoders.encoder import Encoder
 
-            if record and (bundle := read_bundle(context.db, record)):
-                return Encoder(bundle)
-        raise _missing(id, "is damaged in the database" if record else "is not on this service")
+            return Encoder(stored_files(context, id))
 
     return context.encoders.get(id.sha256, load)
+
+
+def stored_files(context: Context, id: EncoderId) -> EncoderFiles:
+    record = find_by_hash(context.db, id.sha256)
+    if record and (bundle := read_bundle(context.db, record)):
+        return bundle
+    raise _missing(id, "is damaged in the database" if record else "is not on this service")
 
 
 def ensure_stored(context: Context, id: EncoderId) -> None:

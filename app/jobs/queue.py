@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, and_, case, func, literal, or_, select, true, update
 from sqlalchemy.orm import Session, aliased
@@ -23,6 +23,22 @@ _QUEUES: dict[Kind, Kind] = {"search": "train", "erase": "edit"}
 LEFT_TO_IDLE_WORKERS = timedelta(seconds=1)
 
 Report = Callable[[float], None]
+Item = TypeVar("Item")
+
+
+def in_steps(
+    items: list[Item], size: int, report: Report | None
+) -> Iterator[tuple[list[Item], Report]]:
+    """Each step's items, and what takes that step's own progress."""
+    for start in range(0, len(items), size):
+        step = items[start : start + size]
+
+        def report_step(part: float, start: int = start, size: int = len(step)) -> None:
+            if report:
+                report((start + part * size) / len(items))
+
+        yield step, report_step
+        report_step(1.0)
 
 
 class LeaseLost(Exception):
@@ -208,12 +224,12 @@ class Attempt:
         self.context = context.within(job.workspace)
         self.job = job
         self.lease = Lease(job.id, job.attempt)
-        self.progress = 0.0
+        self.progress = self.stage_end = job.progress or 0.0  # as an earlier attempt left it
         self.stage_name = "starting"
 
     def stage(self, name: str, start: float, end: float) -> Report:
         """Enter a stage. The result takes the stage's own progress, from 0 to 1."""
-        self.stage_name, self.progress = name, start
+        self.stage_name, self.progress, self.stage_end = name, start, end
 
         def report(fraction: float) -> None:
             self.progress = start + (end - start) * min(max(float(fraction), 0.0), 1.0)

@@ -13,14 +13,17 @@ from app.core.storage.blobs import MissingBlob
 from app.core.storage.database import Database, find, lock_name
 from app.corpora.rows import find_corpus, in_version, read_serials
 from app.corpora.tables import Corpus, DocumentRow
+from app.jobs.cluster import Cluster, on_cluster_or_here
 from app.jobs.queue import Attempt, enqueue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.store import find_model, serve
 from app.models.tables import Alias, Batch, Model
-from app.tagging.parts import last_tagged, tag_next_rows
+from app.tagging.parts import last_tagged, tag_in_steps
 from app.tagging.tables import TaggingPart
 from app.text.learn.stock.repeats import spread
 from app.text.mismatch import SAMPLE_SIZE, language_warnings
+
+_MOST_ALONE = 200  # rows, which are tagged sooner than a cluster is made ready
 
 
 def queue_taggings(db: Database) -> None:
@@ -101,8 +104,16 @@ def _tag_waiting_rows(attempt: Attempt, model_id: str, corpus_id: str) -> None:
         is_waiting = DocumentRow.serial > last_tagged(context, model, corpus.id)
         waiting = select(func.count()).where(in_version(corpus.id, corpus.version), is_waiting)
         total, done = session.scalar(waiting) or 1, 0
-    while n_read := tag_next_rows(context, model, corpus):
-        report((done := done + n_read) / total)
+
+    def tag_all(cluster: Cluster | None) -> None:
+        nonlocal done
+        before = None
+        while done != before:
+            before = done
+            for n_read in tag_in_steps(context, model, corpus, cluster):
+                report((done := done + n_read) / total)
+
+    on_cluster_or_here(context.settings, tag_all, is_wanted=total > _MOST_ALONE)
 
 
 def _start_batch(attempt: Attempt) -> None:

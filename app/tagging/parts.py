@@ -5,6 +5,7 @@ costs the same however large the corpus is. Any process may add the next part. A
 version and one corpus share the parts.
 """
 
+from collections.abc import Iterator
 from io import BytesIO
 
 import numpy as np
@@ -12,13 +13,13 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session, aliased, defer
 
 from app.core.context import Context
-from app.core.documents import Document
 from app.core.storage.database import Database
 from app.corpora.rows import in_version, read_serials, read_sizes, steps
 from app.corpora.tables import Corpus, DocumentRow
+from app.jobs.cluster import Cluster
 from app.models.store import serve
 from app.models.tables import Batch, Model
-from app.tagging.assigning import tag_rows
+from app.tagging.assigning import Rows, tag_batches
 from app.tagging.assignments import Assignments, load_assignments
 from app.tagging.tables import TaggingPart
 
@@ -37,19 +38,30 @@ def last_tagged(context: Context, model: Model, corpus_id: str) -> int:
 
 def tag_next_rows(context: Context, model: Model, corpus: Corpus) -> int:
     """Tags one step of the rows that wait, and returns how many it read."""
+    return next(tag_in_steps(context, model, corpus), 0)
+
+
+def tag_in_steps(
+    context: Context, model: Model, corpus: Corpus, cluster: Cluster | None = None
+) -> Iterator[int]:
+    """Yields how many rows each step read. It ends early after an erasure, so ask again."""
     with context.db.read() as session:
-        before = _state(session, model.id, corpus.id)
+        before, built_on = _state(session, model.id, corpus.id), _last(session, model.id, corpus.id)
     after, analyzer = last_tagged(context, model, corpus.id), serve(context, model.id).analyzer
-    size = _ENCODER_STEP_ROWS if analyzer.encoder_id else _STEP_ROWS
-    documents = _rows_after(context.db, corpus, after, size)
-    if not documents:
-        return 0
-    table = tag_rows(context, analyzer, corpus.id, documents)
-    with context.db.write() as session:
-        # An erasure, or another process, may have come between. The caller then asks again.
-        if before and _state(session, model.id, corpus.id, lock=True) == before:
-            _add(session, model.id, corpus.id, table)
-    return len(documents)
+    size = _ENCODER_STEP_ROWS if analyzer.encoder_id and not cluster else _STEP_ROWS
+    batches = _rows_after(context.db, corpus, after, size)
+    for table in tag_batches(context, analyzer, corpus.id, batches, cluster):
+        with context.db.write() as session:
+            is_current = bool(before) and _state(session, model.id, corpus.id, lock=True) == before
+            last = _last(session, model.id, corpus.id)
+            is_current &= last >= built_on  # or the parts have been dropped
+            # Another process may have added some of the same rows.
+            if is_current and len(new := np.flatnonzero(table.serials > last)):
+                _add(session, model.id, corpus.id, table.take(new))
+        yield len(table.serials)
+        if not is_current:
+            return
+        built_on = table.last_serial
 
 
 def load_tagged(context: Context, model: Model, corpus: Corpus) -> Assignments:
@@ -115,16 +127,18 @@ def _of(model_id: str, corpus_id: str) -> ColumnElement[bool]:
 
 def _state(
     session: Session, model_id: str, corpus_id: str, *, lock: bool = False
-) -> tuple[int, int, int | None] | None:
-    """All that a new part depends on, or None if the model or the corpus is gone."""
+) -> tuple[int, int] | None:
+    """What a new part depends on, or None if the model or the corpus is gone."""
     corpus = select(Corpus.n_erased).where(Corpus.id == corpus_id, ~Corpus.hidden)
     model = select(Model.file_revision).filter_by(id=model_id)
     n_erased = session.scalar(corpus.with_for_update(read=True) if lock else corpus)
     revision = session.scalar(model.with_for_update() if lock else model)
-    if n_erased is None or revision is None:
-        return None
+    return None if n_erased is None or revision is None else (n_erased, revision)
+
+
+def _last(session: Session, model_id: str, corpus_id: str) -> int:
     part = _last_part(session, model_id, corpus_id)
-    return n_erased, revision, part.last_serial if part else None
+    return part.last_serial if part else -1
 
 
 def _last_part(session: Session, model_id: str, corpus_id: str) -> TaggingPart | None:
@@ -132,11 +146,13 @@ def _last_part(session: Session, model_id: str, corpus_id: str) -> TaggingPart |
     return session.scalar(query.order_by(TaggingPart.first_serial.desc()).limit(1))
 
 
-def _rows_after(db: Database, corpus: Corpus, after: int, size: int) -> dict[int, Document]:
+def _rows_after(db: Database, corpus: Corpus, after: int, size: int) -> Iterator[Rows]:
     serial = DocumentRow.serial
-    waiting = select(serial).where(in_version(corpus.id, corpus.version), serial > after)
-    serials = next(steps(read_sizes(db, waiting.order_by(serial).limit(size), serial)), [])
-    return dict(sorted(read_serials(db, corpus.id, serials).items()))
+    rows = select(serial).where(in_version(corpus.id, corpus.version)).order_by(serial).limit(size)
+    while serials := next(steps(read_sizes(db, rows.where(serial > after), serial)), []):
+        if found := read_serials(db, corpus.id, serials):
+            yield dict(sorted(found.items()))
+        after = serials[-1]
 
 
 def _add(session: Session, model_id: str, corpus_id: str, table: Assignments) -> None:

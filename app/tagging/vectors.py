@@ -1,9 +1,7 @@
 """Sentence vectors of stored rows. Encoding takes most of a job's time, so it is done once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,23 +14,27 @@ from app.corpora.rows import is_erased, read_in_steps
 from app.corpora.tables import DocumentRow
 from app.encoders.identity import EncoderId
 from app.encoders.store import load_encoder
-from app.jobs.queue import Report
+from app.jobs.cluster import Cluster
+from app.jobs.queue import Report, in_steps
 from app.models.analyzer import Analyzer, Vectors, VectorSource
 from app.models.trained import Trained
+from app.tagging.remote_encoder import RemoteEncoder
 from app.tagging.tables import DocumentVector
 from app.text.passages import Passages, whole
 from app.text.pipeline import TextPipeline
 from app.text.prose import OPENING_CHARS, prose_of_all
 
 _ROWS_AT_ONCE = 2000
+_SAVED_AT_ONCE = 4000  # vectors: all that a kill can cost
 _KEYS_AT_ONCE = 10_000  # A statement takes only so many parameters.
 
 
-@dataclass(frozen=True)
 class StoredVectors:
-    context: Context
-    encoder: EncoderId
-    corpus_id: str
+    def __init__(
+        self, context: Context, encoder: EncoderId, corpus_id: str, cluster: Cluster | None = None
+    ) -> None:
+        self.context, self.encoder, self.corpus_id = context, encoder, corpus_id
+        self._remote = cluster and RemoteEncoder(context, encoder, cluster)
 
     def of(
         self, pipeline: TextPipeline, contents: Mapping[int, Content], report: Report | None = None
@@ -49,17 +51,22 @@ class StoredVectors:
     ) -> Vectors:
         """For the passages of one batch of rows, which have these serials."""
         texts = prose_of_all(pipeline, passages.contents)
-        owners = [serials[row] for row in passages.rows.tolist()]
+        return self.of_prose(texts, [serials[row] for row in passages.rows.tolist()], report)
+
+    def of_prose(
+        self, texts: list[str], owners: list[int], report: Report | None = None
+    ) -> Vectors:
+        """`owners` has the serial of each text's row."""
         digests = [digest(f"{self.encoder.sha256} {text}") - 2**63 for text in texts]
         found = self._read(digests)
         rows = reversed(list(zip(digests, owners, texts, strict=True)))
         missing = {key: (serial, text) for key, serial, text in rows if key not in found}
-        if missing:
-            encoded = load_encoder(self.context, self.encoder).encode(
-                [text for _, text in missing.values()], self.context.settings.job_threads, report
+        for keys, report_step in in_steps(list(missing), _SAVED_AT_ONCE, report):
+            encoded = (self._remote or load_encoder(self.context, self.encoder)).encode(
+                [missing[key][1] for key in keys], self.context.settings.job_threads, report_step
             )
-            found.update(zip(missing, map(bytes, encoded.astype("<f4")), strict=True))
-            self._write({key: (serial, found[key]) for key, (serial, _) in missing.items()})
+            found.update(zip(keys, map(bytes, encoded.astype("<f4")), strict=True))
+            self._write({key: (missing[key][0], found[key]) for key in keys})
         vectors = np.frombuffer(bytearray().join(found[key] for key in digests), "<f4")
         return vectors.reshape(len(digests), self.encoder.dimensions)
 
@@ -71,19 +78,12 @@ class StoredVectors:
         vectors = np.zeros((len(wanted), self.encoder.dimensions), np.float32)
         row = DocumentRow
         query = select(row.serial, row.text, row.tokens).where(row.corpus_id == self.corpus_id)
-        openings = (
-            (serial, (text if tokens is None else tokens)[:OPENING_CHARS])
-            for serial, text, tokens in read_in_steps(self.context.db, query, wanted.tolist())
-        )
-        done = 0
-        while contents := dict(islice(openings, _ROWS_AT_ONCE)):
-
-            def report_part(part: float, done: int = done, size: int = len(contents)) -> None:
-                if report:
-                    report((done + part * size) / len(wanted))
-
-            vectors[wanted.searchsorted(list(contents))] = self.of(pipeline, contents, report_part)
-            done += len(contents)
+        for some, report_step in in_steps(wanted.tolist(), _ROWS_AT_ONCE, report):
+            contents = {
+                serial: (text if tokens is None else tokens)[:OPENING_CHARS]
+                for serial, text, tokens in read_in_steps(self.context.db, query, some)
+            }
+            vectors[wanted.searchsorted(list(contents))] = self.of(pipeline, contents, report_step)
         return vectors if np.array_equal(wanted, np.asarray(serials)) else vectors[places]
 
     def _read(self, digests: list[int]) -> dict[int, bytes]:

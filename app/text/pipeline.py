@@ -20,7 +20,7 @@ from app.text.count.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
 from app.text.options import Preprocessing
 from app.text.split.cache import MAX_CHUNK_CHARS, ChunkCache
 from app.text.split.scanner import Scanner
-from app.text.split.splitting import Kind
+from app.text.split.splitting import Kind, is_plain_word
 from app.text.stored import STOP, UNKNOWN, Negation, StoredHead, StoredPipeline
 
 __all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]
@@ -63,6 +63,10 @@ class TextPipeline:
         self.boilerplate = list(boilerplate)
         n_entries = len(stored.stems) + len(stored.forms) + 4 * len(stored.phrases)
         self._describe(stored, len(stored.forms), n_entries + len(stored.boilerplate))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process builds its own tables."""
+        return TextPipeline.from_json, (self.to_json(),)
 
     def _describe(self, head: StoredPipeline | StoredHead, n_forms: int, n_entries: int) -> None:
         self.words = head.words
@@ -128,6 +132,7 @@ class TextPipeline:
     def ignores_nothing(self, texts: Sequence[str]) -> list[bool]:
         """Tell which texts surely have no `ignored` token, far faster than `tokens` could."""
         chunks = {chunk for text in texts for chunk in text.split()}
+        chunks = {chunk for chunk in chunks if not is_plain_word(chunk.rstrip(".,!?"))}
         odd = {c for c in chunks if any(span[2] == Kind.IGNORED for span in self._spans[c])}
         return [
             is_whole and odd.isdisjoint(text.split())
@@ -137,10 +142,10 @@ class TextPipeline:
     def ignores_no_stretch(self, texts: Sequence[str]) -> list[bool]:
         """The same, but for numbers and addresses, which are ignored wherever they stand."""
         with_boilerplate = set(self._written_words(texts, are_ignored=True)[1].tolist())
+        editor = self.lexicon.splitter.editor
         return [
-            number not in with_boilerplate
-            and not EditedText(text, self.lexicon.splitter.editor).is_moved
-            for number, text in enumerate(texts)
+            number not in with_boilerplate and not (cues and EditedText(text, editor).is_moved)
+            for number, (text, cues) in enumerate(zip(texts, editor.cued(texts), strict=True))
         ]
 
     def counted_words(self, codes: Longs) -> list[int]:

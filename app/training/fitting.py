@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from app.core.errors import Problem
 from app.core.settings import Settings
 from app.core.storage.blobs import MissingBlob, delete_blobs, read_arrays, write_arrays
+from app.jobs.cluster import unavailable
 from app.jobs.queue import Attempt, Report
 from app.models.erasing.tracking import ErasureCheck
 from app.models.schemas import TrainingOptions
@@ -55,7 +55,7 @@ def fit(
             **steering,
         )
     except ConnectionError as error:
-        raise Problem("cluster_unavailable", f"{error} Check SLDA_DASK_SCHEDULER.") from error
+        raise unavailable(error) from error
 
 
 class JobCheckpoints(DisposableCheckpoints):

@@ -166,13 +166,13 @@ def test_an_erased_row_leaves_nothing_in_a_part(api, corpus, model, monkeypatch,
 
     def tag_then_erase(*arguments):
         monkeypatch.undo()
-        table = parts.tag_rows(*arguments)
+        table = next(parts.tag_batches(*arguments))
         ok(erase())
-        return table
+        yield table
 
     append(api, corpus, LATER)
     if is_during:
-        monkeypatch.setattr(parts, "tag_rows", tag_then_erase)
+        monkeypatch.setattr(parts, "tag_batches", tag_then_erase)
     download(api, model)
     ok(erase())
     with api.context.db.read() as session:

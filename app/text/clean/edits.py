@@ -156,9 +156,11 @@ class TextEditor:
                 masks[changed] = self._cues.find(Joined.of([encoded[row] for row in changed]))
         return Joined.of(encoded)
 
-    def cued(self, text: str) -> int:
-        """Return a bit mask of the edits whose cues the text holds."""
-        return int(self._cues.find(Joined.of([text.encode("utf-8", "surrogatepass")]))[0])
+    def cued(self, texts: Sequence[str]) -> list[int]:
+        """Return for each text a bit mask of the edits whose cues it holds."""
+        joined = Joined.of([text.encode("utf-8", "surrogatepass") for text in texts])
+        masks: list[int] = self._cues.find(joined).tolist()
+        return masks
 
 
 class _Step(NamedTuple):
@@ -187,10 +189,10 @@ class EditedText:
     def __init__(self, text: str, editor: TextEditor) -> None:
         self.text = text
         self._steps: list[_Step] = []
-        mask = editor.cued(text)
+        [mask] = editor.cued([text])
         for n, edit in enumerate(editor.edits if mask else ()):
             if mask >> n & 1 and self._apply(edit):
-                mask = editor.cued(self.text)
+                [mask] = editor.cued([self.text])
 
     @property
     def is_moved(self) -> bool:

@@ -58,6 +58,10 @@ class Predictor:
         held += parameters.background, self._log_frequencies
         self.nbytes = sum({id(each): getattr(each, "nbytes", 0) for each in held}.values())
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A kernel that was pickled would be compiled again."""
+        return Predictor, (self.parameters, self.backend)
+
     def word_gains(self, counts: csr_array) -> Floats:
         """D x K: what these counts add to each part's score as the main topic."""
         main = self._main
