@@ -137,8 +137,14 @@ def _train(context: Context, request: ModelRequest) -> Tagging:
 
         class Shown(Attempt):
             def stage(self, name: str, start: float, end: float) -> Report:
-                show(name, start)
-                return lambda fraction: show(name, start + (end - start) * fraction)
+                report = super().stage(name, start, end)
+
+                def shown(fraction: float) -> None:
+                    report(fraction)
+                    show(name, self.progress)
+
+                shown(0.0)
+                return shown
 
         job.run(Shown(context, claimed))
     return model_tagging(context, model.id)

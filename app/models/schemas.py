@@ -166,7 +166,9 @@ class ModelSummary(Warned):
     """What training found out about the corpus. Until it succeeds, these are null or empty."""
 
     n_documents: int | None = None
-    n_training_documents: int | None = Field(None, description="Distinct, and not held out.")
+    n_training_documents: int | None = Field(
+        None, description="Distinct, and not held out. Of a large corpus, they are a sample."
+    )
     n_held_out_documents: int | None = None
     n_labelled_documents: int | None = Field(None, description="Null without `label_column`.")
     vocabulary_size: int | None = None

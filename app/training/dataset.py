@@ -1,32 +1,37 @@
-"""A corpus as training sees it: each distinct text once, with a share held out."""
+"""A corpus as training sees it: each distinct text once, or a sample, with a share held out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sqlalchemy import select
 
 from app.core.context import Context
-from app.core.documents import Content, digest
+from app.core.documents import Content, digest, n_chars
 from app.core.notices import Notice, notice
-from app.corpora.rows import read_batches
+from app.corpora.rows import is_erased, read_batches, read_in_steps
+from app.corpora.tables import DocumentRow
 from app.encoders.choice import AUTO, choose
 from app.encoders.identity import EncoderId
+from app.jobs.cluster import cluster_of
 from app.jobs.queue import Attempt, Report
 from app.models.analyzer import Vectors
 from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.trained import Trained
 from app.tagging.vectors import StoredVectors
 from app.text.language.detection import detect
-from app.text.learn.learning import learn_pipeline
+from app.text.learn.learning import Learned, learn_pipeline
 from app.text.learn.stock.chats import RowSample
 from app.text.passages import cut
 from app.text.pipeline import Counted, TextPipeline
 from app.text.prose import prose
 from app.text.wording import count_wording
 from app.training.documents import IDEAS_SAMPLE, Documents, choose_reading, read_passages
+from app.training.pace import Pace
+from app.training.sampling import MOST_DOCUMENTS, n_texts_to_cut, sample_of
 from slda_engine.service import Bags, RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
@@ -96,6 +101,7 @@ class Dataset:
     training_index: RowIndex
     held_out_index: RowIndex
     warnings: list[Notice]
+    pace: Pace
 
     @property
     def encoder(self) -> EncoderId | None:
@@ -126,89 +132,82 @@ def prepare(
     labels: NDArray[np.int32] | None = None,
     min_to_hold_out: int = MIN_DOCUMENTS_TO_HOLD_OUT,
 ) -> Dataset:
-    """Takes the attempt's progress some of the way: much further if there is an encoder.
-
-    `labels` has a number for each serial, or -1.
-    """
+    """`labels` has a number for each serial, or -1."""
     context = attempt.context
-    report = attempt.stage("reading", 0.02, 0.1)
-
-    def contents() -> Iterator[tuple[int, Content]]:
-        for documents in read_batches(context.db, corpus_id, version):
-            yield from ((serial, document.content) for serial, document in documents.items())
-
-    def chosen(index: RowIndex) -> Iterator[Content]:
-        """A row that has been erased meanwhile is blank, so that every pass lines up."""
-        order = serials[index.rows].tolist()
-        wanted, left = set(order), iter(order)
-        for serial, content in contents():
-            if serial in wanted:
-                yield from ("" for _ in iter(left.__next__, serial))
-                yield content
-        yield from ("" for _ in left)
-
-    row_sample = RowSample()
-
-    def first_pass() -> Iterator[tuple[int, int]]:
-        for documents in read_batches(context.db, corpus_id, version):
-            for serial, document in documents.items():
-                row_sample.add(document)
-                yield serial, digest(document.content)
-
-    rows = np.fromiter(first_pass(), [("serial", np.int64), ("digest", np.uint64)])
-    serials, digests = rows["serial"].copy(), rows["digest"].copy()
-    distinct = merge_equal_rows(digests)
-    n_distinct = len(distinct.rows)
+    pace = Pace.of(context, corpus_id, version, has_encoder=options.embedding is not None)
+    report = pace.stage(attempt, "read", "reading")
+    rows = _Rows(context, corpus_id, version)
+    distinct = merge_equal_rows(rows.digests)
+    digests, n_distinct = rows.digests[distinct.rows], len(distinct.rows)
     n_held_out = _held_out_size(n_distinct) if n_distinct >= min_to_hold_out else 0
     text_labels = np.full(n_distinct, -1)
     if labels is not None:
-        np.maximum.at(text_labels, distinct.documents, labels[serials])
-    is_held_out = _held_out(digests[distinct.rows], text_labels, n_held_out)
-    training, held_out = distinct.select(~is_held_out), distinct.select(is_held_out)
-    pipeline, counts, warnings = learn_pipeline(
-        lambda: chosen(training),
-        options.preprocessing,
-        base=base.pipeline if base else None,
-        keep_words=keep_words,
-        rows=row_sample,
-        report=report,
-    )
-    if len(pipeline.words) > context.settings.max_vocabulary:
-        what = f"The vocabulary, {len(pipeline.words):,} words,"
-        raise context.settings.exceeded(
-            "max_vocabulary", what, field="preprocessing.max_vocabulary"
+        np.maximum.at(text_labels, distinct.documents, labels[rows.serials])
+    is_held_out = _held_out(digests, text_labels, n_held_out)
+    held_out, n_usable = distinct.select(is_held_out), int(np.count_nonzero(~is_held_out))
+    is_edited = np.isin(digests, base.edits.digests[~base.edits.is_label] if base else digests[:0])
+
+    def learn(n_texts: int, report: Report) -> tuple[RowIndex, Learned]:
+        texts = distinct.select(sample_of(n_texts, digests, text_labels, is_edited, ~is_held_out))
+        learned = learn_pipeline(
+            lambda: rows.contents(texts),
+            options.preprocessing,
+            base=base.pipeline if base else None,
+            keep_words=keep_words,
+            rows=rows.sample,
+            report=report,
         )
-    held_out_texts = list(chosen(held_out)) if is_held_out.any() else []
-    held_out_counts = pipeline.count(held_out_texts)
-    held_out_documents = held_out_counts.bags
-    stored = None
+        if (n_words := len(learned.pipeline.words)) > context.settings.max_vocabulary:
+            what, field = f"The vocabulary, {n_words:,} words,", "preprocessing.max_vocabulary"
+            raise context.settings.exceeded("max_vocabulary", what, field=field)
+        return texts, learned
+
+    # The sample's size depends on how the texts are read, which takes a pipeline to tell.
+    n_first = min(n_usable, MOST_DOCUMENTS) if pace.has_encoder else n_usable
+    training, (pipeline, counts, warnings) = learn(n_first, report)
+    choice = EncoderChoice(None, [])
     if options.embedding is not None:
         numbers = np.arange(len(training.rows))
-        sample = list(chosen(training.select(numbers % (1 + len(numbers) // _SAMPLE) == 0)))
-        report = attempt.stage("fetching the encoder", 0.1, 0.2)
+        sample = list(rows.contents(training.select(numbers % (1 + len(numbers) // _SAMPLE) == 0)))
+        report = pace.stage(attempt, "fetch", "fetching the encoder")
         choice = choose_encoder(context, options.embedding, base, pipeline, sample, report)
-        warnings += choice.warnings
-        if choice.id is not None:
-            stored = StoredVectors(context, choice.id, corpus_id)
-            report = attempt.stage("encoding", 0.2, 0.7)
     is_coded = isinstance(options, ModelSettings) and bool(options.label_topics or keep_words)
+    ranks = rows.digests[training.rows].argsort().argsort()
     tags_several, of_passages = choose_reading(
         options.tags_per_row,
         pipeline,
-        chosen(training.select(digests[training.rows].argsort().argsort() < IDEAS_SAMPLE)),
+        rows.contents(training.select(ranks < IDEAS_SAMPLE)),
         needs_passages=is_coded,
     )
+    n_texts = n_first if choice.id else n_usable
     if of_passages:
-        held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags
-        report = report if stored else attempt.stage("reading passages", 0.2, 0.3)
-        found = read_passages(pipeline, chosen(training), serials[training.rows], stored, report)
-    else:
-        found = Documents(
-            np.arange(len(training.rows)),
-            counts,
-            count_wording(pipeline, chosen(training)) if pipeline.stored.short_texts else None,
-            stored.of_rows(pipeline, serials[training.rows], report) if stored else None,
+        some = rows.contents(training.select(ranks < _SAMPLE))
+        n_texts = min(n_usable, n_texts_to_cut(pipeline, some, rows.sizes[distinct.rows].mean()))
+    pace = replace(pace, n_texts=n_distinct, n_sampled=n_texts, has_encoder=bool(choice.id))
+    if n_texts != n_first:
+        del counts
+        training, (pipeline, counts, warnings) = learn(
+            n_texts, pace.stage(attempt, "read", "reading")
         )
+
+    held_out_texts = list(rows.contents(held_out))
+    held_out_counts = pipeline.count(held_out_texts)
+    held_out_documents = held_out_counts.bags
+    serials, texts = rows.serials[training.rows], rows.contents(training)
+    if choice.id or of_passages:
+        report = pace.stage(attempt, "encode", "encoding" if choice.id else "reading passages")
+    with cluster_of(context.settings, is_wanted=bool(choice.id)) as cluster:
+        stored = choice.id and StoredVectors(context, choice.id, corpus_id, cluster)
+        if of_passages:
+            held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags
+            found = read_passages(pipeline, texts, serials, stored, report)
+        else:
+            found = Documents(
+                np.arange(len(training.rows)),
+                counts,
+                count_wording(pipeline, texts) if pipeline.stored.short_texts else None,
+                stored.of_rows(pipeline, serials, report) if stored else None,
+            )
     encoded = None
     if stored and found.vectors is not None:
         encoded = CorpusVectors(stored.encoder, found.vectors)
@@ -222,12 +221,42 @@ def prepare(
         encoded,
         held_out_counts,
         held_out_documents,
-        serials,
-        digests,
+        rows.serials,
+        rows.digests,
         training,
         held_out,
-        warnings,
+        [*warnings, *choice.warnings],
+        pace,
     )
+
+
+class _Rows:
+    """A corpus's rows in read order. Their texts stay in the database until they are asked for."""
+
+    def __init__(self, context: Context, corpus_id: str, version: int) -> None:
+        self._db, self._corpus_id = context.db, corpus_id
+        self.sample = RowSample()
+
+        def described() -> Iterator[tuple[int, int, int]]:
+            for documents in read_batches(context.db, corpus_id, version):
+                for serial, document in documents.items():
+                    self.sample.add(document)
+                    yield serial, digest(document.content), n_chars(document.content)
+
+        rows = np.fromiter(described(), [("serial", "i8"), ("digest", "u8"), ("size", "i8")])
+        self.serials, self.digests = rows["serial"].copy(), rows["digest"].copy()
+        self.sizes = rows["size"].copy()
+
+    def contents(self, index: RowIndex) -> Iterator[Content]:
+        """A row that has been erased meanwhile is blank, so that every pass lines up."""
+        row, order = DocumentRow, self.serials[index.rows].tolist()
+        query = select(row.serial, row.text, row.tokens)
+        query = query.where(row.corpus_id == self._corpus_id, ~is_erased())
+        left = iter(order)
+        for serial, text, tokens in read_in_steps(self._db, query, order, in_order=True):
+            yield from ("" for _ in iter(left.__next__, serial))
+            yield text if tokens is None else tokens
+        yield from ("" for _ in left)
 
 
 def _held_out(

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from app.analysis.texts import as_text, opening
 from app.core.documents import Content, digest
-from app.jobs.queue import Report
+from app.jobs.queue import Report, in_steps
 from app.models.analyzer import Vectors
 from app.tagging.vectors import StoredVectors
 from app.text.passages import cut
@@ -72,19 +72,15 @@ def read_passages(
     texts, counts, vectors = [], [], []
     pieces: list[Content] = []
     remaining = iter(contents)
-    for start in range(0, len(serials), _TEXTS_AT_ONCE):
-        some = serials[start : start + _TEXTS_AT_ONCE].tolist()
+    n_read = 0
+    for some, report_step in in_steps(serials.tolist(), _TEXTS_AT_ONCE, report):
         passages = cut(pipeline, list(islice(remaining, len(some))))
-
-        def report_part(part: float, done: int = start, size: int = len(some)) -> None:
-            report((done + part * size) / len(serials))
-
         pieces += passages.contents
-        texts.append(start + passages.rows)
+        texts.append(n_read + passages.rows)
         counts.append(pipeline.count(passages.contents).bags.to_matrix(len(pipeline.words)))
         if stored:
-            vectors.append(stored.of_passages(pipeline, some, passages, report_part))
-        report_part(1)
+            vectors.append(stored.of_passages(pipeline, some, passages, report_step))
+        n_read += len(some)
     return Documents(
         np.concatenate(texts),
         vstack(counts, format="csr"),

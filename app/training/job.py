@@ -68,8 +68,9 @@ def run(attempt: Attempt) -> None:
     )
     seeds, agreement = Seeds(settings, dataset.pipeline), None
     taught: CodedTexts | LabelledTexts | None = None
+    pace = replace(dataset.pace, is_taught=bool(settings.label_topics or settings.seed_words))
     if dataset.tags_several and len(taught_topics(settings, dataset, base)):
-        report = attempt.stage("learning the codes", attempt.progress, 0.75)
+        report = pace.stage(attempt, "teach", "learning the codes")
         taught = CodedTexts(context, dataset, column, settings, base, report)
     elif settings.label_topics or column:
         taught = read_taught(context, dataset, column, settings, base)
@@ -80,7 +81,7 @@ def run(attempt: Attempt) -> None:
         dataset,
         settings.n_topics,
         settings,
-        attempt.stage("training", attempt.progress, 0.8 if taught else 0.85),
+        pace.stage(attempt, "fit", "training"),
         taught.examples if taught else None,
         seed_words=seeds.word_ids(),
         base=base_parameters(base, dataset) if base else None,
@@ -94,10 +95,10 @@ def run(attempt: Attempt) -> None:
         dataset = replace(dataset, encoded=None, warnings=[*dataset.warnings, _NO_CHOICE])
         tone = None
     if column and isinstance(taught, LabelledTexts):
-        attempt.stage("checking the labels", 0.8, 0.85)
+        pace.stage(attempt, "check", "checking the labels")
         agreement = label_agreement(taught, settings, base, context.settings.job_threads)
 
-    report = attempt.stage("assigning topics", 0.85, 0.97)
+    report = pace.stage(attempt, "tag", "assigning topics")
     if base:
         parameters, edits = keep_edits(context, base.trained, corpus, dataset, parameters, edits)
     predictor = Predictor(parameters, context.settings.backend)
@@ -110,9 +111,9 @@ def run(attempt: Attempt) -> None:
     if isinstance(taught, LabelledTexts) and agreement:
         sharpness = learn_sharpness(predictor, taught.examples, agreement)
         analyzer = replace(analyzer, sharpness=sharpness)
-    tagged = tag_corpus(context, analyzer, *corpus, report)
+    tagged = tag_corpus(context, analyzer, *corpus, report, most_alone=0)
 
-    attempt.stage("saving", 0.97, 1.0)
+    pace.stage(attempt, "save", "saving")
     word_counts = np.asarray(dataset.counts.sum(axis=0, dtype=np.float64))
     given = seeds.held(parameters.beta, dataset, tagged.assignments) | settings.labelled_topics()
     sampler = Sampler(context, model.corpus_id, dataset)

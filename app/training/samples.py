@@ -1,5 +1,7 @@
 """Documents of each topic, to name it by, taken from the training's own."""
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -64,7 +66,10 @@ class Sampler:
         openings = read_openings(self._context.db, self._corpus_id, serials, n_chars)
         if not dataset.of_passages:
             return [openings.get(serial, "") for serial in serials]
-        pieces = {s: cut(dataset.pipeline, [text]).contents for s, text in openings.items()}
+        passages, pieces = cut(dataset.pipeline, list(openings.values())), defaultdict(list)
+        owners = np.array(list(openings), np.int64)[passages.rows].tolist()
+        for serial, piece in zip(owners, passages.contents, strict=True):
+            pieces[serial].append(piece)
         places = documents - np.searchsorted(rows, rows[documents])
         return [
             pieces[serial][place] if place < len(pieces.get(serial, ())) else ""

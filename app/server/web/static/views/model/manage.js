@@ -89,7 +89,7 @@ function settingsCard(model) {
     "Set aside to test it": number(model.n_held_out_documents),
     // An edit counts the corpus again, with any rows added or erased since the training.
     ...(!model.n_edits && {
-      "Repeats of those": number(
+      "Repeats, or outside the sample": number(
         model.n_documents - model.n_training_documents - model.n_held_out_documents,
       ),
     }),
