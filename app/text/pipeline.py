@@ -1,10 +1,11 @@
 """A model's text processing, fixed at training."""
 
 import heapq
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, compress, filterfalse, repeat
 from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
@@ -13,20 +14,21 @@ from pydantic import ValidationError
 
 from app.core.documents import Content
 from app.text.arrays import Longs
-from app.text.clean.edits import EditedText
+from app.text.clean.edits import EditedText, Stretch
 from app.text.count.counting import Counted
 from app.text.count.lexicon import CodedSpan, Compounds, Lexicon
 from app.text.count.matching import CONTINUED, IGNORED, IGNORED_SLOT, SLOT_MASK
 from app.text.options import Preprocessing
 from app.text.split.cache import MAX_CHUNK_CHARS, ChunkCache
 from app.text.split.scanner import Scanner
-from app.text.split.splitting import Kind, is_plain_word
+from app.text.split.splitting import Kind, is_surely_words
 from app.text.stored import STOP, UNKNOWN, Negation, StoredHead, StoredPipeline
 
 __all__ = ["Compound", "Counted", "TextPipeline", "Token", "warm_up"]
 
 TokenKind = Literal["known", "stop", "unknown", "ignored"]
 _KINDS: dict[int, TokenKind] = {STOP: "stop", UNKNOWN: "unknown", IGNORED: "ignored"}
+_CHUNK = re.compile(r"\S+")
 _BYTES_PER_ENTRY = 150
 _MIN_CACHED, _MAX_CACHED, _CACHED_PER_FORM = 5_000, 150_000, 4
 
@@ -129,18 +131,38 @@ class TextPipeline:
         """Return the key of each written word that is not ignored, and its document's number."""
         return self._written_words(contents, are_ignored=False)
 
-    def ignores_nothing(self, texts: Sequence[str]) -> list[bool]:
-        """Tell which texts surely have no `ignored` token, far faster than `tokens` could."""
-        chunks = {chunk for text in texts for chunk in text.split()}
-        chunks = {chunk for chunk in chunks if not is_plain_word(chunk.rstrip(".,!?"))}
-        odd = {c for c in chunks if any(span[2] == Kind.IGNORED for span in self._spans[c])}
-        return [
-            is_whole and odd.isdisjoint(text.split())
-            for text, is_whole in zip(texts, self.ignores_no_stretch(texts), strict=True)
-        ]
+    def left_out(self, text: str) -> list[Stretch]:
+        """Return where the `ignored` tokens are, but for numbers."""
+        spans = list(self._content_spans(text))
+        codes = np.fromiter(map(itemgetter(3), spans), np.int64, len(spans))
+        outcomes = self.lexicon.read(codes, np.array([0, len(codes)], np.int64))[0]
+        return _not_numbers(
+            text,
+            (s[:2] for s in compress(spans, (outcomes == IGNORED).data) if s[2] <= Kind.IGNORED),
+        )
+
+    def left_out_of_all(self, texts: Sequence[str]) -> Iterator[list[Stretch]]:
+        """The same. In most texts, each chunk tells it by itself, which is far quicker."""
+        chunks = filterfalse(is_surely_words, {chunk for text in texts for chunk in text.split()})
+        odd = {chunk: found for chunk in chunks if (found := self._left_out_of_chunk(chunk))}
+        for text, is_whole in zip(texts, self.ignores_no_stretch(texts), strict=True):
+            if not is_whole:
+                yield self.left_out(text)
+            elif odd.keys().isdisjoint(text.split()):
+                yield []
+            else:
+                yield [
+                    (chunk.start() + start, chunk.start() + end)
+                    for chunk in _CHUNK.finditer(text)
+                    for start, end in odd.get(chunk[0], ())
+                ]
+
+    def _left_out_of_chunk(self, chunk: str) -> list[Stretch]:
+        spans = self.lexicon.splitter.split(chunk)
+        return _not_numbers(chunk, (span[:2] for span in spans if span[2] == Kind.IGNORED))
 
     def ignores_no_stretch(self, texts: Sequence[str]) -> list[bool]:
-        """The same, but for numbers and addresses, which are ignored wherever they stand."""
+        """Tell which texts surely have no `ignored` token but numbers and addresses."""
         with_boilerplate = set(self._written_words(texts, are_ignored=True)[1].tolist())
         editor = self.lexicon.splitter.editor
         return [
@@ -286,6 +308,10 @@ class TextPipeline:
             kind = Kind.WORD if token.strip() else Kind.PAUSE
             yield start, start + len(token), kind, self.lexicon.token_code(token)
             start += len(token) + 1
+
+
+def _not_numbers(text: str, stretches: Iterable[Stretch]) -> list[Stretch]:
+    return [(start, end) for start, end in stretches if not text[start:end][:1].isdigit()]
 
 
 def warm_up() -> None:

@@ -2,6 +2,7 @@ from app.text.prose import prose, prose_of_all
 from tests.text.support import TEXTS, learn, signed
 
 ODD = ["", "...", "n/a", "see  www.example.org now", "<b>late</b> box", "Order 66\n> quoted", ["a"]]
+ODD += ["12 345", "@ada, (it's 3rd)\u2003at a@b.org,x.com/y!", "*" * 60, "a" * 90 + " b", "_1 ½ ok"]
 
 
 def test_many_texts_read_as_each_does_alone():

@@ -60,6 +60,7 @@ _ALPHANUMERIC = re.compile(r"[^\W_]")
 _QUANTITY = re.compile(r"\d[\d.,]*+(?:st|nd|rd|th|['’]?s|m|mn|bn|am|pm|er)", re.IGNORECASE)
 # A line of an encoded attachment: symbols, capitals and digits.
 _ENCODED = re.compile(r"(?=.*[<>=\\^$%*+])[!-`]++")
+_MERE_WORDS = re.compile(r"""[A-Za-z"'(),!?*-]*+[.:"')]*+""")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"[.!?|…。！？।؟]")
 _HYPHENS = frozenset("-‐‑")
@@ -67,6 +68,11 @@ _HYPHENS = frozenset("-‐‑")
 
 def is_plain_word(chunk: str) -> bool:
     return chunk.isascii() and chunk.isalpha() and len(chunk) <= MAX_WORD_CHARS
+
+
+def is_surely_words(chunk: str) -> bool:
+    """Tell quickly, of most chunks of English, that nothing in them is ignored."""
+    return len(chunk) < MIN_ENCODED_CHARS and _MERE_WORDS.fullmatch(chunk) is not None
 
 
 def split_chunk(chunk: str, join: Callable[[str], str]) -> Iterator[Span]:
