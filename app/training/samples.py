@@ -17,6 +17,7 @@ from slda_engine.service import Bags, Parameters, Predictor
 
 _DOCUMENTS_AT_ONCE = 1_000  # each has a probability for every topic
 _CUT_CHARS = 20_000  # of each row: its later passages name no topic
+_SURE, _FEWEST = 0.5, 10  # A passage that is less sure earns no tag, so it seldom names a topic.
 
 
 class Sampler:
@@ -49,6 +50,7 @@ class Sampler:
         sample = np.random.default_rng(0).permutation(with_words)
         sample = sample[: n_topics * documents_per_topic(n_topics)]
         predictor, topics = Predictor(parameters, settings.backend), np.zeros_like(sample)
+        sure = np.zeros(len(sample))
         for start in range(0, len(sample), _DOCUMENTS_AT_ONCE):
             some = sample[start : start + _DOCUMENTS_AT_ONCE]
             vectors = encoded.vectors[some] if encoded and parameters.n_dimensions else None
@@ -56,7 +58,10 @@ class Sampler:
                 Bags.from_matrix(counts[some]), settings.job_threads, vectors
             )
             topics[start : start + len(some)] = posterior.theta.argmax(axis=1)
-        return sample, topics
+            sure[start : start + len(some)] = posterior.theta.max(axis=1)
+        is_kept = (sure >= _SURE) | (not self._dataset.tags_several)
+        is_kept |= np.bincount(topics, is_kept, n_topics)[topics] < _FEWEST
+        return sample[is_kept], topics[is_kept]
 
     def texts(self, documents: NDArray[np.intp]) -> list[Content]:
         """That of a row which has been erased is blank."""

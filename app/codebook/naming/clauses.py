@@ -19,6 +19,7 @@ _ENGLISH_LINKS = (
 _ENGLISH_LEAD_INS = "need needs needed help able possible wondering"
 # What follows these is in a question's order: "did the app deny my top up".
 _ENGLISH_QUESTIONS = "do does did will would can could should which"
+_NUMBER = re.compile(r"\d+|two|three|four|five|six|seven|eight|nine|ten", re.IGNORECASE)
 # In other languages, articles and prepositions are told from the rest of the list by their length.
 _LINK_CHARS = 3
 _MAX_SUBJECT = 5  # words from a negator to its verb
@@ -31,6 +32,7 @@ class Part(Enum):
     PARTICLE = auto()  # may end a name: "top up"
     LINK = auto()  # only inside one: "lost my card"
     QUESTION = auto()
+    NUMBER = auto()  # in no name, though what follows may be nothing without it: "star hotel"
     OTHER = auto()
 
 
@@ -84,7 +86,9 @@ class ClauseReader:
             if token.kind == "ignored" or (gap != " " and not _BETWEEN_WORDS.fullmatch(gap)):
                 yield clause
                 clause = []
-            if token.kind != "ignored":
+            if token.kind != "known" and _NUMBER.fullmatch(token.text):
+                clause.append(ClauseWord(token.text, gap, "0", Part.NUMBER))
+            elif token.kind != "ignored":
                 key = token.text, gap, token.word
                 if key not in self._words:
                     self._words[key] = [self._word(token, gap)]

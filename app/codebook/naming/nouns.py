@@ -8,7 +8,7 @@ from app.codebook.naming.clauses import Clause, ClauseWord, Part
 from app.codebook.naming.ranking import MIN_DOCUMENTS, Candidate, Use, candidate, is_asked
 
 _MAX_WORDS, _MAX_CHARS = 3, 30
-_MAX_CUT_SHORT, _MAX_OPENING = 0.6, 0.7
+_MAX_CUT_SHORT = 0.6
 
 
 def _words(text: str) -> frozenset[str]:
@@ -22,10 +22,10 @@ _BEFORE_OTHERS = _words(
     can't never very so too really quite more most is are was were be been am i'm it's feel felt"""
 )
 _AFTER_A_VERB = _words("a an the my our your their me us him them it")
-_SAY_NOTHING = _words(
+SAY_NOTHING = _words(
     """lot lots bit time times day days week weeks month months year years hour hours minute minutes
-    night nights today product item device people
-    person place stuff end part kind sort couple fact new old little big small long better star"""
+    night nights today product products item items device people
+    person place stuff end part kind sort couple fact new old little big small long better"""
 )
 
 
@@ -62,7 +62,7 @@ class Nouns:
                 for start, end in self._spans(clause):
                     key = tuple(word.key for word in clause[start:end])
                     uses[key].append(Use(document, clause, start, end))
-        found = (candidate(used) for used in uses.values() if self._stands_alone(used))
+        found = (candidate(used) for used in uses.values() if len(used) >= MIN_DOCUMENTS)
         return [
             each
             for each in found
@@ -70,12 +70,6 @@ class Nouns:
             and each.cut_short <= _MAX_CUT_SHORT
             and len(each.text) <= _MAX_CHARS
         ]
-
-    def _stands_alone(self, uses: list[Use]) -> bool:
-        """A number ends a clause, so "star hotel" opens nearly all those that it is in."""
-        is_cut = sum(not use.start for use in uses) > _MAX_OPENING * len(uses)
-        is_phrase = self._language == "en" and uses[0].end - uses[0].start > 1
-        return len(uses) >= MIN_DOCUMENTS and not (is_cut and is_phrase)
 
     def _spans(self, clause: Clause) -> Iterator[tuple[int, int]]:
         for first, last in _content_runs(clause):
@@ -86,16 +80,21 @@ class Nouns:
                             break
                         yield start, end
 
+    def has_one(self, text: str) -> bool:
+        """Whether a lower-case phrase has a noun, or is one: "top up"."""
+        forms = text, *text.split()
+        return not self._votes or any(self._votes[form] > 0 for form in forms)
+
     def _is_noun(self, word: ClauseWord) -> bool:
         form = _form(word)
-        return not self._votes or (self._votes[form] > 0 and form not in _SAY_NOTHING)
+        return not self._votes or (self._votes[form] > 0 and form not in SAY_NOTHING)
 
     def _may_modify(self, word: ClauseWord) -> bool:
         form = _form(word)
         return (
             self._is_noun(word)
             if self._language == "de"
-            else self._votes[form] >= 0 and form not in _SAY_NOTHING
+            else self._votes[form] >= 0 and form not in SAY_NOTHING
         )
 
 

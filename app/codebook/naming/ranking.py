@@ -15,7 +15,8 @@ _MAX_WORDS = 5
 _MAX_CHARS = 40
 _MAX_SMALL_WORDS = 2
 _MIN_PROPER = 0.3  # People often leave out the capitals of "Echo Dot", and seldom add any.
-_ENDS_A_RUN = (Part.QUESTION, Part.OTHER)
+_ENDS_A_RUN = (Part.QUESTION, Part.NUMBER, Part.OTHER)
+_CONTINUES = (Part.CONTENT, Part.PARTICLE, Part.NUMBER)
 
 # The numbers below were set by reading the names of tickets, questions and news.
 # Of a topic's documents, the share that must hold all the words of its name. A lone word says
@@ -143,7 +144,7 @@ def _written(run: Clause) -> str:
 
 
 def _most_usual(neighbours: list[ClauseWord]) -> int:
-    counts = Counter(word.key for word in neighbours if word.part in (Part.CONTENT, Part.PARTICLE))
+    counts = Counter(word.key for word in neighbours if word.part in _CONTINUES)
     return max(counts.values(), default=0)
 
 
@@ -152,6 +153,7 @@ class Ranked(NamedTuple):
     text: str
     senses: frozenset[int]
     coverage: float  # the share of the topic's documents that hold all its words
+    reach: float  # the same, of those with a word that is the topic's own: "pool" in "pool area"
 
 
 class _Profile(NamedTuple):
@@ -250,7 +252,14 @@ def _rank(
             + _FOR_BEING_CUT_SHORT * candidate.cut_short
             + _PER_SMALL_WORD * candidate.n_small_words
         )
-        ranked.append(Ranked(score, candidate.text, senses, coverage))
+        owned = [
+            profile.shares[sense]
+            for sense in senses
+            if profile.shares[sense]
+            >= _MIN_PRECISION_OF_A_WORD * sum(rival.shares[sense] for rival in profiles_with[sense])
+        ]
+        reach = coverage / max(owned, default=coverage)
+        ranked.append(Ranked(score, candidate.text, senses, coverage, reach))
     return sorted(ranked, key=lambda phrase: (-phrase.score, phrase.text))
 
 

@@ -160,6 +160,33 @@ def test_an_encoder_finds_a_heading_that_no_row_writes(english_encoder):
     assert found == ["Waiting times", "Lost my card"]
 
 
+def test_sayings_give_a_heading_where_rows_have_only_a_verb_or_an_adjective(english_encoder):
+    topics = {
+        "Stopped working": varied("It died {}.", "Mine quit working {}.", "It was dead {}."),
+        "Product returns": varied("I sent it back {}.", "I am returning it {}."),
+        "Intention to return": varied("We will come back {}.", "We would stay again {}."),
+        "Nothing to improve": varied("It could not be better {}.", "Nothing to improve {}."),
+        "How busy it is": varied("They were busy {}.", "So crowded {}."),
+    }
+    found = names(*topics.values(), encoder=Encoder(hub_bundle(english_encoder)))
+    assert found == list(topics)
+
+
+def test_with_words_only_a_saying_beats_a_list_of_words():
+    polite = varied("They were polite {}.", "So courteous {}.", "I felt that it was polite {}.")
+    assert names(polite, LOST)[0] == "Courtesy"
+
+
+def test_a_name_does_not_lose_its_number():
+    stars = varied("It is a 4 star hotel {}.", "Hardly a five star hotel {}.")
+    assert names(stars, LOST)[0] != "Star hotel"
+
+
+def test_a_phrase_that_few_write_does_not_narrow_the_subject():
+    pool = varied("We saw the pool area {}.", "The pool shut {}.", "A pool {}.", "Our pool, {}.")
+    assert names(pool, LOST)[0] == "Pool"
+
+
 def test_erasure_looks_in_rows_only_for_what_came_from_them():
     found = ["Waiting times", "Kindness and compassion", "Beds and Zelda", "Zelda Quimby"]
     assert [from_rows(name) for name in found] == ["", "", "Zelda", "Zelda Quimby"]
