@@ -6,12 +6,11 @@ from pathlib import Path
 
 from benchmarks import ours
 from benchmarks.context import Context, Entry
-from benchmarks.evaluate import as_parameters, perplexity
+from benchmarks.evaluate import as_parameters, topic_perplexity
 from benchmarks.peers import Job, Topics
 from benchmarks.plots import panels, styles
 from benchmarks.report import Figures, Report, everywhere, span
 from benchmarks.systems import GENSIM, MALLET, SKLEARN, TOMOTOPY, TUNED_LONG
-from slda_engine.lda.inference import Predictor
 
 # Articles and short texts. Five peers at several lengths on the whole suite would take an hour.
 PLOTTED = (Entry("ap", 50), Entry("agnews", 50))
@@ -44,12 +43,12 @@ def measure(context: Context) -> Figures:
 
 def our_point(job: Job, effort: float) -> Figures:
     model, seconds = ours.train(job, effort=effort)
-    value = perplexity(Predictor(model.parameters_), job.dataset)
+    value = topic_perplexity(model.parameters_, job.dataset)
     return {"setting": effort, "seconds": seconds, "perplexity": value}
 
 
 def peer_point(job: Job, iterations: int, topics: Topics) -> Figures:
-    value = perplexity(Predictor(as_parameters(topics)), job.dataset)
+    value = topic_perplexity(as_parameters(topics), job.dataset)
     return {"setting": iterations, "seconds": topics.seconds, "perplexity": value}
 
 

@@ -1,4 +1,7 @@
-"""The one evaluator. A peer's topics become a model without a spike, folded in as ours are."""
+"""The one evaluator. A peer's topics become a model without a spike, folded in as ours are.
+
+Peers have no term for a document's own words, so sLDA's topics are compared without it.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -50,7 +53,7 @@ def evaluate(parameters: Parameters, dataset: Dataset) -> Scores:
     _check_probabilities(predictor, dataset)
     top = top_words(parameters, DIVERSITY_WORDS)
     return Scores(
-        perplexity=perplexity(predictor, dataset),
+        perplexity=topic_perplexity(parameters, dataset),
         npmi=float(npmi(top[:, :COHERENCE_WORDS], dataset.train).mean()),
         diversity=len(np.unique(top)) / top.size,
         nmi=label_agreement(predictor, dataset),
@@ -62,25 +65,28 @@ def evaluate(parameters: Parameters, dataset: Dataset) -> Scores:
 
 def _check_probabilities(predictor: Predictor, dataset: Dataset) -> None:
     """Predictions that summed to more than 1 would buy a low perplexity."""
-    posterior = predictor.infer(Bags.from_matrix(dataset.observed[:_CHECKED_DOCUMENTS]))
-    every_word = Bags.from_matrix(np.ones((len(posterior.theta), len(dataset.words))))
-    chances = predictor.predict_entries(posterior, every_word).reshape(len(posterior.theta), -1)
+    read = Bags.from_matrix(dataset.observed[:_CHECKED_DOCUMENTS])
+    every_word = Bags.from_matrix(np.ones((read.n_documents, len(dataset.words))))
+    chances = predictor.predict_entries(read, every_word).reshape(read.n_documents, -1)
     if not np.allclose(chances.sum(axis=1), 1, atol=1e-4):
         raise ValueError("The predictions are not probabilities: they do not sum to 1.")
 
 
 def perplexity(predictor: Predictor, dataset: Dataset) -> float:
     """Document completion: infer from one half of each held-out document, score the other."""
-    posterior = predictor.infer(Bags.from_matrix(dataset.observed))
     scored = Bags.from_matrix(dataset.scored)
-    chances = predictor.predict_entries(posterior, scored)
+    chances = predictor.predict_entries(Bags.from_matrix(dataset.observed), scored)
     return float(np.exp(-np.average(np.log(chances), weights=scored.counts.astype(np.float64))))
+
+
+def topic_perplexity(parameters: Parameters, dataset: Dataset) -> float:
+    return perplexity(Predictor(replace(parameters, own_weight=0.0)), dataset)
 
 
 def perplexity_at_best_alpha(parameters: Parameters, dataset: Dataset) -> float:
     """sLDA rescales alpha for inference. This grants a peer as much, and with hindsight."""
     return min(
-        perplexity(Predictor(replace(parameters, alpha=factor * parameters.alpha)), dataset)
+        topic_perplexity(replace(parameters, alpha=factor * parameters.alpha), dataset)
         for factor in ALPHA_FACTORS
     )
 

@@ -2,10 +2,9 @@
 
 from benchmarks import ours
 from benchmarks.context import Context
-from benchmarks.evaluate import perplexity
+from benchmarks.evaluate import topic_perplexity
 from benchmarks.peers import Job
 from benchmarks.report import Figures, Report, Target, table
-from slda_engine.lda.inference import Predictor
 from slda_engine.metrics import sparsity
 
 SMALL, LARGE = 100, 1000
@@ -24,7 +23,7 @@ def _run(job: Job) -> Figures:
         "n_topics": job.n_topics,
         "seconds": seconds,
         "sweep_milliseconds": 1000 * seconds / int(model.history_[-1]["sweep"]),
-        "perplexity": perplexity(Predictor(model.parameters_), job.dataset),
+        "perplexity": topic_perplexity(model.parameters_, job.dataset),
         "sparsity": sparsity(model.beta_),
         "empty_topics": int((model.beta_.count_nonzero(axis=1) == 0).sum()),
     }

@@ -20,6 +20,7 @@ The paper, whose equations the code cites by number: Jen-Tzung Chien and Ying-La
     L         Statistics.bound (Eq 8)
     eps       Parameters.background, which spike words are drawn from; the paper has none
     q         a belief about a document's main topic, from Parameters.main_topics; nor has it this
+    rho       Parameters.own_weight, of the words that are a document's own; nor this
 """
 
 from slda_engine.estimator import SparseLDA

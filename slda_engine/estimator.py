@@ -154,8 +154,7 @@ class SparseLDA:
         >>> model.predict_words([[3, 0, 0, 0]]) > 0.25
         array([[ True,  True, False, False]])
         """
-        predictor = self._fitted()
-        return predictor.predict_words(predictor.infer(self._bags(counts), self._threads()))
+        return self._fitted().predict_words(self._bags(counts), self._threads())
 
     def perplexity(self, counts: Any) -> float:
         """Infer from half of each document and score the other half. Pass held-out documents.

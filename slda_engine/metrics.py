@@ -32,7 +32,7 @@ def perplexity(predictor: Predictor, bags: Bags, n_threads: int = 1) -> Perplexi
     for start in range(0, bags.n_documents, _BLOCK):
         block = bags.take(np.arange(start, min(start + _BLOCK, bags.n_documents)))
         read, scored = split_halves(block)
-        chances = predictor.predict_entries(predictor.infer(read, n_threads), scored)
+        chances = predictor.predict_entries(read, scored, n_threads)
         # Zero needs an unsmoothed model with no spike, and would make the figure infinite.
         log_likelihood += (scored.counts * np.log(np.maximum(chances, 1e-100))).sum()
         n_tokens += scored.counts.sum(dtype=np.float64)

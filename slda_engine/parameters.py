@@ -15,6 +15,7 @@ Backend = Literal["numba", "numpy"]
 Method = Literal["collapsed", "vb"]
 
 MAX_PASSES = 20  # of inference: bounds the time for a long text, from about 8,000 tokens
+MAX_OWN_WEIGHT = 0.4  # half as much again as that of news, and some repeats are still fresh
 MIX_THRESHOLD = 0.35  # of a topic that was found, not taught, in a model of several tags
 _SUM_TOLERANCE = 1e-3  # well above float32's rounding, and well below a real fault
 _MAX_SUM = 1 + _SUM_TOLERANCE
@@ -82,6 +83,7 @@ class Parameters:
     max_plain_passes: int = MAX_PASSES  # a text that needs more gets fewer, accelerated ones
     tags_by_vector_alone: bool = False  # whether a text with no known word still gets a topic
     tags_several: bool = False  # whether its documents are the passages of a row
+    own_weight: float = 0.0  # of the spike's second part, which is a document's own words
 
     @cached_property
     def emptied(self) -> NDArray[np.bool_]:
@@ -119,6 +121,9 @@ class Parameters:
             f"pi must be between {low:g} and {high:g}, though its spike part may be 0",
         )
         _require(0 < self.max_plain_passes <= MAX_PASSES, f"passes must be 1 to {MAX_PASSES}")
+        _require(
+            0 <= self.own_weight <= MAX_OWN_WEIGHT, f"own_weight must be 0 to {MAX_OWN_WEIGHT}"
+        )
         if self.main_topics is not None:
             _check_main_topics(self.main_topics, self.n_topics)
 

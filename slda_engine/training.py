@@ -17,6 +17,7 @@ from slda_engine.discover.spike import prominence_of, words_of_asides
 from slda_engine.lda.filler import filler_shares, words_of_labels
 from slda_engine.lda.fit import Corpus, fit_lda
 from slda_engine.lda.inference import Predictor
+from slda_engine.lda.own_weight import with_own_weight
 from slda_engine.lda.steering import carry_over, steer
 from slda_engine.parameters import Indices, Parameters
 from slda_engine.progress import History, Reporter
@@ -127,6 +128,8 @@ def train(
             parameters = replace(
                 parameters, main_topics=main_topics, tags_by_vector_alone=evidence.has_vectors
             )
+        if settings.spike_share:
+            parameters = with_own_weight(parameters, bags, settings.backend)
     warnings = warnings_about(parameters, bags.n_documents, base, len(letters))
     if dask_scheduler is not None and settings.method == "vb":
         warnings.append(

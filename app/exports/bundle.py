@@ -377,6 +377,7 @@ def manifest(tagging: Tagging, corpus: CorpusTables) -> dict[str, Any]:
             "created_at": model.created_at.isoformat(),
             "parent_model_id": model.parent_model_id,
             "pi": {"spike": spike, "slab": slab},
+            "own_weight": trained.parameters.own_weight,
             **facts.summary.model_dump(mode="json"),
         },
         "corpus": {

@@ -97,6 +97,7 @@ class _Reading(BaseModel):
     max_plain_passes: int
     tags_by_vector_alone: bool
     tags_several: bool
+    own_weight: float
 
 
 class Labels(BaseModel):

@@ -17,6 +17,7 @@ _CHANGED = "facts.json", "text.json", "reading.json", "labels.json"
 
 def to_format_6(members: Members) -> Members:
     """From format 5. A stored file has no labels.json, since the database holds that."""
+    members = _with_field(members, "reading.json", "own_weight", 0.0)
     if "scope.json" in members:
         members = _with_field(members, "scope.json", "by_length", 0.0)
     return members | {"format.json": b'{"format":"slda-model","format_version":6}'}

@@ -43,7 +43,8 @@ def prune(
     in_slab = slab.sum(axis=0, dtype=np.float64)
     kept = _worth_keeping(slab, in_slab, spike)
     removed = np.maximum(in_slab - kept.sum(axis=0), 0)
-    background = (spike + removed) * scale + BACKGROUND_SMOOTHING
+    # A burst is its document's own, so the background's counts are never scaled up.
+    background = (spike + removed) * np.minimum(scale, 1) + BACKGROUND_SMOOTHING
     moved = pi[1] * min(removed @ scale / max(in_slab @ scale, 1e-12), _MAX_MOVED)
     kept.data *= scale[kept.indices]
     shifted = pi + np.array([moved, -moved])

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
 from slda_engine.lda.inference import Predictor, warm_up
-from slda_engine.parameters import PRIOR_RANGE, Parameters
+from slda_engine.parameters import MAX_OWN_WEIGHT, PRIOR_RANGE, Parameters
 from tests.support.planted import plant, plant_parameters
 
 PLANTED = plant(400)
@@ -36,6 +36,7 @@ def models_and_documents(draw, priors, counts):
         draw(arrays(float, n_topics, elements=priors)),
         np.array([draw(st.just(0.0) | priors), draw(priors)]),
         max_plain_passes=draw(st.integers(1, 20)),
+        own_weight=draw(st.sampled_from([0, 0.2, MAX_OWN_WEIGHT])),
     )
     parameters.validate()
     documents = draw(arrays(float, (3, n_words), elements=st.sampled_from(counts)))
@@ -87,7 +88,7 @@ def test_any_valid_model_gives_probabilities(backend, case):
     parameters, bags = case
     predictor = Predictor(parameters, backend)
     posterior = predictor.infer(bags)
-    words = predictor.predict_words(posterior)
+    words = predictor.predict_words(bags)
     np.testing.assert_allclose(posterior.theta.sum(axis=1), 1, rtol=1e-9)
     np.testing.assert_allclose(words.sum(axis=1), 1, rtol=1e-6)
     assert np.isfinite(posterior.log_likelihood).all()
@@ -167,10 +168,11 @@ def test_plain_lda_has_only_slab_tokens():
     np.testing.assert_allclose(posterior.slab_share, 1, rtol=1e-12)
 
 
-def test_predicted_entries_are_cells_of_the_whole_prediction(predictor):
-    posterior = predictor.infer(BAGS)
-    cells = predictor.predict_words(posterior)[BAGS.owners(), BAGS.words]
-    np.testing.assert_allclose(predictor.predict_entries(posterior, BAGS), cells)
+@pytest.mark.parametrize("own_weight", [0, 0.2])
+def test_predicted_entries_are_cells_of_the_whole_prediction(own_weight):
+    predictor = Predictor(replace(PLANTED.parameters, own_weight=own_weight))
+    cells = predictor.predict_words(BAGS)[BAGS.owners(), BAGS.words]
+    np.testing.assert_allclose(predictor.predict_entries(BAGS, BAGS), cells)
 
 
 def test_a_thousand_topics():

@@ -16,6 +16,13 @@ def test_a_count_is_kept_for_what_it_adds_to_the_background():
     assert (model.beta.toarray() > 0).tolist() == [[0, 1, 1, 0], [0, 0, 0, 1]]
 
 
+def test_the_background_is_scaled_down_but_takes_no_bursts():
+    """A word that is nearly all filler is sampled with far more weight than it has."""
+    slab, spike = np.array([[0, 0, 0, 500], [0, 0, 0, 500]], float), np.array([1e3, 1e3, 1e5, 0])
+    model = prune(slab, spike, ALPHA, PI, word_scale=np.array([1, 2, 0.01, 1]))
+    np.testing.assert_allclose(model.background[:3], model.background[0])
+
+
 def test_the_corpus_frequencies_survive_pruning():
     rng = np.random.default_rng(0)
     slab, spike = rng.gamma(0.2, 200, (2, 50)), rng.gamma(1, 20, 50)

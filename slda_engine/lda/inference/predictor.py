@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from slda_engine.bags import Bags
 from slda_engine.jit import on_backend
 from slda_engine.lda.inference import kernels, reference
+from slda_engine.lda.inference.own_words import NextWord, damped, next_word
 from slda_engine.lda.inference.prior import PriorTables, Vectors, compiled_priors, reference_priors
 from slda_engine.lda.inference.tables import Posterior, Tables
 from slda_engine.parameters import Backend, Floats, MainTopics, Parameters
@@ -128,35 +129,40 @@ class Predictor:
         """Label words under one topic, or one for each document, or (None) the whole mix.
 
         Under the whole mix a word's topic is its likeliest, or -1 if no topic has the word.
+        Any word is as likely as another to be a document's own, so a rare one needs more support.
         """
         if topic is not None and np.any((topic < 0) | (topic >= self.n_topics)):
             raise ValueError(f"Topics are numbered from 0 to {self.n_topics - 1}.")
         slab, spike, best = self._parts(bags, posterior, -1 if topic is None else topic)
-        return WordLabels(np.divide(slab, slab + spike, out=slab, where=slab > 0), best)
+        weight = self.parameters.own_weight
+        return WordLabels(_share(slab, spike + weight / (1 - weight) / self.n_words), best)
 
-    def predict_words(self, posterior: Posterior) -> Floats:
-        """p(next word | document): D x V, with rows that sum to 1."""
-        slab_weight = posterior.theta * posterior.slab_rate
-        words: Floats = slab_weight @ self.parameters.beta
-        words += np.outer(self._background_weight(posterior), self._tables.background)
-        return words
+    def predict_words(self, read: Bags, n_threads: int = 1) -> Floats:
+        """p(next word | the words `read`): D x V, with rows that sum to 1."""
+        posterior, (fresh, background, own) = self._next_word(read, n_threads)
+        slab = posterior.theta * posterior.slab_rate * fresh[:, None] @ self.parameters.beta
+        return np.asarray(slab + np.outer(background, self._tables.background) + own)
 
-    def predict_entries(self, posterior: Posterior, bags: Bags) -> Floats:
+    def predict_entries(self, read: Bags, bags: Bags, n_threads: int = 1) -> Floats:
         """`predict_words` at the words of `bags` only, aligned with `bags.words`."""
+        posterior, parts = self._next_word(read, n_threads)
         slab, _, _ = self._parts(bags, posterior, -1)
-        weight = self._background_weight(posterior)[bags.owners()]
-        return slab + weight * self._tables.background[bags.words]
+        return parts.chances(bags, slab, self._tables.background[bags.words])
 
     def prior_log_likelihood(self, bags: Bags) -> Floats:
         """Each document's log likelihood if every token were its first: by word frequency alone."""
         self._check_words(bags)
         return on_backend(kernels.weighted_sums, self.backend)(*bags, self._log_frequencies)
 
-    def _background_weight(self, posterior: Posterior) -> Floats:
-        """The spike's share, plus all of any topic that has no words."""
+    def _next_word(self, read: Bags, n_threads: int) -> tuple[Posterior, NextWord]:
+        """The mix of the fresh words. The background also stands in for a topic with no words."""
+        weight = self.parameters.own_weight
+        posterior = self.infer(read._replace(counts=damped(read.counts, weight)), n_threads)
+        slab, spike, _ = self._parts(read, posterior, -1)
+        parts = next_word(read, _share(slab, spike), weight, self.n_words)
         rates = posterior.slab_rate * (self._topic_mass > 0)
-        weight: Floats = (posterior.theta * (1 - rates)).sum(axis=1)
-        return weight
+        in_topics = (posterior.theta * (1 - rates)).sum(axis=1)
+        return posterior, parts._replace(background=parts.background + parts.fresh * in_topics)
 
     def _parts(
         self, bags: Bags, posterior: Posterior, topic: int | Topics
@@ -174,6 +180,10 @@ class Predictor:
     def _check_words(self, bags: Bags) -> None:
         if len(bags.words) and bags.words.max() >= self.n_words:
             raise ValueError(f"The model has {self.n_words} words, but a document has others.")
+
+
+def _share(slab: Floats, spike: Floats) -> Floats:
+    return np.asarray(np.divide(slab, slab + spike, out=slab, where=slab > 0))
 
 
 def _in_chunks(read: Callable[[int, int], None], bags: Bags, n_threads: int) -> None:
