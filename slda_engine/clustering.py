@@ -2,23 +2,28 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from slda_engine.geometry import Points
 
 Clusters = NDArray[np.intp]  # each point's cluster, or -1 where that is allowed
 
 _ROUNDS = 20  # few points move after that
-_ROUGH_ROUNDS = 8  # for clusters that will be merged anyway
+_ROUGH_ROUNDS = 3  # for clusters that will be merged anyway
+_SETTLED = 0.002  # the share of the points that may still be moving
+_BATCHES = 8  # in which the spare centres are drawn
 _MOST_SPARE = 200  # merging takes time in the cube of the number of clusters
 
 
 def membership(clusters: Clusters, n_clusters: int) -> csr_array:
     """Points x clusters, with 1 where a point belongs."""
+    return csr_array(_cells(clusters), (len(clusters), n_clusters))
+
+
+def _cells(clusters: Clusters) -> tuple[Points, Clusters, NDArray[np.intp]]:
     is_member = clusters >= 0
     starts = np.cumulative_sum(is_member, include_initial=True)
-    cells = np.ones(starts[-1], np.float32), clusters[is_member], starts
-    return csr_array(cells, (len(clusters), n_clusters))
+    return np.ones(starts[-1], np.float32), clusters[is_member], starts
 
 
 def ranks_within(clusters: Clusters) -> NDArray[np.intp]:
@@ -30,9 +35,9 @@ def ranks_within(clusters: Clusters) -> NDArray[np.intp]:
 
 
 def centres_of(points: Points, clusters: Clusters, n_clusters: int) -> Points:
-    members = membership(clusters, n_clusters)
+    members = csc_array(_cells(clusters), (n_clusters, len(clusters)))
     sizes = np.bincount(members.indices, minlength=n_clusters).astype(np.float32)
-    return np.asarray(members.T @ points / np.maximum(sizes, 1)[:, None])
+    return np.asarray(members @ points / np.maximum(sizes, 1)[:, None])
 
 
 def cluster(
@@ -45,7 +50,7 @@ def cluster(
     n_fixed = 0 if fixed is None else int(fixed.max()) + 1
     n_rough = min(n_clusters + min(2 * n_clusters, _MOST_SPARE), len(points))
     given = None if fixed is None else centres_of(points, fixed, n_fixed)
-    centres = spread_centres(points, n_rough - n_fixed, random, given)
+    centres = _far_centres(points, n_rough - n_fixed, random, given)
     rough = k_means(points, centres, _ROUGH_ROUNDS, fixed)
     centres, sizes = centres_of(points, rough, n_rough), np.bincount(rough, minlength=n_rough)
     distances = _squared_distances(centres, centres).astype(np.float64)
@@ -72,15 +77,37 @@ def k_means(
     points: Points, centres: Points, n_rounds: int = _ROUNDS, fixed: Clusters | None = None
 ) -> Clusters:
     """A point stays in its cluster in `fixed`, unless that is -1."""
-    clusters = np.full(len(points), -1)
+    clusters, extended = np.full(len(points), -1), _with_ones(points)
     for _ in range(n_rounds):
-        nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+        nearest = _closeness(extended, centres).argmax(axis=1)
         if fixed is not None:
             nearest = np.where(fixed < 0, nearest, fixed)
-        if np.array_equal(nearest, clusters):
-            break
+        if np.count_nonzero(nearest != clusters) <= _SETTLED * len(points):
+            return nearest
         clusters, centres = nearest, centres_of(points, nearest, len(centres))
     return clusters
+
+
+def _with_ones(points: Points) -> Points:
+    return np.hstack([points, np.ones((len(points), 1), np.float32)])
+
+
+def _closeness(extended: Points, centres: Points) -> Points:
+    """Points x centres, in one product: half of a point's squared length less squared distance."""
+    return extended @ np.hstack([centres, (centres**2).sum(axis=1, keepdims=True) / -2]).T
+
+
+def _far_centres(
+    points: Points, n_centres: int, random: np.random.Generator, given: Points | None
+) -> Points:
+    """As `spread_centres`, but many at a time, which will do for clusters that are merged later."""
+    chosen = [points.mean(axis=0, keepdims=True) if given is None else given]
+    gaps = np.full(len(points), np.inf, np.float32)
+    for batch in np.array_split(np.arange(n_centres), max(min(n_centres, _BATCHES), 1)):
+        gaps = np.minimum(gaps, _squared_distances(chosen[-1], points).min(axis=0))
+        waits = random.standard_exponential(len(points)) / (gaps + 1e-9)
+        chosen.append(points[np.argpartition(waits, len(batch) - 1)[: len(batch)]])
+    return np.concatenate(chosen[given is None :])
 
 
 def spread_centres(

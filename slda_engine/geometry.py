@@ -4,10 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from slda_engine.products import Rows
+
 Points = NDArray[np.float32]  # documents x dimensions
 
 _SPARE_DIMENSIONS = 10  # the customary margin of a randomised SVD
 _POWER_ROUNDS = 2  # clusters need the leading subspace only roughly
+_ROUNDING = 1e-13  # of the largest squared length: any less is single precision's error
 
 
 def unit(points: NDArray[np.floating]) -> Points:
@@ -20,8 +23,19 @@ def unit_sparse(rows: csr_array) -> csr_array:
     scaled = csr_array(rows, copy=True)
     scaled.sum_duplicates()
     lengths = np.sqrt(scaled.power(2).sum(axis=1))
-    scaled.data = scaled.data * np.repeat(1 / np.maximum(lengths, 1e-30), np.diff(scaled.indptr))
-    return scaled
+    return scaled_rows(scaled, 1 / np.maximum(lengths, 1e-30))
+
+
+def softmax(scores: Points) -> Points:
+    """Of each row. SciPy's takes several times as long on short ones."""
+    tops = np.take_along_axis(scores, scores.argmax(axis=1, keepdims=True), axis=1)
+    odds = np.exp(scores - tops)
+    return np.asarray(odds / np.einsum("ij->i", odds)[:, None])
+
+
+def scaled_rows(rows: csr_array, factors: NDArray[np.floating]) -> csr_array:
+    data = rows.data * np.repeat(factors, np.diff(rows.indptr))
+    return csr_array((data, rows.indices, rows.indptr), rows.shape)
 
 
 def scaled_columns(rows: csr_array, factors: NDArray[np.floating]) -> csr_array:
@@ -45,9 +59,18 @@ def truncated_svd(rows: csr_array, n_dimensions: int, random: np.random.Generato
     """The rows along their leading singular vectors, by Halko, Martinsson and Tropp's method."""
     shape = rows.shape[0], min(n_dimensions + _SPARE_DIMENSIONS, *rows.shape)
     basis = random.standard_normal(shape, np.float32)
+    by_row, by_column = Rows.of(rows), Rows.of(rows.T)
     for _ in range(_POWER_ROUNDS):
-        basis = np.linalg.qr(rows @ (rows.T @ basis)).Q
-    return _leading(rows @ np.linalg.qr(rows.T @ basis).Q, n_dimensions)
+        basis = orthonormal(by_row @ (by_column @ basis))
+    return _leading(by_row @ orthonormal(by_column @ basis), n_dimensions)
+
+
+def orthonormal(columns: NDArray[np.floating]) -> Points:
+    """A basis of their span, and zeros for any that add nothing. QR takes several times as long."""
+    exact = columns.astype(np.float64)
+    squares, directions = np.linalg.eigh(exact.T @ exact)
+    is_real = squares > _ROUNDING * squares.max(initial=0)
+    return np.asarray(exact @ (directions / np.sqrt(np.where(is_real, squares, np.inf))), "f")
 
 
 def _leading(points: Points, n_dimensions: int) -> Points:

@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 from slda_engine.arguments import Passages
 from slda_engine.clustering import centres_of, cluster, membership, ward
-from slda_engine.discover.cuts import Beliefs
 from slda_engine.discover.graph import Evidence
+from slda_engine.discover.scorer import Beliefs
 from slda_engine.geometry import Points, unit, weighted_words
 from slda_engine.parameters import Floats, Indices
 from slda_engine.progress import Tick, no_tick

@@ -9,28 +9,24 @@ from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from scipy.sparse import csr_array, hstack
-from scipy.special import softmax
 
 from slda_engine.clustering import Clusters, best_pairing, cluster, membership
 from slda_engine.discover.dominance import find_dominance, is_lopsided
 from slda_engine.discover.graph import Evidence, Graph
-from slda_engine.geometry import Points, truncated_svd, unit
-from slda_engine.lda.inference.prior import SLAB_ODDS
+from slda_engine.discover.layout import layout
+from slda_engine.discover.scorer import Beliefs, Scorer
+from slda_engine.geometry import Points, softmax, truncated_svd, unit
+from slda_engine.products import Rows
 from slda_engine.progress import Tick
 from slda_engine.threads import Pool
 
-Beliefs = NDArray[np.float32]  # documents x topics; rows sum to 1
-
-# Words and dimensions are far from independent, so their log likelihoods count only in part.
-_WORD_WEIGHT = 1.5  # over the root of the document's length
-_VECTOR_WEIGHTS = (0.03, 0.15)  # the more documents a topic has, the surer its mean vector
-_SIZES_FOR_VECTOR_WEIGHTS = (200, 1500)
-_SHRINKAGE = 0.3  # of the vectors' covariance toward a sphere: small corpora cannot estimate it
-_HINT_WEIGHT = 2.0  # in nats: a seed word or a base model guides, and strong evidence overrules it
-_CELLS_AT_ONCE = 2**20  # of words x topics, which bounds the memory
 # In the first rounds words may redraw the topics, if these have documents enough to count words by.
 _DOCUMENTS_PER_FREE_ROUND, _MOST_FREE_ROUNDS = 70, 15
+# Where texts form no clusters, doubt feeds on itself until some topics have no documents. So these
+# rounds sharpen the scores as far as it takes to keep the mean top belief at this.
+_LEAST_SURENESS, _MOST_SHARPNESS = 0.6, 4.0
 # Then neighbours count too, and the borders settle where the graph is thin.
 _LEAST_SETTLING_ROUNDS, _LEAST_ROUNDS = 3, 12
 # In nats, for a topic that all of a document's neighbours have. Neighbours that were found by words
@@ -43,7 +39,7 @@ _MEAN_TOPIC_SIZES, _SIZE_PENALTIES = (50, 150), (0.3, 0.0)
 _SPARE_DIMENSIONS = 10  # beyond one for each topic, since some go to style and length
 _MOST_DIMENSIONS = 128  # more cost time, and add mostly noise
 # One cut is arbitrary where topics touch, so several vote. Each view fails in its own way.
-_VIEWS = ("layout", "spectral", "layout", "spectral", "layout", "spectral", "layout", "smoothed")
+_VIEWS = ("layout", "spectral", "layout", "smoothed", "spectral")
 _TOPICS_CUT = 1000  # over all the cuts, which bounds the time where topics are many
 _MOST_TOPICS_DOMINATED = 20  # with more, a dominant subject leaves the others topics enough
 
@@ -75,65 +71,25 @@ def refine(
     n_free *= not is_lopsided(topics)
     size_penalty, priors = size_penalty_of(topics), priors_of(topics, n_topics)
     weight = _NEIGHBOUR_WEIGHT if evidence.has_vectors else _NEIGHBOUR_WEIGHT_BY_WORDS
+    scorer, close, sharpness = Scorer(evidence, beliefs), Rows.of(graph.close), 1.0
     for done in range(max(n_free + _LEAST_SETTLING_ROUNDS, _LEAST_ROUNDS)):
         tick()
-        scores = Scorer(evidence, beliefs).scores(evidence, beliefs) + priors
+        scorer.learn(beliefs)
+        scores = scorer.scores(evidence, beliefs)
+        scores += priors
         if done < n_free:
-            beliefs = softmax(scores, axis=1)
+            sureness = float(softmax(sharpness * scores).max(axis=1).mean())
+            sharpness = min(max(sharpness * _LEAST_SURENESS / sureness, 1), _MOST_SHARPNESS)
+            beliefs = softmax(sharpness * scores)
             beliefs[labelled] = known
-            beliefs = (beliefs + graph.close @ beliefs) / 2
+            beliefs += close @ beliefs
         else:
-            scores += weight * (graph.close @ beliefs - size_penalty * beliefs.mean(axis=0))
-            beliefs = (beliefs + softmax(scores, axis=1)) / 2  # or neighbours would swap for ever
+            scores -= weight * size_penalty * np.einsum("ij->j", beliefs) / len(beliefs)
+            scores += weight * (close @ beliefs)
+            beliefs += softmax(scores)  # or neighbours would swap for ever
+        beliefs /= 2
         beliefs[labelled] = known
     return beliefs
-
-
-class Scorer:
-    """Each topic as its documents' words and mean vector."""
-
-    def __init__(self, evidence: Evidence, beliefs: Beliefs) -> None:
-        self._counts = evidence.counts.T @ beliefs  # V x K
-        self._odds = SLAB_ODDS / (self._counts.sum(axis=0) + 1)
-        frequencies = self._counts.sum(axis=1) + 1e-3
-        self._rarity = frequencies.sum() / frequencies
-        self._directions, self._bias = _discriminant(evidence.vectors, beliefs)
-        self._bias[~beliefs.any(axis=0)] = -np.inf
-
-    def scores(self, evidence: Evidence, own: Beliefs | None = None) -> Points:
-        """Documents x topics, in nats. A document's part `own` in the topics' words is left out."""
-        counts, n_topics = evidence.counts, len(self._bias)
-        scores = evidence.vectors @ self._directions + self._bias
-        scores += _HINT_WEIGHT * membership(evidence.hints, n_topics).toarray()
-        weights = _WORD_WEIGHT / np.sqrt(np.maximum(counts.sum(axis=1), 1))
-        step = 1 + _CELLS_AT_ONCE * len(scores) // (n_topics * max(counts.nnz, 1))
-        for first in range(0, len(scores), step):
-            rows = slice(first, first + step)
-            gains = self._word_gains(counts[rows], None if own is None else own[rows])
-            scores[rows] += weights[rows, None] * gains
-        return np.asarray(scores)
-
-    def _word_gains(self, counts: csr_array, own: Beliefs | None) -> Points:
-        """The log likelihood under slab and spike together, over that under the spike alone."""
-        found = self._counts[counts.indices]
-        if own is not None:
-            found -= counts.data[:, None] * np.repeat(own, np.diff(counts.indptr), axis=0)
-        gains = np.log1p(np.maximum(found, 0) * self._odds * self._rarity[counts.indices, None])
-        entries = counts.data, np.arange(counts.nnz), counts.indptr
-        return np.asarray(csr_array(entries, (counts.shape[0], counts.nnz)) @ gains)
-
-
-def _discriminant(vectors: Points, beliefs: Beliefs) -> tuple[Points, Points]:
-    """Linear discriminant analysis: dimensions x topics, and a bias for each topic."""
-    centre, sizes = vectors.mean(axis=0), beliefs.sum(axis=0) + 1e-3
-    centred = vectors - centre
-    means = beliefs.T @ centred / sizes[:, None]
-    within = (centred.T @ centred - (means.T * sizes) @ means) / len(vectors)
-    sphere = np.eye(len(within)) * (np.trace(within) / max(len(within), 1) + 1e-6)
-    directions = np.linalg.solve(within + _SHRINKAGE * (sphere - within), means.T)
-    weight = np.interp(sizes.mean(), _SIZES_FOR_VECTOR_WEIGHTS, _VECTOR_WEIGHTS)
-    directions = (weight * directions).astype(np.float32)
-    return directions, -((means / 2 + centre) * directions.T).sum(axis=1)
 
 
 def beliefs_by_cutting(
@@ -204,7 +160,7 @@ def _first_cut(
 
     def cut(number: int) -> Clusters:
         view, random = _VIEWS[number], np.random.default_rng([seed, number + 1])
-        seen = graph.layout(points, random) if view == "layout" else views[view]()
+        seen = layout(Rows.of(graph.close), points, random) if view == "layout" else views[view]()
         return cluster(seen, n_topics, random, fixed)
 
     cuts = pool.map(cut, range(min(len(_VIEWS), max(_TOPICS_CUT // n_topics, 1))), tick)
@@ -265,7 +221,8 @@ def _best_split(
         return -np.inf, members
     inside = links[members][:, members].toarray()
     roots = np.sqrt(inside.sum(axis=1) + 1e-9)
-    order = np.argsort(np.linalg.eigh(inside / np.outer(roots, roots)).eigenvectors[:, -2] / roots)
+    _, fiedler = eigh(inside / np.outer(roots, roots), subset_by_index=[len(members) - 2] * 2)
+    order = np.argsort(fiedler[:, 0] / roots)
     inside = inside[order][:, order]
     cut_links = np.cumsum(np.triu(inside, 1).sum(axis=1) - np.tril(inside, -1).sum(axis=1))
     sizes = np.cumsum(degrees[members[order]])

@@ -5,10 +5,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, eye_array, hstack
 
 from slda_engine.clustering import Clusters
-from slda_engine.geometry import Points, principal_components, truncated_svd, unit, weighted_words
+from slda_engine.discover.neighbours import nearest
+from slda_engine.geometry import (
+    Points,
+    orthonormal,
+    principal_components,
+    scaled_rows,
+    truncated_svd,
+    unit,
+    weighted_words,
+)
+from slda_engine.products import Rows
 from slda_engine.progress import Tick, no_tick
 from slda_engine.threads import Pool
 
@@ -21,16 +31,8 @@ _WORDS_FOR_FULL_RARITY = (6, 18)
 _WORDS_BESIDE_VECTORS = 0.7
 _NEIGHBOURS = (8, 25)  # a third of a mean topic, within these bounds
 _CLOSE_NEIGHBOURS = 15  # as is customary for UMAP; further ones are often of another subject
-_ROWS_AT_ONCE = 256  # 10 MB of distances
-_ROWS_IN_CACHE = 2048  # in a step of the layout; with fewer, threads queue for the interpreter
 _SMOOTHING_STEPS = 4  # evens out a topic's documents before it blurs topics into each other
 _SPECTRAL_STEPS = (3, 10)  # rounds, and steps in each before rounding errors need clearing
-_LAYOUT_DIMENSIONS = 8  # in two or three, unrelated topics are pressed together
-_LAYOUT_STEPS = 100  # more change the cuts no further
-_LAYOUT_SPREAD = 3.0  # at the start, in units of the distance at which forces fade
-_REPELLERS = 128  # random documents that stand for all the others, in each step
-_REPULSION = 8.0  # less leaves near topics joined, and much more tears a topic apart
-_MOMENTUM = 0.7  # averages out the noise of the random repellers
 
 
 class Evidence(NamedTuple):
@@ -79,13 +81,14 @@ class Graph:
         # What likeness is measured on, each row at length 1.
         self.word_rows = weighted_words(evidence.counts, rarity)
         self.vectors = unit(evidence.vectors - evidence.vectors.mean(axis=0))
-        nearest, is_alike = _nearest(
+        near, is_alike = _nearest(
             self.word_rows, evidence.wording, self.vectors, max(n_wide, n_close), pool, tick
         )
         # Each row averages over a document's neighbours: many evenly, or the closest by rank.
-        self.wide = _averaging(nearest[:, :n_wide], is_alike[:, :n_wide])
+        self.wide = _averaging(near[:, :n_wide], is_alike[:, :n_wide])
         by_rank = np.minimum(2 / np.arange(1, n_close + 1), 1)
-        self.close = _averaging(nearest[:, :n_close], is_alike[:, :n_close] * by_rank)
+        self.close = _averaging(near[:, :n_close], is_alike[:, :n_close] * by_rank)
+        self._halfway = _halfway(self.wide)
 
     def points(
         self, n_dimensions: int, random: np.random.Generator, n_steps: int = _SMOOTHING_STEPS
@@ -99,13 +102,13 @@ class Graph:
     def narrowed(self) -> Self:
         """The same graph, with only the closest neighbours as its wide ones."""
         narrow = copy(self)
-        narrow.wide = self.close
+        narrow.wide, narrow._halfway = self.close, _halfway(self.close)
         return narrow
 
     def smoothed(self, points: Points, n_steps: int = _SMOOTHING_STEPS) -> Points:
         """Each step moves every point halfway to the mean of its neighbours."""
         for _ in range(n_steps):
-            points = (points + self.wide @ points) / 2
+            points = self._halfway @ points
         return points
 
     def spectral(self, start: Points, n_dimensions: int) -> Points:
@@ -113,43 +116,10 @@ class Graph:
         n_rounds, n_steps = _SPECTRAL_STEPS
         for _ in range(n_rounds):
             start = self.smoothed(start, n_steps)
-            start = np.linalg.qr(start - start.mean(axis=0)).Q
-        kept = start.T @ (self.wide @ start)
+            start = orthonormal(start - start.mean(axis=0))
+        kept = start.T @ (2 * self.smoothed(start, 1) - start)
         directions = np.linalg.eigh(kept + kept.T).eigenvectors[:, ::-1]
         return unit(start @ directions[:, :n_dimensions])
-
-    def layout(self, start: Points, random: np.random.Generator) -> Points:
-        """Neighbours attract and all others repel, as in t-SNE, which parts touching topics."""
-        points = principal_components(start, _LAYOUT_DIMENSIONS)
-        points *= _LAYOUT_SPREAD / max(points[:, 0].std(), 1e-9)
-        velocity = np.zeros_like(points)
-        runs = [slice(at, at + _ROWS_IN_CACHE) for at in range(0, len(points), _ROWS_IN_CACHE)]
-        parts = [(rows, self.close[rows], self.close[rows].copy()) for rows in runs]
-        for step in range(_LAYOUT_STEPS):
-            others = points[random.integers(len(points), size=_REPELLERS)]
-            force = np.empty_like(points)
-            for rows, links, pulls in parts:
-                own = points[rows]
-                gaps = own.repeat(np.diff(links.indptr), axis=0)
-                gaps -= points.take(links.indices, axis=0)
-                pulls.data = links.data / (1 + np.einsum("ij,ij->i", gaps, gaps))
-                force[rows] = pulls @ points - pulls.sum(axis=1)[:, None] * own
-                force[rows] += _repulsion(own, others)
-            velocity = _MOMENTUM * velocity + (1 - step / _LAYOUT_STEPS) * force
-            points += velocity
-        return points
-
-
-def _repulsion(points: Points, others: Points) -> Points:
-    gaps = points @ (-2 * others.T)
-    gaps += (points**2).sum(axis=1, keepdims=True)
-    gaps += (others**2).sum(axis=1)
-    np.abs(gaps, out=gaps)  # rounding can take a point's distance to itself below zero
-    pushes = 0.1 + gaps
-    gaps += 1
-    pushes *= gaps
-    np.divide(_REPULSION / len(others), pushes, out=pushes)
-    return np.asarray(pushes.sum(axis=1, keepdims=True) * points - pushes @ others)
 
 
 def _nearest(
@@ -166,30 +136,20 @@ def _nearest(
         shares["counts"] += shares["wording"]
     parts = {"counts": word_rows, "wording": weighted_words(wording)}
     words = hstack([rows * shares[name] ** 0.5 for name, rows in parts.items()], "csr", np.float32)
-    by_word = words.T.tocsr()
-    vectors = vectors * shares["vectors"] ** 0.5
-
-    def of_rows(first: int) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        distances = -(words[rows] @ by_word).toarray()
-        if vectors.size:
-            distances -= vectors[rows] @ vectors.T
-        np.fill_diagonal(distances[:, first:], np.inf)
-        near = np.argpartition(distances, n_neighbours - 1)[:, :n_neighbours]
-        distances = np.take_along_axis(distances, near, 1)
-        return np.take_along_axis(near, np.lexsort((near, distances)), 1), np.sort(distances) < 0
-
-    found = pool.map(of_rows, range(0, words.shape[0], _ROWS_AT_ONCE), tick)
-    nearest, is_alike = map(np.concatenate, zip(*found, strict=True))
-    return nearest, is_alike
+    found, likeness = nearest(words, vectors * shares["vectors"] ** 0.5, n_neighbours, pool, tick)
+    return found, likeness > 0
 
 
-def _averaging(nearest: NDArray[np.intp], weights: NDArray[np.generic]) -> csr_array:
+def _halfway(links: csr_array) -> Rows:
+    return Rows.of((links + eye_array(links.shape[0], dtype=np.float32)) / 2)
+
+
+def _averaging(near: NDArray[np.intp], weights: NDArray[np.generic]) -> csr_array:
     """Links go both ways. A document like no other is its own neighbour."""
-    n_documents, width = nearest.shape
-    ends = np.repeat(np.arange(n_documents), width), nearest.ravel()
+    n_documents, width = near.shape
+    ends = np.repeat(np.arange(n_documents), width), near.ravel()
     links = csr_array((weights.ravel().astype(np.float32), ends), (n_documents, n_documents))
     links = links + links.T
     alone = np.flatnonzero(links.sum(axis=1) == 0)
     links += csr_array((np.ones(len(alone), np.float32), (alone, alone)), links.shape)
-    return csr_array(links * (1 / links.sum(axis=1))[:, None])
+    return scaled_rows(links, 1 / links.sum(axis=1))

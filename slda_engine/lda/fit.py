@@ -19,6 +19,7 @@ from slda_engine.progress import History, Reporter
 
 # Filler counts toward `spike_share`, but the words that are left keep this part of it.
 _LEAST_SPIKE_LEFT = 0.6
+_EFFORT_WITH_MAIN_TOPICS = 0.2  # The sampler then starts from the topics, and need not find them.
 
 
 class Corpus(NamedTuple):
@@ -57,7 +58,7 @@ def fit_lda(
         backend=settings.backend,
         spike_share=float(max((share - taken) / (1 - taken), _LEAST_SPIKE_LEFT * share)),
         learn_pi=bool(settings.learn_pi),
-        effort=settings.effort,
+        effort=settings.effort * (_EFFORT_WITH_MAIN_TOPICS if main_topic_weight else 1),
         n_pinned=steering.n_seeded,
         has_base=steering.inherited.nnz > 0,
         main_topic_weight=main_topic_weight,

@@ -13,14 +13,13 @@ from slda_engine.clustering import Clusters, best_pairing, membership, ranks_wit
 from slda_engine.corpus import training_documents
 from slda_engine.discover.anchors import beliefs_by_anchors, can_anchor
 from slda_engine.discover.cuts import (
-    Beliefs,
-    Scorer,
     beliefs_by_cutting,
     priors_of,
     refine,
     topics_by_dominance,
 )
 from slda_engine.discover.graph import Evidence, Graph
+from slda_engine.discover.scorer import Beliefs, Scorer
 from slda_engine.discover.spike import find_spike
 from slda_engine.geometry import Points
 from slda_engine.parameters import Floats

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.special import log_softmax
 
 from slda_engine.bags import Bags
 from slda_engine.clustering import membership
-from slda_engine.discover.cuts import Beliefs
 from slda_engine.discover.form_letters import Letter, other_topics
-from slda_engine.geometry import Points, unit
+from slda_engine.discover.scorer import Beliefs
+from slda_engine.geometry import Points, softmax, unit
 from slda_engine.lda.inference.prior import word_gains
 from slda_engine.parameters import Floats, MainTopics, Parameters
 from slda_engine.progress import Tick
@@ -62,12 +61,12 @@ def fit_regression(parameters: Parameters, examples: Examples, tick: Tick) -> Ma
     def cost(flat: Floats) -> tuple[float, Floats]:
         tick()
         weights, word_weight = unpack(flat)
-        logs = log_softmax(features @ weights.astype(np.float32) + word_weight * gains, axis=1)
-        errors, drift = np.exp(logs) - beliefs, word_weight - _WORD_WEIGHT
+        chances = softmax(features.dot(weights.astype(np.float32)) + word_weight * gains)
+        errors, drift = chances - beliefs, word_weight - _WORD_WEIGHT
         penalty = (precisions * weights**2).sum() + _WORD_PRECISION * drift**2
-        slope = ((errors * gains).sum(dtype=np.float64) + _WORD_PRECISION * drift) / n_topics
-        gradient = np.append(features.T @ errors + precisions * weights, slope)
-        return penalty / 2 - (beliefs * logs).sum(dtype=np.float64), gradient
+        slope = (_summed(errors, gains) + _WORD_PRECISION * drift) / n_topics
+        gradient = np.append(features.T.dot(errors) + precisions * weights, slope)
+        return penalty / 2 - _summed(beliefs, np.log(chances + 1e-37)), gradient
 
     start = np.zeros(features.shape[1] * n_topics + 1)
     found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS})
@@ -82,6 +81,11 @@ def fit_regression(parameters: Parameters, examples: Examples, tick: Tick) -> Ma
         strength=_STRENGTH if len(centre) else _STRENGTH_BY_WORDS,
         spike=spike.flatten(),
     )
+
+
+def _summed(left: Points, right: Points) -> float:
+    """Their cells' products, exactly enough for a line search."""
+    return float(np.einsum("ij,ij->i", left, right).sum(dtype=np.float64))
 
 
 def with_copies(

@@ -10,8 +10,8 @@ from scipy.sparse import hstack
 from scipy.special import softmax
 
 from slda_engine.clustering import Clusters, membership, ranks_within
-from slda_engine.discover.cuts import Beliefs, Scorer
 from slda_engine.discover.graph import Evidence, Graph
+from slda_engine.discover.scorer import Beliefs, Scorer
 from slda_engine.geometry import Points, truncated_svd, unit, weighted_words
 from slda_engine.parameters import Floats
 from slda_engine.progress import Tick

@@ -96,6 +96,6 @@ def test_the_numpy_back_end_trains_and_serves(numpy_service, method):
     login = topics(client, model_id)[top_topic(client, model_id, "password")]
     assert "login" in words_of(login)
     assert labels(client, model_id, "password")[0]["slab_words"] == ["password"]
-    # The setting chooses the model's code. Text is split by kernels under either back end.
+    # The setting chooses the model's code. Text and the graph have kernels under either back end.
     compiled = {path.parent.name.rpartition("_")[0] for path in kernels.glob("**/*.nbi")}
-    assert compiled == {"clean", "split", "count"}
+    assert compiled == {"clean", "split", "count", "discover", "slda_engine"}

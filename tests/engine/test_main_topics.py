@@ -36,9 +36,10 @@ def model():
 
 
 def test_vectors_place_new_texts_that_their_words_cannot(model):
-    by_words = SparseLDA(K).fit(COUNTS[:700]).transform(COUNTS[700:])
+    models = (SparseLDA(K, seed=seed).fit(COUNTS[:700]) for seed in range(8))  # Seeds vary widely.
+    by_words = np.mean([accuracy(each.transform(COUNTS[700:]), TRUTH[700:]) for each in models])
     by_both = model.transform(COUNTS[700:], vectors=VECTORS[700:])
-    assert 0.6 < accuracy(by_words, TRUTH[700:]) < 0.9 < accuracy(by_both, TRUTH[700:])
+    assert 0.6 < by_words < 0.9 < accuracy(by_both, TRUTH[700:])
     assert PLANTED.match(model.beta_)[1].min() > 0.75
 
 
