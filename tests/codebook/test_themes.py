@@ -88,3 +88,18 @@ def test_themes_that_lose_their_names_to_an_erasure_stay_apart(sqlite_api):
     sqlite_api.run_jobs()
     first, second, _ = found = themes(sqlite_api, model)
     assert list(found.values()) == [first, second, second]
+
+
+def test_a_topic_is_not_put_under_its_neighbours_heading(sqlite_api):
+    """The loans share a setting with the food, but not their subject."""
+    rows = [
+        {"text": text, "metadata": {"code": subject}}
+        for theme, subject in SUBJECTS
+        for text in texts(theme, subject)
+    ]
+    loans = [f"The mortgage loan and its interest, {n}, over a meal" for n in range(12)]
+    rows += [{"text": text, "metadata": {"code": "loan"}} for text in loans]
+    found = themes(sqlite_api, train(sqlite_api, sqlite_api.upload(rows)))
+    assert found == {subject: theme for theme, subject in SUBJECTS} | {
+        "loan": "Loans and insurance"
+    }

@@ -21,7 +21,7 @@ from slda_engine.service import Parameters
 
 MANY_TOPICS = 12
 _THEMES_PER_ROOT, _MOST_THEMES = 1.4, 15  # for the root of the number of topics
-_SPARE_THEMES = 1  # for a topic that its group's name would misdescribe
+_SPARE_THEMES = 1  # for a topic that the other headings would misdescribe
 _LEAST_LIKENESS = 0.08  # of a topic to the theme that it joins
 _DIVIDER = r"[#:>|]|\s[-–/]\s"
 

@@ -14,7 +14,12 @@ from app.text.language.cues import cues_of
 from app.text.pipeline import TextPipeline
 from slda_engine.service import unit
 
-_LEAST_FIT, _CLEAR_FIT, _LEAST_GAIN = 0.2, 0.28, 0.12
+_LEAST_FIT, _SURE_FIT = 0.2, 0.7
+_LEAST_GAIN = 0.25  # in fit, that a heading must bring to a usual topic
+_OF_BEST = 0.65  # A heading that fits less than this share of a topic's best would mislead.
+_FAR = 0.03  # Neighbours count half if their squared likenesses sum to this.
+_OF_NAME = 0.25  # for a heading that lists all the words of a topic's name
+_OTHER = "Other"
 _WITH_WORDS_ONLY = 1.3  # Words alone fit less than they do with vectors.
 _WORDS_LISTED = 8  # by a heading, about
 _FEELING_WEIGHT = 0.5  # A topic that is mostly praise or blame is a verdict on the whole.
@@ -29,37 +34,49 @@ def name_groups(
     encode: Encode | None,
     most: int,
 ) -> dict[int, str]:
-    """By topic. Groups that take one name become one theme.
+    """By topic. Each takes the heading that fits it best, of at most `most` that cover them all.
 
-    A topic that another heading fits far better moves there, while there are under `most` themes.
+    Those that none fits stay with the rest of their group, and are named after their topics.
+    Small ones that this leaves alone are gathered.
     """
     language = pipeline.settings.language or ""
     is_plain = cues_of(language).clues(subjects.names).has_cue == 0
-    weights, headings = np.sqrt(subjects.sizes + 1e-9), list(_headings())
-    is_english = language == "en"
-    fits = _fits(pipeline, subjects, encode) if is_english else np.zeros((len(weights), 1))
-    themes: dict[int, str | int] = {}  # a heading, or the number of a group that none fits
-    gains = np.zeros(len(weights))
-    for number, group in enumerate(groups):
-        fit = np.average(fits[group], axis=0, weights=weights[group])
-        if fit.max() >= _LEAST_FIT:
-            themes |= dict.fromkeys(group, headings[fit.argmax()])
-            gains[group] = fits[group].max(axis=1) - fits[group, fit.argmax()]
-        else:
-            is_verdict = is_english and not is_plain[group].any()
-            themes |= dict.fromkeys(group, headings[0] if is_verdict else number)
-            gains[group] = fits[group].max(axis=1) - _LEAST_FIT / 2
-    for topic in sorted(themes, key=lambda topic: -gains[topic] * weights[topic]):
-        best, used = headings[fits[topic].argmax()], set(themes.values())
-        is_misplaced = gains[topic] >= _LEAST_GAIN and fits[topic].max() >= _CLEAR_FIT
-        if is_misplaced and (best in used or len(used) < most):
-            themes[topic] = best
+    weights = np.sqrt(subjects.sizes + 1e-9)
     names: dict[int, str] = {}
-    for key in dict.fromkeys(themes.values()):
-        own = [topic for topic in themes if themes[topic] == key]
-        name = key if isinstance(key, str) else _after_topics(own, subjects, weights, is_plain)
-        names |= dict.fromkeys(own, name)
-    return names
+    if language == "en":
+        topics, headings = [topic for group in groups for topic in group], list(_headings())
+        fits = _with_neighbours(_fits(pipeline, subjects, encode), subjects.likeness())[topics]
+        chosen = _cover(fits, np.sqrt(weights[topics]), most)
+        for topic, own, best in zip(topics, fits[:, chosen], fits.max(axis=1), strict=True):
+            if own.max(initial=0) >= max(_LEAST_FIT, _OF_BEST * best):
+                names[topic] = headings[chosen[own.argmax()]]
+    strays = []
+    for group in groups:
+        if left := [topic for topic in group if topic not in names]:
+            names |= dict.fromkeys(left, _after_topics(left, subjects, weights, is_plain))
+            if len(left) == 1 < len(group) and weights[left[0]] < weights.mean():
+                strays += left
+    return names | dict.fromkeys(strays, _OTHER) if len(strays) > 1 else names
+
+
+def _with_neighbours(fits: Floats, likeness: Floats) -> Floats:
+    """A topic leans toward the headings of those like it, so "Tuna" goes where "Fish" does."""
+    near = (likeness - np.eye(len(likeness))).clip(0) ** 2
+    around = near @ fits / (near.sum(axis=1, keepdims=True) + _FAR)
+    doubt = (1 - fits.max(axis=1, keepdims=True) / _SURE_FIT).clip(0)
+    return np.asarray(fits + doubt * around)
+
+
+def _cover(fits: Floats, weights: Floats, most: int) -> list[int]:
+    """Greedy facility location: each heading adds the most to how well the topics are named."""
+    chosen: list[int] = []
+    while len(chosen) < most:
+        best = fits[:, chosen].max(axis=1, initial=_LEAST_FIT)
+        gains = weights @ (fits - best[:, None]).clip(0) / weights.mean()
+        if gains.max() < _LEAST_GAIN:
+            break
+        chosen.append(int(gains.argmax()))
+    return chosen
 
 
 def _after_topics(
@@ -80,6 +97,8 @@ def _fits(pipeline: TextPipeline, subjects: Subjects, encode: Encode | None) -> 
     texts = [f"{name}: {covered}" for name, covered in _headings().items()]
     has_word = pipeline.count(texts).bags.to_matrix(len(pipeline.words)).sign()
     by_words = (subjects.words @ has_word.T).toarray() / _WORDS_LISTED**0.5
+    named = pipeline.count(subjects.names).bags.to_matrix(len(pipeline.words)).sign()
+    by_words += _OF_NAME * (named @ has_word.T).toarray() / named.sum(axis=1).clip(1)[:, None]
     by_words[:, 0] += _FEELING_WEIGHT * subjects.feeling
     if encode is None:
         return np.asarray(_WITH_WORDS_ONLY * by_words)
