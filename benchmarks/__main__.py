@@ -40,12 +40,14 @@ PARTS = (
     "inference",
     "serving",
     "scale",
+    "large_job",
     "large_k",
     "startup",
     "first_page",
     "exploring",
     "load",
     "cluster",
+    "cluster_job",
     "fit",
     "off_topic",
     "evidence",
@@ -72,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--entry", type=_entry, action="append", metavar="NAME:K", help="in place of the suite")
     add("--corpus", action="append", metavar="NAME", help="for the parts that take no K")
     add("--setting", choices=SETTINGS, action="append", help="for tags and tone; by default, all")
-    add("--tickets", type=int, default=100_000, help="for growth (default 100,000)")
+    add("--tickets", type=int, default=100_000, help="for growth and large_job (default 100,000)")
     add("--threads", type=int, default=2, help="for timing the engine (default 2)")
     add("--seeds", type=int, default=3, help="for the parts that take means (default 3)")
     add("--output", type=Path, default=ROOT / "docs", help="where to write (default docs/)")

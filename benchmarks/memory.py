@@ -1,4 +1,4 @@
-"""The peak resident memory of a process and of each of its descendants."""
+"""The processor time and peak resident memory of a process and of each of its descendants."""
 
 import re
 import threading
@@ -10,6 +10,15 @@ import psutil
 
 MEGABYTE = 1e6
 SAMPLE_SECONDS = 0.1
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    """With those of its descendants, whether they run or have ended."""
+    total = 0.0
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += sum(each.cpu_times()[:4])
+    return total
 
 
 def resident_megabytes(process: psutil.Process) -> float:

@@ -1,0 +1,86 @@
+"""A batch of tickets on one machine and on Dask workers: the same tags, and whose time it takes."""
+
+import tempfile
+import time
+from pathlib import Path
+from threading import Timer
+
+import psutil
+
+from benchmarks.cache import digest
+from benchmarks.context import Context
+from benchmarks.dataset import read_rows
+from benchmarks.local_cluster import LocalCluster, local_cluster
+from benchmarks.memory import cpu_seconds
+from benchmarks.report import Figures, Report, Target, table
+from benchmarks.server import Server, serve, write_rows
+
+PAGE = "cluster.md"
+N_WORKERS, N_TOPICS, N_TRAINING, N_WARMING = 2, 20, 1000, 250
+
+
+def measure(context: Context) -> Figures:
+    [corpus] = context.chosen("banking77")
+    rows = [{"text": row["text"]} for row in read_rows(context.path(corpus))]
+    with tempfile.TemporaryDirectory() as scratch, local_cluster() as cluster:
+        cluster.ensure_workers(N_WORKERS)
+        training, warming, whole = (
+            write_rows(Path(scratch, f"{number}.jsonl"), some)
+            for number, some in enumerate(
+                [rows[:: len(rows) // N_TRAINING], rows[:N_WARMING], rows]
+            )
+        )
+        alone = {"SLDA_DATA_DIR": scratch}
+        with serve(settings=alone) as server:
+            model = server.train(server.upload(training), N_TOPICS, embedding="auto")
+            runs = {"one machine": [_run(server, model, p, cluster) for p in (warming, whole)]}
+        with serve(settings=alone | {"SLDA_DASK_SCHEDULER": cluster.address}) as server:
+            runs["cluster"] = [_run(server, model, path, cluster) for path in (warming, whole)]
+            fault = Timer(runs["cluster"][1]["seconds"] / 2, cluster.workers[0].kill)
+            fault.start()
+            runs["cluster, a worker killed halfway"] = [_run(server, model, whole, cluster)]
+            fault.join()
+    sizes = {"small": N_WARMING, "n_rows": len(rows)}
+    return {"corpus": corpus, **sizes, "runs": runs}
+
+
+def _run(server: Server, model: str, path: Path, cluster: LocalCluster) -> Figures:
+    """Each upload is a new corpus, which has no vectors yet."""
+    corpus_id = server.upload(path)
+    groups = {
+        "service": [server.process],
+        "scheduler": [psutil.Process(cluster.scheduler.pid)],
+        "workers": [psutil.Process(worker.pid) for worker in cluster.workers],
+    }
+
+    def clocks() -> dict[str, float]:
+        spent = {name: sum(map(cpu_seconds, group)) for name, group in groups.items()}
+        return spent | {"seconds": time.perf_counter()}
+
+    before = clocks()
+    batch = server.post(f"/v1/models/{model}/batches", {"corpus_id": corpus_id})
+    server.wait(batch["job_id"])
+    figures: Figures = {name: now - before[name] for name, now in clocks().items()}
+    reply = server.client.get(f"/v1/batches/{batch['id']}/assignments", params={"format": "jsonl"})
+    return figures | {"tags": digest(reply.raise_for_status().text)}
+
+
+def report(figures: Figures) -> Report:
+    runs = {name: each[-1] for name, each in figures["runs"].items()}
+    keys = "seconds", "service", "scheduler", "workers"
+    rows = [[name, *(f"{run[key]:.1f}" for key in keys)] for name, run in runs.items()]
+    small, large = (run["service"] for run in figures["runs"]["cluster"])
+    per_row = (large - small) / (figures["n_rows"] - figures["small"])
+    same = len({run["tags"] for run in runs.values()}) == 1
+    outcome = "identical downloads" if same else "different downloads"
+    method = (
+        f"A batch of {figures['n_rows']:,} {figures['corpus']} tickets with the encoder, at "
+        f"K={N_TOPICS}. The {N_WORKERS} one-thread workers are on loopback and share the machine's "
+        f"cores, so they cannot be quicker. The three runs gave {outcome}. Beyond a batch of "
+        f"{figures['small']}, a row costs the service {per_row * 1e3:.2f} ms on the cluster."
+    )
+    header = ["", "seconds", "processor seconds: service", "scheduler", "workers"]
+    target = Target(
+        "Tagging on a cluster, and with a worker killed", "the same tags", outcome, same
+    )
+    return Report(f"{method}\n\n{table(header, rows)}", [target])
