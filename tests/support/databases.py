@@ -1,10 +1,11 @@
 """Empty databases: a SQLite file, or a database of its own on the server that
 SLDA_TEST_POSTGRES_URL names."""
 
+import atexit
 import os
 import secrets
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from app.core.settings import Settings
 from app.server.schema import migrate
 
 KINDS = ["sqlite", "postgres"]
+
+_unseen = {}  # by name, the URLs of the Postgres databases that `ready` has not had yet
 
 
 @contextmanager
@@ -32,7 +35,8 @@ def empty_database(kind, folder):
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
     try:
-        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        _unseen[name] = make_url(server).set(database=name).render_as_string(hide_password=False)
+        yield _unseen[name]
     finally:
         with psycopg.connect(server, autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
@@ -47,10 +51,28 @@ def _migrated_file():
         return Path(folder, "slda.db").read_bytes()
 
 
+@cache
+def _migrated_template():
+    atexit.register((stack := ExitStack()).close)
+    db = Context(Settings(database_url=stack.enter_context(empty_database("postgres", None)))).db
+    migrate(db)
+    db.close()
+    return db.url.database
+
+
 def ready(db):
-    """Migrates it. A new SQLite file is a copy of a migrated one, which takes far less time."""
-    if db.url.get_backend_name() == "sqlite" and not (file := Path(db.url.database)).exists():
-        file.write_bytes(_migrated_file())
+    """Migrates it. An empty database becomes a copy of a migrated one, in far less time."""
+    name = db.url.database
+    if db.url.get_backend_name() == "sqlite":
+        if not Path(name).exists():
+            Path(name).write_bytes(_migrated_file())
+    elif url := _unseen.pop(name, None):
+        with psycopg.connect(url) as connection:
+            has_tables = connection.execute("SELECT to_regclass('alembic_version')").fetchone()[0]
+        if not has_tables:
+            with psycopg.connect(os.environ["SLDA_TEST_POSTGRES_URL"], autocommit=True) as server:
+                server.execute(f"DROP DATABASE {name}")
+                server.execute(f"CREATE DATABASE {name} TEMPLATE {_migrated_template()}")
     migrate(db)
 
 
