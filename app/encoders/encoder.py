@@ -1,11 +1,12 @@
 """Texts to vectors.
 
 A text's vector has the same bits alone, in any batch and on any number of threads, because
-nothing is padded and no sum is shared out: a batch has texts of one length, and runs on one thread.
+nothing is padded and no sum is shared out: a batch runs on one thread.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import itemgetter
 from typing import Protocol
 
@@ -15,22 +16,26 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from app.core.caller import stop_if_abandoned
-from app.encoders.identity import INT8_WEIGHTS, TOKENIZER, EncoderFiles
+from app.encoders.identity import INT8_WEIGHTS, TOKENIZER, EncoderFiles, Tokens
 from app.encoders.int8.network import Int8Network
 from app.encoders.tensors import read_safetensors
 
 Vectors = NDArray[np.float32]
-Tokens = tuple[int, ...]
 
 # The texts that are tokenized and grouped together, which bounds the memory.
 _WINDOW_TEXTS = 8192
+_POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
+    "cls": itemgetter(0),
+    "max": partial(np.max, axis=0),
+    "mean": partial(np.mean, axis=0),
+}
 
 
 class _Network(Protocol):
-    batch_tokens: int
+    def batches(self, texts: Iterable[Tokens]) -> Iterable[Sequence[Tokens]]: ...
 
-    def run(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
-        """From texts x tokens to texts x tokens x dimensions."""
+    def run(self, batch: Sequence[Tokens]) -> list[Vectors]:
+        """Tokens x dimensions, for each text."""
 
 
 class Encoder:
@@ -59,7 +64,7 @@ class Encoder:
         try:
             for window in chunked(enumerate(map(self._tokens, texts)), _WINDOW_TEXTS):
                 rows = map_reduce(window, itemgetter(1), itemgetter(0))  # by distinct tokens
-                batches = list(_batches(rows, self._network.batch_tokens))
+                batches = list(self._network.batches(rows))
                 results = pool.map(self._run, batches) if pool else map(self._run, batches)
                 for batch, result in zip(batches, results, strict=True):
                     stop_if_abandoned()
@@ -80,22 +85,10 @@ class Encoder:
         # A "[SEP]" that someone wrote is text like any other.
         return tuple(self._tokenizer.encode(opening, encode_special_tokens=True).ids)
 
-    def _run(self, batch: list[Tokens]) -> Vectors:
-        states = self._network.run(np.array(batch, np.int64))
-        pooled: Vectors
-        if self._recipe.pooling == "cls":
-            pooled = states[:, 0]
-        elif self._recipe.pooling == "max":
-            pooled = states.max(axis=1)
-        else:
-            pooled = states.mean(axis=1)
+    def _run(self, batch: Sequence[Tokens]) -> Vectors:
+        pooled = np.array([*map(_POOLINGS[self._recipe.pooling], self._network.run(batch))])
         lengths = np.sqrt(np.square(pooled).sum(axis=1, keepdims=True))
         return np.asarray(pooled / np.maximum(lengths, np.finfo(np.float32).tiny), np.float32)
-
-
-def _batches(sequences: dict[Tokens, list[int]], n_tokens: int) -> Iterator[list[Tokens]]:
-    for length, group in map_reduce(sequences, len).items():
-        yield from chunked(group, max(n_tokens // length, 1))
 
 
 def _network(bundle: EncoderFiles) -> _Network:

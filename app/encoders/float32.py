@@ -1,22 +1,24 @@
 """An ONNX graph as it was published, run by ONNX Runtime."""
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from more_itertools import chunked, map_reduce
 from numpy.typing import NDArray
 
-from app.encoders.identity import GRAPH, WEIGHTS
+from app.encoders.identity import GRAPH, WEIGHTS, Tokens
 
 # Its official builds report to Microsoft, unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
+# Enough rows for the matrix products to reach full speed, and few enough to stay in the cache.
+_BATCH_TOKENS = 512
+
 
 class Float32Network:
-    # Enough rows for the matrix products to reach full speed, and few enough to stay in the cache.
-    batch_tokens = 512
-
     def __init__(self, files: dict[str, bytes]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # so it has no pool to spin
@@ -29,11 +31,17 @@ class Float32Network:
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
 
-    def run(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
+    def batches(self, texts: Iterable[Tokens]) -> Iterator[Sequence[Tokens]]:
+        """Each has texts of one length, since padding would change their bits."""
+        for length, group in map_reduce(texts, len).items():
+            yield from chunked(group, max(_BATCH_TOKENS // length, 1))
+
+    def run(self, batch: Sequence[Tokens]) -> list[NDArray[np.float32]]:
+        ids = np.array(batch, np.int64)
         feed = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
         (states,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
-        return np.asarray(states)
+        return list(states)

@@ -14,6 +14,7 @@ GRAPH, WEIGHTS, TOKENIZER = "model.onnx", "model.safetensors", "tokenizer.json"
 INT8_WEIGHTS = "int8.safetensors"
 
 Pooling = Literal["mean", "cls", "max"]
+Tokens = tuple[int, ...]
 
 
 class Encodes(Protocol):

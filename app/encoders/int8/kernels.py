@@ -32,18 +32,22 @@ _EPSILON = 1e-12
 
 @kernel
 def run_layers(
-    states: Any, n_texts: int, length: int, head_width: int, weights: Any, scratch: Any
+    states: Any, starts: Any, head_width: int, weights: Any, scratch: Any
 ) -> None:
-    """Turns embeddings into the last layer's states, in place. Spare rows must be finite."""
+    """Turns embeddings into the last layer's states, in place.
+
+    Text i has the rows from starts[i] to starts[i + 1], and ROWS spare rows follow the last.
+    """
     norms, attend_in, attend_out, widen, narrow = weights
     mixed, wide = scratch[:2]
-    n_rows, width = n_texts * length, states.shape[1]
+    n_rows, width = starts[-1], states.shape[1]
     _add_and_norm(states, mixed, n_rows, width, norms, np.intp(0))
     for layer in range(len(norms) // 2):
         _dense(states, n_rows, attend_in, layer, wide, scratch)
-        for text in range(n_texts):
+        for text in range(len(starts) - 1):
+            start, end = starts[text], starts[text + 1]
             for head in range(0, width, head_width):
-                _attend(text * length, length, width, head, head_width, scratch)
+                _attend(start, end - start, width, head, head_width, scratch)
         _dense(mixed, n_rows, attend_out, layer, wide, scratch)
         _add_and_norm(states, wide, n_rows, width, norms, 2 * layer + 1)
         _dense(states, n_rows, widen, layer, wide, scratch)

@@ -1,22 +1,24 @@
 """Token ids to a vector for each token."""
 
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+from more_itertools import constrained_batches
 from numpy.typing import NDArray
 
+from app.encoders.identity import Tokens
 from app.encoders.int8.kernels import run_layers
 from app.encoders.int8.lanes import LANES
 from app.encoders.int8.product import BLOCK, ROWS
 from app.encoders.int8.weights import DENSE, PARTS, Arrays
 
+_BATCH_TOKENS = 128  # few enough that a layer's results stay in the cache
 _CACHE_LINE = 64
 
 
 class Int8Network:
-    # Few enough that a layer's results stay in the cache.
-    batch_tokens = 128
-
     def __init__(self, arrays: Arrays, head_width: int) -> None:
         self._words, self._positions = arrays["words"].copy(), arrays["positions"].copy()
         dense = (tuple(_aligned(arrays[f"{name}.{part}"]) for part in PARTS) for name in DENSE)
@@ -26,22 +28,26 @@ class Int8Network:
             factors[:, : self._words.shape[1]] /= np.sqrt(np.float32(head_width))
         self._widest = max(arrays[f"{name}.biases"].shape[1] for name in DENSE)
 
-    def run(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
-        (n_texts, length), width = ids.shape, self._words.shape[1]
-        n_rows = ids.size + ROWS  # The kernels work on whole tiles.
+    def batches(self, texts: Iterable[Tokens]) -> Iterable[Sequence[Tokens]]:
+        return constrained_batches(texts, _BATCH_TOKENS, strict=False)
+
+    def run(self, batch: Sequence[Tokens]) -> list[NDArray[np.float32]]:
+        starts = [0, *accumulate(map(len, batch))]
+        n_rows, width = starts[-1] + ROWS, self._words.shape[1]  # The kernels work on whole tiles.
         states = np.zeros((n_rows, width), np.float32)
-        used = states[: ids.size].reshape(n_texts, length, width)
-        np.add(self._words[ids], self._positions[:length], out=used)
+        texts = [states[start:end] for start, end in pairwise(starts)]
+        for ids, rows in zip(batch, texts, strict=True):
+            np.add(self._words.take(ids, axis=0), self._positions[: len(ids)], out=rows)
         scratch = (
             np.zeros(n_rows * width, np.float32),
             np.zeros(n_rows * self._widest, np.float32),
             np.zeros(n_rows * self._widest, np.int8),
             np.zeros(n_rows * self._widest // BLOCK, np.float32),
             np.zeros(self._head_width * LANES, np.float32),
-            np.zeros((length + ROWS) * LANES, np.float32),
+            np.zeros(n_rows * LANES, np.float32),
         )
-        run_layers(states, n_texts, length, self._head_width, self._weights, scratch)
-        return used
+        run_layers(states, np.array(starts), self._head_width, self._weights, scratch)
+        return texts
 
 
 def _aligned(array: NDArray[Any]) -> NDArray[Any]:
