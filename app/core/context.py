@@ -1,6 +1,7 @@
 """What every service function needs, in the API and in a job alike."""
 
 import copy
+import os
 from asyncio import Task
 from threading import Event
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from cachetools import TTLCache
 
 from app.core.cache import Cache
+from app.core.gathering import Gathering
 from app.core.settings import Settings
 from app.core.storage.database import Database
 from app.core.storage.workspaces import DEFAULT_WORKSPACE
@@ -29,6 +31,7 @@ class Context:
         self.encoders = Cache(max(settings.cache_bytes, _ENCODER_BYTES))
         # By workspace and reference. Used on the event loop alone, so it needs no lock.
         self.lookups: TTLCache[tuple[str, str], Task[Any]] = TTLCache(1000, TRUST_SECONDS)
+        self.gathering = Gathering(max((os.cpu_count() or 1) // settings.workers, 1))
         self.compiled = Event()
         self._by_workspace = {self.workspace: self}
 

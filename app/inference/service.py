@@ -35,6 +35,8 @@ _BATCH_ITEMS = 2_000
 # Work within these bounds takes a few milliseconds at most.
 _LOOP_CHARS = 16_000
 _LOOP_PROBABILITIES = 2_000
+# A longer text would keep the requests that share its batch waiting.
+_SHARED_CHARS = 1_000
 # Documents times topics that are worked on at once. Each takes up to 300 bytes meanwhile.
 _STEP_PROBABILITIES = 50_000
 
@@ -43,12 +45,30 @@ async def infer(context: Context, reference: str, request: InferRequest) -> Resp
     await asyncio.sleep(0)  # lets waiting requests be counted, so that overload is still shed
     model = await serve_recent(context, reference)
     contents = bounded(model, request, context.settings)
+    if model.analyzer.get_encoder and len(contents) == 1 and _n_chars(contents) <= _SHARED_CHARS:
+        return await _infer_with_others(context, model, request, contents[0])
 
     def answer() -> Response:
         reply = inferred(model, request.ids(), contents, request.top_n, request.offset_unit)
         return Response(reply, media_type="application/json")
 
     return answer() if _suits_loop(context, model, contents) else await run_in_threadpool(answer)
+
+
+async def _infer_with_others(
+    context: Context, model: ServedModel, request: InferRequest, content: Content
+) -> Response:
+    """For one text, NumPy's calls take as long as the encoder, and for two they take no longer."""
+
+    def work(documents: list[tuple[str | None, Content]]) -> list[dict[str, Any]]:
+        ids, contents = map(list, zip(*documents, strict=True))
+        return _results(model, ids, contents, request.top_n, request.offset_unit, 1)
+
+    # A change to a model or to its names makes new objects.
+    key = id(model.analyzer), id(model.codebook), request.top_n, request.offset_unit
+    result = await context.gathering.run(key, work, (request.ids()[0], content))
+    reply = orjson.dumps({"model_id": model.id, "results": [result]})
+    return Response(reply, media_type="application/json")
 
 
 def json_list(parts: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
@@ -95,8 +115,12 @@ def _suits_loop(context: Context, model: ServedModel, contents: list[Content]) -
         and context.has_kernels
         and model.analyzer.get_encoder is None
         and len(contents) * len(model.codebook) <= _LOOP_PROBABILITIES
-        and sum(len(c if isinstance(c, str) else " ".join(c)) for c in contents) <= _LOOP_CHARS
+        and _n_chars(contents) <= _LOOP_CHARS
     )
+
+
+def _n_chars(contents: list[Content]) -> int:
+    return sum(len(c if isinstance(c, str) else " ".join(c)) for c in contents)
 
 
 def inferred(

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -64,6 +65,15 @@ def test_a_text_has_one_answer_alone_in_a_batch_and_in_the_export(api, model):
         1,
         2,
     ]
+
+
+def test_requests_that_arrive_together_each_get_their_own_answer(api, model):
+    def ask(number):
+        body = {"documents": [{"id": number, "text": TEXTS[number]}], "top_n": 1 + number % 2}
+        return ok(api.post(f"/v1/models/{model}/infer", json=body))
+
+    with ThreadPoolExecutor(8) as clients:
+        assert list(clients.map(ask, range(24))) == list(map(ask, range(24)))
 
 
 def test_the_encoder_reads_stop_words_but_not_markup_or_addresses(api, model):

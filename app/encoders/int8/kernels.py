@@ -31,9 +31,7 @@ _EPSILON = 1e-12
 
 
 @kernel
-def run_layers(
-    states: Any, starts: Any, head_width: int, weights: Any, scratch: Any
-) -> None:
+def run_layers(states: Any, starts: Any, head_width: int, weights: Any, scratch: Any) -> None:
     """Turns embeddings into the last layer's states, in place.
 
     Text i has the rows from starts[i] to starts[i + 1], and ROWS spare rows follow the last.
