@@ -30,6 +30,7 @@ PARTS = (
     "corrections",
     "growth",
     "appending",
+    "encoding",
     "encoder_serving",
     "filler",
     "quality",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -18,14 +19,19 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _INVERSE_PENALTIES = (0.1, 1, 10, 100)
 
 
-def peer_tags(peers: Peers, coded: CodedSet) -> Iterator[tuple[str, str, Table]]:
-    """Each peer's setting, name and tags."""
+def sentences_of(coded: CodedSet) -> tuple[Labelled, NDArray[np.intp]]:
+    """All sentences, and the row of each."""
     split = [[s for s in _SENTENCE_END.split(text) if s.strip()] for text in coded.texts]
     rows = np.repeat(np.arange(len(split)), list(map(len, split)))
-    sentences = _corpus(coded, [sentence for some in split for sentence in some])
+    return _corpus(coded, [sentence for some in split for sentence in some]), rows
+
+
+def peer_tags(peers: Peers, coded: CodedSet) -> Iterator[tuple[str, str, Table]]:
+    """Each peer's setting, name and tags."""
+    sentences, rows = sentences_of(coded)
 
     def of_rows(topics: Any, n_topics: int) -> Table:
-        found = np.zeros((len(split), n_topics), np.bool_)
+        found = np.zeros((len(coded.rows), n_topics), np.bool_)
         found[rows[topics >= 0], topics[topics >= 0]] = True
         return found
 

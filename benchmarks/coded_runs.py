@@ -30,9 +30,9 @@ class CodedRuns(Service):
         x topics with no labels, and otherwise rows x codes."""
         version = digest(system, code_version(), source_digest("benchmarks/coded_runs.py"))
         key = f"service/{coded.key}-{setting}-{version}-{seed}"
-        return cached(key, lambda: self._run(coded, setting, system, seed))
+        return cached(key, lambda: self.run_afresh(coded, setting, system, seed))
 
-    def _run(self, coded: CodedSet, setting: str, system: str, seed: int) -> Arrays:
+    def run_afresh(self, coded: CodedSet, setting: str, system: str, seed: int) -> Arrays:
         log.info("%s: %s, %s, seed %d", coded.name, TITLES[setting], system, seed)
         names = coded.plain_names
         requests: dict[str, dict[str, Any]] = {

@@ -63,8 +63,8 @@ def test_targets_take_the_mean_of_the_seeds():
 
 def test_one_slow_corpus_misses_the_target_for_the_whole_job():
     entry = {"documents": 1, "theirs": 10, "their_encoding": 5}
-    [target] = whole_job.report({"a": entry | {"ours": 4}, "b": entry | {"ours": 6}}).targets
-    assert (target.measured, target.met) == ("0.40 to 0.60; missed on 1 of 2 (b)", False)
+    [target] = whole_job.report({"a": entry | {"ours": 2}, "b": entry | {"ours": 3}}).targets
+    assert (target.measured, target.met) == ("0.20 to 0.30; missed on 1 of 2 (b)", False)
 
 
 def test_tickets_are_distinct_even_if_the_texts_are_too_few(rows):
