@@ -127,7 +127,7 @@ class Analyzer:
         vectors: VectorSource | None = None,
     ) -> Analysis:
         reading = self.read(contents, counted, n_threads, vectors)
-        mentions = find_mentions(self.predictor.parameters, reading.for_tagger())
+        mentions = find_mentions(self.predictor, reading.for_tagger())
         if self.scope is not None:
             reading, mentions = _within(self.scope, reading, mentions)
         posterior = self._of_rows(reading, counted, n_threads)

@@ -1,20 +1,22 @@
-"""Learns the tagger's weights from decisions on rows, which do not say in which passage.
+"""Learns the tagger's weights from decisions on rows, with one tag or several.
 
-It is logistic regression with multiple instances: a row's logit is pooled from its passages'.
+It is logistic regression. With one tag, the topics compete for a row. With several, each is asked
+apart, and a row's logit is pooled from its passages', since a decision does not say which it means.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit
 from threadpoolctl import threadpool_limits
 
 from slda_engine.clustering import membership
 from slda_engine.geometry import Points, scaled_columns
+from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Floats, Indices, Mask, Parameters
 from slda_engine.progress import Tick, no_tick
 from slda_engine.tagger.mentions import (
@@ -31,8 +33,11 @@ _LEAST_WEIGHT = 0.02  # in nats: a smaller one is not stored
 # The spread of the Gaussian priors on an edit's step, each in its feature's unit.
 _VECTOR_SPREAD, _WORD_SPREAD, _WORD_SPREAD_WITHOUT_VECTORS = 2.5, 1.3, 2.0
 _LEAST_LEARNED = 0.3  # of the pooling: with none, only a row's best passage could be taught
-_NEAR = -2.0  # in nats from the threshold: an edit learns from all such rows
-_FAR_ROWS = 1500  # and from a sample of the others
+# An edit learns from all rows that may have one of its topics, and from a sample of the others.
+_NEAR, _NEAR_WITH_ONE_TAG, _FAR_ROWS = 0.12, 0.02, 1500
+_MOST_WEIGHTS = 100_000  # of words x topics, which bounds an edit's time and the model's growth
+
+AS_IT_IS = np.nan  # in place of a wanted probability
 
 
 class Features(NamedTuple):
@@ -45,7 +50,9 @@ class Features(NamedTuple):
     @classmethod
     def of(cls, rows: Indices, blocks: list[Points], words: csr_array) -> "Features":
         dense = np.hstack([*blocks, np.ones((len(rows), 1))], dtype=np.float32)
-        return cls(rows, dense, words.astype(np.float32))
+        words = words.astype(np.float32)
+        words.eliminate_zeros()
+        return cls(rows, dense, words)
 
     def of_rows(self, is_kept: Mask) -> "Features":
         kept = is_kept[self.rows]
@@ -57,49 +64,60 @@ class Features(NamedTuple):
 
 
 def learn(
-    parameters: Parameters,
+    predictor: Predictor,
     read: ReadPassages,
-    decisions: Points,
     topics: Indices,
-    hold: Floats | float = 1.0,
+    wanted: Floats,
+    weights: Floats,
+    banned: Callable[[int], Indices],
 ) -> Parameters:
-    """Refits the weights of `topics` from where they are. No other topic's tags change.
+    """Refits the weights of `topics` from where they are, but for each one's `banned` words.
 
-    `decisions` is rows x all topics: a weight, positive if the row has the topic and negative if
-    it lacks it. A row with 0 is held to its present answer, with its topic's `hold`.
+    `wanted` is rows x all topics: the probability that each should get, where a tag's threshold
+    counts as a half. `weights` says how much that matters, and has one column with one tag.
     """
-    parts = parameters.corrections
+    parameters, parts = predictor.parameters, predictor.parameters.corrections
     assert parts is not None
-    is_live = parts.sizes > 0
-    topics = np.intersect1d(topics, parts.owners[is_live])
+    owners = np.where(parts.sizes > 0, parts.owners, -1).astype(np.intp)
+    topics = np.intersect1d(topics, owners)
     if not len(topics) or not len(read.rows):
         return parameters
-    # A merged topic's parts take the same step, which is fitted to the best of them.
-    members = [np.flatnonzero(is_live & (parts.owners == topic)) for topic in topics]
-    margins = passage_logits(parameters, read) - logit(parts.thresholds)
-    start = np.column_stack([margins[:, own].max(axis=1) for own in members]).astype(np.float32)
-    learned = np.array([1 - parts.mix_weights[own].min() for own in members]).clip(_LEAST_LEARNED)
-    present, said = pooled(start, read.rows, learned)[0], decisions[:, topics]
-    is_far = ~said.any(axis=1) & (present < _NEAR).all(axis=1)
+    taking = membership(owners, len(owners))[:, topics]  # A merged topic's parts take one step.
+    learned, rest = np.ones(len(topics)), None
+    if parameters.tags_several:
+        margins = passage_logits(predictor, read) - logit(parts.thresholds)
+        start = np.column_stack([margins[:, owners == topic].max(axis=1) for topic in topics])
+        learned = np.array([1 - parts.mix_weights[owners == topic].min() for topic in topics])
+        learned, weights, near = learned.clip(_LEAST_LEARNED), weights[:, topics], _NEAR
+        present = expit(pooled(start, read.rows, learned)[0])
+    else:
+        present, near = read.theta @ taking, _NEAR_WITH_ONE_TAG
+        start = np.log(present + 1e-30)
+        rest = np.log(read.theta @ ~np.isin(owners, topics) + 1e-30)
+    wanted = np.where(np.isnan(wanted[:, topics]), present, wanted[:, topics])
+    is_far = (np.maximum(present, wanted) < near).all(axis=1) & (weights <= 1).all(axis=1)
     stride = 1 + int(is_far.sum()) // _FAR_ROWS
     is_used = ~is_far | (np.cumsum(is_far) % stride == 0)
-    holds = np.broadcast_to(hold, parameters.n_topics)[topics]
-    weights = np.where(said, abs(said), np.outer(np.where(is_far, stride, 1), holds))
-    targets = np.where(said, said > 0, expit(present))
+    weights = (weights * np.where(is_far, stride, 1)[:, None])[is_used]
 
-    words = per_root_length(read.bags, parameters.n_words)
+    words, used = per_root_length(read.bags, parameters.n_words), np.flatnonzero(is_used[read.rows])
+    rows = np.cumsum(is_used)[read.rows[used]] - 1
     spread = _WORD_SPREAD if parameters.n_dimensions else _WORD_SPREAD_WITHOUT_VECTORS
-    spreads, used = spread * rarity_of(words), np.flatnonzero(is_used[read.rows])
-    features = Features.of(
-        np.cumsum(is_used)[read.rows[used]] - 1,
-        [_VECTOR_SPREAD * centred(parameters, read.vectors[used])],
-        scaled_columns(words[used], spreads),
-    )
+    spreads, uses = spread * rarity_of(words), weights.max(axis=1)[rows] @ words[used].sign()
+    spreads[np.argsort(-uses, kind="stable")[_MOST_WEIGHTS // len(topics) :]] = 0
+    vectors = _VECTOR_SPREAD * centred(parameters, read.vectors[used])
+    features = Features.of(rows, [vectors], scaled_columns(words[used], spreads))
     with threadpool_limits(1, "blas"):  # Rounding may depend on its threads.
-        steps = fit(features, start[used], targets[is_used], weights[is_used], learned)
+        steps = fit(
+            features,
+            start[used],
+            wanted[is_used],
+            weights,
+            learned,
+            rest=None if rest is None else rest[used],
+            banned=[*map(banned, topics.tolist())],
+        )
     bias, directions, word_weights = unscaled(steps, _VECTOR_SPREAD, spreads)
-    owners = np.where(is_live & np.isin(parts.owners, topics), parts.owners, -1)
-    taking = membership(owners.astype(np.intp), len(owners))[:, topics]
     word_weights = csr_array(parts.word_weights + taking @ word_weights)
     word_weights.sort_indices()
     return parameters.corrected(
@@ -134,40 +152,61 @@ def unscaled(
 
 def fit(
     features: Features,
-    offsets: Points,
-    targets: Points,
-    weights: Points,
+    offsets: NDArray[Any],
+    targets: NDArray[Any],
+    weights: NDArray[Any],
     learned: Floats | float = 1.0,
     tick: Tick = no_tick,
+    *,
+    rest: Floats | None = None,
+    banned: Sequence[Indices] = (),
 ) -> Points:
     """The likeliest weights, features x topics. `offsets` has the passages' logits at zero.
 
     `targets` has the probability that each row should get, and `weights` how much that matters.
+    With `rest`, each row's logit for all other topics, the topics compete for the row.
     """
-    width, used = features.dense.shape[1], np.unique(features.words.indices)
-    found = np.zeros((width + features.words.shape[1], targets.shape[1]), np.float32)
+    (n_rows, n_topics), width = targets.shape, features.dense.shape[1]
+    found = np.zeros((width + features.words.shape[1], n_topics), np.float32)
+    used = np.unique(features.words.indices)
     features, kept = features._replace(words=features.words[:, used]), np.r_[:width, width + used]
     by_word, rows = features.words.T.tocsr(), features.rows
-    is_pooled, scales = len(rows) > len(targets), np.broadcast_to(learned, targets.shape[1])
+    is_pooled, scales = len(rows) > n_rows, np.broadcast_to(learned, n_topics)
+    is_free = np.ones((len(kept), n_topics), np.bool_)
+    for topic, words in enumerate(banned):
+        is_free[width:, topic] = ~np.isin(used, words)
 
     def solve(some: slice) -> Points:
         start, wanted, worth = (each[:, some].astype("f") for each in (offsets, targets, weights))
+        shape = len(kept), wanted.shape[1]
 
         def cost(point: Points) -> tuple[Floats, Points]:
             tick()
-            logits = start + features.times(point)
+            logits = start + features.times(point.reshape(shape))
             logits, shares = pooled(logits, rows, scales[some]) if is_pooled else (logits, 1)
-            errors = shares * (worth * (expit(logits) - wanted))[rows]
-            surprise = np.log1p(np.exp(-abs(logits))) + np.maximum(logits, 0) - wanted * logits
+            surprise, chances = _surprise(logits, wanted, rest)
+            errors = shares * (worth * (chances - wanted))[rows]
+            slope = np.vstack([features.dense.T @ errors, by_word @ errors]) * is_free[:, some]
             loss = (worth * surprise).sum(axis=0, dtype=np.float64) + _dots(point, point) / 2
-            return loss, np.vstack([features.dense.T @ errors, by_word @ errors]) + point
+            return loss, slope.reshape(point.shape) + point
 
-        return _minimise(cost, found[kept, some])
+        zeros = found[kept, some]
+        return _minimise(cost, zeros if rest is None else zeros.reshape(-1, 1)).reshape(shape)
 
-    for first in range(0, targets.shape[1], _TOPICS_AT_ONCE):
-        some = slice(first, first + _TOPICS_AT_ONCE)
-        found[kept, some] = solve(some)
+    at_once = _TOPICS_AT_ONCE if rest is None else n_topics
+    for first in range(0, n_topics, at_once):
+        found[kept, first : first + at_once] = solve(slice(first, first + at_once))
     return found
+
+
+def _surprise(logits: Points, wanted: Points, rest: Floats | None) -> tuple[Points, Points]:
+    """The cross-entropy, in one column if the topics compete, and their probabilities."""
+    if rest is None:
+        softplus = np.log1p(np.exp(-abs(logits))) + np.maximum(logits, 0)
+        return softplus - wanted * logits, expit(logits)
+    logs = log_softmax(np.column_stack([logits, rest.astype(np.float32)]), axis=1)
+    wanted = np.column_stack([wanted, 1 - wanted.sum(axis=1)])
+    return -(wanted * logs).sum(axis=1, keepdims=True), np.exp(logs[:, :-1].clip(-30))
 
 
 def _minimise(cost: Callable[[Points], tuple[Floats, Points]], point: Points) -> Points:

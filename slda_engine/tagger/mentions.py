@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from slda_engine.bags import Bags
 from slda_engine.geometry import Points, unit
+from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import MIX_THRESHOLD, Floats, Indices, Mask, Parameters
 
 _DOUBT = 0.01  # a mix is never so sure that no decision could outweigh it
@@ -38,13 +39,13 @@ class Mentions(NamedTuple):
     earns: Mask  # P x K: whether it is a span of its row's tag, which then has at least one
 
 
-def find_mentions(parameters: Parameters, read: ReadPassages) -> Mentions:
+def find_mentions(predictor: Predictor, read: ReadPassages) -> Mentions:
     """A row's answer depends on its own passages alone, and a topic's on its own weights."""
-    if not parameters.tags_several:
+    if not predictor.parameters.tags_several:
         earns = np.zeros(read.theta.shape, np.bool_)
         earns[np.arange(len(earns)), read.theta.argmax(axis=1)] = read.is_slab
         return Mentions(read.theta, earns, read.theta, earns)
-    parts, logits = parameters.corrections, passage_logits(parameters, read)
+    parts, logits = predictor.parameters.corrections, passage_logits(predictor, read)
     if parts is None:
         return mentions_of(logits, read.rows, 0.0, MIX_THRESHOLD)
     found = mentions_of(logits, read.rows, 1 - parts.mix_weights, parts.thresholds)
@@ -67,15 +68,12 @@ def mix_scores(read: ReadPassages) -> Floats:
     return scores
 
 
-def passage_logits(parameters: Parameters, read: ReadPassages) -> Floats:
-    """P x K, by part. The products are sparse ones, whose rounding is the same in any batch."""
+def passage_logits(predictor: Predictor, read: ReadPassages) -> Floats:
+    """P x K, by part."""
     logits: Floats = logit(_DOUBT + (1 - 2 * _DOUBT) * mix_scores(read))
-    if (parts := parameters.corrections) is not None:
+    if (parts := predictor.parameters.corrections) is not None:
         logits *= parts.mix_weights
-        logits += parts.bias
-        logits += (per_root_length(read.bags, parameters.n_words) @ parts.by_word).toarray()
-        if parameters.n_dimensions:
-            logits += csr_array(centred(parameters, read.vectors)) @ parts.directions.T
+        logits += predictor.taught_scores(read.bags, read.vectors)
         logits[:, parts.sizes == 0] = _NEVER
     return silenced(logits, read.bags, read.vectors)
 

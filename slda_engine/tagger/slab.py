@@ -1,12 +1,11 @@
 """The paper's indicator, lifted from the word to the passage: which passages speak of a topic."""
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp
 
 from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Floats, Mask
-from slda_engine.tagger.mentions import ReadPassages, centred, firsts_of, per_root_length
+from slda_engine.tagger.mentions import ReadPassages, centred, firsts_of
 
 # The probability that a passage is slab and has its top topic. Where the spike is no class of its
 # own, the sign of it is that no topic stands out.
@@ -47,7 +46,7 @@ def _slab_probabilities(predictor: Predictor, read: ReadPassages) -> Floats:
     """The spike is one more class of the main topics' regression, in which no word has a gain."""
     parameters, main = predictor.parameters, predictor.parameters.main_topics
     assert main is not None
-    vectors = csr_array(centred(parameters, read.vectors))  # rounds the same in any batch
-    gains = predictor.word_gains(per_root_length(read.bags, parameters.n_words))
-    scores = main.bias + gains + vectors @ main.directions.T
-    return np.asarray(expit(logsumexp(scores, axis=1) - vectors @ main.spike[:-1] - main.spike[-1]))
+    # A matrix product would round differently in another batch.
+    spike = (centred(parameters, read.vectors) * main.spike[:-1]).sum(axis=1) + main.spike[-1]
+    scores = predictor.main_scores(read.bags, read.vectors)
+    return np.asarray(expit(logsumexp(scores, axis=1) - spike))

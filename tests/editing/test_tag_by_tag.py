@@ -163,6 +163,28 @@ def test_alike_rows_follow_a_tag_that_is_added_or_removed(hotel):
     assert hotel.edit(assign(topic, lacking[0]))[1][lacking[0]] == {topic}
 
 
+def test_a_first_correction_moves_few_rows_of_a_model_with_no_labels(sqlite_api, corpus_rows):
+    api = sqlite_api
+    texts = [row["text"] for row in corpus_rows("coded/restaurants")[:250]]
+    corpus_id = api.upload([{"id": str(n), "text": text} for n, text in enumerate(texts)])
+    found = api.train(corpus_id, 12, tags_per_row="several", effort=0.1)
+    before = rows(api, found)
+    for topic in range(2):
+        chances = {
+            id: each["probability"]
+            for id, row in before.items()
+            for each in row["slda_tags"]
+            if each["topic"] == topic
+        }
+        *weakest, surest = sorted(chances, key=chances.get)
+        ok(api.post(f"/v1/models/{found}/restore"))
+        made = edit(api, found, untag(topic, surest))
+        assert len(having(tags(api, made), topic) ^ {*weakest}) <= 4
+
+        made = edit(api, edit(api, made, untag(topic, *weakest[:6])), tag(topic, *weakest[:6]))
+        assert len(having(tags(api, made), topic) ^ {*weakest}) <= 0.15 * len(weakest)
+
+
 def test_a_coded_model_keeps_labels_and_corrections_until_their_rows_are_erased(hotel):
     api, (first, *_) = hotel.api, (names := list(SUBJECTS))
     cells = {id: "; ".join(names[t] for t in hotel.tags[id]) for id in map(str, range(40, 120))}

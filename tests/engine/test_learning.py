@@ -5,9 +5,10 @@ import pytest
 from scipy.sparse import csr_array
 
 from slda_engine.bags import Bags
+from slda_engine.lda.inference import Predictor
 from slda_engine.parameters import Parameters
 from slda_engine.tagger.keywords import keywords, stems_of
-from slda_engine.tagger.learning import learn
+from slda_engine.tagger.learning import AS_IT_IS, learn
 from slda_engine.tagger.mentions import ReadPassages, find_mentions
 from slda_engine.tagger.teaching import Lesson, teach, with_codes
 
@@ -32,7 +33,7 @@ def taught_model(is_coded):
     beta = csr_array(np.eye(N_CODES, N_SUBJECTS, dtype="f"))
     weights = teach(lesson, 0, 1, lambda: None).weights
     parameters = Parameters(beta, even, np.ones(N_CODES), np.ones(2))
-    return with_codes(parameters, lesson, weights, np.arange(N_CODES), "numba")
+    return Predictor(with_codes(parameters, lesson, weights, np.arange(N_CODES), "numba"))
 
 
 def read(kept=slice(None)):
@@ -73,11 +74,13 @@ def test_threads_do_not_change_what_is_learned():
 
 
 def test_further_decisions_widen_their_topic_and_leave_the_others(model):
-    decisions, is_new = np.zeros((N_ROWS, N_CODES), "f"), HAS[:, 7] & ~HAS[:, 0]
+    wanted, is_new = np.full((N_ROWS, N_CODES), AS_IT_IS), HAS[:, 7] & ~HAS[:, 0]
     shown, others = np.split(np.flatnonzero(is_new), [30])
-    decisions[shown, 0] = 4
+    wanted[shown, 0] = 1
+    weights = np.where(wanted == 1, 4, 0.1)
     before = find_mentions(model, read())
-    after = find_mentions(learn(model, read(), decisions, np.array([0]), hold=0.1), read())
+    taught = learn(model, read(), np.array([0]), wanted, weights, lambda _: [])
+    after = find_mentions(Predictor(taught), read())
     assert before.is_tag[others, 0].mean() < 0.1 and after.is_tag[others, 0].mean() > 0.8
     assert after.is_tag[~HAS[:, 7] & ~HAS[:, 0], 0].mean() < 0.15
     assert np.array_equal(before.probabilities[:, 1:], after.probabilities[:, 1:])
@@ -85,7 +88,7 @@ def test_further_decisions_widen_their_topic_and_leave_the_others(model):
 
 @pytest.mark.parametrize("n_coded", [1, 2, N_ROWS])
 def test_any_number_of_coded_rows_will_do(n_coded):
-    taught_model(np.arange(N_ROWS) < n_coded).validate()
+    taught_model(np.arange(N_ROWS) < n_coded).parameters.validate()
 
 
 def test_a_keyword_is_one_whose_rows_have_the_code_in_any_of_its_forms():

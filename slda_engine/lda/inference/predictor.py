@@ -46,8 +46,7 @@ class Predictor:
         if edited:
             parts = replace(parameters, beta=edited.beta, alpha=edited.alpha, corrections=None)
             self._merged = [pair for pair in enumerate(edited.owners.tolist()) if len({*pair}) > 1]
-            if not parameters.tags_several:  # with several, the weights leave the mix alone
-                self._tagger = PriorTables.of_tagger(edited, main)
+            self._tagger = PriorTables.of_tagger(edited, main)
         self._part_tables = Tables.of(parts)
         self._tables = Tables.of(parameters) if self._merged else self._part_tables
         self._main = PriorTables.of(parts, main) if main else None
@@ -63,12 +62,23 @@ class Predictor:
         """A kernel that was pickled would be compiled again."""
         return Predictor, (self.parameters, self.backend)
 
-    def word_gains(self, counts: csr_array) -> Floats:
-        """D x K: what these counts add to each part's score as the main topic."""
-        main = self._main
-        assert main is not None
-        by_word = csr_array((main.gains, main.topics, main.starts), (self.n_words, self.n_topics))
-        return np.asarray((counts @ by_word).toarray())
+    def main_scores(self, bags: Bags, vectors: Vectors) -> Floats:
+        """D x K, in nats: each part's score as the main topic."""
+        assert self._main is not None
+        return self._scores(self._main._replace(alpha=np.zeros(0)), bags, vectors)
+
+    def taught_scores(self, bags: Bags, vectors: Vectors) -> Floats:
+        """D x K, in nats: what decisions add to each part's score, with one tag or several."""
+        assert self._tagger is not None
+        return self._scores(self._tagger, bags, vectors)
+
+    def _scores(self, tables: PriorTables, bags: Bags, vectors: Vectors) -> Floats:
+        self._check_words(bags)
+        if vectors.shape not in [(bags.n_documents, n) for n in (0, self.parameters.n_dimensions)]:
+            raise ValueError(f"vectors has shape {vectors.shape}, which the model does not read.")
+        scores = np.empty((bags.n_documents, self.n_topics))
+        self._fill_priors(tables, bags, vectors, 0, len(scores), scores)
+        return scores
 
     def infer(self, bags: Bags, n_threads: int = 1, vectors: Vectors | None = None) -> Posterior:
         """Each document's answer depends on its own words, and its vector if given, alone."""
@@ -93,15 +103,16 @@ class Predictor:
         shape = bags.n_documents, self.parameters.n_dimensions
         if vectors is None:
             vectors = np.zeros((bags.n_documents, 0), np.float32)
-        elif (self._main or self._tagger) and vectors.shape != shape:
+        elif self._main and vectors.shape != shape:
             raise ValueError(f"vectors has shape {vectors.shape}, but the model needs {shape}.")
         posterior = self._read(bags, n_threads, vectors if self._main else None)
         if (edited := self.parameters.corrections) is None:
             return posterior
-        factors = np.tile(1.0 * (edited.sizes > 0), (bags.n_documents, 1))
-        if self._tagger:
-            self._fill_priors(self._tagger, bags, vectors, 0, len(factors), factors)
-        factors *= posterior.theta
+        if self.parameters.tags_several:  # The scores then decide the tags, and leave the mix.
+            factors = posterior.theta * (edited.sizes > 0)
+        else:
+            scores = self.taught_scores(bags, vectors)
+            factors = posterior.theta * np.exp(scores - scores.max(axis=1, keepdims=True))
         return posterior._replace(theta=factors / factors.sum(axis=1, keepdims=True))
 
     def infer_plain(self, bags: Bags, n_threads: int = 1) -> Posterior:

@@ -33,7 +33,7 @@ class PriorTables(NamedTuple):
     directions: NDArray[np.float32]  # K x dimensions
     at_centre: Floats  # K: what the directions give the mean vector
     bias: Floats  # K
-    alpha: Floats  # K
+    alpha: Floats  # K, or empty to get the scores themselves in place of a prior
     strength: float
 
     @classmethod
@@ -52,7 +52,6 @@ class PriorTables(NamedTuple):
 
     @classmethod
     def of_tagger(cls, tagger: Corrections, main: MainTopics | None) -> "PriorTables":
-        """With no alpha, so that the same kernel gives the factors of a text's mix."""
         by_word, centre = tagger.by_word, main.centre if main else np.zeros(0)
         return cls(
             by_word.indptr.astype(np.int64),
@@ -61,7 +60,7 @@ class PriorTables(NamedTuple):
             tagger.directions.copy(),
             (tagger.directions * centre).sum(axis=1),
             np.where(tagger.sizes > 0, tagger.bias, -np.inf),
-            np.zeros(len(tagger.bias)),
+            np.zeros(0),
             1.0,
         )
 
@@ -80,7 +79,7 @@ def reference_priors(
         if (vector := vectors[d].astype(np.float64)).any():
             scores += tables.directions @ vector / np.linalg.norm(vector) - tables.at_centre
         odds = np.exp(scores - scores.max())
-        out[d] = tables.alpha + tables.strength * odds / odds.sum()
+        out[d] = tables.alpha + tables.strength * odds / odds.sum() if len(tables.alpha) else scores
 
 
 @helper(fastmath=True)
@@ -112,6 +111,8 @@ def compiled_priors(
                 product = _dot(tables.directions, k, vectors, d)
                 scores[k] += product / np.sqrt(square) - tables.at_centre[k]
             largest = max(largest, scores[k])
+        if not len(tables.alpha):
+            continue
         for k in range(n_topics):
             scores[k] = np.exp(scores[k] - largest)
             total += scores[k]

@@ -58,10 +58,14 @@ class Draft:
         self.n_topics = parameters.n_topics
 
     @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.parameters, self.backend)
+
+    @cached_property
     def posterior(self) -> Posterior:
         """By part."""
         bags = Bags.from_matrix(self.texts.counts)
-        return Predictor(self.parameters, self.backend).infer_parts(bags, 1, self.texts.vectors)
+        return self.predictor.infer_parts(bags, 1, self.texts.vectors)
 
     @cached_property
     def theta(self) -> Floats:
@@ -87,7 +91,7 @@ class Draft:
 
     @cached_property
     def mentions(self) -> Mentions:
-        return find_mentions(self.parameters, self.read)
+        return find_mentions(self.predictor, self.read)
 
     def spans(self, tags: Mask) -> Mask:
         """Texts x topics: the passages that would be the spans of these tags of the rows."""

@@ -8,12 +8,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
 from slda_engine.geometry import Points, unit, weighted_words
-from slda_engine.parameters import Indices, Mask
+from slda_engine.parameters import Floats, Indices, Mask
 from slda_engine.tagger.editing import operations
-from slda_engine.tagger.editing.corrections import holding_tags, learned
+from slda_engine.tagger.editing.corrections import fitted, holding_tags, learned
 from slda_engine.tagger.editing.draft import Draft, Refused, with_rows
+from slda_engine.tagger.learning import AS_IT_IS
 
 Verdicts = NDArray[np.int8]
 
@@ -22,6 +24,14 @@ _MODEL_WORTH = 30
 _DECISION_WEIGHT = 4.0  # in rows. It falls to 1 as coded rows make the model surer
 _LEFT_ALONE = 0.3  # of a tag that a person saw on a row, or saw missing, and did not change
 _ODDS = 0.5, 4.0
+# A correction is evidence by how far the model was wrong, within these nats. For each nat, one
+# other row may follow it, or this share of the topic's rows.
+_EVIDENCE, _SHARE_FOR_A_NAT = (0.5, 3.0), 0.005
+_MOST_SUPPORT = 5  # It counts once more for each like decision before it, up to so many times.
+_MANY = 15  # Corrections that come together in such numbers begin to speak of the whole model.
+_FIRM = 0.3  # in rows: the least worth of each present answer beside a topic's first correction
+_REPAIRS, _STRAY_WEIGHT = 5, 4.0
+_CLEAR = 1.0  # in nats from the threshold: where a row that strayed is put back
 _SEED_WEIGHT, _MEMBER_WEIGHT = 8.0, 2.0
 _START = -4.0  # in nats: a new topic's logit before it has learned anything
 _MOST_CANDIDATES, _MOST_USUAL = 1000, 300  # passages that may seed a topic, and rows to contrast
@@ -46,8 +56,16 @@ def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask, is_corrected:
     # A tag needs only its threshold, so a missed one costs more than a false one.
     odds = (1 / draft.parts.thresholds - 1).clip(*_ODDS)
     decisions *= np.where(decisions > 0, odds, 1) * is_corrected[:, None]
-    topics, hold = np.flatnonzero(is_wrong.any(axis=0)), np.minimum(worth / len(verdicts), 1)
-    edited = learned(draft, decisions.astype(np.float32), topics, hold=hold)
+    if not is_wrong.any():
+        return draft
+    earlier = verdicts * (is_corrected[:, None] & ~is_new)
+    n_corrections = is_wrong.sum() + abs(earlier).sum(axis=0)
+    hold = (worth / len(verdicts)).clip(_FIRM / n_corrections**1.5, 1)
+    wanted = np.where(decisions, decisions > 0, AS_IT_IS)
+    weights = np.where(decisions, abs(decisions), hold)
+    reach = _reach(draft, verdicts * is_wrong, earlier)
+    topics = np.flatnonzero(is_wrong.any(axis=0))
+    edited = _fitted_within(reach, draft, topics, wanted, weights, verdicts == 0)
     # A passage's words join its new topic, so that they can explain the tag.
     passages, gained = np.nonzero(edited.spans(is_wrong & (verdicts > 0)))
     if len(passages):
@@ -55,6 +73,48 @@ def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask, is_corrected:
         joining[passages] = gained
         edited = operations.with_their_words(edited, joining)
     return edited
+
+
+def _reach(draft: Draft, corrections: Verdicts, earlier: Verdicts) -> dict[int, Floats]:
+    """How many other rows may gain (1) and lose (-1) each topic."""
+    rows_for_a_nat = np.maximum(_SHARE_FOR_A_NAT * draft.tags.sum(axis=0), 1)
+    evidence = abs(_margins(draft)).clip(*_EVIDENCE) * rows_for_a_nat
+    growth, reach = (np.count_nonzero(corrections) / _MANY) ** 3, {}
+    for side in 1, -1:
+        support = np.minimum(1 + (earlier == side).sum(axis=0), _MOST_SUPPORT)
+        rows = (evidence * (corrections == side)).sum(axis=0)
+        reach[side] = np.round(rows * (support + growth) + growth)
+    return reach
+
+
+def _fitted_within(
+    reach: dict[int, Floats],
+    draft: Draft,
+    topics: Indices,
+    wanted: Floats,
+    weights: Floats,
+    is_open: Mask,
+) -> Draft:
+    """The rows that moved most are the corrected ones' kin. Those beyond the reach are put back."""
+    margins, edited = _margins(draft), fitted(draft, topics, wanted, weights)
+    for _ in range(_REPAIRS):
+        is_stray, rise = is_open & (edited.tags != draft.tags), _margins(edited) - margins
+        for side, most in reach.items():
+            moves = side * rise * is_stray
+            is_stray &= (moves <= 0) | ((-moves).argsort(axis=0).argsort(axis=0) >= most)
+        if not is_stray.any():
+            break
+        clear = np.where(draft.tags, margins.clip(_CLEAR), margins.clip(max=-_CLEAR))
+        wanted = np.where(is_stray, expit(clear), wanted)
+        weights = np.where(is_stray, np.maximum(_STRAY_WEIGHT * weights, 1), weights)
+        edited = fitted(draft, topics, wanted, weights)
+    return edited
+
+
+def _margins(draft: Draft) -> Floats:
+    """Rows x topics, in nats from the threshold."""
+    chances = draft.mentions.probabilities.clip(1e-9, 1 - 1e-9)
+    return np.asarray(logit(chances) - logit(draft.parts.thresholds))
 
 
 def _is_wrong(draft: Draft, verdicts: Verdicts, is_new: Mask) -> Mask:
