@@ -28,6 +28,12 @@ class Alias(_Reply):
     updated_at: AwareDatetime
 
 
+class Cause(_Reply):
+    column: str
+    group: str
+    grew: bool
+
+
 class Column(_Reply):
     name: str
     role: str
@@ -169,6 +175,7 @@ class Movement(_Reply):
     new_share: float
     q_value: float | None
     clear: bool
+    cause: Cause | None
 
 
 class Neighbor(_Reply):
@@ -213,6 +220,8 @@ class Priority(_Reply):
     counts: list[int]
     shares: list[float | None]
     quotes: list[str]
+    phrases: list[str]
+    aside: str | None
 
 
 class Problem(_Reply):
@@ -262,6 +271,7 @@ class Surge(_Reply):
     day: date_aliased
     n_documents: int
     usual: float
+    cause: Cause | None
 
 
 class Tag(_Reply):

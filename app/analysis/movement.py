@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import vstack
 
+from app.analysis.causes import Cause, Causes
 from app.analysis.columns import load_weights
 from app.analysis.sample import MIN_DOCUMENTS, Sample, tested
 from app.analysis.subjects.sides import Side, Sides, find_sides, usual_start
@@ -37,6 +38,7 @@ class Movement(Reply):
     new_share: float
     q_value: float | None = Field(description="The false discovery rate, over all topics.")
     clear: bool
+    cause: Cause | None = Field(description="Only of a clear change within one corpus.")
 
 
 class Movements:
@@ -79,7 +81,7 @@ class Movements:
         weights = load_weights(side.tagging, self._weight_column, rows, self._decimal).values
         return Sample.of(side.tagging, rows & ~np.isnan(weights), weights)
 
-    def of(self, level: Level, sentiment: Sentiment | None) -> list[Movement]:
+    def of(self, level: Level, sentiment: Sentiment | None, causes: Causes) -> list[Movement]:
         """One for each of the level's series, or none."""
         if not self._samples:
             return []
@@ -95,5 +97,10 @@ class Movements:
         tags = Rows(lambda rows: both[rows].toarray().round(12), both.shape[1], weights, True)
         design = Design(np.repeat([0, 1], [part.shape[0] for part in parts]))
         found = tested(contrasts(tags, design, np.array([[-1.0, 1.0]])))
-        columns = zip(*counts, *shares, found["q_value"], found["clear"], strict=True)
+        why: list[Cause | None] = [None] * both.shape[1]
+        if self._samples[0].tagging is tagging:
+            old, new = (np.bincount(s.rows, s.row_weights, matrix.shape[0]) for s in self._samples)
+            for at in np.flatnonzero(found["clear"]):
+                why[at] = causes.of_shift(matrix[:, [at]].toarray()[:, 0] > 0, old, new)
+        columns = zip(*counts, *shares, found["q_value"], found["clear"], why, strict=True)
         return [Movement(**dict(zip(Movement.model_fields, row, strict=True))) for row in columns]

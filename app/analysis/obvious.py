@@ -16,6 +16,16 @@ _ROWS_PER_STEP = 5
 _RESTATING = 0.6  # of the errors in guessing a row's group, which its score must save
 _VERDICT = re.compile(r"(positi|negati)[vf]\w*|neutr\w+|mixed|(promot|detract|passiv)\w+", re.I)
 _FIRST_WORDS = 3
+# A name of these words alone says how people feel, and not about what.
+_FEELINGS = """overall general experience satisfaction expectation impression praise thank
+    appreciation would recommend recommendation likelihood love great bad worst disappointment
+    frustration problem issue fault complaint nothing improve improvement star rating review"""
+_FEELING_PHRASES = re.compile(
+    "intention to return|first impression|buy again|com(e|ing) back|waste of money|no comment|"
+    "overall quality|problem resolution|love the product",
+    re.I,
+)
+_LEAST_OF_A_BRAND = 0.05  # of the rows
 _WORD = re.compile(r"[^\W\d_]{3,}|\b[A-Z]{2}\b")  # A short one counts in capitals, as "TV".
 _JOINING = frozenset({"and", "the", "for", "not", "with", "other", "und", "der", "die", "les"})
 
@@ -61,6 +71,17 @@ def namesakes(tagging: Tagging, series: Series, groups: Sequence[str | None]) ->
     theirs = [words_of(*key) - shared for key in series.keys]
     found = [[not some.isdisjoint(others) for others in theirs] for some in own]
     return np.array(found, np.bool_).reshape(len(own), len(theirs))
+
+
+def is_feeling(name: str) -> bool:
+    """As "Great experience" and "Problems and faults" are, which only restate a score."""
+    return set() < _words(_FEELING_PHRASES.sub("overall", name)) <= _words(_FEELINGS)
+
+
+def is_brand(tagging: Tagging, name: str, share: float, complaining: float) -> bool:
+    """As "Alexa" is in its reviews: a proper name that many use, and mostly not to complain."""
+    is_proper = name.istitle() and name in tagging.model.trained.pipeline.words
+    return is_proper and share >= _LEAST_OF_A_BRAND and complaining < 0.5
 
 
 def is_named_in(name: str, other: str) -> bool:

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from app.analysis.causes import Causes
 from app.analysis.columns import load_quantity, load_weights, suitable_columns
 from app.analysis.direction import Better, better_end
 from app.analysis.feedback import is_feedback
 from app.analysis.groups import readable_unit
 from app.analysis.impact import ImpactQuery, impact
 from app.analysis.movement import Movement, Movements, NewFrom
+from app.analysis.obvious import is_brand, is_feeling
 from app.analysis.quotes_in_tone import quotes_in_tone
-from app.analysis.sample import figures, grouped, named
+from app.analysis.sample import MIN_DOCUMENTS, figures, grouped, named
 from app.analysis.schemas import Decimal, FromCorpus, Interval, WeightColumn
 from app.analysis.surges import Surge, surges
 from app.core.errors import Problem
@@ -29,6 +31,7 @@ from app.tagging.membership import Level
 from app.tagging.tagging import Tagging
 
 _MAX_PERIODS = 400
+_LEAST_OF_TOPIC = 0.1
 _NOT_FEEDBACK = notice(
     "not_feedback",
     "These texts read as reports, not as people's own feedback, so a negative one is not taken for "
@@ -104,6 +107,12 @@ class Priority(Reply):
     counts: list[int] = Field(description="Its rows in each of `periods`.")
     shares: list[float | None] = Field(description="Likewise, weighted.")
     quotes: list[str] = Field(description="Up to three passages of that tone, clear and typical.")
+    phrases: list[str] = Field(description="Up to three that its complaints keep using.")
+    aside: Literal["general", "few"] | None = Field(
+        None,
+        description="Why findings pass over it. A `general` one names only a feeling or a brand. "
+        "The rows of a `few` one could be misread tones.",
+    )
 
 
 class PrioritiesReply(FromCorpus):
@@ -144,6 +153,7 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
     else:
         linked = [item for item in topics if item.impact and item.impact.clear and item.cost]
         complaints, praise = ([i for i in linked if way * (i.cost or 0) > 0] for way in (1, -1))
+    _set_aside(tagging, topics, complaints, praise)
     return PrioritiesReply(
         model_id=tagging.model.id,
         corpus_id=tagging.corpus.id,
@@ -163,6 +173,31 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
         praise=sorted(praise, key=lambda item: item.cost or 0),
         topics=topics,
     )
+
+
+def _set_aside(
+    tagging: Tagging, topics: list[Priority], complaints: list[Priority], praise: list[Priority]
+) -> None:
+    """A list of which nothing would be left stays whole."""
+    wholes = {(item.topic, item.theme): item for item in topics}
+    n_complaining = {(item.topic, item.theme): item.count for item in complaints}
+    general = {
+        key
+        for key, item in wholes.items()
+        if is_feeling(name := item.name or "")
+        or is_brand(tagging, name, item.share, n_complaining.get(key, 0) / item.count)
+    }
+    for items in (topics, complaints, praise):
+        for item in items:
+            is_rare = item.count < _LEAST_OF_TOPIC * wholes[key := (item.topic, item.theme)].count
+            is_few = item.count < MIN_DOCUMENTS or (
+                is_rare and not (item.impact and item.impact.clear)
+            )
+            item.aside = "few" if is_few else "general" if key in general else None
+        for reason in ("general", "few"):
+            if all(item.aside for item in items):
+                for item in items:
+                    item.aside = None if item.aside == reason else item.aside
 
 
 def period_span(query: Ranking, days: NDArray[np.datetime64]) -> dict[str, str]:
@@ -185,7 +220,11 @@ class _Table:
         dated = grouped(tagging, query, 1_000, by="decade").rows
         days = local_days(tagging, find_zone(query.time_zone))
         self.by = query.by or readable_unit(days[dated])
-        self.surges = surges(days[dated])
+        self.surges, self._causes = surges(days[dated]), Causes(tagging)
+        ordinary = dated & ~np.isin(days, [np.datetime64(each.day) for each in self.surges])
+        for surge in self.surges:
+            own = dated & (days == np.datetime64(surge.day))
+            surge.cause = self._causes.of_surge(own, ordinary, surge.usual)
         span = period_span(query, days[dated])
         self._periods = (
             grouped(tagging, query, _MAX_PERIODS, by=self.by, **span) if self.by else None
@@ -252,8 +291,9 @@ class _Table:
             shares_by_period = (weighted @ tagged.matrix).toarray()
             shares_by_period /= np.where(totals > 0, totals, np.nan)[:, None]
         quoted = tags.only(self.rows[tags.rows] & is_visible[tags.topics])
-        quotes = quotes_in_tone(tagging, quoted, series, is_listed, sentiment, self._gladness)
-        links, movements = self._links(sentiment), self.movements.of(query.level, sentiment)
+        said = quotes_in_tone(tagging, quoted, series, is_listed, sentiment, self._gladness)
+        links = self._links(sentiment)
+        movements = self.movements.of(query.level, sentiment, self._causes)
         sign, names = _sign(self.score.better if self.score else None), named(tagging, series)
         return [
             Priority(
@@ -266,7 +306,7 @@ class _Table:
                 movement=movements[at] if movements else None,
                 counts=by_period[:, at].tolist(),
                 shares=figures(shares_by_period[:, at].clip(max=1)),
-                quotes=quotes[at],
+                **said[at]._asdict(),
             )
             for at in np.argsort(-counts, kind="stable").tolist()
             if counts[at] and is_listed[at]

@@ -1,12 +1,15 @@
 """Passages that say plainly what a topic's complaints, or its praise, are about."""
 
 import math
+import re
 from collections import Counter
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.analysis.phrases import Phrase, common_phrases
 from app.analysis.quotes import READ_CHARS, best_passages, quote
 from app.analysis.texts import Place, as_text, read_passages
 from app.core.documents import Content
@@ -20,7 +23,14 @@ _WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
 _WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
 _OVERLAP_COST = 1.6  # high, since each quote should show another side of the complaint
 _FRAGMENT = 0.5  # for a passage that starts inside a sentence
+_WITH_A_PHRASE = 1.5  # for each that the topic's complaints keep saying
+_LEANS_ON_ANOTHER, _LEANING = re.compile(r"\W*\d|(And|Also|But|Or|So)\b"), 0.7  # or is in a list
 _PER_DEVIATION = 1.3  # of the row's score, in the direction of the tone
+
+
+class Said(NamedTuple):
+    quotes: list[str]
+    phrases: list[str]  # only for complaints
 
 
 def quotes_in_tone(
@@ -30,7 +40,7 @@ def quotes_in_tone(
     is_wanted: NDArray[np.bool_],
     sentiment: Sentiment | None,
     gladness: NDArray[np.float64],
-) -> list[list[str]]:
+) -> list[Said]:
     """For each of the series. `gladness` is each row's score, in deviations toward the good end."""
     way = {"positive": 1, "negative": -1}.get(sentiment or "", 0)
     worth = tags.probabilities * _PER_DEVIATION ** (way * gladness[tags.rows]).clip(-2, 2)
@@ -46,10 +56,19 @@ def quotes_in_tone(
     db, corpus_id = tagging.context.db, tagging.corpus.id
     contents = read_passages(db, corpus_id, chain(*samples), READ_CHARS, to_quote=True)
     tagging.check_still_there()
-    return [
-        _best(tagging, {p: w for p, w in sample.items() if p in contents}, contents, topic, way)
-        for sample, (topic, _) in zip(samples, series.keys, strict=True)
-    ]
+    samples = [{p: w for p, w in sample.items() if p in contents} for sample in samples]
+    trained, topics = tagging.model.trained, [topic for topic, _ in series.keys]
+    phrases: list[list[Phrase]] = [[] for _ in samples]
+    if sentiment == "negative":
+        texts = [{p.serial: t for p in own if isinstance(t := contents[p], str)} for own in samples]
+        names = ["" if topic is None else tagging.model.codebook[topic].name for topic in topics]
+        phrases = common_phrases(trained.pipeline, texts, names)
+    said = []
+    for sample, topic, own in zip(samples, topics, phrases, strict=True):
+        for place in sample:
+            sample[place] *= _WITH_A_PHRASE ** sum(place.serial in each.serials for each in own)
+        said.append(Said(_best(tagging, sample, contents, topic, way), [each.text for each in own]))
+    return said
 
 
 def _spans_in_tone(tags: Tags, sentiment: Sentiment | None) -> NDArray[np.int64]:
@@ -80,6 +99,7 @@ def _best(
     worth = np.array(list(sample.values())) * np.minimum(lengths / _WHOLE_THOUGHT, 1) ** 2
     is_cut = {p.serial: p.start > 0 and t[:1].islower() for p, t in zip(sample, plain, strict=True)}
     worth *= _FRAGMENT ** np.array(list(is_cut.values()))
+    worth *= _LEANING ** np.array([bool(_LEANS_ON_ANOTHER.match(text)) for text in plain])
     if way and trained.facts.tone:
         clues = trained.facts.tone.cues.clues(plain)
         same, other = (clues.praise, clues.blame)[::way]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import pdtrc
 
+from app.analysis.causes import Cause
 from app.analysis.schemas import CLEAR
 from app.http.schemas import Reply
 
@@ -21,6 +22,7 @@ class Surge(Reply):
         description="All that pass the filters, whether or not they were read."
     )
     usual: float = Field(description="The median of the days around it that have rows.")
+    cause: Cause | None = None
 
 
 def surges(days: NDArray[np.datetime64]) -> list[Surge]:

@@ -75,8 +75,10 @@ def priorities(
         lists = {"Topics": reply.topics}
     for title, items in lists.items():
         print(f"{title}, in {reply.n_documents:,} rows: {len(items) or 'none'}")
-        for number, item in enumerate(items[:limit], 1):
+        for number, item in enumerate([i for i in items if not i.aside][:limit], 1):
             _print_priority(number, item, reply)
+        if general := [f"{i.name} ({i.count:,})" for i in items if i.aside == "general"]:
+            print(one_line(f"Left out as too general to act on: {', '.join(general)}."))
         print()
 
 
@@ -92,6 +94,10 @@ def _print_priority(number: int, item: Priority, reply: Priorities) -> None:
         since = f"since {reply.new_from}" if reply.new_from else "of the new rows"
         now, before = Figure(moved.new_share), Figure(moved.old_share)
         lines.append(f"{now:.1%} {since}, against {before:.1%} before.")
+        if cause := moved.cause:
+            rows = f"{'more' if cause.grew else 'fewer'} rows where {cause.column} is {cause.group}"
+            lines.append(f"Most of that is from {rows}.")
+    lines += [f"Their words: {', '.join(item.phrases)}"] * bool(item.phrases)
     lines += [f"“{quote}”" for quote in item.quotes[:2]]
     print("\n    ".join(map(one_line, lines)))
 

@@ -113,7 +113,8 @@ def _describe(alert: Alert, tagging: Tagging) -> None:
         topic = here.series.keys[(here.shares - tagging.membership(tags=tags).shares).argmax()][0]
     series = tagging.series("topic", [topic or 0])
     own, no_scores = tags.only(is_own[tags.rows]), np.zeros(len(is_own))
-    [alert.quotes] = quotes_in_tone(tagging, own, series, np.ones(1, np.bool_), tone, no_scores)
+    [said] = quotes_in_tone(tagging, own, series, np.ones(1, np.bool_), tone, no_scores)
+    alert.quotes = said.quotes
 
 
 def _store(attempt: Attempt, checked: Watch, alerts: list[Alert], n_known: int) -> None:

@@ -6,25 +6,19 @@ from app.analysis.compare import ComparedGroup, CompareReply, Comparison
 from app.analysis.direction import Better
 from app.analysis.impact import ImpactReply, TopicImpact
 from app.analysis.priorities import PrioritiesReply, Priority
-from app.analysis.sample import MIN_DOCUMENTS
 from app.exports.report.content import Compared, Key, Report, key
 from app.tagging.columns import load_column, load_grouping
 
 _MAX_SCORED = 30
-_LEAST_OF_TOPIC = 0.1
 _HOT = 1 / 3  # of a group's share lies above the others', so it is half as high again
 
 
-def worth_telling(report: Report, items: list[Priority]) -> list[Priority]:
-    """Without those that a few misread tones could make, unless there are no others."""
+def worth_telling(items: list[Priority]) -> list[Priority]:
+    return [item for item in items if not item.aside]
 
-    def is_solid(item: Priority) -> bool:
-        is_common = item.count >= _LEAST_OF_TOPIC * report.topics[key(item)].count
-        return item.count >= MIN_DOCUMENTS and (
-            is_common or bool(item.impact and item.impact.clear)
-        )
 
-    return list(filter(is_solid, items)) or items
+def in_general(items: list[Priority]) -> list[Priority]:
+    return [item for item in items if item.aside == "general"]
 
 
 def shift(item: Priority) -> float:
@@ -92,7 +86,8 @@ def _at_least(item: Comparison) -> float:
 
 
 def differs(report: Report, compared: Compared) -> bool:
-    return any(item.clear for item in compared.totals) or bool(clearest(report, compared.reply))
+    topics = clearest(report, compared.reply)
+    return any(item.clear for item in compared.totals) or not all(item.obvious for item in topics)
 
 
 def of_named_groups(

@@ -1,11 +1,13 @@
 """The findings in sentences. Only what is clear is claimed."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+from app.analysis.causes import Cause
 from app.analysis.compare import CompareReply, Comparison
 from app.analysis.impact import ImpactReply
+from app.analysis.obvious import is_named_in
 from app.analysis.priorities import Priority, Score
 from app.core.figures import Figure
 from app.exports.report.choosing import (
@@ -35,7 +37,9 @@ from app.exports.report.wording import (
 )
 from app.models.tags import Sentiment
 
-_FIRST, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 3, 3, 2, 2
+_FIRST, _KEPT, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 4, 3, 3, 3, 2, 2
+_LEAST_KEPT = 0.01  # of the texts
+_LEAST_GAP = 0.15  # of a group's share: 32% against 29% may be clear, and is no news
 _RISES, _FALLS = 2, 1
 # What the tags of each tone are called, and what joins that to a topic's name.
 TONES: dict[Sentiment | None, tuple[str, str]] = {
@@ -64,7 +68,7 @@ def headlines(report: Report) -> list[Headline]:
         "New": _new(report),
         "Changed": _changed(report),
         "Impact": (text for reply, _ in unranked for text in _matters(report, reply)),
-        "Where": (text for each in report.differences for text in _differs(report, each)),
+        "Where": _where(report),
         "Largest": _largest(report),
         "No sign": _absences(report),
     }
@@ -81,6 +85,17 @@ def name_of(item: Item) -> UserText:
 
 def about(item: Item, sentiment: Sentiment | None) -> Sentence:
     return [" ".join(TONES[sentiment]), " ", name_of(item)]
+
+
+def phrases(item: Priority) -> Sentence:
+    return listed([f"“{phrase}”"] for phrase in item.phrases)
+
+
+def because(cause: Cause | None) -> Sentence:
+    if not cause:
+        return []
+    start = f" Most of that is from {'more' if cause.grew else 'fewer'} texts where "
+    return [start, column(cause.column), " is ", own(cause.group), "."]
 
 
 def score_name(name: str) -> str:
@@ -152,28 +167,40 @@ def _overall(report: Report) -> Iterator[Sentence]:
         yield parts
 
 
+def _is_costly(item: Priority) -> bool:
+    return bool(item.impact and item.impact.clear and (item.cost or 0) > 0)
+
+
+def _first_complaints(report: Report) -> list[Priority]:
+    """Those that clearly cost most, or else the commonest."""
+    items = worth_telling(report.ranked.complaints)
+    return (list(filter(_is_costly, items)) or sorted(items, key=lambda i: -i.count))[:_FIRST]
+
+
 def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
-    """The complaints that clearly cost most, or else the commonest, each with a quote."""
-    score, items = report.ranked.score, worth_telling(report, report.ranked.complaints)
-    costly = [item for item in items if item.impact and item.impact.clear and (item.cost or 0) > 0]
-    for item in (costly or sorted(items, key=lambda item: -item.count))[:_FIRST]:
+    """Each with a quote."""
+    score = report.ranked.score
+    for item in _first_complaints(report):
         verb = ("complain" if item.sentiment else "speak") + "s" * (item.count == 1)
-        text = f": {counted(item.count, 'text')} ({percent(item.share)}) {verb} of it."
-        if costly and score and item.impact:
-            text += (
+        text = f": {counted(item.count, 'text')} ({percent(item.share)}) {verb} of it"
+        words = [", in words such as ", *phrases(item)] if item.phrases else []
+        link = ""
+        if _is_costly(item) and score and item.impact:
+            link = (
                 f" Their {score_name(score.column)} averages "
                 f"{amount(item.impact.mean_score, score.mean)}, and without them the overall "
                 f"average would be {change(abs(pull(item)), score)} {score.better}."
             )
-        yield [name_of(item), text], next(iter(item.quotes), None)
+        yield [name_of(item), text, *words, f".{link}"], next(iter(item.quotes), None)
 
 
 def _keep(report: Report) -> Iterator[Sentence]:
-    """Topics that draw more complaints than praise are no strength."""
-    praise = worth_telling(report, report.ranked.praise)
+    """A topic that draws more complaints than praise, or needs fixing first, is no strength."""
+    praise = [i for i in worth_telling(report.ranked.praise) if i.share >= _LEAST_KEPT]
     n_complaints = {key(item): item.count for item in report.ranked.complaints}
     liked = [item for item in praise if item.count > n_complaints.get(key(item), 0)]
-    if top := liked[:_FIRST]:
+    to_fix = {key(item) for item in _first_complaints(report) if _is_costly(item)}
+    if top := [item for item in liked if key(item) not in to_fix][:_KEPT]:
         start = "People praise " if top[0].sentiment else "The best scores go with "
         yield [start, *_with_shares(top), "."]
 
@@ -184,7 +211,7 @@ def _with_shares(items: list[Priority]) -> Sentence:
 
 def _largest(report: Report) -> Iterator[Sentence]:
     ranked = report.themes or report.ranked
-    named = [item for item in ranked.topics if item.name]
+    named = [item for item in worth_telling(ranked.topics) if item.name]
     if (top := named[:_LARGEST]) and (report.themes or not _leads_with_tone(report)):
         start = f"The largest {ranked.level}s are " if top[1:] else f"The one {ranked.level} is "
         yield [start, *_with_shares(top), "."]
@@ -206,15 +233,18 @@ def _new(report: Report) -> Iterator[Sentence]:
 def _changed(report: Report) -> Iterator[Sentence]:
     """Of the complaints, if any of those has moved."""
     ranked = report.ranked
-    for surge in ranked.surges:
+    if ranked.surges:
+        surge, *others = ranked.surges
+        ratio = Figure(surge.n_documents / surge.usual)
         yield [
             f"{day(surge.day)} had {counted(surge.n_documents, 'text')}, "
-            f"{Figure(surge.n_documents / surge.usual):.1f} times the usual "
-            f"{Figure(surge.usual):,.0f}."
+            f"{ratio:.{int(ratio < 10)}f} times the usual {Figure(surge.usual):,.0f}.",
+            *because(surge.cause),
+            *(f" {day(other.day)} had {other.n_documents:,}." for other in others),
         ]
-    arrived = [item for item in moved(ranked.topics) if key(item) in report.new_topics]
+    arrived = [item for item in _news(ranked.topics) if key(item) in report.new_topics]
     told = set(map(key, arrived))
-    changes = (_leads_with_tone(report) and moved(ranked.complaints)) or moved(ranked.topics)
+    changes = (_leads_with_tone(report) and _news(ranked.complaints)) or _news(ranked.topics)
     changes = [item for item in changes if key(item) not in told]
     rises = arrived + [item for item in changes if shift(item) > 0][:_RISES]
     falls = [item for item in changes if shift(item) < 0][:_FALLS]
@@ -231,9 +261,10 @@ def _changed(report: Report) -> Iterator[Sentence]:
             *about(item, item.sentiment),
             f" {'rose' if item in rises else 'fell'} to {percent(item.movement.new_share)} "
             f"{when_new(report)}, from {percent(item.movement.old_share)} {when_old(report)}.{why}",
+            *because(item.movement.cause),
         ]
     for reply, sentiment, _ in report.trends[-1:]:
-        told |= {key(item) for item in changes}
+        told |= {key(item) for item in changes + moved(ranked.complaints)} | _general(report)
         peaks = (peak for peak in clearest(report, reply) if (peak.difference or 0) > 0)
         for peak in islice(_one_for_each_topic(peaks, told), _PEAKS):
             yield [
@@ -243,12 +274,37 @@ def _changed(report: Report) -> Iterator[Sentence]:
             ]
 
 
-def _differs(report: Report, compared: Compared) -> Iterator[Sentence]:
+def _news(items: list[Priority]) -> list[Priority]:
+    """Of those that moved. That "Fire Stick" rose with the reviews of the Fire TV Stick is none."""
+    return [
+        item
+        for item in moved(items)
+        if item.aside != "general"
+        and not (
+            (cause := item.movement and item.movement.cause)
+            and is_named_in(item.name or "", cause.group)
+        )
+    ]
+
+
+def _general(report: Report) -> set[Key]:
+    return {name for name, item in report.topics.items() if item.aside == "general"}
+
+
+def _where(report: Report) -> Iterator[Sentence]:
+    """Columns often overlap, so of those that nobody named only the first tells of a topic."""
+    told = _general(report)
+    for compared in report.differences:
+        yield from _differs(report, compared, set(told) if report.query.compare else told)
+
+
+def _differs(report: Report, compared: Compared, told: set[Key]) -> Iterator[Sentence]:
     reply, sentiment, totals = compared
-    worst = [i for i in of_named_groups(report, reply, totals) if (i.difference or 0) > 0][:1]
+    worst = of_named_groups(report, reply, totals)
+    worst = [i for i in worst if (i.difference or 0) > _LEAST_GAP * (i.share or 0)][:1]
     # "More" reads more easily, and between two groups it says the same as "less".
     ordered = sorted(of_named_groups(report, reply), key=lambda item: (item.difference or 0) < 0)
-    for item in [*worst, *_one_for_each_topic(ordered, set())][:_PER_COLUMN]:
+    for item in islice(chain(worst, _one_for_each_topic(ordered, told)), _PER_COLUMN):
         difference = item.difference or 0
         figures = [f": {both(item)} elsewhere."]
         if reply.controls:

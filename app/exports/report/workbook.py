@@ -16,6 +16,7 @@ from app.exports.report.choosing import (
     pull,
     shift,
     verdict,
+    worth_telling,
 )
 from app.exports.report.content import Compared, Report, Scored, key
 from app.exports.report.method import for_analysts, how_to_read, scope
@@ -48,6 +49,7 @@ _NAME, _FIGURE, _PROSE = 34, 13, 36
 _SURE = "Beyond chance"
 _TESTS = [(_SURE, TEXT), ("p-value", CHANCE), ("q-value", CHANCE)]
 _QUOTES = [(f"Quote {number}", TEXT) for number in (1, 2, 3)]
+_ASIDE = {None: None, "general": "too general", "few": "too few"}
 _ROWS = "The sheet Rows has every text with all of its columns. Contact details are masked."
 
 
@@ -62,7 +64,7 @@ def add_summaries(report: Report, book: Workbook) -> None:
     lists = ranked.complaints, ranked.praise
     for place, items in enumerate(lists):
         if items:
-            _ranking(book, names[place], report, place, items)
+            _ranking(book, names[place], report, place, sorted(items, key=lambda i: bool(i.aside)))
     for each in (report.themes, ranked):
         if each and each.topics:
             _topics(book, report, each)
@@ -81,9 +83,10 @@ def add_summaries(report: Report, book: Workbook) -> None:
 
 def _ranking(book: Workbook, name: str, report: Report, place: int, items: list[Priority]) -> None:
     """`place` is 0 for the complaints, and 1 for the praise."""
-    score, n_bars = report.ranked.score, min(len(items), _RANKED_BARS)
+    score, n_bars = report.ranked.score, min(len(worth_telling(items)), _RANKED_BARS)
     columns = [(report.ranked.level.title(), TEXT), ("Texts", COUNT), ("Share", SHARE)]
     rows: list[list[Value]] = [[name_of(item), item.count, item.share] for item in items]
+    has_phrases = any(item.phrases for item in items)
     if score:
         effect = f"Effect on the average {score_name(score.column)}"
         columns += [(effect, "+0.000;-0.000;0.000"), ("Their average", MEAN), (_SURE, TEXT)]
@@ -95,8 +98,10 @@ def _ranking(book: Workbook, name: str, report: Report, place: int, items: list[
         if item.movement:
             way = "up" if shift(item) > 0 else "down" if shift(item) else None
             row += [item.movement.old_share, item.movement.new_share, way]
-        row += _quotes(item.quotes)
-    sheet = Sheet(book, name, [_NAME, *[_FIGURE] * (len(columns) - 1), *[_PROSE] * 3])
+        row += [_ASIDE[item.aside], *[", ".join(item.phrases)] * has_phrases, *_quotes(item.quotes)]
+    widths = [_NAME, *[_FIGURE] * len(columns), *[_PROSE] * (3 + has_phrases)]
+    columns += [("Listed last as", TEXT), *[("Their words", TEXT)] * has_phrases]
+    sheet = Sheet(book, name, widths)
     sheet.heading(list_titles(report)[place], list_order(report)[place])
     sheet.leave_room(_height(n_bars))
     table = sheet.table(columns + _QUOTES, rows)

@@ -382,3 +382,18 @@ def test_appended_rows_are_the_new_ones_where_there_are_no_dates(sqlite_api):
     reply = answer(sqlite_api, f"models/{model}")
     assert (reply["start"], reply["n_old"], reply["n_new"]) == (None, len(old), len(new))
     assert is_crashes(reply["items"][0])
+
+
+def test_a_subject_with_a_topics_name_is_that_topic_though_others_share_its_rows(sqlite_api):
+    api, crashes = sqlite_api, sorted(about(CRASHES, OCTOBER))
+    labels = {id: ["Stability", "Phones", "Updates"][n % 3] for n, id in enumerate(crashes)}
+    rows = [d | {"metadata": {"code": labels.get(d["id"], "")}} for d in SUMMER + OCTOBER]
+    model = api.train(api.upload(rows), 11, effort=0.05, label_column="code", tags_per_row="one")
+    [subject] = answer(api, path := f"models/{model}", **{"from": "2025-10"})["items"]
+    assert not subject["is_a_topic"]
+
+    topic = next(t for t in ok(api.get(f"/v1/{path}/topics"))["items"] if t["name"] == "Updates")
+    ok(api.patch(f"/v1/{path}/topics/{topic['topic']}", json={"name": subject["name"].upper()}))
+    [named] = answer(api, path, **{"from": "2025-10"})["items"]
+    assert (named["is_a_topic"], named["nearest_topic"]) == (True, topic["topic"])
+    assert 0 < named["n_documents"] < subject["n_documents"] / 2

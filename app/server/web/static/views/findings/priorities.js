@@ -19,7 +19,6 @@ import { reportCard } from "./report.js";
 /** @typedef {import("./frame.js").ModelVisit} Visit */
 
 const [FIRST_COMPLAINTS, FIRST_PRAISE] = [5, 3];
-const LEAST_ROWS = 5;
 /** @type {[string, string][]} */
 const ENDS = [
   ["", "Tell from the texts"],
@@ -72,20 +71,23 @@ export async function prioritiesView(visit, source) {
 }
 
 /** @type {(visit: Visit, reply: any) => HTMLElement[]} */
-function overall(visit, { basis, n_documents, n_complaining, n_praising, score, surges }) {
+function overall(visit, reply) {
+  const { basis, n_documents, n_complaining, n_praising, score, surges } = reply;
+  const isNews = reply.warning_details.some((/** @type {any} */ w) => w.code === "not_feedback");
   const total = count(n_documents, "row");
-  /** @type {(n: number) => HTMLElement} */
-  const share = (n) => h("strong", percent(n / n_documents));
+  /** @type {(n: number, sentiment: string) => HTMLElement} */
+  const share = (n, sentiment) =>
+    h("strong", rowsLink(visit, null, { sentiment }, percent(n / n_documents)));
   const tones =
     basis === "tone"
       ? [
           `Of ${total}, `,
-          share(n_complaining),
+          share(n_complaining, "negative"),
           " complain of something and ",
-          share(n_praising),
+          share(n_praising, "positive"),
           " praise something. ",
         ]
-      : "This model does not read tone, so it cannot tell complaints from praise. ";
+      : !isNews && "This model does not read tone, so it cannot tell complaints from praise. ";
   const mean = score && [
     "The average ",
     h("bdi", score.column),
@@ -94,19 +96,52 @@ function overall(visit, { basis, n_documents, n_complaining, n_praising, score, 
     score.better === "lower" ? ", and lower is better." : ".",
   ];
   /** @type {(surge: any) => unknown[]} */
-  const surge = ({ day: date, n_documents: n, usual }) => [
+  const surge = ({ day: date, n_documents: n, usual, cause }) => [
     `${day(date)} had `,
     rowsLink(visit, null, { from: date, to: date }, count(n, "row")),
-    `, ${number(n / usual, 1)} times the usual ${number(usual)}.`,
+    `, ${number(n / usual, n / usual < 10 ? 1 : 0)} times the usual ${number(usual)}.`,
+    because(cause),
   ];
-  return [[tones, mean], ...surges.map(surge)].map((sentence) => h("li.headline", sentence));
+  const sentences = [...(tones || mean ? [[tones, mean]] : []), ...surges.map(surge)];
+  return sentences.map((sentence) => h("li.headline", sentence));
+}
+
+/** @type {(cause: any) => any} */
+const because = (cause) =>
+  cause && [
+    ` Most of that is from ${cause.grew ? "more" : "fewer"} rows where `,
+    h("bdi", cause.column),
+    " is ",
+    h("bdi", cause.group),
+    ".",
+  ];
+
+/** @type {(visit: Visit, item: any) => HTMLElement | false} */
+function phrases(visit, item) {
+  const { sentiment, phrases: own } = item;
+  /** @type {(phrase: string) => HTMLElement} */
+  const chip = (phrase) =>
+    h("li", rowsLink(visit, item, { sentiment, q: `"${phrase}"` }, h("bdi", phrase)));
+  return own.length > 0 && h("ul.chips", { "aria-label": "Their words" }, own.map(chip));
+}
+
+/** @type {(visit: Visit, all: any[]) => HTMLElement | false} */
+function inGeneral(visit, all) {
+  const items = all.filter((item) => item.aside === "general");
+  const entries = items.map((item, at) => [
+    seriesOf(visit, item).link(),
+    " (",
+    rowsLink(visit, item, { sentiment: item.sentiment }, number(item.count)),
+    at + 1 < items.length ? "), " : ").",
+  ]);
+  return items.length > 0 && h("p.muted", "Left out as too general to act on: ", entries);
 }
 
 /** @type {(visit: Visit, reply: any, all: any[], areComplaints: boolean) => unknown} */
 function ranking(visit, reply, all, areComplaints) {
   if (!all.length) return null;
   const { basis, score } = reply;
-  const common = all.filter((item) => item.count >= LEAST_ROWS);
+  const told = all.filter((item) => !item.aside);
   const [said, end, does, first] = areComplaints
     ? ["complain of", "worse", "costs", FIRST_COMPLAINTS]
     : ["praise", "better", "adds to", FIRST_PRAISE];
@@ -118,10 +153,10 @@ function ranking(visit, reply, all, areComplaints) {
   const entry = (item) =>
     h(
       "li",
-      h("div.stack", h("h3", seriesOf(visit, item).link()), quotesOf(item)),
+      h("div.stack", h("h3", seriesOf(visit, item).link()), phrases(visit, item), quotesOf(item)),
       h("dl", size(visit, item), effect(item, score), movement(visit, item, reply, areComplaints)),
     );
-  return card(title, lead, shortList("ol.priorities", common.length ? common : all, entry, first));
+  return card(title, lead, shortList("ol.priorities", told, entry, first), inGeneral(visit, all));
 }
 
 /** @type {(name: string, figure: unknown, note: unknown) => HTMLElement} */
@@ -148,7 +183,7 @@ function effect(item, score) {
 /** @type {(visit: Visit, item: any, reply: any, isComplaint: boolean) => HTMLElement | null} */
 function movement(visit, item, { new_from }, isComplaint) {
   if (!item.movement) return null;
-  const { old_share, new_share, clear } = item.movement;
+  const { old_share, new_share, clear, cause } = item.movement;
   const way = clear ? Math.sign(new_share - old_share) : 0;
   const [before, now] = [old_share, new_share].map((share, side) => {
     const filter = new_from && { ...sidesOf(new_from)[side], sentiment: item.sentiment };
@@ -158,6 +193,6 @@ function movement(visit, item, { new_from }, isComplaint) {
   return fact(
     new_from ? `Since ${day(new_from)}` : "In the new rows",
     h("span.verdict", attributes, ["▼ ", "", "▲ "][way + 1], now),
-    [["Down", "No clear change", "Up"][way + 1], " from ", before],
+    [["Down", "No clear change", "Up"][way + 1], " from ", before, cause && ".", because(cause)],
   );
 }
