@@ -25,6 +25,7 @@ Key = tuple[Hashable, ...]
 class Phrase(NamedTuple):
     text: str
     serials: frozenset[int]  # of the passages that have it
+    is_denial: bool
 
 
 def common_phrases(
@@ -96,7 +97,7 @@ def _commonest(uses: dict[Key, dict[int, str]]) -> list[Phrase]:
         is_said = any(set(other) <= set(key) or set(key) <= set(other) for other in chosen)
         text = _usual_spelling(uses[key].values())
         if n_added >= _LEAST_PASSAGES and not is_said and masked(text) == text:
-            chosen[key] = Phrase(text, frozenset(uses[key]))
+            chosen[key] = Phrase(text, frozenset(uses[key]), Part.NEGATOR in key)
     return list(chosen.values())[:_MOST_PHRASES]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,12 @@ _WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
 _WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
 _OVERLAP_COST = 1.6  # high, since each quote should show another side of the complaint
 _FRAGMENT = 0.5  # for a passage that starts inside a sentence
-_WITH_A_PHRASE = 1.5  # for each that the topic's complaints keep saying
-_LEANS_ON_ANOTHER, _LEANING = re.compile(r"\W*\d|(And|Also|But|Or|So)\b"), 0.7  # or is in a list
+# For each phrase that recurs. "Stopped working" says what happened, and "doesn't work" does not.
+_WITH_A_PHRASE, _WITH_A_DENIAL = 1.8, 1.3
+_LEANS_ON_ANOTHER, _LEANING = (
+    re.compile(r"\W*\d|(And|Also|But|However|Or|So)\b"),
+    0.7,
+)  # or is in a list
 _PER_DEVIATION = 1.3  # of the row's score, in the direction of the tone
 
 
@@ -65,8 +69,9 @@ def quotes_in_tone(
         phrases = common_phrases(trained.pipeline, texts, names)
     said = []
     for sample, topic, own in zip(samples, topics, phrases, strict=True):
-        for place in sample:
-            sample[place] *= _WITH_A_PHRASE ** sum(place.serial in each.serials for each in own)
+        for place, phrase in product(sample, own):
+            if place.serial in phrase.serials:
+                sample[place] *= _WITH_A_DENIAL if phrase.is_denial else _WITH_A_PHRASE
         said.append(Said(_best(tagging, sample, contents, topic, way), [each.text for each in own]))
     return said
 

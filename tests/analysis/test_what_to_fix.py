@@ -67,7 +67,7 @@ def test_a_complaint_has_the_words_that_recur_in_its_rows(get):
     assert items["Battery"]["phrases"][0] == "battery stopped charging"
     assert "Things to Try" in items["Screen"]["phrases"]
     asked = {"topic": items["Screen"]["topic"], "sentiment": "negative", "q": '"Things to Try"'}
-    assert get("documents", **asked)["total"] == 34
+    assert len(get("documents", limit=100, **asked)["items"]) == 34
 
 
 def test_a_change_that_one_group_brought_names_it(sqlite_api, model, get):

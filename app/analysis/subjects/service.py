@@ -175,14 +175,9 @@ def _subject(
     topic = int(excess.argmax()) if excess.max() > 0 else None
     name, n_rows, is_a_topic = described.name, len(sample.rows), False
     added = _added_topics(tagging)
-    for other, entry in enumerate(tagging.model.codebook):
-        is_namesake = is_named_in(name, entry.name) and 2 * counts[other] > len(members.rows)
-        if is_namesake and other not in added and _is_known(sides, other):
-            return None
-    names = [name_key(entry.name) for entry in tagging.model.codebook]
-    has_its_name = name_key(name) in names and counts[names.index(name_key(name))] > 0
-    if has_its_name:  # Its rows may be shared with like topics, but one name must mean one thing.
-        topic = names.index(name_key(name))
+    namesake = _namesake(tagging, name, counts / len(members.rows))
+    if has_its_name := namesake is not None:
+        topic = namesake
     if topic is not None and (has_its_name or 2 * counts[topic] > len(members.rows)):
         given = tagging.tags.only(tagging.tags.by_person)
         is_given = tagging.membership(topics=[topic], tags=given).has_any
@@ -215,6 +210,15 @@ def _subject(
         nearest_topic_name=None if topic is None else tagging.model.codebook[topic].name,
         is_a_topic=is_a_topic,
     )
+
+
+def _namesake(tagging: Tagging, name: str, shares: NDArray[np.floating]) -> int | None:
+    """One name must mean one thing. If it is only a part of a topic's, most rows must agree."""
+    for topic in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist():
+        own = tagging.model.codebook[topic].name
+        if name_key(own) == name_key(name) or (shares[topic] > 0.5 and is_named_in(name, own)):
+            return int(topic)
+    return None
 
 
 def _is_known(sides: Sides, topic: int) -> bool:

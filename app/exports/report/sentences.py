@@ -37,7 +37,7 @@ from app.exports.report.wording import (
 )
 from app.models.tags import Sentiment
 
-_FIRST, _KEPT, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 4, 3, 3, 3, 2, 2
+_FIRST, _NEXT, _KEPT, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 4, 3, 3, 3, 2, 2
 _LEAST_KEPT = 0.01  # of the texts
 _LEAST_GAP = 0.15  # of a group's share: 32% against 29% may be clear, and is no news
 _RISES, _FALLS = 2, 1
@@ -64,6 +64,7 @@ def headlines(report: Report) -> list[Headline]:
     ranked = report.ranked
     unranked = report.impacts[bool(ranked.score and ranked.score.better) :]
     kinds = {
+        "Fix next": _fix_next(report),
         "Keep": _keep(report),
         "New": _new(report),
         "Changed": _changed(report),
@@ -171,19 +172,18 @@ def _is_costly(item: Priority) -> bool:
     return bool(item.impact and item.impact.clear and (item.cost or 0) > 0)
 
 
-def _first_complaints(report: Report) -> list[Priority]:
+def _to_fix(report: Report) -> list[Priority]:
     """Those that clearly cost most, or else the commonest."""
     items = worth_telling(report.ranked.complaints)
-    return (list(filter(_is_costly, items)) or sorted(items, key=lambda i: -i.count))[:_FIRST]
+    return list(filter(_is_costly, items)) or sorted(items, key=lambda item: -item.count)
 
 
 def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
     """Each with a quote."""
     score = report.ranked.score
-    for item in _first_complaints(report):
+    for item in _to_fix(report)[:_FIRST]:
         verb = ("complain" if item.sentiment else "speak") + "s" * (item.count == 1)
         text = f": {counted(item.count, 'text')} ({percent(item.share)}) {verb} of it"
-        words = [", in words such as ", *phrases(item)] if item.phrases else []
         link = ""
         if _is_costly(item) and score and item.impact:
             link = (
@@ -191,7 +191,17 @@ def _fix_first(report: Report) -> Iterator[tuple[Sentence, str | None]]:
                 f"{amount(item.impact.mean_score, score.mean)}, and without them the overall "
                 f"average would be {change(abs(pull(item)), score)} {score.better}."
             )
-        yield [name_of(item), text, *words, f".{link}"], next(iter(item.quotes), None)
+        yield [name_of(item), text, *_in_words(item), f".{link}"], next(iter(item.quotes), None)
+
+
+def _fix_next(report: Report) -> Iterator[Sentence]:
+    for item in _to_fix(report)[_FIRST : _FIRST + _NEXT]:
+        size = f": {counted(item.count, 'text')} ({percent(item.share)})"
+        yield [name_of(item), size, *_in_words(item), "."]
+
+
+def _in_words(item: Priority) -> Sentence:
+    return [", in words such as ", *phrases(item)] if item.phrases else []
 
 
 def _keep(report: Report) -> Iterator[Sentence]:
@@ -199,7 +209,7 @@ def _keep(report: Report) -> Iterator[Sentence]:
     praise = [i for i in worth_telling(report.ranked.praise) if i.share >= _LEAST_KEPT]
     n_complaints = {key(item): item.count for item in report.ranked.complaints}
     liked = [item for item in praise if item.count > n_complaints.get(key(item), 0)]
-    to_fix = {key(item) for item in _first_complaints(report) if _is_costly(item)}
+    to_fix = {key(item) for item in _to_fix(report)[:_FIRST] if _is_costly(item)}
     if top := [item for item in liked if key(item) not in to_fix][:_KEPT]:
         start = "People praise " if top[0].sentiment else "The best scores go with "
         yield [start, *_with_shares(top), "."]

@@ -384,16 +384,20 @@ def test_appended_rows_are_the_new_ones_where_there_are_no_dates(sqlite_api):
     assert is_crashes(reply["items"][0])
 
 
-def test_a_subject_with_a_topics_name_is_that_topic_though_others_share_its_rows(sqlite_api):
-    api, crashes = sqlite_api, sorted(about(CRASHES, OCTOBER))
-    labels = {id: ["Stability", "Phones", "Updates"][n % 3] for n, id in enumerate(crashes)}
-    rows = [d | {"metadata": {"code": labels.get(d["id"], "")}} for d in SUMMER + OCTOBER]
-    model = api.train(api.upload(rows), 11, effort=0.05, label_column="code", tags_per_row="one")
-    [subject] = answer(api, path := f"models/{model}", **{"from": "2025-10"})["items"]
-    assert not subject["is_a_topic"]
+def test_a_subject_with_a_topics_name_is_that_topic_though_it_has_few_of_its_rows(
+    sqlite_api, monkeypatch
+):
+    api = sqlite_api
+    model = api.train(api.upload(SUMMER), 8, effort=0.05)
+    [subject] = answer(api, batch := tag(api, model, OCTOBER))["items"]
+    rows = tags(api, batch.removeprefix("batches/"), "batches")
+    counts = Counter(rows[id] for id in subject["document_ids"] if rows[id] is not None)
+    topic, n_rows = counts.most_common()[-1]
+    assert not subject["is_a_topic"] and 2 * n_rows < subject["n_documents"]
 
-    topic = next(t for t in ok(api.get(f"/v1/{path}/topics"))["items"] if t["name"] == "Updates")
-    ok(api.patch(f"/v1/{path}/topics/{topic['topic']}", json={"name": subject["name"].upper()}))
-    [named] = answer(api, path, **{"from": "2025-10"})["items"]
-    assert (named["is_a_topic"], named["nearest_topic"]) == (True, topic["topic"])
-    assert 0 < named["n_documents"] < subject["n_documents"] / 2
+    ok(api.patch(f"/v1/models/{model}/topics/{topic}", json={"name": subject["name"].upper()}))
+    assert answer(api, batch)["items"] == []  # The old rows have that topic too.
+    monkeypatch.setattr("app.analysis.subjects.service._is_known", lambda *_: False)
+    [named] = answer(api, batch)["items"]
+    assert (named["name"], named["is_a_topic"]) == (subject["name"].upper(), True)
+    assert named["nearest_topic"] == topic
