@@ -96,6 +96,8 @@ def _commonest(uses: dict[Key, dict[int, str]]) -> list[Phrase]:
         n_added = len(set(uses[key]).difference(*alike))
         is_said = any(set(other) <= set(key) or set(key) <= set(other) for other in chosen)
         text = _usual_spelling(uses[key].values())
+        said = text.partition(" ")[2] if key[0] is Part.NEGATOR else text
+        is_said |= any(said in phrase.text for phrase in chosen.values())
         if n_added >= _LEAST_PASSAGES and not is_said and masked(text) == text:
             chosen[key] = Phrase(text, frozenset(uses[key]), Part.NEGATOR in key)
     return list(chosen.values())[:_MOST_PHRASES]

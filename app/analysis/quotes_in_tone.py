@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ _WHOLE_THOUGHT = 45  # bytes, under which a passage seldom says what happened
 _WITH_A_CUE, _WITH_THE_OTHER_CUE = 1.4, 0.4
 _OVERLAP_COST = 1.6  # high, since each quote should show another side of the complaint
 _FRAGMENT = 0.5  # for a passage that starts inside a sentence
-# For each phrase that recurs. "Stopped working" says what happened, and "doesn't work" does not.
+# For a phrase that recurs. "Stopped working" says what happened, and "doesn't work" does not.
 _WITH_A_PHRASE, _WITH_A_DENIAL = 1.8, 1.3
 _LEANS_ON_ANOTHER, _LEANING = (
     re.compile(r"\W*\d|(And|Also|But|However|Or|So)\b"),
@@ -69,9 +69,11 @@ def quotes_in_tone(
         phrases = common_phrases(trained.pipeline, texts, names)
     said = []
     for sample, topic, own in zip(samples, topics, phrases, strict=True):
-        for place, phrase in product(sample, own):
-            if place.serial in phrase.serials:
-                sample[place] *= _WITH_A_DENIAL if phrase.is_denial else _WITH_A_PHRASE
+        for place in sample:
+            denials = [phrase.is_denial for phrase in own if place.serial in phrase.serials]
+            sample[place] *= (
+                1 if not denials else _WITH_A_DENIAL if all(denials) else _WITH_A_PHRASE
+            )
         said.append(Said(_best(tagging, sample, contents, topic, way), [each.text for each in own]))
     return said
 
