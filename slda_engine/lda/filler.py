@@ -28,6 +28,10 @@ _MOST_UNEVEN = 0.5  # in nats: a word that a sixth of the corpus lacks is not fi
 # Much filler means text with its function words, of which some ("she", "you") are less even.
 # So between these shares of the tokens, the bounds widen to so many times their size.
 _MUCH_FILLER, _WIDENING = (0.1, 0.2), (1, 7)
+# In long texts function words show in full, as a third of the tokens. Under this share the text is
+# only wordy, and bounds wider than these would take its content too.
+_WORDY, _WORDY_WIDENING = 0.25, 2.2
+LONG_WORDS = 50  # distinct ones, in the mean document
 # A label's own word is so many times as frequent there, by so many standard deviations.
 _LABEL_LIFT, _LABEL_DEVIATIONS = 1.5, 5
 
@@ -57,6 +61,8 @@ def filler_shares(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
             return np.zeros(n_words)
         taken = np.average(shares, weights=counts.sum(axis=0))
         widening = np.interp(taken, _MUCH_FILLER, _WIDENING)
+        if taken < _WORDY and counts.nnz > LONG_WORDS * counts.shape[0]:
+            widening = min(widening, _WORDY_WIDENING)
         relative = unevenness / np.maximum(typical * allowance * widening, 1e-9)
         shares = np.interp(relative, (_FILLER_BELOW, _CONTENT_ABOVE), (1, 0))
         shares[(unevenness > _MOST_UNEVEN * np.sqrt(widening)) | (frequencies == 0)] = 0

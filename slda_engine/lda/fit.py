@@ -12,6 +12,7 @@ from slda_engine.clustering import membership
 from slda_engine.lda.collapsed.chain import LocalChain, OpenChain
 from slda_engine.lda.collapsed.plan import make_plan
 from slda_engine.lda.collapsed.training import filler_share, train_collapsed
+from slda_engine.lda.filler import LONG_WORDS
 from slda_engine.lda.steering import Steering
 from slda_engine.lda.vb.training import train_vb
 from slda_engine.parameters import Floats, Parameters
@@ -50,6 +51,8 @@ def fit_lda(
         bags = bags.take(with_words)
         steering = steering._replace(start_topics=steering.start_topics[with_words])
     share, taken = settings.usable_spike_share, filler_share(bags, filler)
+    # A long text has other topics besides its main one, and those take all the sweeps.
+    is_placed = main_topic_weight and len(bags.words) <= LONG_WORDS * bags.n_documents
     plan = make_plan(
         bags,
         n_words,
@@ -58,7 +61,7 @@ def fit_lda(
         backend=settings.backend,
         spike_share=float(max((share - taken) / (1 - taken), _LEAST_SPIKE_LEFT * share)),
         learn_pi=bool(settings.learn_pi),
-        effort=settings.effort * (_EFFORT_WITH_MAIN_TOPICS if main_topic_weight else 1),
+        effort=settings.effort * (_EFFORT_WITH_MAIN_TOPICS if is_placed else 1),
         n_pinned=steering.n_seeded,
         has_base=steering.inherited.nnz > 0,
         main_topic_weight=main_topic_weight,

@@ -36,6 +36,14 @@ def test_a_subject_of_most_of_the_corpus_keeps_its_words():
     assert (planted.parameters.beta @ shares_of(counts))[0] < 0.05
 
 
+def test_long_texts_that_are_a_fifth_filler_keep_their_content():
+    planted = plant(600, 8, 1000, 150, spike_share=0)
+    counts = planted.counts.toarray()
+    counts[:, 0] = 37
+    shares = shares_of(sparse.csr_array(counts))
+    assert shares[0] == 1 and (planted.parameters.beta @ shares).mean() < 0.05
+
+
 def test_a_seed_word_is_never_filler():
     model = SparseLDA(8, effort=0.2).fit(PLANTED.counts, seed_words=[[3]])
     assert model.beta_[0, 3] > 0.01
