@@ -199,6 +199,11 @@ class SparseLDA:
         """The Beta prior of a token's kind, as (spike, slab)."""
         return self.parameters_.pi
 
+    @property
+    def own_weight_(self) -> float:
+        """How far a document repeats words of its own, whatever its topics. 0 is not at all."""
+        return self.parameters_.own_weight
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings, by name.
 

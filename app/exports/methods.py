@@ -174,6 +174,8 @@ def _lda(trained: Trained) -> str:
     return (
         f"a sparse form of {lda} adapted from Chien and Chang (2014), where each word comes either "
         f"from a topic or from a learned background that all topics share (prior share {share:g})"
+        + ", unless it repeats one of its document's own words"
+        * bool(trained.parameters.own_weight)
     )
 
 

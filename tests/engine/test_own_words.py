@@ -46,7 +46,7 @@ def test_the_learned_weight_is_near_the_best_for_unseen_documents(method):
 
 
 def test_plain_lda_has_no_own_words():
-    assert fitted(with_bursts(0.3), spike_share=0).own_weight == 0
+    assert SparseLDA(4, effort=0.2, spike_share=0).fit(with_bursts(0.3)).own_weight_ == 0
 
 
 def test_the_weight_leaves_the_mix_alone():

@@ -66,7 +66,7 @@ function plainFigures(topics, { diversity, observed_spike_share }) {
     [
       "Background",
       percent(observed_spike_share),
-      "The share of known words that turn up whatever the topic, and so carry none.",
+      "The share of known words that carry no topic: they turn up anywhere, or are one text's own.",
     ],
   ];
 }

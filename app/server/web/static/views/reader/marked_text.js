@@ -101,7 +101,7 @@ export function legend(modelId, tokens, picked, mix, isByPassage) {
       : [slab, `carrying the topic ${whose}`],
     spike: picked
       ? [h("span.spike.under", "Spike"), "known, but not carrying this topic"]
-      : [h("span.spike", "Spike"), "background, which turns up whatever the topic"],
+      : [h("span.spike", "Spike"), "background, or a word of this text alone"],
   };
   for (const [label, { name, meaning }] of Object.entries(UNMARKED)) {
     meanings[label] = [h(`span.${label}`, name), meaning];
