@@ -13,6 +13,8 @@ from benchmarks.dataset import read_rows
 from benchmarks.report import Figures, Report, everywhere, span, table
 from benchmarks.service import WORDS_ONLY, Service, code_version
 
+NEWS = ("bbc", "agnews", "ap")
+SHORT = ("banking77-test", "banking77", "stackoverflow")
 N_TOPICS = 20
 N_WORDS = 10
 MAX_SHARE = 0.1
@@ -21,7 +23,7 @@ MAX_SHARE = 0.1
 def measure(context: Context) -> Figures:
     figures = {}
     with Service() as service:
-        for corpus in context.chosen("bbc", "agnews", "ap"):
+        for corpus in context.chosen(*NEWS, *SHORT):
             texts = [row["text"] for row in read_rows(context.path(corpus))]
             key = f"filler/{corpus}-{digest(*texts, code_version())}"
             runs = [

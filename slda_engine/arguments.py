@@ -151,6 +151,13 @@ def read_passages(
     return Passages(numbers, worth, np.asarray(word_vectors, np.float32))
 
 
+def read_filler(given: Any, n_words: int) -> Floats:
+    shares = np.zeros(n_words) if given is None else np.asarray(given, np.float64)
+    if shares.shape != (n_words,) or not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError(f"filler must hold a share from 0 to 1 for each of the {n_words} words.")
+    return shares
+
+
 def _read_wording(given: Any, n_rows: int) -> csr_array:
     try:
         bags = Bags.from_matrix(given)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from slda_engine import metrics
-from slda_engine.arguments import RowFacts, Settings, read_passages, read_vectors
+from slda_engine.arguments import RowFacts, Settings, read_filler, read_passages, read_vectors
 from slda_engine.bags import Bags
 from slda_engine.checkpoints import Checkpoints
 from slda_engine.lda.inference import Predictor
@@ -76,6 +76,7 @@ class SparseLDA:
         texts: Any = None,
         word_vectors: Any = None,
         weights: Any = None,
+        filler: Any = None,
         distinct: bool = False,
         callback: Callback | None = None,
         seed_words: Sequence[Sequence[int]] | None = None,
@@ -95,6 +96,7 @@ class SparseLDA:
             word_vectors: For passages, words x dimensions, from the same encoder. The words that
                 have one can anchor topics, and the others have zeros.
             weights: How much each passage counts when anchors are chosen.
+            filler: For each word, the share of its tokens that are known to be spike.
             distinct: No two rows are the same text, so equal ones count toward a form letter.
             callback: Told of progress. If it returns False, `TrainingCanceled` is raised.
             seed_words: Lists of column numbers that anchor topics 0, 1, and so on.
@@ -118,6 +120,7 @@ class SparseLDA:
             Reporter(callback),
             distinct=distinct,
             passages=read_passages(texts, weights, word_vectors, facts, n_words),
+            known_filler=read_filler(filler, n_words),
             seed_words=() if seed_words is None else seed_words,
             base=base,
             checkpoints=checkpoints,

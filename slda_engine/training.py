@@ -19,7 +19,7 @@ from slda_engine.lda.fit import Corpus, fit_lda
 from slda_engine.lda.inference import Predictor
 from slda_engine.lda.own_weight import with_own_weight
 from slda_engine.lda.steering import carry_over, steer
-from slda_engine.parameters import Indices, Parameters
+from slda_engine.parameters import Floats, Indices, Parameters
 from slda_engine.progress import History, Reporter
 from slda_engine.tagger.main_topics import find_main_topics, find_passage_topics, needs_main_topics
 from slda_engine.tagger.regression import Examples, fit_regression, with_copies
@@ -51,6 +51,7 @@ def train(
     *,
     distinct: bool,
     passages: Passages | None,
+    known_filler: Floats,
     seed_words: Sequence[Sequence[int]],
     base: Parameters | None,
     checkpoints: Checkpoints | None,
@@ -82,7 +83,9 @@ def train(
     steering = steer(bags, (n_topics, n_words), seed_words, reader, tick, facts.vectors)
     # Rounding in BLAS may depend on its threads, and the model must not.
     with threadpool_limits(1, "blas"), Pool(settings.n_threads) as pool:
-        shares = filler_shares(bags, n_words, seed, tick) if is_default else np.zeros(n_words)
+        shares = np.zeros(n_words)
+        if is_default:
+            shares = filler_shares(bags, n_words, seed, tick, known_filler)
         if prominence is not None:
             shares[words_of_asides(bags, n_words, prominence)] = 1
         shares[steering.anchors.indices] = shares[words_of_labels(bags, n_words, facts.labels)] = 0

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from app.core.documents import Content
-from app.text.arrays import Longs
+from app.text.arrays import Ints, Longs
 from app.text.clean.edits import EditedText, Stretch
 from app.text.count.counting import Counted
 from app.text.count.lexicon import CodedSpan, Compounds, Lexicon
@@ -130,6 +130,13 @@ class TextPipeline:
     def form_keys(self, contents: Sequence[Content]) -> tuple[Longs, Longs]:
         """Return the key of each written word that is not ignored, and its document's number."""
         return self._written_words(contents, are_ignored=False)
+
+    def words_in_order(self, texts: Sequence[str]) -> tuple[Ints, Longs]:
+        """Return each span's own outcome, whatever phrase it is in, and where each text starts."""
+        codes, starts = self._codes(texts)
+        is_ignored = self.lexicon.read(codes, starts)[0] == IGNORED
+        outcomes = self.lexicon.rules.phrases.outcomes[codes & SLOT_MASK]
+        return np.where(is_ignored, IGNORED, outcomes), starts
 
     def left_out(self, text: str) -> list[Stretch]:
         """Return where the `ignored` tokens are, but for numbers."""

@@ -22,6 +22,7 @@ from app.models.analyzer import Vectors
 from app.models.schemas import ModelSettings, TrainingOptions
 from app.models.trained import Trained
 from app.tagging.vectors import StoredVectors
+from app.text.function_words import FUNCTION_WORDS_SAMPLE, function_shares
 from app.text.language.detection import detect
 from app.text.learn.learning import Learned, learn_pipeline
 from app.text.learn.stock.chats import RowSample
@@ -92,6 +93,7 @@ class Dataset:
     document_texts: NDArray[np.intp]  # each document's text, as `training_index` numbers them
     counts: csr_array  # training documents x words
     wording: csr_array | None  # for short texts: training documents x words and pairs as written
+    filler: NDArray[np.float64]  # for each word, how surely it is a function word
     encoded: CorpusVectors | None  # None for words only
     held_out: Counted  # these shaped neither the vocabulary nor the topics
     held_out_documents: Bags  # the same texts, or their passages
@@ -211,6 +213,7 @@ def prepare(
     encoded = None
     if stored and found.vectors is not None:
         encoded = CorpusVectors(stored.encoder, found.vectors)
+    is_in_sample = rows.digests[training.rows].argsort().argsort() < FUNCTION_WORDS_SAMPLE
     return Dataset(
         pipeline,
         tags_several,
@@ -218,6 +221,7 @@ def prepare(
         found.texts,
         found.counts,
         found.wording,
+        function_shares(pipeline, rows.contents(training.select(is_in_sample))),
         encoded,
         held_out_counts,
         held_out_documents,

@@ -50,6 +50,7 @@ def fit(
             counts,
             vectors=vectors if dataset.encoded else None,
             wording=wording,
+            filler=dataset.filler,
             distinct=True,
             callback=lambda step: report(step.fraction),
             **steering,

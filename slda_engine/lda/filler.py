@@ -36,8 +36,17 @@ LONG_WORDS = 50  # distinct ones, in the mean document
 _LABEL_LIFT, _LABEL_DEVIATIONS = 1.5, 5
 
 
-def filler_shares(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
+def filler_shares(
+    bags: Bags, n_words: int, seed: int, tick: Tick, known: Floats | None = None
+) -> Floats:
     """V: the share of each word's tokens that are spike before anything is sampled."""
+    if known is None or not known.any() or (known[bags.words] == 1).all():
+        return _by_spread(bags, n_words, seed, tick)
+    rest = bags.with_counts(bags.counts * (1 - known[bags.words]))
+    return 1 - (1 - known) * (1 - _by_spread(rest, n_words, seed, tick))
+
+
+def _by_spread(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
     shares = np.zeros(n_words)
     random = np.random.default_rng(seed)
     counts = bags.take(random.permutation(bags.n_documents)[:_SAMPLE]).to_matrix(n_words)

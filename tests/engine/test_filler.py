@@ -1,6 +1,7 @@
 """The spike finds filler by its spread, with no list."""
 
 import numpy as np
+import pytest
 from scipy import sparse
 
 from slda_engine import SparseLDA
@@ -47,6 +48,17 @@ def test_long_texts_that_are_a_fifth_filler_keep_their_content():
 def test_a_seed_word_is_never_filler():
     model = SparseLDA(8, effort=0.2).fit(PLANTED.counts, seed_words=[[3]])
     assert model.beta_[0, 3] > 0.01
+
+
+def test_known_filler_stays_out_of_the_topics_unless_it_is_a_seed_or_all_there_is():
+    first, second = PLANTED.parameters.beta.argmax(axis=1)[:2].tolist()
+    known = np.isin(np.arange(1000), [first, second])
+    model = SparseLDA(8, effort=0.2).fit(PLANTED.counts, filler=known, seed_words=[[second]])
+    assert not model.beta_[:, [first]].nnz and model.beta_[0, second] > 0.01
+    assert SparseLDA(8, effort=0.1).fit(PLANTED.counts, filler=np.ones(1000)).beta_.nnz
+    for bad in (known[1:], 2 * known):
+        with pytest.raises(ValueError, match="filler must hold a share from 0 to 1"):
+            SparseLDA(8).fit(PLANTED.counts, filler=bad)
 
 
 def test_a_document_of_filler_alone_does_no_harm():

@@ -49,8 +49,9 @@ def test_bank_questions_land_with_their_labels(
     assert is_right[[bool(row["slda_unsure"]) for row in tagged]].mean() < 0.5
 
 
-def test_without_a_list_the_spike_takes_the_stop_words(sqlite_api, corpus_rows):
-    corpus = sqlite_api.upload([row["text"] for row in corpus_rows("bbc")])
+@pytest.mark.parametrize("name", ["bbc", "banking77-test"])
+def test_without_a_list_the_spike_takes_the_stop_words(name, sqlite_api, corpus_rows):
+    corpus = sqlite_api.upload([row["text"] for row in corpus_rows(name)])
     model = sqlite_api.train(corpus, 20, preprocessing={"stop_words": False})
     topics = ok(sqlite_api.get(f"/v1/models/{model}/topics?top_n=10"))["items"]
     words = [entry["word"].lower() for topic in topics for entry in topic["words"]]
