@@ -56,6 +56,8 @@ PARTS = (
     "findings",
     "subjects",
     "subjects_scale",
+    "alerts",
+    "airlines",
 )
 SETTINGS = ("free", "names", "coded", "words", "peers", "one-idea")
 

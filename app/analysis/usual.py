@@ -17,9 +17,10 @@ LEAST_PERIODS = 3
 # So that a true doubling is seldom missed by chance, and a busy weekday seldom passes for one.
 DOUBLING = 1.8
 
-_OUTLYING = 3.5  # deviations
+_OUTLYING = 3.2  # deviations
+_RECENT = 7  # periods
 _MAD = 0.6745  # of a standard normal
-_CLEAR_WEEKDAY = 3.0  # deviations, by which a series must pass its usual share on one weekday
+_CLEAR = 3.0  # deviations, by which a weekday or a fall must differ from the usual
 # Before any is measured, counts have twice Poisson's variance, and all rows swing by a tenth more.
 _DISPERSION, _SWING = 2.0, 0.1
 _LEAST_PRIOR, _MOST_PRIOR = 4.0, 100.0  # degrees of freedom
@@ -42,28 +43,41 @@ def usual_total(
     totals: Floats, weekdays: NDArray[np.int64], weekday: int
 ) -> tuple[Expected, NDArray[np.bool_]]:
     """The rows of one more period, and which of these were ordinary. Weeks all have weekday 0."""
-    alike = weekdays[:, None] == weekdays
-    # Of two, the higher is taken, since a holiday must not make the next week an alarm.
-    middle = _middle(totals[:, None], alike)
+    is_ordinary = _are_ordinary(totals, weekdays, weekday)
+    kept, days = totals[is_ordinary] + 0.5 / is_ordinary.sum(), weekdays[is_ordinary]
+    expected = _like(kept, np.zeros_like(days), 0)
+    if (days == weekday).any():
+        own = _like(kept, days, weekday)
+        # Where the days show no rhythm, all of them say more than this weekday's few.
+        has_rhythm = own.variance / own.mean < expected.variance / expected.mean
+        least = np.median(kept) if (days == weekday).sum() == 1 else 0  # It may be a holiday.
+        mean = np.maximum(own.mean, least if has_rhythm else expected.mean)
+        chosen = own if has_rhythm else expected
+        expected = Expected(mean, chosen.variance / chosen.mean * mean, chosen.freedom)
+    return expected, is_ordinary
+
+
+def _are_ordinary(totals: Floats, weekdays: NDArray[np.int64], weekday: int) -> NDArray[np.bool_]:
+    alike, is_asked = weekdays[:, None] == weekdays, weekdays == weekday
     has_peers = alike.sum(axis=1) > 1
+    higher, lower = _middle(totals[:, None], alike), -_middle(-totals[:, None], alike)
+    # Of this weekday's middle two, the higher counts: a holiday must not make the next an alarm.
+    middle = np.where(is_asked, higher, np.clip(np.median(totals), lower, higher))
     off = np.abs(_deviations(totals, np.where(has_peers, middle, np.median(totals))))
     n_medians = max(len(set(weekdays[has_peers].tolist())), 1)  # Those are off by nothing.
     typical = np.sort(off)[(len(off) + n_medians - 1) // 2]
     spread = np.maximum(typical / _MAD, np.sqrt(_DISPERSION + _SWING**2 * middle))
-    is_ordinary = (off <= _OUTLYING * spread) | (~has_peers & (weekdays == weekday))
-    kept, days = totals[is_ordinary] + 0.5 / is_ordinary.sum(), weekdays[is_ordinary]
-    n_alike = int((days == weekday).sum())
-    means = np.bincount(days, kept)[days] / np.bincount(days)[days]
-    freedom = len(kept) - len(set(days.tolist()))
-    if not n_alike:  # Then any weekday may be like it.
-        means, freedom = np.full(len(kept), kept.mean()), len(kept) - 1
-    mean = kept[days == weekday].mean() if n_alike else kept.mean()
-    if n_alike == 1:
-        mean = max(mean, np.median(kept))
-    prior = _LEAST_PRIOR * (_DISPERSION + _SWING**2 * mean)
-    dispersion = (((kept - means) ** 2 / means).sum() + prior) / (freedom + _LEAST_PRIOR)
-    variance = max(dispersion, 1) * mean * (1 + 1 / (n_alike or len(kept)))
-    return Expected(*np.array([[mean], [variance], [freedom + _LEAST_PRIOR]])), is_ordinary
+    return np.asarray((off <= _OUTLYING * spread) | (~has_peers & is_asked))
+
+
+def _like(totals: Floats, kinds: NDArray[np.int64], kind: int) -> Expected:
+    """One more period of that kind. The spread is measured within every kind."""
+    means = np.bincount(kinds, totals)[kinds] / np.bincount(kinds)[kinds]
+    own, freedom = totals[kinds == kind], len(totals) - len(set(kinds.tolist())) + _LEAST_PRIOR
+    prior = _LEAST_PRIOR * (_DISPERSION + _SWING**2 * own.mean())
+    dispersion = max((((totals - means) ** 2 / means).sum() + prior) / freedom, 1)
+    mean = own.mean() * _recent_level(totals[-_RECENT:].sum(), means[-_RECENT:].sum(), dispersion)
+    return Expected(*np.array([[mean], [dispersion * mean * (1 + 1 / len(own))], [freedom]]))
 
 
 @dataclass(frozen=True)
@@ -80,13 +94,16 @@ class Shares:
         """From periods x S. A series that is always high on the `is_alike` days gets theirs."""
         out_of = np.broadcast_to(out_of, counts.shape)
         has_rows = out_of > 0
-        off = _deviations(counts, _middle(counts / np.maximum(out_of, 1), has_rows) * out_of)
+        middle = _middle(counts / np.maximum(out_of, 1), has_rows)
+        # In deviations of a binomial count, on the scale that makes those of any share alike.
+        angles = np.arcsin(np.sqrt((np.array([counts, middle * out_of]) + 0.375) / (out_of + 0.75)))
+        off = 2 * np.sqrt(out_of + 0.5) * (angles[0] - angles[1])
         spread = np.median(np.abs(off), axis=0) / _MAD
         off /= np.maximum(spread, max(np.median(spread), np.sqrt(_DISPERSION)))
         groups = np.zeros(counts.shape, np.bool_)
         if 1 < (n_alike := is_alike.sum()) < len(counts):
             lower = -_middle(-off, is_alike[:, None])
-            groups = is_alike[:, None] & (lower * np.sqrt(n_alike) > _CLEAR_WEEKDAY)
+            groups = is_alike[:, None] & (lower * np.sqrt(n_alike) > _CLEAR)
         kept = has_rows & (np.abs(off) <= _OUTLYING)
         usual, _ = _share(counts, out_of, kept)
         means = usual * out_of
@@ -116,6 +133,13 @@ class Shares:
         mean = self.shares / rest * np.maximum(others, 1)
         error = 1 + np.maximum(others, 1) / (rest * self.n_rows)
         return Expected(mean, self.dispersions * mean / rest * error, self.freedom)
+
+
+def _recent_level(recent: float, usual: float, dispersion: float) -> float:
+    """A stream may grow or shrink for good. A fall must be clearer, or it would raise alarms."""
+    change = recent / usual - 1
+    by_chance = dispersion / usual * (1 if change > 0 else _CLEAR**2)
+    return 1 + change * max(1 - by_chance / max(change**2, 1e-9), 0)
 
 
 def _middle(values: Floats, chosen: NDArray[np.bool_]) -> Floats:

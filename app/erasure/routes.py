@@ -25,6 +25,7 @@ from app.jobs import queue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.erasing.tracking import ErasedRow
 from app.tagging.blanking import drop_assignments_of_deleted_corpora
+from app.watches.erasing import delete_alerts
 
 router = api_router("Corpora")
 
@@ -78,6 +79,7 @@ def delete_corpus(context: Ctx, corpus_id: str) -> None:
             corpus.hidden = True
             records.clear_messages(session, corpus)
             records.clear_searches(session, corpus_id, range(corpus.version + 1))
+            delete_alerts(session, corpus_id)
             writer.seize(session)
         owe_wipe(db)
         records.clear_listed_passages(db, corpus_id)

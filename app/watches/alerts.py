@@ -9,6 +9,7 @@ from app.core.errors import Problem
 from app.core.storage.database import find
 from app.corpora.values.periods import Unit, first_day, label
 from app.models.store import read_codebook
+from app.text.contacts import masked
 from app.watches.schemas import AlertPeriodReply, AlertReply, DeliveryReply
 from app.watches.tables import Alert, Delivery, Watch
 
@@ -45,6 +46,7 @@ class AlertReplies:
             | {
                 "name": self._name(alert),
                 "column": watch.column,
+                "group": alert.group and masked(alert.group),
                 "periods": periods,
                 "quotes": alert.quotes or [],
                 "delivery": alert.delivery and _delivery(alert.delivery),

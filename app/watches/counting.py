@@ -38,13 +38,11 @@ class Counts:
         self._weekdays = self.numbers % 7 * (watch.period == "day")
         self.is_full = full_periods(np.bincount(places).astype(np.float64))
 
-        tagged, negative = (
-            tagging.membership(),
-            tagging.membership(tags=tagging.of_tone("negative")),
-        )
+        tagged = tagging.membership()
+        negative = tagging.membership(tags=tagging.of_tone("negative"))
         self.topics = [None, *(topic for topic, _ in tagged.series.keys)]  # by series
         self._tables: dict[Kind, csr_array] = {
-            "rise": hstack([csr_array(tagged.covered[:, None]), tagged.matrix], "csr"),
+            "rise": hstack([csr_array(tagging.current[:, None]), tagged.matrix], "csr"),
             "negative": hstack([csr_array(negative.has_any[:, None]), negative.matrix], "csr"),
         }
         self.groups: dict[str | None, Rows] = {None: np.flatnonzero(is_dated)}

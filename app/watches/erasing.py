@@ -1,9 +1,10 @@
 """Takes erased rows out of alerts."""
 
 import numpy as np
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app.watches.tables import alerts_with_rows
+from app.watches.tables import Alert, alerts_with_rows
 
 
 def erase_from_alerts(session: Session, corpus_id: str, serials: list[int]) -> None:
@@ -16,3 +17,8 @@ def erase_from_alerts(session: Session, corpus_id: str, serials: list[int]) -> N
             alert.periods = [period for period in alert.periods if period.n_documents]
             if not alert.periods:
                 session.delete(alert)
+
+
+def delete_alerts(session: Session, corpus_id: str) -> None:
+    """As soon as the corpus is hidden, since its rows may take a while to go."""
+    session.execute(delete(Alert).filter_by(corpus_id=corpus_id))

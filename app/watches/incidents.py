@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from app.codebook.spelling import name_key
 from app.core.storage.columns import new_id, now
 from app.watches.counting import Counts
+from app.watches.signals import LASTING_CHANCE
 from app.watches.subjects import Subject, rows_of
 from app.watches.tables import Alert, AlertPeriod, Kind
 
@@ -19,11 +20,15 @@ _SAME_SUBJECT = 1 / 3  # of the smaller one's rows
 
 
 class _Finding(NamedTuple):
-    is_rise: bool  # so that they sort: a topic that both rises and turns is told as negative
     p_value: float
     kind: Kind
     topic: int | None
     group: str | None
+
+    @property
+    def order(self) -> tuple[bool, bool, float]:
+        """What may explain others is first. A topic that rises and turns is told as negative."""
+        return self.kind == "rise", self.topic is not None, self.p_value
 
 
 class Incidents:
@@ -35,24 +40,24 @@ class Incidents:
         self._serials = counts.tagging.assignments.serials
 
     def catch_up(self) -> None:
-        """Counts alerts again that an erasure has touched, or that another version made."""
+        """Counts alerts again whose rows were erased or replaced, or that another version made."""
         model_id = self._tagging.model.id
         for alert in self.alerts:
+            has_lost_rows = not np.isin(alert.serials, self._serials).all()
             if alert.kind == "new_subject":
-                if not np.isin(alert.serials, self._serials).all():  # Rows have been replaced.
+                alert.model_id = model_id
+                if has_lost_rows:
                     self._record_subject(alert, alert.serials, None)
                     alert.subject_name = None
-            elif alert.model_id != model_id or alert.quotes is None:
+            elif alert.model_id != model_id or alert.quotes is None or has_lost_rows:
                 if alert.model_id != model_id and alert.topic is not None:
-                    if (topic := self._topic_of(alert.serials)) is None:
+                    if (topic := self._topic_of(alert)) is None:
                         alert.ongoing = False  # It keeps its version's figures.
                         continue
                     alert.topic, alert.quotes = topic, None
                 alert.model_id = model_id
                 for number in [period.number for period in alert.periods]:
                     self._record(alert, number)
-        for alert in self.alerts:
-            alert.model_id = model_id if alert.kind == "new_subject" else alert.model_id
 
     def add_subject(self, subject: Subject) -> None:
         def is_same(alert: Alert) -> bool:
@@ -65,6 +70,8 @@ class Incidents:
         if alert := next(known, None):
             earlier = alert.serials[~np.isin(alert.serials, subject.serials)]
             self._record_subject(alert, np.r_[subject.serials, earlier], subject.p_value)
+        elif subject.is_a_topic:  # It is told as that topic's rise.
+            return
         else:
             alert = self._new("new_subject", None, None)
             self._record_subject(alert, subject.serials, subject.p_value)
@@ -77,15 +84,13 @@ class Incidents:
         for alert in self._counted():
             if self._distance(alert, at) > _REACH:
                 continue
-            key, signal = (
-                (alert.topic, alert.group),
-                counts.signals(alert.group, at).get(alert.kind),
-            )
+            key = alert.topic, alert.group
+            signal = counts.signals(alert.group, at).get(alert.kind)
             lasts = signal and signal.lasts[counts.topics.index(alert.topic)]
             if alert.period(number) or (lasts and key not in open_ones):
                 self._record(alert, number)
                 open_ones.add(key)
-        findings = sorted(self._findings(at), key=lambda each: each[:2]) if may_begin else []
+        findings = sorted(self._findings(at), key=lambda each: each.order) if may_begin else []
         for finding in self._at_one_level(findings, open_ones, at):
             if (key := (finding.topic, finding.group)) not in open_ones:
                 open_ones.add(key)
@@ -95,9 +100,8 @@ class Incidents:
 
     def close(self) -> None:
         for alert in (*self._counted(), *(a for a in self.alerts if a.kind == "new_subject")):
-            if alert.periods:
-                last = self._counts.place(alert.periods[-1].number)
-                alert.ongoing = self._counts.newest - last < _REACH
+            high = (each.number for each in alert.periods if each.p_value <= LASTING_CHANCE)
+            alert.ongoing = any(self._counts.newest - self._counts.place(n) < _REACH for n in high)
 
     def _counted(self) -> list[Alert]:
         """Those of a series that this version has."""
@@ -118,7 +122,7 @@ class Incidents:
                 for series in np.flatnonzero(signal.begins).tolist():
                     topic = self._counts.topics[series]
                     if topic is None or not self._tagging.model.codebook[topic].hidden:
-                        yield _Finding(kind == "rise", signal.p_values[series], kind, topic, group)
+                        yield _Finding(signal.p_values[series], kind, topic, group)
 
     def _at_one_level(
         self, findings: list[_Finding], open_ones: set[tuple[int | None, str | None]], at: int
@@ -137,23 +141,26 @@ class Incidents:
                 yield finding
 
     def _is_told(self, alert: Alert) -> bool:
-        """Rows have several tags, and a new subject's go under some topic."""
+        """Rows have several tags, a new subject's go under a topic, and a group's swell all."""
         [own] = alert.periods
         for other in self.alerts:
             is_topic = None not in (alert.topic, other.topic) and other.group == alert.group
-            may_tell = other is not alert and (is_topic or other.kind == "new_subject")
-            if may_tell and (its := other.period(own.number)):
+            is_part = alert.group is None and other.group is not None and other.topic is None
+            may_tell = is_topic or is_part or other.kind == "new_subject"
+            if may_tell and other is not alert and (its := other.period(own.number)):
                 n_shared = np.isin(own.serials, its.serials).sum()
                 if n_shared >= _TOLD_SHARE * (own.n_documents - own.expected):
                     return True
         return False
 
-    def _topic_of(self, serials: NDArray[np.int32]) -> int | None:
-        """The topic that has most of these rows now, whatever edit or training made it."""
-        everywhere = self._tagging.membership()
-        here = self._tagging.membership(rows=np.isin(self._serials, serials))
-        best = int((here.shares - everywhere.shares).argmax())
-        return here.series.keys[best][0] if here.shares[best] > 0.5 else None
+    def _topic_of(self, alert: Alert) -> int | None:
+        """Its own if that has most of its rows still, or else the one that has them now."""
+        here = self._tagging.membership(rows=np.isin(self._serials, alert.serials))
+        excess = here.shares - self._tagging.membership().shares
+        holders = {here.series.keys[at][0]: excess[at] for at in np.flatnonzero(here.shares > 0.5)}
+        if alert.topic in holders:
+            return alert.topic
+        return max(holders, key=holders.__getitem__, default=None)
 
     def _new(self, kind: Kind, topic: int | None, group: str | None) -> Alert:
         alert = Alert(

@@ -13,16 +13,16 @@ from app.watches.tables import Kind
 
 ALL_ROWS = 0
 # The chance of a false alert in one period, which a watch's series divide among them.
-CHANCE = 0.6 / 30
+CHANCE = 0.8 / 30
 
 _HISTORY = 42  # periods
 _STRAY = 0.05  # of the median period's rows: one with fewer is a gap in the stream
-_OF_ALL_ROWS = 0.1  # their part of the chance
+_OF_ALL_ROWS, _OF_A_DOUBLING = 0.1, 0.5  # parts of the chance; few streams double by chance
 _SECOND_TEST = 0.1  # of a series' chance, for its share and for its tone
 _LEAST_RATIO, _LEAST_EXCESS = 1.5, 8
-_LEAST_TURN = 0.15  # in the share that is negative
+_LEAST_TURN, _LEAST_TURN_OF_ALL = 0.15, 0.1  # in the share that is negative
 _OWN_CAUSE = 1e-3  # the chance of a share, under which a topic has not just risen with the rest
-_LASTING_CHANCE, _LASTING_RATIO = 0.05, 1.25
+LASTING_CHANCE, _LASTING_RATIO = 0.05, 1.25
 _MOST_TURNED = 3  # topics; more are one incident of all rows
 
 
@@ -68,14 +68,18 @@ class Stream(NamedTuple):
         p_values = np.minimum(of_count, of_share / _SECOND_TEST)
         ratio = _LEAST_RATIO if is_alike.any() else DOUBLING
         begins = (p_values <= chances) & _passes(counts, expected, ratio)
+        begins[:1] |= (p_values[:1] <= chance * _OF_A_DOUBLING) & _passes(
+            counts[:1], total.mean, DOUBLING
+        )
         # A topic that only rose with the rest is part of their incident, and the reverse.
         excess = (counts - expected)[1:]
-        has_company = total.chance(counts[ALL_ROWS] - excess) <= _OWN_CAUSE
+        least = LASTING_CHANCE if begins[ALL_ROWS] else _OWN_CAUSE
+        has_company = total.chance(counts[ALL_ROWS] - excess) <= least
         begins[1:] &= ~has_company | (of_share[1:] <= _OWN_CAUSE)
         if begins[1:].any():
             rest = counts[:1] - excess @ begins[1:]
             begins[:1] &= (total.chance(rest) <= _OWN_CAUSE) & _passes(rest, total.mean, ratio)
-        lasts = (p_values <= _LASTING_CHANCE) & (counts >= _LASTING_RATIO * expected)
+        lasts = (p_values <= LASTING_CHANCE) & (counts >= _LASTING_RATIO * expected)
         found: dict[Kind, Signal] = {"rise": Signal(counts, expected, p_values, begins, lasts)}
         if self.negatives.any():
             tones = Shares.of(self.negatives[before], history, is_alike)
@@ -94,13 +98,14 @@ def _turned(
     p_values = tones.beside(counts - negatives).chance(negatives)
     turn = (negatives - expected) / np.maximum(counts, 1)
     begins = (p_values <= _SECOND_TEST * chances) & (turn >= _LEAST_TURN)
+    begins[:1] = (p_values[:1] <= chances[:1]) & (turn[:1] >= _LEAST_TURN_OF_ALL)
     begins &= negatives - np.maximum(expected, tones.shares * usual) >= _LEAST_EXCESS
     n_topics = begins[1:].sum()
     if begins[ALL_ROWS] and n_topics > _MOST_TURNED:
         begins[1:] = False
     elif n_topics:
         begins[ALL_ROWS] = False
-    lasts = (p_values <= _LASTING_CHANCE) & (turn >= _LEAST_TURN / 2)
+    lasts = (p_values <= LASTING_CHANCE) & (turn >= _LEAST_TURN / 2)
     return Signal(negatives, expected, p_values, begins, lasts)
 
 

@@ -24,6 +24,7 @@ class Subject(NamedTuple):
     name: str
     quotes: list[str]
     p_value: float
+    is_a_topic: bool
     serials: NDArray[np.int64]  # the most typical first
 
 
@@ -38,9 +39,9 @@ def find_subjects(counts: Counts, watch: Watch, stage: Stage) -> list[Subject] |
     if Sides(old, new).obstacle:
         return []
     return [
-        Subject(subject.name, subject.quotes, subject.p_value, members.serials)
-        for subject, members in list_subjects(sides, search(Sides(old, new), stage))
-        if subject.p_value <= _CHANCE and not subject.is_a_topic  # A topic is told as a rise.
+        Subject(each.name, each.quotes, each.p_value, each.is_a_topic, members.serials)
+        for each, members in list_subjects(sides, search(Sides(old, new), stage))
+        if each.p_value <= _CHANCE
     ]
 
 

@@ -72,7 +72,7 @@ def send(address: str, secret: str, message_id: str, body: bytes, allowed: list[
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return Outcome("The receiver's certificate is not trusted.")
         return Outcome("The receiver could not be reached.")
-    except (httpx.HTTPError, httpx.InvalidURL):  # Their messages may quote what the host sent.
+    except (httpx.HTTPError, OSError, ValueError):  # Their messages may quote what the host sent.
         return Outcome("The receiver broke off, or did not answer in HTTP.")
     if reply.is_success:
         return Outcome(None, reply.status_code)

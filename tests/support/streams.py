@@ -14,7 +14,7 @@ from tests.support.tickets import THEMES
 
 MONDAY = date(2024, 1, 1)
 USUAL = 12  # rows of each theme a day
-N_DAYS = 14  # before the watch
+N_DAYS = 8  # before the watch
 
 
 def day(number, *, shop=None, **counts):
@@ -59,7 +59,7 @@ def raise_alert(api, model_id, **fields):
 
 
 class Stream:
-    """Two ordinary weeks, and a model of them."""
+    """Some ordinary days, and a model of them."""
 
     def __init__(self, api):
         self.api = api
@@ -79,6 +79,10 @@ class Stream:
     def alerts(self):
         check_watches(self.api)
         return ok(self.api.get("/v1/alerts", params={"watch_id": self.watch_id}))["items"]
+
+    def topic(self, word):
+        reply = self.api.post(f"/v1/models/{self.model_id}/infer", json={"documents": [word]})
+        return ok(reply)["results"][0]["tags"][0]["topic"]
 
     def state(self):
         return ok(self.api.get(f"/v1/watches/{self.watch_id}"))

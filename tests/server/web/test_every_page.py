@@ -40,7 +40,7 @@ def awkward_routes(sqlite_api):
     views = ["", "topics/0", "read", f"read?topic=0&document={quote(AWKWARD)}1", "trends"]
     views += [f"trends?by=column:{quote(AWKWARD)}", "downloads", "manage", "review", "history"]
     views += [f"workbench?topic=0&where={quote(f'{AWKWARD}:{AWKWARD}')}", "workbench"]
-    views += ["priorities", "compare", "report"]
+    views += ["priorities", "compare", "report", "alerts"]
     routes = ["", f"corpora/{corpus}", f"upload?corpus={corpus}"]
     return [*routes, *(f"models/{model}/{view}" for view in views)], f"searches/{search['id']}"
 

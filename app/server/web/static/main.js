@@ -3,6 +3,7 @@
 import { needing, refresh, startRouter } from "./core/router.js";
 import { askForKey, signOut } from "./core/session.js";
 import { refuseStrayDrops } from "./parts/dropzone.js";
+import { alertsView } from "./views/alerts/page.js";
 import { corpusPage } from "./views/corpus/page.js";
 import { changesView } from "./views/findings/changes.js";
 import { compareView } from "./views/findings/compare.js";
@@ -47,6 +48,7 @@ startRouter({
   "/models/:id/history": modelPage("Workbench", historyView),
   "/models/:id/read": modelPage("Reader", readerView),
   "/models/:id/trends": modelPage("Trends", trendsView),
+  "/models/:id/alerts": modelPage("Alerts", alertsView),
   "/models/:id/downloads": modelPage("Downloads", downloadsView),
   "/models/:id/manage": modelPage("Manage", manageView),
 });

@@ -54,6 +54,7 @@ export const FIELDS = {
   control: "Hold constant",
   reference: "Against",
   sentiment: "Tone",
+  webhook_url: "Webhook",
 };
 
 export const VALUES = {

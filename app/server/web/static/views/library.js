@@ -13,6 +13,7 @@ import { field } from "../parts/fields.js";
 import { watchedList } from "../parts/job.js";
 import { card, folded, pageHead } from "../parts/layout.js";
 import { empty } from "../parts/states.js";
+import { ongoingAlerts } from "./alerts/ongoing.js";
 import { startUpload } from "./upload/page.js";
 
 const STEPS = [
@@ -24,9 +25,10 @@ const STEPS = [
 /** @type {import("../core/router.js").Page} */
 export async function libraryPage({ signal }) {
   if (!may("read")) return modelOpener(signal);
-  const [models, corpora] = await Promise.all([
+  const [models, corpora, alerts] = await Promise.all([
     getAll("models", CURRENT, signal),
     getAll("corpora", {}, signal),
+    ongoingAlerts(signal),
   ]);
   const aliases = await allAliases(models, signal);
   const noModels = may("write") ? "No models yet. Start by dropping a file." : "No models yet.";
@@ -36,6 +38,7 @@ export async function libraryPage({ signal }) {
     items.length ? entryList(items, describeCorpus) : empty("No corpora yet.");
   return [
     may("write") ? welcome(signal) : pageHead("Library", "Your key can look and download."),
+    alerts,
     h(
       "div.halves",
       card(

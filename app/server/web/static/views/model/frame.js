@@ -37,6 +37,7 @@ const TABS = {
   Workbench: ["/workbench", "read"],
   Reader: ["/read", "infer"],
   Trends: ["/trends", "read"],
+  Alerts: ["/alerts", "read"],
   Downloads: ["/downloads", "read"],
   Manage: ["/manage", "read"],
 };
