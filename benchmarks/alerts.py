@@ -58,7 +58,7 @@ INCIDENTS = {
 }
 
 
-def draw(setting: Setting, n_days: int, seed: int, change: Change) -> Stream:
+def simulate(setting: Setting, n_days: int, seed: int, change: Change) -> Stream:
     """Negative binomial counts, of twice Poisson's variance."""
     random, days = np.random.default_rng(seed), np.arange(setting.n_days + n_days)
     weekdays = (days - days[-1] + (seed if change.weekday is None else change.weekday)) % 7
@@ -78,7 +78,7 @@ def draw(setting: Setting, n_days: int, seed: int, change: Change) -> Stream:
 
 def raised(setting: Setting, n_days: int, seed: int, change: Change) -> list[tuple[str, int]]:
     """A false alert counts on each of its days, though a watch would make one of them."""
-    stream = draw(setting, n_days, seed, change)
+    stream = simulate(setting, n_days, seed, change)
     return [
         (kind, series)
         for at in range(setting.n_days, setting.n_days + n_days)
