@@ -24,7 +24,7 @@ _BEFORE_OTHERS = _words(
 _AFTER_A_VERB = _words("a an the my our your their me us him them it")
 SAY_NOTHING = _words(
     """lot lots bit time times day days week weeks month months year years hour hours minute minutes
-    night nights today product products item items device people
+    night nights today tonight tomorrow yesterday product products item items device people
     person place stuff end part kind sort couple fact new old little big small long better"""
 )
 

@@ -154,7 +154,7 @@ class Subjects:
         held = [saying for saying in self._stock if f" {saying} " in f" {text} "]
         if text in held or ((is_lone or held) and not self._nouns.has_one(text)):
             return _FOR_A_FRAGMENT
-        if phrase.reach < _MIN_REACH:
+        if phrase.reach < _MIN_REACH and self._cues.clues([text]).lean[0] >= 0:  # not "app crashes"
             return _FOR_NARROWING
         return _FOR_A_PHRASE * (len(phrase.senses) > 1)
 
