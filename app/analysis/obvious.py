@@ -19,10 +19,12 @@ _FIRST_WORDS = 3
 # A name of these words alone says how people feel, and not about what.
 _FEELINGS = """overall general experience satisfaction expectation impression praise thank
     appreciation would recommend recommendation likelihood love great bad worst disappointment
-    frustration problem issue fault complaint nothing improve improvement star rating review"""
+    frustration problem issue fault complaint nothing improve improvement star rating review
+    difficulty difficulties"""
 _FEELING_PHRASES = re.compile(
     "intention to return|first impression|buy again|com(e|ing) back|waste of money|no comment|"
-    "overall quality|problem resolution|love the product",
+    "overall quality|problem resolution|love the product|the product overall|if any|"
+    "what could be better",
     re.I,
 )
 _LEAST_OF_A_BRAND = 0.05  # of the rows

@@ -255,6 +255,7 @@ class Subjects:
         credit = (
             _FOR_A_SAID_HEADING * said
             + _FOR_A_COMPLAINT * (heading.lean < 0)
+            + _FOR_PRAISE * (heading.lean > 0)
             + _PER_UNKNOWN_WORD * option.n_unknown * (option.saying < _MIN_SAYING)
             + _FOR_BREADTH * heading.is_broad * topic.breadth
         )
