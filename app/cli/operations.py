@@ -181,13 +181,14 @@ def list_encoders(as_json: AsJson = False) -> None:
             "stored": True,
             "bytes": sum(record.sizes.values()),
             "dimensions": record.id.dimensions,
+            "arithmetic": "int8" if record.recipe.int8 else "float32",
             "sha256": record.id.sha256,
             "languages": record.languages,
         }
         for record in records
     ]
     stored = {record.id.name for record in records}
-    unknown = dict.fromkeys(("bytes", "dimensions", "sha256", "languages"))
+    unknown = dict.fromkeys(("bytes", "dimensions", "arithmetic", "sha256", "languages"))
     items += [
         {"name": name, "allowed": True, "stored": False, **unknown}
         for name in allowed

@@ -24,6 +24,8 @@ def int8_copies(published: EncoderFiles, sha256: str) -> list[EncoderFiles]:
     files = published.files
     try:
         tensors = read_safetensors(files[WEIGHTS]) if WEIGHTS in files else read_onnx(files[GRAPH])
+    except (MemoryError, ModuleNotFoundError):
+        raise
     except Exception:  # The errors of ONNX, protobuf and NumPy have no other base in common.
         return []
     arrays = convert(tensors)

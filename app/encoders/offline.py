@@ -25,10 +25,10 @@ def fetch_encoder(
     entries = [*filter(is_folder, allowed), *(name for name in allowed if name == id.name)]
     for entry in entries if given is None else [given]:
         try:
-            bundle = with_hash(assemble(_source(id, entry), None), id.sha256)
-            if bundle is None:
-                raise Unusable("its files differ from those that the model was trained with")
             with needing_extra(id.name):
+                bundle = with_hash(assemble(_source(id, entry), None), id.sha256)
+                if bundle is None:
+                    raise Unusable("its files differ from those that the model was trained with")
                 encoder = try_out(bundle)
         except (Unavailable, Unusable) as error:
             why = error.reason if isinstance(error, Unavailable) else error

@@ -43,6 +43,7 @@ class Record(BaseModel):
     recipe: Recipe
     sizes: dict[str, int]
     owner_id: str
+    refuses_copy: bool = False  # It was tried, so no later training need try again.
 
 
 def list_records(db: Database) -> list[Record]:
@@ -74,7 +75,13 @@ def read_bundle(db: Database, record: Record) -> EncoderFiles | None:
     return bundle if bundle.sha256() == record.id.sha256 else None
 
 
-def keep(db: Database, id: EncoderId, languages: list[str] | None, bundle: EncoderFiles) -> Record:
+def keep(
+    db: Database,
+    id: EncoderId,
+    languages: list[str] | None,
+    bundle: EncoderFiles,
+    refuses_copy: bool = False,
+) -> Record:
     """Make this the newest encoder of its name. It takes the place of a damaged copy."""
     found = find_by_hash(db, id.sha256)
     damaged = found.owner_id if found and read_bundle(db, found) is None else None
@@ -95,6 +102,7 @@ def keep(db: Database, id: EncoderId, languages: list[str] | None, bundle: Encod
         record = Record(
             id=id, languages=languages, recipe=bundle.recipe, sizes=sizes, owner_id=owner_id
         )
+        record.refuses_copy = refuses_copy or any(twin.refuses_copy for twin in twins)
         _publish(session, record)
     for spare in {written, damaged or written} - {owner_id}:
         delete_blobs(db.write, spare)
@@ -153,37 +161,49 @@ def add_encoder(context: Context, source: EncoderSource, report: Report | None =
 
         languages = read_languages(source)
         bundle = assemble(source, report)
-    return fastest(context, _try_and_keep(context, source.name, languages, bundle), bundle)
+    return _keep_with_copy(context, source.name, languages, bundle)
 
 
-def fastest(context: Context, record: Record, bundle: EncoderFiles | None = None) -> Record:
-    """Return the encoder's 8-bit copy if it can have one. The original stays, for older models."""
-    if record.recipe.int8:
+def fastest(context: Context, record: Record) -> Record:
+    """Return a stored encoder's 8-bit copy, which is made if it can be, or else the encoder."""
+    if record.recipe.int8 or record.refuses_copy:
         return record
-    with explained(record.id.name):
-        from app.encoders.conversion import closest, int8_copies
-
-        for other in list_records(context.db):
-            is_copy = other.recipe.int8 and other.recipe.int8.source == record.id.sha256
-            if is_copy and (copy := read_bundle(context.db, other)):
-                return _try_and_keep(context, record.id.name, record.languages, copy)
-        bundle = bundle or read_bundle(context.db, record)
-        copies = int8_copies(bundle, record.id.sha256) if bundle else []
-        if copies and (copy := closest(copies, load_encoder(context, record.id))):
-            return _try_and_keep(context, record.id.name, record.languages, copy)
-    return record
+    bundle = read_bundle(context.db, record)
+    return _keep_with_copy(context, record.id.name, record.languages, bundle) if bundle else record
 
 
-def _try_and_keep(
+def _keep_with_copy(
     context: Context, name: str, languages: list[str] | None, bundle: EncoderFiles
 ) -> Record:
+    """The original stays too, for older models and their files."""
+    id, encoder = _tried(context, name, bundle)
+    with explained(name):
+        copy = _copy_of(context.db, bundle, id.sha256, encoder)
+    original = keep(context.db, id, languages, bundle, refuses_copy=copy is None)
+    return keep(context.db, _tried(context, name, copy)[0], languages, copy) if copy else original
+
+
+def _copy_of(
+    db: Database, bundle: EncoderFiles, sha256: str, encoder: "Encoder"
+) -> EncoderFiles | None:
+    from app.encoders.conversion import closest, int8_copies
+
+    for record in list_records(db):
+        if record.id.sha256 == sha256 and record.refuses_copy:
+            return None
+        is_copy = record.recipe.int8 and record.recipe.int8.source == sha256
+        if is_copy and (copy := read_bundle(db, record)):
+            return copy
+    return closest(int8_copies(bundle, sha256), encoder)
+
+
+def _tried(context: Context, name: str, bundle: EncoderFiles) -> tuple[EncoderId, "Encoder"]:
     with explained(name):
         from app.encoders.assembly import try_out
 
         sha256 = bundle.sha256()
         encoder = context.encoders.get(sha256, lambda: try_out(bundle))
-    id = EncoderId(name=name, sha256=sha256, dimensions=encoder.dimensions)
-    return keep(context.db, id, languages, bundle)
+    return EncoderId(name=name, sha256=sha256, dimensions=encoder.dimensions), encoder
 
 
 @contextmanager
@@ -231,7 +251,7 @@ def _keep_match(
         from app.encoders.conversion import with_hash
 
         match = with_hash(bundle, id.sha256)
-    return match and _try_and_keep(context, name, languages, match)
+    return match and keep(context.db, _tried(context, name, match)[0], languages, match)
 
 
 def _missing(id: EncoderId, failure: str) -> Problem:

@@ -98,8 +98,11 @@ def test_an_import_makes_the_copy(allowing, folder, published, is_stored):
     assert np.array_equal(vectors, fastest_encoder(published).encode(TEXTS))
 
 
-def test_a_network_that_the_copy_does_not_match_stays_as_published(allowing, tmp_path):
+def test_a_network_that_the_copy_does_not_match_stays_as_published(allowing, tmp_path, monkeypatch):
     folder = write_encoder(tmp_path / "wide", width=128)
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
-    assert chosen(allowing(folder)) == id_of(assemble(open_source(str(folder)), None))
+    original = id_of(assemble(open_source(str(folder)), None))
+    assert chosen(allowing(folder)) == original
+    monkeypatch.delattr("app.encoders.conversion.convert")  # It is not tried again.
+    assert chosen(allowing(folder)) == original

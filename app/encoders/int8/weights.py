@@ -34,8 +34,11 @@ def convert(published: Arrays) -> Arrays | None:
             for kind in ("word", "token_type", "position")
         )
         width, wide = words.shape[1], len(published["encoder.layer.0.intermediate.dense.bias"])
-        is_finite = all(np.isfinite(array).all() for array in published.values())
-        if width % BLOCK or wide % BLOCK or not is_finite:
+        if (
+            width % BLOCK
+            or wide % BLOCK
+            or not all(np.isfinite(a).all() for a in published.values())
+        ):
             return None
         shapes = (3 * width, width), (width, width), (wide, width), (width, wide)
         norms = [f"{layer}.{part}output" for layer in layers for part in ("attention.", "")]
