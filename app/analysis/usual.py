@@ -111,8 +111,9 @@ class Shares:
         measured = kept & ~groups
         freedom = np.maximum(measured.sum(axis=0) - 1, 0)
         own = (squares * measured).sum(axis=0) / np.maximum(freedom, 1)
-        is_telling = (freedom > 1) & ((means * (1 - usual)).mean(axis=0) >= _LEAST_MEAN)
-        common, weight = _common_dispersion(own[is_telling], freedom[is_telling])
+        sizes = (means * (1 - usual)).mean(axis=0)
+        is_telling = (freedom > 1) & (sizes >= _LEAST_MEAN)
+        common, weight = _common_dispersion(own[is_telling], freedom[is_telling], sizes[is_telling])
         dispersions = (own * freedom + common * weight) / (freedom + weight)
         # The common dispersion is itself measured, on all the series together.
         weight = min(weight, _LEAST_PRIOR + freedom[is_telling].sum())
@@ -159,10 +160,13 @@ def _share(counts: Floats, out_of: Floats, kept: NDArray[np.bool_]) -> tuple[Flo
     return ((counts * kept).sum(axis=0) + 0.5) / n_rows, n_rows
 
 
-def _common_dispersion(own: Floats, freedom: NDArray[np.int64]) -> tuple[float, float]:
+def _common_dispersion(
+    own: Floats, freedom: NDArray[np.int64], sizes: Floats
+) -> tuple[float, float]:
     """With its weight, which is the greater the less the series differ beyond chance."""
     common = (own @ freedom + _DISPERSION * _LEAST_PRIOR) / (freedom.sum() + _LEAST_PRIOR)
     if len(own) < 3:
         return common, _LEAST_PRIOR
-    excess = np.log(own.clip(0.5)).var(ddof=1) - np.mean(2 / freedom)
+    kurtosis = (1 + 6 * common * max(common - 1, 0)) / (common * sizes)  # a negative binomial's
+    excess = np.log(own.clip(0.5)).var(ddof=1) - np.mean((2 + kurtosis) / freedom)
     return common, float(np.clip(2 / max(excess, 1e-9), _LEAST_PRIOR, _MOST_PRIOR))

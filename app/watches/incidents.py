@@ -149,7 +149,8 @@ class Incidents:
             may_tell = is_topic or is_part or other.kind == "new_subject"
             if may_tell and other is not alert and (its := other.period(own.number)):
                 n_shared = np.isin(own.serials, its.serials).sum()
-                if n_shared >= _TOLD_SHARE * (own.n_documents - own.expected):
+                n_extra = n_shared * (1 - its.expected / its.n_documents)
+                if n_extra >= _TOLD_SHARE * (own.n_documents - own.expected):
                     return True
         return False
 

@@ -77,13 +77,16 @@ class Stream(NamedTuple):
         has_company = total.chance(counts[ALL_ROWS] - excess) <= least
         begins[1:] &= ~has_company | (of_share[1:] <= _OWN_CAUSE)
         if begins[1:].any():
-            rest = counts[:1] - excess @ begins[1:]
-            begins[:1] &= (total.chance(rest) <= _OWN_CAUSE) & _passes(rest, total.mean, ratio)
+            # Topics may share their extra rows, so the other topics' own rise counts too.
+            others = counts[1:] @ ~begins[1:] / max(expected[1:] @ ~begins[1:], 1)
+            rest = np.maximum(counts[:1] - excess @ begins[1:], others * total.mean)
+            begins[:1] &= (total.chance(rest) <= LASTING_CHANCE) & _passes(rest, total.mean)
         lasts = (p_values <= LASTING_CHANCE) & (counts >= _LASTING_RATIO * expected)
         found: dict[Kind, Signal] = {"rise": Signal(counts, expected, p_values, begins, lasts)}
         if self.negatives.any():
             tones = Shares.of(self.negatives[before], history, is_alike)
             found["negative"] = _turned(tones, self.negatives[at], counts, expected, chances)
+            found["negative"].begins[ALL_ROWS] &= not begins.any()  # A rise says more of the cause.
         return found
 
 
@@ -109,5 +112,5 @@ def _turned(
     return Signal(negatives, expected, p_values, begins, lasts)
 
 
-def _passes(counts: Floats, expected: Floats, ratio: float) -> NDArray[np.bool_]:
+def _passes(counts: Floats, expected: Floats, ratio: float = _LEAST_RATIO) -> NDArray[np.bool_]:
     return np.asarray(counts >= np.maximum(ratio * expected, expected + _LEAST_EXCESS))

@@ -43,6 +43,17 @@ def test_twice_the_volume_is_one_alert_even_in_the_first_week():
     assert last_day([*days, [205, 122, 300]]) == [("rise", ALL_ROWS)]
 
 
+def test_twice_the_volume_is_told_beside_topics_that_share_most_of_the_extra_rows():
+    counts = np.array([[300, 30, 30, 100, 100, 100]] * 5 + [[620, 200, 190, 180, 180, 180]], float)
+    stream = Stream(counts, 0 * counts, np.arange(6), np.ones(6, bool))
+    assert np.flatnonzero(stream.signals(5)["rise"].begins).tolist() == [ALL_ROWS, 1, 2]
+
+
+def test_a_flood_of_complaints_on_one_topic_is_one_alert():
+    counts, negatives = [[50, 50, 50]] * 14, [[45, 10, 10]] * 14
+    assert last_day([*counts, [200, 50, 50]], [*negatives, [180, 10, 10]]) == [("rise", 1)]
+
+
 def test_neither_a_holiday_nor_an_incident_moves_what_is_expected():
     days = [[20, 30, 40]] * 21
     days[14], days[17] = [4, 6, 8], [200, 30, 40]
