@@ -120,7 +120,8 @@ def by_topic(report: Report, reply: CompareReply, most: int) -> list[list[Compar
     items: dict[Key, list[Comparison]] = {}
     for item in reply.items:
         items.setdefault(key(item), []).append(item)
-    first: list[Comparison | Priority] = [*clearest(report, reply), *report.ranked.complaints]
+    first: list[Comparison | Priority] = [*clearest(report, reply)]
+    first += worth_telling(report.ranked.complaints)
     order = dict.fromkeys([*map(key, first), *report.topics])
     return [items[topic] for topic in order if topic in items][:most]
 

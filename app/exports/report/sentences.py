@@ -224,6 +224,8 @@ def _largest(report: Report) -> Iterator[Sentence]:
     named = [item for item in worth_telling(ranked.topics) if item.name]
     if (top := named[:_LARGEST]) and (report.themes or not _leads_with_tone(report)):
         start = f"The largest {ranked.level}s are " if top[1:] else f"The one {ranked.level} is "
+        if top != [item for item in ranked.topics if item.name][: len(top)]:
+            start = f"General remarks aside, {start.lower()}"
         yield [start, *_with_shares(top), "."]
 
 
@@ -357,7 +359,11 @@ def _absences(report: Report) -> Iterator[Sentence]:
     has_moved = report.new_subjects or ranked.surges or moved(ranked.topics + ranked.complaints)
     if report.trends and not (has_moved or any(clearest(report, t.reply) for t in report.trends)):
         absent.append([f"a {ranked.by} that stands out"])
-    differing = {each.reply.column for each in report.differences if differs(report, each)}
+    differing = {
+        each.reply.column
+        for each in report.differences
+        if differs(report, each) or clearest(report, each.reply)
+    }
     alike = {
         reply.column: f"a difference{f' in {TONES[tone][0].lower()}' * bool(tone)} by "
         for reply, tone, _ in report.differences

@@ -22,6 +22,7 @@ from app.exports.report.content import Compared, Report, Scored, key
 from app.exports.report.method import for_analysts, how_to_read, scope
 from app.exports.report.sentences import (
     TONES,
+    because,
     headlines,
     list_order,
     list_titles,
@@ -44,7 +45,7 @@ from app.exports.report.sheet import (
 )
 from app.exports.report.wording import amount, as_text, column, own, period
 
-_BARS, _RANKED_BARS, _COMPARED_TOPICS = 30, 12, 8
+_BARS, _RANKED_BARS, _COMPARED_TOPICS = 20, 10, 8
 _NAME, _FIGURE, _PROSE = 34, 13, 36
 _SURE = "Beyond chance"
 _TESTS = [(_SURE, TEXT), ("p-value", CHANCE), ("q-value", CHANCE)]
@@ -237,7 +238,7 @@ def _impact(book: Workbook, report: Report, scored: Scored) -> None:
 
 def _subjects(book: Workbook, report: Report) -> None:
     found, changes = report.new_subjects, moved(report.ranked.topics)
-    sheet = Sheet(book, "What is new", [_NAME, *[_FIGURE] * 3, *[_PROSE if found else _FIGURE] * 4])
+    sheet = Sheet(book, "What is new", [_NAME, *[_FIGURE] * 3, *[_PROSE] * 4])
     sheet.heading("What is new", sides(report))
     n_bars = min(len(found) or len(changes), _BARS)
     sheet.leave_room(_height(n_bars if found else 2 * n_bars) if n_bars else 0)
@@ -254,11 +255,13 @@ def _subjects(book: Workbook, report: Report) -> None:
         sheet.chart("bar", table.series([1], n_bars), COUNT, "Texts")
     if changes:
         sheet.heading(f"{TONES[report.query.sentiment][0]} that rose or fell")
-        movements = ((name_of(item), item.movement) for item in changes)
-        table = sheet.table(
-            [(report.ranked.level.title(), TEXT), ("Before", SHARE), ("Now", SHARE), _TESTS[-1]],
-            ([name, m.old_share, m.new_share, m.q_value] for name, m in movements if m),
+        columns = [(report.ranked.level.title(), TEXT), ("Before", SHARE), ("Now", SHARE)]
+        rows = (
+            [name_of(item), m.old_share, m.new_share, m.q_value, as_text(because(m.cause)).strip()]
+            for item in changes
+            if (m := item.movement)
         )
+        table = sheet.table([*columns, _TESTS[-1], ("Note", TEXT)], rows)
         if not found:
             sheet.chart("bar", table.series([1, 2], n_bars), "0%", "Share", ["plain", "marked"])
 
@@ -280,4 +283,5 @@ def _ends(interval: list[float] | None) -> Sequence[Value]:
 
 
 def _height(n_bars: int) -> int:
-    return 80 + 24 * n_bars
+    """A name may take two lines, and if they touch, LibreOffice drops every other one."""
+    return 90 + 33 * n_bars
