@@ -38,6 +38,7 @@ from app.exports.report.wording import (
 from app.models.tags import Sentiment
 
 _FIRST, _NEXT, _KEPT, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 4, 3, 3, 3, 2, 2
+_ONLY_THERE = 0.98  # of a group's share lies above the others'
 _LEAST_KEPT = 0.01  # of the texts
 _LEAST_GAP = 0.15  # of a group's share: 32% against 29% may be clear, and is no news
 _RISES, _FALLS = 2, 1
@@ -315,7 +316,11 @@ def _differs(report: Report, compared: Compared, told: set[Key]) -> Iterator[Sen
     worst = of_named_groups(report, reply, totals)
     worst = [i for i in worst if (i.difference or 0) > _LEAST_GAP * (i.share or 0)][:1]
     # "More" reads more easily, and between two groups it says the same as "less".
-    ordered = sorted(of_named_groups(report, reply), key=lambda item: (item.difference or 0) < 0)
+    # What only one group has, as only an ambulance trust has ambulances, is seldom news.
+    ordered = sorted(
+        of_named_groups(report, reply),
+        key=lambda i: ((i.difference or 0) < 0, (i.difference or 0) > _ONLY_THERE * (i.share or 0)),
+    )
     for item in islice(chain(worst, _one_for_each_topic(ordered, told)), _PER_COLUMN):
         difference = item.difference or 0
         figures = [f": {both(item)} elsewhere."]
