@@ -31,6 +31,7 @@ _MAX_PLAIN_PASSES = 6
 # the same words weighs less.
 _MAIN_TOPIC_WEIGHT, _MAIN_TOPIC_WEIGHT_BY_WORDS = 5.0, 1.0
 _LABELLED_WEIGHT = 2.0  # in documents of mean length
+_LONG_TEXT = 1000  # in tokens: its passages are paragraphs, which their own words can place
 _PASSAGES_PER_TOPIC = 10  # with fewer, none can be spared for the spike
 
 
@@ -68,6 +69,7 @@ def train(
     bags, facts, firsts = _each_once(bags, n_words, facts)
     all_bags, all_facts = given if distinct else (bags, facts)
     prominence, letters = None, {}
+    is_short = passages is None or _mean_length(given[0], passages) < _LONG_TEXT
     if passages is None:
         letters = letter_topics(all_bags, (n_topics, n_words), all_facts.labels, seed_words, base)
     elif is_default and len(firsts) >= _PASSAGES_PER_TOPIC * n_topics and (facts.labels < 0).all():
@@ -95,7 +97,7 @@ def train(
             content.to_matrix(n_words), facts.vectors, facts.wording, facts.labels, hints
         )
         found, weight = None, 0.0
-        if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default):
+        if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default and is_short):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
             if passages is None or prominence is None or not evidence.has_vectors:
@@ -150,6 +152,11 @@ def train(
 def _each_once(bags: Bags, n_words: int, facts: RowFacts) -> tuple[Bags, RowFacts, Indices]:
     bags, (rows, documents) = training_documents(bags, n_words, facts)
     return bags, facts.take(rows) if len(rows) < len(documents) else facts, rows
+
+
+def _mean_length(bags: Bags, passages: Passages) -> float:
+    """Of the texts that the passages are from."""
+    return float(bags.lengths().sum() / len(np.unique(passages.texts)))
 
 
 def _main_topic_weight(evidence: Evidence) -> float:

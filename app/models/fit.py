@@ -53,7 +53,8 @@ class FitCalibration(BaseModel):
 
     def scores(self, predictor: Predictor, counted: Counted, posterior: Posterior) -> Floats:
         """From 0 to 1 for each text: the share of held-out texts of its length that fit worse."""
-        if predictor.parameters.main_topics is not None:
+        parameters = predictor.parameters
+        if parameters.main_topics and not parameters.tags_several:  # or else it is plain already
             posterior = predictor.infer_plain(counted.bags)
         ranks = on_backend(_ranks, predictor.backend)
         return ranks(

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.documents import Content
+from app.core.documents import Content, digest
 from app.text.pipeline import TextPipeline
-from app.text.split.clauses import clause_spans
+from app.text.split.clauses import Span, clause_spans
 
 _BLOCK = re.compile(r"\n|(?:<|&lt;)/?(?:br|p|div|li|tr|td|h\d)\b", re.IGNORECASE)
 _LONG_CHARS, _FEW_TOKENS = 8000, 0.01
+_MOST_REMEMBERED = 1000  # long texts, each of which a training reads three times
 _INLINE_TOKENS = 3  # so many ignored ones may stand inside a sentence
 
 
@@ -37,14 +38,25 @@ def whole(contents: Sequence[Content]) -> Passages:
 def cut(pipeline: TextPipeline, contents: Sequence[Content]) -> Passages:
     """Each text in sentences and clauses, without what the pipeline ignores in the whole of it."""
     language = pipeline.settings.language or ""
-    is_plain = pipeline.ignores_no_stretch([c if isinstance(c, str) else "" for c in contents])
+    keys = [digest(c) if isinstance(c, str) and len(c) >= _LONG_CHARS else 0 for c in contents]
+    known = [pipeline.long_cuts.get(key) for key in keys]
+    is_plain = pipeline.ignores_no_stretch(
+        [
+            c if isinstance(c, str) and k is None else ""
+            for c, k in zip(contents, known, strict=True)
+        ]
+    )
     places: list[tuple[int, int, int]] = []
     pieces: list[Content] = []
-    for row, content in enumerate(contents):
+    for row, (content, key, remembered) in enumerate(zip(contents, keys, known, strict=True)):
         if isinstance(content, str):
-            is_kept = is_plain[row] or _can_be_cut_as_it_is(pipeline, content, language)
-            text = content if is_kept else _blanked(pipeline, content)
-            for start, end in clause_spans(text, language) or [(0, len(text))]:
+            if remembered is None:
+                text, spans = _of_text(pipeline, content, language, is_plain[row])
+                if key and text is content and len(pipeline.long_cuts) < _MOST_REMEMBERED:
+                    pipeline.long_cuts[key] = np.array(spans, np.int32)
+            else:
+                text, spans = content, remembered.tolist()
+            for start, end in spans:
                 places.append((row, start, end))
                 pieces.append(" ".join(text[start:end].split()))
         else:
@@ -53,6 +65,17 @@ def cut(pipeline: TextPipeline, contents: Sequence[Content]) -> Passages:
                 pieces.append(tokens)
     rows, starts, ends = np.array(places, np.int32).reshape(-1, 3).T
     return Passages(rows.astype(np.intp), starts, ends, pieces)
+
+
+def _of_text(
+    pipeline: TextPipeline, text: str, language: str, is_plain: bool
+) -> tuple[str, list[Span]]:
+    """The text as it is read, and its passages' places."""
+    spans = clause_spans(text, language) if is_plain or len(text) >= _LONG_CHARS else None
+    if spans is None or not (is_plain or _can_be_cut_as_it_is(pipeline, text, spans)):
+        text = _blanked(pipeline, text)
+        spans = clause_spans(text, language)
+    return text, spans or [(0, len(text))]
 
 
 def _of_tokens(tokens: list[str], language: str) -> Iterator[tuple[int, int, list[str]]]:
@@ -65,11 +88,9 @@ def _of_tokens(tokens: list[str], language: str) -> Iterator[tuple[int, int, lis
         yield offsets[first], max(offsets[last] - 1, 0), tokens[first:last]
 
 
-def _can_be_cut_as_it_is(pipeline: TextPipeline, text: str, language: str) -> bool:
+def _can_be_cut_as_it_is(pipeline: TextPipeline, text: str, spans: list[Span]) -> bool:
     """Blanking is slow, and a long text needs none if its paragraphs ignore what it does."""
-    if len(text) < _LONG_CHARS:
-        return False
-    pieces = [" ".join(text[start:end].split()) for start, end in clause_spans(text, language)]
+    pieces = [" ".join(text[start:end].split()) for start, end in spans]
     n_tokens = pipeline.count([text, *pieces]).n_tokens
     return bool(abs(2 * n_tokens[0] - n_tokens.sum()) <= _FEW_TOKENS * n_tokens[0])
 

@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.core.documents import Content
@@ -86,6 +87,11 @@ class TextPipeline:
     def _spans(self) -> ChunkCache[list[CodedSpan]]:
         coded_spans = self.lexicon.coded_spans
         return ChunkCache(lambda chunk: list(coded_spans(chunk)), self._capacity // 2)
+
+    @cached_property
+    def long_cuts(self) -> dict[int, NDArray[np.int32]]:
+        """By digest, the spans of long texts that `passages.cut` has cut, which is slow."""
+        return {}
 
     @cached_property
     def _tokens(self) -> ChunkCache[bytes]:

@@ -69,3 +69,11 @@ def test_any_text_is_read_whole_in_a_bounded_number_of_passages(unit, n_units):
     pieces = cut(pipeline(), [text]).contents
     assert 1 < len(pieces) <= 1500
     assert sum(map(str.isalpha, "".join(pieces))) == sum(map(str.isalpha, text))
+
+
+def test_a_long_text_is_cut_alike_every_time():
+    plain = "The room was small, and the staff kind. " * 250
+    texts = [plain, "A pool.", f"<style>{'Hidden words stand here. ' * 60}</style>{plain}"]
+    first, again = cut(pipeline(), texts), cut(pipeline(), texts)
+    assert [list(column) for column in first] == [list(column) for column in again]
+    assert not any("Hidden" in piece for piece in again.contents)

@@ -1,6 +1,8 @@
 """Training on the passages of rows that speak of several things."""
 
 import random
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -120,6 +122,18 @@ def test_a_long_text_has_the_topics_that_it_dwells_on(sqlite_api, model):
     (tagged,) = infer(sqlite_api, model, text)
     assert len(tagged["tags"]) == 2
     assert max(s["end"] for tag in tagged["tags"] for s in tag["spans"]) == len(text)
+
+
+def test_the_sampler_alone_finds_the_topics_of_long_documents(sqlite_api):
+    draw = random.Random(3)
+    parts = (draw.sample(list(SUBJECTS), 2) for _ in range(20))
+    texts = [" ".join(f"{clause(draw, s)}." for s in two for _ in range(200)) for two in parts]
+    corpus = sqlite_api.upload([{"text": text} for text in texts])
+    options = {"strip_boilerplate": False, "phrases": False}
+    model = sqlite_api.train(corpus, 5, tags_per_row="several", preprocessing=options, effort=0.3)
+    assert [len(each["tags"]) for each in infer(sqlite_api, model, *texts)] == [2] * 20
+    exported = sqlite_api.get(f"/v1/models/{model}/export").content
+    assert "main_topics.json" not in ZipFile(BytesIO(exported)).namelist()
 
 
 def test_rows_that_mostly_keep_to_one_subject_get_no_stray_tags(sqlite_api):
