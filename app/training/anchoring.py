@@ -17,7 +17,11 @@ _COMPLAINTS_SHARE, _MOST_WEIGHT = 0.5, 6.0
 
 
 def passage_arguments(context: Context, dataset: Dataset, tone: Tone | None) -> dict[str, Any]:
-    """Those of `SparseLDA.fit`."""
+    """Those of `SparseLDA.fit`.
+
+    Whole rows go as passages too if the tags will come from passages, since only then does the
+    engine learn a spike, without which more greetings and asides earn a tag.
+    """
     if not dataset.tags_several:
         return {}
     if dataset.encoded is None or tone is None:

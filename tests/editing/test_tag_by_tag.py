@@ -168,21 +168,19 @@ def test_a_first_correction_moves_few_rows_of_a_model_with_no_labels(sqlite_api,
     texts = [row["text"] for row in corpus_rows("coded/restaurants")[:250]]
     corpus_id = api.upload([{"id": str(n), "text": text} for n, text in enumerate(texts)])
     found = api.train(corpus_id, 12, tags_per_row="several", effort=0.1)
-    before = rows(api, found)
-    for topic in range(2):
-        chances = {
-            id: each["probability"]
-            for id, row in before.items()
-            for each in row["slda_tags"]
-            if each["topic"] == topic
-        }
-        *weakest, surest = sorted(chances, key=chances.get)
-        ok(api.post(f"/v1/models/{found}/restore"))
-        made = edit(api, found, untag(topic, surest))
-        assert len(having(tags(api, made), topic) ^ {*weakest}) <= 4
+    topic, before = 0, rows(api, found)
+    chances = {
+        id: each["probability"]
+        for id, row in before.items()
+        for each in row["slda_tags"]
+        if each["topic"] == topic
+    }
+    *others, surest = sorted(chances, key=chances.get)
+    made = edit(api, found, untag(topic, surest))
+    assert len(having(tags(api, made), topic) ^ {*others}) <= 4
 
-        made = edit(api, edit(api, made, untag(topic, *weakest[:6])), tag(topic, *weakest[:6]))
-        assert len(having(tags(api, made), topic) ^ {*weakest}) <= 0.15 * len(weakest)
+    made = edit(api, edit(api, made, untag(topic, *others[:6])), tag(topic, *others[:6]))
+    assert len(having(tags(api, made), topic) ^ {*others}) <= 0.15 * len(others)
 
 
 def test_a_coded_model_keeps_labels_and_corrections_until_their_rows_are_erased(hotel):

@@ -73,6 +73,18 @@ def test_each_subject_is_one_topic_with_its_true_count(api, sizes, n_topics, emb
     assert found == [[pair] for pair in sorted(sizes.items())]
 
 
+def test_tickets_that_teach_as_whole_rows_still_give_their_passages_a_spike(api):
+    rows, chance = make_rows(heating=70, parking=70, noise=70, rent=70), Random(1)
+    for row in rows:
+        second = row["id"].split()[0] if chance.random() < 0.45 else chance.choice([*SUBJECTS])
+        words = chance.sample(SUBJECTS[second].split(), 3)
+        row["text"] += " Also a {} with {} and {}.".format(*words)
+    model = api.train(api.upload(rows), 4, embedding="auto", effort=0.1)
+    assert ok(api.get(f"/v1/models/{model}"))["tags_per_row"] == "several"
+    exported = api.get(f"/v1/models/{model}/export").content
+    assert "spike_weights.bin" in ZipFile(BytesIO(exported)).namelist()
+
+
 def test_spare_topics_do_not_divide_a_letter_and_its_senders_do_not_name_it(api):
     model = api.train(api.upload(make_rows(letter=160, parking=35, noise=35, rent=35)), 10)
     ((topic, counts),) = [(t, c) for t, c in topics_of(api, model).items() if "letter" in c]
