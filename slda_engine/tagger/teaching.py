@@ -47,6 +47,8 @@ _STUDENT_VECTOR, _STUDENT_WORDS = 6.0, 2.5  # wide, since it is to repeat the te
 # The hidden rows decide how much the regression and the keywords count, near these.
 _BLEND, _BLEND_SPREAD = np.array([1.0, 1.0], np.float32), 0.15
 _THRESHOLDS = 0.02, 0.6
+_NAMED_THRESHOLD = 0.35  # with an encoder, of a code that has only its name
+_TOWARD_BEST = 0.25  # More would gain little kappa, and put the shares further off.
 _ENOUGH_UNCODED = 100  # rows, to set the thresholds by them alone
 
 
@@ -123,7 +125,8 @@ def teach(lesson: Lesson, seed: int, n_threads: int, tick: Tick) -> Taught:
         unaided = expit(pooled(_blended(hidden, blend), rows, 1.0)[0])
         served = expit(pooled(weights.logits(sample), rows, 1.0)[0])
         thresholds = _thresholds(np.where(checked, unaided, served), verdicts, checked != 0)
-        weights = weights._replace(thresholds=np.where(teacher.is_coded, thresholds, THRESHOLD))
+        of_names = _NAMED_THRESHOLD if teacher.centre.size else THRESHOLD
+        weights = weights._replace(thresholds=np.where(teacher.is_coded, thresholds, of_names))
         found = np.zeros_like(lesson.verdicts)
         found[is_sampled] = np.where(unaided >= weights.thresholds, 1, -1) * (checked != 0)
         return Taught(weights, _passage_codes(lesson, weights, served.mean(axis=0), tick), found)
@@ -300,7 +303,7 @@ def _student(lesson: Lesson, teacher: _Teacher, logits: Points, tick: Tick) -> C
 
 
 def _thresholds(probabilities: Floats, verdicts: Verdicts, is_checked: Mask) -> Floats:
-    """Those that tag a share of the rows halfway between a code's likely one and its best.
+    """Those that tag a share of the rows near a code's likely one, toward its best.
 
     The likely share is that of the coded rows, moved by as much as the others look different. The
     best has the highest expected kappa, and is exact for a code that is easy to tell.
@@ -315,7 +318,8 @@ def _thresholds(probabilities: Floats, verdicts: Verdicts, is_checked: Mask) -> 
         likely = ((said > 0).sum() + 1) / (abs(said).sum() + 1.5) + mean - found[known].mean()
         gains = unseen.cumsum() / len(unseen) - shares * mean
         best = shares[(gains / (shares + mean - 2 * shares * mean + 1e-9)).argmax()]
-        thresholds[code] = np.quantile(unseen, 1 - (np.clip(likely, mean / 2, 1) + best) / 2)
+        likely = np.clip(likely, mean / 2, 1)
+        thresholds[code] = np.quantile(unseen, 1 - (likely + _TOWARD_BEST * (best - likely)))
     return thresholds.clip(*_THRESHOLDS)
 
 
