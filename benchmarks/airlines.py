@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from benchmarks.context import Context
-from benchmarks.dataset import read_rows
+from benchmarks.dataset import find_corpora, read_rows
 from benchmarks.report import Figures, Report, table
 from benchmarks.server import serve
 
@@ -14,9 +14,9 @@ TRAINED_ON = "2015-02-17", "2015-02-18", "2015-02-19"
 
 
 def measure(context: Context) -> Figures:
-    rows = {row["id"]: row for path in context.coded("airlines") for row in read_rows(path)}
-    if not rows:
+    if not (path := find_corpora(context.corpora / "coded").get("airlines")):
         return {"alerts": []}
+    rows = {row["id"]: row for row in read_rows(path)}
     by_day: dict[str, list[dict[str, Any]]] = {}
     for row in rows.values():
         document = {name: row[name] for name in ("id", "text", "date")}

@@ -19,6 +19,7 @@ from app.jobs.queue import Attempt
 from app.models.store import find_model
 from app.models.tags import Sentiment
 from app.tagging.columns import find_zone
+from app.tagging.parts import tag_next_rows
 from app.tagging.tagging import Tagging, load_tagging
 from app.text.contacts import masked
 from app.watches.counting import Counts
@@ -57,6 +58,9 @@ def _check(attempt: Attempt) -> None:
         watch = find(session, Watch, attempt.job.resource_id)
         model = find_model(session, watch.model_id or "")
         corpus = find_corpus(session, model.corpus_id or "")
+    while attempt.job.payload.get("lacks_tags") and tag_next_rows(context, model, corpus):
+        pass
+    with context.db.read() as session:
         version = tagged_version(session, model, corpus)
         if corpus.id != watch.corpus_id:  # An alias has moved, and the stream with it.
             start = last_serial(session, corpus.id, model.corpus_version or 0)

@@ -12,6 +12,7 @@ from app.corpora.tables import Corpus, DocumentRow
 from app.jobs.queue import enqueue
 from app.jobs.tables import UNFINISHED, Job
 from app.models.tables import Model
+from app.tagging.job import tagging_job
 from app.tagging.tables import TaggingPart
 from app.watches.tables import Watch
 
@@ -27,20 +28,24 @@ def queue_checks(db: Database) -> None:
         .where(~Corpus.hidden, has_changed | (Corpus.version > Watch.corpus_version))
     )
     with db.everywhere().read() as session:
-        due = [
-            watch
+        free = [
+            (watch, model, corpus, tagged_version(session, model, corpus) + is_changed)
             for watch, model, corpus, is_changed in session.execute(behind).all()
             if _is_free(session, watch.id)
-            and (
-                corpus.id != watch.corpus_id
-                or tagged_version(session, model, corpus) >= watch.corpus_version + (not is_changed)
-            )
         ]
-    for watch in due:
-        with db.within(watch.workspace).write() as session:
+    for watch, model, corpus, reach in free:
+        own = db.within(watch.workspace)
+        lacks_tags = corpus.id == watch.corpus_id and reach <= watch.corpus_version
+        if (
+            lacks_tags
+            and tagging_job(own, model.id, corpus.id, corpus.version).status in UNFINISHED
+        ):
+            continue
+        with own.write() as session:
             lock_name(session.connection(), f"watch {watch.id}")
             if _is_free(session, watch.id):
-                enqueue(session, "watch", watch.id)
+                # A tagging that failed is not repeated, so the check takes its place.
+                enqueue(session, "watch", watch.id, payload={"lacks_tags": lacks_tags})
 
 
 def last_check(session: Session, watch_id: str) -> Job | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.watches.schedule import queue_checks
 from tests.erasure.support import erase, stored
 from tests.support.api import ok, problem
 from tests.support.streams import N_DAYS, USUAL, Stream, append, day
@@ -140,7 +141,7 @@ def test_contact_details_are_masked_and_erased_rows_are_not_counted(stream):
     assert (left["n_documents"], left["ongoing"]) == (3, False) and left["quotes"]
 
 
-def test_what_cannot_be_watched_is_refused(stream):
+def test_what_cannot_be_watched_is_refused_and_a_canceled_tagging_is_made_up(stream):
     for field, value in [
         ("column", "branch"),
         ("period", "fortnight"),
@@ -151,3 +152,13 @@ def test_what_cannot_be_watched_is_refused(stream):
         assert problem(reply, 422)["field"] == field
     assert ok(stream.api.get(f"/v1/watches?model_id={stream.model_id}"))["items"] == []
     assert stream.watch(period="month")["warning_details"][0]["code"] == "too_little_history"
+
+    api = stream.api
+    stream.watch()
+    body = {"documents": day(N_DAYS, login=60)}
+    ok(api.post(f"/v1/corpora/{stream.corpus_id}/documents", json=body))
+    queue_checks(api.context.db)
+    [tagging] = ok(api.get("/v1/jobs?status=queued"))["items"]
+    ok(api.post(f"/v1/jobs/{tagging['id']}/cancel"))
+    assert tagging["kind"] == "tagging" and not stream.state()["up_to_date"]
+    assert [each["n_documents"] for each in stream.alerts()] == [60]

@@ -6,9 +6,11 @@ import pytest
 from sqlalchemy import select, update
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from app.http.access import KeyScope
 from app.watches import deliveries, webhooks
 from app.watches.tables import Delivery
 from tests.erasure.support import erase
+from tests.server.workspaces.teams import member
 from tests.support.api import ok, problem, serve
 from tests.support.databases import KINDS, empty_database
 from tests.support.processes import Process, wait_until
@@ -26,9 +28,11 @@ def stream(request, allowed, tmp_path_factory):
     """With one alert, whose webhook has not been sent."""
     with (
         empty_database(request.param, tmp_path_factory.mktemp("hooks")) as url,
-        serve(url, webhook_hosts=allowed.host) as api,
+        serve(url, auth="keys", webhook_hosts=allowed.host) as service,
+        member(service, "team") as api,
     ):
         stream = Stream(api)
+        stream.service = service
         stream.url, stream.secret = url, stream.watch(webhook_url=allowed.url)["webhook_secret"]
         stream.rows = day(N_DAYS, login=60)
         [stream.alert] = stream.append(stream.rows)
@@ -55,10 +59,10 @@ def let_time_pass(stream):
     return due - time.time()
 
 
-def attempt(stream, context=None):
+def attempt(stream):
     claimed = deliveries.claim(stream.api.context.db)
     assert deliveries.claim(stream.api.context.db) is None  # No other worker takes it.
-    deliveries.deliver(context or stream.api.context, claimed)
+    deliveries.deliver(stream.service.context, claimed)
     return delivery(stream)
 
 
@@ -72,7 +76,15 @@ def test_the_standards_own_library_verifies_it(stream, hook):
     assert got.headers["webhook-id"] == stream.alert["id"]
     with pytest.raises(WebhookVerificationError):
         Webhook(stream.secret).verify(got.body + b" ", got.headers)
-    assert stream.state()["webhook_secret"] is None
+
+
+def test_a_reader_sees_neither_secret_nor_path_and_another_team_nothing(stream, hook):
+    with member(stream.service, "team", KeyScope.READ) as reader:
+        [watch] = ok(reader.get("/v1/watches"))["items"]
+    assert (watch["webhook_url"], watch["webhook_secret"]) == (f"http://{hook.host}/", None)
+    with member(stream.service, "default") as other:
+        assert ok(other.get("/v1/watches"))["items"] == ok(other.get("/v1/alerts"))["items"] == []
+        problem(other.post(f"/v1/alerts/{stream.alert['id']}/resend"), 404)
 
 
 def test_failures_are_tried_again_ever_later_and_then_given_up(stream, hook):

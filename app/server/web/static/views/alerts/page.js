@@ -41,8 +41,11 @@ export async function alertsView(visit) {
   const showMore = () => ((limit = Math.min(3 * limit, MOST_SHOWN)), load());
   fill(more, action("Show older ones", showMore));
   const poll = async () => {
-    // Any other failure may pass, so the next turn tries again.
-    if (!document.hidden) await load().catch((error) => error.status === 404 && refresh());
+    try {
+      if (!document.hidden) await load();
+    } catch (/** @type {any} */ error) {
+      if (error.status === 404) refresh(); // Any other failure may pass by the next turn.
+    }
     if (!signal.aborted) setTimeout(poll, POLL_MS);
   };
   const [form] = await Promise.all([may("write") && corpus && watchForm(visit, load), load()]);
