@@ -77,6 +77,7 @@ class _Option(NamedTuple):
     credit: float = 0
     n_unknown: int = 0  # of its words, those outside the vocabulary
     may_pair: bool = False
+    may_lead: bool = True  # A heading for one of the topic's lesser words only comes second.
     gloss: str = ""  # is encoded in place of its text
     saying: float = 0  # the share of the texts that have one of its sayings, less that elsewhere
 
@@ -154,7 +155,7 @@ class Subjects:
         held = [saying for saying in self._stock if f" {saying} " in f" {text} "]
         if text in held or ((is_lone or held) and not self._nouns.has_one(text)):
             return _FOR_A_FRAGMENT
-        if phrase.reach < _MIN_REACH and self._cues.clues([text]).lean[0] >= 0:  # not "app crashes"
+        if phrase.reach < _MIN_REACH and self._cues.clues([text]).blame[0] < 1:  # not "app crashes"
             return _FOR_NARROWING
         return _FOR_A_PHRASE * (len(phrase.senses) > 1)
 
@@ -236,6 +237,8 @@ class Subjects:
         is_said, has_encoder = self._is_said(option, topic), len(topic.centre) > 0
         is_long = not self._pipeline.stored.short_texts
         if not has_encoder:
+            if heading.lean and heading.sayings and option.saying < _SUMS_UP:
+                return None  # A few missing items do not name all deliveries.
             worded = option._replace(saying=0)
             if not is_said or topic.by_words(worded) < _MIN_WORDS_COSINE:
                 # With no encoder to confirm its sense, a saying is a last resort.
@@ -244,6 +247,8 @@ class Subjects:
             option = worded
         else:
             is_borne_out = option.saying >= _MIN_SAYING if heading.sayings else is_said
+            is_aside = not (heading.sayings or heading.is_broad or topic.is_led_by(option))
+            option = option._replace(may_lead=not is_aside or cosine >= _MIN_UNSAID_COSINE)
             unsaid = _MIN_COSINE if heading.is_broad else _MIN_UNSAID_COSINE
             if cosine < (_MIN_SAID_COSINE if is_borne_out else unsaid):
                 return None
@@ -254,7 +259,7 @@ class Subjects:
             said = min(max(option.saying, 0) / _MUCH, 1)
         credit = (
             _FOR_A_SAID_HEADING * said
-            + _FOR_A_COMPLAINT * (heading.lean < 0)
+            + _FOR_A_COMPLAINT * (heading.lean < 0 and has_encoder)
             + _FOR_PRAISE * (heading.lean > 0)
             + _PER_UNKNOWN_WORD * option.n_unknown * (option.saying < _MIN_SAYING)
             + _FOR_BREADTH * heading.is_broad * topic.breadth
@@ -309,7 +314,7 @@ class Subjects:
         singles = [name(at) for at in range(len(options))]
         are_near = vectors @ topic.centre >= _MIN_COSINE * topic.centre.any()
         leads = [
-            option.kind != "noun" or (is_near and topic.is_led_by(option))
+            option.may_lead if option.kind != "noun" else is_near and topic.is_led_by(option)
             for option, is_near in zip(options, are_near, strict=True)
         ]
         yield from (single for single, is_led in zip(singles, leads, strict=True) if is_led)
