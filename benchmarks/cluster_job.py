@@ -16,14 +16,13 @@ from benchmarks.report import Figures, Report, Target, table
 from benchmarks.server import Server, serve, write_rows
 
 PAGE = "cluster.md"
-N_WORKERS, N_TOPICS, N_TRAINING, N_WARMING = 2, 20, 1000, 250
+N_WORKERS, N_TOPICS, N_TRAINING, N_WARMING = 2, 20, 500, 250
 
 
 def measure(context: Context) -> Figures:
     [corpus] = context.chosen("banking77")
     rows = [{"text": row["text"]} for row in read_rows(context.path(corpus))]
-    with tempfile.TemporaryDirectory() as scratch, local_cluster() as cluster:
-        cluster.ensure_workers(N_WORKERS)
+    with tempfile.TemporaryDirectory() as scratch:
         training, warming, whole = (
             write_rows(Path(scratch, f"{number}.jsonl"), some)
             for number, some in enumerate(
@@ -33,8 +32,12 @@ def measure(context: Context) -> Figures:
         alone = {"SLDA_DATA_DIR": scratch}
         with serve(settings=alone) as server:
             model = server.train(server.upload(training), N_TOPICS, embedding="auto")
-            runs = {"one machine": [_run(server, model, p, cluster) for p in (warming, whole)]}
-        with serve(settings=alone | {"SLDA_DASK_SCHEDULER": cluster.address}) as server:
+            runs = {"one machine": [_run(server, model, whole, None)]}
+        with (
+            local_cluster() as cluster,
+            serve(settings=alone | {"SLDA_DASK_SCHEDULER": cluster.address}) as server,
+        ):
+            cluster.ensure_workers(N_WORKERS)
             runs["cluster"] = [_run(server, model, path, cluster) for path in (warming, whole)]
             fault = Timer(runs["cluster"][1]["seconds"] / 2, cluster.workers[0].kill)
             fault.start()
@@ -44,13 +47,13 @@ def measure(context: Context) -> Figures:
     return {"corpus": corpus, **sizes, "runs": runs}
 
 
-def _run(server: Server, model: str, path: Path, cluster: LocalCluster) -> Figures:
+def _run(server: Server, model: str, path: Path, cluster: LocalCluster | None) -> Figures:
     """Each upload is a new corpus, which has no vectors yet."""
     corpus_id = server.upload(path)
     groups = {
         "service": [server.process],
-        "scheduler": [psutil.Process(cluster.scheduler.pid)],
-        "workers": [psutil.Process(worker.pid) for worker in cluster.workers],
+        "scheduler": [psutil.Process(cluster.scheduler.pid)] if cluster else [],
+        "workers": [psutil.Process(worker.pid) for worker in cluster.workers] if cluster else [],
     }
 
     def clocks() -> dict[str, float]:
@@ -61,6 +64,8 @@ def _run(server: Server, model: str, path: Path, cluster: LocalCluster) -> Figur
     batch = server.post(f"/v1/models/{model}/batches", {"corpus_id": corpus_id})
     server.wait(batch["job_id"])
     figures: Figures = {name: now - before[name] for name, now in clocks().items()}
+    if cluster and not figures["workers"]:
+        raise RuntimeError("The service did without the cluster.")
     reply = server.client.get(f"/v1/batches/{batch['id']}/assignments", params={"format": "jsonl"})
     return figures | {"tags": digest(reply.raise_for_status().text)}
 

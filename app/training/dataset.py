@@ -32,7 +32,7 @@ from app.text.prose import prose
 from app.text.wording import count_wording
 from app.training.documents import IDEAS_SAMPLE, Documents, choose_reading, read_passages
 from app.training.pace import Pace
-from app.training.sampling import MOST_DOCUMENTS, n_texts_to_cut, sample_of
+from app.training.sampling import n_texts_to_cut, n_whole_texts, sample_of
 from slda_engine.service import Bags, RowIndex, merge_equal_rows, ranks_within
 
 _NO_SENTENCES = notice(
@@ -165,7 +165,8 @@ def prepare(
         return texts, learned
 
     # The sample's size depends on how the texts are read, which takes a pipeline to tell.
-    n_first = min(n_usable, MOST_DOCUMENTS) if pace.has_encoder else n_usable
+    mean_chars = rows.sizes[distinct.rows].sum() / max(n_distinct, 1)
+    n_first = min(n_usable, n_whole_texts(mean_chars)) if pace.has_encoder else n_usable
     training, (pipeline, counts, warnings) = learn(n_first, report)
     choice = EncoderChoice(None, [])
     if options.embedding is not None:
@@ -184,7 +185,7 @@ def prepare(
     n_texts = n_first if choice.id else n_usable
     if of_passages:
         some = rows.contents(training.select(ranks < _SAMPLE))
-        n_texts = min(n_usable, n_texts_to_cut(pipeline, some, rows.sizes[distinct.rows].mean()))
+        n_texts = min(n_usable, n_texts_to_cut(pipeline, some, mean_chars))
     pace = replace(pace, n_texts=n_distinct, n_sampled=n_texts, has_encoder=bool(choice.id))
     if n_texts != n_first:
         del counts

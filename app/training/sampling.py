@@ -15,10 +15,16 @@ from slda_engine.service import ranks_within
 
 # Passages, or whole texts with vectors. So many vectors take 150 MB, and a training copies them.
 MOST_DOCUMENTS = 100_000
-_LEAST_TEXTS = 100
+_MOST_CHARS = 50_000_000  # of whole texts with vectors, whose words a training copies too
+_LEAST_TEXTS, _LEAST_WHOLE_TEXTS = 100, 5_000
 _OF_EACH_LABEL = 50
 _LABELLED_SHARE = 0.75  # The rest may hold subjects that have no label.
 _CHARS_OF_EACH = 8_000  # A longer text is cut into paragraphs, as this much of it is.
+
+
+def n_whole_texts(mean_chars: float) -> int:
+    """How many a model with an encoder learns from."""
+    return min(max(int(_MOST_CHARS / max(mean_chars, 1)), _LEAST_WHOLE_TEXTS), MOST_DOCUMENTS)
 
 
 def n_texts_to_cut(pipeline: TextPipeline, sample: Iterable[Content], mean_chars: float) -> int:
