@@ -187,6 +187,7 @@ def prepare(
         some = rows.contents(training.select(ranks < _SAMPLE))
         n_texts = min(n_usable, n_texts_to_cut(pipeline, some, mean_chars))
     pace = replace(pace, n_texts=n_distinct, n_sampled=n_texts, has_encoder=bool(choice.id))
+    pace = replace(pace, mean_chars=mean_chars, of_passages=of_passages, tags_several=tags_several)
     if n_texts != n_first:
         del counts
         training, (pipeline, counts, warnings) = learn(

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from app.core.context import Context
 from app.core.documents import Content
@@ -50,7 +51,9 @@ def learn_scope(
     if not found:
         return None
     seen, held_out = map(Seen.join, zip(*found, strict=True))
-    scope = Scope.learn(seen, held_out, 1 - np.isin(dataset.digests, analyzer.edits.digests).mean())
+    undecided = 1 - np.isin(dataset.digests, analyzer.edits.digests).mean()
+    with threadpool_limits(1, "blas"):  # On matrices so small, more threads only spin.
+        scope = Scope.learn(seen, held_out, undecided)
     if scope is None or analyzer.get_encoder is None:
         return scope
     vectors = unit(analyzer.get_encoder().encode(_UNRELATED))
