@@ -14,6 +14,7 @@ from slda_engine.corpus import notice, training_documents, warnings_about
 from slda_engine.discover.form_letters import letter_topics, with_letters, without_letters
 from slda_engine.discover.graph import Evidence
 from slda_engine.discover.spike import prominence_of, words_of_asides
+from slda_engine.discover.structure import lacks_clusters
 from slda_engine.lda.filler import filler_shares, words_of_labels
 from slda_engine.lda.fit import Corpus, fit_lda
 from slda_engine.lda.inference import Predictor
@@ -97,7 +98,10 @@ def train(
             content.to_matrix(n_words), facts.vectors, facts.wording, facts.labels, hints
         )
         found, weight = None, 0.0
-        if needs_main_topics(evidence, n_topics + len(letters), by_default=is_default and is_short):
+        by_default = is_default and is_short
+        if needs_main_topics(evidence, n_topics + len(letters), by_default=by_default) and (
+            passages is not None or not lacks_clusters(evidence, n_topics)
+        ):
             report(0.0, "finding main topics")
             n_inherited = 0 if base is None else base.n_topics
             if passages is None or prominence is None or not evidence.has_vectors:

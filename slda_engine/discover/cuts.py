@@ -24,7 +24,7 @@ from slda_engine.threads import Pool
 
 # In the first rounds words may redraw the topics, if these have documents enough to count words by.
 _DOCUMENTS_PER_FREE_ROUND, _MOST_FREE_ROUNDS = 70, 15
-# Where texts form no clusters, doubt feeds on itself until some topics have no documents. So these
+# Where the clusters are faint, doubt feeds on itself until some topics have no documents. So these
 # rounds sharpen the scores as far as it takes to keep the mean top belief at this.
 _LEAST_SURENESS, _MOST_SHARPNESS = 0.6, 4.0
 # Then neighbours count too, and the borders settle where the graph is thin.

@@ -101,6 +101,16 @@ def test_wording_parts_texts_whose_words_are_alike():
         assert abs(np.corrcoef(topics, followed)[0, 1]) > 0.95
 
 
+@pytest.mark.parametrize(
+    ("n_topics", "alpha", "has_main_topics"), [(20, 0.01, True), (20, 1, False), (2, 0.01, True)]
+)
+def test_texts_that_form_no_clusters_are_left_to_the_sampler(n_topics, alpha, has_main_topics):
+    model = SparseLDA(n_topics, effort=0.05).fit(
+        plant(1200, n_topics, 1500, 10, alpha=alpha).counts
+    )
+    assert (model.parameters_.main_topics is not None) == has_main_topics
+
+
 def test_articles_with_many_topics_and_plain_lda_keep_one_prior_for_all():
     assert SparseLDA(20, effort=0.05).fit(plant(60).counts).parameters_.main_topics is None
     assert SparseLDA(K, spike_share=0, effort=0.05).fit(COUNTS).parameters_.main_topics is None
