@@ -35,6 +35,7 @@ PARTS = (
     "filler",
     "quality",
     "speed",
+    "short_texts",
     "curves",
     "threads",
     "bandwidth",
