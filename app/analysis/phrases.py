@@ -18,6 +18,7 @@ _LEAST_OWN = 0.25  # of a phrase's uses in all topics; "please advise" is nobody
 _NEARLY_ALWAYS = 0.7  # "app keeps" gives way to "app keeps crashing"
 # What people put in quotation marks is the name of something, even if its words are small ones.
 _QUOTED = re.compile(r"""(?<!\w)["“'‘„«](\w+(?: \w+){1,3})[.,!]?["”'’“»](?!\w)""")
+_AMOUNT = re.compile(r"\b\d{1,4}[ -]?\w+([ -]old)?")  # or "90 year old mother" would leave its tail
 
 Key = tuple[Hashable, ...]
 
@@ -54,7 +55,7 @@ def _uses(reader: ClauseReader, sample: Mapping[int, str]) -> dict[Key, dict[int
     """How each passage writes each phrase."""
     uses = defaultdict[Key, dict[int, str]](dict)
     for serial, text in sample.items():
-        text = COVERED.sub(".", text)
+        text = _AMOUNT.sub(".", COVERED.sub(".", text))
         for clause in reader.read(text):
             for run in _runs(clause):
                 key = tuple(Part.NEGATOR if w.part is Part.NEGATOR else w.key for w in run)

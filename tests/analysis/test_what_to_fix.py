@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from app.analysis.obvious import is_feeling
+from app.cli import cli
 from app.models.tags import NEGATIVE, SENTIMENTS
 from tests.exports.support import Page, report
 from tests.support.api import ok
@@ -60,6 +62,12 @@ def test_a_feeling_or_a_brand_is_nothing_to_fix(sqlite_api, model, get):
     assert "“Battery”: 50 texts (20%) complain of it, in words such as" in sections["findings"]
     assert "Disappointment" not in sections["findings"] and "Zorba" not in sections["findings"]
     assert "too general to act on: Disappointment (50), Zorba (17)." in sections["complaints"]
+
+
+def test_the_command_lists_the_same(sqlite_api, model, get):
+    printed = CliRunner().invoke(cli, ["priorities", model, "--url", sqlite_api.url]).stdout
+    assert "\n1. Battery: 50 rows (20.0%)" in printed and "words: battery stopped" in printed
+    assert "too general to act on: Disappointment (50), Zorba (17)." in printed
 
 
 def test_a_complaint_has_the_words_that_recur_in_its_rows(get):

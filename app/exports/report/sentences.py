@@ -7,7 +7,6 @@ from typing import NamedTuple
 from app.analysis.causes import Cause
 from app.analysis.compare import CompareReply, Comparison
 from app.analysis.impact import ImpactReply
-from app.analysis.obvious import is_named_in
 from app.analysis.priorities import Priority, Score
 from app.core.figures import Figure
 from app.exports.report.choosing import (
@@ -37,6 +36,7 @@ from app.exports.report.wording import (
 )
 from app.models.tags import Sentiment
 
+N_COMPLAINTS = 10  # that the report lists
 _FIRST, _NEXT, _KEPT, _LARGEST, _SUBJECTS, _PEAKS, _PER_COLUMN = 3, 4, 3, 3, 3, 2, 2
 _ONLY_THERE = 0.98  # of a group's share lies above the others'
 _LEAST_KEPT = 0.01  # of the texts
@@ -255,9 +255,10 @@ def _changed(report: Report) -> Iterator[Sentence]:
             *because(surge.cause),
             *(f" {day(other.day)} had {other.n_documents:,}." for other in others),
         ]
-    arrived = [item for item in _news(ranked.topics) if key(item) in report.new_topics]
+    arrived = [item for item in _news(report, ranked.topics) if key(item) in report.new_topics]
     told = set(map(key, arrived))
-    changes = (_leads_with_tone(report) and _news(ranked.complaints)) or _news(ranked.topics)
+    changes = _news(report, ranked.complaints) if _leads_with_tone(report) else []
+    changes = changes or _news(report, ranked.topics)
     changes = [item for item in changes if key(item) not in told]
     rises = arrived + [item for item in changes if shift(item) > 0][:_RISES]
     falls = [item for item in changes if shift(item) < 0][:_FALLS]
@@ -287,17 +288,18 @@ def _changed(report: Report) -> Iterator[Sentence]:
             ]
 
 
-def _news(items: list[Priority]) -> list[Priority]:
-    """Of those that moved. That "Fire Stick" rose with the reviews of the Fire TV Stick is none."""
-    return [
-        item
-        for item in moved(items)
-        if item.aside != "general"
-        and not (
-            (cause := item.movement and item.movement.cause)
-            and is_named_in(item.name or "", cause.group)
-        )
-    ]
+def _news(report: Report, items: list[Priority]) -> list[Priority]:
+    """Of those that moved. That "Fire Stick" rose with the reviews of the Fire TV Stick is none.
+
+    But a group may also be a ticket's category, so a leading complaint is always news.
+    """
+    leading = {key(item) for item in worth_telling(report.ranked.complaints)[:N_COMPLAINTS]}
+
+    def is_expected(item: Priority) -> bool:
+        has_cause = bool(item.movement and item.movement.cause)
+        return has_cause and _leads_with_tone(report) and key(item) not in leading
+
+    return [item for item in moved(items) if item.aside != "general" and not is_expected(item)]
 
 
 def _general(report: Report) -> set[Key]:

@@ -18,7 +18,7 @@ import { reportCard } from "./report.js";
 
 /** @typedef {import("./frame.js").ModelVisit} Visit */
 
-const [FIRST_COMPLAINTS, FIRST_PRAISE] = [5, 3];
+const [FIRST_COMPLAINTS, FIRST_PRAISE] = [7, 3];
 /** @type {[string, string][]} */
 const ENDS = [
   ["", "Tell from the texts"],
