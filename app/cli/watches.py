@@ -51,8 +51,8 @@ def watches(client: Client, model: OfModel = None, as_json: options.AsJson = Fal
         print_json({"items": [each.model_dump(mode="json") for each in items]})
     elif items:
         warn(f"{each.id}: {warning}" for each in items for warning in each.warnings)
-        heads = [Column("Id", no_wrap=True), "Model", "Period", "Column", "Webhook"]
-        print_table(heads, list(map(_cells, items)))
+        rows = list(map(_cells, items))
+        print_table([Column("Id", no_wrap=True), "Model", "Period", "Column", "Webhook"], rows)
     else:
         err.print("There are no watches. Make one with `slda watch MODEL`.")
 
