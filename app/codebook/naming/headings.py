@@ -62,7 +62,7 @@ def shares_saying(reader: ClauseReader, topics: list[list[list[Clause]]]) -> NDA
             found |= holding - places[_DENIAL] if heading.lean and _DENIAL not in terms else holding
         for topic, _ in {place[:2] for place in found}:
             counts[topic, column] += 1
-    return counts / np.array([[max(len(texts), 1)] for texts in topics])
+    return np.asarray(counts / [[max(len(texts), 1)] for texts in topics])
 
 
 def _terms(clause: Clause) -> set[int | str]:
