@@ -17,6 +17,7 @@ from benchmarks.server import Server, serve, write_rows
 
 PAGE = "cluster.md"
 N_WORKERS, N_TOPICS, N_TRAINING, N_WARMING = 2, 20, 500, 250
+PAPER_ROWS, PAPER_THREADS = 10_000_000, 128
 
 
 def measure(context: Context) -> Figures:
@@ -51,13 +52,14 @@ def _run(server: Server, model: str, path: Path, cluster: LocalCluster | None) -
     """Each upload is a new corpus, which has no vectors yet."""
     corpus_id = server.upload(path)
     groups = {
-        "service": [server.process],
+        "job": [server.process],
         "scheduler": [psutil.Process(cluster.scheduler.pid)] if cluster else [],
         "workers": [psutil.Process(worker.pid) for worker in cluster.workers] if cluster else [],
     }
 
     def clocks() -> dict[str, float]:
         spent = {name: sum(map(cpu_seconds, group)) for name, group in groups.items()}
+        spent["job"] -= sum(server.process.cpu_times()[:2])  # the API's own, in answering polls
         return spent | {"seconds": time.perf_counter()}
 
     before = clocks()
@@ -72,20 +74,30 @@ def _run(server: Server, model: str, path: Path, cluster: LocalCluster | None) -
 
 def report(figures: Figures) -> Report:
     runs = {name: each[-1] for name, each in figures["runs"].items()}
-    keys = "seconds", "service", "scheduler", "workers"
+    keys = "seconds", "job", "scheduler", "workers"
     rows = [[name, *(f"{run[key]:.1f}" for key in keys)] for name, run in runs.items()]
-    small, large = (run["service"] for run in figures["runs"]["cluster"])
-    per_row = (large - small) / (figures["n_rows"] - figures["small"])
+    small, large = figures["runs"]["cluster"]
+    per_row = {k: (large[k] - small[k]) / (figures["n_rows"] - figures["small"]) for k in keys[1:]}
+    threads = {"job": 1, "scheduler": 1, "workers": PAPER_THREADS}
+    on_paper = [
+        [name, f"{cost * 1e3:.2f}", threads[name], f"{cost * PAPER_ROWS / threads[name] / 60:.0f}"]
+        for name, cost in per_row.items()
+    ]
     same = len({run["tags"] for run in runs.values()}) == 1
     outcome = "identical downloads" if same else "different downloads"
     method = (
         f"A batch of {figures['n_rows']:,} {figures['corpus']} tickets with the encoder, at "
         f"K={N_TOPICS}. The {N_WORKERS} one-thread workers are on loopback and share the machine's "
-        f"cores, so they cannot be quicker. The three runs gave {outcome}. Beyond a batch of "
-        f"{figures['small']}, a row costs the service {per_row * 1e3:.2f} ms on the cluster."
+        f"cores, so they cannot be quicker. The three runs gave {outcome}."
     )
-    header = ["", "seconds", "processor seconds: service", "scheduler", "workers"]
+    header = ["", "seconds", "processor seconds: job", "scheduler", "workers"]
+    paper = (
+        f"For {PAPER_ROWS:,} such tickets, on paper. A row's cost is what it adds to a batch of "
+        f"{figures['small']}. The three work at once, so the slowest sets the pace."
+    )
+    paper_header = ["", "processor ms a row", "threads", "minutes"]
     target = Target(
         "Tagging on a cluster, and with a worker killed", "the same tags", outcome, same
     )
-    return Report(f"{method}\n\n{table(header, rows)}", [target])
+    parts = method, table(header, rows), paper, table(paper_header, on_paper)
+    return Report("\n\n".join(parts), [target])
