@@ -63,15 +63,24 @@ def learn_verdicts(draft: Draft, verdicts: Verdicts, is_new: Mask, is_corrected:
     hold = (worth / len(verdicts)).clip(_FIRM / n_corrections**1.5, 1)
     wanted = np.where(decisions, decisions > 0, AS_IT_IS)
     weights = np.where(decisions, abs(decisions), hold)
-    reach = _reach(draft, verdicts * is_wrong, earlier)
-    topics = np.flatnonzero(is_wrong.any(axis=0))
-    edited = _fitted_within(reach, draft, topics, wanted, weights, verdicts == 0)
+    topics, start = np.flatnonzero(is_wrong.any(axis=0)), draft
+    edited = fitted(draft, topics, wanted, weights)
     # A passage's words join its new topic, so that they can explain the tag.
     passages, gained = np.nonzero(edited.spans(is_wrong & (verdicts > 0)))
     if len(passages):
         joining = np.full(len(draft.top), -1)
         joining[passages] = gained
-        edited = operations.with_their_words(edited, joining)
+        start, edited = (operations.with_their_words(each, joining) for each in (draft, edited))
+
+    reach, margins = _reach(draft, verdicts * is_wrong, earlier), _margins(draft)
+    clear = expit(np.where(draft.tags, margins.clip(_CLEAR), margins.clip(max=-_CLEAR)))
+    for _ in range(_REPAIRS):
+        is_moved = (verdicts == 0) & (edited.tags != draft.tags) & is_wrong.any(axis=0)
+        if not (is_stray := _beyond(reach, is_moved, _margins(edited) - margins)).any():
+            break
+        wanted = np.where(is_stray, clear, wanted)
+        weights = np.where(is_stray, np.maximum(_STRAY_WEIGHT * weights, 1), weights)
+        edited = fitted(start, topics, wanted, weights)
     return edited
 
 
@@ -87,28 +96,12 @@ def _reach(draft: Draft, corrections: Verdicts, earlier: Verdicts) -> dict[int, 
     return reach
 
 
-def _fitted_within(
-    reach: dict[int, Floats],
-    draft: Draft,
-    topics: Indices,
-    wanted: Floats,
-    weights: Floats,
-    is_open: Mask,
-) -> Draft:
-    """The rows that moved most are the corrected ones' kin. Those beyond the reach are put back."""
-    margins, edited = _margins(draft), fitted(draft, topics, wanted, weights)
-    for _ in range(_REPAIRS):
-        is_stray, rise = is_open & (edited.tags != draft.tags), _margins(edited) - margins
-        for side, most in reach.items():
-            moves = side * rise * is_stray
-            is_stray &= (moves <= 0) | ((-moves).argsort(axis=0).argsort(axis=0) >= most)
-        if not is_stray.any():
-            break
-        clear = np.where(draft.tags, margins.clip(_CLEAR), margins.clip(max=-_CLEAR))
-        wanted = np.where(is_stray, expit(clear), wanted)
-        weights = np.where(is_stray, np.maximum(_STRAY_WEIGHT * weights, 1), weights)
-        edited = fitted(draft, topics, wanted, weights)
-    return edited
+def _beyond(reach: dict[int, Floats], is_moved: Mask, rise: Floats) -> Mask:
+    """Of the rows that moved, all but the corrected ones' kin, whose logits changed the most."""
+    for side, most in reach.items():
+        moves = side * rise * is_moved
+        is_moved = is_moved & ((moves <= 0) | ((-moves).argsort(axis=0).argsort(axis=0) >= most))
+    return is_moved
 
 
 def _margins(draft: Draft) -> Floats:
