@@ -38,7 +38,8 @@ def test_no_row_is_encoded_again_and_stored_tags_are_those_of_new_text(api, mode
             Encoder, "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts)
         )
         edited = edit(api, model, *EDITS)
-    assert "waiting times" in encoded  # Only names are, and each just once.
+    # Only names are, and each just once.
+    assert any(text.startswith("waiting times:") for text in encoded)
     assert len({*encoded} - {*TEXTS}) == len(encoded)
     answers = infer(api, imported(api, edited), *TEXTS)
     assert answers[7] == infer(api, edited, TEXTS[7])[0]
