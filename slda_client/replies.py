@@ -772,10 +772,11 @@ class Upload(Corpus):
     n_redated: int | None
 
 
-class Watch(OfTaggedRows):
+class Watch(Warned):
     id: str
     alias: str | None
     model_id: str | None
+    corpus_id: str
     period: str
     column: str | None
     time_zone: str

@@ -48,6 +48,7 @@ _BASES = {
     "TopicOfModel": "Topic",
     "TopicWord": "Word",
     "Upload": "Corpus",
+    "Watch": "Warned",  # Its `model_id` may be null.
 }
 # The client gives their items one by one, or waits for the answer.
 _NEVER_RETURNED = ("Page_", "DocumentsPage", "RankedReply", "Pending")
