@@ -40,7 +40,7 @@ def common_phrases(
         everywhere.update({key: len(written) for key, written in own.items()})
     found = []
     for sample, own, name in zip(samples, uses, names, strict=True):
-        named = {word.key for clause in reader.read(name) for word in clause}
+        named = {part for clause in reader.read(name) for part in _key(clause)}
         least = max(_LEAST_PASSAGES, _LEAST_SHARE * len(sample))
         telling = {
             key: written
@@ -58,12 +58,16 @@ def _uses(reader: ClauseReader, sample: Mapping[int, str]) -> dict[Key, dict[int
         text = _AMOUNT.sub(".", COVERED.sub(".", text))
         for clause in reader.read(text):
             for run in _runs(clause):
-                key = tuple(Part.NEGATOR if w.part is Part.NEGATOR else w.key for w in run)
-                uses[key][serial] = run[0].written + "".join(w.gap + w.written for w in run[1:])
+                written = run[0].written + "".join(word.gap + word.written for word in run[1:])
+                uses[_key(run)][serial] = written
         for quoted in _QUOTED.findall(text):
-            key = tuple(word.key for clause in reader.read(quoted) for word in clause)
+            key = tuple(part for clause in reader.read(quoted) for part in _key(clause))
             uses[key][serial] = quoted
     return uses
+
+
+def _key(run: Clause) -> Key:
+    return tuple(Part.NEGATOR if word.part is Part.NEGATOR else word.key for word in run)
 
 
 def _runs(clause: Clause) -> Iterator[Clause]:
