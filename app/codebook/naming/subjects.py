@@ -249,7 +249,7 @@ class Subjects:
             is_borne_out = option.saying >= _MIN_SAYING if heading.sayings else is_said
             is_aside = not (heading.sayings or heading.is_broad or topic.is_led_by(option))
             option = option._replace(may_lead=not is_aside or cosine >= _MIN_UNSAID_COSINE)
-            unsaid = _MIN_COSINE if heading.is_broad else _MIN_UNSAID_COSINE
+            unsaid = _MIN_COSINE if heading.is_broad else _MIN_UNSAID_COSINE - option.saying
             if cosine < (_MIN_SAID_COSINE if is_borne_out else unsaid):
                 return None
         is_narrow = len(option.senses) > 1  # Few articles on football are on transfers.
