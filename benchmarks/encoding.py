@@ -17,8 +17,6 @@ from benchmarks.report import Figures, Report, everywhere, span, table
 
 PAGE = "encoders.md"
 MIN_RATIO, MAX_LOSS = 1.5, 0.5
-_WORDS = 40_000  # from each corpus, counting at most _WORDS_READ of a text
-_WORDS_READ = 100
 _TEXTS_A_TURN = 500
 
 
@@ -30,11 +28,10 @@ def measure(context: Context) -> Figures:
 
 def _contest(encoders: dict[str, Encoder], corpus: Labelled) -> Figures:
     """The sides take turns, so that a slow spell of the machine falls on both."""
-    n_words = np.cumsum([min(len(text.split()), _WORDS_READ) for text in corpus.texts])
-    n_texts = int(np.count_nonzero(n_words <= _WORDS))
+    n_texts = len(corpus.texts)  # A sample of a thousand cannot show half a point.
     seconds = dict.fromkeys(encoders, 0.0)
     parts: dict[str, list[NDArray[np.float32]]] = {side: [] for side in encoders}
-    for texts in chunked(corpus.texts[:n_texts], _TEXTS_A_TURN):
+    for texts in chunked(corpus.texts, _TEXTS_A_TURN):
         for side, encoder in encoders.items():
             start = time.thread_time()
             parts[side].append(encoder.encode(texts))
@@ -44,9 +41,7 @@ def _contest(encoders: dict[str, Encoder], corpus: Labelled) -> Figures:
     return {
         "texts": n_texts,
         "per_second": {side: n_texts / spent for side, spent in seconds.items()},
-        "accuracy": {
-            side: _accuracy(own, corpus.labels[:n_texts]) for side, own in vectors.items()
-        },
+        "accuracy": {side: _accuracy(own, corpus.labels) for side, own in vectors.items()},
         "cosine": {"mean": float(cosines.mean()), "least": float(cosines.min())},
     }
 
