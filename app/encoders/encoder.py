@@ -6,8 +6,7 @@ nothing is padded and no sum is shared out: a batch runs on one thread.
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Protocol
 
 import numpy as np
@@ -26,8 +25,8 @@ Vectors = NDArray[np.float32]
 _WINDOW_TEXTS = 8192
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "cls": itemgetter(0),
-    "max": partial(np.max, axis=0),
-    "mean": partial(np.mean, axis=0),
+    "max": methodcaller("max", axis=0),
+    "mean": methodcaller("mean", axis=0),
 }
 
 

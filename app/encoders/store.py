@@ -251,7 +251,7 @@ def _keep_match(
         from app.encoders.conversion import with_hash
 
         match = with_hash(bundle, id.sha256)
-    return match and keep(context.db, _tried(context, name, match)[0], languages, match)
+    return keep(context.db, _tried(context, name, match)[0], languages, match) if match else None
 
 
 def _missing(id: EncoderId, failure: str) -> Problem:

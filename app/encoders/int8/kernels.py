@@ -102,7 +102,7 @@ def round_block(source: Any, start: int, target: Any) -> Any:
 
 
 @helper
-def _add_and_norm(states: Any, other: Any, n_rows: int, width: int, norms: Any, which: int) -> None:
+def _add_and_norm(states: Any, other: Any, n_rows: int, width: int, norms: Any, which: Any) -> None:
     for start in range(0, n_rows * width, width):
         sums = squares = spread(0)
         for at in range(start, start + width, LANES):

@@ -21,11 +21,11 @@ _CACHE_LINE = 64
 class Int8Network:
     def __init__(self, arrays: Arrays, head_width: int) -> None:
         self._words, self._positions = arrays["words"].copy(), arrays["positions"].copy()
-        dense = (tuple(_aligned(arrays[f"{name}.{part}"]) for part in PARTS) for name in DENSE)
-        self._weights = _aligned(arrays["norms"]), *dense
-        self._head_width = head_width
-        for factors in self._weights[1][2:]:  # Attention scales its queries down.
+        dense = {name: [_aligned(arrays[f"{name}.{part}"]) for part in PARTS] for name in DENSE}
+        for factors in dense["attend_in"][2:]:  # Attention scales its queries down.
             factors[:, : self._words.shape[1]] /= np.sqrt(np.float32(head_width))
+        self._weights = _aligned(arrays["norms"]), *map(tuple, dense.values())
+        self._head_width = head_width
         self._widest = max(arrays[f"{name}.biases"].shape[1] for name in DENSE)
 
     def batches(self, texts: Iterable[Tokens]) -> Iterable[Sequence[Tokens]]:

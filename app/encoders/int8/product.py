@@ -144,7 +144,7 @@ def multiply_tile(_: Any, arrays: Any, places: Any, depth: Any, n_columns: Any) 
         steps = _instructions(context, builder)
         # Two vectors by four rows keep the multipliers busy, and fit in sixteen registers.
         for start in range(0, COLUMNS, 2 * steps.width):
-            _emit_columns(steps, pointers, *args[2:], [start, start + steps.width])
+            _emit_columns(steps, pointers, args[2], args[3], [start, start + steps.width])
 
     return types.void(arrays, places, types.intp, types.intp), emit
 
