@@ -22,7 +22,7 @@ def membership(clusters: Clusters, n_clusters: int) -> csr_array:
 
 def _cells(clusters: Clusters) -> tuple[Points, Clusters, NDArray[np.intp]]:
     is_member = clusters >= 0
-    starts = np.cumulative_sum(is_member, include_initial=True)
+    starts = np.cumulative_sum(is_member.astype(np.intp), include_initial=True)
     return np.ones(starts[-1], np.float32), clusters[is_member], starts
 
 
@@ -79,7 +79,7 @@ def k_means(
     """A point stays in its cluster in `fixed`, unless that is -1."""
     clusters, extended = np.full(len(points), -1), _with_ones(points)
     for _ in range(n_rounds):
-        nearest = _closeness(extended, centres).argmax(axis=1)
+        nearest: Clusters = _closeness(extended, centres).argmax(axis=1)
         if fixed is not None:
             nearest = np.where(fixed < 0, nearest, fixed)
         if np.count_nonzero(nearest != clusters) <= _SETTLED * len(points):

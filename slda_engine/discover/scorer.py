@@ -73,7 +73,7 @@ def _word_gains(
     starts, words, counts, _ = documents
     for document in range(len(gains)):
         for k in range(0, gains.shape[1], LANES):
-            gain, length = filled(0), np.float32(0)
+            gain, length = filled(0), 0.0
             for entry in range(starts[document], starts[document + 1]):
                 word, count = words[entry], counts[entry]
                 found = larger(load(in_topics, word, k) - count * load(own, document, k), filled(0))

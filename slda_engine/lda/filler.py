@@ -69,7 +69,7 @@ def _by_spread(bags: Bags, n_words: int, seed: int, tick: Tick) -> Floats:
         if typical < _LEAST_TYPICAL:
             return np.zeros(n_words)
         taken = np.average(shares, weights=counts.sum(axis=0))
-        widening = np.interp(taken, _MUCH_FILLER, _WIDENING)
+        widening = float(np.interp(taken, _MUCH_FILLER, _WIDENING))
         if taken < _WORDY and counts.nnz > LONG_WORDS * counts.shape[0]:
             widening = min(widening, _WORDY_WIDENING)
         relative = unevenness / np.maximum(typical * allowance * widening, 1e-9)

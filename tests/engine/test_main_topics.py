@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from slda_engine import SparseLDA
 from slda_engine.bags import Bags
-from slda_engine.discover.cuts import regroup
+from slda_engine.discover.cuts import refine, regroup
 from slda_engine.discover.graph import Evidence, Graph
 from slda_engine.geometry import unit
 from slda_engine.lda.inference import Predictor
@@ -109,6 +109,13 @@ def test_texts_that_form_no_clusters_are_left_to_the_sampler(n_topics, alpha, ha
         plant(1200, n_topics, 1500, 10, alpha=alpha).counts
     )
     assert (model.parameters_.main_topics is not None) == has_main_topics
+
+
+def test_where_clusters_are_faint_no_topic_withers():
+    planted = plant(3000, 10, 600, 5, alpha=0.5)
+    evidence = Evidence.of(planted.counts.astype(np.float32), None)
+    beliefs = refine(evidence, Graph(evidence, 10), planted.theta.argmax(axis=1), 10, lambda: None)
+    assert np.bincount(beliefs.argmax(axis=1), minlength=10).min() > 200  # of 300 each
 
 
 def test_articles_with_many_topics_and_plain_lda_keep_one_prior_for_all():
