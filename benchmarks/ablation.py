@@ -99,7 +99,7 @@ class _Runs(CodedRuns):
             yield f"{corpus.name}: accuracy, %", 100 * score(corpus.labels, found)["accuracy"]
             yield f"{corpus.name}: perplexity", self._latest_perplexity()
         for coded in map(CodedSet.read, context.coded(*evidence.SETS)):
-            run = self._run(coded, FREE, WITH_ENCODER, seed)
+            run = self.run_afresh(coded, FREE, WITH_ENCODER, seed)
             figures = tags.scores(coded, FREE, run["probabilities"] > 0)
             figures |= evidence.scores(coded, FREE, run)
             for key, title in _TITLES.items():
