@@ -94,14 +94,16 @@ def _each(
 ) -> Iterator[Kept]:
     """Analyzes each batch, here or on the cluster, and gives in order what `keep` makes of it."""
     encoder, n_done = analyzer.encoder_id, 0
-    stored = encoder and StoredVectors(context, encoder, corpus_id, cluster)
+    stored = StoredVectors(context, encoder, corpus_id, cluster) if encoder else None
     portable = partial(copy, replace(analyzer, get_encoder=None))
 
     def here(rows: Rows) -> tuple[Kept, int]:
         def report(share: float) -> None:
             report_rows(n_done + share * len(rows))
 
-        source = stored and partial(stored.of_passages, analyzer.pipeline, [*rows], report=report)
+        source = None
+        if stored:
+            source = partial(stored.of_passages, analyzer.pipeline, [*rows], report=report)
         return _analyze(keep, rows, source, context.settings.job_threads, analyzer), len(rows)
 
     def on_workers(cluster: Cluster, rows: Rows) -> tuple[Kept, int]:

@@ -201,7 +201,7 @@ def prepare(
     if choice.id or of_passages:
         report = pace.stage(attempt, "encode", "encoding" if choice.id else "reading passages")
     with cluster_of(context.settings, is_wanted=bool(choice.id)) as cluster:
-        stored = choice.id and StoredVectors(context, choice.id, corpus_id, cluster)
+        stored = StoredVectors(context, choice.id, corpus_id, cluster) if choice.id else None
         if of_passages:
             held_out_documents = pipeline.count(cut(pipeline, held_out_texts).contents).bags
             found = read_passages(pipeline, texts, serials, stored, report)

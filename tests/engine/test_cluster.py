@@ -82,7 +82,7 @@ def test_seed_words_on_a_corpus_too_small_to_share(cluster):
 def test_a_local_checkpoint_resumes_on_the_cluster(cluster, local_model):
     checkpoints = MemoryCheckpoints()
     with pytest.raises(TrainingCanceled):
-        train(checkpoints=checkpoints, callback=lambda progress: progress.fraction < 0.8)
+        train(checkpoints=checkpoints, callback=lambda progress: progress.fraction < 0.5)
     assert_same_model(train(checkpoints=checkpoints, dask_scheduler=cluster.address), local_model)
 
 
@@ -99,7 +99,7 @@ def test_cancelling_frees_the_workers(cluster):
 @pytest.mark.slow
 def test_a_killed_worker_costs_only_time(cluster, local_model, caplog, monkeypatch):
     monkeypatch.setattr("slda_engine.lda.cluster.MAX_REPLAY", 6)
-    fault = At(0.8, lambda: kill(cluster.workers[0]))
+    fault = At(0.7, lambda: kill(cluster.workers[0]))
     assert_same_model(train(dask_scheduler=cluster.address, callback=fault), local_model)
     assert "worker was lost" in caplog.text
 
