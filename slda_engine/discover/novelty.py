@@ -57,8 +57,6 @@ _MIN_MEMBERS = 5
 _CORE_SHARE, _MIN_CORE = 0.4, 10
 _MIN_GROWTH = 12  # the core's share of the new documents, over its share of the old
 _MIN_NEW_SHARE = 0.6  # of the core; this decides where the old documents are very many
-# A walk steers around old documents, so plain likeness must show a growth too.
-_MIN_PLAIN_GROWTH, _PLAIN_NEIGHBOURS, _MOST_CHECKED = 5, 5, 60
 
 # Where walks start, and when the search ends.
 _LEVEL = 0.05
@@ -238,18 +236,7 @@ def candidate_of(walk: Walk) -> Candidate:
     inside = ranked[: walk.extent(ranked)]
     growth = _growth(walk.is_new[np.setdiff1d(seen, inside)], walk.odds)
     is_new_subject = _is_new(walk.is_new[inside], walk.odds * growth)
-    is_new_subject = is_new_subject and _lie_apart(walk, members)
     return Candidate(np.r_[members, _copies(walk, members)], is_new_subject, growth)
-
-
-def _lie_apart(walk: Walk, members: Indices) -> bool:
-    """Whether their nearest documents are new ones, as they are not in an old subject that grew."""
-    rows = thinned(members, _MOST_CHECKED)
-    scores = walk.similarity.likeness_to_all(rows)
-    scores[np.arange(len(rows)), rows] = -np.inf
-    n_nearest = min(_PLAIN_NEIGHBOURS, len(members) - 1)
-    is_new = walk.is_new[np.argpartition(scores, -n_nearest)[:, -n_nearest:]]
-    return bool(is_new.sum() >= _MIN_PLAIN_GROWTH * walk.odds * (~is_new).sum())
 
 
 def _growth(is_new: NDArray[np.bool_], odds: float) -> float:
