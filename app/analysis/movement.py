@@ -99,7 +99,10 @@ class Movements:
         found = tested(contrasts(tags, design, np.array([[-1.0, 1.0]])))
         why: list[Cause | None] = [None] * both.shape[1]
         if self._samples[0].tagging is tagging:
-            old, new = (np.bincount(s.rows, s.row_weights, matrix.shape[0]) for s in self._samples)
+            old, new = (
+                np.bincount(each.rows, each.row_weights, matrix.shape[0]).astype(np.float64)
+                for each in self._samples
+            )
             for at in np.flatnonzero(found["clear"]):
                 why[at] = causes.of_shift(matrix[:, [at]].toarray()[:, 0] > 0, old, new)
         columns = zip(*counts, *shares, found["q_value"], found["clear"], why, strict=True)

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from app.codebook.naming.clauses import Clause, ClauseReader, Part
+from app.corpora.search.terms import terms_of
 from app.text.contacts import COVERED, masked
 from app.text.pipeline import TextPipeline
 
@@ -100,7 +101,8 @@ def _commonest(uses: dict[Key, dict[int, str]]) -> list[Phrase]:
         alike = (chosen[other].serials for other in chosen if set(key) & set(other))
         n_added = len(set(uses[key]).difference(*alike))
         is_said = any(set(other) <= set(key) or set(key) <= set(other) for other in chosen)
-        text = _usual_spelling(uses[key].values())
+        if not (text := _usual_spelling(uses[key].values())):
+            continue
         said = text.partition(" ")[2] if key[0] is Part.NEGATOR else text
         is_said |= any(said in phrase.text for phrase in chosen.values())
         if n_added >= _LEAST_PASSAGES and not is_said and masked(text) == text:
@@ -109,7 +111,13 @@ def _commonest(uses: dict[Key, dict[int, str]]) -> list[Phrase]:
 
 
 def _usual_spelling(spellings: Iterable[str]) -> str:
-    """A bare "not work" lacks its "does", so "doesn't work" comes before it."""
-    counts = Counter(spellings)
-    text = max(counts, key=lambda each: (not each.lower().startswith("not "), counts[each]))
+    """One that recurs by itself, since a reader will search for it. Otherwise it is empty."""
+    alike = defaultdict[str, list[str]](list)
+    for spelling in spellings:
+        alike[terms_of(spelling)].append(spelling)
+    if not (common := [some for some in alike.values() if len(some) >= _LEAST_PASSAGES]):
+        return ""
+    # A bare "not work" lacks its "does", so "doesn't work" comes before it.
+    best = max(common, key=lambda some: (not some[0].lower().startswith("not "), len(some)))
+    [(text, _)] = Counter(best).most_common(1)
     return text[0].lower() + text[1:] if text[1:].islower() else text

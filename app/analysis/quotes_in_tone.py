@@ -68,13 +68,15 @@ def quotes_in_tone(
         names = ["" if topic is None else tagging.model.codebook[topic].name for topic in topics]
         phrases = common_phrases(trained.pipeline, texts, names)
     said = []
-    for sample, topic, own in zip(samples, topics, phrases, strict=True):
+    for sample, topic, usual in zip(samples, topics, phrases, strict=True):
         for place in sample:
-            denials = [phrase.is_denial for phrase in own if place.serial in phrase.serials]
+            denials = [phrase.is_denial for phrase in usual if place.serial in phrase.serials]
             sample[place] *= (
                 1 if not denials else _WITH_A_DENIAL if all(denials) else _WITH_A_PHRASE
             )
-        said.append(Said(_best(tagging, sample, contents, topic, way), [each.text for each in own]))
+        said.append(
+            Said(_best(tagging, sample, contents, topic, way), [each.text for each in usual])
+        )
     return said
 
 

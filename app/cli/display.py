@@ -86,8 +86,8 @@ def print_agreement(checked: LabelAgreement) -> None:
     rows = [
         [
             t.label,
-            f"{Figure(t.kappa):.2f}",
-            f"{Figure(t.agreement):.0%} of {t.n_checked:,}",
+            f"{Figure(t.kappa or 0):.2f}",
+            f"{Figure(t.agreement or 0):.0%} of {t.n_checked:,}",
             "" if t.precision is None else f"{Figure(t.precision):.0%}",
             "" if t.confused_with is None else labels.get(t.confused_with, "a topic with no label"),
         ]

@@ -86,7 +86,7 @@ def _print_priority(number: int, item: Priority, reply: Priorities) -> None:
     lines = [f"{number:2}. {item.name or NO_THEME}: {item.count:,} rows ({Figure(item.share):.1%})"]
     if reply.score and (link := item.impact) and link.change_without is not None:
         lines.append(
-            f"Mean {reply.score.column}: {Figure(link.mean_score):,.2f}. Without them, the "
+            f"Mean {reply.score.column}: {Figure(link.mean_score or 0):,.2f}. Without them, the "
             f"overall {Figure(reply.score.mean):,.2f} would change by "
             f"{Figure(link.change_without):+,.2f}{'.' if link.clear else ', which may be chance.'}"
         )

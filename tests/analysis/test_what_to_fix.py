@@ -7,8 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from app.analysis.obvious import is_feeling
+from app.analysis.phrases import common_phrases
 from app.cli import cli
 from app.models.tags import NEGATIVE, SENTIMENTS
+from app.tagging.tagging import model_tagging
 from tests.exports.support import Page, report
 from tests.support.api import ok
 from tests.support.tags import plant_tags
@@ -76,6 +78,21 @@ def test_a_complaint_has_the_words_that_recur_in_its_rows(get):
     assert "Things to Try" in items["Screen"]["phrases"]
     asked = {"topic": items["Screen"]["topic"], "sentiment": "negative", "q": '"Things to Try"'}
     assert len(get("documents", limit=100, **asked)["items"]) == 34
+
+
+def test_a_phrase_is_one_that_several_write_just_so(sqlite_api, model):
+    pipeline = model_tagging(sqlite_api.context, model).model.trained.pipeline
+    varied = [
+        "It NEVER LASTS",
+        "It doesn't last",
+        "It never lasts",
+        "It cannot last",
+        "Never lasts",
+    ]
+    [three], [two] = (
+        common_phrases(pipeline, [dict(enumerate(texts))], [""]) for texts in (varied, varied[:4])
+    )
+    assert [phrase.text.lower() for phrase in three] == ["never lasts"] and two == []
 
 
 def test_a_change_that_one_group_brought_names_it(sqlite_api, model, get):
