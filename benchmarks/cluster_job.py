@@ -74,10 +74,10 @@ def _run(server: Server, model: str, path: Path, cluster: LocalCluster | None) -
 
 def report(figures: Figures) -> Report:
     runs = {name: each[-1] for name, each in figures["runs"].items()}
-    keys = "seconds", "job", "scheduler", "workers"
+    keys = "job", "scheduler", "workers"
     rows = [[name, *(f"{run[key]:.1f}" for key in keys)] for name, run in runs.items()]
     small, large = figures["runs"]["cluster"]
-    per_row = {k: (large[k] - small[k]) / (figures["n_rows"] - figures["small"]) for k in keys[1:]}
+    per_row = {k: (large[k] - small[k]) / (figures["n_rows"] - figures["small"]) for k in keys}
     threads = {"job": 1, "scheduler": 1, "workers": PAPER_THREADS}
     on_paper = [
         [name, f"{cost * 1e3:.2f}", threads[name], f"{cost * PAPER_ROWS / threads[name] / 60:.0f}"]
@@ -88,9 +88,9 @@ def report(figures: Figures) -> Report:
     method = (
         f"A batch of {figures['n_rows']:,} {figures['corpus']} tickets with the encoder, at "
         f"K={N_TOPICS}. The {N_WORKERS} one-thread workers are on loopback and share the machine's "
-        f"cores, so they cannot be quicker. The three runs gave {outcome}."
+        f"cores, so only their time counts. The three runs gave {outcome}."
     )
-    header = ["", "seconds", "processor seconds: job", "scheduler", "workers"]
+    header = ["", "processor seconds: job", "scheduler", "workers"]
     paper = (
         f"For {PAPER_ROWS:,} such tickets, on paper. A row's cost is what it adds to a batch of "
         f"{figures['small']}. The three work at once, so the slowest sets the pace."
