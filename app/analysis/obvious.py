@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from app.codebook.topic_words import RELEVANCE_WEIGHT, WordRanker
-from app.tagging.membership import Series
+from app.tagging.membership import Level, Series
 from app.tagging.tagging import Tagging
 
 _STEPS = 11  # a score of more values is cut into so many equal parts
@@ -80,10 +81,20 @@ def is_feeling(name: str) -> bool:
     return set() < _words(_FEELING_PHRASES.sub("overall", name)) <= _words(_FEELINGS)
 
 
-def is_brand(tagging: Tagging, name: str, share: float, complaining: float) -> bool:
-    """As "Alexa" is in its reviews: a proper name that many use, and mostly not to complain."""
-    is_proper = name.istitle() and name in tagging.model.trained.pipeline.words
-    return is_proper and share >= _LEAST_OF_A_BRAND and complaining < 0.5
+def brands(tagging: Tagging, level: Level) -> set[tuple[int | None, str | None]]:
+    """As "Alexa" is in its reviews: a proper name that many use, and mostly not to complain.
+
+    It is judged on all rows, since among the unhappy ones every topic is a complaint.
+    """
+    tagged, codebook = tagging.membership(level), tagging.model.codebook
+    n_complaining = tagging.membership(level, tags=tagging.of_tone("negative")).counts
+    is_background = (tagged.shares >= _LEAST_OF_A_BRAND) & (2 * n_complaining < tagged.counts)
+    return {
+        (topic, theme)
+        for topic, theme in compress(tagged.series.keys, is_background)
+        if (name := (theme or "") if topic is None else codebook[topic].name).istitle()
+        and name in tagging.model.trained.pipeline.words
+    }
 
 
 def is_named_in(name: str, other: str) -> bool:

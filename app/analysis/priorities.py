@@ -15,7 +15,7 @@ from app.analysis.feedback import is_feedback
 from app.analysis.groups import readable_unit
 from app.analysis.impact import ImpactQuery, impact
 from app.analysis.movement import Movement, Movements, NewFrom
-from app.analysis.obvious import is_brand, is_feeling
+from app.analysis.obvious import brands, is_feeling
 from app.analysis.quotes_in_tone import quotes_in_tone
 from app.analysis.sample import MIN_DOCUMENTS, figures, grouped, named
 from app.analysis.schemas import Decimal, FromCorpus, Interval, WeightColumn
@@ -153,7 +153,7 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
     else:
         linked = [item for item in topics if item.impact and item.impact.clear and item.cost]
         complaints, praise = ([i for i in linked if way * (i.cost or 0) > 0] for way in (1, -1))
-    _set_aside(tagging, topics, complaints, praise)
+    _set_aside(brands(tagging, query.level), topics, complaints, praise)
     return PrioritiesReply(
         model_id=tagging.model.id,
         corpus_id=tagging.corpus.id,
@@ -176,17 +176,14 @@ def priorities(tagging: Tagging, query: PrioritiesQuery) -> PrioritiesReply:
 
 
 def _set_aside(
-    tagging: Tagging, topics: list[Priority], complaints: list[Priority], praise: list[Priority]
+    brand_keys: set[tuple[int | None, str | None]],
+    topics: list[Priority],
+    complaints: list[Priority],
+    praise: list[Priority],
 ) -> None:
     """A list of which nothing would be left stays whole."""
     wholes = {(item.topic, item.theme): item for item in topics}
-    n_complaining = {(item.topic, item.theme): item.count for item in complaints}
-    general = {
-        key
-        for key, item in wholes.items()
-        if is_feeling(name := item.name or "")
-        or is_brand(tagging, name, item.share, n_complaining.get(key, 0) / item.count)
-    }
+    general = brand_keys | {key for key, item in wholes.items() if is_feeling(item.name or "")}
     for items in (topics, complaints, praise):
         for item in items:
             is_rare = item.count < _LEAST_OF_TOPIC * wholes[key := (item.topic, item.theme)].count

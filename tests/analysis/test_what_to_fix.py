@@ -66,6 +66,11 @@ def test_a_feeling_or_a_brand_is_nothing_to_fix(sqlite_api, model, get):
     assert "too general to act on: Disappointment (50), Zorba (17)." in sections["complaints"]
 
 
+def test_a_brand_is_judged_on_all_rows(get):
+    items = {item["name"]: item for item in get("priorities", sentiment="negative")["complaints"]}
+    assert items["Zorba"]["aside"] == "general"
+
+
 def test_the_command_lists_the_same(sqlite_api, model, get):
     printed = CliRunner().invoke(cli, ["priorities", model, "--url", sqlite_api.url]).stdout
     assert "\n1. Battery: 50 rows (20.0%)" in printed and "words: battery stopped" in printed
