@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from app.codebook.spelling import name_key
 from app.core.storage.columns import new_id, now
 from app.watches.counting import Counts
-from app.watches.signals import LASTING_CHANCE
+from app.watches.signals import ALL_ROWS, LASTING_CHANCE
 from app.watches.subjects import Subject, rows_of
 from app.watches.tables import Alert, AlertPeriod, Kind
 
@@ -131,14 +131,37 @@ class Incidents:
         keys = open_ones | {(each.topic, each.group) for each in findings}
         groups = [group for group in self._counts.groups if group is not None]
         for finding in findings:
-            n_told = sum((finding.topic, group) in keys for group in groups)
+            told = [group for group in groups if (finding.topic, group) in keys]
+            n_told = len(told)
             series = self._counts.topics.index(finding.topic)
             signals = [self._counts.signals(group, at).get(finding.kind) for group in groups]
             are_high = [signal.lasts[series] for signal in signals if signal]
             is_general = n_told > _MOST_GROUPS or sum(are_high) >= _GENERAL_SHARE * len(are_high)
             is_of_all = (finding.topic, None) in keys and (is_general or not n_told)
-            if is_of_all == (finding.group is None):
+            is_volume = finding.kind == "rise" and finding.topic is None
+            if is_volume and not is_of_all and (None, None) in keys and self._is_wider(told, at):
+                if finding.group is None or self._has_gained_share(finding.group, at):
+                    yield finding
+            elif is_of_all == (finding.group is None):
                 yield finding
+
+    def _is_wider(self, groups: list[str], at: int) -> bool:
+        """Whether the rise of all rows is told already, or is mostly outside these groups."""
+        number = int(self._counts.numbers[at])
+        of_all = (a for a in self._counted() if (a.kind, a.topic, a.group) == ("rise", None, None))
+        if any(alert.period(number) and not alert.is_quiet for alert in of_all):
+            return True
+        excess, *parts = (n - usual for n, usual in (self._volume(g, at) for g in (None, *groups)))
+        return sum(parts) < excess / 2
+
+    def _has_gained_share(self, group: str, at: int) -> bool:
+        (n, usual), (n_all, usual_all) = self._volume(group, at), self._volume(None, at)
+        return n * usual_all > n_all * usual
+
+    def _volume(self, group: str | None, at: int) -> tuple[float, float]:
+        """Its rows, and how many were expected."""
+        rise = self._counts.signals(group, at).get("rise")
+        return (rise.counts[ALL_ROWS], rise.expected[ALL_ROWS]) if rise else (0, 0)
 
     def _is_told(self, alert: Alert) -> bool:
         """Rows have several tags, a new subject's go under a topic, and a group's swell all."""

@@ -6,7 +6,7 @@ from app.watches.schedule import queue_checks
 from tests.erasure.support import erase, stored
 from tests.support.api import ok, problem
 from tests.support.streams import N_DAYS, USUAL, Stream, append, day
-from tests.support.tickets import VOUCHER_TICKETS
+from tests.support.tickets import THEMES, VOUCHER_TICKETS
 
 
 @pytest.fixture
@@ -59,6 +59,28 @@ def test_volume_is_told_once_and_of_the_group_that_has_it(stream):
     local = day(N_DAYS + 3, shop="South", billing=0, login=0, delivery=40)
     alerts = stream.append(day(N_DAYS + 3), local)
     assert told(alerts[:-1]) == [("rise", stream.topic("parcel"), "South", True)]
+
+
+@pytest.mark.parametrize(
+    ("days", "groups"),
+    [
+        ([{"Web": 100}, {"Web": 100, "East": 36}], {None}),
+        ([{"Web": 100, "East": 36}], {None}),
+        ([{"Web": 100}, {"Web": 40, "East": 100}], {None, "East"}),
+        ([{"West": 130, "East": 36}], {"West", "East"}),
+    ],
+)
+def test_a_group_that_only_rises_with_all_rows_is_in_their_alert(stream, days, groups):
+    def shops(number, sizes):
+        sizes = {"East": USUAL, "West": USUAL} | sizes
+        each = (day(number, shop=shop, **dict.fromkeys(THEMES, n)) for shop, n in sizes.items())
+        return [row for rows in each for row in rows]
+
+    history = [row for n in range(N_DAYS) for row in shops(n, {})]
+    append(stream.api, stream.model_id, history, on_repeated_row="add")
+    stream.watch(column="shop")
+    alerts = stream.append(*(day(N_DAYS + n) + shops(N_DAYS + n, s) for n, s in enumerate(days)))
+    assert set(told(alerts)) == {("rise", None, group, True) for group in groups}
 
 
 def test_a_new_subject_is_one_alert_which_goes_with_its_rows(api, tmp_path):
