@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.models.test_off_topic import FOREIGN
 from tests.server.web.pages import PHONE, rows_of, said, seeded_model, shown, topic
 from tests.support.api import ok
-from tests.support.edits import edit, tag, tone
+from tests.support.edits import edit, tag, tone, untag
 from tests.support.tickets import THEMES
 from tests.training.test_passages import reviews
 
@@ -84,6 +84,33 @@ def test_passages_are_marked_and_keys_correct_one_tag(pages, sqlite_api, several
     assert tones(get, pages, "long") == {BILLING: None, DELIVERY: "mixed"}
     pages.page.set_viewport_size(PHONE)
     assert pages.overflow() == 0
+
+
+@pytest.mark.parametrize("is_disputed", [False, True])
+def test_keys_pressed_during_a_save_each_act_on_their_row(
+    pages, sqlite_api, several, get, is_disputed
+):
+    pages.open(f"models/{several}/workbench?topic={BILLING}")
+    boxes = pages.all(".rows input")
+    ids = boxes.evaluate_all("all => all.slice(0, 5).map(box => box.value)")
+    if is_disputed:
+        edit(sqlite_api, several, untag(BILLING, ids[1]))  # as from another tab
+        pages.expect_status(409)
+    held = []
+    pages.page.route("**/edits", lambda route: route.continue_() if held else held.append(route))
+    boxes.first.focus()
+    for key in ["x", "x", "ArrowDown", "-", "ArrowDown", "x", "ArrowDown", "ArrowDown"]:
+        pages.page.keyboard.press(key)
+    held[0].continue_()
+    if is_disputed:
+        pages.shows("Someone has given 1 row of yours other tags")
+        pages.agree("See the current version")
+    said(pages, "Removed “billing”")
+    left = [tones(get, pages, id).get(BILLING, "gone") for id in ids[:3]]
+    assert left == ["gone", "gone" if is_disputed else "negative", "gone"]
+    assert get(f"models/{shown(pages)}")["n_edits"] == 4
+    if not is_disputed:
+        expect(pages.all(".rows input:focus")).to_have_value(ids[4])
 
 
 def test_the_review_asks_about_one_tag_and_leaves_the_others(pages, several, get):

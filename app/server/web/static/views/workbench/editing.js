@@ -219,6 +219,11 @@ export async function saveTopic(model, old, change) {
   addStep(model, { text, topic: old.topic, before: partsOf(old), after: partsOf(saved) });
 }
 
+/** It looks by a timer, so that it cannot come between an edit and the drawing of its version. */
+export async function untilFree() {
+  while (isBusy) await new Promise((resolve) => setTimeout(resolve, 50));
+}
+
 /** A tab takes one step at a time, so that a key pressed twice does not act on an old page. */
 async function alone(act) {
   if (isBusy) {

@@ -7,6 +7,12 @@ import { editByKey } from "./tag_edits.js";
 /** @type {Record<string, [number, number]>} */
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
+/**
+ * Where the keys were last, which may be past the row that is being saved.
+ * @type {{onward: {id: string}[], n: number, topic?: number | string | false}}
+ */
+let last = { onward: [], n: 0 };
+
 /** A row's checkbox, and then its tags. @type {(row?: Element | null) => HTMLElement[]} */
 const stopsOf = (row) => [...(row?.querySelectorAll("input, button.tag-chip") ?? [])].map(asStop);
 const asStop = (/** @type {Element} */ element) => /** @type {HTMLElement} */ (element);
@@ -23,7 +29,8 @@ export function rowKeys(bench, list, rows, selection) {
   /** @type {(n: number, topic?: number) => Target} */
   const targetIn = (n, topic) => {
     const wasOnTag = document.activeElement?.matches("[data-tag]");
-    return { ids: [rows[n].id], topic, onShown: () => refocus(rows[n].id, n, wasOnTag && topic) };
+    last = { onward: rows.slice(n), n, topic: wasOnTag && topic };
+    return { ids: [rows[n].id], topic, onShown: refocus };
   };
   list.addEventListener("keydown", (event) => {
     const stop = /** @type {HTMLElement} */ (event.target);
@@ -33,7 +40,9 @@ export function rowKeys(bench, list, rows, selection) {
     if (event.key in MOVES && !event.altKey && !event.metaKey) {
       const [down, along] = MOVES[event.key];
       event.preventDefault();
-      return stopsOf(list.children[n + down])[down ? 0 : place + along]?.focus();
+      const next = stopsOf(list.children[n + down])[down ? 0 : place + along];
+      if (next) last = { onward: rows.slice(n + down), n: n + down, topic: next.dataset.tag };
+      return next?.focus();
     }
     const topic = place ? stop.dataset.tag : bench.filter.topic;
     const target = targetIn(n, topic ? Number(topic) : undefined);
@@ -43,13 +52,11 @@ export function rowKeys(bench, list, rows, selection) {
   return targetIn;
 }
 
-/**
- * In the list as it is drawn after an edit: the same tag, the same row, or the one in its place.
- * @type {(id: string, n: number, topic?: number | false) => void}
- */
-function refocus(id, n, topic) {
+/** In the list as it is drawn after an edit: the same tag, the same row, or the next that is left. */
+function refocus() {
+  const { onward, n, topic } = last;
   const rows = [...document.querySelectorAll(".rows > li")];
-  const same = rows.find((row) => row.querySelector("input")?.value === id);
-  const stops = stopsOf(same ?? rows[n] ?? rows.at(-1));
-  ((same && stops.find((stop) => stop.dataset.tag === String(topic))) || stops[0])?.focus();
+  const left = onward.map(({ id }) => rows.find((row) => row.querySelector("input")?.value === id));
+  const stops = stopsOf(left.find(Boolean) ?? rows[n] ?? rows.at(-1));
+  ((left[0] && stops.find((stop) => stop.dataset.tag === String(topic))) || stops[0])?.focus();
 }

@@ -2,12 +2,11 @@
 
 import { h, toast } from "../../core/dom.js";
 import { count, shorten } from "../../core/format.js";
-import { explained } from "../../core/wording.js";
 import { ask } from "../../parts/dialog.js";
 import { choice } from "../../parts/fields.js";
 import { tagLabel, tagReason } from "../../parts/tags.js";
 import { ALL_TONES, hasTones, toneOfKey, TONES } from "../../parts/tones.js";
-import { arrive, makeVersion } from "./editing.js";
+import { queueEdit } from "./edit_queue.js";
 import { keyCap } from "./keys.js";
 import { topicFinder } from "./topic_finder.js";
 
@@ -26,18 +25,9 @@ import { topicFinder } from "./topic_finder.js";
 const REMOVING_KEYS = ["x", "X", "Delete"];
 const [REMOVE, PASSAGES_QUOTED] = ["Remove the tag", 4];
 
-/** @type {(visit: ModelVisit, target: Target, change: object) => Promise<void>} */
-async function edit(visit, { ids, topic, onMade, onShown }, change) {
-  try {
-    const version = await makeVersion(visit, [{ topic, document_ids: ids, ...change }]);
-    onMade?.();
-    await arrive(visit, version, version.last_edit, undefined);
-    onShown?.();
-  } catch (/** @type {any} */ error) {
-    if (error.name === "AbortError") return;
-    const { title, message } = explained(error);
-    toast(`${title}. ${message}`);
-  }
+/** @type {(visit: ModelVisit, target: Target, change: object) => void} */
+function edit(visit, { ids, topic, onMade, onShown }, change) {
+  queueEdit({ visit, edit: { topic, document_ids: ids, ...change }, onMade, onShown });
 }
 
 /** T adds a tag. The other keys are about the target's topic. @type {(visit: ModelVisit, event: KeyboardEvent, target: Target) => void} */
@@ -60,7 +50,7 @@ export async function askToAddTag(visit, target) {
   const pick = (/** @type {number} */ topic) => finder.closest("dialog")?.close(String(topic));
   const finder = topicFinder(visit.topics, "The topic", pick).element;
   const picked = await ask(title, "", finder);
-  if (picked) await edit(visit, { ...target, topic: Number(picked) }, { op: "tag" });
+  if (picked) edit(visit, { ...target, topic: Number(picked) }, { op: "tag" });
 }
 
 /** @type {(visit: ModelVisit, row: Row, tag: Tag, target: Target) => Promise<void>} */
@@ -82,7 +72,7 @@ export async function askAboutTag(visit, { text }, tag, target) {
   const answer = await ask(tag.name, "Keep it", content, { other: REMOVE });
   const sentiment = radios.find((radio) => radio.checked)?.value ?? null;
   const kept = sentiment === tag.sentiment ? { op: "tag" } : { op: "set_sentiment", sentiment };
-  if (answer) await edit(visit, target, answer === REMOVE ? { op: "untag" } : kept);
+  if (answer) edit(visit, target, answer === REMOVE ? { op: "untag" } : kept);
 }
 
 /**
