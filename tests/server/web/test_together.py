@@ -290,3 +290,22 @@ def test_a_tagged_file_follows_a_merge(pages, sqlite_api, own):
     expect(pages.field("Rows of").locator(":checked")).to_contain_text("July")
     _, data = pages.download(pages.button("CSV"))
     assert [row["slda_name"] for row in rows_of(data)] == ["account"] * 2
+
+
+def test_a_filter_follows_a_theme_that_is_renamed_elsewhere(pages, sqlite_api, own):
+    def rename(theme, name):
+        ok(sqlite_api.patch(f"/v1/models/{own}/themes", json={"theme": theme, "name": name}))
+
+    for number, theme in enumerate(["Buying", "Account", "Buying"]):
+        ok(sqlite_api.patch(f"/v1/models/{own}/topics/{number}", json={"theme": theme}))
+    pages.open(f"models/{own}/workbench")
+    pages.expect_status(422)
+    rename("Buying", "Sales & more?")
+    topic(pages, "Buying").click()
+    said(pages, "The theme “Buying” is now “Sales & more?”.")
+    expect(pages.card("Theme").locator("h2")).to_have_text("Sales & more?")
+    expect(pages.all(".rows-head strong")).to_have_text("40 rows")
+    rename("Account", None)
+    topic(pages, "Account").click()
+    said(pages, "The theme “Account” is no longer there")
+    expect(pages.all(".rows-head strong")).to_have_text("60 rows")

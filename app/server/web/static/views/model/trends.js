@@ -15,6 +15,7 @@ import { empty, region, warnings } from "../../parts/states.js";
 import { hasThemes, levelMenu, seriesOf } from "../../parts/themes.js";
 import { hasTones, toneMenu } from "../../parts/tones.js";
 import { isInUse, sharesNote } from "../../parts/topics.js";
+import { followingTheme } from "../workbench/stale_theme.js";
 import { findSource } from "./source.js";
 
 const UNITS = ["day", "week", "month", "quarter", "year", "decade"];
@@ -56,7 +57,7 @@ export async function trendsView(visit) {
     const { by, measure, ...others } = values;
     if (others.from && others.to && others.from > others.to) return empty("“From” is after “To”.");
     const asked = { ...groupingQuery(by), ...filter, ...others };
-    const reply = await get(route, asked, loadSignal);
+    const reply = await get(route, asked, loadSignal).catch(followingTheme(visit));
     keep("time zone", values.time_zone); // only one that the service knows
     if (!reply.items.some((group) => group.n_documents)) {
       return [

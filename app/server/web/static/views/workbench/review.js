@@ -18,6 +18,7 @@ import { standingFilter } from "./page.js";
 import { isItAbout, whichTopic } from "./questions.js";
 import { markWords, rowText, WHOLE_TEXT } from "./row_text.js";
 import { rowFacts, tagsAsked } from "./rows.js";
+import { followingTheme } from "./stale_theme.js";
 import { tagChips } from "./tag_edits.js";
 import { topicFinder } from "./topic_finder.js";
 
@@ -80,8 +81,9 @@ export async function reviewView(visit) {
     decide(row?.question.naming(topic)),
   );
   const current = region(signal, async (loadSignal) => {
+    const rowAt = (place) => queue(place, loadSignal).catch(followingTheme(visit));
     let [place, next] = [at, null];
-    while ((next = await queue(place, loadSignal)) && decisions.has(next.id)) place++;
+    while ((next = await rowAt(place)) && decisions.has(next.id)) place++;
     loadSignal.throwIfAborted();
     [row, at] = [next, place];
     finder.element.hidden = !row;

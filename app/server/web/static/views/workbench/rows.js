@@ -15,6 +15,7 @@ import { keyCap } from "./keys.js";
 import { rowKeys } from "./row_keys.js";
 import { markWords, rowText, WHOLE_TEXT } from "./row_text.js";
 import { rowSelection } from "./selection.js";
+import { followingTheme } from "./stale_theme.js";
 import { askToAddTag, keyHints, tagChips } from "./tag_edits.js";
 
 const PAGE = { limit: 40, ...OFFSETS };
@@ -49,7 +50,8 @@ export function rowList(bench, onPage) {
   };
   const load = async (signal) => {
     const { cursor, before } = trail.at(-1);
-    const page = await get(route, { ...asked(), ...PAGE, max_chars, cursor }, signal);
+    const query = { ...asked(), ...PAGE, max_chars, cursor };
+    const page = await get(route, query, signal).catch(followingTheme(bench));
     if (!page.items.length && trail.length > 1) return (trail.pop(), load(signal));
     const rank = ({ id }) => (order.includes(id) ? order.indexOf(id) : order.length);
     if (order) page.items.sort((a, b) => rank(a) - rank(b));
