@@ -150,6 +150,24 @@ def test_a_new_topic_finds_what_its_rows_have_in_common_and_outlives_a_retrainin
     assert having(tags(hotel.api, retrained), NEW) == WIFI
 
 
+def test_a_new_topic_leaves_out_rows_that_share_only_a_passing_word(sqlite_api, hotel):
+    draw, chatter = random.Random(0), [a + b + c for a in "bdfgk" for b in "aiu" for c in "zvx"]
+    texts = {
+        id: text.replace("wifi", "lovely wifi")
+        + " The {} and {} had {}.".format(*draw.sample(chatter, 3))
+        + " The {} {} was lovely.".format(*draw.sample(chatter, 2)) * (int(id) % 5 == 0)
+        for id, text in hotel.texts.items()
+    }
+    corpus_id = sqlite_api.upload([{"id": id, "text": text} for id, text in texts.items()])
+    seeds = [{"name": name, "words": words.split()[:2]} for name, words in SUBJECTS.items()]
+    model_id = sqlite_api.train(corpus_id, 5, seed_words=seeds, tags_per_row="several", effort=0.3)
+    named = {*map(str, range(20)), *map(str, range(100, 108))}  # The last eight are strays.
+    made = edit(sqlite_api, model_id, {"op": "add_topic", "document_ids": sorted(named)})
+    found = having(tags(sqlite_api, made), NEW)
+    assert found >= WIFI | named
+    assert len(found - WIFI - named) <= 3
+
+
 def test_alike_rows_follow_a_tag_that_is_added_or_removed(hotel):
     topic = min(range(5), key=lambda each: len(having(hotel.tags, each) & WIFI))
     lacking = sorted(WIFI - having(hotel.tags, topic))

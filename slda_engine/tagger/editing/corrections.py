@@ -53,19 +53,23 @@ def keeping_others(before: Draft, after: Draft, touched: Indices) -> Draft:
     return refit_or_refuse(after, unchanged_targets(before, after, touched))
 
 
-def holding_tags(before: Draft, after: Draft, touched: Indices) -> Draft:
-    """For several tags. Each other topic that has lost rows learns to take them back."""
+def holding_tags(before: Draft, after: Draft, touched: Indices, *, may_gain: bool = True) -> Draft:
+    """For several tags. Each other topic that has lost rows learns to take them back.
+
+    Unless it `may_gain`, it also learns to give up those that it has gained.
+    """
     copies = before.texts.copies[firsts_of(before.texts.rows)]
     had = np.pad(before.tags, ((0, 0), (0, after.n_topics - before.n_topics)))
     had[:, touched] = False
     sizes, weights = copies @ had, np.zeros(had.shape, np.float32)
     for repair in range(_REPAIRS + 1):
         is_lost = had & ~after.tags
-        topics = np.flatnonzero(copies @ is_lost > _REPAIRED_ABOVE * sizes)
+        is_moved = is_lost if may_gain else (had != after.tags) & (sizes > 0)
+        topics = np.flatnonzero(copies @ is_moved > _REPAIRED_ABOVE * sizes)
         if not len(topics) or repair == _REPAIRS:
             break
-        weights[is_lost] = np.maximum(_STRAY_WEIGHT * weights[is_lost], 1)
-        after = learned(after, weights, topics)
+        weights[is_moved] = np.maximum(_STRAY_WEIGHT * weights[is_moved], 1)
+        after = learned(after, np.where(had, weights, -weights), topics)
     _refuse_if_many((copies @ is_lost).sum() / max(sizes.sum(), 1))
     return after
 

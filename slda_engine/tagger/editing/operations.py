@@ -338,6 +338,7 @@ _VECTOR_SHARE = 0.7  # of the likeness, beside the words'
 VECTOR_WORTH = _VECTOR_SHARE / (1 - _VECTOR_SHARE)
 SETS_NONE_APART = "its words set no document apart. Give examples, or other words."
 _ROUNDS = 3
+_LEAST_LIKENESS = 0.75  # to the new topic, of a passage that joins it, beside its median seed's
 _SEED_SHARE = 0.5  # of the new topic's centre, so that it cannot wander from its seeds
 _NOISE_LEFT = 0.4  # of the texts' own lengths, so that one example is a group too
 _MEMBER_SHARE = 0.9  # the share of the new topic that its texts should get
@@ -405,6 +406,9 @@ def _members_around(draft: Draft, seeds: Indices) -> Mask:
         )
         new = likeness(csr_array(centre[:, None], dtype=np.float32))[:, 0]
         is_member = is_seed | is_open & (new > left[rows, draft.top])
+        if draft.parameters.tags_several:
+            # Many passages are like no topic, so to be nearer than their own says too little.
+            is_member &= is_seed | (new > _LEAST_LIKENESS * np.median(new[seeds]))
     return is_member
 
 

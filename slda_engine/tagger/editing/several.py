@@ -16,6 +16,7 @@ from slda_engine.tagger.editing import operations
 from slda_engine.tagger.editing.corrections import fitted, holding_tags, learned
 from slda_engine.tagger.editing.draft import Draft, Refused, with_rows
 from slda_engine.tagger.learning import AS_IT_IS
+from slda_engine.tagger.mentions import firsts_of
 
 Verdicts = NDArray[np.int8]
 
@@ -160,9 +161,18 @@ def add_topic(draft: Draft, rows: Indices, words: Indices) -> Draft:
     decisions = np.zeros((len(is_member), edited.n_topics), np.float32)
     decisions[is_member, topic], decisions[seeds, topic] = _MEMBER_WEIGHT, _SEED_WEIGHT
     edited = learned(edited, decisions, np.array([topic]), np.arange(len(decisions)))
+    # Weak passages add up in a long row, so rows with no member and no word learn to lack it.
+    firsts = firsts_of(draft.texts.rows)
+    of_rows = np.maximum.reduceat(decisions, firsts)
+    has_word = np.add.reduceat(draft.texts.counts[:, words].sum(axis=1), firsts) > 0
+    is_lacking = (of_rows[:, topic] == 0) & ~has_word
+    # A named row that is unlike the rest has the tag by decision, and must not draw its own kin.
+    of_rows *= edited.tags
+    of_rows[is_lacking, topic] = -1
+    edited = learned(edited, of_rows, np.array([topic]))
     if not len(rows) and not edited.tags[:, topic].any():
         raise Refused(operations.SETS_NONE_APART)
-    return holding_tags(draft, edited, _NO_TOPICS)
+    return holding_tags(draft, edited, _NO_TOPICS, may_gain=False)
 
 
 def _in_common(draft: Draft, rows: Indices, words: Indices) -> Indices:
