@@ -1,6 +1,7 @@
 """Whatever people do to a model and its rows, every figure is what the downloaded rows give."""
 
 import re
+from collections import Counter
 from calendar import monthrange
 from random import Random
 
@@ -186,7 +187,9 @@ def test_every_figure_follows_the_rows_through_random_changes(api, seed, tags):
 
 def test_a_row_with_several_tags_counts_for_each_topic_and_once_for_their_theme(sqlite_api):
     team = Team(sqlite_api, 0, tags_per_row="several")
-    for topic in team.some_topics(2):
+    rows = Download(sqlite_api, f"/v1/models/{team.model}").rows
+    pairs = Counter(tuple(tag["topic"] for tag in row["slda_tags"]) for row in rows)
+    for topic in max((pair for pair in pairs if len(pair) == 2), key=pairs.get):
         ok(sqlite_api.patch(f"/v1/models/{team.model}/topics/{topic}", json={"theme": "Both"}))
     team.append()
     team.erase()
