@@ -178,7 +178,10 @@ def _subject(
     namesake = _namesake(tagging, name, counts / len(members.rows))
     if has_its_name := namesake is not None:
         topic = namesake
-    if topic is not None and (has_its_name or 2 * counts[topic] > len(members.rows)):
+    n_compared = float(len(members.rows))
+    if topic in added.values():  # A subject with stray rows may still hold most of an added topic.
+        n_compared = min(n_compared, sample.count_by_topic()[topic])
+    if topic is not None and (has_its_name or 2 * counts[topic] > n_compared):
         given = tagging.tags.only(tagging.tags.by_person)
         is_given = tagging.membership(topics=[topic], tags=given).has_any
         is_its_source = is_given[members.rows].mean() >= _NEARLY_ALL
