@@ -11,7 +11,7 @@ from tests.support.api import ok
 from tests.support.openapi import example_request
 from tests.support.processes import SLDA, finished, server
 
-GENERATED_IDS = re.compile(r"\{(batch|search|job)_id\}")
+GENERATED_IDS = re.compile(r"\{(batch|search|job|watch|alert)_id\}")
 
 
 @pytest.fixture(scope="module")

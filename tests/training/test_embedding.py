@@ -1,5 +1,6 @@
 """Training and serving with a sentence encoder."""
 
+import csv
 import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -56,9 +57,9 @@ def test_the_model_shows_what_was_used(api, corpus, model):
 def test_a_text_has_one_answer_alone_in_a_batch_and_in_the_export(api, model):
     together = inferred(api, model, TEXTS)
     assert [inferred(api, model, [text])[0] for text in TEXTS[::6]] == together[::6]
-    lines = api.get(f"/v1/models/{model}/assignments?format=csv").text.splitlines()[1:]
-    for line, result in zip(lines, together, strict=True):
-        assert f",{result['topics'][0]['probability']:.4f}"[:5] in line
+    lines = api.get(f"/v1/models/{model}/assignments?format=csv").text.splitlines()
+    stored = [float(row["slda_probability"]) for row in csv.DictReader(lines)]
+    assert stored == pytest.approx([r["topics"][0]["probability"] for r in together], abs=1e-5)
     tops = [result["topics"][0]["topic"] for result in together]
     assert sorted(max(tops[n : n + 20], key=tops[n : n + 20].count) for n in (0, 20, 40)) == [
         0,

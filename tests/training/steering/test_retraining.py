@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.text.language.stop_words import stop_list
 from tests.support.api import ok, problem
 from tests.support.exploring import append, imported_copy, tagged_rows
 from tests.support.models import infer, top_topic, topics, words_of
@@ -53,7 +54,7 @@ def test_new_words_are_learned_and_form_the_added_topic(api, old, grown):
     assert top_topics(api, grown)[60:] == [3] * 20
     added = topics(api, grown)[3]
     assert {"voucher", "coupon"} <= set(words_of(added))
-    assert {*added["name"].lower().split()} - {"and"} <= {
+    assert {*added["name"].lower().split()} - stop_list("en") <= {
         *" ".join(words_of(added)).lower().split()
     }
 

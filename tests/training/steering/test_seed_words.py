@@ -72,7 +72,7 @@ def test_seeds_that_wander_are_reported_and_name_nothing(sqlite_api, corpus_rows
     api = sqlite_api
     seeds = [
         {"name": "Football", "words": ["goal", "defense"]},
-        {"name": "Wall Street", "words": ["stock", "shares", "dividend"]},
+        {"name": "Wall Street", "words": ["market", "shares", "prices"]},
     ]
     corpus = api.upload([row["text"] for row in corpus_rows("ap")[:400]])
     model = api.train(corpus, 12, seed_words=seeds, effort=0.3)
