@@ -1,8 +1,8 @@
 """Whatever people do to a model and its rows, every figure is what the downloaded rows give."""
 
 import re
-from collections import Counter
 from calendar import monthrange
+from collections import Counter
 from random import Random
 
 import pytest
