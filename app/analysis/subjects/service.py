@@ -180,7 +180,7 @@ def _subject(
         topic = namesake
     n_compared = float(len(members.rows))
     if topic in added.values():  # A subject with stray rows may still hold most of an added topic.
-        n_compared = min(n_compared, sample.count_by_topic()[topic])
+        n_compared = min(n_compared, float(sample.count_by_topic()[topic]))
     if topic is not None and (has_its_name or 2 * counts[topic] > n_compared):
         given = tagging.tags.only(tagging.tags.by_person)
         is_given = tagging.membership(topics=[topic], tags=given).has_any
