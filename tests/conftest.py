@@ -42,6 +42,22 @@ POSTGRES_DIFFERS = (
     "tests/jobs/",
     "tests/server/test_schema.py",
 )
+# CI has no time to run these on both databases.
+LONG_REPEATS = (
+    "tests/acceptance/test_main_job.py",
+    "tests/analysis/subjects/",
+    "tests/codebook/",
+    "tests/editing/test_undo.py",
+    "tests/editing/test_versions.py",
+    "tests/erasure/test_meanwhile.py",
+    "tests/erasure/test_models.py",
+    "tests/faults/test_crash_points.py",
+    "tests/faults/test_workers.py",
+    "tests/http/test_contract.py",
+    "tests/models/",
+    "tests/server/workspaces/test_every_route.py",
+    "tests/tagging/",
+)
 LONG_FOLDERS = (*SLOW_FOLDERS, "tests/analysis/", "tests/corpora/search/", "tests/docs/")
 
 settings.register_profile(
@@ -74,6 +90,7 @@ def pytest_collection():
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="Run the slow tests, and no others.")
     parser.addoption("--all", action="store_true", help="Run the quick and the slow tests.")
+    parser.addoption("--no-repeats", action="store_true", help="Run LONG_REPEATS on SQLite only.")
 
 
 def is_slow(item):
@@ -92,6 +109,11 @@ def pytest_collection_modifyitems(config, items):
         wants_slow = config.getoption("slow")
         config.hook.pytest_deselected(items=[item for item in items if is_slow(item) != wants_slow])
         items[:] = [item for item in items if is_slow(item) == wants_slow]
+    if config.getoption("no_repeats"):
+        on_sqlite = (item.nodeid for item in items if "sqlite" in item.name)
+        twins = {n.replace("sqlite", "postgres") for n in on_sqlite if n.startswith(LONG_REPEATS)}
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid in twins])
+        items[:] = [item for item in items if item.nodeid not in twins]
     # A long file that came last would leave the other test processes idle.
     items.sort(key=lambda item: not item.nodeid.startswith(LONG_FOLDERS))
 
